@@ -1,0 +1,23 @@
+//! The parts of the one reserved address range, as byte offsets from its base.
+
+const MB: u32 = 1 << 20;
+
+/// Nothing below this offset is mapped, so reading any field of null faults.
+pub const NULL_GUARD_END: u32 = MB;
+/// One page of process addresses (the Rust functions that stubs call). It is never part of an image.
+pub const PROCESS_PAGE: u32 = NULL_GUARD_END;
+/// Classes, methods, constant pools and code tables.
+pub const METADATA_START: u32 = PROCESS_PAGE + PAGE_SIZE;
+pub const METADATA_END: u32 = 448 * MB;
+/// Stubs, the interpreter and compiled methods, all within reach of a 32-bit displacement.
+pub const CODE_START: u32 = METADATA_END;
+pub const CODE_END: u32 = 640 * MB;
+/// The card of the byte at offset `o` is at `CARD_TABLE + (o >> CARD_SHIFT)`.
+pub const CARD_TABLE: u32 = CODE_END;
+/// The image heap, followed by the run-time heap.
+pub const HEAP_START: u32 = CARD_TABLE + 64 * MB;
+
+pub const PAGE_SIZE: u32 = 4096;
+pub const CARD_SHIFT: u32 = 9;
+/// Every store of a reference into an object writes this to the card of the *slot*. A clean card is zero.
+pub const CARD_DIRTY: u8 = 1;

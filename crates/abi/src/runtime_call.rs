@@ -1,0 +1,108 @@
+//! The calls from generated code into the runtime. The VM generates each one's stub from its descriptor.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Convention {
+    /// Arguments and result as in a Java call, and every register is lost.
+    Java,
+    /// For slow paths. Arguments go in `ThreadLocal::Arguments`, the result comes back in its first word, and
+    /// every register survives. The stack map of the call names the registers that hold references.
+    Preserving,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub convention: Convention,
+    pub arguments: u8,
+    /// Whether the call may walk the stack, collect or run Java. If so, it needs a stack map.
+    pub safepoint: bool,
+    /// Whether the call may unwind instead of returning.
+    pub throws: bool,
+}
+
+const fn leaf(arguments: u8) -> Descriptor {
+    Descriptor { convention: Convention::Java, arguments, safepoint: false, throws: false }
+}
+
+const fn full(arguments: u8) -> Descriptor {
+    Descriptor { convention: Convention::Java, arguments, safepoint: true, throws: true }
+}
+
+const fn slow_path(arguments: u8) -> Descriptor {
+    Descriptor { convention: Convention::Preserving, ..full(arguments) }
+}
+
+macro_rules! runtime_calls {
+    ($($(#[$doc:meta])* $name:ident: $descriptor:expr;)*) => {
+        /// Classes and methods are passed as links, and floating-point values as their bits.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum RuntimeCall { $($(#[$doc])* $name),* }
+
+        impl RuntimeCall {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            pub const fn descriptor(self) -> Descriptor {
+                match self { $(Self::$name => $descriptor),* }
+            }
+        }
+    };
+}
+
+runtime_calls! {
+    /// `()`: a poll in a loop fired.
+    Poll: Descriptor { throws: false, ..slow_path(0) };
+    /// `()`: the poll at the start of a method fired. Throws `StackOverflowError` if that is why.
+    EntryPoll: slow_path(0);
+    /// `(class)`: runs the initializer unless it ran or this thread is running it.
+    InitializeClass: slow_path(1);
+    /// `(class) -> object`: initializes the class and allocates.
+    NewInstance: slow_path(1);
+    /// `(array class, length) -> array`.
+    NewArray: slow_path(2);
+    /// `(array class, int[] lengths) -> array`.
+    NewMultiArray: full(2);
+    /// `(object)`: takes the monitor and pushes it on the lock stack.
+    MonitorEnter: slow_path(1);
+    /// `(object)`: pops the monitor off the lock stack and releases it.
+    MonitorExit: slow_path(1);
+    /// `(array, value)`: throws `ArrayStoreException` unless the array accepts the value.
+    CheckArrayStore: slow_path(2);
+    /// `(class, supertype) -> boolean`.
+    IsSubtype: leaf(2);
+
+    /// `(exception)`: the exception handler stub. The exception is not null.
+    Throw: full(1);
+    /// `()`.
+    ThrowNullPointer: full(0);
+    /// `()`.
+    ThrowDivisionByZero: full(0);
+    /// `(index, length)`.
+    ThrowArrayIndex: full(2);
+    /// `(object, class)`.
+    ThrowClassCast: full(2);
+    /// `(object, interface)`: the receiver of an interface call does not implement the interface.
+    ThrowIncompatibleReceiver: full(2);
+
+    /// `(class, constant index) -> class`.
+    ResolveClass: full(2);
+    /// `(component class) -> array class`.
+    ResolveArrayClass: full(1);
+    /// `(method, constant index, opcode) -> field`: also initializes the holder of a static field.
+    ResolveField: full(3);
+    /// `(class, constant index, opcode, receiver or null) -> method`: selects the method to run, and initializes
+    /// the holder of a static one.
+    ResolveCallee: full(4);
+    /// `(class, index of the resolved entry)`: links an `invokedynamic` site or a signature-polymorphic call of
+    /// `MethodHandle` or `VarHandle`, by filling that entry.
+    LinkCallSite: full(2);
+    /// `(class, constant index) -> value`: what `ldc` pushes, unboxed if the constant has a primitive type.
+    LoadConstant: full(2);
+
+    /// `(float, float) -> float`.
+    FloatRemainder: leaf(2);
+    /// `(double, double) -> double`.
+    DoubleRemainder: leaf(2);
+    /// `(to address, from address, bytes)`: the ranges may overlap.
+    CopyBytes: leaf(3);
+    /// `(to address, from address, count)`: the ranges may overlap. Dirties the cards.
+    CopyReferences: leaf(3);
+}

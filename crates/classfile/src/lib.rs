@@ -1,0 +1,3 @@
+//! Class files: parsing, descriptors and bytecode.
+//!
+//! This crate is internal to goblet: its API changes without notice.

@@ -1,0 +1,3 @@
+//! The optimizing compiler, from bytecode to lowered SSA.
+//!
+//! This crate is internal to goblet: its API changes without notice.

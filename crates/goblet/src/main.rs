@@ -1,0 +1,3 @@
+//! Builds Java programs into native executables, and runs them.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Joins the VM and the compiler.
+//!
+//! This crate is internal to goblet: its API changes without notice.
