@@ -1,0 +1,145 @@
+//! Memory operands.
+
+use abi::{LocalKind, ThreadLocal, object};
+
+use super::{Type, named_enum};
+
+named_enum! {
+    /// How a value lies in memory. Narrow integers are extended to `int` when loaded.
+    Storage {
+        I8 = "i8",
+        U8 = "u8",
+        I16 = "i16",
+        U16 = "u16",
+        I32 = "i32",
+        I64 = "i64",
+        F32 = "f32",
+        F64 = "f64",
+        Ref = "ref",
+    }
+}
+
+impl Storage {
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 => Type::Int,
+            Self::I64 => Type::Long,
+            Self::F32 => Type::Float,
+            Self::F64 => Type::Double,
+            Self::Ref => Type::Ref,
+        }
+    }
+
+    /// The logarithm of the size in bytes.
+    pub const fn shift(self) -> u8 {
+        match self {
+            Self::I8 | Self::U8 => 0,
+            Self::I16 | Self::U16 => 1,
+            Self::I32 | Self::F32 | Self::Ref => 2,
+            Self::I64 | Self::F64 => 3,
+        }
+    }
+
+    /// The storage of the type whose descriptor starts with `letter`. A `boolean` is `U8`.
+    pub const fn of_descriptor(letter: u8) -> Self {
+        match letter {
+            b'Z' => Self::U8,
+            b'B' => Self::I8,
+            b'S' => Self::I16,
+            b'C' => Self::U16,
+            b'I' => Self::I32,
+            b'J' => Self::I64,
+            b'F' => Self::F32,
+            b'D' => Self::F64,
+            _ => Self::Ref,
+        }
+    }
+}
+
+named_enum! {
+    /// What an address starts from.
+    Base {
+        /// `range + operand * 8`. The operand is a `ref`, or an `int` while the object has no header yet.
+        Object = "object",
+        /// `range + operand`. The operand is an `int`, taken as unsigned.
+        Link = "link",
+        /// The operand, a `long`. Another thread's locals are reached this way, from the address of that thread.
+        Raw = "raw",
+        /// The current thread. There is no operand.
+        Thread = "thread",
+    }
+}
+
+named_enum! {
+    /// What the optimizer may assume of the memory. The back end needs to know only that `Volatile` accesses keep
+    /// their order, and that such a store is followed by a full fence.
+    Location {
+        /// Overlaps only fields at the same offset.
+        Field = "field",
+        /// A field that no callee changes once the object is constructed.
+        Final = "final",
+        /// Overlaps only array elements of the same storage.
+        Element = "element",
+        /// Never changes while it can be read.
+        Immutable = "immutable",
+        /// The VM's own state: never remembered, and overlaps no field or element.
+        Internal = "internal",
+        /// May overlap anything.
+        Any = "any",
+        /// May overlap anything, and is sequentially consistent.
+        Volatile = "volatile",
+    }
+}
+
+/// The memory at `base + (index << shift) + offset`.
+///
+/// A node's operands are the base (unless it is [`Base::Thread`]), the index (if there is a shift), and then the
+/// operation's own. An index is a `long`, or an `int` taken as unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub storage: Storage,
+    pub base: Base,
+    /// At most 3.
+    pub shift: Option<u8>,
+    pub offset: i32,
+    pub location: Location,
+}
+
+impl Access {
+    pub const fn new(storage: Storage, base: Base, offset: u32, location: Location) -> Self {
+        Self { storage, base, shift: None, offset: offset as i32, location }
+    }
+
+    pub const fn indexed(self, shift: u8) -> Self {
+        Self { shift: Some(shift), ..self }
+    }
+
+    pub const fn at(self, location: Location) -> Self {
+        Self { location, ..self }
+    }
+
+    pub const fn element(storage: Storage) -> Self {
+        let base = object::array_base(storage.shift() as u32);
+        Self::new(storage, Base::Object, base, Location::Element).indexed(storage.shift())
+    }
+
+    /// A thread-local of the current thread.
+    pub const fn thread_local(local: ThreadLocal) -> Self {
+        let storage = match local.kind() {
+            LocalKind::Int => Storage::I32,
+            LocalKind::Reference => Storage::Ref,
+            LocalKind::Word | LocalKind::Words(_) => Storage::I64,
+        };
+        Self::new(storage, Base::Thread, local.offset(), Location::Internal)
+    }
+
+    /// A thread-local of the thread whose address is the operand.
+    pub const fn thread_local_of(local: ThreadLocal) -> Self {
+        Self { base: Base::Raw, ..Self::thread_local(local) }
+    }
+
+    /// How many of a node's operands form the address.
+    pub const fn operands(self) -> usize {
+        !matches!(self.base, Base::Thread) as usize + self.shift.is_some() as usize
+    }
+}

@@ -1,0 +1,300 @@
+//! The intermediate representation: SSA over a control-flow graph with block parameters.
+//!
+//! A [`Node`] and the value that it yields share one id. These rules hold between all passes:
+//!
+//! - Constants are interned and belong to no block. Every other node runs where its block lists it.
+//! - Only a [`Exit::Jump`] passes arguments. A target of any other exit has one predecessor and no parameters, so no
+//!   edge is critical.
+//! - The entry block's parameters are the method's arguments, and it has no predecessor.
+//! - A node that throws to a handler in this graph is the last of a block that ends in [`Exit::Catch`]. Any other node
+//!   that throws leaves the frame.
+//! - An `int` in a register is zero-extended, and a `ref` is compressed. Links to metadata are `int`s.
+
+mod access;
+mod condition;
+mod op;
+mod stamp;
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use access::{Access, Base, Location, Storage};
+pub use condition::Condition;
+pub use op::{Binary, Constant, Op, Unary};
+pub use stamp::{Range, Reference, Stamp};
+
+use crate::vm::MethodId;
+
+/// Defines an enum without fields whose variants have names in the text form.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($(#[$doc])* $variant),* }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub const fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text),* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|it| it.name() == name)
+            }
+        }
+    };
+}
+use named_enum;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct State(u32);
+entity_impl!(State, "s");
+
+pub type Values = SmallVec<[Value; 4]>;
+
+named_enum! {
+    Type {
+        Void = "void",
+        Int = "int",
+        Long = "long",
+        Float = "float",
+        Double = "double",
+        Ref = "ref",
+    }
+}
+
+impl Type {
+    pub const fn is_floating(self) -> bool {
+        matches!(self, Self::Float | Self::Double)
+    }
+
+    pub const fn is_integer(self) -> bool {
+        matches!(self, Self::Int | Self::Long)
+    }
+
+    /// Whether a value takes 64 bits, and so two slots of a JVM frame.
+    pub const fn is_wide(self) -> bool {
+        matches!(self, Self::Long | Self::Double)
+    }
+
+    pub const fn bits(self) -> u32 {
+        if self.is_wide() { 64 } else { 32 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub args: Values,
+    /// Present on every node that can throw or reach a safepoint. On a memory access it marks an implicit null
+    /// check: the base may be null, and the fault throws out of the frame.
+    pub state: Option<State>,
+    /// What is known of the value wherever it is available.
+    pub stamp: Stamp,
+}
+
+/// The JVM's view of one frame at one bytecode, and through `caller` of the frames that it is inlined in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FrameState {
+    pub method: MethodId,
+    pub bci: u16,
+    pub caller: Option<State>,
+    /// Absent in code that cannot deoptimize, so that it keeps nothing alive.
+    pub values: Option<Box<FrameValues>>,
+}
+
+/// A frame's contents before its bytecode runs. A dead slot, and the second slot of a wide value, is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FrameValues {
+    pub locals: Vec<Option<Value>>,
+    pub stack: Vec<Option<Value>>,
+    /// The monitors held, oldest first.
+    pub locks: Vec<Value>,
+}
+
+impl FrameValues {
+    pub fn iter(&self) -> impl Iterator<Item = Value> {
+        self.locals.iter().chain(&self.stack).flatten().chain(&self.locks).copied()
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.locals.iter_mut().chain(&mut self.stack).flatten().chain(&mut self.locks)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub params: Values,
+    pub nodes: Vec<Value>,
+    pub exit: Exit,
+    /// The expected executions for each call of the method.
+    pub frequency: f32,
+}
+
+/// How a block ends.
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    Jump(Block, Values),
+    /// Goes to `targets[0]` if the condition holds, which it does with the given probability.
+    Branch {
+        condition: Condition,
+        args: [Value; 2],
+        targets: [Block; 2],
+        probability: f32,
+    },
+    Switch(Box<Switch>),
+    /// Goes to the first block if the last node completes, and to the second, a landing pad, if it throws. The pad
+    /// starts with [`Op::CaughtException`], and the node's value is not available there.
+    Catch([Block; 2]),
+    Return(Option<Value>),
+    /// Follows a call that never returns.
+    #[default]
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub value: Value,
+    /// Keys in ascending order, each with an index into `targets`.
+    pub cases: Vec<(i32, u32)>,
+    /// Distinct blocks. The first is the default.
+    pub targets: Vec<Block>,
+}
+
+impl Exit {
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Self::Jump(target, _) => std::slice::from_ref(target),
+            Self::Branch { targets, .. } | Self::Catch(targets) => targets,
+            Self::Switch(switch) => &switch.targets,
+            Self::Return(_) | Self::Unreachable => &[],
+        }
+    }
+
+    pub fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Jump(target, _) => std::slice::from_mut(target),
+            Self::Branch { targets, .. } | Self::Catch(targets) => targets,
+            Self::Switch(switch) => &mut switch.targets,
+            Self::Return(_) | Self::Unreachable => &mut [],
+        }
+    }
+
+    pub fn args(&self) -> &[Value] {
+        match self {
+            Self::Jump(_, args) => args,
+            Self::Branch { args, .. } => args,
+            Self::Switch(switch) => std::slice::from_ref(&switch.value),
+            Self::Return(value) => value.as_slice(),
+            Self::Catch(_) | Self::Unreachable => &[],
+        }
+    }
+
+    pub fn args_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::Jump(_, args) => args,
+            Self::Branch { args, .. } => args,
+            Self::Switch(switch) => std::slice::from_mut(&mut switch.value),
+            Self::Return(value) => value.as_mut_slice(),
+            Self::Catch(_) | Self::Unreachable => &mut [],
+        }
+    }
+}
+
+/// One compilation unit. The arenas may hold dead entries: only what `layout` lists is part of the program.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    pub nodes: PrimaryMap<Value, Node>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub states: PrimaryMap<State, FrameState>,
+    /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
+    pub layout: Vec<Block>,
+    constants: FxHashMap<Constant, Value>,
+}
+
+impl Graph {
+    pub const ENTRY: Block = Block(0);
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn add_param(&mut self, block: Block, ty: Type, stamp: Stamp) -> Value {
+        let param = self.nodes.push(Node { op: Op::Param, ty, args: Values::new(), state: None, stamp });
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    pub fn append(&mut self, block: Block, node: Node) -> Value {
+        let value = self.nodes.push(node);
+        self.blocks[block].nodes.push(value);
+        value
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> Value {
+        *self.constants.entry(constant).or_insert_with(|| {
+            let (op, stamp) = (Op::Const(constant), Stamp::of_constant(constant));
+            self.nodes.push(Node { op, ty: constant.ty(), args: Values::new(), state: None, stamp })
+        })
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<Constant> {
+        match self.nodes[value].op {
+            Op::Const(constant) => Some(constant),
+            _ => None,
+        }
+    }
+
+    /// The value of an `int` or `long` constant, sign-extended.
+    pub fn as_integer(&self, value: Value) -> Option<i64> {
+        self.as_constant(value)?.as_integer()
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.nodes[value].ty
+    }
+
+    /// A state and those of its callers, innermost first.
+    pub fn frames(&self, state: State) -> impl Iterator<Item = &FrameState> {
+        std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))
+    }
+}
+
+impl std::ops::Index<Value> for Graph {
+    type Output = Node;
+
+    fn index(&self, value: Value) -> &Node {
+        &self.nodes[value]
+    }
+}
+
+impl std::ops::IndexMut<Value> for Graph {
+    fn index_mut(&mut self, value: Value) -> &mut Node {
+        &mut self.nodes[value]
+    }
+}
+
+impl std::ops::Index<Block> for Graph {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl std::ops::IndexMut<Block> for Graph {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

@@ -1,0 +1,302 @@
+//! Operations. Those before [`Op::CompareThreeWay`] are the *lowered* subset, which is all that a back end sees.
+
+use abi::RuntimeCall;
+
+use super::{Access, Condition, Location, Type, named_enum};
+use crate::vm::{ClassId, Dispatch, MethodId, ObjectId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Int(i32),
+    Long(i64),
+    /// The bits, so that each NaN and each zero equals only itself.
+    Float(u32),
+    Double(u64),
+    Null,
+    /// A `ref` that the linker fills in.
+    Object(ObjectId),
+    /// A link that the linker fills in.
+    Class(ClassId),
+    /// A link that the linker fills in.
+    Method(MethodId),
+    /// The class's `abi::metadata::class::HASH`, which the linker fills in.
+    ClassHash(ClassId),
+}
+
+impl Constant {
+    pub const fn ty(self) -> Type {
+        match self {
+            Self::Int(_) | Self::Class(_) | Self::Method(_) | Self::ClassHash(_) => Type::Int,
+            Self::Long(_) => Type::Long,
+            Self::Float(_) => Type::Float,
+            Self::Double(_) => Type::Double,
+            Self::Null | Self::Object(_) => Type::Ref,
+        }
+    }
+
+    /// The default value of a type. That of `void` is the `int` 0.
+    pub const fn zero(ty: Type) -> Self {
+        match ty {
+            Type::Int | Type::Void => Self::Int(0),
+            Type::Long => Self::Long(0),
+            Type::Float => Self::Float(0),
+            Type::Double => Self::Double(0),
+            Type::Ref => Self::Null,
+        }
+    }
+
+    /// A `long`, or an `int` made of the low bits.
+    pub const fn integer(ty: Type, value: i64) -> Self {
+        if ty.is_wide() { Self::Long(value) } else { Self::Int(value as i32) }
+    }
+
+    pub const fn as_integer(self) -> Option<i64> {
+        match self {
+            Self::Int(value) => Some(value as i64),
+            Self::Long(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+named_enum! {
+    /// The result has the operand's type unless stated.
+    Unary {
+        /// Integers and floating point.
+        Neg = "neg",
+        Not = "not",
+        /// Floating point only.
+        Abs = "abs",
+        Sqrt = "sqrt",
+        Floor = "floor",
+        Ceil = "ceil",
+        /// To the nearest integer, ties to even.
+        Rint = "rint",
+        /// These three yield an `int`, and are defined for zero.
+        LeadingZeros = "clz",
+        TrailingZeros = "ctz",
+        BitCount = "popcount",
+        ReverseBytes = "bswap",
+        /// `i2b`.
+        SignExtend8 = "sext8",
+        /// `i2s`.
+        SignExtend16 = "sext16",
+        /// Java's conversion between any two of `int`, `long`, `float` and `double`, to the node's type. Floating
+        /// point to integer saturates, and takes NaN to zero.
+        Convert = "convert",
+        /// `int` to `long`, as unsigned.
+        ZeroExtend = "zext",
+        /// The same bits as the node's type: `int` and `float`, `long` and `double`, or `int` to `ref` once a new
+        /// object has its header.
+        Bitcast = "bitcast",
+    }
+}
+
+named_enum! {
+    /// Both operands and the result have one type, except that the count of a shift or rotation is an `int`, of which
+    /// the low 5 or 6 bits matter. The first four also take floating point. A constant operand of a commutative
+    /// operation comes second.
+    Binary {
+        Add = "add",
+        Sub = "sub",
+        Mul = "mul",
+        /// An integer divisor is not zero. It may be -1 unless its stamp excludes that, and `MIN / -1` is `MIN`.
+        Div = "div",
+        /// As `Div`. On floating point it is not part of the lowered subset.
+        Rem = "rem",
+        UDiv = "udiv",
+        URem = "urem",
+        /// The high half of the signed product of two `long`s.
+        MulHigh = "mulhi",
+        UMulHigh = "umulhi",
+        And = "and",
+        Or = "or",
+        Xor = "xor",
+        Shl = "shl",
+        /// Arithmetic.
+        Shr = "shr",
+        UShr = "ushr",
+        RotateLeft = "rotl",
+    }
+}
+
+impl Binary {
+    pub const fn is_commutative(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::MulHigh | Self::UMulHigh | Self::And | Self::Or | Self::Xor)
+    }
+
+    pub const fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr | Self::UShr | Self::RotateLeft)
+    }
+
+    pub const fn is_division(self) -> bool {
+        matches!(self, Self::Div | Self::Rem | Self::UDiv | Self::URem)
+    }
+}
+
+/// Each variant's comment starts with its operands. `address` stands for those of the [`Access`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Listed in no block: a back end makes it anew at each use.
+    Const(Constant),
+    /// Listed in its block's `params`.
+    Param,
+    /// `()`: the first node of a landing pad.
+    CaughtException,
+    Unary(Unary),
+    Binary(Binary),
+    /// `(a, b)`: the `int` 1 if the condition holds, else 0.
+    Compare(Condition),
+    /// `(a, b, if true, if false)`. The result is never floating point.
+    Select(Condition),
+
+    /// `(address)`.
+    Load(Access),
+    /// `(address, value)`. Lowering adds the card mark as a node of its own.
+    Store(Access),
+    /// `(address, expected, new)`: the `int` 1 if it stored, else 0. The atomic operations take `I32`, `I64` or `Ref`,
+    /// and are full fences.
+    CompareAndSet(Access),
+    /// `(address, expected, new)`: the value found.
+    CompareAndExchange(Access),
+    /// `(address, new)`: the value found.
+    Exchange(Access),
+    /// `(address, addend)`: the value found.
+    FetchAdd(Access),
+    /// `(address)`: the address as a `long`. If it points into an object, it dies before the next safepoint.
+    AddressOf(Access),
+    /// `(address)`: dirties the card of that slot of an object.
+    MarkCard(Access),
+    /// `()`: orders earlier stores before later loads.
+    Fence,
+
+    /// `(arguments)`: a direct call.
+    Call(MethodId),
+    /// `(method link, arguments)`: a call through the method's entry cell.
+    CallIndirect,
+    /// `(arguments)`. It has a state if the descriptor says that it can reach a safepoint.
+    CallRuntime(RuntimeCall),
+    /// `()`: the stack check and poll at the start of a method. Methods that call nothing may lack it.
+    EntryPoll,
+    /// `()`: the poll in a loop.
+    Poll,
+    /// `(object)`: emits nothing, but the object is live, in a register or a slot, until here.
+    KeepAlive,
+    /// `()`: a hint in a spin loop.
+    Pause,
+
+    /// `(a, b)`: -1, 0 or 1, and the given value if an operand is NaN.
+    CompareThreeWay(i8),
+    /// `()`: no access moves across it.
+    Barrier,
+    /// `(object)`.
+    NullCheck,
+    /// `(divisor)`.
+    ZeroCheck,
+    /// `(index, length)`.
+    BoundsCheck,
+    /// `(object, class link)`.
+    CastCheck,
+    /// `(array, value)`: the array is not null.
+    StoreCheck,
+    /// `(class link)`.
+    InitializeClass,
+    /// `(object, class link)`: the `int` 1 or 0. Null is an instance of nothing.
+    InstanceOf,
+    /// `(class link, supertype link)`: the `int` 1 or 0.
+    IsSubtype,
+    /// `()`: the class is initialized, or this thread is initializing it.
+    New(ClassId),
+    /// `(array class link, length)`.
+    NewArray,
+    /// `(object)`: not null.
+    MonitorEnter,
+    /// `(object)`: the monitor that this thread took last. It never throws.
+    MonitorExit,
+    /// `(receiver)`: the link of the method that the receiver, which is not null, selects. It throws only for an
+    /// interface that the receiver lacks.
+    SelectMethod(Dispatch),
+}
+
+impl Op {
+    pub const fn is_lowered(self) -> bool {
+        !matches!(
+            self,
+            Self::CompareThreeWay(_)
+                | Self::Barrier
+                | Self::NullCheck
+                | Self::ZeroCheck
+                | Self::BoundsCheck
+                | Self::CastCheck
+                | Self::StoreCheck
+                | Self::InitializeClass
+                | Self::InstanceOf
+                | Self::IsSubtype
+                | Self::New(_)
+                | Self::NewArray
+                | Self::MonitorEnter
+                | Self::MonitorExit
+                | Self::SelectMethod(_)
+        )
+    }
+
+    pub const fn access(self) -> Option<Access> {
+        match self {
+            Self::Load(access)
+            | Self::Store(access)
+            | Self::CompareAndSet(access)
+            | Self::CompareAndExchange(access)
+            | Self::Exchange(access)
+            | Self::FetchAdd(access)
+            | Self::AddressOf(access)
+            | Self::MarkCard(access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// Whether the result depends on the operands alone, and nothing else happens.
+    pub const fn is_pure(self) -> bool {
+        match self {
+            Self::Const(_) | Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Select(_) => true,
+            Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype => true,
+            Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Virtual { .. }),
+            Self::Load(access) => matches!(access.location, Location::Immutable),
+            _ => false,
+        }
+    }
+
+    /// Whether the operation can throw, implicit null checks aside.
+    pub const fn can_throw(self) -> bool {
+        match self {
+            Self::Call(_) | Self::CallIndirect | Self::EntryPoll => true,
+            Self::NullCheck | Self::ZeroCheck | Self::BoundsCheck | Self::CastCheck | Self::StoreCheck => true,
+            Self::InitializeClass | Self::New(_) | Self::NewArray | Self::MonitorEnter => true,
+            Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Interface { .. }),
+            Self::CallRuntime(call) => call.descriptor().throws,
+            _ => false,
+        }
+    }
+
+    pub const fn needs_state(self) -> bool {
+        match self {
+            Self::Poll | Self::MonitorExit => true,
+            Self::CallRuntime(call) => call.descriptor().safepoint,
+            _ => self.can_throw(),
+        }
+    }
+
+    pub const fn never_returns(self) -> bool {
+        use RuntimeCall::*;
+        matches!(
+            self,
+            Self::CallRuntime(
+                Throw
+                    | ThrowNullPointer
+                    | ThrowDivisionByZero
+                    | ThrowArrayIndex
+                    | ThrowClassCast
+                    | ThrowIncompatibleReceiver
+            )
+        )
+    }
+}

@@ -1,0 +1,74 @@
+//! A compiled method before linking. It holds no address, so it can be cached and placed anywhere.
+
+use abi::RuntimeCall;
+
+use crate::vm::{ClassId, MethodId, ObjectId};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    /// The entry point is at offset 0.
+    pub code: Vec<u8>,
+    /// The bytes from the stack pointer up to the return address, which is not counted.
+    pub frame_size: u32,
+    pub relocations: Vec<Relocation>,
+    /// In ascending order of `return_offset`.
+    pub sites: Vec<Site>,
+    /// The positions that sites name. A caller comes before its callees.
+    pub scopes: Vec<Scope>,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// Four bytes of code that the linker fills with the target's value plus the addend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation {
+    pub offset: u32,
+    pub target: Target,
+    pub addend: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// The distance from the end of the four bytes to the method's code or trampoline.
+    Call(MethodId),
+    /// The distance from the end of the four bytes to the stub.
+    Runtime(RuntimeCall),
+    /// The class's link.
+    Class(ClassId),
+    /// The method's link.
+    Method(MethodId),
+    ClassHash(ClassId),
+    /// The compressed reference.
+    Object(ObjectId),
+}
+
+/// A return address at which the stack can be walked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Site {
+    pub return_offset: u32,
+    /// The 8-byte slots that hold references, counted up from the stack pointer, in ascending order.
+    pub reference_slots: smallvec::SmallVec<[u16; 8]>,
+    /// One bit for each register that holds a reference, by its number in the instruction set.
+    pub reference_registers: u32,
+    /// The innermost position, as an index into [`Record::scopes`].
+    pub scope: u32,
+    /// The offset of the code that takes an exception thrown here.
+    pub landing_pad: Option<u32>,
+}
+
+/// A bytecode position in a method that may be inlined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scope {
+    pub method: MethodId,
+    pub bci: u16,
+    /// An index into [`Record::scopes`].
+    pub caller: Option<u32>,
+}
+
+/// What must hold wherever a record is used, beyond the identity of what it names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Assumption {
+    /// The code omits a check that the class is initialized.
+    Initialized(ClassId),
+    /// The code holds a copy of the method's bytecode.
+    Inlined(MethodId),
+}
