@@ -1,3 +1,29 @@
 //! Class files: parsing, descriptors and bytecode.
 //!
-//! This crate is internal to goblet: its API changes without notice.
+//! Start at [`ClassFile`]. It borrows the bytes it was parsed from, and its strings stay in modified UTF-8. This crate
+//! does no I/O and never panics on bad bytes, because its input is untrusted.
+
+pub mod access;
+pub mod annotation;
+pub mod bytecode;
+mod class;
+mod constant;
+pub mod descriptor;
+mod error;
+mod module;
+pub mod mutf8;
+pub mod opcode;
+mod parse;
+mod reader;
+mod table;
+
+pub use bytecode::{Bci, Instruction};
+pub use class::{
+    Annotations, BootstrapMethod, ClassFile, Code, EnclosingMethod, ExceptionHandler, Field, InnerClass, LineNumber,
+    LocalVariable, Method, MethodParameter, RecordComponent, Version,
+};
+pub use constant::{Constant, ConstantPool, MemberRef, ReferenceKind};
+pub use descriptor::Kind;
+pub use error::{Error, Result};
+pub use module::{Module, Provides, Requires};
+pub use table::{Attribute, Attributes, Row, Table};
