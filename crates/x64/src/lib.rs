@@ -1,3 +1,8 @@
-//! The x86-64 instruction set: encoding and instruction selection.
+//! Everything that knows x86-64: the encoder, the portable assembler on top of it, and the compiler's back end.
 //!
 //! This crate is internal to goblet: its API changes without notice.
+
+pub mod encoder;
+pub mod portable;
+mod sequences;
+pub mod signal;
