@@ -23,7 +23,8 @@ pub mod class {
     /// `u32`: the key of this class in other classes' supertype tables.
     pub const HASH: u32 = 36;
     /// The supertype table holds all interfaces, and the superclasses too deep for the display. It is a perfect
-    /// hash table: `T` can only be at `TABLE + ((T.HASH * MULTIPLIER >> TABLE_SHIFT) & MASK)`, in `u32` arithmetic.
+    /// hash table: `T` can only be at `TABLE + ARRAY_DATA + ((T.HASH * MULTIPLIER >> TABLE_SHIFT) & MASK)`, in
+    /// `u32` arithmetic.
     /// An entry is a link to `T`, then, for an interface, a link to the array of the methods selected for it,
     /// which start at [`super::ARRAY_DATA`].
     pub const TABLE: u32 = 40;
@@ -69,7 +70,8 @@ pub mod resolved {
     /// Link: the class, field or method. For a call site, the static method that takes the site's arguments and
     /// then the appendix.
     pub const LINK: u32 = 0;
-    /// Reference: the value that `ldc` pushes, or the appendix of a call site.
+    /// Reference: a string, method type or method handle, or the appendix of a call site. For other constants it
+    /// belongs to the VM.
     pub const OBJECT: u32 = 4;
 }
 
