@@ -198,6 +198,26 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    /// The descriptor of a field, method or call site, or of the value that `ldc` makes of the constant.
+    pub fn descriptor(&self, index: u16) -> Result<&'a [u8]> {
+        Ok(match self.get(index) {
+            Constant::Integer(_) => b"I",
+            Constant::Float(_) => b"F",
+            Constant::Long(_) => b"J",
+            Constant::Double(_) => b"D",
+            Constant::Class { .. } => b"Ljava/lang/Class;",
+            Constant::String { .. } => b"Ljava/lang/String;",
+            Constant::MethodHandle { .. } => b"Ljava/lang/invoke/MethodHandle;",
+            Constant::MethodType { .. } => b"Ljava/lang/invoke/MethodType;",
+            Constant::Field { name_and_type, .. }
+            | Constant::Method { name_and_type, .. }
+            | Constant::InterfaceMethod { name_and_type, .. }
+            | Constant::Dynamic { name_and_type, .. }
+            | Constant::InvokeDynamic { name_and_type, .. } => self.name_and_type(name_and_type)?.1,
+            _ => return Err(invalid_index(index)),
+        })
+    }
+
     /// The names behind a `Field`, `Method` or `InterfaceMethod` constant.
     pub fn member(&self, index: u16) -> Result<MemberRef<'a>> {
         match self.get(index) {

@@ -15,6 +15,8 @@ pub mod mutf8;
 pub mod opcode;
 mod parse;
 mod reader;
+mod reference_map;
+mod stack_effect;
 mod table;
 
 pub use bytecode::{Bci, Instruction};
@@ -26,4 +28,5 @@ pub use constant::{Constant, ConstantPool, MemberRef, ReferenceKind};
 pub use descriptor::Kind;
 pub use error::{Error, Result};
 pub use module::{Module, Provides, Requires};
+pub use reference_map::{MethodShape, ReferenceMap, ReferenceMapError, ReferenceMaps};
 pub use table::{Attribute, Attributes, Row, Table};

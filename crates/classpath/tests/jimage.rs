@@ -1,0 +1,29 @@
+//! Reads the installed JDK's image.
+
+use goblet_classpath::{JImage, Jdk};
+
+#[test]
+fn finds_classes_and_modules() {
+    let image = Jdk::find(None).unwrap().open_image().unwrap();
+    let (module, bytes) = image.class_bytes(b"java/sql/Date").unwrap();
+    assert_eq!((module, classfile::ClassFile::parse(&bytes).unwrap().name), ("java.sql", &b"java/sql/Date"[..]));
+    for absent in ["java/lang/Absent", "Object", "java/Object", "java.lang/Object", ""] {
+        assert!(image.class_bytes(absent.as_bytes()).is_none(), "{absent}");
+    }
+    assert!(image.find("packages", "java.lang").is_none());
+    assert!(image.modules().iter().all(|module| image.has_module(module)));
+    assert_eq!(
+        image.module_closure(["java.sql"]).unwrap(),
+        ["java.base", "java.logging", "java.sql", "java.transaction.xa", "java.xml"]
+    );
+}
+
+#[test]
+fn refuses_a_cut_or_foreign_file() {
+    let image = Jdk::find(None).unwrap().open_image().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (length, cause) in [(0, "it is not a jimage"), (100, "it is cut short"), (4 << 20, "it is cut short")] {
+        std::fs::write(&file, &image.head()[..length]).unwrap();
+        assert!(JImage::open(file.path()).err().unwrap().cause.starts_with(cause));
+    }
+}
