@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+pub mod cfg;
 pub mod ir;
 pub mod record;
 pub mod vm;

@@ -13,6 +13,8 @@
 mod access;
 mod condition;
 mod op;
+mod print;
+mod read;
 mod stamp;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -22,6 +24,7 @@ use smallvec::SmallVec;
 pub use access::{Access, Base, Location, Storage};
 pub use condition::Condition;
 pub use op::{Binary, Constant, Op, Unary};
+pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
 
 use crate::vm::MethodId;
