@@ -1,0 +1,138 @@
+//! How large eden is, when objects are promoted, and when the old generation is collected.
+//!
+//! The old generation, the survivors and eden together never exceed the maximum heap. The old generation has addresses
+//! for all of that, so promotion cannot fail.
+
+use std::time::Duration;
+
+use crate::space::Spaces;
+use crate::young::Outcome;
+use crate::{Config, MB, physical_memory};
+
+/// Eden costs nothing until it is used, so this only bounds what a program touches before its first collection.
+const INITIAL_EDEN: usize = 8 * MB;
+/// Eden grows to this size on little evidence.
+const CHEAP_EDEN: usize = 32 * MB;
+/// Each millisecond spent in young collections lets eden grow by this much more.
+const EDEN_PER_PAUSE_MILLI: usize = MB / 8;
+/// Short runs stay below these milliseconds, and so stay small.
+const FREE_PAUSE_MILLIS: usize = 200;
+/// Eden doubles when collections take more than this share of the time, and shrinks below the second.
+const GROW_SHARE: f64 = 0.02;
+const SHRINK_SHARE: f64 = 0.002;
+const INITIAL_OLD_LIMIT: usize = 64 * MB;
+const MIN_HEAP: usize = 2 * MB;
+const MAX_TENURING_AGE: u32 = 4;
+/// How many collections promote at once after ageing has proved useless, before it is tried again.
+const EAGER_COLLECTIONS: u32 = 4;
+/// An unused soft reference lasts this long for each free megabyte, as in `java`.
+const SOFT_MILLIS_PER_MB: usize = 1000;
+
+pub(crate) struct Policy {
+    /// The maximum heap. Until `max_is_known` it is only what the addresses allow.
+    pub(crate) max: usize,
+    max_is_known: bool,
+    /// The size that the heap may reach without a full collection, however little is live.
+    pub(crate) floor: usize,
+    fixed_eden: bool,
+    eden: usize,
+    /// A full collection is due when the old generation passes this size.
+    pub(crate) old_limit: usize,
+    /// An object is promoted when it has already survived this many collections.
+    pub(crate) tenuring_age: u32,
+    eager_collections: u32,
+    /// The largest object that eden was too small for since the last collection.
+    pub(crate) largest_bypass: usize,
+    live_after_full: usize,
+}
+
+impl Policy {
+    pub(crate) fn new(config: &Config, max: Option<usize>, spaces: &Spaces) -> Self {
+        let floor = config.initial_bytes.max(config.min_bytes).unwrap_or(0) as usize;
+        let mut policy = Self {
+            max: max.unwrap_or(usize::MAX).max(MIN_HEAP).min(spaces.largest_heap()),
+            max_is_known: max.is_some(),
+            floor,
+            fixed_eden: config.young_bytes.is_some(),
+            eden: config.young_bytes.map_or(INITIAL_EDEN.max(floor / 4), |bytes| (bytes as usize).max(MB / 16)),
+            old_limit: 0,
+            tenuring_age: 1,
+            eager_collections: 0,
+            largest_bypass: 0,
+            live_after_full: 0,
+        };
+        policy.after_full(0, 0);
+        policy
+    }
+
+    /// Finds the default maximum, which takes reading files. It is a quarter of memory, or up to half of a small one.
+    pub(crate) fn resolve_max(&mut self) {
+        if !std::mem::replace(&mut self.max_is_known, true) {
+            let memory = physical_memory() as usize;
+            let default = (memory / 4).max((memory / 2).min(128 * MB));
+            self.max = self.max.min(default.max(self.floor) / MB * MB).max(MIN_HEAP);
+            self.after_full(0, 0);
+        }
+    }
+
+    /// How much eden may hold now.
+    pub(crate) fn eden_capacity(&self, spaces: &Spaces) -> usize {
+        let free = self.max.saturating_sub(spaces.old.used() + spaces.survivor.used());
+        let share = if self.fixed_eden { self.max } else { self.max / 3 };
+        self.eden.min(share).min(free).min(spaces.eden.reserved()) & !7
+    }
+
+    /// What does not fit here is promoted whatever its age.
+    pub(crate) fn survivor_capacity(&self, spaces: &Spaces) -> usize {
+        (self.eden_capacity(spaces) / 4) & !7
+    }
+
+    pub(crate) fn soft_lifetime_millis(&self) -> i64 {
+        (self.max.saturating_sub(self.live_after_full) / MB * SOFT_MILLIS_PER_MB) as i64
+    }
+
+    /// `share` is the part of recent time that the collection took, and `paused` the time of all young collections.
+    pub(crate) fn after_young(&mut self, outcome: &Outcome, spaces: &Spaces, share: f64, paused: Duration) {
+        let capacity = self.survivor_capacity(spaces);
+        // Survivors that mostly survive again are a growing data structure, and copying them twice is waste.
+        if outcome.aged_before > capacity / 8 && outcome.aged_after > outcome.aged_before / 4 * 3 {
+            self.eager_collections = EAGER_COLLECTIONS;
+        }
+        self.tenuring_age = if self.eager_collections > 0 {
+            self.eager_collections -= 1;
+            0
+        } else if spaces.survivor.used() > capacity / 4 {
+            1
+        } else {
+            (self.tenuring_age + 1).min(MAX_TENURING_AGE)
+        };
+
+        if self.fixed_eden {
+            return;
+        }
+        let earned = (paused.as_millis() as usize).saturating_sub(FREE_PAUSE_MILLIS) * EDEN_PER_PAUSE_MILLI;
+        let ceiling = (CHEAP_EDEN.max(spaces.old.used() / 4) + earned).min(self.max / 3);
+        if share > GROW_SHARE {
+            self.eden = self.eden.max((self.eden * 2).min(ceiling / MB * MB));
+        } else if share < SHRINK_SHARE {
+            self.eden = (self.eden / 8 * 7).max(INITIAL_EDEN).max(self.floor / 4);
+        }
+    }
+
+    /// Sets the old generation's limit from the bytes that are `live` and the `request` that is waiting.
+    pub(crate) fn after_full(&mut self, live: usize, request: usize) {
+        self.live_after_full = live;
+        let wanted = (2 * live).max(INITIAL_OLD_LIMIT).max(self.floor);
+        // The last quarter of the free memory is eden's.
+        let affordable = live + self.max.saturating_sub(live) / 4 * 3;
+        self.old_limit = wanted.min(affordable).max(live.saturating_add(request).min(self.max));
+    }
+
+    /// Large objects that keep coming are probably buffers, which would die young if eden could take them.
+    pub(crate) fn make_room_for_bypassers(&mut self) {
+        let largest = std::mem::take(&mut self.largest_bypass);
+        if !self.fixed_eden && largest <= CHEAP_EDEN / 2 {
+            self.eden = self.eden.max((4 * largest).min(CHEAP_EDEN));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests of the whole heap, against a small stand-in for the VM.
+
+mod graphs;
+mod limits;
+mod references;
+mod world;

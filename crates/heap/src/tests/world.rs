@@ -1,0 +1,222 @@
+//! A stand-in for the VM: a few classes, an image heap, roots and a mutator.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use abi::object::{ARRAY_LENGTH, CLASS};
+use abi::range::{HEAP_START, METADATA_START};
+
+use crate::object::slot_at;
+use crate::*;
+
+pub(super) const LAYOUT: ReferenceLayout = ReferenceLayout { referent: 8, next: 12, discovered: 16, timestamp: 24 };
+/// The reference fields of [`Class::Pair`].
+pub(super) const LEFT: u32 = 8;
+pub(super) const RIGHT: u32 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    Empty,
+    Pair,
+    /// Has reference fields beyond the mask, and spans cards.
+    Wide,
+    Bytes,
+    Objects,
+    Soft,
+    Weak,
+    Final,
+    Phantom,
+    Unloadable,
+}
+
+impl Class {
+    pub(super) fn offset(self) -> u32 {
+        METADATA_START + 64 * self as u32
+    }
+
+    pub(super) fn shape(self) -> &'static Shape {
+        Shape::of_class(self.offset())
+    }
+
+    fn define(self, instance_size: u32, kind: ShapeKind, element_shift: u32, references: u64, far: &[u32]) {
+        let unloadable = u32::from(self == Self::Unloadable);
+        let header = [
+            instance_size,
+            kind as u32 | element_shift << 8 | unloadable << 16,
+            references as u32,
+            (references >> 32) as u32,
+            if far.is_empty() { 0 } else { self.offset() + 24 },
+            0,
+            far.len() as u32,
+            0,
+        ];
+        for (index, &word) in header.iter().chain(far).enumerate() {
+            slot_at(self.offset() as usize + 4 * index).store(word, Relaxed);
+        }
+    }
+
+    fn size(self, length: u32) -> usize {
+        let shape = self.shape();
+        if shape.kind.is_array() { shape.array_size(length) } else { shape.instance_size as usize }
+    }
+
+    fn initialize(self, object: ObjRef, length: u32) {
+        object.field(CLASS).store(self.offset(), Relaxed);
+        if self.shape().kind.is_array() {
+            object.field(ARRAY_LENGTH).store(length, Relaxed);
+        }
+    }
+}
+
+fn define_classes() {
+    Class::Empty.define(8, ShapeKind::Instance, 0, 0, &[]);
+    Class::Pair.define(24, ShapeKind::Instance, 0, 0b10100, &[]);
+    Class::Wide.define(1200, ShapeKind::Instance, 0, 1 << 3 | 1 << 63, &[256, 700, 1196]);
+    Class::Bytes.define(0, ShapeKind::PrimitiveArray, 0, 0, &[]);
+    Class::Objects.define(0, ShapeKind::ReferenceArray, 2, 0, &[]);
+    Class::Soft.define(32, ShapeKind::SoftReference, 0, 0b11100, &[]);
+    Class::Weak.define(24, ShapeKind::WeakReference, 0, 0b11100, &[]);
+    Class::Final.define(24, ShapeKind::FinalReference, 0, 0b11100, &[]);
+    Class::Phantom.define(24, ShapeKind::PhantomReference, 0, 0b11100, &[]);
+    Class::Unloadable.define(8, ShapeKind::Instance, 0, 0, &[]);
+}
+
+#[derive(Default)]
+pub(super) struct Slots {
+    pub(super) strong: Vec<u32>,
+    pub(super) weak: Vec<u32>,
+    /// Pairs of a key and a value that lives as long as the key does.
+    pub(super) dependents: Vec<[u32; 2]>,
+}
+
+fn visit_mirror(visit: &mut dyn FnMut(&mut u32)) {
+    let mirror = &Class::Unloadable.shape().mirror;
+    let mut bits = mirror.load(Relaxed);
+    visit(&mut bits);
+    mirror.store(bits, Relaxed);
+}
+
+impl Slots {
+    fn visit_class_data(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.dependents.iter_mut().flatten().for_each(&mut *visit);
+        visit_mirror(visit);
+    }
+}
+
+impl Roots for Slots {
+    fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
+        self.strong.iter_mut().for_each(&mut *visit);
+        if !full {
+            self.visit_class_data(visit);
+        }
+    }
+
+    fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
+        let mut marked = false;
+        for pair in &self.dependents {
+            if let [Some(key), Some(value)] = pair.map(ObjRef::from_bits)
+                && tracer.is_live(key)
+                && !tracer.is_live(value)
+            {
+                tracer.mark(value);
+                marked = true;
+            }
+        }
+        marked
+    }
+
+    fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
+        self.weak.iter_mut().for_each(&mut *visit);
+        if full {
+            self.visit_class_data(visit);
+        }
+    }
+
+    fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.strong.iter_mut().chain(&mut self.weak).for_each(&mut *visit);
+        self.visit_class_data(visit);
+    }
+}
+
+pub(super) struct World {
+    pub(super) heap: Heap,
+    pub(super) tlab: Tlab,
+    pub(super) slots: Slots,
+    pub(super) image: Vec<ObjRef>,
+    /// Declared last, so that the next test starts only once the heap is gone.
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl World {
+    pub(super) fn new(config: Config, max: usize) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        range::reserve(None).unwrap();
+        define_classes();
+
+        let mut starts = ObjectStartsBuilder::new();
+        let mut image = Vec::new();
+        let mut top = HEAP_START as usize;
+        range::zero(top, top + 64 * KB);
+        for (class, length, gap) in
+            [(Class::Pair, 0, 0), (Class::Objects, 700, 1000), (Class::Wide, 0, 8), (Class::Objects, 3, 0)]
+        {
+            let object = ObjRef::at(top);
+            class.initialize(object, length);
+            starts.record(object.bits(), class.size(length));
+            image.push(object);
+            top += class.size(length) + gap;
+        }
+        let image_heap_bytes = top as u32 - HEAP_START;
+        let config = Config { image_heap_bytes, image_object_starts: starts.finish(image_heap_bytes).leak(), ..config };
+        let heap = Heap::with_max(config, Some(max));
+        heap.set_reference_layout(LAYOUT);
+        Self { heap, tlab: Tlab::default(), slots: Slots::default(), image, _turn: turn }
+    }
+
+    pub(super) fn verified() -> Self {
+        Self::new(Config { verify: true, ..Config::default() }, 64 * MB)
+    }
+
+    pub(super) fn collect(&mut self, cause: Cause) -> Collection {
+        self.tlab = Tlab::default();
+        self.heap.collect(cause, &mut self.slots)
+    }
+
+    pub(super) fn try_allocate(&mut self, class: Class, length: u32) -> Option<ObjRef> {
+        let bytes = class.size(length);
+        let mut causes = [Cause::Allocation(bytes), Cause::LastResort(bytes)].into_iter();
+        let object = loop {
+            match self.heap.allocate(&mut self.tlab, bytes) {
+                Some(object) => break object,
+                None => self.collect(causes.next()?),
+            };
+        };
+        assert!((0..bytes as u32).step_by(4).all(|offset| load(object, offset) == 0), "new memory is not zero");
+        class.initialize(object, length);
+        Some(object)
+    }
+
+    pub(super) fn allocate(&mut self, class: Class, length: u32) -> ObjRef {
+        self.try_allocate(class, length).expect("out of memory")
+    }
+
+    /// Returns the index of a new strong root.
+    pub(super) fn hold(&mut self, object: ObjRef) -> usize {
+        self.slots.strong.push(object.bits());
+        self.slots.strong.len() - 1
+    }
+
+    pub(super) fn root(&self, index: usize) -> ObjRef {
+        ObjRef::from_bits(self.slots.strong[index]).unwrap()
+    }
+}
+
+pub(super) fn load(object: ObjRef, field: u32) -> u32 {
+    object.field(field).load(Relaxed)
+}
+
+pub(super) fn store(object: ObjRef, field: u32, bits: u32) {
+    object.field(field).store(bits, Relaxed);
+    dirty_card(object.field(field).as_ptr().cast());
+}
