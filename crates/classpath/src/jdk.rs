@@ -7,7 +7,7 @@ use std::{env, fs};
 use crate::{Error, JImage, Result};
 
 /// The one feature release whose native methods goblet implements.
-const FEATURE_RELEASE: u32 = 25;
+pub(crate) const FEATURE_RELEASE: u32 = 25;
 
 const HOW_TO_GET_ONE: &str = "install a JDK 25 of any vendor (https://adoptium.net, or `sdk install java 25-tem`), \
                               then set `JAVA_HOME` to its folder or pass `--jdk FOLDER`";

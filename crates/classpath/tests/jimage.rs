@@ -27,3 +27,22 @@ fn refuses_a_cut_or_foreign_file() {
         assert!(JImage::open(file.path()).err().unwrap().cause.starts_with(cause));
     }
 }
+
+#[test]
+fn reads_the_images_that_jlink_compresses() {
+    let jdk = Jdk::find(None).unwrap();
+    let original = jdk.open_image().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    // Level 1 shares strings, and level 2 is zip.
+    for level in ["1", "2"] {
+        let home = folder.path().join(level);
+        let mut jlink = std::process::Command::new(jdk.tool("jlink"));
+        jlink.args(["--add-modules", "java.base", "--compress", &format!("{level}:filter=/java.base/java/time/**")]);
+        let output = jlink.arg("--output").arg(&home).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let image = Jdk::at(&home).unwrap().open_image().unwrap();
+        let name = b"java/time/Duration";
+        assert!(matches!(image.class_bytes(name), Some((_, std::borrow::Cow::Owned(_)))));
+        assert!(image.class_bytes(name) == original.class_bytes(name));
+    }
+}

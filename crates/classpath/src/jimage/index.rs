@@ -61,9 +61,18 @@ impl Location {
             **location.fields().get_mut(field)? = value;
         }
     }
+
+    pub(super) fn encode(mut self, out: &mut Vec<u8>) {
+        for (tag, &mut value) in (1..).zip(self.fields()).filter(|(_, value)| **value != 0) {
+            let bytes = &value.to_be_bytes()[value.leading_zeros() as usize / 8..];
+            out.push(tag << 3 | (bytes.len() as u8 - 1));
+            out.extend_from_slice(bytes);
+        }
+        out.push(0);
+    }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Index<'a> {
     redirects: &'a [u8],
     offsets: &'a [u8],

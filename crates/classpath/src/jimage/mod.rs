@@ -6,6 +6,7 @@
 mod compression;
 mod descriptor;
 mod index;
+mod writer;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -15,7 +16,8 @@ use memmap2::Mmap;
 
 pub use self::descriptor::ModuleDescriptor;
 use self::index::{Index, Location, word};
-use crate::{Error, Result, mapping};
+pub(crate) use self::writer::ImageWriter;
+use crate::{Error, Result, archive, mapping};
 
 const MODULES_TREE: &str = "modules";
 const PACKAGES_TREE: &str = "packages";
@@ -23,7 +25,12 @@ const PACKAGES_TREE: &str = "packages";
 /// An open jimage. Opening reads only its header.
 pub struct JImage {
     path: PathBuf,
-    storage: Mmap,
+    storage: Storage,
+}
+
+enum Storage {
+    Mapped(Mmap),
+    Embedded(archive::File<'static>),
 }
 
 /// A file of a module.
@@ -35,7 +42,12 @@ pub struct Resource<'a> {
 
 impl JImage {
     pub fn open(path: &Path) -> Result<JImage> {
-        JImage { path: path.to_owned(), storage: mapping::map(path)? }.checked()
+        JImage { path: path.to_owned(), storage: Storage::Mapped(mapping::map(path)?) }.checked()
+    }
+
+    /// Opens the `lib/modules` that [`crate::ArchiveWriter::add_jdk`] wrote. It reads none of it, to spare start-up.
+    pub fn embedded(file: archive::File<'static>) -> JImage {
+        JImage { path: PathBuf::from("lib/modules"), storage: Storage::Embedded(file) }
     }
 
     fn checked(self) -> Result<JImage> {
@@ -51,23 +63,33 @@ impl JImage {
     }
 
     fn damaged(&self, cause: impl Into<String>) -> Error {
-        Error::unreadable(&self.path, cause, "install the JDK again, or name another with `--jdk`")
+        let hint = match self.storage {
+            Storage::Mapped(_) => "install the JDK again, or name another with `--jdk`",
+            Storage::Embedded(_) => "download or build this executable again",
+        };
+        Error::unreadable(&self.path, cause, hint)
     }
 
     /// The start of the image, as far as it is in memory. That is at least the index.
     pub fn head(&self) -> &[u8] {
-        &self.storage
+        match &self.storage {
+            Storage::Mapped(map) => map,
+            Storage::Embedded(file) => file.stored_prefix(),
+        }
     }
 
     fn index(&self) -> Index<'_> {
-        Index::new(self.head()).expect("the index was checked when the image was opened")
+        Index::new(self.head()).unwrap_or_default()
     }
 
     fn content(&self, location: &Location) -> Option<Cow<'_, [u8]>> {
         let index = self.index();
         let start = index.size().checked_add(location.offset as usize)?;
         let length = if location.compressed_size == 0 { location.size } else { location.compressed_size };
-        let stored = Cow::Borrowed(self.storage.get(start..)?.get(..length as usize)?);
+        let stored = match &self.storage {
+            Storage::Mapped(map) => Cow::Borrowed(map.get(start..)?.get(..length as usize)?),
+            Storage::Embedded(file) => file.read(start as u64, length).ok()?,
+        };
         if location.compressed_size == 0 { Some(stored) } else { compression::expand(&index, &stored).map(Cow::Owned) }
     }
 

@@ -1,0 +1,163 @@
+//! Writes an archive. The bytes depend only on the paths and contents, not on their order or the number of threads.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use rayon::prelude::*;
+use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
+
+use super::format::{BLOCK_SIZE, BlockRecord, DIRECTORY, Header, MAGIC, NodeRecord, Record};
+use crate::{Error, Folder, Result};
+
+const COMPRESSION_LEVEL: i32 = 6;
+
+/// A run of a file's bytes, as it will be stored.
+#[derive(Clone)]
+pub(crate) struct Block<'a> {
+    pub(crate) length: u64,
+    /// A zstd frame if shorter than `length`.
+    pub(crate) data: Cow<'a, [u8]>,
+}
+
+impl<'a> Block<'a> {
+    pub(crate) fn stored(data: impl Into<Cow<'a, [u8]>>) -> Self {
+        let data = data.into();
+        Block { length: data.len() as u64, data }
+    }
+
+    /// Compresses each run, of at most `LARGE_BLOCK_SIZE` bytes, on all cores.
+    pub(crate) fn compress_all(runs: &[&[u8]]) -> Vec<Self> {
+        let context = || {
+            let mut context = CCtx::create();
+            for parameter in [CParameter::CompressionLevel(COMPRESSION_LEVEL), CParameter::ChecksumFlag(true)] {
+                context.set_parameter(parameter).expect("zstd has had these parameters since 1.4");
+            }
+            context
+        };
+        let compress = |context: &mut CCtx, run: &&[u8]| {
+            let mut frame = Vec::with_capacity(compress_bound(run.len()));
+            let smaller = context.compress2(&mut frame, run).is_ok_and(|size| size < run.len());
+            Block { length: run.len() as u64, data: if smaller { frame.as_slice() } else { run }.to_vec().into() }
+        };
+        runs.par_iter().map_init(context, compress).collect()
+    }
+}
+
+enum Tree<'a> {
+    File(Vec<Block<'a>>),
+    Directory(BTreeMap<String, Tree<'a>>),
+}
+
+/// A file tree being put together. Paths are relative and use `/`, and the directories on a path are made as needed.
+pub struct ArchiveWriter<'a> {
+    root: Tree<'a>,
+}
+
+impl Default for ArchiveWriter<'_> {
+    fn default() -> Self {
+        ArchiveWriter { root: Tree::Directory(BTreeMap::new()) }
+    }
+}
+
+impl<'a> ArchiveWriter<'a> {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a file that can be borrowed as one slice, such as a jar.
+    pub fn add_stored(&mut self, path: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Result<()> {
+        self.add_blocks(path, vec![Block::stored(bytes)])
+    }
+
+    pub fn add_compressed(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        self.add_blocks(path, Block::compress_all(&bytes.chunks(BLOCK_SIZE).collect::<Vec<_>>()))
+    }
+
+    pub fn add_directory(&mut self, path: &str) -> Result<()> {
+        self.directory(path).map(drop).ok_or_else(|| taken(path))
+    }
+
+    /// Adds everything under `folder`, compressed. Links are followed.
+    pub fn add_folder(&mut self, path: &str, folder: &Folder) -> Result<()> {
+        self.add_directory(path)?;
+        let listing = folder.list()?;
+        listing.folders.iter().try_for_each(|name| self.add_directory(&format!("{path}/{name}")))?;
+        for name in &listing.files {
+            self.add_compressed(&format!("{path}/{name}"), &folder.read_listed(name)?)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn add_blocks(&mut self, path: &str, mut blocks: Vec<Block<'a>>) -> Result<()> {
+        blocks.retain(|block| block.length > 0);
+        let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let free = |siblings: &&mut BTreeMap<_, _>| !matches!(name, "" | "." | "..") && !siblings.contains_key(name);
+        self.directory(parent).filter(free).ok_or_else(|| taken(path))?.insert(name.to_owned(), Tree::File(blocks));
+        Ok(())
+    }
+
+    fn directory(&mut self, path: &str) -> Option<&mut BTreeMap<String, Tree<'a>>> {
+        let mut tree = &mut self.root;
+        for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            let Tree::Directory(children) = tree else { return None };
+            if name == ".." {
+                return None;
+            }
+            tree = children.entry(name.to_owned()).or_insert_with(|| Tree::Directory(BTreeMap::new()));
+        }
+        if let Tree::Directory(children) = tree { Some(children) } else { None }
+    }
+
+    /// The number of bytes that [`Self::write_to`] writes.
+    pub fn size(&self) -> u64 {
+        self.pieces().iter().map(|piece| piece.len() as u64).sum()
+    }
+
+    pub fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        self.pieces().iter().try_for_each(|piece| out.write_all(piece))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.pieces().concat()
+    }
+
+    /// The tables, and then the data of each block.
+    fn pieces(&self) -> Vec<Cow<'_, [u8]>> {
+        let (mut nodes, mut blocks, mut names) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut data, mut data_start) = (Vec::new(), 0);
+        let (mut order, mut next) = (vec![("", &self.root)], 0);
+        while let Some(&(name, tree)) = order.get(next) {
+            next += 1;
+            let (first, count, size) = match tree {
+                Tree::Directory(children) => {
+                    order.extend(children.iter().map(|(name, child)| (name.as_str(), child)));
+                    (order.len() - children.len(), children.len(), DIRECTORY)
+                }
+                Tree::File(file) => {
+                    let mut start = 0;
+                    for block in file {
+                        let (length, data_length) = (block.length, block.data.len() as u64);
+                        BlockRecord { start, length, data_start, data_length }.write(&mut blocks);
+                        data.push(Cow::Borrowed(&*block.data));
+                        start += length;
+                        data_start += data_length;
+                    }
+                    (data.len() - file.len(), file.len(), start)
+                }
+            };
+            let (name_start, name_length) = (names.len() as u64, name.len() as u64);
+            NodeRecord { name_start, name_length, size, first: first as u64, count: count as u64 }.write(&mut nodes);
+            names.extend_from_slice(name.as_bytes());
+        }
+        let mut header = Vec::new();
+        Header { magic: MAGIC, nodes: order.len() as u64, blocks: data.len() as u64, names_size: names.len() as u64 }
+            .write(&mut header);
+        [header, nodes, blocks, names].into_iter().map(Cow::Owned).chain(data).collect()
+    }
+}
+
+fn taken(path: &str) -> Error {
+    let cause = "another file has that path, or it leads outside the executable's files";
+    Error::new(format!("cannot embed `{path}`"), cause, "rename or move the file")
+}

@@ -1,0 +1,162 @@
+//! A class path: folders and jars, searched in the order that `java` searches them.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use percent_encoding::percent_decode_str;
+
+use crate::{Error, Folder, Jar, Result};
+
+pub enum Source {
+    Folder(Folder),
+    Jar(Box<Jar>),
+}
+
+impl Source {
+    /// The path as it was named.
+    pub fn path(&self) -> &Path {
+        match self {
+            Source::Folder(folder) => folder.path(),
+            Source::Jar(jar) => jar.path(),
+        }
+    }
+
+    pub fn read(&self, name: &str) -> Result<Option<Cow<'_, [u8]>>> {
+        match self {
+            Source::Folder(folder) => Ok(folder.read(name)?.map(Cow::Owned)),
+            Source::Jar(jar) => jar.read(name),
+        }
+    }
+
+    pub fn files(&self) -> Result<Vec<String>> {
+        match self {
+            Source::Folder(folder) => folder.files(),
+            Source::Jar(jar) => Ok(jar.files().into_iter().map(str::to_owned).collect()),
+        }
+    }
+}
+
+pub struct Entry {
+    pub source: Source,
+    /// Absolute and without links.
+    pub real_path: PathBuf,
+    /// Whether a jar's `Class-Path` brought it in, and not the user.
+    pub from_manifest: bool,
+}
+
+/// Where a file is, and its contents.
+pub type Found<'a> = (&'a Entry, Cow<'a, [u8]>);
+
+#[derive(Default)]
+pub struct ClassPath {
+    entries: Vec<Entry>,
+}
+
+/// The value that `java` gives `java.class.path` for this `-cp`: `dir/*` stands for the jars in `dir`, here by name.
+pub fn expand_class_path(option: &OsStr) -> Vec<PathBuf> {
+    let expand = |element: PathBuf| {
+        let Some(folder) = element.parent().filter(|_| element.ends_with("*") && !element.exists()) else {
+            return vec![element];
+        };
+        let children = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        let mut jars: Vec<PathBuf> = children.map(|child| folder.join(child.file_name())).collect();
+        jars.retain(|path| path.extension().is_some_and(|extension| extension == "jar" || extension == "JAR"));
+        jars.sort();
+        if jars.is_empty() { vec![element] } else { jars }
+    };
+    env::split_paths(option).flat_map(expand).collect()
+}
+
+impl ClassPath {
+    /// Opens the value of a `-cp` option.
+    pub fn parse(option: &OsStr) -> Result<ClassPath> {
+        ClassPath::open(&expand_class_path(option))
+    }
+
+    /// Opens folders and jars, and those that their manifests name. An empty path is the current folder.
+    ///
+    /// A jar in `paths` that is missing or unreadable is an error. As in `java`, a missing folder is passed over, and so
+    /// is whatever a manifest names in vain.
+    pub fn open(paths: &[impl AsRef<Path>]) -> Result<ClassPath> {
+        let mut class_path = ClassPath::default();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
+            let names_a_jar = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jar"));
+            if !names_a_jar && !path.exists() {
+                continue;
+            }
+            let mut pending = class_path.add(path, false)?;
+            while let Some(path) = pending.pop() {
+                pending.extend(class_path.add(&path, true).unwrap_or_default());
+            }
+        }
+        Ok(class_path)
+    }
+
+    /// Adds `path` unless it is there, and returns what its manifest names, last first.
+    fn add(&mut self, path: &Path, from_manifest: bool) -> Result<Vec<PathBuf>> {
+        let real_path = path.canonicalize().map_err(|error| Error::io(path, &error))?;
+        if self.entries.iter().any(|entry| entry.real_path == real_path) {
+            return Ok(Vec::new());
+        }
+        let (source, mut named) = if real_path.is_dir() {
+            (Source::Folder(Folder::new(path)), Vec::new())
+        } else {
+            let jar = Jar::open(path)?;
+            let urls = jar.manifest().into_iter().flat_map(|manifest| manifest.class_path());
+            let named = urls.filter_map(|url| resolve(if from_manifest { path } else { &real_path }, url)).collect();
+            (Source::Jar(Box::new(jar)), named)
+        };
+        self.entries.push(Entry { source, real_path, from_manifest });
+        named.reverse();
+        Ok(named)
+    }
+
+    /// In the order of the search.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The first file with this name, and where it is.
+    pub fn read(&self, name: &str) -> Result<Option<Found<'_>>> {
+        for entry in &self.entries {
+            if let Some(bytes) = entry.source.read(name)? {
+                return Ok(Some((entry, bytes)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The class with this internal name, and where it is.
+    pub fn class_bytes(&self, name: &[u8]) -> Result<Option<Found<'_>>> {
+        self.read(&format!("{}.class", classfile::mutf8::to_str(name)))
+    }
+
+    /// The internal names of all classes, sorted.
+    pub fn classes(&self) -> Result<Vec<String>> {
+        let mut classes = BTreeSet::new();
+        for entry in &self.entries {
+            let files = entry.source.files()?;
+            let names = files.iter().filter_map(|file| file.strip_suffix(".class"));
+            classes.extend(
+                names.filter(|name| !name.starts_with("META-INF/") && *name != "module-info").map(str::to_owned),
+            );
+        }
+        Ok(classes.into_iter().collect())
+    }
+}
+
+/// The path for a URL in the `Class-Path` of `jar`. Only local files count, and only a final slash makes a folder.
+fn resolve(jar: &Path, url: &str) -> Option<PathBuf> {
+    let local = match url.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
+        None => url,
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => rest.strip_prefix("//localhost").unwrap_or(rest),
+        Some(_) => return None,
+    };
+    let path = jar.parent()?.join(&*percent_decode_str(local).decode_utf8().ok()?);
+    let names_a_folder = matches!(local.rsplit('/').next(), Some("" | "." | ".."));
+    (path.is_dir() == names_a_folder).then_some(path)
+}

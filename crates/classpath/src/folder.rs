@@ -1,0 +1,68 @@
+//! A folder of classes and resources.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+use walkdir::WalkDir;
+
+use crate::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    path: PathBuf,
+}
+
+/// Relative paths, in an order that depends only on the names.
+#[derive(Default)]
+pub(crate) struct Listing {
+    pub(crate) folders: Vec<String>,
+    pub(crate) files: Vec<String>,
+}
+
+impl Folder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Folder { path: path.into() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The file at the relative path `name`. As in `java`, a name that leads out of the folder finds nothing.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        (inside && self.path.join(name).is_file()).then(|| self.read_listed(name)).transpose()
+    }
+
+    pub(crate) fn read_listed(&self, name: &str) -> Result<Vec<u8>> {
+        let path = self.path.join(name);
+        fs::read(&path).map_err(|error| Error::io(&path, &error))
+    }
+
+    /// The relative paths of all files.
+    pub fn files(&self) -> Result<Vec<String>> {
+        Ok(self.list()?.files)
+    }
+
+    /// Follows links. Leaves out what Java could not load either: broken and circular links, devices, and names that are
+    /// not UTF-8.
+    pub(crate) fn list(&self) -> Result<Listing> {
+        let mut listing = Listing::default();
+        for found in WalkDir::new(&self.path).min_depth(1).follow_links(true).sort_by_file_name() {
+            let found = match found {
+                Ok(found) => found,
+                Err(error) => match error.io_error().filter(|cause| cause.kind() == io::ErrorKind::PermissionDenied) {
+                    Some(cause) => return Err(Error::io(error.path().unwrap_or(&self.path), cause)),
+                    None => continue,
+                },
+            };
+            let name = found.path().strip_prefix(&self.path).ok().and_then(Path::to_str).map(str::to_owned);
+            match found.file_type() {
+                kind if kind.is_dir() => listing.folders.extend(name),
+                kind if kind.is_file() => listing.files.extend(name),
+                _ => {}
+            }
+        }
+        Ok(listing)
+    }
+}
