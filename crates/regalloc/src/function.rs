@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Class, Operand, RegisterSet};
+use crate::{Class, Operand, RegisterSet, Role};
 
 id! {
     /// An SSA value: a virtual register.
@@ -17,6 +17,10 @@ id! {
 id! {
     /// An instruction. They count from 0 in the order they were pushed, so the client can keep its own in a `Vec`.
     Inst, "i"
+}
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
 }
 
 impl Value {
@@ -58,6 +62,11 @@ impl Effects {
 
     pub const fn clobbering(clobbers: RegisterSet) -> Self {
         Self { clobbers, safepoint: false }
+    }
+
+    /// Whether no allocatable register survives.
+    pub(crate) fn is_call(self, allocatable: RegisterSet) -> bool {
+        (allocatable - self.clobbers).is_empty()
     }
 }
 
@@ -254,6 +263,27 @@ impl Function {
 
     pub fn effects(&self, inst: Inst) -> Effects {
         self.insts[inst.index()].effects
+    }
+
+    /// The target of the block's jump, if it ends in one.
+    pub fn jump_target(&self, block: Block) -> Option<Block> {
+        self.successors(block).first().copied().filter(|_| self.blocks[block.index()].exit == ExitKind::Jump)
+    }
+
+    pub(crate) fn first_inst(&self, block: Block) -> Inst {
+        Inst(self.blocks[block.index()].insts.start)
+    }
+
+    pub(crate) fn last_inst(&self, block: Block) -> Inst {
+        Inst(self.blocks[block.index()].insts.end - 1)
+    }
+
+    pub(crate) fn class(&self, operand: Operand) -> Class {
+        if let Role::Temp(class) = operand.role { class } else { self.kind(operand.value).class() }
+    }
+
+    pub(crate) fn operand_count(&self) -> usize {
+        self.operands.len()
     }
 
     /// Where the instruction's operands are among those of the whole function.

@@ -54,13 +54,40 @@ macro_rules! id {
 }
 
 mod allocation;
+mod allocator;
+mod bottom_up;
+mod cfg;
+mod checker;
+mod display;
 mod function;
+mod linear_scan;
+mod liveness;
 mod machine;
 pub mod operand;
+mod parallel_move;
+mod plan;
 mod policy;
+mod slots;
+mod statistics;
+mod stores;
+mod traces;
 
 pub use allocation::{Allocation, Edit, ReferenceMap};
+pub use allocator::Allocator;
+pub use checker::{CheckError, check, validate};
 pub use function::{Block, Effects, Exit, Function, Inst, Kind, Value};
 pub use machine::{Class, Location, Register, RegisterSet, Slot};
 pub use operand::{Constraint, Operand, Role};
 pub use policy::{Options, Policy, Strategy};
+pub use statistics::{EditCounts, Phase, PhaseTotals, Statistics};
+
+/// Refills a table for a new function, keeping its memory.
+fn reset<T: Clone>(table: &mut Vec<T>, len: usize, value: T) {
+    table.clear();
+    table.resize(len, value);
+}
+
+#[cold]
+fn too_few_registers(inst: Inst) -> ! {
+    panic!("{inst:?} needs more registers than are allocatable")
+}

@@ -130,6 +130,14 @@ impl Operand {
         matches!(self.role, Role::Use | Role::LateUse)
     }
 
+    pub(crate) const fn is_late(self) -> bool {
+        matches!(self.role, Role::LateUse | Role::Def)
+    }
+
+    pub(crate) const fn fixed_register(self) -> Option<Register> {
+        if let Constraint::Fixed(register) = self.constraint { Some(register) } else { None }
+    }
+
     pub const fn is_def(self) -> bool {
         matches!(self.role, Role::Def | Role::EarlyDef)
     }

@@ -1,6 +1,10 @@
 //! The strategies, and how one is picked for each trace.
 
-use crate::RegisterSet;
+use crate::plan::Context;
+use crate::{Block, Effects, RegisterSet};
+
+/// A trace is cold if none of its blocks runs this often for each run of the entry.
+const COLD: f32 = 0.02;
 
 /// A way to allocate one trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +17,16 @@ pub enum Strategy {
     LinearScan,
 }
 
+impl Strategy {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Trivial => "trivial",
+            Self::BottomUp => "bottom-up",
+            Self::LinearScan => "linear scan",
+        }
+    }
+}
+
 /// Picks each trace's strategy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
@@ -23,6 +37,30 @@ pub enum Policy {
     LoopsOnly,
     /// This strategy wherever it can be used, and linear scan elsewhere.
     Force(Strategy),
+}
+
+impl Policy {
+    pub(crate) fn choose(self, cx: Context<'_>, trace: &[Block]) -> Strategy {
+        let function = cx.function;
+        let is_warm = |block| function.frequency(block) >= COLD * function.frequency(Block::ENTRY);
+        let is_hot = match self {
+            Self::Force(strategy @ (Strategy::BottomUp | Strategy::LinearScan)) => return strategy,
+            _ if is_trivial(cx, trace) => return Strategy::Trivial,
+            Self::Force(Strategy::Trivial) => true,
+            Self::ByFrequency => trace.iter().any(|&block| is_warm(block)),
+            Self::LoopsOnly => trace.iter().any(|&block| is_warm(block) && cx.cfg.loop_depth(block) > 0),
+        };
+        if is_hot { Strategy::LinearScan } else { Strategy::BottomUp }
+    }
+}
+
+/// Whether the trace is one block that needs no register and disturbs no live value.
+fn is_trivial(cx: Context<'_>, trace: &[Block]) -> bool {
+    let &[block] = trace else { return false };
+    let nothing_is_live = cx.liveness.live_in(block).is_empty();
+    cx.function.insts(block).all(|inst| {
+        cx.function.operands(inst).is_empty() && (nothing_is_live || cx.function.effects(inst) == Effects::NONE)
+    })
 }
 
 #[derive(Clone, Copy, Debug)]
