@@ -16,7 +16,7 @@ const CHEAP_EDEN: usize = 32 * MB;
 /// Each millisecond spent in young collections lets eden grow by this much more.
 const EDEN_PER_PAUSE_MILLI: usize = MB / 8;
 /// Short runs stay below these milliseconds, and so stay small.
-const FREE_PAUSE_MILLIS: usize = 200;
+const FREE_PAUSE_MILLIS: usize = 500;
 /// Eden doubles when collections take more than this share of the time, and shrinks below the second.
 const GROW_SHARE: f64 = 0.02;
 const SHRINK_SHARE: f64 = 0.002;

@@ -27,6 +27,10 @@ const ARRAY_PIECE: usize = 256 * SLOT_SIZE;
 /// What a piece of an array or a run of cards counts as, in slots.
 const PIECE_STEPS: usize = 32;
 
+/// Objects that were allocated together tend to survive together, so memory this many words to either side of a
+/// survivor is prefetched. Following one pointer at a time would wait for each cache line in turn.
+const NEIGHBOUR_DISTANCE: u32 = 64;
+
 /// What remains to be scanned.
 #[derive(Default)]
 pub(super) struct Work {
@@ -194,6 +198,8 @@ impl<'a> Copier<'a> {
         if let Some(copy) = forwardee(original) {
             return copy;
         }
+        prefetch(object.bits() - NEIGHBOUR_DISTANCE);
+        prefetch(object.bits() + NEIGHBOUR_DISTANCE);
         let shape = Shape::of_class(original as u32);
         let bytes = shape.size_of(object);
         let age = original & AGE;
