@@ -39,6 +39,8 @@ pub enum Target {
     ClassHash(ClassId),
     /// The compressed reference.
     Object(ObjectId),
+    /// The offset in the range of an object that never moves.
+    ObjectOffset(ObjectId),
 }
 
 /// A return address at which the stack can be walked.

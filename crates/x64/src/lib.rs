@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+pub mod backend;
 pub mod encoder;
 pub mod portable;
 mod sequences;

@@ -197,10 +197,11 @@ impl Encoder {
         self.instruction(Opcode::sized(width, 0x85), right.0, left.into());
     }
 
-    pub fn test_immediate(&mut self, width: Width, left: impl Into<Rm>, mask: i32) {
+    pub fn test_immediate(&mut self, width: Width, left: impl Into<Rm>, mask: impl Into<Immediate>) {
+        let mask = mask.into();
         // The sign flag is clear either way, so the byte form sets the same flags.
-        let width = if (0..=127).contains(&mask) { Byte } else { width };
-        self.with_full_immediate(width, 0xf7, 0, left.into(), mask.into());
+        let width = if matches!(mask, Immediate::Known(0..=127)) { Byte } else { width };
+        self.with_full_immediate(width, 0xf7, 0, left.into(), mask);
     }
 
     pub fn imul(&mut self, width: Width, dst: Gpr, src: impl Into<Rm>) {
@@ -286,6 +287,12 @@ impl Encoder {
 
     pub fn pop(&mut self, register: Gpr) {
         self.compact(false, &[0x58], register);
+    }
+
+    /// Copies a word through the stack. Addresses relative to the stack pointer mean what they did before.
+    pub fn copy_word(&mut self, dst: Address, src: Address) {
+        self.instruction(Opcode::new(Dword, 0xff), 6, src.into());
+        self.instruction(Opcode::new(Dword, 0x8f), 0, dst.into());
     }
 
     pub fn call(&mut self, target: Label) {

@@ -1,0 +1,150 @@
+//! Jumps, branches, switches, calls and polls.
+
+use abi::{RuntimeCall, ThreadLocal, metadata};
+use compiler::ir::{self, Exit, State};
+use compiler::record::Target;
+use regalloc::Block;
+
+use super::data::needs_parity;
+use super::{Emitter, SlowPoll, flow};
+use crate::backend::lir::{Callee, Fetch, Test, argument_offset};
+use crate::encoder::Width::{Dword, Qword};
+use crate::encoder::{Address, Alu, Flags, Gpr, Label};
+
+/// Up to this many cases are tried one by one.
+const FEW_CASES: usize = 4;
+/// A jump table may have this many entries for each case.
+const TABLE_SPARSENESS: i64 = 4;
+
+impl Emitter<'_> {
+    pub(super) fn jump(&mut self, target: Block) {
+        if self.next != Some(self.flow.destination(target)) {
+            self.code.jump(self.label(target));
+        }
+    }
+
+    pub(super) fn jump_or_copy(&mut self, target: Block) {
+        let target = self.flow.destination(target);
+        let function = &self.program.function;
+        // A copy costs more bytes than a jump, so it must save a jump often: in a loop, or on a common way out.
+        let is_hot = self.frequency >= 0.25 * function.frequency(target).max(1.0);
+        if self.next != Some(target) && is_hot && flow::is_copied(self.program, self.allocation, target) {
+            self.block(target);
+        } else {
+            self.jump(target);
+        }
+    }
+
+    pub(super) fn branch(&mut self, test: Test, targets: [Block; 2]) {
+        self.test(test);
+        let [if_true, if_false] = targets.map(|target| self.flow.destination(target));
+        if needs_parity(test) {
+            self.code.jump_if(Flags::Parity, self.label(if test.holds == Flags::Ne { if_true } else { if_false }));
+        }
+        let frequency = |block| self.program.function.frequency(block);
+        let swap = self.next == Some(if_true)
+            || (self.next != Some(if_false) && frequency(targets[1]) > frequency(targets[0]));
+        let (condition, taken, other) =
+            if swap { (test.holds.negate(), if_false, if_true) } else { (test.holds, if_true, if_false) };
+        self.code.jump_if(condition, self.label(taken));
+        self.jump(other);
+    }
+
+    pub(super) fn switch(&mut self, block: ir::Block, targets: &[Block]) {
+        let Exit::Switch(switch) = &self.graph[block].exit else { unreachable!("{block} ends in a switch") };
+        let cases: Vec<_> =
+            switch.cases.iter().map(|&(key, index)| (key, self.label(targets[index as usize]))).collect();
+        self.search(&cases, self.label(targets[0]));
+    }
+
+    /// Halves the cases until they are few or dense.
+    fn search(&mut self, cases: &[(i32, Label)], default: Label) {
+        let key = self.gpr(0);
+        if cases.len() <= FEW_CASES {
+            for &(case, target) in cases {
+                self.code.alu_immediate(Alu::Cmp, Dword, key, case);
+                self.code.jump_if(Flags::Eq, target);
+            }
+            return self.code.jump(default);
+        }
+        let span = i64::from(cases[cases.len() - 1].0) - i64::from(cases[0].0) + 1;
+        if span <= TABLE_SPARSENESS * cases.len() as i64 {
+            return self.jump_table(cases, span as usize, default);
+        }
+        let (below, rest) = cases.split_at(cases.len() / 2);
+        let upper_half = self.code.label();
+        self.code.alu_immediate(Alu::Cmp, Dword, key, rest[0].0);
+        self.code.jump_if(Flags::Ge, upper_half);
+        self.search(below, default);
+        self.code.bind(upper_half);
+        self.search(rest, default);
+    }
+
+    fn jump_table(&mut self, cases: &[(i32, Label)], span: usize, default: Label) {
+        let (mut index, offset, start) = (self.gpr(0), self.gpr(1), self.gpr(2));
+        let first = cases[0].0;
+        let mut entries = vec![default; span];
+        cases.iter().for_each(|&(key, target)| entries[key.abs_diff(first) as usize] = target);
+        let table = self.code.label();
+        self.tables.push((table, entries));
+
+        if first != 0 {
+            self.code.lea(Dword, offset, Address::at(index, first.wrapping_neg()));
+            index = offset;
+        }
+        self.code.alu_immediate(Alu::Cmp, Dword, index, span as i32);
+        self.code.jump_if(Flags::AboveEq, default);
+        self.code.lea(Qword, start, table);
+        self.code.sign_extend(Qword, Dword, offset, Address::indexed(start, index, 2, 0));
+        self.code.alu(Alu::Add, Qword, offset, start);
+        self.code.jump_indirect(offset);
+    }
+
+    pub(super) fn call(
+        &mut self,
+        inst: regalloc::Inst,
+        callee: Callee,
+        state: Option<State>,
+        fetch: Fetch,
+        landing_pad: Option<Label>,
+    ) {
+        match callee {
+            Callee::Direct(target) => {
+                self.code.call_relocated();
+                self.relocate(target);
+            }
+            Callee::EntryCell => {
+                let cell = Address::indexed(Gpr::BASE, Gpr::RAX, 0, metadata::method::ENTRY as i32);
+                self.code.mov(Dword, Gpr::R10, cell);
+                self.code.alu(Alu::Add, Qword, Gpr::R10, Gpr::BASE);
+                self.code.call_indirect(Gpr::R10);
+            }
+        }
+        if let Some(state) = state {
+            self.sites.call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad);
+        }
+        match fetch {
+            Fetch::Nothing => {}
+            Fetch::FloatFromRax(width, dst) => self.code.bits_to_xmm(width, self.xmm(dst), Gpr::RAX),
+            Fetch::FromThread(width, dst) => {
+                self.code.mov(width, self.gpr(dst), Address::at(Gpr::THREAD, argument_offset(0)));
+            }
+        }
+    }
+
+    pub(super) fn poll(&mut self, inst: regalloc::Inst, call: RuntimeCall, state: State, landing_pad: Option<Label>) {
+        let (entry, resume) = (self.code.label(), self.code.label());
+        self.code.alu(Alu::Cmp, Qword, Gpr::RSP, Address::at(Gpr::THREAD, ThreadLocal::PollLimit.offset() as i32));
+        self.code.jump_if(Flags::BelowEq, entry);
+        self.code.bind(resume);
+        self.polls.push(SlowPoll { entry, resume, call, state, inst, landing_pad });
+    }
+
+    pub(super) fn slow_polls(&mut self) {
+        for SlowPoll { entry, resume, call, state, inst, landing_pad } in std::mem::take(&mut self.polls) {
+            self.code.bind(entry);
+            self.call(inst, Callee::Direct(Target::Runtime(call)), Some(state), Fetch::Nothing, landing_pad);
+            self.code.jump(resume);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What allocation made of the control flow.
+//!
+//! Most blocks that exist only to split an edge got no moves, and jumps go straight through them. A jump to a short
+//! block that ends in a branch or a return is replaced by a copy of that block, which puts a loop's test at its bottom.
+
+use regalloc::{Allocation, Block};
+
+use crate::backend::lir::{Inst, Program};
+
+/// The most instructions and moves in a block that is copied.
+const SHORT_BLOCK: usize = 3;
+/// How often a loop's header must run, for each call, to be worth padding.
+const HOT_LOOP: f32 = 4.0;
+/// The share of a header's runs below which a backward jump is only the return from a slow path.
+const COLD_EDGE: f32 = 0.1;
+
+pub(super) struct Flow {
+    /// The blocks to emit.
+    pub(super) order: Vec<Block>,
+    /// By block: the first block from there on that has code.
+    destinations: Vec<Block>,
+    /// By block.
+    aligned: Vec<bool>,
+}
+
+impl Flow {
+    pub(super) fn new(program: &Program, allocation: &Allocation) -> Self {
+        let function = &program.function;
+        let blocks = || (0..function.block_count()).map(Block::new);
+        let mut destinations: Vec<Block> = blocks().collect();
+        let follow = |destinations: &[Block], mut block: Block| {
+            while destinations[block.index()] != block {
+                block = destinations[block.index()];
+            }
+            block
+        };
+        // One block of an empty loop leads to itself, and so stays.
+        for block in blocks().skip(1).rev() {
+            let is_empty = function.insts(block).all(|inst| {
+                matches!(program.insts[inst.index()], Inst::Marker | Inst::Jump(_))
+                    && allocation.edits_before(inst).is_empty()
+            });
+            if is_empty {
+                destinations[block.index()] = follow(&destinations, function.successors(block)[0]);
+            }
+        }
+        for block in blocks() {
+            destinations[block.index()] = follow(&destinations, block);
+        }
+
+        let order: Vec<Block> = blocks().filter(|&block| destinations[block.index()] == block).collect();
+        let mut flow = Self { order, destinations, aligned: vec![false; function.block_count()] };
+        flow.align_loops(program, allocation);
+        flow
+    }
+
+    fn align_loops(&mut self, program: &Program, allocation: &Allocation) {
+        let function = &program.function;
+        for &block in &self.order {
+            for &edge in function.successors(block) {
+                let header = self.destination(edge);
+                let frequency = function.frequency(header);
+                if header <= block && frequency >= HOT_LOOP && function.frequency(block) >= COLD_EDGE * frequency {
+                    let rotated = function.successors(block).len() == 1 && is_copied(program, allocation, header);
+                    let position = self.order.partition_point(|&it| it < header) + usize::from(rotated);
+                    self.aligned[self.order.get(position).unwrap_or(&header).index()] = true;
+                }
+            }
+        }
+    }
+
+    pub(super) fn destination(&self, block: Block) -> Block {
+        self.destinations[block.index()]
+    }
+
+    pub(super) fn is_aligned(&self, block: Block) -> bool {
+        self.aligned[block.index()]
+    }
+}
+
+/// Whether a copy of the block can stand in for a jump to it.
+pub(super) fn is_copied(program: &Program, allocation: &Allocation, block: Block) -> bool {
+    let insts = || program.function.insts(block);
+    insts().len() <= SHORT_BLOCK
+        && insts()
+            .next_back()
+            .is_some_and(|last| matches!(program.insts[last.index()], Inst::Branch { .. } | Inst::Return))
+        && insts().all(|inst| !matches!(program.insts[inst.index()], Inst::Call { .. }))
+        && insts().map(|inst| 1 + allocation.edits_before(inst).len()).sum::<usize>() <= SHORT_BLOCK
+}

@@ -1,0 +1,241 @@
+//! Encodes an allocated program. This file lays out the method: frame, blocks, slow paths, then data.
+
+mod control;
+mod data;
+mod flow;
+mod sites;
+
+use compiler::ir::{Graph, State};
+use compiler::record::{Record, Relocation, Target};
+use regalloc::{Allocation, Block, Location};
+
+use self::flow::Flow;
+use self::sites::Sites;
+use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
+use crate::encoder::{self, Address, Alu, Encoder, Gpr, Label, Mark, Rm, Width, Xmm};
+
+const LOOP_ALIGNMENT: u8 = 16;
+const MAX_LOOP_PADDING: u8 = 10;
+const SLOT_SIZE: u32 = 8;
+
+pub(super) fn run(graph: &Graph, program: &Program, allocation: &Allocation) -> Record {
+    let slots = allocation.slot_count() as u32;
+    // An odd number of slots and the return address keep the stack aligned.
+    let frame_size = SLOT_SIZE * if program.calls { slots | 1 } else { slots };
+    let mut code = Encoder::with_capacity(6 * program.insts.len());
+    let labels = (0..program.function.block_count()).map(|_| code.label()).collect();
+    let flow = &Flow::new(program, allocation);
+    let emitter = Emitter {
+        graph,
+        program,
+        allocation,
+        flow,
+        frame_size,
+        code,
+        labels,
+        next: None,
+        frequency: 1.0,
+        locations: &[],
+        sites: Sites::default(),
+        relocations: Vec::new(),
+        polls: Vec::new(),
+        tables: Vec::new(),
+        literals: Vec::new(),
+    };
+    emitter.method()
+}
+
+/// The out-of-line half of a poll.
+struct SlowPoll {
+    entry: Label,
+    resume: Label,
+    call: abi::RuntimeCall,
+    state: State,
+    inst: regalloc::Inst,
+    landing_pad: Option<Label>,
+}
+
+struct Emitter<'a> {
+    graph: &'a Graph,
+    program: &'a Program,
+    allocation: &'a Allocation,
+    flow: &'a Flow,
+    frame_size: u32,
+    code: Encoder,
+    /// By block.
+    labels: Vec<Label>,
+    /// The block that the current one falls into.
+    next: Option<Block>,
+    /// That of the current block.
+    frequency: f32,
+    /// Those of the current instruction's operands.
+    locations: &'a [Location],
+    sites: Sites,
+    relocations: Vec<(Mark, Target, i32)>,
+    polls: Vec<SlowPoll>,
+    tables: Vec<(Label, Vec<Label>)>,
+    literals: Vec<(u64, Label)>,
+}
+
+impl Emitter<'_> {
+    fn method(mut self) -> Record {
+        self.enter_frame();
+        for (position, &block) in self.flow.order.iter().enumerate() {
+            self.next = self.flow.order.get(position + 1).copied();
+            self.frequency = self.program.function.frequency(block);
+            if self.flow.is_aligned(block) {
+                self.code.align(LOOP_ALIGNMENT, MAX_LOOP_PADDING);
+            }
+            self.code.bind(self.labels[block.index()]);
+            self.block(block);
+        }
+        // If the last call never returns, its return address must still lie within the method.
+        self.code.trap();
+        self.slow_polls();
+        self.constants();
+
+        let code = self.code.finish();
+        let (sites, scopes) = self.sites.finish(&code);
+        let relocate = |&(mark, target, addend)| Relocation { offset: code.offset(mark), target, addend };
+        let relocations = self.relocations.iter().map(relocate).collect();
+        Record { code: code.bytes, frame_size: self.frame_size, relocations, sites, scopes, ..Record::default() }
+    }
+
+    fn block(&mut self, block: Block) {
+        let function = &self.program.function;
+        let mut insts = function.insts(block);
+        while let Some(id) = insts.next() {
+            self.allocation.edits_before(id).iter().for_each(|&edit| self.edit(edit));
+            self.locations = self.allocation.locations(function, id);
+            let landing = function.landing(block).filter(|_| insts.len() == 0);
+            let landing_pad = landing.map(|landing| self.label(landing));
+            match self.program.insts[id.index()] {
+                Inst::Call { callee, state, fetch } => self.call(id, callee, state, fetch, landing_pad),
+                Inst::Poll { call, state } => self.poll(id, call, state, landing_pad),
+                Inst::Jump(target) => self.jump_or_copy(target),
+                Inst::Branch { test, targets } => self.branch(test, targets),
+                Inst::Switch(cases) => self.switch(cases, function.successors(block)),
+                Inst::Return => self.leave_frame(),
+                ref inst => self.instruction(inst),
+            }
+            if landing.is_some() {
+                self.jump(function.successors(block)[0]);
+            }
+        }
+    }
+
+    fn enter_frame(&mut self) {
+        match self.frame_size {
+            0 => {}
+            SLOT_SIZE => self.code.push(Gpr::RAX),
+            size => self.code.alu_immediate(Alu::Sub, Width::Qword, Gpr::RSP, size as i32),
+        }
+    }
+
+    fn leave_frame(&mut self) {
+        match self.frame_size {
+            0 => {}
+            SLOT_SIZE => self.code.pop(Gpr::RCX),
+            size => self.code.alu_immediate(Alu::Add, Width::Qword, Gpr::RSP, size as i32),
+        }
+        self.code.ret();
+    }
+
+    fn constants(&mut self) {
+        if !self.literals.is_empty() || !self.tables.is_empty() {
+            self.code.align(8, 7);
+        }
+        for &(bits, label) in &self.literals {
+            self.code.bind(label);
+            self.code.data(&bits.to_le_bytes());
+        }
+        for (table, targets) in &self.tables {
+            self.code.bind(*table);
+            targets.iter().for_each(|&target| self.code.table_entry(*table, target));
+        }
+    }
+
+    fn label(&self, block: Block) -> Label {
+        self.labels[self.flow.destination(block).index()]
+    }
+
+    fn literal(&mut self, bits: u64) -> Label {
+        self.literals.iter().find(|literal| literal.0 == bits).map(|literal| literal.1).unwrap_or_else(|| {
+            let label = self.code.label();
+            self.literals.push((bits, label));
+            label
+        })
+    }
+
+    fn gpr(&self, operand: Index) -> Gpr {
+        Gpr(self.locations[usize::from(operand)].register().expect("the operand is in a register").number())
+    }
+
+    fn xmm(&self, operand: Index) -> Xmm {
+        Xmm(self.gpr(operand).0)
+    }
+
+    /// The register's number, if the source is in one.
+    fn register_of(&self, source: Source<Index>) -> Option<u8> {
+        let Source::Value(operand) = source else { return None };
+        Some(self.locations[usize::from(operand)].register()?.number())
+    }
+
+    fn address(&self, place: Place<Index>) -> Address {
+        let Place { base, index, shift, displacement, relocation, .. } = place.map(|operand| self.gpr(operand));
+        let (Base::Reserved(base) | Base::Register(base)) = base;
+        let relocated = relocation.is_some();
+        Address { base: Some(base), index, shift, displacement: if relocated { 0 } else { displacement }, relocated }
+    }
+
+    /// Has `emit` write the one instruction that accesses `place`, and notes its fault and its relocation.
+    fn access(&mut self, place: Place<Index>, emit: impl FnOnce(&mut Encoder, Address)) {
+        if let Some(state) = place.null_check {
+            self.sites.null_check(self.graph, self.code.mark(), state);
+        }
+        let address = self.address(place);
+        emit(&mut self.code, address);
+        if let Some(target) = place.relocation {
+            self.relocations.push((self.code.last_displacement(), target, place.displacement));
+        }
+    }
+
+    /// Has `emit` write the one instruction that reads `source`, which is not immediate.
+    fn read(&mut self, source: Source<Index>, emit: impl FnOnce(&mut Encoder, Rm)) {
+        let rm = match source {
+            Source::Memory(place) => return self.access(place, |code, address| emit(code, address.into())),
+            Source::Value(operand) => rm(self.locations[usize::from(operand)]),
+            Source::Literal(bits) => self.literal(bits).into(),
+            Source::Immediate(_) => unreachable!("the instruction has no immediate form"),
+        };
+        emit(&mut self.code, rm);
+    }
+
+    /// Has `emit` write an instruction that ends in `immediate`.
+    fn with_immediate(&mut self, immediate: Immediate, emit: impl FnOnce(&mut Self, encoder::Immediate)) {
+        match immediate {
+            Immediate::Known(value) => emit(self, value.into()),
+            Immediate::Relocated(target) => {
+                emit(self, encoder::Immediate::Relocated);
+                self.relocate(target);
+            }
+        }
+    }
+
+    /// Has the linker fill the last four bytes.
+    fn relocate(&mut self, target: Target) {
+        self.relocations.push((self.code.last_immediate(), target, 0));
+    }
+}
+
+fn rm(location: Location) -> Rm {
+    match location {
+        Location::Register(register) => Rm::Register(register.number()),
+        Location::Slot(slot) => slot_address(slot).into(),
+        Location::Constant => unreachable!("only a value that is kept alive has no place"),
+    }
+}
+
+fn slot_address(slot: regalloc::Slot) -> Address {
+    Address::at(Gpr::RSP, (SLOT_SIZE * slot.index() as u32) as i32)
+}

@@ -1,0 +1,114 @@
+//! Both ends of the calling convention, and polls.
+
+use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall};
+use compiler::ir::{self, Constant, Op, Storage, Type};
+use compiler::record::Target;
+use regalloc::{Effects, Operand, RegisterSet, Value};
+use smallvec::SmallVec;
+
+use super::{Operands, Selector, register};
+use crate::backend::lir::{Base, Callee, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
+use crate::encoder::Gpr;
+
+fn argument_word(position: usize) -> Place<Value> {
+    Place::at(Base::Reserved(Gpr::THREAD), argument_offset(position))
+}
+
+fn bits_type(ty: Type) -> Type {
+    if ty.is_wide() { Type::Long } else { Type::Int }
+}
+
+impl Selector<'_> {
+    pub(super) fn receive_arguments(&mut self, params: &[ir::Value]) {
+        let mut operands = Operands::default();
+        let mut floats = SmallVec::<[(Value, Value); REGISTER_ARGUMENTS]>::new();
+        for (&param, gpr) in params.iter().zip(Gpr::ARGUMENTS) {
+            if self.folding.is_used(param) {
+                let (ty, mut value) = (self.graph.ty(param), self.value(param));
+                if ty.is_floating() {
+                    let bits = self.add_value(bits_type(ty), None);
+                    floats.push((std::mem::replace(&mut value, bits), bits));
+                }
+                operands.add(Operand::output(value).fixed(register(gpr)));
+            }
+        }
+        self.push(Inst::Marker, operands);
+        for (value, bits) in floats {
+            self.transform(Transform::BitsToFloat, width_of(self.ty(value)), value, Source::Value(bits));
+        }
+        for (position, &param) in params.iter().enumerate().skip(REGISTER_ARGUMENTS) {
+            if self.folding.is_used(param) {
+                let (ty, value) = (self.graph.ty(param), self.value(param));
+                self.transform(Transform::Copy, width_of(ty), value, Source::Memory(argument_word(position)));
+            }
+        }
+    }
+
+    /// The node's value as calls pass it: in a general register.
+    pub(super) fn bits(&mut self, node: ir::Value) -> Value {
+        match (self.graph.as_constant(node), self.graph.ty(node)) {
+            (Some(Constant::Float(bits)), _) => self.constant(Constant::Int(bits as i32)),
+            (Some(Constant::Double(bits)), _) => self.constant(Constant::Long(bits as i64)),
+            (_, ty) if ty.is_floating() => {
+                let src = Source::Value(self.value(node));
+                self.temporary(bits_type(ty), |this, dst| {
+                    this.transform(Transform::BitsFromFloat, width_of(ty), dst, src)
+                })
+            }
+            _ => self.value(node),
+        }
+    }
+
+    pub(super) fn call(&mut self, id: ir::Value) {
+        let node = &self.graph[id];
+        let mut operands = Operands::default();
+        let (callee, convention, args) = match node.op {
+            Op::Call(method) => (Callee::Direct(Target::Call(method)), Convention::Java, &node.args[..]),
+            Op::CallRuntime(call) => {
+                (Callee::Direct(Target::Runtime(call)), call.descriptor().convention, &node.args[..])
+            }
+            _ => {
+                operands.add(Operand::input(self.value(node.args[0])).fixed(register(Gpr::RAX)));
+                (Callee::EntryCell, Convention::Java, &node.args[1..])
+            }
+        };
+        let (registers, clobbers) = match convention {
+            Convention::Java => (&Gpr::ARGUMENTS[..], RegisterSet::ALL),
+            Convention::Preserving => (&[][..], RegisterSet::EMPTY),
+        };
+        for (position, &arg) in args.iter().enumerate().skip(registers.len()) {
+            let src = match self.immediate(arg) {
+                // The store would extend the sign of a 32-bit value. Links are never negative.
+                Some(immediate @ (Immediate::Known(0..) | Immediate::Relocated(Target::Class(_)))) => {
+                    Source::Immediate(immediate)
+                }
+                _ => Source::Value(self.bits(arg)),
+            };
+            self.store_at(Storage::I64, argument_word(position), src);
+        }
+        for (&arg, &gpr) in args.iter().zip(registers) {
+            operands.add(Operand::input(self.bits(arg)).fixed(register(gpr)));
+        }
+
+        let mut fetch = Fetch::Nothing;
+        if self.folding.is_used(id) {
+            let (output, width) = (Operand::output(self.value(id)), width_of(node.ty));
+            if convention == Convention::Preserving {
+                fetch = Fetch::FromThread(width, operands.add(output));
+            } else if node.ty.is_floating() {
+                fetch = Fetch::FloatFromRax(width, operands.add(output));
+            } else {
+                operands.add(output.fixed(register(Gpr::RAX)));
+            }
+        }
+        self.program.calls |= !node.op.never_returns();
+        let effects = Effects { clobbers, safepoint: node.state.is_some() };
+        self.push_with(Inst::Call { callee, state: node.state, fetch }, &operands.0, effects);
+    }
+
+    pub(super) fn poll(&mut self, call: RuntimeCall, id: ir::Value) {
+        self.program.calls = true;
+        let state = self.graph[id].state.expect("a poll has a state");
+        self.push_with(Inst::Poll { call, state }, &[], Effects::SAFEPOINT);
+    }
+}

@@ -1,0 +1,161 @@
+//! Address modes and memory accesses.
+
+use abi::{object, range};
+use compiler::ir::{self, Access, Constant, Location, Op, Storage, Type};
+use compiler::record::Target;
+use regalloc::{Effects, Operand, RegisterSet, Value};
+
+use super::{Operands, Selector, arithmetic, immediate, register};
+use crate::backend::lir::{Atomic, Base, Inst, Place, Source, Transform, storage_width, width_of};
+use crate::encoder::{Gpr, Shift};
+
+const REF_SHIFT: u8 = object::REF_SHIFT as u8;
+const RANGE: Base<Value> = Base::Reserved(Gpr::BASE);
+
+impl Selector<'_> {
+    /// The address that node `id` accesses.
+    pub(super) fn place(&mut self, access: Access, id: ir::Value) -> Place<Value> {
+        let node = &self.graph[id];
+        let (index, displacement) = self.index_and_displacement(access, id);
+        let start = match access.base {
+            ir::Base::Thread => Place::at(Base::Reserved(Gpr::THREAD), 0),
+            ir::Base::Raw => Place::at(Base::Register(self.value(node.args[0])), 0),
+            ir::Base::Link => self.in_range(node.args[0], 0),
+            ir::Base::Object => self.in_range(node.args[0], REF_SHIFT),
+        };
+        let place = match index {
+            None => start,
+            Some((index, shift)) if start.index.is_none() => start.indexed(index, shift),
+            Some((index, shift)) => Place::at(Base::Register(self.address(start)), 0).indexed(index, shift),
+        };
+        Place { displacement, null_check: node.state, ..place }
+    }
+
+    fn index_and_displacement(&mut self, access: Access, id: ir::Value) -> (Option<(Value, u8)>, i32) {
+        let Some(shift) = access.shift else { return (None, access.offset) };
+        let index = self.graph[id].args[access.operands() - 1];
+        match self.graph.as_integer(index) {
+            // Small enough that no sum with an offset or a relocation overflows.
+            Some(known @ 0..0x10_0000) => (None, access.offset + ((known as i32) << shift)),
+            _ => (Some((self.value(index), shift)), access.offset),
+        }
+    }
+
+    fn in_range(&mut self, offset: ir::Value, shift: u8) -> Place<Value> {
+        let relocation = match self.graph.as_constant(offset) {
+            Some(Constant::Class(class)) if shift == 0 => Target::Class(class),
+            Some(Constant::Method(method)) if shift == 0 => Target::Method(method),
+            Some(Constant::Object(object)) if (self.options.is_fixed)(object) => Target::ObjectOffset(object),
+            _ => return Place::at(RANGE, 0).indexed(self.value(offset), shift),
+        };
+        Place { relocation: Some(relocation), ..Place::at(RANGE, 0) }
+    }
+
+    /// Computes the start of an object or of metadata, to leave the address mode's index free.
+    fn address(&mut self, start: Place<Value>) -> Value {
+        let offset = start.index.expect("an offset in the range");
+        let is_object = start.shift == REF_SHIFT;
+        if let Some(&(_, address)) = self.addresses.iter().find(|known| is_object && known.0 == offset) {
+            return address;
+        }
+        let address = self.temporary(Type::Long, |this, dst| this.sum(dst, start));
+        if is_object {
+            // Computing an address again is cheaper than spilling it, so few are kept.
+            if self.addresses.len() == self.addresses.inline_size() {
+                self.addresses.remove(0);
+            }
+            self.addresses.push((offset, address));
+        }
+        address
+    }
+
+    pub(super) fn load(&mut self, access: Access, id: ir::Value) {
+        let place = self.place(access, id);
+        if self.folding.is_used(id) {
+            let dst = self.value(id);
+            self.transform(Transform::Load(access.storage), width_of(access.storage.ty()), dst, Source::Memory(place));
+        } else {
+            let mut operands = Operands::default();
+            self.push(Inst::Touch(operands.place(place)), operands);
+        }
+    }
+
+    pub(super) fn store(&mut self, access: Access, id: ir::Value) {
+        let stored = self.graph[id].args[access.operands()];
+        match self.graph[stored].op {
+            Op::Binary(op) if self.folding.is_folded(stored) => {
+                let [loaded, operand] = self.graph[stored].args[..] else { unreachable!("a binary operation") };
+                let (dst, src) = (self.place(access, loaded), self.source(operand));
+                let mut operands = Operands::default();
+                let (dst, src) = (operands.place(dst), operands.not_in_slot(src));
+                let (op, width) = (arithmetic::alu(op), storage_width(access.storage));
+                self.push(Inst::Update { op, width, dst, src }, operands);
+            }
+            _ => {
+                let place = self.place(access, id);
+                let src = self.immediate(stored).map_or_else(|| Source::Value(self.value(stored)), Source::Immediate);
+                self.store_at(access.storage, place, src);
+            }
+        }
+        if access.location == Location::Volatile {
+            self.push_with(Inst::Fence, &[], Effects::NONE);
+        }
+    }
+
+    pub(super) fn store_at(&mut self, storage: Storage, dst: Place<Value>, src: Source<Value>) {
+        let mut operands = Operands::default();
+        let (dst, src) = (operands.place(dst), operands.not_in_slot(src));
+        self.push(Inst::Store { storage, dst, src }, operands);
+    }
+
+    pub(super) fn compare_and_swap(&mut self, access: Access, id: ir::Value) {
+        let node = &self.graph[id];
+        let rax = register(Gpr::RAX);
+        let mut operands = Operands::default();
+        let cell = operands.place(self.place(access, id));
+        operands.add(Operand::input(self.value(node.args[access.operands()])).fixed(rax));
+        let src = operands.input(self.value(node.args[access.operands() + 1]));
+        let output = Operand::output(self.value(id));
+        let op = if let Op::CompareAndSet(_) = node.op {
+            Atomic::CompareAndSet(operands.add(output))
+        } else {
+            operands.add(output.fixed(rax));
+            Atomic::CompareAndExchange
+        };
+        let inst = Inst::Atomic { op, width: storage_width(access.storage), cell, src };
+        self.push_with(inst, &operands.0, Effects::clobbering(RegisterSet::of(rax)));
+    }
+
+    pub(super) fn exchange(&mut self, access: Access, id: ir::Value) {
+        let node = &self.graph[id];
+        let mut operands = Operands::default();
+        let cell = operands.place(self.place(access, id));
+        let input = operands.input(self.value(node.args[access.operands()]));
+        let src = operands.add(Operand::output(self.value(id)).reuse(input));
+        let op = if let Op::Exchange(_) = node.op { Atomic::Exchange } else { Atomic::FetchAdd };
+        self.push(Inst::Atomic { op, width: storage_width(access.storage), cell, src }, operands);
+    }
+
+    pub(super) fn address_of(&mut self, access: Access, id: ir::Value) {
+        let (dst, place) = (self.value(id), self.place(access, id));
+        debug_assert!(place.null_check.is_none(), "an address alone does not fault");
+        self.sum(dst, place);
+    }
+
+    /// Finds the slot's offset in the largest unit that its parts allow, which takes a single `lea`.
+    pub(super) fn mark_card(&mut self, access: Access, id: ir::Value) {
+        debug_assert_eq!(access.base, ir::Base::Object);
+        let object = self.value(self.graph[id].args[0]);
+        let (ty, unit, terms) = match self.index_and_displacement(access, id) {
+            (None, offset) => (Type::Int, REF_SHIFT, Place::at(Base::Register(object), offset >> REF_SHIFT)),
+            (Some((index, shift)), offset) => {
+                let terms = Place::at(Base::Register(index), offset >> shift).indexed(object, REF_SHIFT - shift);
+                (Type::Long, shift, terms)
+            }
+        };
+        let slot = self.temporary(ty, |this, dst| this.sum(dst, terms));
+        let card = self.shifted(Shift::Shr, slot, range::CARD_SHIFT - u32::from(unit));
+        let card = Place::at(RANGE, range::CARD_TABLE as i32).indexed(card, 0);
+        self.store_at(Storage::U8, card, immediate(range::CARD_DIRTY.into()));
+    }
+}

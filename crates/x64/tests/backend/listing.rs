@@ -1,0 +1,114 @@
+//! What the code looks like, where that is the point.
+
+use expect_test::{Expect, expect};
+
+use crate::machine::compile;
+
+fn check(text: &str, expected: Expect) {
+    expected.assert_eq(&goblet_x64::backend::listing(&compile(text, false), &|target| format!("{target:?}")));
+}
+
+#[test]
+fn an_increment_is_one_instruction_and_its_own_null_check() {
+    check(
+        "b0(v0: ref):
+           v1: int = load i32 field object+12 v0 @1:1
+           v2: int = add v1, 1
+           store i32 field object+12 v0, v2
+           return",
+        expect![[r#"
+               0  add dword ptr [r14+rdi*8+0xc], 1 ; at Method(MethodId(1)) 1
+               6  ret
+               7  int3
+        "#]],
+    );
+}
+
+#[test]
+fn a_null_check_stays_ahead_of_the_loads_that_rely_on_it() {
+    check(
+        "b0(v0: ref):
+           v1: int = load i32 field object+8 v0 @1:1
+           v2: int = load u8 field object+12 v0
+           v3: int = sub v2, v1
+           return v3",
+        expect![[r#"
+               0  mov ecx, [r14+rdi*8+8] ; at Method(MethodId(1)) 1
+               5  movzx eax, byte ptr [r14+rdi*8+0xc]
+               b  sub eax, ecx
+               d  ret
+               e  int3
+        "#]],
+    );
+}
+
+#[test]
+fn a_loop_tests_at_its_bottom_and_needs_no_frame() {
+    check(
+        "b0(v0: ref, v1: int):
+           jump b1(0, 0)
+         b1(v2: int, v3: int):
+           branch lt v2, v1, b2, b4 0.9
+         b2:
+           v4: int = load i32 immutable object+8 v0 @1:5
+           branch ult v2, v4, b3, b5 1
+         b3:
+           v5: int = load i32 element object+12*4 v0, v2
+           v6: int = add v3, v5
+           v7: int = add v2, 1
+           jump b1(v7, v6)
+         b4:
+           return v3
+         b5:
+           runtime ThrowArrayIndex v2, 0 @1:5
+           unreachable",
+        expect![[r#"
+               0  xor eax, eax
+               2  xor ecx, ecx
+               4  cmp eax, esi
+               6  jge 0x26
+               8  nop [rax+rax]
+              10  cmp eax, [r14+rdi*8+8] ; at Method(MethodId(1)) 5
+              15  jae 0x29
+              17  lea rdx, [r14+rdi*8]
+              1b  add ecx, [rdx+rax*4+0xc]
+              1f  add eax, 1
+              22  cmp eax, esi
+              24  jl 0x10
+              26  mov eax, ecx
+              28  ret
+              29  xor esi, esi
+              2b  mov edi, eax
+              2d  call 0x32 ; Runtime(ThrowArrayIndex) ; at Method(MethodId(1)) 5
+              32  int3
+        "#]],
+    );
+}
+
+#[test]
+fn symbols_are_immediates_and_displacements() {
+    check(
+        "b0(v0: ref):
+           v1: int = load u8 internal link+24 class#1
+           branch eq v1, 4, b1, b2 1
+         b1:
+           store ref field object+16 object#2, object#3
+           v2: int = load i32 immutable object+0 v0
+           v3: int = compare eq v2, class#4
+           return v3
+         b2:
+           return 0",
+        expect![[r#"
+               0  cmp byte ptr [r14], 4 ; Class(ClassId(1)) + 24
+               8  jne 0x24
+               a  mov dword ptr [r14], 0 ; ObjectOffset(ObjectId(2)) + 16 ; Object(ObjectId(3))
+              15  cmp dword ptr [r14+rdi*8], 0 ; Class(ClassId(4))
+              1d  sete al
+              20  movzx eax, al
+              23  ret
+              24  xor eax, eax
+              26  ret
+              27  int3
+        "#]],
+    );
+}
