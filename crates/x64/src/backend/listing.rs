@@ -26,7 +26,7 @@ pub fn listing(record: &Record, name: &dyn Fn(Target) -> String) -> String {
             data_start = data_start.min(instruction.ip_rel_memory_address());
         }
         let (start, end) = (instruction.ip() as u32, instruction.next_ip() as u32);
-        let mut line = format!("{start:4x}  ");
+        let mut line = format!("{start:04x}  ");
         formatter.format(&instruction, &mut line);
         for relocation in record.relocations.iter().filter(|it| (start..end).contains(&it.offset)) {
             _ = write!(line, " ; {}", name(relocation.target));

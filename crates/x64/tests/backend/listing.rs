@@ -17,9 +17,9 @@ fn an_increment_is_one_instruction_and_its_own_null_check() {
            store i32 field object+12 v0, v2
            return",
         expect![[r#"
-               0  add dword ptr [r14+rdi*8+0xc], 1 ; at Method(MethodId(1)) 1
-               6  ret
-               7  int3
+            0000  add dword ptr [r14+rdi*8+0xc], 1 ; at Method(MethodId(1)) 1
+            0006  ret
+            0007  int3
         "#]],
     );
 }
@@ -33,11 +33,11 @@ fn a_null_check_stays_ahead_of_the_loads_that_rely_on_it() {
            v3: int = sub v2, v1
            return v3",
         expect![[r#"
-               0  mov ecx, [r14+rdi*8+8] ; at Method(MethodId(1)) 1
-               5  movzx eax, byte ptr [r14+rdi*8+0xc]
-               b  sub eax, ecx
-               d  ret
-               e  int3
+            0000  mov ecx, [r14+rdi*8+8] ; at Method(MethodId(1)) 1
+            0005  movzx eax, byte ptr [r14+rdi*8+0xc]
+            000b  sub eax, ecx
+            000d  ret
+            000e  int3
         "#]],
     );
 }
@@ -63,24 +63,24 @@ fn a_loop_tests_at_its_bottom_and_needs_no_frame() {
            runtime ThrowArrayIndex v2, 0 @1:5
            unreachable",
         expect![[r#"
-               0  xor eax, eax
-               2  xor ecx, ecx
-               4  cmp eax, esi
-               6  jge 0x26
-               8  nop [rax+rax]
-              10  cmp eax, [r14+rdi*8+8] ; at Method(MethodId(1)) 5
-              15  jae 0x29
-              17  lea rdx, [r14+rdi*8]
-              1b  add ecx, [rdx+rax*4+0xc]
-              1f  add eax, 1
-              22  cmp eax, esi
-              24  jl 0x10
-              26  mov eax, ecx
-              28  ret
-              29  xor esi, esi
-              2b  mov edi, eax
-              2d  call 0x32 ; Runtime(ThrowArrayIndex) ; at Method(MethodId(1)) 5
-              32  int3
+            0000  xor eax, eax
+            0002  xor ecx, ecx
+            0004  cmp eax, esi
+            0006  jge 0x26
+            0008  nop [rax+rax]
+            0010  cmp eax, [r14+rdi*8+8] ; at Method(MethodId(1)) 5
+            0015  jae 0x29
+            0017  lea rdx, [r14+rdi*8]
+            001b  add ecx, [rdx+rax*4+0xc]
+            001f  add eax, 1
+            0022  cmp eax, esi
+            0024  jl 0x10
+            0026  mov eax, ecx
+            0028  ret
+            0029  xor esi, esi
+            002b  mov edi, eax
+            002d  call 0x32 ; Runtime(ThrowArrayIndex) ; at Method(MethodId(1)) 5
+            0032  int3
         "#]],
     );
 }
@@ -99,16 +99,16 @@ fn symbols_are_immediates_and_displacements() {
          b2:
            return 0",
         expect![[r#"
-               0  cmp byte ptr [r14], 4 ; Class(ClassId(1)) + 24
-               8  jne 0x24
-               a  mov dword ptr [r14], 0 ; ObjectOffset(ObjectId(2)) + 16 ; Object(ObjectId(3))
-              15  cmp dword ptr [r14+rdi*8], 0 ; Class(ClassId(4))
-              1d  sete al
-              20  movzx eax, al
-              23  ret
-              24  xor eax, eax
-              26  ret
-              27  int3
+            0000  cmp byte ptr [r14], 4 ; Class(ClassId(1)) + 24
+            0008  jne 0x24
+            000a  mov dword ptr [r14], 0 ; ObjectOffset(ObjectId(2)) + 16 ; Object(ObjectId(3))
+            0015  cmp dword ptr [r14+rdi*8], 0 ; Class(ClassId(4))
+            001d  sete al
+            0020  movzx eax, al
+            0023  ret
+            0024  xor eax, eax
+            0026  ret
+            0027  int3
         "#]],
     );
 }
