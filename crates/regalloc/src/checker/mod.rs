@@ -23,6 +23,8 @@ macro_rules! ensure {
 }
 
 mod rules;
+#[cfg(test)]
+mod tests;
 
 pub use rules::validate;
 
