@@ -46,12 +46,17 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(graph: &Graph) -> Self {
+        Self::from_successors(graph.blocks.len(), |block| graph[block].exit.successors())
+    }
+
+    /// Analyzes any graph of `count` blocks whose entry is [`Graph::ENTRY`] and has no predecessor.
+    pub(crate) fn from_successors<'a>(count: usize, successors: impl Fn(Block) -> &'a [Block]) -> Self {
         let mut info = SecondaryMap::<Block, Info>::new();
-        info.resize(graph.blocks.len());
-        let order = reverse_postorder(graph);
+        info.resize(count);
+        let order = reverse_postorder(count, &successors);
         for (position, &block) in order.iter().enumerate() {
             info[block].rank = position as u32 + 1;
-            for &successor in graph[block].exit.successors() {
+            for &successor in successors(block) {
                 info[successor].predecessors.push(block);
             }
         }
@@ -242,14 +247,19 @@ pub fn edge_probability(exit: &Exit, index: usize) -> f32 {
     }
 }
 
-pub(crate) fn reverse_postorder(graph: &Graph) -> Vec<Block> {
-    let mut order = Vec::with_capacity(graph.blocks.len());
-    let mut seen = cranelift_entity::EntitySet::with_capacity(graph.blocks.len());
-    let mut stack = vec![(Graph::ENTRY, graph[Graph::ENTRY].exit.successors())];
-    while let Some((block, successors)) = stack.last_mut() {
+/// Lists the reachable blocks in the graph's layout, in reverse postorder.
+pub(crate) fn list_blocks(graph: &mut Graph) {
+    graph.layout = reverse_postorder(graph.blocks.len(), |block| graph[block].exit.successors());
+}
+
+fn reverse_postorder<'a>(count: usize, successors: impl Fn(Block) -> &'a [Block]) -> Vec<Block> {
+    let mut order = Vec::with_capacity(count);
+    let mut seen = cranelift_entity::EntitySet::with_capacity(count);
+    let mut stack = vec![(Graph::ENTRY, successors(Graph::ENTRY))];
+    while let Some((block, rest)) = stack.last_mut() {
         // Last successor first, so that the first one follows its block in the result.
-        match successors.split_off_last() {
-            Some(&next) if seen.insert(next) => stack.push((next, graph[next].exit.successors())),
+        match rest.split_off_last() {
+            Some(&next) if seen.insert(next) => stack.push((next, successors(next))),
             Some(_) => {}
             None => {
                 order.push(*block);

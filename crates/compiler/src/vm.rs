@@ -116,7 +116,10 @@ pub enum Loadable {
     Constant(Constant),
     /// The mirror of a class that has resolved.
     Class(ClassId),
-    /// Not resolved yet, or an object that code cannot embed.
+    /// A string, method type or method handle that is not resolved yet or that code cannot embed. Its resolved entry
+    /// holds it once it is resolved.
+    Entry,
+    /// Anything else, which only the runtime can load.
     Unresolved(Type),
 }
 
@@ -178,6 +181,8 @@ pub trait Vm {
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId>;
     /// The offset in `java.lang.Class` of the `int` that holds the link to the class.
     fn mirror_link_offset(&self) -> u32;
+    /// The offset of `java.lang.ref.Reference.referent`.
+    fn referent_offset(&self) -> u32;
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is no array.
     fn array_length(&self, array: ObjectId) -> Option<i32>;

@@ -16,6 +16,7 @@ mod op;
 mod print;
 mod read;
 mod stamp;
+mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
@@ -26,6 +27,7 @@ pub use condition::Condition;
 pub use op::{Binary, Constant, Op, Unary};
 pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
+pub use verify::verify;
 
 use crate::vm::MethodId;
 
@@ -266,6 +268,24 @@ impl Graph {
 
     pub fn ty(&self, value: Value) -> Type {
         self.nodes[value].ty
+    }
+
+    /// Visits a node's operands, and the values in its states.
+    pub fn for_each_input(&self, value: Value, mut visit: impl FnMut(Value)) {
+        let node = &self.nodes[value];
+        node.args.iter().copied().for_each(&mut visit);
+        if let Some(state) = node.state {
+            self.frames(state).map_while(|frame| frame.values.as_ref()).flat_map(|it| it.iter()).for_each(visit);
+        }
+    }
+
+    /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.
+    pub(crate) fn has_cycle(&self) -> bool {
+        let mut seen = cranelift_entity::EntitySet::with_capacity(self.blocks.len());
+        self.layout.iter().any(|&block| {
+            seen.insert(block);
+            matches!(self[block].exit, Exit::Jump(target, _) if seen.contains(target))
+        })
     }
 
     /// A state and those of its callers, innermost first.

@@ -50,6 +50,14 @@ impl Constant {
         if ty.is_wide() { Self::Long(value) } else { Self::Int(value as i32) }
     }
 
+    pub const fn as_floating(self) -> Option<f64> {
+        match self {
+            Self::Float(bits) => Some(f32::from_bits(bits) as f64),
+            Self::Double(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
     pub const fn as_integer(self) -> Option<i64> {
         match self {
             Self::Int(value) => Some(value as i64),
@@ -265,15 +273,20 @@ impl Op {
         }
     }
 
+    /// Whether the operation yields nothing, and need not run again on the same operands.
+    pub const fn is_check(self) -> bool {
+        use Op::*;
+        matches!(self, NullCheck | ZeroCheck | BoundsCheck | CastCheck | StoreCheck | InitializeClass)
+    }
+
     /// Whether the operation can throw, implicit null checks aside.
     pub const fn can_throw(self) -> bool {
         match self {
             Self::Call(_) | Self::CallIndirect | Self::EntryPoll => true,
-            Self::NullCheck | Self::ZeroCheck | Self::BoundsCheck | Self::CastCheck | Self::StoreCheck => true,
-            Self::InitializeClass | Self::New(_) | Self::NewArray | Self::MonitorEnter => true,
+            Self::New(_) | Self::NewArray | Self::MonitorEnter => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Interface { .. }),
             Self::CallRuntime(call) => call.descriptor().throws,
-            _ => false,
+            _ => self.is_check(),
         }
     }
 

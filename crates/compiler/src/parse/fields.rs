@@ -1,0 +1,112 @@
+//! Field accesses, and the folding of those that are constant.
+
+use abi::RuntimeCall;
+use abi::metadata::{class, field};
+use classfile::{descriptor, opcode};
+
+use super::Parser;
+use crate::ir::{Access, Base, Constant, Location, Storage, Type, Value, Values};
+use crate::types;
+use crate::vm::FieldInfo;
+
+impl Parser<'_, '_> {
+    pub(super) fn access_field(&mut self, index: u16, opcode: u8) {
+        let vm = self.b.vm;
+        let descriptor = vm.descriptor_at(self.info.holder, index);
+        let storage = Storage::of_descriptor(descriptor[0]);
+        let stored = matches!(opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
+        let receiver = matches!(opcode, opcode::GETFIELD | opcode::PUTFIELD).then(|| self.pop());
+        let (access, address) = match vm.field_at(self.method, index, opcode) {
+            Some(field) => {
+                if receiver.is_none() {
+                    self.initialize(field.holder);
+                }
+                if stored.is_none()
+                    && let Some(constant) = self.constant_field(&field, descriptor, receiver)
+                {
+                    return self.stack.push(constant);
+                }
+                let holder = self.b.class(field.holder);
+                let object = self.container(receiver, holder, storage);
+                (Access::new(storage, Base::Object, field.offset, self.location(&field)), Values::from_slice(&[object]))
+            }
+            None => {
+                let args = [Constant::Method(self.method), Constant::Int(index.into()), Constant::Int(opcode.into())];
+                let args = args.map(|constant| self.b.constant(constant));
+                let link = self.b.call_runtime(RuntimeCall::ResolveField, Type::Int, &args);
+                let [holder, offset] = [field::HOLDER, field::OFFSET].map(|it| self.b.metadata(Storage::I32, link, it));
+                let object = self.container(receiver, holder, storage);
+                // It may turn out to be volatile.
+                (
+                    Access::new(storage, Base::Object, 0, Location::Volatile).indexed(0),
+                    Values::from_slice(&[object, offset]),
+                )
+            }
+        };
+        match stored {
+            Some(value) => {
+                let value = if descriptor == b"Z" { self.b.narrow(storage, value) } else { value };
+                self.b.store(access, &address, value);
+            }
+            None => {
+                let value = self.b.load_as(access, &address, types::declared(vm, self.info.holder, descriptor));
+                self.stack.push(value);
+            }
+        }
+    }
+
+    fn location(&self, field: &FieldInfo) -> Location {
+        let is_referent = || {
+            field.offset == self.b.vm.referent_offset()
+                && self.b.vm.class(field.holder).name == b"java/lang/ref/Reference"
+        };
+        match field {
+            FieldInfo { is_volatile: true, .. } => Location::Volatile,
+            FieldInfo { is_trusted_final: true, .. } => Location::Final,
+            // The collector clears it at any safepoint.
+            _ if is_referent() => Location::Internal,
+            _ => Location::Field,
+        }
+    }
+
+    /// The object that a field lies in: the receiver, or one of the holder's arrays of statics.
+    fn container(&mut self, receiver: Option<Value>, holder: Value, storage: Storage) -> Value {
+        if let Some(receiver) = receiver {
+            self.b.null_check(receiver);
+            return receiver;
+        }
+        let references = storage == Storage::Ref;
+        match self.b.as_class(holder).and_then(|class| self.b.vm.statics(class, references)) {
+            Some(statics) => self.b.constant(Constant::Object(statics)),
+            None => {
+                let offset = if references { class::STATIC_REFERENCES } else { class::STATIC_PRIMITIVES };
+                self.b.metadata(Storage::Ref, holder, offset)
+            }
+        }
+    }
+
+    fn constant_field(&mut self, field: &FieldInfo, descriptor: &[u8], receiver: Option<Value>) -> Option<Value> {
+        let receiver = match receiver.map(|receiver| self.b.graph.as_constant(receiver)) {
+            None => None,
+            Some(Some(Constant::Object(object))) => Some(object),
+            Some(_) => return None,
+        };
+        let constant = self.b.vm.constant_field(field.id, receiver)?;
+        Some(self.stable(constant, if field.is_stable { descriptor::dimensions(descriptor) } else { 0 }))
+    }
+
+    fn stable(&mut self, constant: Constant, dimensions: usize) -> Value {
+        if let (Constant::Object(array), 1..) = (constant, dimensions) {
+            self.unit.stable_arrays.insert(array, dimensions);
+        }
+        self.b.constant(constant)
+    }
+
+    /// An element of an array from a `@Stable` field, if it has been set.
+    pub(super) fn stable_element(&mut self, array: Value, index: Value) -> Option<Value> {
+        let Constant::Object(array) = self.b.graph.as_constant(array)? else { return None };
+        let dimensions = *self.unit.stable_arrays.get(&array)?;
+        let element = self.b.vm.element(array, self.b.graph.as_integer(index)? as i32)?;
+        (element != Constant::zero(element.ty())).then(|| self.stable(element, dimensions - 1))
+    }
+}

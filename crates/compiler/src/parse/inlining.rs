@@ -1,0 +1,98 @@
+//! Which calls to inline, and doing so.
+
+use super::Parser;
+use crate::Bailout;
+use crate::ir::{Exit, Graph, Op, Stamp, Value};
+use crate::record::Assumption;
+use crate::vm::{MethodId, MethodInfo};
+
+/// How eagerly to inline. Sizes are bytes of bytecode on the paths that return.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Inlining {
+    /// The size up to which the code is no larger than a call, so that it is inlined even where it hardly runs.
+    pub trivial_size: u32,
+    /// The limit at a call that runs about once for each call of the root.
+    pub size: u32,
+    /// The limit at a call in a loop.
+    pub loop_size: u32,
+    /// The number of nodes beyond which only trivial and `@ForceInline` methods are inlined.
+    pub graph_size: usize,
+    pub depth: u32,
+}
+
+impl Inlining {
+    pub const NONE: Self = Self { trivial_size: 0, size: 0, loop_size: 0, graph_size: 0, depth: 0 };
+    /// For code that is compiled in bulk, most of which seldom runs.
+    pub const AHEAD_OF_TIME: Self = Self { trivial_size: 6, size: 30, loop_size: 70, graph_size: 700, depth: 8 };
+    /// For code that is known to be hot.
+    pub const HOT: Self = Self { trivial_size: 6, size: 100, loop_size: 325, graph_size: 4000, depth: 15 };
+}
+
+/// Bounds on `@ForceInline`, which method handles nest deeply.
+const FORCED_DEPTH: u32 = 64;
+const FORCED_GRAPH_SIZE: usize = 30_000;
+
+impl Parser<'_, '_> {
+    pub(super) fn should_inline(
+        &mut self,
+        method: MethodId,
+        info: &MethodInfo,
+        args: &[Value],
+        frequency: f32,
+    ) -> bool {
+        let (policy, nodes) = (self.unit.options.inlining, self.b.graph.nodes.len());
+        if info.code.is_empty()
+            || info.dont_inline
+            || policy.depth == 0
+            || self.depth >= FORCED_DEPTH
+            || nodes > FORCED_GRAPH_SIZE
+        {
+            return false;
+        }
+        let is_recursive =
+            || self.b.state.is_some_and(|state| self.b.graph.frames(state).any(|it| it.method == method));
+        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || !is_recursive()) {
+            u32::MAX
+        } else if is_recursive() {
+            return false;
+        } else if nodes > policy.graph_size || self.depth >= policy.depth || frequency < 0.02 {
+            policy.trivial_size
+        } else {
+            let size = if frequency >= 2.0 { policy.loop_size } else { policy.size };
+            // Constants fold the callee's branches, and a new object may not escape once the callee is seen.
+            let is_promising = |arg: &&Value| matches!(self.b.graph[**arg].op, Op::Const(_) | Op::New(_));
+            size + size * args.iter().filter(is_promising).count().min(2) as u32 / 2
+        };
+        // Paths that throw are seldom more than this, so a longer method is not worth analyzing.
+        if info.code.len() as u32 > limit.saturating_mul(4) {
+            return false;
+        }
+        let Ok(map) = self.unit.block_map(self.b.vm, method, info) else { return false };
+        let overhead =
+            20 * (u32::from(info.is_synchronized) + u32::from(map.has_handlers) + map.cfg.loops.len() as u32);
+        !map.cfg.is_irreducible && !map.blocks[Graph::ENTRY].is_doomed && map.hot_size + overhead <= limit
+    }
+
+    pub(super) fn inline(&mut self, method: MethodId, args: &[Value]) -> Result<Option<Value>, Bailout> {
+        self.unit.assumptions.push(Assumption::Inlined(method));
+        let frequency = self.b.frequency();
+        let result = Parser::new(self.b, self.unit, method, args, self.depth + 1)?.run()?;
+        // Guesses about the callee's loops need not add up.
+        self.b.set_frequency(frequency);
+        Ok(result)
+    }
+
+    /// Whether calling this inlined method anew would take the same path to the current block, and throw from there.
+    pub(super) fn can_restart(&self) -> bool {
+        self.depth > 0 && !self.has_effects && !self.map.has_handlers && !self.info.is_synchronized
+    }
+
+    /// Leaves building and throwing the exception to the method's own code, so that an inlined precondition costs one
+    /// call instead of an allocation, a message and a throw.
+    pub(super) fn restart(&mut self) -> Result<(), Bailout> {
+        (self.b.state, self.b.catching) = (self.caller, self.caller_catches);
+        self.b.emit(Op::Call(self.method), crate::ir::Type::Void, self.args, Stamp::Any);
+        self.b.end(Exit::Unreachable);
+        self.route_exceptions()
+    }
+}

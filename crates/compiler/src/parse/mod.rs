@@ -1,0 +1,399 @@
+//! Bytecode to SSA, by abstract interpretation of each method's blocks in reverse postorder.
+//!
+//! Calls are inlined as they are met, so constants and types flow into the callee, and its dead branches are never
+//! built. That is what folds a method handle down to its target.
+
+mod blocks;
+mod calls;
+mod fields;
+mod inlining;
+mod instructions;
+
+use std::rc::Rc;
+
+use abi::RuntimeCall;
+use classfile::{Bci, Kind, bytecode, descriptor};
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::builder::{Builder, Effect, Label};
+use crate::ir::{
+    Block, Condition, Exit, FrameState, FrameValues, Graph, Op, Stamp, State, Storage, Type, Value, Values,
+};
+use crate::record::Assumption;
+use crate::vm::{MethodId, MethodInfo, ObjectId, Vm};
+use crate::{Bailout, Compiled, Options, types};
+use blocks::{BlockMap, LocalSets, Role};
+pub use inlining::Inlining;
+
+/// What the parsers of a method and of its inlined callees share.
+struct Unit<'a> {
+    options: &'a Options,
+    maps: FxHashMap<MethodId, Result<Rc<BlockMap>, Bailout>>,
+    /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
+    stable_arrays: FxHashMap<ObjectId, usize>,
+    assumptions: Vec<Assumption>,
+}
+
+impl Unit<'_> {
+    fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Rc<BlockMap>, Bailout> {
+        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method)).map(Rc::new);
+        self.maps.entry(method).or_insert_with(analyze).clone()
+    }
+}
+
+pub(crate) fn value_type(kind: Kind) -> Type {
+    if kind == Kind::Void { Type::Void } else { Storage::of_descriptor(kind.letter()).ty() }
+}
+
+pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compiled, Bailout> {
+    let info = vm.method(method);
+    if info.code.is_empty() {
+        return Err(Bailout::NoBytecode);
+    }
+    let mut unit =
+        Unit { options, maps: FxHashMap::default(), stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
+    let mut b = Builder::new(vm, 32 + info.code.len());
+    let mut args = Values::new();
+    if !info.is_static {
+        let is_class = vm.class(info.holder).kind != crate::vm::ClassKind::Interface;
+        let stamp = if is_class { types::instance(vm, info.holder, true) } else { Stamp::NON_NULL };
+        args.push(b.graph.add_param(Graph::ENTRY, Type::Ref, stamp));
+    }
+    for parameter in descriptor::parameters(info.descriptor) {
+        let stamp = types::declared_reference(vm, info.holder, parameter);
+        args.push(b.graph.add_param(Graph::ENTRY, value_type(Kind::of(parameter)), stamp));
+    }
+    Parser::new(&mut b, &mut unit, method, &args, 0)?.run()?;
+    unit.assumptions.sort_unstable();
+    unit.assumptions.dedup();
+    Ok(Compiled { graph: b.finish(), assumptions: unit.assumptions })
+}
+
+/// The edges that lead to a block of bytecode. Each carries the live locals and then the stack.
+#[derive(Default)]
+struct Target {
+    pending: Label,
+    /// Set once later edges must jump to this block: it heads a loop, or the method is irreducible.
+    header: Option<Block>,
+    /// Whether the block waits to be parsed.
+    is_due: bool,
+    /// The monitors held, which all edges must agree on.
+    locks: Option<SmallVec<[Value; 2]>>,
+    has_effects: bool,
+}
+
+/// Parses one method, as the root or inlined.
+struct Parser<'p, 'a> {
+    b: &'p mut Builder<'a>,
+    unit: &'p mut Unit<'a>,
+    method: MethodId,
+    info: MethodInfo<'a>,
+    args: &'p [Value],
+    map: Rc<BlockMap>,
+    /// How many callers are in this graph, the state of the nearest, and whether one of them has a handler.
+    depth: u32,
+    caller: Option<State>,
+    caller_catches: bool,
+
+    targets: Vec<Target>,
+    /// No block before this position in the order is due.
+    cursor: usize,
+    returns: Label,
+    /// The exceptions that no handler of this method takes.
+    unwinds: Label,
+
+    block: Block,
+    bci: Bci,
+    locals: SmallVec<[Value; 16]>,
+    /// One entry a value, however wide.
+    stack: SmallVec<[Value; 8]>,
+    locks: SmallVec<[Value; 2]>,
+    /// Whether the path from the method's entry to here depends on, or changes, anything but the arguments.
+    has_effects: bool,
+    /// Present if frame states hold values.
+    liveness: Option<LocalSets>,
+}
+
+impl<'p, 'a> Parser<'p, 'a> {
+    fn new(
+        b: &'p mut Builder<'a>,
+        unit: &'p mut Unit<'a>,
+        method: MethodId,
+        args: &'p [Value],
+        depth: u32,
+    ) -> Result<Self, Bailout> {
+        let info = b.vm.method(method);
+        let map = unit.block_map(b.vm, method, &info)?;
+        let mut locals = smallvec::smallvec![b.int(0); info.max_locals.into()];
+        let mut slot = 0;
+        for &arg in args {
+            locals[slot] = arg;
+            slot += 1 + usize::from(b.graph.ty(arg).is_wide());
+        }
+        Ok(Self {
+            targets: map.blocks.keys().map(|_| Target::default()).collect(),
+            caller: b.state,
+            caller_catches: b.catching,
+            b,
+            unit,
+            method,
+            info,
+            args,
+            map,
+            depth,
+            cursor: 0,
+            returns: Label::default(),
+            unwinds: Label::default(),
+            block: Graph::ENTRY,
+            bci: Bci(0),
+            locals,
+            stack: SmallVec::new(),
+            locks: SmallVec::new(),
+            has_effects: false,
+            liveness: None,
+        })
+    }
+
+    /// Leaves the builder where an inlined method returns, and gives the result if there is one.
+    fn run(mut self) -> Result<Option<Value>, Bailout> {
+        let mut thrown = std::mem::take(&mut self.b.thrown);
+        let monitor = self.enter_method();
+        thrown.append(&mut self.b.thrown);
+        self.goto(self.map.block_at(Bci(0)))?;
+        while let Some(&block) = self.map.cfg.order.get(self.cursor) {
+            self.cursor += 1;
+            if std::mem::take(&mut self.targets[block.index()].is_due) {
+                self.parse_block(block)?;
+            }
+        }
+        if let Some(exception) = self.b.bind(std::mem::take(&mut self.unwinds)) {
+            self.b.state = Some(self.b.graph.states.push(FrameState {
+                method: self.method,
+                bci: self.bci.0,
+                caller: self.caller,
+                values: None,
+            }));
+            self.b.catching = false;
+            if let Some(monitor) = monitor {
+                self.b.effect(Op::MonitorExit, &[monitor]);
+            }
+            if self.caller_catches {
+                self.b.goto(&mut thrown, &exception);
+            }
+            self.b.call_runtime(RuntimeCall::Throw, Type::Void, &exception);
+        }
+        (self.b.thrown, self.b.state, self.b.catching) = (thrown, self.caller, self.caller_catches);
+        Ok(self.b.bind(self.returns).and_then(|result| result.first().copied()))
+    }
+
+    /// Returns the monitor of a synchronized method.
+    fn enter_method(&mut self) -> Option<Value> {
+        self.b.assume_initialized(self.info.holder);
+        self.liveness = self.unit.options.deoptimization.then(|| self.map.liveness_within(self.block, self.info.code));
+        if self.depth == 0 {
+            self.mark();
+            self.b.effect(Op::EntryPoll, &[]);
+        }
+        if !self.info.is_synchronized {
+            return None;
+        }
+        let holder = self.b.class(self.info.holder);
+        let monitor = if self.info.is_static { self.b.mirror(holder) } else { self.args[0] };
+        self.mark();
+        self.b.effect(Op::MonitorEnter, &[monitor]);
+        self.locks.push(monitor);
+        Some(monitor)
+    }
+
+    /// Gives the nodes added next the state before the current instruction.
+    fn mark(&mut self) {
+        let values = self.liveness.as_ref().map(|live| {
+            let row = self.bci.index() - self.map.blocks[self.block].start.index();
+            let locals = self.locals.iter().enumerate().map(|(local, &it)| live.contains(row, local).then_some(it));
+            Box::new(FrameValues {
+                locals: locals.collect(),
+                stack: self.slots(&self.stack).to_vec(),
+                locks: self.locks.to_vec(),
+            })
+        });
+        let state = FrameState { method: self.method, bci: self.bci.0, caller: self.caller, values };
+        self.b.state = Some(self.b.graph.states.push(state));
+        self.b.catching =
+            self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
+    }
+
+    /// Values as the JVM's stack holds them, where a wide one is followed by an empty slot.
+    fn slots(&self, values: &[Value]) -> SmallVec<[Option<Value>; 8]> {
+        let width = |value| 1 + usize::from(self.b.graph.ty(value).is_wide());
+        values.iter().flat_map(|&value| [Some(value), None].into_iter().take(width(value))).collect()
+    }
+
+    fn live_locals(&self, block: Block) -> impl Iterator<Item = usize> {
+        (0..self.locals.len()).filter(move |&local| self.map.live.contains(block.index(), local))
+    }
+
+    /// For each value on an edge to a block with a `header`, whether it is a parameter there.
+    fn varying(&self, block: Block) -> impl Iterator<Item = bool> {
+        let id = self.map.cfg.loop_headed_by(block).filter(|_| !self.map.cfg.is_irreducible);
+        let locals = self.live_locals(block).map(move |local| id.is_none_or(|id| self.map.is_assigned_in(id, local)));
+        locals.chain(std::iter::repeat(true))
+    }
+
+    fn goto(&mut self, block: Block) -> Result<(), Bailout> {
+        if !self.b.is_reachable() {
+            return Ok(());
+        }
+        let values: Values =
+            self.live_locals(block).map(|it| self.locals[it]).chain(self.stack.iter().copied()).collect();
+        let target = &mut self.targets[block.index()];
+        if *target.locks.get_or_insert_with(|| self.locks.clone()) != self.locks {
+            return Err(Bailout::UnbalancedMonitors);
+        }
+        target.has_effects |= self.has_effects;
+        if target.header.is_none() {
+            target.is_due = true;
+            self.cursor = self.cursor.min(self.map.cfg.position(block));
+            target.header = self.map.cfg.is_irreducible.then(|| self.b.add_open_block(&values));
+        }
+        match target.header {
+            None => self.b.goto(&mut target.pending, &values),
+            Some(header) => {
+                let args = values.iter().zip(self.varying(block)).filter(|it| it.1).map(|it| *it.0).collect();
+                self.b.end(Exit::Jump(header, args));
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes to the block's code with the frame that its edges bring.
+    fn enter(&mut self, block: Block) {
+        let target = &mut self.targets[block.index()];
+        self.locks = target.locks.clone().unwrap_or_default();
+        self.has_effects = target.has_effects;
+        self.b.resume(target.header);
+        let values = match target.header {
+            Some(header) => self.b.graph[header].params.clone(),
+            None => {
+                let mut values = self.b.bind(std::mem::take(&mut target.pending)).unwrap_or_default();
+                if self.map.cfg.loop_headed_by(block).is_some() {
+                    let mut varying: SmallVec<[_; 8]> =
+                        values.iter_mut().zip(self.varying(block)).filter(|it| it.1).collect();
+                    let entry: SmallVec<[_; 8]> = varying.iter().map(|it| (*it.0, Stamp::Any)).collect();
+                    let header = self.b.begin_loop(&entry, [Effect::Everything]);
+                    varying.iter_mut().zip(&self.b.graph[header].params).for_each(|(it, &param)| *it.0 = param);
+                    self.targets[block.index()].header = Some(header);
+                }
+                values
+            }
+        };
+        let mut values = values.into_iter();
+        for local in (0..self.locals.len()).filter(|&local| self.map.live.contains(block.index(), local)) {
+            self.locals[local] = values.next().expect("each edge brings the live locals");
+        }
+        self.stack = values.collect();
+        (self.block, self.bci) = (block, self.map.blocks[block].start);
+        self.liveness = self.unit.options.deoptimization.then(|| self.map.liveness_within(block, self.info.code));
+        if self.map.cfg.back_edges(block).next().is_some() {
+            self.has_effects = true;
+            self.mark();
+            self.b.effect(Op::Poll, &[]);
+        }
+    }
+
+    fn parse_block(&mut self, block: Block) -> Result<(), Bailout> {
+        self.enter(block);
+        let data = &self.map.blocks[block];
+        match data.role {
+            Role::Catch { catch_type } => self.parse_catch(catch_type),
+            _ if data.is_doomed && self.can_restart() => self.restart(),
+            Role::Entry => unreachable!("no edge leads to the entry"),
+            Role::Code { end } => {
+                while self.b.is_reachable() && self.bci < end {
+                    let (instruction, next) =
+                        bytecode::decode(self.info.code, self.bci).map_err(|_| Bailout::BadBytecode)?;
+                    let effects = self.b.effects;
+                    if blocks::can_throw(&instruction) {
+                        self.mark();
+                    }
+                    self.parse_instruction(instruction, next)?;
+                    self.has_effects |= self.b.effects != effects;
+                    self.route_exceptions()?;
+                    self.bci = next;
+                }
+                self.bci = self.map.blocks[block].start;
+                self.goto(self.map.block_at(end))
+            }
+        }
+    }
+
+    fn parse_catch(&mut self, catch_type: u16) -> Result<(), Bailout> {
+        let (exception, handler) = (self.stack[0], self.map.block_at(self.bci));
+        if catch_type == 0 {
+            return self.goto(handler);
+        }
+        self.mark();
+        let class = self.resolve_class(catch_type);
+        let (is_instance, zero) = (self.b.instance_of(exception, class), self.b.int(0));
+        let [matches, differs] = self.b.branch(Condition::Ne, is_instance, zero, 0.5);
+        self.b.resume(matches);
+        self.goto(handler)?;
+        self.b.resume(differs);
+        self.throw(exception);
+        self.route_exceptions()
+    }
+
+    /// Throws an exception that is not null.
+    fn throw(&mut self, exception: Value) {
+        if self.b.catching {
+            let mut thrown = std::mem::take(&mut self.b.thrown);
+            self.b.goto(&mut thrown, &[exception]);
+            self.b.thrown = thrown;
+        }
+        self.b.call_runtime(RuntimeCall::Throw, Type::Void, &[exception]);
+    }
+
+    /// Leads what the current instruction throws to its handlers.
+    fn route_exceptions(&mut self) -> Result<(), Bailout> {
+        if self.b.thrown.is_empty() {
+            return Ok(());
+        }
+        let Some(handler) = self.map.blocks[self.block].handler else {
+            self.unwinds.append(&mut self.b.thrown);
+            return self.check_only_method_is_locked();
+        };
+        let (normal, stack) = (self.b.suspend(), std::mem::take(&mut self.stack));
+        for (pad, exception) in std::mem::take(&mut self.b.thrown).into_edges() {
+            self.b.resume(Some(pad));
+            self.stack = SmallVec::from_slice(&exception);
+            self.goto(handler)?;
+        }
+        self.stack = stack;
+        self.b.resume(normal);
+        Ok(())
+    }
+
+    fn check_only_method_is_locked(&self) -> Result<(), Bailout> {
+        if self.locks.len() == usize::from(self.info.is_synchronized) {
+            Ok(())
+        } else {
+            Err(Bailout::UnbalancedMonitors)
+        }
+    }
+
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect("verified code does not underflow its stack")
+    }
+
+    /// The top `N` values, deepest first.
+    fn pop_array<const N: usize>(&mut self) -> [Value; N] {
+        let mut values = [(); N].map(|()| self.pop());
+        values.reverse();
+        values
+    }
+
+    fn pop_many(&mut self, count: usize) -> Values {
+        self.stack.drain(self.stack.len() - count..).collect()
+    }
+}

@@ -1,0 +1,108 @@
+//! Passes that rearrange branches in place.
+
+use cranelift_entity::EntitySet;
+
+use crate::builder::Builder;
+use crate::cfg::{self, Cfg, RARELY};
+use crate::ir::{Block, Exit, Graph, Node, Op, Stamp, Value, Values};
+use crate::vm::Vm;
+
+/// The parameter and the constant that a block does nothing but compare.
+fn tested_param(graph: &Graph, block: Block) -> Option<(Value, Value)> {
+    let data = &graph[block];
+    match (&data.params[..], &data.exit) {
+        (&[param], &Exit::Branch { args: [a, b], .. })
+            if a == param && data.nodes.is_empty() && block != Graph::ENTRY =>
+        {
+            graph.as_constant(b).map(|_| (a, b))
+        }
+        _ => None,
+    }
+}
+
+/// Leads an edge past a branch that its argument decides. That undoes the 1 or 0 of an inlined predicate.
+///
+/// ```text
+/// b1: jump b3(1)                                  b1: jump b4
+/// b3(v0: int): branch ne v0, 0, b4, b5     =>
+/// ```
+pub(super) fn thread_jumps(graph: &mut Graph, _: &dyn Vm) {
+    if !graph.layout.iter().any(|&block| tested_param(graph, block).is_some()) {
+        return;
+    }
+    let (cfg, uses) = (Cfg::new(graph), super::count_uses(graph));
+    for &block in &cfg.order {
+        let Some((param, constant)) = tested_param(graph, block) else { continue };
+        let Exit::Branch { condition, targets, .. } = graph[block].exit else { continue };
+        if uses[param] > 1 || cfg.back_edges(block).next().is_some() {
+            continue;
+        }
+        for &from in cfg.predecessors(block) {
+            let Some(holds) = Builder::decide_by_stamps(graph, condition, graph[from].exit.args()[0], constant) else {
+                continue;
+            };
+            let side = usize::from(!holds);
+            graph[from].exit = Exit::Jump(targets[side], Values::new());
+            // The target becomes a merge, so the branch needs a block of its own on the way there.
+            if graph[block].exit.successors()[side] == targets[side] {
+                let between = graph.add_block();
+                graph[between].exit = Exit::Jump(targets[side], Values::new());
+                graph[block].exit.successors_mut()[side] = between;
+            }
+        }
+    }
+    cfg::list_blocks(graph);
+}
+
+/// Turns a branch that only chooses a value into a select, unless it is well predicted.
+pub(super) fn form_selects(graph: &mut Graph, _: &dyn Vm) {
+    let mut changed = false;
+    for position in (0..graph.layout.len()).rev() {
+        let block = graph.layout[position];
+        let Exit::Branch { condition, args: [a, b], targets, probability } = graph[block].exit else { continue };
+        let [holds, fails] = targets.map(|target| &graph[target]);
+        let (Exit::Jump(merge, first), Exit::Jump(other, second)) = (&holds.exit, &fails.exit) else { continue };
+        if merge != other || !holds.nodes.is_empty() || !fails.nodes.is_empty() {
+            continue;
+        }
+        let mut differing = (0..first.len()).filter(|&index| first[index] != second[index]);
+        let (chosen, is_only) = (differing.next(), differing.next().is_none());
+        let (merge, mut args) = (*merge, first.clone());
+        if let Some(index) = chosen {
+            let ty = graph.ty(args[index]);
+            if !is_only || ty.is_floating() || !(0.1..=0.9).contains(&probability) {
+                continue;
+            }
+            let operands = Values::from([a, b, args[index], second[index]]);
+            args[index] = graph
+                .append(block, Node { op: Op::Select(condition), ty, args: operands, state: None, stamp: Stamp::Any });
+        }
+        graph[block].exit = Exit::Jump(merge, args);
+        changed = true;
+    }
+    if changed {
+        cfg::list_blocks(graph);
+    }
+}
+
+/// Makes a branch rare if every path from it throws, which inlining and threading may have brought to light.
+pub(super) fn mark_rare_paths(graph: &mut Graph, _: &dyn Vm) {
+    let mut doomed = EntitySet::with_capacity(graph.blocks.len());
+    for &block in graph.layout.iter().rev() {
+        let is_doomed = match &mut graph.blocks[block].exit {
+            Exit::Return(_) => false,
+            Exit::Catch([normal, _]) => doomed.contains(*normal),
+            Exit::Branch { targets, probability, .. } => {
+                let [holds, fails] = targets.map(|target| doomed.contains(target));
+                if holds != fails {
+                    *probability = if holds { RARELY } else { 1.0 - RARELY };
+                }
+                holds && fails
+            }
+            exit => exit.successors().iter().all(|&successor| doomed.contains(successor)),
+        };
+        if is_doomed {
+            doomed.insert(block);
+        }
+    }
+}

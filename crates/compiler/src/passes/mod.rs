@@ -1,0 +1,69 @@
+//! The passes that follow parsing, in order.
+
+mod branches;
+mod copy;
+mod dead_code;
+mod layout;
+mod null_checks;
+mod params;
+mod polls;
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Graph, Value};
+use crate::vm::Vm;
+
+pub(crate) struct Pass {
+    pub(crate) name: &'static str,
+    pub(crate) run: fn(&mut Graph, &dyn Vm),
+    /// Whether a back end depends on it, so that it cannot be skipped.
+    pub(crate) is_required: bool,
+}
+
+const fn optional(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, is_required: false }
+}
+
+const fn required(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, is_required: true }
+}
+
+pub(crate) const PASSES: &[Pass] = &[
+    optional("params", params::run),
+    // Before threading, which counts uses and needs empty blocks.
+    optional("dead-code", dead_code::run),
+    optional("thread-jumps", branches::thread_jumps),
+    optional("selects", branches::form_selects),
+    optional("rare-paths", branches::mark_rare_paths),
+    // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.
+    optional("optimize", copy::optimize),
+    optional("polls", polls::run),
+    required("lower", copy::lower),
+    optional("dead-code", dead_code::run),
+    // A type test is lowered to a 1 or a 0 that the next branch tests again.
+    optional("thread-jumps", branches::thread_jumps),
+    // After dead code is gone: a load that stands in for a check must stay.
+    required("null-checks", null_checks::run),
+    required("layout", layout::run),
+];
+
+/// Applies `replace` to each operand of the nodes, exits and states.
+fn replace_uses(graph: &mut Graph, replace: impl Fn(Value) -> Value) {
+    let apply = |value: &mut Value| *value = replace(*value);
+    for &block in &graph.layout {
+        let data = &mut graph.blocks[block];
+        data.nodes.iter().for_each(|&node| graph.nodes[node].args.iter_mut().for_each(apply));
+        data.exit.args_mut().iter_mut().for_each(apply);
+    }
+    graph.states.values_mut().filter_map(|state| state.values.as_mut()).for_each(|it| it.iter_mut().for_each(apply));
+}
+
+fn count_uses(graph: &Graph) -> SecondaryMap<Value, u32> {
+    let mut uses = SecondaryMap::new();
+    uses.resize(graph.nodes.len());
+    for &block in &graph.layout {
+        graph[block].nodes.iter().for_each(|&node| graph.for_each_input(node, |input| uses[input] += 1));
+        graph[block].exit.args().iter().for_each(|&arg| uses[arg] += 1);
+    }
+    uses
+}

@@ -1,0 +1,104 @@
+//! Removes the parameters that always get the same value, and gives those of loops their stamps.
+//!
+//! ```text
+//! b1(v1: int, v2: int):                 b1(v1: int[0 2147483647]):
+//!   ... v1 < n ...              =>        ...
+//!   jump b1(add v1 1, v2)                 jump b1(add v1 1)
+//! ```
+
+use cranelift_entity::SecondaryMap;
+
+use crate::cfg::Cfg;
+use crate::ir::{Binary, Block, Exit, Graph, Op, Range, Stamp, Value};
+use crate::types;
+use crate::vm::Vm;
+
+pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
+    // The builder makes no needless parameter for forward edges.
+    if !graph.has_cycle() {
+        return;
+    }
+    let cfg = Cfg::new(graph);
+    remove_redundant(graph, &cfg);
+    for &block in &cfg.order[1..] {
+        for index in 0..graph[block].params.len() {
+            let param = graph[block].params[index];
+            let stamps = incoming(graph, &cfg, block, index).filter(|&it| it != param).map(|it| graph[it].stamp);
+            let merged = stamps.reduce(|a, b| types::union(vm, a, b)).unwrap_or_default();
+            let stamp = induction_range(graph, &cfg, block, index).map_or(merged, Stamp::Integer);
+            graph[param].stamp = types::intersection(vm, graph[param].stamp, stamp);
+        }
+    }
+}
+
+fn incoming(graph: &Graph, cfg: &Cfg, block: Block, index: usize) -> impl Iterator<Item = Value> {
+    cfg.predecessors(block).iter().map(move |&from| graph[from].exit.args()[index])
+}
+
+fn remove_redundant(graph: &mut Graph, cfg: &Cfg) {
+    let mut aliases = SecondaryMap::<Value, Option<Value>>::new();
+    let resolve = |aliases: &SecondaryMap<_, _>, value| {
+        std::iter::successors(Some(value), |&it| aliases[it]).last().unwrap_or(value)
+    };
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &block in &cfg.order[1..] {
+            for (index, &param) in graph[block].params.iter().enumerate() {
+                let only = {
+                    let mut others =
+                        incoming(graph, cfg, block, index).map(|it| resolve(&aliases, it)).filter(|&it| it != param);
+                    others.next().filter(|&first| aliases[param].is_none() && others.all(|it| it == first))
+                };
+                if only.is_some() {
+                    (aliases[param], changed) = (only, true);
+                }
+            }
+        }
+    }
+    retain(graph, |param| aliases[param].is_none());
+    super::replace_uses(graph, |value| resolve(&aliases, value));
+}
+
+/// Keeps only some parameters, and their arguments. Those of the entry all stay.
+pub(super) fn retain(graph: &mut Graph, keep: impl Fn(Value) -> bool) {
+    for &block in &graph.layout {
+        if let Exit::Jump(target, _) = graph.blocks[block].exit
+            && !graph.blocks[target].params.iter().all(|&param| keep(param))
+        {
+            let params = graph.blocks[target].params.iter().zip(graph.blocks[block].exit.args());
+            graph.blocks[block].exit = Exit::Jump(target, params.filter(|it| keep(*it.0)).map(|it| *it.1).collect());
+        }
+    }
+    for &block in &graph.layout[1..] {
+        graph.blocks[block].params.retain(|param| keep(*param));
+    }
+}
+
+/// The constant that each back edge adds to a parameter without overflow, if all go one way. The smallest in size.
+pub(super) fn stride(graph: &Graph, cfg: &Cfg, header: Block, index: usize) -> Option<i64> {
+    let param = graph[header].params[index];
+    let mut strides = cfg.back_edges(header).map(|from| {
+        let next = &graph[graph[from].exit.args()[index]];
+        // The stamp of a sum is the full range if it may overflow.
+        let steps = next.op == Op::Binary(Binary::Add)
+            && next.args[0] == param
+            && next.stamp.range(next.ty) != Range::full(next.ty);
+        steps.then(|| graph.as_integer(next.args[1]))?
+    });
+    let first = strides.next()??;
+    strides
+        .try_fold(first, |a, b| b.filter(|b| b.signum() == a.signum()).map(|b| if a > 0 { a.min(b) } else { a.max(b) }))
+}
+
+/// A parameter that only rises never gets below where it starts.
+fn induction_range(graph: &Graph, cfg: &Cfg, header: Block, index: usize) -> Option<Range> {
+    let stride = stride(graph, cfg, header, index)?;
+    let range = |from: Block| {
+        let node = &graph[graph[from].exit.args()[index]];
+        node.stamp.range(node.ty)
+    };
+    let edges = cfg.predecessors(header).iter().copied();
+    let start = edges.clone().filter(|&from| !cfg.is_back_edge(from, header)).map(range).reduce(Range::union)?;
+    let all = edges.map(range).reduce(Range::union)?;
+    Some(if stride > 0 { Range::new(start.min, all.max) } else { Range::new(all.min, start.max) })
+}

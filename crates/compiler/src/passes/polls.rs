@@ -1,0 +1,30 @@
+//! Removes the polls that are not needed to reach a safepoint soon or to catch a stack overflow: the one at the entry
+//! of a method that calls nothing, and those of innermost loops that count an `int`.
+
+use crate::cfg::Cfg;
+use crate::ir::{Block, Graph, Op, Type};
+use crate::vm::Vm;
+
+pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
+    let mut ops = graph.layout.iter().flat_map(|&block| &graph[block].nodes).map(|&node| graph[node].op);
+    if !ops.any(|op| matches!(op, Op::Call(_) | Op::CallIndirect)) {
+        remove(graph, Graph::ENTRY, Op::EntryPoll);
+    }
+    if !graph.has_cycle() {
+        return;
+    }
+    let cfg = Cfg::new(graph);
+    for header in cfg.loops.values().filter(|it| it.is_innermost && !cfg.is_irreducible).map(|it| it.header) {
+        let counts = |index: usize| {
+            graph.ty(graph[header].params[index]) == Type::Int
+                && super::params::stride(graph, &cfg, header, index).is_some()
+        };
+        if (0..graph[header].params.len()).any(counts) {
+            remove(graph, header, Op::Poll);
+        }
+    }
+}
+
+fn remove(graph: &mut Graph, block: Block, op: Op) {
+    graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != op);
+}

@@ -1,0 +1,122 @@
+//! Runs the parser and the passes, with the switches that verify, time, dump and skip them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::ir::{self, Graph};
+use crate::parse::{self, Inlining};
+use crate::passes::PASSES;
+use crate::record::Assumption;
+use crate::vm::{MethodId, Vm};
+
+const PARSE: &str = "parse";
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub inlining: Inlining,
+    /// Whether frame states hold values.
+    pub deoptimization: bool,
+    /// Whether to verify the graph after each pass. A failure is a bug in goblet, and panics.
+    pub verify: bool,
+    /// Prints the graph to stderr after each pass, for methods whose `holder.name` contains this text.
+    pub dump: Option<String>,
+    /// The names of optional passes to leave out.
+    pub skip: Vec<String>,
+    pub timings: Option<Arc<Timings>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            inlining: Inlining::AHEAD_OF_TIME,
+            deoptimization: false,
+            verify: cfg!(debug_assertions),
+            dump: None,
+            skip: Vec::new(),
+            timings: None,
+        }
+    }
+}
+
+/// The time spent in each pass, summed over all compilations and threads.
+#[derive(Debug, Default)]
+pub struct Timings([AtomicU64; PASSES.len() + 1]);
+
+impl Timings {
+    pub fn passes(&self) -> impl Iterator<Item = (&'static str, Duration)> {
+        let names = std::iter::once(PARSE).chain(PASSES.iter().map(|pass| pass.name));
+        names.zip(self.0.iter().map(|nanos| Duration::from_nanos(nanos.load(Ordering::Relaxed))))
+    }
+}
+
+/// A method in the lowered IR.
+#[derive(Debug)]
+pub struct Compiled {
+    pub graph: Graph,
+    pub assumptions: Vec<Assumption>,
+}
+
+/// Why a method is left to the interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bailout {
+    NoBytecode,
+    BadBytecode,
+    Subroutine,
+    UnbalancedMonitors,
+}
+
+impl fmt::Display for Bailout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoBytecode => "it has no bytecode",
+            Self::BadBytecode => "its bytecode is malformed",
+            Self::Subroutine => "it uses `jsr` and `ret`",
+            Self::UnbalancedMonitors => "its monitors are not provably balanced",
+        })
+    }
+}
+
+impl std::error::Error for Bailout {}
+
+pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compiled, Bailout> {
+    let mut compiled = timed(options, 0, || match parse::parse(vm, method, options) {
+        // The fault may be a callee's.
+        Err(Bailout::UnbalancedMonitors) => {
+            parse::parse(vm, method, &Options { inlining: Inlining::NONE, ..options.clone() })
+        }
+        outcome => outcome,
+    })?;
+    let name = || {
+        let info = vm.method(method);
+        String::from_utf8_lossy(&[vm.class(info.holder).name, b".", info.name, info.descriptor].concat()).into_owned()
+    };
+    let dumps = options.dump.as_ref().is_some_and(|text| name().contains(text));
+    let inspect = |graph: &Graph, pass: &str, lowered: bool| {
+        if dumps {
+            eprintln!("// {} after {pass}\n{graph}", name());
+        }
+        if options.verify
+            && let Err(fault) = ir::verify(graph, lowered)
+        {
+            panic!("{} is broken after `{pass}`: {fault}\n{graph}", name());
+        }
+    };
+    inspect(&compiled.graph, PARSE, false);
+    for (pass, number) in PASSES.iter().zip(1..) {
+        if pass.is_required || !options.skip.iter().any(|name| name == pass.name) {
+            timed(options, number, || (pass.run)(&mut compiled.graph, vm));
+            inspect(&compiled.graph, pass.name, number == PASSES.len());
+        }
+    }
+    Ok(compiled)
+}
+
+fn timed<T>(options: &Options, number: usize, work: impl FnOnce() -> T) -> T {
+    let Some(timings) = &options.timings else { return work() };
+    let start = Instant::now();
+    let result = work();
+    timings.0[number].fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    result
+}

@@ -1,0 +1,127 @@
+//! Making, copying and indexing arrays.
+
+use abi::metadata::class;
+use abi::{RuntimeCall, object};
+
+use super::{Call, Plugins, effect};
+use crate::builder::{Builder, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Unary, Value};
+use crate::types;
+use crate::vm::ClassKind;
+
+pub(super) const ARRAY: Plugins = &[("newArray", "", new_array)];
+
+pub(super) const ARRAYS: Plugins = &[("copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", copy_of)];
+
+pub(super) const PRECONDITIONS: Plugins = &[("checkIndex", "", check_index)];
+
+pub(super) const STRING_UTF16: Plugins = &[
+    ("getChar", "", |b, call| Some(b.load(CHAR_IN_BYTES, call.args))),
+    ("putChar", "", |b, call| effect(b, Op::Store(CHAR_IN_BYTES), call.args)),
+];
+
+const CHAR_IN_BYTES: Access = Access::new(Storage::U16, Base::Object, object::array_base(0), Location::Any).indexed(1);
+
+/// How the elements are stored, if the value is known to be an array or null.
+fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
+    match b.vm.class(b.reference(array).class?).kind {
+        ClassKind::PrimitiveArray(storage) => Some(storage),
+        ClassKind::ReferenceArray(_) => Some(Storage::Ref),
+        _ => None,
+    }
+}
+
+/// Copies elements without any check. `from` and `to` are each an array and an index.
+fn copy_elements(b: &mut Builder, storage: Storage, from: [Value; 2], to: [Value; 2], count: Value) {
+    let [to, from] = [to, from].map(|address| {
+        let (access, address) = b.canonical_address(Access::element(storage), &address);
+        b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)
+    });
+    let count = b.unary(Unary::ZeroExtend, Type::Long, count);
+    if storage == Storage::Ref {
+        b.call_runtime(RuntimeCall::CopyReferences, Type::Void, &[to, from, count]);
+    } else {
+        let bytes = b.binary_with(Binary::Shl, count, storage.shift().into());
+        b.call_runtime(RuntimeCall::CopyBytes, Type::Void, &[to, from, bytes]);
+    }
+}
+
+/// `System.arraycopy` between arrays of one class.
+pub(super) fn copy(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[source, from, destination, to, count] = call.args else { return None };
+    let storage = element_storage(b, source).or(element_storage(b, destination)).filter(|_| !b.is_cold())?;
+    let mut slow = Label::default();
+    let [source_class, destination_class] = [source, destination].map(|array| {
+        b.goto_if_constant(Condition::Eq, array, 0, RARELY, &mut slow);
+        b.class_of(array)
+    });
+    b.goto_if(Condition::Ne, source_class, destination_class, RARELY, &mut slow);
+    let mut signs = b.int(0);
+    for value in [from, to, count] {
+        if b.range(value).min < 0 {
+            signs = b.binary(Binary::Or, signs, value);
+        }
+    }
+    b.goto_if_constant(Condition::Lt, signs, 0, RARELY, &mut slow);
+    for (array, start) in [(source, from), (destination, to)] {
+        let (end, length) = (b.binary(Binary::Add, start, count), b.array_length(array));
+        b.goto_if(Condition::UGt, end, length, RARELY, &mut slow);
+    }
+    copy_elements(b, storage, [source, from], [destination, to], count);
+    Some(call.or_invoke(b, count, slow))
+}
+
+pub(super) fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
+    let array = call.args[0];
+    let storage = element_storage(b, array).filter(|_| !b.is_cold())?;
+    let (class, length, zero) = (b.class_of(array), b.array_length(array), b.int(0));
+    let copy = b.new_array(class, length);
+    copy_elements(b, storage, [array, zero], [copy, zero], length);
+    Some(copy)
+}
+
+/// `Arrays.copyOf` to the original's class or to `Object[]`.
+fn copy_of(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[original, length, mirror] = call.args else { return None };
+    let objects = types::object_array(b.vm, call.info.holder).filter(|_| !b.is_cold())?;
+    let [mut slow, mut fits] = [Label::default(), Label::default()];
+    b.goto_if_constant(Condition::Eq, original, 0, RARELY, &mut slow);
+    b.goto_if_constant(Condition::Eq, mirror, 0, RARELY, &mut slow);
+    b.goto_if_constant(Condition::Lt, length, 0, RARELY, &mut slow);
+    let (class, objects, original_class) = (b.mirrored(mirror), b.class(objects), b.class_of(original));
+    b.goto_if(Condition::Eq, class, original_class, 0.8, &mut fits);
+    b.goto_if(Condition::Ne, class, objects, RARELY, &mut slow);
+    b.join(fits);
+    let (copy, original_length, zero) = (b.new_array(class, length), b.array_length(original), b.int(0));
+    let count = b.min(original_length, length);
+    copy_elements(b, Storage::Ref, [original, zero], [copy, zero], count);
+    Some(call.or_invoke(b, copy, slow))
+}
+
+fn new_array(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[mirror, length] = call.args else { return None };
+    let mut slow = Label::default();
+    b.goto_if_constant(Condition::Eq, mirror, 0, RARELY, &mut slow);
+    let component = b.mirrored(mirror);
+    let class = match b.as_class(component).and_then(|class| b.vm.array_class(class)) {
+        Some(class) => b.class(class),
+        None => {
+            let link =
+                b.load(Access::new(Storage::I32, Base::Link, class::ARRAY_CLASS, Location::Internal), &[component]);
+            b.goto_if_constant(Condition::Eq, link, 0, RARELY, &mut slow);
+            link
+        }
+    };
+    let array = b.new_array(class, length);
+    Some(call.or_invoke(b, array, slow))
+}
+
+fn check_index(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[index, length, _] = call.args else { return None };
+    let mut failed = Label::default();
+    b.goto_if_constant(Condition::Lt, length, 0, RARELY, &mut failed);
+    b.goto_if(Condition::UGe, index, length, RARELY, &mut failed);
+    call.throw_at(b, failed);
+    Some(index)
+}

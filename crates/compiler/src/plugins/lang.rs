@@ -1,0 +1,103 @@
+//! Objects, classes, threads and references.
+
+use abi::{ThreadLocal, object};
+
+use super::{Call, Plugins, arrays, effect};
+use crate::builder::{Builder, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Value};
+use crate::types;
+
+pub(super) const OBJECT: Plugins =
+    &[("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", arrays::clone)];
+
+pub(super) const SYSTEM: Plugins = &[("identityHashCode", "", identity_hash), ("arraycopy", "", arrays::copy)];
+
+pub(super) const CLASS: Plugins =
+    &[("isInstance", "", is_instance), ("isAssignableFrom", "", is_assignable_from), ("cast", "", cast)];
+
+pub(super) const THREAD: Plugins = &[
+    ("currentThread", "", |b, call| thread(b, call, ThreadLocal::CurrentThread)),
+    ("currentCarrierThread", "", |b, call| thread(b, call, ThreadLocal::CarrierThread)),
+    ("scopedValueCache", "", |b, call| Some(b.load_as(SCOPED_VALUE_CACHE, &[], call.returns.stamp))),
+    ("setScopedValueCache", "", |b, call| effect(b, Op::Store(SCOPED_VALUE_CACHE), call.args)),
+    ("ensureMaterializedForStackWalk", "", |b, call| effect(b, Op::KeepAlive, call.args)),
+    ("onSpinWait", "", |b, _| effect(b, Op::Pause, &[])),
+];
+
+pub(super) const REFERENCE: Plugins =
+    &[("reachabilityFence", "", |b, call| effect(b, Op::KeepAlive, call.args)), ("refersTo0", "", refers_to)];
+
+pub(super) const REFLECTION: Plugins = &[("getCallerClass", "", caller_class)];
+
+pub(super) const METHOD_HANDLE_IMPL: Plugins = &[
+    ("isCompileConstant", "", |b, call| Some(b.int(b.graph.as_constant(call.args[0]).is_some().into()))),
+    ("profileBoolean", "", |_, call| Some(call.args[0])),
+];
+
+const SCOPED_VALUE_CACHE: Access = Access::thread_local(ThreadLocal::ScopedValueCache);
+
+fn get_class(b: &mut Builder, call: &Call) -> Option<Value> {
+    let link = b.class_of(call.args[0]);
+    Some(b.mirror(link))
+}
+
+fn identity_hash(b: &mut Builder, call: &Call) -> Option<Value> {
+    let mut slow = Label::default();
+    b.goto_if_constant(Condition::Eq, call.args[0], 0, RARELY, &mut slow);
+    let status = b.load(Access::new(Storage::I32, Base::Object, object::STATUS, Location::Internal), call.args);
+    let hash = b.binary_with(Binary::UShr, status, object::HASH_SHIFT.into());
+    b.goto_if_constant(Condition::Eq, hash, 0, RARELY, &mut slow);
+    Some(call.or_invoke(b, hash, slow))
+}
+
+fn is_instance(b: &mut Builder, call: &Call) -> Option<Value> {
+    let link = b.mirrored(call.args[0]);
+    Some(b.instance_of(call.args[1], link))
+}
+
+fn is_assignable_from(b: &mut Builder, call: &Call) -> Option<Value> {
+    let mut failed = Label::default();
+    b.goto_if_constant(Condition::Eq, call.args[1], 0, RARELY, &mut failed);
+    call.throw_at(b, failed);
+    let (supertype, class) = (b.mirrored(call.args[0]), b.mirrored(call.args[1]));
+    Some(b.is_subtype(class, supertype))
+}
+
+fn cast(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (link, object) = (b.mirrored(call.args[0]), call.args[1]);
+    let class = b.as_class(link);
+    if class.is_some_and(|class| types::is_instance(b.vm, b.reference(object), class) == Some(true)) {
+        return Some(object);
+    }
+    let [mut is_null, mut failed] = [Label::default(), Label::default()];
+    b.goto_if_constant(Condition::Eq, object, 0, 0.1, &mut is_null);
+    let is_instance = b.instance_of(object, link);
+    b.goto_if_constant(Condition::Eq, is_instance, 0, RARELY, &mut failed);
+    call.throw_at(b, failed);
+    b.join(is_null);
+    b.refine(object, class.map_or(Stamp::Any, |class| types::instance(b.vm, class, false)));
+    Some(object)
+}
+
+fn thread(b: &mut Builder, call: &Call, local: ThreadLocal) -> Option<Value> {
+    Some(b.load_as(Access::thread_local(local), &[], types::instance(b.vm, call.info.holder, true)))
+}
+
+fn refers_to(b: &mut Builder, call: &Call) -> Option<Value> {
+    let access = Access::new(Storage::Ref, Base::Object, b.vm.referent_offset(), Location::Internal);
+    let referent = b.load(access, &call.args[..1]);
+    Some(b.compare(Condition::Eq, referent, call.args[1]))
+}
+
+/// Known once the caller-sensitive method is inlined.
+fn caller_class(b: &mut Builder, _: &Call) -> Option<Value> {
+    let vm = b.vm;
+    let caller = {
+        let mut frames = b.graph.frames(b.state?).map(|frame| vm.method(frame.method));
+        frames.next().filter(|method| method.caller_sensitive)?;
+        frames.find(|method| !method.hidden)?
+    };
+    let link = b.class(caller.holder);
+    Some(b.mirror(link))
+}

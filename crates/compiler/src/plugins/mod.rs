@@ -1,0 +1,94 @@
+//! Invocation plugins: graph builders that stand in for methods of the class library.
+//!
+//! A plugin builds the common case, and leaves whatever throws to a real call, which keeps messages and stack traces
+//! exact.
+
+mod arrays;
+mod lang;
+mod numbers;
+mod unsafe_access;
+
+use crate::builder::{Builder, Label};
+use crate::ir::{Exit, Op, Stamp, Type, Value};
+use crate::vm::{MethodId, MethodInfo, Vm};
+
+/// The result of a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Returns {
+    pub(crate) ty: Type,
+    pub(crate) stamp: Stamp,
+}
+
+/// A call of a known method. Its receiver, if any, is the first argument and is not null.
+pub(crate) struct Call<'a> {
+    pub(crate) method: MethodId,
+    pub(crate) info: &'a MethodInfo<'a>,
+    pub(crate) args: &'a [Value],
+    pub(crate) returns: Returns,
+}
+
+impl Call<'_> {
+    /// Makes the real call.
+    pub(crate) fn invoke(&self, b: &mut Builder) -> Value {
+        b.emit(Op::Call(self.method), self.returns.ty, self.args, self.returns.stamp)
+    }
+
+    /// Yields `result`, or that of the real call for the paths to `slow`.
+    fn or_invoke(&self, b: &mut Builder, result: Value, slow: Label) -> Value {
+        let mut done = Label::default();
+        b.goto(&mut done, &[result]);
+        b.bind(slow);
+        let invoked = self.invoke(b);
+        b.join_with(done, if self.returns.ty == Type::Void { result } else { invoked })
+    }
+
+    /// Makes the real call for the paths to `failed`, on which it is certain to throw.
+    fn throw_at(&self, b: &mut Builder, failed: Label) {
+        let passed = b.suspend();
+        b.bind(failed);
+        self.invoke(b);
+        b.end(Exit::Unreachable);
+        b.resume(passed);
+    }
+}
+
+/// Returns the result, any value if the method is `void`, or `None` to decline without having added a node.
+pub(crate) type Plugin = fn(&mut Builder, &Call) -> Option<Value>;
+
+/// A method's name, the start of its descriptor, and its plugin.
+type Plugins = &'static [(&'static str, &'static str, Plugin)];
+
+pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
+    if !method.is_boot {
+        return None;
+    }
+    let plugins = match vm.class(method.holder).name {
+        b"java/lang/Class" => lang::CLASS,
+        b"java/lang/Double" | b"java/lang/Float" => numbers::FLOATING,
+        b"java/lang/Integer" | b"java/lang/Long" => numbers::INTEGER,
+        b"java/lang/Math" | b"java/lang/StrictMath" => numbers::MATH,
+        b"java/lang/Object" => lang::OBJECT,
+        b"java/lang/StringUTF16" => arrays::STRING_UTF16,
+        b"java/lang/System" => lang::SYSTEM,
+        b"java/lang/Thread" => lang::THREAD,
+        b"java/lang/invoke/MethodHandleImpl" => lang::METHOD_HANDLE_IMPL,
+        b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => lang::REFERENCE,
+        b"java/lang/reflect/Array" => arrays::ARRAY,
+        b"java/util/Arrays" => arrays::ARRAYS,
+        b"jdk/internal/misc/Unsafe" => return unsafe_access::find(method),
+        b"jdk/internal/reflect/Reflection" => lang::REFLECTION,
+        b"jdk/internal/util/Preconditions" => arrays::PRECONDITIONS,
+        _ => return None,
+    };
+    find_in(plugins, method)
+}
+
+fn find_in(plugins: Plugins, method: &MethodInfo) -> Option<Plugin> {
+    let mut plugins = plugins.iter();
+    plugins.find(|it| it.0.as_bytes() == method.name && method.descriptor.starts_with(it.1.as_bytes())).map(|it| it.2)
+}
+
+/// Adds a node that yields nothing, as a whole plugin.
+fn effect(b: &mut Builder, op: Op, args: &[Value]) -> Option<Value> {
+    Some(b.emit(op, Type::Void, args, Stamp::Any))
+}

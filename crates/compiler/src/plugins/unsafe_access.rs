@@ -1,0 +1,103 @@
+//! `jdk.internal.misc.Unsafe`, whose accessors are named for an action, a type and an ordering.
+
+use super::{Call, Plugin, Plugins, effect};
+use crate::builder::{Builder, Label};
+use crate::ir::{Access, Base, Condition, Location, Op, Stamp, Storage, Type, Value, Values};
+use crate::vm::{ClassKind, MethodInfo};
+
+const OTHERS: Plugins = &[
+    ("loadFence", "", |b, _| effect(b, Op::Barrier, &[])),
+    ("storeFence", "", |b, _| effect(b, Op::Barrier, &[])),
+    ("storeStoreFence", "", |b, _| effect(b, Op::Barrier, &[])),
+    ("fullFence", "", |b, _| effect(b, Op::Fence, &[])),
+    ("allocateInstance", "", allocate_instance),
+];
+
+type Action = fn(Access) -> Op;
+
+/// Each with the number of values that it takes. A name that starts another comes after it.
+const ACTIONS: &[(&str, Action, usize)] = &[
+    ("compareAndSet", Op::CompareAndSet, 2),
+    ("weakCompareAndSet", Op::CompareAndSet, 2),
+    ("compareAndExchange", Op::CompareAndExchange, 2),
+    ("getAndSet", Op::Exchange, 1),
+    ("getAndAdd", Op::FetchAdd, 1),
+    ("get", Op::Load, 0),
+    ("put", Op::Store, 1),
+];
+
+const TYPES: &[(&str, Storage)] = &[
+    ("Reference", Storage::Ref),
+    ("Int", Storage::I32),
+    ("Long", Storage::I64),
+    ("Boolean", Storage::U8),
+    ("Byte", Storage::I8),
+    ("Short", Storage::I16),
+    ("Char", Storage::U16),
+    ("Float", Storage::F32),
+    ("Double", Storage::F64),
+];
+
+pub(super) fn find(method: &MethodInfo) -> Option<Plugin> {
+    if decode(method).is_some() { Some(access) } else { super::find_in(OTHERS, method) }
+}
+
+/// The operation of an accessor that takes an object and an offset.
+fn decode(method: &MethodInfo) -> Option<(Action, Access)> {
+    let (action, values, rest) =
+        ACTIONS.iter().find_map(|it| Some((it.1, it.2, method.name.strip_prefix(it.0.as_bytes())?)))?;
+    let (storage, ordering) = TYPES.iter().find_map(|it| Some((it.1, rest.strip_prefix(it.0.as_bytes())?)))?;
+    let access = Access::new(storage, Base::Object, 0, Location::Any).indexed(0);
+    // No pass moves a store, and x86 keeps stores in order, so a plain one releases.
+    let location = match (action(access), ordering) {
+        (Op::Load(_) | Op::Store(_), b"" | b"Unaligned" | b"Opaque" | b"Release") => Location::Any,
+        (Op::Load(_) | Op::Store(_), b"Volatile" | b"Acquire") => Location::Volatile,
+        (_, b"" | b"Plain" | b"Acquire" | b"Release")
+            if matches!(storage, Storage::Ref | Storage::I32 | Storage::I64) =>
+        {
+            Location::Volatile
+        }
+        _ => return None,
+    };
+    let fits = method.descriptor.starts_with(b"(Ljava/lang/Object;J")
+        && classfile::descriptor::parameters(method.descriptor).count() == 2 + values;
+    fits.then_some((action, access.at(location)))
+}
+
+fn access(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (action, in_object) = decode(call.info)?;
+    let &[_, object, offset, ref values @ ..] = call.args else { return None };
+    let emit = |b: &mut Builder, access: Access, address: &[Value]| {
+        let (access, mut args): (_, Values) = b.canonical_address(access, address);
+        args.extend_from_slice(values);
+        let stamp = if let Op::CompareAndSet(_) = action(access) { Stamp::BOOLEAN } else { Stamp::Any };
+        b.emit(action(access), call.returns.ty, &args, stamp)
+    };
+    // Without an object the offset is an address. References are only ever in objects.
+    let [mut raw, mut done] = [Label::default(), Label::default()];
+    if in_object.storage != Storage::Ref {
+        b.goto_if_constant(Condition::Eq, object, 0, 0.35, &mut raw);
+    }
+    let result = emit(b, in_object, &[object, offset]);
+    let result = if call.returns.ty == Type::Void { b.int(0) } else { result };
+    b.goto(&mut done, &[result]);
+    b.bind(raw);
+    let other = emit(b, Access { base: Base::Raw, shift: None, ..in_object }, &[offset]);
+    let result = b.join_with(done, if call.returns.ty == Type::Void { result } else { other });
+    if let Op::Load(Access { storage: Storage::U8, .. }) = action(in_object) {
+        let zero = b.int(0);
+        return Some(b.compare(Condition::Ne, result, zero));
+    }
+    Some(result)
+}
+
+fn allocate_instance(b: &mut Builder, call: &Call) -> Option<Value> {
+    b.graph.as_constant(call.args[1]).filter(|_| b.reference(call.args[1]).non_null)?;
+    let link = b.mirrored(call.args[1]);
+    let class = b.as_class(link)?;
+    let info = Some(b.vm.class(class)).filter(|info| info.kind == ClassKind::Instance && !info.slow_allocation)?;
+    if !info.is_initialized {
+        b.effect(Op::InitializeClass, &[link]);
+    }
+    Some(b.emit(Op::New(class), Type::Ref, &[], Stamp::Any))
+}

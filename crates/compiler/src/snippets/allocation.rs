@@ -1,0 +1,66 @@
+//! Bump allocation in the thread's buffer, which is already zeroed.
+//!
+//! The new object is an `int` until its header is written, so no stack map can name it before that.
+
+use abi::metadata::class;
+use abi::{RuntimeCall, ThreadLocal, object};
+
+use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Binary, Condition, Stamp, Storage, Type, Unary, Value};
+use crate::vm::{ClassId, ClassKind};
+
+const TOP: Access = Access::thread_local(ThreadLocal::AllocationTop);
+const END: Access = Access::thread_local(ThreadLocal::AllocationEnd);
+
+/// Takes `size` units of alignment from the buffer and writes the class.
+fn bump(b: &mut Builder, link: Value, size: Value, slow: &mut Label) -> Value {
+    let top = b.load(TOP, &[]);
+    let (next, end) = (b.binary(Binary::Add, top, size), b.load(END, &[]));
+    b.goto_if(Condition::UGt, next, end, RARELY, slow);
+    b.store(TOP, &[], next);
+    b.store(CLASS_OF, &[top], link);
+    top
+}
+
+fn finish(b: &mut Builder, raw: Value, slow: Label, call: RuntimeCall, args: &[Value], stamp: Stamp) -> Value {
+    let mut done = Label::default();
+    let object = b.unary(Unary::Bitcast, Type::Ref, raw);
+    b.goto(&mut done, &[object]);
+    b.bind(slow);
+    let object = b.allocate_in_runtime(call, args);
+    let object = b.join_with(done, object);
+    b.refine(object, stamp);
+    object
+}
+
+pub(super) fn instance(b: &mut Builder, class: ClassId) -> Value {
+    let link = b.class(class);
+    if b.is_cold() {
+        return b.allocate_in_runtime(RuntimeCall::NewInstance, &[link]);
+    }
+    let mut slow = Label::default();
+    let size = b.int((b.vm.class(class).instance_size / object::ALIGNMENT) as i32);
+    let raw = bump(b, link, size, &mut slow);
+    finish(b, raw, slow, RuntimeCall::NewInstance, &[link], Stamp::exactly(class))
+}
+
+pub(super) fn array(b: &mut Builder, link: Value, length: Value, stamp: Stamp) -> Value {
+    if b.is_cold() {
+        return b.allocate_in_runtime(RuntimeCall::NewArray, &[link, length]);
+    }
+    let mut slow = Label::default();
+    b.goto_if_constant(Condition::UGt, length, object::MAX_INLINE_ARRAY_LENGTH.into(), RARELY, &mut slow);
+    let shift = match stamp.reference().class.map(|class| b.vm.class(class).kind) {
+        Some(ClassKind::PrimitiveArray(storage)) => b.int(storage.shift().into()),
+        Some(ClassKind::ReferenceArray(_)) => b.int(Storage::Ref.shift().into()),
+        _ => b.metadata(Storage::U8, link, class::ELEMENT_SHIFT),
+    };
+    // Rounding up covers the padding before 8-byte elements, so one header size serves all arrays.
+    let data = b.binary(Binary::Shl, length, shift);
+    let padded = b.binary_with(Binary::Add, data, (object::array_base(0) + object::ALIGNMENT - 1).into());
+    let size = b.binary_with(Binary::UShr, padded, object::REF_SHIFT.into());
+    let raw = bump(b, link, size, &mut slow);
+    b.store(ARRAY_LENGTH, &[raw], length);
+    finish(b, raw, slow, RuntimeCall::NewArray, &[link, length], stamp)
+}

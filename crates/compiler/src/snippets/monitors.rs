@@ -1,0 +1,71 @@
+//! Uncontended locking, and re-entering the monitor that was taken last.
+
+use abi::{RuntimeCall, ThreadLocal, object};
+
+use super::finish_in_runtime;
+use crate::builder::{Builder, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
+
+const TOP: Access = Access::thread_local(ThreadLocal::LockTop);
+const END: Access = Access::thread_local(ThreadLocal::LockEnd);
+const STATUS: Access = Access::new(Storage::I32, Base::Object, object::STATUS, Location::Internal);
+
+const ENTRY_SIZE: i32 = 8;
+
+/// The two halves of the entry that is `index` entries above an address in the lock stack.
+const fn entry(index: i32) -> (Access, Access) {
+    let monitor = Access { offset: index * ENTRY_SIZE, ..Access::new(Storage::Ref, Base::Raw, 0, Location::Internal) };
+    (monitor, Access { storage: Storage::I32, offset: monitor.offset + 4, ..monitor })
+}
+const _: () = assert!(object::LOCK_REENTERED == 1 << 32, "the upper half of an entry is its flag");
+
+fn change_status(b: &mut Builder, monitor: Value, old: Value, new: Value, slow: &mut Label) {
+    let changed = b.emit(Op::CompareAndSet(STATUS), Type::Int, &[monitor, old, new], Stamp::BOOLEAN);
+    b.goto_if_constant(Condition::Eq, changed, 0, RARELY, slow);
+}
+
+pub(super) fn enter(b: &mut Builder, monitor: Value) {
+    let [mut slow, mut locked, mut push] = std::array::from_fn(|_| Label::default());
+    if b.is_cold() {
+        b.goto(&mut slow, &[]);
+    }
+    let (top, end) = (b.load(TOP, &[]), b.load(END, &[]));
+    b.goto_if(Condition::Eq, top, end, RARELY, &mut slow);
+    let status = b.load(STATUS, &[monitor]);
+    b.goto_if_constant(Condition::AnyBits, status, object::LOCKED.into(), 0.1, &mut locked);
+    let taken = b.binary_with(Binary::Or, status, object::LOCKED.into());
+    change_status(b, monitor, status, taken, &mut slow);
+    let [no, yes] = [0, 1].map(|flag| b.int(flag));
+    b.goto(&mut push, &[no]);
+
+    b.bind(locked);
+    let last = b.load(entry(-1).0, &[top]);
+    b.goto_if(Condition::Ne, last, monitor, RARELY, &mut slow);
+
+    let reentered = b.join_with(push, yes);
+    b.store(entry(0).0, &[top], monitor);
+    b.store(entry(0).1, &[top], reentered);
+    let next = b.binary_with(Binary::Add, top, ENTRY_SIZE.into());
+    b.store(TOP, &[], next);
+    finish_in_runtime(b, slow, RuntimeCall::MonitorEnter, &[monitor]);
+}
+
+pub(super) fn exit(b: &mut Builder, monitor: Value) {
+    let [mut slow, mut pop] = std::array::from_fn(|_| Label::default());
+    if b.is_cold() {
+        b.goto(&mut slow, &[]);
+    }
+    let top = b.load(TOP, &[]);
+    let reentered = b.load(entry(-1).1, &[top]);
+    b.goto_if_constant(Condition::Ne, reentered, 0, 0.1, &mut pop);
+    let status = b.load(STATUS, &[monitor]);
+    b.goto_if_constant(Condition::AnyBits, status, object::CONTENDED.into(), RARELY, &mut slow);
+    let released = b.binary_with(Binary::And, status, !i64::from(object::LOCKED));
+    change_status(b, monitor, status, released, &mut slow);
+
+    b.join(pop);
+    let previous = b.binary_with(Binary::Sub, top, ENTRY_SIZE.into());
+    b.store(TOP, &[], previous);
+    finish_in_runtime(b, slow, RuntimeCall::MonitorExit, &[monitor]);
+}
