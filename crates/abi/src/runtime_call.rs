@@ -97,6 +97,20 @@ runtime_calls! {
     /// `(class, constant index) -> value`: what `ldc` pushes, unboxed if the constant has a primitive type.
     LoadConstant: full(2);
 
+    /// `(class, constant index, opcode) -> method`, for the interpreter, like the next five. It links a
+    /// signature-polymorphic call instead, and then returns zero.
+    ResolveInvoke: full(3);
+    /// `(the operand of newarray, length) -> array`.
+    NewPrimitiveArray: full(2);
+    /// `(array class, dimensions) -> array`, with the lengths on the operand stack.
+    NewMultiArrayFromStack: full(2);
+    /// `(method)`: its counter has reached the threshold.
+    HotMethod: full(1);
+    /// `()`.
+    ThrowStackOverflow: full(0);
+    /// `()`.
+    IllegalBytecode: full(0);
+
     /// `(float, float) -> float`.
     FloatRemainder: leaf(2);
     /// `(double, double) -> double`.

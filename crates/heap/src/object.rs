@@ -49,6 +49,8 @@ pub struct Shape {
     pub element_shift: u8,
     /// Whether an instance must keep `mirror` alive.
     pub unloadable: bool,
+    /// Spelled out, since the bytes of an image must not depend on padding.
+    pub unused: u8,
     /// Bit `i` is set if the slot at byte offset `4 * i` holds a reference, be it strong or a referent.
     pub references: u64,
     /// Zero, or a link to the array of the byte offsets of the reference slots from 256 on.

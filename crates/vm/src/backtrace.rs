@@ -1,0 +1,53 @@
+//! The stack traces that exceptions carry.
+//!
+//! A backtrace is an `Object[]`. Element 0 is an `int[]` with `method slot << 16 | bci` for each frame, and the other
+//! elements are the frames' classes. So it keeps those classes loaded and holds no link to metadata.
+
+use crate::frame::Activation;
+use crate::meta::MethodFlags;
+use crate::{Env, Handle, JavaField, Known, Result};
+
+static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "backtrace");
+static DEPTH: JavaField<i32> = JavaField::new("java/lang/Throwable", "depth");
+
+/// HotSpot's `MaxJavaStackTraceDepth`.
+const MAX_DEPTH: usize = 1024;
+
+/// Records the current stack in `exception`, without the frames that are making it.
+pub fn fill_in(env: &mut Env, exception: Handle) -> Result<()> {
+    let class = exception.class();
+    let own = |frame: &Activation, name: &str| frame.method.name == name && class.is_subtype_of(frame.method.holder);
+    let frames = env.thread().activations().skip_while(|frame| own(frame, "fillInStackTrace"));
+    let frames = frames.skip_while(|frame| own(frame, "<init>"));
+    let frames: Vec<_> = frames.filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN)).take(MAX_DEPTH).collect();
+    let backtrace = encode(env, &frames)?;
+    BACKTRACE.set(exception, backtrace);
+    DEPTH.set(exception, frames.len() as i32);
+    Ok(())
+}
+
+fn encode(env: &mut Env, frames: &[Activation]) -> Result<Handle> {
+    let positions: Vec<i32> = frames.iter().map(|at| i32::from(at.method.slot) << 16 | i32::from(at.bci)).collect();
+    let positions = env.new_primitive_array(&positions)?;
+    let backtrace = env.new_array(Known::ObjectArray.class(), frames.len() + 1)?;
+    env.set_element(backtrace, 0, positions);
+    for (index, frame) in frames.iter().enumerate() {
+        env.scope(|env| env.set_element(backtrace, index + 1, env.mirror(frame.method.holder)));
+    }
+    Ok(backtrace)
+}
+
+/// The frames in a backtrace, newest first.
+pub fn decode(env: &Env, backtrace: Handle) -> Vec<Activation> {
+    let positions = env.elements::<i32>(env.element(backtrace, 0).expect("a backtrace has positions"));
+    let frames = positions.iter().enumerate().map(|(index, &position)| {
+        let class = env.element(backtrace, index + 1).expect("a frame has a class").as_class();
+        Activation { method: class.methods[(position as u32 >> 16) as usize], bci: position as u16 }
+    });
+    frames.collect()
+}
+
+/// The frames that `exception` recorded.
+pub fn of(env: &Env, exception: Handle) -> Vec<Activation> {
+    BACKTRACE.get(env, exception).map_or_else(Vec::new, |backtrace| decode(env, backtrace))
+}

@@ -1,0 +1,150 @@
+//! Walks a thread's stack. The thread is the current one, or is stopped.
+#![expect(unsafe_code, reason = "reads frames")]
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+
+use abi::ThreadLocal::LastJavaFrame;
+use heap::range;
+use x64::portable::SAVE_AREA_SIZE;
+
+use crate::interpreter::InterpretedFrame;
+use crate::meta::{CompiledMethod, Site};
+use crate::thread::Thread;
+use crate::{Link, Method, code, world};
+
+#[derive(Clone, Copy)]
+pub enum FrameKind {
+    Interpreted(InterpretedFrame),
+    Compiled(Link<CompiledMethod>, &'static Site),
+    /// A method that the runtime implements. The frame is one word, which links to it.
+    Native(Link<Method>),
+    /// Rust called Java here. The frame's first word is the `LastJavaFrame` of that time.
+    Entry,
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The frame's lowest address. The return address into it is just below.
+    pub sp: usize,
+    pub kind: FrameKind,
+}
+
+/// A method that is running, inlined or not, and where.
+#[derive(Clone, Copy, Debug)]
+pub struct Activation {
+    pub method: Link<Method>,
+    /// Zero in a native method.
+    pub bci: u16,
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, bci } = *self;
+        write!(f, "{}.{}(", method.holder, method.name)?;
+        match (method.holder.info.source_file, method.line_at(bci)) {
+            _ if method.is_native() => write!(f, "Native Method)"),
+            (Some(file), Some(line)) => write!(f, "{file}:{line})"),
+            (Some(file), None) => write!(f, "{file})"),
+            (None, _) => write!(f, "Unknown Source)"),
+        }
+    }
+}
+
+fn word(address: usize) -> usize {
+    // SAFETY: callers pass an address in a frame of a stack that does not change meanwhile.
+    unsafe { std::ptr::with_exposed_provenance::<usize>(address).read() }
+}
+
+impl Frame {
+    /// The frame that the return address at `slot` returns to. A `slot` of zero ends the stack.
+    fn returning_at(slot: usize) -> Option<Self> {
+        if slot == 0 {
+            return None;
+        }
+        let (sp, pc) = (slot + 8, word(slot).wrapping_sub(range::base()) as u32);
+        let stubs = &world().stubs;
+        let kind = if stubs.is_in_interpreter(pc) {
+            // SAFETY: the interpreter only calls out of a complete frame.
+            FrameKind::Interpreted(unsafe { InterpretedFrame::at(sp) })
+        } else if pc == stubs.native_return() {
+            // SAFETY: the native stub pushed the method.
+            FrameKind::Native(unsafe { Link::from_offset(word(sp) as u32) }.expect("a method"))
+        } else if pc == stubs.entry_return() {
+            FrameKind::Entry
+        } else {
+            let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
+            FrameKind::Compiled(
+                code,
+                code.site(pc).unwrap_or_else(|| panic!("no site at {:#x} in {}", pc - code.start, code.method())),
+            )
+        };
+        Some(Self { sp, kind })
+    }
+
+    /// The bytes from `sp` to the return address. An entry frame has no size that matters.
+    pub fn size(&self) -> usize {
+        match self.kind {
+            FrameKind::Interpreted(frame) => frame.method().frame_size as usize,
+            FrameKind::Compiled(code, _) => code.frame_size as usize,
+            FrameKind::Native(_) | FrameKind::Entry => 8,
+        }
+    }
+
+    pub fn caller(&self) -> Option<Self> {
+        Self::returning_at(if let FrameKind::Entry = self.kind { word(self.sp) } else { self.sp + self.size() })
+    }
+
+    /// The methods that run in this frame, innermost first.
+    pub fn activations(self) -> impl Iterator<Item = Activation> {
+        let (single, inlined) = match self.kind {
+            FrameKind::Interpreted(frame) => (Some(Activation { method: frame.method(), bci: frame.bci() }), None),
+            FrameKind::Native(method) => (Some(Activation { method, bci: 0 }), None),
+            FrameKind::Compiled(code, site) => (None, Some((code.scopes.as_slice(), site.scope, site.bci))),
+            FrameKind::Entry => (None, None),
+        };
+        let inlined = std::iter::successors(inlined, |&(scopes, index, _)| {
+            let scope = scopes[usize::from(index)];
+            (index != 0).then_some((scopes, scope.caller, scope.caller_bci))
+        });
+        single
+            .into_iter()
+            .chain(inlined.map(|(scopes, index, bci)| Activation { method: scopes[usize::from(index)].method, bci }))
+    }
+
+    pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
+        match self.kind {
+            FrameKind::Interpreted(frame) => frame.visit_roots(visit),
+            FrameKind::Compiled(code, site) => {
+                for bit in code.references(site) {
+                    // Only a call that preserves registers lists any, and its stub saved them below the return address.
+                    let address = match bit.checked_sub(Site::REGISTER_BITS) {
+                        Some(slot) => self.sp + 8 * slot,
+                        None => self.sp - 8 - SAVE_AREA_SIZE as usize + 8 * bit,
+                    };
+                    // SAFETY: the map names this slot, and its thread is stopped.
+                    visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(address) });
+                }
+            }
+            FrameKind::Native(_) | FrameKind::Entry => {}
+        }
+    }
+}
+
+impl Thread {
+    /// The frames, newest first, through every call from Rust into Java.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        let newest = Frame::returning_at(self.word(LastJavaFrame).load(Ordering::Relaxed) as usize);
+        let mut previous: Option<Frame> = None;
+        // A caller is decoded only when it is asked for, since most walks end early.
+        std::iter::from_fn(move || {
+            previous = Some(previous.map_or(newest, |frame| frame.caller())?);
+            previous
+        })
+    }
+
+    /// The running methods, newest first. In a native method, that method is the first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        self.frames().flat_map(Frame::activations)
+    }
+}

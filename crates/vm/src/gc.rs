@@ -1,0 +1,122 @@
+//! The VM's side of the collector: allocation's slow path, the roots and the pending references.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+use abi::ThreadLocal::{AllocationEnd, AllocationTop};
+use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
+
+use crate::meta::root_slots;
+use crate::thread::{Event, Thread, stop_the_world};
+use crate::{Env, Global, Handle, JavaField, Known, Persistent, Result, strings, vm, world};
+
+static DISCOVERED: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "discovered");
+static PENDING: Event = Event::new();
+/// Guards [`Global::PendingReferences`].
+static PENDING_LIST: Mutex<()> = Mutex::new(());
+
+impl Thread {
+    /// Gives up the rest of the allocation buffer.
+    pub fn drop_allocation_buffer(&self) {
+        self.int(AllocationTop).store(0, Relaxed);
+        self.int(AllocationEnd).store(0, Relaxed);
+    }
+
+    #[inline]
+    fn try_allocate(&self, bytes: usize) -> Option<ObjRef> {
+        let (top, end) = (self.int(AllocationTop), self.int(AllocationEnd));
+        let mut buffer = Tlab { top: top.load(Relaxed), end: end.load(Relaxed) };
+        let object = vm().heap.allocate(&mut buffer, bytes);
+        top.store(buffer.top, Relaxed);
+        end.store(buffer.end, Relaxed);
+        object
+    }
+}
+
+/// Zeroed memory for an object, whose header the caller writes before the next safepoint.
+#[inline]
+pub(crate) fn allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
+    env.thread().try_allocate(bytes).map_or_else(|| collect_and_allocate(env, bytes), Ok)
+}
+
+#[cold]
+fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
+    // Allocating while the world is stopped keeps other threads from taking the room first. Another thread may also
+    // have collected while this one waited for its turn.
+    let object = stop_the_world(env, |env, threads| {
+        let after = |cause| {
+            collect_now(env, threads, cause);
+            env.thread().try_allocate(bytes)
+        };
+        let stressed = vm().config.heap.collect_always;
+        let early = if stressed { None } else { env.thread().try_allocate(bytes) };
+        early.or_else(|| after(Cause::Allocation(bytes))).or_else(|| after(Cause::LastResort(bytes)))
+    });
+    object.ok_or_else(|| env.throw_out_of_memory())
+}
+
+/// `System.gc`.
+pub fn collect(env: &mut Env) {
+    stop_the_world(env, |env, threads| collect_now(env, threads, Cause::Explicit));
+}
+
+fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
+    threads.iter().for_each(|thread| thread.drop_allocation_buffer());
+    let collection = vm().heap.collect(cause, &mut AllRoots { threads });
+    if world().globals.get().is_none() {
+        return;
+    }
+    let mark = env.thread().handles().mark();
+    env.set_static_field(Known::SoftReference.class(), "clock", vm().heap.soft_clock());
+    if let Some((head, tail)) = collection.pending {
+        DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
+        Global::PendingReferences.set(env, Some(env.handle(head)));
+        PENDING.signal();
+    }
+    env.thread().handles().release(mark);
+}
+
+/// `Reference.getAndClearReferencePendingList`.
+pub fn take_pending_references(env: &Env) -> Option<Handle> {
+    let _only = PENDING_LIST.lock().unwrap();
+    let head = Global::PendingReferences.get(env);
+    Global::PendingReferences.set(env, None);
+    head
+}
+
+pub fn has_pending_references(env: &Env) -> bool {
+    Global::PendingReferences.get(env).is_some()
+}
+
+/// For the Reference Handler, the only thread that may wait here.
+pub fn wait_for_pending_references(env: &mut Env) {
+    while !has_pending_references(env) {
+        env.blocking(|| PENDING.wait(None));
+    }
+}
+
+struct AllRoots<'a> {
+    threads: &'a [Arc<Thread>],
+}
+
+impl Roots for AllRoots<'_> {
+    fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
+        self.threads.iter().for_each(|thread| thread.visit_roots(visit));
+        root_slots().visit(full, visit);
+        Persistent::visit_all(false, visit);
+    }
+
+    fn conditional(&mut self, _: &mut dyn Tracer) -> bool {
+        false
+    }
+
+    fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
+        strings::visit(full, visit);
+        Persistent::visit_all(true, visit);
+    }
+
+    fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.strong(true, visit);
+        self.weak(true, visit);
+    }
+}

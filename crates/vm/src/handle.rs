@@ -1,0 +1,192 @@
+//! References that Rust holds across safepoints.
+#![expect(unsafe_code, reason = "a handle points at a slot that the collector updates")]
+
+use std::cell::{Cell, UnsafeCell};
+use std::ptr::NonNull;
+use std::sync::Mutex;
+
+use heap::ObjRef;
+
+use crate::{Class, Env, Link, world};
+
+/// A non-null object, rooted until the native method or [`Env::scope`] that made the handle ends. It cannot leave its
+/// thread. Two handles are equal if they name the same object.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Handle(NonNull<u32>);
+
+impl Handle {
+    /// Where the object is now. The result goes stale at the next safepoint.
+    #[inline]
+    pub fn get(self) -> ObjRef {
+        // SAFETY: slots stay allocated as long as their thread, and hold only non-null references.
+        unsafe { ObjRef::from_bits(self.0.read()).unwrap_unchecked() }
+    }
+
+    /// The bits of a reference that may be null.
+    #[inline]
+    pub fn bits(object: Option<Handle>) -> u32 {
+        object.map_or(0, |object| object.get().bits())
+    }
+
+    #[inline]
+    pub fn class(self) -> Link<Class> {
+        Class::of(self.get())
+    }
+
+    pub fn is_instance_of(self, class: Link<Class>) -> bool {
+        self.class().is_subtype_of(class)
+    }
+
+    /// Points the handle, and its copies, at another object. This keeps a long walk from using up handles.
+    pub fn replace(self, object: ObjRef) {
+        // SAFETY: as in `get`.
+        unsafe { self.0.write(object.bits()) }
+    }
+}
+
+impl PartialEq for Handle {
+    fn eq(&self, other: &Self) -> bool {
+        self.get().bits() == other.get().bits()
+    }
+}
+
+const CHUNK: usize = 128;
+
+/// A thread's handles. They are kept in chunks, so that they never move.
+#[derive(Default)]
+pub struct Handles {
+    chunks: UnsafeCell<Vec<NonNull<[u32; CHUNK]>>>,
+    count: Cell<usize>,
+}
+
+impl Handles {
+    #[inline]
+    fn slot(&self, index: usize) -> NonNull<u32> {
+        // SAFETY: only the owner, or the collector while the owner is stopped, gets here, and never reentrantly.
+        let chunks = unsafe { &mut *self.chunks.get() };
+        if index / CHUNK == chunks.len() {
+            chunks.push(NonNull::from(Box::leak(Box::new([0; CHUNK]))));
+        }
+        // SAFETY: the remainder is inside the chunk.
+        unsafe { chunks[index / CHUNK].cast::<u32>().add(index % CHUNK) }
+    }
+
+    #[inline]
+    pub(crate) fn push(&self, object: ObjRef) -> Handle {
+        let handle = Handle(self.slot(self.count.get()));
+        self.count.set(self.count.get() + 1);
+        handle.replace(object);
+        handle
+    }
+
+    #[inline]
+    pub fn mark(&self) -> usize {
+        self.count.get()
+    }
+
+    /// Frees the handles made since `mark`.
+    #[inline]
+    pub fn release(&self, mark: usize) {
+        self.count.set(mark);
+    }
+
+    pub(crate) fn visit(&self, visit: &mut dyn FnMut(&mut u32)) {
+        for index in 0..self.count.get() {
+            // SAFETY: the owner is stopped.
+            visit(unsafe { self.slot(index).as_mut() });
+        }
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        for chunk in self.chunks.get_mut().drain(..) {
+            // SAFETY: `slot` leaked this box.
+            drop(unsafe { Box::from_raw(chunk.as_ptr()) });
+        }
+    }
+}
+
+/// Objects that the VM keeps for good. They are part of an image.
+#[derive(Clone, Copy, Debug)]
+pub enum Global {
+    /// Thrown when there is no room to make another.
+    OutOfMemoryError,
+    /// The head of the references that wait for the Reference Handler.
+    PendingReferences,
+    SystemThreadGroup,
+    MainThreadGroup,
+    MainThread,
+    /// A list of the threads that were started during a build: `Object[] { thread, rest }`.
+    DeferredThreads,
+}
+
+impl Global {
+    pub(crate) const COUNT: usize = Self::DeferredThreads as usize + 1;
+
+    fn all(env: &Env) -> Handle {
+        env.handle(world().globals.get().expect("the VM has started"))
+    }
+
+    pub fn get(self, env: &Env) -> Option<Handle> {
+        env.element(Self::all(env), self as usize)
+    }
+
+    pub fn set(self, env: &Env, object: Option<Handle>) {
+        env.set_element(Self::all(env), self as usize, object);
+    }
+}
+
+/// A root that any thread may use, until it is dropped. It does not survive into an image.
+#[derive(Debug)]
+pub struct Persistent {
+    index: usize,
+    weak: bool,
+}
+
+struct Slots {
+    objects: Vec<u32>,
+    free: Vec<usize>,
+}
+
+/// The strong slots, then the weak ones.
+static PERSISTENT: [Mutex<Slots>; 2] = [const { Mutex::new(Slots { objects: Vec::new(), free: Vec::new() }) }; 2];
+
+impl Persistent {
+    pub fn new(object: Handle) -> Self {
+        Self::make(object, false)
+    }
+
+    /// A root that empties once nothing else reaches the object.
+    pub fn weak(object: Handle) -> Self {
+        Self::make(object, true)
+    }
+
+    fn make(object: Handle, weak: bool) -> Self {
+        let mut slots = PERSISTENT[usize::from(weak)].lock().unwrap();
+        let index = slots.free.pop().unwrap_or_else(|| {
+            slots.objects.push(0);
+            slots.objects.len() - 1
+        });
+        slots.objects[index] = object.get().bits();
+        Self { index, weak }
+    }
+
+    /// Only a weak root can be empty.
+    pub fn get(&self, env: &Env) -> Option<Handle> {
+        env.nullable(PERSISTENT[usize::from(self.weak)].lock().unwrap().objects[self.index])
+    }
+
+    pub(crate) fn visit_all(weak: bool, visit: &mut dyn FnMut(&mut u32)) {
+        PERSISTENT[usize::from(weak)].lock().unwrap().objects.iter_mut().for_each(visit);
+    }
+}
+
+impl Drop for Persistent {
+    fn drop(&mut self) {
+        let mut slots = PERSISTENT[usize::from(self.weak)].lock().unwrap();
+        slots.objects[self.index] = 0;
+        slots.free.push(self.index);
+    }
+}

@@ -1,0 +1,175 @@
+//! Access control (JVMS 5.4.4).
+
+use std::sync::atomic::Ordering;
+
+use classfile::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
+
+use super::define::incompatible;
+use super::{messages, resolve_class};
+use crate::meta::{ClassFlags, Constant, Edge, LinkCell, Module, Package};
+use crate::{Class, Env, Field, Link, Method, Result, Throw, world};
+
+fn lists(list: &LinkCell<Edge>, module: Link<Module>) -> bool {
+    std::iter::successors(list.get(), |edge| edge.next).any(|edge| edge.module == module)
+}
+
+pub fn reads(module: Link<Module>, other: Link<Module>) -> bool {
+    let implied = module == other || module.name.is_none() || other == world().java_base();
+    implied || (other.name.is_none() && module.has(Module::READS_UNNAMED)) || lists(&module.reads, other)
+}
+
+pub fn is_exported(package: Link<Package>, to: Link<Module>) -> bool {
+    let (module, exported) = (package.module(), package.exported.load(Ordering::Relaxed));
+    let wholly = module == to || module.name.is_none() || module.has(Module::OPEN) || exported & Package::TO_ALL != 0;
+    wholly || (to.name.is_none() && exported & Package::TO_UNNAMED != 0) || lists(&package.exported_to, to)
+}
+
+pub fn can_access_class(from: Link<Class>, target: Link<Class>) -> bool {
+    let target = target.element();
+    // Until the JDK has defined its modules, only `java.base` runs.
+    let before_modules = world().java_base().object.get().is_none();
+    let visible =
+        || before_modules || (reads(from.module(), target.module()) && is_exported(target.package, from.module()));
+    target.is_primitive() || from.package == target.package || (target.is_public() && visible())
+}
+
+fn illegal(env: &mut Env, message: String) -> Throw {
+    env.throw("java/lang/IllegalAccessError", message)
+}
+
+/// Why the modules keep `from` from a public class.
+fn module_complaint(env: &Env, from: Link<Class>, target: Link<Class>) -> String {
+    let (mine, theirs) = (messages::module_name(env, from.module()), messages::module_name(env, target.module()));
+    let reason = if reads(from.module(), target.module()) {
+        format!("{theirs} does not export {} to {mine}", target.package.name.dotted())
+    } else {
+        format!("{mine} does not read {theirs}")
+    };
+    format!("class {from} (in {mine}) cannot access class {target} (in {theirs}) because {reason}")
+}
+
+pub fn check_class(env: &mut Env, from: Link<Class>, target: Link<Class>) -> Result<()> {
+    if can_access_class(from, target) {
+        return Ok(());
+    }
+    let target = target.element();
+    let message = if target.is_public() {
+        module_complaint(env, from, target)
+    } else {
+        format!("failed to access class {target} from class {from} ({})", messages::places(env, target, from))
+    };
+    Err(illegal(env, message))
+}
+
+/// Checks that a new class may extend and implement what it names.
+pub(super) fn check_supertypes(env: &mut Env, class: Link<Class>) -> Result<()> {
+    for supertype in class.direct_supertypes() {
+        let (role, relation) =
+            if supertype.is_interface() { ("superinterface", "interface") } else { ("superclass", "class") };
+        let names_class =
+            |&index: &u16| matches!(supertype.constant(index), Constant::Class(name) if name == class.name);
+        let is_near = supertype.module() == class.module() && (class.is_public() || class.package == supertype.package);
+        if supertype.flags.has(ClassFlags::SEALED)
+            && !(is_near && supertype.info.permitted_subclasses.iter().any(names_class))
+        {
+            let verb = match (supertype.is_interface(), class.is_interface()) {
+                (false, _) => "inherit from",
+                (true, false) => "implement",
+                (true, true) => "extend",
+            };
+            return Err(incompatible(env, format!("class {class} cannot {verb} sealed {relation} {supertype}")));
+        }
+        if !can_access_class(class, supertype) {
+            let message = if supertype.is_public() {
+                format!(
+                    "{role} {} failed: {}",
+                    if supertype.is_interface() { "check" } else { "access check" },
+                    module_complaint(env, class, supertype)
+                )
+            } else {
+                let is_abstract = if supertype.is_abstract() && !supertype.is_interface() { "abstract " } else { "" };
+                format!(
+                    "class {class} cannot access its {is_abstract}{role} {supertype} ({})",
+                    messages::places(env, class, supertype)
+                )
+            };
+            return Err(illegal(env, message));
+        }
+    }
+    Ok(())
+}
+
+/// The host of the nest that `class` is in. A class whose claim does not hold is its own host.
+pub fn nest_host(env: &mut Env, class: Link<Class>) -> Result<Link<Class>> {
+    if let Some(host) = class.nest_host.get() {
+        return Ok(host);
+    }
+    let claimed = match class.info.nest_host {
+        0 => None,
+        index => match resolve_class(env, class, index) {
+            Ok(host) => Some(host),
+            Err(throw) => env.catch_only(throw, "java/lang/LinkageError").map(|_| None)?,
+        },
+    };
+    let admits = |host: &Link<Class>| {
+        let names_class = |&index: &u16| matches!(host.constant(index), Constant::Class(name) if name == class.name);
+        host.package == class.package && host.info.nest_members.iter().any(names_class)
+    };
+    let host = claimed.filter(admits).unwrap_or(class);
+    class.nest_host.set(host);
+    Ok(host)
+}
+
+/// Whether `from` may use a member of `holder` with the flags `access`, which it reaches through `named`.
+pub fn can_access_member(
+    env: &mut Env,
+    from: Link<Class>,
+    named: Link<Class>,
+    holder: Link<Class>,
+    access: u16,
+) -> Result<bool> {
+    if access & PUBLIC != 0 || from == holder {
+        return Ok(true);
+    }
+    if access & PRIVATE != 0 {
+        return Ok(nest_host(env, from)? == nest_host(env, holder)?);
+    }
+    let related = access & STATIC != 0 || named.is_subtype_of(from) || from.is_subtype_of(named);
+    Ok(from.package == holder.package || (access & PROTECTED != 0 && from.is_subtype_of(holder) && related))
+}
+
+fn member_complaint(env: &mut Env, from: Link<Class>, holder: Link<Class>, access: u16, member: String) -> Throw {
+    let adjective = [(PROTECTED, "protected "), (PRIVATE, "private ")].iter().find(|(flag, _)| access & flag != 0);
+    let (adjective, places) = (adjective.map_or("", |(_, word)| word), messages::places(env, from, holder));
+    illegal(env, format!("class {from} tried to access {adjective}{member} ({places})"))
+}
+
+pub fn check_field(env: &mut Env, from: Link<Class>, named: Link<Class>, field: Link<Field>) -> Result<()> {
+    if can_access_member(env, from, named, field.holder, field.access)? {
+        return Ok(());
+    }
+    Err(member_complaint(env, from, field.holder, field.access, format!("field {field}")))
+}
+
+pub fn check_method(env: &mut Env, from: Link<Class>, named: Link<Class>, method: Link<Method>) -> Result<()> {
+    // An array's `clone` is public (JLS 10.7).
+    if (named.is_array() && method.name == "clone")
+        || can_access_member(env, from, named, method.holder, method.access)?
+    {
+        return Ok(());
+    }
+    Err(member_complaint(env, from, method.holder, method.access, format!("method '{}'", method.external_name())))
+}
+
+/// Only its own class writes a final field, and since Java 9 only in an initializer.
+pub(super) fn check_final_update(env: &mut Env, user: Link<Method>, field: Link<Field>) -> Result<()> {
+    let (kind, initializer) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
+    let origin = if user.holder != field.holder {
+        format!("a different class ({}) than the field's declaring class", user.holder)
+    } else if user.holder.version >= 53 && user.name != initializer {
+        format!("a different method ({}) than the initializer method {initializer} ", user.name)
+    } else {
+        return Ok(());
+    };
+    Err(illegal(env, format!("Update to {kind} final field {field} attempted from {origin}")))
+}

@@ -1,0 +1,204 @@
+//! Loadable constants, call sites and signature-polymorphic methods, which `java.lang.invoke` links for the VM
+//! (JVMS 5.4.3.5, 5.4.3.6).
+
+use classfile::{ReferenceKind, access, descriptor};
+
+use super::members::blank_method;
+use super::resolve::wrong_constant;
+use super::{class_of_descriptor, resolve_class};
+use crate::meta::{Arena, Constant, MethodFlags, MethodInfo};
+use crate::stubs::Linker;
+use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Value, links, world};
+
+const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
+
+/// Whether `name` in `class` is a signature-polymorphic method (JVMS 2.9.3).
+pub fn is_signature_polymorphic(class: Link<Class>, name: Symbol) -> bool {
+    const FLAGS: u16 = access::NATIVE | access::VARARGS;
+    let holder =
+        class.display[1].filter(|&root| root == Known::MethodHandle.class() || root == Known::VarHandle.class());
+    holder
+        .is_some_and(|holder| holder.methods.iter().any(|method| method.name == name && method.access & FLAGS == FLAGS))
+}
+
+/// The `invokeBasic` or `linkTo…` method for a descriptor. Descriptors that travel alike share one.
+pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
+    let linker = Linker::ALL.iter().copied().find(|linker| name == linker.name())?;
+    let erase = |kind: Kind| match kind.on_stack() {
+        Kind::Reference => b"Ljava/lang/Object;".to_vec(),
+        kind => vec![kind.letter()],
+    };
+    let parameters: Vec<u8> = descriptor::parameter_kinds(&descriptor).flat_map(erase).collect();
+    let descriptor = Symbol::new([b"(", &parameters[..], b")", &erase(descriptor::return_kind(&descriptor))].concat());
+    let hash = name.content_hash() ^ descriptor.content_hash();
+    let matches = |method: Link<Method>| method.name == name && method.descriptor == descriptor;
+    Some(world().linkers.find(hash, matches).unwrap_or_else(|| {
+        let access = access::NATIVE
+            | access::SYNTHETIC
+            | if linker == Linker::InvokeBasic { access::FINAL } else { access::STATIC };
+        let info = Arena::PERMANENT.add(MethodInfo::default());
+        let mut method = blank_method(Known::MethodHandle.class(), name, descriptor, access, info);
+        method.flags = MethodFlags::LINKER | MethodFlags::HIDDEN | MethodFlags::RUNTIME;
+        method.set_entry(world().stubs.linker(linker));
+        world().linkers.find_or_add(Arena::PERMANENT, hash, matches, || Arena::PERMANENT.add(method))
+    }))
+}
+
+/// The `MethodType` for a descriptor that `class` uses.
+pub fn method_type(env: &mut Env, class: Link<Class>, descriptor: Symbol) -> Result<Handle> {
+    let mut mirror = |descriptor| {
+        let named = class_of_descriptor(env, class.loader, descriptor)?;
+        super::access::check_class(env, class, named)?;
+        Ok(env.mirror(named))
+    };
+    let parameters = descriptor::parameters(&descriptor).map(&mut mirror).collect::<Result<Vec<_>>>()?;
+    let result = mirror(descriptor::return_type(&descriptor))?;
+    let parameters = env.new_object_array(Known::Class.class(), &parameters)?;
+    let signature = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
+    let made = env.call_static(NATIVES, "findMethodHandleType", signature, &[result.into(), parameters.into()])?;
+    Ok(made.object().expect("a method type"))
+}
+
+/// The value that `ldc` pushes.
+pub fn load_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Value> {
+    let constant = class.constant(index);
+    Ok(match constant {
+        Constant::Integer(value) => value.into(),
+        Constant::Float(value) => value.into(),
+        Constant::Long(value) => value.into(),
+        Constant::Double(value) => value.into(),
+        Constant::Class(_) => resolve_class(env, class, index).map(|class| env.mirror(class))?.into(),
+        Constant::Dynamic { descriptor, .. } if Kind::of(&descriptor) != Kind::Reference => {
+            let boxed = constant_object(env, class, index)?.and_then(|boxed| env.unboxed(boxed));
+            boxed.expect("the JDK converts a dynamic constant to its type").1
+        }
+        _ => constant_object(env, class, index)?.into(),
+    })
+}
+
+/// A constant as a bootstrap method takes it.
+fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Option<Handle>> {
+    let constant = class.constant(index);
+    let kind = match constant {
+        Constant::Integer(_) => Some(Kind::Int),
+        Constant::Float(_) => Some(Kind::Float),
+        Constant::Long(_) => Some(Kind::Long),
+        Constant::Double(_) => Some(Kind::Double),
+        Constant::Class(_) => Some(Kind::Reference),
+        Constant::String(_) | Constant::MethodType(_) | Constant::MethodHandle { .. } | Constant::Dynamic { .. } => {
+            None
+        }
+        _ => return Err(wrong_constant(env, class, index)),
+    };
+    if let Some(kind) = kind {
+        let value = load_constant(env, class, index)?;
+        return env.boxed(kind, value);
+    }
+    let entry = &class.resolved[usize::from(index)];
+    let object = match entry.object() {
+        Some(object) => object,
+        None => entry.set_object(class.arena, make_constant(env, class, index)?.get()),
+    };
+    let object = env.handle(object);
+    Ok(if let Constant::Dynamic { .. } = constant { env.element(object, 0) } else { Some(object) })
+}
+
+fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle> {
+    match class.constant(index) {
+        Constant::String(text) => env.symbol_string(text),
+        Constant::MethodType(descriptor) => method_type(env, class, descriptor),
+        Constant::MethodHandle { kind, member } => method_handle(env, class, kind, member),
+        Constant::Dynamic { bootstrap, name, descriptor } => {
+            // A constant may be its own bootstrap argument.
+            env.check_stack()?;
+            let value_type =
+                |env: &mut Env| class_of_descriptor(env, class.loader, &descriptor).map(|class| env.mirror(class));
+            let arguments = bootstrap_arguments(env, class, bootstrap, name, value_type)?;
+            let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
+            let value = env.call_static(NATIVES, "linkDynamicConstant", signature, &arguments)?;
+            env.new_objects(&[value.object()])
+        }
+        _ => Err(wrong_constant(env, class, index)),
+    }
+}
+
+fn method_handle(env: &mut Env, class: Link<Class>, kind: u8, index: u16) -> Result<Handle> {
+    let constant = class.constant(index);
+    let (Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member)) = constant else {
+        return Err(wrong_constant(env, class, index));
+    };
+    let named = resolve_class(env, class, member.class)?;
+    let member_type = match constant {
+        Constant::Field(_) => {
+            class_of_descriptor(env, class.loader, &member.descriptor).map(|class| env.mirror(class))?
+        }
+        _ => method_type(env, class, member.descriptor)?,
+    };
+    let name = env.symbol_string(member.name)?;
+    let arguments =
+        [env.mirror(class).into(), i32::from(kind).into(), env.mirror(named).into(), name.into(), member_type.into()];
+    let signature =
+        "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
+    Ok(env.call_static(NATIVES, "linkMethodHandleConstant", signature, &arguments)?.object().expect("a method handle"))
+}
+
+/// The caller, the bootstrap method, the name, the type and the static arguments.
+fn bootstrap_arguments(
+    env: &mut Env,
+    class: Link<Class>,
+    bootstrap: u16,
+    name: Symbol,
+    make_type: impl FnOnce(&mut Env) -> Result<Handle>,
+) -> Result<[Value; 5]> {
+    let bootstrap = &class.info.bootstraps[usize::from(bootstrap)];
+    let method = constant_object(env, class, bootstrap.method_handle as u16)?;
+    let (name, site_type) = (env.symbol_string(name)?, make_type(env)?);
+    let statics =
+        bootstrap.arguments.iter().map(|&index| constant_object(env, class, index)).collect::<Result<Vec<_>>>()?;
+    let statics = if statics.is_empty() { None } else { Some(env.new_objects(&statics)?) };
+    Ok([env.mirror(class).into(), method.into(), name.into(), site_type.into(), statics.into()])
+}
+
+/// Fills the resolved entry of an `invokedynamic` site, or of a signature-polymorphic call.
+pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()> {
+    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
+    let entry = &class.resolved[usize::from(index)];
+    if entry.call_site().is_some() {
+        return Ok(());
+    }
+    let appendix = env.new_objects(&[None])?;
+    let member = match class.constant(index) {
+        Constant::InvokeDynamic { bootstrap, name, descriptor } => {
+            let arguments =
+                bootstrap_arguments(env, class, bootstrap, name, |env| method_type(env, class, descriptor))?;
+            let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
+            env.call_static(NATIVES, "linkCallSite", signature, &[&arguments[..], &[appendix.into()]].concat())?
+        }
+        Constant::Method(member) => {
+            let named = resolve_class(env, class, member.class)?.display[1].expect("a method handle or a var handle");
+            let (name, site_type) = (env.symbol_string(member.name)?, method_type(env, class, member.descriptor)?);
+            let kind = Value::Int(ReferenceKind::InvokeVirtual as i32);
+            let arguments = [
+                env.mirror(class).into(),
+                kind,
+                env.mirror(named).into(),
+                name.into(),
+                site_type.into(),
+                appendix.into(),
+            ];
+            let signature = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
+            env.call_static(NATIVES, "linkMethod", signature, &arguments)?
+        }
+        _ => return Err(wrong_constant(env, class, index)),
+    };
+    let resolved = member.object().and_then(|member| METHOD.get(env, member));
+    let method =
+        resolved.and_then(|resolved| links::METHOD.get(resolved.get())).expect("the JDK returns a resolved method");
+    env.initialize(method.holder)?;
+    entry.set_call_site(
+        class.arena,
+        method,
+        env.element(appendix, 0).expect("every linked site has an appendix").get(),
+    );
+    Ok(())
+}

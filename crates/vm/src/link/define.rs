@@ -1,0 +1,277 @@
+//! Derives a class from the bytes of its class file (JVMS 5.3.5).
+
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+
+use classfile::{ClassFile, access};
+use heap::{Shape, ShapeKind};
+
+use super::load::package_name;
+use super::members::{Converter, Pool};
+use super::{dispatch, layout, mirror};
+use crate::meta::{
+    Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Package, Resolved, Root,
+};
+use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, vm, world};
+
+/// What `Lookup.defineHiddenClass` adds.
+#[derive(Clone, Copy, Default)]
+pub struct Hidden {
+    pub nest_host: Option<Link<Class>>,
+    /// Whether it lives as long as its loader.
+    pub strong: bool,
+    /// Whether its VM annotations count, whatever its loader.
+    pub privileged: bool,
+}
+
+pub struct Definition<'a> {
+    pub loader: Link<Loader>,
+    pub bytes: &'a [u8],
+    /// The name that the class must have. A hidden class gets this name instead of its own.
+    pub name: Option<Symbol>,
+    pub protection_domain: Option<Handle>,
+    pub class_data: Option<Handle>,
+    pub hidden: Option<Hidden>,
+    /// For `-Xlog:class+load`.
+    pub source: Option<&'a str>,
+    /// Whether the boot loader read it from the JDK, so that another thread may be defining it too.
+    pub from_jdk: bool,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(loader: Link<Loader>, bytes: &'a [u8]) -> Self {
+        let (name, protection_domain, class_data, hidden, source) = Default::default();
+        Self { loader, bytes, name, protection_domain, class_data, hidden, source, from_jdk: false }
+    }
+}
+
+pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
+    let Definition { loader, hidden, .. } = definition;
+    let file = parse(env, &definition)?;
+    let own_name = Symbol::new(file.name);
+    let name = match (definition.name, hidden) {
+        (name, Some(_)) => {
+            let suffix = format!("+{:#018x}", world().class_count.fetch_add(1, Ordering::Relaxed));
+            Symbol::new([name.unwrap_or(own_name).bytes(), suffix.as_bytes()].concat())
+        }
+        (Some(name), None) if name != own_name => {
+            return Err(env.throw("java/lang/NoClassDefFoundError", format!("{name} (wrong name: {own_name})")));
+        }
+        _ => own_name,
+    };
+    if matches!(loader.kind, LoaderKind::Application | LoaderKind::Custom) && name.starts_with(b"java/") {
+        let package = Symbol::new(package_name(&name)).dotted();
+        return Err(env.throw("java/lang/SecurityException", format!("Prohibited package name: {package}")));
+    }
+    let module = if definition.from_jdk { world().java_base() } else { loader.unnamed_module };
+    let package = loader.package(Symbol::new(package_name(&name)), module);
+    let supertypes = load_supertypes(env, loader, name, &file)?;
+    let pool = Pool::convert(&file).ok_or_else(|| {
+        env.throw("java/lang/ClassFormatError", format!("More than 65535 constants and call sites in class {name}"))
+    })?;
+    let class = create(env, &definition, &file, Identity { name, package }, supertypes, pool)?;
+    super::access::check_supertypes(env, class)?;
+    env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
+    package.has_classes.store(1, Ordering::Relaxed);
+    if vm().config.log_class_loading {
+        println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
+    }
+    if hidden.is_some() {
+        return Ok(class);
+    }
+    let winner = loader.classes.find_or_add(loader.arena, name.content_hash(), |other| other.name == name, || class);
+    if winner == class || definition.from_jdk { Ok(winner) } else { Err(super::messages::duplicate(env, winner)) }
+}
+
+fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
+    let trusted = definition.loader.is_boot();
+    let parsed = if trusted { ClassFile::parse_trusted(definition.bytes) } else { ClassFile::parse(definition.bytes) };
+    let file = parsed.map_err(|error| {
+        let error = error.in_class(definition.name.map_or(b"<Unknown>", Symbol::bytes));
+        env.throw(error.java_class(), error)
+    })?;
+    let name = || Symbol::new(file.name);
+    if file.version.is_preview() && !trusted && !vm().config.enable_preview {
+        let message = format!(
+            "Preview features are not enabled for {} (class file version {}.{}). Try running with '--enable-preview'",
+            name(),
+            file.version.major,
+            file.version.minor
+        );
+        return Err(env.throw("java/lang/UnsupportedClassVersionError", message));
+    }
+    if file.module.is_some() {
+        let message = format!("{} is not a class because access_flag ACC_MODULE is set", name());
+        return Err(env.throw("java/lang/NoClassDefFoundError", message));
+    }
+    Ok(file)
+}
+
+pub(super) struct Supertypes {
+    pub(super) superclass: Option<Link<Class>>,
+    pub(super) interfaces: Vec<Link<Class>>,
+}
+
+fn load_supertypes(env: &mut Env, loader: Link<Loader>, name: Symbol, file: &ClassFile) -> Result<Supertypes> {
+    let defining = &env.thread().defining;
+    if defining.borrow().contains(&(name, loader)) {
+        return Err(env.throw("java/lang/ClassCircularityError", name));
+    }
+    defining.borrow_mut().push((name, loader));
+    let mut load = |supertype: &[u8]| env.require_class(loader, Symbol::new(supertype));
+    let names = file.interfaces.iter().map(|index| file.constants.class_name(index).unwrap_or_default());
+    let loaded = names
+        .map(&mut load)
+        .collect::<Result<Vec<_>>>()
+        .and_then(|interfaces| Ok(Supertypes { superclass: file.super_name.map(&mut load).transpose()?, interfaces }));
+    defining.borrow_mut().pop();
+    let supertypes = loaded?;
+    let name = || name.dotted();
+    let complaint = match (supertypes.superclass, supertypes.interfaces.iter().find(|class| !class.is_interface())) {
+        (_, Some(class)) => {
+            let verb = if file.is_interface() { "extend" } else { "implement" };
+            let place = super::messages::place(env, *class);
+            format!("class {} can not {verb} {class}, because it is not an interface ({class} {place})", name())
+        }
+        (Some(class), _) if class.is_interface() => format!("class {} has interface {class} as super class", name()),
+        (Some(class), _) if class.is_final() => format!("class {} cannot inherit from final class {class}", name()),
+        _ => return Ok(supertypes),
+    };
+    Err(incompatible(env, complaint))
+}
+
+pub(super) fn incompatible(env: &mut Env, message: String) -> Throw {
+    env.throw("java/lang/IncompatibleClassChangeError", message)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Identity {
+    pub(super) name: Symbol,
+    pub(super) package: Link<Package>,
+}
+
+/// A class with no members, whose place among the types is set. The caller fills in the rest.
+pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>, info: Link<ClassInfo>) -> Class {
+    let number = world().class_count.fetch_add(1, Ordering::Relaxed);
+    Class {
+        shape: Shape {
+            instance_size: 0,
+            kind: ShapeKind::Instance,
+            element_shift: 0,
+            unloadable: false,
+            unused: 0,
+            references: 0,
+            more_references: 0,
+            mirror: AtomicU32::new(0),
+        },
+        state: AtomicU8::new(ClassState::Loaded as u8),
+        slow_allocation: true,
+        check_offset: abi::metadata::class::SELF as u16,
+        this,
+        component: None,
+        hash: dispatch::class_hash(number),
+        supertypes: List::default(),
+        table_multiplier: 0,
+        table_mask: 0,
+        display: [None; _],
+        static_references: Root::default(),
+        static_primitives: Root::default(),
+        resolved: List::default(),
+        array_class: LinkCell::default(),
+        name: identity.name,
+        superclass: None,
+        loader,
+        package: identity.package,
+        info,
+        pool: List::default(),
+        methods: List::default(),
+        fields: List::default(),
+        interfaces: List::default(),
+        vtable_length: 0,
+        access: access::PUBLIC | access::FINAL | access::ABSTRACT,
+        flags: ClassFlags::default(),
+        arena: loader.arena,
+        nest_host: LinkCell::default(),
+        kind: Kind::Reference,
+        depth: 0,
+        version: 0,
+        unused: 0,
+    }
+}
+
+/// Instances above this size may need the old generation, which only the runtime allocates in.
+const MAX_FAST_INSTANCE: u32 = 4096;
+
+fn create(
+    env: &mut Env,
+    definition: &Definition,
+    file: &ClassFile,
+    identity: Identity,
+    Supertypes { superclass, interfaces }: Supertypes,
+    mut pool: Pool,
+) -> Result<Link<Class>> {
+    let Definition { loader, hidden, .. } = *definition;
+    let arena: Arena = loader.arena;
+    let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
+    let privileged = is_jdk || hidden.is_some_and(|hidden| hidden.privileged);
+    pool.set(file.this_class, Constant::Class(identity.name));
+    let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass).map_err(|method| {
+        incompatible(env, format!("class {} overrides final method {method}", identity.name.dotted()))
+    })?;
+    let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
+        let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
+        let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
+        let methods = converter.methods(&plan, is_jdk.then_some(identity.name), !loader.is_boot());
+        let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
+        fields.describe(&mut class.shape, arena, superclass);
+        class.shape.kind = shape_kind(identity.name, loader, superclass);
+        class.fields = converter.fields(&fields);
+        class.methods = methods;
+        class.pool = pool.store(arena);
+        class.resolved = arena.list((0..class.pool.len()).map(|_| Resolved::default()));
+        class.superclass = superclass;
+        class.interfaces = arena.copy(&interfaces);
+        class.access = file.access & access::CLASS_FLAGS;
+        class.version = file.version.major;
+        class.flags = flags(&class, file, hidden.is_some(), privileged);
+        class.slow_allocation = class.is_abstract()
+            || class.is_interface()
+            || class.flags.has(ClassFlags::FINALIZABLE)
+            || class.shape.instance_size > MAX_FAST_INSTANCE;
+        class.nest_host = LinkCell::new(hidden.map(|hidden| hidden.nest_host.unwrap_or(this)));
+        class.vtable_length = plan.length() as u32;
+        dispatch::place_among_types(&mut class);
+        class
+    });
+    class.set_vtable(&plan.fill(class.methods));
+    class.resolved[usize::from(file.this_class)].set_class(class);
+    Ok(class)
+}
+
+fn shape_kind(name: Symbol, loader: Link<Loader>, superclass: Option<Link<Class>>) -> ShapeKind {
+    match (loader.is_boot(), name.bytes()) {
+        (true, b"java/lang/ref/SoftReference") => ShapeKind::SoftReference,
+        (true, b"java/lang/ref/WeakReference") => ShapeKind::WeakReference,
+        (true, b"java/lang/ref/FinalReference") => ShapeKind::FinalReference,
+        (true, b"java/lang/ref/PhantomReference") => ShapeKind::PhantomReference,
+        _ => superclass.map_or(ShapeKind::Instance, |class| class.shape.kind),
+    }
+}
+
+fn flags(class: &Class, file: &ClassFile, hidden: bool, privileged: bool) -> ClassFlags {
+    let finalizer = class.methods.iter().find(|method| method.name == "finalize" && method.descriptor == "()V");
+    let finalizable = match finalizer.filter(|method| !method.is_static()) {
+        Some(method) => *method.code != [classfile::opcode::RETURN] && !class.is_interface(),
+        None => class.superclass.is_some_and(|class| class.flags.has(ClassFlags::FINALIZABLE)),
+    };
+    let has_defaults = class.is_interface() && class.methods.iter().any(|m| !m.is_abstract() && !m.is_static());
+    let extends_record = class.superclass.is_some_and(|class| class.name == "java/lang/Record");
+    let all = [
+        (hidden, ClassFlags::HIDDEN),
+        (privileged, ClassFlags::PRIVILEGED),
+        (finalizable, ClassFlags::FINALIZABLE),
+        (has_defaults, ClassFlags::DECLARES_DEFAULTS),
+        (file.record_components.is_some() && extends_record && class.is_final(), ClassFlags::RECORD),
+        (file.permitted_subclasses.is_some(), ClassFlags::SEALED),
+    ];
+    all.into_iter().filter(|&(applies, _)| applies).fold(ClassFlags::default(), |flags, (_, flag)| flags | flag)
+}

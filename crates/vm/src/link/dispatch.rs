@@ -1,0 +1,254 @@
+//! Virtual tables, supertype tables and method selection (JVMS 5.4.5, 5.4.6).
+
+use abi::metadata::class::{DISPLAY, DISPLAY_LENGTH, TABLE_SHIFT};
+use classfile::{ClassFile, access};
+use smallvec::SmallVec;
+
+use super::members::{Pool, blank_method};
+use crate::meta::{Dispatch, List, MethodFlags, Package, Supertype};
+use crate::{Class, Env, Link, Method, Result, Symbol};
+
+/// Which slots of the virtual table the methods of a class file take.
+pub(super) struct VtablePlan {
+    inherited: &'static [Link<Method>],
+    /// For each slot, the position in the class file of the method that fills it, if it is not inherited.
+    slots: Vec<Option<u16>>,
+    dispatch: Vec<(Dispatch, u16)>,
+}
+
+fn is_virtual(access: u16, name: Symbol) -> bool {
+    access & (access::STATIC | access::PRIVATE) == 0 && !name.starts_with(b"<")
+}
+
+fn is_inherited_anywhere(access: u16) -> bool {
+    access & (access::PUBLIC | access::PROTECTED) != 0
+}
+
+impl VtablePlan {
+    /// Fails with a final method that the class would override.
+    pub(super) fn new(
+        file: &ClassFile,
+        pool: &Pool,
+        package: Link<Package>,
+        superclass: Option<Link<Class>>,
+    ) -> std::result::Result<Self, Link<Method>> {
+        let inherited = superclass.map_or(&[][..], |class| class.vtable());
+        let mut plan = Self { inherited, slots: vec![None; inherited.len()], dispatch: Vec::new() };
+        let finals = superclass.iter().flat_map(|class| class.ancestry()).flat_map(|class| class.methods);
+        let finals: Vec<_> =
+            finals.filter(|method| method.is_final() && is_virtual(method.access, method.name)).collect();
+        let mut interface_methods = 0;
+        for (position, method) in file.methods.iter().enumerate() {
+            let (name, descriptor) = (pool.text(method.name_index), pool.text(method.descriptor_index));
+            let matches = |other: &Method| other.name == name && other.descriptor == descriptor;
+            let reaches = |other: &Method| is_inherited_anywhere(other.access) || other.holder.package == package;
+            let dispatch = if !is_virtual(method.access, name) {
+                (Dispatch::Direct, 0)
+            } else if let Some(overridden) = finals.iter().find(|other| matches(other) && reaches(other)) {
+                return Err(**overridden);
+            } else if file.is_interface() {
+                interface_methods += 1;
+                (Dispatch::Interface, interface_methods - 1)
+            } else {
+                // A slot is shared only between methods that the same classes override. So a method that widens a
+                // package-private one takes a slot of its own as well.
+                let mut own = None;
+                for (slot, other) in inherited.iter().enumerate().filter(|(_, other)| matches(other)) {
+                    let mut history = superclass
+                        .iter()
+                        .flat_map(|class| class.ancestry())
+                        .map_while(|class| class.vtable().get(slot));
+                    if history.any(|earlier| reaches(earlier)) {
+                        plan.slots[slot] = Some(position as u16);
+                        if is_inherited_anywhere(other.access) || !is_inherited_anywhere(method.access) {
+                            own = Some(slot);
+                        }
+                    }
+                }
+                if (method.access | file.access) & access::FINAL != 0 {
+                    (Dispatch::Direct, 0)
+                } else {
+                    let slot = own.unwrap_or_else(|| {
+                        plan.slots.push(Some(position as u16));
+                        plan.slots.len() - 1
+                    });
+                    (Dispatch::Virtual, slot as u16)
+                }
+            };
+            plan.dispatch.push(dispatch);
+        }
+        Ok(plan)
+    }
+
+    pub(super) fn length(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(super) fn dispatch(&self, position: usize) -> (Dispatch, u16) {
+        self.dispatch[position]
+    }
+
+    pub(super) fn fill(&self, methods: List<Link<Method>>) -> Vec<Link<Method>> {
+        let pick = |(slot, own): (usize, &Option<u16>)| {
+            own.map_or_else(|| self.inherited[slot], |at| methods[usize::from(at)])
+        };
+        self.slots.iter().enumerate().map(pick).collect()
+    }
+}
+
+/// Spreads a class's number over 32 bits. It is a bijection, so no two classes share a hash.
+pub(super) fn class_hash(number: u32) -> u32 {
+    let mixed = (number + 1).wrapping_mul(0x9e37_79b1);
+    (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b)
+}
+
+/// Fills in the display and the supertype table of a class that is not in its place in metadata yet.
+pub(super) fn place_among_types(class: &mut Class) {
+    let mut supertypes: Vec<Link<Class>> = Vec::new();
+    if let Some(superclass) = class.superclass {
+        class.display = superclass.display;
+        class.depth = superclass.depth.saturating_add(1);
+        supertypes.extend(superclass.ancestry().filter(|class| u32::from(class.depth) >= DISPLAY_LENGTH));
+        supertypes.extend(superclass.all_interfaces());
+    }
+    for interface in class.interfaces.iter().flat_map(|&direct| direct.all_interfaces().chain([direct])) {
+        if !supertypes.contains(&interface) {
+            supertypes.push(interface);
+        }
+    }
+    let in_display = u32::from(class.depth) < DISPLAY_LENGTH && !class.is_interface();
+    // `Object[]` is the one array type that arrays test by their display.
+    if in_display && class.component.is_none_or(|component| component.superclass.is_none() && !component.is_primitive())
+    {
+        class.display[usize::from(class.depth)] = Some(class.this);
+        class.check_offset = (DISPLAY + 4 * u32::from(class.depth)) as u16;
+    }
+    let mut entries: Vec<_> = supertypes
+        .iter()
+        .map(|&other| {
+            (other.hash, Supertype { class: Some(other), methods: interface_methods(class, other, &supertypes) })
+        })
+        .collect();
+    // Compiled code tests a deep class or an interface through the table alone.
+    if !in_display && class.component.is_none() {
+        entries.push((class.hash, Supertype { class: Some(class.this), methods: List::default() }));
+    }
+    let hashes: Vec<u32> = entries.iter().map(|&(hash, _)| hash).collect();
+    (class.table_multiplier, class.table_mask) = perfect_hash(&hashes);
+    let mut table = vec![Supertype::default(); class.table_mask as usize / size_of::<Supertype>() + 1];
+    for (hash, entry) in entries {
+        table[slot(hash, class.table_multiplier, class.table_mask)] = entry;
+    }
+    class.supertypes = class.arena.copy(&table);
+}
+
+fn slot(hash: u32, multiplier: u32, mask: u32) -> usize {
+    (hash.wrapping_mul(multiplier) >> TABLE_SHIFT & mask) as usize / size_of::<Supertype>()
+}
+
+/// The multiplier and mask of a small table in which `hashes` do not collide.
+fn perfect_hash(hashes: &[u32]) -> (u32, u32) {
+    const TRIES: u32 = 64;
+    let mut size = hashes.len().next_power_of_two();
+    let mut taken = Vec::new();
+    let mut attempt = 0;
+    loop {
+        let mask = ((size - 1) * size_of::<Supertype>()) as u32;
+        if mask.leading_zeros() < TABLE_SHIFT {
+            crate::fatal("a class has too many supertypes: the limit is about 1,000");
+        }
+        taken.resize(size, 0);
+        for _ in 0..TRIES {
+            attempt += 1;
+            let multiplier = class_hash(attempt) | 1;
+            if hashes
+                .iter()
+                .all(|&hash| std::mem::replace(&mut taken[slot(hash, multiplier, mask)], attempt) != attempt)
+            {
+                return (multiplier, mask);
+            }
+        }
+        size *= 2;
+    }
+}
+
+/// What `class` selects for each method of `interface`.
+fn interface_methods(class: &Class, interface: Link<Class>, supertypes: &[Link<Class>]) -> List<Link<Method>> {
+    if !interface.is_interface() || class.is_interface() || (class.is_abstract() && class.component.is_none()) {
+        return List::default();
+    }
+    let declared = interface.methods.iter().filter(|method| method.dispatch == Dispatch::Interface);
+    let methods: SmallVec<[_; 16]> = declared.map(|&method| select_for_interface(class, method, supertypes)).collect();
+    let inherited = class.superclass.and_then(|class| class.supertype(interface)).map(|entry| entry.methods);
+    inherited.filter(|inherited| **inherited == *methods).unwrap_or_else(|| class.arena.copy(&methods))
+}
+
+fn select_for_interface(class: &Class, method: Link<Method>, supertypes: &[Link<Class>]) -> Link<Method> {
+    let (name, descriptor) = (method.name, method.descriptor);
+    let overrides = |other: &Link<Method>| is_virtual(other.access, name);
+    let ancestors = class.superclass.into_iter().flat_map(|class| class.ancestry());
+    let inherited = ancestors.filter_map(|class| class.declared_method(name, descriptor));
+    let stand_in = |original: Link<Method>, holder, flag| {
+        let blank = blank_method(holder, name, descriptor, access::PUBLIC, original.info);
+        class.arena.add(Method { flags: flag | MethodFlags::HIDDEN, ..blank })
+    };
+    match class.declared_method(name, descriptor).into_iter().chain(inherited).find(overrides) {
+        Some(found) if found.is_public() => found,
+        Some(found) => stand_in(found, found.holder, MethodFlags::INACCESSIBLE),
+        None => {
+            let candidates = maximally_specific(supertypes.iter().copied(), name, descriptor);
+            match candidates.iter().filter(|method| !method.is_abstract()).collect::<SmallVec<[_; 2]>>()[..] {
+                [] => candidates.first().copied().unwrap_or(method),
+                [&only] => only,
+                _ => stand_in(method, method.holder, MethodFlags::CONFLICT),
+            }
+        }
+    }
+}
+
+/// The maximally specific superinterface methods (JVMS 5.4.3.3) among those that `types` declare.
+pub(super) fn maximally_specific(
+    types: impl Iterator<Item = Link<Class>>,
+    name: Symbol,
+    descriptor: Symbol,
+) -> SmallVec<[Link<Method>; 4]> {
+    let declared =
+        types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
+    let all: SmallVec<[_; 4]> = declared.filter(|method| method.dispatch == Dispatch::Interface).collect();
+    let is_hidden_by =
+        |method: &Link<Method>, other: &Link<Method>| other != method && other.holder.is_subtype_of(method.holder);
+    all.iter().filter(|method| !all.iter().any(|other| is_hidden_by(method, other))).copied().collect()
+}
+
+/// The method that a call resolved to `method` runs on an instance of the concrete class `receiver`. `None` if the
+/// receiver has no such method.
+#[inline]
+pub fn selected(receiver: Link<Class>, method: Link<Method>) -> Option<Link<Method>> {
+    let index = usize::from(method.dispatch_index);
+    match method.dispatch {
+        Dispatch::Direct => Some(method),
+        Dispatch::Virtual => receiver.vtable().get(index).copied(),
+        Dispatch::Interface => receiver.supertype(method.holder)?.methods.get(index).copied(),
+    }
+}
+
+/// Like [`selected`], but throws.
+pub fn select(env: &mut Env, receiver: Link<Class>, method: Link<Method>) -> Result<Link<Method>> {
+    selected(receiver, method).ok_or_else(|| super::messages::does_not_implement(env, receiver, method.holder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn supertype_tables_have_no_collisions() {
+        for count in [0, 1, 2, 7, 40, 500] {
+            let hashes: Vec<u32> = (0..count).map(|number| class_hash(number * 13)).collect();
+            let (multiplier, mask) = perfect_hash(&hashes);
+            let slots: std::collections::BTreeSet<_> =
+                hashes.iter().map(|&hash| slot(hash, multiplier, mask)).collect();
+            assert_eq!(slots.len(), hashes.len());
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Finds classes by name (JVMS 5.3).
+
+use classfile::descriptor;
+
+use super::{Definition, array, define, mirror};
+use crate::meta::{Arena, LoaderKind};
+use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
+
+static UNNAMED_MODULE: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "unnamedModule");
+static PARALLEL_LOCKS: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "parallelLockMap");
+
+/// The package of a class name, with slashes.
+pub(super) fn package_name(class: &[u8]) -> &[u8] {
+    &class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
+/// The VM's side of a `ClassLoader`, where null is the boot loader.
+pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
+    let Some(object) = object else { return world().boot_loader() };
+    links::LOADER.get(object.get()).unwrap_or_else(|| {
+        let _one_at_a_time = world().linkers.lock();
+        links::LOADER.get(object.get()).unwrap_or_else(|| {
+            let class = object.class();
+            let kind = match (class.loader.is_boot(), class.name.bytes()) {
+                (true, b"jdk/internal/loader/ClassLoaders$PlatformClassLoader") => LoaderKind::Platform,
+                (true, b"jdk/internal/loader/ClassLoaders$AppClassLoader") => LoaderKind::Application,
+                _ => LoaderKind::Custom,
+            };
+            let loader = Loader::create(kind, Arena::PERMANENT);
+            loader.object.set(loader.arena, object.get());
+            if let Some(module) = UNNAMED_MODULE.get(env, object) {
+                loader.unnamed_module.object.set(loader.arena, module.get());
+                links::MODULE.set(module, loader.unnamed_module);
+            }
+            links::LOADER.set(object, loader);
+            loader
+        })
+    })
+}
+
+/// Loads a class, not an array class, with the boot loader.
+pub fn find_boot_class(env: &mut Env, name: Symbol) -> Result<Option<Link<Class>>> {
+    let loader = world().boot_loader();
+    if let Some(class) = loader.find(name) {
+        return Ok(Some(class));
+    }
+    let Some((module, bytes)) = vm().config.boot_classes.find(&name) else { return Ok(None) };
+    // The other modules in the JDK's image belong to another loader, or are not in the boot layer (yet).
+    let package = Symbol::existing(package_name(&name)).and_then(|package| loader.find_package(package));
+    if module != "java.base" && package.is_none_or(|package| package.module().name.is_none()) {
+        return Ok(None);
+    }
+    let definition =
+        Definition { name: Some(name), from_jdk: true, source: Some(module), ..Definition::new(loader, &bytes) };
+    define(env, definition).map(Some)
+}
+
+/// The class that a field descriptor or `V` names, as `loader` sees it.
+pub fn class_of_descriptor(env: &mut Env, loader: Link<Loader>, descriptor: &[u8]) -> Result<Link<Class>> {
+    match Kind::of(descriptor) {
+        Kind::Reference => {
+            env.require_class(loader, Symbol::new(descriptor::class_name(descriptor).unwrap_or(descriptor)))
+        }
+        primitive => Ok(world().primitive(primitive)),
+    }
+}
+
+impl Env {
+    /// Loads a class or array class as `Class.forName` does: a missing one is a `ClassNotFoundException`.
+    pub fn load_class(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Link<Class>> {
+        if let Some(class) = loader.find(name) {
+            return Ok(class);
+        }
+        let found = match name.bytes() {
+            [b'[', component @ ..] => self.load_array_class(loader, component)?,
+            _ if loader.is_boot() => find_boot_class(self, name)?,
+            _ => self.scope(|env| env.ask_loader(loader, name))?,
+        };
+        found.ok_or_else(|| self.throw("java/lang/ClassNotFoundException", name))
+    }
+
+    fn load_array_class(&mut self, loader: Link<Loader>, component: &[u8]) -> Result<Option<Link<Class>>> {
+        let component = match component {
+            [b'[', ..] if descriptor::dimensions(component) < 255 => self.load_class(loader, Symbol::new(component))?,
+            [b'L', name @ .., b';'] if !name.starts_with(b"[") => self.load_class(loader, Symbol::new(name))?,
+            &[letter] => match Kind::from_letter(letter).filter(|kind| Kind::PRIMITIVES.contains(kind)) {
+                Some(kind) => world().primitive(kind),
+                None => return Ok(None),
+            },
+            _ => return Ok(None),
+        };
+        self.array_class(component).map(Some)
+    }
+
+    fn ask_loader(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Option<Link<Class>>> {
+        self.check_stack()?;
+        let object = self.handle(loader.object.get().expect("only the boot loader has no object"));
+        let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let argument = self.new_string_mutf8(&dotted)?;
+        let load = self.method(Known::ClassLoader.class(), "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")?;
+        // Loaders from before parallel loading count on the VM to lock them.
+        let serial = PARALLEL_LOCKS.get(self, object).is_none();
+        if serial {
+            monitor::enter(self, object);
+        }
+        let answer = match loader.find(name) {
+            Some(class) => Ok(Some(class)),
+            None => {
+                self.call_virtual(load, object, &[argument.into()]).map(|class| class.object().map(Handle::as_class))
+            }
+        };
+        if serial {
+            monitor::exit(self, object)?;
+        }
+        let class = answer?.filter(|class| class.name == name);
+        Ok(class
+            .map(|class| loader.classes.find_or_add(loader.arena, name.content_hash(), |c| c.name == name, || class)))
+    }
+
+    /// Loads a class that another one names: a missing one is a `NoClassDefFoundError`.
+    pub fn require_class(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Link<Class>> {
+        self.load_class(loader, name).map_err(|throw| {
+            match self.catch_only(throw, "java/lang/ClassNotFoundException") {
+                Ok(cause) => self.throw_caused("java/lang/NoClassDefFoundError", name, cause),
+                Err(throw) => throw,
+            }
+        })
+    }
+
+    /// Loads a class or array class of the boot loader.
+    pub fn boot_class(&mut self, name: &str) -> Result<Link<Class>> {
+        self.require_class(world().boot_loader(), Symbol::new(name))
+    }
+
+    /// Loads and initializes a class of the boot loader.
+    pub fn initialized_class(&mut self, name: &str) -> Result<Link<Class>> {
+        let class = self.boot_class(name)?;
+        self.initialize(class)?;
+        Ok(class)
+    }
+}
+
+/// Loads the classes that the VM cannot do without. They get their objects last, since those are instances of them.
+pub(crate) fn load_known_classes(env: &mut Env) -> Result<()> {
+    for &(known, name) in Known::ALL {
+        let class = env.boot_class(name)?;
+        world().known[known as usize].set(class);
+    }
+    let mut early: Vec<_> = world().boot_loader().classes.iter().collect();
+    for kind in Kind::PRIMITIVES.into_iter().chain([Kind::Void]) {
+        let class = array::primitive_class(kind);
+        world().primitive_cell(kind).set(class);
+        early.push(class);
+        if kind != Kind::Void {
+            early.push(env.array_class(class)?);
+        }
+    }
+    early.push(Known::ObjectArray.class());
+    world().has_mirrors.store(1, std::sync::atomic::Ordering::Relaxed);
+    early.into_iter().try_for_each(|class| mirror::create(env, class, None, None))
+}

@@ -1,0 +1,102 @@
+//! Linkage errors. Programs and their users match on these messages, so they say what `java` says.
+
+use classfile::descriptor::{parameters, return_type, source_name};
+
+use super::define::incompatible;
+use super::dispatch::maximally_specific;
+use crate::meta::{MemberRef, MethodFlags, Module};
+use crate::{Class, Env, Handle, JavaField, Link, Loader, Method, Symbol, Throw};
+
+pub fn method_name(class: &str, name: Symbol, descriptor: Symbol) -> String {
+    let parameters: Vec<_> = parameters(&descriptor).map(source_name).collect();
+    format!(
+        "{} {class}{}{name}({})",
+        source_name(return_type(&descriptor)),
+        if class.is_empty() { "" } else { "." },
+        parameters.join(", ")
+    )
+}
+
+pub fn loader_name(env: &Env, loader: Link<Loader>) -> String {
+    static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "nameAndId");
+    let Some(object) = loader.object.get().map(|object| env.handle(object)) else { return "'bootstrap'".to_owned() };
+    NAME.get(env, object).map_or_else(|| object.class().java_name(), |name| env.string(name))
+}
+
+pub(super) fn module_name(env: &Env, module: Link<Module>) -> String {
+    let hash = || module.object.get().map_or(0, |object| env.identity_hash(env.handle(object)));
+    module.name.map_or_else(|| format!("unnamed module @{:#010x}", hash()), |name| format!("module {name}"))
+}
+
+fn home(env: &Env, class: Link<Class>) -> String {
+    let module = class.module().name.map_or_else(|| "unnamed module".to_owned(), |name| format!("module {name}"));
+    format!("in {module} of loader {}", loader_name(env, class.loader))
+}
+
+/// `is in module java.base of loader 'bootstrap'`.
+pub fn place(env: &Env, class: Link<Class>) -> String {
+    format!("is {}", home(env, class))
+}
+
+/// Where two classes are.
+pub fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
+    if first.module() == second.module() {
+        format!("{first} and {second} are {}", home(env, first))
+    } else {
+        format!("{first} {}; {second} {}", place(env, first), place(env, second))
+    }
+}
+
+fn kind_of(class: Link<Class>) -> &'static str {
+    match (class.is_interface(), class.is_abstract()) {
+        (true, _) => "interface",
+        (false, true) => "abstract class",
+        (false, false) => "class",
+    }
+}
+
+pub(super) fn duplicate(env: &mut Env, class: Link<Class>) -> Throw {
+    let (loader, kind, place) = (loader_name(env, class.loader), kind_of(class), place(env, class));
+    let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({class} {place})");
+    env.throw("java/lang/LinkageError", message)
+}
+
+pub(super) fn no_such_field(env: &mut Env, class: Link<Class>, member: MemberRef) -> Throw {
+    let message =
+        format!("Class {class} does not have member field '{} {}'", source_name(&member.descriptor), member.name);
+    env.throw("java/lang/NoSuchFieldError", message)
+}
+
+pub fn class_cast(env: &mut Env, class: Link<Class>, target: Link<Class>) -> Throw {
+    let message = format!("class {class} cannot be cast to class {target} ({})", places(env, class, target));
+    env.throw("java/lang/ClassCastException", message)
+}
+
+pub fn does_not_implement(env: &mut Env, class: Link<Class>, interface: Link<Class>) -> Throw {
+    incompatible(env, format!("Class {class} does not implement the requested interface {interface}"))
+}
+
+pub(super) fn conflict(env: &mut Env, class: Link<Class>, method: Link<Method>) -> Throw {
+    let candidates = maximally_specific(class.all_interfaces(), method.name, method.descriptor);
+    let defaults = candidates.iter().filter(|method| !method.is_abstract());
+    let names: String = defaults.map(|method| format!(" {}.{}", method.holder.name, method.name)).collect();
+    incompatible(env, format!("Conflicting default methods:{names}"))
+}
+
+/// The error for a call that selected an abstract method or a stand-in.
+pub(crate) fn unselectable(env: &mut Env, receiver: Link<Class>, method: Link<Method>) -> Throw {
+    if method.flags.has(MethodFlags::CONFLICT) {
+        return conflict(env, receiver, method);
+    }
+    if method.flags.has(MethodFlags::INACCESSIBLE) {
+        let name = method_name(&receiver.java_name(), method.name, method.descriptor);
+        return env.throw("java/lang/IllegalAccessError", format!("'{name}'"));
+    }
+    let message = format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method 'abstract {}' of {} {}.",
+        method_name("", method.name, method.descriptor),
+        kind_of(method.holder),
+        method.holder
+    );
+    env.throw("java/lang/AbstractMethodError", message)
+}

@@ -1,0 +1,55 @@
+//! Gives a class its objects: the `java.lang.Class` and the arrays of static fields.
+
+use std::sync::atomic::Ordering;
+
+use classfile::access;
+
+use super::layout::static_lengths;
+use crate::meta::Constant;
+use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Result, links, world};
+
+const CLASS: &str = "java/lang/Class";
+static LOADER: JavaField<Option<Handle>> = JavaField::new(CLASS, "classLoader");
+static MODULE: JavaField<Option<Handle>> = JavaField::new(CLASS, "module");
+static COMPONENT: JavaField<Option<Handle>> = JavaField::new(CLASS, "componentType");
+static PROTECTION_DOMAIN: JavaField<Option<Handle>> = JavaField::new(CLASS, "protectionDomain");
+static CLASS_DATA: JavaField<Option<Handle>> = JavaField::new(CLASS, "classData");
+static MODIFIERS: JavaField<u16> = JavaField::new(CLASS, "modifiers");
+static PRIMITIVE: JavaField<bool> = JavaField::new(CLASS, "primitive");
+
+/// What `Class.getModifiers` returns: for a nested class, the flags of its source.
+pub fn modifiers(class: Link<Class>) -> u16 {
+    if class.is_array() {
+        let visibility = modifiers(class.element()) & (access::PUBLIC | access::PRIVATE | access::PROTECTED);
+        return visibility | access::FINAL | access::ABSTRACT;
+    }
+    let is_this = |index| matches!(class.constant(index), Constant::Class(name) if name == class.name);
+    class.info.inner_classes.iter().find(|row| is_this(row.inner)).map_or(class.access, |row| row.access)
+        & !access::SUPER
+}
+
+pub(super) fn create(env: &mut Env, class: Link<Class>, domain: Option<Handle>, data: Option<Handle>) -> Result<()> {
+    if world().has_mirrors.load(Ordering::Relaxed) == 0 {
+        return Ok(());
+    }
+    let mirror = env.allocate(Known::Class.class())?;
+    links::CLASS.set(mirror, class);
+    LOADER.set(mirror, class.loader.object.get().map(|loader| env.handle(loader)));
+    MODULE.set(mirror, class.module().object.get().map(|module| env.handle(module)));
+    COMPONENT.set(mirror, class.component.map(|component| env.mirror(component)));
+    PROTECTION_DOMAIN.set(mirror, domain);
+    CLASS_DATA.set(mirror, data);
+    MODIFIERS.set(mirror, modifiers(class));
+    PRIMITIVE.set(mirror, class.is_primitive());
+    class.mirror_root().set(class.arena, mirror.get());
+    let (references, primitives) = static_lengths(&class);
+    let longs = env.array_class(world().primitive(Kind::Long))?;
+    let arrays = [
+        (&class.static_references, Known::ObjectArray.class(), references),
+        (&class.static_primitives, longs, primitives),
+    ];
+    for (root, array_class, length) in arrays.into_iter().filter(|&(_, _, length)| length > 0) {
+        root.set(class.arena, env.new_array(array_class, length)?.get());
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Loading, linking and initialization (JVMS 5).
+
+pub mod access;
+mod array;
+mod call_site;
+mod define;
+mod dispatch;
+mod initialize;
+mod layout;
+mod load;
+mod members;
+pub mod messages;
+mod mirror;
+mod resolve;
+
+pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
+pub use define::{Definition, Hidden, define};
+pub use dispatch::{select, selected};
+pub(crate) use load::load_known_classes;
+pub use load::{class_of_descriptor, find_boot_class, loader_of};
+pub use mirror::modifiers;
+pub use resolve::{
+    Callee, find_field, find_method, lookup_method, resolve_class, resolve_field, resolve_method, special_target,
+};

@@ -1,0 +1,380 @@
+//! Classes, interfaces, array types and primitive types.
+#![expect(unsafe_code, reason = "the virtual table trails the class")]
+
+use std::fmt;
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+
+use abi::metadata::class as layout;
+use classfile::access;
+use classfile::descriptor::Kind;
+use heap::{ObjRef, Shape, ShapeKind, range};
+
+use super::link::offset_of;
+use super::{
+    Annotations, Arena, Array, Bootstrap, Constant, Entry, Field, Link, LinkCell, Links, List, Loader, Metadata,
+    Method, Module, Package, PoolEntry, Resolved, Root, Symbol, Visitor, flags, links, metadata, plain,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum ClassState {
+    Loaded,
+    /// Verified.
+    Linked,
+    Initializing,
+    Failed,
+    Initialized = layout::INITIALIZED,
+}
+
+flags! {
+    ClassFlags: u16 {
+        HIDDEN = 0;
+        /// It has a `finalize` method that does something.
+        FINALIZABLE = 1;
+        /// An interface with a non-abstract instance method, which is initialized with its implementations.
+        DECLARES_DEFAULTS = 2;
+        /// Its VM annotations count.
+        PRIVILEGED = 3;
+        RECORD = 4;
+        SEALED = 5;
+    }
+}
+
+/// A type. Its virtual table follows it.
+#[repr(C)]
+pub struct Class {
+    pub shape: Shape,
+    pub(crate) state: AtomicU8,
+    pub slow_allocation: bool,
+    pub check_offset: u16,
+    pub this: Link<Class>,
+    pub component: Option<Link<Class>>,
+    pub hash: u32,
+    pub supertypes: List<Supertype>,
+    pub(crate) table_multiplier: u32,
+    pub(crate) table_mask: u32,
+    pub display: [Option<Link<Class>>; layout::DISPLAY_LENGTH as usize],
+    pub static_references: Root,
+    pub static_primitives: Root,
+    pub resolved: List<Resolved>,
+    pub array_class: LinkCell<Class>,
+    /// As in class files: `java/lang/String`, `[I`, and `int` for a primitive type. A hidden class ends in `+0x…`.
+    pub name: Symbol,
+    /// `Object` for interfaces and arrays, as in class files.
+    pub superclass: Option<Link<Class>>,
+    pub loader: Link<Loader>,
+    /// For an array, that of its element type. For a primitive type, `java/lang`.
+    pub package: Link<Package>,
+    pub info: Link<ClassInfo>,
+    pub pool: List<PoolEntry>,
+    /// In the order of the class file.
+    pub methods: List<Link<Method>>,
+    /// In the order of the class file, followed by those that the VM injects.
+    pub fields: List<Link<Field>>,
+    /// The direct superinterfaces.
+    pub interfaces: List<Link<Class>>,
+    pub vtable_length: u32,
+    /// The flags in the class file's header.
+    pub access: u16,
+    pub flags: ClassFlags,
+    pub arena: Arena,
+    pub(crate) nest_host: LinkCell<Class>,
+    /// `Reference` unless this is a primitive type.
+    pub kind: Kind,
+    /// The number of superclasses, up to 255.
+    pub depth: u8,
+    pub version: u16,
+    pub(crate) unused: u32,
+}
+
+const _: () = {
+    assert!(offset_of!(Class, shape.instance_size) == layout::INSTANCE_SIZE as usize);
+    assert!(offset_of!(Class, shape.element_shift) == layout::ELEMENT_SHIFT as usize);
+    assert!(offset_of!(Class, shape.mirror) == layout::MIRROR as usize);
+    assert!(offset_of!(Class, state) == layout::STATE as usize);
+    assert!(offset_of!(Class, slow_allocation) == layout::SLOW_ALLOCATION as usize);
+    assert!(offset_of!(Class, check_offset) == layout::CHECK_OFFSET as usize);
+    assert!(offset_of!(Class, this) == layout::SELF as usize);
+    assert!(offset_of!(Class, component) == layout::COMPONENT as usize);
+    assert!(offset_of!(Class, hash) == layout::HASH as usize);
+    assert!(offset_of!(Class, supertypes) == layout::TABLE as usize);
+    assert!(offset_of!(Class, table_multiplier) == layout::TABLE_MULTIPLIER as usize);
+    assert!(offset_of!(Class, table_mask) == layout::TABLE_MASK as usize);
+    assert!(offset_of!(Class, display) == layout::DISPLAY as usize);
+    assert!(offset_of!(Class, static_references) == layout::STATIC_REFERENCES as usize);
+    assert!(offset_of!(Class, static_primitives) == layout::STATIC_PRIMITIVES as usize);
+    assert!(offset_of!(Class, resolved) == layout::RESOLVED as usize);
+    assert!(offset_of!(Class, array_class) == layout::ARRAY_CLASS as usize);
+    assert!(size_of::<Class>() == layout::VTABLE as usize);
+};
+
+/// An entry of the supertype table.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Supertype {
+    pub class: Option<Link<Class>>,
+    /// For an interface of a concrete class: the selected methods, by [`Method::dispatch_index`].
+    pub methods: List<Link<Method>>,
+}
+
+links!(Supertype { class, methods });
+
+/// What only reflection, stack traces and linking read.
+#[derive(Default)]
+#[repr(C)]
+pub struct ClassInfo {
+    pub source_file: Option<Symbol>,
+    pub signature: Option<Symbol>,
+    pub annotations: Annotations,
+    pub inner_classes: List<InnerClass>,
+    pub enclosing_method_name: Option<Symbol>,
+    pub enclosing_method_descriptor: Option<Symbol>,
+    /// Constant indices of classes, like the next three. Zero is none.
+    pub nest_members: List<u16>,
+    pub permitted_subclasses: List<u16>,
+    pub enclosing_class: u16,
+    pub nest_host: u16,
+    pub record_components: List<RecordComponent>,
+    pub bootstraps: List<Bootstrap>,
+    pub minor_version: u16,
+    /// The constant index of the class itself.
+    pub this_index: u16,
+    /// Where the instance fields end, before the size is rounded up.
+    pub fields_end: u32,
+}
+
+metadata!(ClassInfo {
+    source_file,
+    signature,
+    annotations,
+    inner_classes,
+    enclosing_method_name,
+    enclosing_method_descriptor,
+    nest_members,
+    permitted_subclasses,
+    record_components,
+    bootstraps
+});
+
+/// Constant indices (zero is none) and flags, as in JVMS 4.7.6.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct InnerClass {
+    pub inner: u16,
+    pub outer: u16,
+    pub name: u16,
+    pub access: u16,
+}
+
+plain!(InnerClass);
+
+#[repr(C)]
+pub struct RecordComponent {
+    pub name: Symbol,
+    pub descriptor: Symbol,
+    pub signature: Option<Symbol>,
+    pub annotations: Annotations,
+}
+
+links!(RecordComponent { name, descriptor, signature, annotations });
+
+impl Class {
+    /// The class of a live object.
+    #[inline]
+    pub fn of(object: ObjRef) -> Link<Class> {
+        // SAFETY: a header links to a class.
+        unsafe { Link::from_offset(object.class_offset()).unwrap_unchecked() }
+    }
+
+    /// The offsets of the reference fields that the shape's bitmap does not reach.
+    pub(crate) fn more_references(&self) -> List<u32> {
+        // SAFETY: `more_references` is zero or links to an array of offsets.
+        List(unsafe { Link::<Array<u32>>::from_offset(self.shape.more_references) })
+    }
+
+    pub fn mirror_root(&self) -> &Root {
+        // SAFETY: `Root` is a transparent `AtomicU32`.
+        unsafe { &*std::ptr::from_ref::<AtomicU32>(&self.shape.mirror).cast::<Root>() }
+    }
+
+    #[inline]
+    pub fn vtable(&self) -> &'static [Link<Method>] {
+        let first = range::address(self.this.offset() + layout::VTABLE).cast();
+        // SAFETY: the class was allocated with its table.
+        unsafe { std::slice::from_raw_parts(first, self.vtable_length as usize) }
+    }
+
+    /// Fills the table of a class that is not published yet.
+    pub(crate) fn set_vtable(&self, methods: &[Link<Method>]) {
+        assert_eq!(methods.len(), self.vtable_length as usize);
+        let first = range::address(self.this.offset() + layout::VTABLE).cast::<Link<Method>>();
+        // SAFETY: the class was allocated with room for its table.
+        unsafe { first.copy_from_nonoverlapping(methods.as_ptr(), methods.len()) };
+    }
+
+    #[inline]
+    pub fn state(&self) -> ClassState {
+        use ClassState::{Failed, Initialized, Initializing, Linked, Loaded};
+        [Loaded, Linked, Initializing, Failed, Initialized][usize::from(self.state.load(Ordering::Acquire))]
+    }
+
+    pub fn set_state(&self, state: ClassState) {
+        self.state.store(state as u8, Ordering::Release);
+    }
+
+    #[inline]
+    pub fn is_initialized(&self) -> bool {
+        self.state.load(Ordering::Acquire) == layout::INITIALIZED
+    }
+
+    pub fn is_interface(&self) -> bool {
+        self.access & access::INTERFACE != 0
+    }
+
+    pub fn is_abstract(&self) -> bool {
+        self.access & access::ABSTRACT != 0
+    }
+
+    pub fn is_final(&self) -> bool {
+        self.access & access::FINAL != 0
+    }
+
+    pub fn is_public(&self) -> bool {
+        self.access & access::PUBLIC != 0
+    }
+
+    pub fn is_array(&self) -> bool {
+        self.component.is_some()
+    }
+
+    pub fn is_reference_array(&self) -> bool {
+        self.shape.kind == ShapeKind::ReferenceArray
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        self.kind != Kind::Reference
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.flags.has(ClassFlags::HIDDEN)
+    }
+
+    /// The innermost component of an array type, or the class itself.
+    pub fn element(&self) -> Link<Class> {
+        self.component.map_or(self.this, |component| component.element())
+    }
+
+    pub fn module(&self) -> Link<Module> {
+        self.package.module()
+    }
+
+    /// The class and its superclasses, nearest first.
+    pub fn ancestry(&self) -> impl Iterator<Item = Link<Class>> + use<> {
+        std::iter::successors(Some(self.this), |class| class.superclass)
+    }
+
+    pub fn direct_supertypes(&self) -> impl Iterator<Item = Link<Class>> + use<> {
+        self.superclass.into_iter().chain(self.interfaces.into_iter().copied())
+    }
+
+    /// Every interface that the class extends or implements, in no meaningful order.
+    pub fn all_interfaces(&self) -> impl Iterator<Item = Link<Class>> + use<> {
+        let this = self.this;
+        self.supertypes
+            .into_iter()
+            .filter_map(|entry| entry.class)
+            .filter(move |&class| class != this && class.is_interface())
+    }
+
+    #[inline]
+    pub fn supertype(&self, wanted: Link<Class>) -> Option<&'static Supertype> {
+        let position = (wanted.hash.wrapping_mul(self.table_multiplier) >> layout::TABLE_SHIFT) & self.table_mask;
+        let entry = &self.supertypes.as_slice()[position as usize / size_of::<Supertype>()];
+        (entry.class == Some(wanted)).then_some(entry)
+    }
+
+    /// Whether a value of this type can be assigned to `other` (JVMS 6.5, `checkcast`).
+    #[inline]
+    pub fn is_subtype_of(&self, other: Link<Class>) -> bool {
+        if self.this == other {
+            return true;
+        }
+        if let Some(in_display) = u32::from(other.check_offset).checked_sub(layout::DISPLAY) {
+            return self.display[in_display as usize / 4] == Some(other);
+        }
+        match (self.component, other.component) {
+            (Some(mine), Some(theirs)) => !mine.is_primitive() && mine.is_subtype_of(theirs),
+            (_, None) => self.supertype(other).is_some(),
+            (None, Some(_)) => false,
+        }
+    }
+
+    /// The method that this class itself declares.
+    pub fn declared_method(&self, name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
+        self.methods.iter().copied().find(|method| method.name == name && method.descriptor == descriptor)
+    }
+
+    /// Like [`Class::declared_method`], for names written in Rust.
+    pub fn method_named(&self, name: &str, descriptor: &str) -> Option<Link<Method>> {
+        self.declared_method(Symbol::existing(name)?, Symbol::existing(descriptor)?)
+    }
+
+    /// The field that this class itself declares, or that the VM injected in it.
+    pub fn field_named(&self, name: &str) -> Option<Link<Field>> {
+        let name = Symbol::existing(name)?;
+        self.fields.iter().copied().find(|field| field.name == name)
+    }
+
+    pub fn initializer(&self) -> Option<Link<Method>> {
+        self.method_named("<clinit>", "()V").filter(|method| method.is_static() || self.version < 51)
+    }
+
+    pub fn constant(&self, index: u16) -> Constant {
+        self.pool.get(usize::from(index)).map_or(Constant::Unused, PoolEntry::decode)
+    }
+
+    /// What `Class.getName` returns.
+    pub fn java_name(&self) -> String {
+        let mut name = self.name.dotted();
+        if let (true, Some(plus)) = (self.element().is_hidden(), name.rfind('+')) {
+            name.replace_range(plus..=plus, "/");
+        }
+        name
+    }
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.java_name())
+    }
+}
+
+impl Entry for Class {
+    fn hash(&self) -> u32 {
+        self.name.content_hash()
+    }
+}
+
+impl Links for Class {
+    const WRITABLE: bool = true;
+
+    fn visit(&self, visitor: &mut dyn Visitor) {
+        if let List(Some(more)) = self.more_references() {
+            visitor.link(offset_of(&self.shape.more_references), super::Block::of(more));
+        }
+        self.mirror_root().visit(visitor);
+        macro_rules! fields {
+            ($($field:ident)*) => { $(Links::visit(&self.$field, visitor);)* };
+        }
+        fields!(this component display static_references static_primitives resolved array_class name superclass);
+        fields!(loader package info pool methods fields interfaces nest_host supertypes);
+        self.vtable().iter().for_each(|method| Links::visit(method, visitor));
+    }
+}
+
+impl Metadata for Class {
+    fn size(&self) -> u32 {
+        layout::VTABLE + 4 * self.vtable_length
+    }
+}

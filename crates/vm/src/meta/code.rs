@@ -1,0 +1,80 @@
+//! What the VM needs to know about compiled code to walk, scan and unwind its frames.
+
+use super::{Link, List, Method, links, metadata, plain};
+
+#[repr(C)]
+pub struct CompiledMethod {
+    /// The offset in the range of the first instruction, which is the entry.
+    pub start: u32,
+    pub size: u32,
+    /// The bytes from the stack pointer to the return address.
+    pub frame_size: u32,
+    /// Sorted by `return_offset`.
+    pub sites: List<Site>,
+    /// Scope 0 is the method itself.
+    pub scopes: List<Scope>,
+    /// The reference maps that do not fit in their sites: each is a count of words, then the words.
+    pub large_maps: List<u32>,
+}
+
+metadata!(CompiledMethod { sites, scopes, large_maps });
+
+/// A return address into compiled code.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Site {
+    /// From the start of the code.
+    pub return_offset: u32,
+    /// From the start of the code, or zero if exceptions leave the frame.
+    pub landing_pad: u32,
+    /// Bits 0 to 15 are the general registers that hold references, and bit `16 + n` is the slot at `sp + 8n`. With
+    /// [`Site::LARGE_MAP`], the other bits are instead the index of a longer map of that form in `large_maps`.
+    pub map: u32,
+    pub scope: u16,
+    pub bci: u16,
+}
+
+plain!(Site);
+
+impl Site {
+    pub const LARGE_MAP: u32 = 1 << 31;
+    pub const REGISTER_BITS: usize = 16;
+}
+
+/// A method that was inlined, and where.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Scope {
+    pub method: Link<Method>,
+    /// The calling scope and the call's bytecode index. Both are unused in scope 0.
+    pub caller: u16,
+    pub caller_bci: u16,
+}
+
+links!(Scope { method });
+
+impl CompiledMethod {
+    pub fn method(&self) -> Link<Method> {
+        self.scopes[0].method
+    }
+
+    /// The site of a return address, given as an offset in the range.
+    pub fn site(&self, pc: u32) -> Option<&'static Site> {
+        let sites = self.sites.as_slice();
+        sites.binary_search_by_key(&(pc - self.start), |site| site.return_offset).ok().map(|index| &sites[index])
+    }
+
+    /// The positions of the bits that are set in the reference map of `site`.
+    pub fn references(&self, site: &'static Site) -> impl Iterator<Item = usize> + use<> {
+        let words = if site.map & Site::LARGE_MAP == 0 {
+            std::slice::from_ref(&site.map)
+        } else {
+            let map = &self.large_maps.as_slice()[(site.map & !Site::LARGE_MAP) as usize..];
+            &map[1..=map[0] as usize]
+        };
+        words.iter().enumerate().flat_map(|(index, &word)| {
+            let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            rest.take_while(|&word| word != 0).map(move |word| 32 * index + word.trailing_zeros() as usize)
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Monitors. The lock is two bits in the header and the owner's lock stack; threads that wait are in a side table.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
+
+use crate::thread::{Status, Thread, is_interrupted, take_interrupt, with_status};
+use crate::{Env, Handle, Result};
+
+/// Most critical sections are shorter than a trip through the kernel.
+const SPINS: usize = 200;
+
+struct Waiter {
+    /// Its `blocked_on` names the object.
+    thread: Arc<Thread>,
+    /// Whether it is in `Object.wait` and was not notified, rather than waiting for the lock.
+    in_wait: bool,
+}
+
+impl Waiter {
+    fn is_for(&self, object: Handle, in_wait: bool) -> bool {
+        self.in_wait == in_wait && self.thread.blocked_on.load(Relaxed) == object.get().bits()
+    }
+}
+
+/// The waiters for `object`, among others. No thread reaches a safepoint while it holds a queue.
+fn queue(env: &Env, object: Handle) -> MutexGuard<'static, VecDeque<Waiter>> {
+    static QUEUES: [Mutex<VecDeque<Waiter>>; 64] = [const { Mutex::new(VecDeque::new()) }; _];
+    QUEUES[env.identity_hash(object) as usize % QUEUES.len()].lock().unwrap()
+}
+
+fn position_of(queue: &VecDeque<Waiter>, thread: &Thread) -> Option<usize> {
+    queue.iter().position(|waiter| std::ptr::eq(&*waiter.thread, thread))
+}
+
+pub fn holds_lock(env: &Env, object: Handle) -> bool {
+    env.thread().locks().iter().rev().any(|&entry| entry as u32 == object.get().bits())
+}
+
+pub fn enter(env: &mut Env, object: Handle) {
+    let mut reentered = false;
+    if !try_acquire(object) {
+        reentered = holds_lock(env, object);
+        if !reentered {
+            acquire(env, object);
+        }
+    }
+    env.thread().push_lock(u64::from(object.get().bits()) | if reentered { LOCK_REENTERED } else { 0 });
+}
+
+fn try_acquire(object: Handle) -> bool {
+    let object = object.get();
+    object.status().load(Relaxed) & LOCKED == 0 && object.status().fetch_or(LOCKED, Acquire) & LOCKED == 0
+}
+
+/// Takes the lock once it is free.
+fn acquire(env: &mut Env, object: Handle) {
+    let thread = env.thread();
+    loop {
+        for _ in 0..SPINS {
+            if try_acquire(object) {
+                thread.blocked_on.store(0, Relaxed);
+                return;
+            }
+            std::hint::spin_loop();
+        }
+        let mut waiters = queue(env, object);
+        let while_locked = |status: u32| (status & LOCKED != 0).then_some(status | CONTENDED);
+        if object.get().status().fetch_update(Relaxed, Relaxed, while_locked).is_ok() {
+            thread.blocked_on.store(object.get().bits(), Relaxed);
+            waiters.push_back(Waiter { thread: thread.shared(), in_wait: false });
+            drop(waiters);
+            env.scope(|env| {
+                with_status(env, Status::Blocked, |env| {
+                    while position_of(&queue(env, object), thread).is_some() {
+                        env.blocking(|| thread.wakeup.wait(None));
+                    }
+                });
+            });
+        }
+    }
+}
+
+pub fn exit(env: &mut Env, object: Handle) -> Result<()> {
+    match env.thread().remove_lock(object.get().bits()) {
+        None => return Err(not_owner(env)),
+        Some(entry) if entry & LOCK_REENTERED == 0 => release(env, object),
+        Some(_) => {}
+    }
+    Ok(())
+}
+
+fn release(env: &Env, object: Handle) {
+    let target = object.get();
+    let unless_contended = |status: u32| (status & CONTENDED == 0).then_some(status & !LOCKED);
+    if target.status().fetch_update(Release, Relaxed, unless_contended).is_ok() {
+        return;
+    }
+    let mut waiters = queue(env, object);
+    let next = waiters.iter().position(|waiter| waiter.is_for(object, false)).and_then(|index| waiters.remove(index));
+    let more = waiters.iter().any(|waiter| waiter.is_for(object, false));
+    target.status().fetch_and(if more { !LOCKED } else { !(LOCKED | CONTENDED) }, Release);
+    drop(waiters);
+    if let Some(next) = next {
+        next.thread.wakeup.signal();
+    }
+}
+
+fn not_owner(env: &mut Env) -> crate::Throw {
+    env.throw("java/lang/IllegalMonitorStateException", "current thread is not owner")
+}
+
+/// `Object.wait`. The thread's lock stack stays as it is, since nothing runs on it until the lock is back.
+pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<()> {
+    if !holds_lock(env, object) {
+        return Err(not_owner(env));
+    }
+    let mut notified = false;
+    if !is_interrupted(env) {
+        let thread = env.thread();
+        thread.blocked_on.store(object.get().bits(), Relaxed);
+        queue(env, object).push_back(Waiter { thread: thread.shared(), in_wait: true });
+        release(env, object);
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        with_status(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, |env| {
+            let is_queued = |env: &Env| position_of(&queue(env, object), thread).is_some();
+            while is_queued(env) && !is_interrupted(env) && env.blocking(|| thread.wakeup.wait(deadline)) {}
+        });
+        let mut waiters = queue(env, object);
+        let left = position_of(&waiters, thread).and_then(|index| waiters.remove(index));
+        drop(waiters);
+        notified = left.is_none_or(|waiter| !waiter.in_wait);
+        acquire(env, object);
+    }
+    // A thread that was both notified and interrupted returns, so that the notification is not lost (JLS 17.2.4).
+    if !notified && take_interrupt(env) { Err(env.throw_bare("java/lang/InterruptedException")) } else { Ok(()) }
+}
+
+/// `Object.notify` and `notifyAll`. The waiters move to the queue for the lock, and wake when it is free.
+pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
+    if !holds_lock(env, object) {
+        return Err(not_owner(env));
+    }
+    // Whoever waits has given the object a hash.
+    if object.get().status().load(Relaxed) >> abi::object::HASH_SHIFT != 0 {
+        let mut waiters = queue(env, object);
+        for waiter in
+            waiters.iter_mut().filter(|waiter| waiter.is_for(object, true)).take(if all { usize::MAX } else { 1 })
+        {
+            waiter.in_wait = false;
+            object.get().status().fetch_or(CONTENDED, Relaxed);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,241 @@
+//! Native methods: their tables, and how arguments and results cross into Rust.
+
+use std::sync::atomic::Ordering;
+
+use crate::meta::MethodFlags;
+use crate::{Class, Env, Handle, Kind, Link, Method, Result, Symbol, Value, vm};
+
+/// The implementation of one method. It may also replace a method that has bytecode.
+pub struct Native {
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    /// Takes the arguments from the thread and returns the bits of the result.
+    pub call: fn(&mut Env, Link<Method>) -> Result<u64>,
+}
+
+/// The natives of one class of the boot or platform loader.
+pub struct Natives {
+    pub class: &'static str,
+    pub methods: &'static [Native],
+}
+
+/// Builds a [`Natives`]: `natives!("java/lang/Object", [("hashCode", "()I", hash_code)])`.
+///
+/// A function takes `&mut Env`, then the receiver unless the method is static, then the parameters, each as an
+/// [`Argument`]. It may leave out the last ones. It returns a [`Returned`].
+#[macro_export]
+macro_rules! natives {
+    ($class:expr, [$(($name:expr, $descriptor:expr, $function:expr $(,)?)),* $(,)?] $(,)?) => {
+        $crate::Natives {
+            class: $class,
+            methods: &[$($crate::Native {
+                name: $name,
+                descriptor: $descriptor,
+                call: |env, method| $crate::NativeFn::call_native($function, env, Some(method)),
+            }),*],
+        }
+    };
+}
+
+/// For `registerNatives`, `initIDs` and the like.
+pub fn nothing(_: &mut Env) {}
+
+/// A parameter of a native function. `Handle` and `Link<Class>` (a `java.lang.Class`) refuse null with a
+/// `NullPointerException`.
+pub trait Argument: Sized {
+    const KIND: Kind;
+
+    /// `None` stands for a null that is not allowed.
+    fn from_bits(env: &Env, bits: u64) -> Option<Self>;
+}
+
+/// What a native function may return: a primitive, an object, a class (as its mirror), a `String`, or a `Result` of one.
+pub trait Returned {
+    fn into_bits(self, env: &mut Env) -> Result<u64>;
+}
+
+macro_rules! conversions {
+    ($($type:ty: $kind:ident, |$env:pat_param, $bits:ident| $from:expr;)*) => {
+        $(impl Argument for $type {
+            const KIND: Kind = Kind::$kind;
+
+            #[inline]
+            fn from_bits($env: &Env, $bits: u64) -> Option<Self> {
+                $from
+            }
+        }
+
+        impl Returned for $type {
+            #[inline]
+            fn into_bits(self, _: &mut Env) -> Result<u64> {
+                Ok(Value::from(self).bits())
+            }
+        })*
+    };
+}
+
+conversions! {
+    bool: Boolean, |_, bits| Some(bits as u8 != 0);
+    i8: Byte, |_, bits| Some(bits as i8);
+    u16: Char, |_, bits| Some(bits as u16);
+    i16: Short, |_, bits| Some(bits as i16);
+    i32: Int, |_, bits| Some(bits as i32);
+    i64: Long, |_, bits| Some(bits as i64);
+    f32: Float, |_, bits| Some(f32::from_bits(bits as u32));
+    f64: Double, |_, bits| Some(f64::from_bits(bits));
+    Handle: Reference, |env, bits| env.nullable(bits as u32);
+    Option<Handle>: Reference, |env, bits| Some(env.nullable(bits as u32));
+}
+
+impl Argument for Link<Class> {
+    const KIND: Kind = Kind::Reference;
+
+    #[inline]
+    fn from_bits(_: &Env, bits: u64) -> Option<Self> {
+        crate::links::CLASS.get(heap::ObjRef::from_bits(bits as u32)?)
+    }
+}
+
+impl Argument for Option<Link<Class>> {
+    const KIND: Kind = Kind::Reference;
+
+    fn from_bits(env: &Env, bits: u64) -> Option<Self> {
+        Some(Argument::from_bits(env, bits))
+    }
+}
+
+impl Returned for () {
+    #[inline]
+    fn into_bits(self, _: &mut Env) -> Result<u64> {
+        Ok(0)
+    }
+}
+
+impl Returned for Value {
+    fn into_bits(self, _: &mut Env) -> Result<u64> {
+        Ok(self.bits())
+    }
+}
+
+impl Returned for Link<Class> {
+    #[inline]
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        env.mirror(self).into_bits(env)
+    }
+}
+
+impl Returned for Option<Link<Class>> {
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        self.map_or(Ok(0), |class| class.into_bits(env))
+    }
+}
+
+impl Returned for String {
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        env.new_string(&self).into_bits(env)
+    }
+}
+
+impl Returned for Option<String> {
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        self.map_or(Ok(0), |text| text.into_bits(env))
+    }
+}
+
+impl<T: Returned> Returned for Result<T> {
+    #[inline]
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        self?.into_bits(env)
+    }
+}
+
+/// A function that [`natives!`] accepts.
+pub trait NativeFn<Arguments> {
+    /// Debug builds check the function's parameters against those of `method`.
+    fn call_native(self, env: &mut Env, method: Option<Link<Method>>) -> Result<u64>;
+}
+
+fn takes(method: Link<Method>, kinds: &[Kind]) -> bool {
+    kinds.len() <= method.arguments().len() && method.arguments().zip(kinds).all(|(declared, &kind)| declared == kind)
+}
+
+macro_rules! native_fn {
+    ($($type:ident $index:literal)*) => {
+        impl<Function, Out: Returned, $($type: Argument),*> NativeFn<($($type,)*)> for Function
+        where
+            Function: FnOnce(&mut Env, $($type),*) -> Out,
+        {
+            #[inline]
+            #[allow(non_snake_case, irrefutable_let_patterns, reason = "the types name the arguments, if any")]
+            fn call_native(self, env: &mut Env, method: Option<Link<Method>>) -> Result<u64> {
+                if let (true, Some(method)) = (cfg!(debug_assertions), method) {
+                    assert!(takes(method, &[$($type::KIND),*]), "the native for {method} has other parameters");
+                }
+                let ($(Some($type),)*) = ($($type::from_bits(env, env.thread().argument($index)),)*) else {
+                    return Err(env.throw_null_pointer());
+                };
+                self(env, $($type),*).into_bits(env)
+            }
+        }
+    };
+}
+
+native_fn!();
+native_fn!(A 0);
+native_fn!(A 0 B 1);
+native_fn!(A 0 B 1 C 2);
+native_fn!(A 0 B 1 C 2 D 3);
+native_fn!(A 0 B 1 C 2 D 3 E 4);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10);
+native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+
+/// The tables for one class. A method keeps the position of its native, since an image can hold no address.
+pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
+
+impl ClassNatives {
+    pub(crate) fn of(class: Option<Symbol>) -> Self {
+        let Some(class) = class else { return Self(Vec::new()) };
+        let groups = vm().config.natives.iter().zip(0u32..);
+        let tables =
+            groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(*tables));
+        Self(tables.filter(|(_, table)| class == table.class).collect())
+    }
+
+    /// The value for [`Method::native`].
+    pub(crate) fn find(&self, name: Symbol, descriptor: Symbol) -> Option<u32> {
+        self.0.iter().find_map(|(position, table)| {
+            let index =
+                table.methods.iter().position(|native| name == native.name && descriptor == native.descriptor)?;
+            Some(position + index as u32 + 1)
+        })
+    }
+}
+
+/// Runs a method that has no code of its own. Its arguments are still in the thread.
+#[inline]
+pub(crate) fn call(env: &mut Env, method: Link<Method>) -> Result<u64> {
+    match (method.native.load(Ordering::Relaxed) as usize).checked_sub(1) {
+        Some(at) => (vm().config.natives[at >> 24][at >> 12 & 0xfff].methods[at & 0xfff].call)(env, method),
+        None => call_unbound(env, method),
+    }
+}
+
+#[cold]
+fn call_unbound(env: &mut Env, method: Link<Method>) -> Result<u64> {
+    let values =
+        method.arguments().enumerate().map(|(at, kind)| Value::from_bits(env, kind, env.thread().argument(at)));
+    let arguments: Vec<Value> = values.collect();
+    if method.is_abstract() || method.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE) {
+        let receiver = arguments[0].object().expect("the call checked its receiver").class();
+        return Err(crate::link::messages::unselectable(env, receiver, method));
+    }
+    match vm().hooks.foreign_native.get() {
+        Some(foreign) => foreign(env, method, &arguments).map(Value::bits),
+        None => Err(env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.external_name()))),
+    }
+}

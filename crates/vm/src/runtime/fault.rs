@@ -1,0 +1,43 @@
+//! Turns a fault in the null guard into a `NullPointerException`, and reports any other as a crash.
+#![expect(unsafe_code, reason = "a signal handler")]
+
+use std::ffi::{c_int, c_void};
+
+use abi::RuntimeCall;
+use abi::range::{CODE_END, CODE_START, NULL_GUARD_END};
+use heap::range;
+use x64::signal;
+
+use crate::{code, world};
+
+pub(crate) fn install_fault_handler() {
+    // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = (on_fault as *const ()).addr();
+        action.sa_flags = libc::SA_SIGINFO;
+        libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
+    }
+}
+
+unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passed both pointers.
+    let (address, pc) = unsafe { ((*info).si_addr().addr(), signal::program_counter(context)) };
+    let in_range = |address: usize, start: u32, end: u32| {
+        (start as usize..end as usize).contains(&address.wrapping_sub(range::base()))
+    };
+    if in_range(pc, world().stubs.end(), CODE_END) && in_range(address, 0, NULL_GUARD_END) {
+        let stub = range::address(world().stubs.runtime_call(RuntimeCall::ThrowNullPointer));
+        // SAFETY: compiled code keeps nothing below its stack pointer.
+        return unsafe { signal::simulate_call(context, pc + 1, stub.addr()) };
+    }
+    let offset = pc.wrapping_sub(range::base()) as u32;
+    let place = match in_range(pc, CODE_START, CODE_END).then(|| code::find(offset + 1)) {
+        Some(Some(code)) => format!("compiled {} + {:#x}", code.method(), offset - code.start),
+        Some(None) => format!("generated code at {offset:#x}"),
+        None => format!("native code at {pc:#x}"),
+    };
+    eprintln!("error: goblet crashed: a bad access to {address:#x} in {place}");
+    // SAFETY: with the default action back, the instruction faults again and ends the process.
+    unsafe { libc::signal(number, libc::SIG_DFL) };
+}

@@ -1,0 +1,223 @@
+//! Where generated code enters Rust.
+#![expect(unsafe_code, reason = "generated code passes links and addresses as plain words")]
+
+mod fault;
+mod unwind;
+
+use std::sync::atomic::Ordering;
+
+use abi::{RuntimeCall, ThreadLocal};
+pub(crate) use fault::install_fault_handler;
+
+use crate::link::{self, Callee, messages};
+use crate::meta::Use;
+use crate::thread::Thread;
+use crate::{Class, Env, Handle, Link, Method, Result, Returned, monitor, native, vm};
+
+/// Runs `body` in a scope of handles. If it throws, this leaves in the thread where the stub must go on.
+#[inline]
+fn enter(thread: &'static Thread, body: impl FnOnce(&mut Env) -> Result<u64>) -> u64 {
+    Env::new(thread).scope(|env| {
+        body(env).unwrap_or_else(|throw| {
+            unwind::find_handler(env, throw);
+            0
+        })
+    })
+}
+
+pub(crate) extern "C" fn call_native(thread: &'static Thread, method: Link<Method>) -> u64 {
+    enter(thread, |env| native::call(env, method))
+}
+
+pub(crate) extern "C" fn call_runtime(thread: &'static Thread, call: usize) -> u64 {
+    enter(thread, |env| serve(env, RuntimeCall::ALL[call]))
+}
+
+impl Env {
+    /// Throws `StackOverflowError` if Rust code has gone past the limit of Java frames.
+    pub fn check_stack(&mut self) -> Result<()> {
+        let limit = self.thread().word(ThreadLocal::StackLimit).load(Ordering::Relaxed);
+        if std::ptr::from_ref(&limit).addr() as u64 <= limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+}
+
+/// The arguments of a runtime call, read by their types before anything can overwrite them.
+#[derive(Clone, Copy)]
+struct Arguments([u64; 4]);
+
+impl Arguments {
+    fn link<T: 'static>(self, index: usize) -> Link<T> {
+        // SAFETY: each call reads the types that its declaration gives.
+        unsafe { Link::from_offset(self.0[index] as u32) }.expect("a link")
+    }
+
+    fn class(self, index: usize) -> Link<Class> {
+        self.link(index)
+    }
+
+    fn int(self, index: usize) -> i32 {
+        self.0[index] as i32
+    }
+
+    fn index(self, index: usize) -> u16 {
+        self.0[index] as u16
+    }
+
+    fn usage(self, index: usize) -> Use {
+        Use::of(self.0[index] as u8).expect("an opcode that names a member")
+    }
+
+    fn object(self, env: &mut Env, index: usize) -> Result<Handle> {
+        env.nullable(self.0[index] as u32).ok_or_else(|| env.throw_null_pointer())
+    }
+}
+
+fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
+    let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
+    match call {
+        RuntimeCall::Poll => {
+            env.poll();
+            Ok(0)
+        }
+        RuntimeCall::EntryPoll => {
+            let thread = env.thread();
+            let word = |local| thread.word(local).load(Ordering::Relaxed);
+            if word(ThreadLocal::LastJavaFrame) + 8 <= word(ThreadLocal::StackLimit) {
+                return Err(env.throw_stack_overflow());
+            }
+            env.poll();
+            Ok(0)
+        }
+        RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
+        RuntimeCall::NewInstance => env.new_instance(arguments.class(0)).into_bits(env),
+        RuntimeCall::NewArray => {
+            let length = env.array_length(arguments.int(1))?;
+            env.new_array(arguments.class(0), length).into_bits(env)
+        }
+        RuntimeCall::NewMultiArray => {
+            let lengths = arguments.object(env, 1)?;
+            let lengths = env.elements::<i32>(lengths).to_vec();
+            env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
+        }
+        RuntimeCall::MonitorEnter => arguments.object(env, 0).map(|object| monitor::enter(env, object)).into_bits(env),
+        RuntimeCall::MonitorExit => {
+            arguments.object(env, 0).and_then(|object| monitor::exit(env, object)).into_bits(env)
+        }
+        RuntimeCall::CheckArrayStore => {
+            let component = arguments.object(env, 0)?.class().component.expect("an array");
+            match env.nullable(arguments.int(1) as u32).map(Handle::class) {
+                Some(class) if !class.is_subtype_of(component) => {
+                    Err(env.throw("java/lang/ArrayStoreException", class))
+                }
+                _ => Ok(0),
+            }
+        }
+
+        RuntimeCall::Throw => Err(arguments.object(env, 0).map(|exception| env.throw_object(exception))?),
+        RuntimeCall::ThrowNullPointer => Err(env.throw_null_pointer()),
+        RuntimeCall::ThrowStackOverflow => Err(env.throw_stack_overflow()),
+        RuntimeCall::ThrowDivisionByZero => Err(env.throw("java/lang/ArithmeticException", "/ by zero")),
+        RuntimeCall::ThrowArrayIndex => {
+            let message = format!("Index {} out of bounds for length {}", arguments.int(0), arguments.int(1));
+            Err(env.throw("java/lang/ArrayIndexOutOfBoundsException", message))
+        }
+        RuntimeCall::ThrowClassCast => {
+            let class = arguments.object(env, 0)?.class();
+            Err(messages::class_cast(env, class, arguments.class(1)))
+        }
+        RuntimeCall::ThrowIncompatibleReceiver => {
+            let class = arguments.object(env, 0)?.class();
+            Err(messages::does_not_implement(env, class, arguments.class(1)))
+        }
+
+        RuntimeCall::ResolveClass => link::resolve_class(env, arguments.class(0), arguments.index(1)).map(offset),
+        RuntimeCall::ResolveArrayClass => env.array_class(arguments.class(0)).map(offset),
+        RuntimeCall::ResolveField => {
+            let field = link::resolve_field(env, arguments.link(0), arguments.index(1), arguments.usage(2))?;
+            if field.is_static() {
+                env.initialize(field.holder)?;
+            }
+            Ok(offset(field))
+        }
+        RuntimeCall::ResolveCallee => {
+            let receiver = env.nullable(arguments.int(3) as u32);
+            resolve_callee(env, arguments.class(0), arguments.index(1), arguments.usage(2), receiver).map(offset)
+        }
+        RuntimeCall::LinkCallSite => link::link_call_site(env, arguments.class(0), arguments.index(1)).into_bits(env),
+        RuntimeCall::LoadConstant => link::load_constant(env, arguments.class(0), arguments.index(1)).into_bits(env),
+
+        RuntimeCall::ResolveInvoke => {
+            let (class, index) = (arguments.class(0), arguments.index(1));
+            match link::resolve_method(env, class, index, arguments.usage(2))? {
+                Callee::Method(method) => Ok(offset(method)),
+                Callee::CallSite => link::link_call_site(env, class, index).into_bits(env),
+            }
+        }
+        RuntimeCall::NewPrimitiveArray => {
+            let kind = crate::Kind::from_array_type(arguments.int(0) as u8).expect("verified code");
+            let (class, length) =
+                (env.array_class(crate::world().primitive(kind))?, env.array_length(arguments.int(1))?);
+            env.new_array(class, length).into_bits(env)
+        }
+        RuntimeCall::NewMultiArrayFromStack => {
+            let frame = crate::interpreter::newest_frame(env);
+            let lengths = frame.top_ints(arguments.int(1) as usize);
+            env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
+        }
+        RuntimeCall::HotMethod => {
+            vm().hooks.hot_method.get().inspect(|hook| hook(env, arguments.link(0)));
+            Ok(0)
+        }
+        RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
+
+        _ => unreachable!("{call:?} is a leaf"),
+    }
+}
+
+fn offset<T: 'static>(link: Link<T>) -> u64 {
+    link.offset().into()
+}
+
+fn resolve_callee(
+    env: &mut Env,
+    class: Link<Class>,
+    index: u16,
+    how: Use,
+    receiver: Option<Handle>,
+) -> Result<Link<Method>> {
+    let Callee::Method(method) = link::resolve_method(env, class, index, how)? else {
+        unreachable!("the compiler links a signature-polymorphic call as a call site")
+    };
+    match (how, receiver) {
+        (Use::InvokeStatic, _) => env.initialize(method.holder).map(|()| method),
+        (_, None) => Err(env.throw_null_pointer()),
+        (Use::InvokeSpecial, _) => Ok(method),
+        (_, Some(receiver)) => link::select(env, receiver.class(), method),
+    }
+}
+
+/// The function behind a call that reaches no safepoint.
+pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
+    extern "C" fn is_subtype(class: Link<Class>, supertype: Link<Class>) -> u64 {
+        class.is_subtype_of(supertype).into()
+    }
+    extern "C" fn float_remainder(left: u32, right: u32) -> u64 {
+        (f32::from_bits(left) % f32::from_bits(right)).to_bits().into()
+    }
+    extern "C" fn double_remainder(left: u64, right: u64) -> u64 {
+        (f64::from_bits(left) % f64::from_bits(right)).to_bits()
+    }
+    unsafe extern "C" fn copy_references(to: *mut u32, from: *const u32, count: usize) {
+        // SAFETY: generated code checked both ranges.
+        unsafe { to.copy_from(from, count) };
+        heap::dirty_cards(to.cast(), 4 * count);
+    }
+    Some(match call {
+        RuntimeCall::IsSubtype => is_subtype as _,
+        RuntimeCall::FloatRemainder => float_remainder as _,
+        RuntimeCall::DoubleRemainder => double_remainder as _,
+        RuntimeCall::CopyBytes => libc::memmove as _,
+        RuntimeCall::CopyReferences => copy_references as _,
+        _ => return None,
+    })
+}

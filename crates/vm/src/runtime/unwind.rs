@@ -1,0 +1,69 @@
+//! The search behind the exception handler stub.
+
+use heap::range;
+
+use crate::frame::{Frame, FrameKind};
+use crate::interpreter::InterpretedFrame;
+use crate::{Env, Handle, Throw, link, monitor, vm, world};
+
+/// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its
+/// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest.
+#[cold]
+pub(super) fn find_handler(env: &mut Env, throw: Throw) {
+    let exception = env.catch(throw);
+    let stubs = &world().stubs;
+    let found = env.thread().frames().find_map(|frame| {
+        let landing_pad = match frame.kind {
+            FrameKind::Entry => Some(stubs.entry_landing_pad()),
+            FrameKind::Compiled(code, site) => (site.landing_pad != 0).then(|| code.start + site.landing_pad),
+            FrameKind::Interpreted(frame) => catches(env, frame, exception).then(|| stubs.interpreter_landing_pad()),
+            FrameKind::Native(_) => None,
+        };
+        if vm().config.log_exceptions {
+            log(env, exception, frame, landing_pad.is_some());
+        }
+        Some((frame.sp, landing_pad?))
+    });
+    let (sp, landing_pad) = found.expect("Java only runs above an entry frame");
+    env.throw_object(exception);
+    env.thread().set_argument(0, sp as u64);
+    env.thread().set_argument(1, range::address(landing_pad).addr() as u64);
+}
+
+/// Moves `frame` to its handler for `exception`, or releases its monitor if it has none.
+fn catches(env: &mut Env, frame: InterpretedFrame, exception: Handle) -> bool {
+    let (method, bci) = (frame.method(), frame.bci());
+    frame.clear_stack();
+    for handler in method.info.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
+        let matches = handler.catch_type == 0
+            || match link::resolve_class(env, method.holder, handler.catch_type) {
+                Ok(class) => exception.is_instance_of(class),
+                Err(throw) => {
+                    exception.replace(env.catch(throw).get());
+                    false
+                }
+            };
+        if matches {
+            frame.set_bci(handler.target);
+            return true;
+        }
+    }
+    if let Some(Err(throw)) = env.nullable(frame.locked()).map(|object| monitor::exit(env, object)) {
+        exception.replace(env.catch(throw).get());
+    }
+    false
+}
+
+/// `-Xlog:exceptions`.
+fn log(env: &Env, exception: Handle, frame: Frame, lands: bool) {
+    let message = env.message_of(exception).map(|message| format!(": {message}")).unwrap_or_default();
+    let code = match frame.kind {
+        FrameKind::Interpreted(_) => "interpreted",
+        FrameKind::Compiled(..) => "compiled",
+        FrameKind::Native(_) | FrameKind::Entry => "native",
+    };
+    let action = if lands { "lands in" } else { "unwinds" };
+    for activation in frame.activations() {
+        println!("[exceptions] {}{message} {action} {code} {activation}", exception.class());
+    }
+}

@@ -1,0 +1,123 @@
+//! Brings the VM up, from nothing or from an image, as far as it gets without running Java.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use heap::{Heap, ReferenceLayout};
+
+use crate::meta::{Arena, Loader, LoaderKind, Module, World, set_world};
+use crate::{
+    Env, Global, Handle, Known, Link, Method, Natives, Result, Symbol, Value, code, link, stubs, thread, world,
+};
+
+/// Where the boot loader's classes come from.
+pub trait BootClasses: Send + Sync {
+    /// The name of the module that has the class, and its bytes.
+    fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)>;
+}
+
+pub struct Config {
+    pub boot_classes: Box<dyn BootClasses>,
+    /// Groups of tables. An image is only good for the tables that it was made with.
+    pub natives: &'static [&'static [Natives]],
+    pub heap: heap::Config,
+    /// The default for a thread's Java frames, in bytes.
+    pub stack_size: usize,
+    /// Whether this VM is to become an image. If so, only the main thread runs.
+    pub building: bool,
+    /// `-Xlog:exceptions`.
+    pub log_exceptions: bool,
+    /// `-Xlog:class+load`.
+    pub log_class_loading: bool,
+    pub enable_preview: bool,
+}
+
+/// Runs a native method that no table has, given its arguments.
+pub type ForeignNative = fn(&mut Env, Link<Method>, &[Value]) -> Result<Value>;
+
+/// What the crates above plug in.
+#[derive(Default)]
+pub struct Hooks {
+    pub foreign_native: OnceLock<ForeignNative>,
+    /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the
+    /// method's entry has changed on return, the call starts over there.
+    pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,
+}
+
+/// What belongs to the process rather than to an image.
+pub struct Vm {
+    pub config: Config,
+    pub heap: Heap,
+    pub hooks: Hooks,
+    /// Whether it started from an image.
+    pub resumed: bool,
+}
+
+static VM: OnceLock<Vm> = OnceLock::new();
+
+#[inline]
+pub fn vm() -> &'static Vm {
+    VM.get().expect("the VM has started")
+}
+
+fn start_process(config: Config, resumed: bool) {
+    let heap = Heap::new(config.heap);
+    assert!(VM.set(Vm { config, heap, hooks: Hooks::default(), resumed }).is_ok(), "one VM per process");
+    stubs::fill_process_page();
+    crate::runtime::install_fault_handler();
+}
+
+/// Makes a VM in the reserved range, with the calling thread attached. See [`thread::with_stack`].
+pub fn create(config: Config) -> Env {
+    start_process(config, false);
+    set_world(Arena::PERMANENT.add(World::default()));
+    let boot = Loader::create(LoaderKind::Boot, Arena::PERMANENT);
+    world().boot_loader.set(boot);
+    world().java_base.set(Module::create(Arena::PERMANENT, Some(Symbol::new("java.base")), boot));
+    stubs::generate();
+    let mut env = thread::attach(vm().config.stack_size, false);
+    if env.scope(load_core).is_err() {
+        crate::fatal("cannot start the VM: the JDK's core classes do not load");
+    }
+    env
+}
+
+fn load_core(env: &mut Env) -> Result<()> {
+    link::load_known_classes(env)?;
+    describe_references();
+    stubs::generate_linkers(env)?;
+    let globals = env.new_array(Known::ObjectArray.class(), Global::COUNT)?;
+    world().globals.set(Arena::PERMANENT, globals.get());
+    env.boot_class("java/lang/StackOverflowError")?;
+    let spare: Handle = env.bare_error("java/lang/OutOfMemoryError", Some("Java heap space"))?;
+    Global::OutOfMemoryError.set(env, Some(spare));
+    Ok(())
+}
+
+fn describe_references() {
+    let offset = |known: Known, name| known.class().field_named(name).expect("a field of a reference").offset;
+    vm().heap.set_reference_layout(ReferenceLayout {
+        referent: offset(Known::Reference, "referent"),
+        discovered: offset(Known::Reference, "discovered"),
+        next: offset(Known::Reference, "next"),
+        timestamp: offset(Known::SoftReference, "timestamp"),
+    });
+}
+
+/// Where the parts of an image are, as offsets in the range.
+#[derive(Clone, Copy)]
+pub struct ImageLayout {
+    pub world: Link<World>,
+    pub metadata_end: u32,
+    pub code_end: u32,
+}
+
+/// Takes up the VM of an image that is mapped into the reserved range, with the calling thread attached.
+pub fn resume(config: Config, image: ImageLayout) -> Env {
+    set_world(image.world);
+    Arena::start_after(image.metadata_end);
+    code::start_after(image.code_end);
+    start_process(config, true);
+    describe_references();
+    thread::attach(vm().config.stack_size, false)
+}

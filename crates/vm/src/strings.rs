@@ -1,0 +1,140 @@
+//! Converts and interns `java.lang.String`s.
+
+use std::sync::Mutex;
+
+use classfile::mutf8;
+use hashbrown::HashTable;
+use heap::ObjRef;
+
+use crate::meta::{Arena, InternedString, Root};
+use crate::{Env, Handle, JavaField, Known, Result, Symbol, world};
+
+static VALUE: JavaField<Option<Handle>> = JavaField::new("java/lang/String", "value");
+static CODER: JavaField<i8> = JavaField::new("java/lang/String", "coder");
+const LATIN1: i8 = 0;
+const UTF16: i8 = 1;
+
+/// The strings interned since the start, held weakly.
+struct Interned {
+    /// Indices into `strings`.
+    table: HashTable<u32>,
+    /// A reference, or zero once it was collected, and its hash.
+    strings: Vec<(u32, u32)>,
+    /// No string before this index is young.
+    old: usize,
+}
+
+static INTERNED: Mutex<Interned> = Mutex::new(Interned { table: HashTable::new(), strings: Vec::new(), old: 0 });
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+impl Env {
+    fn string_of(&mut self, bytes: &[u8], coder: i8) -> Result<Handle> {
+        let value = self.new_primitive_array(bytes)?;
+        let string = self.allocate(Known::String.class())?;
+        VALUE.set(string, value);
+        CODER.set(string, coder);
+        Ok(string)
+    }
+
+    pub fn new_string_utf16(&mut self, units: &[u16]) -> Result<Handle> {
+        if units.iter().all(|&unit| unit < 256) {
+            self.string_of(&units.iter().map(|&unit| unit as u8).collect::<Vec<_>>(), LATIN1)
+        } else {
+            self.string_of(&units.iter().flat_map(|unit| unit.to_ne_bytes()).collect::<Vec<_>>(), UTF16)
+        }
+    }
+
+    pub fn new_string(&mut self, text: &str) -> Result<Handle> {
+        if text.is_ascii() {
+            return self.string_of(text.as_bytes(), LATIN1);
+        }
+        self.new_string_utf16(&text.encode_utf16().collect::<Vec<_>>())
+    }
+
+    /// A string from modified UTF-8, such as a [`Symbol`]'s.
+    pub fn new_string_mutf8(&mut self, bytes: &[u8]) -> Result<Handle> {
+        if bytes.is_ascii() { self.string_of(bytes, LATIN1) } else { self.new_string_utf16(&mutf8::to_utf16(bytes)) }
+    }
+
+    /// The bytes of a string, and whether they are UTF-16 rather than Latin-1.
+    fn content(&self, string: Handle) -> (&[u8], bool) {
+        (self.elements(VALUE.get(self, string).expect("a string has a value")), CODER.get(self, string) == UTF16)
+    }
+
+    pub fn string_utf16(&self, string: Handle) -> Vec<u16> {
+        match self.content(string) {
+            (bytes, true) => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+            (bytes, false) => bytes.iter().map(|&byte| byte.into()).collect(),
+        }
+    }
+
+    /// The text of a string, with U+FFFD for each lone surrogate.
+    pub fn string(&self, string: Handle) -> String {
+        String::from_utf16_lossy(&self.string_utf16(string))
+    }
+
+    pub fn string_mutf8(&self, string: Handle) -> Vec<u8> {
+        mutf8::from_utf16(self.string_utf16(string))
+    }
+
+    /// `String.intern`.
+    pub fn intern(&self, string: Handle) -> Handle {
+        let content = self.content(string);
+        let hash = crate::meta::hash_bytes(content.0);
+        let matches = |other: Option<ObjRef>| other.is_some_and(|other| self.content(self.handle(other)) == content);
+        let frozen = world().strings.find(hash, |entry| entry.hash == hash && matches(entry.string.get()));
+        if let Some(found) = frozen.and_then(|entry| entry.string.get()) {
+            return self.handle(found);
+        }
+        let Interned { table, strings, .. } = &mut *INTERNED.lock().unwrap();
+        let entry = |index: u32| strings[index as usize];
+        let same = |&index: &u32| entry(index).1 == hash && matches(ObjRef::from_bits(entry(index).0));
+        if let Some(found) = table.find(spread(hash), same).and_then(|&index| self.nullable(entry(index).0)) {
+            return found;
+        }
+        table.insert_unique(spread(hash), strings.len() as u32, |&index| spread(entry(index).1));
+        strings.push((string.get().bits(), hash));
+        string
+    }
+
+    /// The interned string with the text of `symbol`.
+    pub fn symbol_string(&mut self, symbol: Symbol) -> Result<Handle> {
+        let string = self.new_string_mutf8(&symbol)?;
+        Ok(self.intern(string))
+    }
+}
+
+/// Moves the strings interned so far into metadata, for an image to keep.
+pub fn freeze(_: &Env) {
+    let mut interned = INTERNED.lock().unwrap();
+    let lock = world().strings.lock();
+    for (bits, hash) in std::mem::take(&mut interned.strings) {
+        if let Some(string) = ObjRef::from_bits(bits) {
+            let entry = Arena::PERMANENT.add(InternedString { string: Root::default(), hash });
+            entry.string.set(Arena::PERMANENT, string);
+            world().strings.add(&lock, Arena::PERMANENT, entry);
+        }
+    }
+    interned.table.clear();
+    interned.old = 0;
+}
+
+/// Visits the weak references to interned strings: all, or only those that may be young.
+pub(crate) fn visit(all: bool, visit: &mut dyn FnMut(&mut u32)) {
+    let Interned { table, strings, old } = &mut *INTERNED.lock().unwrap();
+    if all {
+        *old = 0;
+    }
+    strings[*old..].iter_mut().for_each(|(string, _)| visit(string));
+    if all && strings.iter().any(|&(string, _)| string == 0) {
+        strings.retain(|&(string, _)| string != 0);
+        *table = HashTable::with_capacity(strings.len());
+        for (index, &(_, hash)) in strings.iter().enumerate() {
+            table.insert_unique(spread(hash), index as u32, |&index| spread(strings[index as usize].1));
+        }
+    }
+    *old += strings[*old..].iter().take_while(|&&(string, _)| !heap::is_young(string)).count();
+}

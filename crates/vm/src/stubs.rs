@@ -1,0 +1,307 @@
+//! The generated code that every VM has: transitions between Java and Rust, and the method handle linkers.
+//!
+//! None of it holds an address or a link, so an image takes it as it is.
+#![expect(unsafe_code, reason = "fills the process page")]
+
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use abi::range::{CODE_START, PROCESS_PAGE};
+use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
+use heap::range;
+use x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, SAVE_AREA_SIZE, Size};
+
+use crate::interpreter::emit::{
+    ARG, BASE, KEPT, RESULT, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
+};
+use crate::{Env, Method, Result, code, interpreter, runtime, world};
+
+/// The signature-polymorphic methods that the VM implements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linker {
+    InvokeBasic,
+    Static,
+    Special,
+    Virtual,
+    Interface,
+}
+
+impl Linker {
+    pub const ALL: &[Self] = &[Self::InvokeBasic, Self::Static, Self::Special, Self::Virtual, Self::Interface];
+
+    pub fn name(self) -> &'static str {
+        ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface"][self as usize]
+    }
+}
+
+macro_rules! stubs {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// Offsets in the range.
+        #[repr(C)]
+        pub struct Stubs {
+            $(pub(crate) $name: AtomicU32,)*
+            runtime_calls: [AtomicU32; RuntimeCall::ALL.len()],
+            linkers: [AtomicU32; Linker::ALL.len()],
+        }
+
+        impl Default for Stubs {
+            fn default() -> Self {
+                Self { $($name: AtomicU32::new(0),)* runtime_calls: [const { AtomicU32::new(0) }; _], linkers: Default::default() }
+            }
+        }
+
+        impl Stubs {
+            $($(#[$doc])* #[inline] pub fn $name(&self) -> u32 { self.$name.load(Relaxed) })*
+        }
+    };
+}
+
+stubs! {
+    /// `extern "C" fn(thread, method, base) -> result`, with the arguments in the thread.
+    enter,
+    /// The return address in `enter`.
+    entry_return,
+    entry_landing_pad,
+    /// The entry of every method that the runtime implements.
+    native_entry,
+    /// The return address in `native_entry`.
+    native_return,
+    /// The entry of every interpreted method, and the start of the interpreter.
+    interpreter_entry,
+    interpreter_landing_pad,
+    interpreter_end,
+    dispatch_table,
+    /// Everything from `CODE_START` to here is one block.
+    end,
+}
+
+impl Stubs {
+    pub fn runtime_call(&self, call: RuntimeCall) -> u32 {
+        self.runtime_calls[call as usize].load(Relaxed)
+    }
+
+    pub fn linker(&self, linker: Linker) -> u32 {
+        self.linkers[linker as usize].load(Relaxed)
+    }
+
+    #[inline]
+    pub fn is_in_interpreter(&self, pc: u32) -> bool {
+        (self.interpreter_entry()..=self.interpreter_end()).contains(&pc)
+    }
+}
+
+/// What generated code needs of this process.
+#[repr(C)]
+pub(crate) struct ProcessPage {
+    pub(crate) hot_threshold: AtomicU32,
+    call_native: usize,
+    call_runtime: usize,
+    leaves: [usize; RuntimeCall::ALL.len()],
+}
+
+pub(crate) fn process_slot(offset: usize) -> Mem {
+    Mem::at(BASE, PROCESS_PAGE as i32 + offset as i32)
+}
+
+pub(crate) fn fill_process_page() {
+    let page = ProcessPage {
+        hot_threshold: AtomicU32::new(u32::MAX),
+        call_native: (runtime::call_native as *const ()).addr(),
+        call_runtime: (runtime::call_runtime as *const ()).addr(),
+        leaves: std::array::from_fn(|index| runtime::leaf(RuntimeCall::ALL[index]).map_or(0, <*const ()>::addr)),
+    };
+    // SAFETY: the page is mapped, and no generated code has run yet.
+    unsafe { range::address(PROCESS_PAGE).cast::<ProcessPage>().write(page) };
+}
+
+/// Makes the interpreter call [`crate::Hooks::hot_method`] on entering a method whose counter is at least `count`.
+pub fn set_hot_threshold(count: u32) {
+    // SAFETY: the page was filled when the VM started.
+    unsafe { &*range::address(PROCESS_PAGE).cast::<ProcessPage>() }.hot_threshold.store(count, Relaxed);
+}
+
+/// The labels of the stubs that the interpreter calls, by [`RuntimeCall`].
+pub(crate) struct RuntimeLabels(Vec<Label>);
+
+impl RuntimeLabels {
+    pub(crate) fn of(&self, call: RuntimeCall) -> Label {
+        self.0[call as usize]
+    }
+}
+
+/// Notes that `stub` starts here.
+pub(crate) fn mark(asm: &Assembler, stub: &AtomicU32) {
+    stub.store(CODE_START + asm.position(), Relaxed);
+}
+
+fn install(code: &[u8], expected_start: u32) {
+    let space = code::allocate(code.len()).expect("the code part is empty");
+    assert_eq!(space.start, expected_start);
+    world().stubs.end.store((space.start + code.len() as u32).next_multiple_of(code::ALIGNMENT), Relaxed);
+    space.fill(code);
+}
+
+pub(crate) fn generate() {
+    let stubs = &world().stubs;
+    let mut asm = Assembler::new();
+    let handler = handler_stub(&mut asm);
+    entry_stub(&mut asm);
+    native_stub(&mut asm, handler);
+    let labels = RuntimeCall::ALL.iter().map(|&call| {
+        asm.align(code::ALIGNMENT);
+        mark(&asm, &stubs.runtime_calls[call as usize]);
+        let label = asm.here();
+        runtime_stub(&mut asm, call, handler);
+        label
+    });
+    let labels = RuntimeLabels(labels.collect());
+    let table = interpreter::generate(&mut asm, &labels);
+    asm.align(code::ALIGNMENT);
+    mark(&asm, &stubs.dispatch_table);
+    let mut code = asm.finish();
+    code.extend(table.iter().flat_map(|offset| (CODE_START + offset).to_ne_bytes()));
+    install(&code, CODE_START);
+}
+
+/// Goes on where [`runtime`] found a handler, with the exception in the result register.
+fn handler_stub(asm: &mut Assembler) -> Label {
+    let start = asm.here();
+    asm.load(Access::U32, RESULT, local(ThreadLocal::PendingException));
+    asm.store_constant(Access::U32, local(ThreadLocal::PendingException), 0);
+    asm.load(Access::U64, SP, argument(0));
+    asm.jump_at(argument(1));
+    start
+}
+
+fn throw_if_pending(asm: &mut Assembler, handler: Label) {
+    asm.load(Access::U32, TEMP, local(ThreadLocal::PendingException));
+    asm.branch(Cond::Ne, Size::S32, TEMP, 0, handler);
+}
+
+pub(crate) fn store_register_arguments(asm: &mut Assembler, count: usize) {
+    ARG.iter().take(count).enumerate().for_each(|(index, &register)| asm.store(Access::U64, argument(index), register));
+}
+
+pub(crate) fn load_register_arguments(asm: &mut Assembler) {
+    ARG.iter().enumerate().for_each(|(index, &register)| asm.load(Access::U64, register, argument(index)));
+}
+
+fn entry_stub(asm: &mut Assembler) {
+    let stubs = &world().stubs;
+    asm.align(code::ALIGNMENT);
+    mark(asm, &stubs.enter);
+    asm.save_kept();
+    asm.mov(THREAD, ARG[0]);
+    asm.mov(RESULT, ARG[1]);
+    asm.mov(BASE, ARG[2]);
+    asm.load(Access::U64, TEMP, local(ThreadLocal::LastJavaFrame));
+    asm.push(TEMP);
+    load_register_arguments(asm);
+    asm.load(Access::U32, TEMP, at(RESULT, offset_of!(Method, entry)));
+    asm.int(IntOp::Add, Size::S64, TEMP, BASE);
+    asm.call_to(TEMP);
+    mark(asm, &stubs.entry_return);
+    let leave = asm.here();
+    asm.pop(TEMP);
+    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), TEMP);
+    asm.restore_kept();
+    asm.ret();
+    mark(asm, &stubs.entry_landing_pad);
+    asm.store(Access::U32, local(ThreadLocal::PendingException), RESULT);
+    asm.jump(leave);
+}
+
+fn native_stub(asm: &mut Assembler, handler: Label) {
+    let stubs = &world().stubs;
+    asm.align(code::ALIGNMENT);
+    mark(asm, &stubs.native_entry);
+    store_register_arguments(asm, REGISTER_ARGUMENTS);
+    asm.push(RESULT);
+    asm.lea(TEMP, Mem::at(SP, -8));
+    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), TEMP);
+    asm.mov(ARG[0], THREAD);
+    asm.mov(ARG[1], RESULT);
+    asm.call_at(process_slot(offset_of!(ProcessPage, call_native)));
+    mark(asm, &stubs.native_return);
+    throw_if_pending(asm, handler);
+    asm.pop(TEMP);
+    asm.ret();
+}
+
+fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
+    let descriptor = call.descriptor();
+    if !descriptor.safepoint {
+        return asm.jump_at(process_slot(offset_of!(ProcessPage, leaves) + 8 * call as usize));
+    }
+    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), SP);
+    match descriptor.convention {
+        Convention::Java => store_register_arguments(asm, descriptor.arguments.into()),
+        Convention::Preserving => asm.save_registers(),
+    }
+    const _: () = assert!(SAVE_AREA_SIZE % 16 == 8);
+    // A leaf method has no frame, so its call that throws finds the stack unaligned.
+    asm.mov(KEPT[0], SP);
+    asm.int(IntOp::And, Size::S64, SP, -16);
+    asm.mov(ARG[0], THREAD);
+    asm.constant(ARG[1], call as u64);
+    asm.call_at(process_slot(offset_of!(ProcessPage, call_runtime)));
+    asm.mov(SP, KEPT[0]);
+    if descriptor.throws {
+        throw_if_pending(asm, handler);
+    }
+    if descriptor.convention == Convention::Preserving {
+        asm.store(Access::U64, argument(0), RESULT);
+        asm.restore_registers();
+    }
+    asm.ret();
+}
+
+/// Generates the linkers, which read fields of the JDK's classes. Each is a jump with the caller's arguments.
+pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
+    let mut offset = |class: &str, field: &str| {
+        let class = env.boot_class(&format!("java/lang/invoke/{class}"))?;
+        Ok(class.field_named(field).expect("a field of JDK 25").offset)
+    };
+    let (form, vmentry) = (offset("MethodHandle", "form")?, offset("LambdaForm", "vmentry")?);
+    let (method, vmtarget) = (offset("MemberName", "method")?, offset("ResolvedMethodName", "vmtarget")?);
+    let stubs = &world().stubs;
+    let start = stubs.end();
+    let mut asm = Assembler::new();
+    let mut throw = |call| {
+        let label = asm.here();
+        asm.lea(TEMP, Mem::at(BASE, stubs.runtime_call(call) as i32));
+        asm.jump_to(TEMP);
+        label
+    };
+    let (null, incompatible) = (throw(RuntimeCall::ThrowNullPointer), throw(RuntimeCall::ThrowIncompatibleReceiver));
+    let follow = |asm: &mut Assembler, from: Reg, offset| asm.load(Access::U32, RESULT, object_field(from, offset));
+    for &linker in Linker::ALL {
+        asm.align(code::ALIGNMENT);
+        stubs.linkers[linker as usize].store(start + asm.position(), Relaxed);
+        if linker != Linker::Static {
+            asm.branch(Cond::Eq, Size::S32, ARG[0], 0, null);
+        }
+        if linker == Linker::InvokeBasic {
+            follow(&mut asm, ARG[0], form);
+            follow(&mut asm, RESULT, vmentry);
+        } else {
+            store_register_arguments(&mut asm, REGISTER_ARGUMENTS);
+            asm.load(Access::U16, RESULT, at(RESULT, offset_of!(Method, argument_count)));
+            asm.load(Access::U32, RESULT, Mem::indexed(THREAD, RESULT, 3, ThreadLocal::Arguments.offset() as i32 - 8));
+        }
+        follow(&mut asm, RESULT, method);
+        follow(&mut asm, RESULT, vmtarget);
+        if matches!(linker, Linker::Virtual | Linker::Interface) {
+            let fails = asm.label();
+            select(&mut asm, ARG[0], [KEPT[0], KEPT[1], KEPT[2]], fails);
+            jump_to_entry(&mut asm);
+            asm.bind(fails);
+            asm.mov(ARG[1], KEPT[1]);
+            asm.jump(incompatible);
+        } else {
+            jump_to_entry(&mut asm);
+        }
+    }
+    install(&asm.finish(), start);
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! Starts and ends threads.
+#![expect(unsafe_code, reason = "`eetop` holds a thread's address")]
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
+
+use super::safepoint::{ENDED, threads};
+use super::wait::HOLDER;
+use super::{Status, Thread, set_status};
+use crate::{Env, Global, Handle, JavaField, Known, Result, monitor, vm};
+
+static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
+static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
+
+/// The stack below the limit of Java frames, for the runtime and for native libraries.
+const RUNTIME_STACK: usize = 512 << 10;
+/// The least stack that Java frames get, whatever was asked for.
+const MIN_STACK: usize = 128 << 10;
+
+/// Runs `body` on a stack that has room for `java_stack` bytes of Java frames: this one if it is large enough.
+pub fn with_stack<T: Send>(java_stack: usize, body: impl FnOnce() -> T + Send) -> T {
+    let needed = java_stack.max(MIN_STACK) + RUNTIME_STACK;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+    // Arguments and the environment may take a quarter of the first stack.
+    if needed as u64 <= limit.rlim_cur / 4 * 3 {
+        return body();
+    }
+    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(needed).spawn_scoped(scope, body) {
+        Ok(thread) => thread.join().expect("panics abort"),
+        Err(error) => crate::fatal(&format!("cannot make a stack of {needed} bytes: {error}; lower -Xss")),
+    })
+}
+
+/// Makes the calling OS thread a VM thread, whose Java frames may take `java_stack` bytes below the caller's.
+pub fn attach(java_stack: usize, daemon: bool) -> Env {
+    let thread = Thread::new(daemon);
+    threads().add(thread.clone());
+    enter(&thread, java_stack)
+}
+
+fn enter(thread: &Arc<Thread>, java_stack: usize) -> Env {
+    let limit = (std::ptr::from_ref(&java_stack).addr() - java_stack.max(MIN_STACK)) as u64;
+    thread.word(StackLimit).store(limit, Relaxed);
+    // SAFETY: `pthread_self` has no requirements.
+    thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
+    thread.word(PollLimit).store(u64::MAX, Relaxed);
+    thread.enter_heap();
+    // SAFETY: the list keeps the thread alive until `detach`, which takes the `Env`.
+    Env::new(unsafe { &*Arc::as_ptr(thread) })
+}
+
+/// Undoes [`attach`].
+pub fn detach(env: Env) {
+    let thread = env.thread().shared();
+    threads().all.retain(|other| !Arc::ptr_eq(other, &thread));
+    thread.leave_heap();
+    ENDED.notify_all();
+}
+
+fn bind(thread: &Thread, object: Handle) {
+    thread.set_reference(CurrentThread, object.get().bits());
+    thread.set_reference(CarrierThread, object.get().bits());
+    EETOP.set(object, std::ptr::from_ref(thread).expose_provenance() as i64);
+}
+
+/// Makes `object` the `java.lang.Thread` of the current thread.
+pub fn set_thread_object(env: &Env, object: Handle) {
+    bind(env.thread(), object);
+}
+
+/// The VM thread of a platform thread that is alive.
+pub fn find(env: &Env, object: Handle) -> Option<Arc<Thread>> {
+    let _list = threads();
+    let address = EETOP.get(env, object) as usize;
+    // SAFETY: a thread clears `eetop` under the lock, before it leaves the list.
+    (address > DEFERRED as usize).then(|| unsafe { &*std::ptr::with_exposed_provenance::<Thread>(address) }.shared())
+}
+
+/// The `eetop` of a thread that counts as alive, but starts only with the executable.
+const DEFERRED: i64 = 1;
+
+/// `Thread.start0`. A `stack_size` of zero asks for the default. A build only notes the thread, in
+/// [`Global::DeferredThreads`].
+pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
+    set_status(env, object, Status::Runnable);
+    if vm().config.building {
+        let list = env.new_objects(&[Some(object), Global::DeferredThreads.get(env)])?;
+        Global::DeferredThreads.set(env, Some(list));
+        EETOP.set(object, DEFERRED);
+        return Ok(());
+    }
+    let java_stack = if stack_size == 0 { vm().config.stack_size } else { stack_size };
+    let thread = Thread::new(HOLDER.get(env, object).is_some_and(|holder| DAEMON.get(env, holder)));
+    bind(&thread, object);
+    threads().add(thread.clone());
+    let child = thread.clone();
+    let builder = std::thread::Builder::new().stack_size(java_stack.max(MIN_STACK).saturating_add(RUNTIME_STACK));
+    if builder.spawn(move || run(enter(&child, java_stack))).is_err() {
+        let mut threads = threads();
+        EETOP.set(object, 0);
+        threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
+        drop(threads);
+        let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+        return Err(env.throw("java/lang/OutOfMemoryError", message));
+    }
+    Ok(())
+}
+
+/// Starts the threads that the build noted.
+pub fn start_deferred(env: &mut Env) -> Result<()> {
+    let mut list = Global::DeferredThreads.get(env);
+    Global::DeferredThreads.set(env, None);
+    while let Some(node) = list {
+        start(env, env.element(node, 0).expect("a thread"), 0)?;
+        list = env.element(node, 1);
+    }
+    Ok(())
+}
+
+fn run(mut env: Env) {
+    let object = env.current_thread().expect("the parent set it");
+    let outcome = env.method(Known::Thread.class(), "run", "()V").and_then(|run| env.call_virtual(run, object, &[]));
+    finish(&mut env, outcome.map(drop));
+    detach(env);
+}
+
+/// Ends the current `java.lang.Thread`: reports an uncaught exception, and wakes those who join it.
+pub fn finish(env: &mut Env, outcome: Result<()>) {
+    let uncaught = outcome.err().map(|throw| env.catch(throw));
+    let Some(object) = env.current_thread() else { return };
+    let call = |env: &mut Env, name, descriptor, arguments: &[_]| {
+        let method = env.method(Known::Thread.class(), name, descriptor);
+        method.and_then(|method| env.call(method, arguments)).err().map(|throw| env.catch(throw))
+    };
+    if let Some(exception) = uncaught {
+        let arguments = [object.into(), exception.into()];
+        if let Some(second) = call(env, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &arguments) {
+            let (class, name) = (second.class(), env.thread_name(object));
+            eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        }
+    }
+    call(env, "exit", "()V", &[object.into()]);
+    monitor::enter(env, object);
+    set_status(env, object, Status::Terminated);
+    {
+        let _list = threads();
+        EETOP.set(object, 0);
+    }
+    monitor::notify(env, object, true).and_then(|()| monitor::exit(env, object)).expect("the monitor is held");
+}
+
+/// Blocks until the current thread is the only one that is not a daemon.
+pub fn wait_for_non_daemons(env: &mut Env) {
+    let this = env.thread();
+    env.blocking(|| {
+        let keeps_alive = |thread: &Arc<Thread>| !thread.daemon && !std::ptr::eq(&**thread, this);
+        drop(ENDED.wait_while(threads(), |threads| threads.all.iter().any(keeps_alive)));
+    });
+}
+
+impl Env {
+    pub fn thread_name(&self, thread: Handle) -> String {
+        static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "name");
+        NAME.get(self, thread).map(|name| self.string(name)).unwrap_or_default()
+    }
+}

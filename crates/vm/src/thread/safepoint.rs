@@ -1,0 +1,106 @@
+//! The list of threads, and stopping them all.
+//!
+//! A thread either may touch the heap, and then polls, or has left it, and then counts as stopped already.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+use abi::ThreadLocal::{PollLimit, StackLimit, Status};
+
+use super::Thread;
+use super::event::{futex_wait, futex_wake};
+use crate::Env;
+
+/// Bits of `Status`.
+const OFF_HEAP: u32 = 1;
+const STOP: u32 = 2;
+
+/// No thread reaches a safepoint while it holds this list.
+pub(super) struct Threads {
+    pub(super) all: Vec<Arc<Thread>>,
+    stopping: bool,
+}
+
+static THREADS: Mutex<Threads> = Mutex::new(Threads { all: Vec::new(), stopping: false });
+/// Notified when a thread leaves the list.
+pub(super) static ENDED: Condvar = Condvar::new();
+
+pub(super) fn threads() -> MutexGuard<'static, Threads> {
+    THREADS.lock().unwrap()
+}
+
+pub fn all_threads() -> Vec<Arc<Thread>> {
+    threads().all.clone()
+}
+
+impl Threads {
+    /// Lists a thread that has yet to enter the heap.
+    pub(super) fn add(&mut self, thread: Arc<Thread>) {
+        thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
+        self.all.push(thread);
+    }
+}
+
+impl Thread {
+    /// Lets collections go on without this thread. Prefer [`Env::blocking`].
+    #[inline]
+    pub fn leave_heap(&self) {
+        if self.int(Status).fetch_or(OFF_HEAP, SeqCst) & STOP != 0 {
+            futex_wake(self.int(Status));
+        }
+    }
+
+    /// Undoes [`Thread::leave_heap`], once the world is not stopped.
+    #[inline]
+    pub fn enter_heap(&self) {
+        while let Err(status) = self.int(Status).compare_exchange(OFF_HEAP, 0, SeqCst, SeqCst) {
+            futex_wait(self.int(Status), status, None);
+        }
+    }
+
+    /// Makes the thread's next poll call the runtime.
+    pub fn request_poll(&self) {
+        self.word(PollLimit).store(u64::MAX, SeqCst);
+    }
+}
+
+impl Env {
+    /// A safepoint: waits here if another thread wants the world stopped.
+    pub fn poll(&mut self) {
+        let thread = self.thread();
+        // A request sets the status first, so none is lost by clearing the word first.
+        thread.word(PollLimit).store(thread.word(StackLimit).load(Relaxed), SeqCst);
+        if thread.int(Status).load(SeqCst) & STOP != 0 {
+            self.blocking(|| ());
+        }
+    }
+}
+
+/// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
+pub fn stop_the_world<T>(env: &mut Env, body: impl FnOnce(&Env, &[Arc<Thread>]) -> T) -> T {
+    static STOPPER: Mutex<()> = Mutex::new(());
+    let _only = env.blocking(|| STOPPER.lock().unwrap());
+    let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
+    let running = {
+        let mut threads = threads();
+        threads.stopping = true;
+        for thread in threads.all.iter().filter(is_other) {
+            thread.int(Status).fetch_or(STOP, SeqCst);
+            thread.request_poll();
+        }
+        threads.all.clone()
+    };
+    for thread in running.iter().filter(is_other) {
+        while thread.int(Status).load(SeqCst) & OFF_HEAP == 0 {
+            futex_wait(thread.int(Status), STOP, None);
+        }
+    }
+    let result = body(env, &all_threads());
+    let mut threads = threads();
+    threads.stopping = false;
+    for thread in threads.all.iter().filter(is_other) {
+        thread.int(Status).fetch_and(!STOP, SeqCst);
+        futex_wake(thread.int(Status));
+    }
+    result
+}

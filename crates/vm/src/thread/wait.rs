@@ -1,0 +1,83 @@
+//! Parking, sleeping and interrupts.
+
+use std::sync::atomic::{Ordering, fence};
+use std::time::{Duration, Instant};
+
+use super::find;
+use crate::{Env, Handle, JavaField, Result};
+
+static INTERRUPTED: JavaField<bool> = JavaField::new("java/lang/Thread", "interrupted");
+pub(super) static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
+static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "threadStatus");
+
+/// The JVMTI state bits that `Thread.getState` decodes.
+#[derive(Clone, Copy, Debug)]
+pub enum Status {
+    Terminated = 0x2,
+    Runnable = 0x5,
+    Sleeping = 0xe1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1a1,
+    Parked = 0x291,
+    TimedParked = 0x2a1,
+    Blocked = 0x401,
+}
+
+pub fn set_status(env: &Env, thread: Handle, status: Status) {
+    if let Some(holder) = HOLDER.get(env, thread) {
+        STATUS.set(holder, status as i32);
+    }
+}
+
+/// Runs `body` while the current platform thread shows `status`.
+pub(crate) fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> T) -> T {
+    let show = |env: &Env, status| env.carrier_thread().inspect(|&thread| set_status(env, thread, status));
+    show(env, status);
+    let result = body(env);
+    show(env, Status::Runnable);
+    result
+}
+
+/// Whether the current platform thread is interrupted.
+pub fn is_interrupted(env: &Env) -> bool {
+    env.carrier_thread().is_some_and(|thread| INTERRUPTED.get(env, thread))
+}
+
+/// Clears the interrupt of the current platform thread, and returns whether there was one.
+pub(crate) fn take_interrupt(env: &Env) -> bool {
+    let interrupted = env.carrier_thread().filter(|&thread| INTERRUPTED.get(env, thread));
+    interrupted.inspect(|&thread| INTERRUPTED.set(thread, false));
+    fence(Ordering::SeqCst);
+    interrupted.is_some()
+}
+
+/// Wakes `thread`, whose `interrupted` field Java has set.
+pub fn interrupt(env: &Env, thread: Handle) {
+    if let Some(thread) = find(env, thread) {
+        thread.wakeup.signal();
+        thread.permit.signal();
+    }
+}
+
+/// `LockSupport.park`.
+pub fn park(env: &mut Env, timeout: Option<Duration>) {
+    let permit = &env.thread().permit;
+    if !permit.take() && !is_interrupted(env) {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
+        with_status(env, status, |env| env.blocking(|| permit.wait(deadline)));
+    }
+}
+
+pub fn unpark(env: &Env, thread: Handle) {
+    if let Some(thread) = find(env, thread) {
+        thread.permit.signal();
+    }
+}
+
+/// `Thread.sleep`.
+pub fn sleep(env: &mut Env, duration: Duration) -> Result<()> {
+    let (wakeup, deadline) = (&env.thread().wakeup, Instant::now().checked_add(duration));
+    with_status(env, Status::Sleeping, |env| while !is_interrupted(env) && env.blocking(|| wakeup.wait(deadline)) {});
+    if take_interrupt(env) { Err(env.throw("java/lang/InterruptedException", "sleep interrupted")) } else { Ok(()) }
+}
