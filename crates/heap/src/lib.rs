@@ -24,7 +24,7 @@ pub use allocate::{Tlab, Watermark};
 pub use cards::{dirty_card, dirty_cards};
 pub use collect::{Cause, Collection};
 pub use heap::{CollectorTotals, Config, Heap, Statistics, Usage};
-pub use machine::{available_processors, physical_memory};
+pub use machine::{affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
 pub use range::{address, base};
 pub use references::ReferenceLayout;

@@ -26,7 +26,8 @@ fn configured(name: i32) -> u64 {
     unsafe { libc::sysconf(name) }.max(1) as u64
 }
 
-fn affinity() -> usize {
+/// The processors that the process may run on, whatever its quota. This reads no file.
+pub fn affinity() -> usize {
     // SAFETY: a set of all zeroes is valid, and the call is told its size.
     unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();

@@ -7,7 +7,7 @@ use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
 
 use crate::meta::root_slots;
-use crate::thread::{Event, Thread, stop_the_world};
+use crate::thread::{Event, Thread, start_deferred, stop_the_world};
 use crate::{Env, Global, Handle, JavaField, Known, Persistent, Result, strings, vm, world};
 
 static DISCOVERED: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "discovered");
@@ -41,6 +41,7 @@ pub(crate) fn allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
 
 #[cold]
 fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
+    start_deferred(env);
     // Allocating while the world is stopped keeps other threads from taking the room first. Another thread may also
     // have collected while this one waited for its turn.
     let object = stop_the_world(env, |env, threads| {
@@ -57,6 +58,7 @@ fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
 
 /// `System.gc`.
 pub fn collect(env: &mut Env) {
+    start_deferred(env);
     stop_the_world(env, |env, threads| collect_now(env, threads, Cause::Explicit));
 }
 

@@ -76,6 +76,12 @@ stubs! {
 }
 
 impl Stubs {
+    /// The whole block, which holds no address of this process.
+    pub fn bytes(&self) -> &'static [u8] {
+        // SAFETY: the block was written when the VM started, and never changes.
+        unsafe { std::slice::from_raw_parts(range::address(CODE_START), (self.end() - CODE_START) as usize) }
+    }
+
     pub fn runtime_call(&self, call: RuntimeCall) -> u32 {
         self.runtime_calls[call as usize].load(Relaxed)
     }

@@ -1,6 +1,7 @@
 //! Links between metadata, and the traversal by which the image writer copies it.
 #![expect(unsafe_code, reason = "a link is an offset into the reserved range")]
 
+use std::any::TypeId;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
@@ -189,6 +190,7 @@ pub struct Block {
     /// Whether it may change after it was published.
     pub writable: bool,
     visit: fn(u32, &mut dyn Visitor),
+    type_id: fn() -> TypeId,
 }
 
 impl Block {
@@ -199,7 +201,19 @@ impl Block {
                 link.visit(visitor);
             }
         }
-        Self { offset: link.offset(), size: link.size(), writable: T::WRITABLE, visit: visit::<T> }
+        Self {
+            offset: link.offset(),
+            size: link.size(),
+            writable: T::WRITABLE,
+            visit: visit::<T>,
+            type_id: TypeId::of::<T>,
+        }
+    }
+
+    /// The link that the block was made from, if that was to a `T`.
+    pub fn downcast<T: Metadata>(self) -> Option<Link<T>> {
+        // SAFETY: the type is checked.
+        ((self.type_id)() == TypeId::of::<T>()).then(|| unsafe { Link::from_offset(self.offset) })?
     }
 
     pub fn bytes(self) -> &'static [u8] {

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "`eetop` holds a thread's address")]
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
@@ -110,15 +111,26 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     Ok(())
 }
 
-/// Starts the threads that the build noted.
-pub fn start_deferred(env: &mut Env) -> Result<()> {
-    let mut list = Global::DeferredThreads.get(env);
-    Global::DeferredThreads.set(env, None);
-    while let Some(node) = list {
-        start(env, env.element(node, 0).expect("a thread"), 0)?;
-        list = env.element(node, 1);
+/// Starts the threads that the build noted, unless they run. They only wait for the collector's findings, so an
+/// executable needs them no sooner than its first collection, or its first look at the list of threads.
+pub fn start_deferred(env: &mut Env) {
+    static STARTED: AtomicBool = AtomicBool::new(false);
+    if !vm().resumed || env.has_exception() || STARTED.swap(true, Relaxed) {
+        return;
     }
-    Ok(())
+    env.scope(|env| {
+        let nodes = std::iter::successors(Global::DeferredThreads.get(env), |&node| env.element(node, 1));
+        let deferred: Vec<Handle> = nodes.filter_map(|node| env.element(node, 0)).collect();
+        for &thread in deferred.iter().rev() {
+            if let Err(throw) = start(env, thread, 0) {
+                env.catch(throw);
+                eprintln!(
+                    "warning: cannot start the thread \"{}\": the process is at a limit",
+                    env.thread_name(thread)
+                );
+            }
+        }
+    });
 }
 
 fn run(mut env: Env) {
