@@ -232,7 +232,7 @@ pub enum DecodeError {
     BadInstruction,
     #[error("Bad wide instruction")]
     BadWide,
-    #[error("Illegal primitive array type")]
+    #[error("Illegal newarray instruction")]
     BadArrayType,
     #[error("Illegal target of jump or branch")]
     BadTarget,

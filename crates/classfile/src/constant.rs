@@ -60,6 +60,16 @@ pub enum Constant<'a> {
     },
 }
 
+impl Constant<'_> {
+    /// Whether `ldc` or a bootstrap method can take it as a value.
+    pub fn is_loadable(self) -> bool {
+        use Constant::*;
+        let is_number = matches!(self, Integer(_) | Float(_) | Long(_) | Double(_));
+        is_number
+            || matches!(self, Class { .. } | String { .. } | MethodHandle { .. } | MethodType { .. } | Dynamic { .. })
+    }
+}
+
 /// What a method handle does with its member (JVMS 5.4.3.5).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]

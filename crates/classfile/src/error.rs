@@ -9,6 +9,9 @@ pub enum Error {
     /// `java.lang.UnsupportedClassVersionError`.
     #[error("{0}")]
     UnsupportedVersion(String),
+    /// `java.lang.NoClassDefFoundError`: the file declares a module.
+    #[error("{0}")]
+    NotAClass(String),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -22,13 +25,14 @@ impl Error {
         match self {
             Error::Format(_) => "java/lang/ClassFormatError",
             Error::UnsupportedVersion(_) => "java/lang/UnsupportedClassVersionError",
+            Error::NotAClass(_) => "java/lang/NoClassDefFoundError",
         }
     }
 
     /// Puts the name that the class was asked for under in the message.
     #[must_use]
     pub fn in_class(mut self, name: &[u8]) -> Error {
-        let (Error::Format(message) | Error::UnsupportedVersion(message)) = &mut self;
+        let (Error::Format(message) | Error::UnsupportedVersion(message) | Error::NotAClass(message)) = &mut self;
         *message = message.replace(UNKNOWN_CLASS, &crate::mutf8::to_str(name));
         self
     }
@@ -46,11 +50,11 @@ impl Error {
 
 /// Returns a format error unless the condition holds. The message goes on with "in class file NAME".
 macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
+    ($condition:expr, $($message:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
             return Err($crate::Error::format(format_args!($($message)+)));
         }
-    };
+    }};
 }
 pub(crate) use ensure;

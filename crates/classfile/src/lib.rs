@@ -10,6 +10,7 @@ mod class;
 mod constant;
 pub mod descriptor;
 mod error;
+mod format;
 mod module;
 pub mod mutf8;
 pub mod opcode;
@@ -18,6 +19,7 @@ mod reader;
 mod reference_map;
 mod stack_effect;
 mod table;
+pub mod verify;
 
 pub use bytecode::{Bci, Instruction};
 pub use class::{

@@ -10,12 +10,14 @@ use crate::{
 const MAGIC: u32 = 0xcafe_babe;
 
 impl<'a> ClassFile<'a> {
-    /// Parses a class file that is not trusted. Pass the error through [`Error::in_class`].
+    /// Parses a class file and checks its format (JVMS 4.8). Pass the error through [`Error::in_class`].
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        Self::parse_trusted(bytes)
+        let class = Self::parse_trusted(bytes)?;
+        crate::format::check(&class)?;
+        Ok(class)
     }
 
-    /// Parses a class file of the JDK, without the format checks. Bad bytes still cause no panic here.
+    /// Parses a class file of the JDK or a `module-info`, without the format checks. Bad bytes still cause no panic here.
     pub fn parse_trusted(bytes: &'a [u8]) -> Result<Self> {
         let reader = &mut Reader::new(bytes);
         let magic = reader.u32()?;

@@ -14,7 +14,7 @@ use crate::stack_effect::stack_effect;
 use crate::{Bci, ClassFile, ExceptionHandler, Instruction, Kind, Method, descriptor};
 
 /// How many ways a block may be reached through subroutines. Each level of nesting multiplies them.
-const MAX_VARIANTS: usize = 4096;
+pub(crate) const MAX_VARIANTS: usize = 4096;
 
 /// What the analyses of bytecode need of a method.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,280 @@
+//! Format checking (JVMS 4.8). After it, every index outside the bytecode, the stack maps and the annotations leads to a
+//! constant of the right kind, and every name and descriptor is well formed.
+
+mod constants;
+mod flags;
+mod names;
+
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::names::MAX_DIMENSIONS;
+use crate::error::{UNKNOWN_CLASS, ensure};
+use crate::mutf8::to_str;
+use crate::parse::first_major;
+use crate::{Attributes, ClassFile, Code, Constant, Error, Field, Kind, Method, Result, access, descriptor};
+
+const MAX_ARGUMENT_SLOTS: usize = 255;
+const OBJECT: &[u8] = b"java/lang/Object";
+
+/// The attributes that may occur once in each place, besides [`ONCE_PER_DECLARATION`].
+const ONCE_PER_CLASS: &[&str] = &[
+    "SourceFile",
+    "SourceDebugExtension",
+    "InnerClasses",
+    "EnclosingMethod",
+    "BootstrapMethods",
+    "NestHost",
+    "NestMembers",
+    "Record",
+    "PermittedSubclasses",
+];
+const ONCE_PER_STATIC_FIELD: &[&str] = &["ConstantValue"];
+const ONCE_PER_METHOD: &[&str] =
+    &["Code", "Exceptions", "MethodParameters", "AnnotationDefault", "RuntimeVisibleParameterAnnotations"];
+const ONCE_PER_DECLARATION: &[&str] = &["Signature", "RuntimeVisibleAnnotations", "RuntimeVisibleTypeAnnotations"];
+
+pub(crate) fn check(class: &ClassFile) -> Result<()> {
+    if class.access & access::MODULE != 0 {
+        return Err(Error::NotAClass(format!("{UNKNOWN_CLASS} is not a class because access_flag ACC_MODULE is set")));
+    }
+    constants::check(class)?;
+    let checker = Checker { class, major: class.version.major };
+    checker.header()?;
+    class.fields.iter().try_for_each(|field| checker.field(field))?;
+    class.methods.iter().try_for_each(|method| checker.method(method))?;
+    check_unique("field", class.fields.iter().map(|field| (field.name, field.descriptor)))?;
+    check_unique("method", class.methods.iter().map(|method| (method.name, method.descriptor)))?;
+    checker.class_attributes()?;
+    checker.inner_classes()
+}
+
+fn check_unique<'a>(sort: &str, members: impl ExactSizeIterator<Item = (&'a [u8], &'a [u8])>) -> Result<()> {
+    let mut seen = FxHashSet::with_capacity_and_hasher(members.len(), Default::default());
+    for (name, descriptor) in members {
+        let is_new = seen.insert((name, descriptor));
+        ensure!(is_new, "Duplicate {sort} name \"{}\" with signature \"{}\"", to_str(name), to_str(descriptor));
+    }
+    Ok(())
+}
+
+fn check_field(name: &[u8], descriptor: &[u8]) -> Result<()> {
+    if !names::is_field_name(name) {
+        return Err(Error::Format(format!("Illegal field name \"{}\" in class {UNKNOWN_CLASS}", to_str(name))));
+    }
+    if names::is_field_descriptor(descriptor) { Ok(()) } else { Err(illegal_signature("Field", name, descriptor)) }
+}
+
+fn check_method(name: &[u8], descriptor: &[u8], major: u16) -> Result<()> {
+    if !names::is_method_name(name) {
+        return Err(Error::Format(format!("Illegal method name \"{}\" in class {UNKNOWN_CLASS}", to_str(name))));
+    }
+    let suits_name = match name {
+        b"<clinit>" if major >= 51 => descriptor == b"()V",
+        [b'<', ..] => descriptor.ends_with(b"V"),
+        _ => true,
+    };
+    if suits_name && names::is_method_descriptor(descriptor) {
+        Ok(())
+    } else {
+        Err(illegal_signature("Method", name, descriptor))
+    }
+}
+
+fn illegal_signature(sort: &str, name: &[u8], descriptor: &[u8]) -> Error {
+    let (name, descriptor) = (to_str(name), to_str(descriptor));
+    Error::Format(format!("{sort} \"{name}\" in class {UNKNOWN_CLASS} has illegal signature \"{descriptor}\""))
+}
+
+struct Checker<'c> {
+    class: &'c ClassFile<'c>,
+    major: u16,
+}
+
+impl Checker<'_> {
+    fn is_class(&self, index: u16) -> bool {
+        matches!(self.class.constants.get(index), Constant::Class { .. })
+    }
+
+    fn is_utf8(&self, index: u16) -> bool {
+        matches!(self.class.constants.get(index), Constant::Utf8(_))
+    }
+
+    fn class_flags(&self, flags: u16) -> Result<()> {
+        if flags::suit_class(flags, self.major) {
+            return Ok(());
+        }
+        Err(Error::Format(format!("Illegal class modifiers in class {UNKNOWN_CLASS}: {flags:#X}")))
+    }
+
+    fn header(&self) -> Result<()> {
+        let class = self.class;
+        self.class_flags(class.access)?;
+        ensure!(!class.name.starts_with(b"["), "Bad class name");
+        match class.super_name {
+            None => {
+                ensure!(class.name == OBJECT, "Invalid superclass index 0");
+                ensure!(class.interfaces.is_empty(), "java.lang.Object cannot implement an interface");
+            }
+            Some(name) => {
+                ensure!(!name.starts_with(b"["), "Bad superclass name");
+                ensure!(name == OBJECT || !class.is_interface(), "Interfaces must have java.lang.Object as superclass");
+            }
+        }
+        let mut seen = FxHashSet::default();
+        for index in class.interfaces.iter() {
+            ensure!(self.is_class(index), "Interface name has bad constant pool index {index}");
+            let name = class.constants.class_name(index)?;
+            ensure!(!name.starts_with(b"["), "Bad interface name");
+            ensure!(seen.insert(name), "Duplicate interface name \"{}\"", to_str(name));
+        }
+        Ok(())
+    }
+
+    fn field(&self, field: &Field) -> Result<()> {
+        if !flags::suit_field(field.access, self.class.is_interface(), self.major) {
+            return Err(Error::Format(format!(
+                "Illegal field modifiers in class {UNKNOWN_CLASS}: {:#X}",
+                field.access
+            )));
+        }
+        check_field(field.name, field.descriptor)?;
+        if field.constant_value != 0 {
+            let fits = match (Kind::of(field.descriptor).on_stack(), self.class.constants.get(field.constant_value)) {
+                (Kind::Int, Constant::Integer(_))
+                | (Kind::Long, Constant::Long(_))
+                | (Kind::Float, Constant::Float(_))
+                | (Kind::Double, Constant::Double(_)) => true,
+                (_, Constant::String { .. }) => field.descriptor == b"Ljava/lang/String;",
+                _ => false,
+            };
+            ensure!(fits, "Inconsistent constant value type");
+        }
+        self.declaration(field.attributes, field.signature, if field.is_static() { ONCE_PER_STATIC_FIELD } else { &[] })
+    }
+
+    fn method(&self, method: &Method) -> Result<()> {
+        check_method(method.name, method.descriptor, self.major)?;
+        let (is_constructor, in_interface) = (method.name == b"<init>", self.class.is_interface());
+        if method.name != b"<clinit>" && !flags::suit_method(method.access, is_constructor, in_interface, self.major) {
+            let (name, flags) = (to_str(method.name), method.access);
+            return Err(Error::Format(format!(
+                "Method {name} in class {UNKNOWN_CLASS} has illegal modifiers: {flags:#X}"
+            )));
+        }
+        ensure!(!(is_constructor && in_interface), "Interface cannot have a method named <init>");
+        let arguments = descriptor::parameter_slots(method.descriptor) + usize::from(!method.is_static());
+        ensure!(arguments <= MAX_ARGUMENT_SLOTS, "Too many arguments in method signature");
+        let has_body = method.access & (access::NATIVE | access::ABSTRACT) == 0;
+        match &method.code {
+            None => ensure!(!has_body, "Absent Code attribute in method that is not native or abstract"),
+            Some(code) => {
+                ensure!(has_body, "Code attribute in native or abstract methods");
+                ensure!(arguments <= code.max_locals.into(), "Arguments can't fit into locals");
+                self.code(code)?;
+            }
+        }
+        for index in method.exceptions.iter() {
+            ensure!(self.is_class(index), "Exception name has bad type at constant pool {index}");
+        }
+        self.declaration(method.attributes, method.signature, ONCE_PER_METHOD)
+    }
+
+    fn code(&self, code: &Code) -> Result<()> {
+        let length = code.bytes.len();
+        for handler in code.exception_table.iter() {
+            ensure!(handler.start < handler.end && handler.end.index() <= length, "Illegal exception table range");
+            ensure!(handler.handler.index() < length, "Illegal exception table handler");
+            let catches_a_class = handler.catch_type == 0 || self.is_class(handler.catch_type);
+            ensure!(catches_a_class, "Catch type in exception table has bad constant type");
+        }
+        ensure!(code.line_numbers().all(|line| line.start.index() < length), "Invalid pc in LineNumberTable");
+        for local in code.local_variables() {
+            let (start, pool) = (local.start.index(), &self.class.constants);
+            ensure!(start < length, "Invalid start_pc {start} in LocalVariableTable");
+            ensure!(
+                start + usize::from(local.length) <= length,
+                "Invalid length {} in LocalVariableTable",
+                local.length
+            );
+            let descriptor = pool.utf8(local.descriptor)?;
+            check_field(pool.utf8(local.name)?, descriptor)?;
+            let fits = usize::from(local.slot) + Kind::of(descriptor).slots() <= code.max_locals.into();
+            ensure!(fits, "Invalid index {} in LocalVariableTable", local.slot);
+        }
+        self.at_most_once(code.attributes, &["StackMapTable"])
+    }
+
+    fn class_attributes(&self) -> Result<()> {
+        let class = self.class;
+        let optional_class = |index| index == 0 || self.is_class(index);
+        let (source, host) = (class.source_file, class.nest_host);
+        ensure!(source == 0 || self.is_utf8(source), "Invalid SourceFile attribute at constant pool index {source}");
+        if let Some(enclosing) = class.enclosing_method {
+            ensure!(
+                self.is_class(enclosing.class),
+                "Invalid or out-of-bounds class index in EnclosingMethod attribute"
+            );
+            let names_a_method = enclosing.method == 0 || class.constants.name_and_type(enclosing.method).is_ok();
+            ensure!(names_a_method, "Invalid or out-of-bounds method index in EnclosingMethod attribute");
+        }
+        ensure!(optional_class(host), "Nest-host class_info_index {host} has bad constant type");
+        ensure!(host == 0 || class.nest_members.is_empty(), "Conflicting NestHost and NestMembers attributes");
+        for index in class.nest_members.iter() {
+            ensure!(self.is_class(index), "Nest member class_info_index {index} has bad constant type");
+        }
+        if let Some(permitted) = class.permitted_subclasses {
+            ensure!(class.access & access::FINAL == 0, "PermittedSubclasses attribute in final class");
+            for index in permitted.iter() {
+                ensure!(self.is_class(index), "Permitted subclass class_info_index {index} has bad constant type");
+            }
+        }
+        for component in class.record_components.iter().flatten() {
+            check_field(
+                class.constants.utf8(component.name_index)?,
+                class.constants.utf8(component.descriptor_index)?,
+            )?;
+            self.declaration(component.attributes, component.signature, &[])?;
+        }
+        self.declaration(class.attributes, class.signature, ONCE_PER_CLASS)
+    }
+
+    fn inner_classes(&self) -> Result<()> {
+        for entry in self.class.inner_classes.iter() {
+            let (inner, outer, name) = (entry.inner_class, entry.outer_class, entry.name);
+            ensure!(self.is_class(inner), "inner_class_info_index {inner} has bad constant type");
+            if outer != 0 {
+                ensure!(self.is_class(outer), "outer_class_info_index {outer} has bad constant type");
+                ensure!(!self.class.constants.class_name(outer)?.starts_with(b"["), "Outer class is an array class");
+            }
+            ensure!(name == 0 || self.is_utf8(name), "inner_name_index {name} has bad constant type");
+            ensure!(inner != outer, "Class is both outer and inner class");
+            self.class_flags(entry.access & access::INNER_CLASS_FLAGS)?;
+        }
+        Ok(())
+    }
+
+    fn declaration(&self, attributes: Attributes, signature: u16, once: &[&str]) -> Result<()> {
+        ensure!(
+            signature == 0 || self.is_utf8(signature),
+            "Invalid constant pool index {signature} in Signature attribute"
+        );
+        self.at_most_once(attributes, ONCE_PER_DECLARATION)?;
+        self.at_most_once(attributes, once)
+    }
+
+    fn at_most_once(&self, attributes: Attributes, names: &[&str]) -> Result<()> {
+        let mut seen = 0_u32;
+        for attribute in attributes.iter() {
+            let name = self.class.constants.utf8(attribute.name_index)?;
+            if let Some(position) = names.iter().position(|once| once.as_bytes() == name) {
+                ensure!(
+                    seen & 1 << position == 0 || self.major < first_major(name),
+                    "Multiple {} attributes",
+                    names[position]
+                );
+                seen |= 1 << position;
+            }
+        }
+        Ok(())
+    }
+}
