@@ -24,6 +24,8 @@ impl Env {
             return Ok(());
         }
         class.direct_supertypes().try_for_each(|supertype| self.link_class(supertype))?;
+        // Threads may verify a class at the same time. They agree, and none holds a lock while a loader runs.
+        super::verify::verify(self, class)?;
         let (loaded, linked) = (ClassState::Loaded as u8, ClassState::Linked as u8);
         let _ = class.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire);
         Ok(())

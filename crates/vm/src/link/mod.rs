@@ -12,6 +12,7 @@ mod members;
 pub mod messages;
 mod mirror;
 mod resolve;
+mod verify;
 
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
 pub use define::{Definition, Hidden, define};
