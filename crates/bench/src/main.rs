@@ -1,0 +1,175 @@
+//! Measures goblet beside `java`, GraalVM Native Image and C in one run. `scripts/bench` fetches the inputs and starts it.
+//!
+//! Every run of a program must print what `java` prints, and a build must give the same bytes with a cold cache as with
+//! a warm one. Executables run after their jar and goblet's cache are deleted.
+
+mod measure;
+mod table;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use clap::{Parser, ValueEnum};
+use classpath::Jdk;
+use measure::{Contender, checked_race, digest, race};
+use table::{Figure, row};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Hello world ends so soon that it takes this many runs for each round to get a steady median.
+const START_UPS_PER_ROUND: u32 = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Workload {
+    Hello,
+    Closure,
+}
+
+/// Measures goblet beside java, GraalVM Native Image and C
+#[derive(Parser)]
+struct Arguments {
+    /// What to measure [default: everything]
+    workload: Option<Workload>,
+    /// How often to run each command
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..1000))]
+    rounds: u32,
+    /// The goblet to measure
+    #[arg(long)]
+    goblet: PathBuf,
+    /// The folder with the unpacked npm packages
+    #[arg(long)]
+    inputs: PathBuf,
+    /// The folder with Hello.java and hello.c
+    #[arg(long)]
+    sources: PathBuf,
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let bench = Bench { jdk: Jdk::find(None)?, work: work.path(), arguments: &arguments };
+    let processors = fs::read_to_string("/proc/cpuinfo")?;
+    let model = processors.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
+    let cores = std::thread::available_parallelism()?;
+    println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
+    println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
+    table::heading();
+    if arguments.workload != Some(Workload::Closure) {
+        bench.hello()?;
+    }
+    if arguments.workload != Some(Workload::Hello) {
+        bench.closure()?;
+    }
+    Ok(())
+}
+
+struct Bench<'a> {
+    arguments: &'a Arguments,
+    jdk: Jdk,
+    /// The folder that every command runs in.
+    work: &'a Path,
+}
+
+/// One program's build, with goblet's cache empty and with it filled by the same build.
+struct Builds {
+    cold: Contender,
+    warm: Contender,
+    executable: PathBuf,
+}
+
+impl Bench<'_> {
+    fn hello(&self) -> Result<()> {
+        let sources = &self.arguments.sources;
+        self.copy(&sources.join("Hello.java"))?;
+        self.copy(&sources.join("hello.c"))?;
+        let compiled = Command::new("cc").args(["-O2", "-o", "hello-c", "hello.c"]).current_dir(self.work).status();
+        if !compiled.is_ok_and(|status| status.success()) {
+            return Err("cannot compile hello.c: the comparison with C needs a `cc`".into());
+        }
+        let mut javac = self.command(self.jdk.tool("javac")).args(["-d", "classes", "Hello.java"]);
+        javac.run()?;
+        let builds = self.build("hello", &["-cp", "classes", "Hello"], Some(&mut javac))?;
+
+        let mut java = self.command(self.jdk.tool("java")).args(["-cp", "classes", "Hello"]);
+        let mut own = self.command(&builds.executable);
+        let mut c = self.command(self.work.join("hello-c"));
+        checked_race(self.arguments.rounds * START_UPS_PER_ROUND, &mut [&mut java, &mut own, &mut c])?;
+
+        let (time, memory) = (Figure::time, Figure::memory);
+        row("Hello world, start to exit", time(&own), &[("`java`", time(&java)), ("C", time(&c))]);
+        row("Hello world, memory", memory(&own), &[("`java`", memory(&java))]);
+        row("Hello world, file", size(&builds.executable)?, &[]);
+        row("Building hello world", time(&builds.warm), &[("`javac`", time(&javac))]);
+        row("Building hello world, cold cache", time(&builds.cold), &[("`javac`", time(&javac))]);
+        Ok(())
+    }
+
+    fn closure(&self) -> Result<()> {
+        let inputs = &self.arguments.inputs;
+        let jar = std::path::absolute(inputs.join("google-closure-compiler-java/compiler.jar"))?;
+        let native_image = std::path::absolute(inputs.join("google-closure-compiler-linux/compiler"))?;
+        self.copy(&inputs.join("lodash/lodash.js"))?;
+        self.copy(&jar)?;
+        let builds = self.build("closure", &["-jar", "compiler.jar"], None)?;
+        fs::remove_file(self.work.join("compiler.jar"))?;
+
+        let job = ["--js", "lodash.js", "--warning_level", "QUIET"];
+        let mut java = self.command(self.jdk.tool("java")).args([Path::new("-jar"), &jar]).args(job);
+        let mut own = self.command(&builds.executable).args(job);
+        let mut peer = self.command(&native_image).args(job);
+        checked_race(self.arguments.rounds, &mut [&mut java, &mut own, &mut peer])?;
+
+        let (time, memory) = (Figure::time, Figure::memory);
+        row("Closure on lodash", time(&own), &[("`java`", time(&java)), ("Native Image", time(&peer))]);
+        row("Closure on lodash, memory", memory(&own), &[("`java`", memory(&java)), ("Native Image", memory(&peer))]);
+        row("Closure, file", size(&builds.executable)?, &[("Native Image", size(&native_image)?)]);
+        row("Building Closure", time(&builds.warm), &[("its lodash run on `java`", time(&java))]);
+        row("Building Closure, cold cache", time(&builds.cold), &[("its lodash run on `java`", time(&java))]);
+        row("Building Closure, memory", Figure::Bytes(builds.cold.peak_bytes().max(builds.warm.peak_bytes())), &[]);
+        Ok(())
+    }
+
+    fn build(&self, name: &str, program: &[&str], peer: Option<&mut Contender>) -> Result<Builds> {
+        let cache = self.work.join("cache");
+        let goblet = std::path::absolute(&self.arguments.goblet)?;
+        let build = |output: &Path| {
+            let mut build = self.command(&goblet).args(["build", "-o"]).args([output]).args(program);
+            build.command.env("JAVA_HOME", self.jdk.home()).env("XDG_CACHE_HOME", &cache);
+            build
+        };
+        let (executable, twin) = (self.work.join(name), self.work.join(format!("{name}-cold")));
+        let (mut cold, mut warm) = (build(&twin).with_cold_cache(&cache), build(&executable));
+        race(self.arguments.rounds, &mut [&mut cold, &mut warm].into_iter().chain(peer).collect::<Vec<_>>())?;
+        if digest(File::open(&executable)?)? != digest(File::open(&twin)?)? {
+            return Err(format!("two builds of {name} differ").into());
+        }
+        if cache.exists() {
+            fs::remove_dir_all(&cache)?;
+        }
+        Ok(Builds { cold, warm, executable })
+    }
+
+    fn command(&self, program: impl AsRef<Path>) -> Contender {
+        Contender::new(program, self.work)
+    }
+
+    fn copy(&self, file: &Path) -> Result<()> {
+        let copy = self.work.join(file.file_name().unwrap_or_default());
+        fs::copy(file, copy).map_err(|error| format!("cannot read `{}`: {error}", file.display()))?;
+        Ok(())
+    }
+}
+
+fn size(file: &Path) -> Result<Figure> {
+    Ok(Figure::Bytes(fs::metadata(file)?.len()))
+}

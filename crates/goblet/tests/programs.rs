@@ -1,0 +1,167 @@
+//! Runs each `programs/NAME.java` under `java` and under goblet in each mode, and compares output and exit status.
+//!
+//! A test is named `MODE::NAME` or `MODE+STRESS::NAME`, so `cargo test --test programs compiled::` picks a mode. A
+//! program is one top-level class. It starts in an empty folder, and asks for stress runs in its first line:
+//!
+//! ```text
+//! // stress: collect few-registers
+//! ```
+//!
+//! Class files and `java`'s results are kept under the target folder, keyed by the source and the JDK.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use classpath::Jdk;
+use libtest_mimic::{Arguments, Failed, Trial};
+use support::{Outcome, goblet, isolated, run};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Interpreted,
+    Compiled,
+    Built,
+}
+
+const MODES: [(&str, Mode); 3] =
+    [("interpreted", Mode::Interpreted), ("compiled", Mode::Compiled), ("built", Mode::Built)];
+
+/// The modes that goblet has. Tests of the others run only with `--ignored`.
+const AVAILABLE: &[Mode] = &[];
+
+/// A switch that makes a rare path common.
+struct Stress {
+    name: &'static str,
+    option: &'static str,
+    modes: &'static [Mode],
+}
+
+const STRESSES: &[Stress] = &[
+    Stress { name: "collect", option: "-XX:+CollectAlways", modes: &[Mode::Interpreted, Mode::Compiled, Mode::Built] },
+    Stress { name: "few-registers", option: "-XX:+FewRegisters", modes: &[Mode::Compiled] },
+];
+
+struct Program {
+    name: String,
+    source: PathBuf,
+    stresses: Vec<&'static Stress>,
+    /// Holds this program's class files and no others.
+    classes: PathBuf,
+    jdk: Jdk,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::from_args();
+    let trials = match programs() {
+        Ok(programs) => programs.into_iter().flat_map(trials).collect(),
+        Err(failure) => vec![Trial::test("set_up", || Err(failure))],
+    };
+    libtest_mimic::run(&arguments, trials).exit_code()
+}
+
+fn trials(program: Program) -> Vec<Trial> {
+    let program = Arc::new(program);
+    let mut trials = Vec::new();
+    for (mode_name, mode) in MODES {
+        let stresses = program.stresses.iter().filter(|stress| stress.modes.contains(&mode));
+        for stress in [None].into_iter().chain(stresses.copied().map(Some)) {
+            let suffix = stress.map(|stress| format!("+{}", stress.name)).unwrap_or_default();
+            let name = format!("{mode_name}{suffix}::{}", program.name);
+            let program = Arc::clone(&program);
+            let test = move || program.run(mode, stress.map(|stress| stress.option))?.matches(&program.expected()?);
+            trials.push(Trial::test(name, test).with_ignored_flag(!AVAILABLE.contains(&mode)));
+        }
+    }
+    trials
+}
+
+/// Finds the programs, and compiles those that changed.
+fn programs() -> Result<Vec<Program>, Failed> {
+    let jdk = Jdk::find(None)?;
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
+    fs::create_dir_all(&cache)?;
+    let mut programs = Vec::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs"))? {
+        let source = entry?.path();
+        if source.extension().is_some_and(|extension| extension == "java") {
+            programs.push(Program::read(source, &jdk, &cache)?);
+        }
+    }
+    programs.sort_by(|a, b| a.name.cmp(&b.name));
+    let changed: Vec<_> = programs.iter().filter(|program| !program.classes.exists()).collect();
+    if !changed.is_empty() {
+        compile(&changed, &jdk, &cache)?;
+    }
+    Ok(programs)
+}
+
+/// One `javac` compiles them all, because it takes longer to start than to compile a program.
+fn compile(programs: &[&Program], jdk: &Jdk, cache: &Path) -> Result<(), Failed> {
+    let output = tempfile::tempdir_in(cache)?;
+    let sources = programs.iter().map(|program| &program.source);
+    run(isolated(jdk.tool("javac")).arg("-d").arg(output.path()).args(sources))?.succeeded()?;
+    for class in fs::read_dir(output.path())?.collect::<Result<Vec<_>, _>>()? {
+        let file = class.file_name().to_string_lossy().into_owned();
+        let folder = output.path().join(file.split(['$', '.']).next().unwrap_or_default());
+        fs::create_dir_all(&folder)?;
+        fs::rename(class.path(), folder.join(file))?;
+    }
+    for program in programs {
+        let moved = fs::rename(output.path().join(&program.name), &program.classes);
+        // Another run of the tests may have been first.
+        if !program.classes.exists() {
+            moved?;
+        }
+    }
+    Ok(())
+}
+
+impl Program {
+    fn read(source: PathBuf, jdk: &Jdk, cache: &Path) -> Result<Self, Failed> {
+        let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let text = fs::read_to_string(&source)?;
+        let wanted = text.lines().next().and_then(|line| line.strip_prefix("// stress:")).unwrap_or_default();
+        let stresses = wanted.split_whitespace().map(|word| {
+            let stress = STRESSES.iter().find(|stress| stress.name == word);
+            stress.ok_or_else(|| format!("{name}.java asks for the unknown stress `{word}`"))
+        });
+        let stresses = stresses.collect::<Result<_, _>>()?;
+        let key = blake3::hash(format!("{jdk:?}{text}").as_bytes()).to_hex();
+        Ok(Self { classes: cache.join(format!("{name}-{key:.12}")), name, source, stresses, jdk: jdk.clone() })
+    }
+
+    /// What the program does under `java`.
+    fn expected(&self) -> Result<String, Failed> {
+        let path = self.classes.with_extension("expected");
+        if let Ok(transcript) = fs::read_to_string(&path) {
+            return Ok(transcript);
+        }
+        let transcript =
+            run(isolated(self.jdk.tool("java")).arg("-cp").arg(&self.classes).arg(&self.name))?.transcript();
+        let file = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR"))?;
+        fs::write(&file, &transcript)?;
+        file.persist(path)?;
+        Ok(transcript)
+    }
+
+    fn run(&self, mode: Mode, stress: Option<&str>) -> Result<Outcome, Failed> {
+        let options: &[&str] = match mode {
+            Mode::Interpreted => &["-Xint"],
+            Mode::Compiled => &["-Xcomp", "-XX:+VerifyCompiler"],
+            Mode::Built => return self.build_and_run(stress),
+        };
+        run(goblet(&self.jdk).arg("run").args(options).args(stress).arg("-cp").arg(&self.classes).arg(&self.name))
+    }
+
+    fn build_and_run(&self, stress: Option<&str>) -> Result<Outcome, Failed> {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+        let executable = folder.path().join(&self.name);
+        let mut build = goblet(&self.jdk);
+        run(build.args(["build", "-o"]).arg(&executable).arg("-cp").arg(&self.classes).arg(&self.name))?.succeeded()?;
+        run(isolated(executable).envs(stress.map(|option| ("GOBLET_OPTS", option))))
+    }
+}

@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Shared by the other scripts: goes to the top of the checkout, and fetches what is missing.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+
+fail() {
+    printf 'error: %s\n  hint: %s\n' "$1" "$2" >&2
+    exit 1
+}
+
+# Exports JAVA_HOME, set to a JDK 25. Without one, installs conda-forge's where goblet looks for it too.
+need_jdk() {
+    local fetched="${XDG_CACHE_HOME:-$HOME/.cache}/goblet/jdk-25" on_path home
+    on_path=$(realpath -m "$(command -v javac || echo javac)")
+    for home in "${JAVA_HOME:-}" "${on_path%/bin/javac}" /usr/lib/jvm/* "$HOME"/.sdkman/candidates/java/* "$fetched/lib/jvm"; do
+        if [[ -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="25[."]' "$home/release"; then
+            export JAVA_HOME=$home
+            return
+        fi
+    done
+    command -v micromamba >/dev/null ||
+        fail "there is no JDK 25, and no micromamba to fetch one" "install either, or set JAVA_HOME to a JDK 25"
+    micromamba create --yes --quiet --prefix "$fetched" --channel conda-forge openjdk=25 >&2
+    export JAVA_HOME=$fetched/lib/jvm
+}
+
+# Unpacks an npm package into target/inputs/NAME. Takes its name, version and SHA-256.
+need_package() {
+    local name=$1 version=$2 checksum=$3 folder=$target/inputs/$1 work
+    grep -qs "\"version\": \"$version\"" "$folder/package.json" && return
+    command -v npm >/dev/null || fail "there is no npm to fetch $name" "install Node.js"
+    mkdir -p "$target/inputs"
+    work=$(mktemp -d "$folder.XXXXXX")
+    (cd "$work" && npm pack --loglevel=error "$name@$version" >/dev/null)
+    sha256sum --check --status <<<"$checksum  $work/$name-$version.tgz" ||
+        fail "$name@$version is not the file that was pinned" "check which registry npm uses"
+    tar -xzf "$work/$name-$version.tgz" -C "$work"
+    rm -rf "$folder"
+    mv "$work/package" "$folder"
+    rm -rf "$work"
+}
+
+closure_version=20261109.0.0
+
+# Closure Compiler, and lodash for it to minify.
+need_closure() {
+    need_package google-closure-compiler-java $closure_version 4a2e3294e51ea009bbdc241611db10bdad3058692ce8e1abdef8c50cd8b969b8
+    need_package lodash 4.17.21 6a087ac9e5702a0c9d60fbcd48696012646ec8df1491dea472b150e79fcaf804
+}
+
+# Google's GraalVM Native Image build of the same Closure Compiler.
+need_native_closure() {
+    need_package google-closure-compiler-linux $closure_version ec1a11763a5ee4c7123cd92ad0f0f1b442642a40065faaf54da76b43666f9625
+}
