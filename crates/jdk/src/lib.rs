@@ -1,3 +1,23 @@
 //! What the JDK's class library asks of a VM: native methods, boot and process state.
 //!
 //! This crate is internal to goblet: its API changes without notice.
+//!
+//! Start at [`run`], which is all that `java` does. A build and its executable share out the same steps.
+
+mod boot;
+mod clock;
+mod invoke;
+mod lang;
+mod launch;
+mod misc;
+mod options;
+mod properties;
+mod reflect;
+
+use boot::options;
+pub use boot::{BootError, boot, configure};
+pub use launch::{Entry, Main, exit, load_main, run, run_main};
+pub use options::{AssertionRule, AssertionScope, OptionError, Options};
+
+/// Every native method. An image names them by their positions here.
+const NATIVES: &[&[vm::Natives]] = &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES];

@@ -1,7 +1,8 @@
 //! The stack traces that exceptions carry.
 //!
 //! A backtrace is an `Object[]`. Element 0 is an `int[]` with `method slot << 16 | bci` for each frame, and the other
-//! elements are the frames' classes. So it keeps those classes loaded and holds no link to metadata.
+//! elements are the frames' classes. So it keeps those classes loaded and holds no link to metadata. One `int` too
+//! many says that the exception was made in a hidden frame.
 
 use crate::frame::Activation;
 use crate::meta::MethodFlags;
@@ -11,23 +12,26 @@ static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwabl
 static DEPTH: JavaField<i32> = JavaField::new("java/lang/Throwable", "depth");
 
 /// HotSpot's `MaxJavaStackTraceDepth`.
-const MAX_DEPTH: usize = 1024;
+pub const MAX_DEPTH: usize = 1024;
 
 /// Records the current stack in `exception`, without the frames that are making it.
 pub fn fill_in(env: &mut Env, exception: Handle) -> Result<()> {
     let class = exception.class();
     let own = |frame: &Activation, name: &str| frame.method.name == name && class.is_subtype_of(frame.method.holder);
     let frames = env.thread().activations().skip_while(|frame| own(frame, "fillInStackTrace"));
-    let frames = frames.skip_while(|frame| own(frame, "<init>"));
-    let frames: Vec<_> = frames.filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN)).take(MAX_DEPTH).collect();
-    let backtrace = encode(env, &frames)?;
+    let mut frames = frames.skip_while(|frame| own(frame, "<init>")).peekable();
+    let is_hidden = |frame: &Activation| frame.method.flags.has(MethodFlags::HIDDEN);
+    let hidden_origin = frames.peek().is_some_and(is_hidden);
+    let frames: Vec<_> = frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).collect();
+    let backtrace = encode(env, &frames, hidden_origin)?;
     BACKTRACE.set(exception, backtrace);
     DEPTH.set(exception, frames.len() as i32);
     Ok(())
 }
 
-fn encode(env: &mut Env, frames: &[Activation]) -> Result<Handle> {
-    let positions: Vec<i32> = frames.iter().map(|at| i32::from(at.method.slot) << 16 | i32::from(at.bci)).collect();
+fn encode(env: &mut Env, frames: &[Activation], hidden_origin: bool) -> Result<Handle> {
+    let positions = frames.iter().map(|at| i32::from(at.method.slot) << 16 | i32::from(at.bci));
+    let positions: Vec<i32> = positions.chain(hidden_origin.then_some(0)).collect();
     let positions = env.new_primitive_array(&positions)?;
     let backtrace = env.new_array(Known::ObjectArray.class(), frames.len() + 1)?;
     env.set_element(backtrace, 0, positions);
@@ -40,11 +44,18 @@ fn encode(env: &mut Env, frames: &[Activation]) -> Result<Handle> {
 /// The frames in a backtrace, newest first.
 pub fn decode(env: &Env, backtrace: Handle) -> Vec<Activation> {
     let positions = env.elements::<i32>(env.element(backtrace, 0).expect("a backtrace has positions"));
-    let frames = positions.iter().enumerate().map(|(index, &position)| {
+    let frames = positions.iter().take(backtrace.length() - 1).enumerate().map(|(index, &position)| {
         let class = env.element(backtrace, index + 1).expect("a frame has a class").as_class();
         Activation { method: class.methods[(position as u32 >> 16) as usize], bci: position as u16 }
     });
     frames.collect()
+}
+
+/// The frame that made `exception`, unless it is hidden.
+pub fn origin(env: &Env, exception: Handle) -> Option<Activation> {
+    let backtrace = BACKTRACE.get(env, exception)?;
+    let positions = env.element(backtrace, 0)?;
+    decode(env, backtrace).first().copied().filter(|_| positions.length() < backtrace.length())
 }
 
 /// The frames that `exception` recorded.

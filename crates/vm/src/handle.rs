@@ -118,6 +118,8 @@ pub enum Global {
     SystemThreadGroup,
     MainThreadGroup,
     MainThread,
+    /// A `long[]` that holds the next thread identifier.
+    ThreadIdentifiers,
     /// A list of the threads that were started during a build: `Object[] { thread, rest }`.
     DeferredThreads,
 }

@@ -36,6 +36,11 @@ pub fn with_stack<T: Send>(java_stack: usize, body: impl FnOnce() -> T + Send) -
     })
 }
 
+/// An OS thread with room for `java_stack` bytes of Java frames.
+pub fn os_thread(java_stack: usize) -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(java_stack.max(MIN_STACK).saturating_add(RUNTIME_STACK))
+}
+
 /// Makes the calling OS thread a VM thread, whose Java frames may take `java_stack` bytes below the caller's.
 pub fn attach(java_stack: usize, daemon: bool) -> Env {
     let thread = Thread::new(daemon);
@@ -99,8 +104,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     bind(&thread, object);
     threads().add(thread.clone());
     let child = thread.clone();
-    let builder = std::thread::Builder::new().stack_size(java_stack.max(MIN_STACK).saturating_add(RUNTIME_STACK));
-    if builder.spawn(move || run(enter(&child, java_stack))).is_err() {
+    if os_thread(java_stack).spawn(move || run(enter(&child, java_stack))).is_err() {
         let mut threads = threads();
         EETOP.set(object, 0);
         threads.all.retain(|other| !Arc::ptr_eq(other, &thread));

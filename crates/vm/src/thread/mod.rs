@@ -14,7 +14,7 @@ use std::sync::{Arc, Weak};
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
 pub use lifecycle::{
-    attach, detach, find, finish, set_thread_object, start, start_deferred, wait_for_non_daemons, with_stack,
+    attach, detach, find, finish, os_thread, set_thread_object, start, start_deferred, wait_for_non_daemons, with_stack,
 };
 pub use safepoint::{all_threads, stop_the_world};
 pub use wait::{Status, interrupt, is_interrupted, park, set_status, sleep, unpark};
@@ -133,6 +133,11 @@ impl Thread {
     #[inline]
     pub fn handles(&self) -> &Handles {
         &self.handles
+    }
+
+    /// The object whose monitor the thread waits for or on.
+    pub fn blocked_on(&self, env: &crate::Env) -> Option<crate::Handle> {
+        env.nullable(self.blocked_on.load(Ordering::Relaxed))
     }
 
     /// The next identity hash, by xorshift.

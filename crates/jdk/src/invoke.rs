@@ -1,0 +1,270 @@
+//! `java.lang.invoke.MethodHandleNatives`, which resolves the `MemberName`s that method handles are made of.
+//!
+//! A resolved `MemberName` names a method by its `ResolvedMethodName`, which is all that the linker stubs read, and a
+//! field by its class and, in the injected `vmindex`, its slot there.
+
+use std::sync::atomic::{Ordering, fence};
+
+use classfile::ReferenceKind;
+use vm::link::{self, access};
+use vm::meta::{Dispatch, MethodFlags};
+use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Symbol, Value};
+use vm::{links, natives, nothing};
+
+use crate::reflect;
+
+pub(crate) const NATIVES: &[Natives] = &[natives!(
+    "java/lang/invoke/MethodHandleNatives",
+    [
+        ("expand", "(Ljava/lang/invoke/MemberName;)V", expand),
+        ("getMemberVMInfo", "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;", member_vm_info),
+        // The library compares its constants with those that the VM lists here, which are none.
+        ("getNamedCon", "(I[Ljava/lang/Object;)I", |_: &mut Env| 0),
+        ("init", "(Ljava/lang/invoke/MemberName;Ljava/lang/Object;)V", init),
+        ("objectFieldOffset", "(Ljava/lang/invoke/MemberName;)J", field_offset),
+        ("registerNatives", "()V", nothing),
+        ("resolve", "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;IZ)Ljava/lang/invoke/MemberName;", resolve),
+        ("setCallSiteTargetNormal", "(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V", set_target),
+        ("setCallSiteTargetVolatile", "(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V", set_target),
+        ("staticFieldBase", "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;", static_field_base),
+        ("staticFieldOffset", "(Ljava/lang/invoke/MemberName;)J", field_offset),
+    ]
+)];
+
+const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
+static CLASS: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "clazz");
+static NAME: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "name");
+static TYPE: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "type");
+static FLAGS: JavaField<i32> = JavaField::new(MEMBER_NAME, "flags");
+static METHOD: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "method");
+static FIELD_SLOT: JavaField<i32> = JavaField::new(MEMBER_NAME, "vmindex");
+
+/// The bits of `MemberName.flags` above the modifiers.
+const IS_METHOD: i32 = 0x1_0000;
+const IS_CONSTRUCTOR: i32 = 0x2_0000;
+const IS_FIELD: i32 = 0x4_0000;
+const CALLER_SENSITIVE: i32 = 0x10_0000;
+const TRUSTED_FINAL: i32 = 0x20_0000;
+const HIDDEN_MEMBER: i32 = 0x40_0000;
+const KIND_SHIFT: u32 = 24;
+
+/// A method's modifiers and marks, as `MemberName` and `StackWalker` keep them.
+pub(crate) fn method_flags(method: Link<Method>) -> i32 {
+    let mark = |flag, bit| if method.flags.has(flag) { bit } else { 0 };
+    i32::from(method.access)
+        | mark(MethodFlags::CALLER_SENSITIVE, CALLER_SENSITIVE)
+        | mark(MethodFlags::HIDDEN, HIDDEN_MEMBER)
+}
+
+pub(crate) fn resolved_method_name(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+    const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
+    static HOLDER: JavaField<Option<Handle>> = JavaField::new(RESOLVED, "vmholder");
+    let class = env.boot_class(RESOLVED)?;
+    let resolved = env.allocate(class)?;
+    links::METHOD.set(resolved, method);
+    HOLDER.set(resolved, env.mirror(method.holder));
+    Ok(resolved)
+}
+
+/// Makes `member` stand for a call of `method` through `named`, which dispatches unless `is_special`.
+fn fill_method(
+    env: &mut Env,
+    member: Handle,
+    named: Link<Class>,
+    method: Link<Method>,
+    is_special: bool,
+) -> Result<()> {
+    let (kind, class) = match method.dispatch {
+        _ if method.is_static() => (ReferenceKind::InvokeStatic, method.holder),
+        _ if is_special => (ReferenceKind::InvokeSpecial, method.holder),
+        Dispatch::Direct => (ReferenceKind::InvokeSpecial, method.holder),
+        Dispatch::Virtual => (ReferenceKind::InvokeVirtual, method.holder),
+        Dispatch::Interface if named.is_interface() => (ReferenceKind::InvokeInterface, method.holder),
+        // The library expects a class that inherits an interface's method to have it as a virtual one.
+        Dispatch::Interface => (ReferenceKind::InvokeVirtual, named),
+    };
+    METHOD.set(member, resolved_method_name(env, method)?);
+    let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
+    FLAGS.set(member, method_flags(method) | sort | (kind as i32) << KIND_SHIFT);
+    CLASS.set(member, env.mirror(class));
+    Ok(())
+}
+
+fn fill_field(env: &Env, member: Handle, field: Link<Field>, is_setter: bool) {
+    let kind = match (field.is_static(), is_setter) {
+        (false, false) => ReferenceKind::GetField,
+        (false, true) => ReferenceKind::PutField,
+        (true, false) => ReferenceKind::GetStatic,
+        (true, true) => ReferenceKind::PutStatic,
+    };
+    let trust = if reflect::is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
+    FLAGS.set(member, i32::from(field.access) | IS_FIELD | trust | (kind as i32) << KIND_SHIFT);
+    FIELD_SLOT.set(member, field.slot.cast_signed());
+    CLASS.set(member, env.mirror(field.holder));
+}
+
+/// Fills `member` from a reflective object. The library handles a signature-polymorphic method itself.
+fn init(env: &mut Env, member: Handle, reflected: Handle) -> Result<()> {
+    if reflected.class().name == "java/lang/reflect/Field" {
+        fill_field(env, member, reflect::field_of(env, reflected), false);
+        return Ok(());
+    }
+    let method = reflect::method_of(env, reflected);
+    if link::is_signature_polymorphic(method.holder, method.name) {
+        return Ok(());
+    }
+    fill_method(env, member, method.holder, method, false)
+}
+
+fn push_descriptor(text: &mut Vec<u8>, class: Link<Class>) {
+    match class.kind {
+        Kind::Reference if class.is_array() => text.extend(class.name.bytes()),
+        Kind::Reference => text.extend([b"L", class.name.bytes(), b";"].into_iter().flatten()),
+        primitive => text.push(primitive.letter()),
+    }
+}
+
+/// The descriptor of a `Class`, a `MethodType` or a `String` that is one already.
+fn descriptor_of(env: &Env, member_type: Handle) -> Symbol {
+    static RESULT: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "rtype");
+    static PARAMETERS: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "ptypes");
+    let mut text = Vec::new();
+    if member_type.class() == Known::String.class() {
+        text = env.string_mutf8(member_type);
+    } else if member_type.class() == Known::Class.class() {
+        push_descriptor(&mut text, member_type.as_class());
+    } else if let (Some(parameters), Some(result)) = (PARAMETERS.get(env, member_type), RESULT.get(env, member_type)) {
+        text.push(b'(');
+        for parameter in (0..parameters.length()).filter_map(|index| env.element(parameters, index)) {
+            push_descriptor(&mut text, parameter.as_class());
+        }
+        text.push(b')');
+        push_descriptor(&mut text, result.as_class());
+    }
+    Symbol::new(text)
+}
+
+fn reference_kind(env: &Env, member: Handle) -> Option<ReferenceKind> {
+    ReferenceKind::from_u8((FLAGS.get(env, member) >> KIND_SHIFT & 0xf) as u8)
+}
+
+fn resolve(
+    env: &mut Env,
+    member: Handle,
+    caller: Option<Link<Class>>,
+    _mode: i32,
+    speculative: bool,
+) -> Result<Option<Handle>> {
+    if METHOD.get(env, member).is_some() {
+        return Ok(Some(member));
+    }
+    match link_member(env, member, caller) {
+        Ok(()) => Ok(Some(member)),
+        Err(throw) if speculative => env.catch_only(throw, "java/lang/LinkageError").map(|_| None),
+        Err(throw) => Err(throw),
+    }
+}
+
+fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>) -> Result<()> {
+    let parts = (CLASS.get(env, member), NAME.get(env, member), TYPE.get(env, member), reference_kind(env, member));
+    let (Some(named), Some(name), Some(member_type), Some(kind)) = parts else {
+        return Err(env.throw("java/lang/IllegalArgumentException", "nothing to resolve"));
+    };
+    let (named, name, descriptor) =
+        (named.as_class(), Symbol::new(env.string_mutf8(name)), descriptor_of(env, member_type));
+    if caller.is_some_and(|caller| !access::can_access_class(caller, named)) {
+        return Err(env.throw("java/lang/IllegalAccessError", named));
+    }
+    env.link_class(named)?;
+    if FLAGS.get(env, member) & IS_FIELD != 0 {
+        // The library checks access to a field itself.
+        let field =
+            link::find_field(named, name, descriptor).ok_or_else(|| env.throw("java/lang/NoSuchFieldError", name))?;
+        fill_field(env, member, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
+        return Ok(());
+    }
+    let method = find_method(env, named, name, descriptor, kind)?;
+    caller.map_or(Ok(()), |caller| access::check_method(env, caller, named, method))?;
+    let is_special = matches!(kind, ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial);
+    let method = if is_special { link::special_target(env, named, named, method)? } else { method };
+    fill_method(env, member, named, method, is_special)
+}
+
+fn find_method(
+    env: &mut Env,
+    named: Link<Class>,
+    name: Symbol,
+    descriptor: Symbol,
+    kind: ReferenceKind,
+) -> Result<Link<Method>> {
+    // `invoke`, `invokeExact` and the access modes have no method behind them.
+    let is_unlinked = link::is_signature_polymorphic(named, name) && link::linker(name, descriptor).is_none();
+    if is_unlinked || name == "<clinit>" || named.is_primitive() {
+        return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
+    }
+    let method = link::lookup_method(env, named, name, descriptor)?;
+    let complaint = match kind {
+        ReferenceKind::InvokeVirtual if named.is_interface() => {
+            format!("Found interface {named}, but class was expected")
+        }
+        ReferenceKind::InvokeInterface if !named.is_interface() => {
+            format!("Found class {named}, but interface was expected")
+        }
+        ReferenceKind::InvokeStatic if method.is_static() => return Ok(method),
+        ReferenceKind::InvokeStatic => format!("Expected static method '{}'", method.external_name()),
+        _ if method.is_static() => format!("Expecting non-static method '{}'", method.external_name()),
+        _ => return Ok(method),
+    };
+    Err(env.throw("java/lang/IncompatibleClassChangeError", complaint))
+}
+
+fn field_of(env: &mut Env, member: Handle) -> Result<Link<Field>> {
+    let class = CLASS.get(env, member).filter(|_| FLAGS.get(env, member) & IS_FIELD != 0).map(Handle::as_class);
+    let field = class.and_then(|class| class.fields.get(FIELD_SLOT.get(env, member) as usize).copied());
+    field.ok_or_else(|| env.throw("java/lang/InternalError", "mname not resolved"))
+}
+
+/// Fills in the class, name and type that a resolved member lacks.
+fn expand(env: &mut Env, member: Handle) -> Result<()> {
+    let (class, name, descriptor) = match METHOD.get(env, member).and_then(|name| links::METHOD.get(name.get())) {
+        Some(method) => (method.holder, method.name, method.descriptor),
+        None => field_of(env, member).map(|field| (field.holder, field.name, field.descriptor))?,
+    };
+    if CLASS.get(env, member).is_none() {
+        CLASS.set(member, env.mirror(class));
+    }
+    if NAME.get(env, member).is_none() {
+        NAME.set(member, env.symbol_string(name)?);
+    }
+    if TYPE.get(env, member).is_none() {
+        TYPE.set(member, env.new_string_mutf8(&descriptor)?);
+    }
+    Ok(())
+}
+
+/// What the library's assertions check: an offset or a table index, and what it is in.
+fn member_vm_info(env: &mut Env, member: Handle) -> Result<Handle> {
+    let dispatches =
+        matches!(reference_kind(env, member), Some(ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface));
+    let (index, target) = match METHOD.get(env, member).and_then(|name| links::METHOD.get(name.get())) {
+        Some(method) => (if dispatches { method.dispatch_index.into() } else { -1 }, Some(member)),
+        None => (field_offset(env, member)?, CLASS.get(env, member)),
+    };
+    let index = env.boxed(Kind::Long, Value::Long(index))?;
+    env.new_objects(&[index, target])
+}
+
+fn field_offset(env: &mut Env, member: Handle) -> Result<i64> {
+    Ok(field_of(env, member)?.offset.into())
+}
+
+fn static_field_base(env: &mut Env, member: Handle) -> Result<Option<Handle>> {
+    Ok(field_of(env, member)?.statics().get().map(|statics| env.handle(statics)))
+}
+
+/// No code depends on a target without checking it, so changing one is only a store.
+fn set_target(_: &mut Env, site: Handle, target: Handle) {
+    static TARGET: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/CallSite", "target");
+    TARGET.set(site, target);
+    fence(Ordering::SeqCst);
+}

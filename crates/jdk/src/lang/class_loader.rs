@@ -1,0 +1,180 @@
+//! `java.lang.ClassLoader` and `jdk.internal.loader.BootLoader`.
+
+use std::sync::atomic::Ordering;
+
+use vm::link::{self, Definition, Hidden, loader_of};
+use vm::meta::Package;
+use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, Symbol, links, natives, nothing, world};
+
+use crate::AssertionScope;
+use crate::reflect::new_array_of;
+
+pub(crate) const CLASS_LOADER: Natives = natives!(
+    "java/lang/ClassLoader",
+    [
+        (
+            "defineClass0",
+            "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;[BIILjava/security/ProtectionDomain;ZILjava/lang/Object;)Ljava/lang/Class;",
+            define_for_lookup,
+        ),
+        (
+            "defineClass1",
+            "(Ljava/lang/ClassLoader;Ljava/lang/String;[BIILjava/security/ProtectionDomain;Ljava/lang/String;)Ljava/lang/Class;",
+            define_from_array,
+        ),
+        (
+            "defineClass2",
+            "(Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/nio/ByteBuffer;IILjava/security/ProtectionDomain;Ljava/lang/String;)Ljava/lang/Class;",
+            define_from_buffer,
+        ),
+        ("findBootstrapClass", "(Ljava/lang/String;)Ljava/lang/Class;", find_bootstrap_class),
+        ("findLoadedClass0", "(Ljava/lang/String;)Ljava/lang/Class;", find_loaded_class),
+        ("registerNatives", "()V", nothing),
+        ("retrieveDirectives", "()Ljava/lang/AssertionStatusDirectives;", retrieve_directives),
+    ]
+);
+
+pub(crate) const BOOT_LOADER: Natives = natives!(
+    "jdk/internal/loader/BootLoader",
+    [
+        ("getSystemPackageLocation", "(Ljava/lang/String;)Ljava/lang/String;", system_package_location),
+        ("getSystemPackageNames", "()[Ljava/lang/String;", system_package_names),
+        ("setBootLoaderUnnamedModule0", "(Ljava/lang/Module;)V", set_unnamed_module),
+    ]
+);
+
+type Object = Option<Handle>;
+
+/// The flags of `defineClass0`.
+const NESTMATE: i32 = 1;
+const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
+const VM_ANNOTATIONS: i32 = 8;
+
+/// A class or package name, with slashes for its dots.
+pub(super) fn internal_name(env: &Env, name: Handle) -> Vec<u8> {
+    env.string_mutf8(name).into_iter().map(|byte| if byte == b'.' { b'/' } else { byte }).collect()
+}
+
+/// Defining a class runs Java, during which the array may move or change.
+fn copy_of(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Vec<u8>> {
+    let part = env.elements::<u8>(array).get(offset as usize..).and_then(|rest| rest.get(..length as usize));
+    part.map(<[u8]>::to_vec).ok_or_else(|| env.throw_bare("java/lang/ArrayIndexOutOfBoundsException"))
+}
+
+fn definition<'a>(env: &Env, loader: Object, name: Object, bytes: &'a [u8], domain: Object) -> Definition<'a> {
+    let name = name.map(|name| Symbol::new(internal_name(env, name)));
+    Definition { name, protection_domain: domain, ..Definition::new(loader_of(env, loader), bytes) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+pub(crate) fn define_from_array(
+    env: &mut Env,
+    loader: Object,
+    name: Object,
+    array: Handle,
+    offset: i32,
+    length: i32,
+    domain: Object,
+    source: Object,
+) -> Result<Link<Class>> {
+    let (bytes, source) = (copy_of(env, array, offset, length)?, source.map(|source| env.string(source)));
+    link::define(env, Definition { source: source.as_deref(), ..definition(env, loader, name, &bytes, domain) })
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+fn define_from_buffer(
+    env: &mut Env,
+    loader: Object,
+    name: Object,
+    buffer: Handle,
+    offset: i32,
+    length: i32,
+    domain: Object,
+    source: Object,
+) -> Result<Link<Class>> {
+    let (class, size) = (env.boot_class("[B")?, env.array_length(length)?);
+    let array = env.new_array(class, size)?;
+    env.call_method(buffer, "get", "(I[B)Ljava/nio/ByteBuffer;", &[offset.into(), array.into()])?;
+    define_from_array(env, loader, name, array, 0, length, domain, source)
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+fn define_for_lookup(
+    env: &mut Env,
+    loader: Object,
+    lookup: Link<Class>,
+    name: Object,
+    array: Handle,
+    offset: i32,
+    length: i32,
+    domain: Object,
+    initialize: bool,
+    flags: i32,
+    class_data: Object,
+) -> Result<Link<Class>> {
+    let bytes = copy_of(env, array, offset, length)?;
+    let nest_host = (flags & NESTMATE != 0).then(|| link::access::nest_host(env, lookup)).transpose()?;
+    let hidden = Hidden { nest_host, strong: flags & STRONG != 0, privileged: flags & VM_ANNOTATIONS != 0 };
+    let hidden = (flags & HIDDEN != 0).then_some(hidden);
+    let class = link::define(env, Definition { class_data, hidden, ..definition(env, loader, name, &bytes, domain) })?;
+    if initialize { env.initialize(class) } else { env.link_class(class) }.map(|()| class)
+}
+
+fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class>>> {
+    let Some(name) = name else { return Ok(None) };
+    link::find_boot_class(env, Symbol::new(internal_name(env, name)))
+}
+
+fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Option<Link<Class>> {
+    loader_of(env, Some(this)).find(Symbol::existing(internal_name(env, name?))?)
+}
+
+fn retrieve_directives(env: &mut Env) -> Result<Handle> {
+    const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
+    static NAMES: [JavaField<Object>; 2] =
+        [JavaField::new(DIRECTIVES, "classes"), JavaField::new(DIRECTIVES, "packages")];
+    static ENABLED: [JavaField<Object>; 2] =
+        [JavaField::new(DIRECTIVES, "classEnabled"), JavaField::new(DIRECTIVES, "packageEnabled")];
+    static DEFAULT: JavaField<bool> = JavaField::new(DIRECTIVES, "deflt");
+    let directives = env.construct(DIRECTIVES, "()V", &[])?;
+    let (mut classes, mut packages) = (Vec::new(), Vec::new());
+    for rule in &crate::options().assertions {
+        match &rule.scope {
+            AssertionScope::Program => DEFAULT.set(directives, rule.enabled),
+            AssertionScope::Class(name) => classes.push((name, rule.enabled)),
+            AssertionScope::Package(name) => packages.push((name, rule.enabled)),
+        }
+    }
+    let booleans = env.boot_class("[Z")?;
+    for (index, rules) in [classes, packages].iter().enumerate() {
+        let names = new_array_of(env, Known::String.class(), rules, |env, (name, _)| env.new_string(name))?;
+        let enabled = env.new_array(booleans, rules.len())?;
+        env.elements_mut(enabled).iter_mut().zip(rules).for_each(|(element, rule)| *element = u8::from(rule.1));
+        NAMES[index].set(directives, names);
+        ENABLED[index].set(directives, enabled);
+    }
+    Ok(directives)
+}
+
+fn has_classes(package: &Link<Package>) -> bool {
+    package.has_classes.load(Ordering::Relaxed) != 0
+}
+
+fn system_package_names(env: &mut Env) -> Result<Handle> {
+    let packages = world().boot_loader().packages.iter().filter(has_classes);
+    let packages: Vec<_> = packages.filter(|package| package.module().location.get().is_some()).collect();
+    new_array_of(env, Known::String.class(), &packages, |env, package| env.new_string_mutf8(&package.name))
+}
+
+fn system_package_location(env: &mut Env, name: Handle) -> Result<Object> {
+    let package = Symbol::existing(env.string_mutf8(name)).and_then(|name| world().boot_loader().find_package(name));
+    let location = package.filter(has_classes).and_then(|package| package.module().location.get());
+    location.map(|location| env.new_string_mutf8(location.as_slice())).transpose()
+}
+
+fn set_unnamed_module(_: &mut Env, object: Handle) {
+    let loader = world().boot_loader();
+    loader.unnamed_module.object.set(loader.arena, object.get());
+    links::MODULE.set(object, loader.unnamed_module);
+}

@@ -1,0 +1,135 @@
+//! `java.lang.Module`, which tells the VM what access control must know.
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering;
+
+use vm::link::loader_of;
+use vm::meta::{Arena, Edge, LinkCell, LoaderKind, Module, Package};
+use vm::{Env, Handle, JavaField, Kind, Link, Natives, Result, Symbol, links, natives, world};
+
+use super::class_loader::internal_name;
+
+pub(crate) const NATIVES: Natives = natives!(
+    "java/lang/Module",
+    [
+        ("addExports0", "(Ljava/lang/Module;Ljava/lang/String;Ljava/lang/Module;)V", add_exports),
+        ("addExportsToAll0", "(Ljava/lang/Module;Ljava/lang/String;)V", |env: &mut Env, from, name| {
+            export_widely(env, from, name, Package::TO_ALL)
+        }),
+        ("addExportsToAllUnnamed0", "(Ljava/lang/Module;Ljava/lang/String;)V", |env: &mut Env, from, name| {
+            export_widely(env, from, name, Package::TO_UNNAMED)
+        }),
+        ("addReads0", "(Ljava/lang/Module;Ljava/lang/Module;)V", add_reads),
+        ("defineModule0", "(Ljava/lang/Module;ZLjava/lang/String;Ljava/lang/String;[Ljava/lang/Object;)V", define),
+    ]
+);
+
+static NAME: JavaField<Option<Handle>> = JavaField::new(NATIVES.class, "name");
+static LOADER: JavaField<Option<Handle>> = JavaField::new(NATIVES.class, "loader");
+static MODULE_OF_MIRROR: JavaField<Option<Handle>> = JavaField::new("java/lang/Class", "module");
+
+const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
+
+/// Held while modules change, which reaches no safepoint.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+fn define(
+    env: &mut Env,
+    object: Handle,
+    is_open: bool,
+    version: Option<Handle>,
+    location: Option<Handle>,
+    packages: Handle,
+) -> Result<()> {
+    let name = NAME.get(env, object).ok_or_else(|| env.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
+    let (name, loader) = (Symbol::new(env.string_mutf8(name)), loader_of(env, LOADER.get(env, object)));
+    let packages = (0..packages.length()).filter_map(|index| env.element(packages, index));
+    let packages: Vec<Symbol> = packages.map(|package| Symbol::new(internal_name(env, package))).collect();
+    let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
+    if let Some(package) = packages.iter().find(|&&name| !is_jdk && (name == "java" || name.starts_with(b"java/"))) {
+        let class = loader.object.get().map(|loader| env.handle(loader).class().java_name()).unwrap_or_default();
+        let message = format!(
+            "Class loader (instance of): {class} tried to define prohibited package name: {}",
+            package.dotted()
+        );
+        return Err(env.throw(ILLEGAL_ARGUMENT, message));
+    }
+
+    let changing = CHANGING.lock().unwrap();
+    let is_base = loader.is_boot() && name == "java.base";
+    if let Some(taken) = packages.iter().find_map(|&name| loader.find_package(name)).filter(|_| !is_base) {
+        drop(changing);
+        let owner =
+            taken.module().name.map_or("the unnamed module".into(), |other| format!("another module, {other},"));
+        let message = format!(
+            "Package {} for module {name} is already in {owner} defined to the class loader",
+            taken.name.dotted()
+        );
+        return Err(env.throw("java/lang/IllegalStateException", message));
+    }
+    let module = if is_base { world().java_base() } else { Module::create(loader.arena, Some(name), loader) };
+    for (cell, text) in [(&module.version, version), (&module.location, location)] {
+        text.and_then(|text| loader.arena.copy(&env.string_mutf8(text)).0).inspect(|&text| cell.set(text));
+    }
+    module.flags.fetch_or(if is_open { Module::OPEN } else { 0 }, Ordering::Relaxed);
+    module.object.set(loader.arena, object.get());
+    links::MODULE.set(object, module);
+    packages.iter().for_each(|&name| _ = loader.package(name, module));
+    if is_base {
+        adopt_early_classes(env, object);
+    }
+    Ok(())
+}
+
+/// Every class so far is in `java.base`, which had no object when they were loaded.
+fn adopt_early_classes(env: &Env, base: Handle) {
+    let primitives = Kind::PRIMITIVES.into_iter().chain([Kind::Void]).map(|kind| world().primitive(kind));
+    for element in world().boot_loader().classes.iter().chain(primitives) {
+        for class in std::iter::successors(Some(element), |class| class.array_class.get()) {
+            MODULE_OF_MIRROR.set(env.mirror(class), base);
+        }
+    }
+}
+
+/// An unnamed module is linked when the VM first meets its loader.
+fn module_of(env: &Env, object: Handle) -> Link<Module> {
+    links::MODULE.get(object.get()).unwrap_or_else(|| loader_of(env, LOADER.get(env, object)).unnamed_module)
+}
+
+fn add_edge(list: &LinkCell<Edge>, arena: Arena, module: Link<Module>) {
+    let _changing = CHANGING.lock().unwrap();
+    list.set(arena.add(Edge { module, next: list.get() }));
+}
+
+/// With no `to`, the module reads every unnamed one.
+fn add_reads(env: &mut Env, from: Handle, to: Option<Handle>) {
+    let from = module_of(env, from);
+    match to.map(|to| module_of(env, to)) {
+        None => _ = from.flags.fetch_or(Module::READS_UNNAMED, Ordering::Relaxed),
+        Some(to) if !vm::link::access::reads(from, to) => add_edge(&from.reads, from.loader.arena, to),
+        Some(_) => {}
+    }
+}
+
+/// The package to export, unless the module exports all that it has anyway.
+fn closed_package(env: &mut Env, from: Handle, name: Handle) -> Result<Option<Link<Package>>> {
+    let module = module_of(env, from);
+    let Some(module_name) = module.name.filter(|_| !module.has(Module::OPEN)) else { return Ok(None) };
+    let package = Symbol::existing(internal_name(env, name)).and_then(|name| module.loader.find_package(name));
+    package.filter(|package| package.module() == module).map(Some).ok_or_else(|| {
+        env.throw(ILLEGAL_ARGUMENT, format!("package {} not found in from_module {module_name}", env.string(name)))
+    })
+}
+
+fn add_exports(env: &mut Env, from: Handle, name: Handle, to: Handle) -> Result<()> {
+    let to = module_of(env, to);
+    if let Some(package) = closed_package(env, from, name)?.filter(|&known| !vm::link::access::is_exported(known, to)) {
+        add_edge(&package.exported_to, package.module().loader.arena, to);
+    }
+    Ok(())
+}
+
+fn export_widely(env: &mut Env, from: Handle, name: Handle, audience: u32) -> Result<()> {
+    closed_package(env, from, name)?.inspect(|package| _ = package.exported.fetch_or(audience, Ordering::Relaxed));
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! `java.lang.ref`.
+
+use vm::{Env, Handle, JavaField, Natives, gc, natives, nothing};
+
+pub(crate) const REFERENCE: Natives =
+    natives!(
+        "java/lang/ref/Reference",
+        [
+            ("clear0", "()V", clear),
+            ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env| {
+                gc::take_pending_references(env)
+            }),
+            ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),
+            ("refersTo0", "(Ljava/lang/Object;)Z", refers_to),
+            ("waitForReferencePendingList", "()V", gc::wait_for_pending_references),
+        ]
+    );
+
+pub(crate) const PHANTOM_REFERENCE: Natives = natives!(
+    "java/lang/ref/PhantomReference",
+    [("clear0", "()V", clear), ("refersTo0", "(Ljava/lang/Object;)Z", refers_to),]
+);
+
+pub(crate) const FINALIZER: Natives = natives!(
+    "java/lang/ref/Finalizer",
+    [
+        ("isFinalizationEnabled", "()Z", |_: &mut Env| true),
+        // This only feeds the flight recorder's statistics.
+        ("reportComplete", "(Ljava/lang/Object;)V", nothing),
+    ]
+);
+
+static REFERENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "referent");
+
+fn clear(_: &mut Env, this: Handle) {
+    REFERENT.set(this, None);
+}
+
+fn refers_to(env: &mut Env, this: Handle, object: Option<Handle>) -> bool {
+    REFERENT.get(env, this) == object
+}

@@ -1,0 +1,120 @@
+//! `java.lang.StackWalker`, which reads the stack in batches while a native frame keeps it in place.
+
+use std::cell::RefCell;
+
+use vm::frame::Activation;
+use vm::meta::MethodFlags;
+use vm::{Class, Env, Handle, JavaField, Link, Natives, Result, Value, links, natives};
+
+use crate::invoke::{method_flags, resolved_method_name};
+
+pub(crate) const FACTORY: Natives =
+    natives!("java/lang/StackStreamFactory", [("checkStackWalkModes", "()Z", check_modes),]);
+
+pub(crate) const WALKER: Natives = natives!(
+    ABSTRACT_WALKER,
+    [
+        (
+            "callStackWalk",
+            "(IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)Ljava/lang/Object;",
+            call_stack_walk,
+        ),
+        ("fetchStackFrames", "(IJIII[Ljava/lang/Object;)I", fetch_stack_frames),
+    ]
+);
+
+pub(crate) const FRAME_INFO: Natives = natives!("java/lang/StackFrameInfo", [("expandStackFrameInfo", "()V", expand)]);
+
+const ABSTRACT_WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
+static MEMBER: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassFrameInfo", "classOrMemberName");
+static FLAGS: JavaField<i32> = JavaField::new("java/lang/ClassFrameInfo", "flags");
+static BCI: JavaField<i32> = JavaField::new("java/lang/StackFrameInfo", "bci");
+static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/StackFrameInfo", "name");
+static TYPE: JavaField<Option<Handle>> = JavaField::new("java/lang/StackFrameInfo", "type");
+
+/// Bits of a walk's mode.
+const CLASS_INFO_ONLY: i32 = 0x2;
+const SHOW_HIDDEN_FRAMES: i32 = 0x20;
+
+thread_local! {
+    /// The unread frames of each walk in progress, outermost first. A walk's anchor is its position, from 1.
+    static WALKS: RefCell<Vec<Box<dyn Iterator<Item = Activation>>>> = const { RefCell::new(Vec::new()) };
+}
+
+fn check_modes(env: &mut Env) -> Result<bool> {
+    let factory = env.boot_class(FACTORY.class)?;
+    let modes = [("CLASS_INFO_ONLY", CLASS_INFO_ONLY), ("SHOW_HIDDEN_FRAMES", SHOW_HIDDEN_FRAMES)];
+    Ok(modes.iter().all(|&(name, bit)| env.static_field(factory, name).int() == bit))
+}
+
+fn is_walker(class: Link<Class>) -> bool {
+    class.loader.is_boot()
+        && (class.name == "java/lang/StackWalker" || class.ancestry().any(|class| class.name == ABSTRACT_WALKER))
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+fn call_stack_walk(
+    env: &mut Env,
+    this: Handle,
+    mode: i32,
+    skip: i32,
+    _scope: Option<Handle>,
+    _continuation: Option<Handle>,
+    end: i32,
+    start: i32,
+    buffer: Handle,
+) -> Result<Value> {
+    let frames = env.thread().activations().skip_while(|frame| is_walker(frame.method.holder)).skip(skip as usize);
+    let frames = frames.filter(move |at| mode & SHOW_HIDDEN_FRAMES != 0 || !at.method.flags.has(MethodFlags::HIDDEN));
+    let anchor = WALKS.with_borrow_mut(|walks| {
+        walks.push(Box::new(frames));
+        walks.len() as i64
+    });
+    let result = fetch_stack_frames(env, this, mode, anchor, 0, end, start, buffer).and_then(|count| {
+        let arguments = [anchor.into(), skip.into(), count.into(), start.into(), (start + count).into()];
+        env.call_method(this, "doStackWalk", "(JIIII)Ljava/lang/Object;", &arguments)
+    });
+    WALKS.with_borrow_mut(Vec::pop);
+    result
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+fn fetch_stack_frames(
+    env: &mut Env,
+    _this: Handle,
+    mode: i32,
+    anchor: i64,
+    _last_count: i32,
+    end: i32,
+    start: i32,
+    buffer: Handle,
+) -> Result<i32> {
+    let wanted = (end - start) as usize;
+    let batch: Vec<_> = WALKS.with_borrow_mut(|walks| walks[anchor as usize - 1].by_ref().take(wanted).collect());
+    for (index, frame) in (start as usize..).zip(&batch) {
+        let info = env.element(buffer, index).expect("the library filled the buffer");
+        FLAGS.set(info, FLAGS.get(env, info) | method_flags(frame.method));
+        if mode & CLASS_INFO_ONLY != 0 {
+            MEMBER.set(info, env.mirror(frame.method.holder));
+        } else {
+            MEMBER.set(info, resolved_method_name(env, frame.method)?);
+            BCI.set(info, frame.bci);
+        }
+    }
+    Ok(batch.len() as i32)
+}
+
+/// What a `StackFrameInfo` stands for.
+pub(super) fn activation(env: &Env, info: Handle) -> Activation {
+    let method = MEMBER.get(env, info).and_then(|member| links::METHOD.get(member.get()));
+    Activation { method: method.expect("a walk filled the frame"), bci: BCI.get(env, info) as u16 }
+}
+
+fn expand(env: &mut Env, this: Handle) -> Result<()> {
+    let method = activation(env, this).method;
+    NAME.set(this, env.symbol_string(method.name)?);
+    if TYPE.get(env, this).is_none() {
+        TYPE.set(this, env.new_string_mutf8(&method.descriptor)?);
+    }
+    Ok(())
+}

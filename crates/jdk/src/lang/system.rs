@@ -1,0 +1,63 @@
+//! `java.lang.System`, `Runtime` and `Shutdown`.
+
+use vm::{Env, Handle, Natives, Result, gc, natives, nothing, vm};
+
+use super::array_copy::array_copy;
+use crate::clock;
+
+pub(crate) const SYSTEM: Natives = natives!(
+    "java/lang/System",
+    [
+        ("arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", array_copy),
+        ("currentTimeMillis", "()J", |_: &mut Env| clock::wall_nanos().div_euclid(1_000_000) as i64),
+        ("identityHashCode", "(Ljava/lang/Object;)I", identity_hash_code),
+        ("mapLibraryName", "(Ljava/lang/String;)Ljava/lang/String;", map_library_name),
+        ("nanoTime", "()J", |_: &mut Env| clock::monotonic_nanos()),
+        ("registerNatives", "()V", nothing),
+        ("setErr0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream| set_stream(env, "err", stream)),
+        ("setIn0", "(Ljava/io/InputStream;)V", |env: &mut Env, stream| set_stream(env, "in", stream)),
+        ("setOut0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream| set_stream(env, "out", stream)),
+    ]
+);
+
+pub(crate) const RUNTIME: Natives = natives!(
+    "java/lang/Runtime",
+    [
+        ("availableProcessors", "()I", available_processors),
+        ("freeMemory", "()J", free_memory),
+        ("gc", "()V", gc::collect),
+        ("maxMemory", "()J", |_: &mut Env| vm().heap.statistics().max.cast_signed()),
+        ("totalMemory", "()J", |_: &mut Env| vm().heap.statistics().committed.cast_signed()),
+    ]
+);
+
+pub(crate) const SHUTDOWN: Natives =
+    natives!("java/lang/Shutdown", [("beforeHalt", "()V", nothing), ("halt0", "(I)V", halt),]);
+
+fn identity_hash_code(env: &mut Env, object: Option<Handle>) -> i32 {
+    object.map_or(0, |object| env.identity_hash(object))
+}
+
+fn map_library_name(env: &mut Env, name: Handle) -> String {
+    format!("{}{}{}", std::env::consts::DLL_PREFIX, env.string(name), std::env::consts::DLL_SUFFIX)
+}
+
+fn set_stream(env: &mut Env, field: &str, stream: Option<Handle>) -> Result<()> {
+    let system = env.boot_class("java/lang/System")?;
+    env.set_static_field(system, field, stream);
+    Ok(())
+}
+
+/// An image must not depend on the machine that built it, so a build sees the one processor that it runs Java on.
+fn available_processors(_: &mut Env) -> i32 {
+    if vm().config.building { 1 } else { heap::available_processors() as i32 }
+}
+
+fn free_memory(_: &mut Env) -> i64 {
+    let statistics = vm().heap.statistics();
+    statistics.committed.saturating_sub(statistics.used).cast_signed()
+}
+
+fn halt(env: &mut Env, status: i32) {
+    crate::launch::exit(env, status)
+}

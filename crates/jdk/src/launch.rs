@@ -1,0 +1,150 @@
+//! Finds and runs `main`, and ends the VM.
+
+use std::convert::Infallible;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use classpath::JImage;
+use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
+
+use crate::{BootError, Options, reflect};
+
+/// How the command line names the program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    Class(String),
+    Jar(String),
+    /// `module` or `module/class`.
+    Module(String),
+}
+
+impl Entry {
+    /// The mode that `LauncherHelper` knows it by, and its text.
+    fn parts(&self) -> (i32, &str) {
+        match self {
+            Self::Class(name) => (1, name),
+            Self::Jar(path) => (2, path),
+            Self::Module(name) => (3, name),
+        }
+    }
+}
+
+impl Options {
+    /// Sets the properties that tell the library where the program is, as `java`'s launcher does.
+    pub fn set_entry(&mut self, entry: &Entry, arguments: &[OsString]) {
+        let given = self.class_path.clone().or_else(|| self.property("java.class.path").map(String::from));
+        let given = given.or_else(|| std::env::var("CLASSPATH").ok()).map(|path| expand_wildcards(&path));
+        let class_path = match entry {
+            Entry::Class(_) => given.unwrap_or_else(|| ".".into()),
+            Entry::Jar(path) => path.clone(),
+            Entry::Module(name) => {
+                self.set_property("jdk.module.main", name.split_once('/').map_or(name.as_str(), |(module, _)| module));
+                given.unwrap_or_default()
+            }
+        };
+        self.set_property("java.class.path", class_path);
+        let words = arguments.iter().map(|argument| format!(" {}", argument.display()));
+        self.set_property("sun.java.command", entry.parts().1.to_owned() + &words.collect::<String>());
+    }
+}
+
+fn expand_wildcards(class_path: &str) -> String {
+    let expand = |element: &str| match element.ends_with('*') {
+        true => classpath::expand_class_path(OsStr::new(element)).iter().map(|jar| jar.display().to_string()).collect(),
+        false => vec![element.to_owned()],
+    };
+    class_path.split(':').flat_map(expand).collect::<Vec<_>>().join(":")
+}
+
+/// A program that is loaded, but not initialized.
+#[derive(Clone, Copy, Debug)]
+pub struct Main {
+    pub class: Link<Class>,
+    /// It may be inherited, an instance method, and without parameters (JLS 12.1.4).
+    pub method: Link<Method>,
+}
+
+/// Does what `java` does, and returns only if the VM does not start. `prepare` runs between the boot and the program.
+pub fn run(
+    mut options: Options,
+    classes: JImage,
+    entry: &Entry,
+    arguments: &[OsString],
+    prepare: impl FnOnce(&mut Env) + Send,
+) -> std::result::Result<Infallible, BootError> {
+    options.set_entry(entry, arguments);
+    thread::with_stack(options.stack_size, || {
+        let mut env = crate::boot(crate::configure(options, classes))?;
+        prepare(&mut env);
+        match load_main(&mut env, entry) {
+            Ok(main) => run_main(&mut env, main, arguments),
+            Err(throw) => end(&mut env, Err(throw)),
+        }
+    })
+}
+
+const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+
+/// If there is no such program, the library says so in `java`'s words and ends the process.
+pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
+    env.scope(|env| {
+        let (mode, name) = entry.parts();
+        let arguments = [true.into(), mode.into(), env.new_string(name)?.into()];
+        let class =
+            env.call_static(LAUNCHER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
+        let class = class.object().expect("the launcher exits rather than return null").as_class();
+        let launcher = env.boot_class(LAUNCHER)?;
+        let descriptor =
+            if env.static_field(launcher, "noArgMain").int() != 0 { "()V" } else { "([Ljava/lang/String;)V" };
+        Ok(Main { class, method: env.method(class, "main", descriptor)? })
+    })
+}
+
+/// Runs the program on the main thread, waits for its other threads, and ends the process.
+pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
+    let outcome = env.scope(|env| call_main(env, main, arguments));
+    end(env, outcome)
+}
+
+fn call_main(env: &mut Env, Main { class, method }: Main, arguments: &[OsString]) -> Result<()> {
+    let strings = [reflect::new_array_of(env, Known::String.class(), arguments, |env, word| decode(env, word))?.into()];
+    let parameters: &[Value] = if method.descriptor == "()V" { &[] } else { &strings };
+    env.initialize(class)?;
+    if method.is_static() {
+        return env.call(method, parameters).map(drop);
+    }
+    let (instance, constructor) = (env.new_instance(class)?, env.method(class, "<init>", "()V")?);
+    env.call(constructor, &[instance.into()])?;
+    env.call_virtual(method, instance, parameters).map(drop)
+}
+
+/// Arguments are in the encoding of the locale, which agrees with ASCII.
+fn decode(env: &mut Env, argument: &OsStr) -> Result<Handle> {
+    if let Some(text) = argument.to_str().filter(|text| text.is_ascii()) {
+        return env.new_string(text);
+    }
+    let arguments = [true.into(), env.new_primitive_array(argument.as_bytes())?.into()];
+    let string = env.call_static(LAUNCHER, "makePlatformString", "(Z[B)Ljava/lang/String;", &arguments)?;
+    Ok(string.object().expect("the launcher exits rather than return null"))
+}
+
+/// The main thread ends like any other, since others may join it. Its OS thread then shuts down under a new name.
+fn end(env: &mut Env, outcome: Result<()>) -> ! {
+    let status = i32::from(outcome.is_err());
+    thread::finish(env, outcome);
+    let shut_down = crate::lang::thread::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);
+    let failure = shut_down.err().map(|throw| env.catch(throw));
+    thread::wait_for_non_daemons(env);
+    if failure.is_none()
+        && let Err(throw) = env.call_static("java/lang/Shutdown", "shutdown", "()V", &[])
+    {
+        env.catch(throw);
+    }
+    exit(env, status)
+}
+
+/// Ends the process without running shutdown hooks.
+pub fn exit(env: &mut Env, status: i32) -> ! {
+    // The exit handlers of native libraries may wait for threads that need a collection.
+    env.blocking(|| std::process::exit(status))
+}

@@ -1,0 +1,23 @@
+//! The natives of `jdk.internal.misc` and its neighbours.
+
+mod perf;
+mod runtime_info;
+mod scoped_memory;
+pub(crate) mod signal;
+mod thread_dump;
+mod unsafe_access;
+mod unsafe_runtime;
+
+pub(crate) const NATIVES: &[vm::Natives] = &[
+    crate::properties::NATIVES,
+    perf::PERF,
+    perf::PERF_COUNTER,
+    runtime_info::CDS,
+    runtime_info::CONTINUATION_SUPPORT,
+    runtime_info::PREVIEW_FEATURES,
+    runtime_info::VM,
+    scoped_memory::NATIVES,
+    signal::NATIVES,
+    unsafe_access::NATIVES,
+    unsafe_runtime::NATIVES,
+];

@@ -1,0 +1,66 @@
+//! `jdk.internal.misc.VM`, and the small classes that ask what the VM supports.
+#![expect(unsafe_code, reason = "system calls")]
+
+use vm::meta::LoaderKind;
+use vm::{Env, Handle, Known, Natives, Result, natives, nothing, vm};
+
+use crate::clock::{self, NANOS_PER_SECOND};
+
+pub(crate) const VM: Natives = natives!(
+    "jdk/internal/misc/VM",
+    [
+        ("getNanoTimeAdjustment", "(J)J", nano_time_adjustment),
+        ("getRuntimeArguments", "()[Ljava/lang/String;", runtime_arguments),
+        ("getegid", "()J", |_: &mut Env| identity(libc::getegid)),
+        ("geteuid", "()J", |_: &mut Env| identity(libc::geteuid)),
+        ("getgid", "()J", |_: &mut Env| identity(libc::getgid)),
+        ("getuid", "()J", |_: &mut Env| identity(libc::getuid)),
+        ("initialize", "()V", nothing),
+        ("latestUserDefinedLoader0", "()Ljava/lang/ClassLoader;", latest_user_defined_loader),
+    ]
+);
+
+/// There is never a class data archive.
+pub(crate) const CDS: Natives = natives!(
+    "jdk/internal/misc/CDS",
+    [
+        ("getCDSConfigStatus", "()I", |_: &mut Env| 0),
+        ("getRandomSeedForDumping", "()J", |_: &mut Env| if vm().config.building { BUILD_SEED } else { 0 }),
+        ("initializeFromArchive", "(Ljava/lang/Class;)V", nothing),
+    ]
+);
+
+pub(crate) const PREVIEW_FEATURES: Natives = natives!(
+    "jdk/internal/misc/PreviewFeatures",
+    [("isPreviewEnabled", "()Z", |_: &mut Env| vm().config.enable_preview),]
+);
+
+/// Without continuations, the library gives each virtual thread an OS thread.
+pub(crate) const CONTINUATION_SUPPORT: Natives =
+    natives!("jdk/internal/vm/ContinuationSupport", [("isSupported0", "()Z", |_: &mut Env| false),]);
+
+/// Fixes the iteration order of `Set.of` and `Map.of`, which the clock would choose. Any number but zero does.
+const BUILD_SEED: i64 = 0x676f_626c_6574;
+
+fn identity(ask: unsafe extern "C" fn() -> u32) -> i64 {
+    // SAFETY: these calls take nothing and cannot fail.
+    unsafe { ask() }.into()
+}
+
+/// The nanoseconds since `seconds` after 1970, or -1 if that is more than 2³² seconds away.
+fn nano_time_adjustment(_: &mut Env, seconds: i64) -> i64 {
+    let second = i128::from(NANOS_PER_SECOND);
+    let nanos = clock::wall_nanos() - i128::from(seconds) * second;
+    if nanos.abs() < second << 32 { nanos as i64 } else { -1 }
+}
+
+fn runtime_arguments(env: &mut Env) -> Result<Handle> {
+    let arguments = &crate::options().vm_arguments;
+    crate::reflect::new_array_of(env, Known::String.class(), arguments, |env, argument| env.new_string(argument))
+}
+
+fn latest_user_defined_loader(env: &mut Env) -> Option<Handle> {
+    let mut loaders = env.thread().activations().map(|frame| frame.method.holder.loader);
+    let loader = loaders.find(|loader| !matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform))?;
+    loader.object.get().map(|object| env.handle(object))
+}

@@ -1,0 +1,138 @@
+//! `jdk.internal.misc.Signal`, and the thread that turns signals into calls of Java.
+#![expect(unsafe_code, reason = "installs signal handlers")]
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
+use vm::thread::{self, Event};
+use vm::{Env, Global, Handle, Natives, Result, natives, vm};
+
+use super::thread_dump;
+
+pub(crate) const NATIVES: Natives = natives!(
+    "jdk/internal/misc/Signal",
+    [("findSignal0", "(Ljava/lang/String;)I", find), ("handle0", "(IJ)J", handle), ("raise0", "(I)V", raise),]
+);
+
+macro_rules! names {
+    ($($signal:ident)*) => { &[$((stringify!($signal), libc::$signal)),*] };
+}
+
+const NAMES: &[(&str, c_int)] = names! {
+    SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT SIGIO SIGIOT SIGKILL SIGPIPE SIGPOLL SIGPROF
+    SIGPWR SIGQUIT SIGSEGV SIGSTKFLT SIGSTOP SIGSYS SIGTERM SIGTRAP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGUSR1 SIGUSR2
+    SIGVTALRM SIGWINCH SIGXCPU SIGXFSZ
+};
+
+/// The signals that run the shutdown hooks.
+const TERMINATION: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+const USED_BY_VM: [c_int; 5] = [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGQUIT, libc::SIGSEGV];
+
+/// What the library passes and expects in place of a handler's address.
+const JAVA_HANDLER: i64 = 2;
+const REFUSED: i64 = -1;
+
+/// Room for `Signal.dispatch`, which only starts a thread, and for the runtime below it.
+const DISPATCHER_STACK: usize = 128 << 10;
+
+/// A bit for each signal that came and was not dispatched yet.
+static PENDING: AtomicU64 = AtomicU64::new(0);
+static ARRIVAL: Event = Event::new();
+
+extern "C" fn note(signal: c_int) {
+    PENDING.fetch_or(1 << (signal - 1), Ordering::SeqCst);
+    ARRIVAL.signal();
+}
+
+extern "C" fn ignore(_: c_int) {}
+
+fn address(handler: extern "C" fn(c_int)) -> sighandler_t {
+    handler as sighandler_t
+}
+
+/// Sets the handler of `signal`, if one is given, and returns the old one.
+fn swap_handler(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t> {
+    // SAFETY: zeros are a valid action. The handler is a constant, a function here, or one that this function returned.
+    unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        let new = new.map(|handler| libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_RESTART, ..old });
+        let new = new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+        (libc::sigaction(signal, new, &mut old) == 0).then_some(old.sa_sigaction)
+    }
+}
+
+/// Handles the signals that the boot handles: in a new VM before it does, and in an executable instead.
+pub(crate) fn start() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        // Without the thread, a signal had better keep its default effect.
+        if thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_ok() {
+            TERMINATION.into_iter().for_each(|signal| _ = install(signal, address(note)));
+            swap_handler(libc::SIGQUIT, Some(address(note)));
+        }
+        // The write that caused these fails, and Java throws. Unlike `SIG_IGN`, a handler is not inherited.
+        swap_handler(libc::SIGPIPE, Some(address(ignore)));
+        swap_handler(libc::SIGXFSZ, Some(address(ignore)));
+    });
+}
+
+fn install(signal: c_int, handler: sighandler_t) -> Option<sighandler_t> {
+    // Whoever started the process under `nohup` or in the background wants these to stay ignored.
+    if TERMINATION.contains(&signal) && swap_handler(signal, None) == Some(SIG_IGN) {
+        return Some(SIG_IGN);
+    }
+    swap_handler(signal, Some(handler))
+}
+
+fn find(env: &mut Env, name: Handle) -> i32 {
+    let name = env.string(name);
+    NAMES.iter().find(|(known, _)| known.strip_prefix("SIG") == Some(&name)).map_or(-1, |&(_, signal)| signal)
+}
+
+fn handle(_: &mut Env, signal: i32, handler: i64) -> i64 {
+    if USED_BY_VM.contains(&signal) {
+        return REFUSED;
+    }
+    // The handlers belong to the executable, not to the process that builds it.
+    if vm().config.building {
+        return SIG_DFL as i64;
+    }
+    match install(signal, if handler == JAVA_HANDLER { address(note) } else { handler as sighandler_t }) {
+        Some(old) if old == address(note) => JAVA_HANDLER,
+        Some(old) => old as i64,
+        None => REFUSED,
+    }
+}
+
+fn raise(_: &mut Env, signal: i32) {
+    // SAFETY: takes only a number.
+    unsafe { libc::raise(signal) };
+}
+
+/// Joins the VM only when the first signal comes, so most processes never pay for that.
+fn dispatch_all() {
+    ARRIVAL.wait(None);
+    let mut env = thread::attach(DISPATCHER_STACK, true);
+    let adopted = crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Signal Dispatcher");
+    report(&env, adopted);
+    loop {
+        let pending = PENDING.swap(0, Ordering::SeqCst);
+        for signal in (1..=64).filter(|signal| pending >> (signal - 1) & 1 != 0) {
+            env.scope(|env| {
+                if signal == libc::SIGQUIT {
+                    return thread_dump::print(env);
+                }
+                let dispatched = env.call_static(NATIVES.class, "dispatch", "(I)V", &[signal.into()]);
+                report(env, dispatched);
+            });
+        }
+        env.blocking(|| ARRIVAL.wait(None));
+    }
+}
+
+fn report<T>(env: &Env, outcome: Result<T>) {
+    if let Err(throw) = outcome {
+        eprintln!("warning: cannot handle a signal: {}", env.describe(env.catch(throw)));
+    }
+}

@@ -1,0 +1,177 @@
+//! The loads, stores and memory blocks of `jdk.internal.misc.Unsafe`.
+//!
+//! Its callers vouch for every address, as those of an `unsafe fn` would. A static field is an element of an ordinary
+//! array, so a base and an offset always name either a place in an object or, with no base, raw memory.
+#![expect(unsafe_code, reason = "Java code asks for raw access")]
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
+
+use vm::{Env, Handle, JavaType, Natives, natives};
+
+/// A reference that may be null, such as the base of an access.
+type Object = Option<Handle>;
+
+macro_rules! table {
+    ($($name:literal $letter:literal $type:ty),*; $($rest:tt)*) => {
+        natives!("jdk/internal/misc/Unsafe", [
+            $(
+                (concat!("get", $name), concat!("(Ljava/lang/Object;J)", $letter), get::<$type>),
+                (concat!("get", $name, "Volatile"), concat!("(Ljava/lang/Object;J)", $letter), get_volatile::<$type>),
+                (concat!("put", $name), concat!("(Ljava/lang/Object;J", $letter, ")V"), put::<$type>),
+                (concat!("put", $name, "Volatile"), concat!("(Ljava/lang/Object;J", $letter, ")V"), put_volatile::<$type>),
+            )*
+            $($rest)*
+        ])
+    };
+}
+
+pub(crate) const NATIVES: Natives = table! {
+    "Boolean" "Z" bool, "Byte" "B" i8, "Char" "C" u16, "Short" "S" i16, "Int" "I" i32, "Long" "J" i64,
+    "Float" "F" f32, "Double" "D" f64, "Reference" "Ljava/lang/Object;" Object;
+    ("allocateMemory0", "(J)J", allocate_memory),
+    ("compareAndExchangeInt", "(Ljava/lang/Object;JII)I", compare_and_exchange::<i32>),
+    ("compareAndExchangeLong", "(Ljava/lang/Object;JJJ)J", compare_and_exchange::<i64>),
+    (
+        "compareAndExchangeReference",
+        "(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+        compare_and_exchange::<Object>,
+    ),
+    ("compareAndSetInt", "(Ljava/lang/Object;JII)Z", compare_and_set::<i32>),
+    ("compareAndSetLong", "(Ljava/lang/Object;JJJ)Z", compare_and_set::<i64>),
+    ("compareAndSetReference", "(Ljava/lang/Object;JLjava/lang/Object;Ljava/lang/Object;)Z", compare_and_set::<Object>),
+    ("copyMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJ)V", copy_memory),
+    ("copySwapMemory0", "(Ljava/lang/Object;JLjava/lang/Object;JJJ)V", copy_swap_memory),
+    ("freeMemory0", "(J)V", free_memory),
+    ("fullFence", "()V", |_: &mut Env| fence(SeqCst)),
+    ("reallocateMemory0", "(JJ)J", reallocate_memory),
+    ("setMemory0", "(Ljava/lang/Object;JJB)V", set_memory),
+};
+
+/// The result goes stale at the next safepoint.
+#[inline]
+fn address(base: Object, offset: i64) -> *mut u8 {
+    match base {
+        Some(base) => base.get().address().wrapping_offset(offset as isize),
+        None => std::ptr::with_exposed_provenance_mut(offset as usize),
+    }
+}
+
+/// Room for any value that is not aligned where it lies.
+type Scratch = u64;
+
+fn is_aligned<T: JavaType>(address: *mut u8) -> bool {
+    address.addr().is_multiple_of(T::KIND.size())
+}
+
+fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> T {
+    let (mut from, mut scratch) = (address(base, offset), Scratch::default());
+    // SAFETY: the caller vouches for the address.
+    unsafe {
+        if !is_aligned::<T>(from) {
+            let aligned = (&raw mut scratch).cast::<u8>();
+            aligned.copy_from_nonoverlapping(from, T::KIND.size());
+            from = aligned;
+        }
+        T::read(env, from)
+    }
+}
+
+fn put<T: JavaType>(_: &mut Env, _: Handle, base: Object, offset: i64, value: T) {
+    let (to, mut scratch) = (address(base, offset), Scratch::default());
+    // SAFETY: the caller vouches for the address. A reference is always aligned, so its card is the right one.
+    unsafe {
+        if is_aligned::<T>(to) {
+            value.write(to);
+        } else {
+            let aligned = (&raw mut scratch).cast::<u8>();
+            value.write(aligned);
+            to.copy_from_nonoverlapping(aligned, T::KIND.size());
+        }
+    }
+}
+
+fn get_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64) -> T {
+    let value = get(env, this, base, offset);
+    fence(std::sync::atomic::Ordering::Acquire);
+    value
+}
+
+fn put_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64, value: T) {
+    fence(std::sync::atomic::Ordering::Release);
+    put(env, this, base, offset, value);
+    fence(SeqCst);
+}
+
+trait Exchange: Copy + PartialEq {
+    /// Stores `new` if the slot holds `expected`, and returns what it held.
+    ///
+    /// # Safety
+    /// As for [`JavaType::write`].
+    unsafe fn exchange(env: &Env, address: *mut u8, expected: Self, new: Self) -> Self;
+}
+
+macro_rules! exchange {
+    ($($type:ty: $atomic:ty),*) => {
+        $(impl Exchange for $type {
+            unsafe fn exchange(_: &Env, address: *mut u8, expected: Self, new: Self) -> Self {
+                // SAFETY: by the contract.
+                let slot = unsafe { <$atomic>::from_ptr(address.cast()) };
+                let (Ok(old) | Err(old)) = slot.compare_exchange(expected, new, SeqCst, SeqCst);
+                old
+            }
+        })*
+    };
+}
+
+exchange!(i32: AtomicI32, i64: AtomicI64, u32: AtomicU32);
+
+impl Exchange for Object {
+    unsafe fn exchange(env: &Env, address: *mut u8, expected: Self, new: Self) -> Self {
+        // SAFETY: by the contract.
+        let old = unsafe { u32::exchange(env, address, Handle::bits(expected), Handle::bits(new)) };
+        heap::dirty_card(address);
+        env.nullable(old)
+    }
+}
+
+fn compare_and_exchange<T: Exchange>(env: &mut Env, _: Handle, base: Object, offset: i64, expected: T, new: T) -> T {
+    // SAFETY: the caller vouches for the address.
+    unsafe { T::exchange(env, address(base, offset), expected, new) }
+}
+
+fn compare_and_set<T: Exchange>(env: &mut Env, this: Handle, base: Object, offset: i64, expected: T, new: T) -> bool {
+    compare_and_exchange(env, this, base, offset, expected, new) == expected
+}
+
+fn allocate_memory(env: &mut Env, this: Handle, bytes: i64) -> i64 {
+    reallocate_memory(env, this, 0, bytes)
+}
+
+fn reallocate_memory(_: &mut Env, _: Handle, block: i64, bytes: i64) -> i64 {
+    // SAFETY: the caller vouches for the block.
+    unsafe { libc::realloc(address(None, block).cast(), bytes as usize) }.expose_provenance() as i64
+}
+
+fn free_memory(_: &mut Env, _: Handle, block: i64) {
+    // SAFETY: the caller vouches for the block.
+    unsafe { libc::free(address(None, block).cast()) }
+}
+
+fn set_memory(_: &mut Env, _: Handle, base: Object, offset: i64, bytes: i64, value: i8) {
+    // SAFETY: the caller vouches for the range.
+    unsafe { address(base, offset).write_bytes(value.cast_unsigned(), bytes as usize) }
+}
+
+fn copy_memory(_: &mut Env, _: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64) {
+    // SAFETY: the caller vouches for both ranges.
+    unsafe { address(to, at).copy_from(address(from, start), bytes as usize) }
+}
+
+#[expect(clippy::too_many_arguments, reason = "the Java signature")]
+fn copy_swap_memory(env: &mut Env, this: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64, size: i64) {
+    copy_memory(env, this, from, start, to, at, bytes);
+    // SAFETY: the caller vouches for the range.
+    let copy = unsafe { std::slice::from_raw_parts_mut(address(to, at), bytes as usize) };
+    copy.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
+}

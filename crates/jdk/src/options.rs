@@ -1,0 +1,250 @@
+//! The options of `java` that shape a VM.
+
+/// What a VM starts with.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// What `java.home` says. Classes come from the image that [`crate::configure`] is given, wherever that is.
+    pub java_home: String,
+    /// As the user wrote it, wildcards and all.
+    pub class_path: Option<String>,
+    /// System properties, of which later ones win. The module options are among them, as the library expects.
+    pub properties: Vec<(String, String)>,
+    /// `-ea` and `-da`, in order.
+    pub assertions: Vec<AssertionRule>,
+    /// `-esa`.
+    pub system_assertions: bool,
+    /// `-Xmx`.
+    pub max_heap: Option<u64>,
+    pub heap: heap::Config,
+    /// `-Xss`.
+    pub stack_size: usize,
+    pub enable_preview: bool,
+    pub log_exceptions: bool,
+    pub log_class_loading: bool,
+    /// Whether the VM is to become an image.
+    pub building: bool,
+    /// The options that were applied, for `RuntimeMXBean.getInputArguments`.
+    pub vm_arguments: Vec<String>,
+}
+
+/// Turns assertions on or off.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssertionRule {
+    pub scope: AssertionScope,
+    pub enabled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AssertionScope {
+    /// Every class but the boot loader's.
+    Program,
+    /// A package and those below it.
+    Package(String),
+    Class(String),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionError {
+    #[error("`{0}` needs a value after it")]
+    MissingValue(String),
+    #[error("`{0}` does not end in a size, such as `512m` or `2g`")]
+    BadSize(String),
+}
+
+/// Options that take a value, and the property that passes it on. A name that ends in a dot is numbered, so that the
+/// option can be repeated.
+const MODULE_OPTIONS: &[(&str, &str)] = &[
+    ("-p", "jdk.module.path"),
+    ("--module-path", "jdk.module.path"),
+    ("--upgrade-module-path", "jdk.module.upgrade.path"),
+    ("--limit-modules", "jdk.module.limitmods"),
+    ("--illegal-native-access", "jdk.module.illegal.native.access"),
+    ("--sun-misc-unsafe-memory-access", "sun.misc.unsafe.memory.access"),
+    ("--add-modules", "jdk.module.addmods."),
+    ("--add-exports", "jdk.module.addexports."),
+    ("--add-opens", "jdk.module.addopens."),
+    ("--add-reads", "jdk.module.addreads."),
+    ("--patch-module", "jdk.module.patch."),
+    ("--enable-native-access", "jdk.module.enable.native.access."),
+];
+
+const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
+
+/// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
+const IGNORED: &[&str] = &["-server", "-client", "-Xmixed", "-Xbatch", "-Xshare:auto", "-Xshare:off"];
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            java_home: String::new(),
+            class_path: None,
+            properties: Vec::new(),
+            assertions: Vec::new(),
+            system_assertions: false,
+            max_heap: None,
+            heap: heap::Config::default(),
+            stack_size: 1 << 20,
+            enable_preview: false,
+            log_exceptions: false,
+            log_class_loading: false,
+            building: false,
+            vm_arguments: Vec::new(),
+        }
+    }
+}
+
+impl Options {
+    /// Applies one of `java`'s options, taking its value from `rest` if need be. Returns whether it knew the option.
+    pub fn apply(&mut self, option: &str, rest: &mut dyn Iterator<Item = String>) -> Result<bool, OptionError> {
+        let (name, attached) = match option.split_once('=') {
+            Some((name, value)) if name.starts_with("--") => (name, Some(value.to_owned())),
+            _ => (option, None),
+        };
+        let value = || attached.or_else(|| rest.next()).ok_or_else(|| OptionError::MissingValue(name.into()));
+        if CLASS_PATH_OPTIONS.contains(&name) {
+            self.class_path = Some(value()?);
+        } else if let Some((_, property)) = MODULE_OPTIONS.iter().find(|(known, _)| *known == name) {
+            let value = value()?;
+            self.vm_arguments.push(format!("{name}={value}"));
+            self.add_module_property(property, value);
+        } else if self.apply_word(option)? {
+            self.vm_arguments.push(option.into());
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Applies an option that is complete in one word.
+    fn apply_word(&mut self, option: &str) -> Result<bool, OptionError> {
+        let size = |prefixes: &[&str]| {
+            let text = prefixes.iter().find_map(|prefix| option.strip_prefix(prefix));
+            text.map(|text| parse_size(text).ok_or_else(|| OptionError::BadSize(option.into()))).transpose()
+        };
+        if let Some(definition) = option.strip_prefix("-D") {
+            let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
+            self.set_property(name, value);
+        } else if let Some(bytes) = size(&["-Xmx", "-XX:MaxHeapSize="])? {
+            self.max_heap = Some(bytes);
+        } else if let Some(bytes) = size(&["-Xms", "-XX:InitialHeapSize="])? {
+            self.heap.initial_bytes = Some(bytes);
+        } else if let Some(bytes) = size(&["-XX:MinHeapSize="])? {
+            self.heap.min_bytes = Some(bytes);
+        } else if let Some(bytes) = size(&["-Xmn"])? {
+            self.heap.young_bytes = Some(bytes);
+        } else if let Some(bytes) = size(&["-Xss"])? {
+            self.stack_size = bytes as usize;
+        } else if let Some(bytes) = size(&["-XX:MaxDirectMemorySize="])? {
+            self.set_property("sun.nio.MaxDirectMemorySize", bytes.to_string());
+        } else if let Some(rule) = AssertionRule::parse(option) {
+            self.assertions.push(rule);
+        } else {
+            match option {
+                "-esa" | "-enablesystemassertions" => self.system_assertions = true,
+                "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
+                "--enable-preview" => self.enable_preview = true,
+                "-Xlog:exceptions" => self.log_exceptions = true,
+                "-Xlog:class+load" | "-verbose:class" | "-verbose" => self.log_class_loading = true,
+                "-Xlog:gc" | "-verbose:gc" => self.heap.log = true,
+                "-XX:+VerifyHeap" => self.heap.verify = true,
+                "-XX:+CollectAlways" => self.heap.collect_always = true,
+                _ => return Ok(IGNORED.contains(&option)),
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn set_property(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.properties.push((name.into(), value.into()));
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+
+    fn add_module_property(&mut self, property: &str, value: String) {
+        if property.ends_with('.') {
+            let number = self.properties.iter().filter(|(name, _)| name.starts_with(property)).count();
+            self.set_property(format!("{property}{number}"), value);
+        } else {
+            self.set_property(property, value);
+        }
+    }
+
+    /// Whether assertions are on in the class with this dotted name. The narrowest rule wins, and then the latest.
+    pub fn asserts_in(&self, class: &str, is_system: bool) -> bool {
+        let ranked = self.assertions.iter().filter_map(|rule| {
+            let narrowness = match &rule.scope {
+                AssertionScope::Program => (!is_system).then_some(0),
+                AssertionScope::Package(name) if name.is_empty() => (!class.contains('.')).then_some(1),
+                AssertionScope::Package(name) => class.strip_prefix(name)?.starts_with('.').then_some(name.len()),
+                AssertionScope::Class(name) => (name == class).then_some(usize::MAX),
+            };
+            Some((narrowness?, rule.enabled))
+        });
+        ranked.max_by_key(|&(narrowness, _)| narrowness).map_or(is_system && self.system_assertions, |rule| rule.1)
+    }
+}
+
+impl AssertionRule {
+    fn parse(option: &str) -> Option<Self> {
+        let (switch, target) = option.split_once(':').unwrap_or((option, ""));
+        let enabled = match switch {
+            "-ea" | "-enableassertions" => true,
+            "-da" | "-disableassertions" => false,
+            _ => return None,
+        };
+        let scope = match target.strip_suffix("...") {
+            Some(package) => AssertionScope::Package(package.into()),
+            None if target.is_empty() => AssertionScope::Program,
+            None => AssertionScope::Class(target.into()),
+        };
+        Some(Self { scope, enabled })
+    }
+}
+
+fn parse_size(text: &str) -> Option<u64> {
+    let unit = "kmgt".find(text.chars().last()?.to_ascii_lowercase());
+    let digits = &text[..text.len() - usize::from(unit.is_some())];
+    digits.parse::<u64>().ok()?.checked_mul(1 << unit.map_or(0, |unit| 10 * (unit + 1)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Result<Options, OptionError> {
+        let (mut options, mut words) = (Options::default(), line.split(' ').map(String::from));
+        while let Some(word) = words.next() {
+            assert!(options.apply(&word, &mut words)?, "{word} is unknown");
+        }
+        Ok(options)
+    }
+
+    #[test]
+    fn numbers_repeated_module_options() {
+        let options = parse("--add-opens a/b=c -Dx=1=2 --add-opens=d/e=f -p mods").unwrap();
+        assert_eq!(options.property("jdk.module.addopens.0"), Some("a/b=c"));
+        assert_eq!(options.property("jdk.module.addopens.1"), Some("d/e=f"));
+        assert_eq!(options.property("jdk.module.path"), Some("mods"));
+        assert_eq!(options.property("x"), Some("1=2"));
+    }
+
+    #[test]
+    fn reads_sizes() {
+        let options = parse("-Xmx2G -Xss4096").unwrap();
+        assert_eq!((options.max_heap, options.stack_size), (Some(2 << 30), 4096));
+        for bad in ["-Xmx", "-Xmxm", "-Xmx1.5g", "-Xmx99999999999t", "-Xmx1é"] {
+            assert_eq!(parse(bad).unwrap_err(), OptionError::BadSize(bad.into()));
+        }
+        assert_eq!(parse("-cp").unwrap_err(), OptionError::MissingValue("-cp".into()));
+    }
+
+    #[test]
+    fn the_narrowest_assertion_rule_wins() {
+        let options = parse("-ea:a.b.Kept -da:a.b... -ea -ea:java.util... -da:...").unwrap();
+        let program = ["a.b.Kept", "a.b.c.Other", "a.bc.Other", "Top"].map(|class| options.asserts_in(class, false));
+        assert_eq!(program, [true, false, true, false]);
+        assert_eq!(["java.util.List", "java.io.File"].map(|class| options.asserts_in(class, true)), [true, false]);
+    }
+}

@@ -1,0 +1,37 @@
+//! The system properties that come from the VM and its options.
+
+use vm::{Env, Handle, Known, Natives, Result, natives};
+
+pub(crate) const NATIVES: Natives =
+    natives!("jdk/internal/util/SystemProps$Raw", [("vmProperties", "()[Ljava/lang/String;", vm_properties),]);
+
+const SYSTEM_LIBRARIES: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
+
+/// Names and values in turn. Of two with the same name, the library keeps the later.
+fn vm_properties(env: &mut Env) -> Result<Handle> {
+    let options = crate::options();
+    let library_path = match std::env::var("LD_LIBRARY_PATH") {
+        Ok(path) if !options.building => format!("{path}:{SYSTEM_LIBRARIES}"),
+        _ => SYSTEM_LIBRARIES.into(),
+    };
+    let defaults = [
+        ("java.class.path", ""),
+        ("java.home", &options.java_home),
+        ("java.library.path", &library_path),
+        ("java.vm.info", "mixed mode"),
+        ("java.vm.name", "goblet 64-Bit VM"),
+        ("java.vm.specification.name", "Java Virtual Machine Specification"),
+        ("java.vm.specification.vendor", "Oracle Corporation"),
+        ("java.vm.specification.version", "25"),
+        ("java.vm.vendor", "goblet"),
+        ("java.vm.version", concat!("25+goblet-", env!("CARGO_PKG_VERSION"))),
+        ("jdk.debug", "release"),
+        ("sun.boot.library.path", &format!("{}/lib", options.java_home)),
+        ("sun.java.launcher", "SUN_STANDARD"),
+        // The library reads this as the heap's maximum.
+        ("sun.nio.MaxDirectMemorySize", "-1"),
+    ];
+    let given = options.properties.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let words: Vec<&str> = defaults.into_iter().chain(given).flat_map(|(name, value)| [name, value]).collect();
+    crate::reflect::new_array_of(env, Known::String.class(), &words, |env, word| env.new_string(word))
+}
