@@ -11,8 +11,10 @@ mod lang;
 mod launch;
 mod misc;
 mod options;
+mod os;
 mod properties;
 mod reflect;
+pub mod sys;
 
 use boot::options;
 pub use boot::{BootError, boot, configure};
@@ -20,4 +22,4 @@ pub use launch::{Entry, Main, exit, load_main, run, run_main};
 pub use options::{AssertionRule, AssertionScope, OptionError, Options};
 
 /// Every native method. An image names them by their positions here.
-const NATIVES: &[&[vm::Natives]] = &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES];
+const NATIVES: &[&[vm::Natives]] = &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES, os::NATIVES];

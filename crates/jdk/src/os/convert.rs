@@ -1,0 +1,102 @@
+//! The types that these natives take as arguments, and the platform's strings.
+
+use std::ffi::CString;
+
+use vm::{Argument, Env, Handle, JavaField, Kind, Result, Returned};
+
+use crate::sys::locale::{ASCII, Locales, UTF_8};
+use crate::sys::{Fd, Pointer, path};
+
+pub(super) static FD: JavaField<i32> = JavaField::new("java/io/FileDescriptor", "fd");
+
+/// A `java.io.FileDescriptor`, as its number.
+pub(super) struct Descriptor(pub(super) Fd);
+
+impl Argument for Descriptor {
+    const KIND: Kind = Kind::Reference;
+
+    fn from_bits(env: &Env, bits: u64) -> Option<Self> {
+        Some(Self(Fd(FD.get(env, env.nullable(bits as u32)?))))
+    }
+}
+
+impl Argument for Fd {
+    const KIND: Kind = Kind::Int;
+
+    fn from_bits(_: &Env, bits: u64) -> Option<Self> {
+        Some(Self(bits as i32))
+    }
+}
+
+impl Returned for Fd {
+    fn into_bits(self, env: &mut Env) -> Result<u64> {
+        self.0.into_bits(env)
+    }
+}
+
+impl Argument for Pointer {
+    const KIND: Kind = Kind::Long;
+
+    #[expect(unsafe_code, reason = "the one place where a number becomes a pointer")]
+    fn from_bits(_: &Env, bits: u64) -> Option<Self> {
+        // SAFETY: these are the bits of an argument to one of the class library's natives.
+        Some(unsafe { Self::new(bits) })
+    }
+}
+
+/// The result of a native whose `byte[]` may be null.
+pub(super) fn nullable_bytes(env: &mut Env, bytes: Option<Vec<u8>>) -> Result<Option<Handle>> {
+    bytes.map(|bytes| env.new_primitive_array(&bytes)).transpose()
+}
+
+/// An array of the boot loader's class `component`, with an element made from each item.
+pub(super) fn array_of<T>(
+    env: &mut Env,
+    component: &str,
+    items: &[T],
+    mut make: impl FnMut(&mut Env, &T) -> Result<Handle>,
+) -> Result<Handle> {
+    let component = env.boot_class(component)?;
+    let class = env.array_class(component)?;
+    let array = env.new_array(class, items.len())?;
+    for (index, item) in items.iter().enumerate() {
+        env.scope(|env| make(env, item).map(|element| env.set_element(array, index, element)))?;
+    }
+    Ok(array)
+}
+
+/// The name of the locale's encoding, unless Rust can do without Java's charsets. Names beyond ASCII have no meaning in
+/// an ASCII locale, and are most likely UTF-8.
+fn legacy_encoding(env: &mut Env) -> Result<Option<Handle>> {
+    Some(&*Locales::current().encoding)
+        .filter(|&name| name != UTF_8 && name != ASCII)
+        .map(|name| env.new_string(name))
+        .transpose()
+}
+
+/// A file or host name as the system spells it.
+pub(super) fn encode(env: &mut Env, string: Handle) -> Result<CString> {
+    let text = env.string(string);
+    if !text.is_ascii()
+        && let Some(encoding) = legacy_encoding(env)?
+    {
+        let bytes = env.call_method(string, "getBytes", "(Ljava/lang/String;)[B", &[encoding.into()])?.object();
+        return Ok(path::c_string(env.elements::<u8>(bytes.expect("`getBytes` returns an array"))));
+    }
+    Ok(path::c_string(text))
+}
+
+/// Undoes [`encode`].
+pub(super) fn decode(env: &mut Env, bytes: &[u8]) -> Result<Handle> {
+    if !bytes.is_ascii()
+        && let Some(encoding) = legacy_encoding(env)?
+    {
+        let bytes = env.new_primitive_array(bytes)?;
+        return env.construct("java/lang/String", "([BLjava/lang/String;)V", &[bytes.into(), encoding.into()]);
+    }
+    env.new_string(&String::from_utf8_lossy(bytes))
+}
+
+pub(super) fn decode_all(env: &mut Env, strings: &[Vec<u8>]) -> Result<Handle> {
+    array_of(env, "java/lang/String", strings, |env, string| decode(env, string))
+}

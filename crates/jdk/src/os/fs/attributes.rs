@@ -1,0 +1,140 @@
+//! `sun.nio.fs.UnixNativeDispatcher`: reading and changing attributes.
+
+use libc::AT_SYMLINK_NOFOLLOW as NO_FOLLOW;
+use vm::{Env, Handle, JavaField, Natives, Result, natives};
+
+use super::unix_native_dispatcher::{CLASS, HERE};
+use crate::os::errors::unix_call;
+use crate::sys::path::{self, writable_at};
+use crate::sys::status::Status;
+use crate::sys::{Fd, Pointer, call};
+
+pub(in crate::os) const NATIVES: Natives = natives!(
+    CLASS,
+    [
+        ("chmod0", "(JI)V", |env: &mut Env, path: Pointer, mode: i32| chmod(env, HERE, path, mode, 0)),
+        ("chown0", "(JII)V", |env: &mut Env, path: Pointer, user: i32, group: i32| chown(env, path, user, group, 0)),
+        ("fchmod0", "(II)V", fchmod),
+        ("fchmodat0", "(IJII)V", chmod),
+        // On Linux a link has no mode of its own.
+        ("fchmodatNoFollowSupported0", "()Z", |_: &mut Env| false),
+        ("fchown0", "(III)V", fchown),
+        ("fgetxattr0", "(IJJI)I", get_extended),
+        ("flistxattr", "(IJI)I", list_extended),
+        ("fremovexattr0", "(IJ)V", remove_extended),
+        ("fsetxattr0", "(IJJI)V", set_extended),
+        ("fstat0", "(ILsun/nio/fs/UnixFileAttributes;)V", fstat),
+        ("fstatat0", "(IJILsun/nio/fs/UnixFileAttributes;)V", stat_at),
+        ("futimens0", "(IJJ)V", futimens),
+        ("lchown0", "(JII)V", |env: &mut Env, path: Pointer, user: i32, group: i32| chown(
+            env, path, user, group, NO_FOLLOW
+        )),
+        ("lstat0", "(JLsun/nio/fs/UnixFileAttributes;)V", lstat),
+        ("stat0", "(JLsun/nio/fs/UnixFileAttributes;)I", stat),
+        ("statvfs0", "(JLsun/nio/fs/UnixFileStoreAttributes;)V", statvfs),
+        ("utimensat0", "(IJJJI)V", utimensat),
+    ]
+);
+
+fn chmod(env: &mut Env, directory: Fd, path: Pointer, mode: i32, flags: i32) -> Result<()> {
+    unix_call(env, || call::fchmodat(directory, writable_at(directory, path.c_str())?, mode as u32, flags).map(drop))
+}
+
+fn fchmod(env: &mut Env, fd: Fd, mode: i32) -> Result<()> {
+    unix_call(env, || call::fchmod(fd, mode as u32).map(drop))
+}
+
+fn chown(env: &mut Env, path: Pointer, user: i32, group: i32, flags: i32) -> Result<()> {
+    unix_call(env, || call::fchownat(HERE, path::writable(path.c_str())?, user as u32, group as u32, flags).map(drop))
+}
+
+fn fchown(env: &mut Env, fd: Fd, user: i32, group: i32) -> Result<()> {
+    unix_call(env, || call::fchown(fd, user as u32, group as u32).map(drop))
+}
+
+fn get_extended(env: &mut Env, fd: Fd, name: Pointer, value: Pointer, size: i32) -> Result<i32> {
+    unix_call(env, || Ok(call::fgetxattr(fd, name.c_str(), value, size as usize)? as i32))
+}
+
+fn list_extended(env: &mut Env, fd: Fd, names: Pointer, size: i32) -> Result<i32> {
+    unix_call(env, || Ok(if fd.is_embedded() { 0 } else { call::flistxattr(fd, names, size as usize)? as i32 }))
+}
+
+fn remove_extended(env: &mut Env, fd: Fd, name: Pointer) -> Result<()> {
+    unix_call(env, || call::fremovexattr(fd, name.c_str()).map(drop))
+}
+
+fn set_extended(env: &mut Env, fd: Fd, name: Pointer, value: Pointer, size: i32) -> Result<()> {
+    unix_call(env, || call::fsetxattr(fd, name.c_str(), value, size as usize, 0).map(drop))
+}
+
+fn timespec(nanos: i64) -> libc::timespec {
+    libc::timespec { tv_sec: nanos.div_euclid(1_000_000_000), tv_nsec: nanos.rem_euclid(1_000_000_000) }
+}
+
+fn futimens(env: &mut Env, fd: Fd, accessed: i64, modified: i64) -> Result<()> {
+    unix_call(env, || call::futimens(fd, &[accessed, modified].map(timespec)).map(drop))
+}
+
+fn utimensat(env: &mut Env, directory: Fd, path: Pointer, accessed: i64, modified: i64, flags: i32) -> Result<()> {
+    let times = [accessed, modified].map(timespec);
+    unix_call(env, || call::utimensat(directory, writable_at(directory, path.c_str())?, &times, flags).map(drop))
+}
+
+macro_rules! set_fields {
+    ($object:expr, $class:literal: $($name:ident: $type:ty = $value:expr,)*) => {$({
+        static FIELD: JavaField<$type> = JavaField::new($class, stringify!($name));
+        FIELD.set($object, $value as $type);
+    })*};
+}
+
+fn fill(attributes: Handle, status: &Status) {
+    let born = status.born.unwrap_or_default();
+    set_fields! { attributes, "sun/nio/fs/UnixFileAttributes":
+        st_mode: i32 = status.mode,
+        st_ino: i64 = status.inode,
+        st_dev: i64 = status.device,
+        st_rdev: i64 = status.represented_device,
+        st_nlink: i32 = status.links,
+        st_uid: i32 = status.user,
+        st_gid: i32 = status.group,
+        st_size: i64 = status.size,
+        st_atime_sec: i64 = status.accessed.seconds,
+        st_atime_nsec: i64 = status.accessed.nanos,
+        st_mtime_sec: i64 = status.modified.seconds,
+        st_mtime_nsec: i64 = status.modified.nanos,
+        st_ctime_sec: i64 = status.changed.seconds,
+        st_ctime_nsec: i64 = status.changed.nanos,
+        st_birthtime_sec: i64 = born.seconds,
+        st_birthtime_nsec: i64 = born.nanos,
+        birthtime_available: bool = status.born.is_some(),
+    }
+}
+
+/// Returns the `errno`, or 0: `Files.exists` asks often, and needs no exception.
+fn stat(env: &mut Env, path: Pointer, attributes: Handle) -> i32 {
+    env.blocking(|| path::status(path.c_str())).map(|status| fill(attributes, &status)).err().map_or(0, |errno| errno.0)
+}
+
+fn lstat(env: &mut Env, path: Pointer, attributes: Handle) -> Result<()> {
+    stat_at(env, HERE, path, NO_FOLLOW, attributes)
+}
+
+fn stat_at(env: &mut Env, directory: Fd, path: Pointer, flags: i32, attributes: Handle) -> Result<()> {
+    unix_call(env, || path::status_at(directory, path.c_str(), flags)).map(|status| fill(attributes, &status))
+}
+
+fn fstat(env: &mut Env, fd: Fd, attributes: Handle) -> Result<()> {
+    unix_call(env, || fd.status()).map(|status| fill(attributes, &status))
+}
+
+fn statvfs(env: &mut Env, path: Pointer, attributes: Handle) -> Result<()> {
+    let sizes = unix_call(env, || path::file_system(path.c_str()))?;
+    set_fields! { attributes, "sun/nio/fs/UnixFileStoreAttributes":
+        f_frsize: i64 = sizes.f_frsize,
+        f_blocks: i64 = sizes.f_blocks,
+        f_bfree: i64 = sizes.f_bfree,
+        f_bavail: i64 = sizes.f_bavail,
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! `java.io.FileDescriptor`, and the cleaner that closes a forgotten one.
+
+use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+
+use crate::os::convert::{Descriptor, FD};
+use crate::os::errors::io_call;
+use crate::sys::{Fd, retry};
+
+pub(in crate::os) const NATIVES: Natives = natives!(
+    "java/io/FileDescriptor",
+    [
+        ("close0", "()V", close),
+        ("getAppend", "(I)Z", |_: &mut Env, fd: Fd| fd.flags().is_ok_and(|flags| flags & libc::O_APPEND != 0)),
+        // Only Windows has handles.
+        ("getHandle", "(I)J", |_: &mut Env| -1i64),
+        ("initIDs", "()V", nothing),
+        ("sync0", "()V", sync),
+    ]
+);
+
+pub(in crate::os) const CLEANABLE: Natives =
+    natives!("java/io/FileCleanable", [("cleanupClose0", "(IJ)V", close_number)]);
+
+pub(super) static APPEND: JavaField<bool> = JavaField::new("java/io/FileDescriptor", "append");
+
+fn close(env: &mut Env, this: Handle) -> Result<()> {
+    let fd = Fd(FD.get(env, this));
+    // Cleared first, so that no other thread uses the number once it can name another file.
+    FD.set(this, Fd::CLOSED.0);
+    if (0..3).contains(&fd.0) { io_call(env, || fd.redirect_to_null()) } else { close_number(env, fd) }
+}
+
+pub(in crate::os) fn close_number(env: &mut Env, fd: Fd) -> Result<()> {
+    if fd == Fd::CLOSED { Ok(()) } else { io_call(env, || fd.close()) }
+}
+
+fn sync(env: &mut Env, Descriptor(fd): Descriptor) -> Result<()> {
+    env.blocking(|| retry(|| fd.sync(true))).map_err(|_| env.throw("java/io/SyncFailedException", "sync failed"))
+}

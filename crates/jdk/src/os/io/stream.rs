@@ -1,0 +1,123 @@
+//! What `FileInputStream`, `FileOutputStream` and `RandomAccessFile` have in common.
+
+use std::ops::Range;
+
+use vm::{Argument, Env, Handle, JavaField, Kind, Result};
+
+use super::file_descriptor::APPEND;
+use crate::os::convert::{FD, encode};
+use crate::os::errors::{IO_EXCEPTION, count_or_end, io_call};
+use crate::sys::fd::Owned;
+use crate::sys::{Errno, Fd, SysResult, path};
+
+/// Arrays move while a call blocks, so bytes go through a buffer. This bounds its size.
+const CHUNK: usize = 256 << 10;
+
+/// The `FileDescriptor` of the receiver.
+#[derive(Clone, Copy)]
+pub(super) struct Stream(Handle);
+
+impl Argument for Stream {
+    const KIND: Kind = Kind::Reference;
+
+    fn from_bits(env: &Env, bits: u64) -> Option<Self> {
+        static INPUT: JavaField<Option<Handle>> = JavaField::new("java/io/FileInputStream", "fd");
+        static OUTPUT: JavaField<Option<Handle>> = JavaField::new("java/io/FileOutputStream", "fd");
+        static RANDOM: JavaField<Option<Handle>> = JavaField::new("java/io/RandomAccessFile", "fd");
+        let this = env.nullable(bits as u32)?;
+        let field = match this.class().display[1] {
+            Some(root) if root.name == "java/io/InputStream" => &INPUT,
+            Some(root) if root.name == "java/io/OutputStream" => &OUTPUT,
+            _ => &RANDOM,
+        };
+        field.get(env, this).map(Self)
+    }
+}
+
+impl Stream {
+    pub(super) fn open(self, env: &mut Env, name: Handle, flags: i32) -> Result<()> {
+        let path = encode(env, name)?;
+        let opened = env.blocking(|| {
+            let file = Owned(path::open(&path, flags, 0o666)?);
+            // Only opening for writing makes the kernel refuse a directory.
+            if flags == libc::O_RDONLY && file.0.status()?.is_directory() {
+                Err(Errno(libc::EISDIR))
+            } else {
+                Ok(file.release())
+            }
+        });
+        match opened {
+            Ok(fd) => {
+                FD.set(self.0, fd.0);
+                APPEND.set(self.0, flags & libc::O_APPEND != 0);
+                Ok(())
+            }
+            Err(errno) => {
+                let arguments = [name.into(), env.new_string(&errno.to_string())?.into()];
+                Err(env.throw_new(
+                    "java/io/FileNotFoundException",
+                    "(Ljava/lang/String;Ljava/lang/String;)V",
+                    &arguments,
+                ))
+            }
+        }
+    }
+
+    /// Makes a call on the file, which must be open.
+    pub(super) fn call<T>(self, env: &mut Env, mut call: impl FnMut(Fd) -> SysResult<T>) -> Result<T> {
+        match Fd(FD.get(env, self.0)) {
+            Fd::CLOSED => Err(env.throw(IO_EXCEPTION, "Stream Closed")),
+            fd => io_call(env, || call(fd)),
+        }
+    }
+}
+
+fn range(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Range<usize>> {
+    if offset < 0 || length < 0 || offset as usize + length as usize > array.length() {
+        return Err(env.throw_bare("java/lang/IndexOutOfBoundsException"));
+    }
+    Ok(offset as usize..offset as usize + length as usize)
+}
+
+pub(super) fn read_byte(env: &mut Env, stream: Stream) -> Result<i32> {
+    let mut byte = [0];
+    Ok(if stream.call(env, |fd| fd.read(&mut byte, None))? == 0 { -1 } else { byte[0].into() })
+}
+
+pub(super) fn read_bytes(env: &mut Env, stream: Stream, array: Handle, offset: i32, length: i32) -> Result<i32> {
+    let range = range(env, array, offset, length)?;
+    if range.is_empty() {
+        return Ok(0);
+    }
+    let (mut buffer, mut at) = (vec![0; range.len().min(CHUNK)], range.start);
+    while at < range.end {
+        let chunk = &mut buffer[..CHUNK.min(range.end - at)];
+        let count = stream.call(env, |fd| fd.read(chunk, None))?;
+        env.elements_mut(array)[at..at + count].copy_from_slice(&chunk[..count]);
+        at += count;
+        if count < chunk.len() {
+            break;
+        }
+    }
+    Ok(count_or_end(at - range.start))
+}
+
+pub(super) fn write_byte(env: &mut Env, stream: Stream, byte: i32) -> Result<()> {
+    stream.call(env, |fd| fd.write_all(&[byte as u8]))
+}
+
+pub(super) fn write_bytes(env: &mut Env, stream: Stream, array: Handle, offset: i32, length: i32) -> Result<()> {
+    let range = range(env, array, offset, length)?;
+    range.clone().step_by(CHUNK).try_for_each(|at| {
+        let chunk = env.elements::<u8>(array)[at..range.end.min(at + CHUNK)].to_vec();
+        stream.call(env, |fd| fd.write_all(&chunk))
+    })
+}
+
+pub(super) fn length(env: &mut Env, stream: Stream) -> Result<i64> {
+    stream.call(env, Fd::size)
+}
+
+pub(super) fn position(env: &mut Env, stream: Stream) -> Result<i64> {
+    stream.call(env, Fd::position)
+}

@@ -1,0 +1,93 @@
+//! `jdk.internal.loader.NativeLibraries` and its kin.
+//!
+//! The JDK's own libraries are not loaded, since their natives are in goblet. Their handles are constants, which an
+//! image can hold.
+
+use std::ffi::CStr;
+
+use vm::{Env, Handle, JavaField, Natives, Result, natives};
+
+use crate::os::convert::encode;
+use crate::sys::Pointer;
+use crate::sys::library::Library;
+
+pub(in crate::os) const NATIVES: Natives = natives!(
+    "jdk/internal/loader/NativeLibraries",
+    [
+        ("findBuiltinLib", "(Ljava/lang/String;)Ljava/lang/String;", find_built_in),
+        ("load", "(Ljdk/internal/loader/NativeLibraries$NativeLibraryImpl;Ljava/lang/String;ZZ)Z", load),
+        ("unload", "(Ljava/lang/String;ZJ)V", unload),
+    ]
+);
+
+pub(in crate::os) const LIBRARY: Natives =
+    natives!("jdk/internal/loader/NativeLibrary", [("findEntry0", "(JLjava/lang/String;)J", find_entry),]);
+
+pub(in crate::os) const RAW: Natives = natives!(
+    "jdk/internal/loader/RawNativeLibraries",
+    [
+        ("load0", "(Ljdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl;Ljava/lang/String;)Z", load_raw),
+        ("unload0", "(Ljava/lang/String;J)V", |env: &mut Env, _: Handle, handle| env
+            .blocking(|| Library::from_handle(handle).close())),
+    ]
+);
+
+const BUILT_IN: [&str; 11] =
+    ["extnet", "jaas", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", SYSTEM_LOOKUP, "zip"];
+
+/// Through this library `Linker.defaultLookup` finds the C library's functions.
+const SYSTEM_LOOKUP: &str = "syslookup";
+/// A search in this library goes on into the C library proper.
+const MATH_LIBRARY: &CStr = c"libm.so.6";
+
+const NO_SYMBOLS: i64 = -1;
+const SYSTEM_SYMBOLS: i64 = -2;
+
+static HANDLE: JavaField<i64> = JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "handle");
+static RAW_HANDLE: JavaField<i64> =
+    JavaField::new("jdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl", "handle");
+
+fn find_built_in(env: &mut Env, file_name: Handle) -> Option<String> {
+    let file_name = env.string(file_name);
+    let name = file_name.strip_prefix("lib")?.strip_suffix(".so")?;
+    BUILT_IN.contains(&name).then(|| name.to_owned())
+}
+
+fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load: bool) -> Result<bool> {
+    if built_in {
+        HANDLE.set(library, if env.string(name) == SYSTEM_LOOKUP { SYSTEM_SYMBOLS } else { NO_SYMBOLS });
+        return Ok(true);
+    }
+    let path = encode(env, name)?;
+    match env.blocking(|| Library::open(&path)) {
+        Ok(opened) => {
+            HANDLE.set(library, opened.handle());
+            Ok(true)
+        }
+        Err(message) if must_load => {
+            Err(env.throw("java/lang/UnsatisfiedLinkError", format!("{}: {message}", env.string(name))))
+        }
+        Err(_) => Ok(false),
+    }
+}
+
+fn unload(env: &mut Env, _: Handle, built_in: bool, handle: Pointer) {
+    if !built_in {
+        env.blocking(|| Library::from_handle(handle).close());
+    }
+}
+
+fn load_raw(env: &mut Env, library: Handle, name: Handle) -> Result<bool> {
+    let name = encode(env, name)?;
+    Ok(env.blocking(|| Library::open(&name)).map(|opened| RAW_HANDLE.set(library, opened.handle())).is_ok())
+}
+
+fn find_entry(env: &mut Env, handle: Pointer, name: Handle) -> Result<i64> {
+    let (name, library) = (encode(env, name)?, Library::from_handle(handle));
+    let symbol = env.blocking(|| match library.handle() {
+        NO_SYMBOLS => None,
+        SYSTEM_SYMBOLS => Library::open(MATH_LIBRARY).ok()?.symbol(&name),
+        _ => library.symbol(&name),
+    });
+    Ok(symbol.map_or(0, |symbol| symbol.as_ptr().expose_provenance() as i64))
+}

@@ -1,0 +1,15 @@
+//! `java.lang.ProcessEnvironment`.
+
+use std::os::unix::ffi::OsStrExt;
+
+use vm::{Env, Handle, Natives, Result, natives};
+
+use crate::os::convert::array_of;
+
+pub(in crate::os) const NATIVES: Natives = natives!("java/lang/ProcessEnvironment", [("environ", "()[[B", environ)]);
+
+/// Names and values by turns.
+fn environ(env: &mut Env) -> Result<Handle> {
+    let strings: Vec<_> = std::env::vars_os().flat_map(|(name, value)| [name, value]).collect();
+    array_of(env, "[B", &strings, |env, string| env.new_primitive_array(string.as_bytes()))
+}

@@ -1,0 +1,65 @@
+//! Listings of directories, real or embedded.
+
+#![expect(unsafe_code, reason = "wraps the C library's directory streams")]
+
+use std::ffi::CStr;
+use std::ptr::NonNull;
+
+use super::fd::Owned;
+use super::{Errno, Fd, SysResult, embedded, path};
+
+/// An open directory, which yields the names in it, without `.` and `..`.
+pub(crate) enum Directory {
+    Real(NonNull<libc::DIR>),
+    Embedded { names: std::vec::IntoIter<String>, _fd: Owned },
+}
+
+impl Directory {
+    pub(crate) fn open(path: &CStr) -> SysResult<Self> {
+        let fd = Owned(path::open(path, libc::O_RDONLY | libc::O_DIRECTORY, 0)?);
+        Self::adopt(fd.0).inspect(|_| _ = fd.release())
+    }
+
+    /// Takes the descriptor over, if it succeeds.
+    pub(crate) fn adopt(fd: Fd) -> SysResult<Self> {
+        match embedded::opened(fd) {
+            Some(file) => Ok(Self::Embedded { names: file.node.children()?.into_iter(), _fd: Owned(fd) }),
+            // SAFETY: takes only an integer.
+            None => NonNull::new(unsafe { libc::fdopendir(fd.0) }).map(Self::Real).ok_or_else(Errno::last),
+        }
+    }
+}
+
+impl Iterator for Directory {
+    type Item = SysResult<Vec<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let stream = match self {
+            Self::Real(stream) => stream.as_ptr(),
+            Self::Embedded { names, .. } => return names.next().map(|name| Ok(name.into_bytes())),
+        };
+        loop {
+            // SAFETY: the stream is open and ours alone, and its entry is valid until the next call. Only `errno` tells
+            // the end from a failure.
+            let name = unsafe {
+                *libc::__errno_location() = 0;
+                NonNull::new(libc::readdir(stream))
+                    .map(|entry| CStr::from_ptr((&raw const (*entry.as_ptr()).d_name).cast()))
+            };
+            match name.map(CStr::to_bytes) {
+                Some(b"." | b"..") => {}
+                Some(name) => return Some(Ok(name.to_vec())),
+                None => return Some(Errno::last()).filter(|errno| errno.0 != 0).map(Err),
+            }
+        }
+    }
+}
+
+impl Drop for Directory {
+    fn drop(&mut self) {
+        if let Self::Real(stream) = self {
+            // SAFETY: the stream is open, and is not used again.
+            unsafe { libc::closedir(stream.as_ptr()) };
+        }
+    }
+}

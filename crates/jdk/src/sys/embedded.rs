@@ -1,0 +1,182 @@
+//! The files that a built executable carries, mounted read-only at [`ROOT`].
+//!
+//! An open embedded file has a descriptor that the kernel never gives out. So it can stay open in an image, and any
+//! call that this module does not serve fails with `EBADF`. Contents are read in place, and copied only for what needs
+//! the kernel: a mapping, a shared library, a child's input.
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, RwLock};
+
+use classpath::archive::{self, Archive};
+
+use super::fd::Owned;
+use super::status::{Status, Time};
+use super::{Errno, Fd, SysResult, call, trust};
+
+/// The path under which Java code finds the archive's files.
+pub const ROOT: &str = "/.goblet";
+
+/// Executables are reproducible, so their files have one fixed date. Zero would mean "absent" to `File.lastModified`.
+const MODIFIED: Time = Time { seconds: 315_532_800, nanos: 0 };
+/// No real device has this number, so no real file shares a key with an embedded one.
+const DEVICE: u64 = 0;
+/// Linux keeps `fs.nr_open` below this.
+const FIRST_DESCRIPTOR: i32 = 1 << 30;
+const TRUSTED_ROOTS: &str = "/jdk/lib/security/cacerts";
+
+static ARCHIVE: OnceLock<Archive<'static>> = OnceLock::new();
+static OPEN: RwLock<BTreeMap<Fd, Arc<OpenFile>>> = RwLock::new(BTreeMap::new());
+
+/// Serves `archive` from now on. A process has one.
+pub fn mount(archive: Archive<'static>) -> &'static Archive<'static> {
+    ARCHIVE.get_or_init(|| archive)
+}
+
+/// An embedded file or directory.
+#[derive(Clone)]
+pub(crate) struct Node {
+    entry: archive::Node<'static>,
+    /// From the root, without `.` and `..`. The root's is empty; any other starts with a slash.
+    path: String,
+}
+
+/// Looks up a path as `openat` would. `None` means that it is not under the root.
+pub(crate) fn find(directory: Fd, path: &CStr) -> Option<SysResult<Node>> {
+    let (archive, path) = (ARCHIVE.get()?, path.to_bytes());
+    if !path.starts_with(b"/") {
+        return Some(walk(archive, opened(directory)?.node.clone(), path));
+    }
+    let rest = path.strip_prefix(ROOT.as_bytes()).filter(|rest| matches!(rest, [] | [b'/', ..]))?;
+    Some(walk(archive, Node { entry: archive.lookup("")?, path: String::new() }, rest))
+}
+
+fn walk(archive: &'static Archive<'static>, mut node: Node, path: &[u8]) -> SysResult<Node> {
+    const ABSENT: Errno = Errno(libc::ENOENT);
+    for name in path.split(|&byte| byte == b'/') {
+        let archive::Node::Directory(directory) = node.entry else { return Err(Errno(libc::ENOTDIR)) };
+        match name {
+            b"" | b"." => {}
+            b".." => {
+                node.path.truncate(node.path.rfind('/').ok_or(ABSENT)?);
+                node.entry = archive.lookup(&node.path).ok_or(ABSENT)?;
+            }
+            _ => {
+                node.entry = directory.child(name).ok_or(ABSENT)?;
+                node.path.extend(["/", node.entry.name()]);
+            }
+        }
+    }
+    Ok(node)
+}
+
+impl Node {
+    pub(crate) fn absolute_path(&self) -> String {
+        format!("{ROOT}{}", self.path)
+    }
+
+    pub(crate) fn file(&self) -> SysResult<archive::File<'static>> {
+        if let archive::Node::File(file) = self.entry { Ok(file) } else { Err(Errno(libc::EISDIR)) }
+    }
+
+    /// What the file holds in place of its stored contents.
+    fn replacement(&self) -> Option<&'static [u8]> {
+        static ROOTS: OnceLock<Option<Vec<u8>>> = OnceLock::new();
+        (self.path == TRUSTED_ROOTS).then(|| ROOTS.get_or_init(trust::key_store).as_deref())?
+    }
+
+    fn size(&self) -> u64 {
+        self.replacement().map_or_else(|| self.file().map_or(0, |file| file.size()), |bytes| bytes.len() as u64)
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> SysResult<usize> {
+        Ok(match self.replacement() {
+            Some(bytes) => std::io::Read::read(&mut bytes.get(offset as usize..).unwrap_or_default(), buffer)?,
+            None => self.file()?.read_at(offset, buffer)?,
+        })
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        Status {
+            mode: if self.file().is_ok() { libc::S_IFREG | 0o444 } else { libc::S_IFDIR | 0o555 },
+            inode: self.entry.id() + 1,
+            device: DEVICE,
+            links: 1,
+            size: self.size() as i64,
+            accessed: MODIFIED,
+            modified: MODIFIED,
+            changed: MODIFIED,
+            ..Status::default()
+        }
+    }
+
+    pub(super) fn children(&self) -> SysResult<Vec<String>> {
+        let archive::Node::Directory(directory) = self.entry else { return Err(Errno(libc::ENOTDIR)) };
+        Ok(directory.children().map(|child| child.name().to_owned()).collect())
+    }
+
+    pub(super) fn open(self) -> Fd {
+        register(Arc::new(OpenFile { node: self, position: AtomicI64::new(0) }))
+    }
+
+    /// A real file, in memory and positioned at its start, that holds up to `size` bytes from `offset`.
+    pub(crate) fn copy_out(&self, mut offset: u64, size: u64) -> SysResult<Owned> {
+        let copy = Owned(Fd(call::memfd_create(c"goblet", libc::MFD_CLOEXEC)?));
+        let (end, mut buffer) = (offset.saturating_add(size).min(self.size()), vec![0; 1 << 16]);
+        while offset < end {
+            let wanted = buffer.len().min((end - offset) as usize);
+            let count = self.read_at(offset, &mut buffer[..wanted])?;
+            copy.0.write_all(&buffer[..count])?;
+            offset += count as u64;
+        }
+        copy.0.seek(0, libc::SEEK_SET).map(|_| copy)
+    }
+}
+
+pub(crate) struct OpenFile {
+    pub(crate) node: Node,
+    position: AtomicI64,
+}
+
+impl OpenFile {
+    pub(super) fn read(&self, buffer: &mut [u8], offset: Option<i64>) -> SysResult<usize> {
+        if let Some(offset) = offset {
+            return self.node.read_at(offset as u64, buffer);
+        }
+        // Claims the range first, so that threads which share the descriptor never get the same bytes.
+        let (size, wanted) = (self.node.size() as i64, buffer.len() as i64);
+        let advance = |position: i64| Some(position + (size - position).clamp(0, wanted));
+        let (Ok(start) | Err(start)) = self.position.fetch_update(Relaxed, Relaxed, advance);
+        self.node.read_at(start as u64, buffer)
+    }
+
+    pub(super) fn seek(&self, offset: i64, whence: i32) -> SysResult<i64> {
+        let origin = match whence {
+            libc::SEEK_SET => 0,
+            libc::SEEK_CUR => self.position.load(Relaxed),
+            _ => self.node.size() as i64,
+        };
+        let position = origin.checked_add(offset).filter(|&position| position >= 0).ok_or(Errno(libc::EINVAL))?;
+        self.position.store(position, Relaxed);
+        Ok(position)
+    }
+}
+
+/// The embedded file that a descriptor stands for.
+pub(crate) fn opened(fd: Fd) -> Option<Arc<OpenFile>> {
+    (fd.0 >= FIRST_DESCRIPTOR).then(|| OPEN.read().unwrap().get(&fd).cloned())?
+}
+
+/// Gives the file the lowest descriptor that is free.
+pub(super) fn register(file: Arc<OpenFile>) -> Fd {
+    let mut open = OPEN.write().unwrap();
+    let fd = (FIRST_DESCRIPTOR..).map(Fd).find(|fd| !open.contains_key(fd)).expect("memory runs out first");
+    open.insert(fd, file);
+    fd
+}
+
+/// Says whether the descriptor was that of an embedded file.
+pub(super) fn unregister(fd: Fd) -> bool {
+    fd.0 >= FIRST_DESCRIPTOR && OPEN.write().unwrap().remove(&fd).is_some()
+}

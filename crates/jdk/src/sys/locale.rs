@@ -1,0 +1,125 @@
+//! The locale and the character encoding that the environment selects.
+
+#![expect(unsafe_code, reason = "calls the C library's locale functions")]
+
+use std::ffi::{CStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
+
+pub const ASCII: &str = "ANSI_X3.4-1968";
+pub const UTF_8: &str = "UTF-8";
+
+/// A locale in Java's terms.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Locale {
+    pub language: String,
+    pub script: Option<&'static str>,
+    pub country: Option<String>,
+    pub variant: Option<&'static str>,
+}
+
+impl Locale {
+    /// Reads `language[_COUNTRY][.encoding][@modifier]`.
+    fn parse(name: &str) -> Self {
+        let name = if matches!(name, "C" | "POSIX") { "en_US" } else { name };
+        let (name, modifier) = name.split_once('@').unwrap_or((name, ""));
+        let name = name.split_once('.').map_or(name, |(name, _)| name);
+        let (language, country) =
+            name.split_once('_').map_or((name, None), |(language, country)| (language, Some(country)));
+        Self {
+            language: if language == "C" { "en" } else { language }.to_owned(),
+            country: country.map(str::to_owned),
+            script: match modifier {
+                "arabic" => Some("Arab"),
+                "cyrillic" => Some("Cyrl"),
+                "devanagari" => Some("Deva"),
+                "iqtelif" | "latin" => Some("Latn"),
+                _ => None,
+            },
+            variant: match modifier {
+                "nynorsk" => Some("NY"),
+                "valencia" => Some("valencia"),
+                _ => None,
+            },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Locales {
+    /// For messages.
+    pub display: Locale,
+    /// For numbers and dates.
+    pub format: Locale,
+    /// Of file names, arguments, the environment and the terminal.
+    pub encoding: String,
+}
+
+impl Locales {
+    pub fn current() -> &'static Self {
+        static CURRENT: OnceLock<Locales> = OnceLock::new();
+        CURRENT.get_or_init(|| Self::built_in().unwrap_or_else(Self::installed))
+    }
+
+    /// Answers without `setlocale`, which opens a dozen files, where the environment names only built-in locales.
+    fn built_in() -> Option<Self> {
+        let (mut all, mut messages, mut characters, mut fallback) = (None, None, None, None);
+        let mut others_are_built_in = true;
+        for (variable, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
+            let name = ["C", "POSIX", "C.UTF-8", "C.utf8"].into_iter().find(|&name| value == name);
+            match variable.as_bytes() {
+                b"LC_ALL" => all = Some(name),
+                b"LC_MESSAGES" => messages = Some(name),
+                b"LC_CTYPE" => characters = Some(name),
+                b"LANG" => fallback = Some(name),
+                [b'L', b'C', b'_', ..] => others_are_built_in &= name.is_some(),
+                _ => {}
+            }
+        }
+        if all.is_none() && (!others_are_built_in || fallback == Some(None)) {
+            return None;
+        }
+        let select = |category: Option<Option<&'static str>>| all.or(category).or(fallback).unwrap_or(Some("C"));
+        let (messages, characters) = (select(messages)?, select(characters)?);
+        let encoding = if characters.contains('.') { UTF_8 } else { ASCII };
+        Some(Self {
+            display: Locale::parse(messages),
+            format: Locale::parse(characters),
+            encoding: encoding.to_owned(),
+        })
+    }
+
+    /// A locale that is not installed counts as `C`, and only the C library knows which are.
+    fn installed() -> Self {
+        // SAFETY: runs once, during start-up, before any other thread uses the locale. Each result is a C string that
+        // is copied before the next call.
+        let (messages, characters, encoding) = unsafe {
+            let copy = |string: *mut c_char| CStr::from_ptr(string).to_string_lossy().into_owned();
+            let name = |category| copy(libc::setlocale(category, std::ptr::null()));
+            libc::setlocale(libc::LC_ALL, c"".as_ptr());
+            (name(libc::LC_MESSAGES), name(libc::LC_CTYPE), copy(libc::nl_langinfo(libc::CODESET)))
+        };
+        // Java's `EUC-JP` has a character set that glibc's lacks.
+        let encoding = if encoding == "EUC-JP" { "EUC-JP-LINUX".to_owned() } else { encoding };
+        Self { display: Locale::parse(&messages), format: Locale::parse(&characters), encoding }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_split_into_their_parts() {
+        let parts = |name| {
+            let locale = Locale::parse(name);
+            let parts = [Some(&*locale.language), locale.script, locale.country.as_deref(), locale.variant];
+            parts.map(Option::unwrap_or_default).join("/")
+        };
+        assert_eq!(parts("C"), "en//US/");
+        assert_eq!(parts("C.UTF-8"), "en///");
+        assert_eq!(parts("de_DE@euro"), "de//DE/");
+        assert_eq!(parts("sr_RS.UTF-8@latin"), "sr/Latn/RS/");
+        assert_eq!(parts("ca_ES.UTF-8@valencia"), "ca//ES/valencia");
+    }
+}

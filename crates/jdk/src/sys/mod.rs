@@ -1,0 +1,31 @@
+//! The operating system, as the natives in [`crate::os`] see it. Nothing here knows of Java.
+//!
+//! [`call`] lists the C library's functions. [`fd`], [`path`] and [`directory`] put the [`embedded`] files in front of
+//! the real ones, so that no native has to tell them apart.
+
+pub(crate) mod call;
+pub(crate) mod directory;
+pub mod embedded;
+mod errno;
+pub(crate) mod fd;
+pub(crate) mod interfaces;
+pub(crate) mod library;
+pub mod locale;
+pub(crate) mod mounts;
+pub(crate) mod path;
+pub mod platform;
+mod pointer;
+pub(crate) mod procfs;
+pub(crate) mod resolver;
+pub(crate) mod signal;
+pub(crate) mod socket;
+pub(crate) mod spawn;
+pub(crate) mod status;
+pub(crate) mod time_zone;
+mod trust;
+pub(crate) mod users;
+pub(crate) mod zlib;
+
+pub(crate) use errno::{Errno, SysResult, retry};
+pub(crate) use fd::Fd;
+pub(crate) use pointer::Pointer;

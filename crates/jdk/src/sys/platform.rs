@@ -1,0 +1,73 @@
+//! What the system properties say of the machine and the process.
+
+use std::io;
+
+use super::call;
+use super::locale::Locales;
+use super::users::User;
+
+/// Stands for a user name or a home directory that cannot be found.
+const UNKNOWN: &str = "?";
+
+#[derive(Debug)]
+pub struct Platform {
+    pub user_dir: String,
+    pub user_home: String,
+    pub user_name: String,
+    pub os_name: String,
+    pub os_version: String,
+    pub locales: &'static Locales,
+}
+
+impl Platform {
+    /// Fails if the working directory is gone.
+    pub fn current() -> io::Result<Self> {
+        let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let system = call::output(call::uname).map_err(|errno| io::Error::from_raw_os_error(errno.0))?;
+        let user = User::current();
+        // Service accounts often have `/` for a home, and then `HOME` knows better.
+        let home = user.as_ref().filter(|user| user.home.len() > 1).map(|user| string(&user.home));
+        let home = home.or_else(|| std::env::var("HOME").ok().filter(|home| !home.is_empty()));
+        Ok(Self {
+            user_dir: std::env::current_dir()?.to_string_lossy().into_owned(),
+            user_home: home.unwrap_or_else(|| UNKNOWN.to_owned()),
+            user_name: user.map_or_else(|| UNKNOWN.to_owned(), |user| string(&user.name)),
+            os_name: string(&call::text(&system.sysname)),
+            os_version: string(&call::text(&system.release)),
+            locales: Locales::current(),
+        })
+    }
+
+    /// The values that are set, each under the name of its slot in `SystemProps.Raw`: `user_dir` for `_user_dir_NDX`.
+    pub fn slots(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let Locales { display, format, encoding } = self.locales;
+        let always = [
+            ("display_language", &*display.language),
+            ("file_separator", "/"),
+            ("format_language", &format.language),
+            ("java_io_tmpdir", "/tmp"),
+            ("line_separator", "\n"),
+            ("native_encoding", encoding),
+            ("os_arch", if cfg!(target_arch = "x86_64") { "amd64" } else { std::env::consts::ARCH }),
+            ("os_name", &self.os_name),
+            ("os_version", &self.os_version),
+            ("path_separator", ":"),
+            ("sun_arch_data_model", "64"),
+            ("sun_cpu_endian", "little"),
+            ("sun_io_unicode_encoding", "UnicodeLittle"),
+            ("sun_jnu_encoding", encoding),
+            ("user_dir", &self.user_dir),
+            ("user_home", &self.user_home),
+            ("user_name", &self.user_name),
+        ];
+        let optional = [
+            ("display_country", display.country.as_deref()),
+            ("display_script", display.script),
+            ("display_variant", display.variant),
+            ("format_country", format.country.as_deref()),
+            ("format_script", format.script),
+            ("format_variant", format.variant),
+        ];
+        always.into_iter().chain(optional.into_iter().filter_map(|(slot, value)| Some((slot, value?))))
+    }
+}
