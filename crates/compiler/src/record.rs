@@ -2,6 +2,7 @@
 
 use abi::RuntimeCall;
 
+use crate::ir::{Constant, Type};
 use crate::vm::{ClassId, MethodId, ObjectId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -55,6 +56,25 @@ pub struct Site {
     pub scope: u32,
     /// The offset of the code that takes an exception thrown here.
     pub landing_pad: Option<u32>,
+    /// The contents of each frame, innermost first, if the interpreter can take over here.
+    pub frames: Vec<Frame>,
+}
+
+/// Where a site keeps what an interpreted frame would hold. A dead slot is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Frame {
+    pub locals: Vec<Option<Home>>,
+    pub stack: Vec<Option<Home>>,
+    /// The monitors held, oldest first.
+    pub locks: Vec<Home>,
+}
+
+/// Where a value is. Registers go by their numbers in the instruction set, and slots count up from the stack pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Register(Type, u8),
+    Slot(Type, u16),
+    Constant(Constant),
 }
 
 /// A bytecode position in a method that may be inlined.

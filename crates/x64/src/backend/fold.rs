@@ -37,6 +37,9 @@ impl<'a> Folding<'a> {
             for arg in block.nodes.iter().flat_map(|&node| &graph[node].args).chain(block.exit.args()) {
                 this.facts[arg.index()].uses += 1;
             }
+            for value in block.nodes.iter().flat_map(|&node| frame_values(graph, &graph[node])) {
+                this.facts[value.index()].uses += 1;
+            }
         }
         graph.layout.iter().for_each(|&block| this.plan_block(block));
         this
@@ -159,6 +162,13 @@ impl<'a> Folding<'a> {
         let facts = self.facts[value.index()];
         facts.uses == 1 && facts.position >= self.block_start
     }
+}
+
+/// What the interpreter would need to take over at a call: the values of each frame, innermost first.
+pub(super) fn frame_values<'a>(graph: &'a Graph, node: &Node) -> impl Iterator<Item = Value> + use<'a> {
+    let state =
+        node.state.filter(|&state| matches!(node.op, Op::CallRuntime(_)) && graph.states[state].values.is_some());
+    state.into_iter().flat_map(|state| graph.frames(state)).flat_map(|frame| &frame.values).flat_map(|it| it.iter())
 }
 
 fn has_memory_form(op: Binary, ty: Type) -> bool {

@@ -1,13 +1,13 @@
 //! Jumps, branches, switches, calls and polls.
 
 use abi::{RuntimeCall, ThreadLocal, metadata};
-use compiler::ir::{self, Exit, State};
-use compiler::record::Target;
-use regalloc::Block;
+use compiler::ir::{self, Exit, FrameValues, State};
+use compiler::record::{Frame, Home, Target};
+use regalloc::{Block, Location};
 
 use super::data::needs_parity;
 use super::{Emitter, SlowPoll, flow};
-use crate::backend::lir::{Callee, Fetch, Test, argument_offset};
+use crate::backend::lir::{Callee, Fetch, Inst, Test, argument_offset};
 use crate::encoder::Width::{Dword, Qword};
 use crate::encoder::{Address, Alu, Flags, Gpr, Label};
 
@@ -121,7 +121,10 @@ impl Emitter<'_> {
             }
         }
         if let Some(state) = state {
-            self.sites.call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad);
+            let frames = self.frames(inst, state);
+            self.sites
+                .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
+                .frames = frames;
         }
         match fetch {
             Fetch::Nothing => {}
@@ -130,6 +133,26 @@ impl Emitter<'_> {
                 self.code.mov(width, self.gpr(dst), Address::at(Gpr::THREAD, argument_offset(0)));
             }
         }
+    }
+
+    /// Reads the homes of a state's values off the call's leading operands, if it has such.
+    fn frames(&self, inst: regalloc::Inst, state: State) -> Vec<Frame> {
+        let Inst::Call { callee: Callee::Direct(Target::Runtime(_)), .. } = self.program.insts[inst.index()] else {
+            return Vec::new();
+        };
+        let mut locations = self.locations.iter();
+        let mut home = |value| match *locations.next().expect("an operand for each value") {
+            _ if let Some(constant) = self.graph.as_constant(value) => Home::Constant(constant),
+            Location::Register(register) => Home::Register(self.graph.ty(value), register.number()),
+            Location::Slot(slot) => Home::Slot(self.graph.ty(value), slot.index() as u16),
+            Location::Constant => unreachable!("{value} is no constant"),
+        };
+        let frame = |values: &FrameValues| Frame {
+            locals: values.locals.iter().map(|value| value.map(&mut home)).collect(),
+            stack: values.stack.iter().map(|value| value.map(&mut home)).collect(),
+            locks: values.locks.iter().copied().map(&mut home).collect(),
+        };
+        self.graph.frames(state).map_while(|frame| frame.values.as_deref()).map(frame).collect()
     }
 
     pub(super) fn poll(&mut self, inst: regalloc::Inst, call: RuntimeCall, state: State, landing_pad: Option<Label>) {

@@ -16,14 +16,21 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub(super) fn call(&mut self, graph: &Graph, end: Mark, state: State, map: ReferenceMap<'_>, pad: Option<Label>) {
+    pub(super) fn call(
+        &mut self,
+        graph: &Graph,
+        end: Mark,
+        state: State,
+        map: ReferenceMap<'_>,
+        pad: Option<Label>,
+    ) -> &mut Site {
         let site = Site {
             reference_slots: map.slots.iter().map(|slot| slot.index() as u16).collect(),
             reference_registers: map.registers.mask(Class::General).into(),
             scope: self.scope(graph, state),
             ..Site::default()
         };
-        self.sites.push((end, pad, site));
+        &mut self.sites.push_mut((end, pad, site)).2
     }
 
     /// The fault leaves the frame, so nothing in it is live.

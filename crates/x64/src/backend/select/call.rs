@@ -7,6 +7,7 @@ use regalloc::{Effects, Operand, RegisterSet, Value};
 use smallvec::SmallVec;
 
 use super::{Operands, Selector, register};
+use crate::backend::fold::frame_values;
 use crate::backend::lir::{Base, Callee, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
 use crate::encoder::Gpr;
 
@@ -62,6 +63,10 @@ impl Selector<'_> {
     pub(super) fn call(&mut self, id: ir::Value) {
         let node = &self.graph[id];
         let mut operands = Operands::default();
+        // These come first, so that emission finds them by counting.
+        for value in frame_values(self.graph, node) {
+            operands.add(Operand::keep_alive(self.value(value)));
+        }
         let (callee, convention, args) = match node.op {
             Op::Call(method) => (Callee::Direct(Target::Call(method)), Convention::Java, &node.args[..]),
             Op::CallRuntime(call) => {
@@ -101,7 +106,7 @@ impl Selector<'_> {
                 operands.add(output.fixed(register(Gpr::RAX)));
             }
         }
-        self.program.calls |= !node.op.never_returns();
+        self.program.calls |= convention == Convention::Preserving || !node.op.never_returns();
         let effects = Effects { clobbers, safepoint: node.state.is_some() };
         self.push_with(Inst::Call { callee, state: node.state, fetch }, &operands.0, effects);
     }

@@ -28,7 +28,7 @@ impl Selector<'_> {
             Some((index, shift)) if start.index.is_none() => start.indexed(index, shift),
             Some((index, shift)) => Place::at(Base::Register(self.address(start)), 0).indexed(index, shift),
         };
-        Place { displacement, null_check: node.state, ..place }
+        Place { displacement: start.displacement + displacement, null_check: node.state, ..place }
     }
 
     fn index_and_displacement(&mut self, access: Access, id: ir::Value) -> (Option<(Value, u8)>, i32) {
@@ -43,6 +43,7 @@ impl Selector<'_> {
 
     fn in_range(&mut self, offset: ir::Value, shift: u8) -> Place<Value> {
         let relocation = match self.graph.as_constant(offset) {
+            Some(Constant::Int(link @ 0..0x4000_0000)) if shift == 0 => return Place::at(RANGE, link),
             Some(Constant::Class(class)) if shift == 0 => Target::Class(class),
             Some(Constant::Method(method)) if shift == 0 => Target::Method(method),
             Some(Constant::Object(object)) if (self.options.is_fixed)(object) => Target::ObjectOffset(object),
