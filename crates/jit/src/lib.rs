@@ -1,3 +1,41 @@
 //! Joins the VM and the compiler.
 //!
+//! A build compiles with a [`Compiler`] on each of its threads and places the records with [`link`]. A running VM
+//! calls [`start`] once, and from then on this crate decides what to compile and installs it.
+//!
 //! This crate is internal to goblet: its API changes without notice.
+
+mod code_cache;
+mod driver;
+mod eager;
+mod ids;
+pub mod link;
+mod resolve;
+mod settings;
+mod statistics;
+mod view;
+
+use std::sync::OnceLock;
+
+pub use compiler::record::Record;
+pub use compiler::vm::{LikelyTarget, ObjectId};
+pub use driver::{Compiler, Failure};
+pub use ids::{Identified, Linked};
+pub use resolve::resolve_ahead;
+pub use settings::{Mode, Settings};
+pub use statistics::Statistics;
+pub use view::{Call, Oracle, View, select};
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+/// Turns compilation on in a VM that was just created or resumed.
+pub fn start(settings: Settings) {
+    match SETTINGS.get_or_init(|| settings).mode {
+        Mode::Interpreted | Mode::Mixed => {}
+        Mode::Compiled => eager::start(),
+    }
+}
+
+fn settings() -> &'static Settings {
+    SETTINGS.get().expect("the JIT has started")
+}

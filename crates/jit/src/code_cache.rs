@@ -1,0 +1,147 @@
+//! Installs code at run time, and keeps the direct calls in it aimed at each callee's current code.
+#![expect(unsafe_code, reason = "changes calls in code that may be running")]
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::{LazyLock, Mutex, MutexGuard};
+
+use abi::RuntimeCall;
+use compiler::record::Record;
+use compiler::vm::ObjectId;
+use heap::range;
+use rustc_hash::FxHashMap;
+use vm::meta::{Arena, CompiledMethod, Root};
+use vm::{Class, Link, Method, code, world};
+use x64::portable::{TRAMPOLINE_SIZE, trampoline};
+
+use crate::link::{self, Symbols};
+use crate::view::Objects;
+use crate::{Failure, settings};
+
+/// A store that stays within a line is seen whole by a thread that is running the code.
+const CACHE_LINE: u32 = 64;
+
+/// How installed code calls one method.
+struct Callee {
+    trampoline: u32,
+    /// The offsets of the distances in the calls that follow the method's code.
+    calls: Vec<u32>,
+}
+
+/// No thread reaches a safepoint while it holds the cache.
+pub(crate) struct CodeCache {
+    callees: FxHashMap<Link<Method>, Callee>,
+    perf_map: Option<File>,
+}
+
+pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
+    static CACHE: LazyLock<Mutex<CodeCache>> = LazyLock::new(|| Mutex::new(CodeCache::new()));
+    CACHE.lock().unwrap()
+}
+
+impl CodeCache {
+    fn new() -> Self {
+        let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
+        if settings().perf_map {
+            let path = format!("/tmp/perf-{}.map", std::process::id());
+            // The folder is shared, so a link that someone left under this name must not be followed.
+            _ = std::fs::remove_file(&path);
+            cache.perf_map = File::create_new(&path).inspect_err(|error| eprintln!("warning: {path}: {error}")).ok();
+            let stubs = &world().stubs;
+            let (start, end) = (stubs.interpreter_entry(), stubs.interpreter_end());
+            cache.name_for_perf(abi::range::CODE_START, start - abi::range::CODE_START, &"stubs");
+            cache.name_for_perf(start, end - start, &"interpreter");
+            for code in world().image_code.get().map_or(&[][..], Link::as_slice) {
+                cache.name_for_perf(code.start, code.size, &format_args!("{} [image]", code.method()));
+            }
+        }
+        cache
+    }
+
+    fn name_for_perf(&mut self, start: u32, size: u32, name: &dyn std::fmt::Display) {
+        if let Some(file) = &mut self.perf_map {
+            // A profile without names is no reason to stop the program.
+            _ = file.write_all(format!("{:x} {size:x} {name}\n", range::address(start).addr()).as_bytes());
+        }
+    }
+
+    /// Places the code, which nothing calls yet. The thread is in the heap. `kind` is for profilers.
+    pub(crate) fn install(
+        &mut self,
+        record: &Record,
+        method: Link<Method>,
+        objects: &Objects<'_>,
+        kind: &str,
+    ) -> Result<Link<CompiledMethod>, Failure> {
+        for reference in link::references(record) {
+            if let link::Reference::Callee(callee) = reference {
+                self.add_callee(callee)?;
+            }
+        }
+        let space = code::allocate(record.code.len()).ok_or(Failure::CodeCacheFull)?;
+        let (start, arena) = (space.start, method.holder.arena);
+        let mut bytes = vec![0; record.code.len()];
+        link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
+        space.fill(&bytes);
+        let compiled = link::describe(record, method, start, arena);
+        code::register(compiled);
+        self.name_for_perf(start, compiled.size, &format_args!("{method}{kind}"));
+        Ok(compiled)
+    }
+
+    fn add_callee(&mut self, method: Link<Method>) -> Result<(), Failure> {
+        if !self.callees.contains_key(&method) {
+            let space = code::allocate(TRAMPOLINE_SIZE).ok_or(Failure::CodeCacheFull)?;
+            self.name_for_perf(space.start, TRAMPOLINE_SIZE as u32, &"trampoline");
+            self.callees.insert(method, Callee { trampoline: space.start, calls: Vec::new() });
+            space.fill(&trampoline(method.offset()));
+        }
+        Ok(())
+    }
+
+    /// Makes `code` what new calls of its method run.
+    pub(crate) fn activate(&mut self, code: Link<CompiledMethod>) {
+        let method = code.method();
+        method.compiled.set(code);
+        method.set_entry(code.start);
+        for &slot in self.callees.get(&method).map_or(&[][..], |callee| &callee.calls) {
+            // SAFETY: the slot is the distance of an installed call, within one cache line, and either target is good.
+            unsafe { range::address(slot).cast::<u32>().write_unaligned(link::distance(slot, code.start)) };
+        }
+    }
+}
+
+struct Installation<'a> {
+    cache: &'a mut CodeCache,
+    objects: &'a Objects<'a>,
+    arena: Arena,
+}
+
+impl Symbols for Installation<'_> {
+    fn callee(&mut self, method: Link<Method>, slot: u32) -> u32 {
+        let callee = self.cache.callees.get_mut(&method).expect("each callee was added");
+        if slot % CACHE_LINE > CACHE_LINE - 4 {
+            return callee.trampoline;
+        }
+        callee.calls.push(slot);
+        method.compiled.get().map_or(callee.trampoline, |code| code.start)
+    }
+
+    fn stub(&mut self, call: RuntimeCall) -> u32 {
+        world().stubs.runtime_call(call)
+    }
+
+    fn class(&mut self, class: Link<Class>) -> u32 {
+        class.offset()
+    }
+
+    fn method(&mut self, method: Link<Method>) -> u32 {
+        method.offset()
+    }
+
+    fn object(&mut self, object: ObjectId, slot: u32) -> u32 {
+        let object = self.objects.get(object);
+        Root::register(self.arena, slot, object);
+        object.bits()
+    }
+}

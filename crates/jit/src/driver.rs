@@ -1,0 +1,114 @@
+//! Runs the front end and the back end on one method after another.
+
+use std::sync::Arc;
+
+use compiler::record::{Record, Target};
+use compiler::{Bailout, Inlining, Timings};
+use vm::{Link, Method};
+use x64::backend::{self, Backend};
+
+use crate::ids::{Identified, Linked};
+use crate::{Settings, Statistics, View};
+
+/// Why a method stays interpreted.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Front(#[from] Bailout),
+    #[error(transparent)]
+    Back(#[from] backend::Error),
+    #[error("an option excludes it")]
+    Excluded,
+    #[error("there is no room left for code")]
+    CodeCacheFull,
+}
+
+/// The compiler of one thread, which keeps its memory from one method to the next.
+pub struct Compiler {
+    settings: Settings,
+    /// The front end's options. A client may change them between compilations.
+    pub options: compiler::Options,
+    /// The register allocator's.
+    pub policy: regalloc::Policy,
+    backend: Backend,
+    totals: Statistics,
+}
+
+/// What the options that pick methods are matched against.
+fn qualified_name(method: Link<Method>) -> String {
+    format!("{}.{}{}", method.holder.name, method.name, method.descriptor)
+}
+
+impl Compiler {
+    pub fn new(settings: Settings) -> Self {
+        let options = compiler::Options {
+            verify: settings.verify,
+            dump: settings.print_graph.clone(),
+            skip: settings.skip.clone(),
+            timings: settings.print_statistics.then(Arc::<Timings>::default),
+            ..compiler::Options::default()
+        };
+        Self {
+            settings,
+            options,
+            policy: Default::default(),
+            backend: Backend::default(),
+            totals: Statistics::default(),
+        }
+    }
+
+    /// # Panics
+    /// If a checker finds a fault, since that is a bug in goblet.
+    pub fn compile(&mut self, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
+        let result = self.generate(view, method);
+        match &result {
+            Ok(record) => {
+                self.totals.compiled += 1;
+                self.totals.code_bytes += record.code.len() as u64;
+                self.totals.sites += record.sites.len() as u64;
+                if self.settings.print_assembly.as_ref().is_some_and(|text| qualified_name(method).contains(text)) {
+                    eprintln!("// {}\n{}", qualified_name(method), listing(record));
+                }
+            }
+            Err(Failure::Back(error @ backend::Error::Allocation(_))) => panic!("in {method}, {error}"),
+            Err(_) => self.totals.failed += 1,
+        }
+        result
+    }
+
+    fn generate(&mut self, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
+        if self.settings.only.as_ref().is_some_and(|text| !qualified_name(method).contains(text)) {
+            return Err(Failure::Excluded);
+        }
+        if self.settings.skip.iter().any(|name| name == "inline") {
+            self.options.inlining = Inlining::NONE;
+        }
+        let compiled = compiler::compile(view, method.id(), &self.options)?;
+        let options = backend::Options {
+            policy: self.policy,
+            few_registers: self.settings.few_registers,
+            verify: self.settings.verify,
+            timed: self.settings.print_statistics,
+            is_fixed: &|object| view.is_fixed(object),
+        };
+        Ok(Record { assumptions: compiled.assumptions, ..self.backend.generate(&compiled.graph, &options)? })
+    }
+
+    /// The totals so far.
+    pub fn statistics(&self) -> Statistics {
+        let times = self.backend.times();
+        let passes = self.options.timings.iter().flat_map(|timings| timings.passes());
+        let phases = passes.chain([("selection", times.selection), ("emission", times.emission)]).collect();
+        Statistics { phases, allocator: self.backend.allocator().statistics().clone(), ..self.totals.clone() }
+    }
+}
+
+fn listing(record: &Record) -> String {
+    backend::listing(record, &|target| match target {
+        Target::Call(method) | Target::Method(method) => format!("{}.{}", method.link().holder, method.link().name),
+        Target::Runtime(call) => format!("{call:?}"),
+        Target::Class(class) => class.link().to_string(),
+        Target::ClassHash(class) => format!("hash of {}", class.link()),
+        Target::Object(object) | Target::ObjectOffset(object) => format!("object {:#x}", object.0),
+    })
+}

@@ -1,0 +1,131 @@
+//! Turns a record into code and tables of the VM. Installation at run time and the image writer share this.
+
+use abi::RuntimeCall;
+use compiler::record::{self, Record, Target};
+use compiler::vm::ObjectId;
+use rustc_hash::FxHashMap;
+use vm::meta::{Arena, CompiledMethod, Scope, Site};
+use vm::{Class, Link, Method};
+
+use crate::ids::Linked;
+
+/// What code is aligned to.
+pub const CODE_ALIGNMENT: u32 = 16;
+
+/// Where the things that a record names are, as offsets in the range that the code will run in.
+///
+/// `slot` is the offset in that range of the four bytes that are being filled.
+pub trait Symbols {
+    /// The code that a direct call runs: the method's own, or its trampoline.
+    fn callee(&mut self, method: Link<Method>, slot: u32) -> u32;
+    fn stub(&mut self, call: RuntimeCall) -> u32;
+    fn class(&mut self, class: Link<Class>) -> u32;
+    fn method(&mut self, method: Link<Method>) -> u32;
+    /// The object's reference.
+    fn object(&mut self, object: ObjectId, slot: u32) -> u32;
+}
+
+/// Something that must exist wherever a record's code does.
+#[derive(Clone, Copy)]
+pub enum Reference {
+    Callee(Link<Method>),
+    Class(Link<Class>),
+    Method(Link<Method>),
+    Object(ObjectId),
+}
+
+/// What the code names, in its order and with repeats. The tables from [`describe`] list their own links.
+pub fn references(record: &Record) -> impl Iterator<Item = Reference> {
+    record.relocations.iter().filter_map(|relocation| match relocation.target {
+        Target::Call(method) => Some(Reference::Callee(method.link())),
+        Target::Class(class) => Some(Reference::Class(class.link())),
+        Target::Method(method) => Some(Reference::Method(method.link())),
+        Target::Object(object) | Target::ObjectOffset(object) => Some(Reference::Object(object)),
+        Target::Runtime(_) | Target::ClassHash(_) => None,
+    })
+}
+
+/// Writes the record's code to `code`, which will run at offset `start` of the range.
+pub fn relocate(record: &Record, code: &mut [u8], start: u32, symbols: &mut impl Symbols) {
+    code.copy_from_slice(&record.code);
+    for relocation in &record.relocations {
+        let slot = start + relocation.offset;
+        let value = match relocation.target {
+            Target::Call(method) => distance(slot, symbols.callee(method.link(), slot)),
+            Target::Runtime(call) => distance(slot, symbols.stub(call)),
+            Target::Class(class) => symbols.class(class.link()),
+            Target::Method(method) => symbols.method(method.link()),
+            Target::ClassHash(class) => class.link().hash,
+            Target::Object(object) => symbols.object(object, slot),
+            Target::ObjectOffset(object) => symbols.object(object, slot) << abi::object::REF_SHIFT,
+        };
+        let bytes = value.wrapping_add_signed(relocation.addend).to_le_bytes();
+        code[relocation.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+    }
+}
+
+/// What the four bytes at `slot` hold in a call of `target`.
+pub(crate) fn distance(slot: u32, target: u32) -> u32 {
+    target.wrapping_sub(slot + 4)
+}
+
+/// Makes the tables by which the VM walks the frames of code that starts at offset `start` of the range.
+pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena) -> Link<CompiledMethod> {
+    // A record's scope is a position. The VM's is an inlined method, which all its positions share.
+    let mut scopes = vec![Scope { method, caller: 0, caller_bci: 0 }];
+    let mut known = FxHashMap::default();
+    let mut scope_of = Vec::<u16>::with_capacity(record.scopes.len());
+    for position in &record.scopes {
+        let scope = position.caller.map_or(0, |caller| {
+            let (caller, caller_bci) = (scope_of[caller as usize], record.scopes[caller as usize].bci);
+            *known.entry((position.method, caller, caller_bci)).or_insert_with(|| {
+                scopes.push(Scope { method: position.method.link(), caller, caller_bci });
+                u16::try_from(scopes.len() - 1).expect("inlining has a budget")
+            })
+        });
+        scope_of.push(scope);
+    }
+
+    let mut maps = Maps::default();
+    let sites = arena.list(record.sites.iter().map(|site| Site {
+        return_offset: site.return_offset,
+        landing_pad: site.landing_pad.unwrap_or(0),
+        map: maps.encode(site),
+        scope: scope_of[site.scope as usize],
+        bci: record.scopes[site.scope as usize].bci,
+    }));
+    arena.add(CompiledMethod {
+        start,
+        size: record.code.len() as u32,
+        frame_size: record.frame_size,
+        sites,
+        scopes: arena.copy(&scopes),
+        large_maps: arena.copy(&maps.words),
+    })
+}
+
+/// The reference maps that do not fit in a site, each stored once.
+#[derive(Default)]
+struct Maps {
+    words: Vec<u32>,
+    known: FxHashMap<Vec<u32>, u32>,
+}
+
+impl Maps {
+    fn encode(&mut self, site: &record::Site) -> u32 {
+        let bits = site.reference_slots.iter().map(|&slot| Site::REGISTER_BITS + usize::from(slot));
+        let highest = bits.clone().next_back().unwrap_or(0);
+        if highest < Site::LARGE_MAP.ilog2() as usize {
+            return bits.fold(site.reference_registers, |map, bit| map | 1 << bit);
+        }
+        let mut map = vec![0; highest / 32 + 1];
+        map[0] = site.reference_registers;
+        bits.for_each(|bit| map[bit / 32] |= 1 << (bit % 32));
+        *self.known.entry(map).or_insert_with_key(|map| {
+            let index = self.words.len() as u32;
+            self.words.push(map.len() as u32);
+            self.words.extend(map);
+            Site::LARGE_MAP | index
+        })
+    }
+}

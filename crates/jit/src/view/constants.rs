@@ -1,0 +1,92 @@
+//! Which fields the compiler may take for constants, and their values.
+#![expect(unsafe_code, reason = "reads fields and elements by their offsets")]
+
+use compiler::ir::Constant;
+use heap::ObjRef;
+use vm::meta::{ClassFlags, FieldFlags};
+use vm::{Class, Field, Link};
+
+use super::View;
+use super::objects::{Slot, read};
+
+/// The packages of the JDK that no reflection opens in practice, and whose speed rests on folding final fields.
+const TRUSTED_PACKAGES: &[&str] = &[
+    "java/lang",
+    "java/lang/invoke",
+    "java/util/concurrent/atomic",
+    "jdk/internal/foreign",
+    "jdk/internal/foreign/layout",
+    "jdk/internal/reflect",
+    "sun/invoke/util",
+];
+
+/// Fields that are declared `final`, and that the VM writes anyway.
+fn is_rewritten(field: Link<Field>) -> bool {
+    let holder = field.holder;
+    holder.loader.is_boot()
+        && ((holder.name == "java/lang/System" && ["in", "out", "err"].iter().any(|&name| field.name == name))
+            || (holder.name == "java/lang/invoke/CallSite" && field.name == "target"))
+}
+
+pub(super) fn is_trusted_final(field: Link<Field>) -> bool {
+    let holder = field.holder;
+    field.is_final()
+        && !field.is_static()
+        && (holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
+            || (holder.loader.is_boot() && TRUSTED_PACKAGES.iter().any(|&name| holder.package.name == name)))
+        && !is_rewritten(field)
+}
+
+impl View<'_> {
+    /// The thread must be in the heap.
+    pub(super) fn constant_value(&self, field: Link<Field>, receiver: Option<ObjRef>) -> Option<Constant> {
+        // Before version 53, any method of the class may write a final field (JVMS 6.5, putstatic).
+        let (object, is_final) = if field.is_static() {
+            let is_final = field.is_final() && field.holder.is_initialized() && !is_rewritten(field);
+            (field.statics().get()?, is_final && (field.holder.version >= 53 || !is_written_late(field)))
+        } else {
+            (receiver.filter(|&object| Class::of(object).is_subtype_of(field.holder))?, is_trusted_final(field))
+        };
+        let is_stable = field.flags.has(FieldFlags::STABLE);
+        if !(is_final || is_stable) || !self.oracle.is_constant(field) {
+            return None;
+        }
+        // SAFETY: the object is the holder's statics, or an instance of the holder.
+        let value = self.constant(unsafe { read(object, field.offset as usize, field.kind) })?;
+        // Reflection and deserialization may yet fill the stable field of an instance, final or not.
+        let is_settled = is_final && (field.is_static() || !is_stable);
+        (is_settled || value != Constant::zero(value.ty())).then_some(value)
+    }
+
+    /// The thread must be in the heap.
+    pub(super) fn element_value(&self, array: ObjRef, index: u32) -> Option<Constant> {
+        let class = Class::of(array);
+        let (kind, shift) = (class.component?.kind, u32::from(class.shape.element_shift));
+        if index >= array.array_length() {
+            return None;
+        }
+        let offset = abi::object::array_base(shift) as usize + ((index as usize) << shift);
+        // SAFETY: the index is within the array.
+        self.constant(unsafe { read(array, offset, kind) })
+    }
+
+    fn constant(&self, slot: Slot) -> Option<Constant> {
+        match slot {
+            Slot::Primitive(value) => Some(value),
+            Slot::Reference(None) => Some(Constant::Null),
+            Slot::Reference(Some(object)) => self.embed(object).map(Constant::Object),
+        }
+    }
+}
+
+/// Whether a method other than the class initializer has a `putstatic` of a field with this name.
+fn is_written_late(field: Link<Field>) -> bool {
+    let class = field.holder;
+    let names_field = |index| matches!(class.constant(index), vm::meta::Constant::Field(it) if it.name == field.name);
+    // Operands may pass for instructions here, which only costs a constant.
+    class.methods.iter().filter(|method| method.name != "<clinit>").any(|method| {
+        let mut candidates =
+            method.code.array_windows::<3>().filter(|[opcode, ..]| *opcode == classfile::opcode::PUTSTATIC);
+        candidates.any(|&[_, high, low]| names_field(u16::from_be_bytes([high, low])))
+    })
+}

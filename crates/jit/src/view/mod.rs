@@ -1,0 +1,355 @@
+//! Answers the compiler's questions from the VM's metadata. No answer loads a class, allocates or runs Java.
+
+mod constants;
+mod objects;
+
+use compiler::ir::{Constant, Storage, Type};
+use compiler::vm::{
+    CallSite, Callee, ClassId, ClassInfo, ClassKind, Dispatch, FieldId, FieldInfo, Handler, LikelyTarget, Loadable,
+    MethodId, MethodInfo, ObjectId, Vm,
+};
+use heap::ObjRef;
+use smallvec::SmallVec;
+use vm::link::is_signature_polymorphic;
+use vm::meta::{self, ClassState, FieldFlags, MethodFlags, Use};
+use vm::stubs::Linker;
+use vm::{Class, Field, Handle, JavaField, Kind, Known, Link, Method, Symbol, links, world};
+
+pub(crate) use self::objects::Objects;
+use crate::ids::{Identified, Linked};
+
+/// A dispatched call, as the compiler asks about it.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub caller: Link<Method>,
+    pub bci: u16,
+    /// The method that the instruction resolved to.
+    pub callee: Link<Method>,
+    /// What the receiver is known to be an instance of.
+    pub bound: Option<Link<Class>>,
+}
+
+/// What a build or a profile knows beyond the VM's present state.
+pub trait Oracle {
+    /// The methods that the call is likely to run, likeliest first. Only speed depends on the answer.
+    fn likely_targets(&self, _call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        SmallVec::new()
+    }
+
+    /// How often the conditional branch at `bci` is taken.
+    fn branch_probability(&self, _method: Link<Method>, _bci: u16) -> Option<f32> {
+        None
+    }
+
+    /// Whether a final or stable field will still have its present value when the code runs.
+    fn is_constant(&self, _field: Link<Field>) -> bool {
+        true
+    }
+
+    /// Whether code may hold a reference to the object.
+    fn can_embed(&self, _object: ObjRef) -> bool {
+        true
+    }
+
+    /// Whether the code is for an image, in which no object moves.
+    fn is_for_image(&self) -> bool {
+        false
+    }
+}
+
+/// The oracle that knows nothing.
+impl Oracle for () {}
+
+/// The VM as one compilation sees it.
+pub struct View<'a> {
+    pub(crate) oracle: &'a dyn Oracle,
+    pub(crate) objects: Objects<'a>,
+}
+
+impl<'a> View<'a> {
+    /// For any thread, as long as no collection happens before the records are linked. An object's id is its reference.
+    pub fn frozen(oracle: &'a dyn Oracle) -> Self {
+        Self { oracle, objects: Objects::Frozen }
+    }
+
+    /// Whether the object will never move, wherever the code runs.
+    pub(crate) fn is_fixed(&self, object: ObjectId) -> bool {
+        self.oracle.is_for_image() || self.objects.is_immortal(object)
+    }
+
+    fn embed(&self, object: ObjRef) -> Option<ObjectId> {
+        self.oracle.can_embed(object).then(|| self.objects.id(object))
+    }
+
+    /// Names the object that `find` gives.
+    fn find(&self, find: impl FnOnce() -> Option<ObjRef>) -> Option<ObjectId> {
+        self.objects.inspect(|| self.embed(find()?))
+    }
+
+    fn inspect<T>(&self, object: ObjectId, body: impl FnOnce(ObjRef) -> T) -> T {
+        self.objects.inspect(|| body(self.objects.get(object)))
+    }
+}
+
+fn storage(kind: Kind) -> Storage {
+    Storage::of_descriptor(kind.letter())
+}
+
+fn callee(method: Link<Method>) -> Callee {
+    let index = method.dispatch_index.into();
+    match method.dispatch {
+        meta::Dispatch::Direct => Callee::Direct(method.id()),
+        meta::Dispatch::Virtual => Callee::Dispatched(method.id(), Dispatch::Virtual { index }),
+        meta::Dispatch::Interface => {
+            Callee::Dispatched(method.id(), Dispatch::Interface { interface: method.holder.id(), index })
+        }
+    }
+}
+
+/// The method that an instance of exactly `receiver` runs for `method`, unless that is an error.
+pub fn select(receiver: Link<Class>, method: Link<Method>) -> Option<Link<Method>> {
+    if !receiver.is_subtype_of(method.holder) {
+        return None;
+    }
+    let selected = vm::link::selected(receiver, method)?;
+    (!selected.is_abstract() && !selected.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE))
+        .then_some(selected)
+}
+
+/// Whether the method constant at `index` is signature-polymorphic and needs linking, resolved or not.
+fn is_call_site(holder: Link<Class>, index: u16) -> bool {
+    let meta::Constant::Method(member) = holder.constant(index) else { return false };
+    let meta::Constant::Class(name) = holder.constant(member.class) else { return false };
+    let is_polymorphic = |class: Link<Class>| class.name == name && is_signature_polymorphic(class, member.name);
+    [Known::MethodHandle, Known::VarHandle].into_iter().map(Known::class).any(is_polymorphic)
+        && !Linker::ALL.iter().any(|linker| member.name == linker.name())
+}
+
+fn class_named(context: Link<Class>, descriptor: &[u8]) -> Option<Link<Class>> {
+    match descriptor {
+        [b'[', component @ ..] => class_named(context, component)?.array_class.get(),
+        [b'L', name @ .., b';'] => {
+            let symbol = Symbol::existing(name)?;
+            // Only the JDK's loaders may define classes under `java/`, so all loaders agree on those.
+            let in_jdk = || name.starts_with(b"java/").then(|| world().boot_loader().find(symbol))?;
+            context.loader.find(symbol).or_else(in_jdk)
+        }
+        &[letter] => Some(world().primitive(Kind::from_letter(letter)?)),
+        _ => None,
+    }
+}
+
+fn reference_field(field: &JavaField<Option<Handle>>, object: ObjRef) -> Option<ObjRef> {
+    ObjRef::from_bits(field.bits(object))
+}
+
+fn member_method(member: ObjRef) -> Option<Link<Method>> {
+    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
+    let class = Class::of(member);
+    if class.name != "java/lang/invoke/MemberName" || !class.loader.is_boot() {
+        return None;
+    }
+    links::METHOD.get(reference_field(&METHOD, member)?)
+}
+
+impl Vm for View<'_> {
+    fn class(&self, class: ClassId) -> ClassInfo<'_> {
+        let class = class.link();
+        let kind = match class.component {
+            Some(component) if component.is_primitive() => ClassKind::PrimitiveArray(storage(component.kind)),
+            Some(component) => ClassKind::ReferenceArray(component.id()),
+            None if class.is_primitive() => ClassKind::Primitive,
+            None if class.is_interface() => ClassKind::Interface,
+            None => ClassKind::Instance,
+        };
+        ClassInfo {
+            name: class.name.bytes(),
+            kind,
+            superclass: class.superclass.map(Link::id),
+            is_final: class.is_final(),
+            is_initialized: class.is_initialized(),
+            instance_size: class.shape.instance_size,
+            slow_allocation: class.slow_allocation,
+            check_offset: class.check_offset.into(),
+        }
+    }
+
+    fn method(&self, method: MethodId) -> MethodInfo<'_> {
+        let method = method.link();
+        let is_verified = method.has_bytecode() && method.holder.state() != ClassState::Loaded;
+        MethodInfo {
+            holder: method.holder.id(),
+            name: method.name.bytes(),
+            descriptor: method.descriptor.bytes(),
+            is_static: method.is_static(),
+            is_synchronized: method.is_synchronized(),
+            code: if is_verified { method.code.as_slice() } else { &[] },
+            max_locals: method.max_locals,
+            force_inline: method.flags.has(MethodFlags::FORCE_INLINE),
+            dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD),
+            caller_sensitive: method.flags.has(MethodFlags::CALLER_SENSITIVE),
+            hidden: method.flags.has(MethodFlags::HIDDEN | MethodFlags::LAMBDA_FORM),
+            is_boot: method.holder.loader.is_boot(),
+        }
+    }
+
+    fn handlers(&self, method: MethodId) -> Vec<Handler> {
+        let convert = |&meta::Handler { start, end, target, catch_type }| Handler { start, end, target, catch_type };
+        method.link().info.handlers.iter().map(convert).collect()
+    }
+
+    fn is_subtype(&self, class: ClassId, supertype: ClassId) -> bool {
+        class.link().is_subtype_of(supertype.link())
+    }
+
+    fn class_named(&self, context: ClassId, descriptor: &[u8]) -> Option<ClassId> {
+        class_named(context.link(), descriptor).map(Link::id)
+    }
+
+    fn array_class(&self, component: ClassId) -> Option<ClassId> {
+        component.link().array_class.get().map(Link::id)
+    }
+
+    fn descriptor_at(&self, holder: ClassId, index: u16) -> &[u8] {
+        use meta::Constant::{Field, InterfaceMethod, InvokeDynamic, Method};
+        match holder.link().constant(index) {
+            Field(member) | Method(member) | InterfaceMethod(member) => member.descriptor.bytes(),
+            InvokeDynamic { descriptor, .. } => descriptor.bytes(),
+            _ => unreachable!("verified code names a member"),
+        }
+    }
+
+    fn class_at(&self, holder: ClassId, index: u16) -> Option<ClassId> {
+        holder.link().resolved[usize::from(index)].class().map(Link::id)
+    }
+
+    fn field_at(&self, method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo> {
+        let field = method.link().holder.resolved[usize::from(index)].field(Use::of(opcode)?)?;
+        Some(FieldInfo {
+            id: field.id(),
+            holder: field.holder.id(),
+            offset: field.offset,
+            is_volatile: field.is_volatile(),
+            is_trusted_final: constants::is_trusted_final(field),
+            is_stable: field.flags.has(FieldFlags::STABLE),
+        })
+    }
+
+    fn callee_at(&self, holder: ClassId, index: u16, opcode: u8) -> Option<Callee> {
+        let (holder, usage) = (holder.link(), Use::of(opcode)?);
+        match (holder.resolved[usize::from(index)].method(usage), usage) {
+            (Some(method), Use::InvokeStatic | Use::InvokeSpecial) => Some(Callee::Direct(method.id())),
+            (Some(method), _) => Some(callee(method)),
+            (None, Use::InvokeVirtual) if is_call_site(holder, index) => Some(Callee::CallSite),
+            (None, _) => None,
+        }
+    }
+
+    fn call_site(&self, holder: ClassId, entry: u16) -> Option<CallSite> {
+        self.objects.inspect(|| {
+            let (target, appendix) = holder.link().resolved[usize::from(entry)].call_site()?;
+            Some(CallSite { target: target.id(), appendix: Some(self.embed(appendix)?) })
+        })
+    }
+
+    fn loadable_at(&self, holder: ClassId, index: u16) -> Loadable {
+        let resolved = &holder.link().get().resolved[usize::from(index)];
+        let unresolved = Loadable::Unresolved(Type::Ref);
+        Loadable::Constant(match holder.link().constant(index) {
+            meta::Constant::Integer(value) => Constant::Int(value),
+            meta::Constant::Long(value) => Constant::Long(value),
+            meta::Constant::Float(value) => Constant::Float(value.to_bits()),
+            meta::Constant::Double(value) => Constant::Double(value.to_bits()),
+            meta::Constant::Class(_) => return resolved.class().map_or(unresolved, |it| Loadable::Class(it.id())),
+            meta::Constant::Dynamic { descriptor, .. } => {
+                let ty = Storage::of_descriptor(descriptor.bytes()[0]).ty();
+                let value = || self.objects.inspect(|| self.element_value(resolved.object()?, 0));
+                return (ty == Type::Ref).then(value).flatten().map_or(Loadable::Unresolved(ty), Loadable::Constant);
+            }
+            _ => match self.find(|| resolved.object()) {
+                Some(object) => Constant::Object(object),
+                None => return Loadable::Entry,
+            },
+        })
+    }
+
+    fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
+        select(receiver.link(), method.link()).map(Link::id)
+    }
+
+    fn is_final(&self, method: MethodId) -> bool {
+        let method = method.link();
+        method.is_final() || method.is_private() || method.holder.is_final()
+    }
+
+    fn likely_targets(
+        &self,
+        caller: MethodId,
+        bci: u16,
+        callee: MethodId,
+        bound: Option<ClassId>,
+    ) -> SmallVec<[LikelyTarget; 2]> {
+        let bound = bound.map(ClassId::link);
+        self.oracle.likely_targets(Call { caller: caller.link(), bci, callee: callee.link(), bound })
+    }
+
+    fn branch_probability(&self, method: MethodId, bci: u16) -> Option<f32> {
+        self.oracle.branch_probability(method.link(), bci)
+    }
+
+    fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId> {
+        let class = class.link();
+        self.find(|| if references { class.static_references.get() } else { class.static_primitives.get() })
+    }
+
+    fn mirror(&self, class: ClassId) -> Option<ObjectId> {
+        self.find(|| class.link().mirror_root().get())
+    }
+
+    fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
+        let class = self.inspect(object, |it| (Class::of(it) == Known::Class.class()).then(|| links::CLASS.get(it)));
+        class.flatten().map(Link::id)
+    }
+
+    fn mirror_link_offset(&self) -> u32 {
+        links::CLASS.field.offset(Known::Class.class())
+    }
+
+    fn referent_offset(&self) -> u32 {
+        static REFERENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "referent");
+        REFERENT.offset(Known::Reference.class())
+    }
+
+    fn class_of(&self, object: ObjectId) -> ClassId {
+        self.inspect(object, Class::of).id()
+    }
+
+    fn array_length(&self, array: ObjectId) -> Option<i32> {
+        self.inspect(array, |array| Class::of(array).is_array().then(|| array.array_length() as i32))
+    }
+
+    fn constant_field(&self, field: FieldId, receiver: Option<ObjectId>) -> Option<Constant> {
+        let field = field.link();
+        if !field.is_final() && !field.flags.has(FieldFlags::STABLE) {
+            return None;
+        }
+        self.objects.inspect(|| self.constant_value(field, receiver.map(|receiver| self.objects.get(receiver))))
+    }
+
+    fn element(&self, array: ObjectId, index: i32) -> Option<Constant> {
+        self.inspect(array, |array| self.element_value(array, index.try_into().ok()?))
+    }
+
+    fn method_handle_target(&self, handle: ObjectId) -> Option<MethodId> {
+        static FORM: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodHandle", "form");
+        static ENTRY: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/LambdaForm", "vmentry");
+        self.inspect(handle, |handle| {
+            let handle = Some(handle).filter(|&it| Class::of(it).is_subtype_of(Known::MethodHandle.class()))?;
+            member_method(reference_field(&ENTRY, reference_field(&FORM, handle)?)?).map(Link::id)
+        })
+    }
+
+    fn member_target(&self, member: ObjectId) -> Option<Callee> {
+        self.inspect(member, member_method).map(callee)
+    }
+}

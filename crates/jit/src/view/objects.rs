@@ -1,0 +1,84 @@
+//! Names objects for the compiler, and reads them while the program may be running.
+#![expect(unsafe_code, reason = "reads fields and elements by their offsets")]
+
+use std::cell::RefCell;
+
+use compiler::ir::Constant;
+use compiler::vm::ObjectId;
+use heap::ObjRef;
+use vm::{Env, Handle, Kind};
+
+/// Marks the id of an object that can move. The rest of such an id is an index among the handles.
+const MOVABLE: u32 = 1 << 31;
+
+pub(crate) enum Objects<'a> {
+    /// No collection can happen, so an object's id is its reference.
+    Frozen,
+    /// The thread has left the heap, and enters it for each look at an object.
+    #[expect(dead_code, reason = "for the background compiler")]
+    Moving { env: &'a Env, handles: RefCell<Vec<Handle>> },
+}
+
+impl Objects<'_> {
+    /// Runs `body` while no object can move. No `ObjRef` may outlive it.
+    pub(super) fn inspect<T>(&self, body: impl FnOnce() -> T) -> T {
+        let Self::Moving { env, .. } = self else { return body() };
+        env.thread().enter_heap();
+        let result = body();
+        env.thread().leave_heap();
+        result
+    }
+
+    pub(super) fn id(&self, object: ObjRef) -> ObjectId {
+        match self {
+            Self::Moving { env, handles } if !heap::is_immortal(object.bits()) => {
+                let mut handles = handles.borrow_mut();
+                let index = handles.iter().position(|handle| handle.get() == object).unwrap_or_else(|| {
+                    handles.push(env.handle(object));
+                    handles.len() - 1
+                });
+                ObjectId(MOVABLE | index as u32)
+            }
+            _ => ObjectId(object.bits()),
+        }
+    }
+
+    /// The thread must be in the heap.
+    pub(crate) fn get(&self, id: ObjectId) -> ObjRef {
+        match self {
+            Self::Moving { handles, .. } if id.0 & MOVABLE != 0 => handles.borrow()[(id.0 & !MOVABLE) as usize].get(),
+            _ => ObjRef::from_bits(id.0).expect("an id is never zero"),
+        }
+    }
+
+    pub(super) fn is_immortal(&self, id: ObjectId) -> bool {
+        heap::is_immortal(id.0)
+    }
+}
+
+/// What a slot holds.
+pub(super) enum Slot {
+    Primitive(Constant),
+    Reference(Option<ObjRef>),
+}
+
+/// # Safety
+/// `object` has a field or element of this kind at `offset`.
+pub(super) unsafe fn read(object: ObjRef, offset: usize, kind: Kind) -> Slot {
+    let address = object.address().wrapping_add(offset);
+    // SAFETY: by the contract. Other threads may write the slot, and an aligned read sees one value or the other.
+    Slot::Primitive(unsafe {
+        match kind {
+            Kind::Boolean => Constant::Int(address.read_volatile().into()),
+            Kind::Byte => Constant::Int(address.cast::<i8>().read_volatile().into()),
+            Kind::Char => Constant::Int(address.cast::<u16>().read_volatile().into()),
+            Kind::Short => Constant::Int(address.cast::<i16>().read_volatile().into()),
+            Kind::Int => Constant::Int(address.cast::<i32>().read_volatile()),
+            Kind::Long => Constant::Long(address.cast::<i64>().read_volatile()),
+            Kind::Float => Constant::Float(address.cast::<u32>().read_volatile()),
+            Kind::Double => Constant::Double(address.cast::<u64>().read_volatile()),
+            Kind::Reference => return Slot::Reference(ObjRef::from_bits(address.cast::<u32>().read_volatile())),
+            Kind::Void => unreachable!("no slot is void"),
+        }
+    })
+}
