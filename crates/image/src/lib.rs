@@ -1,3 +1,27 @@
-//! The build pipeline: analysis, build-time initialization, snapshot and ELF.
+//! Builds executables, and starts them.
 //!
 //! This crate is internal to goblet: its API changes without notice.
+//!
+//! [`build`] boots the JDK in this process, lets each [`Feature`] work on that VM, and writes its state next to a copy of
+//! the runtime. In the copy, [`start`] takes the VM up again.
+
+mod build;
+mod cache;
+mod elf;
+mod embed;
+mod entry;
+mod feature;
+mod format;
+mod map;
+mod output;
+mod process_state;
+mod settings;
+mod start;
+mod write;
+
+pub use build::{BuildOptions, Program, Summary, build};
+pub use cache::Cache;
+pub use classpath::{Error, Result};
+pub use feature::{Build, Feature, Progress, Stage};
+pub use start::start;
+pub use write::Compiled;

@@ -14,6 +14,7 @@ mod options;
 mod os;
 mod properties;
 mod reflect;
+pub mod resume;
 pub mod sys;
 
 use boot::options;
@@ -22,4 +23,5 @@ pub use launch::{Entry, Main, exit, load_main, run, run_main};
 pub use options::{AssertionRule, AssertionScope, OptionError, Options};
 
 /// Every native method. An image names them by their positions here.
-const NATIVES: &[&[vm::Natives]] = &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES, os::NATIVES];
+const NATIVES: &[&[vm::Natives]] =
+    &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES, os::NATIVES, resume::NATIVES];

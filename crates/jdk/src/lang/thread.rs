@@ -78,6 +78,7 @@ pub(crate) fn adopt(env: &mut Env, group: Global, name: &str) -> Result<Handle> 
 }
 
 fn start(env: &mut Env, this: Handle) -> Result<()> {
+    crate::misc::signal::start_dispatcher();
     let stack_size = HOLDER.get(env, this).map_or(0, |holder| STACK_SIZE.get(env, holder));
     thread::start(env, this, usize::try_from(stack_size).unwrap_or(0))
 }
@@ -108,6 +109,7 @@ fn set_native_name(env: &mut Env, this: Handle, name: Handle) {
 }
 
 fn get_threads(env: &mut Env) -> Result<Handle> {
+    thread::start_deferred(env);
     let objects = thread::all_threads().into_iter().filter_map(|thread| env.nullable(thread.reference(CarrierThread)));
     let alive: Vec<Handle> = objects.filter(|&object| thread::find(env, object).is_some()).collect();
     env.new_object_array(Known::Thread.class(), &alive)

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "installs signal handlers")]
 
 use std::sync::Once;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
 use vm::thread::{self, Event};
@@ -39,8 +39,13 @@ const DISPATCHER_STACK: usize = 128 << 10;
 /// A bit for each signal that came and was not dispatched yet.
 static PENDING: AtomicU64 = AtomicU64::new(0);
 static ARRIVAL: Event = Event::new();
+static DISPATCHING: AtomicBool = AtomicBool::new(false);
 
 extern "C" fn note(signal: c_int) {
+    if TERMINATION.contains(&signal) && !DISPATCHING.load(Ordering::SeqCst) {
+        // SAFETY: `_exit` may be called in a handler. This is all that the library's handler would do.
+        unsafe { libc::_exit(128 + signal) }
+    }
     PENDING.fetch_or(1 << (signal - 1), Ordering::SeqCst);
     ARRIVAL.signal();
 }
@@ -64,17 +69,22 @@ fn swap_handler(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t
 
 /// Handles the signals that the boot handles: in a new VM before it does, and in an executable instead.
 pub(crate) fn start() {
+    TERMINATION.into_iter().for_each(|signal| _ = install(signal, address(note)));
+    swap_handler(libc::SIGQUIT, Some(address(note)));
+    // The write that caused these fails, and Java throws. Unlike `SIG_IGN`, a handler is not inherited.
+    swap_handler(libc::SIGPIPE, Some(address(ignore)));
+    swap_handler(libc::SIGXFSZ, Some(address(ignore)));
+}
+
+/// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or threads to dump.
+/// Short programs have none of these, and are spared a tenth of a millisecond.
+pub(crate) fn start_dispatcher() {
     static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
-        // Without the thread, a signal had better keep its default effect.
-        if thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_ok() {
-            TERMINATION.into_iter().for_each(|signal| _ = install(signal, address(note)));
-            swap_handler(libc::SIGQUIT, Some(address(note)));
-        }
-        // The write that caused these fails, and Java throws. Unlike `SIG_IGN`, a handler is not inherited.
-        swap_handler(libc::SIGPIPE, Some(address(ignore)));
-        swap_handler(libc::SIGXFSZ, Some(address(ignore)));
-    });
+    if !vm().config.building {
+        STARTED.call_once(|| {
+            DISPATCHING.store(thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_ok(), Ordering::SeqCst);
+        });
+    }
 }
 
 fn install(signal: c_int, handler: sighandler_t) -> Option<sighandler_t> {
@@ -98,6 +108,7 @@ fn handle(_: &mut Env, signal: i32, handler: i64) -> i64 {
     if vm().config.building {
         return SIG_DFL as i64;
     }
+    start_dispatcher();
     match install(signal, if handler == JAVA_HANDLER { address(note) } else { handler as sighandler_t }) {
         Some(old) if old == address(note) => JAVA_HANDLER,
         Some(old) => old as i64,

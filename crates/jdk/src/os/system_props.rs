@@ -10,7 +10,8 @@ pub(super) const NATIVES: Natives =
     natives!(CLASS, [("platformProperties", "()[Ljava/lang/String;", platform_properties)]);
 
 fn platform_properties(env: &mut Env) -> Result<Handle> {
-    let platform = Platform::current()
+    let platform = if vm::vm().config.building { Ok(Platform::neutral()) } else { Platform::current() };
+    let platform = platform
         .map_err(|error| env.throw("java/lang/Error", format!("cannot find the working directory: {error}")))?;
     let class = env.boot_class(CLASS)?;
     let mut slots = vec![None; env.static_field(class, "FIXED_LENGTH").int() as usize];

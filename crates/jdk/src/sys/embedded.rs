@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
 use classpath::archive::{self, Archive};
 
@@ -27,11 +27,32 @@ const FIRST_DESCRIPTOR: i32 = 1 << 30;
 const TRUSTED_ROOTS: &str = "/jdk/lib/security/cacerts";
 
 static ARCHIVE: OnceLock<Archive<'static>> = OnceLock::new();
-static OPEN: RwLock<BTreeMap<Fd, Arc<OpenFile>>> = RwLock::new(BTreeMap::new());
+static INHERITED: OnceLock<&'static str> = OnceLock::new();
+static OPEN: LazyLock<RwLock<BTreeMap<Fd, Arc<OpenFile>>>> = LazyLock::new(|| {
+    RwLock::new(INHERITED.get().into_iter().flat_map(|list| list.lines()).filter_map(reopen).collect())
+});
 
 /// Serves `archive` from now on. A process has one.
 pub fn mount(archive: Archive<'static>) -> &'static Archive<'static> {
     ARCHIVE.get_or_init(|| archive)
+}
+
+/// The files that are open, for an image to keep: a line `DESCRIPTOR POSITION PATH` for each.
+pub fn open_files() -> String {
+    let line =
+        |(fd, file): (&Fd, &Arc<OpenFile>)| format!("{} {} {}\n", fd.0, file.position.load(Relaxed), file.node.path);
+    OPEN.read().unwrap().iter().map(line).collect()
+}
+
+/// Takes over the [`open_files`] of a build, before any file is opened. The list is read when the first one is used.
+pub fn inherit(open_files: &'static str) {
+    INHERITED.get_or_init(|| open_files);
+}
+
+fn reopen(line: &str) -> Option<(Fd, Arc<OpenFile>)> {
+    let [fd, position, path] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
+    let node = Node { entry: ARCHIVE.get()?.lookup(path)?, path: path.to_owned() };
+    Some((Fd(fd.parse().ok()?), Arc::new(OpenFile { node, position: AtomicI64::new(position.parse().ok()?) })))
 }
 
 /// An embedded file or directory.

@@ -1,9 +1,10 @@
 //! What the system properties say of the machine and the process.
 
 use std::io;
+use std::sync::LazyLock;
 
 use super::call;
-use super::locale::Locales;
+use super::locale::{Locale, Locales, UTF_8};
 use super::users::User;
 
 /// Stands for a user name or a home directory that cannot be found.
@@ -36,6 +37,17 @@ impl Platform {
             os_version: string(&call::text(&system.release)),
             locales: Locales::current(),
         })
+    }
+
+    /// What a build's VM sees: no machine in particular. An executable reads its own platform when it starts.
+    pub fn neutral() -> Self {
+        static LOCALES: LazyLock<Locales> = LazyLock::new(|| {
+            let english = Locale { language: "en".to_owned(), ..Locale::default() };
+            Locales { display: english.clone(), format: english, encoding: UTF_8.to_owned() }
+        });
+        let [user_dir, user_home, user_name, os_name, os_version] =
+            ["/", UNKNOWN, UNKNOWN, "Linux", UNKNOWN].map(str::to_owned);
+        Self { user_dir, user_home, user_name, os_name, os_version, locales: &LOCALES }
     }
 
     /// The values that are set, each under the name of its slot in `SystemProps.Raw`: `user_dir` for `_user_dir_NDX`.

@@ -1,0 +1,118 @@
+//! The executable as a file: what is in it, what it survives, and how it comes to be.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
+
+use crate::project::{HELLO, Project, fail, succeed};
+
+const LAMBDAS: &str = r#"
+    record Point(int x, int y) {}
+    void main() {
+        var points = Stream.of(1, 2).map(i -> new Point(i, i * i)).collect(Collectors.toSet());
+        System.out.println("points: " + new TreeSet<>(points.stream().map(Point::toString).toList()));
+    }"#;
+
+fn contains(file: &[u8], text: &[u8]) -> bool {
+    memchr::memmem::find(file, text).is_some()
+}
+
+#[test]
+fn two_builds_give_the_same_bytes_and_neither_shows() {
+    const SECRET: &str = "hunter2-of-the-build";
+    let (first, second) = (Project::with_main(LAMBDAS), Project::new());
+    fs::copy(first.path("app.jar"), second.path("app.jar")).unwrap();
+    let cache = first.path("cache");
+    let mut cold = first.build(&["-jar", "app.jar"]);
+    cold.env("XDG_CACHE_HOME", &cache).env("LANG", "C").env("TZ", "Asia/Tokyo").env("RAYON_NUM_THREADS", "1");
+    succeed(cold.env("TOKEN", SECRET).env("LD_LIBRARY_PATH", SECRET).env("CLASSPATH", SECRET).env("HOME", SECRET));
+    let jar = second.path("app.jar");
+    let mut warm = second.build(&["-jar", jar.to_str().unwrap()]);
+    succeed(warm.env("XDG_CACHE_HOME", &cache).env("LANG", "C.UTF-8").env("RAYON_NUM_THREADS", "5"));
+
+    let file = fs::read(first.path("app")).unwrap();
+    let other = fs::read(second.path("app")).unwrap();
+    let difference = file.iter().zip(&other).position(|(left, right)| left != right);
+    assert_eq!((difference, file.len()), (None, other.len()));
+    for text in [SECRET.as_bytes(), first.path("").as_os_str().as_bytes(), first.jdk.home().as_os_str().as_bytes()] {
+        assert!(!contains(&file, text), "the file holds {}", text.escape_ascii());
+    }
+    fs::remove_dir_all(cache).unwrap();
+    fs::remove_file(first.path("app.jar")).unwrap();
+    assert_eq!(succeed(&mut first.app()), "points: [Point[x=1, y=1], Point[x=2, y=4]]\n");
+}
+
+#[test]
+fn it_needs_little() {
+    let project = Project::with_main(HELLO);
+    succeed(&mut project.build(&["-jar", "app.jar"]));
+    let app = project.path("app");
+
+    let dynamic = succeed(Command::new("readelf").arg("-d").arg(&app));
+    let libraries = dynamic.lines().filter(|line| line.contains("(NEEDED)"));
+    let of_libc = |line: &&str| {
+        ["[libc.", "[libm.", "[libdl.", "[libpthread.", "[ld-linux"].iter().any(|name| line.contains(name))
+    };
+    assert_eq!(libraries.filter(|line| !of_libc(line)).collect::<Vec<_>>(), [""; 0]);
+
+    let limited = ["-c", "ulimit -v 2000000 && exec ../app"];
+    assert_eq!(succeed(project.in_run_folder("/bin/sh").args(limited)), "Hello, world\n");
+    succeed(Command::new("strip").arg(&app));
+    assert_eq!(succeed(&mut project.app()), "Hello, world\n");
+}
+
+#[test]
+fn a_build_that_dies_or_fails_leaves_the_earlier_output() {
+    let project = Project::with_main(HELLO);
+    succeed(&mut project.build(&["-jar", "app.jar"]));
+    let state = || (fs::read(project.path("app")).unwrap(), fs::read_dir(project.path("")).unwrap().count());
+    let before = state();
+
+    // A limit on the size of files kills the build in the middle of writing, with no chance to clean up.
+    let build = project.build(&["-Dchanged=yes", "-jar", "app.jar"]);
+    let mut dying = Command::new("/bin/sh");
+    dying
+        .args(["-c", "ulimit -c 0 && ulimit -f 10000 && exec \"$@\"", "sh"])
+        .arg(build.get_program())
+        .args(build.get_args());
+    dying.current_dir(project.path("")).envs(build.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let status = dying.process_group(0).output().unwrap().status;
+    assert!(status.signal().is_some() || status.code() == Some(1), "{status}");
+    assert!(state() == before);
+
+    let error = fail(&mut project.build(&["-cp", "app.jar", "Absent"]));
+    assert!(error.contains("cannot use the main class `Absent` in `app.jar`"), "{error}");
+    assert!(state() == before);
+}
+
+#[test]
+fn folders_manifests_and_modules_are_carried_along() {
+    let project = Project::new();
+    project.write("greeter/module-info.java", "module greeter { requires java.sql; exports greeter; }");
+    project.write(
+        "greeter/greeter/Greeter.java",
+        r#"package greeter;
+        public class Greeter {
+            public static void main(String[] args) throws Exception {
+                byte[] text = Greeter.class.getResourceAsStream("text.txt").readAllBytes();
+                System.out.println(new String(text) + " " + Greeter.class.getModule().getName() + " " + java.sql.JDBCType.BLOB);
+            }
+        }"#,
+    );
+    project.write("classes/greeter/text.txt", "hello");
+    project.write("manifest", "Main-Class: greeter.Greeter\nClass-Path: ../lib/greeter.jar\n");
+    ["lib", "bin"].into_iter().for_each(|folder| fs::create_dir(project.path(folder)).unwrap());
+    succeed(project.tool("javac").args(["-d", "classes", "greeter/module-info.java", "greeter/greeter/Greeter.java"]));
+    succeed(project.tool("jar").args(["-cf", "lib/greeter.jar", "-C", "classes", "."]));
+    succeed(project.tool("jar").args(["-cf", "bin/launcher.jar", "-m", "manifest"]));
+    let ways: [(&[&str], &str); 3] = [
+        (&["-cp", "classes", "greeter.Greeter"], "hello null BLOB\n"),
+        (&["-jar", "bin/launcher.jar"], "hello null BLOB\n"),
+        (&["-p", "lib", "-m", "greeter/greeter.Greeter"], "hello greeter BLOB\n"),
+    ];
+    for (arguments, expected) in ways {
+        succeed(&mut project.build(arguments));
+        assert_eq!(succeed(&mut project.app()), expected);
+    }
+}

@@ -1,0 +1,78 @@
+//! An executable takes its process as `java` would.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+
+use crate::project::{Project, fail, outcome, succeed};
+
+const REPORT: &str = r#"
+    void main(String[] args) throws Exception {
+        System.out.println(List.of(args) + " é€ " + System.out.charset() + " " + Charset.defaultCharset());
+        for (String name : "user.dir user.home user.name user.language user.country os.version file.encoding native.encoding sun.jnu.encoding stderr.encoding java.io.tmpdir colour jdk.module.limitmods".split(" "))
+            System.out.println(name + "=" + System.getProperty(name));
+        System.out.println(new File("a").getAbsolutePath() + " " + Path.of("b").toAbsolutePath() + " " + Files.exists(Path.of("here")));
+        System.out.println(Locale.getDefault() + " " + String.format("%,.1f", 1234.5) + " " + "i".toUpperCase() + " " + ZoneId.systemDefault());
+        System.out.println(System.getenv("CASE_TOKEN") + " " + Runtime.getRuntime().availableProcessors() + " " + Thread.currentThread().getName());
+        var queue = new ReferenceQueue<Object>();
+        var weak = new WeakReference<>(new Object(), queue);
+        System.gc();
+        System.out.println(queue.remove() == weak);
+        System.exit(args.length);
+    }"#;
+
+#[test]
+fn properties_locale_and_directory_are_those_of_the_run() {
+    let project = Project::with_main(REPORT);
+    succeed(project.build(&["-jar", "app.jar"]).env("LANG", "C.UTF-8").env("TZ", "Europe/Paris"));
+    project.write("run/here", "");
+    fs::create_dir(project.path("run/naïve")).unwrap();
+    let moved = format!("-Duser.dir={}", project.path("classes").display());
+    let settings: [&dyn Fn(&mut Command) -> &mut Command; 5] = [
+        &|command| command.args(["-Xmx1m", "--help", "naïve", ""]),
+        &|command| command.env_remove("LANG").env("TZ", "America/Lima"),
+        &|command| command.current_dir(project.path("run/naïve")),
+        &|command| {
+            command.env(
+                "JAVA_TOOL_OPTIONS",
+                "-Dcolour='dark teal' -Duser.language=tr -Duser.country=TR -Dfile.encoding=UTF-16",
+            )
+        },
+        &|command| command.env("JAVA_TOOL_OPTIONS", &moved),
+    ];
+    for setting in settings {
+        assert_eq!(outcome(setting(&mut project.app())), outcome(setting(&mut project.java())));
+    }
+}
+
+#[test]
+fn options_are_baked_in_or_come_from_the_environment() {
+    let source =
+        r#"void main() { IO.println(System.getProperty("colour") + " " + (Runtime.getRuntime().maxMemory() >> 20)); }"#;
+    let project = Project::with_main(source);
+    succeed(&mut project.build(&["-Dcolour=red", "-Xmx48m", "-jar", "app.jar"]));
+    assert_eq!(succeed(project.app().env("JAVA_TOOL_OPTIONS", "-Dcolour=green -XX:+UseZGC")), "red 48\n");
+    assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-Dcolour=blue -Xmx64m -Xss64m")), "blue 64\n");
+    let error = fail(project.app().env("GOBLET_OPTS", "-Djava.system.class.loader=Other"));
+    assert!(error.starts_with("error: cannot change the property `java.system.class.loader` at start"), "{error}");
+}
+
+#[test]
+fn a_signal_ends_it_as_it_ends_java() {
+    let project = Project::with_main(
+        r#"void main(String[] args) throws Exception {
+            if (args.length > 0) Runtime.getRuntime().addShutdownHook(new Thread(() -> IO.println("hook")));
+            IO.println("ready");
+            Thread.sleep(60_000);
+        }"#,
+    );
+    succeed(&mut project.build(&["-jar", "app.jar"]));
+    for (arguments, expected) in [(&[][..], ""), (&["with a hook"], "hook\n")] {
+        let mut child = project.app().args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut output, mut rest) = (BufReader::new(child.stdout.take().unwrap()), String::new());
+        output.read_line(&mut String::new()).unwrap();
+        succeed(Command::new("/bin/sh").args(["-c", &format!("kill -TERM {}", child.id())]));
+        output.read_to_string(&mut rest).unwrap();
+        assert_eq!((child.wait().unwrap().code(), rest.as_str()), (Some(143), expected));
+    }
+}

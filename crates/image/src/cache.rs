@@ -1,0 +1,85 @@
+//! What depends only on goblet and a JDK, kept under `$XDG_CACHE_HOME/goblet`.
+//!
+//! An entry is written atomically and never changed, so the folder is safe to delete and to share between builds. A
+//! cache that cannot be read or written costs only time.
+
+use std::fs::{self, Metadata};
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use classpath::Jdk;
+
+use crate::output;
+
+const DIGEST_SIZE: usize = blake3::OUT_LEN;
+
+/// The entries for one JDK and one version of goblet.
+pub struct Cache {
+    folder: Option<PathBuf>,
+}
+
+/// Tells one version of a file from another without reading it. The time of the last change cannot be set back.
+pub(crate) fn stamp(file: &Metadata) -> String {
+    format!("{}-{}-{}-{}.{}", file.dev(), file.ino(), file.size(), file.ctime(), file.ctime_nsec())
+}
+
+/// A short name for `parts`.
+pub(crate) fn key(parts: &[&[u8]]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(&part.len().to_le_bytes()).update(part);
+    }
+    hasher.finalize().to_hex()[..24].to_owned()
+}
+
+impl Cache {
+    pub fn of(jdk: &Jdk) -> Self {
+        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let top = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+        let folder = top.zip(jdk.modules_file().metadata().ok()).map(|(top, modules)| {
+            let key = key(&[stamp(&modules).as_bytes()]);
+            top.join("goblet").join(format!("{}-{key}", env!("CARGO_PKG_VERSION")))
+        });
+        Self { folder }
+    }
+
+    /// The entry `name`, made and stored unless it is there and whole.
+    pub fn get_or_make<E>(&self, name: &str, make: impl FnOnce() -> Result<Vec<u8>, E>) -> Result<Vec<u8>, E> {
+        if let Some(bytes) = self.read(name) {
+            return Ok(bytes);
+        }
+        let bytes = make()?;
+        self.store(name, |out| out.write_all(&bytes).and_then(|()| out.write_all(blake3::hash(&bytes).as_bytes())));
+        Ok(bytes)
+    }
+
+    /// Damage would otherwise pass into executables, so an entry ends with its digest.
+    fn read(&self, name: &str) -> Option<Vec<u8>> {
+        let mut bytes = fs::read(self.folder.as_ref()?.join(name)).ok()?;
+        let digest = bytes.split_off(bytes.len().checked_sub(DIGEST_SIZE)?);
+        (blake3::hash(&bytes) == *digest).then_some(bytes)
+    }
+
+    /// Returns whether the entry was stored.
+    pub(crate) fn store(&self, name: &str, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> bool {
+        let Some(folder) = &self.folder else { return false };
+        fs::create_dir_all(folder).and_then(|()| output::write(&folder.join(name), output::DATA, contents)).is_ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_entry_is_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: Some(folder.path().join("cache")) };
+        let get = |made: &[u8]| cache.get_or_make("entry", || Ok::<_, ()>(made.to_vec())).unwrap();
+        assert_eq!(get(b"first"), b"first");
+        assert_eq!(get(b"second"), b"first");
+        fs::File::options().write(true).open(folder.path().join("cache/entry")).unwrap().write_all(b"F").unwrap();
+        assert_eq!(get(b"third"), b"third");
+    }
+}

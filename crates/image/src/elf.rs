@@ -1,0 +1,214 @@
+//! Joins a runtime and an image into one ELF executable.
+//!
+//! The runtime's loaded bytes stay where they are. The image follows as one more read-only segment, with a section for
+//! each part, so `strip` and its kin keep it. The table of segments cannot grow in place, so the new one takes the entry
+//! of the notes, which no loader needs.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64, Sym64};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+use object::{LittleEndian as LE, U16, U32, U64, bytes_of, bytes_of_slice};
+
+use crate::format::{Image, PAGE, Part};
+use crate::{Error, Result};
+
+/// Every runtime holds this text. An image names natives by their positions, so it only fits a runtime of its version.
+pub(crate) static RUNTIME_MARK: &str = concat!("goblet runtime ", env!("CARGO_PKG_VERSION"), "\0");
+
+/// The kernel maps the neighbours of a faulting page in aligned runs of this size.
+const FAULT_AROUND: usize = 16 * PAGE;
+
+/// A name for a run of the image's code.
+pub(crate) struct CodeSymbol {
+    pub(crate) name: String,
+    /// From the start of [`Part::Code`].
+    pub(crate) offset: u32,
+    pub(crate) size: u32,
+}
+
+/// A goblet binary, without what is not loaded.
+pub(crate) struct Runtime {
+    loaded: Vec<u8>,
+    header: FileHeader64<LE>,
+    /// Without the notes.
+    segments: Vec<ProgramHeader64<LE>>,
+    sections: Vec<SectionHeader64<LE>>,
+    section_names: Vec<u8>,
+    symbols: Vec<Sym64<LE>>,
+    symbol_names: Vec<u8>,
+}
+
+impl Runtime {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let unusable = |cause: String| {
+            let hint = concat!("name a goblet binary of version ", env!("CARGO_PKG_VERSION"), " for Linux on x86-64");
+            Error::new(format!("cannot use `{}` as the runtime", path.display()), cause, hint)
+        };
+        let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+        Self::parse(bytes).map_err(|cause| unusable(cause.to_string()))
+    }
+
+    fn parse(mut bytes: Vec<u8>) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+        let data = bytes.as_slice();
+        let header = *FileHeader64::<LE>::parse(data).map_err(|_| "it is not a 64-bit ELF file")?;
+        let table = header.sections(LE, data)?;
+        if header.e_machine(LE) != elf::EM_X86_64 || memchr::memmem::find(data, RUNTIME_MARK.as_bytes()).is_none() {
+            return Err("it is another program, or another version".into());
+        }
+        if table.section_by_name(LE, Part::Header.section_name().as_bytes()).is_some() {
+            return Err("it already holds a program".into());
+        }
+        let mut segments = header.program_headers(LE, data)?.to_vec();
+        let notes = segments.iter().rposition(|segment| segment.p_type(LE) == elf::PT_NOTE);
+        segments.remove(notes.ok_or("it was linked without a note segment")?);
+
+        let is_loaded = |section: &SectionHeader64<LE>| section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0;
+        let loaded_count = table.iter().rposition(is_loaded).ok_or("it has no sections")? + 1;
+        let mut sections: Vec<_> = table.iter().take(loaded_count).copied().collect();
+        sections.iter_mut().filter(|section| !is_loaded(section)).for_each(|other| *other = section(0, elf::SHT_NULL));
+        let contents = |index| Ok::<_, object::Error>(table.section(index)?.data(LE, data)?.to_vec());
+        let section_names = contents(header.section_strings_index(LE, data)?)?;
+
+        let symbol_table = table.symbols(LE, data, elf::SHT_SYMTAB)?;
+        let is_kept = |symbol: &&Sym64<LE>| usize::from(symbol.st_shndx.get(LE)) < loaded_count;
+        let symbols: Vec<_> = symbol_table.iter().skip(1).filter(is_kept).copied().collect();
+        let symbol_names = if symbols.is_empty() { vec![0] } else { contents(symbol_table.string_section())? };
+
+        let end = segments.iter().map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE))).max();
+        bytes.truncate(end.filter(|&end| end <= data.len() as u64).ok_or("it is cut short")? as usize);
+        Ok(Self { loaded: bytes, header, segments, sections, section_names, symbols, symbol_names })
+    }
+
+    /// Writes the executable. With `symbols`, it has a symbol table of those and the runtime's own.
+    pub(crate) fn write(
+        mut self,
+        image: &Image,
+        symbols: Option<&[CodeSymbol]>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        self.loaded.resize(self.loaded.len().next_multiple_of(FAULT_AROUND), 0);
+        let first_part = self.sections.len();
+        let image_end = self.add_image(image);
+
+        let mut trailer = Trailer { start: image_end, bytes: Vec::new() };
+        if let Some(symbols) = symbols {
+            self.add_symbols(symbols, first_part + Part::Code as usize, &mut trailer);
+        }
+        let names = self.named_section(".shstrtab", elf::SHT_STRTAB);
+        self.sections.push(trailer.add(names, &self.section_names));
+        self.header.e_shstrndx.set(LE, self.sections.len() as u16 - 1);
+        self.header.e_shnum.set(LE, self.sections.len() as u16);
+        self.header.e_shoff.set(LE, trailer.append(bytes_of_slice(&self.sections)));
+
+        let segment_table = self.header.e_phoff(LE) as usize;
+        for (offset, bytes) in [(0, bytes_of(&self.header)), (segment_table, bytes_of_slice(&self.segments))] {
+            self.loaded[offset..][..bytes.len()].copy_from_slice(bytes);
+        }
+        out.write_all(&self.loaded)?;
+        image.write_to(out)?;
+        out.write_all(&trailer.bytes)
+    }
+
+    fn named_section(&mut self, name: &str, kind: u32) -> SectionHeader64<LE> {
+        section(add_string(&mut self.section_names, name), kind)
+    }
+
+    /// Adds the image's segment and sections, and returns the offset of their end in the file.
+    fn add_image(&mut self, image: &Image) -> u64 {
+        let last = self.segments.iter().rposition(|segment| segment.p_type(LE) == elf::PT_LOAD).unwrap_or_default();
+        let used = self.segments[last].p_vaddr(LE) + self.segments[last].p_memsz(LE);
+        let (offset, address) = (self.loaded.len() as u64, used.next_multiple_of(FAULT_AROUND as u64));
+        let mut size = 0;
+        for part in Part::ALL {
+            let mut section = self.named_section(part.section_name(), elf::SHT_PROGBITS);
+            let padded = image.part(part).len().next_multiple_of(PAGE) as u64;
+            section.sh_flags.set(LE, elf::SHF_ALLOC.into());
+            section.sh_addr.set(LE, address + size);
+            section.sh_offset.set(LE, offset + size);
+            section.sh_size.set(LE, padded);
+            section.sh_addralign.set(LE, PAGE as u64);
+            self.sections.push(section);
+            size += padded;
+        }
+        let segment = ProgramHeader64 {
+            p_type: U32::new(LE, elf::PT_LOAD),
+            p_flags: U32::new(LE, elf::PF_R),
+            p_offset: U64::new(LE, offset),
+            p_vaddr: U64::new(LE, address),
+            p_paddr: U64::new(LE, address),
+            p_filesz: U64::new(LE, size),
+            p_memsz: U64::new(LE, size),
+            p_align: U64::new(LE, PAGE as u64),
+        };
+        self.segments.insert(last + 1, segment);
+        offset + size
+    }
+
+    fn add_symbols(&mut self, code: &[CodeSymbol], code_section: usize, trailer: &mut Trailer) {
+        let code_address = self.sections[code_section].sh_addr(LE);
+        let mut symbols = vec![Sym64::default()];
+        symbols.extend(code.iter().map(|symbol| Sym64 {
+            st_name: U32::new(LE, add_string(&mut self.symbol_names, &symbol.name)),
+            st_info: elf::STB_LOCAL << 4 | elf::STT_FUNC,
+            st_other: 0,
+            st_shndx: U16::new(LE, code_section as u16),
+            st_value: U64::new(LE, code_address + u64::from(symbol.offset)),
+            st_size: U64::new(LE, symbol.size.into()),
+        }));
+        symbols.append(&mut self.symbols);
+
+        let mut table = self.named_section(".symtab", elf::SHT_SYMTAB);
+        table.sh_link.set(LE, self.sections.len() as u32 + 1);
+        table.sh_info.set(LE, symbols.iter().take_while(|symbol| symbol.st_bind() == elf::STB_LOCAL).count() as u32);
+        table.sh_entsize.set(LE, size_of::<Sym64<LE>>() as u64);
+        table.sh_addralign.set(LE, 8);
+        self.sections.push(trailer.add(table, bytes_of_slice(&symbols)));
+        let names = self.named_section(".strtab", elf::SHT_STRTAB);
+        self.sections.push(trailer.add(names, &self.symbol_names));
+    }
+}
+
+/// The end of the file, which is not loaded.
+struct Trailer {
+    start: u64,
+    bytes: Vec<u8>,
+}
+
+impl Trailer {
+    /// Returns the offset in the file.
+    fn append(&mut self, bytes: &[u8]) -> u64 {
+        self.bytes.resize(self.bytes.len().next_multiple_of(8), 0);
+        self.bytes.extend_from_slice(bytes);
+        self.start + (self.bytes.len() - bytes.len()) as u64
+    }
+
+    fn add(&mut self, mut section: SectionHeader64<LE>, contents: &[u8]) -> SectionHeader64<LE> {
+        section.sh_offset.set(LE, self.append(contents));
+        section.sh_size.set(LE, contents.len() as u64);
+        section
+    }
+}
+
+fn add_string(table: &mut Vec<u8>, text: &str) -> u32 {
+    let offset = table.len() as u32;
+    table.extend(text.bytes().chain([0]));
+    offset
+}
+
+fn section(name: u32, kind: u32) -> SectionHeader64<LE> {
+    let (word, wide) = (U32::default(), U64::default());
+    SectionHeader64 {
+        sh_name: U32::new(LE, name),
+        sh_type: U32::new(LE, kind),
+        sh_flags: wide,
+        sh_addr: wide,
+        sh_offset: wide,
+        sh_size: wide,
+        sh_link: word,
+        sh_info: word,
+        sh_addralign: wide,
+        sh_entsize: wide,
+    }
+}

@@ -1,0 +1,114 @@
+//! Chooses the JDK modules that an executable carries.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use classfile::{ClassFile, Constant};
+use classpath::{JImage, Jar, Source};
+use rayon::prelude::*;
+
+use crate::Result;
+
+/// Programs reach these through services, by names that only a run knows.
+const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
+
+/// Nobody can tell what the classes that a program defines will name.
+const FOR_DEFINED_CLASSES: &[&str] = &["java.se", "jdk.unsupported"];
+const CLASS_DEFINERS: &[&[u8]] = &[b"defineClass", b"defineHiddenClass", b"java/net/URLClassLoader"];
+
+/// A class whose users expect to find the providers in these modules.
+const PROVIDERS: &[(&str, &[&str])] = &[
+    ("java/lang/management/ManagementFactory", &["jdk.management"]),
+    ("java/net/SocketOption", &["jdk.net"]),
+    ("java/util/spi/ToolProvider", &["jdk.compiler", "jdk.jartool"]),
+    ("javax/naming/directory/InitialDirContext", &["jdk.naming.dns"]),
+    ("javax/security/auth/login/LoginContext", &["jdk.security.auth"]),
+    ("javax/tools/ToolProvider", &["jdk.compiler"]),
+];
+
+/// Spring Boot nests jars one deep, and a web archive inside an enterprise archive two.
+const MAX_NESTING: usize = 3;
+
+/// The modules that the classes in `sources` name, and `added`, with all that they require. Sorted.
+pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Result<Vec<String>> {
+    let scan = Scan { jdk };
+    let named: Vec<Named> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
+    let roots = named.into_iter().flatten().chain(ALWAYS.iter().copied()).chain(added.iter().map(String::as_str));
+    jdk.module_closure(roots.filter(|module| jdk.has_module(module)))
+}
+
+type Named<'a> = BTreeSet<&'a str>;
+
+struct Scan<'a> {
+    jdk: &'a JImage,
+}
+
+impl<'a> Scan<'a> {
+    fn source(&self, source: &Source, depth: usize) -> Result<Named<'a>> {
+        let files = source.files()?;
+        let each = files.par_iter().try_fold(Named::new, |mut named, name| {
+            if name.ends_with(".class") {
+                self.class(&source.read(name)?.unwrap_or_default(), &mut named);
+            } else if (name.ends_with(".jar") || name.ends_with(".war")) && depth < MAX_NESTING {
+                // A resource may be called a jar without being one.
+                let nested = Jar::from_bytes(Path::new(name), source.read(name)?.unwrap_or_default().into_owned());
+                let found = nested.and_then(|jar| self.source(&Source::Jar(Box::new(jar)), depth + 1));
+                named.extend(found.unwrap_or_default());
+            }
+            Ok(named)
+        });
+        each.try_reduce(Named::new, |left, right| Ok(&left | &right))
+    }
+
+    /// A class that does not parse names nothing. It fails if and when it is loaded.
+    fn class(&self, bytes: &[u8], named: &mut Named<'a>) {
+        let Ok(class) = ClassFile::parse_trusted(bytes) else { return };
+        for constant in class.constants.entries() {
+            let Constant::Utf8(text) = constant else { continue };
+            if CLASS_DEFINERS.contains(text) {
+                named.extend(FOR_DEFINED_CLASSES);
+            }
+            class_names(text).for_each(|name| self.name(name, named));
+            if class.module.is_some() {
+                let module = str::from_utf8(text).ok().and_then(|text| self.jdk.find(text, "module-info.class"));
+                named.extend(module.map(|info| info.module()));
+            }
+        }
+    }
+
+    fn name(&self, name: &[u8], named: &mut Named<'a>) {
+        let internal: Vec<u8> = name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+        named.extend(self.jdk.find_class(&internal).map(|class| class.module()));
+        named.extend(
+            PROVIDERS.iter().filter(|(class, _)| class.as_bytes() == internal).flat_map(|(_, modules)| *modules),
+        );
+    }
+}
+
+/// What may be classes of the JDK in a constant: a class name, a descriptor, or a string for `Class.forName`.
+fn class_names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const PREFIXES: &[&[u8]] = &[b"java", b"jdk", b"sun", b"com/sun", b"com.sun", b"org", b"netscape"];
+    let is_descriptor = text.ends_with(b";") || text.starts_with(b"(");
+    let names = text.split(|&byte| byte == b';' || byte == b'<').filter_map(move |part| match is_descriptor {
+        true => Some(&part[part.iter().position(|&byte| byte == b'L')? + 1..]),
+        false => Some(part),
+    });
+    names.filter(|name| PREFIXES.iter().any(|prefix| name.starts_with(prefix)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_found_in_descriptors_and_strings() {
+        let names = |text: &'static str| {
+            class_names(text.as_bytes()).map(|name| str::from_utf8(name).unwrap()).collect::<Vec<_>>()
+        };
+        assert_eq!(names("java/sql/Date"), ["java/sql/Date"]);
+        assert_eq!(names("(I[Ljava/awt/Point;Lmy/Own;)Ljavax/naming/Name;"), ["java/awt/Point", "javax/naming/Name"]);
+        assert_eq!(names("Ljava/util/List<Ljava/sql/Time;>;"), ["java/util/List", "java/sql/Time"]);
+        assert_eq!(names("sun.misc.Unsafe"), ["sun.misc.Unsafe"]);
+        assert_eq!(names("toString"), [""; 0]);
+    }
+}

@@ -1,0 +1,63 @@
+//! Loads the program's main class in the build's VM, and opens its jars there.
+
+use jdk::{Entry, Main};
+use vm::{Env, Handle, Value};
+
+use crate::feature::failure;
+use crate::{BuildOptions, Error, Program, Result};
+
+pub(crate) fn load_main(env: &mut Env, entry: &Entry, options: &BuildOptions) -> Result<Main> {
+    env.scope(|env| {
+        let loader = open_jars(env).map_err(|throw| failure(env, "open the class path", throw))?;
+        check_main_class(env, loader, options)?;
+        jdk::load_main(env, entry).map_err(|throw| failure(env, "load the main class", throw))
+    })
+}
+
+/// A search that finds nothing makes the system class loader open and index every jar, so that no run has to. Returns
+/// that loader.
+fn open_jars(env: &mut Env) -> vm::Result<Handle> {
+    let loader = env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    let loader = loader.object().expect("the JDK has booted");
+    let absent = env.new_string("META-INF/goblet/absent")?;
+    env.call_method(loader, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", &[absent.into()])?;
+    Ok(loader)
+}
+
+/// The library's launcher would end the process with a message about the embedded copies, and without a remedy.
+fn check_main_class(env: &mut Env, loader: Handle, options: &BuildOptions) -> Result<()> {
+    let (name, place) = match &options.program {
+        Program::Class(name) => {
+            let paths: Vec<String> = options.class_path.iter().map(|path| path.display().to_string()).collect();
+            (name.replace('/', "."), paths.join(":"))
+        }
+        Program::Jar(path) => (classpath::Jar::open(path)?.main_class()?, path.display().to_string()),
+        Program::Module(_) => return Ok(()),
+    };
+    let find = |env: &mut Env| {
+        let arguments = [env.new_string(&name)?.into(), false.into(), loader.into()];
+        let descriptor = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
+        let class = env.call_static("java/lang/Class", "forName", descriptor, &arguments)?;
+        let descriptor = "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
+        env.call_static("jdk/internal/misc/MethodFinder", "findMainMethod", descriptor, &[class]).map(Value::object)
+    };
+    let (cause, hint) = match find(env).map_err(|throw| env.catch(throw)) {
+        Ok(Some(_)) => return Ok(()),
+        Ok(None) => (
+            "it has no `main` method".to_owned(),
+            "add `public static void main(String[] args)`, or name another class",
+        ),
+        Err(exception) => {
+            let described = format!("{}: {}", exception.class(), env.message_of(exception).unwrap_or_default());
+            match exception.class().java_name().trim_start_matches("java.lang.") {
+                "ClassNotFoundException" => {
+                    ("there is no such class".to_owned(), "check its name, with its package, and the class path")
+                }
+                "UnsupportedClassVersionError" => (described, "compile it with `--release 25` or lower"),
+                "NoClassDefFoundError" => (described, "put the classes that it needs on the class path"),
+                _ => (described, "compile it again"),
+            }
+        }
+    };
+    Err(Error::new(format!("cannot use the main class `{name}` in `{place}`"), cause, hint))
+}

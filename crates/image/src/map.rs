@@ -1,0 +1,99 @@
+//! Finds the image in a running executable, and moves its pages into the reserved range.
+#![expect(unsafe_code, reason = "remaps memory")]
+
+use std::ffi::c_void;
+use std::{io, ptr, slice};
+
+use abi::range::{CODE_START, HEAP_START, METADATA_START};
+use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
+use vm::{ImageLayout, Link};
+
+use crate::format::{Header, Links, PAGE, Part};
+
+/// An image whose pages are mapped, read-only and private, outside the range.
+pub(crate) struct Mapped {
+    header: Header,
+    /// Not a slice, since [`Mapped::move_into_range`] takes pages from its middle.
+    start: *const u8,
+}
+
+impl Mapped {
+    /// The image in the last segment of this executable. The program headers lead there, so no file is opened.
+    pub(crate) fn own() -> Option<Self> {
+        unsafe extern "C" fn first(info: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> i32 {
+            // SAFETY: the C library describes the executable, whose segments are mapped, and `found` is the caller's.
+            unsafe {
+                let segments = slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
+                let last = segments.iter().rfind(|segment| segment.p_type == libc::PT_LOAD);
+                *found.cast() = last.filter(|segment| segment.p_flags == libc::PF_R).map(|segment| {
+                    let start = ptr::with_exposed_provenance::<u8>(((*info).dlpi_addr + segment.p_vaddr) as usize);
+                    slice::from_raw_parts(start, segment.p_filesz as usize)
+                });
+            }
+            1
+        }
+        let mut segment: Option<&'static [u8]> = None;
+        // SAFETY: `first` writes a value of this type.
+        unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segment).cast()) };
+        Self::new(segment?)
+    }
+
+    fn new(image: &'static [u8]) -> Option<Self> {
+        Some(Self { header: *Header::of(image)?, start: image.as_ptr() })
+    }
+
+    /// A part that stays where it is.
+    fn part(&self, part: Part) -> &'static [u8] {
+        let range = self.header.range(part);
+        // SAFETY: the header was checked against the size of the image.
+        unsafe { slice::from_raw_parts(self.start.add(range.start), range.len()) }
+    }
+
+    pub(crate) fn words(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.header.words(self.part(Part::Header))
+    }
+
+    pub(crate) fn archive(&self) -> &'static [u8] {
+        self.part(Part::Archive)
+    }
+
+    /// Puts metadata, code and heap at their offsets in the range, which is reserved and unused.
+    pub(crate) fn move_into_range(self, heap: &mut heap::Config) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
+        let size = |part| self.header.range(part).len().next_multiple_of(PAGE) as u32;
+        let writable = METADATA_START + size(Part::ReadOnlyMetadata);
+        let metadata_end = writable + size(Part::WritableMetadata);
+        self.remap(Part::ReadOnlyMetadata, METADATA_START, metadata_end - METADATA_START)?;
+        self.remap(Part::Code, CODE_START, size(Part::Code))?;
+        self.remap(Part::Heap, HEAP_START, size(Part::Heap))?;
+        protect(writable, size(Part::WritableMetadata), PROT_READ | PROT_WRITE)?;
+        protect(CODE_START, size(Part::Code), PROT_READ | PROT_EXEC)?;
+        protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
+        heap.image_heap_bytes = size(Part::Heap);
+        heap.image_object_starts = self.part(Part::ObjectStarts);
+        let Links { world, main_class, main_method, .. } = self.header.links;
+        // SAFETY: the writer put metadata of these types there.
+        let (world, class, method) =
+            unsafe { (Link::from_offset(world), Link::from_offset(main_class), Link::from_offset(main_method)) };
+        let world = world.ok_or(io::ErrorKind::InvalidData)?;
+        let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
+        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + size(Part::Code) }, main))
+    }
+
+    fn remap(&self, first: Part, offset: u32, size: u32) -> io::Result<()> {
+        let from = self.start.wrapping_add(self.header.range(first).start).cast_mut().cast();
+        let (size, flags) = (size as usize, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
+        // SAFETY: nothing refers to the pages at either place.
+        match unsafe { libc::mremap(from, size, size, flags, heap::address(offset)) } {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn protect(offset: u32, size: u32, protection: i32) -> io::Result<()> {
+    // SAFETY: the pages are the image's, and they only gain rights.
+    match unsafe { libc::mprotect(heap::address(offset).cast(), size as usize, protection) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}

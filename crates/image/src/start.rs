@@ -1,0 +1,54 @@
+//! Runs the program of a built executable.
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+
+use classpath::{Archive, JImage};
+
+use crate::embed::MODULES_FILE;
+use crate::map::Mapped;
+use crate::settings::{Settings, VmOptions};
+use crate::{Error, Result};
+
+/// If this executable holds a program, runs it with the process's arguments and never returns.
+pub fn start() {
+    let Some(image) = Mapped::own() else { return };
+    let Err(error) = run(image, &std::env::args_os().skip(1).collect::<Vec<_>>());
+    vm::fatal(&error.to_string())
+}
+
+fn damaged() -> Error {
+    Error::new("cannot start", "this executable is damaged", "download or build it again")
+}
+
+pub(crate) fn no_memory(error: impl ToString) -> Error {
+    Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
+}
+
+fn run(image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
+    let mut words = image.words();
+    jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
+    let VmOptions { jdk: mut options, compiler } =
+        Settings::from_words(words).ok_or_else(damaged)?.options_at_start(arguments)?;
+    let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
+    let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    heap::range::reserve(options.max_heap).map_err(no_memory)?;
+    let (layout, main) = image.move_into_range(&mut options.heap).map_err(no_memory)?;
+    let main = main.ok_or_else(damaged)?;
+    vm::thread::with_stack(options.stack_size, || {
+        let mut env = resume(jdk::configure(options, classes), layout)?;
+        jit::start(compiler);
+        jdk::run_main(&mut env, main, arguments)
+    })
+}
+
+pub(crate) fn resume(config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {
+    let mut env = vm::resume(config, layout);
+    match jdk::resume::resume(&mut env) {
+        Ok(()) => Ok(env),
+        Err(throw) => {
+            let hint = "check the working directory, the locale and the VM options";
+            Err(Error::new("cannot start", env.describe(env.catch(throw)), hint))
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Finds the metadata and the objects that belong in an image.
+//!
+//! Referents count as reachable. The build has just collected, so those that are left are either strongly reachable or
+//! cached behind soft references, which are worth keeping.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use abi::object::REF_SHIFT;
+use heap::ObjRef;
+use rustc_hash::FxHashSet;
+use vm::Class;
+use vm::meta::{Block, Visitor};
+
+#[derive(Clone, Copy)]
+pub(super) enum Node {
+    Block(Block),
+    Object(ObjRef),
+}
+
+impl Node {
+    /// Calls `found` with what the node links or refers to.
+    pub(super) fn successors(self, mut found: impl FnMut(Node)) {
+        struct Collect<F>(F);
+
+        impl<F: FnMut(Node)> Visitor for Collect<F> {
+            fn link(&mut self, _: u32, target: Block) {
+                self.0(Node::Block(target));
+            }
+
+            fn object(&mut self, _: u32, object: ObjRef) {
+                self.0(Node::Object(object));
+            }
+        }
+
+        match self {
+            Self::Block(block) => block.visit(&mut Collect(found)),
+            Self::Object(object) => {
+                found(Self::Block(Block::of(Class::of(object))));
+                references(object, |_, target| found(Self::Object(target)));
+                vm::links::of(object).into_iter().for_each(|(_, target)| found(Self::Block(target)));
+            }
+        }
+    }
+}
+
+/// Calls `found` with each slot of `object` that is not null, and what it holds.
+pub(super) fn references(object: ObjRef, mut found: impl FnMut(&AtomicU32, ObjRef)) {
+    object.for_each_reference_slot(|slot| {
+        if let Some(target) = ObjRef::from_bits(slot.load(Relaxed)) {
+            found(slot, target);
+        }
+    });
+}
+
+pub(super) fn slot_offset(object: ObjRef, slot: &AtomicU32) -> u32 {
+    (slot.as_ptr().addr() - object.address().addr()) as u32
+}
+
+pub(super) struct Graph {
+    /// In the order of their allocation, which keeps the parts of a class together.
+    pub(super) blocks: Vec<Block>,
+    /// Depth first from the blocks, which keeps an object near its owner.
+    pub(super) objects: Vec<ObjRef>,
+}
+
+impl Graph {
+    pub(super) fn reachable_from(roots: impl Iterator<Item = Node>) -> Self {
+        let roots: Vec<Node> = roots.collect();
+        let mut blocks = reachable_blocks(&roots);
+        blocks.sort_unstable_by_key(|block| block.offset);
+
+        let (mut objects, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());
+        // Only writable metadata can refer to objects.
+        let owners = blocks.iter().filter(|block| block.writable).map(|&block| Node::Block(block));
+        for owner in owners.chain(roots) {
+            pending.push(owner);
+            while let Some(node) = pending.pop() {
+                match node {
+                    Node::Object(object) if !seen.insert(object) => continue,
+                    Node::Object(object) => objects.push(object),
+                    Node::Block(_) => {}
+                }
+                let first = pending.len();
+                node.successors(|next| pending.extend(matches!(next, Node::Object(_)).then_some(next)));
+                pending[first..].reverse();
+            }
+        }
+        Self { blocks, objects }
+    }
+}
+
+fn reachable_blocks(roots: &[Node]) -> Vec<Block> {
+    // Metadata and objects share one range and one alignment, so one bit for each word tells what was seen.
+    let mut seen: Vec<u64> = Vec::new();
+    let mut is_new = |node: &Node| {
+        let word = match node {
+            Node::Block(block) => block.offset >> REF_SHIFT,
+            Node::Object(object) => object.bits(),
+        } as usize;
+        if seen.len() <= word / 64 {
+            seen.resize(word / 64 + 1, 0);
+        }
+        let bit = 1 << (word % 64);
+        let old = seen[word / 64];
+        seen[word / 64] |= bit;
+        old & bit == 0
+    };
+    let mut pending: Vec<Node> = roots.iter().copied().filter(&mut is_new).collect();
+    let mut blocks = Vec::new();
+    while let Some(node) = pending.pop() {
+        if let Node::Block(block) = node {
+            blocks.push(block);
+        }
+        node.successors(|next| pending.extend(Some(next).filter(&mut is_new)));
+    }
+    blocks
+}

@@ -1,0 +1,119 @@
+//! Gives each block of metadata and each object its place in the image.
+//!
+//! A page costs a fault when a run first reads it and a copy when a run first writes it. So what start-up uses lies
+//! together, and what may change lies apart from what cannot:
+//!
+//! ```text
+//! metadata: | read-only | read-only, start-up || writable, start-up | writable |
+//! heap:     | start-up | start-up strings | other objects | strings |
+//! ```
+
+use abi::object::{ALIGNMENT, REF_SHIFT};
+use abi::range::{HEAP_START, METADATA_END, METADATA_START, PAGE_SIZE};
+use heap::ObjRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vm::meta::Block;
+use vm::{Class, Known};
+
+use super::graph::{Graph, Node, references};
+use crate::{Error, Result};
+
+/// Compiled code reaches objects by 32-bit displacements.
+const MAX_HEAP_SIZE: usize = (i32::MAX as u32 - HEAP_START) as usize;
+
+pub(super) struct Layout {
+    /// The new offset of each block, by the word at which it starts in the build's VM.
+    blocks: Vec<u32>,
+    objects: FxHashMap<ObjRef, u32>,
+    pub(super) writable_start: u32,
+    pub(super) metadata_end: u32,
+    pub(super) heap_size: u32,
+}
+
+fn word(offset: u32) -> usize {
+    ((offset - METADATA_START) / ALIGNMENT) as usize
+}
+
+impl Layout {
+    pub(super) fn new(graph: &Graph, startup: &[Node]) -> Result<Self> {
+        let (mut early_blocks, mut early_objects) = (FxHashSet::default(), FxHashSet::default());
+        for node in startup {
+            match *node {
+                Node::Block(block) => early_blocks.insert(block.offset),
+                Node::Object(object) => early_objects.insert(object),
+            };
+        }
+        let words = graph.blocks.last().map_or(0, |last| word(last.offset) + 1);
+        let mut layout = Self {
+            blocks: vec![0; words],
+            objects: FxHashMap::default(),
+            writable_start: 0,
+            metadata_end: 0,
+            heap_size: 0,
+        };
+        layout.place_blocks(&graph.blocks, &early_blocks);
+        let heap_size = layout.place_objects(&graph.objects, &early_objects);
+        if heap_size > MAX_HEAP_SIZE || layout.metadata_end > METADATA_END {
+            let sizes = (heap_size >> 20, layout.metadata_end >> 20);
+            let cause = format!("it would hold {} MB of objects and {} MB of classes", sizes.0, sizes.1);
+            return Err(Error::new("the image is too large", cause, "initialize fewer classes at build time"));
+        }
+        layout.heap_size = heap_size as u32;
+        Ok(layout)
+    }
+
+    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashSet<u32>) {
+        let mut groups: [Vec<Block>; 4] = Default::default();
+        for &block in blocks {
+            let group = match (block.writable, early.contains(&block.offset)) {
+                (false, false) => 0,
+                (false, true) => 1,
+                (true, true) => 2,
+                (true, false) => 3,
+            };
+            groups[group].push(block);
+        }
+        let mut next = METADATA_START;
+        for (index, group) in groups.iter().enumerate() {
+            if index == 2 {
+                next = next.next_multiple_of(PAGE_SIZE);
+                self.writable_start = next;
+            }
+            for block in group {
+                self.blocks[word(block.offset)] = next;
+                next += block.size.next_multiple_of(ALIGNMENT);
+            }
+        }
+        self.metadata_end = next;
+    }
+
+    /// Returns the size of the heap.
+    fn place_objects(&mut self, objects: &[ObjRef], early: &FxHashSet<ObjRef>) -> usize {
+        let mut text = FxHashSet::default();
+        for &string in objects.iter().filter(|&&object| Class::of(object) == Known::String.class()) {
+            text.insert(string);
+            references(string, |_, value| _ = text.insert(value));
+        }
+        let mut ordered = objects.to_vec();
+        ordered.sort_by_cached_key(|object| (!early.contains(object), text.contains(object)));
+        self.objects.reserve(ordered.len());
+        let mut size = 0;
+        for object in ordered {
+            self.objects.insert(object, ((HEAP_START as usize + size) >> REF_SHIFT) as u32);
+            size += object.size();
+        }
+        size.next_multiple_of(PAGE_SIZE as usize)
+    }
+
+    /// The offset in the image of the block at `offset` in the build's VM.
+    pub(super) fn block(&self, offset: u32) -> u32 {
+        let placed = self.blocks[word(offset)];
+        assert_ne!(placed, 0, "the block at {offset:#x} is not in the image");
+        placed
+    }
+
+    /// The reference to the copy of `object`.
+    pub(super) fn object(&self, object: ObjRef) -> u32 {
+        self.objects[&object]
+    }
+}

@@ -1,0 +1,132 @@
+//! The image writer: copies what the VM's [`World`] reaches, and links compiled code to the copy.
+//!
+//! [`graph`] finds the metadata and objects, [`layout`] gives each its place, and this module copies them, rewriting
+//! every link and reference. No Java runs and nothing is collected meanwhile, so references stay valid throughout.
+#![expect(unsafe_code, reason = "reads objects as bytes")]
+
+mod code;
+mod forbidden;
+mod graph;
+mod layout;
+mod startup;
+
+use std::mem::offset_of;
+
+use abi::object::{CLASS, HASH_SHIFT, REF_SHIFT, STATUS};
+use abi::range::{HEAP_START, METADATA_START};
+use heap::{ObjRef, ObjectStartsBuilder};
+use vm::meta::{Block, Visitor, World};
+use vm::{Env, Link, Method};
+
+use self::code::Code;
+pub use self::code::Compiled;
+use self::graph::{Graph, Node, slot_offset};
+use self::layout::Layout;
+use crate::Result;
+use crate::elf::CodeSymbol;
+use crate::format::{Links, Snapshot};
+
+pub(crate) struct Written {
+    pub(crate) snapshot: Snapshot,
+    pub(crate) classes: usize,
+    pub(crate) objects: usize,
+    /// Empty unless they were asked for.
+    pub(crate) symbols: Vec<CodeSymbol>,
+}
+
+/// What an image is for.
+pub(crate) struct Roots<'a> {
+    pub(crate) main: Option<jdk::Main>,
+    /// The other methods that every run calls.
+    pub(crate) startup: &'a [Link<Method>],
+}
+
+/// Copies the VM. `compiled` is in the order of the image.
+pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols: bool) -> Result<Written> {
+    vm::strings::freeze(env);
+    let code = Code::place(compiled)?;
+    let world = Block::of(World::link());
+    let named = compiled.iter().flat_map(|compiled| code::targets(&compiled.record));
+    let graph = Graph::reachable_from(std::iter::once(Node::Block(world)).chain(named));
+    forbidden::check(env, &graph)?;
+    let first: Vec<_> = roots.startup.iter().copied().chain(roots.main.map(|main| main.method)).collect();
+    let layout = Layout::new(&graph, &startup::working_set(env, &first, compiled))?;
+
+    let mut metadata = copy_metadata(&graph, &layout);
+    for (method, entry) in code.entries() {
+        put(&mut metadata, layout.block(method.offset()) - METADATA_START + offset_of!(Method, entry) as u32, entry);
+    }
+    let writable_metadata = metadata.split_off((layout.writable_start - METADATA_START) as usize);
+    let (heap, object_starts) = copy_objects(&graph, &layout);
+    let code_bytes = code.link(&layout);
+    let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
+    let [main_class, main_method] = main.unwrap_or_default();
+    let links = Links { world: layout.block(world.offset), main_class, main_method, unused: 0 };
+    Ok(Written {
+        snapshot: Snapshot {
+            links,
+            read_only_metadata: metadata,
+            writable_metadata,
+            code: code_bytes,
+            heap,
+            object_starts,
+        },
+        classes: graph.blocks.iter().filter(|block| block.downcast::<vm::Class>().is_some()).count(),
+        objects: graph.objects.len(),
+        symbols: if symbols { code.symbols() } else { Vec::new() },
+    })
+}
+
+fn put(bytes: &mut [u8], offset: u32, value: u32) {
+    bytes[offset as usize..][..4].copy_from_slice(&value.to_le_bytes());
+}
+
+/// Rewrites the slots in the copy of one block.
+struct Rewriter<'a> {
+    copy: &'a mut [u8],
+    original: u32,
+    layout: &'a Layout,
+}
+
+impl Visitor for Rewriter<'_> {
+    fn link(&mut self, slot: u32, target: Block) {
+        put(self.copy, slot - self.original, self.layout.block(target.offset));
+    }
+
+    fn object(&mut self, slot: u32, object: ObjRef) {
+        put(self.copy, slot - self.original, self.layout.object(object));
+    }
+}
+
+fn copy_metadata(graph: &Graph, layout: &Layout) -> Vec<u8> {
+    let mut metadata = vec![0; (layout.metadata_end - METADATA_START) as usize];
+    for &block in &graph.blocks {
+        let copy = &mut metadata[(layout.block(block.offset) - METADATA_START) as usize..][..block.size as usize];
+        copy.copy_from_slice(block.bytes());
+        if block.downcast::<Method>().is_some() {
+            put(copy, offset_of!(Method, counter) as u32, 0);
+        }
+        block.visit(&mut Rewriter { copy, original: block.offset, layout });
+    }
+    metadata
+}
+
+/// Returns the image heap and its table of object starts.
+fn copy_objects(graph: &Graph, layout: &Layout) -> (Vec<u8>, Vec<u8>) {
+    let (mut heap, mut starts) = (vec![0; layout.heap_size as usize], ObjectStartsBuilder::new());
+    for &object in &graph.objects {
+        let (bits, size) = (layout.object(object), object.size());
+        starts.record(bits, size);
+        let copy = &mut heap[((bits as usize) << REF_SHIFT) - HEAP_START as usize..][..size];
+        // SAFETY: the object is live, and nothing changes it meanwhile.
+        copy.copy_from_slice(unsafe { std::slice::from_raw_parts(object.address(), size) });
+        put(copy, CLASS, layout.block(object.class_offset()));
+        let hash = object.status().load(std::sync::atomic::Ordering::Relaxed) >> HASH_SHIFT;
+        put(copy, STATUS, hash << HASH_SHIFT);
+        graph::references(object, |slot, target| put(copy, slot_offset(object, slot), layout.object(target)));
+        if let Some((offset, target)) = vm::links::of(object) {
+            put(copy, offset, layout.block(target.offset));
+        }
+    }
+    (heap, starts.finish(layout.heap_size))
+}

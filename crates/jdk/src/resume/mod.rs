@@ -1,0 +1,42 @@
+//! Hands a booted JDK from the process that built an image to the processes that start from it.
+//!
+//! [`table`] lists what belongs to a process. A build calls [`suspend`] to take its own out of the heap,
+//! and an executable calls [`resume`] to put its own in.
+
+mod forbidden;
+mod rehearsal;
+mod shortcuts;
+mod steps;
+mod suspend;
+mod table;
+
+use vm::{Class, Env, Global, Link, Result, Symbol, thread};
+
+pub use self::forbidden::{Forbidden, forbidden};
+pub use self::rehearsal::rehearse;
+pub(crate) use self::shortcuts::NATIVES;
+pub use self::suspend::suspend;
+use self::table::{Remedy, TABLE};
+pub use self::table::{initializes_at_run_time, is_build_option, is_process_state};
+
+/// Makes the calling thread the main thread of the JDK in an image, as if that had just booted in this process.
+pub fn resume(env: &mut Env) -> Result<()> {
+    env.scope(|env| {
+        thread::set_thread_object(env, Global::MainThread.get(env).expect("the JDK has booted"));
+        crate::misc::signal::start();
+        set_anew(env)
+    })
+}
+
+fn set_anew(env: &mut Env) -> Result<()> {
+    TABLE.iter().try_for_each(|row| match row.remedy {
+        // A class that is not initialized yet will find out for itself.
+        Remedy::SetAnew(step) => initialized(row.class).map_or(Ok(()), |class| step(env, class)),
+        _ => Ok(()),
+    })
+}
+
+/// A class of the boot loader, if it is initialized.
+fn initialized(name: &str) -> Option<Link<Class>> {
+    vm::world().boot_loader().find(Symbol::existing(name)?).filter(|class| class.is_initialized())
+}

@@ -1,0 +1,99 @@
+//! Takes the build's process out of the heap.
+
+use vm::meta::ClassState;
+use vm::{Class, Env, Global, Handle, JavaField, Link, Result, Value, gc};
+
+use super::table::{Remedy, TABLE};
+use super::{initialized, initializes_at_run_time, set_anew};
+
+fn reset(env: &mut Env) -> Result<()> {
+    env.scope(|env| {
+        // In a build the steps give values that say nothing of its machine.
+        set_anew(env)?;
+        for row in TABLE {
+            let Some(class) = initialized(row.class) else { continue };
+            for name in row.fields {
+                match row.remedy {
+                    Remedy::Cleared => clear(env, class.field_named(name).expect("the table is tested")),
+                    Remedy::Emptied => empty(env, env.static_field(class, name).object())?,
+                    Remedy::SetAnew(_) | Remedy::SetAlong | Remedy::InitializedLater => {}
+                }
+            }
+        }
+        drop_caches(env)
+    })?;
+    let classes = vm::world().boot_loader().classes.iter();
+    classes
+        .filter(|&class| class.is_initialized() && initializes_at_run_time(class))
+        .for_each(|it| uninitialize(env, it));
+    settle_references(env)
+}
+
+/// Brings the heap to the state in which an executable will find it. No Java can run afterwards. This comes before
+/// compilation, since classes that the build initialized may no longer be.
+pub fn suspend(env: &mut Env) -> Result<()> {
+    static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
+    reset(env)?;
+    EETOP.set(Global::MainThread.get(env).expect("the JDK has booted"), 0);
+    Ok(())
+}
+
+fn clear(env: &Env, field: Link<vm::Field>) {
+    env.set_field(None, field, Value::from_bits(env, field.kind, 0));
+}
+
+fn empty(env: &mut Env, collection: Option<Handle>) -> Result<()> {
+    collection.map_or(Ok(()), |collection| env.call_method(collection, "clear", "()V", &[]).map(drop))
+}
+
+fn uninitialize(env: &Env, class: Link<Class>) {
+    class.fields.iter().filter(|field| field.is_static()).for_each(|&field| clear(env, field));
+    class.set_state(ClassState::Linked);
+}
+
+/// Lets go of what the library keeps for reuse and that owns memory outside the heap.
+fn drop_caches(env: &mut Env) -> Result<()> {
+    const ZIP_RESOURCE: &str = "java/util/zip/ZipFile$CleanableResource";
+    static INFLATERS: JavaField<Option<Handle>> = JavaField::new(ZIP_RESOURCE, "inflaterCache");
+    static LOCALS: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "threadLocals");
+    static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
+    static BUFFERS: JavaField<Option<Handle>> =
+        JavaField::new("java/lang/Thread$FieldHolder", "terminatingThreadLocals");
+
+    let main = Global::MainThread.get(env).expect("the JDK has booted");
+    LOCALS.set(main, None);
+    BUFFERS.set(HOLDER.get(env, main).expect("a platform thread"), None);
+
+    let (resource, mut caches) = (env.boot_class(ZIP_RESOURCE)?, Vec::new());
+    gc::collect(env);
+    vm::vm().heap.for_each_object(|object| {
+        if Class::of(object) == resource {
+            caches.push(INFLATERS.get(env, env.handle(object)));
+        }
+    });
+    caches.into_iter().try_for_each(|cache| empty(env, cache))
+}
+
+/// Does the work of the Reference Handler and the common cleaner, which do not run in a build, until none is left.
+fn settle_references(env: &mut Env) -> Result<()> {
+    static IMPLEMENTATION: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Cleaner", "impl");
+    static QUEUE: JavaField<Option<Handle>> = JavaField::new("jdk/internal/ref/CleanerImpl", "queue");
+    let clean_next = |env: &mut Env| {
+        let cleaner =
+            initialized("jdk/internal/ref/CleanerFactory").map(|class| env.static_field(class, "commonCleaner"));
+        let queue = cleaner.and_then(|cleaner| QUEUE.get(env, IMPLEMENTATION.get(env, cleaner.object()?)?));
+        let Some(queue) = queue else { return Ok(false) };
+        match env.call_method(queue, "poll", "()Ljava/lang/ref/Reference;", &[])?.object() {
+            Some(cleanable) => env.call_method(cleanable, "clean", "()V", &[]).map(|_| true),
+            None => Ok(false),
+        }
+    };
+    loop {
+        gc::collect(env);
+        if env.scope(|env| Global::PendingReferences.get(env).is_none()) {
+            return Ok(());
+        }
+        env.call_static("java/lang/ref/Reference", "processPendingReferences", "()V", &[])?;
+        while env.scope(clean_next)? {}
+    }
+}
