@@ -1,0 +1,4 @@
+//! Tests of the compiler that need no running VM. That its code computes what `java` does is tested end to end.
+
+mod java_base;
+mod model;
