@@ -31,3 +31,6 @@ pub const LOCK_REENTERED: u64 = 1 << 32;
 
 /// Generated code allocates arrays of up to this many elements itself, so its sums cannot overflow.
 pub const MAX_INLINE_ARRAY_LENGTH: u32 = 1 << 20;
+
+/// Compiled code may initialize this many bytes of the newest object without card marks, until its next safepoint.
+pub const UNMARKED_PREFIX: u32 = 512;

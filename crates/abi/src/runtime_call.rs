@@ -82,6 +82,9 @@ runtime_calls! {
     /// `(object, interface)`: the receiver of an interface call does not implement the interface.
     ThrowIncompatibleReceiver: full(2);
 
+    /// `()`: goes on in the interpreter, from the frame state of the call.
+    Deoptimize: Descriptor { throws: false, ..slow_path(0) };
+
     /// `(class, constant index) -> class`.
     ResolveClass: full(2);
     /// `(component class) -> array class`.

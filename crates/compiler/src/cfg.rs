@@ -243,7 +243,8 @@ pub fn edge_probability(exit: &Exit, index: usize) -> f32 {
     match exit {
         Exit::Branch { probability, .. } => [*probability, 1.0 - probability][index],
         Exit::Catch(_) => [1.0, RARELY][index],
-        _ => 1.0 / exit.successors().len() as f32,
+        Exit::Switch(switch) => switch.probabilities[index],
+        _ => 1.0,
     }
 }
 

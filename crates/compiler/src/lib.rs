@@ -15,4 +15,4 @@ mod types;
 pub mod vm;
 
 pub use parse::Inlining;
-pub use pipeline::{Bailout, Compiled, Options, Timings, compile};
+pub use pipeline::{Bailout, Compiled, Options, Timings, compile, run_pass};

@@ -16,8 +16,14 @@ const PARSE: &str = "parse";
 #[derive(Clone, Debug)]
 pub struct Options {
     pub inlining: Inlining,
-    /// Whether frame states hold values.
-    pub deoptimization: bool,
+    /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
+    pub speculate: bool,
+    /// Whether each loop has a poll whose state holds values.
+    pub loop_states: bool,
+    /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
+    pub instrument: bool,
+    /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
+    pub entry: Option<u16>,
     /// Whether to verify the graph after each pass. A failure is a bug in goblet, and panics.
     pub verify: bool,
     /// Prints the graph to stderr after each pass, for methods whose `holder.name` contains this text.
@@ -31,7 +37,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             inlining: Inlining::AHEAD_OF_TIME,
-            deoptimization: false,
+            speculate: false,
+            loop_states: false,
+            instrument: false,
+            entry: None,
             verify: cfg!(debug_assertions),
             dump: None,
             skip: Vec::new(),
@@ -56,6 +65,8 @@ impl Timings {
 pub struct Compiled {
     pub graph: Graph,
     pub assumptions: Vec<Assumption>,
+    /// With [`Options::entry`], the locals that are the arguments, in order.
+    pub entry_locals: Vec<u16>,
 }
 
 /// Why a method is left to the interpreter.
@@ -111,6 +122,12 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compi
         }
     }
     Ok(compiled)
+}
+
+/// Runs the first pass of this name on its own. Returns whether there is one.
+pub fn run_pass(name: &str, graph: &mut Graph, vm: &dyn Vm) -> bool {
+    crate::cfg::list_blocks(graph);
+    PASSES.iter().find(|pass| pass.name == name).map(|pass| (pass.run)(graph, vm)).is_some()
 }
 
 fn timed<T>(options: &Options, number: usize, work: impl FnOnce() -> T) -> T {

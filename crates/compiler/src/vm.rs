@@ -133,6 +133,29 @@ pub struct LikelyTarget {
     pub probability: f32,
 }
 
+/// The `u32` cells in which instrumented code counts what an instruction does. They start as zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counters {
+    /// Taken, then not taken.
+    Branch,
+    /// One for each of this many distinct targets: the default, then the others as they first appear.
+    Switch(u32),
+    /// [`Self::RECEIVER_ROWS`] pairs of a class link and a count, then the count of all other classes.
+    Receivers,
+}
+
+impl Counters {
+    pub const RECEIVER_ROWS: u32 = 2;
+
+    pub const fn cells(self) -> u32 {
+        match self {
+            Self::Branch => 2,
+            Self::Switch(targets) => targets,
+            Self::Receivers => 2 * Self::RECEIVER_ROWS + 1,
+        }
+    }
+}
+
 pub trait Vm {
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
@@ -168,8 +191,22 @@ pub trait Vm {
         callee: MethodId,
         bound: Option<ClassId>,
     ) -> SmallVec<[LikelyTarget; 2]>;
-    /// How often the conditional branch at `bci` was taken, if there is a profile.
+    /// How often the conditional branch at `bci` was taken, if there is a profile. Exactly 0 or 1 invites speculation,
+    /// as do likely targets whose probabilities add up to 1.
     fn branch_probability(&self, _method: MethodId, _bci: u16) -> Option<f32> {
+        None
+    }
+
+    /// The share of each target of the switch at `bci`, in the order of [`Counters::Switch`], if there is a profile.
+    fn switch_probabilities(&self, _method: MethodId, _bci: u16) -> Option<Vec<f32>> {
+        None
+    }
+    /// Whether code may deoptimize at this instruction, which it should not where it already has.
+    fn may_speculate(&self, _method: MethodId, _bci: u16) -> bool {
+        true
+    }
+    /// The link to the cells of an instruction, for instrumented code.
+    fn counters(&self, _method: MethodId, _bci: u16, _kind: Counters) -> Option<u32> {
         None
     }
 

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use abi::object::UNMARKED_PREFIX;
+
 use crate::heap::State;
 use crate::object::{WORD, bits_of};
 use crate::range::{self, HUGE_PAGE};
@@ -69,6 +71,8 @@ impl Heap {
         if bypasses_eden(bytes, capacity) || (suspended && bytes > free) {
             let object = state.allocate_old(bytes)?;
             self.starts.record(object.clone());
+            // Compiled code initializes the start of a new object without marking cards.
+            crate::dirty_cards(ObjRef::at(object.start).address(), bytes.min(UNMARKED_PREFIX as usize));
             return Some(ObjRef::at(object.start));
         }
         if bytes > free {

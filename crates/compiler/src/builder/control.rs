@@ -81,8 +81,8 @@ impl Builder<'_> {
     /// Gives the last node of `block` a landing pad, and goes on in a new block.
     pub(super) fn catch(&mut self, block: Block) {
         let [normal, pad] = [1.0, RARELY].map(|probability| self.add_successor(block, probability));
-        let (op, stamp) = (Op::CaughtException, Stamp::NON_NULL);
-        let exception = self.graph.append(pad, Node { op, ty: Type::Ref, args: Values::new(), state: None, stamp });
+        let caught = Node { stamp: Stamp::NON_NULL, ..Node::new(Op::CaughtException, Type::Ref, &[]) };
+        let exception = self.graph.append(pad, caught);
         self.thrown.edges.push((pad, Values::from_slice(&[exception])));
         self.end(Exit::Catch([normal, pad]));
         self.resume(Some(normal));
@@ -107,9 +107,10 @@ impl Builder<'_> {
         targets.map(Some)
     }
 
-    /// Ends the current block. `cases` leads keys to targets below `count`, of which 0 is the default. Returns the
-    /// open block of each target that can be reached.
-    pub(crate) fn switch(&mut self, value: Value, cases: &[(i32, u32)], count: usize) -> Vec<Option<Block>> {
+    /// Ends the current block. `cases` leads keys to indices into `weights`, of which 0 is the default. Returns
+    /// the open block of each target that can be reached.
+    pub(crate) fn switch(&mut self, value: Value, cases: &[(i32, u32)], weights: &[f32]) -> Vec<Option<Block>> {
+        let count = weights.len();
         let mut blocks = vec![None; count];
         let Some(block) = self.current else { return blocks };
         let range = self.range(value);
@@ -119,7 +120,12 @@ impl Builder<'_> {
             [] => blocks[0] = self.suspend(),
             [(key, target)] => {
                 let key = self.int(key);
-                [blocks[target as usize], blocks[0]] = self.branch(Condition::Eq, value, key, 0.5);
+                [blocks[target as usize], blocks[0]] = self.branch(
+                    Condition::Eq,
+                    value,
+                    key,
+                    weights[target as usize] / (weights[target as usize] + weights[0]),
+                );
             }
             _ => {
                 // For each target in use: its position in the exit, and its lowest and highest key.
@@ -132,7 +138,9 @@ impl Builder<'_> {
                     });
                     (*target, *highest) = (*position, *key);
                 }
-                let targets: Vec<_> = used.iter().map(|_| self.add_successor(block, 1.0 / used.len() as f32)).collect();
+                let total: f32 = used.iter().map(|&index| weights[index]).sum();
+                let probabilities: Vec<_> = used.iter().map(|&index| weights[index] / total).collect();
+                let targets: Vec<_> = probabilities.iter().map(|&share| self.add_successor(block, share)).collect();
                 for (&index, &target) in used.iter().zip(&targets) {
                     blocks[index] = Some(target);
                     if let Some((_, lowest, highest)) = uses[index] {
@@ -141,7 +149,7 @@ impl Builder<'_> {
                     }
                 }
                 self.current = Some(block);
-                self.end(Exit::Switch(Box::new(Switch { value, cases, targets })));
+                self.end(Exit::Switch(Box::new(Switch { value, cases, targets, probabilities })));
             }
         }
         blocks

@@ -36,7 +36,7 @@ impl Effect {
         match op {
             Op::Load(access) if access.location == Location::Volatile => Self::Everything,
             Op::Store(access) => match access.location {
-                Location::Field | Location::Final => Self::Field(access.offset),
+                Location::Field | Location::Final | Location::New => Self::Field(access.offset),
                 Location::Element => Self::Element(access.storage),
                 Location::Immutable | Location::Internal => Self::Nothing,
                 Location::Any | Location::Volatile => Self::Everything,
@@ -72,11 +72,7 @@ struct Slot {
 impl Slot {
     /// `None` for memory that is never remembered.
     fn new(access: Access, address: &[Value]) -> Option<Self> {
-        matches!(access.location, Location::Field | Location::Final | Location::Element).then(|| Self {
-            access,
-            object: address[0],
-            index: address.get(1).copied(),
-        })
+        access.location.is_remembered().then(|| Self { access, object: address[0], index: address.get(1).copied() })
     }
 }
 

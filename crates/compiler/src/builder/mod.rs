@@ -42,6 +42,8 @@ pub(crate) struct Builder<'a> {
     pub(crate) thrown: Label,
     /// Off once barriers and the like are gone, and nothing shows any more where memory may change.
     pub(crate) remembers_memory: bool,
+    /// How likely the type test added next is to succeed.
+    pub(crate) likelihood: f32,
     /// How many nodes were added that read or write changing memory.
     pub(crate) effects: u32,
     current: Option<Block>,
@@ -65,6 +67,7 @@ impl<'a> Builder<'a> {
             catching: false,
             thrown: Label::default(),
             remembers_memory: true,
+            likelihood: 0.5,
             effects: 0,
             current: Some(entry),
             dominators: Dominators::new(),
@@ -94,6 +97,10 @@ impl<'a> Builder<'a> {
             Op::IsSubtype => self.is_subtype(args[0], args[1]),
             Op::SelectMethod(_) => self.numbered(op, ty, args, declared),
             Op::New(class) => self.append(op, ty, args, Stamp::exactly(class)),
+            Op::Call(_) => {
+                let args: Values = args.iter().map(|&arg| self.settled(arg)).collect();
+                self.append(op, ty, &args, declared)
+            }
             Op::NewArray => self.new_array(args[0], args[1]),
             Op::Store(access) => {
                 self.store(access, &args[..access.operands()], args[access.operands()]);
@@ -160,6 +167,15 @@ impl<'a> Builder<'a> {
             self.graph[value].stamp = Stamp::exactly(self.vm.class_of(object));
         }
         value
+    }
+
+    /// The constant that a value is known to equal here, or else the value. That ends its live range early.
+    pub(crate) fn settled(&mut self, value: Value) -> Value {
+        match self.stamp(value) {
+            Stamp::Integer(range) if range.min == range.max => self.integer(self.graph.ty(value), range.min),
+            Stamp::Reference(reference) if reference.always_null => self.null(),
+            _ => value,
+        }
     }
 
     pub(crate) fn zero(&mut self, ty: Type) -> Value {

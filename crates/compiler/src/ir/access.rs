@@ -80,6 +80,8 @@ named_enum! {
         Final = "final",
         /// Overlaps only array elements of the same storage.
         Element = "element",
+        /// Part of the newest object, with no safepoint since its allocation. A store needs no card mark.
+        New = "new",
         /// Never changes while it can be read.
         Immutable = "immutable",
         /// The VM's own state: never remembered, and overlaps no field or element.
@@ -88,6 +90,13 @@ named_enum! {
         Any = "any",
         /// May overlap anything, and is sequentially consistent.
         Volatile = "volatile",
+    }
+}
+
+impl Location {
+    /// Whether a load gives what this thread last read or wrote, unless an operation that may write it came between.
+    pub const fn is_remembered(self) -> bool {
+        matches!(self, Self::Field | Self::Final | Self::Element)
     }
 }
 

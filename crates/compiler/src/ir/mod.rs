@@ -109,13 +109,21 @@ pub struct Node {
     pub stamp: Stamp,
 }
 
+impl Node {
+    /// A node without a state, of whose value nothing is known.
+    pub fn new(op: Op, ty: Type, args: &[Value]) -> Self {
+        Self { op, ty, args: Values::from_slice(args), state: None, stamp: Stamp::Any }
+    }
+}
+
 /// The JVM's view of one frame at one bytecode, and through `caller` of the frames that it is inlined in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FrameState {
     pub method: MethodId,
     pub bci: u16,
     pub caller: Option<State>,
-    /// Absent in code that cannot deoptimize, so that it keeps nothing alive.
+    /// Present only where the frame may be left for another tier, so that other states keep nothing alive. Then the
+    /// callers have values too: each waits at its `invoke`, with the arguments popped.
     pub values: Option<Box<FrameValues>>,
 }
 
@@ -175,6 +183,8 @@ pub struct Switch {
     pub cases: Vec<(i32, u32)>,
     /// Distinct blocks. The first is the default.
     pub targets: Vec<Block>,
+    /// One for each target.
+    pub probabilities: Vec<f32>,
 }
 
 impl Exit {
@@ -277,6 +287,24 @@ impl Graph {
         if let Some(state) = node.state {
             self.frames(state).map_while(|frame| frame.values.as_ref()).flat_map(|it| it.iter()).for_each(visit);
         }
+    }
+
+    /// Replaces a node's operands and the values in its states. States are shared, so it gets new ones.
+    pub(crate) fn map_inputs(&mut self, value: Value, map: impl Fn(Value) -> Value) {
+        self.nodes[value].args.iter_mut().for_each(|arg| *arg = map(*arg));
+        self.nodes[value].state = self.nodes[value].state.map(|state| self.map_state(state, &map));
+    }
+
+    fn map_state(&mut self, state: State, map: &impl Fn(Value) -> Value) -> State {
+        let FrameState { caller, values: Some(values), .. } = &self.states[state] else { return state };
+        let (old_caller, changes) = (*caller, values.iter().any(|value| map(value) != value));
+        let caller = old_caller.map(|caller| self.map_state(caller, map));
+        if caller == old_caller && !changes {
+            return state;
+        }
+        let mut mapped = FrameState { caller, ..self.states[state].clone() };
+        mapped.values.iter_mut().flat_map(|values| values.iter_mut()).for_each(|value| *value = map(*value));
+        self.states.push(mapped)
     }
 
     /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.

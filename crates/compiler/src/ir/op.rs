@@ -309,6 +309,7 @@ impl Op {
                     | ThrowArrayIndex
                     | ThrowClassCast
                     | ThrowIncompatibleReceiver
+                    | Deoptimize
             )
         )
     }

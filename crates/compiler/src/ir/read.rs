@@ -254,7 +254,12 @@ impl<'a> Reader<'a> {
                 probability: if self.tokens.is_empty() { 0.5 } else { self.number()? },
             },
             "switch" => {
-                let mut switch = Switch { value: self.value()?, cases: Vec::new(), targets: vec![self.block()?] };
+                let mut switch = Switch {
+                    value: self.value()?,
+                    cases: Vec::new(),
+                    targets: vec![self.block()?],
+                    probabilities: Vec::new(),
+                };
                 while !self.tokens.is_empty() {
                     let key = self.number()?;
                     self.expect(":")?;
@@ -264,6 +269,7 @@ impl<'a> Reader<'a> {
                     }
                     switch.cases.push((key, switch.targets.iter().position(|&it| it == target)? as u32));
                 }
+                switch.probabilities = vec![1.0 / switch.targets.len() as f32; switch.targets.len()];
                 Exit::Switch(Box::new(switch))
             }
             "catch" => Exit::Catch([self.block()?, self.block()?]),

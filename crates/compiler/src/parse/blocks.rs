@@ -1,8 +1,8 @@
 //! The control flow of one method's bytecode, with the liveness of its locals.
 
 use classfile::bytecode::{self, BinaryOp};
-use classfile::{Bci, Instruction};
-use cranelift_entity::{EntityRef, PrimaryMap};
+use classfile::{Bci, Instruction, Kind};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
 use smallvec::SmallVec;
 
 use crate::Bailout;
@@ -34,6 +34,18 @@ pub(super) struct CodeBlock {
 impl CodeBlock {
     fn new(role: Role, start: Bci) -> Self {
         Self { role, start, successors: SmallVec::new(), handler: None, is_doomed: false }
+    }
+
+    pub(super) fn is_code(&self) -> bool {
+        matches!(self.role, Role::Code { .. })
+    }
+
+    fn instructions<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>)> + use<'a> {
+        let (mut next, end) = (self.start, if let Role::Code { end } = self.role { end } else { self.start });
+        std::iter::from_fn(move || {
+            let (instruction, after) = bytecode::decode(code, next).ok().filter(|_| next < end)?;
+            Some((std::mem::replace(&mut next, after), instruction))
+        })
     }
 
     fn normal_successors(&self) -> &[Block] {
@@ -144,11 +156,11 @@ fn catch_chain(
 }
 
 impl BlockMap {
-    pub(super) fn new(code: &[u8], max_locals: u16, handlers: &[Handler]) -> Result<Self, Bailout> {
+    pub(super) fn new(code: &[u8], max_locals: u16, handlers: &[Handler], start: Bci) -> Result<Self, Bailout> {
         let starts = block_starts(code, handlers)?;
         let mut blocks = PrimaryMap::with_capacity(starts.len() + 1);
         let mut entry = CodeBlock::new(Role::Entry, Bci(0));
-        entry.successors.push(Block::new(1));
+        entry.successors.push(block_at(&starts, start));
         blocks.push(entry);
         for (index, &start) in starts.iter().enumerate() {
             let end = starts.get(index + 1).copied().unwrap_or(Bci(code.len() as u16));
@@ -198,6 +210,29 @@ impl BlockMap {
         self.assigned.contains(id.index(), local)
     }
 
+    /// The kind of a local that is live at the start of a block, which the next instruction to read it tells.
+    pub(super) fn kind_of_local(&self, block: Block, local: u16, code: &[u8]) -> Option<Kind> {
+        let (mut work, mut seen) = (vec![block], EntitySet::new());
+        while let Some(block) = work.pop() {
+            let data = &self.blocks[block];
+            if !self.live.contains(block.index(), local.into()) || !seen.insert(block) {
+                continue;
+            }
+            let first = data.instructions(code).find_map(|(_, instruction)| match instruction {
+                Instruction::Load { kind, local: it } if it == local => Some(Some(kind)),
+                Instruction::Increment { local: it, .. } if it == local => Some(Some(Kind::Int)),
+                Instruction::Store { local: it, .. } if it == local => Some(None),
+                _ => None,
+            });
+            match first {
+                Some(Some(kind)) => return Some(kind),
+                Some(None) => work.extend(data.handler),
+                None => work.extend(&data.successors),
+            }
+        }
+        None
+    }
+
     fn solve_liveness(&mut self, read: &LocalSets, written: &LocalSets) {
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -205,7 +240,7 @@ impl BlockMap {
                 let (data, row) = (&self.blocks[block], block.index());
                 for word in 0..self.live.words {
                     let mut live = data.successors.iter().fold(0, |live, it| live | self.live.get(it.index(), word));
-                    if let Role::Code { .. } = data.role {
+                    if data.is_code() {
                         live = live & !written.get(row, word) | read.get(row, word);
                         // The block may throw before it assigns anything.
                         live |= data.handler.map_or(0, |handler| self.live.get(handler.index(), word));
@@ -249,13 +284,8 @@ impl BlockMap {
         for word in 0..words {
             *sets.word(later, word) = data.successors.iter().fold(0, |live, it| live | self.live.get(it.index(), word));
         }
-        let mut instructions = Vec::new();
-        let mut bci = data.start;
-        while let Some((instruction, next)) = bytecode::decode(code, bci).ok().filter(|_| bci < end) {
-            instructions.push((bci.index() - data.start.index(), instruction));
-            bci = next;
-        }
-        for (row, instruction) in instructions.into_iter().rev() {
+        for (bci, instruction) in data.instructions(code).collect::<Vec<_>>().into_iter().rev() {
+            let row = bci.index() - data.start.index();
             sets.bits.copy_within(later * words..(later + 1) * words, row * words);
             match instruction {
                 Instruction::Store { local, .. } => sets.set(row, local, false),

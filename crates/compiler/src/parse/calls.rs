@@ -43,9 +43,13 @@ impl Parser<'_, '_> {
         }
         let result = match callee {
             Some(Callee::Direct(method)) => self.call(method, &args, returns)?,
-            Some(Callee::Dispatched(method, dispatch)) => self.dispatch(method, dispatch, &args, returns)?,
+            Some(Callee::Dispatched(method, dispatch)) => {
+                self.count_receiver(args[0]);
+                self.dispatch(method, dispatch, &args, returns)?
+            }
             Some(Callee::CallSite) => self.call_site(index, args, returns)?,
             None => {
+                self.reached_unresolved();
                 let receiver = if has_receiver { args[0] } else { self.b.null() };
                 let query =
                     [self.b.class(self.info.holder), self.b.int(index.into()), self.b.int(opcode.into()), receiver];
@@ -74,6 +78,7 @@ impl Parser<'_, '_> {
             }
             return self.call(site.target, &args, returns);
         }
+        self.reached_unresolved();
         let mut linked = Label::default();
         let target = self.load_resolved(entry, Storage::I32, resolved::LINK);
         self.b.goto_if_constant(Condition::Ne, target, 0, 1.0 - RARELY, &mut linked);
@@ -180,7 +185,8 @@ impl Parser<'_, '_> {
         let mut done = Label::default();
         let mut remaining = 1.0;
         let select = |this: &mut Self| this.b.emit(Op::SelectMethod(dispatch), Type::Int, &[receiver], Stamp::Any);
-        for target in self.targets_worth_a_guard(method, args) {
+        let (targets, is_exhaustive) = self.targets_worth_a_guard(method, args);
+        for target in targets {
             let (actual, expected) = match target.receiver {
                 Some(class) => (self.b.class_of(receiver), self.b.class(class)),
                 None => (select(self), self.b.constant(Constant::Method(target.method))),
@@ -194,6 +200,9 @@ impl Parser<'_, '_> {
             self.b.goto(&mut done, &[result][..usize::from(returns.ty != Type::Void)]);
             self.b.resume(miss);
         }
+        if is_exhaustive {
+            self.deoptimize();
+        }
         let selected = select(self);
         let result = self.call_indirect(selected, args, returns);
         if returns.ty == Type::Void {
@@ -203,17 +212,23 @@ impl Parser<'_, '_> {
         Ok(self.b.join_with(done, result))
     }
 
-    fn targets_worth_a_guard(&mut self, method: MethodId, args: &[Value]) -> SmallVec<[LikelyTarget; 2]> {
-        if self.b.is_cold() || !self.b.is_reachable() {
-            return SmallVec::new();
+    /// Also says whether any other target is left to the interpreter.
+    fn targets_worth_a_guard(&mut self, method: MethodId, args: &[Value]) -> (SmallVec<[LikelyTarget; 2]>, bool) {
+        if self.b.is_cold() || self.unit.options.instrument {
+            return (SmallVec::new(), false);
         }
         let vm = self.b.vm;
         let mut targets = vm.likely_targets(self.method, self.bci.0, method, self.b.reference(args[0]).class);
+        if targets.iter().map(|target| target.probability).sum::<f32>() >= 1.0 - 4.0 * f32::EPSILON
+            && self.may_speculate()
+        {
+            return (targets, true);
+        }
         targets.retain(|target| {
             let info = vm.method(target.method);
             plugins::find(vm, &info).is_some()
                 || self.should_inline(target.method, &info, args, self.b.frequency() * target.probability)
         });
-        targets
+        (targets, false)
     }
 }

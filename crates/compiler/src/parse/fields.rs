@@ -31,6 +31,7 @@ impl Parser<'_, '_> {
                 (Access::new(storage, Base::Object, field.offset, self.location(&field)), Values::from_slice(&[object]))
             }
             None => {
+                self.reached_unresolved();
                 let args = [Constant::Method(self.method), Constant::Int(index.into()), Constant::Int(opcode.into())];
                 let args = args.map(|constant| self.b.constant(constant));
                 let link = self.b.call_runtime(RuntimeCall::ResolveField, Type::Int, &args);

@@ -76,7 +76,11 @@ impl Parser<'_, '_> {
     pub(super) fn inline(&mut self, method: MethodId, args: &[Value]) -> Result<Option<Value>, Bailout> {
         self.unit.assumptions.push(Assumption::Inlined(method));
         let frequency = self.b.frequency();
-        let result = Parser::new(self.b, self.unit, method, args, self.depth + 1)?.run()?;
+        let map = self.unit.block_map(self.b.vm, method, &self.b.vm.method(method))?;
+        let needs_values = self.unit.options.speculate || self.unit.options.loop_states;
+        let captured_caller = needs_values.then(|| self.capture(&self.stack.clone()));
+        let result =
+            Parser { captured_caller, ..Parser::new(self.b, self.unit, method, map, args, self.depth + 1) }.run()?;
         // Guesses about the callee's loops need not add up.
         self.b.set_frequency(frequency);
         Ok(result)

@@ -14,7 +14,7 @@ use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Location, Op, Range, Stamp, Storage, Type, Unary, Value,
 };
 use crate::record::Assumption;
-use crate::vm::{ClassId, ClassKind, Loadable};
+use crate::vm::{ClassId, ClassKind, Counters, Loadable};
 
 fn condition(condition: bytecode::Condition) -> Condition {
     match condition {
@@ -170,13 +170,33 @@ impl Parser<'_, '_> {
 
     fn branch(&mut self, condition: Condition, a: Value, b: Value, targets: [Bci; 2]) -> Result<(), Bailout> {
         let targets = targets.map(|target| self.map.block_at(target));
-        let profiled = self.b.vm.branch_probability(self.method, self.bci.0).map(|it| it.clamp(RARELY, 1.0 - RARELY));
-        let probability = profiled.unwrap_or_else(|| self.guess_probability(condition, a, targets));
-        let blocks = self.b.branch(condition, a, b, probability);
-        blocks.into_iter().zip(targets).try_for_each(|(block, target)| {
+        let profiled = self.b.vm.branch_probability(self.method, self.bci.0);
+        let probability =
+            profiled.map_or_else(|| self.guess_probability(condition, a, targets), |it| it.clamp(RARELY, 1.0 - RARELY));
+        let (blocks, counters) = (self.b.branch(condition, a, b, probability), self.counters(Counters::Branch));
+        let shares = profiled.map(|taken| [taken, 1.0 - taken]);
+        self.follow(&blocks, &targets, shares.as_ref().map(|it| &it[..]), counters)
+    }
+
+    /// Leads the blocks that a branch or switch has opened to their targets. `shares` comes from a profile.
+    fn follow(
+        &mut self,
+        blocks: &[Option<Block>],
+        targets: &[Block],
+        shares: Option<&[f32]>,
+        counters: Option<Value>,
+    ) -> Result<(), Bailout> {
+        // A profile that contradicts a constant comes from other callers.
+        let is_open = blocks.iter().flatten().count() > 1;
+        for (index, (&block, &target)) in blocks.iter().zip(targets).enumerate() {
             self.b.resume(block);
-            self.goto(target)
-        })
+            if is_open && shares.is_some_and(|shares| shares[index] == 0.0) && self.may_speculate() {
+                self.deoptimize();
+            }
+            self.count(counters, index as u32);
+            self.goto(target)?;
+        }
+        Ok(())
     }
 
     /// Paths that throw are rare, loops repeat, and references are seldom null or equal.
@@ -205,10 +225,17 @@ impl Parser<'_, '_> {
             })
         };
         let cases: Vec<_> = switch.cases().map(|(key, target)| (key, number(target))).collect();
-        self.b.switch(value, &cases, targets.len()).into_iter().zip(targets).try_for_each(|(block, target)| {
-            self.b.resume(block);
-            self.goto(self.map.block_at(target))
-        })
+        let targets: Vec<_> = targets.into_iter().map(|target| self.map.block_at(target)).collect();
+        let shares = self.b.vm.switch_probabilities(self.method, self.bci.0).filter(|it| it.len() == targets.len());
+        let weights: Vec<_> = match &shares {
+            Some(shares) => shares.iter().map(|share| share.max(RARELY)).collect(),
+            None => {
+                targets.iter().map(|&target| if self.map.blocks[target].is_doomed { RARELY } else { 1.0 }).collect()
+            }
+        };
+        let (blocks, counters) =
+            (self.b.switch(value, &cases, &weights), self.counters(Counters::Switch(targets.len() as u32)));
+        self.follow(&blocks, &targets, shares.as_deref(), counters)
     }
 
     fn parse_return(&mut self, kind: Kind) -> Result<(), Bailout> {
@@ -307,6 +334,7 @@ impl Parser<'_, '_> {
         if let Some(class) = self.b.vm.class_at(self.info.holder, index) {
             return self.b.class(class);
         }
+        self.reached_unresolved();
         let cached = self.load_resolved(index, Storage::I32, resolved::LINK);
         self.or_else(cached, |this| this.resolve(RuntimeCall::ResolveClass, Type::Int, index))
     }

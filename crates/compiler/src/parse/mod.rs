@@ -8,6 +8,8 @@ mod calls;
 mod fields;
 mod inlining;
 mod instructions;
+mod profiling;
+mod speculation;
 
 use std::rc::Rc;
 
@@ -18,11 +20,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::builder::{Builder, Effect, Label};
-use crate::ir::{
-    Block, Condition, Exit, FrameState, FrameValues, Graph, Op, Stamp, State, Storage, Type, Value, Values,
-};
+use crate::ir::{Block, Condition, Exit, FrameState, Graph, Op, Stamp, State, Storage, Type, Value, Values};
 use crate::record::Assumption;
-use crate::vm::{MethodId, MethodInfo, ObjectId, Vm};
+use crate::vm::{ClassKind, MethodId, MethodInfo, ObjectId, Vm};
 use crate::{Bailout, Compiled, Options, types};
 use blocks::{BlockMap, LocalSets, Role};
 pub use inlining::Inlining;
@@ -38,7 +38,7 @@ struct Unit<'a> {
 
 impl Unit<'_> {
     fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Rc<BlockMap>, Bailout> {
-        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method)).map(Rc::new);
+        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0)).map(Rc::new);
         self.maps.entry(method).or_insert_with(analyze).clone()
     }
 }
@@ -55,20 +55,43 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<
     let mut unit =
         Unit { options, maps: FxHashMap::default(), stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
     let mut b = Builder::new(vm, 32 + info.code.len());
+    let mut entry_locals = Vec::new();
+    if let Some(entry) = options.entry.map(Bci) {
+        if info.is_synchronized {
+            return Err(Bailout::UnbalancedMonitors);
+        }
+        let map = Rc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), entry)?);
+        let mut parser = Parser::new(&mut b, &mut unit, method, map.clone(), &[], 0);
+        for local in 0..info.max_locals {
+            if let Some(kind) = map.kind_of_local(map.block_at(entry), local, info.code) {
+                parser.locals[usize::from(local)] =
+                    parser.b.graph.add_param(Graph::ENTRY, value_type(kind), Stamp::Any);
+                entry_locals.push(local);
+            }
+        }
+        parser.bci = entry;
+        parser.run()?;
+    } else {
+        let (args, map) = (add_arguments(&mut b, &info), unit.block_map(vm, method, &info)?);
+        Parser::new(&mut b, &mut unit, method, map, &args, 0).run()?;
+    }
+    unit.assumptions.sort_unstable();
+    unit.assumptions.dedup();
+    Ok(Compiled { graph: b.finish(), assumptions: unit.assumptions, entry_locals })
+}
+
+fn add_arguments(b: &mut Builder, info: &MethodInfo) -> Values {
     let mut args = Values::new();
     if !info.is_static {
-        let is_class = vm.class(info.holder).kind != crate::vm::ClassKind::Interface;
-        let stamp = if is_class { types::instance(vm, info.holder, true) } else { Stamp::NON_NULL };
+        let is_class = b.vm.class(info.holder).kind != ClassKind::Interface;
+        let stamp = if is_class { types::instance(b.vm, info.holder, true) } else { Stamp::NON_NULL };
         args.push(b.graph.add_param(Graph::ENTRY, Type::Ref, stamp));
     }
     for parameter in descriptor::parameters(info.descriptor) {
-        let stamp = types::declared_reference(vm, info.holder, parameter);
+        let stamp = types::declared_reference(b.vm, info.holder, parameter);
         args.push(b.graph.add_param(Graph::ENTRY, value_type(Kind::of(parameter)), stamp));
     }
-    Parser::new(&mut b, &mut unit, method, &args, 0)?.run()?;
-    unit.assumptions.sort_unstable();
-    unit.assumptions.dedup();
-    Ok(Compiled { graph: b.finish(), assumptions: unit.assumptions })
+    args
 }
 
 /// The edges that lead to a block of bytecode. Each carries the live locals and then the stack.
@@ -96,6 +119,8 @@ struct Parser<'p, 'a> {
     depth: u32,
     caller: Option<State>,
     caller_catches: bool,
+    /// The caller's state with its values, if the options can ask for any.
+    captured_caller: Option<State>,
 
     targets: Vec<Target>,
     /// No block before this position in the order is due.
@@ -112,7 +137,9 @@ struct Parser<'p, 'a> {
     locks: SmallVec<[Value; 2]>,
     /// Whether the path from the method's entry to here depends on, or changes, anything but the arguments.
     has_effects: bool,
-    /// Present if frame states hold values.
+    /// In speculative code, the stack before the current instruction.
+    stack_before: SmallVec<[Value; 8]>,
+    /// For the current block, once a state has needed it.
     liveness: Option<LocalSets>,
 }
 
@@ -121,18 +148,18 @@ impl<'p, 'a> Parser<'p, 'a> {
         b: &'p mut Builder<'a>,
         unit: &'p mut Unit<'a>,
         method: MethodId,
+        map: Rc<BlockMap>,
         args: &'p [Value],
         depth: u32,
-    ) -> Result<Self, Bailout> {
+    ) -> Self {
         let info = b.vm.method(method);
-        let map = unit.block_map(b.vm, method, &info)?;
         let mut locals = smallvec::smallvec![b.int(0); info.max_locals.into()];
         let mut slot = 0;
         for &arg in args {
             locals[slot] = arg;
             slot += 1 + usize::from(b.graph.ty(arg).is_wide());
         }
-        Ok(Self {
+        Self {
             targets: map.blocks.keys().map(|_| Target::default()).collect(),
             caller: b.state,
             caller_catches: b.catching,
@@ -153,7 +180,9 @@ impl<'p, 'a> Parser<'p, 'a> {
             locks: SmallVec::new(),
             has_effects: false,
             liveness: None,
-        })
+            stack_before: SmallVec::new(),
+            captured_caller: None,
+        }
     }
 
     /// Leaves the builder where an inlined method returns, and gives the result if there is one.
@@ -161,7 +190,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         let mut thrown = std::mem::take(&mut self.b.thrown);
         let monitor = self.enter_method();
         thrown.append(&mut self.b.thrown);
-        self.goto(self.map.block_at(Bci(0)))?;
+        self.goto(self.map.block_at(self.bci))?;
         while let Some(&block) = self.map.cfg.order.get(self.cursor) {
             self.cursor += 1;
             if std::mem::take(&mut self.targets[block.index()].is_due) {
@@ -171,7 +200,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         if let Some(exception) = self.b.bind(std::mem::take(&mut self.unwinds)) {
             self.b.state = Some(self.b.graph.states.push(FrameState {
                 method: self.method,
-                bci: self.bci.0,
+                bci: 0,
                 caller: self.caller,
                 values: None,
             }));
@@ -191,7 +220,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     /// Returns the monitor of a synchronized method.
     fn enter_method(&mut self) -> Option<Value> {
         self.b.assume_initialized(self.info.holder);
-        self.liveness = self.unit.options.deoptimization.then(|| self.map.liveness_within(self.block, self.info.code));
+
         if self.depth == 0 {
             self.mark();
             self.b.effect(Op::EntryPoll, &[]);
@@ -205,29 +234,6 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.b.effect(Op::MonitorEnter, &[monitor]);
         self.locks.push(monitor);
         Some(monitor)
-    }
-
-    /// Gives the nodes added next the state before the current instruction.
-    fn mark(&mut self) {
-        let values = self.liveness.as_ref().map(|live| {
-            let row = self.bci.index() - self.map.blocks[self.block].start.index();
-            let locals = self.locals.iter().enumerate().map(|(local, &it)| live.contains(row, local).then_some(it));
-            Box::new(FrameValues {
-                locals: locals.collect(),
-                stack: self.slots(&self.stack).to_vec(),
-                locks: self.locks.to_vec(),
-            })
-        });
-        let state = FrameState { method: self.method, bci: self.bci.0, caller: self.caller, values };
-        self.b.state = Some(self.b.graph.states.push(state));
-        self.b.catching =
-            self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
-    }
-
-    /// Values as the JVM's stack holds them, where a wide one is followed by an empty slot.
-    fn slots(&self, values: &[Value]) -> SmallVec<[Option<Value>; 8]> {
-        let width = |value| 1 + usize::from(self.b.graph.ty(value).is_wide());
-        values.iter().flat_map(|&value| [Some(value), None].into_iter().take(width(value))).collect()
     }
 
     fn live_locals(&self, block: Block) -> impl Iterator<Item = usize> {
@@ -294,10 +300,13 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         self.stack = values.collect();
         (self.block, self.bci) = (block, self.map.blocks[block].start);
-        self.liveness = self.unit.options.deoptimization.then(|| self.map.liveness_within(block, self.info.code));
+        self.liveness = None;
         if self.map.cfg.back_edges(block).next().is_some() {
             self.has_effects = true;
             self.mark();
+            if self.unit.options.loop_states && self.map.blocks[block].is_code() {
+                self.b.state = Some(self.capture(&self.stack.clone()));
+            }
             self.b.effect(Op::Poll, &[]);
         }
     }
@@ -317,12 +326,14 @@ impl<'p, 'a> Parser<'p, 'a> {
                     if blocks::can_throw(&instruction) {
                         self.mark();
                     }
+                    if self.unit.options.speculate {
+                        self.stack_before.clone_from(&self.stack);
+                    }
                     self.parse_instruction(instruction, next)?;
                     self.has_effects |= self.b.effects != effects;
                     self.route_exceptions()?;
                     self.bci = next;
                 }
-                self.bci = self.map.blocks[block].start;
                 self.goto(self.map.block_at(end))
             }
         }

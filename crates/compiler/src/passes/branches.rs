@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 
 use crate::builder::Builder;
 use crate::cfg::{self, Cfg, RARELY};
-use crate::ir::{Block, Exit, Graph, Node, Op, Stamp, Value, Values};
+use crate::ir::{Block, Exit, Graph, Node, Op, Value, Values};
 use crate::vm::Vm;
 
 /// The parameter and the constant that a block does nothing but compare.
@@ -73,9 +73,8 @@ pub(super) fn form_selects(graph: &mut Graph, _: &dyn Vm) {
             if !is_only || ty.is_floating() || !(0.1..=0.9).contains(&probability) {
                 continue;
             }
-            let operands = Values::from([a, b, args[index], second[index]]);
-            args[index] = graph
-                .append(block, Node { op: Op::Select(condition), ty, args: operands, state: None, stamp: Stamp::Any });
+            let operands = [a, b, args[index], second[index]];
+            args[index] = graph.append(block, Node::new(Op::Select(condition), ty, &operands));
         }
         graph[block].exit = Exit::Jump(merge, args);
         changed = true;

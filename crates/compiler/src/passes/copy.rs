@@ -6,14 +6,19 @@ use smallvec::SmallVec;
 
 use crate::builder::{Builder, Effect, Label};
 use crate::cfg::{Cfg, LoopId};
-use crate::ir::{Block, Exit, Graph, Node, Op, State, Value, Values};
+use crate::ir::{Block, Condition, Exit, Graph, Node, Op, State, Value, Values};
 use crate::snippets;
 use crate::vm::Vm;
 
-pub(super) fn optimize(graph: &mut Graph, vm: &dyn Vm) {
+/// Code that the parser left in one block has nothing to gain.
+pub(super) fn optimize_branching(graph: &mut Graph, vm: &dyn Vm) {
     if graph.layout.len() > 1 {
-        *graph = Copier::new(graph, vm, |b, node, args| b.emit(node.op, node.ty, args, node.stamp)).run();
+        optimize(graph, vm);
     }
+}
+
+pub(super) fn optimize(graph: &mut Graph, vm: &dyn Vm) {
+    *graph = Copier::new(graph, vm, |b, node, args| b.emit(node.op, node.ty, args, node.stamp)).run();
 }
 
 pub(super) fn lower(graph: &mut Graph, vm: &dyn Vm) {
@@ -164,6 +169,13 @@ impl<'a> Copier<'a> {
                 let args = self.values(&node.args);
                 self.b.state = node.state.map(|state| self.state(state));
                 self.b.catching = index + 1 == data.nodes.len() && matches!(data.exit, Exit::Catch(_));
+                self.b.likelihood = match data.exit {
+                    Exit::Branch { condition: Condition::Ne, args, probability, .. } if args[0] == value => probability,
+                    Exit::Branch { condition: Condition::Eq, args, probability, .. } if args[0] == value => {
+                        1.0 - probability
+                    }
+                    _ => 0.5,
+                };
                 self.values[value] = Some((self.copy_node)(&mut self.b, node, &args));
             }
         }
@@ -175,7 +187,7 @@ impl<'a> Copier<'a> {
                 self.fan_out(&blocks, targets);
             }
             Exit::Switch(switch) => {
-                let blocks = self.b.switch(args[0], &switch.cases, switch.targets.len());
+                let blocks = self.b.switch(args[0], &switch.cases, &switch.probabilities);
                 self.fan_out(&blocks, &switch.targets);
             }
             Exit::Catch([normal, pad]) => {

@@ -4,10 +4,10 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::cfg::{Cfg, edge_probability};
-use crate::ir::{Block, Exit, Graph};
+use crate::ir::{Block, Graph};
 use crate::vm::Vm;
 
-/// An edge with a lower probability leads out of line.
+/// One of two edges with a lower probability leads out of line.
 const OUT_OF_LINE: f32 = 0.005;
 
 pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
@@ -18,11 +18,10 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
     cfg.estimate_frequencies(graph);
     let hot_edges = |block: Block| {
         let exit = &graph[block].exit;
-        let is_switch = matches!(exit, Exit::Switch(_));
+        let threshold = 2.0 * OUT_OF_LINE / exit.successors().len() as f32;
         let edges = exit.successors().iter().enumerate().map(move |(index, &to)| (to, edge_probability(exit, index)));
         let cfg = &cfg;
-        edges
-            .filter(move |&(to, probability)| (is_switch || probability >= OUT_OF_LINE) && !cfg.is_back_edge(block, to))
+        edges.filter(move |&(to, probability)| probability >= threshold && !cfg.is_back_edge(block, to))
     };
     // A block is placed once all the hot edges to it have been.
     let mut waiting = SecondaryMap::<Block, u32>::new();

@@ -1,12 +1,16 @@
 //! The passes that follow parsing, in order.
 
+mod barriers;
 mod branches;
 mod copy;
 mod dead_code;
+mod escape;
 mod layout;
 mod null_checks;
 mod params;
+mod peel;
 mod polls;
+mod ssa;
 
 use cranelift_entity::SecondaryMap;
 
@@ -36,8 +40,13 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("selects", branches::form_selects),
     optional("rare-paths", branches::mark_rare_paths),
     // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.
-    optional("optimize", copy::optimize),
+    optional("optimize", copy::optimize_branching),
+    // It needs frequencies, and the type checks on new objects folded.
+    optional("escape", escape::run),
+    // Last, so that it copies no more than it must.
+    optional("peel", peel::run),
     optional("polls", polls::run),
+    optional("barriers", barriers::run),
     required("lower", copy::lower),
     optional("dead-code", dead_code::run),
     // A type test is lowered to a 1 or a 0 that the next branch tests again.
@@ -46,6 +55,21 @@ pub(crate) const PASSES: &[Pass] = &[
     required("null-checks", null_checks::run),
     required("layout", layout::run),
 ];
+
+/// Cleans up after a pass that has added parameters freely, and draws the consequences of what it did.
+fn reoptimize(graph: &mut Graph, vm: &dyn Vm) {
+    params::run(graph, vm);
+    copy::optimize(graph, vm);
+    dead_code::run(graph, vm);
+}
+
+/// Follows a chain of replacements to its end.
+fn resolve(replacements: &SecondaryMap<Value, Option<Value>>, mut value: Value) -> Value {
+    while let Some(replacement) = replacements[value] {
+        value = replacement;
+    }
+    value
+}
 
 /// Applies `replace` to each operand of the nodes, exits and states.
 fn replace_uses(graph: &mut Graph, replace: impl Fn(Value) -> Value) {

@@ -8,6 +8,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use super::resolve;
 use crate::cfg::Cfg;
 use crate::ir::{Binary, Block, Exit, Graph, Op, Range, Stamp, Value};
 use crate::types;
@@ -37,9 +38,6 @@ fn incoming(graph: &Graph, cfg: &Cfg, block: Block, index: usize) -> impl Iterat
 
 fn remove_redundant(graph: &mut Graph, cfg: &Cfg) {
     let mut aliases = SecondaryMap::<Value, Option<Value>>::new();
-    let resolve = |aliases: &SecondaryMap<_, _>, value| {
-        std::iter::successors(Some(value), |&it| aliases[it]).last().unwrap_or(value)
-    };
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &block in &cfg.order[1..] {

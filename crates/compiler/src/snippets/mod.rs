@@ -53,7 +53,8 @@ fn write_barrier(b: &mut Builder, op: Op, args: &[Value]) {
     else {
         return;
     };
-    if access.storage == Storage::Ref && access.base == Base::Object && !b.reference(args[args.len() - 1]).always_null {
+    let is_in_old_object = access.base == Base::Object && access.location != Location::New;
+    if access.storage == Storage::Ref && is_in_old_object && !b.reference(args[args.len() - 1]).always_null {
         let (access, address) = b.canonical_address(access.at(Location::Internal), &args[..access.operands()]);
         b.effect(Op::MarkCard(access), &address);
     }

@@ -80,15 +80,16 @@ fn as_boolean(b: &mut Builder, no: Label) -> Value {
 
 pub(super) fn is_subtype(b: &mut Builder, link: Value, supertype: Value) -> Value {
     let mut no = Label::default();
-    test(b, link, supertype, true, 0.5, &mut no);
+    test(b, link, supertype, true, 1.0 - b.likelihood, &mut no);
     as_boolean(b, no)
 }
 
 pub(super) fn instance_of(b: &mut Builder, object: Value, supertype: Value) -> Value {
     let mut no = Label::default();
-    b.goto_if_constant(Condition::Eq, object, 0, 0.05, &mut no);
+    let unlikelihood = 1.0 - b.likelihood;
+    b.goto_if_constant(Condition::Eq, object, 0, 0.05 * unlikelihood, &mut no);
     let link = b.class_of(object);
-    test(b, link, supertype, false, 0.45, &mut no);
+    test(b, link, supertype, false, unlikelihood, &mut no);
     as_boolean(b, no)
 }
 

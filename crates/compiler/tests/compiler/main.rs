@@ -1,4 +1,6 @@
 //! Tests of the compiler that need no running VM. That its code computes what `java` does is tested end to end.
 
+mod bytecode;
 mod java_base;
 mod model;
+mod passes;

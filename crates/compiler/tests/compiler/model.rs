@@ -29,6 +29,8 @@ struct Class {
 
 #[derive(Default)]
 pub(crate) struct Model {
+    /// Makes up a profile, in which some branches were never taken and no call had a second target.
+    pub(crate) has_profile: bool,
     classes: RefCell<Vec<&'static Class>>,
     by_name: RefCell<HashMap<Vec<u8>, ClassId>>,
 }
@@ -58,11 +60,19 @@ impl Model {
         let file = ClassFile::parse_trusted(bytes.leak()).unwrap();
         let kind = if file.is_interface() { ClassKind::Interface } else { ClassKind::Instance };
         let superclass = file.super_name.and_then(|name| self.load(name));
-        let interfaces = file.interfaces.iter().filter_map(|it| self.load(file.constants.class_name(it).unwrap())).collect();
+        let interfaces =
+            file.interfaces.iter().filter_map(|it| self.load(file.constants.class_name(it).unwrap())).collect();
         self.add(file.name, kind, file, superclass, interfaces)
     }
 
-    fn add(&self, name: &'static [u8], kind: ClassKind, file: ClassFile<'static>, superclass: Option<ClassId>, interfaces: Vec<ClassId>) -> ClassId {
+    fn add(
+        &self,
+        name: &'static [u8],
+        kind: ClassKind,
+        file: ClassFile<'static>,
+        superclass: Option<ClassId>,
+        interfaces: Vec<ClassId>,
+    ) -> ClassId {
         let id = ClassId(self.classes.borrow().len() as u32);
         let inherited = superclass.iter().chain(&interfaces).flat_map(|&it| &self.get(it).supertypes);
         let supertypes = std::iter::once(id).chain(inherited.copied()).collect();
@@ -82,7 +92,9 @@ impl Model {
         }
         let kind = match name {
             [b'[', letter] => ClassKind::PrimitiveArray(Storage::of_descriptor(*letter)),
-            [b'[', component @ ..] => ClassKind::ReferenceArray(self.load(classfile::descriptor::class_name(component)?)?),
+            [b'[', component @ ..] => {
+                ClassKind::ReferenceArray(self.load(classfile::descriptor::class_name(component)?)?)
+            }
             _ => return Some(self.define(IMAGE.class_bytes(name)?.1.into_owned())),
         };
         Some(self.add(name.to_vec().leak(), kind, ClassFile::default(), self.load(b"java/lang/Object"), Vec::new()))
@@ -115,7 +127,9 @@ impl Vm for Model {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let (holder, it) = self.declaration(method);
         let annotations = || annotation::type_indices(it.annotations.declaration.unwrap_or_default());
-        let has = |name: &[u8]| annotations().any(|index| self.get(holder).file.constants.utf8(index).unwrap().ends_with(name));
+        let has = |name: &[u8]| {
+            annotations().any(|index| self.get(holder).file.constants.utf8(index).unwrap().ends_with(name))
+        };
         MethodInfo {
             holder,
             name: it.name,
@@ -134,7 +148,9 @@ impl Vm for Model {
 
     fn handlers(&self, method: MethodId) -> Vec<Handler> {
         let table = self.declaration(method).1.code.iter().flat_map(|code| code.exception_table.iter());
-        table.map(|it| Handler { start: it.start.0, end: it.end.0, target: it.handler.0, catch_type: it.catch_type }).collect()
+        table
+            .map(|it| Handler { start: it.start.0, end: it.end.0, target: it.handler.0, catch_type: it.catch_type })
+            .collect()
     }
 
     fn is_subtype(&self, class: ClassId, supertype: ClassId) -> bool {
@@ -174,7 +190,8 @@ impl Vm for Model {
                 holder,
                 offset: class.first_field + FIELD_SIZE * position as u32,
                 is_volatile: flags & access::VOLATILE != 0,
-                is_trusted_final: flags & (access::FINAL | access::STATIC) == access::FINAL && class.file.record_components.is_some(),
+                is_trusted_final: flags & (access::FINAL | access::STATIC) == access::FINAL
+                    && class.file.record_components.is_some(),
                 is_stable: false,
             })
         })
@@ -187,7 +204,9 @@ impl Vm for Model {
         };
         let (interface, index) = (self.declaration(method).0, method.0 % 10_000);
         Some(match self.get(interface).kind {
-            _ if matches!(opcode, opcode::INVOKESTATIC | opcode::INVOKESPECIAL) || self.is_final(method) => Callee::Direct(method),
+            _ if matches!(opcode, opcode::INVOKESTATIC | opcode::INVOKESPECIAL) || self.is_final(method) => {
+                Callee::Direct(method)
+            }
             ClassKind::Interface => Callee::Dispatched(method, Dispatch::Interface { interface, index }),
             _ => Callee::Dispatched(method, Dispatch::Virtual { index }),
         })
@@ -222,8 +241,16 @@ impl Vm for Model {
 
     /// Guesses that no subclass overrides the method.
     fn likely_targets(&self, _: MethodId, _: u16, method: MethodId, _: Option<ClassId>) -> SmallVec<[LikelyTarget; 2]> {
-        let target = LikelyTarget { method, receiver: None, probability: 0.9 };
+        let target = LikelyTarget { method, receiver: None, probability: if self.has_profile { 1.0 } else { 0.9 } };
         self.declaration(method).1.code.iter().map(|_| target).collect()
+    }
+
+    fn branch_probability(&self, _: MethodId, bci: u16) -> Option<f32> {
+        self.has_profile.then(|| [0.5, 0.0, 0.25, 0.75, 0.5, 0.5, 1.0][usize::from(bci) % 7])
+    }
+
+    fn counters(&self, _: MethodId, _: u16, _: Counters) -> Option<u32> {
+        Some(abi::range::METADATA_START)
     }
 
     fn statics(&self, _: ClassId, _: bool) -> Option<ObjectId> {

@@ -1,0 +1,197 @@
+//! The whole pipeline, on the methods of `Sample.java`.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use expect_test::{Expect, expect};
+use goblet_compiler::vm::Vm;
+use goblet_compiler::{Compiled, Options, compile};
+
+use crate::model::{JDK, Model};
+
+static CLASSES: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compiler/Sample.java");
+    assert!(Command::new(JDK.tool("javac")).arg("-d").arg(folder.path()).arg(source).status().unwrap().success());
+    ["Sample$Point.class", "Sample.class"].map(|name| std::fs::read(folder.path().join(name)).unwrap())
+});
+
+fn compile_sample(name: &str, options: Options) -> Compiled {
+    let mut model = Model::default();
+    model.has_profile = options.speculate;
+    let [_, sample] = CLASSES.clone().map(|bytes| model.define(bytes));
+    let method = model.methods(sample).find(|&method| model.method(method).name == name.as_bytes()).unwrap();
+    compile(&model, method, &Options { verify: true, ..options }).unwrap()
+}
+
+fn check(name: &str, options: Options, expected: Expect) {
+    expected.assert_eq(&compile_sample(name, options).graph.to_string());
+}
+
+#[test]
+fn a_loop_over_an_array_has_no_checks_and_no_poll() {
+    check(
+        "sum",
+        Options::default(),
+        expect![[r#"
+            b0(v0: ref[class#3 nonnull]):
+              v1: ref[class#4 exact] = load ref field object+16 v0
+              v2: int[0 2147483647] = load i32 immutable object+8 v1 @30001:9
+              branch le v2, 0, b5, b1 0.125
+            b1:
+              v3: int = load i32 element object+12 v1
+              jump b2(v3, 1)
+            b2(v4: int, v5: int[1 2147483647]):
+              branch ge v5, v2, b4, b3 0.125
+            b3:
+              v6: int = load i32 element object+12*4 v1, v5
+              v7: int = add v4, v6
+              v8: int = add v5, 1
+              jump b2(v7, v8)
+            b4:
+              jump b6(v4)
+            b5:
+              jump b6(0)
+            b6(v9: int):
+              return v9
+        "#]],
+    );
+}
+
+#[test]
+fn a_record_that_does_not_escape_is_not_allocated() {
+    check(
+        "area",
+        Options::default(),
+        expect![[r#"
+        b0(v0: int, v1: int):
+          v2: int = mul v0, v1
+          return v2
+    "#]],
+    );
+}
+
+#[test]
+fn an_inlined_precondition_throws_by_a_real_call() {
+    check(
+        "checked",
+        Options::default(),
+        expect![[r#"
+            b0(v0: int):
+              entry_poll @30004:0
+              branch le v0, 0, b3, b1 0.0001
+            b1:
+              branch ge v0, 10, b4, b2 0.0001
+            b2:
+              return v0
+            b3:
+              jump b5
+            b4:
+              jump b5
+            b5:
+              call method#30003 0 @30004:15
+              unreachable
+        "#]],
+    );
+}
+
+#[test]
+fn a_handler_tests_the_type_and_rethrows() {
+    check(
+        "quotient",
+        Options::default(),
+        expect![[r#"
+            b0(v0: int, v1: int):
+              branch eq v1, 0, b2, b1 0.0001
+            b1:
+              v2: int = div v0, v1
+              return v2
+            b2:
+              runtime ThrowDivisionByZero @30005:2
+              catch b3, b4
+            b3:
+              unreachable
+            b4:
+              v3: ref = caught
+              v4: int = load i32 immutable object+0 v3
+              v5: int = load i32 immutable link+68 v4
+              branch ne v5, class#8, b5, b7 0.000100016594
+            b5:
+              jump b6
+            b6:
+              runtime Throw v3 @30005:4
+              unreachable
+            b7:
+              jump b8
+            b8:
+              return v0
+        "#]],
+    );
+}
+
+#[test]
+fn on_stack_replacement_takes_the_live_locals() {
+    let compiled = compile_sample("series", Options { entry: Some(0), loop_states: true, ..Options::default() });
+    assert_eq!(compiled.entry_locals, [1, 3]);
+    expect![[r#"
+        b0(v0: long, v1: int):
+          jump b1(v0, v1)
+        b1(v2: long, v3: int):
+          poll @30006:0{_, v2, _, v3; ; }
+          v4: int = add v3, -1
+          branch le v3, 0, b3, b2 0.125
+        b2:
+          v5: long = convert v4
+          v6: long = add v2, v5
+          jump b1(v6, v4)
+        b3:
+          return v2
+    "#]]
+    .assert_eq(&compiled.graph.to_string());
+}
+
+#[test]
+fn a_branch_never_taken_deoptimizes_through_its_callers() {
+    let graph = compile_sample("checked", Options { speculate: true, ..Options::default() }).graph;
+    expect![[r#"
+        b0(v0: int):
+          entry_poll @30004:0
+          branch le v0, 0, b4, b1 0.0001
+        b1:
+          branch ge v0, 10, b3, b2
+        b2:
+          runtime Deoptimize @30003:1{_; 1; } @30004:15{v0; ; }
+          unreachable
+        b3:
+          call method#30003 0 @30004:15
+          unreachable
+        b4:
+          runtime Deoptimize @30004:1{v0; v0; }
+          unreachable
+    "#]]
+    .assert_eq(&graph.to_string());
+}
+
+#[test]
+fn instrumented_code_counts_both_sides() {
+    check(
+        "sign",
+        Options { instrument: true, ..Options::default() },
+        expect![[r#"
+        b0(v0: int):
+          branch ge v0, 0, b2, b1
+        b1:
+          v1: int = load i32 internal link+4 1052672
+          v2: int = add v1, 1
+          store i32 internal link+4 1052672, v2
+          jump b3(-1)
+        b2:
+          v3: int = load i32 internal link+0 1052672
+          v4: int = add v3, 1
+          store i32 internal link+0 1052672, v4
+          jump b3(1)
+        b3(v5: int[-1 1]):
+          return v5
+    "#]],
+    );
+}
