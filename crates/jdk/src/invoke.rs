@@ -110,7 +110,7 @@ fn init(env: &mut Env, member: Handle, reflected: Handle) -> Result<()> {
         return Ok(());
     }
     let method = reflect::method_of(env, reflected);
-    if link::is_signature_polymorphic(method.holder, method.name) {
+    if method.is_native() && link::is_signature_polymorphic(method.holder, method.name) {
         return Ok(());
     }
     fill_method(env, member, method.holder, method, false)
@@ -197,12 +197,14 @@ fn find_method(
     descriptor: Symbol,
     kind: ReferenceKind,
 ) -> Result<Link<Method>> {
-    // `invoke`, `invokeExact` and the access modes have no method behind them.
-    let is_unlinked = link::is_signature_polymorphic(named, name) && link::linker(name, descriptor).is_none();
-    if is_unlinked || name == "<clinit>" || named.is_primitive() {
+    if name == "<clinit>" || named.is_primitive() {
         return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
     }
     let method = link::lookup_method(env, named, name, descriptor)?;
+    // `invoke`, `invokeExact` and the access modes have no code behind them.
+    if method.is_native() && !method.flags.has(MethodFlags::LINKER) && link::is_signature_polymorphic(named, name) {
+        return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
+    }
     let complaint = match kind {
         ReferenceKind::InvokeVirtual if named.is_interface() => {
             format!("Found interface {named}, but class was expected")

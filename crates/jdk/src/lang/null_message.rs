@@ -216,8 +216,8 @@ impl<'a> Flow<'a> {
                 self.code.local_name(source, local, local < 64 && self.states[&bci].assigned >> local & 1 == 0)
             }
             Instruction::ArrayLoad(Kind::Int | Kind::Reference) => {
-                let part = |depth, detail| self.operand(source, depth, detail).unwrap_or_else(|| "...".into());
-                format!("{}[{}]", part(1, less_detail), part(0, less_detail))
+                let [array, index] = [1, 0].map(|depth| self.operand(source, depth, less_detail));
+                format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => self.code.qualified_name(self.code.member(index)?)?,
             Instruction::GetField(index) => {

@@ -2,19 +2,18 @@
 
 use vm::{Env, Handle, JavaField, Natives, gc, natives, nothing};
 
-pub(crate) const REFERENCE: Natives =
-    natives!(
-        "java/lang/ref/Reference",
-        [
-            ("clear0", "()V", clear),
-            ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env| {
-                gc::take_pending_references(env)
-            }),
-            ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),
-            ("refersTo0", "(Ljava/lang/Object;)Z", refers_to),
-            ("waitForReferencePendingList", "()V", gc::wait_for_pending_references),
-        ]
-    );
+pub(crate) const REFERENCE: Natives = natives!(
+    "java/lang/ref/Reference",
+    [
+        ("clear0", "()V", clear),
+        ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env| {
+            gc::take_pending_references(env)
+        }),
+        ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),
+        ("refersTo0", "(Ljava/lang/Object;)Z", refers_to),
+        ("waitForReferencePendingList", "()V", gc::wait_for_pending_references),
+    ]
+);
 
 pub(crate) const PHANTOM_REFERENCE: Natives = natives!(
     "java/lang/ref/PhantomReference",
