@@ -5,8 +5,10 @@
 //! [`build`] boots the JDK in this process, lets each [`Feature`] work on that VM, and writes its state next to a copy of
 //! the runtime. In the copy, [`start`] takes the VM up again.
 
+mod analysis;
 mod build;
 mod cache;
+mod compile;
 mod elf;
 mod embed;
 mod entry;
@@ -14,6 +16,7 @@ mod feature;
 mod format;
 mod map;
 mod output;
+mod prepare;
 mod process_state;
 mod settings;
 mod start;
@@ -23,5 +26,6 @@ pub use build::{BuildOptions, Program, Summary, build};
 pub use cache::Cache;
 pub use classpath::{Error, Result};
 pub use feature::{Build, Feature, Progress, Stage};
+pub use prepare::Prepare;
 pub use start::start;
 pub use write::Compiled;

@@ -1,0 +1,47 @@
+//! Follows objects that already exist: their classes have instances, and their method handles have targets.
+
+use std::sync::atomic::Ordering;
+
+use heap::{ObjRef, ShapeKind};
+use rustc_hash::FxHashSet;
+use vm::{Class, Handle, Known, links, vm};
+
+use super::{Analysis, Distance};
+
+/// The objects seen since the last collection. Seeing one twice only costs time.
+#[derive(Default)]
+pub(super) struct Visited {
+    references: FxHashSet<u32>,
+    collections: u64,
+}
+
+impl Analysis {
+    pub(super) fn follow_object(&mut self, root: Handle, distance: Distance) {
+        let statistics = vm().heap.statistics();
+        let collections = statistics.young_collections.count + statistics.full_collections.count;
+        if std::mem::replace(&mut self.objects.collections, collections) != collections {
+            self.objects.references.clear();
+        }
+        let mut pending = vec![root.get()];
+        while let Some(object) = pending.pop() {
+            if !self.objects.references.insert(object.bits()) {
+                continue;
+            }
+            let class = Class::of(object);
+            self.instantiate(class, distance);
+            if class.name == "java/lang/invoke/ResolvedMethodName"
+                && let Some(method) = links::METHOD.get(object)
+            {
+                if method.is_constructor() {
+                    self.instantiate(method.holder, distance);
+                }
+                self.call(method.holder, method, distance);
+            }
+            // Classes, loaders, modules and threads lead to everything, and references to caches.
+            let is_hub = links::of(object).is_some() || class.is_subtype_of(Known::Thread.class());
+            if !is_hub && matches!(class.shape.kind, ShapeKind::Instance | ShapeKind::ReferenceArray) {
+                object.for_each_reference_slot(|slot| pending.extend(ObjRef::from_bits(slot.load(Ordering::Relaxed))));
+            }
+        }
+    }
+}

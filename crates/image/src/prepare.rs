@@ -1,0 +1,65 @@
+//! The feature that analyzes the program and compiles what it reaches.
+
+use vm::{Link, Loader, Symbol};
+
+use crate::analysis::{self, Analysis, attempt};
+use crate::{Build, Feature, Result, compile};
+
+pub struct Prepare {
+    settings: jit::Settings,
+    analysis: Analysis,
+}
+
+impl Prepare {
+    /// With `-Xint` among the settings, nothing is compiled.
+    pub fn new(settings: jit::Settings) -> Self {
+        Self { settings, analysis: Analysis::default() }
+    }
+
+    /// `ServiceLoader` makes instances of the classes that files under `META-INF/services` name.
+    fn add_service_providers(&mut self, build: &mut Build, loader: Link<Loader>) -> Result<()> {
+        for source in build.class_path.entries().iter().map(|entry| &entry.source) {
+            for file in source.files()?.iter().filter(|file| file.starts_with("META-INF/services/")) {
+                let text = source.read(file)?.unwrap_or_default();
+                let text = String::from_utf8_lossy(&text);
+                let names = text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
+                for name in names.map(|name| Symbol::new(name.replace('.', "/"))) {
+                    let provider = attempt(&mut build.env, |env| env.load_class(loader, name));
+                    provider
+                        .and_then(|class| class.method_named("<init>", "()V"))
+                        .inspect(|&it| self.analysis.add_root(it));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Feature for Prepare {
+    fn before_analysis(&mut self, build: &mut Build) -> Result<()> {
+        build.startup_methods.iter().for_each(|&method| self.analysis.add_executed(method));
+        let Some(main) = build.main else { return Ok(()) };
+        let entry = [
+            Some(main.method),
+            main.class.initializer(),
+            main.class.method_named("<init>", "()V").filter(|_| !main.method.is_static()),
+        ];
+        entry.into_iter().flatten().for_each(|method| self.analysis.add_root(method));
+        self.add_service_providers(build, main.class.loader)
+    }
+
+    fn during_analysis(&mut self, build: &mut Build) -> Result<bool> {
+        let (before, progress) = (self.analysis.reachable().len(), build.progress);
+        self.analysis.run(&mut build.env, &mut |_, _| false, |done, total| progress.advance(done, total));
+        Ok(self.analysis.reachable().len() > before)
+    }
+
+    fn compile(&mut self, build: &mut Build) -> Result<()> {
+        if self.settings.mode != jit::Mode::Interpreted {
+            let mut methods = self.analysis.in_layout_order(&build.startup_methods);
+            methods.retain(|&method| analysis::is_worth_compiling(method));
+            build.code = compile::all(&methods, self.analysis.types(), &self.settings, build.progress);
+        }
+        Ok(())
+    }
+}
