@@ -1,3 +1,57 @@
 //! Builds Java programs into native executables, and runs them.
 
-fn main() {}
+mod argfile;
+mod build;
+mod java_line;
+mod progress;
+mod run;
+mod source;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Parser)]
+#[command(name = "goblet", version, about = "Builds Java programs into native executables, and runs them")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build a program into one executable that needs no JDK
+    #[command(override_usage = build::USAGE, after_help = build::HELP)]
+    Build(build::Arguments),
+    /// Run a program as `java` would
+    #[command(override_usage = run::USAGE, after_help = run::HELP)]
+    Run,
+}
+
+fn main() -> ExitCode {
+    // In a built executable, this runs the program and does not return.
+    image::start();
+    let Err(error) = dispatch(std::env::args_os().collect()) else { return ExitCode::SUCCESS };
+    eprintln!("{error}");
+    ExitCode::FAILURE
+}
+
+/// `java`'s options have a syntax of their own, so they are taken out before the rest is parsed.
+fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
+    let asks_for_help = words.get(2).is_none_or(|word| word == "--help" || word == "-h");
+    let mut java = java_line::JavaLine::default();
+    match words.get(1).and_then(|word| word.to_str()) {
+        Some("run") if !asks_for_help => return run::run(words.split_off(2)),
+        Some("build") if !asks_for_help => {
+            let others = java.take_build_options(words.split_off(2))?;
+            words.extend(others);
+        }
+        Some("run" | "build") if words.len() == 2 => words.push("--help".into()),
+        _ => {}
+    }
+    match CommandLine::parse_from(words).command {
+        Command::Build(arguments) => build::build(arguments, java),
+        Command::Run => unreachable!("only its help is parsed"),
+    }
+}

@@ -77,10 +77,15 @@ impl Project {
         command
     }
 
-    /// `goblet build -o app`, with a cache that the tests share.
+    /// `goblet build -o app`.
     pub(crate) fn build(&self, arguments: &[&str]) -> Command {
+        self.goblet(&[&["build", "-o", "app"], arguments].concat())
+    }
+
+    /// `goblet`, with a cache that the tests share.
+    pub(crate) fn goblet(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_goblet"));
-        command.current_dir(self.folder.path()).args(["build", "-o", "app"]).args(arguments);
+        command.current_dir(self.folder.path()).args(arguments);
         command.env("JAVA_HOME", self.jdk.home()).env("CASE_TOKEN", "build-time");
         command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command

@@ -1,0 +1,75 @@
+//! `@argfiles`, in the syntax of `java`'s launcher.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+
+use image::{Error, Result};
+
+/// The words that `word` stands for, if it is `@FILE`. A leading `@@` stands for one `@`.
+pub(crate) fn expand(word: &OsString) -> Result<Option<Vec<OsString>>> {
+    match word.as_bytes() {
+        [b'@', b'@', ..] => Ok(Some(vec![OsString::from_vec(word.as_bytes()[1..].to_vec())])),
+        [b'@', name @ ..] if !name.is_empty() => {
+            let path = Path::new(std::ffi::OsStr::from_bytes(name));
+            let text = std::fs::read(path).map_err(|error| {
+                let failure = format!("cannot read the argument file `{}`", path.display());
+                Error::new(
+                    failure,
+                    error.to_string(),
+                    "check the path, or write `@@` for an argument that starts with `@`",
+                )
+            })?;
+            Ok(Some(split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))))
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Splits at white space. Quotes group up to the end of the line, `#` starts a comment, and a backslash escapes only
+/// inside quotes, where it also joins lines.
+pub(crate) fn split(text: &[u8]) -> Vec<OsString> {
+    let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
+    let mut bytes = text.iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (_, b'\n' | b'\r') | (None, b' ' | b'\t' | b'\x0c') => {
+                quote = None;
+                words.extend(word.take());
+            }
+            (None, b'#') => {
+                word = None;
+                while bytes.next_if(|byte| !is_line_end(byte)).is_some() {}
+            }
+            (None, b'"' | b'\'') => {
+                quote = Some(byte);
+                word.get_or_insert_default();
+            }
+            (Some(open), _) if open == byte => quote = None,
+            (Some(_), b'\\') => match bytes.next() {
+                Some(b'\n' | b'\r') => while bytes.next_if(u8::is_ascii_whitespace).is_some() {},
+                escaped => word.get_or_insert_default().extend(escaped.map(|letter| match letter {
+                    b'n' => b'\n',
+                    b'r' => b'\r',
+                    b't' => b'\t',
+                    b'f' => b'\x0c',
+                    other => other,
+                })),
+            },
+            _ => word.get_or_insert_default().push(byte),
+        }
+    }
+    words.into_iter().chain(word).map(OsString::from_vec).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn follows_the_rules_of_the_launcher() {
+        let text = "-cp 'a b':c # note\r\n\"x\\ty\" \"long\\\r\n   er\" back\\slash \"\" \"open\nlast";
+        assert_eq!(split(text.as_bytes()), ["-cp", "a b:c", "x\ty", "longer", "back\\slash", "", "open", "last"]);
+    }
+}

@@ -1,0 +1,95 @@
+//! `goblet build`.
+
+use std::path::{Path, PathBuf};
+
+use classpath::Jdk;
+use image::{BuildOptions, Error, Prepare, Program, Result};
+
+use crate::java_line::{JavaLine, SEE_HELP};
+use crate::progress::Display;
+use crate::source;
+
+pub(crate) const USAGE: &str = "\
+goblet build [OPTIONS] [-jar] APP.jar
+       goblet build [OPTIONS] -cp PATH MAIN
+       goblet build [OPTIONS] -p PATH -m MODULE[/MAIN]
+       goblet build [OPTIONS] Main.java";
+
+pub(crate) const HELP: &str = "\
+The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
+At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, and every argument goes to the program.
+
+Examples:
+  goblet build Hello.java
+  goblet build -o tool -Xmx1g -jar tool.jar
+  goblet build -o server -cp 'classes:lib/*' com.example.Server";
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A jar, a source file or the main class
+    program: Option<String>,
+    /// The executable to write [default: named after the program]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
+    #[arg(long, value_name = "FOLDER")]
+    jdk: Option<PathBuf>,
+    /// The goblet binary to use as the runtime [default: this one]
+    #[arg(long, value_name = "FILE")]
+    runtime: Option<PathBuf>,
+    /// Keep the names of compiled methods, for profilers and debuggers
+    #[arg(short = 'g', long)]
+    symbols: bool,
+    /// Print only errors and warnings
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
+    let usage = |cause: &str| Error::new("cannot tell what to build", cause, SEE_HELP);
+    let mut program = match (java.program.take(), arguments.program) {
+        (Some(_), Some(extra)) => {
+            return Err(usage(&format!("`{extra}` is a second program; arguments belong to the executable")));
+        }
+        (None, None) => return Err(usage("the command names no jar, class, module or source file")),
+        (Some(program), None) => program,
+        (None, Some(name)) if name.ends_with(".jar") => Program::Jar(name.into()),
+        (None, Some(name)) => Program::Class(name),
+    };
+    let display = Display::new(arguments.quiet);
+    let output = arguments.output.unwrap_or_else(|| default_output(&program));
+    let jdk = Jdk::find(arguments.jdk.as_deref())?;
+    let mut class_path = Vec::new();
+    let compiled = match &program {
+        Program::Class(name) if source::is_source(name) => Some(source::compile(&jdk, Path::new(name), &java)?),
+        _ => None,
+    };
+    if let Some(compiled) = &compiled {
+        class_path.push(compiled.folder().to_owned());
+        program = Program::Class(compiled.main_class.clone());
+    }
+    let needs_default = compiled.is_none() && matches!(program, Program::Class(_));
+    let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
+    let given = java.options.class_path.clone().map(Into::into).or_else(default);
+    class_path.extend(given.iter().flat_map(|path| classpath::expand_class_path(path)));
+
+    let (runtime, symbols, module_path) = (arguments.runtime, arguments.symbols, java.module_path());
+    let options =
+        BuildOptions { jdk, program, class_path, module_path, vm_options: java.vm_options, output, runtime, symbols };
+    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler))];
+    let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
+    display.finish(&options.output, &summary);
+    Ok(())
+}
+
+/// `app` for `lib/app.jar`, and `main` for `Main.java`, `com.example.Main` and `module/com.example.Main`.
+fn default_output(program: &Program) -> PathBuf {
+    match program {
+        Program::Jar(path) if path.extension().is_some() => path.file_stem().unwrap_or_default().into(),
+        Program::Jar(path) => Path::new(path.file_name().unwrap_or_default()).with_extension("bin"),
+        Program::Class(name) | Program::Module(name) => {
+            let name = name.strip_suffix(".java").unwrap_or(name);
+            name.rsplit(['.', '/']).next().unwrap_or(name).to_lowercase().into()
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The part of a command line that follows `java`'s syntax.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use image::{Error, Program, Result};
+
+use crate::argfile;
+
+/// Words, with each `@argfile` replaced as it is reached. A file cannot name another.
+#[derive(Default)]
+pub(crate) struct Words {
+    expanded: VecDeque<OsString>,
+    rest: VecDeque<OsString>,
+}
+
+impl Words {
+    pub(crate) fn new(words: impl IntoIterator<Item = OsString>) -> Self {
+        Self { expanded: VecDeque::new(), rest: words.into_iter().collect() }
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Option<OsString>> {
+        while self.expanded.is_empty() {
+            let Some(word) = self.rest.pop_front() else { break };
+            self.expanded = argfile::expand(&word)?.unwrap_or_else(|| vec![word]).into();
+        }
+        Ok(self.expanded.pop_front())
+    }
+
+    /// The value that must follow `option`.
+    pub(crate) fn value_of(&mut self, option: &str) -> Result<String> {
+        let missing =
+            || Error::new("cannot read the command line", format!("`{option}` needs a value after it"), SEE_HELP);
+        text(self.next()?.ok_or_else(missing)?)
+    }
+
+    /// What is left, as it was written.
+    pub(crate) fn into_rest(self) -> Vec<OsString> {
+        self.expanded.into_iter().chain(self.rest).collect()
+    }
+}
+
+pub(crate) const SEE_HELP: &str = "`goblet build --help` and `goblet run --help` list the options";
+
+pub(crate) fn text(word: OsString) -> Result<String> {
+    word.into_string().map_err(|word| {
+        Error::new(
+            format!("cannot use `{}`", word.display()),
+            "it is not valid UTF-8",
+            "rename the file, or link to it",
+        )
+    })
+}
+
+#[derive(Default)]
+pub(crate) struct JavaLine {
+    /// What `-jar` or `-m` named.
+    pub(crate) program: Option<Program>,
+    pub(crate) options: jdk::Options,
+    pub(crate) compiler: jit::Settings,
+    /// The options other than paths, each as one word.
+    pub(crate) vm_options: Vec<String>,
+}
+
+impl JavaLine {
+    /// Takes `word`, with its value from `words`, if it is an option of `java`.
+    pub(crate) fn take(&mut self, word: &str, words: &mut Words) -> Result<bool> {
+        match word.split_once('=').filter(|_| word.starts_with("--")).unwrap_or((word, "")) {
+            ("-jar", _) => self.program = Some(Program::Jar(words.value_of(word)?.into())),
+            ("-m" | "--module", "") => self.program = Some(Program::Module(words.value_of(word)?)),
+            ("--module", name) => self.program = Some(Program::Module(name.to_owned())),
+            _ if self.compiler.apply(word) => self.vm_options.push(word.to_owned()),
+            (name, _) => {
+                let (known, mut failure) = (self.options.vm_arguments.len(), None);
+                let mut value = std::iter::from_fn(|| words.value_of(word).map_err(|error| failure = Some(error)).ok());
+                let taken = self.options.apply(word, &mut value);
+                let invalid =
+                    |error: jdk::OptionError| Error::new("cannot read the command line", error.to_string(), SEE_HELP);
+                let taken = taken.map_err(|error| failure.unwrap_or_else(|| invalid(error)))?;
+                if !matches!(name, "-p" | "--module-path") {
+                    self.vm_options.extend_from_slice(&self.options.vm_arguments[known..]);
+                }
+                return Ok(taken);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Takes `java`'s options from anywhere in the line, and returns the other words.
+    pub(crate) fn take_build_options(&mut self, line: Vec<OsString>) -> Result<Vec<OsString>> {
+        let (mut words, mut others) = (Words::new(line), Vec::new());
+        while let Some(word) = words.next()? {
+            let is_value = others.last().is_some_and(|last| last == "-o" || last == "--output");
+            match word.to_str() {
+                Some(option) if !is_value && self.take(option, &mut words)? => {}
+                _ => others.push(word),
+            }
+        }
+        Ok(others)
+    }
+
+    pub(crate) fn module_path(&self) -> Vec<PathBuf> {
+        self.options.property("jdk.module.path").map_or_else(Vec::new, |path| std::env::split_paths(path).collect())
+    }
+}

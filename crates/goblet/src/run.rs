@@ -1,0 +1,72 @@
+//! `goblet run`.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use classpath::{Jar, Jdk};
+use image::{Error, Program, Result};
+use jdk::Entry;
+
+use crate::java_line::{JavaLine, SEE_HELP, Words, text};
+use crate::{argfile, source};
+
+pub(crate) const USAGE: &str = "\
+goblet run [OPTIONS] -jar APP.jar [ARGS]...
+       goblet run [OPTIONS] -cp PATH MAIN [ARGS]...
+       goblet run [OPTIONS] -p PATH -m MODULE[/MAIN] [ARGS]...
+       goblet run [OPTIONS] Main.java [ARGS]...";
+
+pub(crate) const HELP: &str = "\
+The options are those of `java`, also from @argfiles, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and GOBLET_OPTS:
+      --jdk <FOLDER>       The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
+  -D<NAME>=<VALUE>         Set a system property
+  -Xmx, -Xms, -Xss<SIZE>   Size the heap and the stacks
+  -ea, -da                 Turn assertions on or off
+      --add-opens, --add-exports, --add-modules, --enable-native-access, --enable-preview
+  -Xint, -Xcomp            Only interpret, or compile every method at its first call
+  -Xlog:exceptions, -Xlog:gc, -Xlog:class+load
+
+Examples:
+  goblet run Hello.java
+  goblet run -Xmx1g -jar app.jar --port 8080";
+
+pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
+    let variables = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "GOBLET_OPTS"].into_iter().filter_map(std::env::var_os);
+    let mut words = Words::new(variables.flat_map(|value| argfile::split(value.as_bytes())).chain(line));
+    let (mut java, mut jdk) = (JavaLine::default(), None::<PathBuf>);
+    let program = loop {
+        if let Some(program) = java.program.take() {
+            break program;
+        }
+        let no_program =
+            || Error::new("nothing to run", "the command names no jar, class, module or source file", SEE_HELP);
+        let word = text(words.next()?.ok_or_else(no_program)?)?;
+        if word == "--jdk" {
+            jdk = Some(words.value_of(&word)?.into());
+        } else if let Some(folder) = word.strip_prefix("--jdk=") {
+            jdk = Some(folder.into());
+        } else if !word.starts_with('-') {
+            break Program::Class(word);
+        } else if !java.take(&word, &mut words)? {
+            return Err(Error::new("cannot read the command line", format!("`{word}` is not an option"), SEE_HELP));
+        }
+    };
+    let jdk = Jdk::find(jdk.as_deref())?;
+    let entry = match program {
+        Program::Jar(path) => Jar::open(&path)?.main_class().and_then(|_| text(path.into())).map(Entry::Jar)?,
+        Program::Module(name) => Entry::Module(name),
+        Program::Class(name) if source::is_source(&name) => {
+            let compiled = source::compile(&jdk, Path::new(&name), &java)?;
+            let main = compiled.main_class.clone();
+            let paths = [text(compiled.keep_until_exit().into())?].into_iter().chain(java.options.class_path.take());
+            java.options.class_path = Some(paths.collect::<Vec<_>>().join(":"));
+            Entry::Class(main)
+        }
+        Program::Class(name) => Entry::Class(name),
+    };
+    let JavaLine { mut options, compiler, .. } = java;
+    options.java_home = text(jdk.home().into())?;
+    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &words.into_rest(), |_| jit::start(compiler));
+    Err(Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory"))
+}
