@@ -30,6 +30,14 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Nothing can unwind through Java frames, and a thread that dies would keep the others waiting.
+    if cfg!(panic = "unwind") {
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            report(panic);
+            std::process::abort()
+        }));
+    }
     // In a built executable, this runs the program and does not return.
     image::start();
     let Err(error) = dispatch(std::env::args_os().collect()) else { return ExitCode::SUCCESS };
