@@ -64,8 +64,9 @@ impl<'a> Step<'a> {
         let defined = |value| cx.function.operands(inst).iter().any(|other| other.is_def() && other.value == value);
         let mut through = *needed;
         through.free(clobbers);
-        // Constants are made right where they are needed.
-        through.free(through.matching(|value| cx.function.is_constant(value) || defined(value)));
+        // A constant is made right where it is needed, unless the trace inherits it.
+        let is_made_below = |value| cx.function.is_constant(value) && hints.find(value).is_none();
+        through.free(through.matching(|value| defined(value) || is_made_below(value)));
         let (inputs, outputs) = (RegisterFile::EMPTY, RegisterFile::EMPTY);
         let (scratch, kept) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
         Self { cx, plan, inst, needed, hints, through, inputs, outputs, scratch, kept, clobbers }

@@ -30,7 +30,7 @@ impl Strategy {
 /// Picks each trace's strategy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Policy {
-    /// Linear scan for all but the traces that rarely run.
+    /// Linear scan for all but the traces that rarely run and do not branch.
     #[default]
     ByFrequency,
     /// Linear scan for loops only: for functions that rarely run.
@@ -43,11 +43,13 @@ impl Policy {
     pub(crate) fn choose(self, cx: Context<'_>, trace: &[Block]) -> Strategy {
         let function = cx.function;
         let is_warm = |block| function.frequency(block) >= COLD * function.frequency(Block::ENTRY);
+        let branches = |block| function.successors(block).len() > 1 && function.landing(block).is_none();
         let is_hot = match self {
             Self::Force(strategy @ (Strategy::BottomUp | Strategy::LinearScan)) => return strategy,
             _ if is_trivial(cx, trace) => return Strategy::Trivial,
             Self::Force(Strategy::Trivial) => true,
-            Self::ByFrequency => trace.iter().any(|&block| is_warm(block)),
+            // Bottom-up allocation leaves in memory what only a side exit needs, which makes branching code larger.
+            Self::ByFrequency => trace.iter().any(|&block| is_warm(block) || branches(block)),
             Self::LoopsOnly => trace.iter().any(|&block| is_warm(block) && cx.cfg.loop_depth(block) > 0),
         };
         if is_hot { Strategy::LinearScan } else { Strategy::BottomUp }
