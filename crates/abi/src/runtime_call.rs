@@ -84,6 +84,9 @@ runtime_calls! {
 
     /// `()`: goes on in the interpreter, from the frame state of the call.
     Deoptimize: Descriptor { throws: false, ..slow_path(0) };
+    /// `()`: instrumented code has run for as long as it was allowed. If the frame state of the call has values, the
+    /// runtime may go on in the interpreter instead of returning.
+    BudgetSpent: Descriptor { throws: false, ..slow_path(0) };
 
     /// `(class, constant index) -> class`.
     ResolveClass: full(2);
@@ -109,6 +112,9 @@ runtime_calls! {
     NewMultiArrayFromStack: full(2);
     /// `(method)`: its counter has reached the threshold.
     HotMethod: full(1);
+    /// `() -> code`: the same at the head of a loop. Unless the result is zero, the frame is to be replaced by a call of
+    /// that offset in the range, whose arguments are all in `ThreadLocal::Arguments`.
+    HotLoop: full(0);
     /// `()`.
     ThrowStackOverflow: full(0);
     /// `()`.

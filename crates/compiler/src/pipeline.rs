@@ -18,8 +18,6 @@ pub struct Options {
     pub inlining: Inlining,
     /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
     pub speculate: bool,
-    /// Whether each loop has a poll whose state holds values.
-    pub loop_states: bool,
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
     pub instrument: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
@@ -38,7 +36,6 @@ impl Default for Options {
         Self {
             inlining: Inlining::AHEAD_OF_TIME,
             speculate: false,
-            loop_states: false,
             instrument: false,
             entry: None,
             verify: cfg!(debug_assertions),

@@ -17,6 +17,8 @@ pub struct Record {
     /// The positions that sites name. A caller comes before its callees.
     pub scopes: Vec<Scope>,
     pub assumptions: Vec<Assumption>,
+    /// In code that is entered at a loop: the locals that are its arguments, in order.
+    pub entry_locals: Vec<u16>,
 }
 
 /// Four bytes of code that the linker fills with the target's value plus the addend.

@@ -142,13 +142,18 @@ pub enum Counters {
     Switch(u32),
     /// [`Self::RECEIVER_ROWS`] pairs of a class link and a count, then the count of all other classes.
     Receivers,
+    /// Belongs to a whole method: how much longer its code may run before it calls `RuntimeCall::BudgetSpent`.
+    Budget,
 }
 
 impl Counters {
     pub const RECEIVER_ROWS: u32 = 2;
+    /// What a call takes from a budget. An iteration of a loop takes 1.
+    pub const CALL_COST: u32 = 8;
 
     pub const fn cells(self) -> u32 {
         match self {
+            Self::Budget => 1,
             Self::Branch => 2,
             Self::Switch(targets) => targets,
             Self::Receivers => 2 * Self::RECEIVER_ROWS + 1,

@@ -6,12 +6,15 @@ use std::io::Write;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use abi::RuntimeCall;
+use abi::range::PAGE_SIZE;
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::range;
 use rustc_hash::FxHashMap;
 use vm::meta::{Arena, CompiledMethod, Root};
-use vm::{Class, Link, Method, code, world};
+use vm::thread::stop_the_world;
+use vm::{Class, Env, Link, Method, code, world};
+use x64::backend::FORWARDING_JUMP;
 use x64::portable::{TRAMPOLINE_SIZE, trampoline};
 
 use crate::link::{self, Symbols};
@@ -109,6 +112,33 @@ impl CodeCache {
             unsafe { range::address(slot).cast::<u32>().write_unaligned(link::distance(slot, code.start)) };
         }
     }
+}
+
+pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {
+    world().image_code_starts.get().and_then(|starts| starts.as_slice().last()).is_some_and(|&last| code.start <= last)
+}
+
+/// If `old` is an image's code, makes it jump to its method's current code: nothing lists the calls bound to it.
+pub(crate) fn forward_image_code(env: &mut Env, old: Link<CompiledMethod>) {
+    if !is_in_image(old) {
+        return;
+    }
+    let page = range::address(old.start - old.start % PAGE_SIZE).cast();
+    let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+    // SAFETY: the page is a private mapping of the image. If it stays read-only, the old code serves its callers on.
+    if unsafe { libc::mprotect(page, PAGE_SIZE as usize, protection) } != 0 {
+        return;
+    }
+    stop_the_world(env, |_, _| {
+        let (mut cache, method) = (code_cache(), old.method());
+        if cache.add_callee(method).is_ok() {
+            let slot = old.start + FORWARDING_JUMP.len() as u32 - 4;
+            cache.callees.get_mut(&method).expect("just added").calls.push(slot);
+            // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
+            unsafe { range::address(old.start).cast::<[u8; _]>().write(FORWARDING_JUMP) };
+            cache.activate(method.compiled.get().expect("it has newer code"));
+        }
+    });
 }
 
 struct Installation<'a> {

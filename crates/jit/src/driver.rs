@@ -17,6 +17,8 @@ pub enum Failure {
     Front(#[from] Bailout),
     #[error(transparent)]
     Back(#[from] backend::Error),
+    #[error("more locals are live at its loop than a call can pass")]
+    TooManyLocals,
     #[error("an option excludes it")]
     Excluded,
     #[error("there is no room left for code")]
@@ -84,6 +86,9 @@ impl Compiler {
             self.options.inlining = Inlining::NONE;
         }
         let compiled = compiler::compile(view, method.id(), &self.options)?;
+        if compiled.entry_locals.len() > abi::MAX_ARGUMENTS {
+            return Err(Failure::TooManyLocals);
+        }
         let options = backend::Options {
             policy: self.policy,
             few_registers: self.settings.few_registers,
@@ -91,7 +96,8 @@ impl Compiler {
             timed: self.settings.print_statistics,
             is_fixed: &|object| view.is_fixed(object),
         };
-        Ok(Record { assumptions: compiled.assumptions, ..self.backend.generate(&compiled.graph, &options)? })
+        let record = self.backend.generate(&compiled.graph, &options)?;
+        Ok(Record { assumptions: compiled.assumptions, entry_locals: compiled.entry_locals, ..record })
     }
 
     /// The totals so far.

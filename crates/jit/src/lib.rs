@@ -10,9 +10,11 @@ mod driver;
 mod eager;
 mod ids;
 pub mod link;
+mod report;
 mod resolve;
 mod settings;
 mod statistics;
+mod tiers;
 mod view;
 
 use std::sync::OnceLock;
@@ -30,8 +32,13 @@ static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// Turns compilation on in a VM that was just created or resumed.
 pub fn start(settings: Settings) {
-    match SETTINGS.get_or_init(|| settings).mode {
-        Mode::Interpreted | Mode::Mixed => {}
+    let settings = SETTINGS.get_or_init(|| settings);
+    if settings.perf_map {
+        drop(code_cache::code_cache());
+    }
+    match settings.mode {
+        Mode::Interpreted => {}
+        Mode::Mixed => tiers::start(),
         Mode::Compiled => eager::start(),
     }
 }

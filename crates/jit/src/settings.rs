@@ -17,6 +17,12 @@ pub enum Mode {
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub mode: Mode,
+    /// `-XX:CompileThreshold=N`: the calls after which a method is optimized. The other thresholds scale with it.
+    pub threshold: Option<u32>,
+    /// `-Xbatch`: a thread waits for the compilations that it asks for.
+    pub batch: bool,
+    /// `-XX:+DeoptimizeALot`: bets against the profile at each branch, until that has failed there once.
+    pub deoptimize_a_lot: bool,
     /// `-XX:+VerifyCompiler`: verifies the graph after each pass, and proves each register allocation.
     pub verify: bool,
     /// `-XX:+FewRegisters`.
@@ -45,6 +51,7 @@ impl Settings {
         match option {
             "-Xint" => self.mode = Mode::Interpreted,
             "-Xmixed" => self.mode = Mode::Mixed,
+            "-Xbatch" => self.batch = true,
             "-Xcomp" => self.mode = Mode::Compiled,
             _ => return option.strip_prefix("-XX:").and_then(|option| self.apply_extended(option)).is_some(),
         }
@@ -58,6 +65,7 @@ impl Settings {
             return Some(());
         };
         match name {
+            "CompileThreshold" => self.threshold = Some(value.parse().ok()?),
             "PrintGraph" => self.print_graph = Some(value.to_owned()),
             "PrintAssembly" => self.print_assembly = Some(value.to_owned()),
             "CompileOnly" => self.only = Some(value.to_owned()),
@@ -74,6 +82,7 @@ impl Settings {
     fn switch(&mut self, name: &str) -> Option<&mut bool> {
         Some(match name {
             "VerifyCompiler" => &mut self.verify,
+            "DeoptimizeALot" => &mut self.deoptimize_a_lot,
             "FewRegisters" => &mut self.few_registers,
             "PrintCompilation" => &mut self.print_compilation,
             "CITime" => &mut self.print_statistics,

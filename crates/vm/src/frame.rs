@@ -112,15 +112,34 @@ impl Frame {
             .chain(inlined.map(|(scopes, index, bci)| Activation { method: scopes[usize::from(index)].method, bci }))
     }
 
+    /// The word at `sp + 8 * index`.
+    pub fn slot(&self, index: u16) -> u64 {
+        word(self.sp + 8 * usize::from(index)) as u64
+    }
+
+    /// A general register of a frame that is in a call which preserves registers.
+    pub fn saved_general(&self, number: u8) -> u64 {
+        word(self.saved_register(number.into())) as u64
+    }
+
+    pub fn saved_float(&self, number: u8) -> u64 {
+        word(self.saved_register(Site::REGISTER_BITS + usize::from(number))) as u64
+    }
+
+    /// The call's stub saved the registers below the return address.
+    fn saved_register(&self, index: usize) -> usize {
+        self.sp - 8 - SAVE_AREA_SIZE as usize + 8 * index
+    }
+
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         match self.kind {
             FrameKind::Interpreted(frame) => frame.visit_roots(visit),
             FrameKind::Compiled(code, site) => {
                 for bit in code.references(site) {
-                    // Only a call that preserves registers lists any, and its stub saved them below the return address.
+                    // Only a call that preserves registers lists any.
                     let address = match bit.checked_sub(Site::REGISTER_BITS) {
                         Some(slot) => self.sp + 8 * slot,
-                        None => self.sp - 8 - SAVE_AREA_SIZE as usize + 8 * bit,
+                        None => self.saved_register(bit),
                     };
                     // SAFETY: the map names this slot, and its thread is stopped.
                     visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(address) });

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use heap::{Heap, ReferenceLayout};
 
+use crate::interpreter::InterpretedFrame;
 use crate::meta::{Arena, Loader, LoaderKind, Module, World, set_world};
 use crate::{
     Env, Global, Handle, Known, Link, Method, Natives, Result, Symbol, Value, code, link, stubs, thread, world,
@@ -42,6 +43,13 @@ pub struct Hooks {
     /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the
     /// method's entry has changed on return, the call starts over there.
     pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,
+    /// The same at the head of a loop. It serves [`abi::RuntimeCall::HotLoop`].
+    pub hot_loop: OnceLock<fn(&mut Env, InterpretedFrame) -> Option<u32>>,
+    /// These two serve the runtime calls of their names.
+    pub budget_spent: OnceLock<fn(&mut Env)>,
+    pub deoptimize: OnceLock<fn(&mut Env)>,
+    /// Called after each poll that fired, with whether it was the one at the entry of a compiled method.
+    pub polled: OnceLock<fn(&mut Env, bool)>,
 }
 
 /// What belongs to the process rather than to an image.

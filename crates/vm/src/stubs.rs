@@ -69,6 +69,9 @@ stubs! {
     /// The entry of every interpreted method, and the start of the interpreter.
     interpreter_entry,
     interpreter_landing_pad,
+    /// A return address of the interpreter's calls.
+    interpreter_return,
+    interpreter_take_over,
     interpreter_end,
     dispatch_table,
     /// Everything from `CODE_START` to here is one block.

@@ -42,7 +42,7 @@ impl Effect {
                 Location::Any | Location::Volatile => Self::Everything,
             },
             Op::CallRuntime(CopyBytes | CopyReferences) => Self::Elements,
-            Op::CallRuntime(IsSubtype | FloatRemainder | DoubleRemainder) => Self::Nothing,
+            Op::CallRuntime(BudgetSpent | IsSubtype | FloatRemainder | DoubleRemainder) => Self::Nothing,
             Op::CompareAndSet(_) | Op::CompareAndExchange(_) | Op::Exchange(_) | Op::FetchAdd(_) => Self::Everything,
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) | Op::InitializeClass => Self::Everything,
             Op::Fence | Op::Barrier | Op::Pause | Op::MonitorEnter => Self::Everything,

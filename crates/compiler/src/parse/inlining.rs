@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
         self.unit.assumptions.push(Assumption::Inlined(method));
         let frequency = self.b.frequency();
         let map = self.unit.block_map(self.b.vm, method, &self.b.vm.method(method))?;
-        let needs_values = self.unit.options.speculate || self.unit.options.loop_states;
+        let needs_values = self.unit.options.speculate;
         let captured_caller = needs_values.then(|| self.capture(&self.stack.clone()));
         let result =
             Parser { captured_caller, ..Parser::new(self.b, self.unit, method, map, args, self.depth + 1) }.run()?;

@@ -224,6 +224,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         if self.depth == 0 {
             self.mark();
             self.b.effect(Op::EntryPoll, &[]);
+            self.spend_on_call();
         }
         if !self.info.is_synchronized {
             return None;
@@ -304,10 +305,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         if self.map.cfg.back_edges(block).next().is_some() {
             self.has_effects = true;
             self.mark();
-            if self.unit.options.loop_states && self.map.blocks[block].is_code() {
-                self.b.state = Some(self.capture(&self.stack.clone()));
-            }
             self.b.effect(Op::Poll, &[]);
+            self.spend_on_iteration();
         }
     }
 

@@ -1,8 +1,11 @@
 //! Counts branches and receivers in instrumented code. Threads race for the cells, which costs only precision.
 
+use abi::RuntimeCall;
+
 use super::Parser;
 use crate::builder::Label;
-use crate::ir::{Access, Base, Binary, Condition, Location, Storage, Value};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Binary, Condition, Location, Storage, Type, Value};
 use crate::vm::Counters;
 
 fn cell(index: u32) -> Access {
@@ -22,6 +25,34 @@ impl Parser<'_, '_> {
             let count = self.b.binary_with(Binary::Add, count, 1);
             self.b.store(cell(index), &[counters], count);
         }
+    }
+
+    pub(super) fn spend_on_call(&mut self) {
+        self.spend(Counters::CALL_COST, false);
+    }
+
+    /// A frame can leave at the head of a loop if other code could be entered there.
+    pub(super) fn spend_on_iteration(&mut self) {
+        let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
+        self.spend(1, self.depth == 0 && is_plain);
+    }
+
+    /// Lowers the budget of the method being compiled, and calls the runtime if none is left.
+    fn spend(&mut self, cost: u32, can_leave: bool) {
+        let Some(marked) = self.b.state.filter(|_| self.unit.options.instrument) else { return };
+        let root = self.b.graph.frames(marked).last().map_or(self.method, |frame| frame.method);
+        let Some(link) = self.b.vm.counters(root, 0, Counters::Budget) else { return };
+        let (link, mut done) = (self.b.int(link as i32), Label::default());
+        let budget = self.b.load(cell(0), &[link]);
+        let budget = self.b.binary_with(Binary::Sub, budget, cost.into());
+        self.b.store(cell(0), &[link], budget);
+        self.b.goto_if_constant(Condition::Gt, budget, 0, 1.0 - RARELY, &mut done);
+        if can_leave {
+            self.b.state = Some(self.capture(&[]));
+        }
+        self.b.call_runtime(RuntimeCall::BudgetSpent, Type::Void, &[]);
+        self.b.state = Some(marked);
+        self.b.join(done);
     }
 
     /// Counts the class of an object that is not null.

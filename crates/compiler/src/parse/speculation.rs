@@ -1,6 +1,6 @@
 //! Frame states, and leaving what has never happened to the interpreter.
 //!
-//! Deoptimization is eager: only a call of `Deoptimize`, and on request the poll of a loop, has a state with values.
+//! Deoptimization is eager: only a call of `Deoptimize`, and that of `BudgetSpent` in a loop, has a state with values.
 
 use abi::RuntimeCall;
 use cranelift_entity::EntityRef;

@@ -2,7 +2,7 @@
 //! of a method that calls nothing, and those of innermost loops that count an `int`.
 
 use crate::cfg::Cfg;
-use crate::ir::{Block, Graph, Node, Op, Type};
+use crate::ir::{Block, Graph, Op, Type};
 use crate::vm::Vm;
 
 pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
@@ -26,7 +26,5 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
 }
 
 fn remove(graph: &mut Graph, block: Block, op: Op) {
-    // A poll with values is where a running frame moves to better code.
-    let has_values = |node: &Node| node.state.is_some_and(|state| graph.states[state].values.is_some());
-    graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != op || has_values(&graph.nodes[node]));
+    graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != op);
 }

@@ -131,7 +131,7 @@ fn a_handler_tests_the_type_and_rethrows() {
 
 #[test]
 fn on_stack_replacement_takes_the_live_locals() {
-    let compiled = compile_sample("series", Options { entry: Some(0), loop_states: true, ..Options::default() });
+    let compiled = compile_sample("series", Options { entry: Some(0), ..Options::default() });
     assert_eq!(compiled.entry_locals, [1, 3]);
     expect![[r#"
         b0(v0: long, v1: int):

@@ -37,5 +37,5 @@ fn speculative() {
 
 #[test]
 fn instrumented() {
-    compile_classes(29, Options { instrument: true, loop_states: true, ..Options::default() });
+    compile_classes(29, Options { instrument: true, ..Options::default() });
 }

@@ -5,8 +5,8 @@ mod objects;
 
 use compiler::ir::{Constant, Storage, Type};
 use compiler::vm::{
-    CallSite, Callee, ClassId, ClassInfo, ClassKind, Dispatch, FieldId, FieldInfo, Handler, LikelyTarget, Loadable,
-    MethodId, MethodInfo, ObjectId, Vm,
+    CallSite, Callee, ClassId, ClassInfo, ClassKind, Counters, Dispatch, FieldId, FieldInfo, Handler, LikelyTarget,
+    Loadable, MethodId, MethodInfo, ObjectId, Vm,
 };
 use heap::ObjRef;
 use smallvec::SmallVec;
@@ -38,6 +38,19 @@ pub trait Oracle {
 
     /// How often the conditional branch at `bci` is taken.
     fn branch_probability(&self, _method: Link<Method>, _bci: u16) -> Option<f32> {
+        None
+    }
+
+    /// These three are as in [`Vm`].
+    fn switch_probabilities(&self, _method: Link<Method>, _bci: u16) -> Option<Vec<f32>> {
+        None
+    }
+
+    fn may_speculate(&self, _method: Link<Method>, _bci: u16) -> bool {
+        false
+    }
+
+    fn counters(&self, _method: Link<Method>, _bci: u16, _kind: Counters) -> Option<u32> {
         None
     }
 
@@ -295,6 +308,18 @@ impl Vm for View<'_> {
 
     fn branch_probability(&self, method: MethodId, bci: u16) -> Option<f32> {
         self.oracle.branch_probability(method.link(), bci)
+    }
+
+    fn switch_probabilities(&self, method: MethodId, bci: u16) -> Option<Vec<f32>> {
+        self.oracle.switch_probabilities(method.link(), bci)
+    }
+
+    fn may_speculate(&self, method: MethodId, bci: u16) -> bool {
+        self.oracle.may_speculate(method.link(), bci)
+    }
+
+    fn counters(&self, method: MethodId, bci: u16, kind: Counters) -> Option<u32> {
+        self.oracle.counters(method.link(), bci, kind)
     }
 
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId> {

@@ -15,7 +15,6 @@ pub(crate) enum Objects<'a> {
     /// No collection can happen, so an object's id is its reference.
     Frozen,
     /// The thread has left the heap, and enters it for each look at an object.
-    #[expect(dead_code, reason = "for the background compiler")]
     Moving { env: &'a Env, handles: RefCell<Vec<Handle>> },
 }
 

@@ -64,7 +64,7 @@ impl Generator<'_> {
         self.asm.mov(SP, TEMP);
     }
 
-    fn pop_frame(&mut self, method: Reg) {
+    pub(super) fn pop_frame(&mut self, method: Reg) {
         self.asm.load(Access::U32, TEMP, at(method, offset_of!(Method, frame_size)));
         self.asm.int(IntOp::Add, Size::S64, SP, TEMP);
     }
@@ -230,6 +230,7 @@ impl Generator<'_> {
         self.after_call();
         self.asm.bind(interpreted);
         self.asm.call(from_stack);
+        mark(self.asm, &world().stubs.interpreter_return);
         self.after_call();
         start
     }

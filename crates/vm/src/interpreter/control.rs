@@ -23,10 +23,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn branches(&mut self) {
-        let backward = self.asm.here();
-        self.count();
-        self.poll();
-        self.next(0);
+        let backward = self.loop_head();
 
         let conditions = [Cond::Eq, Cond::Ne, Cond::Lt, Cond::Ge, Cond::Gt, Cond::Le];
         let with_zero = (op::IFEQ..).zip(conditions).chain([(op::IFNULL, Cond::Eq), (op::IFNONNULL, Cond::Ne)]);

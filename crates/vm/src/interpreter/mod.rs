@@ -9,6 +9,7 @@ mod control;
 pub(crate) mod emit;
 mod frame;
 mod objects;
+mod transfer;
 
 use std::mem::offset_of;
 
@@ -17,6 +18,7 @@ use abi::{Convention, RuntimeCall, ThreadLocal};
 use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
 pub(crate) use frame::{frame_size, newest_frame};
+pub use transfer::{FrameContents, take_over};
 use x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
 use crate::stubs::{RuntimeLabels, mark};
@@ -76,6 +78,7 @@ pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [u32; 25
     generator.table = [generator.asm.position(); _];
     generator.throw(RuntimeCall::IllegalBytecode);
     generator.landing_pad();
+    generator.take_over();
     generator.constants();
     generator.locals();
     generator.shuffles();

@@ -75,18 +75,14 @@ impl Arguments {
 fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
     match call {
-        RuntimeCall::Poll => {
-            env.poll();
-            Ok(0)
-        }
+        RuntimeCall::Poll => poll(env, false),
         RuntimeCall::EntryPoll => {
             let thread = env.thread();
             let word = |local| thread.word(local).load(Ordering::Relaxed);
             if word(ThreadLocal::LastJavaFrame) + 8 <= word(ThreadLocal::StackLimit) {
                 return Err(env.throw_stack_overflow());
             }
-            env.poll();
-            Ok(0)
+            poll(env, true)
         }
         RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
         RuntimeCall::NewInstance => env.new_instance(arguments.class(0)).into_bits(env),
@@ -168,10 +164,25 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             vm().hooks.hot_method.get().inspect(|hook| hook(env, arguments.link(0)));
             Ok(0)
         }
+        RuntimeCall::HotLoop => {
+            let frame = crate::interpreter::newest_frame(env);
+            Ok(vm().hooks.hot_loop.get().and_then(|hook| hook(env, frame)).map_or(0, u64::from))
+        }
+        RuntimeCall::BudgetSpent | RuntimeCall::Deoptimize => {
+            let hook = if call == RuntimeCall::Deoptimize { &vm().hooks.deoptimize } else { &vm().hooks.budget_spent };
+            hook.get().expect("only the JIT's code makes this call")(env);
+            Ok(0)
+        }
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 
         _ => unreachable!("{call:?} is a leaf"),
     }
+}
+
+fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
+    env.poll();
+    vm().hooks.polled.get().inspect(|hook| hook(env, at_entry));
+    Ok(0)
 }
 
 fn offset<T: 'static>(link: Link<T>) -> u64 {

@@ -58,6 +58,11 @@ impl Thread {
         }
     }
 
+    /// Whether the thread is running Java or the runtime, as opposed to waiting or being in a system call.
+    pub fn is_in_heap(&self) -> bool {
+        self.int(Status).load(Relaxed) & OFF_HEAP == 0
+    }
+
     /// Makes the thread's next poll call the runtime.
     pub fn request_poll(&self) {
         self.word(PollLimit).store(u64::MAX, SeqCst);

@@ -23,6 +23,9 @@ use crate::encoder::Gpr;
 /// A larger frame could reach past the stack's guard before its check.
 const MAX_FRAME_SIZE: u32 = 32 << 10;
 
+/// Can replace the start of any method while all threads are at safepoints. It ends in its distance, as a call does.
+pub const FORWARDING_JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
+
 const ALLOCATABLE: RegisterSet =
     RegisterSet::from_masks(!(1 << Gpr::RSP.0 | 1 << Gpr::BASE.0 | 1 << Gpr::THREAD.0), u16::MAX);
 /// As many as the most demanding instruction needs.

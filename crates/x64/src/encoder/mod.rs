@@ -85,6 +85,11 @@ impl Encoder {
         Mark { bytes: self.bytes.len() as u32, pieces: self.pieces.len() as u32 }
     }
 
+    /// The size of the code so far if every jump turns out short.
+    pub fn least_size(&self) -> usize {
+        self.bytes.len() + self.pieces.iter().map(|piece| usize::from(piece.size)).sum::<usize>()
+    }
+
     /// The last four bytes: a relocated immediate, or the distance of a relocated call.
     pub fn last_immediate(&self) -> Mark {
         Mark { bytes: self.bytes.len() as u32 - 4, ..self.mark() }

@@ -21,6 +21,7 @@ pub(super) struct Flow {
     destinations: Vec<Block>,
     /// By block.
     aligned: Vec<bool>,
+    pub(super) has_backward_jump: bool,
 }
 
 impl Flow {
@@ -49,7 +50,8 @@ impl Flow {
         }
 
         let order: Vec<Block> = blocks().filter(|&block| destinations[block.index()] == block).collect();
-        let mut flow = Self { order, destinations, aligned: vec![false; function.block_count()] };
+        let mut flow =
+            Self { order, destinations, aligned: vec![false; function.block_count()], has_backward_jump: false };
         flow.align_loops(program, allocation);
         flow
     }
@@ -59,6 +61,7 @@ impl Flow {
         for &block in &self.order {
             for &edge in function.successors(block) {
                 let header = self.destination(edge);
+                self.has_backward_jump |= header <= block;
                 let frequency = function.frequency(header);
                 if header <= block && frequency >= HOT_LOOP && function.frequency(block) >= COLD_EDGE * frequency {
                     let rotated = function.successors(block).len() == 1 && is_copied(program, allocation, header);

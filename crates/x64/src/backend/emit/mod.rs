@@ -11,6 +11,7 @@ use regalloc::{Allocation, Block, Location};
 
 use self::flow::Flow;
 use self::sites::Sites;
+use super::FORWARDING_JUMP;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
 use crate::encoder::{self, Address, Alu, Encoder, Gpr, Label, Mark, Rm, Width, Xmm};
 
@@ -83,6 +84,10 @@ impl Emitter<'_> {
         for (position, &block) in self.flow.order.iter().enumerate() {
             self.next = self.flow.order.get(position + 1).copied();
             self.frequency = self.program.function.frequency(block);
+            if position == 1 && self.flow.has_backward_jump {
+                // A frame that is past the entry must never come back to bytes that may have been replaced.
+                self.code.nops(FORWARDING_JUMP.len().saturating_sub(self.code.least_size()));
+            }
             if self.flow.is_aligned(block) {
                 self.code.align(LOOP_ALIGNMENT, MAX_LOOP_PADDING);
             }

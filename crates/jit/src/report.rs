@@ -1,0 +1,51 @@
+//! Numbers the compilations of a running VM, and prints what the options ask about them.
+#![expect(unsafe_code, reason = "registers a function to run at exit")]
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, Once};
+use std::time::Instant;
+
+use compiler::record::Record;
+use vm::meta::CompiledMethod;
+use vm::{Link, Method};
+
+use crate::{Compiler, Failure, Statistics, settings};
+
+type Installed = (Link<CompiledMethod>, Record);
+
+/// Runs `compile`, unless the compilation's number is outside the range that is being bisected.
+pub(crate) fn compilation(
+    compiler: &mut Compiler,
+    method: Link<Method>,
+    kind: &str,
+    compile: impl FnOnce(&mut Compiler) -> Result<Installed, Failure>,
+) -> Option<Installed> {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    if settings().range.as_ref().is_some_and(|range| !range.contains(&number)) {
+        return None;
+    }
+    let start = Instant::now();
+    let outcome = compile(compiler);
+    match &outcome {
+        _ if !settings().print_compilation => {}
+        Ok((code, _)) => eprintln!("{number:6} {method}{kind}: {} bytes in {:.1?}", code.size, start.elapsed()),
+        Err(Failure::Excluded) => {}
+        Err(failure) => eprintln!("{number:6} {method}{kind} is not compiled: {failure}"),
+    }
+    if settings().print_statistics {
+        print_at_exit(compiler.statistics());
+    }
+    outcome.ok()
+}
+
+fn print_at_exit(statistics: Statistics) {
+    static LATEST: Mutex<Option<Statistics>> = Mutex::new(None);
+    static REGISTERED: Once = Once::new();
+    extern "C" fn print() {
+        LATEST.lock().unwrap().iter().for_each(|statistics| eprint!("{statistics}"));
+    }
+    *LATEST.lock().unwrap() = Some(statistics);
+    // SAFETY: the function takes nothing, and lives as long as the process.
+    REGISTERED.call_once(|| _ = unsafe { libc::atexit(print) });
+}

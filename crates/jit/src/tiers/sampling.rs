@@ -1,0 +1,95 @@
+//! Finds the hot methods among those that were compiled ahead of time, which count nothing.
+//!
+//! The compiler's thread makes running threads poll, and each then notes the method that it is in.
+
+use std::time::Duration;
+
+use classfile::bytecode::{self, Instruction};
+use vm::frame::FrameKind;
+use vm::meta::{CompiledMethod, Dispatch, Use};
+use vm::{Env, Link, Method, world};
+
+use super::code::{Tier, Unit};
+use super::profile::profiles;
+use super::{Tiers, tiers};
+use crate::code_cache::is_in_image;
+use crate::select;
+
+const INTERVAL: Duration = Duration::from_millis(1);
+/// A program that is waiting is looked at ever more seldom.
+const IDLE_INTERVAL: Duration = Duration::from_millis(250);
+/// The samples after which a method has cost about as much as compiling it twice will.
+const HOT_SAMPLES: u32 = 6;
+/// How many levels of callees are profiled along with a hot method, since optimizing it will inline them.
+const SPREAD: u8 = 4;
+
+pub(super) fn is_needed() -> bool {
+    world().image_code.get().is_some()
+}
+
+#[derive(Default)]
+pub(super) struct Sampler {
+    idle_rounds: u32,
+}
+
+impl Sampler {
+    pub(super) fn interval(&self) -> Duration {
+        INTERVAL.saturating_mul(1 + self.idle_rounds).min(IDLE_INTERVAL)
+    }
+
+    pub(super) fn request_samples(&mut self) {
+        let threads = vm::thread::all_threads();
+        let running = threads.iter().filter(|thread| thread.is_in_heap()).map(|thread| thread.request_poll()).count();
+        self.idle_rounds = if running == 0 { self.idle_rounds.saturating_add(1) } else { 0 };
+    }
+}
+
+/// A poll at an entry stands for time that was spent just before it, so there the caller is counted too.
+pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
+    let mut tiers = tiers();
+    for frame in env.thread().frames().take(1 + usize::from(at_entry)) {
+        if let FrameKind::Compiled(code, _) = frame.kind
+            && is_in_image(code)
+        {
+            let samples = tiers.samples.entry(code.method()).or_default();
+            *samples += 1;
+            if *samples == HOT_SAMPLES {
+                start_profiling(&mut tiers, code.method(), SPREAD);
+            }
+        }
+    }
+}
+
+fn start_profiling(tiers: &mut Tiers, method: Link<Method>, spread: u8) {
+    if method.compiled.get().is_some_and(is_in_image) {
+        tiers.status(Unit::whole(method)).spread = spread;
+        tiers.request(Unit::whole(method), Tier::Profiling);
+    }
+}
+
+/// Has the methods profiled that `code` calls, and that are small enough to be inlined.
+pub(super) fn profile_callees(tiers: &mut Tiers, code: Link<CompiledMethod>, spread: u8) {
+    for scope in code.scopes {
+        for callee in callees(scope.method) {
+            if callee.code.len() <= compiler::Inlining::HOT.loop_size as usize {
+                start_profiling(tiers, callee, spread);
+            }
+        }
+    }
+}
+
+fn callees(method: Link<Method>) -> Vec<Link<Method>> {
+    let (profiles, mut callees) = (profiles(), Vec::new());
+    for (bci, instruction) in bytecode::instructions(&method.code).flatten() {
+        let (Instruction::Invoke(_, index), Some(usage)) = (instruction, Use::of(method.code[bci.index()])) else {
+            continue;
+        };
+        let Some(callee) = method.holder.resolved[usize::from(index)].method(usage) else { continue };
+        if callee.dispatch == Dispatch::Direct || usage == Use::InvokeSpecial {
+            callees.push(callee);
+        } else if let Some(profile) = profiles.get(&method) {
+            callees.extend(profile.receivers(bci.0).0.iter().filter_map(|&(class, _)| select(class, callee)));
+        }
+    }
+    callees
+}

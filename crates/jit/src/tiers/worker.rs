@@ -1,0 +1,106 @@
+//! The thread that compiles in the background, and samples the others when it has nothing to compile.
+
+use std::cell::RefCell;
+use std::sync::{Condvar, Once};
+
+use compiler::Inlining;
+use vm::Env;
+
+use super::code::{Code, Tier, Unit};
+use super::profile::Profiled;
+use super::{sampling, tiers};
+use crate::code_cache::code_cache;
+use crate::view::Objects;
+use crate::{Compiler, Failure, View, report, settings};
+
+/// The parser recurses as deep as it inlines.
+const STACK_SIZE: usize = 8 << 20;
+/// After this many failed guesses, a unit is compiled without any.
+const MAX_SETBACKS: u32 = 24;
+/// Profiling code inlines only what costs less than a call, so that it is quick to make.
+const PROFILING_INLINING: Inlining = Inlining { size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
+
+static WORK: Condvar = Condvar::new();
+static FINISHED: Condvar = Condvar::new();
+
+pub(super) fn wake() {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| {
+        let thread = std::thread::Builder::new().name("Compiler".to_owned()).stack_size(STACK_SIZE);
+        if let Err(error) = thread.spawn(run) {
+            eprintln!("warning: cannot start the compiler's thread, so the program will run slowly: {error}");
+        }
+    });
+    WORK.notify_one();
+}
+
+/// `-Xbatch`: waits until all that was requested is compiled.
+pub(super) fn wait_if_batched(env: &mut Env) {
+    if settings().batch {
+        env.blocking(|| drop(FINISHED.wait_while(tiers(), |tiers| tiers.pending > 0)));
+    }
+}
+
+fn run() {
+    let mut job = next_job();
+    let mut env = vm::thread::attach(0, true);
+    let mut compiler = Compiler::new(settings().clone());
+    loop {
+        let (unit, tier) = job;
+        let code = env.scope(|env| compile(env, &mut compiler, unit, tier));
+        let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_some());
+        tiers().finish(unit, code);
+        superseded.inspect(|&old| crate::code_cache::forward_image_code(&mut env, old));
+        FINISHED.notify_all();
+        job = env.blocking(next_job);
+    }
+}
+
+/// Profiling code goes first: it is quick to make, and optimizing waits for what it finds.
+fn next_job() -> (Unit, Tier) {
+    let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
+    let mut tiers = tiers();
+    loop {
+        for tier in [Tier::Profiling, Tier::Optimized] {
+            if let Some(unit) = tiers.queues[tier as usize].pop_front() {
+                return (unit, tier);
+            }
+        }
+        tiers = match &mut sampler {
+            Some(sampler) => {
+                let (tiers, wait) = WORK.wait_timeout(tiers, sampler.interval()).unwrap();
+                if wait.timed_out() {
+                    sampler.request_samples();
+                }
+                tiers
+            }
+            None => WORK.wait(tiers).unwrap(),
+        };
+    }
+}
+
+fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option<Code> {
+    let is_optimized = tier == Tier::Optimized;
+    let options = &mut compiler.options;
+    options.entry = unit.entry;
+    options.instrument = !is_optimized;
+    options.speculate = is_optimized && tiers().status(unit).setbacks < MAX_SETBACKS;
+    options.inlining = if is_optimized { Inlining::HOT } else { PROFILING_INLINING };
+    let kind = match (tier, unit.entry) {
+        (Tier::Profiling, None) => " [profiling]".to_owned(),
+        (Tier::Profiling, Some(bci)) => format!(" [profiling from {bci}]"),
+        (Tier::Optimized, None) => String::new(),
+        (Tier::Optimized, Some(bci)) => format!(" [from {bci}]"),
+    };
+
+    let view = View { oracle: &Profiled, objects: Objects::Moving { env, handles: RefCell::default() } };
+    report::compilation(compiler, unit.method, &kind, |compiler| {
+        env.thread().leave_heap();
+        let record = compiler.compile(&view, unit.method);
+        env.thread().enter_heap();
+        let record = record?;
+        let compiled = code_cache().install(&record, unit.method, &view.objects, &kind)?;
+        Ok::<_, Failure>((compiled, record))
+    })
+    .map(|(compiled, record)| Code::new(env, (unit, tier), compiled, record, &view.objects))
+}
