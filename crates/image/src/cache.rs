@@ -3,6 +3,7 @@
 //! An entry is written atomically and never changed, so the folder is safe to delete and to share between builds. A
 //! cache that cannot be read or written costs only time.
 
+use std::cmp::Reverse;
 use std::fs::{self, Metadata};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
@@ -61,10 +62,28 @@ impl Cache {
         (blake3::hash(&bytes) == *digest).then_some(bytes)
     }
 
-    /// Returns whether the entry was stored.
-    pub(crate) fn store(&self, name: &str, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> bool {
-        let Some(folder) = &self.folder else { return false };
-        fs::create_dir_all(folder).and_then(|()| output::write(&folder.join(name), output::DATA, contents)).is_ok()
+    pub(crate) fn open(&self, name: &str) -> Option<fs::File> {
+        fs::File::open(self.folder.as_ref()?.join(name)).ok()
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.folder
+            .as_ref()
+            .is_some_and(|folder| fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok())
+    }
+
+    /// Removes all but the `kept` newest of the entries whose names end in `suffix`.
+    pub(crate) fn trim(&self, suffix: &str, kept: usize) {
+        let entries = self.folder.iter().flat_map(fs::read_dir).flatten().flatten();
+        let mut entries: Vec<_> =
+            entries.filter(|entry| entry.file_name().to_string_lossy().ends_with(suffix)).collect();
+        entries.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|file| file.modified()).ok()));
+        entries.iter().skip(kept).for_each(|entry| _ = fs::remove_file(entry.path()));
+    }
+
+    pub(crate) fn store(&self, name: &str, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        let Some(folder) = &self.folder else { return };
+        let _ = fs::create_dir_all(folder).and_then(|()| output::write(&folder.join(name), output::DATA, contents));
     }
 }
 

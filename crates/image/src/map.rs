@@ -2,6 +2,8 @@
 #![expect(unsafe_code, reason = "remaps memory")]
 
 use std::ffi::c_void;
+use std::fs::File;
+use std::os::fd::AsRawFd;
 use std::{io, ptr, slice};
 
 use abi::range::{CODE_START, HEAP_START, METADATA_START};
@@ -36,6 +38,18 @@ impl Mapped {
         // SAFETY: `first` writes a value of this type.
         unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segment).cast()) };
         Self::new(segment?)
+    }
+
+    /// The image that is all of `file`, which nothing changes in place.
+    pub(crate) fn file(file: &File) -> Option<Self> {
+        let size = usize::try_from(file.metadata().ok()?.len()).ok()?;
+        // SAFETY: the kernel picks the addresses, and the mapping stays for good.
+        unsafe {
+            let start = libc::mmap(ptr::null_mut(), size, PROT_READ, libc::MAP_PRIVATE, file.as_raw_fd(), 0);
+            // A file system may forbid running code from it.
+            let runs = start != libc::MAP_FAILED && libc::mprotect(start, size, PROT_READ | PROT_EXEC) == 0;
+            runs.then(|| Self::new(slice::from_raw_parts(start.cast(), size)))?
+        }
     }
 
     fn new(image: &'static [u8]) -> Option<Self> {

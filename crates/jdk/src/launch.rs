@@ -129,7 +129,7 @@ fn decode(env: &mut Env, argument: &OsStr) -> Result<Handle> {
 }
 
 /// The main thread ends like any other, since others may join it. Its OS thread then shuts down under a new name.
-fn end(env: &mut Env, outcome: Result<()>) -> ! {
+pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
     let status = i32::from(outcome.is_err());
     thread::finish(env, outcome);
     let shut_down = crate::lang::thread::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);

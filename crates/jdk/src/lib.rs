@@ -19,7 +19,7 @@ pub mod sys;
 
 use boot::options;
 pub use boot::{BootError, boot, configure};
-pub use launch::{Entry, Main, exit, load_main, run, run_main};
+pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
 pub use options::{AssertionRule, AssertionScope, OptionError, Options};
 
 /// Every native method. An image names them by their positions here.

@@ -13,8 +13,9 @@ mod table;
 use vm::{Class, Env, Global, Link, Result, Symbol, thread};
 
 pub use self::forbidden::{Forbidden, forbidden};
-pub use self::rehearsal::rehearse;
+pub use self::rehearsal::{rehearse, rehearse_launch};
 pub(crate) use self::shortcuts::NATIVES;
+pub use self::steps::set_class_path;
 pub use self::suspend::suspend;
 use self::table::{Remedy, TABLE};
 pub use self::table::{initializes_at_run_time, is_build_option, is_process_state};

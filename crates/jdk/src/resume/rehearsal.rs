@@ -2,7 +2,7 @@
 
 use std::os::fd::AsRawFd;
 
-use vm::{Env, Global, Result};
+use vm::{Env, Global, Result, Value};
 
 use super::{set_anew, steps};
 use crate::sys::locale::{ASCII, UTF_8};
@@ -51,4 +51,32 @@ fn shut_down(env: &mut Env) -> Result<()> {
     env.call_static("java/lang/Shutdown", "shutdown", "()V", &[])?;
     before.into_iter().for_each(|(class, field, value)| env.set_static_field(class, field, value));
     Ok(())
+}
+
+/// Does what a launch does before `main`, as far as that works without a program: it searches a folder, and loads a
+/// class from `jar`, which is the JDK's `jrt-fs.jar`.
+pub fn rehearse_launch(env: &mut Env, jar: Option<&str>) -> Result<()> {
+    const LOAD_CLASS: &str = "(Ljava/lang/String;)Ljava/lang/Class;";
+    env.scope(|env| {
+        env.initialized_class("sun/launcher/LauncherHelper")?;
+        let search = steps::search(env, &[&crate::options().java_home, jar.unwrap_or_default()].join(":"))?;
+        let (loader, absent) = (steps::system_loader(env)?, env.new_string("Absent")?);
+        if let Err(throw) = env.call_method(loader, "loadClass", LOAD_CLASS, &[absent.into()]) {
+            env.catch_only(throw, "java/lang/ClassNotFoundException")?;
+        }
+        if jar.is_some() {
+            let urls = env.call_method(search, "getURLs", "()[Ljava/net/URL;", &[])?;
+            let loader = env.construct(
+                "java/net/URLClassLoader",
+                "([Ljava/net/URL;Ljava/lang/ClassLoader;)V",
+                &[urls, Value::NULL],
+            )?;
+            let name = env.new_string("jdk.internal.jimage.ImageStream")?;
+            let class = env.call_method(loader, "findClass", LOAD_CLASS, &[name.into()])?;
+            let descriptor = "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
+            env.call_static("jdk/internal/misc/MethodFinder", "findMainMethod", descriptor, &[class])?;
+            env.call_method(loader, "close", "()V", &[])?;
+        }
+        env.call_method(search, "closeLoaders", "()Ljava/util/List;", &[]).map(drop)
+    })
 }

@@ -166,3 +166,20 @@ pub(super) fn processors(env: &mut Env, class: Link<Class>) -> Result<()> {
     env.set_static_field(class, "NCPU", if vm().config.building { 1 } else { heap::affinity() as i32 });
     Ok(())
 }
+
+/// Gives the system class loader of an image that holds no program the class path in the options.
+pub fn set_class_path(env: &mut Env) -> Result<()> {
+    search(env, crate::options().property("java.class.path").unwrap_or_default()).map(drop)
+}
+
+/// Makes the system class loader search `class_path`, and returns the library's object for that.
+pub(super) fn search(env: &mut Env, class_path: &str) -> Result<Handle> {
+    let arguments = [env.new_string(class_path)?.into(), false.into()];
+    let search = env.construct("jdk/internal/loader/URLClassPath", "(Ljava/lang/String;Z)V", &arguments)?;
+    let loader = system_loader(env)?;
+    env.call_method(loader, "setClassPath", "(Ljdk/internal/loader/URLClassPath;)V", &[search.into()]).map(|_| search)
+}
+
+pub(super) fn system_loader(env: &mut Env) -> Result<Handle> {
+    env.call_static("jdk/internal/loader/ClassLoaders", "appClassLoader", "()Ljava/lang/ClassLoader;", &[]).map(some)
+}

@@ -10,7 +10,7 @@ pub(super) type Step = fn(&mut Env, Link<Class>) -> Result<()>;
 pub(super) enum Remedy {
     /// The step sets the fields when an executable starts.
     SetAnew(Step),
-    /// The step of the row above sets these too.
+    /// Something else sets the fields at start: the step of the row above, unless the table says otherwise.
     SetAlong,
     /// The static fields are zero in an image, and whoever needs them computes them.
     Cleared,
@@ -97,6 +97,8 @@ pub(super) const TABLE: &[Row] = &[
     later("java/util/SplittableRandom"),
     later("java/util/UUID$Holder"),
     cleared("java/util/Collections", &["r"]),
+    // An image of the JDK alone gets a class path: see `set_class_path`.
+    along("jdk/internal/loader/BuiltinClassLoader", &["ucp"]),
     // Buffers over the JDK's modules.
     later("jdk/internal/module/SystemModuleFinders$SystemImage"),
     emptied("jdk/internal/jimage/ImageReaderFactory", &["readers"]),

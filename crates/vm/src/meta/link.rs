@@ -198,7 +198,7 @@ impl Block {
         fn visit<T: Metadata>(offset: u32, visitor: &mut dyn Visitor) {
             // SAFETY: the block was made from a `Link<T>`.
             if let Some(link) = unsafe { Link::<T>::from_offset(offset) } {
-                link.visit(visitor);
+                T::visit(&link, visitor);
             }
         }
         Self {
