@@ -27,10 +27,10 @@ fn bad_jars() {
     refuses(&project, &mut project.build(&["cut.jar"]), "cut.jar", "");
     refuses(&project, &mut project.build(&["-cp", "cut.jar", "Main"]), "cut.jar", "");
 
-    succeed(project.tool("jar").args(["-cf", "library.jar", "-C", "classes", "."]));
+    succeed(project.tool("jar").args(["-c", "-f", "library.jar", "-C", "classes", "."]));
     refuses(&project, &mut project.build(&["-jar", "library.jar"]), "library.jar", "Main-Class");
 
-    succeed(project.tool("jar").args(["-cf", "wrong.jar", "-e", "com.example.Absent", "-C", "classes", "."]));
+    succeed(project.tool("jar").args(["-c", "-f", "wrong.jar", "-e", "com.example.Absent", "-C", "classes", "."]));
     refuses(&project, &mut project.build(&["-jar", "wrong.jar"]), "wrong.jar", "no such class");
 }
 

@@ -9,7 +9,7 @@ fn check(name: &str) {
     let (project, cases) = (Project::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/executables/cases"));
     succeed(project.tool("javac").args(["-d", "classes"]).arg(cases.join(format!("{name}.java"))));
     let mut jar = project.tool("jar");
-    jar.args(["-cf", "app.jar", "-e", name]);
+    jar.args(["-c", "-f", "app.jar", "-e", name]);
     let resources = cases.join(format!("{name}.res"));
     let manifest = resources.join("META-INF/MANIFEST.MF");
     if manifest.exists() {

@@ -104,8 +104,8 @@ fn folders_manifests_and_modules_are_carried_along() {
     project.write("manifest", "Main-Class: greeter.Greeter\nClass-Path: ../lib/greeter.jar\n");
     ["lib", "bin"].into_iter().for_each(|folder| fs::create_dir(project.path(folder)).unwrap());
     succeed(project.tool("javac").args(["-d", "classes", "greeter/module-info.java", "greeter/greeter/Greeter.java"]));
-    succeed(project.tool("jar").args(["-cf", "lib/greeter.jar", "-C", "classes", "."]));
-    succeed(project.tool("jar").args(["-cf", "bin/launcher.jar", "-m", "manifest"]));
+    succeed(project.tool("jar").args(["-c", "-f", "lib/greeter.jar", "-C", "classes", "."]));
+    succeed(project.tool("jar").args(["-c", "-f", "bin/launcher.jar", "-m", "manifest"]));
     let ways: [(&[&str], &str); 3] = [
         (&["-cp", "classes", "greeter.Greeter"], "hello null BLOB\n"),
         (&["-jar", "bin/launcher.jar"], "hello null BLOB\n"),

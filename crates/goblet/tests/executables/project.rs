@@ -57,7 +57,7 @@ impl Project {
         let project = Self::new();
         project.write("Main.java", source);
         succeed(project.tool("javac").args(["-d", "classes", "Main.java"]));
-        succeed(project.tool("jar").args(["-cf", "app.jar", "-e", "Main", "-C", "classes", "."]));
+        succeed(project.tool("jar").args(["-c", "-f", "app.jar", "-e", "Main", "-C", "classes", "."]));
         project
     }
 

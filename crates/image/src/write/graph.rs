@@ -70,8 +70,7 @@ impl Graph {
         blocks.sort_unstable_by_key(|block| block.offset);
 
         let (mut objects, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());
-        // Only writable metadata can refer to objects.
-        let owners = blocks.iter().filter(|block| block.writable).map(|&block| Node::Block(block));
+        let owners = blocks.iter().map(|&block| Node::Block(block));
         for owner in owners.chain(roots) {
             pending.push(owner);
             while let Some(node) = pending.pop() {
