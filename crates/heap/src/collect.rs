@@ -4,6 +4,7 @@ use std::io::Write;
 use std::time::Instant;
 
 use crate::allocate::bypasses_eden;
+use crate::heap::LastCollection;
 use crate::heap::State;
 use crate::object::{WORD, write_filler};
 use crate::references::Discovery;
@@ -46,6 +47,7 @@ impl Heap {
         }
         let started = Instant::now();
         let used_before = state.spaces.used();
+        let before = state.pools();
         let request = match cause {
             Cause::Allocation(bytes) | Cause::LastResort(bytes) if bytes <= state.policy.max => {
                 bytes.next_multiple_of(WORD)
@@ -63,8 +65,11 @@ impl Heap {
         state.spaces.eden.release_beyond(state.policy.eden_capacity(&state.spaces).next_multiple_of(range::HUGE_PAGE));
 
         state.resumed = Instant::now();
+        let (start, end, after) = (started - self.created, state.resumed - self.created, state.pools());
         let totals = if full { &mut state.full_collections } else { &mut state.young_collections };
         totals.count += 1;
+        totals.last = LastCollection { start, end, explicit: matches!(cause, Cause::Explicit), before, after };
+        self.collected.notify_all();
         totals.time += state.resumed - started;
         if !self.config.deterministic {
             state.soft_clock = (state.resumed - self.created).as_millis() as i64;

@@ -1,6 +1,6 @@
 //! The heap: its configuration, its state and what it tells of itself.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::cards::{self, CARD};
@@ -45,6 +45,20 @@ pub struct Usage {
 pub struct CollectorTotals {
     pub count: u64,
     pub time: Duration,
+    pub last: LastCollection,
+}
+
+/// Eden, the survivors and the old generation.
+pub type Pools = [Usage; 3];
+
+/// Times count from the heap's creation.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastCollection {
+    pub start: Duration,
+    pub end: Duration,
+    pub explicit: bool,
+    pub before: Pools,
+    pub after: Pools,
 }
 
 /// The figures behind `Runtime` and the management beans. They leave out the image heap.
@@ -55,9 +69,9 @@ pub struct Statistics {
     pub committed: u64,
     /// `Runtime.maxMemory`.
     pub max: u64,
-    pub eden: Usage,
-    pub survivor: Usage,
-    pub old: Usage,
+    pub pools: Pools,
+    /// Each pool at its fullest.
+    pub peaks: Pools,
     /// All bytes ever handed out, counting whole allocation buffers.
     pub allocated: u64,
     pub young_collections: CollectorTotals,
@@ -75,6 +89,25 @@ pub(crate) struct State {
     /// When the last collection ended.
     pub(crate) resumed: Instant,
     pub(crate) soft_clock: i64,
+    peaks: Pools,
+}
+
+impl State {
+    /// Also notes new peaks. Pools shrink only in collections, which ask first.
+    pub(crate) fn pools(&mut self) -> Pools {
+        let Self { spaces, policy, .. } = &*self;
+        let usage = |used: usize, committed: usize| Usage { used: used as u64, committed: committed.max(used) as u64 };
+        let eden = usage(spaces.eden.used(), policy.eden_capacity(spaces));
+        let survivor = usage(spaces.survivor.used(), 0);
+        let young = (eden.committed + survivor.committed) as usize;
+        let pools = [eden, survivor, usage(spaces.old.used(), policy.floor.min(policy.max).saturating_sub(young))];
+        self.peaks
+            .iter_mut()
+            .zip(pools)
+            .filter(|(peak, now)| now.used >= peak.used)
+            .for_each(|(peak, now)| *peak = now);
+        pools
+    }
 }
 
 /// The run-time heap. A process has one at a time.
@@ -83,6 +116,7 @@ pub struct Heap {
     pub(crate) starts: ObjectStarts,
     pub(crate) created: Instant,
     state: Mutex<State>,
+    pub(crate) collected: Condvar,
 }
 
 impl Heap {
@@ -106,8 +140,15 @@ impl Heap {
             full_collections: CollectorTotals::default(),
             resumed: created,
             soft_clock: 0,
+            peaks: Pools::default(),
         };
-        Self { config, starts: ObjectStarts::new(config.image_object_starts), created, state: Mutex::new(state) }
+        Self {
+            config,
+            starts: ObjectStarts::new(config.image_object_starts),
+            created,
+            state: Mutex::new(state),
+            collected: Condvar::new(),
+        }
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
@@ -128,23 +169,32 @@ impl Heap {
     pub fn statistics(&self) -> Statistics {
         let mut state = self.state();
         state.policy.resolve_max();
-        let State { spaces, policy, .. } = &*state;
-        let usage = |used: usize, committed: usize| Usage { used: used as u64, committed: committed.max(used) as u64 };
-        let eden = usage(spaces.eden.used(), policy.eden_capacity(spaces));
-        let survivor = usage(spaces.survivor.used(), 0);
-        let young = (eden.committed + survivor.committed) as usize;
-        let old = usage(spaces.old.used(), policy.floor.min(policy.max).saturating_sub(young));
+        let pools = state.pools();
         Statistics {
-            used: spaces.used() as u64,
-            committed: young as u64 + old.committed,
-            max: policy.max as u64,
-            eden,
-            survivor,
-            old,
+            used: state.spaces.used() as u64,
+            committed: pools.iter().map(|pool| pool.committed).sum(),
+            max: state.policy.max as u64,
+            pools,
+            peaks: state.peaks,
             allocated: state.allocated,
             young_collections: state.young_collections,
             full_collections: state.full_collections,
         }
+    }
+
+    /// `pool` is an index into [`Pools`].
+    pub fn reset_peak(&self, pool: usize) {
+        self.state().peaks[pool] = Usage::default();
+    }
+
+    pub fn age(&self) -> Duration {
+        self.created.elapsed()
+    }
+
+    /// Blocks until there have been more than `count` collections.
+    pub fn wait_for_more_collections(&self, count: u64) {
+        let too_few = |state: &mut State| state.young_collections.count + state.full_collections.count <= count;
+        drop(self.collected.wait_while(self.state(), too_few));
     }
 
     /// Visits every object in address order, the image's first. Dead ones are among them unless a full collection

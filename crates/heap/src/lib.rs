@@ -23,7 +23,7 @@ mod young;
 pub use allocate::{Tlab, Watermark};
 pub use cards::{dirty_card, dirty_cards};
 pub use collect::{Cause, Collection};
-pub use heap::{CollectorTotals, Config, Heap, Statistics, Usage};
+pub use heap::{CollectorTotals, Config, Heap, LastCollection, Pools, Statistics, Usage};
 pub use machine::{affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
 pub use range::{address, base};

@@ -3,7 +3,7 @@
 
 pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
-fn read(clock: libc::clockid_t) -> i128 {
+pub(crate) fn read(clock: libc::clockid_t) -> i128 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `now` is writable.
     unsafe { libc::clock_gettime(clock, &mut now) };
@@ -17,4 +17,15 @@ pub(crate) fn wall_nanos() -> i128 {
 
 pub(crate) fn monotonic_nanos() -> i64 {
     read(libc::CLOCK_MONOTONIC) as i64
+}
+
+/// The processor time of a thread that cannot end meanwhile. Zero if it has yet to run.
+pub(crate) fn thread_nanos(thread: &vm::thread::Thread, with_system: bool) -> i64 {
+    let (thread, mut clock) = (thread.os_thread.load(std::sync::atomic::Ordering::Relaxed), 0);
+    // SAFETY: the thread is alive, and `clock` is writable.
+    if thread == 0 || unsafe { libc::pthread_getcpuclockid(thread, &mut clock) } != 0 {
+        return 0;
+    }
+    // On Linux the two lowest bits of the id choose what is counted, and 1 is user time.
+    read(if with_system { clock } else { clock & !3 | 1 }) as i64
 }

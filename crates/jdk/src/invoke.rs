@@ -202,7 +202,10 @@ fn find_method(
     }
     let method = link::lookup_method(env, named, name, descriptor)?;
     // `invoke`, `invokeExact` and the access modes have no code behind them.
-    if method.is_native() && !method.flags.has(MethodFlags::LINKER) && link::is_signature_polymorphic(named, name) {
+    if method.is_native()
+        && method.access & classfile::access::VARARGS != 0
+        && link::is_signature_polymorphic(named, name)
+    {
         return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
     }
     let complaint = match kind {

@@ -6,9 +6,12 @@
 
 mod boot;
 mod clock;
+mod foreign;
 mod invoke;
+mod jni;
 mod lang;
 mod launch;
+mod management;
 mod misc;
 mod options;
 mod os;
@@ -23,5 +26,33 @@ pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
 pub use options::{AssertionRule, AssertionScope, OptionError, Options};
 
 /// Every native method. An image names them by their positions here.
-const NATIVES: &[&[vm::Natives]] =
-    &[lang::NATIVES, reflect::NATIVES, invoke::NATIVES, misc::NATIVES, os::NATIVES, resume::NATIVES];
+const NATIVES: &[&[vm::Natives]] = &[
+    lang::NATIVES,
+    reflect::NATIVES,
+    invoke::NATIVES,
+    misc::NATIVES,
+    os::NATIVES,
+    management::NATIVES,
+    foreign::NATIVES,
+    resume::NATIVES,
+];
+
+#[cfg(test)]
+mod tests {
+    use classfile::ClassFile;
+
+    /// A mistyped name or descriptor would otherwise show only when a program first calls that method.
+    #[test]
+    fn every_native_names_a_method_of_the_jdk() {
+        let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
+        for table in super::NATIVES.iter().copied().flatten() {
+            let (_, bytes) = image.class_bytes(table.class.as_bytes()).unwrap_or_else(|| panic!("no {}", table.class));
+            let class = ClassFile::parse_trusted(&bytes).unwrap();
+            for native in table.methods {
+                let wanted = (native.name.as_bytes(), native.descriptor.as_bytes());
+                let found = class.methods.iter().any(|method| (method.name, method.descriptor) == wanted);
+                assert!(found, "no {}.{}{}", table.class, native.name, native.descriptor);
+            }
+        }
+    }
+}

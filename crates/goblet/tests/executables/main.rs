@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod cases;
+mod embedded_files;
 mod file;
+mod jni;
 mod launch;
 mod process;
 mod project;

@@ -65,13 +65,19 @@ fn next_identifier(env: &mut Env) -> i64 {
 
 /// Gives the current VM thread a new `java.lang.Thread`.
 pub(crate) fn adopt(env: &mut Env, group: Global, name: &str) -> Result<Handle> {
+    adopt_into(env, group.get(env), Some(name))
+}
+
+/// Like [`adopt`], for any group. Without a name, Java makes one up.
+pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str>) -> Result<Handle> {
     let class = Known::Thread.class();
     let object = env.new_instance(class)?;
     // The constructor knows a thread that the VM attaches by its being current already.
     thread::set_thread_object(env, object);
-    let constructor = env.method(class, "<init>", "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")?;
-    let name = env.new_string(name)?;
-    env.call(constructor, &[object.into(), group.get(env).into(), name.into()])?;
+    let second = if name.is_some() { "String" } else { "Runnable" };
+    let constructor = env.method(class, "<init>", &format!("(Ljava/lang/ThreadGroup;Ljava/lang/{second};)V"))?;
+    let name = name.map(|name| env.new_string(name)).transpose()?;
+    env.call(constructor, &[object.into(), group.into(), name.into()])?;
     DAEMON.set(HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
     thread::set_status(env, object, Status::Runnable);
     Ok(object)

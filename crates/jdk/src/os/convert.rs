@@ -54,15 +54,10 @@ pub(super) fn array_of<T>(
     env: &mut Env,
     component: &str,
     items: &[T],
-    mut make: impl FnMut(&mut Env, &T) -> Result<Handle>,
+    make: impl FnMut(&mut Env, &T) -> Result<Handle>,
 ) -> Result<Handle> {
     let component = env.boot_class(component)?;
-    let class = env.array_class(component)?;
-    let array = env.new_array(class, items.len())?;
-    for (index, item) in items.iter().enumerate() {
-        env.scope(|env| make(env, item).map(|element| env.set_element(array, index, element)))?;
-    }
-    Ok(array)
+    crate::reflect::new_array_of(env, component, items, make)
 }
 
 /// The name of the locale's encoding, unless Rust can do without Java's charsets. Names beyond ASCII have no meaning in

@@ -108,6 +108,7 @@ calls! {
     fn statx(directory: Fd, path: &CStr, flags: i32, wanted: u32, result: &mut libc::statx) -> i32;
     fn symlink(target: &CStr, link: &CStr) -> i32;
     fn sysconf(name: i32) -> i64;
+    fn sysinfo(result: &mut libc::sysinfo) -> i32;
     fn tcgetattr(terminal: Fd, result: &mut termios) -> i32;
     fn tcsetattr(terminal: Fd, when: i32, settings: &termios) -> i32;
     fn uname(result: &mut utsname) -> i32;

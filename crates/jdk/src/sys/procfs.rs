@@ -15,6 +15,7 @@ pub(crate) struct Process {
     pub(crate) cpu_time: Duration,
     /// Since 1970. With the id, it tells a process from a later one that reuses the id.
     pub(crate) start: Duration,
+    pub(crate) virtual_size: u64,
 }
 
 impl Process {
@@ -28,6 +29,7 @@ impl Process {
             parent: field(4)? as i64,
             cpu_time: ticks(field(14)? + field(15)?),
             start: boot_time() + ticks(field(22)?),
+            virtual_size: field(23)?,
         })
     }
 }
@@ -51,6 +53,11 @@ pub(crate) fn numbers(file: &str, label: &str) -> Vec<u64> {
 
 pub(crate) fn process_ids() -> std::io::Result<Vec<i64>> {
     Ok(fs::read_dir("/proc")?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect())
+}
+
+/// Not counting the one that this opens.
+pub(crate) fn open_descriptors() -> Option<u64> {
+    Some(fs::read_dir("/proc/self/fd").ok()?.count() as u64 - 1)
 }
 
 pub(crate) fn owner(id: i64) -> Option<u32> {

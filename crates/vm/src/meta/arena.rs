@@ -21,6 +21,11 @@ impl Arena {
     /// For what lives as long as the VM.
     pub const PERMANENT: Self = Self(0);
 
+    /// What all arenas hold together.
+    pub fn total_bytes() -> u64 {
+        (*NEXT.lock().unwrap() - METADATA_START).into()
+    }
+
     /// Leaves the metadata below `end` to an image.
     pub(crate) fn start_after(end: u32) {
         *NEXT.lock().unwrap() = end;

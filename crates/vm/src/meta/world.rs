@@ -84,6 +84,9 @@ pub struct World {
     pub(crate) globals: Root,
     /// Counts the classes defined so far, to give each its hash and hidden ones their names.
     pub(crate) class_count: AtomicU32,
+    /// For the management beans. Array classes do not count.
+    pub loaded_classes: AtomicU32,
+    pub unloaded_classes: AtomicU32,
     /// Zero while the first classes load, before there is a class to make their mirrors of.
     pub(crate) has_mirrors: AtomicU32,
     pub stubs: Stubs,

@@ -16,7 +16,7 @@ static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
 static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
-const RUNTIME_STACK: usize = 512 << 10;
+pub const RUNTIME_STACK: usize = 512 << 10;
 /// The least stack that Java frames get, whatever was asked for.
 const MIN_STACK: usize = 128 << 10;
 

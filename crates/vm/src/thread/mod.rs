@@ -14,9 +14,10 @@ use std::sync::{Arc, Weak};
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
 pub use lifecycle::{
-    attach, detach, find, finish, os_thread, set_thread_object, start, start_deferred, wait_for_non_daemons, with_stack,
+    RUNTIME_STACK, attach, detach, find, finish, os_thread, set_thread_object, start, start_deferred,
+    wait_for_non_daemons, with_stack,
 };
-pub use safepoint::{all_threads, stop_the_world};
+pub use safepoint::{Counts, all_threads, counts, reset_peak, stop_the_world};
 pub use wait::{Status, interrupt, is_interrupted, park, set_status, sleep, unpark};
 pub(crate) use wait::{take_interrupt, with_status};
 
@@ -37,6 +38,9 @@ pub struct Thread {
     /// The `pthread_t`, once the thread runs.
     pub os_thread: AtomicU64,
     pub daemon: bool,
+    /// How often it has waited to enter a monitor, and for anything else.
+    pub times_blocked: AtomicU64,
+    pub times_waited: AtomicU64,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     handles: Handles,
@@ -67,6 +71,8 @@ impl Thread {
             blocked_on: AtomicU32::new(0),
             os_thread: AtomicU64::new(0),
             daemon,
+            times_blocked: AtomicU64::new(0),
+            times_waited: AtomicU64::new(0),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),

@@ -19,9 +19,18 @@ const STOP: u32 = 2;
 pub(super) struct Threads {
     pub(super) all: Vec<Arc<Thread>>,
     stopping: bool,
+    counts: Counts,
 }
 
-static THREADS: Mutex<Threads> = Mutex::new(Threads { all: Vec::new(), stopping: false });
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub started: u64,
+    /// The most that were alive at once.
+    pub peak: usize,
+}
+
+static THREADS: Mutex<Threads> =
+    Mutex::new(Threads { all: Vec::new(), stopping: false, counts: Counts { started: 0, peak: 0 } });
 /// Notified when a thread leaves the list.
 pub(super) static ENDED: Condvar = Condvar::new();
 
@@ -33,11 +42,21 @@ pub fn all_threads() -> Vec<Arc<Thread>> {
     threads().all.clone()
 }
 
+pub fn counts() -> Counts {
+    threads().counts
+}
+
+pub fn reset_peak() {
+    let mut threads = threads();
+    threads.counts.peak = threads.all.len();
+}
+
 impl Threads {
     /// Lists a thread that has yet to enter the heap.
     pub(super) fn add(&mut self, thread: Arc<Thread>) {
         thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
         self.all.push(thread);
+        self.counts = Counts { started: self.counts.started + 1, peak: self.counts.peak.max(self.all.len()) };
     }
 }
 

@@ -32,6 +32,9 @@ pub fn set_status(env: &Env, thread: Handle, status: Status) {
 /// Runs `body` while the current platform thread shows `status`.
 pub(crate) fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> T) -> T {
     let show = |env: &Env, status| env.carrier_thread().inspect(|&thread| set_status(env, thread, status));
+    let thread = env.thread();
+    let count = if matches!(status, Status::Blocked) { &thread.times_blocked } else { &thread.times_waited };
+    count.fetch_add(1, Ordering::Relaxed);
     show(env, status);
     let result = body(env);
     show(env, Status::Runnable);

@@ -5,8 +5,11 @@
 
 use std::ffi::CStr;
 
+use vm::frame::Activation;
+use vm::meta::LoaderKind;
 use vm::{Env, Handle, JavaField, Natives, Result, natives};
 
+use crate::jni;
 use crate::os::convert::encode;
 use crate::sys::Pointer;
 use crate::sys::library::Library;
@@ -44,13 +47,26 @@ const NO_SYMBOLS: i64 = -1;
 const SYSTEM_SYMBOLS: i64 = -2;
 
 static HANDLE: JavaField<i64> = JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "handle");
+static JNI_VERSION: JavaField<i32> =
+    JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "jniVersion");
 static RAW_HANDLE: JavaField<i64> =
     JavaField::new("jdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl", "handle");
 
 fn find_built_in(env: &mut Env, file_name: Handle) -> Option<String> {
     let file_name = env.string(file_name);
     let name = file_name.strip_prefix("lib")?.strip_suffix(".so")?;
-    BUILT_IN.contains(&name).then(|| name.to_owned())
+    (BUILT_IN.contains(&name) && is_asked_by_jdk(env)).then(|| name.to_owned())
+}
+
+/// A program may have a `libzip.so` of its own, which only the caller tells from the JDK's.
+fn is_asked_by_jdk(env: &Env) -> bool {
+    let is_loading = |frame: &Activation| {
+        let class = frame.method.holder.name;
+        class.starts_with(b"jdk/internal/loader/NativeLibraries")
+            || ["java/lang/ClassLoader", "java/lang/Runtime", "java/lang/System"].into_iter().any(|name| class == name)
+    };
+    let caller = env.thread().activations().find(|frame| !is_loading(frame));
+    caller.is_none_or(|frame| matches!(frame.method.holder.loader.kind, LoaderKind::Boot | LoaderKind::Platform))
 }
 
 fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load: bool) -> Result<bool> {
@@ -61,7 +77,9 @@ fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load:
     let path = encode(env, name)?;
     match env.blocking(|| Library::open(&path)) {
         Ok(opened) => {
+            let version = jni::on_load(env, opened, &env.string(name)).inspect_err(|_| opened.close())?;
             HANDLE.set(library, opened.handle());
+            JNI_VERSION.set(library, version);
             Ok(true)
         }
         Err(message) if must_load => {
@@ -71,10 +89,14 @@ fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load:
     }
 }
 
-fn unload(env: &mut Env, _: Handle, built_in: bool, handle: Pointer) {
-    if !built_in {
-        env.blocking(|| Library::from_handle(handle).close());
+fn unload(env: &mut Env, _: Handle, built_in: bool, handle: Pointer) -> Result<()> {
+    if built_in {
+        return Ok(());
     }
+    let library = Library::from_handle(handle);
+    let outcome = jni::on_unload(env, library);
+    env.blocking(|| library.close());
+    outcome
 }
 
 fn load_raw(env: &mut Env, library: Handle, name: Handle) -> Result<bool> {

@@ -1,0 +1,69 @@
+// Checks the platform's management beans, by the facts that must hold on any VM.
+import com.sun.management.*;
+import java.lang.management.*;
+import java.util.*;
+import java.util.concurrent.*;
+import java.util.concurrent.locks.ReentrantLock;
+import javax.management.NotificationEmitter;
+import javax.management.openmbean.CompositeData;
+
+public class ManagementBeans {
+    public static void main(String[] args) throws Exception {
+        var runtime = ManagementFactory.getRuntimeMXBean();
+        System.out.println((runtime.getPid() == ProcessHandle.current().pid()) + " " + (runtime.getUptime() >= 0) + " " + (runtime.getStartTime() <= System.currentTimeMillis()));
+        var classes = ManagementFactory.getClassLoadingMXBean();
+        System.out.println("classes " + (classes.getLoadedClassCount() > 100) + " " + classes.isVerbose());
+        var system = ManagementFactory.getPlatformMXBean(UnixOperatingSystemMXBean.class);
+        System.out.println(List.of(system.getTotalMemorySize() > 0, system.getMaxFileDescriptorCount() > 2, system.getFreeMemorySize() > 0, system.getOpenFileDescriptorCount() > 2, system.getProcessCpuTime() >= 0, system.getCpuLoad() <= 1));
+        System.out.println(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).getVMOption("ObjectAlignmentInBytes").getValue());
+        memory();
+        threads();
+    }
+
+    static void memory() throws Exception {
+        var causes = new LinkedBlockingQueue<String>();
+        for (var collector : ManagementFactory.getGarbageCollectorMXBeans()) {
+            ((NotificationEmitter) collector).addNotificationListener((notification, context) -> {
+                var info = GarbageCollectionNotificationInfo.from((CompositeData) notification.getUserData());
+                causes.add(info.getGcCause() + " " + info.getGcAction() + " " + info.getGcInfo().getMemoryUsageAfterGc().containsKey("Metaspace"));
+            }, null, null);
+        }
+        System.gc();
+        String cause;
+        do cause = causes.take(); while (!cause.startsWith("System"));
+        System.out.println(cause);
+        var memory = ManagementFactory.getMemoryMXBean();
+        System.out.println("used " + (memory.getHeapMemoryUsage().getUsed() > 0) + " " + (memory.getNonHeapMemoryUsage().getUsed() > 0));
+        System.out.println("pools " + ManagementFactory.getMemoryPoolMXBeans().stream().allMatch(pool ->
+                pool.getUsage().getUsed() <= pool.getPeakUsage().getUsed() && pool.getMemoryManagerNames().length > 0
+                        && (pool.getCollectionUsage() != null) == (pool.getType() == MemoryType.HEAP)));
+    }
+
+    static void threads() throws Exception {
+        var threads = ManagementFactory.getThreadMXBean();
+        Object monitor = new Object();
+        ReentrantLock lock = new ReentrantLock();
+        var bothHold = new CyclicBarrier(2);
+        var builder = Thread.ofPlatform().daemon();
+        Thread one = builder.name("one").start(() -> { synchronized (monitor) { await(bothHold); lock.lock(); } });
+        Thread two = builder.name("two").start(() -> { lock.lock(); await(bothHold); synchronized (monitor) {} });
+        long[] stuck;
+        while ((stuck = threads.findDeadlockedThreads()) == null) Thread.sleep(1);
+        Arrays.sort(stuck);
+        for (ThreadInfo info : threads.getThreadInfo(stuck, true, true)) {
+            System.out.println(info.getThreadName() + " " + info.getThreadState() + " on " + info.getLockInfo().getClassName() + " of " + info.getLockOwnerName()
+                    + ", holds " + info.getLockedMonitors().length + " and " + info.getLockedSynchronizers().length + ", " + (info.getBlockedCount() + info.getWaitedCount() > 0));
+        }
+        System.out.println(threads.findMonitorDeadlockedThreads() + " " + threads.getThreadInfo(two.threadId(), 1).getStackTrace()[0] + " " + threads.getThreadInfo(Long.MAX_VALUE));
+        System.out.println((threads.getThreadCpuTime(one.threadId()) > 0) + " " + (threads.getCurrentThreadUserTime() >= 0) + " " + threads.getThreadCpuTime(Long.MAX_VALUE));
+        System.out.println((threads.getDaemonThreadCount() >= 2) + " " + (threads.getPeakThreadCount() >= 3) + " " + (threads.dumpAllThreads(false, false).length >= 3));
+    }
+
+    static void await(CyclicBarrier barrier) {
+        try {
+            barrier.await();
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+    }
+}

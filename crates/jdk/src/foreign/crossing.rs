@@ -1,0 +1,171 @@
+//! How a thread passes between Java and C.
+//!
+//! C code runs off the heap, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion, and
+//! through that its `Env`. A thread that C started gets an excursion by attaching, and keeps it until it detaches.
+#![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
+
+use std::cell::Cell;
+use std::ptr;
+
+use vm::{Class, Env, Global, Handle, Link, Persistent, Result, thread, vm};
+
+use crate::lang::thread::adopt_into;
+
+/// One stay of a thread in C code.
+pub(crate) struct Excursion {
+    env: *mut Env,
+    /// Whether the thread has no Java frames below, because it attached.
+    is_attachment: bool,
+    /// The class on whose behalf the C code runs.
+    pub(crate) class: Option<Link<Class>>,
+    /// The exception that JNI holds pending. Kept out of the thread, so that the runtime never runs with one.
+    pub(crate) exception: Option<Persistent>,
+    /// The handle marks of `PushLocalFrame`.
+    pub(crate) local_frames: Vec<usize>,
+    /// Local references that C has deleted, to be used again.
+    pub(crate) spare_locals: Vec<Handle>,
+    /// While C holds pointers into arrays the thread stays on the heap, so that no collection moves them.
+    pub(crate) critical_arrays: u32,
+}
+
+thread_local! {
+    static CURRENT: Cell<*mut Excursion> = const { Cell::new(ptr::null_mut()) };
+}
+
+impl Excursion {
+    fn new(env: *mut Env, class: Option<Link<Class>>, is_attachment: bool) -> Self {
+        Self {
+            env,
+            is_attachment,
+            class,
+            exception: None,
+            local_frames: Vec::new(),
+            spare_locals: Vec::new(),
+            critical_arrays: 0,
+        }
+    }
+}
+
+/// Runs C code that may call back, and throws the exception that it leaves pending.
+pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnOnce() -> T) -> Result<T> {
+    let thread = env.thread();
+    let mut excursion = Excursion::new(env, class, false);
+    let outer = CURRENT.replace(&mut excursion);
+    thread.leave_heap();
+    let result = code();
+    if excursion.critical_arrays == 0 {
+        thread.enter_heap();
+    }
+    CURRENT.set(outer);
+    match excursion.exception.and_then(|exception| exception.get(env)) {
+        Some(exception) => Err(env.throw_object(exception)),
+        None => Ok(result),
+    }
+}
+
+pub(crate) fn is_attached() -> bool {
+    !CURRENT.get().is_null()
+}
+
+/// The current excursion, for work that stays off the heap.
+pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
+    // SAFETY: an excursion outlives the C code in it, which only gets here one call at a time. Java code that `body`
+    // calls makes excursions of its own.
+    match unsafe { CURRENT.get().as_mut() } {
+        Some(excursion) => body(excursion),
+        None => vm::fatal("a native library called Java on a thread that it has not attached"),
+    }
+}
+
+/// Comes back from C onto the heap, for as long as `body` runs.
+pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> T {
+    with_excursion(|excursion| {
+        // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
+        let env = unsafe { &mut *excursion.env };
+        if excursion.critical_arrays == 0 {
+            env.thread().enter_heap();
+        }
+        let result = body(env, excursion);
+        if excursion.critical_arrays == 0 {
+            env.thread().leave_heap();
+        }
+        result
+    })
+}
+
+/// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked.
+pub(crate) fn attach(daemon: bool, name: Option<&str>, group: impl FnOnce(&Env) -> Option<Handle>) -> bool {
+    struct DetachAtExit;
+    impl Drop for DetachAtExit {
+        fn drop(&mut self) {
+            detach();
+        }
+    }
+    thread_local!(static AT_EXIT: DetachAtExit = const { DetachAtExit });
+
+    let java_stack = unused_stack().saturating_sub(thread::RUNTIME_STACK).min(vm().config.stack_size);
+    let mut env = thread::attach(java_stack, daemon);
+    let adopt =
+        |env: &mut Env| adopt_into(env, group(env).or_else(|| Global::MainThreadGroup.get(env)), name).map(drop);
+    if env.scope(adopt).is_err() {
+        thread::detach(env);
+        return false;
+    }
+    env.thread().leave_heap();
+    CURRENT.set(Box::into_raw(Box::new(Excursion::new(Box::into_raw(Box::new(env)), None, true))));
+    // A thread that attaches while it is already ending must detach for itself.
+    _ = AT_EXIT.try_with(|_| ());
+    true
+}
+
+/// Fails if the thread is not attached, or has Java frames.
+pub(crate) fn detach() -> bool {
+    if !is_attached() || !with_excursion(|excursion| excursion.is_attachment) {
+        return false;
+    }
+    // SAFETY: `attach` made both boxes, and nothing refers to them any longer.
+    let (excursion, mut env) = unsafe {
+        let excursion = Box::from_raw(CURRENT.replace(ptr::null_mut()));
+        let env = *Box::from_raw(excursion.env);
+        (excursion, env)
+    };
+    env.thread().enter_heap();
+    let uncaught = excursion.exception.and_then(|exception| exception.get(&env));
+    let outcome = uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception)));
+    thread::finish(&mut env, outcome);
+    thread::detach(env);
+    true
+}
+
+/// The bytes of this thread's stack that lie below the caller.
+fn unused_stack() -> usize {
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let (mut lowest, mut size) = (ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only once they are initialized.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return 0;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    (&raw const size).addr() - lowest.addr()
+}
+
+/// Turns the bits that C left in a register into those of a Java value. C says nothing of those beyond the type's size.
+pub(crate) fn from_c(kind: vm::Kind, bits: u64) -> u64 {
+    use vm::Kind::*;
+    match kind {
+        Void => 0,
+        Boolean => (bits as u8 != 0).into(),
+        Byte => (bits as i8 as u32).into(),
+        Char => (bits as u16).into(),
+        Short => (bits as i16 as u32).into(),
+        Int | Float => (bits as u32).into(),
+        Long | Double | Reference => bits,
+    }
+}
+
+pub(crate) fn is_float(kind: vm::Kind) -> bool {
+    matches!(kind, vm::Kind::Float | vm::Kind::Double)
+}

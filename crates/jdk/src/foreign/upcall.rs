@@ -1,0 +1,95 @@
+//! Calls from C to a method handle: `UpcallLinker` and `UpcallStubs`.
+#![expect(unsafe_code, reason = "reads the arguments that C passed")]
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use vm::{Env, Handle, JavaField, Natives, Persistent, Result, Value, links, natives, nothing};
+use x64::c_abi::{Callback, Incoming};
+
+use super::crossing::{attach, call_back, from_c, is_attached};
+use super::plan::{Plan, Role};
+
+pub(super) const LINKER: Natives = natives!(
+    "jdk/internal/foreign/abi/UpcallLinker",
+    [
+        (
+            "makeUpcallStub",
+            "(Ljava/lang/invoke/MethodHandle;Ljdk/internal/foreign/abi/ABIDescriptor;\
+         Ljdk/internal/foreign/abi/UpcallLinker$CallRegs;ZJ)J",
+            make,
+        ),
+        ("registerNatives", "()V", nothing),
+    ]
+);
+
+pub(super) const STUBS: Natives = natives!(
+    "jdk/internal/foreign/abi/UpcallStubs",
+    [
+        ("freeUpcallStub0", "(J)Z", |_: &mut Env, address: i64| CALLBACKS.lock().unwrap().remove(&address).is_some()),
+        ("registerNatives", "()V", nothing),
+    ]
+);
+
+static CALLBACKS: Mutex<BTreeMap<i64, Callback>> = Mutex::new(BTreeMap::new());
+
+type Reference = JavaField<Option<Handle>>;
+
+fn required(env: &Env, field: &Reference, object: Handle) -> Handle {
+    field.get(env, object).expect("the constructor sets it")
+}
+
+/// Returns the address for C to call, or 0 if there is no memory for it.
+fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
+    const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
+    static ARGUMENTS: Reference = JavaField::new(REGISTERS, "argRegs");
+    static RESULTS: Reference = JavaField::new(REGISTERS, "retRegs");
+    static TYPE: Reference = JavaField::new("java/lang/invoke/MethodHandle", "type");
+    let (arguments, results) = (required(env, &ARGUMENTS, registers), required(env, &RESULTS, registers));
+    let plan = Plan::read(env, required(env, &TYPE, target), arguments, results);
+    let target = Persistent::new(target);
+    let Ok(callback) = Callback::new(move |incoming| receive(&target, &plan, incoming)) else { return 0 };
+    let address = callback.address() as i64;
+    CALLBACKS.lock().unwrap().insert(address, callback);
+    address
+}
+
+fn receive(target: &Persistent, plan: &Plan, incoming: &mut Incoming) {
+    if !is_attached() && !attach(true, None, |_| None) {
+        vm::fatal("cannot attach the thread that made an upcall");
+    }
+    call_back(|env, _| {
+        env.scope(|env| {
+            // The JDK's wrapper catches what the program throws. C frames cannot be unwound for anything else.
+            if let Err(throw) = invoke(env, target, plan, incoming) {
+                vm::fatal(&format!("an upcall failed: {}", env.describe(env.catch(throw))));
+            }
+        });
+    });
+}
+
+fn invoke(env: &mut Env, target: &Persistent, plan: &Plan, incoming: &mut Incoming) -> Result<()> {
+    static FORM: Reference = JavaField::new("java/lang/invoke/MethodHandle", "form");
+    static ENTRY: Reference = JavaField::new("java/lang/invoke/LambdaForm", "vmentry");
+    static METHOD: Reference = JavaField::new("java/lang/invoke/MemberName", "method");
+    let target = target.get(env).expect("a strong root");
+    let resolved = [&FORM, &ENTRY, &METHOD].into_iter().fold(target, |object, field| required(env, field, object));
+    let method = links::METHOD.get(resolved.get()).expect("a prepared form has a method");
+
+    // At most two registers hold a result, of sixteen bytes each.
+    let mut buffer = [0u64; 4];
+    let mut arguments = vec![target.into()];
+    for &(kind, role) in &plan.parameters {
+        let bits = match role {
+            // SAFETY: the program vouches for the signature when it calls the restricted `upcallStub`.
+            Role::Argument(location) => from_c(kind, unsafe { incoming.argument(location) }),
+            _ => buffer.as_mut_ptr().expose_provenance() as u64,
+        };
+        arguments.push(Value::from_bits(env, kind, bits));
+    }
+    let result = env.call(method, &arguments)?;
+    for (register, offset) in plan.buffered_results() {
+        *incoming.registers.at(register) = if plan.results.len() == 1 { result.bits() } else { buffer[offset / 8] };
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Arrays.
+
+use std::ops::Range;
+
+use vm::{Env, Handle, Primitive, Result, world};
+
+use super::{CType, Interface, Reference, Word, enter, lend_copy, perform, release_copy, tell};
+use crate::foreign::crossing::call_back;
+
+const OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsException";
+
+pub(super) extern "C" fn length(_: Interface, array: Reference) -> i32 {
+    enter(|env| Ok(array.require(env)?.length() as i32))
+}
+
+pub(super) extern "C" fn new_objects(_: Interface, length: i32, component: Reference, initial: Reference) -> Reference {
+    enter(|env| {
+        let (length, component) = (env.array_length(length)?, component.class(env)?);
+        let array = env.array_class(component).and_then(|class| env.new_array(class, length))?;
+        if let Some(initial) = initial.get(env) {
+            (0..length).for_each(|index| env.set_element(array, index, initial));
+        }
+        Ok(array)
+    })
+}
+
+fn index_in(env: &mut Env, array: Handle, index: i32) -> Result<usize> {
+    let length = array.length();
+    Some(index as usize)
+        .filter(|&index| index < length)
+        .ok_or_else(|| env.throw(OUT_OF_BOUNDS, format!("Index {index} out of bounds for length {length}")))
+}
+
+pub(super) extern "C" fn element(_: Interface, array: Reference, index: i32) -> Reference {
+    enter(|env| array.require(env).and_then(|array| index_in(env, array, index).map(|index| env.element(array, index))))
+}
+
+pub(super) extern "C" fn set_element(_: Interface, array: Reference, index: i32, value: Reference) {
+    perform(|env| {
+        let array = array.require(env)?;
+        let (index, value) = (index_in(env, array, index)?, value.get(env));
+        let component = array.class().component.expect("an array has a component");
+        if let Some(misfit) = value.filter(|value| !value.is_instance_of(component)) {
+            let message = format!("type mismatch: can not store {} to {component}[{index}]", misfit.class());
+            return Err(env.throw("java/lang/ArrayStoreException", message));
+        }
+        env.set_element(array, index, value);
+        Ok(())
+    });
+}
+
+pub(super) extern "C" fn new<T: CType>(_: Interface, length: i32) -> Reference {
+    enter(|env| {
+        let length = env.array_length(length)?;
+        env.array_class(world().primitive(T::KIND)).and_then(|class| env.new_array(class, length))
+    })
+}
+
+pub(super) extern "C" fn elements<T: Primitive + Default>(
+    _: Interface,
+    array: Reference,
+    is_copy: Option<&mut u8>,
+) -> Word {
+    tell(is_copy, true);
+    enter(|env| array.require(env).and_then(|array| lend_copy::<T>(env, |env| env.elements(array).into())))
+}
+
+pub(super) extern "C" fn release_elements<T: Primitive>(jni: Interface, array: Reference, copy: *mut T, mode: i32) {
+    const COMMIT: i32 = 1;
+    const ABORT: i32 = 2;
+    if mode != ABORT {
+        set_region(jni, array, 0, length(jni, array), copy);
+    }
+    if mode != COMMIT {
+        release_copy(jni, array, copy.cast());
+    }
+}
+
+fn region_in(env: &mut Env, array: Handle, start: i32, length: i32) -> Result<Range<usize>> {
+    let (end, size) = (i64::from(start) + i64::from(length), array.length());
+    if length < 0 {
+        Err(env.throw(OUT_OF_BOUNDS, format!("Length {length} is negative")))
+    } else if start < 0 || end > size as i64 {
+        Err(env.throw(OUT_OF_BOUNDS, format!("Array region {start}..{end} out of bounds for length {size}")))
+    } else {
+        Ok(start as usize..end as usize)
+    }
+}
+
+/// Hands the part of an array to `copy`, unless it is empty: then C's buffer may be null.
+fn with_region<T: Primitive>(array: Reference, start: i32, length: i32, copy: impl FnOnce(&mut [T])) {
+    perform(|env| {
+        let array = array.require(env)?;
+        let region = region_in(env, array, start, length)?;
+        if !region.is_empty() {
+            copy(&mut env.elements_mut(array)[region]);
+        }
+        Ok(())
+    });
+}
+
+pub(super) extern "C" fn region<T: Primitive>(_: Interface, array: Reference, start: i32, length: i32, buffer: *mut T) {
+    // SAFETY: see the parent module. Bytes are copied, since C does not always align its buffers.
+    with_region(array, start, length, |part: &mut [T]| unsafe {
+        buffer.cast::<u8>().copy_from(part.as_ptr().cast(), size_of_val(part))
+    });
+}
+
+pub(super) extern "C" fn set_region<T: Primitive>(
+    _: Interface,
+    array: Reference,
+    start: i32,
+    length: i32,
+    buffer: *const T,
+) {
+    // SAFETY: as in `region`.
+    with_region(array, start, length, |part: &mut [T]| unsafe {
+        buffer.cast::<u8>().copy_to(part.as_mut_ptr().cast(), size_of_val(part))
+    });
+}
+
+pub(super) extern "C" fn critical(_: Interface, array: Reference, is_copy: Option<&mut u8>) -> *mut u8 {
+    tell(is_copy, false);
+    call_back(|env, excursion| {
+        excursion.critical_arrays += 1;
+        env.scope(|env| array.get(env).expect("a native library asked for the elements of null").data())
+    })
+}
+
+pub(super) extern "C" fn release_critical(_: Interface) {
+    call_back(|_, excursion| excursion.critical_arrays = excursion.critical_arrays.saturating_sub(1));
+}

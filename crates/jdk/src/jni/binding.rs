@@ -1,0 +1,176 @@
+//! Which C function implements a native method, and calling it.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::RwLock;
+
+use classfile::mutf8;
+use vm::meta::LoaderKind;
+use vm::{Env, Kind, Link, Method, Persistent, Result, Symbol, Value, monitor, vm};
+use x64::c_abi::{Assigner, Call, Location};
+
+use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
+use crate::foreign::crossing::{from_c, is_float, run_c};
+use crate::sys::library::Library;
+
+const LINK_ERROR: &str = "java/lang/UnsatisfiedLinkError";
+
+struct Binding {
+    function: usize,
+    /// Watches a class that can be unloaded, since another method may then get this one's offset.
+    class: Option<Persistent>,
+}
+
+/// By the offset of the method.
+static BINDINGS: RwLock<BTreeMap<u32, Binding>> = RwLock::new(BTreeMap::new());
+
+fn bind(env: &Env, method: Link<Method>, function: usize) {
+    let class = (method.holder.loader.kind == LoaderKind::Custom).then(|| Persistent::weak(env.mirror(method.holder)));
+    BINDINGS.write().unwrap().insert(method.offset(), Binding { function, class });
+}
+
+fn bound(env: &Env, method: Link<Method>) -> Option<usize> {
+    let bindings = BINDINGS.read().unwrap();
+    let binding = bindings.get(&method.offset())?;
+    binding.class.as_ref().is_none_or(|class| class.get(env).is_some()).then_some(binding.function)
+}
+
+/// Runs the library's `JNI_OnLoad`, and returns the version of JNI that it needs.
+pub(crate) fn on_load(env: &mut Env, library: Library, name: &str) -> Result<i32> {
+    _ = vm().hooks.foreign_native.set(call);
+    let Some(function) = library.symbol(c"JNI_OnLoad") else { return Ok(invocation::OLDEST_VERSION) };
+    let class = env.call_static("jdk/internal/loader/NativeLibraries", "getFromClass", "()Ljava/lang/Class;", &[])?;
+    // SAFETY: the specification gives the function this signature.
+    let function: extern "C" fn(Interface, usize) -> i32 = unsafe { std::mem::transmute(function) };
+    let version = run_c(env, class.object().map(|class| class.as_class()), || function(table::java_vm(), 0))?;
+    if !invocation::is_supported(version) {
+        return Err(env.throw(LINK_ERROR, format!("unsupported JNI version 0x{version:X} required by {name}")));
+    }
+    Ok(version)
+}
+
+pub(crate) fn on_unload(env: &mut Env, library: Library) -> Result<()> {
+    let Some(function) = library.symbol(c"JNI_OnUnload") else { return Ok(()) };
+    // SAFETY: the specification gives the function this signature.
+    let function: extern "C" fn(Interface, usize) = unsafe { std::mem::transmute(function) };
+    run_c(env, None, || function(table::java_vm(), 0))
+}
+
+fn mangle(name: &[u8]) -> String {
+    let mut mangled = String::new();
+    for unit in mutf8::to_utf16(name) {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii_alphanumeric() => mangled.push(byte.into()),
+            Ok(b'/') => mangled.push('_'),
+            Ok(b'_') => mangled.push_str("_1"),
+            Ok(b';') => mangled.push_str("_2"),
+            Ok(b'[') => mangled.push_str("_3"),
+            _ => write!(mangled, "_0{unit:04x}").expect("strings grow"),
+        }
+    }
+    mangled
+}
+
+/// The names to look for: without the parameters, then with them.
+fn symbols(class: &[u8], name: &[u8], descriptor: &[u8]) -> [String; 2] {
+    let short = format!("Java_{}_{}", mangle(class), mangle(name));
+    let parameters = descriptor[1..].split(|&byte| byte == b')').next().unwrap_or_default();
+    let long = format!("{short}__{}", mangle(parameters));
+    [short, long]
+}
+
+fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
+    const FIND_NATIVE: &str = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+    let class = method.holder;
+    let loader = class.loader.object.get().map(|loader| env.handle(loader));
+    let java_name = env.new_string_mutf8(&method.name)?;
+    for symbol in symbols(&class.name, &method.name, &method.descriptor) {
+        let symbol = env.new_string(&symbol)?;
+        let arguments = [loader.into(), env.mirror(class).into(), symbol.into(), java_name.into()];
+        let function = env.call_static("java/lang/ClassLoader", "findNative", FIND_NATIVE, &arguments)?.long() as usize;
+        if function != 0 {
+            bind(env, method, function);
+            return Ok(function);
+        }
+    }
+    Err(env.throw(LINK_ERROR, format!("'{}'", method.external_name())))
+}
+
+fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
+    let function = bound(env, method).map_or_else(|| look_up(env, method), Ok)?;
+    let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
+    let (mut call, mut assigner) = (Call::default(), Assigner::default());
+    *call.at(assigner.next(false)) = std::ptr::from_ref(table::jni_env().0).expose_provenance() as u64;
+    for &argument in class.iter().chain(arguments) {
+        let location = assigner.next(matches!(argument, Value::Float(_) | Value::Double(_)));
+        *call.at(location) = match argument {
+            // A handle of its own, since C may delete it.
+            Value::Object(object) => Reference::local(env.nullable(vm::Handle::bits(object))).0 as u64,
+            _ => argument.bits(),
+        };
+    }
+    let locked = method.is_synchronized().then(|| class.unwrap_or_else(|| arguments[0]).object()).flatten();
+    locked.inspect(|&object| monitor::enter(env, object));
+    // SAFETY: the library vouches for its function.
+    let outcome = run_c(env, Some(method.holder), || unsafe { call.invoke(function) });
+    locked.map(|object| monitor::exit(env, object)).transpose()?;
+    let bits = *outcome?.at(Location::of_result(is_float(method.result)));
+    Ok(match method.result {
+        Kind::Reference => Reference(bits as usize).to_value(env),
+        kind => Value::from_bits(env, kind, from_c(kind, bits)),
+    })
+}
+
+/// A `JNINativeMethod`.
+#[repr(C)]
+pub(super) struct Registration {
+    name: Text,
+    descriptor: Text,
+    function: usize,
+}
+
+pub(super) extern "C" fn register(
+    _: Interface,
+    class: Reference,
+    registrations: *const Registration,
+    count: i32,
+) -> i32 {
+    status(|env| {
+        let class = class.class(env)?;
+        for index in 0..count.max(0) as usize {
+            // SAFETY: see the parent module.
+            let Registration { name, descriptor, function } = unsafe { &*registrations.add(index) };
+            let symbols = Symbol::existing(name.bytes()).zip(Symbol::existing(descriptor.bytes()));
+            let found = symbols.and_then(|(name, descriptor)| vm::link::find_method(class, name, descriptor));
+            let Some(method) = found.filter(|method| method.is_native()) else {
+                let message = format!("Method '{class}.{name}{descriptor}' is not a native method of that class");
+                return Err(env.throw("java/lang/NoSuchMethodError", message));
+            };
+            match *function {
+                0 => drop(BINDINGS.write().unwrap().remove(&method.offset())),
+                function => bind(env, method, function),
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) extern "C" fn unregister(_: Interface, class: Reference) -> i32 {
+    perform(|env| {
+        class.class(env)?.methods.iter().for_each(|method| drop(BINDINGS.write().unwrap().remove(&method.offset())));
+        Ok(())
+    });
+    super::OK
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_mangled_as_the_specification_says() {
+        let [short, long] = symbols(b"p/q/A$B", "do_é".as_bytes(), b"(I[Ljava/lang/String;)V");
+        assert_eq!(short, "Java_p_q_A_00024B_do_1_000e9");
+        assert_eq!(long, format!("{short}__I_3Ljava_lang_String_2"));
+    }
+}

@@ -1,0 +1,15 @@
+//! Reading and writing fields. The same functions serve static ones, for which C passes the class.
+
+use super::classes::Id;
+use super::{CType, Interface, Reference, enter, perform};
+
+pub(super) extern "C" fn get<T: CType>(_: Interface, object: Reference, id: Id) -> T {
+    enter(|env| Ok(env.field(object.get(env), id.field())))
+}
+
+pub(super) extern "C" fn set<T: CType>(_: Interface, object: Reference, id: Id, value: T) {
+    perform(|env| {
+        env.set_field(object.get(env), id.field(), value.to_value(env));
+        Ok(())
+    });
+}

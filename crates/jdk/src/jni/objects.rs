@@ -1,0 +1,55 @@
+//! Objects in general, their monitors, and direct buffers.
+
+use vm::{Env, Handle, JavaField, Result, monitor};
+
+use super::{Interface, Reference, Word, enter, status};
+
+pub(super) extern "C" fn allocate(_: Interface, class: Reference) -> Reference {
+    enter(|env| class.class(env).and_then(|class| crate::reflect::instantiate(env, class)))
+}
+
+pub(super) extern "C" fn class_of(_: Interface, object: Reference) -> Reference {
+    enter(|env| object.require(env).map(|object| env.mirror(object.class())))
+}
+
+/// Null can be cast to any class.
+pub(super) extern "C" fn is_instance(_: Interface, object: Reference, class: Reference) -> u8 {
+    enter(|env| class.class(env).map(|class| object.get(env).is_none_or(|object| object.is_instance_of(class))))
+}
+
+pub(super) extern "C" fn is_same(_: Interface, first: Reference, second: Reference) -> u8 {
+    enter(|env| Ok(first.get(env) == second.get(env)))
+}
+
+fn is_a(env: &mut Env, object: Reference, class: &str) -> Result<Option<Handle>> {
+    let class = env.boot_class(class)?;
+    Ok(object.get(env).filter(|object| object.is_instance_of(class)))
+}
+
+pub(super) extern "C" fn is_virtual_thread(_: Interface, object: Reference) -> u8 {
+    enter(|env| Ok(is_a(env, object, "java/lang/BaseVirtualThread")?.is_some()))
+}
+
+pub(super) extern "C" fn monitor_enter(_: Interface, object: Reference) -> i32 {
+    status(|env| object.require(env).map(|object| monitor::enter(env, object)))
+}
+
+pub(super) extern "C" fn monitor_exit(_: Interface, object: Reference) -> i32 {
+    status(|env| object.require(env).and_then(|object| monitor::exit(env, object)))
+}
+
+const DIRECT_BUFFER: &str = "sun/nio/ch/DirectBuffer";
+
+pub(super) extern "C" fn new_direct_buffer(_: Interface, address: Word, capacity: i64) -> Reference {
+    enter(|env| env.construct("java/nio/DirectByteBuffer", "(JJ)V", &[address.into(), capacity.into()]))
+}
+
+pub(super) extern "C" fn direct_buffer_address(_: Interface, buffer: Reference) -> Word {
+    static ADDRESS: JavaField<i64> = JavaField::new("java/nio/Buffer", "address");
+    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(0, |buffer| ADDRESS.get(env, buffer))))
+}
+
+pub(super) extern "C" fn direct_buffer_capacity(_: Interface, buffer: Reference) -> i64 {
+    static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
+    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(-1, |buffer| i64::from(CAPACITY.get(env, buffer)))))
+}

@@ -1,0 +1,130 @@
+//! Local, global and weak references.
+
+use std::ptr::with_exposed_provenance_mut;
+
+use vm::{Class, Env, Global, Handle, Kind, Link, Persistent, Result, Value};
+
+use super::{CType, FAILED, Interface, OK, Word, enter};
+use crate::foreign::crossing::{Excursion, call_back};
+
+/// A `jobject`: null, a [`Handle`], or the address of a boxed [`Persistent`] with a tag in its lowest bits.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Reference(pub(super) usize);
+
+const LOCAL: usize = 0;
+const GLOBAL: usize = 1;
+const WEAK: usize = 2;
+const TAG: usize = 3;
+
+impl Reference {
+    pub(super) fn local(object: Option<Handle>) -> Self {
+        // SAFETY: a handle is a non-null pointer.
+        Self(unsafe { std::mem::transmute::<Option<Handle>, usize>(object) })
+    }
+
+    fn as_local(self) -> Option<Handle> {
+        // SAFETY: undoes `local`.
+        (self.0 & TAG == LOCAL).then(|| unsafe { std::mem::transmute::<usize, Option<Handle>>(self.0) })?
+    }
+
+    fn as_root(self) -> Option<*mut Persistent> {
+        (self.0 & TAG != LOCAL).then(|| with_exposed_provenance_mut(self.0 & !TAG))
+    }
+
+    pub(super) fn get(self, env: &Env) -> Option<Handle> {
+        // SAFETY: `new_root` made the box, and C has not deleted it.
+        self.as_root().map_or_else(|| self.as_local(), |root| unsafe { &*root }.get(env))
+    }
+
+    pub(super) fn require(self, env: &mut Env) -> Result<Handle> {
+        self.get(env).ok_or_else(|| env.throw_null_pointer())
+    }
+
+    pub(super) fn class(self, env: &mut Env) -> Result<Link<Class>> {
+        self.require(env).map(Handle::as_class)
+    }
+}
+
+impl CType for Reference {
+    const KIND: Kind = Kind::Reference;
+
+    fn to_value(self, env: &Env) -> Value {
+        self.get(env).into()
+    }
+
+    fn from_bits(env: &Env, excursion: &mut Excursion, bits: u64) -> Self {
+        Self::local(heap::ObjRef::from_bits(bits as u32).map(|object| match excursion.spare_locals.pop() {
+            Some(spare) => {
+                spare.replace(object);
+                spare
+            }
+            None => env.handle(object),
+        }))
+    }
+}
+
+pub(super) extern "C" fn new_local(_: Interface, object: Reference) -> Reference {
+    enter(|env| Ok(object.get(env)))
+}
+
+pub(super) extern "C" fn delete_local(_: Interface, object: Reference) {
+    let Some(handle) = object.as_local() else { return };
+    call_back(|env, excursion| {
+        // A handle cannot be null, so a spare one holds an object that lives anyway.
+        let filler = env.scope(|env| Global::OutOfMemoryError.get(env).expect("the VM has started").get());
+        if handle.get().bits() != filler.bits() {
+            handle.replace(filler);
+            excursion.spare_locals.push(handle);
+        }
+    });
+}
+
+fn new_root(object: Reference, tag: usize, make: fn(Handle) -> Persistent) -> Word {
+    enter(|env| {
+        Ok(object.get(env).map_or(0, |object| Box::into_raw(Box::new(make(object))).expose_provenance() | tag) as Word)
+    })
+}
+
+pub(super) extern "C" fn new_global(_: Interface, object: Reference) -> Word {
+    new_root(object, GLOBAL, Persistent::new)
+}
+
+pub(super) extern "C" fn new_weak(_: Interface, object: Reference) -> Word {
+    new_root(object, WEAK, Persistent::weak)
+}
+
+pub(super) extern "C" fn delete_root(_: Interface, object: Reference) {
+    // SAFETY: `new_root` made the box, and C forgets it.
+    drop(object.as_root().map(|root| unsafe { Box::from_raw(root) }));
+}
+
+/// The specification numbers the kinds from 1, in the order of the tags.
+pub(super) extern "C" fn kind_of(_: Interface, object: Reference) -> i32 {
+    if object.0 == 0 { 0 } else { (object.0 & TAG) as i32 + 1 }
+}
+
+pub(super) extern "C" fn ensure_capacity(_: Interface, capacity: i32) -> i32 {
+    if capacity < 0 { FAILED } else { OK }
+}
+
+pub(super) extern "C" fn push_frame(jni: Interface, capacity: i32) -> i32 {
+    if capacity >= 0 {
+        call_back(|env, excursion| {
+            excursion.spare_locals.clear();
+            excursion.local_frames.push(env.thread().handles().mark());
+        });
+    }
+    ensure_capacity(jni, capacity)
+}
+
+pub(super) extern "C" fn pop_frame(_: Interface, result: Reference) -> Reference {
+    call_back(|env, excursion| {
+        let result = Handle::bits(result.get(env));
+        if let Some(mark) = excursion.local_frames.pop() {
+            excursion.spare_locals.clear();
+            env.thread().handles().release(mark);
+        }
+        Reference::local(env.nullable(result))
+    })
+}

@@ -1,0 +1,107 @@
+//! The collectors' beans: totals, the last collection, and notifications.
+
+use std::sync::Mutex;
+
+use heap::CollectorTotals;
+use vm::{Env, Global, Handle, Natives, Persistent, Result, natives, nothing, thread, vm};
+
+use super::memory::{FULL_COLLECTOR, manager_index, pool_usage};
+use super::vm_management::start_millis;
+use crate::reflect::new_array_of;
+
+pub(super) const NATIVES: Natives = natives!(
+    "sun/management/GarbageCollectorImpl",
+    [
+        ("getCollectionCount", "()J", |env: &mut Env, this| totals(manager_index(env, this)).count as i64),
+        ("getCollectionTime", "()J", |env: &mut Env, this| totals(manager_index(env, this)).time.as_millis() as i64),
+    ]
+);
+
+pub(super) const EXTENDED: Natives = natives!(
+    "com/sun/management/internal/GarbageCollectorExtImpl",
+    [("setNotificationEnabled", "(Lcom/sun/management/GarbageCollectorMXBean;Z)V", set_notifying),]
+);
+
+/// The collectors have no attributes beyond the standard ones.
+pub(super) const INFO_BUILDER: Natives = natives!(
+    "com/sun/management/internal/GcInfoBuilder",
+    [
+        (
+            "fillGcAttributeInfo",
+            "(Ljava/lang/management/GarbageCollectorMXBean;I[Ljava/lang/String;[C[Ljava/lang/String;)V",
+            nothing,
+        ),
+        (
+            "getLastGcInfo0",
+            "(Ljava/lang/management/GarbageCollectorMXBean;I[Ljava/lang/Object;[C[Ljava/lang/management/MemoryUsage;\
+         [Ljava/lang/management/MemoryUsage;)Lcom/sun/management/GcInfo;",
+            last_info,
+        ),
+        ("getNumGcExtAttributes", "(Ljava/lang/management/GarbageCollectorMXBean;)I", |_: &mut Env| 0),
+    ]
+);
+
+fn totals(collector: usize) -> CollectorTotals {
+    let heap = vm().heap.statistics();
+    if collector == FULL_COLLECTOR { heap.full_collections } else { heap.young_collections }
+}
+
+fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: Handle) -> Result<Option<Handle>> {
+    const CONSTRUCTOR: &str = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
+                               [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
+    let CollectorTotals { count: count @ 1.., last, .. } = totals(manager_index(env, collector)) else {
+        return Ok(None);
+    };
+    let component = env.boot_class("java/lang/management/MemoryUsage")?;
+    let mut usages = |pools| new_array_of(env, component, &[0, 1, 2, 3], |env, &pool| pool_usage(env, pools, pool));
+    let (before, after) = (usages(last.before)?, usages(last.after)?);
+    let [count, start, end] =
+        [count as i64, last.start.as_millis() as i64, last.end.as_millis() as i64].map(Into::into);
+    let arguments = [builder.into(), count, start, end, before.into(), after.into(), extras.into()];
+    env.construct("com/sun/management/GcInfo", CONSTRUCTOR, &arguments).map(Some)
+}
+
+/// The young and the full collector's beans, while they have listeners.
+static NOTIFYING: Mutex<[Option<Persistent>; 2]> = Mutex::new([None, None]);
+
+fn set_notifying(env: &mut Env, collector: Handle, _: Handle, on: bool) -> Result<()> {
+    static STARTED: std::sync::Once = std::sync::Once::new();
+    NOTIFYING.lock().unwrap()[manager_index(env, collector)] = on.then(|| Persistent::new(collector));
+    let (seen, mut started) = ([0, 1].map(|collector| totals(collector).count), Ok(()));
+    STARTED.call_once(|| {
+        started = thread::os_thread(vm().config.stack_size).spawn(move || notify_forever(seen)).map(drop)
+    });
+    started.map_err(|error| env.throw("java/lang/OutOfMemoryError", format!("unable to create native thread: {error}")))
+}
+
+/// If collections come faster than the listeners take them, only the latest of each collector is reported.
+fn notify_forever(mut seen: [u64; 2]) {
+    let mut env = thread::attach(vm().config.stack_size, true);
+    if crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
+        return thread::detach(env);
+    }
+    loop {
+        env.blocking(|| vm().heap.wait_for_more_collections(seen.iter().sum()));
+        for (collector, seen) in seen.iter_mut().enumerate() {
+            let totals = totals(collector);
+            if std::mem::replace(seen, totals.count) != totals.count {
+                // As on HotSpot, a listener that throws only loses its notification.
+                env.scope(|env| notify(env, collector, totals).unwrap_or_else(|throw| _ = env.catch(throw)));
+            }
+        }
+    }
+}
+
+fn notify(env: &mut Env, collector: usize, totals: CollectorTotals) -> Result<()> {
+    const CREATE: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
+    let Some(bean) = NOTIFYING.lock().unwrap()[collector].as_ref().and_then(|bean| bean.get(env)) else {
+        return Ok(());
+    };
+    let time = start_millis() + totals.last.end.as_millis() as i64;
+    let name = env.call_method(bean, "getName", "()Ljava/lang/String;", &[])?;
+    let action = env.new_string(if collector == FULL_COLLECTOR { "end of major GC" } else { "end of minor GC" })?;
+    let cause = env.new_string(if totals.last.explicit { "System.gc()" } else { "Allocation Failure" })?;
+    let info = env.call_method(bean, "getLastGcInfo", "()Lcom/sun/management/GcInfo;", &[])?;
+    env.call_method(bean, "createGCNotification", CREATE, &[time.into(), name, action.into(), cause.into(), info])
+        .map(drop)
+}

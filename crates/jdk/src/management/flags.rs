@@ -1,0 +1,47 @@
+//! `com.sun.management.internal.Flag`. Libraries ask for HotSpot's flags to estimate the sizes of objects, so goblet
+//! answers those that are true of it. None can be changed.
+
+use vm::{Env, Handle, Kind, Natives, Result, Value, natives, nothing, vm};
+
+const CLASS: &str = "com/sun/management/internal/Flag";
+
+pub(super) const NATIVES: Natives = natives!(
+    CLASS,
+    [
+        ("getFlags", "([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I", get_flags),
+        ("getInternalFlagCount", "()I", |_: &mut Env| flags().len() as i32),
+        ("initialize", "()V", nothing),
+    ]
+);
+
+fn flags() -> [(&'static str, Kind, Value); 6] {
+    [
+        ("MaxHeapSize", Kind::Long, Value::Long(vm().heap.statistics().max as i64)),
+        ("ObjectAlignmentInBytes", Kind::Long, Value::Long(abi::object::ALIGNMENT.into())),
+        ("ThreadStackSize", Kind::Long, Value::Long(vm().config.stack_size as i64 >> 10)),
+        ("UseCompactObjectHeaders", Kind::Boolean, true.into()),
+        ("UseCompressedClassPointers", Kind::Boolean, true.into()),
+        ("UseCompressedOops", Kind::Boolean, true.into()),
+    ]
+}
+
+/// Without `names`, all flags. Returns how many it found.
+fn get_flags(env: &mut Env, names: Option<Handle>, result: Handle) -> Result<i32> {
+    const CONSTRUCTOR: &str = "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
+    let origins = env.initialized_class("com/sun/management/VMOption$Origin")?;
+    let texts =
+        |names: Handle| (0..names.length()).filter_map(|index| Some(env.string(env.element(names, index)?))).collect();
+    let names: Option<Vec<String>> = names.map(texts);
+    let mut found = 0;
+    for (name, kind, value) in flags() {
+        if names.as_ref().is_none_or(|names| names.iter().any(|wanted| wanted == name)) {
+            let (name, value, origin) =
+                (env.new_string(name)?, env.boxed(kind, value)?, env.static_field(origins, "OTHER"));
+            let flag =
+                env.construct(CLASS, CONSTRUCTOR, &[name.into(), value.into(), false.into(), false.into(), origin])?;
+            env.set_element(result, found, flag);
+            found += 1;
+        }
+    }
+    Ok(found as i32)
+}

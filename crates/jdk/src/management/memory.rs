@@ -1,0 +1,149 @@
+//! `sun.management.MemoryImpl` and its pools and managers. A bean's name says which one it is.
+//!
+//! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
+
+use heap::Usage;
+use vm::meta::Arena;
+use vm::{Env, Handle, JavaField, Natives, Result, natives, vm};
+
+use crate::reflect::new_array_of;
+
+const CLASS: &str = "sun/management/MemoryImpl";
+const POOL_CLASS: &str = "sun/management/MemoryPoolImpl";
+const MANAGER_CLASS: &str = "sun/management/MemoryManagerImpl";
+const POOLS: &str = "()[Ljava/lang/management/MemoryPoolMXBean;";
+const MANAGERS: &str = "()[Ljava/lang/management/MemoryManagerMXBean;";
+
+pub(super) const NATIVES: Natives = natives!(
+    CLASS,
+    [
+        ("getMemoryManagers0", MANAGERS, new_managers),
+        ("getMemoryPools0", POOLS, new_pools),
+        ("getMemoryUsage0", "(Z)Ljava/lang/management/MemoryUsage;", total_usage),
+    ]
+);
+
+pub(super) const POOL: Natives = natives!(
+    POOL_CLASS,
+    [
+        ("getCollectionUsage0", "()Ljava/lang/management/MemoryUsage;", collection_usage),
+        ("getMemoryManagers0", MANAGERS, managers_of),
+        ("getPeakUsage0", "()Ljava/lang/management/MemoryUsage;", peak_usage),
+        ("getUsage0", "()Ljava/lang/management/MemoryUsage;", usage),
+        ("resetPeakUsage0", "()V", reset_peak),
+    ]
+);
+
+pub(super) const MANAGER: Natives = natives!(MANAGER_CLASS, [("getMemoryPools0", POOLS, pools_of)]);
+
+/// The heap's pools in its own order, then the metadata.
+const POOL_NAMES: [&str; 4] = ["Eden Space", "Survivor Space", "Tenured Gen", "Metaspace"];
+const OLD: usize = 2;
+const METADATA: usize = 3;
+
+/// The young and the full collector, then what manages the metadata; each with its pools.
+const MANAGER_POOLS: [(&str, &[usize]); 3] =
+    [("Copy", &[0, 1]), ("MarkSweepCompact", &[0, 1, OLD]), ("Metaspace Manager", &[METADATA])];
+pub(super) const FULL_COLLECTOR: usize = 1;
+
+const UNDEFINED: i64 = -1;
+
+fn pool_index(env: &Env, pool: Handle) -> usize {
+    static NAME: JavaField<Option<Handle>> = JavaField::new(POOL_CLASS, "name");
+    let name = NAME.get(env, pool).map(|name| env.string(name)).unwrap_or_default();
+    POOL_NAMES.iter().position(|&known| known == name).expect("`new_pools` made it")
+}
+
+pub(super) fn manager_index(env: &Env, manager: Handle) -> usize {
+    static NAME: JavaField<Option<Handle>> = JavaField::new(MANAGER_CLASS, "name");
+    let name = NAME.get(env, manager).map(|name| env.string(name)).unwrap_or_default();
+    MANAGER_POOLS.iter().position(|&(known, _)| known == name).expect("`new_managers` made it")
+}
+
+fn new_pools(env: &mut Env) -> Result<Handle> {
+    let component = env.boot_class("java/lang/management/MemoryPoolMXBean")?;
+    new_array_of(env, component, &POOL_NAMES, |env, &name| {
+        // Undefined thresholds tell Java that the pool has none.
+        let arguments =
+            [env.new_string(name)?.into(), (name != POOL_NAMES[METADATA]).into(), UNDEFINED.into(), UNDEFINED.into()];
+        env.construct(POOL_CLASS, "(Ljava/lang/String;ZJJ)V", &arguments)
+    })
+}
+
+fn new_managers(env: &mut Env) -> Result<Handle> {
+    const EXTENDED: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
+    // `jdk.management` may not be among the program's modules.
+    let is_extended = vm::link::find_boot_class(env, vm::Symbol::new(EXTENDED))?.is_some();
+    let collector = if is_extended { EXTENDED } else { "sun/management/GarbageCollectorImpl" };
+    let component = env.boot_class("java/lang/management/MemoryManagerMXBean")?;
+    new_array_of(env, component, &MANAGER_POOLS, |env, &(name, pools)| {
+        let name = env.new_string(name)?;
+        env.construct(
+            if pools == [METADATA] { MANAGER_CLASS } else { collector },
+            "(Ljava/lang/String;)V",
+            &[name.into()],
+        )
+    })
+}
+
+/// Picks from the beans that Java keeps.
+fn select(env: &mut Env, getter: &str, descriptor: &str, indices: &[usize]) -> Result<Handle> {
+    let all = env.call_static(CLASS, getter, descriptor, &[])?.object().expect("the natives return arrays");
+    let beans: Vec<_> = indices.iter().map(|&index| env.element(all, index)).collect();
+    env.new_object_array(all.class().component.expect("an array"), &beans)
+}
+
+fn pools_of(env: &mut Env, manager: Handle) -> Result<Handle> {
+    select(env, "getMemoryPools", POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
+}
+
+fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
+    let pool = pool_index(env, pool);
+    let managers: Vec<_> = (0..MANAGER_POOLS.len()).filter(|&index| MANAGER_POOLS[index].1.contains(&pool)).collect();
+    select(env, "getMemoryManagers", MANAGERS, &managers)
+}
+
+/// Adds the metadata to figures for the heap's pools. It never shrinks, so its peak is its present size.
+pub(super) fn with_metadata([eden, survivor, old]: heap::Pools) -> [Usage; 4] {
+    [eden, survivor, old, Usage { used: Arena::total_bytes(), committed: Arena::total_bytes() }]
+}
+
+fn new_usage(env: &mut Env, usage: Usage, max: Option<u64>) -> Result<Handle> {
+    let max = max.map_or(UNDEFINED, |max| max.max(usage.committed) as i64);
+    let figures = [UNDEFINED, usage.used as i64, usage.committed as i64, max];
+    env.construct("java/lang/management/MemoryUsage", "(JJJJ)V", &figures.map(Into::into))
+}
+
+/// The young pools have no limit of their own: the old one can grow to the whole heap.
+pub(super) fn pool_usage(env: &mut Env, pools: heap::Pools, pool: usize) -> Result<Handle> {
+    new_usage(env, with_metadata(pools)[pool], (pool == OLD).then(|| vm().heap.statistics().max))
+}
+
+fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
+    let heap = vm().heap.statistics();
+    if of_heap {
+        new_usage(env, Usage { used: heap.used, committed: heap.committed }, Some(heap.max))
+    } else {
+        pool_usage(env, heap.pools, METADATA)
+    }
+}
+
+fn usage(env: &mut Env, pool: Handle) -> Result<Handle> {
+    pool_usage(env, vm().heap.statistics().pools, pool_index(env, pool))
+}
+
+fn peak_usage(env: &mut Env, pool: Handle) -> Result<Handle> {
+    pool_usage(env, vm().heap.statistics().peaks, pool_index(env, pool))
+}
+
+fn reset_peak(env: &mut Env, pool: Handle) {
+    Some(pool_index(env, pool)).filter(|&pool| pool != METADATA).inspect(|&pool| vm().heap.reset_peak(pool));
+}
+
+/// As the latest collection that covered the pool left it.
+fn collection_usage(env: &mut Env, pool: Handle) -> Result<Option<Handle>> {
+    let (pool, heap) = (pool_index(env, pool), vm().heap.statistics());
+    let (young, full) = (heap.young_collections.last, heap.full_collections.last);
+    let latest = if pool != OLD && young.end > full.end { young } else { full };
+    (pool != METADATA).then(|| pool_usage(env, latest.after, pool)).transpose()
+}

@@ -1,0 +1,25 @@
+//! The natives of `java.management` and `jdk.management`.
+//!
+//! The beans report what goblet measures. For the rest they say "unsupported" where the API has a way to, and have no
+//! native where it has none.
+
+mod collectors;
+mod flags;
+mod memory;
+mod operating_system;
+mod threads;
+mod vm_management;
+
+pub(crate) const NATIVES: &[vm::Natives] = &[
+    collectors::EXTENDED,
+    collectors::INFO_BUILDER,
+    collectors::NATIVES,
+    flags::NATIVES,
+    memory::MANAGER,
+    memory::NATIVES,
+    memory::POOL,
+    operating_system::CGROUP_METRICS,
+    operating_system::NATIVES,
+    threads::NATIVES,
+    vm_management::NATIVES,
+];

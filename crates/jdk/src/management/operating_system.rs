@@ -1,0 +1,92 @@
+//! `com.sun.management.internal.OperatingSystemImpl`, and `CgroupMetrics`, which it asks first.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use vm::{Env, Natives, natives, nothing};
+
+use crate::clock;
+use crate::sys::procfs::{self, Process};
+use crate::sys::{call, fd};
+
+pub(super) const NATIVES: Natives = natives!(
+    "com/sun/management/internal/OperatingSystemImpl",
+    [
+        ("getCommittedVirtualMemorySize0", "()J", |_: &mut Env| figure(own_process().map(|own| own.virtual_size))),
+        ("getCpuLoad0", "()D", |_: &mut Env| load(Subject::Machine)),
+        ("getFreeMemorySize0", "()J", |_: &mut Env| memory(|sizes| sizes.freeram)),
+        ("getFreeSwapSpaceSize0", "()J", |_: &mut Env| memory(|sizes| sizes.freeswap)),
+        ("getHostConfiguredCpuCount0", "()I", |_: &mut Env| processors(libc::_SC_NPROCESSORS_CONF)),
+        ("getHostOnlineCpuCount0", "()I", |_: &mut Env| processors(libc::_SC_NPROCESSORS_ONLN)),
+        ("getMaxFileDescriptorCount0", "()J", |_: &mut Env| figure(fd::raise_limit().ok())),
+        ("getOpenFileDescriptorCount0", "()J", |_: &mut Env| figure(procfs::open_descriptors())),
+        ("getProcessCpuLoad0", "()D", |_: &mut Env| load(Subject::Process)),
+        ("getProcessCpuTime0", "()J", |_: &mut Env| clock::read(libc::CLOCK_PROCESS_CPUTIME_ID) as i64),
+        ("getSingleCpuLoad0", "(I)D", |_: &mut Env, _: vm::Handle, number| load(Subject::Processor(number))),
+        ("getTotalMemorySize0", "()J", total_memory),
+        ("getTotalSwapSpaceSize0", "()J", total_swap),
+        ("initialize0", "()V", nothing),
+    ]
+);
+
+pub(super) const CGROUP_METRICS: Natives = natives!(
+    "jdk/internal/platform/CgroupMetrics",
+    [
+        ("getTotalMemorySize0", "()J", total_memory),
+        ("getTotalSwapSize0", "()J", total_swap),
+        ("isContainerized0", "()Z", is_limited),
+        ("isUseContainerSupport", "()Z", |_: &mut Env| true),
+    ]
+);
+
+/// The beans say -1 where the system does not tell.
+fn figure(value: Option<u64>) -> i64 {
+    value.map_or(-1, |value| value as i64)
+}
+
+fn own_process() -> Option<Process> {
+    Process::find(std::process::id().into())
+}
+
+fn processors(which: i32) -> i32 {
+    call::sysconf(which).map_or(-1, |count| count as i32)
+}
+
+fn memory(units: fn(&libc::sysinfo) -> u64) -> i64 {
+    figure(call::output(call::sysinfo).ok().map(|sizes| units(&sizes) * u64::from(sizes.mem_unit)))
+}
+
+fn total_memory(_: &mut Env) -> i64 {
+    memory(|sizes| sizes.totalram)
+}
+
+fn total_swap(_: &mut Env) -> i64 {
+    memory(|sizes| sizes.totalswap)
+}
+
+fn is_limited(env: &mut Env) -> bool {
+    (heap::physical_memory() as i64) < total_memory(env) || heap::available_processors() < heap::affinity()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Subject {
+    Machine,
+    Processor(i32),
+    Process,
+}
+
+/// The share of all processor time that the subject used since the last question about it, or else since boot.
+fn load(subject: Subject) -> f64 {
+    static PREVIOUS: Mutex<BTreeMap<Subject, (f64, f64)>> = Mutex::new(BTreeMap::new());
+    let label = if let Subject::Processor(number) = subject { format!("cpu{number} ") } else { "cpu ".to_owned() };
+    let [user, nice, system, idle, waiting, hard, soft, stolen, ..] = procfs::numbers("/proc/stat", &label)[..] else {
+        return -1.0;
+    };
+    let busy = user + nice + system + hard + soft;
+    let total = procfs::ticks(busy + idle + waiting + stolen).as_secs_f64();
+    let used =
+        if subject == Subject::Process { own_process().map(|own| own.cpu_time) } else { Some(procfs::ticks(busy)) };
+    let Some(used) = used.map(|used| used.as_secs_f64()) else { return -1.0 };
+    let (used_before, total_before) = PREVIOUS.lock().unwrap().insert(subject, (used, total)).unwrap_or_default();
+    if total > total_before { ((used - used_before) / (total - total_before)).clamp(0.0, 1.0) } else { 0.0 }
+}

@@ -1,0 +1,53 @@
+//! `sun.management.VMManagementImpl`.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use vm::thread::{self, all_threads};
+use vm::{Env, Handle, Natives, Result, natives, vm, world};
+
+use crate::clock;
+
+const CLASS: &str = "sun/management/VMManagementImpl";
+
+pub(super) const NATIVES: Natives = natives!(
+    CLASS,
+    [
+        ("getAvailableProcessors", "()I", |_: &mut Env| heap::available_processors() as i32),
+        ("getDaemonThreadCount", "()I", |_: &mut Env| all_threads().iter().filter(|thread| thread.daemon).count()
+            as i32),
+        ("getLiveThreadCount", "()I", |_: &mut Env| all_threads().len() as i32),
+        ("getPeakThreadCount", "()I", |_: &mut Env| thread::counts().peak as i32),
+        ("getProcessId", "()I", |_: &mut Env| std::process::id() as i32),
+        ("getStartupTime", "()J", |_: &mut Env| start_millis()),
+        ("getTotalClassCount", "()J", |_: &mut Env| i64::from(world().loaded_classes.load(Relaxed))),
+        ("getTotalThreadCount", "()J", |_: &mut Env| thread::counts().started as i64),
+        ("getUnloadedClassCount", "()J", |_: &mut Env| i64::from(world().unloaded_classes.load(Relaxed))),
+        ("getUptime0", "()J", |_: &mut Env| vm().heap.age().as_millis() as i64),
+        ("getVerboseClass", "()Z", |_: &mut Env| vm().config.log_class_loading),
+        ("getVerboseGC", "()Z", |_: &mut Env| vm().config.heap.log),
+        // That of the interface between the library and the VM, in JDK 25.
+        ("getVersion0", "()Ljava/lang/String;", |_: &mut Env| "4.0".to_owned()),
+        ("getVmArguments0", "()[Ljava/lang/String;", arguments),
+        ("initOptionalSupportFields", "()V", declare_support),
+        ("isThreadAllocatedMemoryEnabled", "()Z", |_: &mut Env| false),
+        ("isThreadContentionMonitoringEnabled", "()Z", |_: &mut Env| false),
+        ("isThreadCpuTimeEnabled", "()Z", |_: &mut Env| true),
+    ]
+);
+
+/// When the VM started, since 1970.
+pub(super) fn start_millis() -> i64 {
+    (clock::wall_nanos() / 1_000_000) as i64 - vm().heap.age().as_millis() as i64
+}
+
+fn arguments(env: &mut Env) -> Result<Option<Handle>> {
+    Ok(env.call_static("jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;", &[])?.object())
+}
+
+fn declare_support(env: &mut Env) -> Result<()> {
+    let class = env.boot_class(CLASS)?;
+    for feature in ["currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage"] {
+        env.set_static_field(class, &format!("{feature}Support"), true);
+    }
+    Ok(())
+}
