@@ -16,7 +16,7 @@ fn a_library_can_use_every_part_of_jni() {
         cc.arg("-I").arg(project.jdk.home().join(headers));
     }
     succeed(cc.arg(sources.join("natives.c")));
-    succeed(project.tool("jar").args(["-cf", "app.jar", "-e", "Natives", "-C", "classes", "."]));
+    succeed(project.tool("jar").args(["-c", "-f", "app.jar", "-e", "Natives", "-C", "classes", "."]));
 
     let expected = succeed(&mut project.java());
     assert_eq!(succeed(&mut project.goblet(&["run", "-Xint", "-jar", "app.jar"])), expected);

@@ -41,6 +41,15 @@ pub(super) const INFO_BUILDER: Natives = natives!(
     ]
 );
 
+/// RMI collects when the heap has gone too long without a full collection.
+pub(super) const RMI: Natives =
+    natives!("sun/rmi/transport/GC", [("maxObjectInspectionAge", "()J", millis_since_full)]);
+
+fn millis_since_full(_: &mut Env) -> i64 {
+    let end = totals(FULL_COLLECTOR).last.end;
+    (vm().heap.age() - end).as_millis() as i64
+}
+
 fn totals(collector: usize) -> CollectorTotals {
     let heap = vm().heap.statistics();
     if collector == FULL_COLLECTOR { heap.full_collections } else { heap.young_collections }

@@ -14,6 +14,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     collectors::EXTENDED,
     collectors::INFO_BUILDER,
     collectors::NATIVES,
+    collectors::RMI,
     flags::NATIVES,
     memory::MANAGER,
     memory::NATIVES,

@@ -48,6 +48,11 @@ impl Fd {
         embedded::opened(self).is_some()
     }
 
+    /// Passes the descriptor on to a call that changes the file's attributes, unless that is embedded.
+    pub(crate) fn changeable(self) -> SysResult<Self> {
+        if self.is_embedded() { Err(Errno(libc::EROFS)) } else { Ok(self) }
+    }
+
     /// Reads at `offset`, or else at the position, which then advances.
     pub(crate) fn read(self, buffer: &mut [u8], offset: Option<i64>) -> SysResult<usize> {
         match embedded::opened(self) {
@@ -161,7 +166,7 @@ impl Fd {
     pub(crate) fn duplicate(self) -> SysResult<Fd> {
         match embedded::opened(self) {
             Some(file) => Ok(embedded::register(file)),
-            None => call::fcntl(self, Control::DuplicateAbove, 3).map(Fd),
+            None => with_raised_limit(|| call::fcntl(self, Control::DuplicateAbove, 3)).map(Fd),
         }
     }
 

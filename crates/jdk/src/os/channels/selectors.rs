@@ -6,12 +6,13 @@ use libc::epoll_event as Event;
 use vm::{Env, Natives, Result, natives};
 
 use crate::os::errors::{channel_call, io_call, throw_io};
+use crate::sys::fd::with_raised_limit;
 use crate::sys::{Fd, Pointer, call};
 
 pub(in crate::os) const EPOLL: Natives = natives!(
     "sun/nio/ch/EPoll",
     [
-        ("create", "()I", |env: &mut Env| io_call(env, || call::epoll_create1(libc::EPOLL_CLOEXEC))),
+        ("create", "()I", new_epoll),
         ("ctl", "(IIII)I", control),
         ("dataOffset", "()I", |_: &mut Env| offset_of!(Event, u64) as i32),
         ("eventSize", "()I", |_: &mut Env| size_of::<Event>() as i32),
@@ -20,15 +21,18 @@ pub(in crate::os) const EPOLL: Natives = natives!(
     ]
 );
 
-pub(in crate::os) const EVENT_FD: Natives = natives!(
-    "sun/nio/ch/EventFD",
-    [
-        ("eventfd0", "()I", |env: &mut Env| io_call(env, || call::eventfd(0, libc::EFD_CLOEXEC))),
-        ("set0", "(I)I", raise_event),
-    ]
-);
+pub(in crate::os) const EVENT_FD: Natives =
+    natives!("sun/nio/ch/EventFD", [("eventfd0", "()I", new_event), ("set0", "(I)I", raise_event),]);
 
 pub(in crate::os) const POLL: Natives = natives!("sun/nio/ch/PollSelectorImpl", [("poll", "(JII)I", poll)]);
+
+fn new_epoll(env: &mut Env) -> Result<i32> {
+    io_call(env, || with_raised_limit(|| call::epoll_create1(libc::EPOLL_CLOEXEC)))
+}
+
+fn new_event(env: &mut Env) -> Result<i32> {
+    io_call(env, || with_raised_limit(|| call::eventfd(0, libc::EFD_CLOEXEC)))
+}
 
 /// Returns the `errno`, or 0.
 fn control(_: &mut Env, epoll: Fd, operation: i32, fd: Fd, events: i32) -> i32 {

@@ -41,7 +41,7 @@ fn chmod(env: &mut Env, directory: Fd, path: Pointer, mode: i32, flags: i32) -> 
 }
 
 fn fchmod(env: &mut Env, fd: Fd, mode: i32) -> Result<()> {
-    unix_call(env, || call::fchmod(fd, mode as u32).map(drop))
+    unix_call(env, || call::fchmod(fd.changeable()?, mode as u32).map(drop))
 }
 
 fn chown(env: &mut Env, path: Pointer, user: i32, group: i32, flags: i32) -> Result<()> {
@@ -49,7 +49,7 @@ fn chown(env: &mut Env, path: Pointer, user: i32, group: i32, flags: i32) -> Res
 }
 
 fn fchown(env: &mut Env, fd: Fd, user: i32, group: i32) -> Result<()> {
-    unix_call(env, || call::fchown(fd, user as u32, group as u32).map(drop))
+    unix_call(env, || call::fchown(fd.changeable()?, user as u32, group as u32).map(drop))
 }
 
 fn get_extended(env: &mut Env, fd: Fd, name: Pointer, value: Pointer, size: i32) -> Result<i32> {
@@ -61,11 +61,11 @@ fn list_extended(env: &mut Env, fd: Fd, names: Pointer, size: i32) -> Result<i32
 }
 
 fn remove_extended(env: &mut Env, fd: Fd, name: Pointer) -> Result<()> {
-    unix_call(env, || call::fremovexattr(fd, name.c_str()).map(drop))
+    unix_call(env, || call::fremovexattr(fd.changeable()?, name.c_str()).map(drop))
 }
 
 fn set_extended(env: &mut Env, fd: Fd, name: Pointer, value: Pointer, size: i32) -> Result<()> {
-    unix_call(env, || call::fsetxattr(fd, name.c_str(), value, size as usize, 0).map(drop))
+    unix_call(env, || call::fsetxattr(fd.changeable()?, name.c_str(), value, size as usize, 0).map(drop))
 }
 
 fn timespec(nanos: i64) -> libc::timespec {
@@ -73,7 +73,7 @@ fn timespec(nanos: i64) -> libc::timespec {
 }
 
 fn futimens(env: &mut Env, fd: Fd, accessed: i64, modified: i64) -> Result<()> {
-    unix_call(env, || call::futimens(fd, &[accessed, modified].map(timespec)).map(drop))
+    unix_call(env, || call::futimens(fd.changeable()?, &[accessed, modified].map(timespec)).map(drop))
 }
 
 fn utimensat(env: &mut Env, directory: Fd, path: Pointer, accessed: i64, modified: i64, flags: i32) -> Result<()> {
