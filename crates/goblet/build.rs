@@ -6,6 +6,9 @@ fn main() {
     if target("OS") == "linux" && target("ENV") == "gnu" && !is_static {
         // The standard library's unwinder would otherwise come from `libgcc_s.so`.
         println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
+        // Relocating the tables of natives would copy a hundred pages at every start. The range, which holds the heap
+        // and all generated code, still gets a random address.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     println!("cargo::rerun-if-changed=build.rs");
 }

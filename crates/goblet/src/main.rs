@@ -1,14 +1,15 @@
 //! Builds Java programs into native executables, and runs them.
+#![cfg_attr(not(test), no_main)]
 
 mod argfile;
 mod build;
 mod java_line;
+mod process;
 mod progress;
 mod run;
 mod source;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
@@ -29,7 +30,7 @@ enum Command {
     Run,
 }
 
-fn main() -> ExitCode {
+fn main_status() -> i32 {
     // Nothing can unwind through Java frames, and a thread that dies would keep the others waiting.
     if cfg!(panic = "unwind") {
         let report = std::panic::take_hook();
@@ -40,9 +41,9 @@ fn main() -> ExitCode {
     }
     // In a built executable, this runs the program and does not return.
     image::start();
-    let Err(error) = dispatch(std::env::args_os().collect()) else { return ExitCode::SUCCESS };
+    let Err(error) = dispatch(std::env::args_os().collect()) else { return 0 };
     eprintln!("{error}");
-    ExitCode::FAILURE
+    1
 }
 
 /// `java`'s options have a syntax of their own, so they are taken out before the rest is parsed.

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use classpath::{Jar, Jdk};
-use image::{Error, Program, Result};
+use image::{Error, Feature, JdkImage, Prepare, Program, Result};
 use jdk::Entry;
 
 use crate::java_line::{JavaLine, SEE_HELP, Words, text};
@@ -25,6 +25,7 @@ The options are those of `java`, also from @argfiles, JAVA_TOOL_OPTIONS, JDK_JAV
   -ea, -da                 Turn assertions on or off
       --add-opens, --add-exports, --add-modules, --enable-native-access, --enable-preview
   -Xint, -Xcomp            Only interpret, or compile every method at its first call
+  -Xshare:off              Boot the JDK instead of starting from its cached image
   -Xlog:exceptions, -Xlog:gc, -Xlog:class+load
 
 Examples:
@@ -67,6 +68,16 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     };
     let JavaLine { mut options, compiler, .. } = java;
     options.java_home = text(jdk.home().into())?;
-    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &words.into_rest(), |_| jit::start(compiler));
+    let arguments = words.into_rest();
+    // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
+    let features = || vec![Box::new(Prepare::new(jit::Settings::default())) as Box<dyn Feature>];
+    if compiler.mode == jit::Mode::Mixed
+        && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
+        && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
+    {
+        let Err(error) = image.run(&jdk, options, &entry, &arguments, |env| jit::start(env, compiler));
+        return Err(error);
+    }
+    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, |env| jit::start(env, compiler));
     Err(Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory"))
 }

@@ -81,10 +81,22 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         let main = Some(crate::entry::load_main(&mut env, &settings.entry, options)?);
         let (cache, module_path, modules) = (&cache, &module_path.sources[..], &embedded.modules[..]);
         let (startup_methods, code) = (Vec::new(), Vec::new());
-        let mut build =
-            Build { env, jdk, progress, cache, class_path, module_path, modules, main, startup_methods, code };
+        let mut build = Build {
+            env,
+            jdk,
+            progress,
+            cache,
+            class_path,
+            module_path,
+            modules,
+            main,
+            startup_methods,
+            likely_methods: Vec::new(),
+            searched: Vec::new(),
+            code,
+        };
         run_features(&mut build, &mut features)?;
-        let roots = write::Roots { main, startup: &build.startup_methods };
+        let roots = write::Roots { main, startup: &build.startup_methods, searched: &build.searched };
         Ok::<_, Error>((write::snapshot(&build.env, &roots, &build.code, options.symbols)?, build.code.len()))
     })?;
 

@@ -63,6 +63,10 @@ pub struct Build<'a> {
     /// What nearly every run executes besides the program: starting up, printing a line and shutting down. They should
     /// be compiled, and come first in `code`.
     pub startup_methods: Vec<Link<Method>>,
+    /// Other methods that are likely to run, though no analysis could tell.
+    pub likely_methods: Vec<Link<Method>>,
+    /// The metadata that the runtime reads when it looks up classes and members by name at start.
+    pub(crate) searched: Vec<vm::meta::Block>,
     /// In the order of the image. No Java may run once this holds a record, since records name objects that can move.
     pub code: Vec<Compiled>,
 }

@@ -6,6 +6,7 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
+use std::sync::atomic::Ordering::Relaxed;
 
 use classpath::{ClassPath, Jdk};
 use jdk::{Entry, Options};
@@ -14,7 +15,7 @@ use vm::{Env, Link, Method};
 use crate::build::{boot_failure, for_building, run_features};
 use crate::format::Image;
 use crate::map::Mapped;
-use crate::process_state::{ProcessState, methods_run_by};
+use crate::process_state::{ProcessState, boot_methods, methods_run_by};
 use crate::start::{no_memory, resume};
 use crate::{Build, Cache, Feature, Result, cache, write};
 
@@ -137,16 +138,24 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
             modules,
             main: None,
             startup_methods,
+            likely_methods: Vec::new(),
+            searched: Vec::new(),
             code,
         };
         run_features(&mut build, &mut features)?;
-        write::snapshot(&build.env, &write::Roots { main: None, startup: &build.startup_methods }, &build.code, false)
+        write::snapshot(
+            &build.env,
+            &write::Roots { main: None, startup: &build.startup_methods, searched: &build.searched },
+            &build.code,
+            false,
+        )
     })?;
     cache.store(name, |out| Image::new(&written.snapshot, &[], &[]).write_to(out));
     Ok(())
 }
 
-/// Adds the launcher and the system class loader to what every run executes.
+/// Stands in for the program: the launcher runs every time, and so very likely do the linking of call sites and some of
+/// [`COMMON_CLASSES`].
 struct Launcher;
 
 impl Feature for Launcher {
@@ -157,6 +166,31 @@ impl Feature for Launcher {
         let mut methods: Vec<Link<Method>> = methods.map_err(|throw| build.failure("rehearse a launch", throw))?;
         methods.retain(|method| !build.startup_methods.contains(method));
         build.startup_methods.append(&mut methods);
-        Ok(())
+        add_likely_methods(build).map_err(|throw| build.failure("prepare the common classes", throw))
     }
+}
+
+const COMMON_CLASSES: &[(&str, &str)] = &[
+    ("java/io", "BufferedInputStream BufferedReader BufferedWriter InputStreamReader PrintStream PrintWriter"),
+    (
+        "java/lang",
+        "AbstractStringBuilder Boolean Character Double Enum Integer Long Math String StringBuilder StringLatin1",
+    ),
+    ("java/util", "ArrayDeque ArrayList Arrays Formatter HashMap HashSet LinkedHashMap Objects Optional TreeMap"),
+    ("java/util/concurrent", "ConcurrentHashMap"),
+    ("java/util/regex", "Matcher Pattern"),
+    ("java/util/stream", "AbstractPipeline Collectors ReferencePipeline"),
+];
+
+fn add_likely_methods(build: &mut Build) -> vm::Result<()> {
+    jdk::resume::rehearse_linking(&mut build.env)?;
+    build.likely_methods.extend(boot_methods().into_iter().filter(|method| method.counter.load(Relaxed) != 0));
+    for (package, names) in COMMON_CLASSES {
+        for name in names.split(' ') {
+            let class = build.env.boot_class(&format!("{package}/{name}"))?;
+            build.likely_methods.extend(class.methods.iter().filter(|method| !method.is_private()));
+        }
+    }
+    build.likely_methods.retain(|method| method.has_bytecode() && method.name != "<clinit>");
+    Ok(())
 }

@@ -38,6 +38,7 @@ impl Prepare {
 impl Feature for Prepare {
     fn before_analysis(&mut self, build: &mut Build) -> Result<()> {
         build.startup_methods.iter().for_each(|&method| self.analysis.add_executed(method));
+        build.likely_methods.iter().for_each(|&method| self.analysis.add_root(method));
         let Some(main) = build.main else { return Ok(()) };
         let entry = [
             Some(main.method),

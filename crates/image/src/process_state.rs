@@ -10,7 +10,7 @@ use crate::{Build, Feature, Result};
 pub(crate) struct ProcessState;
 
 /// The methods of the boot loader's classes, in the order of their loading.
-fn boot_methods() -> Vec<Link<Method>> {
+pub(crate) fn boot_methods() -> Vec<Link<Method>> {
     let mut methods: Vec<_> = world().boot_loader().classes.iter().flat_map(|class| class.methods).copied().collect();
     methods.sort_unstable_by_key(|method| method.offset());
     methods
@@ -37,6 +37,12 @@ impl Feature for ProcessState {
     }
 
     fn before_compilation(&mut self, build: &mut Build) -> Result<()> {
+        let (outcome, searched) = vm::meta::trace_searches(|| {
+            build.main.inspect(|main| _ = main.class.initializer());
+            jdk::resume::rehearse(&mut build.env)
+        });
+        outcome.map_err(|throw| build.failure("rehearse the executable's start", throw))?;
+        build.searched = searched;
         jdk::resume::suspend(&mut build.env).map_err(|throw| build.failure("suspend the JDK", throw))
     }
 }

@@ -37,7 +37,7 @@ fn run(image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
         let mut env = resume(jdk::configure(options, classes), layout)?;
-        jit::start(compiler);
+        jit::start(&env, compiler);
         jdk::run_main(&mut env, main, arguments)
     })
 }

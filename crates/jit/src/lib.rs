@@ -31,14 +31,14 @@ pub use view::{Call, Oracle, View, select};
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// Turns compilation on in a VM that was just created or resumed.
-pub fn start(settings: Settings) {
+pub fn start(env: &vm::Env, settings: Settings) {
     let settings = SETTINGS.get_or_init(|| settings);
     if settings.perf_map {
         drop(code_cache::code_cache());
     }
     match settings.mode {
         Mode::Interpreted => {}
-        Mode::Mixed => tiers::start(),
+        Mode::Mixed => tiers::start(env),
         Mode::Compiled => eager::start(),
     }
 }

@@ -39,6 +39,7 @@ pub(crate) struct Roots<'a> {
     pub(crate) main: Option<jdk::Main>,
     /// The other methods that every run calls.
     pub(crate) startup: &'a [Link<Method>],
+    pub(crate) searched: &'a [Block],
 }
 
 /// Copies the VM. `compiled` is in the order of the image.
@@ -50,7 +51,7 @@ pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols:
     let graph = Graph::reachable_from(std::iter::once(Node::Block(world)).chain(named));
     forbidden::check(env, &graph)?;
     let first: Vec<_> = roots.startup.iter().copied().chain(roots.main.map(|main| main.method)).collect();
-    let layout = Layout::new(&graph, &startup::working_set(env, &first, compiled))?;
+    let layout = Layout::new(&graph, &startup::working_set(env, &first, roots.searched, compiled))?;
 
     let mut metadata = copy_metadata(&graph, &layout);
     for (method, entry) in code.entries() {

@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use classfile::bytecode::{Instruction, instructions};
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::meta::{Block, Links, Visitor, World};
-use vm::{Class, Env, Global, Known, Link, Method};
+use vm::meta::{Block, Links, Use, Visitor, World};
+use vm::{Class, Env, Field, Global, Known, Link, Method};
 
 use super::Compiled;
 use super::code::targets;
@@ -21,13 +21,24 @@ const LARGEST_OBJECT: usize = 1024;
 struct WorkingSet {
     nodes: Vec<Node>,
     objects: FxHashSet<ObjRef>,
+    searched_classes: FxHashSet<Link<Class>>,
 }
 
-pub(super) fn working_set(env: &Env, methods: &[Link<Method>], compiled: &[Compiled]) -> Vec<Node> {
+pub(super) fn working_set(env: &Env, methods: &[Link<Method>], searched: &[Block], compiled: &[Compiled]) -> Vec<Node> {
     let records: FxHashMap<_, _> = compiled.iter().map(|compiled| (compiled.method, &compiled.record)).collect();
     let mut set = WorkingSet::default();
     set.nodes.extend([Block::of(World::link()), Block::of(vm::world().boot_loader())].map(Node::Block));
     Global::MainThread.get(env).into_iter().for_each(|thread| set.add_near(thread.get()));
+    Global::ThreadIdentifiers.get(env).into_iter().for_each(|counter| set.add_near(counter.get()));
+    [Known::Reference, Known::SoftReference].into_iter().for_each(|known| set.add_searched_class(known.class()));
+    for &block in searched {
+        set.nodes.push(Node::Block(block));
+        if let Some(field) = block.downcast::<Field>() {
+            set.add_searched_class(field.holder);
+            set.add_static_value(env, field);
+        }
+        block.downcast::<Method>().into_iter().for_each(|method| set.add_searched_class(method.holder));
+    }
     for method in methods {
         set.nodes.push(Node::Block(Block::of(*method)));
         set.add_class(method.holder);
@@ -35,7 +46,16 @@ pub(super) fn working_set(env: &Env, methods: &[Link<Method>], compiled: &[Compi
             Some(record) => targets(record).for_each(|node| set.add(node)),
             None => set.add_interpreted(*method),
         }
-        set.add_static_values(env, *method);
+        let callees = constants(*method)
+            .filter_map(|resolved| resolved.method(Use::InvokeStatic).or(resolved.method(Use::InvokeVirtual)));
+        // The stub that calls a native reads its metadata, and the native the fields of its class.
+        for native in callees.filter(|callee| !callee.has_bytecode() && !callee.is_abstract()) {
+            native.get().visit(&mut set);
+            set.add_searched_class(native.holder);
+        }
+        let statics =
+            constants(*method).filter_map(|resolved| resolved.field(Use::GetStatic).or(resolved.field(Use::PutStatic)));
+        statics.for_each(|field| set.add_static_value(env, field));
     }
     set.nodes
 }
@@ -84,18 +104,34 @@ impl WorkingSet {
         self.nodes.extend(statics.map(Node::Object));
     }
 
+    /// The runtime finds a field by comparing names, also in the superclasses.
+    fn add_searched_class(&mut self, class: Link<Class>) {
+        for class in class.ancestry() {
+            if self.searched_classes.insert(class) {
+                self.add_class(class);
+                class.name.visit(self);
+                class.methods.visit(self);
+                class.fields.visit(self);
+                for field in class.fields {
+                    self.nodes.push(Node::Block(Block::of(*field)));
+                    field.name.visit(self);
+                }
+            }
+        }
+    }
+
     fn add_interpreted(&mut self, method: Link<Method>) {
-        method.code.visit(self);
+        method.get().visit(self);
         method.holder.resolved.visit(self);
         constants(method).for_each(|resolved| resolved.visit(self));
     }
 
-    fn add_static_values(&mut self, env: &Env, method: Link<Method>) {
-        for field in constants(method).filter_map(|resolved| resolved.field(vm::meta::Use::GetStatic)) {
-            self.add_class(field.holder);
-            if let vm::Value::Object(Some(value)) = env.field(None, field) {
-                self.add_near(value.get());
-            }
+    fn add_static_value(&mut self, env: &Env, field: Link<Field>) {
+        self.add_class(field.holder);
+        if field.is_static()
+            && let vm::Value::Object(Some(value)) = env.field(None, field)
+        {
+            self.add_near(value.get());
         }
     }
 
@@ -110,6 +146,7 @@ impl WorkingSet {
             self.nodes.push(Node::Object(object));
             let class = Class::of(object);
             self.nodes.push(Node::Block(Block::of(class)));
+            class.name.visit(self);
             // These lead to everything.
             if class != Known::Class.class() && !class.is_subtype_of(Known::ClassLoader.class()) {
                 references(object, |_, next| pending.push_back(next));

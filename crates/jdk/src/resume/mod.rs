@@ -13,7 +13,7 @@ mod table;
 use vm::{Class, Env, Global, Link, Result, Symbol, thread};
 
 pub use self::forbidden::{Forbidden, forbidden};
-pub use self::rehearsal::{rehearse, rehearse_launch};
+pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
 pub use self::steps::set_class_path;
 pub use self::suspend::suspend;
@@ -25,6 +25,9 @@ pub fn resume(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         thread::set_thread_object(env, Global::MainThread.get(env).expect("the JDK has booted"));
         crate::misc::signal::start();
+        if has_shutdown_hooks(env) {
+            crate::misc::signal::start_dispatcher();
+        }
         set_anew(env)
     })
 }
@@ -35,6 +38,12 @@ fn set_anew(env: &mut Env) -> Result<()> {
         Remedy::SetAnew(step) => initialized(row.class).map_or(Ok(()), |class| step(env, class)),
         _ => Ok(()),
     })
+}
+
+/// A class that was forced to initialize at build time may have added one.
+fn has_shutdown_hooks(env: &Env) -> bool {
+    let hooks = initialized("java/lang/Shutdown").and_then(|class| env.static_field(class, "hooks").object());
+    hooks.is_some_and(|hooks| (0..hooks.length()).any(|slot| env.element(hooks, slot).is_some()))
 }
 
 /// A class of the boot loader, if it is initialized.

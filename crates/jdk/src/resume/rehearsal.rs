@@ -4,7 +4,7 @@ use std::os::fd::AsRawFd;
 
 use vm::{Env, Global, Result, Value};
 
-use super::{set_anew, steps};
+use super::{has_shutdown_hooks, set_anew, steps};
 use crate::sys::locale::{ASCII, UTF_8};
 
 /// Starts up, prints a line and shuts down, leaving the JDK as it was. The classes and constants that this needs are
@@ -40,8 +40,11 @@ fn end_a_thread(env: &mut Env) -> Result<()> {
     Ok(())
 }
 
-/// No hook is registered yet, so this only moves two counters.
+/// Without hooks, this only moves two counters.
 fn shut_down(env: &mut Env) -> Result<()> {
+    if has_shutdown_hooks(env) {
+        return Ok(());
+    }
     let counters = [("java/lang/Shutdown", "currentRunningHook"), ("jdk/internal/misc/VM", "initLevel")];
     let mut before = Vec::new();
     for (class, field) in counters {
@@ -51,6 +54,45 @@ fn shut_down(env: &mut Env) -> Result<()> {
     env.call_static("java/lang/Shutdown", "shutdown", "()V", &[])?;
     before.into_iter().for_each(|(class, field, value)| env.set_static_field(class, field, value));
     Ok(())
+}
+
+/// Links a lambda and string concatenations, as most programs do soon.
+pub fn rehearse_linking(env: &mut Env) -> Result<()> {
+    const METHOD_TYPE: &str = "(Ljava/lang/String;Ljava/lang/ClassLoader;)Ljava/lang/invoke/MethodType;";
+    const CONCATENATION: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
+                                 Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+    env.scope(|env| {
+        let identity =
+            env.call_static("java/util/function/Function", "identity", "()Ljava/util/function/Function;", &[])?;
+        env.call_static(
+            "java/util/Comparator",
+            "comparing",
+            "(Ljava/util/function/Function;)Ljava/util/Comparator;",
+            &[identity],
+        )?;
+        let lookups = env.initialized_class("java/lang/invoke/MethodHandles$Lookup")?;
+        for (parameters, recipe) in
+            [("I", "a\u{1}"), ("Ljava/lang/String;", "a\u{1}"), ("Ljava/lang/String;J", "a\u{1}b\u{1}")]
+        {
+            let descriptor = env.new_string(&format!("({parameters})Ljava/lang/String;"))?;
+            let kind = env.call_static(
+                "java/lang/invoke/MethodType",
+                "fromMethodDescriptorString",
+                METHOD_TYPE,
+                &[descriptor.into(), Value::NULL],
+            )?;
+            let (name, recipe, constants) = (env.new_string("concat")?, env.new_string(recipe)?, env.new_objects(&[])?);
+            let arguments =
+                [env.static_field(lookups, "IMPL_LOOKUP"), name.into(), kind, recipe.into(), constants.into()];
+            env.call_static(
+                "java/lang/invoke/StringConcatFactory",
+                "makeConcatWithConstants",
+                CONCATENATION,
+                &arguments,
+            )?;
+        }
+        Ok(())
+    })
 }
 
 /// Does what a launch does before `main`, as far as that works without a program: it searches a folder, and loads a

@@ -95,7 +95,7 @@ fn short_budget() -> u32 {
     full_budget() / 8
 }
 
-pub(crate) fn start() {
+pub(crate) fn start(env: &Env) {
     let hooks = &vm().hooks;
     hooks.hot_method.get_or_init(|| hot_method);
     hooks.hot_loop.get_or_init(|| hot_loop);
@@ -104,7 +104,7 @@ pub(crate) fn start() {
     vm::stubs::set_hot_threshold(interpreter_threshold());
     if sampling::is_needed() {
         hooks.polled.get_or_init(|| sampling::take_sample);
-        worker::wake();
+        sampling::start_later(env);
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! The compiler's thread makes running threads poll, and each then notes the method that it is in.
 
+use std::sync::Once;
 use std::time::Duration;
 
 use classfile::bytecode::{self, Instruction};
@@ -11,7 +12,7 @@ use vm::{Env, Link, Method, world};
 
 use super::code::{Tier, Unit};
 use super::profile::profiles;
-use super::{Tiers, tiers};
+use super::{Tiers, tiers, worker};
 use crate::code_cache::is_in_image;
 use crate::select;
 
@@ -25,6 +26,14 @@ const SPREAD: u8 = 4;
 
 pub(super) fn is_needed() -> bool {
     world().image_code.get().is_some()
+}
+
+/// Starting the sampler's thread would add a tenth to the life of the shortest programs. So it waits for the first poll:
+/// a new thread's, or the main thread's when its alarm rings.
+pub(super) fn start_later(env: &Env) {
+    if !vm::thread::poll_after(env, 2 * INTERVAL) {
+        worker::wake();
+    }
 }
 
 #[derive(Default)]
@@ -46,6 +55,8 @@ impl Sampler {
 
 /// A poll at an entry stands for time that was spent just before it, so there the caller is counted too.
 pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(worker::wake);
     let mut tiers = tiers();
     for frame in env.thread().frames().take(1 + usize::from(at_entry)) {
         if let FrameKind::Compiled(code, _) = frame.kind

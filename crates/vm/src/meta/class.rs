@@ -11,6 +11,7 @@ use classfile::descriptor::Kind;
 use heap::{ObjRef, Shape, ShapeKind, range};
 
 use super::link::offset_of;
+use super::trace::note;
 use super::{
     Annotations, Arena, Array, Bootstrap, Constant, Entry, Field, Link, LinkCell, Links, List, Loader, Metadata,
     Method, Module, Package, PoolEntry, Resolved, Root, Symbol, Visitor, flags, links, metadata, plain,
@@ -312,7 +313,7 @@ impl Class {
 
     /// The method that this class itself declares.
     pub fn declared_method(&self, name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
-        self.methods.iter().copied().find(|method| method.name == name && method.descriptor == descriptor)
+        self.methods.iter().copied().map(note).find(|method| method.name == name && method.descriptor == descriptor)
     }
 
     /// Like [`Class::declared_method`], for names written in Rust.
@@ -322,8 +323,7 @@ impl Class {
 
     /// The field that this class itself declares, or that the VM injected in it.
     pub fn field_named(&self, name: &str) -> Option<Link<Field>> {
-        let name = Symbol::existing(name)?;
-        self.fields.iter().copied().find(|field| field.name == name)
+        self.fields.iter().copied().find(|field| field.name == name).map(note)
     }
 
     pub fn initializer(&self) -> Option<Link<Method>> {

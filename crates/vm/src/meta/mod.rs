@@ -12,6 +12,7 @@ mod pool;
 mod root;
 mod symbol;
 mod table;
+mod trace;
 mod world;
 
 pub use arena::Arena;
@@ -30,6 +31,7 @@ pub(crate) use root::root_slots;
 pub use symbol::Symbol;
 pub(crate) use symbol::hash_bytes;
 pub use table::{Entry, Table};
+pub use trace::trace_searches;
 pub(crate) use world::set_world;
 pub use world::{InternedString, Known, World, world};
 

@@ -36,7 +36,7 @@ impl<T: Entry> Table<T> {
         let mask = slots.len().checked_sub(1)?;
         let mut index = hash as usize;
         loop {
-            let entry = slots[index & mask].get()?;
+            let entry = super::trace::note(slots[index & mask].get()?);
             if matches(entry) {
                 return Some(entry);
             }

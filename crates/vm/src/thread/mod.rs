@@ -1,6 +1,7 @@
 //! VM threads: one for each OS thread that runs Java.
 #![expect(unsafe_code, reason = "generated code and other threads reach into a thread")]
 
+mod alarm;
 mod event;
 mod lifecycle;
 mod lock_stack;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use abi::{LocalKind, ThreadLocal};
+pub use alarm::poll_after;
 pub use event::Event;
 pub use lifecycle::{
     RUNTIME_STACK, attach, detach, find, finish, os_thread, set_thread_object, start, start_deferred,

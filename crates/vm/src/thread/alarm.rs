@@ -1,0 +1,35 @@
+//! Makes the main thread poll once it has run for a while, without another thread to watch it.
+#![expect(unsafe_code, reason = "sets a timer and handles its signal")]
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use super::Thread;
+use crate::Env;
+
+static THREAD: OnceLock<Arc<Thread>> = OnceLock::new();
+
+extern "C" fn ring(_: i32) {
+    THREAD.get().inspect(|thread| thread.request_poll());
+}
+
+/// Requests a poll of the current thread after it has used `time` on a processor, so the signal interrupts no wait.
+/// A process can do this once. Returns whether the alarm is set.
+pub fn poll_after(env: &Env, time: Duration) -> bool {
+    // The JDK takes the two highest real-time signals.
+    let signal = libc::SIGRTMAX() - 3;
+    // SAFETY: zeros are valid in these structures, the calls only read them, and the handler stores to an atomic.
+    unsafe {
+        let (mut action, mut event, mut delay): (libc::sigaction, libc::sigevent, libc::itimerspec) =
+            std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (ring as extern "C" fn(i32) as usize, libc::SA_RESTART);
+        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal);
+        event.sigev_notify_thread_id = libc::gettid();
+        (delay.it_value.tv_sec, delay.it_value.tv_nsec) = (time.as_secs() as i64, time.subsec_nanos().into());
+        let mut timer = std::ptr::null_mut();
+        THREAD.set(env.thread().shared()).is_ok()
+            && libc::sigaction(signal, &action, std::ptr::null_mut()) == 0
+            && libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut timer) == 0
+            && libc::timer_settime(timer, 0, &delay, std::ptr::null_mut()) == 0
+    }
+}
