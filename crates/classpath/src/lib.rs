@@ -22,4 +22,4 @@ pub use jar::Jar;
 pub use jdk::Jdk;
 pub use jimage::{JImage, ModuleDescriptor, Resource};
 pub use manifest::Manifest;
-pub use trimmed_jdk::{PackedModule, pack_module};
+pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module};

@@ -25,6 +25,9 @@ const DATA_FILES: &[(&str, &[&str])] = &[
     ("jdk.jfr", &["lib/jfr"]),
 ];
 
+/// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] returns.
+pub const PACK_VERSION: u32 = 2;
+
 /// Compresses one module, on all cores. The result depends only on the module's contents.
 pub fn pack_module(image: &JImage, module: &str) -> Result<Vec<u8>> {
     let name = image.descriptor(module)?.name;

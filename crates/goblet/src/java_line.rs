@@ -81,6 +81,10 @@ impl JavaLine {
                 if !matches!(name, "-p" | "--module-path") {
                     self.vm_options.extend_from_slice(&self.options.vm_arguments[known..]);
                 }
+                if !taken && jdk::is_hotspot_option(word) {
+                    eprintln!("warning: `{word}` has no effect on goblet");
+                    return Ok(true);
+                }
                 return Ok(taken);
             }
         }

@@ -42,7 +42,7 @@ fn main_status() -> i32 {
     // In a built executable, this runs the program and does not return.
     image::start();
     let Err(error) = dispatch(std::env::args_os().collect()) else { return 0 };
-    eprintln!("{error}");
+    eprintln!("error: {error}");
     1
 }
 

@@ -1,15 +1,14 @@
 //! `goblet run`.
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use classpath::{Jar, Jdk};
 use image::{Error, Feature, JdkImage, Prepare, Program, Result};
-use jdk::Entry;
+use jdk::{Entry, Query};
 
 use crate::java_line::{JavaLine, SEE_HELP, Words, text};
-use crate::{argfile, source};
+use crate::source;
 
 pub(crate) const USAGE: &str = "\
 goblet run [OPTIONS] -jar APP.jar [ARGS]...
@@ -27,14 +26,14 @@ The options are those of `java`, also from @argfiles, JAVA_TOOL_OPTIONS, JDK_JAV
   -Xint, -Xcomp            Only interpret, or compile every method at its first call
   -Xshare:off              Boot the JDK instead of starting from its cached image
   -Xlog:exceptions, -Xlog:gc, -Xlog:class+load
+      --version, --list-modules, --describe-module <NAME>
 
 Examples:
   goblet run Hello.java
   goblet run -Xmx1g -jar app.jar --port 8080";
 
 pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
-    let variables = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "GOBLET_OPTS"].into_iter().filter_map(std::env::var_os);
-    let mut words = Words::new(variables.flat_map(|value| argfile::split(value.as_bytes())).chain(line));
+    let mut words = Words::new(options_in_environment().chain(line));
     let (mut java, mut jdk) = (JavaLine::default(), None::<PathBuf>);
     let program = loop {
         if let Some(program) = java.program.take() {
@@ -47,6 +46,11 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
             jdk = Some(words.value_of(&word)?.into());
         } else if let Some(folder) = word.strip_prefix("--jdk=") {
             jdk = Some(folder.into());
+        } else if let Some(query) = query(&word, &mut words)? {
+            let jdk = Jdk::find(jdk.as_deref())?;
+            let options = jdk::Options { java_home: text(jdk.home().into())?, ..java.options };
+            let Err(error) = query.answer(options, jdk.open_image()?);
+            return Err(boot_failure(&error));
         } else if !word.starts_with('-') {
             break Program::Class(word);
         } else if !java.take(&word, &mut words)? {
@@ -79,5 +83,28 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
         return Err(error);
     }
     let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, |env| jit::start(env, compiler));
-    Err(Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory"))
+    Err(boot_failure(&error))
+}
+
+fn boot_failure(error: &jdk::BootError) -> Error {
+    Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory")
+}
+
+/// Announces `java`'s two variables as it does, since they change a program from afar.
+fn options_in_environment() -> impl Iterator<Item = OsString> {
+    let variables = [("JAVA_TOOL_OPTIONS", Some("")), ("JDK_JAVA_OPTIONS", Some("NOTE: ")), ("GOBLET_OPTS", None)];
+    variables.into_iter().flat_map(|(name, notice)| {
+        let value = std::env::var(name).ok();
+        notice.zip(value.as_ref()).inspect(|(notice, value)| eprintln!("{notice}Picked up {name}: {value}"));
+        jdk::split_options(&value.unwrap_or_default()).into_iter().map(OsString::from)
+    })
+}
+
+fn query(word: &str, words: &mut Words) -> Result<Option<Query>> {
+    Ok(match word {
+        "-version" | "--version" => Some(Query::Version { on_stderr: word == "-version" }),
+        "--list-modules" => Some(Query::Modules),
+        "-d" | "--describe-module" => Some(Query::Module(words.value_of(word)?)),
+        _ => word.strip_prefix("--describe-module=").map(|name| Query::Module(name.to_owned())),
+    })
 }

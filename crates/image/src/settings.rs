@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use jdk::{Entry, Options};
+use jdk::{Entry, Options, split_options};
 
 use crate::embed::{JDK_HOME, absolute};
 use crate::{Error, Result};
@@ -75,9 +75,9 @@ impl Settings {
         }
         weaker.iter().for_each(|text| eprintln!("Picked up {WEAKER_VARIABLE}: {text}"));
         let mut options = VmOptions::default();
-        apply(&mut options, split(&weaker.unwrap_or_default()), WEAKER_VARIABLE)?;
+        apply(&mut options, split_options(&weaker.unwrap_or_default()), WEAKER_VARIABLE)?;
         options = self.with_options(options, arguments)?;
-        apply(&mut options, split(&stronger.unwrap_or_default()), STRONGER_VARIABLE)?;
+        apply(&mut options, split_options(&stronger.unwrap_or_default()), STRONGER_VARIABLE)?;
         check_build_options(&self.options(arguments)?.jdk, &options.jdk)?;
         Ok(options)
     }
@@ -108,7 +108,7 @@ pub(crate) fn apply(options: &mut VmOptions, words: Vec<String>, origin: &str) -
     let mut words = words.into_iter();
     while let Some(word) = words.next() {
         let cause = match options.jdk.apply(&word, &mut words) {
-            Ok(known) if known || options.compiler.apply(&word) || word.starts_with("-XX:") => continue,
+            Ok(known) if known || options.compiler.apply(&word) || jdk::is_hotspot_option(&word) => continue,
             Ok(_) => "goblet has no such option".to_owned(),
             Err(error) => error.to_string(),
         };
@@ -117,32 +117,13 @@ pub(crate) fn apply(options: &mut VmOptions, words: Vec<String>, origin: &str) -
     Ok(())
 }
 
-/// Splits at white space outside quotes, as `java` does with its variables.
-fn split(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    for character in text.chars() {
-        match (quote, character) {
-            (Some(open), _) if open == character => quote = None,
-            (None, '"' | '\'') => quote = Some(character),
-            (None, _) if character.is_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(character),
-        }
-    }
-    words.into_iter().chain(word).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn settings(vm_options: &str) -> Settings {
         let (class_path, module_path) = ("/a.jar:/b.jar".to_owned(), String::new());
-        Settings { entry: Entry::Jar("/a.jar".into()), class_path, module_path, vm_options: split(vm_options) }
-    }
-
-    #[test]
-    fn quotes_keep_a_word_together() {
-        assert_eq!(split(" -Da='b c'\t\"-Dd=it's\"  -Xmx1g"), ["-Da=b c", "-Dd=it's", "-Xmx1g"]);
+        Settings { entry: Entry::Jar("/a.jar".into()), class_path, module_path, vm_options: split_options(vm_options) }
     }
 
     #[test]
@@ -156,7 +137,7 @@ mod tests {
         let check = |at_start: &str| {
             let baked = settings("--add-opens a/b=c -Djdk.util.jar.version=11").options(&[]).unwrap();
             let mut wanted = baked.clone();
-            apply(&mut wanted, split(at_start), "the test")?;
+            apply(&mut wanted, split_options(at_start), "the test")?;
             check_build_options(&baked.jdk, &wanted.jdk)
         };
         assert_eq!(check("-Dcolour=teal -XX:+UseZGC --add-opens=a/b=c -Djdk.util.jar.version=11"), Ok(()));

@@ -16,6 +16,7 @@ mod misc;
 mod options;
 mod os;
 mod properties;
+mod query;
 mod reflect;
 pub mod resume;
 pub mod sys;
@@ -23,7 +24,8 @@ pub mod sys;
 use boot::options;
 pub use boot::{BootError, boot, configure};
 pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
-pub use options::{AssertionRule, AssertionScope, OptionError, Options};
+pub use options::{AssertionRule, AssertionScope, OptionError, Options, is_hotspot_option, split_options};
+pub use query::Query;
 
 /// Every native method. An image names them by their positions here.
 const NATIVES: &[&[vm::Natives]] = &[

@@ -203,6 +203,27 @@ impl AssertionRule {
     }
 }
 
+/// Splits at white space outside quotes, as `java` does with its variables.
+pub fn split_options(text: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for character in text.chars() {
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (None, '"' | '\'') => quote = Some(character),
+            (None, _) if character.is_whitespace() => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.into_iter().chain(word).collect()
+}
+
+/// Whether an option that goblet does not know tunes or logs a part of HotSpot, and so can be passed over.
+pub fn is_hotspot_option(option: &str) -> bool {
+    ["-XX:", "-Xlog", "-Xverify", "-noverify", "-Xcheck:", "-Xdiag", "-Xnoclassgc", "-Xshare:"]
+        .iter()
+        .any(|it| option.starts_with(it))
+}
+
 fn parse_size(text: &str) -> Option<u64> {
     let unit = "kmgt".find(text.chars().last()?.to_ascii_lowercase());
     let digits = &text[..text.len() - usize::from(unit.is_some())];
@@ -228,6 +249,11 @@ mod tests {
         assert_eq!(options.property("jdk.module.addopens.1"), Some("d/e=f"));
         assert_eq!(options.property("jdk.module.path"), Some("mods"));
         assert_eq!(options.property("x"), Some("1=2"));
+    }
+
+    #[test]
+    fn quotes_keep_a_word_together() {
+        assert_eq!(split_options(" -Da='b c'\t\"-Dd=it's\"  -Xmx1g"), ["-Da=b c", "-Dd=it's", "-Xmx1g"]);
     }
 
     #[test]

@@ -10,6 +10,7 @@ use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
 use super::format::{BLOCK_SIZE, BlockRecord, DIRECTORY, Header, MAGIC, NodeRecord, Record};
 use crate::{Error, Folder, Result};
 
+/// Level 13 makes the JDK only 2% smaller, and takes three times as long.
 const COMPRESSION_LEVEL: i32 = 6;
 
 /// A run of a file's bytes, as it will be stored.

@@ -50,3 +50,15 @@ fn traces_an_exception_through_interpreted_and_compiled_frames() {
         ]
     );
 }
+
+#[test]
+fn answers_the_launchers_queries_as_java_does() {
+    let project = Project::new();
+    let sorted = |text: String| text.lines().map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
+    for query in [&["--list-modules"][..], &["-XX:+UseSerialGC", "-d", "java.sql"]] {
+        let answer = succeed(&mut project.goblet(&[&["run"], query].concat()));
+        assert_eq!(sorted(answer), sorted(succeed(project.tool("java").args(query))));
+    }
+    let version = succeed(&mut project.goblet(&["run", "--version"]));
+    assert_eq!(version.lines().next(), succeed(project.tool("java").arg("--version")).lines().next());
+}

@@ -10,7 +10,7 @@
 mod module_path;
 mod modules;
 
-use classpath::{Archive, ArchiveWriter, ClassPath, JImage, Jdk, PackedModule, Source, pack_module};
+use classpath::{Archive, ArchiveWriter, ClassPath, JImage, Jdk, PACK_VERSION, PackedModule, Source, pack_module};
 use rayon::prelude::*;
 
 pub(crate) use self::module_path::ModulePath;
@@ -50,7 +50,8 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
 
     let done = std::sync::atomic::AtomicUsize::new(1);
     let pack = |module: &String| {
-        let bytes = cache.get_or_make(&format!("{module}.module"), || pack_module(inputs.classes, module));
+        let bytes =
+            cache.get_or_make(&format!("{module}.{PACK_VERSION}.module"), || pack_module(inputs.classes, module));
         progress.advance(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed), modules.len());
         bytes
     };

@@ -96,6 +96,17 @@ pub(super) const TABLE: &[Row] = &[
     later("java/lang/StrictMath$RandomNumberGeneratorHolder"),
     later("java/util/SplittableRandom"),
     later("java/util/UUID$Holder"),
+    // Checking a signed jar sets up the security providers, and their generators.
+    later("sun/security/jca/Providers"),
+    later("sun/security/jca/JCAUtil$CachedSecureRandomHolder"),
+    cleared("sun/security/jca/JCAUtil", &["def"]),
+    later("sun/security/provider/NativePRNG"),
+    later("sun/security/provider/NativePRNG$Blocking"),
+    later("sun/security/provider/NativePRNG$NonBlocking"),
+    later("sun/security/provider/SecureRandom$SeederHolder"),
+    later("sun/security/provider/SeedGenerator"),
+    later("sun/security/provider/SunEntries"),
+    later("com/sun/crypto/provider/SunJCE$SecureRandomHolder"),
     cleared("java/util/Collections", &["r"]),
     // An image of the JDK alone gets a class path: see `set_class_path`.
     along("jdk/internal/loader/BuiltinClassLoader", &["ucp"]),

@@ -1,0 +1,45 @@
+//! What the launcher can be asked instead of running a program.
+
+use std::convert::Infallible;
+
+use classpath::JImage;
+use vm::{Env, Result, thread};
+
+use crate::{BootError, Options};
+
+#[derive(Clone, Debug)]
+pub enum Query {
+    Version {
+        on_stderr: bool,
+    },
+    /// `--list-modules`.
+    Modules,
+    /// `--describe-module`.
+    Module(String),
+}
+
+impl Query {
+    /// Prints the class library's answer and ends the process. Returns only if the VM does not start.
+    pub fn answer(&self, options: Options, classes: JImage) -> std::result::Result<Infallible, BootError> {
+        thread::with_stack(options.stack_size, || {
+            let mut env = crate::boot(crate::configure(options, classes))?;
+            let outcome = self.print(&mut env);
+            crate::end(&mut env, outcome)
+        })
+    }
+
+    fn print(&self, env: &mut Env) -> Result<()> {
+        const LAUNCHER: &str = "sun/launcher/LauncherHelper";
+        match self {
+            &Self::Version { on_stderr } => {
+                env.call_static("java/lang/VersionProps", "print", "(Z)V", &[on_stderr.into()])?
+            }
+            Self::Modules => env.call_static(LAUNCHER, "listModules", "()V", &[])?,
+            Self::Module(name) => {
+                let name = env.new_string(name)?;
+                env.call_static(LAUNCHER, "describeModule", "(Ljava/lang/String;)V", &[name.into()])?
+            }
+        };
+        Ok(())
+    }
+}
