@@ -6,7 +6,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use classfile::ReferenceKind;
-use vm::link::{self, access};
+use vm::link::{self, access, constraints};
 use vm::meta::{Dispatch, MethodFlags};
 use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Symbol, Value};
 use vm::{links, natives, nothing};
@@ -47,6 +47,9 @@ const CALLER_SENSITIVE: i32 = 0x10_0000;
 const TRUSTED_FINAL: i32 = 0x20_0000;
 const HIDDEN_MEMBER: i32 = 0x40_0000;
 const KIND_SHIFT: u32 = 24;
+
+/// The mode of `MethodHandles.publicLookup`, whose class stands for no loader in particular.
+const UNCONDITIONAL: i32 = 0x20;
 
 /// A method's modifiers and marks, as `MemberName` and `StackWalker` keep them.
 pub(crate) fn method_flags(method: Link<Method>) -> i32 {
@@ -152,20 +155,20 @@ fn resolve(
     env: &mut Env,
     member: Handle,
     caller: Option<Link<Class>>,
-    _mode: i32,
+    mode: i32,
     speculative: bool,
 ) -> Result<Option<Handle>> {
     if METHOD.get(env, member).is_some() {
         return Ok(Some(member));
     }
-    match link_member(env, member, caller) {
+    match link_member(env, member, caller, mode) {
         Ok(()) => Ok(Some(member)),
         Err(throw) if speculative => env.catch_only(throw, "java/lang/LinkageError").map(|_| None),
         Err(throw) => Err(throw),
     }
 }
 
-fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>) -> Result<()> {
+fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode: i32) -> Result<()> {
     let parts = (CLASS.get(env, member), NAME.get(env, member), TYPE.get(env, member), reference_kind(env, member));
     let (Some(named), Some(name), Some(member_type), Some(kind)) = parts else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nothing to resolve"));
@@ -176,15 +179,18 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>) -> Re
         return Err(env.throw("java/lang/IllegalAccessError", named));
     }
     env.link_class(named)?;
+    let constrained = caller.filter(|_| mode & UNCONDITIONAL == 0);
     if FLAGS.get(env, member) & IS_FIELD != 0 {
         // The library checks access to a field itself.
         let field =
             link::find_field(named, name, descriptor).ok_or_else(|| env.throw("java/lang/NoSuchFieldError", name))?;
+        constrained.map_or(Ok(()), |caller| constraints::check_field(env, caller, field))?;
         fill_field(env, member, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
         return Ok(());
     }
     let method = find_method(env, named, name, descriptor, kind)?;
     caller.map_or(Ok(()), |caller| access::check_method(env, caller, named, method))?;
+    constrained.map_or(Ok(()), |caller| constraints::check_method(env, caller, method))?;
     let is_special = matches!(kind, ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial);
     let method = if is_special { link::special_target(env, named, named, method)? } else { method };
     fill_method(env, member, named, method, is_special)

@@ -29,6 +29,12 @@ pub fn fill_in(env: &mut Env, exception: Handle) -> Result<()> {
     Ok(())
 }
 
+/// Lets go of the classes that `exception` recorded.
+pub(crate) fn clear(exception: Handle) {
+    BACKTRACE.set(exception, None);
+    DEPTH.set(exception, 0);
+}
+
 fn encode(env: &mut Env, frames: &[Activation], hidden_origin: bool) -> Result<Handle> {
     let positions = frames.iter().map(|at| i32::from(at.method.slot) << 16 | i32::from(at.bci));
     let positions: Vec<i32> = positions.chain(hidden_origin.then_some(0)).collect();

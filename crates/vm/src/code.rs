@@ -64,3 +64,7 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
         Some(installed[index].1).filter(contains)
     })
 }
+
+pub(crate) fn forget(freed: &crate::unload::Freed) {
+    INSTALLED.write().unwrap().retain(|&(_, code)| !freed.has(code));
+}

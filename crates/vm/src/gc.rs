@@ -8,6 +8,7 @@ use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
 
 use crate::meta::root_slots;
 use crate::thread::{Event, Thread, start_deferred, stop_the_world};
+use crate::unload::Census;
 use crate::{Env, Global, Handle, JavaField, Known, Persistent, Result, strings, vm, world};
 
 static DISCOVERED: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "discovered");
@@ -64,7 +65,7 @@ pub fn collect(env: &mut Env) {
 
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
-    let collection = vm().heap.collect(cause, &mut AllRoots { threads });
+    let collection = vm().heap.collect(cause, &mut AllRoots { threads, census: None });
     if world().globals.get().is_none() {
         return;
     }
@@ -99,17 +100,29 @@ pub fn wait_for_pending_references(env: &mut Env) {
 
 struct AllRoots<'a> {
     threads: &'a [Arc<Thread>],
+    /// While a full collection marks.
+    census: Option<Census>,
+}
+
+impl AllRoots<'_> {
+    fn outside_metadata(&self, visit: &mut dyn FnMut(&mut u32)) {
+        self.threads.iter().for_each(|thread| thread.visit_roots(visit));
+        Persistent::visit_all(false, visit);
+    }
 }
 
 impl Roots for AllRoots<'_> {
     fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
-        self.threads.iter().for_each(|thread| thread.visit_roots(visit));
-        root_slots().visit(full, visit);
-        Persistent::visit_all(false, visit);
+        self.outside_metadata(visit);
+        if full {
+            self.census = Some(Census::start(self.threads, visit));
+        } else {
+            root_slots().visit(false, visit);
+        }
     }
 
-    fn conditional(&mut self, _: &mut dyn Tracer) -> bool {
-        false
+    fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
+        self.census.as_mut().is_some_and(|census| census.mark(tracer))
     }
 
     fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
@@ -118,7 +131,11 @@ impl Roots for AllRoots<'_> {
     }
 
     fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
-        self.strong(true, visit);
+        if let Some(census) = self.census.take() {
+            census.finish();
+        }
+        self.outside_metadata(visit);
+        root_slots().visit(true, visit);
         self.weak(true, visit);
     }
 }

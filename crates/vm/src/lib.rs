@@ -24,6 +24,7 @@ mod start;
 pub mod strings;
 pub mod stubs;
 pub mod thread;
+pub mod unload;
 mod value;
 
 pub use classfile::Kind;

@@ -91,8 +91,9 @@ impl Argument for Link<Class> {
     const KIND: Kind = Kind::Reference;
 
     #[inline]
-    fn from_bits(_: &Env, bits: u64) -> Option<Self> {
-        crate::links::CLASS.get(heap::ObjRef::from_bits(bits as u32)?)
+    fn from_bits(env: &Env, bits: u64) -> Option<Self> {
+        // The handle keeps the class loaded.
+        env.nullable(bits as u32).map(Handle::as_class)
     }
 }
 

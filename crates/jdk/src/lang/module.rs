@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
-use vm::link::loader_of;
-use vm::meta::{Arena, Edge, LinkCell, LoaderKind, Module, Package};
+use vm::link::{loader_of, modules};
+use vm::meta::{LoaderKind, Module, Package};
 use vm::{Env, Handle, JavaField, Kind, Link, Natives, Result, Symbol, links, natives, world};
 
 use super::class_loader::internal_name;
@@ -30,7 +30,7 @@ static MODULE_OF_MIRROR: JavaField<Option<Handle>> = JavaField::new("java/lang/C
 
 const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
 
-/// Held while modules change, which reaches no safepoint.
+/// Held while a module claims its packages, which reaches no safepoint.
 static CHANGING: Mutex<()> = Mutex::new(());
 
 fn define(
@@ -96,18 +96,12 @@ fn module_of(env: &Env, object: Handle) -> Link<Module> {
     links::MODULE.get(object.get()).unwrap_or_else(|| loader_of(env, LOADER.get(env, object)).unnamed_module)
 }
 
-fn add_edge(list: &LinkCell<Edge>, arena: Arena, module: Link<Module>) {
-    let _changing = CHANGING.lock().unwrap();
-    list.set(arena.add(Edge { module, next: list.get() }));
-}
-
 /// With no `to`, the module reads every unnamed one.
 fn add_reads(env: &mut Env, from: Handle, to: Option<Handle>) {
     let from = module_of(env, from);
     match to.map(|to| module_of(env, to)) {
         None => _ = from.flags.fetch_or(Module::READS_UNNAMED, Ordering::Relaxed),
-        Some(to) if !vm::link::access::reads(from, to) => add_edge(&from.reads, from.loader.arena, to),
-        Some(_) => {}
+        Some(to) => modules::add_reads(from, to),
     }
 }
 
@@ -122,10 +116,7 @@ fn closed_package(env: &mut Env, from: Handle, name: Handle) -> Result<Option<Li
 }
 
 fn add_exports(env: &mut Env, from: Handle, name: Handle, to: Handle) -> Result<()> {
-    let to = module_of(env, to);
-    if let Some(package) = closed_package(env, from, name)?.filter(|&known| !vm::link::access::is_exported(known, to)) {
-        add_edge(&package.exported_to, package.module().loader.arena, to);
-    }
+    closed_package(env, from, name)?.inspect(|&package| modules::add_exports(package, module_of(env, to)));
     Ok(())
 }
 

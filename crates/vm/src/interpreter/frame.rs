@@ -107,10 +107,14 @@ impl InterpretedFrame {
     }
 }
 
+static KNOWN: RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+
+pub(crate) fn forget_reference_maps(freed: &crate::unload::Freed) {
+    KNOWN.write().unwrap().retain(|&method, _| !freed.has(method));
+}
+
 /// Which slots hold references before each instruction of `method`, worked out when a collection first meets it.
 pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {
-    static KNOWN: RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>> =
-        RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
     if let Some(maps) = KNOWN.read().unwrap().get(&method) {
         return maps.clone();
     }

@@ -1,28 +1,12 @@
 //! Access control (JVMS 5.4.4).
 
-use std::sync::atomic::Ordering;
-
 use classfile::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
 
 use super::define::incompatible;
+use super::modules::{is_exported, reads};
 use super::{messages, resolve_class};
-use crate::meta::{ClassFlags, Constant, Edge, LinkCell, Module, Package};
+use crate::meta::{ClassFlags, Constant};
 use crate::{Class, Env, Field, Link, Method, Result, Throw, world};
-
-fn lists(list: &LinkCell<Edge>, module: Link<Module>) -> bool {
-    std::iter::successors(list.get(), |edge| edge.next).any(|edge| edge.module == module)
-}
-
-pub fn reads(module: Link<Module>, other: Link<Module>) -> bool {
-    let implied = module == other || module.name.is_none() || other == world().java_base();
-    implied || (other.name.is_none() && module.has(Module::READS_UNNAMED)) || lists(&module.reads, other)
-}
-
-pub fn is_exported(package: Link<Package>, to: Link<Module>) -> bool {
-    let (module, exported) = (package.module(), package.exported.load(Ordering::Relaxed));
-    let wholly = module == to || module.name.is_none() || module.has(Module::OPEN) || exported & Package::TO_ALL != 0;
-    wholly || (to.name.is_none() && exported & Package::TO_UNNAMED != 0) || lists(&package.exported_to, to)
-}
 
 pub fn can_access_class(from: Link<Class>, target: Link<Class>) -> bool {
     let target = target.element();
@@ -61,23 +45,41 @@ pub fn check_class(env: &mut Env, from: Link<Class>, target: Link<Class>) -> Res
     Err(illegal(env, message))
 }
 
+/// Why a sealed `supertype` does not permit `class`.
+fn sealing_complaint(env: &Env, class: Link<Class>, supertype: Link<Class>) -> Option<String> {
+    let names_class = |&index: &u16| matches!(supertype.constant(index), Constant::Class(name) if name == class.name);
+    let within = |place: String, class: Link<Class>| {
+        format!("{class} is in {place} {}", messages::loader_name(env, class.loader))
+    };
+    let module = |class: Link<Class>| {
+        let name = class.module().name.map_or("unnamed module".into(), |name| name.to_string());
+        within(format!("module '{name}' with loader"), class)
+    };
+    let package =
+        |class: Link<Class>| within(format!("package '{}' with classloader", class.package.name.dotted()), class);
+    Some(if !supertype.flags.has(ClassFlags::SEALED) {
+        return None;
+    } else if supertype.module() != class.module() {
+        format!("Failed same module check: subclass {}, and sealed class {}", module(class), module(supertype))
+    } else if !class.is_public() && class.package != supertype.package {
+        format!(
+            "Failed same package check: non-public subclass {}, and sealed class {}",
+            package(class),
+            package(supertype)
+        )
+    } else if !supertype.info.permitted_subclasses.iter().any(names_class) {
+        format!("Failed listed permitted subclass check: class {class} is not a permitted subclass of {supertype}")
+    } else {
+        return None;
+    })
+}
+
 /// Checks that a new class may extend and implement what it names.
 pub(super) fn check_supertypes(env: &mut Env, class: Link<Class>) -> Result<()> {
     for supertype in class.direct_supertypes() {
-        let (role, relation) =
-            if supertype.is_interface() { ("superinterface", "interface") } else { ("superclass", "class") };
-        let names_class =
-            |&index: &u16| matches!(supertype.constant(index), Constant::Class(name) if name == class.name);
-        let is_near = supertype.module() == class.module() && (class.is_public() || class.package == supertype.package);
-        if supertype.flags.has(ClassFlags::SEALED)
-            && !(is_near && supertype.info.permitted_subclasses.iter().any(names_class))
-        {
-            let verb = match (supertype.is_interface(), class.is_interface()) {
-                (false, _) => "inherit from",
-                (true, false) => "implement",
-                (true, true) => "extend",
-            };
-            return Err(incompatible(env, format!("class {class} cannot {verb} sealed {relation} {supertype}")));
+        let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
+        if let Some(complaint) = sealing_complaint(env, class, supertype) {
+            return Err(incompatible(env, complaint));
         }
         if !can_access_class(class, supertype) {
             let message = if supertype.is_public() {

@@ -36,6 +36,7 @@ fn array_of(component: Link<Class>) -> Link<Class> {
         class.shape.kind = if component.is_primitive() { ShapeKind::PrimitiveArray } else { ShapeKind::ReferenceArray };
         class.shape.element_shift = component.kind.size().ilog2() as u8;
         class.arena = arena;
+        class.shape.unloadable = arena != Arena::PERMANENT;
         class.component = Some(component);
         class.superclass = Some(object);
         class.interfaces = arena.list([Known::Cloneable.class(), Known::Serializable.class()]);

@@ -3,6 +3,7 @@
 
 use classfile::{ReferenceKind, access, descriptor};
 
+use super::failures::remembering;
 use super::members::blank_method;
 use super::resolve::wrong_constant;
 use super::{class_of_descriptor, resolve_class};
@@ -108,7 +109,9 @@ fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Opti
     let entry = &class.resolved[usize::from(index)];
     let object = match entry.object() {
         Some(object) => object,
-        None => entry.set_object(class.arena, make_constant(env, class, index)?.get()),
+        None => {
+            entry.set_object(class.arena, remembering(env, class, index, |env| make_constant(env, class, index))?.get())
+        }
     };
     let object = env.handle(object);
     Ok(if let Constant::Dynamic { .. } = constant { env.element(object, 0) } else { Some(object) })
@@ -172,11 +175,14 @@ fn bootstrap_arguments(
 
 /// Fills the resolved entry of an `invokedynamic` site, or of a signature-polymorphic call.
 pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()> {
-    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
-    let entry = &class.resolved[usize::from(index)];
-    if entry.call_site().is_some() {
+    if class.resolved[usize::from(index)].call_site().is_some() {
         return Ok(());
     }
+    remembering(env, class, index, |env| ask_for_call_site(env, class, index))
+}
+
+fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()> {
+    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
     let appendix = env.new_objects(&[None])?;
     let member = match class.constant(index) {
         Constant::InvokeDynamic { bootstrap, name, descriptor } => {
@@ -206,7 +212,8 @@ pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(
     let method =
         resolved.and_then(|resolved| links::METHOD.get(resolved.get())).expect("the JDK returns a resolved method");
     env.initialize(method.holder)?;
-    entry.set_call_site(
+    class.arena.retain(method.holder);
+    class.resolved[usize::from(index)].set_call_site(
         class.arena,
         method,
         env.element(appendix, 0).expect("every linked site has an appendix").get(),

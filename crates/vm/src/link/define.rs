@@ -44,7 +44,19 @@ impl<'a> Definition<'a> {
     }
 }
 
+/// A class that may be unloaded on its own stays loaded until the current scope of handles ends.
 pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
+    crate::unload::collect_if_due(env);
+    if definition.hidden.is_none_or(|hidden| hidden.strong) {
+        return define_in(env, definition.loader.arena, definition);
+    }
+    let arena = Arena::unloadable();
+    let defined = define_in(env, arena, definition);
+    arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
+    defined.inspect(|&class| _ = env.mirror(class))
+}
+
+fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link<Class>> {
     let Definition { loader, hidden, .. } = definition;
     let file = parse(env, &definition)?;
     let own_name = Symbol::new(file.name);
@@ -60,7 +72,9 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     };
     if matches!(loader.kind, LoaderKind::Application | LoaderKind::Custom) && name.starts_with(b"java/") {
         let package = Symbol::new(package_name(&name)).dotted();
-        return Err(env.throw("java/lang/SecurityException", format!("Prohibited package name: {package}")));
+        let loader = super::messages::loader_name(env, loader);
+        let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+        return Err(env.throw("java/lang/SecurityException", message));
     }
     let module = if definition.from_jdk { world().java_base() } else { loader.unnamed_module };
     let package = loader.package(Symbol::new(package_name(&name)), module);
@@ -68,7 +82,7 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     let pool = Pool::convert(&file).ok_or_else(|| {
         env.throw("java/lang/ClassFormatError", format!("More than 65535 constants and call sites in class {name}"))
     })?;
-    let class = create(env, &definition, &file, Identity { name, package }, supertypes, pool)?;
+    let class = create(env, arena, &definition, &file, Identity { name, package }, supertypes, pool)?;
     super::access::check_supertypes(env, class)?;
     env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
     package.has_classes.store(1, Ordering::Relaxed);
@@ -79,7 +93,7 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     if hidden.is_some() {
         return Ok(class);
     }
-    let winner = loader.classes.find_or_add(loader.arena, name.content_hash(), |other| other.name == name, || class);
+    let winner = super::constraints::record(env, loader, class)?;
     if winner == class || definition.from_jdk { Ok(winner) } else { Err(super::messages::duplicate(env, winner)) }
 }
 
@@ -204,6 +218,7 @@ const MAX_FAST_INSTANCE: u32 = 4096;
 
 fn create(
     env: &mut Env,
+    arena: Arena,
     definition: &Definition,
     file: &ClassFile,
     identity: Identity,
@@ -211,7 +226,6 @@ fn create(
     mut pool: Pool,
 ) -> Result<Link<Class>> {
     let Definition { loader, hidden, .. } = *definition;
-    let arena: Arena = loader.arena;
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     let privileged = is_jdk || hidden.is_some_and(|hidden| hidden.privileged);
     pool.set(file.this_class, Constant::Class(identity.name));
@@ -223,6 +237,8 @@ fn create(
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
         let methods = converter.methods(&plan, is_jdk.then_some(identity.name), !loader.is_boot());
         let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
+        class.arena = arena;
+        class.shape.unloadable = arena != Arena::PERMANENT;
         fields.describe(&mut class.shape, arena, superclass);
         class.shape.kind = shape_kind(identity.name, loader, superclass);
         class.fields = converter.fields(&fields);
@@ -243,6 +259,7 @@ fn create(
         dispatch::place_among_types(&mut class);
         class
     });
+    hidden.and_then(|hidden| hidden.nest_host).inspect(|&host| arena.retain(host));
     class.set_vtable(&plan.fill(class.methods));
     class.resolved[usize::from(file.this_class)].set_class(class);
     Ok(class)

@@ -17,6 +17,10 @@ struct Initializers {
 static INITIALIZERS: Mutex<Initializers> = Mutex::new(Initializers { running: Vec::new(), failures: Vec::new() });
 static FINISHED: Condvar = Condvar::new();
 
+pub(super) fn forget(freed: &crate::unload::Freed) {
+    INITIALIZERS.lock().unwrap().failures.retain(|&(class, _)| !freed.has(class));
+}
+
 impl Env {
     /// Links `class` and its supertypes, which makes their code safe to run.
     pub fn link_class(&mut self, class: Link<Class>) -> Result<()> {
@@ -26,6 +30,7 @@ impl Env {
         class.direct_supertypes().try_for_each(|supertype| self.link_class(supertype))?;
         // Threads may verify a class at the same time. They agree, and none holds a lock while a loader runs.
         super::verify::verify(self, class)?;
+        super::constraints::check_overrides(self, class)?;
         let (loaded, linked) = (ClassState::Loaded as u8, ClassState::Linked as u8);
         let _ = class.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire);
         Ok(())
@@ -113,6 +118,7 @@ impl Env {
             self.construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/String;)V", &[message.into()])?;
         let trace = self.call_method(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
         TRACE.set(summary, trace.object());
+        crate::backtrace::clear(summary);
         Ok(summary)
     }
 

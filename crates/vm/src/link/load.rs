@@ -2,7 +2,7 @@
 
 use classfile::descriptor;
 
-use super::{Definition, array, define, mirror};
+use super::{Definition, array, constraints, define, mirror};
 use crate::meta::{Arena, LoaderKind};
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
 
@@ -26,8 +26,10 @@ pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
                 (true, b"jdk/internal/loader/ClassLoaders$AppClassLoader") => LoaderKind::Application,
                 _ => LoaderKind::Custom,
             };
-            let loader = Loader::create(kind, Arena::PERMANENT);
+            let loader =
+                Loader::create(kind, if kind == LoaderKind::Custom { Arena::unloadable() } else { Arena::PERMANENT });
             loader.object.set(loader.arena, object.get());
+            loader.arena.set_owner(Some(&loader.get().object));
             if let Some(module) = UNNAMED_MODULE.get(env, object) {
                 loader.unnamed_module.object.set(loader.arena, module.get());
                 links::MODULE.set(module, loader.unnamed_module);
@@ -112,9 +114,7 @@ impl Env {
         if serial {
             monitor::exit(self, object)?;
         }
-        let class = answer?.filter(|class| class.name == name);
-        Ok(class
-            .map(|class| loader.classes.find_or_add(loader.arena, name.content_hash(), |c| c.name == name, || class)))
+        answer?.filter(|class| class.name == name).map(|class| constraints::record(self, loader, class)).transpose()
     }
 
     /// Loads a class that another one names: a missing one is a `NoClassDefFoundError`.

@@ -4,7 +4,7 @@ use classfile::descriptor::{parameters, return_type, source_name};
 
 use super::define::incompatible;
 use super::dispatch::maximally_specific;
-use crate::meta::{MemberRef, MethodFlags, Module};
+use crate::meta::{LoaderKind, MemberRef, MethodFlags, Module};
 use crate::{Class, Env, Handle, JavaField, Link, Loader, Method, Symbol, Throw};
 
 pub fn method_name(class: &str, name: Symbol, descriptor: Symbol) -> String {
@@ -38,6 +38,15 @@ pub fn place(env: &Env, class: Link<Class>) -> String {
     format!("is {}", home(env, class))
 }
 
+/// `a.B is in unnamed module of loader 'x' @1, parent loader 'app'`.
+pub(super) fn place_with_parent(env: &Env, class: Link<Class>) -> String {
+    static PARENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "parent");
+    let custom = class.loader.object.get().filter(|_| class.loader.kind == LoaderKind::Custom);
+    let parent = custom.map(|loader| super::loader_of(env, PARENT.get(env, env.handle(loader))));
+    let parent = parent.map(|parent| format!(", parent loader {}", loader_name(env, parent))).unwrap_or_default();
+    format!("{class} {}{parent}", place(env, class))
+}
+
 /// Where two classes are.
 pub fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
     if first.module() == second.module() {
@@ -47,7 +56,7 @@ pub fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
     }
 }
 
-fn kind_of(class: Link<Class>) -> &'static str {
+pub(super) fn kind_of(class: Link<Class>) -> &'static str {
     match (class.is_interface(), class.is_abstract()) {
         (true, _) => "interface",
         (false, true) => "abstract class",
@@ -56,8 +65,8 @@ fn kind_of(class: Link<Class>) -> &'static str {
 }
 
 pub(super) fn duplicate(env: &mut Env, class: Link<Class>) -> Throw {
-    let (loader, kind, place) = (loader_name(env, class.loader), kind_of(class), place(env, class));
-    let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({class} {place})");
+    let (loader, kind, place) = (loader_name(env, class.loader), kind_of(class), place_with_parent(env, class));
+    let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({place})");
     env.throw("java/lang/LinkageError", message)
 }
 

@@ -3,14 +3,17 @@
 pub mod access;
 mod array;
 mod call_site;
+pub mod constraints;
 mod define;
 mod dispatch;
+mod failures;
 mod initialize;
 mod layout;
 mod load;
 mod members;
 pub mod messages;
 mod mirror;
+pub mod modules;
 mod resolve;
 mod verify;
 
@@ -23,3 +26,11 @@ pub use mirror::modifiers;
 pub use resolve::{
     Callee, find_field, find_method, lookup_method, resolve_class, resolve_field, resolve_method, special_target,
 };
+
+/// Drops what linking knows of unloaded classes.
+pub(crate) fn forget(freed: &crate::unload::Freed) {
+    constraints::forget(freed);
+    failures::forget(freed);
+    initialize::forget(freed);
+    modules::forget(freed);
+}

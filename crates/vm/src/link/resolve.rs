@@ -4,7 +4,8 @@ use classfile::access as flag;
 
 use super::define::incompatible;
 use super::dispatch::maximally_specific;
-use super::{access, is_signature_polymorphic, linker, messages};
+use super::failures::remembering;
+use super::{access, constraints, is_signature_polymorphic, linker, messages};
 use crate::meta::{Constant, FieldFlags, MemberRef, Use};
 use crate::{Class, Env, Field, Link, Method, Result, Symbol, Throw};
 
@@ -23,8 +24,10 @@ pub fn resolve_class(env: &mut Env, class: Link<Class>, index: u16) -> Result<Li
 
 fn resolve_class_slowly(env: &mut Env, class: Link<Class>, index: u16) -> Result<Link<Class>> {
     let Constant::Class(name) = class.constant(index) else { return Err(wrong_constant(env, class, index)) };
-    let target = env.require_class(class.loader, name)?;
-    access::check_class(env, class, target)?;
+    let target = remembering(env, class, index, |env| {
+        let target = env.require_class(class.loader, name)?;
+        access::check_class(env, class, target).map(|()| target)
+    })?;
     class.resolved[usize::from(index)].set_class(target);
     Ok(target)
 }
@@ -62,6 +65,7 @@ pub fn resolve_field(env: &mut Env, user: Link<Method>, index: u16, how: Use) ->
     if field.is_final() && matches!(how, Use::PutField | Use::PutStatic) {
         access::check_final_update(env, user, field)?;
     }
+    constraints::check_field(env, class, field)?;
     entry.set_field(field, how);
     Ok(field)
 }
@@ -110,6 +114,11 @@ pub fn resolve_method(env: &mut Env, class: Link<Class>, index: u16, how: Use) -
     }
     let MemberRef { name, descriptor, .. } = member;
     let named = resolve_class(env, class, member.class)?;
+    if named.is_interface() != names_interface && matches!(how, Use::InvokeStatic | Use::InvokeSpecial) {
+        let method = messages::method_name(&named.java_name(), name, descriptor);
+        let tag = if names_interface { "Methodref" } else { "InterfaceMethodref" };
+        return Err(incompatible(env, format!("Method '{method}' must be {tag} constant")));
+    }
     if named.is_interface() != names_interface {
         let (found, expected) = if names_interface { ("class", "interface") } else { ("interface", "class") };
         return Err(incompatible(env, format!("Found {found} {named}, but {expected} was expected")));
@@ -119,6 +128,7 @@ pub fn resolve_method(env: &mut Env, class: Link<Class>, index: u16, how: Use) -
     }
     let method = lookup_method(env, named, name, descriptor)?;
     access::check_method(env, class, named, method)?;
+    constraints::check_method(env, class, method)?;
     if method.is_static() != (how == Use::InvokeStatic) {
         let expected = match how {
             Use::InvokeStatic => "Expected static method",

@@ -133,7 +133,7 @@ impl Entry for Package {
 #[repr(C)]
 pub struct Edge {
     pub module: Link<Module>,
-    pub next: Option<Link<Edge>>,
+    pub next: LinkCell<Edge>,
 }
 
-metadata!(Edge { module, next });
+metadata!(Edge { module, next } writable: true);

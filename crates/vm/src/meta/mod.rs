@@ -16,6 +16,7 @@ mod trace;
 mod world;
 
 pub use arena::Arena;
+pub(crate) use arena::{owners, unloadable_bytes};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
 pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};

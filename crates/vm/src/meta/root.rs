@@ -63,6 +63,19 @@ pub(crate) fn root_slots() -> MutexGuard<'static, RootSlots> {
 }
 
 impl RootSlots {
+    /// What the slots hold, each with its arena.
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (ObjRef, Arena)> {
+        self.young.iter().chain(&self.old).filter_map(|&(slot, arena)| {
+            // SAFETY: the slot was registered.
+            Some((ObjRef::from_bits(unsafe { range::address(slot).cast::<u32>().read_unaligned() })?, arena))
+        })
+    }
+
+    pub(crate) fn retain(&mut self, is_alive: impl Fn(Arena) -> bool) {
+        self.young.retain(|&(_, arena)| is_alive(arena));
+        self.old.retain(|&(_, arena)| is_alive(arena));
+    }
+
     /// Visits every slot, or only those that may point to young objects. The world is stopped.
     pub(crate) fn visit(&mut self, all: bool, visit: &mut dyn FnMut(&mut u32)) {
         let mut update = |slot: u32| {

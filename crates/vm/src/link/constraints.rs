@@ -1,0 +1,185 @@
+//! Loader constraints (JVMS 5.3.4): two loaders whose classes pass each other a type must mean one class by its name.
+//!
+//! Only a custom loader can disagree with another, and none defines a class in `java.*`. So most programs never
+//! record a constraint, and an image holds none.
+
+use std::sync::{Mutex, MutexGuard};
+
+use classfile::descriptor;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::messages::{self, kind_of, loader_name, place_with_parent};
+use super::selected;
+use crate::meta::{Dispatch, LoaderKind};
+use crate::unload::Freed;
+use crate::{Class, Env, Field, Link, Loader, Method, Result, Symbol, Throw};
+
+/// What is asked of a name that a loader has yet to load.
+#[derive(Default)]
+struct Promise {
+    class: Option<Link<Class>>,
+    /// While no class is fixed: the loaders that must agree, which have not loaded the name either.
+    peers: Vec<Link<Loader>>,
+}
+
+struct Promises(FxHashMap<(Symbol, Link<Loader>), Promise>);
+
+/// Nothing reaches a safepoint while it holds these.
+fn promises() -> MutexGuard<'static, Promises> {
+    static PROMISES: Mutex<Promises> = Mutex::new(Promises(FxHashMap::with_hasher(FxBuildHasher)));
+    PROMISES.lock().unwrap()
+}
+
+impl Promises {
+    fn meaning(&self, name: Symbol, loader: Link<Loader>) -> Option<Link<Class>> {
+        loader.find(name).or_else(|| self.0.get(&(name, loader))?.class)
+    }
+
+    /// Binds `loaders`, and all that must agree with them, to `class`.
+    fn fix(&mut self, class: Link<Class>, mut loaders: Vec<Link<Loader>>) {
+        while let Some(loader) = loaders.pop() {
+            if loader.find(class.name).is_none() {
+                let promise = self.0.entry((class.name, loader)).or_default();
+                promise.class = Some(class);
+                loaders.append(&mut promise.peers);
+            }
+        }
+    }
+
+    /// Returns whether the loaders can still agree.
+    fn impose(&mut self, name: Symbol, first: Link<Loader>, second: Link<Loader>) -> bool {
+        match (self.meaning(name, first), self.meaning(name, second)) {
+            (Some(one), Some(other)) => return one == other,
+            (Some(class), None) => self.fix(class, vec![second]),
+            (None, Some(class)) => self.fix(class, vec![first]),
+            (None, None) => {
+                let peers = &mut self.0.entry((name, first)).or_default().peers;
+                if !peers.contains(&second) {
+                    peers.push(second);
+                    self.0.entry((name, second)).or_default().peers.push(first);
+                }
+            }
+        }
+        true
+    }
+}
+
+/// Notes that `loader` answers its name with `class`, and returns the class that it answered first.
+pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) -> Result<Link<Class>> {
+    let (name, mut promises) = (class.name, promises());
+    if let Some(known) = loader.find(name) {
+        return Ok(known);
+    }
+    if let Some(other) = promises.meaning(name, loader).filter(|&promised| promised != class) {
+        drop(promises);
+        let (mine, theirs) = (loader_name(env, loader), loader_name(env, other.loader));
+        let problem = format!(
+            ": loader {mine} wants to load {} {class}. A different {} with the same name was previously loaded by \
+             {theirs}. ({})",
+            kind_of(class),
+            kind_of(other),
+            place_with_parent(env, other)
+        );
+        return Err(violation(env, problem));
+    }
+    loader.arena.retain(class);
+    loader.classes.add(&loader.classes.lock(), loader.arena, class);
+    if let Some(promise) = promises.0.remove(&(name, loader)) {
+        promises.fix(class, promise.peers);
+    }
+    Ok(class)
+}
+
+pub(crate) fn forget(freed: &Freed) {
+    promises().0.retain(|&(_, loader), promise| {
+        promise.peers.retain(|&peer| !freed.has(peer));
+        !freed.has(loader) && promise.class.map_or(!promise.peers.is_empty(), |class| !freed.has(class))
+    });
+}
+
+fn violation(env: &mut Env, problem: String) -> Throw {
+    env.throw("java/lang/LinkageError", format!("loader constraint violation{problem}"))
+}
+
+/// Constrains the types in a field or method descriptor. Returns one that the loaders of the classes disagree about.
+fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<Symbol> {
+    let (first, second, text) = (first.loader, second.loader, descriptor.bytes());
+    if first == second || first.kind != LoaderKind::Custom && second.kind != LoaderKind::Custom {
+        return None;
+    }
+    let is_method = text.starts_with(b"(");
+    let parameters = descriptor::parameters(if is_method { text } else { b"" });
+    let types = parameters.chain([if is_method { descriptor::return_type(text) } else { text }]);
+    let names = types.filter_map(|named| descriptor::class_name(&named[descriptor::dimensions(named)..]));
+    names
+        .filter(|name| !name.starts_with(b"java/"))
+        .map(Symbol::new)
+        .find(|&name| !promises().impose(name, first, second))
+}
+
+fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
+    format!("({}; {})", place_with_parent(env, first), place_with_parent(env, second))
+}
+
+pub fn check_field(env: &mut Env, user: Link<Class>, field: Link<Field>) -> Result<()> {
+    let holder = field.holder;
+    if disagreement(field.descriptor, user, holder).is_none() {
+        return Ok(());
+    }
+    let name = Symbol::new(descriptor::class_name(&field.descriptor).unwrap_or_default());
+    let (mine, theirs, name) = (loader_name(env, user.loader), loader_name(env, holder.loader), name.dotted());
+    let problem = format!(
+        ": when resolving field \"{}\" of type {name}, the class loader {mine} of the current class, {user}, and the \
+         class loader {theirs} for the field's defining {}, {holder}, have different Class objects for type {name} {}",
+        field.name,
+        kind_of(holder),
+        places(env, user, holder)
+    );
+    Err(violation(env, problem))
+}
+
+pub fn check_method(env: &mut Env, user: Link<Class>, method: Link<Method>) -> Result<()> {
+    let holder = method.holder;
+    let Some(name) = disagreement(method.descriptor, user, holder) else { return Ok(()) };
+    let problem = format!(
+        ": when resolving {}method '{}' the class loader {} of the current class, {}, and the class loader {} for the \
+         method's defining class, {}, have different Class objects for the type {name} used in the signature {}",
+        if holder.is_interface() { "interface " } else { "" },
+        method.external_name(),
+        loader_name(env, user.loader),
+        user.name,
+        loader_name(env, holder.loader),
+        holder.name,
+        places(env, user, holder)
+    );
+    Err(violation(env, problem))
+}
+
+/// Constrains each method that `class` selects to agree with the one that it stands in for (JVMS 5.4.2).
+pub(super) fn check_overrides(env: &mut Env, class: Link<Class>) -> Result<()> {
+    if class.loader.kind != LoaderKind::Custom {
+        return Ok(());
+    }
+    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable()).iter().copied();
+    let declared = class.all_interfaces().flat_map(|interface| interface.methods.into_iter().copied());
+    let implemented = declared.filter(|method| method.dispatch == Dispatch::Interface);
+    let pairs = inherited.zip(class.vtable().iter().copied());
+    for (method, chosen) in pairs.chain(implemented.filter_map(|method| Some((method, selected(class, method)?)))) {
+        if let Some(name) = disagreement(method.descriptor, chosen.holder, method.holder) {
+            let problem = format!(
+                " for class {class}: when selecting overriding method '{}' the class loader {} of the selected method's \
+                 type {}, and the class loader {} for its super type {} have different Class objects for the type {} \
+                 used in the signature {}",
+                messages::method_name(&class.java_name(), method.name, method.descriptor),
+                loader_name(env, chosen.holder.loader),
+                chosen.holder,
+                loader_name(env, method.holder.loader),
+                method.holder,
+                name.dotted(),
+                places(env, chosen.holder, method.holder)
+            );
+            return Err(violation(env, problem));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,136 @@
+//! Unloads classes (JLS 12.7).
+//!
+//! A custom loader has an arena of its own, and so has a hidden class that is not tied to its loader. Such an arena
+//! lives as long as its *owner*: the `ClassLoader` or the `Class`. An instance keeps its class's mirror alive, a mirror
+//! its loader, and a frame the class of its method. The objects that an arena's metadata holds count as roots only once
+//! its owner is known to be alive, so a full collection finds the dead arenas, and then frees them.
+//!
+//! So a link from one arena into another needs [`Arena::retain`], and a table outside the range needs [`on_unload`].
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use heap::{ObjRef, Tracer};
+use rustc_hash::FxHashMap;
+
+use crate::meta::{self, Arena, Root, root_slots};
+use crate::thread::Thread;
+use crate::{Class, Env, Link, code, gc, interpreter, link};
+
+/// The metadata that is being freed. Links into it can still be compared, but must be dropped.
+pub struct Freed {
+    /// Sorted.
+    ranges: Vec<Range<u32>>,
+}
+
+impl Freed {
+    pub fn has<T: 'static>(&self, link: Link<T>) -> bool {
+        self.has_offset(link.offset())
+    }
+
+    pub fn has_offset(&self, offset: u32) -> bool {
+        self.ranges.get(self.ranges.partition_point(|range| range.end <= offset)).is_some_and(|it| it.contains(&offset))
+    }
+}
+
+static OBSERVERS: Mutex<Vec<fn(&Freed)>> = Mutex::new(Vec::new());
+
+/// Has `forget` called whenever classes are unloaded. The world is stopped then.
+pub fn on_unload(forget: fn(&Freed)) {
+    OBSERVERS.lock().unwrap().push(forget);
+}
+
+static HOLDS: AtomicUsize = AtomicUsize::new(0);
+
+/// Keeps every class loaded, for a thread that reads metadata while collections go on.
+pub struct Hold(());
+
+impl Hold {
+    /// The `Env` shows that no collection is under way.
+    pub fn new(_: &Env) -> Self {
+        HOLDS.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        HOLDS.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+impl Arena {
+    /// Keeps `class` loaded for as long as this arena lives.
+    pub fn retain(self, class: Link<Class>) {
+        if class.arena != self && class.arena != Self::PERMANENT {
+            self.add(Root::default()).set(self, class.mirror_root().get().expect("a published class has a mirror"));
+        }
+    }
+}
+
+/// Classes take little heap, so their growth has to ask for a collection itself.
+const MIN_GROWTH: usize = 8 << 20;
+/// The bytes of unloadable metadata at which to collect.
+static THRESHOLD: AtomicUsize = AtomicUsize::new(MIN_GROWTH);
+
+/// Collects if unloadable metadata has doubled since the last full collection.
+pub(crate) fn collect_if_due(env: &mut Env) {
+    if meta::unloadable_bytes() > THRESHOLD.load(Ordering::Relaxed) {
+        gc::collect(env);
+    }
+}
+
+/// Which arenas a full collection has yet to find alive.
+pub(crate) struct Census {
+    /// The owner of each, and the objects that it holds.
+    doubtful: FxHashMap<Arena, (Option<ObjRef>, Vec<ObjRef>)>,
+}
+
+impl Census {
+    /// Visits the objects that metadata holds, but for those that depend on an owner.
+    pub(crate) fn start(threads: &[Arc<Thread>], visit: &mut dyn FnMut(&mut u32)) -> Self {
+        let owners = if HOLDS.load(Ordering::SeqCst) == 0 { meta::owners() } else { Vec::new() };
+        let mut doubtful: FxHashMap<_, _> =
+            owners.into_iter().map(|(arena, owner)| (arena, (owner, Vec::new()))).collect();
+        for (object, arena) in root_slots().objects() {
+            match doubtful.get_mut(&arena) {
+                Some((_, objects)) => objects.push(object),
+                None => visit(&mut object.bits()),
+            }
+        }
+        if !doubtful.is_empty() {
+            let running = threads.iter().flat_map(|thread| thread.activations()).map(|frame| frame.method.holder);
+            running.filter_map(|class| class.mirror_root().get()).for_each(|mirror| visit(&mut mirror.bits()));
+        }
+        Self { doubtful }
+    }
+
+    /// Marks what the arenas with live owners hold. Returns whether there were any.
+    pub(crate) fn mark(&mut self, tracer: &mut dyn Tracer) -> bool {
+        let before = self.doubtful.len();
+        self.doubtful.retain(|_, (owner, objects)| {
+            let is_alive = owner.is_some_and(|owner| tracer.is_live(owner));
+            if is_alive {
+                objects.iter().for_each(|&object| tracer.mark(object));
+            }
+            !is_alive
+        });
+        self.doubtful.len() < before
+    }
+
+    /// Frees the arenas that are still in doubt once marking is over.
+    pub(crate) fn finish(self) {
+        if !self.doubtful.is_empty() {
+            root_slots().retain(|arena| !self.doubtful.contains_key(&arena));
+            let mut ranges: Vec<_> = self.doubtful.keys().flat_map(|arena| arena.chunks()).collect();
+            ranges.sort_by_key(|range| range.start);
+            let freed = Freed { ranges };
+            let own = [link::forget, interpreter::forget_reference_maps, code::forget];
+            own.iter().chain(&*OBSERVERS.lock().unwrap()).for_each(|forget| forget(&freed));
+            self.doubtful.into_keys().for_each(Arena::free);
+        }
+        let live = meta::unloadable_bytes();
+        THRESHOLD.store(live + live.max(MIN_GROWTH), Ordering::Relaxed);
+    }
+}
