@@ -10,7 +10,7 @@ use abi::range::PAGE_SIZE;
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::range;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::thread::stop_the_world;
 use vm::{Class, Env, Link, Method, code, world};
@@ -44,6 +44,7 @@ pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
 
 impl CodeCache {
     fn new() -> Self {
+        vm::unload::on_unload(|freed| code_cache().callees.retain(|&method, _| !freed.has(method)));
         let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
         if settings().perf_map {
             let path = format!("/tmp/perf-{}.map", std::process::id());
@@ -87,6 +88,17 @@ impl CodeCache {
         link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
         space.fill(&bytes);
         let compiled = link::describe(record, method, start, arena);
+        let named = link::references(record).filter_map(|reference| match reference {
+            link::Reference::Callee(method) | link::Reference::Method(method) => Some(method.holder),
+            link::Reference::Class(class) => Some(class),
+            link::Reference::Object(_) => None,
+        });
+        let named = named.chain(compiled.scopes.iter().map(|scope| scope.method.holder));
+        named
+            .filter(|class| class.arena != arena)
+            .collect::<FxHashSet<_>>()
+            .into_iter()
+            .for_each(|class| arena.retain(class));
         code::register(compiled);
         self.name_for_perf(start, compiled.size, &format_args!("{method}{kind}"));
         Ok(compiled)

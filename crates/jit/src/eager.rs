@@ -13,6 +13,7 @@ static TRIED: LazyLock<Mutex<FxHashSet<Link<Method>>>> = LazyLock::new(Mutex::de
 static COMPILER: LazyLock<Mutex<Compiler>> = LazyLock::new(|| Mutex::new(Compiler::new(settings().clone())));
 
 pub(crate) fn start() {
+    vm::unload::on_unload(|freed| TRIED.lock().unwrap().retain(|&method| !freed.has(method)));
     vm().hooks.hot_method.get_or_init(|| compile);
     vm::stubs::set_hot_threshold(0);
 }

@@ -59,6 +59,7 @@ fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
 
 /// `System.gc`.
 pub fn collect(env: &mut Env) {
+    let _unloading = crate::unload::exclude_holds(env);
     start_deferred(env);
     stop_the_world(env, |env, threads| collect_now(env, threads, Cause::Explicit));
 }

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
 
 use heap::{ObjRef, Tracer};
 use rustc_hash::FxHashMap;
@@ -41,17 +41,27 @@ pub fn on_unload(forget: fn(&Freed)) {
     OBSERVERS.lock().unwrap().push(forget);
 }
 
+/// Changes only while its thread is in the heap, so a collection sees one value.
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
+/// Lets a thread wait for the holds to end, and keep new ones out.
+static TURN: RwLock<()> = RwLock::new(());
 
 /// Keeps every class loaded, for a thread that reads metadata while collections go on.
-pub struct Hold(());
+pub struct Hold {
+    _turn: RwLockReadGuard<'static, ()>,
+}
 
 impl Hold {
-    /// The `Env` shows that no collection is under way.
-    pub fn new(_: &Env) -> Self {
+    pub fn new(env: &mut Env) -> Self {
+        let hold = Self { _turn: env.blocking(|| TURN.read().unwrap()) };
         HOLDS.fetch_add(1, Ordering::SeqCst);
-        Self(())
+        hold
     }
+}
+
+/// Waits until nothing holds all classes. Nothing will until the result is dropped.
+pub(crate) fn exclude_holds(env: &mut Env) -> impl Sized + use<> {
+    env.blocking(|| TURN.write().unwrap())
 }
 
 impl Drop for Hold {
@@ -61,10 +71,17 @@ impl Drop for Hold {
 }
 
 impl Arena {
+    /// Keeps `object` alive for as long as this arena lives.
+    pub fn root(self, object: ObjRef) -> Link<Root> {
+        let root = self.add(Root::default());
+        root.set(self, object);
+        root
+    }
+
     /// Keeps `class` loaded for as long as this arena lives.
     pub fn retain(self, class: Link<Class>) {
         if class.arena != self && class.arena != Self::PERMANENT {
-            self.add(Root::default()).set(self, class.mirror_root().get().expect("a published class has a mirror"));
+            self.root(class.mirror_root().get().expect("a published class has a mirror"));
         }
     }
 }

@@ -5,8 +5,8 @@ use compiler::record::{self, Home, Record};
 use compiler::vm::ObjectId;
 use vm::frame::{Frame, FrameKind};
 use vm::interpreter::{self, FrameContents, InterpretedFrame};
-use vm::meta::CompiledMethod;
-use vm::{Env, Handle, Link, Method, Persistent};
+use vm::meta::{CompiledMethod, Root};
+use vm::{Env, Link, Method};
 
 use crate::view::Objects;
 
@@ -40,13 +40,12 @@ pub(super) struct Code {
     /// The sites at which the interpreter can take over, by their return offsets.
     exits: Vec<(u32, Vec<record::Frame>)>,
     /// The objects that those name as constants.
-    objects: Vec<(ObjectId, Persistent)>,
+    objects: Vec<(ObjectId, Link<Root>)>,
 }
 
 impl Code {
     /// The thread is in the heap.
     pub(super) fn new(
-        env: &Env,
         (unit, tier): (Unit, Tier),
         compiled: Link<CompiledMethod>,
         record: Record,
@@ -61,7 +60,7 @@ impl Code {
             .collect();
         named.sort_unstable();
         named.dedup();
-        let objects = named.into_iter().map(|id| (id, Persistent::new(env.handle(objects.get(id))))).collect();
+        let objects = named.into_iter().map(|id| (id, unit.method.holder.arena.root(objects.get(id)))).collect();
         Self { unit, tier, compiled, entry_locals: record.entry_locals, exits, objects }
     }
 
@@ -102,12 +101,12 @@ impl Code {
             Home::Register(ty, number) if ty.is_floating() => (ty, frame.saved_float(number)),
             Home::Register(ty, number) => (ty, frame.saved_general(number)),
             Home::Slot(ty, slot) => (ty, frame.slot(slot)),
-            Home::Constant(constant) => (constant.ty(), self.constant(env, constant)),
+            Home::Constant(constant) => (constant.ty(), self.constant(constant)),
         };
         if ty.is_wide() { word } else { (word as u32).into() }
     }
 
-    fn constant(&self, env: &Env, constant: Constant) -> u64 {
+    fn constant(&self, constant: Constant) -> u64 {
         match constant {
             Constant::Int(value) => value as u64,
             Constant::Long(value) => value as u64,
@@ -116,7 +115,7 @@ impl Code {
             Constant::Null => 0,
             Constant::Object(id) => {
                 let index = self.objects.binary_search_by_key(&id, |object| object.0).expect("each object is rooted");
-                Handle::bits(self.objects[index].1.get(env)).into()
+                Root::get(&self.objects[index].1).map_or(0, |object| object.bits().into())
             }
             Constant::Class(_) | Constant::Method(_) | Constant::ClassHash(_) => unreachable!("Java sees no link"),
         }

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use vm::frame::{Frame, FrameKind};
 use vm::interpreter::InterpretedFrame;
 use vm::meta::CompiledMethod;
+use vm::unload::Freed;
 use vm::{Env, Link, Method, vm};
 
 use self::code::{Code, Tier, Unit};
@@ -96,6 +97,7 @@ fn short_budget() -> u32 {
 }
 
 pub(crate) fn start(env: &Env) {
+    vm::unload::on_unload(forget);
     let hooks = &vm().hooks;
     hooks.hot_method.get_or_init(|| hot_method);
     hooks.hot_loop.get_or_init(|| hot_loop);
@@ -106,6 +108,17 @@ pub(crate) fn start(env: &Env) {
         hooks.polled.get_or_init(|| sampling::take_sample);
         sampling::start_later(env);
     }
+}
+
+fn forget(freed: &Freed) {
+    let Tiers { units, codes, queues, pending, samples: _ } = &mut *tiers();
+    units.retain(|unit, _| !freed.has(unit.method));
+    codes.retain(|&code, _| !freed.has(code));
+    queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
+    // No class is unloaded during a compilation.
+    *pending = queues.iter().map(VecDeque::len).sum();
+    worker::FINISHED.notify_all();
+    profile::forget(freed);
 }
 
 impl Tiers {

@@ -35,6 +35,15 @@ pub(super) fn profiles() -> MutexGuard<'static, FxHashMap<Link<Method>, Profile>
     PROFILES.lock().unwrap()
 }
 
+/// Drops the profiles of unloaded methods, and the rows that count unloaded receivers.
+pub(super) fn forget(freed: &vm::unload::Freed) {
+    let mut profiles = profiles();
+    profiles.retain(|&method, _| !freed.has(method));
+    // A branch count that looks like such a class is lost too, which does no harm.
+    let rows = profiles.values().flat_map(|profile| profile.cells.values()).flat_map(|cells| cells.as_chunks::<2>().0);
+    rows.filter(|row| freed.has_offset(row[0].load(Relaxed))).flatten().for_each(|cell| cell.store(0, Relaxed));
+}
+
 impl Profile {
     /// Sets how much more the method's instrumented code runs before it calls the runtime.
     pub(super) fn set_budget(&self, budget: u32) {

@@ -21,7 +21,7 @@ const MAX_SETBACKS: u32 = 24;
 const PROFILING_INLINING: Inlining = Inlining { size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
 
 static WORK: Condvar = Condvar::new();
-static FINISHED: Condvar = Condvar::new();
+pub(super) static FINISHED: Condvar = Condvar::new();
 
 pub(super) fn wake() {
     static STARTED: Once = Once::new();
@@ -42,30 +42,31 @@ pub(super) fn wait_if_batched(env: &mut Env) {
 }
 
 fn run() {
-    let mut job = next_job();
+    wait_for_job();
     let mut env = vm::thread::attach(0, true);
     let mut compiler = Compiler::new(settings().clone());
     loop {
-        let (unit, tier) = job;
-        let code = env.scope(|env| compile(env, &mut compiler, unit, tier));
-        let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_some());
-        tiers().finish(unit, code);
-        superseded.inspect(|&old| crate::code_cache::forward_image_code(&mut env, old));
+        do_next_job(&mut env, &mut compiler);
         FINISHED.notify_all();
-        job = env.blocking(next_job);
+        env.blocking(wait_for_job);
     }
 }
 
 /// Profiling code goes first: it is quick to make, and optimizing waits for what it finds.
-fn next_job() -> (Unit, Tier) {
+fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
+    let _classes = vm::unload::Hold::new(env);
+    let take = |tier: Tier| Some((tiers().queues[tier as usize].pop_front()?, tier));
+    let Some((unit, tier)) = take(Tier::Profiling).or_else(|| take(Tier::Optimized)) else { return };
+    let code = env.scope(|env| compile(env, compiler, unit, tier));
+    let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_some());
+    tiers().finish(unit, code);
+    superseded.inspect(|&old| crate::code_cache::forward_image_code(env, old));
+}
+
+fn wait_for_job() {
     let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
     let mut tiers = tiers();
-    loop {
-        for tier in [Tier::Profiling, Tier::Optimized] {
-            if let Some(unit) = tiers.queues[tier as usize].pop_front() {
-                return (unit, tier);
-            }
-        }
+    while tiers.queues.iter().all(|queue| queue.is_empty()) {
         tiers = match &mut sampler {
             Some(sampler) => {
                 let (tiers, wait) = WORK.wait_timeout(tiers, sampler.interval()).unwrap();
@@ -102,5 +103,5 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
         let compiled = code_cache().install(&record, unit.method, &view.objects, &kind)?;
         Ok::<_, Failure>((compiled, record))
     })
-    .map(|(compiled, record)| Code::new(env, (unit, tier), compiled, record, &view.objects))
+    .map(|(compiled, record)| Code::new((unit, tier), compiled, record, &view.objects))
 }

@@ -17,8 +17,8 @@ use abi::metadata::{ARRAY_DATA, class};
 use abi::{Convention, RuntimeCall, ThreadLocal};
 use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
-pub use transfer::{FrameContents, take_over};
 pub(crate) use frame::{forget_reference_maps, frame_size, newest_frame};
+pub use transfer::{FrameContents, take_over};
 use x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
 use crate::stubs::{RuntimeLabels, mark};
