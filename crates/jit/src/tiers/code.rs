@@ -84,7 +84,7 @@ impl Code {
 
     /// Has the thread's newest frame, which runs this code, go on in the interpreter. No safepoint may come between.
     pub(super) fn leave(&self, env: &Env, frame: Frame) {
-        let bits = |home: &Home| self.read(env, frame, *home);
+        let bits = |home: &Home| self.read(frame, *home);
         let slots = |homes: &[Option<Home>]| homes.iter().map(|home| home.as_ref().map_or(0, bits)).collect();
         let layouts = self.exit(frame).expect("the site has the values of its frames");
         let contents = frame.activations().zip(layouts).map(|(activation, layout)| FrameContents {
@@ -96,7 +96,7 @@ impl Code {
         interpreter::take_over(env, frame, &contents.collect::<Vec<_>>());
     }
 
-    fn read(&self, env: &Env, frame: Frame, home: Home) -> u64 {
+    fn read(&self, frame: Frame, home: Home) -> u64 {
         let (ty, word) = match home {
             Home::Register(ty, number) if ty.is_floating() => (ty, frame.saved_float(number)),
             Home::Register(ty, number) => (ty, frame.saved_general(number)),
