@@ -14,24 +14,28 @@ mod support;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use classpath::Jdk;
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::{Outcome, goblet, isolated, run};
+use tempfile::TempDir;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     Interpreted,
     Compiled,
+    /// Code moves between the interpreter and both compiled tiers all the time.
+    Tiered,
     Built,
 }
 
-const MODES: [(&str, Mode); 3] =
-    [("interpreted", Mode::Interpreted), ("compiled", Mode::Compiled), ("built", Mode::Built)];
-
-/// The modes that goblet has. Tests of the others run only with `--ignored`.
-const AVAILABLE: &[Mode] = &[];
+const MODES: [(&str, Mode); 4] = [
+    ("interpreted", Mode::Interpreted),
+    ("compiled", Mode::Compiled),
+    ("tiered", Mode::Tiered),
+    ("built", Mode::Built),
+];
 
 /// A switch that makes a rare path common.
 struct Stress {
@@ -52,6 +56,8 @@ struct Program {
     /// Holds this program's class files and no others.
     classes: PathBuf,
     jdk: Jdk,
+    /// The folder of the executable, which is built once for all runs.
+    built: OnceLock<Result<TempDir, Failed>>,
 }
 
 fn main() -> ExitCode {
@@ -73,7 +79,7 @@ fn trials(program: Program) -> Vec<Trial> {
             let name = format!("{mode_name}{suffix}::{}", program.name);
             let program = Arc::clone(&program);
             let test = move || program.run(mode, stress.map(|stress| stress.option))?.matches(&program.expected()?);
-            trials.push(Trial::test(name, test).with_ignored_flag(!AVAILABLE.contains(&mode)));
+            trials.push(Trial::test(name, test));
         }
     }
     trials
@@ -131,7 +137,14 @@ impl Program {
         });
         let stresses = stresses.collect::<Result<_, _>>()?;
         let key = blake3::hash(format!("{jdk:?}{text}").as_bytes()).to_hex();
-        Ok(Self { classes: cache.join(format!("{name}-{key:.12}")), name, source, stresses, jdk: jdk.clone() })
+        Ok(Self {
+            classes: cache.join(format!("{name}-{key:.12}")),
+            name,
+            source,
+            stresses,
+            jdk: jdk.clone(),
+            built: OnceLock::new(),
+        })
     }
 
     /// What the program does under `java`.
@@ -152,16 +165,22 @@ impl Program {
         let options: &[&str] = match mode {
             Mode::Interpreted => &["-Xint"],
             Mode::Compiled => &["-Xcomp", "-XX:+VerifyCompiler"],
-            Mode::Built => return self.build_and_run(stress),
+            Mode::Tiered => &["-Xbatch", "-XX:CompileThreshold=200", "-XX:+DeoptimizeALot", "-XX:+VerifyCompiler"],
+            Mode::Built => return self.run_executable(stress),
         };
         run(goblet(&self.jdk).arg("run").args(options).args(stress).arg("-cp").arg(&self.classes).arg(&self.name))
     }
 
-    fn build_and_run(&self, stress: Option<&str>) -> Result<Outcome, Failed> {
+    fn run_executable(&self, stress: Option<&str>) -> Result<Outcome, Failed> {
+        let folder = self.built.get_or_init(|| self.build()).as_ref().map_err(Failed::clone)?;
+        run(isolated(folder.path().join(&self.name)).envs(stress.map(|option| ("GOBLET_OPTS", option))))
+    }
+
+    fn build(&self) -> Result<TempDir, Failed> {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let executable = folder.path().join(&self.name);
         let mut build = goblet(&self.jdk);
-        run(build.args(["build", "-o"]).arg(&executable).arg("-cp").arg(&self.classes).arg(&self.name))?.succeeded()?;
-        run(isolated(executable).envs(stress.map(|option| ("GOBLET_OPTS", option))))
+        build.args(["build", "-o"]).arg(folder.path().join(&self.name)).arg("-cp").arg(&self.classes).arg(&self.name);
+        run(&mut build)?.succeeded()?;
+        Ok(folder)
     }
 }
