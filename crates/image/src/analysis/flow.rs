@@ -1,27 +1,25 @@
-//! Sorts a method's instructions by how likely they are to run.
+//! Estimates how likely each instruction of a method is to run.
 
 use classfile::bytecode::{Condition, instructions};
 use classfile::{Bci, Instruction};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Heat {
-    /// Behind a flag that is off, such as that of assertions.
-    Dead,
-    /// Only on the way to an exception, or after one.
-    Cold,
-    Normal,
-}
+/// The chance that a branch leads to an exception, or that a handler runs.
+pub(super) const EXCEPTIONAL: f32 = 1.0 / 256.0;
+/// Of the two ways at a branch, each is taken in some run more often than half the time.
+const EITHER_WAY: f32 = 0.7;
+const ANY_CASE: f32 = 0.3;
 
 pub(super) fn has_loop(code: &[u8]) -> bool {
     instructions(code).flatten().any(|(bci, instruction)| instruction.targets().any(|target| target <= bci))
 }
 
-/// The instructions with their heat. `flag` gives the value of a static field if it is constant.
-pub(super) fn classify(
+/// The instructions, each with the chance that it runs once the method does. That is zero behind a flag that is off,
+/// such as that of assertions: `flag` gives the value of a static field if it is constant.
+pub(super) fn chances(
     code: &[u8],
     handlers: impl Iterator<Item = Bci>,
     mut flag: impl FnMut(u16) -> Option<bool>,
-) -> impl Iterator<Item = (Instruction<'_>, Heat)> {
+) -> impl Iterator<Item = (Instruction<'_>, f32)> {
     let all: Vec<_> = instructions(code).flatten().collect();
     let position = |bci: Bci| all.partition_point(|&(other, _)| other < bci);
     let successors = |at: usize| {
@@ -37,51 +35,67 @@ pub(super) fn classify(
         doomed[at] = all[at].1 == Instruction::Throw || (next.peek().is_some() && next.all(|next| doomed[next]));
     }
 
-    let mut heat = vec![Heat::Dead; all.len()];
-    let mut pending: Vec<_> = handlers.map(|bci| (position(bci), Heat::Cold)).chain([(0, Heat::Normal)]).collect();
-    while let Some((at, reached)) = pending.pop() {
-        let reached = if doomed[at] { Heat::Cold } else { reached };
-        if reached <= heat[at] {
-            continue;
-        }
-        heat[at] = reached;
-        if let [
-            (_, Instruction::GetStatic(field)),
-            (_, Instruction::If(test @ (Condition::Equal | Condition::NotEqual), target)),
-            ..,
-        ] = all[at..]
+    let mut chance = vec![0.0_f32; all.len()];
+    handlers.for_each(|bci| chance[position(bci)] = EXCEPTIONAL);
+    chance[0] = 1.0;
+    let mut at = 0;
+    while at < all.len() {
+        let here = chance[at].min(1.0);
+        let mut resume = at + 1;
+        if let [(_, Instruction::GetStatic(field)), (_, Instruction::If(test, target)), ..] = all[at..]
+            && matches!(test, Condition::Equal | Condition::NotEqual)
+            && here > 0.0
             && let Some(value) = flag(field)
         {
-            pending.push((if value == (test == Condition::NotEqual) { position(target) } else { at + 2 }, reached));
-        } else {
-            pending.extend(successors(at).map(|next| (next, reached)));
+            chance[if value == (test == Condition::NotEqual) { position(target) } else { at + 2 }] += here;
+        } else if here > 0.0 {
+            let share = match successors(at).filter(|&next| !doomed[next]).count() {
+                0 | 1 => 1.0,
+                2 => EITHER_WAY,
+                _ => ANY_CASE,
+            };
+            for next in successors(at) {
+                let passed = (here * if doomed[next] && !doomed[at] { EXCEPTIONAL } else { share }).max(f32::EPSILON);
+                if next > at {
+                    chance[next] += passed;
+                } else if chance[next] == 0.0 {
+                    // A loop that is entered at its end.
+                    chance[next] = passed;
+                    resume = resume.min(next);
+                }
+            }
         }
+        at = resume;
     }
-    all.into_iter().map(|(_, instruction)| instruction).zip(heat)
+    all.into_iter().map(|(_, instruction)| instruction).zip(chance.into_iter().map(|chance| chance.min(1.0)))
 }
 
 #[cfg(test)]
 mod tests {
     use classfile::opcode::*;
 
-    use super::Heat::*;
     use super::*;
 
-    fn heats(code: &[u8], flag: Option<bool>) -> Vec<Heat> {
-        classify(code, std::iter::empty(), |_| flag).map(|(_, heat)| heat).collect()
+    fn of(code: &[u8], flag: Option<bool>) -> Vec<f32> {
+        chances(code, std::iter::empty(), |_| flag).map(|(_, chance)| chance).collect()
     }
 
     #[test]
-    fn a_path_that_must_throw_is_cold_and_one_behind_a_constant_flag_is_dead() {
+    fn a_path_that_must_throw_is_unlikely_and_one_behind_a_constant_flag_is_dead() {
         let code = [GETSTATIC, 0, 1, IFNE, 0, 5, ACONST_NULL, ATHROW, RETURN];
-        assert_eq!(heats(&code, None), [Normal, Normal, Cold, Cold, Normal]);
-        assert_eq!(heats(&code, Some(true)), [Normal, Dead, Dead, Dead, Normal]);
+        assert_eq!(of(&code, None), [1.0, 1.0, EXCEPTIONAL, EXCEPTIONAL, 1.0]);
+        assert_eq!(of(&code, Some(true)), [1.0, 0.0, 0.0, 0.0, 1.0]);
     }
 
     #[test]
-    fn an_endless_loop_is_not_cold() {
-        let code = [NOP, GOTO, 0xff, 0xff];
-        assert_eq!(heats(&code, None), [Normal, Normal]);
+    fn paths_add_up_where_they_meet() {
+        assert_eq!(of(&[ILOAD_0, IFEQ, 0, 4, NOP, RETURN], None), [1.0, 1.0, EITHER_WAY, 1.0]);
+    }
+
+    #[test]
+    fn an_endless_loop_runs_even_if_it_is_entered_at_its_end() {
+        let code = [GOTO, 0, 4, NOP, GOTO, 0xff, 0xff];
+        assert_eq!(of(&code, None), [1.0; 3]);
         assert!(has_loop(&code));
     }
 }

@@ -7,6 +7,7 @@
 mod call_sites;
 mod flow;
 mod objects;
+mod reflective;
 mod scan;
 mod types;
 
@@ -20,22 +21,26 @@ use vm::meta::{ClassFlags, Dispatch, LoaderKind};
 use vm::{Class, Env, Link, Method};
 
 /// The JDK methods that every program gets, and how many more for each one that the program calls itself. Hello world
-/// then builds in a second, and a program that uses a few hundred gets all that they reach.
-const BASE_BUDGET: usize = 1200;
-const BUDGET_PER_ENTRY: usize = 80;
+/// then stays small, and a program that uses a few hundred gets all that they reach.
+const BASE_BUDGET: usize = 100;
+const BUDGET_PER_ENTRY: usize = 250;
 
-/// How far a method is from the program's own code, roughly in calls.
+/// The chance of a call that a rehearsal did not make, in a method that it ran.
+const UNSEEN: f32 = 1.0 / 16.0;
+
+/// How unlikely a method is to run, on a logarithmic scale: the program's own code is at zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Distance(u32);
 
 impl Distance {
     const PROGRAM: Self = Self(0);
-    const CALL: u32 = 1;
-    /// Code that only runs on the way to an exception, or after one.
-    const COLD: u32 = 8;
+    const STEPS_PER_HALVING: f32 = 8.0;
 
-    fn plus(self, steps: u32) -> Self {
-        Self(self.0 + steps)
+    /// The distance of what runs with this `chance` once this does. Even a certain call is one step further.
+    fn times(self, chance: f32) -> Self {
+        // The bits of a float rise with its logarithm, and unlike `log2` they are the same on every machine.
+        let halvings = (1.0_f32.to_bits() - chance.to_bits()) as f32 / (1 << 23) as f32;
+        Self(self.0 + 1 + (halvings * Self::STEPS_PER_HALVING) as u32)
     }
 }
 
@@ -100,7 +105,7 @@ impl Analysis {
             }
             if self.scanned.insert(method) && attempt(env, |env| env.link_class(method.holder)).is_some() {
                 let was_executed = self.executed.contains(&method);
-                let distance = if was_executed { distance.plus(Distance::COLD) } else { distance };
+                let distance = if was_executed { distance.times(UNSEEN) } else { distance };
                 self.jdk_methods += usize::from(is_jdk(method.holder) && !was_executed);
                 self.reachable.push(method);
                 env.scope(|env| scan::Scan { analysis: self, env, initialize, method, distance }.run());
@@ -164,7 +169,7 @@ impl Analysis {
     fn dispatch(&mut self, selector: &mut Selector, receiver: Link<Class>) {
         if let Some(target) = jit::select(receiver, selector.method) {
             selector.targets += 1;
-            self.reach(target, selector.distance.plus(selector.targets.ilog2()));
+            self.reach(target, selector.distance.times(1.0 / selector.targets.isqrt() as f32));
         }
     }
 

@@ -6,8 +6,7 @@ use vm::link::{self, Callee};
 use vm::meta::{Constant, Use};
 use vm::{Class, Env, Field, Kind, Known, Link, Method, Value};
 
-use super::flow::{self, Heat};
-use super::{Analysis, Distance, Initialize, attempt, call_sites, is_jdk};
+use super::{Analysis, Distance, Initialize, attempt, call_sites, flow, is_jdk, reflective};
 
 pub(super) struct Scan<'a, 'b> {
     pub(super) analysis: &'a mut Analysis,
@@ -26,6 +25,7 @@ impl Scan<'_, '_> {
             let run = method.holder.method_named("run", "()V").expect("Thread.run");
             self.analysis.call(method.holder, run, own);
         }
+        reflective::instantiated_by(self.method).for_each(|name| _ = self.instance_by_name(name));
         if !method.has_bytecode() {
             return;
         }
@@ -33,17 +33,33 @@ impl Scan<'_, '_> {
             self.class(handler.catch_type);
         }
         let handlers = method.info.handlers.iter().map(|handler| Bci(handler.target));
-        let instructions: Vec<_> = flow::classify(&method.code, handlers, |index| self.flag(index)).collect();
-        for (instruction, heat) in instructions.into_iter().filter(|&(_, heat)| heat != Heat::Dead) {
-            self.distance = own.plus(if heat == Heat::Cold { Distance::COLD } else { Distance::CALL });
+        let instructions: Vec<_> = flow::chances(&method.code, handlers, |index| self.flag(index)).collect();
+        for (instruction, chance) in instructions.into_iter().filter(|&(_, chance)| chance > 0.0) {
+            self.distance = own.times(chance);
             let mark = self.env.thread().handles().mark();
-            self.instruction(instruction, heat);
+            self.instruction(instruction, chance);
             self.env.thread().handles().release(mark);
         }
     }
 
     fn initialize(&mut self, class: Link<Class>) {
         self.analysis.initialize(self.env, self.initialize, class, self.distance);
+    }
+
+    fn instance_by_name(&mut self, name: &str) -> Option<()> {
+        let class = attempt(self.env, |env| {
+            let platform =
+                env.call_static("java/lang/ClassLoader", "getPlatformClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+            env.load_class(link::loader_of(env, platform.object()), vm::Symbol::new(name))
+        })?;
+        self.initialize(class);
+        self.analysis.instantiate(class, self.distance);
+        class
+            .methods
+            .iter()
+            .filter(|method| method.is_constructor())
+            .for_each(|&it| self.analysis.reach(it, self.distance));
+        Some(())
     }
 
     fn class(&mut self, index: u16) -> Option<Link<Class>> {
@@ -67,7 +83,7 @@ impl Scan<'_, '_> {
         is_constant.then(|| self.env.field(None, field).int() != 0)
     }
 
-    fn instruction(&mut self, instruction: Instruction, heat: Heat) -> Option<()> {
+    fn instruction(&mut self, instruction: Instruction, chance: f32) -> Option<()> {
         match instruction {
             Instruction::Ldc(index) => self.constant(index)?,
             Instruction::GetField(index) => _ = self.field(index, Use::GetField),
@@ -79,9 +95,8 @@ impl Scan<'_, '_> {
             }
             Instruction::Invoke(kind, index) => self.invoke(kind, index)?,
             Instruction::InvokeDynamic { site, .. } => {
-                for class in
-                    call_sites::prerequisites(self.env, self.method.holder, site).filter(|_| heat != Heat::Cold)?
-                {
+                (chance > flow::EXCEPTIONAL || !is_jdk(self.method.holder)).then_some(())?;
+                for class in call_sites::prerequisites(self.env, self.method.holder, site)? {
                     self.initialize(class);
                     class.is_initialized().then_some(())?;
                 }
