@@ -1,0 +1,105 @@
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
+
+/** What generated programs work on, and the driver that calls them. */
+class Prelude {
+    interface Shape {
+        int area();
+    }
+
+    static class Box implements Shape {
+        int i;
+        long l;
+        byte b;
+        char c;
+        double d;
+        Box next;
+
+        Box(int i, Box next) {
+            this.i = i;
+            this.next = next;
+        }
+
+        public int area() {
+            return i + b;
+        }
+
+        synchronized int bump(int by) {
+            return i += by;
+        }
+    }
+
+    static class Crate extends Box {
+        Crate(int i) {
+            super(i, null);
+        }
+
+        @Override
+        public int area() {
+            return i++ * 3;
+        }
+    }
+
+    record Pair(int first, long second) implements Shape {
+        public int area() {
+            return first ^ (int) second;
+        }
+    }
+
+    interface Program {
+        long run(int i0, int i1, long l0, double d0, int[] a0, Box o0);
+    }
+
+    static final int[] EDGES = {0, 1, -1, 2, 3, 7, 31, 32, 127, 128, -129, 65535, Integer.MAX_VALUE, Integer.MIN_VALUE};
+
+    static int counter;
+    static volatile int shared;
+    static Box escaped;
+
+    static IntUnaryOperator adder(int amount) {
+        return value -> value + amount;
+    }
+
+    static boolean between(int value, int low, int high) {
+        return value >= low && value < high;
+    }
+
+    static int require(boolean holds, int value) {
+        if (!holds) {
+            throw new IllegalArgumentException();
+        }
+        return value;
+    }
+
+    static long digest(Object object) {
+        long hash = 0;
+        for (int depth = 0; depth < 4 && object instanceof Box box; depth++, object = box.next) {
+            hash = hash * 31 + box.i + box.l + box.b + box.c + Double.hashCode(box.d);
+        }
+        return hash;
+    }
+
+    /** Tame inputs come first, so that a profile invites speculation that the later ones break. */
+    static void check(String name, Program program, int rounds) {
+        long hash = 0;
+        counter = shared = 0;
+        for (int round = 0; round < rounds; round++) {
+            boolean wild = round >= rounds - 150;
+            int i0 = wild ? EDGES[round % EDGES.length] : round % 3;
+            int i1 = wild ? EDGES[round / 3 % EDGES.length] : 2;
+            int[] array = wild && round % 17 == 0 ? null : new int[wild ? round % 9 : 8];
+            for (int index = 0; array != null && index < array.length; index++) {
+                array[index] = wild ? EDGES[(round + index) % EDGES.length] : index;
+            }
+            Box box = !wild || round % 5 > 1 ? new Box(i1, new Box(3, null)) : round % 5 == 0 ? new Crate(i0) : null;
+            escaped = new Box(1, box);
+            try {
+                hash += program.run(i0, i1, (long) i0 * i1 * i1, (double) i0 / i1, array, box);
+            } catch (RuntimeException exception) {
+                hash += exception.getClass().getName().hashCode();
+            }
+            hash = hash * 31 + Arrays.hashCode(array) + digest(box) + digest(escaped) + counter + shared;
+        }
+        System.out.println(name + " " + hash);
+    }
+}

@@ -1,0 +1,159 @@
+//! Writes random Java methods from a grammar of templates. They end, and their results depend on nothing but their
+//! arguments and the state in `Prelude.java`.
+//!
+//! In a template, `$x` expands to one of the alternatives for `x`.
+
+use std::ops::Range;
+
+/// For each symbol: the alternatives that end the recursion, and the others.
+type Rule = (char, &'static [&'static str], &'static [&'static str]);
+
+#[rustfmt::skip]
+const GRAMMAR: &[Rule] = &[
+    // An `int`: a variable, a constant, a small index, anything.
+    ('v', &["i0", "i1", "i2", "i3"], &[]),
+    ('k', &["0", "1", "-1", "2", "3", "4", "7", "8", "10", "-7", "31", "32", "33", "127", "255", "256", "-128", "65535",
+            "1000003", "Integer.MAX_VALUE", "Integer.MIN_VALUE", "0x40000000"], &[]),
+    ('x', &["0", "1", "2", "($v & 3)", "$n", "$n", "$n"], &["$v", "($i & 1)", "($v % 3)", "($n + 1)", "($n - 1)"]),
+    ('i', &["$v", "$v", "$v", "$k", "$k", "$n", "counter", "$o.i", "$a.length"], &[
+        "($i $+ $i)", "($i $+ $i)", "($i $+ $k)", "($v $+ $k)", "($i $< $i)", "($i $< $k)", "($i $/ $i)", "($i $/ $k)",
+        "(- $i)", "(~$i)", "((byte) $i)", "((short) $i)", "((int) (char) $i)", "((int) $l)", "((int) $d)", "((int) $f)",
+        "($c ? $i : $i)", "($c ? 1 : 0)", "$a[$x]", "$a[$x]", "bytes[$x]", "$o.b", "((int) $o.c)", "$o.next.i", "shared",
+        "$o.area()", "$o.bump($i)", "((Shape) any).area()", "pair.first()", "new Pair($i, $l).area()", "($v++)",
+        "Math.min($i, $i)", "Math.max($i, $i)", "Math.abs($i)", "Integer.bitCount($i)", "Long.compare($l, $l)",
+        "Integer.numberOfLeadingZeros($i)", "Long.numberOfTrailingZeros($l)", "Integer.reverseBytes($i)",
+        "Integer.rotateRight($i, $i)", "(i0 << 5 | i0 >>> 27)", "Integer.compareUnsigned($i, $i)",
+        "Integer.divideUnsigned($i, $i)", "Math.floorMod($i, $k)", "Float.floatToIntBits($f)", "adder($i).applyAsInt($i)",
+        "require($c, $i)", "Objects.checkIndex($x, $i)", "Integer.valueOf($i).intValue()", "(new int[] {$i, $i})[$x]",
+    ]),
+    ('l', &["l0", "l1", "$o.l", "1L", "-1L", "0L", "64L", "1000000007L", "0xffffffffL", "Long.MIN_VALUE", "Long.MAX_VALUE"], &[
+        "($l $+ $l)", "($l $+ $i)", "($l $< $i)", "($l $< $k)", "($l $/ $l)", "($l $/ $k)", "(- $l)", "((long) $i)",
+        "((long) $d)", "($c ? $l : $l)", "longs[$x]", "pair.second()", "Math.max($l, $l)", "Math.abs($l)",
+        "Math.multiplyHigh($l, $l)", "Long.remainderUnsigned($l, $l)", "Long.reverseBytes($l)", "Double.doubleToLongBits($d)",
+    ]),
+    ('d', &["d0", "$o.d", "0.0", "-0.0", "1.5", "1e300", "Double.NaN"], &[
+        "($d + $d)", "($d - $f)", "($d * $i)", "($d $/ $d)", "(- $d)", "((double) $l)", "Math.sqrt($d)", "Math.abs($d)",
+        "Math.floor($d)", "Math.min($d, $d)", "($c ? $d : $d)",
+    ]),
+    ('f', &["f0", "0.1f", "-3e9f"], &["($f * $f)", "($f $/ $f)", "((float) $d)", "((float) $l)"]),
+    // A condition.
+    ('c', &["$v $= $k", "$v $= $v", "$n $= $v", "flag", "$o == null", "$o != $o"], &[
+        "$i $= $i", "$i $= $k", "$l $= $l", "$d $= $d", "$f $= $f", "!($c)", "($c && $c)", "($c || $c)", "($i & $k) == 0",
+        "between($v, $k, $i)", "$o instanceof Crate", "any instanceof Shape", "any instanceof int[]", "$a != null",
+        "any.getClass() == Box.class", "(($c) ^ ($c))",
+    ]),
+    ('+', &["+", "+", "-", "*", "&", "|", "^"], &[]),
+    ('<', &["<<", ">>", ">>>"], &[]),
+    ('/', &["/", "%"], &[]),
+    ('=', &["==", "!=", "<", "<=", ">", ">="], &[]),
+    // Variables that hold an array or a box, and expressions that make one.
+    ('a', &["a0", "a1"], &[]),
+    ('o', &["o0", "o1", "o1", "o2"], &[]),
+    ('A', &["$a", "new int[4]"], &["new int[$x % 9]", "new int[] {$i, $i, $i}", "$a.clone()", "Arrays.copyOf($a, $x % 9 + 3)"]),
+    ('O', &["$o", "new Box($v, null)"], &[
+        "new Box($i, $O)", "new Box($i, $o)", "new Crate($i)", "($c ? $O : $O)", "$o.next", "escaped", "(Box) any", "(Box) objects[$x]",
+    ]),
+    // A statement, and a block.
+    ('s', &[
+        "$v = $i;", "$v = $i;", "$v $+= $i;", "$v++;", "l1 $+= $l;", "l0 = $l;", "d0 = $d;", "f0 = $f;", "flag = $c;",
+        "$a[$x] = $i;", "$a[$x] += $i;", "bytes[$x] = (byte) $i;", "longs[$x] = $l;", "objects[$x] = any;", "$a = $A;",
+        "$o.i = $i;", "$o.i += $i;", "$o.l = $l;", "$o.b += $i;", "$o.c = (char) $i;", "$o.d = $d;", "$o.next = $O;",
+        "$o = $O;", "$o = $O;", "counter += $i;", "shared = $i;", "any = $O;", "any = $c ? pair : $a;", "if ($c) escaped = $o;",
+        "pair = new Pair($i, $l);", "System.arraycopy($a, $x, $a, $x, $x);", "if ($c && $c) return $l;",
+        "if ($c && $c) throw new IllegalStateException();", "if ($c) $j;", "if ($c) $j;",
+        "objects = $c ? new Box[3] : Arrays.copyOf(objects, 4);",
+    ], &[
+        "if ($c) $b", "if ($c) $b else $b", "if ($c) $b else $b",
+        "for (int $N = 0; $n < $a.length; $n++) { if ($n > 12) break; $s $s }$E",
+        "for (int $N = 0; $n < 5; $n++) { $v += $a[$n]; $s }$E",
+        "for (int $N = ($v & 7) - 1; $n >= 0; $n--) $b$E",
+        "for (int $N = Integer.MAX_VALUE - 3; $n > 0; $n += 2) $b$E",
+        "for (int $N = $v % 3; $n < $v && fuel-- > 0; $n++) $b$E",
+        "for (int $N = 0; $n < 4; $n++) { $v += $o.i + $a[1]; l1 += $l; }$E",
+        "switch ($i & 7) { case 0: $s case 1: $s break; case 2, 5: $s break; case 3: $s default: $s }",
+        "switch ($v) { case -1 -> $b case 2 -> $b case 65535 -> $b }",
+        "try $b catch (RuntimeException _) { counter++; }", "try $b catch (RuntimeException _) $b",
+        "try $b catch (NullPointerException | ArithmeticException _) $b catch (IndexOutOfBoundsException _) $b",
+        "try $b finally { $v += $v; }", "synchronized ($o) $b",
+    ]),
+    ('b', &["{ $s }", "{ $s $s }", "{ $s $s $s }"], &[]),
+];
+
+const PROLOGUE: &str = "int i2 = i0 + 1, i3 = 5, fuel = 40; long l1 = 3; float f0 = i1; boolean flag = i0 > i1;
+int[] a1 = {4, i0, i1, 1, 0}; byte[] bytes = {1, -2, 3, 4}; long[] longs = {l0, 2, 3, 4}; Object[] objects = {o0, null, o0};
+Box o1 = new Box(i0, o0), o2 = new Box(i1, null); Object any = o0; Pair pair = new Pair(i0, l0);";
+
+/// What a method may add to its result. It takes only some, so that the rest can die or stay virtual.
+const RESULTS: &[&str] = &[
+    "i0", "i1", "i2", "i3", "l0", "l1", "Double.hashCode(d0)", "Float.hashCode(f0)", "(flag ? 1 : 0)",
+    "Arrays.hashCode(a1)", "bytes[1]", "longs[0]", "digest(o1)", "(o2 == null ? 0 : o2.i + o2.b)", "pair.first()",
+];
+
+struct Generator {
+    state: u64,
+    /// The counters of the enclosing loops are `n0` and so on.
+    loops: usize,
+    text: String,
+}
+
+impl Generator {
+    /// SplitMix64.
+    fn below(&mut self, bound: usize) -> usize {
+        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (mixed ^ mixed >> 31) as usize % bound
+    }
+
+    /// The depths bound the nesting of statements and of expressions.
+    fn expand(&mut self, template: &str, statements: usize, expressions: usize) {
+        let mut characters = template.chars();
+        while let Some(character) = characters.next() {
+            match if character == '$' { characters.next() } else { None } {
+                None => self.text.push(character),
+                Some('N') => {
+                    self.text += &format!("n{}", self.loops);
+                    self.loops += 1;
+                }
+                Some('E') => self.loops -= 1,
+                Some('n') if self.loops == 0 => self.text += "i3",
+                Some('n') => self.text += &format!("n{}", self.loops - 1),
+                Some('j') => {
+                    let jump = if self.loops == 0 { "counter--" } else { ["break", "continue"][self.below(2)] };
+                    self.text += jump;
+                }
+                Some(symbol) => {
+                    let &(_, leaves, others) = GRAMMAR.iter().find(|rule| rule.0 == symbol).expect("a rule");
+                    let depth = if symbol == 's' { statements } else { expressions };
+                    let recurses = !others.is_empty() && self.below(depth + 1) > 0;
+                    let choices = if recurses { others } else { leaves };
+                    let choice = choices[self.below(choices.len())];
+                    match symbol {
+                        's' => self.expand(choice, statements.saturating_sub(1), 2),
+                        _ => self.expand(choice, statements, expressions - usize::from(recurses)),
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn method(seed: u64) -> String {
+    let mut generator = Generator { state: seed.wrapping_mul(0xd134_2543_de82_ef95), loops: 0, text: String::new() };
+    for _ in 0..2 + generator.below(4) {
+        let is_guarded = generator.below(3) == 0;
+        let depth = [1, 2, 2, 3][generator.below(4)];
+        generator.expand(if is_guarded { "try { $s } catch (RuntimeException _) { i2++; }\n" } else { "$s\n" }, depth, 2);
+    }
+    let results: String = RESULTS.iter().filter(|_| generator.below(3) > 0).map(|it| format!(" + 31L * {it}")).collect();
+    let header = format!("static long seed{seed}(int i0, int i1, long l0, double d0, int[] a0, Box o0)");
+    format!("{header} {{\n{PROLOGUE}\n{}return 0{results};\n}}\n\n", generator.text)
+}
+
+/// The source of class `Random`, which prints one line for each seed. Its argument is the number of rounds.
+pub(crate) fn program(seeds: Range<u64>) -> String {
+    let methods: String = seeds.clone().map(method).collect();
+    let calls: String = seeds.map(|seed| format!("check(\"seed{seed}\", Random::seed{seed}, rounds);\n")).collect();
+    let main = format!("public static void main(String[] args) {{\nint rounds = Integer.parseInt(args[0]);\n{calls}}}");
+    format!("import java.util.*;\n\npublic class Random extends Prelude {{\n{methods}{main}\n}}\n")
+}
