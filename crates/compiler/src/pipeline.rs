@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::ir::{self, Graph};
 use crate::parse::{self, Inlining};
-use crate::passes::PASSES;
+use crate::passes::{PASSES, When};
 use crate::record::Assumption;
 use crate::vm::{MethodId, Vm};
 
@@ -16,6 +16,8 @@ const PARSE: &str = "parse";
 #[derive(Clone, Debug)]
 pub struct Options {
     pub inlining: Inlining,
+    /// Whether the method is known to be hot, so that its loops are worth copying for speed.
+    pub is_hot: bool,
     /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
     pub speculate: bool,
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
@@ -35,6 +37,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             inlining: Inlining::AHEAD_OF_TIME,
+            is_hot: false,
             speculate: false,
             instrument: false,
             entry: None,
@@ -113,7 +116,8 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compi
     };
     inspect(&compiled.graph, PARSE, false);
     for (pass, number) in PASSES.iter().zip(1..) {
-        if pass.is_required || !options.skip.iter().any(|name| name == pass.name) {
+        let applies = pass.when != When::IfHot(!options.is_hot);
+        if pass.when == When::Required || (applies && !options.skip.iter().any(|name| name == pass.name)) {
             timed(options, number, || (pass.run)(&mut compiled.graph, vm));
             inspect(&compiled.graph, pass.name, number == PASSES.len());
         }

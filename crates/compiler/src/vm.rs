@@ -206,6 +206,10 @@ pub trait Vm {
     fn switch_probabilities(&self, _method: MethodId, _bci: u16) -> Option<Vec<f32>> {
         None
     }
+    /// The class of every object that the `checkcast` or `instanceof` at `bci` has seen, if a profile knows of just one.
+    fn only_class_seen(&self, _method: MethodId, _bci: u16) -> Option<ClassId> {
+        None
+    }
     /// Whether code may deoptimize at this instruction, which it should not where it already has.
     fn may_speculate(&self, _method: MethodId, _bci: u16) -> bool {
         true

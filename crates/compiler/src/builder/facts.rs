@@ -16,6 +16,8 @@ pub(super) struct Facts {
     orders: ScopedLists<Orders>,
     node_heads: FxHashMap<NodeKey, Head>,
     nodes: ScopedLists<Value>,
+    /// Lists in `nodes`.
+    box_heads: FxHashMap<Value, Head>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -134,6 +136,17 @@ impl Builder<'_> {
         if let Some(block) = self.current {
             self.facts.nodes.push(self.facts.node_heads.entry(NodeKey::new(op, ty, args)).or_default(), block, value);
         }
+    }
+
+    /// Records the primitive in a box, which a load cannot find if the box may come from a cache.
+    pub(crate) fn record_boxed(&mut self, object: Value, primitive: Value) {
+        if let Some(block) = self.current {
+            self.facts.nodes.push(self.facts.box_heads.entry(object).or_default(), block, primitive);
+        }
+    }
+
+    pub(crate) fn find_boxed(&self, object: Value) -> Option<Value> {
+        self.facts.nodes.find(*self.facts.box_heads.get(&object)?, &self.dominators)
     }
 
     /// Puts a constant second, and looks through values that only stand for another comparison.

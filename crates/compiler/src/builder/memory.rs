@@ -209,13 +209,15 @@ impl Builder<'_> {
             let replacement = if let Some(offset) = self.graph.as_integer(index).filter(|&it| it >= 0).and_then(moved) {
                 (access.offset, access.shift) = (offset, None);
                 None
-            } else if node.ty != Type::Long {
-                break;
             } else if let Some((rest, constant)) = self.match_with_constant(Binary::Add, index)
                 && let Some(offset) = moved(constant)
+                // An element's index is in bounds, so the sum of one that is not negative has not wrapped.
+                && (node.ty == Type::Long || (access.location == Location::Element && self.range(rest).min >= 0))
             {
                 access.offset = offset;
                 Some(rest)
+            } else if node.ty != Type::Long {
+                break;
             } else if let Some((rest, count)) = self.match_with_constant(Binary::Shl, index)
                 && i64::from(shift) + count <= 3
             {

@@ -13,6 +13,12 @@ use crate::plugins::{self, Call, Returns};
 use crate::vm::{Callee, ClassKind, Dispatch, LikelyTarget, MethodId, MethodInfo, ObjectId};
 use crate::{Bailout, types};
 
+fn is_cached_boxing(info: &MethodInfo) -> bool {
+    info.is_boot
+        && info.name == b"valueOf"
+        && matches!(info.descriptor, b"(I)Ljava/lang/Integer;" | b"(J)Ljava/lang/Long;")
+}
+
 impl Parser<'_, '_> {
     /// Pops the arguments of the call that a constant describes.
     fn pop_arguments(&mut self, index: u16, has_receiver: bool) -> (Values, Returns) {
@@ -108,7 +114,11 @@ impl Parser<'_, '_> {
             return Ok(result);
         }
         if self.should_inline(method, &info, args, self.b.frequency()) {
-            return Ok(self.inline(method, args)?.unwrap_or_else(|| self.b.zero(returns.ty)));
+            let result = self.inline(method, args)?.unwrap_or_else(|| self.b.zero(returns.ty));
+            if is_cached_boxing(&info) {
+                self.b.record_boxed(result, args[0]);
+            }
+            return Ok(result);
         }
         Ok(call.invoke(self.b))
     }

@@ -26,6 +26,13 @@ impl Parser<'_, '_> {
                 {
                     return self.stack.push(constant);
                 }
+                // A box has only one field.
+                if let Some(primitive) = receiver.and_then(|it| self.b.find_boxed(it))
+                    && stored.is_none()
+                    && self.b.graph.ty(primitive) == storage.ty()
+                {
+                    return self.stack.push(primitive);
+                }
                 let holder = self.b.class(field.holder);
                 let object = self.container(receiver, holder, storage);
                 (Access::new(storage, Base::Object, field.offset, self.location(&field)), Values::from_slice(&[object]))

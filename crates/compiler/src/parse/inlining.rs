@@ -18,14 +18,18 @@ pub struct Inlining {
     /// The number of nodes beyond which only trivial and `@ForceInline` methods are inlined.
     pub graph_size: usize,
     pub depth: u32,
+    /// How often a method may be inlined in itself.
+    pub recursion: usize,
 }
 
 impl Inlining {
-    pub const NONE: Self = Self { trivial_size: 0, size: 0, loop_size: 0, graph_size: 0, depth: 0 };
+    pub const NONE: Self = Self { trivial_size: 0, size: 0, loop_size: 0, graph_size: 0, depth: 0, recursion: 0 };
     /// For code that is compiled in bulk, most of which seldom runs.
-    pub const AHEAD_OF_TIME: Self = Self { trivial_size: 6, size: 30, loop_size: 70, graph_size: 700, depth: 8 };
+    pub const AHEAD_OF_TIME: Self =
+        Self { trivial_size: 6, size: 30, loop_size: 70, graph_size: 700, depth: 8, recursion: 0 };
     /// For code that is known to be hot.
-    pub const HOT: Self = Self { trivial_size: 6, size: 100, loop_size: 325, graph_size: 4000, depth: 15 };
+    pub const HOT: Self =
+        Self { trivial_size: 6, size: 100, loop_size: 325, graph_size: 4000, depth: 15, recursion: 1 };
 }
 
 /// Bounds on `@ForceInline`, which method handles nest deeply.
@@ -49,16 +53,21 @@ impl Parser<'_, '_> {
         {
             return false;
         }
-        let is_recursive =
-            || self.b.state.is_some_and(|state| self.b.graph.frames(state).any(|it| it.method == method));
-        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || !is_recursive()) {
+        let frames = || self.b.state.into_iter().flat_map(|state| self.b.graph.frames(state));
+        let recursion = frames().filter(|frame| frame.method == method).count();
+        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0) {
             u32::MAX
-        } else if is_recursive() {
+        } else if recursion > policy.recursion {
             return false;
         } else if nodes > policy.graph_size || self.depth >= policy.depth || frequency < 0.02 {
             policy.trivial_size
         } else {
-            let size = if frequency >= 2.0 { policy.loop_size } else { policy.size };
+            let size = match frequency {
+                _ if recursion > 0 => policy.size / 2,
+                2.0.. => policy.loop_size,
+                0.15.. => policy.size,
+                _ => policy.size / 2,
+            };
             // Constants fold the callee's branches, and a new object may not escape once the callee is seen.
             let is_promising = |arg: &&Value| matches!(self.b.graph[**arg].op, Op::Const(_) | Op::New(_));
             size + size * args.iter().filter(is_promising).count().min(2) as u32 / 2

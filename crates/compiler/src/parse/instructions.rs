@@ -361,6 +361,7 @@ impl Parser<'_, '_> {
         let object = self.stack[self.stack.len() - 1];
         let is_null = self.skip_resolution_for_null(object, index);
         let class = self.resolve_class(index);
+        self.profile_type_test(object, class);
         self.b.effect(Op::CastCheck, &[object, class]);
         self.b.join(is_null);
     }
@@ -369,6 +370,7 @@ impl Parser<'_, '_> {
         let object = self.pop();
         let is_null = self.skip_resolution_for_null(object, index);
         let class = self.resolve_class(index);
+        self.profile_type_test(object, class);
         let (result, zero) = (self.b.instance_of(object, class), self.b.int(0));
         let mut done = Label::default();
         self.b.goto(&mut done, &[result]);

@@ -7,7 +7,10 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::Parser;
-use crate::ir::{FrameState, FrameValues, State, Type, Value};
+use crate::builder::Label;
+use crate::cfg::RARELY;
+use crate::ir::{Condition, FrameState, FrameValues, Reference, Stamp, State, Type, Value};
+use crate::types;
 
 impl Parser<'_, '_> {
     /// Gives the nodes added next the position of the current instruction, and its handlers.
@@ -57,6 +60,29 @@ impl Parser<'_, '_> {
             self.b.call_runtime(RuntimeCall::Deoptimize, Type::Void, &[]);
             self.b.state = marked;
         }
+    }
+
+    /// Before a test for `target`: counts the object's class, or bets that it is the only one seen so far. That makes
+    /// the test one comparison, and decides the later ones.
+    pub(super) fn profile_type_test(&mut self, object: Value, target: Value) {
+        let (vm, known) = (self.b.vm, self.b.reference(object));
+        let Some(target) = self.b.as_class(target).filter(|&class| !types::is_leaf(vm, class)) else { return };
+        let seen = self.may_speculate().then(|| vm.only_class_seen(self.method, self.bci.0)).flatten();
+        let seen = seen.filter(|&class| known.class.is_none_or(|bound| vm.is_subtype(class, bound)));
+        if !self.unit.options.instrument && (seen.is_none() || types::is_instance(vm, known, target).is_some()) {
+            return;
+        }
+        let mut passed = Label::default();
+        self.b.goto_if_constant(Condition::Eq, object, 0, 0.05, &mut passed);
+        self.count_receiver(object);
+        if let Some(class) = seen {
+            let (actual, expected) = (self.b.class_of(object), self.b.class(class));
+            self.b.goto_if(Condition::Eq, actual, expected, 1.0 - RARELY, &mut passed);
+            self.deoptimize();
+        }
+        self.b.join(passed);
+        self.b
+            .refine(object, Stamp::Reference(Reference { class: seen, exact: seen.is_some(), ..Reference::default() }));
     }
 
     /// What is still unresolved when a method is hot has never run.

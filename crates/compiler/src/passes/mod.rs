@@ -5,12 +5,14 @@ mod branches;
 mod copy;
 mod dead_code;
 mod escape;
+mod iterations;
 mod layout;
 mod null_checks;
 mod params;
 mod peel;
 mod polls;
 mod ssa;
+mod unroll;
 
 use cranelift_entity::SecondaryMap;
 
@@ -20,16 +22,28 @@ use crate::vm::Vm;
 pub(crate) struct Pass {
     pub(crate) name: &'static str,
     pub(crate) run: fn(&mut Graph, &dyn Vm),
-    /// Whether a back end depends on it, so that it cannot be skipped.
-    pub(crate) is_required: bool,
+    pub(crate) when: When,
 }
 
-const fn optional(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
-    Pass { name, run, is_required: false }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum When {
+    /// A back end depends on it, so it cannot be skipped.
+    Required,
+    Optional,
+    /// Only in code that is known to be hot, or only in the rest.
+    IfHot(bool),
 }
 
 const fn required(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
-    Pass { name, run, is_required: true }
+    Pass { name, run, when: When::Required }
+}
+
+const fn optional(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::Optional }
+}
+
+const fn if_hot(is_hot: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::IfHot(is_hot) }
 }
 
 pub(crate) const PASSES: &[Pass] = &[
@@ -44,7 +58,10 @@ pub(crate) const PASSES: &[Pass] = &[
     // It needs frequencies, and the type checks on new objects folded.
     optional("escape", escape::run),
     // Last, so that it copies no more than it must.
-    optional("peel", peel::run),
+    if_hot(false, "peel", peel::run),
+    if_hot(true, "peel", peel::run_eagerly),
+    // After peeling, which makes the lengths of arrays invariant.
+    if_hot(true, "unroll", unroll::run),
     optional("polls", polls::run),
     optional("barriers", barriers::run),
     required("lower", copy::lower),

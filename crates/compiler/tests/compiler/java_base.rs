@@ -32,7 +32,7 @@ fn ahead_of_time() {
 
 #[test]
 fn speculative() {
-    compile_classes(47, Options { inlining: Inlining::HOT, speculate: true, ..Options::default() });
+    compile_classes(47, Options { inlining: Inlining::HOT, is_hot: true, speculate: true, ..Options::default() });
 }
 
 #[test]

@@ -433,6 +433,25 @@ fn peeling_takes_an_invariant_load_out_of_a_loop() {
     leaves_alone("peel", &SEARCH.replace("object+12", "object+8"));
 }
 
+const FILL: &str = "
+    b0(v0: ref[nonnull], v1: int, v2: int[0 2147483647]):
+      jump b1(0)
+    b1(v3: int):
+      branch lt v3, v1, b2, b3 0.99
+    b2:
+      bounds_check v3, v2 @1:0
+      store i8 element object+12*1 v0, v3, 7
+      v4: int = add v3, 1
+      jump b1(v4)
+    b3:
+      return v3";
+
+#[test]
+fn a_long_counted_loop_gets_a_main_loop_without_checks() {
+    check("unroll", FILL, expect![]);
+    leaves_alone("unroll", &FILL.replace("0.99", "0.7"));
+}
+
 #[test]
 fn only_a_counted_loop_loses_its_poll() {
     assert!(!transform("polls", SEARCH).contains("poll"));

@@ -70,6 +70,9 @@ const GRAMMAR: &[Rule] = &[
         "for (int $N = Integer.MAX_VALUE - 3; $n > 0; $n += 2) $b$E",
         "for (int $N = $v % 3; $n < $v && fuel-- > 0; $n++) $b$E",
         "for (int $N = 0; $n < 4; $n++) { $v += $o.i + $a[1]; l1 += $l; }$E",
+        "for (int $N = $v % 2; $n < 40 + i0 % 4; $n++) { many[$n + i1 % 3] += $n; $s }$E",
+        "for (int $N = 44 + $v % 4; $n >= i1 % 4; $n -= 2) { $v += many[$n - 1] - many[$n]; }$E",
+        "for (int $N = i0 - 40; $n <= i0 && fuel-- > 0; $n++) { l1 += many[$n - i0 + 42]; }$E",
         "switch ($i & 7) { case 0: $s case 1: $s break; case 2, 5: $s break; case 3: $s default: $s }",
         "switch ($v) { case -1 -> $b case 2 -> $b case 65535 -> $b }",
         "try $b catch (RuntimeException _) { counter++; }", "try $b catch (RuntimeException _) $b",
@@ -79,14 +82,29 @@ const GRAMMAR: &[Rule] = &[
     ('b', &["{ $s }", "{ $s $s }", "{ $s $s $s }"], &[]),
 ];
 
-const PROLOGUE: &str = "int i2 = i0 + 1, i3 = 5, fuel = 40; long l1 = 3; float f0 = i1; boolean flag = i0 > i1;
-int[] a1 = {4, i0, i1, 1, 0}; byte[] bytes = {1, -2, 3, 4}; long[] longs = {l0, 2, 3, 4}; Object[] objects = {o0, null, o0};
+const PROLOGUE: &str = "int i2 = i0 + 1, i3 = 5, fuel = 60; long l1 = 3; float f0 = i1; boolean flag = i0 > i1;
+int[] a1 = {4, i0, i1, 1, 0}; byte[] bytes = {1, -2, 3, 4}; long[] longs = {l0, 2, 3, 4};
+int[] many = new int[45]; Object[] objects = {o0, null, o0};
 Box o1 = new Box(i0, o0), o2 = new Box(i1, null); Object any = o0; Pair pair = new Pair(i0, l0);";
 
 /// What a method may add to its result. It takes only some, so that the rest can die or stay virtual.
 const RESULTS: &[&str] = &[
-    "i0", "i1", "i2", "i3", "l0", "l1", "Double.hashCode(d0)", "Float.hashCode(f0)", "(flag ? 1 : 0)",
-    "Arrays.hashCode(a1)", "bytes[1]", "longs[0]", "digest(o1)", "(o2 == null ? 0 : o2.i + o2.b)", "pair.first()",
+    "i0",
+    "i1",
+    "i2",
+    "i3",
+    "l0",
+    "l1",
+    "Double.hashCode(d0)",
+    "Float.hashCode(f0)",
+    "(flag ? 1 : 0)",
+    "Arrays.hashCode(a1)",
+    "Arrays.hashCode(many)",
+    "bytes[1]",
+    "longs[0]",
+    "digest(o1)",
+    "(o2 == null ? 0 : o2.i + o2.b)",
+    "pair.first()",
 ];
 
 struct Generator {
@@ -143,9 +161,14 @@ fn method(seed: u64) -> String {
     for _ in 0..2 + generator.below(4) {
         let is_guarded = generator.below(3) == 0;
         let depth = [1, 2, 2, 3][generator.below(4)];
-        generator.expand(if is_guarded { "try { $s } catch (RuntimeException _) { i2++; }\n" } else { "$s\n" }, depth, 2);
+        generator.expand(
+            if is_guarded { "try { $s } catch (RuntimeException _) { i2++; }\n" } else { "$s\n" },
+            depth,
+            2,
+        );
     }
-    let results: String = RESULTS.iter().filter(|_| generator.below(3) > 0).map(|it| format!(" + 31L * {it}")).collect();
+    let results: String =
+        RESULTS.iter().filter(|_| generator.below(3) > 0).map(|it| format!(" + 31L * {it}")).collect();
     let header = format!("static long seed{seed}(int i0, int i1, long l0, double d0, int[] a0, Box o0)");
     format!("{header} {{\n{PROLOGUE}\n{}return 0{results};\n}}\n\n", generator.text)
 }

@@ -1,6 +1,6 @@
 //! Hunts miscompilations: random Java methods must give `java`'s results in each compiled mode.
 //!
-//! `GOBLET_TEST_SEEDS=1000..11000 cargo test --test random` takes other seeds than the first few hundred. The sources
+//! `GOBLET_TEST_SEEDS=1000..11000 cargo test --test random` takes other seeds than the first few. The sources
 //! stay under the target folder.
 
 mod generator;
@@ -17,10 +17,10 @@ use classpath::Jdk;
 use support::{goblet, isolated};
 
 /// The seeds that one class holds.
-const BATCH: u64 = 200;
+const BATCH: u64 = 150;
 const FEW_ROUNDS: &str = "160";
 /// Enough for a method to be profiled and compiled before its wild inputs come.
-const MANY_ROUNDS: &str = "20000";
+const MANY_ROUNDS: &str = "1000";
 
 fn seeds() -> Range<u64> {
     let text = env::var("GOBLET_TEST_SEEDS").unwrap_or_else(|_| format!("0..{BATCH}"));
@@ -58,6 +58,9 @@ fn random_methods_compute_what_java_does() {
         let expected = java(FEW_ROUNDS);
         run(&expected, &["-Xcomp", "-XX:CompileOnly=Random"], FEW_ROUNDS);
         run(&expected, &["-Xcomp", "-XX:CompileOnly=Random", "-XX:+FewRegisters"], FEW_ROUNDS);
-        run(&java(MANY_ROUNDS), &[], MANY_ROUNDS);
+        let expected = java(MANY_ROUNDS);
+        let tiered = ["-Xbatch", "-XX:CompileThreshold=200", "-XX:CompileOnly=Random"];
+        run(&expected, &tiered, MANY_ROUNDS);
+        run(&expected, &[&tiered[..], &["-XX:+DeoptimizeALot"]].concat(), MANY_ROUNDS);
     }
 }

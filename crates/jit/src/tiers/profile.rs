@@ -120,6 +120,13 @@ impl Oracle for Profiled {
         profiles().get(&method)?.shares(bci)
     }
 
+    fn only_class_seen(&self, method: Link<Method>, bci: u16) -> Option<Link<Class>> {
+        let profiles = profiles();
+        let (seen, others) = profiles.get(&method).filter(|it| !it.failures.contains_key(&bci))?.receivers(bci);
+        let &[(class, count)] = &seen[..] else { return None };
+        (others == 0 && count >= CONVINCING_RUNS).then_some(class)
+    }
+
     fn may_speculate(&self, method: Link<Method>, bci: u16) -> bool {
         profiles().get(&method).and_then(|profile| profile.failures.get(&bci)).is_none_or(|&count| count < MAX_FAILURES)
     }

@@ -84,6 +84,7 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
     let is_optimized = tier == Tier::Optimized;
     let options = &mut compiler.options;
     options.entry = unit.entry;
+    options.is_hot = is_optimized;
     options.instrument = !is_optimized;
     options.speculate = is_optimized && tiers().status(unit).setbacks < MAX_SETBACKS;
     options.inlining = if is_optimized { Inlining::HOT } else { PROFILING_INLINING };

@@ -54,6 +54,11 @@ pub trait Oracle {
         None
     }
 
+    /// The class of every object that the type test at `bci` has seen, if there was just one.
+    fn only_class_seen(&self, _method: Link<Method>, _bci: u16) -> Option<Link<Class>> {
+        None
+    }
+
     /// Whether a final or stable field will still have its present value when the code runs.
     fn is_constant(&self, _field: Link<Field>) -> bool {
         true
@@ -312,6 +317,10 @@ impl Vm for View<'_> {
 
     fn switch_probabilities(&self, method: MethodId, bci: u16) -> Option<Vec<f32>> {
         self.oracle.switch_probabilities(method.link(), bci)
+    }
+
+    fn only_class_seen(&self, method: MethodId, bci: u16) -> Option<ClassId> {
+        self.oracle.only_class_seen(method.link(), bci).map(Link::id)
     }
 
     fn may_speculate(&self, method: MethodId, bci: u16) -> bool {
