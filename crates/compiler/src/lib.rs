@@ -14,5 +14,5 @@ mod snippets;
 mod types;
 pub mod vm;
 
-pub use parse::Inlining;
+pub use parse::{Cache, Inlining};
 pub use pipeline::{Bailout, Compiled, Options, Timings, compile, run_pass};

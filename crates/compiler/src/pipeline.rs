@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::ir::{self, Graph};
-use crate::parse::{self, Inlining};
+use crate::parse::{self, Cache, Inlining};
 use crate::passes::{PASSES, When};
 use crate::record::Assumption;
 use crate::vm::{MethodId, Vm};
@@ -91,11 +91,11 @@ impl fmt::Display for Bailout {
 
 impl std::error::Error for Bailout {}
 
-pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compiled, Bailout> {
-    let mut compiled = timed(options, 0, || match parse::parse(vm, method, options) {
+pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
+    let mut compiled = timed(options, 0, || match parse::parse(vm, method, options, cache) {
         // The fault may be a callee's.
         Err(Bailout::UnbalancedMonitors) => {
-            parse::parse(vm, method, &Options { inlining: Inlining::NONE, ..options.clone() })
+            parse::parse(vm, method, &Options { inlining: Inlining::NONE, ..options.clone() }, cache)
         }
         outcome => outcome,
     })?;

@@ -32,6 +32,7 @@ pub struct Compiler {
     pub options: compiler::Options,
     /// The register allocator's.
     pub policy: regalloc::Policy,
+    cache: compiler::Cache,
     backend: Backend,
     totals: Statistics,
 }
@@ -54,6 +55,7 @@ impl Compiler {
             settings,
             options,
             policy: Default::default(),
+            cache: compiler::Cache::default(),
             backend: Backend::default(),
             totals: Statistics::default(),
         }
@@ -85,7 +87,11 @@ impl Compiler {
         if self.settings.skip.iter().any(|name| name == "inline") {
             self.options.inlining = Inlining::NONE;
         }
-        let compiled = compiler::compile(view, method.id(), &self.options)?;
+        if !view.oracle.is_for_image() {
+            // A class may have been unloaded since, and its links given to another.
+            self.cache = compiler::Cache::default();
+        }
+        let compiled = compiler::compile(view, method.id(), &self.options, &mut self.cache)?;
         if compiled.entry_locals.len() > abi::MAX_ARGUMENTS {
             return Err(Failure::TooManyLocals);
         }

@@ -1,14 +1,13 @@
 //! What dominating branches and checks prove: stamps, relations between values, and nodes already computed.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::scoped::{Head, ScopedLists};
 use super::{Builder, CLASS_OF, MIRROR};
 use crate::ir::{Binary, Condition, Constant, Graph, Op, Range, Reference, Stamp, Type, Value};
 use crate::types;
 
-#[derive(Default)]
 pub(super) struct Facts {
     stamp_heads: SecondaryMap<Value, Head>,
     stamps: ScopedLists<Stamp>,
@@ -18,6 +17,20 @@ pub(super) struct Facts {
     nodes: ScopedLists<Value>,
     /// Lists in `nodes`.
     box_heads: FxHashMap<Value, Head>,
+}
+
+impl Facts {
+    pub(super) fn with_capacity(nodes: usize) -> Self {
+        Self {
+            stamp_heads: SecondaryMap::with_capacity(nodes),
+            stamps: ScopedLists::with_capacity(nodes / 4),
+            order_heads: FxHashMap::with_capacity_and_hasher(nodes / 8, FxBuildHasher),
+            orders: ScopedLists::with_capacity(nodes / 4),
+            node_heads: FxHashMap::with_capacity_and_hasher(nodes / 4, FxBuildHasher),
+            nodes: ScopedLists::with_capacity(nodes / 4),
+            box_heads: FxHashMap::default(),
+        }
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]

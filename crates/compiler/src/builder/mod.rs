@@ -70,9 +70,9 @@ impl<'a> Builder<'a> {
             likelihood: 0.5,
             effects: 0,
             current: Some(entry),
-            dominators: Dominators::new(),
-            facts: Facts::default(),
-            memory: SecondaryMap::new(),
+            dominators: Dominators::with_capacity(nodes / 4),
+            facts: Facts::with_capacity(nodes),
+            memory: SecondaryMap::with_capacity(nodes / 4),
         }
     }
 

@@ -12,8 +12,11 @@ pub(super) struct Dominators {
 }
 
 impl Dominators {
-    pub(super) fn new() -> Self {
-        Self { tree: SecondaryMap::with_default((Graph::ENTRY, 0)), path: vec![Graph::ENTRY] }
+    pub(super) fn with_capacity(blocks: usize) -> Self {
+        let (mut tree, mut path) = (SecondaryMap::with_default((Graph::ENTRY, 0)), Vec::with_capacity(blocks));
+        tree.resize(blocks);
+        path.push(Graph::ENTRY);
+        Self { tree, path }
     }
 
     pub(super) fn add(&mut self, block: Block, parent: Block) {
@@ -50,15 +53,13 @@ pub(super) struct ScopedLists<T> {
     entries: Vec<(Block, T, Head)>,
 }
 
-impl<T> Default for ScopedLists<T> {
-    fn default() -> Self {
-        Self { entries: Vec::new() }
-    }
-}
-
 impl<T: Copy> ScopedLists<T> {
     /// Older entries are given up, which keeps the time linear in methods with thousands of branches.
     const SEARCH_LIMIT: usize = 24;
+
+    pub(super) fn with_capacity(entries: usize) -> Self {
+        Self { entries: Vec::with_capacity(entries) }
+    }
 
     pub(super) fn push(&mut self, head: &mut Head, block: Block, item: T) {
         self.entries.push((block, item, *head));

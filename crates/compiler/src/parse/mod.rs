@@ -11,7 +11,7 @@ mod instructions;
 mod profiling;
 mod speculation;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use abi::RuntimeCall;
 use classfile::{Bci, Kind, bytecode, descriptor};
@@ -27,19 +27,24 @@ use crate::{Bailout, Compiled, Options, types};
 use blocks::{BlockMap, LocalSets, Role};
 pub use inlining::Inlining;
 
+/// What one compilation leaves to the next on its thread: the control flow of the methods that it thought of inlining.
+/// It must not outlive the meaning of their ids.
+#[derive(Default)]
+pub struct Cache(FxHashMap<MethodId, Result<Arc<BlockMap>, Bailout>>);
+
 /// What the parsers of a method and of its inlined callees share.
 struct Unit<'a> {
     options: &'a Options,
-    maps: FxHashMap<MethodId, Result<Rc<BlockMap>, Bailout>>,
+    cache: &'a mut Cache,
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
     assumptions: Vec<Assumption>,
 }
 
 impl Unit<'_> {
-    fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Rc<BlockMap>, Bailout> {
-        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0)).map(Rc::new);
-        self.maps.entry(method).or_insert_with(analyze).clone()
+    fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Arc<BlockMap>, Bailout> {
+        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0)).map(Arc::new);
+        self.cache.0.entry(method).or_insert_with(analyze).clone()
     }
 }
 
@@ -47,20 +52,20 @@ pub(crate) fn value_type(kind: Kind) -> Type {
     if kind == Kind::Void { Type::Void } else { Storage::of_descriptor(kind.letter()).ty() }
 }
 
-pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<Compiled, Bailout> {
+pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
     let info = vm.method(method);
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
-    let mut unit =
-        Unit { options, maps: FxHashMap::default(), stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
-    let mut b = Builder::new(vm, 32 + info.code.len());
+    let mut unit = Unit { options, cache, stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
+    let mut b = Builder::new(vm, 64 + 2 * info.code.len());
+    let map =
+        Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
     if let Some(entry) = options.entry.map(Bci) {
         if info.is_synchronized {
             return Err(Bailout::UnbalancedMonitors);
         }
-        let map = Rc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), entry)?);
         let mut parser = Parser::new(&mut b, &mut unit, method, map.clone(), &[], 0);
         for local in 0..info.max_locals {
             if let Some(kind) = map.kind_of_local(map.block_at(entry), local, info.code) {
@@ -72,7 +77,7 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options) -> Result<
         parser.bci = entry;
         parser.run()?;
     } else {
-        let (args, map) = (add_arguments(&mut b, &info), unit.block_map(vm, method, &info)?);
+        let args = add_arguments(&mut b, &info);
         Parser::new(&mut b, &mut unit, method, map, &args, 0).run()?;
     }
     unit.assumptions.sort_unstable();
@@ -114,7 +119,7 @@ struct Parser<'p, 'a> {
     method: MethodId,
     info: MethodInfo<'a>,
     args: &'p [Value],
-    map: Rc<BlockMap>,
+    map: Arc<BlockMap>,
     /// How many callers are in this graph, the state of the nearest, and whether one of them has a handler.
     depth: u32,
     caller: Option<State>,
@@ -148,7 +153,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         b: &'p mut Builder<'a>,
         unit: &'p mut Unit<'a>,
         method: MethodId,
-        map: Rc<BlockMap>,
+        map: Arc<BlockMap>,
         args: &'p [Value],
         depth: u32,
     ) -> Self {

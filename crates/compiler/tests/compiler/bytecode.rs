@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use expect_test::{Expect, expect};
 use goblet_compiler::vm::Vm;
-use goblet_compiler::{Compiled, Options, compile};
+use goblet_compiler::{Cache, Compiled, Options, compile};
 
 use crate::model::{JDK, Model};
 
@@ -21,7 +21,7 @@ fn compile_sample(name: &str, options: Options) -> Compiled {
     model.has_profile = options.speculate;
     let [_, sample] = CLASSES.clone().map(|bytes| model.define(bytes));
     let method = model.methods(sample).find(|&method| model.method(method).name == name.as_bytes()).unwrap();
-    compile(&model, method, &Options { verify: true, ..options }).unwrap()
+    compile(&model, method, &Options { verify: true, ..options }, &mut Cache::default()).unwrap()
 }
 
 fn check(name: &str, options: Options, expected: Expect) {
@@ -137,7 +137,7 @@ fn on_stack_replacement_takes_the_live_locals() {
         b0(v0: long, v1: int):
           jump b1(v0, v1)
         b1(v2: long, v3: int):
-          poll @30006:0{_, v2, _, v3; ; }
+          poll @30006:0
           v4: int = add v3, -1
           branch le v3, 0, b3, b2 0.125
         b2:
@@ -178,20 +178,30 @@ fn instrumented_code_counts_both_sides() {
         "sign",
         Options { instrument: true, ..Options::default() },
         expect![[r#"
-        b0(v0: int):
-          branch ge v0, 0, b2, b1
-        b1:
-          v1: int = load i32 internal link+4 1052672
-          v2: int = add v1, 1
-          store i32 internal link+4 1052672, v2
-          jump b3(-1)
-        b2:
-          v3: int = load i32 internal link+0 1052672
-          v4: int = add v3, 1
-          store i32 internal link+0 1052672, v4
-          jump b3(1)
-        b3(v5: int[-1 1]):
-          return v5
-    "#]],
+            b0(v0: int):
+              v1: int = load i32 internal link+0 1052672
+              v2: int = add v1, -8
+              store i32 internal link+0 1052672, v2
+              branch gt v2, 0, b1, b6 0.9999
+            b1:
+              jump b2
+            b2:
+              branch ge v0, 0, b4, b3
+            b3:
+              v3: int = load i32 internal link+4 1052672
+              v4: int = add v3, 1
+              store i32 internal link+4 1052672, v4
+              jump b5(-1)
+            b4:
+              v5: int = load i32 internal link+0 1052672
+              v6: int = add v5, 1
+              store i32 internal link+0 1052672, v6
+              jump b5(1)
+            b5(v7: int[-1 1]):
+              return v7
+            b6:
+              runtime BudgetSpent @30007:0
+              jump b2
+        "#]],
     );
 }

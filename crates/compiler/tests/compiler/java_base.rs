@@ -1,7 +1,7 @@
 //! Methods from all over `java.base` compile in each mode, and are well-formed after each pass.
 
 use goblet_compiler::vm::Vm;
-use goblet_compiler::{Inlining, Options, compile};
+use goblet_compiler::{Cache, Inlining, Options, compile};
 
 use crate::model::{IMAGE, Model};
 
@@ -13,12 +13,12 @@ fn compile_classes(step: usize, options: Options) {
     let mut paths: Vec<_> = IMAGE.resources("java.base").iter().map(|resource| resource.path()).collect();
     paths.sort();
     let names = paths.iter().filter_map(|path| path.strip_suffix(".class")).filter(|&name| name != "module-info");
-    let mut methods = 0;
+    let (mut methods, mut cache) = (0, Cache::default());
     for name in names.step_by(step) {
         for method in
             model.methods(model.load(name.as_bytes()).unwrap()).filter(|&it| !model.method(it).code.is_empty())
         {
-            compile(&model, method, &options).unwrap_or_else(|why| panic!("{name}, {method:?}: {why}"));
+            compile(&model, method, &options, &mut cache).unwrap_or_else(|why| panic!("{name}, {method:?}: {why}"));
             methods += 1;
         }
     }
