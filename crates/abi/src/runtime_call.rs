@@ -103,7 +103,7 @@ runtime_calls! {
     /// `(class, constant index) -> value`: what `ldc` pushes, unboxed if the constant has a primitive type.
     LoadConstant: full(2);
 
-    /// `(class, constant index, opcode) -> method`, for the interpreter, like the next five. It links a
+    /// `(class, constant index, opcode) -> method`, for the interpreter, like the next six. It links a
     /// signature-polymorphic call instead, and then returns zero.
     ResolveInvoke: full(3);
     /// `(the operand of newarray, length) -> array`.
@@ -119,6 +119,8 @@ runtime_calls! {
     ThrowStackOverflow: full(0);
     /// `()`.
     IllegalBytecode: full(0);
+    /// `()`: shows the current instruction to the thread's observer.
+    Observe: full(0);
 
     /// `(float, float) -> float`.
     FloatRemainder: leaf(2);

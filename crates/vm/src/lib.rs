@@ -19,6 +19,7 @@ pub mod meta;
 pub mod monitor;
 mod native;
 mod object;
+pub mod observer;
 mod runtime;
 mod start;
 pub mod strings;

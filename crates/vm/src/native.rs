@@ -220,6 +220,9 @@ impl ClassNatives {
 /// Runs a method that has no code of its own. Its arguments are still in the thread.
 #[inline]
 pub(crate) fn call(env: &mut Env, method: Link<Method>) -> Result<u64> {
+    if let Some(observer) = env.observer() {
+        crate::observer::show_native(env, &*observer, method)?;
+    }
     match (method.native.load(Ordering::Relaxed) as usize).checked_sub(1) {
         Some(at) => (vm().config.natives[at >> 24][at >> 12 & 0xfff].methods[at & 0xfff].call)(env, method),
         None => call_unbound(env, method),

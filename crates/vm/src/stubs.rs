@@ -164,11 +164,11 @@ pub(crate) fn generate() {
         label
     });
     let labels = RuntimeLabels(labels.collect());
-    let table = interpreter::generate(&mut asm, &labels);
+    let tables = interpreter::generate(&mut asm, &labels);
     asm.align(code::ALIGNMENT);
     mark(&asm, &stubs.dispatch_table);
     let mut code = asm.finish();
-    code.extend(table.iter().flat_map(|offset| (CODE_START + offset).to_ne_bytes()));
+    code.extend(tables.as_flattened().iter().flat_map(|offset| (CODE_START + offset).to_ne_bytes()));
     install(&code, CODE_START);
 }
 

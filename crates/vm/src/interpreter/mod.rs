@@ -10,6 +10,7 @@ pub(crate) mod emit;
 mod frame;
 mod objects;
 mod transfer;
+mod observed;
 
 use std::mem::offset_of;
 
@@ -32,6 +33,9 @@ const TOP: Reg = KEPT[1];
 const RESOLVED: Reg = KEPT[2];
 /// The address of the dispatch table.
 const TABLE: Reg = KEPT[3];
+
+/// The bytes of a dispatch table.
+pub(crate) const TABLE_SIZE: u32 = 256 * 4;
 
 /// A field of the current frame's [`Header`].
 macro_rules! header {
@@ -68,8 +72,8 @@ struct Generator<'a> {
     null: Label,
 }
 
-/// Emits the interpreter and returns its dispatch table, as positions in `asm`.
-pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [u32; 256] {
+/// Emits the interpreter and returns its dispatch tables, as positions in `asm`: the plain one, then the observed one.
+pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [[u32; 256]; 2] {
     let null = asm.label();
     let mut generator = Generator { asm, runtime, table: [0; _], null };
     let from_stack = generator.method_entries();
@@ -90,8 +94,9 @@ pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [u32; 25
     generator.monitors();
     generator.invokes(from_stack);
     generator.returns();
+    let observed = generator.observed_table();
     mark(generator.asm, &world().stubs.interpreter_end);
-    generator.table
+    [generator.table, observed]
 }
 
 impl Generator<'_> {

@@ -8,6 +8,7 @@ use super::members::blank_method;
 use super::resolve::wrong_constant;
 use super::{class_of_descriptor, resolve_class};
 use crate::meta::{Arena, Constant, MethodFlags, MethodInfo};
+use crate::observer::Service;
 use crate::stubs::Linker;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Value, links, world};
 
@@ -110,7 +111,8 @@ fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Opti
     let object = match entry.object() {
         Some(object) => object,
         None => {
-            entry.set_object(class.arena, remembering(env, class, index, |env| make_constant(env, class, index))?.get())
+            let make = |env: &mut Env| remembering(env, class, index, |env| make_constant(env, class, index));
+            entry.set_object(class.arena, env.serve(Service::Link(class, index), make)?.get())
         }
     };
     let object = env.handle(object);
@@ -178,7 +180,8 @@ pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(
     if class.resolved[usize::from(index)].call_site().is_some() {
         return Ok(());
     }
-    remembering(env, class, index, |env| ask_for_call_site(env, class, index))
+    let link = |env: &mut Env| remembering(env, class, index, |env| ask_for_call_site(env, class, index));
+    env.serve(Service::Link(class, index), link)
 }
 
 fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()> {

@@ -43,6 +43,9 @@ impl Env {
     }
 
     fn initialize_slowly(&mut self, class: Link<Class>) -> Result<()> {
+        if let Some(observer) = self.observer() {
+            return observer.initialize(self, class);
+        }
         self.link_class(class)?;
         let me = std::ptr::from_ref(self.thread()).addr();
         let elsewhere =
@@ -85,7 +88,8 @@ impl Env {
         failure.map_or(Ok(()), |exception| Err(self.throw_from_initializer(exception)))
     }
 
-    fn run_initializers(&mut self, class: Link<Class>) -> Result<()> {
+    /// Sets the constant fields, initializes the supertypes and runs `<clinit>`. The caller keeps the class's state.
+    pub fn run_initializers(&mut self, class: Link<Class>) -> Result<()> {
         for &field in class.fields.iter().filter(|field| field.constant_value != 0) {
             let value = load_constant(self, class, field.constant_value as u16)?;
             self.set_field(None, field, value);

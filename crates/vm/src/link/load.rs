@@ -4,6 +4,7 @@ use classfile::descriptor;
 
 use super::{Definition, array, constraints, define, mirror};
 use crate::meta::{Arena, LoaderKind};
+use crate::observer::Service;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
 
 static UNNAMED_MODULE: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "unnamedModule");
@@ -76,7 +77,7 @@ impl Env {
         let found = match name.bytes() {
             [b'[', component @ ..] => self.load_array_class(loader, component)?,
             _ if loader.is_boot() => find_boot_class(self, name)?,
-            _ => self.scope(|env| env.ask_loader(loader, name))?,
+            _ => self.scope(|env| env.serve(Service::Load(loader), |env| env.ask_loader(loader, name)))?,
         };
         found.ok_or_else(|| self.throw("java/lang/ClassNotFoundException", name))
     }

@@ -6,6 +6,7 @@ use classfile::access;
 
 use super::layout::static_lengths;
 use crate::meta::Constant;
+use crate::observer::Service;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Result, links, world};
 
 const CLASS: &str = "java/lang/Class";
@@ -32,6 +33,10 @@ pub(super) fn create(env: &mut Env, class: Link<Class>, domain: Option<Handle>, 
     if world().has_mirrors.load(Ordering::Relaxed) == 0 {
         return Ok(());
     }
+    env.serve(Service::Define, |env| allocate(env, class, domain, data))
+}
+
+fn allocate(env: &mut Env, class: Link<Class>, domain: Option<Handle>, data: Option<Handle>) -> Result<()> {
     let mirror = env.allocate(Known::Class.class())?;
     links::CLASS.set(mirror, class);
     LOADER.set(mirror, class.loader.object.get().map(|loader| env.handle(loader)));

@@ -173,6 +173,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             hook.get().expect("only the JIT's code makes this call")(env);
             Ok(0)
         }
+        RuntimeCall::Observe => crate::observer::show_instruction(env).into_bits(env),
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 
         _ => unreachable!("{call:?} is a leaf"),

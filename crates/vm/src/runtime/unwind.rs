@@ -34,7 +34,9 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
 fn catches(env: &mut Env, frame: InterpretedFrame, exception: Handle) -> bool {
     let (method, bci) = (frame.method(), frame.bci());
     frame.clear_stack();
-    for handler in method.info.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
+    let is_aborting = env.observer().is_some_and(|observer| observer.is_aborting());
+    let handlers = if is_aborting { &[] } else { method.info.handlers.as_slice() };
+    for handler in handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
         let matches = handler.catch_type == 0
             || match link::resolve_class(env, method.holder, handler.catch_type) {
                 Ok(class) => exception.is_instance_of(class),

@@ -9,6 +9,7 @@ mod safepoint;
 mod wait;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
@@ -24,6 +25,7 @@ pub use wait::{Status, interrupt, is_interrupted, park, set_status, sleep, unpar
 pub(crate) use wait::{take_interrupt, with_status};
 
 use crate::handle::Handles;
+use crate::observer::Observer;
 use crate::{Link, Loader, Symbol};
 
 /// The thread register points here, at the fast thread-locals.
@@ -52,6 +54,7 @@ pub struct Thread {
     pub(crate) out_of_memory: Cell<bool>,
     /// The classes whose supertypes it is loading, to detect circularity.
     pub(crate) defining: RefCell<Vec<(Symbol, Link<Loader>)>>,
+    pub(crate) observer: RefCell<Option<Rc<dyn Observer>>>,
 }
 
 // SAFETY: other threads use only the atomics, unless the owner is stopped at a safepoint.
@@ -81,6 +84,7 @@ impl Thread {
             exception_nesting: Cell::new(0),
             out_of_memory: Cell::new(false),
             defining: RefCell::default(),
+            observer: RefCell::default(),
         });
         thread.int(ThreadLocal::DispatchTable).store(crate::world().stubs.dispatch_table(), Ordering::Relaxed);
         thread.set_locks(&[]);
