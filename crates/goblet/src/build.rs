@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use classpath::Jdk;
-use image::{BuildOptions, Error, Prepare, Program, Result};
+use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::progress::Display;
@@ -40,6 +40,18 @@ pub(crate) struct Arguments {
     /// Keep the names of compiled methods, for profilers and debuggers
     #[arg(short = 'g', long)]
     symbols: bool,
+    /// Run these initializers now, whatever they do: classes or packages, or all if none is named
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    initialize_at_build_time: Vec<String>,
+    /// Leave the initializers of these classes or packages to the executable
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    initialize_at_run_time: Vec<String>,
+    /// Leave all other initializers to the executable, even if running them now would be invisible
+    #[arg(long)]
+    no_early_initialization: bool,
+    /// List when each class is initialized, and why
+    #[arg(long, value_name = "FILE")]
+    initialization_report: Option<PathBuf>,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -76,7 +88,13 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let (runtime, symbols, module_path) = (arguments.runtime, arguments.symbols, java.module_path());
     let options =
         BuildOptions { jdk, program, class_path, module_path, vm_options: java.vm_options, output, runtime, symbols };
-    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler))];
+    let policy = InitializationPolicy {
+        early: !arguments.no_early_initialization,
+        at_build_time: arguments.initialize_at_build_time,
+        at_run_time: arguments.initialize_at_run_time,
+        report: arguments.initialization_report,
+    };
+    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler, policy))];
     let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     Ok(())

@@ -3,17 +3,19 @@
 use vm::{Link, Loader, Symbol};
 
 use crate::analysis::{self, Analysis, attempt};
+use crate::initialize::{InitializationPolicy, Initializer};
 use crate::{Build, Feature, Result, compile};
 
 pub struct Prepare {
     settings: jit::Settings,
     analysis: Analysis,
+    initializer: Initializer,
 }
 
 impl Prepare {
     /// With `-Xint` among the settings, nothing is compiled.
-    pub fn new(settings: jit::Settings) -> Self {
-        Self { settings, analysis: Analysis::default() }
+    pub fn new(settings: jit::Settings, policy: InitializationPolicy) -> Self {
+        Self { settings, analysis: Analysis::default(), initializer: Initializer::new(policy) }
     }
 
     /// `ServiceLoader` makes instances of the classes that files under `META-INF/services` name.
@@ -40,6 +42,7 @@ impl Feature for Prepare {
         build.startup_methods.iter().for_each(|&method| self.analysis.add_executed(method));
         build.likely_methods.iter().for_each(|&method| self.analysis.add_root(method));
         let Some(main) = build.main else { return Ok(()) };
+        self.initializer.force_named(&mut build.env, main.class.loader);
         let entry = [
             Some(main.method),
             main.class.initializer(),
@@ -51,8 +54,13 @@ impl Feature for Prepare {
 
     fn during_analysis(&mut self, build: &mut Build) -> Result<bool> {
         let (before, progress) = (self.analysis.reachable().len(), build.progress);
-        self.analysis.run(&mut build.env, &mut |_, _| false, |done, total| progress.advance(done, total));
+        let mut initialize = |env: &mut vm::Env, class| self.initializer.try_initialize(env, class);
+        self.analysis.run(&mut build.env, &mut initialize, |done, total| progress.advance(done, total));
         Ok(self.analysis.reachable().len() > before)
+    }
+
+    fn after_analysis(&mut self, build: &mut Build) -> Result<()> {
+        build.main.map_or(Ok(()), |main| self.initializer.finish(main.class.loader))
     }
 
     fn compile(&mut self, build: &mut Build) -> Result<()> {

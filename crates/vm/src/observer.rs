@@ -59,8 +59,8 @@ pub trait Observer {
     /// Runs `work`, or throws.
     fn serve(&self, env: &mut Env, service: Service, work: &mut dyn FnMut(&mut Env) -> Result<()>) -> Result<()>;
 
-    /// Whether exceptions pass every handler, up to the nearest call from Rust. Blocks do not release their monitors then.
-    fn is_aborting(&self) -> bool;
+    /// Whether exceptions pass the handlers in a frame. Its `synchronized` blocks then keep their monitors.
+    fn skips_handlers(&self, frame: usize) -> bool;
 }
 
 impl Env {

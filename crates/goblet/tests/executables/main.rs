@@ -4,6 +4,7 @@ mod bad_input;
 mod cases;
 mod embedded_files;
 mod file;
+mod initialization;
 mod jars;
 mod jni;
 mod launch;

@@ -137,6 +137,7 @@ const BUILD_OPTIONS: &[&str] = &[
     "jdk.traceVirtualThreadLocals",
     "jdk.util.jar.",
     "jdk.util.zip.",
+    "org.openjdk.java.util.stream.tripwire",
     "path.separator",
     "sun.misc.URLClassPath.",
 ];

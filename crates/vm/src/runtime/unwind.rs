@@ -16,7 +16,9 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
         let landing_pad = match frame.kind {
             FrameKind::Entry => Some(stubs.entry_landing_pad()),
             FrameKind::Compiled(code, site) => (site.landing_pad != 0).then(|| code.start + site.landing_pad),
-            FrameKind::Interpreted(frame) => catches(env, frame, exception).then(|| stubs.interpreter_landing_pad()),
+            FrameKind::Interpreted(interpreted) => {
+                catches(env, interpreted, frame.sp, exception).then(|| stubs.interpreter_landing_pad())
+            }
             FrameKind::Native(_) => None,
         };
         if vm().config.log_exceptions {
@@ -31,11 +33,11 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
 }
 
 /// Moves `frame` to its handler for `exception`, or releases its monitor if it has none.
-fn catches(env: &mut Env, frame: InterpretedFrame, exception: Handle) -> bool {
+fn catches(env: &mut Env, frame: InterpretedFrame, sp: usize, exception: Handle) -> bool {
     let (method, bci) = (frame.method(), frame.bci());
     frame.clear_stack();
-    let is_aborting = env.observer().is_some_and(|observer| observer.is_aborting());
-    let handlers = if is_aborting { &[] } else { method.info.handlers.as_slice() };
+    let is_skipped = env.observer().is_some_and(|observer| observer.skips_handlers(sp));
+    let handlers = if is_skipped { &[] } else { method.info.handlers.as_slice() };
     for handler in handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
         let matches = handler.catch_type == 0
             || match link::resolve_class(env, method.holder, handler.catch_type) {

@@ -1,0 +1,155 @@
+//! Initializes classes during a build, where no run of the program could tell.
+//!
+//! An initializer runs as a transaction: interpreted, with every heap access shown to [`transaction`]. It may write
+//! its own statics and the objects that it made, and read those and what never changes. Anything else rolls it back,
+//! and the class is initialized when the executable needs it. [`audit`] lists every exemption.
+
+mod access;
+mod audit;
+mod natives;
+mod owners;
+mod private;
+mod reason;
+mod state;
+mod survey;
+mod transaction;
+
+use std::path::PathBuf;
+
+use reason::Reason;
+use state::State;
+use transaction::Transactions;
+use vm::{Class, Env, Link, Loader, Symbol};
+
+use crate::analysis::attempt;
+use crate::{Error, Result, output};
+
+/// Which classes a build initializes. A name is that of a class or of a package with those below it, and the longest
+/// one that matches decides.
+#[derive(Clone, Debug)]
+pub struct InitializationPolicy {
+    /// Whether to try the classes that neither list names.
+    pub early: bool,
+    /// These run without a transaction, as does whatever they initialize. The empty name matches every class.
+    pub at_build_time: Vec<String>,
+    pub at_run_time: Vec<String>,
+    /// Where to list each class that has an initializer, with when that runs and why.
+    pub report: Option<PathBuf>,
+}
+
+impl Default for InitializationPolicy {
+    fn default() -> Self {
+        Self { early: true, at_build_time: Vec::new(), at_run_time: Vec::new(), report: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Choice {
+    Force,
+    Try,
+    Wait,
+}
+
+impl InitializationPolicy {
+    fn choice(&self, class: &str) -> Choice {
+        let covers = |name: &&String| {
+            name.is_empty() || class.strip_prefix(*name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let longest = |names: &[String]| names.iter().filter(covers).map(String::len).max();
+        match (longest(&self.at_build_time), longest(&self.at_run_time)) {
+            (None, None) if self.early => Choice::Try,
+            (build, run) if build > run => Choice::Force,
+            _ => Choice::Wait,
+        }
+    }
+}
+
+pub(crate) struct Initializer {
+    policy: InitializationPolicy,
+    state: State,
+}
+
+impl Initializer {
+    pub(crate) fn new(policy: InitializationPolicy) -> Self {
+        Self { policy, state: State::default() }
+    }
+
+    /// Initializes the classes that the policy names one by one, reachable or not.
+    pub(crate) fn force_named(&mut self, env: &mut Env, loader: Link<Loader>) {
+        for name in self.policy.at_build_time.clone() {
+            if let Some(class) = attempt(env, |env| env.load_class(loader, Symbol::new(name.replace('.', "/")))) {
+                self.try_initialize(env, class);
+            }
+        }
+    }
+
+    /// Initializes `class` now if that is invisible or asked for. Otherwise the VM is as if its initializer had not run.
+    pub(crate) fn try_initialize(&mut self, env: &mut Env, class: Link<Class>) -> bool {
+        if self.state.is_open(class) {
+            Transactions::run(env, &self.policy, &mut self.state, class);
+        }
+        class.is_initialized() && !jdk::resume::initializes_at_run_time(class)
+    }
+
+    /// Fails if the policy could not be followed for the classes of `loader`, and writes the report.
+    pub(crate) fn finish(&self, loader: Link<Loader>) -> Result<()> {
+        let listed = InitializationPolicy { early: true, ..self.policy.clone() };
+        let is_overruled = |class: &Link<Class>| {
+            class.is_initialized()
+                && !audit::is_jdk(*class)
+                && class.initializer().is_some()
+                && listed.choice(&class.java_name()) == Choice::Wait
+        };
+        if let Some(class) = loader.classes.iter().find(is_overruled) {
+            let cause = "a class that `--initialize-at-build-time` names initializes it";
+            return Err(Error::new(
+                format!("cannot initialize `{class}` at run time"),
+                cause,
+                "take one of the two out of its list",
+            ));
+        }
+        let mut lines = Vec::new();
+        for (class, reason) in self.state.outcomes() {
+            match reason {
+                Some(Reason::Broken(exception)) => {
+                    return Err(Error::new(
+                        format!("cannot initialize `{class}` at build time"),
+                        exception,
+                        "take it out of `--initialize-at-build-time`",
+                    ));
+                }
+                Some(reason) if !class.is_initialized() => {
+                    lines.push(format!("{class}: at run time, since {reason}\n"))
+                }
+                _ if class.initializer().is_some() => lines.push(format!("{class}: at build time\n")),
+                _ => {}
+            }
+        }
+        let Some(path) = &self.policy.report else { return Ok(()) };
+        lines.sort_unstable();
+        output::write(path, output::DATA, |out| out.write_all(lines.concat().as_bytes())).map_err(|error| {
+            let hint = "name another file with `--initialization-report`";
+            Error::new(format!("cannot write `{}`", path.display()), error.to_string(), hint)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_name_decides() {
+        let names = |names: &[&str]| names.iter().map(|&name| name.to_owned()).collect();
+        let policy = InitializationPolicy {
+            at_build_time: names(&["a", "a.b.C"]),
+            at_run_time: names(&["a.b"]),
+            ..Default::default()
+        };
+        assert_eq!(policy.choice("a.A"), Choice::Force);
+        assert_eq!(policy.choice("a.b.c.B"), Choice::Wait);
+        assert_eq!(policy.choice("a.b.C"), Choice::Force);
+        assert_eq!(policy.choice("ab.C"), Choice::Try);
+        assert_eq!(InitializationPolicy { early: false, ..policy }.choice("ab.C"), Choice::Wait);
+    }
+}
