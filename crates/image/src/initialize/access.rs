@@ -3,7 +3,7 @@
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::FieldFlags;
-use vm::{Class, Env, Field, Kind, Link, Method};
+use vm::{Class, Env, Field, Link, Method, Value};
 
 use super::owners::Owners;
 use super::private::Uses;
@@ -17,6 +17,8 @@ enum Nature {
     ProcessState,
     Cache,
     Constant,
+    /// So is all that it leads to.
+    DeeplyConstant,
     Variable,
 }
 
@@ -25,6 +27,8 @@ pub(super) struct Memory {
     pub(super) owners: Owners,
     /// The arrays that were loaded from where only unchanging ones are kept.
     frozen: FxHashSet<ObjRef>,
+    /// The objects that were reached from a deeply constant field.
+    deeply_frozen: FxHashSet<ObjRef>,
     /// The static fields that were the only way to their array when their initializer ended.
     pub(super) unaliased: FxHashSet<Link<Field>>,
     pub(super) private_uses: FxHashMap<Link<Field>, Uses>,
@@ -37,12 +41,14 @@ impl Memory {
     pub(super) fn forget_objects(&mut self) {
         self.owners.forget();
         self.frozen.clear();
+        self.deeply_frozen.clear();
     }
 
     fn nature(&mut self, field: Link<Field>) -> Nature {
         *self.natures.entry(field).or_insert_with(|| match () {
             () if jdk::resume::is_process_state(field) => Nature::ProcessState,
             () if audit::is_cache(field) => Nature::Cache,
+            () if audit::holds_constant_objects(field) => Nature::DeeplyConstant,
             () if field.is_final() || audit::is_settled(field) => Nature::Constant,
             () if field.flags.has(FieldFlags::STABLE) => Nature::Cache,
             () => Nature::Variable,
@@ -67,13 +73,19 @@ impl Memory {
             return Ok(());
         }
         let nature = self.nature(field);
+        let value = || env.field(object.map(|object| env.handle(object)), field);
+        if nature == Nature::DeeplyConstant || object.is_some_and(|object| self.deeply_frozen.contains(&object)) {
+            if let Value::Object(Some(next)) = value() {
+                self.deeply_frozen.insert(next.get());
+            }
+            return Ok(());
+        }
         let in_value = object.is_some_and(|object| self.is_value(object));
         if nature == Nature::ProcessState || nature == Nature::Variable && !in_value && !self.uses(field).never_assigned
         {
             return Err(Reason::Reads(field));
         }
-        if field.kind == Kind::Reference
-            && let Some(array) = env.field(object.map(|object| env.handle(object)), field).object()
+        if let Value::Object(Some(array)) = value()
             && array.class().is_array()
             && (in_value || nature == Nature::Cache || self.is_constant_table(field, array.class()))
         {
@@ -99,7 +111,7 @@ impl Memory {
             || match self.nature(field) {
                 Nature::Cache => true,
                 Nature::Variable => object.is_some_and(|object| self.is_value(object)),
-                Nature::Constant | Nature::ProcessState => false,
+                Nature::Constant | Nature::DeeplyConstant | Nature::ProcessState => false,
             };
         if is_allowed { Ok(()) } else { Err(Reason::Writes(field)) }
     }

@@ -55,6 +55,13 @@ const SETTLED: &[&str] = &[
     "jdk/internal/misc/VM.javaLangInvokeInited",
 ];
 
+/// Static fields that lead only to objects which nobody changes, though their classes would allow it.
+const CONSTANT_OBJECTS: &[&str] = &["java/util/stream/Collectors.CH_*"];
+
+/// Classes whose process state an executable sets anew. That takes a moment at every start, so one is initialized,
+/// without a transaction, only when an initializer of the program needs it.
+const RENEWED: &[&str] = &["java/util/Locale"];
+
 /// Methods that run unchecked, with all that they call. They change nothing but caches and counters that no program
 /// can observe, and their results follow from their arguments and the build's options.
 const MACHINERY: &[&str] = &[
@@ -99,6 +106,7 @@ const MACHINERY: &[&str] = &[
 
 /// Classes that are initialized without a transaction. The only properties that they read are build options.
 const PARTS_OF_MACHINERY: &[&str] = &[
+    "java/lang/ThreadLocal",
     "java/lang/invoke/*",
     "java/util/Tripwire",
     "java/util/stream/Tripwire",
@@ -177,6 +185,14 @@ pub(super) fn is_settled(field: Link<Field>) -> bool {
     has_member(SETTLED, field.holder, field.name)
 }
 
+pub(super) fn holds_constant_objects(field: Link<Field>) -> bool {
+    has_member(CONSTANT_OBJECTS, field.holder, field.name)
+}
+
+pub(super) fn is_renewed(class: Link<Class>) -> bool {
+    has_class(RENEWED, class)
+}
+
 pub(super) fn is_machinery(method: Link<Method>) -> bool {
     method.name != "<clinit>" && has_member(MACHINERY, method.holder, method.name)
 }
@@ -217,7 +233,8 @@ mod tests {
     #[test]
     fn every_entry_names_what_the_jdk_has() {
         let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
-        for entry in [VALUES, CACHES, SETTLED, MACHINERY, BOOTSTRAPS, PURE_NATIVES].concat() {
+        for entry in [VALUES, CACHES, SETTLED, CONSTANT_OBJECTS, RENEWED, MACHINERY, BOOTSTRAPS, PURE_NATIVES].concat()
+        {
             let (class, member) = entry.split_once('.').unwrap_or((entry, "*"));
             if class.ends_with('*') || class.starts_with("com/google/") {
                 continue;

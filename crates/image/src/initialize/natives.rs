@@ -3,8 +3,8 @@
 use heap::ObjRef;
 use vm::{Class, Env, Field, Link, Method};
 
+use super::Reason;
 use super::access::{Memory, Verdict};
-use super::{Reason, audit};
 
 /// A call that is about to happen, with its arguments in the thread.
 pub(super) struct NativeCall<'a> {
@@ -32,7 +32,6 @@ impl NativeCall<'_> {
             // Whether the trace is kept shows when the initializer ends.
             (b"java/lang/Throwable", b"fillInStackTrace") => self.write(0),
             (b"java/lang/ref/Reference", b"clear0" | b"refersTo0") => self.write(0),
-            _ if audit::is_pure_native(self.method) => Ok(()),
             (b"java/lang/reflect/Array", b"newArray") => Ok(()),
             (b"java/lang/reflect/Array", _) if begins("get") => self.read(0),
             (b"java/lang/reflect/Array", _) if begins("set") => self.write(0),

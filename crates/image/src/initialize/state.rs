@@ -15,7 +15,7 @@ const MAX_ELEMENTS: u64 = 8 << 20;
 
 /// An initializer that is running.
 pub(super) struct Transaction {
-    class: Link<Class>,
+    pub(super) class: Link<Class>,
     steps: u32,
     elements: u64,
     /// The position of the outermost open transaction whose class this one has used, or its own.
@@ -60,6 +60,7 @@ enum Trust {
     /// The JDK's, or the program's that machinery may call.
     Library,
     Program,
+    PureNative,
     /// Its class is initialized in the build, but will not be in the image.
     Refused,
 }
@@ -133,6 +134,7 @@ impl State {
             }
             Action::Store(array) => self.memory.write_array(actor, array, method),
             Action::Allocate(elements) => allocate(elements),
+            Action::Native if matches!(trust, Trust::PureNative) => Ok(()),
             Action::Native => {
                 let mut call = NativeCall { env, memory: &mut self.memory, actor, method };
                 allocate(call.allocation()).and_then(|()| call.check())
@@ -178,6 +180,7 @@ fn trust_in(method: Link<Method>) -> Trust {
     match () {
         () if audit::is_machinery(method) => Trust::Machinery,
         () if jdk::resume::initializes_at_run_time(method.holder) => Trust::Refused,
+        () if !method.has_bytecode() && audit::is_pure_native(method) => Trust::PureNative,
         () if audit::is_jdk(method.holder) || is_enum_values => Trust::Library,
         () => Trust::Program,
     }

@@ -170,7 +170,8 @@ impl Observer for Transactions {
         let newest = env.thread().frames().next().filter(|frame| !matches!(frame.kind, FrameKind::Native(_)));
         let is_needed =
             self.state.borrow().open.last().zip(newest).is_some_and(|(it, frame)| it.is_in_machinery(frame.sp));
-        if is_needed && audit::is_jdk(class) {
+        let is_for_program = self.state.borrow().open.last().is_some_and(|current| !audit::is_jdk(current.class));
+        if is_needed && audit::is_jdk(class) || is_for_program && audit::is_renewed(class) {
             return self.force(env, class);
         }
         if self.is_open(class) {

@@ -9,8 +9,8 @@ mod control;
 pub(crate) mod emit;
 mod frame;
 mod objects;
-mod transfer;
 mod observed;
+mod transfer;
 
 use std::mem::offset_of;
 

@@ -81,7 +81,7 @@ public class Main {
     static class LateWriter { static { EarlyTables.level = 100; } }
     static class LateThrower { static final int VALUE = Integer.parseInt("no number"); }
     static class LateTrace { static final Exception VALUE = new Exception(); }
-    static class LateEndless { static { while (true) { try { while (true) {} } catch (Throwable e) {} } } }
+    static class LateEndless { static { for (int n = 1; n > 0; ) { try { while (n > 0) {} } catch (Throwable e) {} } } }
     static class LateHuge { static final byte[] VALUE = new byte[20 << 20]; }
     static class LateHen { static final int VALUE = LateEgg.VALUE + 1; }
     static class LateEgg { static final int VALUE = LateHen.VALUE + 1; }
