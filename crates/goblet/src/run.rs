@@ -74,7 +74,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
-    let features = || vec![Box::new(Prepare::new(jit::Settings::default())) as Box<dyn Feature>];
+    let features = || vec![Box::new(Prepare::new(jit::Settings::default(), Default::default())) as Box<dyn Feature>];
     if compiler.mode == jit::Mode::Mixed
         && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
         && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)

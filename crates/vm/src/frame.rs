@@ -4,7 +4,7 @@
 use std::fmt;
 use std::sync::atomic::Ordering;
 
-use abi::ThreadLocal::LastJavaFrame;
+use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
 use heap::range;
 use x64::portable::SAVE_AREA_SIZE;
 
@@ -58,7 +58,7 @@ fn word(address: usize) -> usize {
 
 impl Frame {
     /// The frame that the return address at `slot` returns to. A `slot` of zero ends the stack.
-    fn returning_at(slot: usize) -> Option<Self> {
+    pub(crate) fn returning_at(slot: usize) -> Option<Self> {
         if slot == 0 {
             return None;
         }
@@ -67,9 +67,9 @@ impl Frame {
         let kind = if stubs.is_in_interpreter(pc) {
             // SAFETY: the interpreter only calls out of a complete frame.
             FrameKind::Interpreted(unsafe { InterpretedFrame::at(sp) })
-        } else if pc == stubs.native_return() {
+        } else if pc == stubs.native_return() || pc == stubs.continuation_return() {
             // SAFETY: the native stub pushed the method.
-            FrameKind::Native(unsafe { Link::from_offset(word(sp) as u32) }.expect("a method"))
+            return Some(unsafe { Self::native_at(sp) });
         } else if pc == stubs.entry_return() {
             FrameKind::Entry
         } else {
@@ -80,6 +80,18 @@ impl Frame {
             )
         };
         Some(Self { sp, kind })
+    }
+
+    /// # Safety
+    /// `sp` is the address of a native frame.
+    pub(crate) unsafe fn native_at(sp: usize) -> Self {
+        // SAFETY: by the contract.
+        Self { sp, kind: FrameKind::Native(unsafe { Link::from_offset(word(sp) as u32) }.expect("a method")) }
+    }
+
+    /// Whether the newer frames are those of a continuation.
+    pub(crate) fn enters_continuation(&self) -> bool {
+        word(self.sp - 8) == range::address(world().stubs.continuation_return()).addr()
     }
 
     /// The bytes from `sp` to the return address. An entry frame has no size that matters.
@@ -162,8 +174,19 @@ impl Thread {
         })
     }
 
-    /// The running methods, newest first. In a native method, that method is the first.
+    /// The running methods of the current Java thread, newest first. In a native method, that method is the first.
     pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
-        self.frames().flat_map(Frame::activations)
+        let is_virtual = self.carries_virtual_thread();
+        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation())).flat_map(Frame::activations)
+    }
+
+    /// The same for the platform thread, without a virtual thread that it carries.
+    pub fn carrier_activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        let is_virtual = self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation());
+        self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation()).flat_map(Frame::activations)
+    }
+
+    fn carries_virtual_thread(&self) -> bool {
+        self.reference(CurrentThread) != self.reference(CarrierThread)
     }
 }

@@ -180,6 +180,10 @@ impl Persistent {
         env.nullable(PERSISTENT[usize::from(self.weak)].lock().unwrap().objects[self.index])
     }
 
+    pub(crate) fn is(&self, object: Handle) -> bool {
+        PERSISTENT[usize::from(self.weak)].lock().unwrap().objects[self.index] == object.get().bits()
+    }
+
     pub(crate) fn visit_all(weak: bool, visit: &mut dyn FnMut(&mut u32)) {
         PERSISTENT[usize::from(weak)].lock().unwrap().objects.iter_mut().for_each(visit);
     }

@@ -7,6 +7,7 @@
 pub mod backtrace;
 mod call;
 pub mod code;
+pub mod continuation;
 mod env;
 mod exception;
 mod field;

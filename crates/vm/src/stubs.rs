@@ -74,6 +74,12 @@ stubs! {
     interpreter_take_over,
     interpreter_end,
     dispatch_table,
+    continuation_start,
+    /// The return address in the frame of `Continuation.enterSpecial`.
+    continuation_return,
+    continuation_thaw,
+    repeat_monitor_enter,
+    repeat_wait,
     /// Everything from `CODE_START` to here is one block.
     end,
 }
@@ -164,6 +170,7 @@ pub(crate) fn generate() {
         label
     });
     let labels = RuntimeLabels(labels.collect());
+    crate::continuation::stubs::generate(&mut asm, &labels);
     let tables = interpreter::generate(&mut asm, &labels);
     asm.align(code::ALIGNMENT);
     mark(&asm, &stubs.dispatch_table);

@@ -3,6 +3,7 @@
 mod array_copy;
 mod class;
 pub(crate) mod class_loader;
+mod continuation;
 mod module;
 mod null_message;
 mod object;
@@ -17,6 +18,9 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     class::NATIVES,
     class_loader::BOOT_LOADER,
     class_loader::CLASS_LOADER,
+    continuation::CONTINUATION,
+    continuation::SUPPORT,
+    continuation::VIRTUAL_THREAD,
     module::NATIVES,
     object::NATIVES,
     reference::FINALIZER,

@@ -59,12 +59,16 @@ fn call_stack_walk(
     mode: i32,
     skip: i32,
     _scope: Option<Handle>,
-    _continuation: Option<Handle>,
+    continuation: Option<Handle>,
     end: i32,
     start: i32,
     buffer: Handle,
 ) -> Result<Value> {
-    let frames = env.thread().activations().skip_while(|frame| is_walker(frame.method.holder)).skip(skip as usize);
+    let frames: Box<dyn Iterator<Item = Activation>> = match continuation {
+        Some(frozen) => Box::new(vm::continuation::activations(env, frozen).into_iter()),
+        None => Box::new(env.thread().activations().skip_while(|frame| is_walker(frame.method.holder))),
+    };
+    let frames = frames.skip(skip as usize);
     let frames = frames.filter(move |at| mode & SHOW_HIDDEN_FRAMES != 0 || !at.method.flags.has(MethodFlags::HIDDEN));
     let anchor = WALKS.with_borrow_mut(|walks| {
         walks.push(Box::new(frames));

@@ -1,13 +1,14 @@
 //! `java.lang.Thread`.
 #![expect(unsafe_code, reason = "the identifier counter is an array element, and names go to the kernel")]
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, ScopedValueCache};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
-use vm::thread::{self, Status};
+use vm::thread::{self, Status, Thread};
 use vm::{Env, Global, Handle, JavaField, Known, Natives, Result, monitor, natives, nothing};
 
 use super::throwable::new_stack_trace;
@@ -121,12 +122,17 @@ fn get_threads(env: &mut Env) -> Result<Handle> {
     env.new_object_array(Known::Thread.class(), &alive)
 }
 
-/// The visible frames of each of `objects` that is alive, all taken at one moment.
+/// The visible frames of each of `objects` that is alive and on an OS thread, all taken at one moment.
 fn stacks(env: &mut Env, objects: &[Handle]) -> Vec<Option<Vec<Activation>>> {
-    thread::stop_the_world(env, |env, _| {
-        let stack = |&object| {
-            let thread = thread::find(env, object)?;
-            let visible = thread.activations().filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN));
+    thread::stop_the_world(env, |env, threads| {
+        let stack = |&object: &Handle| {
+            let carries = |thread: &&Arc<Thread>| thread.reference(CurrentThread) == object.get().bits();
+            let all: Box<dyn Iterator<Item = Activation>> = match thread::find(env, object) {
+                Some(thread) => Box::new(thread.carrier_activations()),
+                None if HOLDER.get(env, object).is_none() => Box::new(threads.iter().find(carries)?.activations()),
+                None => return None,
+            };
+            let visible = all.filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN));
             let frames: Vec<_> = visible.take(vm::backtrace::MAX_DEPTH).collect();
             // The frames may return before they are read, and their classes must stay loaded.
             frames.iter().for_each(|frame| _ = env.mirror(frame.method.holder));

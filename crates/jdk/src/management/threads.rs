@@ -109,7 +109,7 @@ impl Snapshot {
             times_blocked: thread.times_blocked.load(Relaxed) as i64,
             times_waited: thread.times_waited.load(Relaxed) as i64,
             frames: thread
-                .activations()
+                .carrier_activations()
                 .filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN))
                 .take(depth)
                 .collect(),

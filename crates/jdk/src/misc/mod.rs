@@ -13,7 +13,6 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     perf::PERF,
     perf::PERF_COUNTER,
     runtime_info::CDS,
-    runtime_info::CONTINUATION_SUPPORT,
     runtime_info::PREVIEW_FEATURES,
     runtime_info::VM,
     scoped_memory::NATIVES,

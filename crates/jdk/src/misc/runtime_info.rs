@@ -35,10 +35,6 @@ pub(crate) const PREVIEW_FEATURES: Natives = natives!(
     [("isPreviewEnabled", "()Z", |_: &mut Env| vm().config.enable_preview),]
 );
 
-/// Without continuations, the library gives each virtual thread an OS thread.
-pub(crate) const CONTINUATION_SUPPORT: Natives =
-    natives!("jdk/internal/vm/ContinuationSupport", [("isSupported0", "()Z", |_: &mut Env| false),]);
-
 /// Fixes the iteration order of `Set.of` and `Map.of`, which the clock would choose. Any number but zero does.
 const BUILD_SEED: i64 = 0x676f_626c_6574;
 

@@ -189,7 +189,11 @@ impl Converter<'_> {
                 offset,
                 holder: self.holder,
                 name: injected.map_or_else(|| self.pool.text(self.file.fields[slot].name_index), Symbol::new),
-                descriptor: Symbol::new("I"),
+                descriptor: if kind == Kind::Reference {
+                    Symbol::new("Ljava/lang/Object;")
+                } else {
+                    Symbol::new([kind.letter()])
+                },
                 signature: None,
                 annotations: Annotations::default(),
                 access: access::PRIVATE,

@@ -95,7 +95,9 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let lengths = env.elements::<i32>(lengths).to_vec();
             env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
         }
-        RuntimeCall::MonitorEnter => arguments.object(env, 0).map(|object| monitor::enter(env, object)).into_bits(env),
+        RuntimeCall::MonitorEnter => {
+            arguments.object(env, 0).map(|object| monitor::enter_from_java(env, object)).into_bits(env)
+        }
         RuntimeCall::MonitorExit => {
             arguments.object(env, 0).and_then(|object| monitor::exit(env, object)).into_bits(env)
         }

@@ -41,6 +41,11 @@ impl Thread {
         *self.entries().last_mut().expect("just grown") = entry;
     }
 
+    /// Removes the newest entries, and leaves their monitors locked.
+    pub(crate) fn drop_locks(&self, count: usize) {
+        self.word(LockTop).fetch_sub(8 * count as u64, Relaxed);
+    }
+
     /// Removes the newest entry for `object` and returns it.
     pub(crate) fn remove_lock(&self, object: u32) -> Option<u64> {
         let entries = self.entries();

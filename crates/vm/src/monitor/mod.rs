@@ -1,5 +1,7 @@
 //! Monitors. The lock is two bits in the header and the owner's lock stack; threads that wait are in a side table.
 
+mod unmounted;
+
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -7,22 +9,42 @@ use std::time::{Duration, Instant};
 
 use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
+pub use unmounted::take_woken;
+pub(crate) use unmounted::withdraw;
+
+use crate::continuation::Suspension;
 use crate::thread::{Status, Thread, is_interrupted, take_interrupt, with_status};
-use crate::{Env, Handle, Result};
+use crate::{Env, Handle, Persistent, Result};
 
 /// Most critical sections are shorter than a trip through the kernel.
 const SPINS: usize = 200;
 
-struct Waiter {
+enum Sleeper {
     /// Its `blocked_on` names the object.
-    thread: Arc<Thread>,
+    Platform(Arc<Thread>),
+    Unmounted {
+        thread: Persistent,
+        object: Persistent,
+    },
+}
+
+struct Waiter {
+    sleeper: Sleeper,
     /// Whether it is in `Object.wait` and was not notified, rather than waiting for the lock.
     in_wait: bool,
 }
 
 impl Waiter {
     fn is_for(&self, object: Handle, in_wait: bool) -> bool {
-        self.in_wait == in_wait && self.thread.blocked_on.load(Relaxed) == object.get().bits()
+        self.in_wait == in_wait
+            && match &self.sleeper {
+                Sleeper::Platform(thread) => thread.blocked_on.load(Relaxed) == object.get().bits(),
+                Sleeper::Unmounted { object: wanted, .. } => wanted.is(object),
+            }
+    }
+
+    fn platform_thread(&self) -> Option<&Thread> {
+        if let Sleeper::Platform(thread) = &self.sleeper { Some(thread) } else { None }
     }
 }
 
@@ -33,7 +55,13 @@ fn queue(env: &Env, object: Handle) -> MutexGuard<'static, VecDeque<Waiter>> {
 }
 
 fn position_of(queue: &VecDeque<Waiter>, thread: &Thread) -> Option<usize> {
-    queue.iter().position(|waiter| std::ptr::eq(&*waiter.thread, thread))
+    queue.iter().map_while(Waiter::platform_thread).position(|other| std::ptr::eq(other, thread))
+}
+
+/// Platform threads go before virtual ones. Else a carrier could wait behind a virtual thread that waits for a carrier.
+fn join(queue: &mut VecDeque<Waiter>, thread: &Thread, in_wait: bool) {
+    let position = queue.iter().map_while(Waiter::platform_thread).count();
+    queue.insert(position, Waiter { sleeper: Sleeper::Platform(thread.shared()), in_wait });
 }
 
 pub fn holds_lock(env: &Env, object: Handle) -> bool {
@@ -41,14 +69,24 @@ pub fn holds_lock(env: &Env, object: Handle) -> bool {
 }
 
 pub fn enter(env: &mut Env, object: Handle) {
-    let mut reentered = false;
-    if !try_acquire(object) {
-        reentered = holds_lock(env, object);
-        if !reentered {
-            acquire(env, object);
-        }
+    enter_by(env, object, |env| {
+        acquire(env, object);
+        true
+    });
+}
+
+/// Like [`enter`], for the call that generated code makes. A virtual thread may unmount in it.
+pub(crate) fn enter_from_java(env: &mut Env, object: Handle) {
+    enter_by(env, object, |env| unmounted::acquire_or_unmount(env, object, Suspension::MonitorEnter));
+}
+
+/// `acquire` returns whether it has taken the lock.
+fn enter_by(env: &mut Env, object: Handle, acquire: impl FnOnce(&mut Env) -> bool) {
+    let was_free = try_acquire(object);
+    let reentered = !was_free && holds_lock(env, object);
+    if was_free || reentered || acquire(env) {
+        env.thread().push_lock(u64::from(object.get().bits()) | if reentered { LOCK_REENTERED } else { 0 });
     }
-    env.thread().push_lock(u64::from(object.get().bits()) | if reentered { LOCK_REENTERED } else { 0 });
 }
 
 fn try_acquire(object: Handle) -> bool {
@@ -56,22 +94,31 @@ fn try_acquire(object: Handle) -> bool {
     object.status().load(Relaxed) & LOCKED == 0 && object.status().fetch_or(LOCKED, Acquire) & LOCKED == 0
 }
 
+/// Takes the lock if it comes free soon.
+fn spin_for(object: Handle) -> bool {
+    (0..SPINS).any(|_| {
+        std::hint::spin_loop();
+        try_acquire(object)
+    })
+}
+
+/// Makes the owner look into the queue when it releases the lock, and returns the queue, unless the lock is free.
+fn contend(env: &Env, object: Handle) -> Option<MutexGuard<'static, VecDeque<Waiter>>> {
+    let waiters = queue(env, object);
+    let while_locked = |status: u32| (status & LOCKED != 0).then_some(status | CONTENDED);
+    object.get().status().fetch_update(Relaxed, Relaxed, while_locked).ok().map(|_| waiters)
+}
+
 /// Takes the lock once it is free.
 fn acquire(env: &mut Env, object: Handle) {
     let thread = env.thread();
     loop {
-        for _ in 0..SPINS {
-            if try_acquire(object) {
-                thread.blocked_on.store(0, Relaxed);
-                return;
-            }
-            std::hint::spin_loop();
+        if spin_for(object) {
+            return thread.blocked_on.store(0, Relaxed);
         }
-        let mut waiters = queue(env, object);
-        let while_locked = |status: u32| (status & LOCKED != 0).then_some(status | CONTENDED);
-        if object.get().status().fetch_update(Relaxed, Relaxed, while_locked).is_ok() {
+        if let Some(mut waiters) = contend(env, object) {
             thread.blocked_on.store(object.get().bits(), Relaxed);
-            waiters.push_back(Waiter { thread: thread.shared(), in_wait: false });
+            join(&mut waiters, thread, false);
             drop(waiters);
             env.scope(|env| {
                 with_status(env, Status::Blocked, |env| {
@@ -103,9 +150,13 @@ fn release(env: &Env, object: Handle) {
     let next = waiters.iter().position(|waiter| waiter.is_for(object, false)).and_then(|index| waiters.remove(index));
     let more = waiters.iter().any(|waiter| waiter.is_for(object, false));
     target.status().fetch_and(if more { !LOCKED } else { !(LOCKED | CONTENDED) }, Release);
-    drop(waiters);
-    if let Some(next) = next {
-        next.thread.wakeup.signal();
+    match next.map(|next| next.sleeper) {
+        Some(Sleeper::Platform(thread)) => {
+            drop(waiters);
+            thread.wakeup.signal();
+        }
+        Some(Sleeper::Unmounted { thread, .. }) => unmounted::wake(env, thread),
+        None => {}
     }
 }
 
@@ -115,6 +166,9 @@ fn not_owner(env: &mut Env) -> crate::Throw {
 
 /// `Object.wait`. The thread's lock stack stays as it is, since nothing runs on it until the lock is back.
 pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<()> {
+    if let Some(result) = unmounted::wait(env, object, timeout) {
+        return result;
+    }
     if !holds_lock(env, object) {
         return Err(not_owner(env));
     }
@@ -122,7 +176,7 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
     if !is_interrupted(env) {
         let thread = env.thread();
         thread.blocked_on.store(object.get().bits(), Relaxed);
-        queue(env, object).push_back(Waiter { thread: thread.shared(), in_wait: true });
+        join(&mut queue(env, object), thread, true);
         release(env, object);
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         with_status(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, |env| {
@@ -135,6 +189,10 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
         notified = left.is_none_or(|waiter| !waiter.in_wait);
         acquire(env, object);
     }
+    finish_wait(env, notified)
+}
+
+fn finish_wait(env: &mut Env, notified: bool) -> Result<()> {
     // A thread that was both notified and interrupted returns, so that the notification is not lost (JLS 17.2.4).
     if !notified && take_interrupt(env) { Err(env.throw_bare("java/lang/InterruptedException")) } else { Ok(()) }
 }
@@ -151,6 +209,9 @@ pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
             waiters.iter_mut().filter(|waiter| waiter.is_for(object, true)).take(if all { usize::MAX } else { 1 })
         {
             waiter.in_wait = false;
+            if let Sleeper::Unmounted { thread, .. } = &waiter.sleeper {
+                env.scope(|env| unmounted::notify(env, thread));
+            }
             object.get().status().fetch_or(CONTENDED, Relaxed);
         }
     }

@@ -1,0 +1,283 @@
+//! Continuations, which run on their carrier's stack and wait in the heap.
+//!
+//! Frames hold no address of the stack, so freezing them is a copy into a `long[]`. Their references go into an
+//! `Object[]` beside it, and the collector needs to know nothing of this. The words of a frozen continuation are its
+//! frames, then its entries of the lock stack, then one bit for each half of those words that is a reference.
+#![expect(unsafe_code, reason = "copies frames")]
+
+pub(crate) mod stubs;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::ThreadLocal::StackLimit;
+use heap::range;
+use smallvec::SmallVec;
+use x64::portable::SAVE_AREA_SIZE;
+
+use crate::frame::{Activation, Frame, FrameKind};
+use crate::{Env, Handle, JavaField, Kind, Known, Result, monitor, world};
+
+type Object = Option<Handle>;
+
+const CONTINUATION: &str = "jdk/internal/vm/Continuation";
+const CHUNK: &str = "jdk/internal/vm/StackChunk";
+static CURRENT: JavaField<Object> = JavaField::new("java/lang/Thread", "cont");
+static TAIL: JavaField<Object> = JavaField::new(CONTINUATION, "tail");
+static PINS: JavaField<i32> = JavaField::new(CONTINUATION, "vmpins");
+/// While it runs: how many entries of the lock stack are not its own.
+static OUTER_LOCKS: JavaField<i32> = JavaField::new(CONTINUATION, "vmlocks");
+/// The words of the frames, which are none while it runs.
+static FRAME_WORDS: JavaField<i32> = JavaField::new(CHUNK, "bottom");
+/// The words of the frames and the locks.
+static ALL_WORDS: JavaField<i32> = JavaField::new(CHUNK, "size");
+static SUSPENSION: JavaField<i32> = JavaField::new(CHUNK, "vmsuspension");
+static WORDS: JavaField<Object> = JavaField::new(CHUNK, "vmwords");
+/// The monitor that it waits for or else the continuation itself, then the references in the order of their bits.
+static REFERENCES: JavaField<Object> = JavaField::new(CHUNK, "vmreferences");
+
+/// The call in which a continuation is frozen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Suspension {
+    Yield,
+    /// The call is made again.
+    MonitorEnter,
+    /// The same.
+    Wait,
+}
+
+impl Suspension {
+    fn of(chunk: Handle, env: &Env) -> Self {
+        [Self::Yield, Self::MonitorEnter, Self::Wait][SUSPENSION.get(env, chunk) as usize]
+    }
+
+    /// The bytes below the return address into the newest Java frame: a native frame, or saved registers.
+    fn bytes_below(self) -> usize {
+        if self == Self::MonitorEnter { SAVE_AREA_SIZE as usize } else { 8 }
+    }
+}
+
+/// Why a continuation cannot leave its carrier, as the library numbers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pinned {
+    CriticalSection = 2,
+    Native = 3,
+    Monitor = 4,
+}
+
+/// The innermost continuation that runs on this thread.
+pub(crate) fn current(env: &Env) -> Option<Handle> {
+    CURRENT.get(env, env.carrier_thread()?)
+}
+
+/// Makes the running call of the runtime go on at `stub` instead of returning. No safepoint may follow.
+fn jump(env: &Env, sp: usize, stub: u32, object: Handle, operands: &[usize]) {
+    let words = [sp, range::address(stub).addr()].into_iter().chain(operands.iter().copied());
+    words.enumerate().for_each(|(index, word)| env.thread().set_argument(index, word as u64));
+    env.throw_object(object);
+}
+
+/// `Continuation.enterSpecial`.
+pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()> {
+    let own_frame = env.thread().frames().next().expect("the native's own frame").sp;
+    OUTER_LOCKS.set(continuation, env.thread().locks().len() as i32);
+    if is_started {
+        return thaw(env, TAIL.get(env, continuation).expect("it was frozen"), own_frame);
+    }
+    let mut methods = continuation
+        .class()
+        .ancestry()
+        .filter(|class| class.name == CONTINUATION)
+        .flat_map(|class| class.methods.as_slice());
+    let method = methods.find(|method| method.name == "enter").expect("a method of JDK 25");
+    jump(env, own_frame, world().stubs.continuation_start(), continuation, &[method.offset() as usize]);
+    Ok(())
+}
+
+fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
+    let (frame_words, all_words) = (FRAME_WORDS.get(env, chunk) as usize, ALL_WORDS.get(env, chunk) as usize);
+    let sp = entry_frame - 8 * frame_words;
+    if sp as u64 <= env.thread().word(StackLimit).load(Relaxed) {
+        return Err(env.throw_stack_overflow());
+    }
+    let (array, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk)).expect("it was frozen");
+    let subject = env.element(references, 0).expect("it was frozen");
+    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows. A null needs no
+    // barrier.
+    let (halves, bitmap, references) = unsafe {
+        let words = array.data().cast::<u64>();
+        (
+            std::slice::from_raw_parts_mut(words.cast::<u32>(), 2 * all_words),
+            std::slice::from_raw_parts(words.add(all_words), bitmap_words(all_words)),
+            std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()),
+        )
+    };
+    references[0] = 0;
+    set_bits(bitmap).zip(&mut references[1..]).for_each(|(half, reference)| halves[half] = std::mem::take(reference));
+    let locks = &env.elements::<i64>(array)[frame_words..all_words];
+    locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
+    FRAME_WORDS.set(chunk, 0);
+
+    let stubs = &world().stubs;
+    let suspension = Suspension::of(chunk, env);
+    if suspension != Suspension::Yield {
+        monitor::withdraw(env, subject);
+    }
+    let next = match suspension {
+        Suspension::Yield => stubs.continuation_return(),
+        Suspension::MonitorEnter => stubs.repeat_monitor_enter(),
+        Suspension::Wait => stubs.repeat_wait(),
+    };
+    let operands = [array.data().expose_provenance(), 8 * frame_words, range::address(next).addr()];
+    jump(env, sp, stubs.continuation_thaw(), subject, &operands);
+    Ok(())
+}
+
+fn bitmap_words(words: usize) -> usize {
+    (2 * words).div_ceil(64)
+}
+
+fn set_bits(bitmap: &[u64]) -> impl Iterator<Item = usize> {
+    bitmap.iter().enumerate().flat_map(|(index, &word)| {
+        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(move |rest| 64 * index + rest.trailing_zeros() as usize)
+    })
+}
+
+/// The running continuation's part of the stack, when the heap has room for it.
+pub(crate) struct Freezer {
+    suspension: Suspension,
+    chunk: Handle,
+    /// The stack from the newest word to the frame of `enterSpecial`.
+    frames: std::ops::Range<usize>,
+    outer_locks: usize,
+    bitmap: SmallVec<[u64; 16]>,
+}
+
+/// The frames of the running continuation without the calling native's, and the address where they end.
+fn frames_of(env: &Env, continuation: Handle) -> std::result::Result<(SmallVec<[Frame; 32]>, usize), Pinned> {
+    if PINS.get(env, continuation) > 0 {
+        return Err(Pinned::CriticalSection);
+    }
+    let has_locks = env.thread().locks().len() > OUTER_LOCKS.get(env, continuation) as usize;
+    if has_locks && env.current_thread() == env.carrier_thread() {
+        return Err(Pinned::Monitor);
+    }
+    let mut frames = SmallVec::new();
+    for frame in env.thread().frames() {
+        match frame.kind {
+            FrameKind::Entry => break,
+            FrameKind::Native(_) if frame.enters_continuation() => return Ok((frames, frame.sp)),
+            FrameKind::Native(_) => {}
+            FrameKind::Interpreted(_) | FrameKind::Compiled(..) => frames.push(frame),
+        }
+    }
+    Err(Pinned::Native)
+}
+
+impl Freezer {
+    /// Does all that can fail.
+    pub(crate) fn prepare(
+        env: &mut Env,
+        continuation: Handle,
+        suspension: Suspension,
+    ) -> Result<std::result::Result<Self, Pinned>> {
+        let (frames, end) = match frames_of(env, continuation) {
+            Ok(found) => found,
+            Err(pinned) => return Ok(Err(pinned)),
+        };
+        let start = frames[0].sp - 8 - suspension.bytes_below();
+        let outer_locks = OUTER_LOCKS.get(env, continuation) as usize;
+        let frame_words = (end - start) / 8;
+        let all_words = frame_words + env.thread().locks().len() - outer_locks;
+        let mut bitmap = SmallVec::<[u64; _]>::from_elem(0, bitmap_words(all_words));
+        let mut mark = |half: usize| bitmap[half / 64] |= 1 << (half % 64);
+        for frame in frames {
+            frame.visit_roots(&mut |slot| {
+                if *slot != 0 {
+                    mark((std::ptr::from_mut(slot).addr() - start) / 4);
+                }
+            });
+        }
+        (frame_words..all_words).for_each(|lock| mark(2 * lock));
+
+        let chunk = match TAIL.get(env, continuation) {
+            Some(chunk) => chunk,
+            None => env.boot_class(CHUNK).and_then(|class| env.allocate(class))?,
+        };
+        let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        let longs = env.array_class(world().primitive(Kind::Long))?;
+        for (field, class, length) in
+            [(&WORDS, longs, all_words + bitmap.len()), (&REFERENCES, Known::ObjectArray.class(), references)]
+        {
+            // One deep call must not make a thread large for good.
+            if field.get(env, chunk).is_none_or(|array| !(length..4 * length).contains(&array.length())) {
+                field.set(chunk, env.new_array(class, length)?);
+            }
+        }
+        TAIL.set(continuation, chunk);
+        Ok(Ok(Self { suspension, chunk, frames: start..end, outer_locks, bitmap }))
+    }
+
+    /// Makes the running call of the runtime return from `enterSpecial` instead. No safepoint may follow.
+    pub(crate) fn freeze(self, env: &mut Env, subject: Handle) {
+        let Self { suspension, chunk, frames, outer_locks, bitmap } = self;
+        let (array, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk)).expect("they were prepared");
+        // SAFETY: the frames are on this thread's stack, above those of the runtime.
+        let stack = unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance::<u64>(frames.start), frames.len() / 8)
+        };
+        let thread = env.thread();
+        let locks = &thread.locks()[outer_locks..];
+        let words = env.elements_mut::<i64>(array);
+        words.iter_mut().zip(stack.iter().chain(locks).chain(&bitmap)).for_each(|(to, from)| *to = from.cast_signed());
+        let found = set_bits(&bitmap).map(|half| (words[half / 2] >> (32 * (half % 2))) as u32);
+        // SAFETY: the array is the chunk's alone, and its cards are dirtied before any safepoint.
+        let slots = unsafe { std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()) };
+        slots.iter_mut().zip([subject.get().bits()].into_iter().chain(found)).for_each(|(slot, bits)| *slot = bits);
+        heap::dirty_cards(references.data(), size_of_val(slots));
+
+        FRAME_WORDS.set(chunk, stack.len() as i32);
+        ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);
+        SUSPENSION.set(chunk, suspension as i32);
+        thread.drop_locks(locks.len());
+        jump(env, frames.end, world().stubs.continuation_return(), subject, &[]);
+    }
+}
+
+/// `Continuation.doYield`. Unless it is pinned, the native returns zero only once the continuation runs again.
+pub fn suspend(env: &mut Env) -> Result<Option<Pinned>> {
+    let continuation = current(env).expect("the library has checked the scope");
+    Ok(Freezer::prepare(env, continuation, Suspension::Yield)?.map(|freezer| freezer.freeze(env, continuation)).err())
+}
+
+/// Why the innermost continuation could not yield now.
+pub fn pinned(env: &Env) -> Option<Pinned> {
+    frames_of(env, current(env)?).err()
+}
+
+/// Opens or closes critical sections of the running continuation, if there is one.
+pub fn pin(env: &mut Env, change: i32) -> Result<()> {
+    let Some(continuation) = current(env) else { return Ok(()) };
+    match PINS.get(env, continuation).checked_add(change) {
+        Some(pins @ 0..) => PINS.set(continuation, pins),
+        Some(_) => return Err(env.throw("java/lang/IllegalStateException", "Pin underflow")),
+        None => return Err(env.throw("java/lang/IllegalStateException", "Pin overflow")),
+    }
+    Ok(())
+}
+
+/// The methods of a frozen continuation, newest first.
+pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
+    let Some(chunk) = TAIL.get(env, continuation).filter(|&chunk| FRAME_WORDS.get(env, chunk) > 0) else {
+        return Vec::new();
+    };
+    let start = WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance();
+    let last_word = start + 8 * (FRAME_WORDS.get(env, chunk) as usize - 1);
+    let suspension = Suspension::of(chunk, env);
+    // SAFETY: a native frame is the link to its method.
+    let native = (suspension != Suspension::MonitorEnter).then(|| unsafe { Frame::native_at(start) });
+    let newest = Frame::returning_at(start + suspension.bytes_below());
+    let frames =
+        std::iter::successors(newest, |frame| (frame.sp + frame.size() < last_word).then(|| frame.caller())?);
+    native.filter(|_| suspension == Suspension::Wait).into_iter().chain(frames).flat_map(Frame::activations).collect()
+}
