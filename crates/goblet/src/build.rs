@@ -17,7 +17,8 @@ goblet build [OPTIONS] [-jar] APP.jar
 
 pub(crate) const HELP: &str = "\
 The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
-At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, and every argument goes to the program.
+At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, except for module options and -ea.
+Every argument goes to the program.
 
 Examples:
   goblet build Hello.java

@@ -96,6 +96,7 @@ fn check_build_options(baked: &Options, wanted: &Options) -> Result<()> {
         Some((name, _)) => format!("the property `{name}`"),
         None if wanted.class_path != baked.class_path => "the class path".to_owned(),
         None if wanted.system_assertions != baked.system_assertions => "`-esa`".to_owned(),
+        None if wanted.assertions.iter().any(|rule| !baked.assertions.contains(rule)) => "`-ea` or `-da`".to_owned(),
         None => return Ok(()),
     };
     let cause = "the JDK read it when this executable was built";

@@ -55,6 +55,8 @@ fn options_are_baked_in_or_come_from_the_environment() {
     assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-Dcolour=blue -Xmx64m -Xss64m")), "blue 64\n");
     let error = fail(project.app().env("GOBLET_OPTS", "-Djava.system.class.loader=Other"));
     assert!(error.starts_with("error: cannot change the property `java.system.class.loader` at start"), "{error}");
+    let error = fail(project.app().env("GOBLET_OPTS", "-ea"));
+    assert!(error.starts_with("error: cannot change `-ea` or `-da` at start"), "{error}");
 }
 
 #[test]
