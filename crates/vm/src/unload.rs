@@ -117,7 +117,11 @@ impl Census {
             }
         }
         if !doubtful.is_empty() {
-            let running = threads.iter().flat_map(|thread| thread.activations()).map(|frame| frame.method.holder);
+            let running = threads
+                .iter()
+                .flat_map(|thread| thread.frames())
+                .flat_map(crate::frame::Frame::activations)
+                .map(|frame| frame.method.holder);
             running.filter_map(|class| class.mirror_root().get()).for_each(|mirror| visit(&mut mirror.bits()));
         }
         Self { doubtful }
