@@ -110,7 +110,7 @@ impl<'a> ArchiveWriter<'a> {
     fn add_data_file(&mut self, home: &str, source: &Path, file: &str) -> Result<()> {
         let path = format!("{home}/{file}");
         if source.join(file).is_dir() {
-            return self.add_folder(&path, &Folder::new(source.join(file)));
+            return self.add_folder(&path, &Folder::new(source.join(file)), |_| true);
         }
         match Folder::new(source).read(file)? {
             Some(zip) if zip.starts_with(b"PK") => self.add_stored(&path, zip),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use classpath::Jdk;
-use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Result};
+use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progress, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::progress::Display;
@@ -71,6 +71,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     };
     let display = Display::new(arguments.quiet);
     let output = arguments.output.unwrap_or_else(|| default_output(&program));
+    check_output(&output)?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
@@ -82,7 +83,11 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
         program = Program::Class(compiled.main_class.clone());
     }
     let needs_default = compiled.is_none() && matches!(program, Program::Class(_));
-    let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
+    let here = || {
+        display.warn("without `-cp`, every file under the current folder goes into the executable");
+        ".".into()
+    };
+    let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(here));
     let given = java.options.class_path.clone().map(Into::into).or_else(default);
     class_path.extend(given.iter().flat_map(|path| classpath::expand_class_path(path)));
 
@@ -99,6 +104,18 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     Ok(())
+}
+
+/// A slip of `-o` must not cost the user an input.
+fn check_output(output: &Path) -> Result<()> {
+    match output.extension().and_then(|extension| extension.to_str()) {
+        Some(kind @ ("jar" | "war" | "zip" | "java" | "class")) if output.exists() => Err(Error::new(
+            format!("cannot write `{}`", output.display()),
+            format!("the executable would replace that .{kind} file"),
+            "name another file with `-o`",
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// `app` for `lib/app.jar`, and `main` for `Main.java`, `com.example.Main` and `module/com.example.Main`.

@@ -142,11 +142,11 @@ pub(crate) fn run_features(build: &mut Build, features: &mut [Box<dyn Feature>])
 
 fn unwritable(path: &Path, error: &io::Error) -> Error {
     let (cause, hint) = match error.kind() {
-        io::ErrorKind::NotFound => {
+        io::ErrorKind::NotFound if !output::folder_of(path).exists() => {
             ("its folder does not exist".to_owned(), "make the folder, or name another file with `-o`")
         }
         io::ErrorKind::IsADirectory => ("it is a folder".to_owned(), "name a file with `-o`"),
-        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+        io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
             ("its folder is not writable".to_owned(), "name a file in another folder with `-o`")
         }
         io::ErrorKind::StorageFull => {

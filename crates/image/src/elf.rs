@@ -40,6 +40,12 @@ pub(crate) struct Runtime {
     symbol_names: Vec<u8>,
 }
 
+/// Whether these are the bytes of an executable that goblet built.
+pub(crate) fn holds_a_program(file: &[u8]) -> bool {
+    let sections = FileHeader64::<LE>::parse(file).and_then(|header| header.sections(LE, file));
+    sections.is_ok_and(|table| table.section_by_name(LE, Part::Header.section_name().as_bytes()).is_some())
+}
+
 impl Runtime {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let unusable = |cause: String| {
@@ -57,7 +63,7 @@ impl Runtime {
         if header.e_machine(LE) != elf::EM_X86_64 || memchr::memmem::find(data, RUNTIME_MARK.as_bytes()).is_none() {
             return Err("it is another program, or another version".into());
         }
-        if table.section_by_name(LE, Part::Header.section_name().as_bytes()).is_some() {
+        if holds_a_program(data) {
             return Err("it already holds a program".into());
         }
         let mut segments = header.program_headers(LE, data)?.to_vec();

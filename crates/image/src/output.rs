@@ -22,7 +22,7 @@ pub(crate) const DATA: u32 = 0o666;
 
 const BUFFER_SIZE: usize = 1 << 16;
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

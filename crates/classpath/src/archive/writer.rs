@@ -79,13 +79,16 @@ impl<'a> ArchiveWriter<'a> {
         self.directory(path).map(drop).ok_or_else(|| taken(path))
     }
 
-    /// Adds everything under `folder`, compressed. Links are followed.
-    pub fn add_folder(&mut self, path: &str, folder: &Folder) -> Result<()> {
+    /// Adds the files under `folder` whose contents are `wanted`, compressed. Links are followed.
+    pub fn add_folder(&mut self, path: &str, folder: &Folder, wanted: impl Fn(&[u8]) -> bool) -> Result<()> {
         self.add_directory(path)?;
         let listing = folder.list()?;
         listing.folders.iter().try_for_each(|name| self.add_directory(&format!("{path}/{name}")))?;
         for name in &listing.files {
-            self.add_compressed(&format!("{path}/{name}"), &folder.read_listed(name)?)?;
+            let contents = folder.read_listed(name)?;
+            if wanted(&contents) {
+                self.add_compressed(&format!("{path}/{name}"), &contents)?;
+            }
         }
         Ok(())
     }

@@ -71,7 +71,8 @@ fn another_jdk() {
 #[test]
 fn unwritable_outputs() {
     let project = Project::with_main(HELLO);
-    for (output, cause) in [("absent/app", "does not exist"), ("classes", "is a folder")] {
+    for (output, cause) in [("absent/app", "does not exist"), ("classes", "is a folder"), ("app.jar", "would replace")]
+    {
         refuses(&project, &mut project.goblet(&["build", "-o", output, "app.jar"]), output, cause);
     }
 }

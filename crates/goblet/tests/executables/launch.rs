@@ -62,3 +62,13 @@ fn answers_the_launchers_queries_as_java_does() {
     let version = succeed(&mut project.goblet(&["run", "--version"]));
     assert_eq!(version.lines().next(), succeed(project.tool("java").arg("--version")).lines().next());
 }
+
+#[test]
+fn an_executable_on_the_class_path_stays_out_of_the_next() {
+    let project = Project::with_main(ECHO);
+    let build = || {
+        succeed(&mut project.goblet(&["build", "-o", "classes/app", "-cp", "classes", "Main"]));
+        std::fs::read(project.path("classes/app")).unwrap()
+    };
+    assert!(build() == build());
+}

@@ -83,7 +83,8 @@ fn add_sources<'a>(writer: &mut ArchiveWriter<'a>, folder: &str, sources: &[&'a 
             }
             Source::Folder(files) => {
                 let path = format!("{folder}/{position}/classes");
-                writer.add_folder(&path, files).map(|()| path)
+                // With `-cp .`, each build would otherwise swallow the one before it.
+                writer.add_folder(&path, files, |contents| !crate::elf::holds_a_program(contents)).map(|()| path)
             }
         };
         path.map(|path| absolute(&path))
