@@ -81,7 +81,7 @@ final class Customers {
                 if (!answer.equals("200 " + product)) {
                     throw new IOException("wrong answer: " + answer);
                 }
-                Thread.sleep(50);
+                Thread.sleep(500);
             }
         }
         return requests;

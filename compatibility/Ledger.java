@@ -1,3 +1,4 @@
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -23,11 +24,11 @@ final class Ledger {
             statement.execute("create table entry(id int primary key, account varchar, amount decimal(12, 2))");
             statement.execute("create index on entry(account)");
             connection.setAutoCommit(false);
-            try (var insert = connection.prepareStatement("insert into entry values (?, ?, ? / 100.0)")) {
+            try (var insert = connection.prepareStatement("insert into entry values (?, ?, ?)")) {
                 for (int id = 1; id <= 20_000; id++) {
                     insert.setInt(1, id);
                     insert.setString(2, "account " + id % 7);
-                    insert.setInt(3, id * 31 % 10_007);
+                    insert.setBigDecimal(3, BigDecimal.valueOf(id * 31 % 10_007, 2));
                     insert.executeUpdate();
                     if (id % 1000 == 0) {
                         connection.commit();
