@@ -55,6 +55,7 @@ pub struct Assigner {
 }
 
 impl Assigner {
+    #[inline]
     pub fn next(&mut self, is_float: bool) -> Location {
         if is_float && self.vectors < VECTOR_ARGUMENTS {
             self.vectors += 1;
@@ -78,6 +79,7 @@ pub struct Registers {
 }
 
 impl Registers {
+    #[inline]
     pub fn at(&mut self, register: Location) -> &mut u64 {
         match register {
             Location::General(number) => &mut self.general[usize::from(number)],
@@ -95,23 +97,23 @@ pub struct Call {
 }
 
 impl Call {
+    #[inline]
     pub fn at(&mut self, location: Location) -> &mut u64 {
         let Location::Stack(slot) = location else { return self.registers.at(location) };
         self.stack.resize(self.stack.len().max(slot + 1), 0);
         &mut self.stack[slot]
     }
 
-    /// Makes the call, and returns the registers with its results.
+    /// Makes the call, which leaves its results in the registers.
     ///
     /// # Safety
     ///
     /// `function` is a C function that takes these arguments.
-    pub unsafe fn invoke(mut self, function: usize) -> Registers {
+    pub unsafe fn invoke(&mut self, function: usize) {
         // A variadic function wants an upper bound on the vector registers in use.
         self.registers.general[RAX] = VECTOR_ARGUMENTS.into();
         // SAFETY: the caller's promise.
         unsafe { invoke(&mut self.registers, function, self.stack.as_ptr(), self.stack.len()) };
-        self.registers
     }
 }
 
@@ -259,7 +261,8 @@ mod tests {
                 *call.at(assigner.next(true)) = (number as f64 + 0.5).to_bits();
             }
             // SAFETY: the arguments suit the format.
-            let length = *unsafe { call.invoke(libc::snprintf as *const () as usize) }.at(Location::of_result(false));
+            unsafe { call.invoke(libc::snprintf as *const () as usize) };
+            let length = *call.at(Location::of_result(false));
             let expected: String = (0..count).map(|number| format!("{number} {number}.5 ")).collect();
             assert_eq!(&text[..length as u32 as usize], expected.as_bytes());
         }

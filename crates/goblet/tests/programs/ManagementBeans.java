@@ -16,8 +16,18 @@ public class ManagementBeans {
         var system = ManagementFactory.getPlatformMXBean(UnixOperatingSystemMXBean.class);
         System.out.println(List.of(system.getTotalMemorySize() > 0, system.getMaxFileDescriptorCount() > 2, system.getFreeMemorySize() > 0, system.getOpenFileDescriptorCount() > 2, system.getProcessCpuTime() >= 0, system.getCpuLoad() <= 1));
         System.out.println(ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).getVMOption("ObjectAlignmentInBytes").getValue());
+        defineAndForget();
         memory();
+        System.out.println("unloaded " + (classes.getUnloadedClassCount() > 0));
         threads();
+    }
+
+    static void defineAndForget() throws Exception {
+        class Brief {}
+        try (var in = ManagementBeans.class.getResourceAsStream("ManagementBeans$1Brief.class")) {
+            byte[] bytes = in.readAllBytes();
+            new ClassLoader() {{ defineClass(null, bytes, 0, bytes.length); }};
+        }
     }
 
     static void memory() throws Exception {

@@ -19,8 +19,8 @@ pub(super) const NATIVES: Natives = natives!(
         ("freeDowncallStub0", "(J)Z", free),
         (
             "makeDowncallStub",
-            "(Ljava/lang/invoke/MethodType;Ljdk/internal/foreign/abi/ABIDescriptor;[Ljdk/internal/foreign/abi/VMStorage;\
-         [Ljdk/internal/foreign/abi/VMStorage;ZIZ)J",
+            "(Ljava/lang/invoke/MethodType;Ljdk/internal/foreign/abi/ABIDescriptor;\
+             [Ljdk/internal/foreign/abi/VMStorage;[Ljdk/internal/foreign/abi/VMStorage;ZIZ)J",
             make,
         ),
         ("registerNatives", "()V", nothing),
@@ -86,21 +86,24 @@ fn link_to_native(env: &mut Env, method: Link<Method>) -> Result<u64> {
             Role::CapturedState => state = bits as usize,
         }
     }
-    // SAFETY: the program vouches for the function when it calls the restricted `downcallHandle`. The JDK sizes the state.
-    let invoke = || unsafe {
-        let registers = call.invoke(function);
+    // SAFETY: the program vouches for the function by calling the restricted `downcallHandle`. The JDK sizes the state.
+    let mut invoke = || unsafe {
+        call.invoke(function);
         if state != 0 {
             with_exposed_provenance_mut::<i32>(state).write_unaligned(Errno::last().0);
         }
-        registers
     };
-    let mut registers = if *is_critical { invoke() } else { run_c(env, None, invoke)? };
+    if *is_critical {
+        invoke();
+    } else {
+        run_c(env, None, invoke)?;
+    }
     if buffer == 0 {
-        return Ok(plan.results.first().map_or(0, |&register| from_c(plan.result, *registers.at(register))));
+        return Ok(plan.results.first().map_or(0, |&register| from_c(plan.result, *call.at(register))));
     }
     for (register, offset) in plan.buffered_results() {
         // SAFETY: the JDK sizes the buffer for these registers.
-        unsafe { with_exposed_provenance_mut::<u64>(buffer + offset).write_unaligned(*registers.at(register)) };
+        unsafe { with_exposed_provenance_mut::<u64>(buffer + offset).write_unaligned(*call.at(register)) };
     }
     Ok(0)
 }

@@ -5,8 +5,7 @@ use std::fmt::Write;
 use std::sync::RwLock;
 
 use classfile::mutf8;
-use vm::meta::LoaderKind;
-use vm::{Env, Kind, Link, Method, Persistent, Result, Symbol, Value, monitor, vm};
+use vm::{Env, Kind, Link, Method, Result, Symbol, Value, monitor, vm};
 use x64::c_abi::{Assigner, Call, Location};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
@@ -15,29 +14,26 @@ use crate::sys::library::Library;
 
 const LINK_ERROR: &str = "java/lang/UnsatisfiedLinkError";
 
-struct Binding {
-    function: usize,
-    /// Watches a class that can be unloaded, since another method may then get this one's offset.
-    class: Option<Persistent>,
+/// The addresses of C functions, by the offsets of their methods.
+static BINDINGS: RwLock<BTreeMap<u32, usize>> = RwLock::new(BTreeMap::new());
+
+fn bind(method: Link<Method>, function: Option<usize>) {
+    let mut bindings = BINDINGS.write().unwrap();
+    match function {
+        Some(function) => bindings.insert(method.offset(), function),
+        None => bindings.remove(&method.offset()),
+    };
 }
 
-/// By the offset of the method.
-static BINDINGS: RwLock<BTreeMap<u32, Binding>> = RwLock::new(BTreeMap::new());
-
-fn bind(env: &Env, method: Link<Method>, function: usize) {
-    let class = (method.holder.loader.kind == LoaderKind::Custom).then(|| Persistent::weak(env.mirror(method.holder)));
-    BINDINGS.write().unwrap().insert(method.offset(), Binding { function, class });
-}
-
-fn bound(env: &Env, method: Link<Method>) -> Option<usize> {
-    let bindings = BINDINGS.read().unwrap();
-    let binding = bindings.get(&method.offset())?;
-    binding.class.as_ref().is_none_or(|class| class.get(env).is_some()).then_some(binding.function)
+fn bound(method: Link<Method>) -> Option<usize> {
+    BINDINGS.read().unwrap().get(&method.offset()).copied()
 }
 
 /// Runs the library's `JNI_OnLoad`, and returns the version of JNI that it needs.
 pub(crate) fn on_load(env: &mut Env, library: Library, name: &str) -> Result<i32> {
-    _ = vm().hooks.foreign_native.set(call);
+    if vm().hooks.foreign_native.set(call).is_ok() {
+        vm::unload::on_unload(|freed| BINDINGS.write().unwrap().retain(|&method, _| !freed.has_offset(method)));
+    }
     let Some(function) = library.symbol(c"JNI_OnLoad") else { return Ok(invocation::OLDEST_VERSION) };
     let class = env.call_static("jdk/internal/loader/NativeLibraries", "getFromClass", "()Ljava/lang/Class;", &[])?;
     // SAFETY: the specification gives the function this signature.
@@ -89,7 +85,7 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
         let arguments = [loader.into(), env.mirror(class).into(), symbol.into(), java_name.into()];
         let function = env.call_static("java/lang/ClassLoader", "findNative", FIND_NATIVE, &arguments)?.long() as usize;
         if function != 0 {
-            bind(env, method, function);
+            bind(method, Some(function));
             return Ok(function);
         }
     }
@@ -97,7 +93,7 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
 }
 
 fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
-    let function = bound(env, method).map_or_else(|| look_up(env, method), Ok)?;
+    let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
     let (mut call, mut assigner) = (Call::default(), Assigner::default());
     *call.at(assigner.next(false)) = std::ptr::from_ref(table::jni_env().0).expose_provenance() as u64;
@@ -114,7 +110,8 @@ fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Valu
     // SAFETY: the library vouches for its function.
     let outcome = run_c(env, Some(method.holder), || unsafe { call.invoke(function) });
     locked.map(|object| monitor::exit(env, object)).transpose()?;
-    let bits = *outcome?.at(Location::of_result(is_float(method.result)));
+    outcome?;
+    let bits = *call.at(Location::of_result(is_float(method.result)));
     Ok(match method.result {
         Kind::Reference => Reference(bits as usize).to_value(env),
         kind => Value::from_bits(env, kind, from_c(kind, bits)),
@@ -146,10 +143,7 @@ pub(super) extern "C" fn register(
                 let message = format!("Method '{class}.{name}{descriptor}' is not a native method of that class");
                 return Err(env.throw("java/lang/NoSuchMethodError", message));
             };
-            match *function {
-                0 => drop(BINDINGS.write().unwrap().remove(&method.offset())),
-                function => bind(env, method, function),
-            }
+            bind(method, Some(*function).filter(|&function| function != 0));
         }
         Ok(())
     })
@@ -157,7 +151,7 @@ pub(super) extern "C" fn register(
 
 pub(super) extern "C" fn unregister(_: Interface, class: Reference) -> i32 {
     perform(|env| {
-        class.class(env)?.methods.iter().for_each(|method| drop(BINDINGS.write().unwrap().remove(&method.offset())));
+        class.class(env)?.methods.iter().for_each(|&method| bind(method, None));
         Ok(())
     });
     super::OK

@@ -58,11 +58,8 @@ pub(super) extern "C" fn with_array<T: CType, const HOW: u8>(
 ) -> T {
     let mut indices = 0..;
     // SAFETY: see the parent module. A `jvalue` has eight bytes, and its smaller members start at the lowest.
-    enter(|env| {
-        call(env, HOW, target, id, &mut |_| {
-            indices.next().map_or(0, |index| unsafe { array.add(index).read_volatile() })
-        })
-    })
+    let read = |index| unsafe { array.add(index).read_volatile() };
+    enter(|env| call(env, HOW, target, id, &mut |_| indices.next().map_or(0, read)))
 }
 
 pub(super) extern "C" fn nonvirtual_with_list<T: CType>(

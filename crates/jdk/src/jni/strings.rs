@@ -7,13 +7,8 @@ use super::{Interface, Reference, Text, Word, enter, lend_copy, perform, tell};
 
 pub(super) extern "C" fn new(_: Interface, units: *const u16, length: i32) -> Reference {
     // SAFETY: see the parent module.
-    enter(|env| {
-        env.new_string_utf16(if length > 0 {
-            unsafe { std::slice::from_raw_parts(units, length as usize) }
-        } else {
-            &[]
-        })
-    })
+    let units = if length > 0 { unsafe { std::slice::from_raw_parts(units, length as usize) } } else { &[] };
+    enter(|env| env.new_string_utf16(units))
 }
 
 pub(super) extern "C" fn new_utf(_: Interface, text: Text) -> Reference {

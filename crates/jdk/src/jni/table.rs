@@ -47,8 +47,8 @@ fn jni_functions() -> Vec<usize> {
     add!(table: invocation::version, classes::define, classes::find);
     add!(table: classes::from_reflected_method, classes::from_reflected_field, classes::to_reflected_method);
     add!(table: classes::superclass, classes::is_assignable, classes::to_reflected_field);
-    add!(table: exceptions::throw, exceptions::throw_new, exceptions::occurred, exceptions::describe, exceptions::clear);
-    add!(table: exceptions::fatal_error, references::push_frame, references::pop_frame);
+    add!(table: exceptions::throw, exceptions::throw_new, exceptions::occurred, exceptions::describe);
+    add!(table: exceptions::clear, exceptions::fatal_error, references::push_frame, references::pop_frame);
     add!(table: references::new_global, references::delete_root, references::delete_local, objects::is_same);
     add!(table: references::new_local, references::ensure_capacity, objects::allocate);
     add!(table: construct, calls::with_list::<Reference, CONSTRUCT>, calls::with_array::<Reference, CONSTRUCT>);
@@ -56,7 +56,9 @@ fn jni_functions() -> Vec<usize> {
 
     add!(table: classes::method_id::<false>);
     for_each!(result T => add!(table: call_virtual, calls::with_list::<T, VIRTUAL>, calls::with_array::<T, VIRTUAL>));
-    for_each!(result T => add!(table: call_nonvirtual, calls::nonvirtual_with_list::<T>, calls::nonvirtual_with_array::<T>));
+    for_each!(result T => {
+        add!(table: call_nonvirtual, calls::nonvirtual_with_list::<T>, calls::nonvirtual_with_array::<T>)
+    });
     add!(table: classes::field_id::<false>);
     for_each!(value T => add!(table: fields::get::<T>));
     for_each!(value T => add!(table: fields::set::<T>));
@@ -77,8 +79,9 @@ fn jni_functions() -> Vec<usize> {
     for_each!(primitive T => add!(table: arrays::region::<T>));
     for_each!(primitive T => add!(table: arrays::set_region::<T>));
 
-    add!(table: binding::register, binding::unregister, objects::monitor_enter, objects::monitor_exit, invocation::java_vm);
-    add!(table: strings::region, strings::utf_region, arrays::critical, arrays::release_critical, strings::chars, release_copy);
+    add!(table: binding::register, binding::unregister, objects::monitor_enter, objects::monitor_exit);
+    add!(table: invocation::java_vm, strings::region, strings::utf_region);
+    add!(table: arrays::critical, arrays::release_critical, strings::chars, release_copy);
     add!(table: references::new_weak, references::delete_root, exceptions::check);
     add!(table: objects::new_direct_buffer, objects::direct_buffer_address, objects::direct_buffer_capacity);
     add!(table: references::kind_of, classes::module, objects::is_virtual_thread, strings::long_utf_length);

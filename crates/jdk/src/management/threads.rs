@@ -139,8 +139,8 @@ impl Snapshot {
     }
 
     fn to_info(&self, env: &mut Env, with_monitors: bool) -> Result<Handle> {
-        const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;\
-                                   [Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+        const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
+                                   [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         /// For the time spent waiting, and for the frame that took a monitor.
         const NOT_KNOWN: i32 = -1;
         let monitors = if with_monitors { &self.monitors[..] } else { &[] };

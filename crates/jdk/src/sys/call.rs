@@ -60,7 +60,9 @@ macro_rules! calls {
 calls! {
     fn access(path: &CStr, mode: i32) -> i32;
     fn close(fd: Fd) -> i32;
-    fn copy_file_range(from: Fd, from_at: Option<&mut i64>, to: Fd, to_at: Option<&mut i64>, size: usize, flags: u32) -> isize;
+    fn copy_file_range(
+        from: Fd, from_at: Option<&mut i64>, to: Fd, to_at: Option<&mut i64>, size: usize, flags: u32
+    ) -> isize;
     fn dup2(from: Fd, to: Fd) -> i32;
     fn epoll_create1(flags: i32) -> i32;
     fn epoll_ctl(epoll: Fd, operation: i32, fd: Fd, event: &mut epoll_event) -> i32;

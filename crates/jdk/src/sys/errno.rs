@@ -13,7 +13,7 @@ impl Errno {
         io::Error::last_os_error().into()
     }
 
-    /// Whether `copy_file_range` failed for the kinds of file that it was given, so that plain reads and writes may work.
+    /// Whether `copy_file_range` failed because of the kinds of its files, so that plain reads and writes may work.
     pub(crate) fn rules_out_direct_copy(self) -> bool {
         matches!(self.0, libc::EINVAL | libc::EXDEV | libc::ENOSYS | libc::EOPNOTSUPP | libc::EBADF | libc::EPERM)
     }

@@ -195,7 +195,7 @@ pub(crate) fn raise_limit() -> SysResult<u64> {
     Ok(if raised.is_ok() { limit.rlim_max } else { limit.rlim_cur })
 }
 
-/// Makes a descriptor. `java` raises the limit when it starts; few programs get near it, so goblet waits until one does.
+/// Makes a descriptor. `java` raises the limit when it starts; goblet waits until a program reaches it, as few do.
 pub(crate) fn with_raised_limit<T>(mut open: impl FnMut() -> SysResult<T>) -> SysResult<T> {
     match open() {
         Err(Errno(libc::EMFILE)) => raise_limit().and_then(|_| open()),

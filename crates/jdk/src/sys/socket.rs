@@ -181,8 +181,8 @@ pub(crate) fn send(socket: Fd, bytes: &[u8], flags: i32, to: Option<&Address>) -
 
 pub(crate) fn option<T: Plain>(socket: Fd, level: i32, name: i32) -> SysResult<T> {
     let mut size = size_of::<T>() as socklen_t;
-    // SAFETY: the kernel writes at most `size` bytes.
     call::output(|value: &mut T| {
+        // SAFETY: the kernel writes at most `size` bytes.
         checked(unsafe { libc::getsockopt(socket.0, level, name, ptr::from_mut(value).cast(), &mut size) })
     })
 }

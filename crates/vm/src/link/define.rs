@@ -86,7 +86,7 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
     super::access::check_supertypes(env, class)?;
     env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
     package.has_classes.store(1, Ordering::Relaxed);
-    world().loaded_classes.fetch_add(1, Ordering::Relaxed);
+    class.arena.count_class();
     if vm().config.log_class_loading {
         println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
     }

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "hands out parts of the reserved range")]
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard};
 
 use abi::metadata::ARRAY_DATA;
@@ -36,6 +37,7 @@ struct Unloadable {
     chunks: Vec<Range<u32>>,
     /// What is left of the last chunk.
     room: Range<u32>,
+    classes: u32,
 }
 
 struct Space {
@@ -103,7 +105,7 @@ impl Arena {
     /// For what lives as long as the VM.
     pub const PERMANENT: Self = Self(0);
 
-    /// What all arenas hold together.
+    /// What all arenas have taken together. Freed chunks wait to be used again, and still count.
     pub fn total_bytes() -> u64 {
         (space().next - METADATA_START).into()
     }
@@ -129,13 +131,23 @@ impl Arena {
         }
     }
 
+    /// Notes a class that was defined in the arena, for the management beans.
+    pub(crate) fn count_class(self) {
+        crate::world().loaded_classes.fetch_add(1, Ordering::Relaxed);
+        if self != Self::PERMANENT {
+            space().of(self).classes += 1;
+        }
+    }
+
     pub(crate) fn chunks(self) -> Vec<Range<u32>> {
         space().of(self).chunks.clone()
     }
 
     pub(crate) fn free(self) {
         let mut space = space();
-        for chunk in space.arenas[self.0 as usize - 1].take().expect("a live arena").chunks {
+        let Unloadable { chunks, classes, .. } = space.arenas[self.0 as usize - 1].take().expect("a live arena");
+        crate::world().unloaded_classes.fetch_add(classes, Ordering::Relaxed);
+        for chunk in chunks {
             space.unloadable_bytes -= chunk.len();
             space.free_chunks[chunk.len().ilog2() as usize].push(chunk.start);
         }

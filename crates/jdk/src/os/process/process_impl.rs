@@ -14,7 +14,7 @@ pub(in crate::os) const NATIVES: Natives = natives!(
     [("forkAndExec", "(I[B[B[BI[BI[B[IZ)I", fork_and_exec), ("init", "()V", |_: &mut Env| spawn::keep_exit_statuses()),]
 );
 
-/// In `streams` Java passes a descriptor for each standard stream, or -1 for a pipe. It gets back its ends of the pipes.
+/// In `streams` Java passes a descriptor for each standard stream, or -1 for a pipe, and gets its ends of the pipes.
 #[expect(clippy::too_many_arguments, reason = "Java's signature")]
 fn fork_and_exec(
     env: &mut Env,
