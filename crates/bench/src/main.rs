@@ -4,6 +4,7 @@
 //! a warm one. Executables run after their jar and goblet's cache are deleted.
 
 mod measure;
+mod peak;
 mod table;
 
 use std::fs::{self, File};
@@ -24,6 +25,8 @@ const START_UPS_PER_ROUND: u32 = 30;
 enum Workload {
     Hello,
     Closure,
+    /// Warm speed on everyday Java
+    Peak,
 }
 
 /// Measures goblet beside java, GraalVM Native Image and C
@@ -40,7 +43,7 @@ struct Arguments {
     /// The folder with the unpacked npm packages
     #[arg(long)]
     inputs: PathBuf,
-    /// The folder with Hello.java and hello.c
+    /// The folder with Hello.java, hello.c and Workloads.java
     #[arg(long)]
     sources: PathBuf,
 }
@@ -63,12 +66,18 @@ fn run(arguments: Arguments) -> Result<()> {
     let cores = std::thread::available_parallelism()?;
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
-    table::heading();
-    if arguments.workload != Some(Workload::Closure) {
+    let wants = |workload| arguments.workload.is_none_or(|only| only == workload);
+    if wants(Workload::Hello) || wants(Workload::Closure) {
+        table::heading();
+    }
+    if wants(Workload::Hello) {
         bench.hello()?;
     }
-    if arguments.workload != Some(Workload::Hello) {
+    if wants(Workload::Closure) {
         bench.closure()?;
+    }
+    if wants(Workload::Peak) {
+        bench.peak()?;
     }
     Ok(())
 }
