@@ -130,4 +130,23 @@ runtime_calls! {
     CopyBytes: leaf(3);
     /// `(to address, from address, count)`: the ranges may overlap. Dirties the cards.
     CopyReferences: leaf(3);
+    /// `(address, count, byte) -> index or -1`.
+    FindByte: leaf(3);
+    /// `(address, count, wanted address, wanted count) -> index or -1`.
+    FindBytes: leaf(4);
+    /// `(address, count) -> int`: how many bytes come before the first negative one.
+    CountAscii: leaf(2);
+    /// `(to address, from address, count)`: from unsigned bytes to chars.
+    WidenBytes: leaf(3);
+    /// `(to address, from address, count, 0x7f or 0xff) -> int`: copies chars to bytes until one is higher than that.
+    NarrowChars: leaf(4);
+    /// `(address, count, initial) -> int`: as `Arrays.hashCode`, like the next three.
+    HashUnsignedBytes: leaf(3);
+    HashBytes: leaf(3);
+    HashChars: leaf(3);
+    HashInts: leaf(3);
+    /// `(product address, x address, x count, y address, y count)`: on the digits of `BigInteger`.
+    MultiplyDigits: leaf(5);
+    /// `(product address, x address, y address, modulus address, even count, inverse)`: Montgomery's product.
+    MultiplyModular: leaf(6);
 }

@@ -219,6 +219,11 @@ pub trait Vm {
         None
     }
 
+    /// The bytes in a vector of the processor that will run the code, or 0 if loops must not use any.
+    fn vector_size(&self) -> u32 {
+        0
+    }
+
     /// The object that holds a class's static fields of reference type, or the others, if code can embed it.
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId>;
     /// The `java.lang.Class` of a class, if code can embed it.

@@ -61,6 +61,12 @@ impl Compiler {
         }
     }
 
+    /// Chooses between speed and size for the methods that follow.
+    pub fn set_hot(&mut self, is_hot: bool) {
+        self.options.is_hot = is_hot;
+        self.options.inlining = if is_hot { Inlining::HOT } else { Inlining::AHEAD_OF_TIME };
+    }
+
     /// # Panics
     /// If a checker finds a fault, since that is a bug in goblet.
     pub fn compile(&mut self, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
@@ -96,6 +102,7 @@ impl Compiler {
             return Err(Failure::TooManyLocals);
         }
         let options = backend::Options {
+            level: view.level(),
             policy: self.policy,
             few_registers: self.settings.few_registers,
             verify: self.settings.verify,

@@ -12,6 +12,7 @@
 
 mod access;
 mod condition;
+mod kernel;
 mod op;
 mod print;
 mod read;
@@ -24,6 +25,7 @@ use smallvec::SmallVec;
 
 pub use access::{Access, Base, Location, Storage};
 pub use condition::Condition;
+pub use kernel::{Kernel, Lanewise, OperandId, Step, StepId};
 pub use op::{Binary, Constant, Op, Unary};
 pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
@@ -233,6 +235,7 @@ pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub states: PrimaryMap<State, FrameState>,
+    pub kernels: Vec<Kernel>,
     /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
     pub layout: Vec<Block>,
     constants: FxHashMap<Constant, Value>,

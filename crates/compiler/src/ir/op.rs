@@ -177,6 +177,8 @@ pub enum Op {
     MarkCard(Access),
     /// `()`: orders earlier stores before later loads.
     Fence,
+    /// `(count, operands)`: runs the graph's kernel of this number for `count` elements, a positive number of vectors.
+    VectorLoop(u32),
 
     /// `(arguments)`: a direct call.
     Call(MethodId),

@@ -90,6 +90,7 @@ impl Display for Op {
             Self::CompareThreeWay(unordered) => write!(f, "compare3 {unordered}"),
             Self::Call(method) => write!(f, "call method#{}", method.0),
             Self::CallRuntime(call) => write!(f, "runtime {call:?}"),
+            Self::VectorLoop(kernel) => write!(f, "vector_loop kernel#{kernel}"),
             Self::New(class) => write!(f, "new class#{}", class.0),
             Self::SelectMethod(Dispatch::Virtual { index }) => write!(f, "select_virtual {index}"),
             Self::SelectMethod(Dispatch::Interface { interface, index }) => {
@@ -123,6 +124,10 @@ impl Display for Graph {
         for (number, &value) in defined.filter(|&&value| self.ty(value) != Type::Void).enumerate() {
             printer.values[value] = Some(number);
         }
+        self.kernels
+            .iter()
+            .enumerate()
+            .try_for_each(|(number, kernel)| writeln!(f, "// kernel#{number}: {kernel:?}"))?;
         self.layout.iter().try_for_each(|&block| printer.print_block(f, block))
     }
 }

@@ -100,7 +100,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         }
         (Op::CompareThreeWay(_), &[a, b]) => a == b && ty == Int,
         (Op::CallRuntime(call), _) => args.len() == usize::from(call.descriptor().arguments),
-        (Op::Call(_), _) | (Op::CallIndirect, [Int, ..]) => true,
+        (Op::Call(_), _) | (Op::CallIndirect | Op::VectorLoop(_), [Int, ..]) => true,
         (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) => ty == Ref,
         (Op::InstanceOf, [Ref, Int]) | (Op::IsSubtype, [Int, Int]) | (Op::SelectMethod(_), [Ref]) => ty == Int,
         (Op::Fence | Op::EntryPoll | Op::Poll | Op::Pause | Op::Barrier, [])

@@ -13,6 +13,7 @@ mod peel;
 mod polls;
 mod ssa;
 mod unroll;
+mod vectorize;
 
 use cranelift_entity::SecondaryMap;
 
@@ -61,6 +62,7 @@ pub(crate) const PASSES: &[Pass] = &[
     if_hot(false, "peel", peel::run),
     if_hot(true, "peel", peel::run_eagerly),
     // After peeling, which makes the lengths of arrays invariant.
+    if_hot(true, "vectorize", vectorize::run),
     if_hot(true, "unroll", unroll::run),
     optional("polls", polls::run),
     optional("barriers", barriers::run),

@@ -4,6 +4,7 @@
 //! exact.
 
 mod arrays;
+mod bulk;
 mod lang;
 mod numbers;
 mod unsafe_access;
@@ -68,15 +69,21 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
         b"java/lang/Integer" | b"java/lang/Long" => numbers::INTEGER,
         b"java/lang/Math" | b"java/lang/StrictMath" => numbers::MATH,
         b"java/lang/Object" => lang::OBJECT,
-        b"java/lang/StringUTF16" => arrays::STRING_UTF16,
+        b"java/lang/StringCoding" => bulk::STRING_CODING,
+        b"java/lang/StringLatin1" => bulk::STRING_LATIN1,
+        b"java/lang/StringUTF16" => {
+            return find_in(arrays::STRING_UTF16, method).or(find_in(bulk::STRING_UTF16, method));
+        }
         b"java/lang/System" => lang::SYSTEM,
         b"java/lang/Thread" => lang::THREAD,
         b"java/lang/invoke/MethodHandleImpl" => lang::METHOD_HANDLE_IMPL,
         b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => lang::REFERENCE,
         b"java/lang/reflect/Array" => arrays::ARRAY,
+        b"java/math/BigInteger" => bulk::BIG_INTEGER,
         b"java/util/Arrays" => arrays::ARRAYS,
         b"jdk/internal/misc/Unsafe" => return unsafe_access::find(method),
         b"jdk/internal/reflect/Reflection" => lang::REFLECTION,
+        b"jdk/internal/util/ArraysSupport" => bulk::ARRAYS_SUPPORT,
         b"jdk/internal/util/Preconditions" => arrays::PRECONDITIONS,
         _ => return None,
     };

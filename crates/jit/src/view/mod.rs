@@ -14,6 +14,7 @@ use vm::link::is_signature_polymorphic;
 use vm::meta::{self, ClassState, FieldFlags, MethodFlags, Use};
 use vm::stubs::Linker;
 use vm::{Class, Field, Handle, JavaField, Kind, Known, Link, Method, Symbol, links, world};
+use x64::backend::{Level, VECTOR_SIZE};
 
 pub(crate) use self::objects::Objects;
 use crate::ids::{Identified, Linked};
@@ -93,6 +94,11 @@ impl<'a> View<'a> {
     /// Whether the object will never move, wherever the code runs.
     pub(crate) fn is_fixed(&self, object: ObjectId) -> bool {
         self.oracle.is_for_image() || self.objects.is_immortal(object)
+    }
+
+    /// An image must run on old machines too.
+    pub(crate) fn level(&self) -> Level {
+        if self.oracle.is_for_image() { Level::V2 } else { Level::of_host() }
     }
 
     fn embed(&self, object: ObjRef) -> Option<ObjectId> {
@@ -329,6 +335,10 @@ impl Vm for View<'_> {
 
     fn counters(&self, method: MethodId, bci: u16, kind: Counters) -> Option<u32> {
         self.oracle.counters(method.link(), bci, kind)
+    }
+
+    fn vector_size(&self) -> u32 {
+        if self.level() == Level::V3 { VECTOR_SIZE } else { 0 }
     }
 
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId> {

@@ -1,6 +1,7 @@
 //! Where generated code enters Rust.
 #![expect(unsafe_code, reason = "generated code passes links and addresses as plain words")]
 
+mod bulk;
 mod fault;
 mod unwind;
 
@@ -232,6 +233,6 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::DoubleRemainder => double_remainder as _,
         RuntimeCall::CopyBytes => libc::memmove as _,
         RuntimeCall::CopyReferences => copy_references as _,
-        _ => return None,
+        _ => return bulk::leaf(call),
     })
 }

@@ -143,6 +143,8 @@ pub(super) enum Transform {
     FromInteger(Width),
     /// From this precision. The source is a register.
     ToInteger(Width),
+    /// The count is in this operand's register.
+    Shift(Shift, Index),
     BitsToFloat,
     /// The source is a register.
     BitsFromFloat,
@@ -250,6 +252,8 @@ pub(super) enum Inst {
         cell: Place<Index>,
         src: Index,
     },
+    /// Runs this kernel of the graph.
+    VectorLoop(u32),
     Fence,
     Pause,
 

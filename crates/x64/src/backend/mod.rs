@@ -28,11 +28,33 @@ pub const FORWARDING_JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
 
 const ALLOCATABLE: RegisterSet =
     RegisterSet::from_masks(!(1 << Gpr::RSP.0 | 1 << Gpr::BASE.0 | 1 << Gpr::THREAD.0), u16::MAX);
-/// As many as the most demanding instruction needs.
+/// As many as the most demanding instruction needs, a loop on vectors aside.
 const FEW: RegisterSet = RegisterSet::from_masks(0b110_1111, 0b111);
+
+/// The bytes in a vector, from [`Level::V3`] on.
+pub const VECTOR_SIZE: u32 = 32;
+
+/// Which instructions the code may use, as the x86-64 psABI groups them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    /// Up to SSE4.2 and `popcnt`.
+    #[default]
+    V2,
+    /// AVX2, BMI2 and `lzcnt` as well.
+    V3,
+}
+
+impl Level {
+    pub fn of_host() -> Self {
+        let has_vectors = is_x86_feature_detected!("avx2");
+        let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+        if has_vectors && has_bits && is_x86_feature_detected!("lzcnt") { Self::V3 } else { Self::V2 }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
+    pub level: Level,
     pub policy: Policy,
     /// Leaves the allocator so few registers that it must spill everywhere.
     pub few_registers: bool,
@@ -46,7 +68,14 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { policy: Policy::default(), few_registers: false, verify: false, timed: false, is_fixed: &|_| false }
+        Self {
+            level: Level::default(),
+            policy: Policy::default(),
+            few_registers: false,
+            verify: false,
+            timed: false,
+            is_fixed: &|_| false,
+        }
     }
 }
 
@@ -83,7 +112,7 @@ impl Backend {
             regalloc::validate(&program.function).map_err(Error::Allocation)?;
         }
 
-        let allocatable = if options.few_registers { FEW } else { ALLOCATABLE };
+        let allocatable = if options.few_registers && graph.kernels.is_empty() { FEW } else { ALLOCATABLE };
         let settings =
             regalloc::Options { policy: options.policy, timed: options.timed, ..regalloc::Options::new(allocatable) };
         let allocation = self.allocator.allocate(&program.function, &settings);

@@ -45,11 +45,7 @@ impl Encoder {
     }
 
     fn instruction(&mut self, opcode: Opcode, reg: u8, rm: Rm) {
-        let (index, base) = match rm {
-            Rm::Register(number) => (0, number),
-            Rm::Memory(address) => (address.index.map_or(0, |gpr| gpr.0), address.base.map_or(0, |gpr| gpr.0)),
-            Rm::Label(_) => (0, 0),
-        };
+        let (index, base) = rm.registers();
         if opcode.prefix != 0 {
             self.byte(opcode.prefix);
         }
@@ -64,13 +60,17 @@ impl Encoder {
             self.byte((opcode.code >> 8) as u8);
         }
         self.byte(opcode.code as u8);
+        self.operands(reg, rm, opcode.immediate_size);
+    }
+
+    pub(super) fn operands(&mut self, reg: u8, rm: Rm, immediate_size: u8) {
         let reg = (reg & 7) << 3;
         match rm {
             Rm::Register(number) => self.byte(0xc0 | reg | number & 7),
             Rm::Memory(address) => self.address(reg, address),
             Rm::Label(label) => {
                 self.byte(reg | 5);
-                self.distance(Origin::After(4 + opcode.immediate_size), label);
+                self.distance(Origin::After(4 + immediate_size), label);
             }
         }
     }
@@ -237,6 +237,8 @@ impl Encoder {
     pub fn bit_count(&mut self, op: BitCount, width: Width, dst: Gpr, src: impl Into<Rm>) {
         let opcode = match op {
             BitCount::Popcnt => Opcode::new(width, 0x0fb8).prefixed(0xf3),
+            BitCount::Lzcnt => Opcode::new(width, 0x0fbd).prefixed(0xf3),
+            BitCount::Tzcnt => Opcode::new(width, 0x0fbc).prefixed(0xf3),
             BitCount::Bsf => Opcode::new(width, 0x0fbc),
             BitCount::Bsr => Opcode::new(width, 0x0fbd),
         };

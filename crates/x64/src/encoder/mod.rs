@@ -7,8 +7,10 @@ mod instructions;
 mod operand;
 #[cfg(test)]
 mod tests;
+mod vex;
 
 pub use operand::*;
+pub use vex::Vex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(u32);

@@ -80,6 +80,17 @@ pub enum Rm {
     Label(Label),
 }
 
+impl Rm {
+    /// The numbers of the index and of the base or register, whose top bits go in a prefix.
+    pub(super) fn registers(self) -> (u8, u8) {
+        match self {
+            Self::Register(number) => (0, number),
+            Self::Memory(address) => (address.index.map_or(0, |gpr| gpr.0), address.base.map_or(0, |gpr| gpr.0)),
+            Self::Label(_) => (0, 0),
+        }
+    }
+}
+
 impl From<Gpr> for Rm {
     fn from(register: Gpr) -> Self {
         Self::Register(register.0)
@@ -180,6 +191,8 @@ pub enum Unary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BitCount {
     Popcnt,
+    Lzcnt,
+    Tzcnt,
     Bsf,
     Bsr,
 }

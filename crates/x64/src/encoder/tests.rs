@@ -72,6 +72,16 @@ fn each_form_is_the_instruction_it_names() {
         shift_immediate(Shift::Sar, Qword, rsi, 3) => "sar rsi,3";
         bit_count(BitCount::Popcnt, Qword, r9, rsi) => "popcnt r9,rsi";
         bit_count(BitCount::Bsr, Dword, r9, rsi) => "bsr r9d,esi";
+        bit_count(BitCount::Lzcnt, Dword, r9, rsi) => "lzcnt r9d,esi";
+        shift_by(Shift::Sar, Qword, r9, rsi, rax) => "sarx r9,rsi,rax";
+        shift_lanes(Shift::Shr, Dword, 9, 1, 3) => "vpsrld ymm9,ymm1,3";
+        vex(Vex::LOAD, 9, 0, cell) => "vmovdqu ymm9,[r12+8]";
+        vex(Vex::add(Qword), 9, 12, xmm1) => "vpaddq ymm9,ymm12,ymm1";
+        vex(Vex::floating(Scalar::Mul, Dword), 1, 2, xmm9) => "vmulps ymm1,ymm2,ymm9";
+        vex(Vex::extend(false, Word, Qword), 1, 0, cell) => "vpmovzxwq ymm1,[r12+8]";
+        vex(Vex::broadcast(Byte), 1, 0, xmm9) => "vpbroadcastb ymm1,xmm9";
+        vex(Vex::to_bits(Qword), 9, 0, rsi) => "vmovq rsi,xmm9";
+        vex_immediate(Vex::EXTRACT_HALF, 9, 0, 1, 1) => "vextracti128 xmm1,ymm9,1";
         bswap(Qword, r9) => "bswap r9";
         cmov(Flags::Lt.negate(), Dword, rax, r9) => "cmovge eax,r9d";
         set(Flags::Above, rsi) => "seta sil";

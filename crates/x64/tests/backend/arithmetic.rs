@@ -75,12 +75,13 @@ fn check_pairs(
     let mut check = |operands: [&str; 2], prelude: &str, lefts: &[Constant], rights: &[Constant]| {
         let [left, right] = types.map(Type::name);
         let text = format!("b0(v0: {left}, v1: {right}):\n{prelude}\n{}", body(operands[0], operands[1]));
-        let entry = machine.compile(&text);
-        for (&left, &right) in lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right))) {
-            if let Some(expected) = oracle(left, right) {
-                assert_same(machine.run(entry, &[bits(left), bits(right)]), expected, || {
-                    format!("{left}, {right}:\n{text}")
-                });
+        for entry in machine.compile_for_levels(&text) {
+            for (&left, &right) in lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right))) {
+                if let Some(expected) = oracle(left, right) {
+                    assert_same(machine.run(entry, &[bits(left), bits(right)]), expected, || {
+                        format!("{left}, {right}:\n{text}")
+                    });
+                }
             }
         }
     };
@@ -191,8 +192,8 @@ fn check_unary(op: &str, from: Type, oracle: impl Fn(Constant) -> Constant) {
     let mut machine = Machine::new();
     let to = oracle(Constant::zero(from)).ty();
     let text = format!("b0(v0: {}):\nv1: {} = {op} v0\nreturn v1", from.name(), to.name());
-    let entry = machine.compile(&text);
-    for value in samples(from) {
+    let entries = machine.compile_for_levels(&text);
+    for (entry, value) in samples(from).into_iter().flat_map(|value| entries.map(|entry| (entry, value))) {
         assert_same(machine.run(entry, &[bits(value)]), oracle(value), || format!("{value}:\n{text}"));
     }
 }

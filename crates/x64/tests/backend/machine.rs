@@ -7,15 +7,20 @@ use std::collections::HashMap;
 use abi::{RuntimeCall, ThreadLocal, range};
 use compiler::record::{Record, Target};
 use compiler::vm::MethodId;
-use goblet_x64::backend::{Backend, Options};
+use goblet_x64::backend::{Backend, Level, Options};
 use goblet_x64::portable::{Access, Assembler, IntOp, Mem, Reg, Size};
 use memmap2::{MmapMut, MmapOptions};
 
 const CODE_SIZE: usize = 1 << 20;
 
 pub(crate) fn compile(text: &str, few_registers: bool) -> Record {
+    compile_for(Level::V2, text, few_registers)
+}
+
+fn compile_for(level: Level, text: &str, few_registers: bool) -> Record {
     let graph = compiler::ir::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-    let options = Options { verify: true, few_registers, is_fixed: &|object| object.0 % 2 == 0, ..Options::default() };
+    let options =
+        Options { level, verify: true, few_registers, is_fixed: &|object| object.0 % 2 == 0, ..Options::default() };
     Backend::default().generate(&graph, &options).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
@@ -95,6 +100,11 @@ impl Machine {
 
     pub(crate) fn compile(&mut self, text: &str) -> Entry {
         self.link(&compile(text, self.few_registers))
+    }
+
+    /// The code for each level that this processor has.
+    pub(crate) fn compile_for_levels(&mut self, text: &str) -> [Entry; 2] {
+        [Level::V2, Level::of_host()].map(|level| self.link(&compile_for(level, text, self.few_registers)))
     }
 
     pub(crate) fn link(&mut self, record: &Record) -> Entry {

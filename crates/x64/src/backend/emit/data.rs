@@ -71,6 +71,7 @@ impl Emitter<'_> {
                     self.set(Flags::Eq, self.gpr(dst));
                 }
             }
+            Inst::VectorLoop(kernel) => self.vector_loop(&self.graph.kernels[kernel as usize]),
             Inst::Fence => self.code.fence(),
             Inst::Pause => self.code.pause(),
             Inst::Trap => self.code.trap(),
@@ -117,7 +118,9 @@ impl Emitter<'_> {
         if let Source::Immediate(immediate) = src {
             return self.load_immediate(Dword, gpr, immediate);
         }
+        let counter = if let Transform::Shift(_, count) = op { self.gpr(count) } else { gpr };
         self.read(src, |code, src| match op {
+            Transform::Shift(op, _) => code.shift_by(op, width, gpr, src, counter),
             Transform::Copy if in_place => {}
             Transform::Copy | Transform::Load(_) if is_float => load_float(code, width, xmm, src),
             Transform::Copy => code.mov(width, gpr, src),
@@ -295,7 +298,7 @@ fn count(code: &mut Encoder, op: BitCount, width: Width, dst: Gpr, src: Rm) {
     let bits = width.bits();
     code.bit_count(op, width, dst, src);
     match op {
-        BitCount::Popcnt => {}
+        BitCount::Popcnt | BitCount::Lzcnt | BitCount::Tzcnt => {}
         BitCount::Bsf => code.skip_if(Flags::Ne, |code| code.mov_constant(dst, bits.into())),
         BitCount::Bsr => {
             code.skip_if(Flags::Ne, |code| code.mov_constant(dst, (2 * bits - 1).into()));

@@ -4,6 +4,7 @@ mod control;
 mod data;
 mod flow;
 mod sites;
+mod vector;
 
 use compiler::ir::{Graph, State};
 use compiler::record::{Record, Relocation, Target};

@@ -4,6 +4,7 @@ use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector, register};
+use crate::backend::Level;
 use crate::backend::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Transform, width_of};
 use crate::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
 
@@ -43,7 +44,10 @@ impl Selector<'_> {
             Abs, Bitcast, Ceil, Convert, Floor, LeadingZeros, Neg, Not, ReverseBytes, Rint, SignExtend8, SignExtend16,
             Sqrt, TrailingZeros, ZeroExtend,
         };
+        let is_v3 = self.options.level == Level::V3;
         let transform = match (op, from.is_floating(), to.is_floating()) {
+            (LeadingZeros, ..) if is_v3 => return (Transform::Count(BitCount::Lzcnt), width_of(from)),
+            (TrailingZeros, ..) if is_v3 => return (Transform::Count(BitCount::Tzcnt), width_of(from)),
             (LeadingZeros, ..) => return (Transform::Count(BitCount::Bsr), width_of(from)),
             (TrailingZeros, ..) => return (Transform::Count(BitCount::Bsf), width_of(from)),
             (ir::Unary::BitCount, ..) => return (Transform::Count(BitCount::Popcnt), width_of(from)),
@@ -204,6 +208,11 @@ impl Selector<'_> {
             return self.shift(op, dst, src, count as u32);
         }
         let mut operands = Operands::default();
+        if self.options.level == Level::V3 && op != Shift::Rol {
+            let (src, op) = (operands.any(Source::Value(src)), Transform::Shift(op, operands.input(self.value(count))));
+            let (width, dst) = (width_of(self.ty(dst)), operands.add(Operand::output(dst)));
+            return self.push(Inst::Transform { op, width, dst, src }, operands);
+        }
         let (src, width) = (operands.input(src), width_of(self.ty(dst)));
         operands.add(Operand::input(self.value(count)).fixed(register(Gpr::RCX)));
         let dst = operands.add(Operand::output(dst).reuse(src));

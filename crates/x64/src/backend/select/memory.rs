@@ -3,7 +3,7 @@
 use abi::{object, range};
 use compiler::ir::{self, Access, Constant, Location, Op, Storage, Type};
 use compiler::record::Target;
-use regalloc::{Effects, Operand, RegisterSet, Value};
+use regalloc::{Class, Effects, Operand, RegisterSet, Value};
 
 use super::{Operands, Selector, arithmetic, immediate, register};
 use crate::backend::lir::{Atomic, Base, Inst, Place, Source, Transform, storage_width, width_of};
@@ -141,6 +141,21 @@ impl Selector<'_> {
         let (dst, place) = (self.value(id), self.place(access, id));
         debug_assert!(place.null_check.is_none(), "an address alone does not fault");
         self.sum(dst, place);
+    }
+
+    pub(super) fn vector_loop(&mut self, number: u32, id: ir::Value) {
+        let kernel = &self.graph.kernels[number as usize];
+        let mut operands = Operands::default();
+        for (position, &arg) in (0..).zip(&self.graph[id].args) {
+            let input = Operand::input(self.bits(arg));
+            operands.add(if kernel.steps.contains(&ir::Step::Broadcast(position)) { input.any() } else { input });
+        }
+        operands.add(Operand::temp(Class::General));
+        if kernel.reduction.is_some() {
+            operands.add(Operand::output(self.value(id)));
+        }
+        let vectors = RegisterSet::from_masks(0, (2 << kernel.steps.len()) - 1);
+        self.push_with(Inst::VectorLoop(number), &operands.0, Effects::clobbering(vectors));
     }
 
     /// Finds the slot's offset in the largest unit that its parts allow, which takes a single `lea`.

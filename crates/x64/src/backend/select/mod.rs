@@ -135,6 +135,7 @@ impl Selector<'_> {
             Op::Exchange(access) | Op::FetchAdd(access) => self.exchange(access, id),
             Op::AddressOf(access) => self.address_of(access, id),
             Op::MarkCard(access) => self.mark_card(access, id),
+            Op::VectorLoop(kernel) => self.vector_loop(kernel, id),
             Op::Fence => self.push_with(Inst::Fence, &[], Effects::NONE),
             Op::Pause => self.push_with(Inst::Pause, &[], Effects::NONE),
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) => self.call(id),
