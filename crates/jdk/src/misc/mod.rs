@@ -1,5 +1,6 @@
 //! The natives of `jdk.internal.misc` and its neighbours.
 
+mod digests;
 mod perf;
 mod runtime_info;
 mod scoped_memory;
@@ -10,6 +11,8 @@ mod unsafe_runtime;
 
 pub(crate) const NATIVES: &[vm::Natives] = &[
     crate::properties::NATIVES,
+    digests::SHA1,
+    digests::SHA2,
     perf::PERF,
     perf::PERF_COUNTER,
     runtime_info::CDS,
