@@ -28,7 +28,7 @@ pub(crate) fn expand(word: &OsString) -> Result<Option<Vec<OsString>>> {
 
 /// Splits at white space. Quotes group up to the end of the line, `#` starts a comment, and a backslash escapes only
 /// inside quotes, where it also joins lines.
-fn split(text: &[u8]) -> Vec<OsString> {
+pub(crate) fn split(text: &[u8]) -> Vec<OsString> {
     let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
     let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
     let mut bytes = text.iter().copied().peekable();

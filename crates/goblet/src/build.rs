@@ -7,7 +7,7 @@ use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progres
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::progress::Display;
-use crate::source;
+use crate::{source, train};
 
 pub(crate) const USAGE: &str = "\
 goblet build [OPTIONS] [-jar] APP.jar
@@ -23,6 +23,7 @@ Every argument goes to the program.
 Examples:
   goblet build Hello.java
   goblet build -o tool -Xmx1g -jar tool.jar
+  goblet build --train 'check sample.txt' -jar tool.jar
   goblet build -o server -cp 'classes:lib/*' com.example.Server";
 
 #[derive(clap::Args)]
@@ -53,6 +54,12 @@ pub(crate) struct Arguments {
     /// List when each class is initialized, and why
     #[arg(long, value_name = "FILE")]
     initialization_report: Option<PathBuf>,
+    /// Run the program with these arguments first, and build with what that shows (repeatable)
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    train: Vec<String>,
+    /// Build with a profile that -XX:RecordProfile=FILE wrote (repeatable)
+    #[arg(long, value_name = "FILE")]
+    profile: Vec<PathBuf>,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -100,7 +107,8 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
         at_run_time: arguments.initialize_at_run_time,
         report: arguments.initialization_report,
     };
-    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler, policy))];
+    let training = train::gather(&options, &arguments.profile, &arguments.train)?;
+    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler, policy).trained(training))];
     let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     Ok(())

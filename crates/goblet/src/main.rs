@@ -8,6 +8,7 @@ mod process;
 mod progress;
 mod run;
 mod source;
+mod train;
 
 use std::ffi::OsString;
 

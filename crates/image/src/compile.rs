@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use classfile::bytecode::decode;
 use classfile::{Bci, Instruction};
-use jit::{Call, Compiler, LikelyTarget, Oracle, Settings, Statistics, View};
+use jit::{Call, Compiler, LikelyTarget, Oracle, Profiled, Settings, Statistics, View};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use vm::{Field, Link, Method};
 
@@ -34,10 +35,42 @@ impl Oracle for Types {
     }
 }
 
+/// What training saw, and elsewhere what the analysis expects.
+struct Trained<'a> {
+    types: &'a Types,
+    profiles: Profiled,
+}
+
+impl Oracle for Trained<'_> {
+    fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        let seen = self.profiles.likely_targets(call);
+        if seen.is_empty() { Oracle::likely_targets(self.types, call) } else { seen }
+    }
+
+    fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
+        self.profiles.branch_probability(method, bci)
+    }
+
+    fn switch_probabilities(&self, method: Link<Method>, bci: u16) -> Option<Vec<f32>> {
+        self.profiles.switch_probabilities(method, bci)
+    }
+
+    fn is_constant(&self, field: Link<Field>) -> bool {
+        self.types.is_constant(field)
+    }
+
+    fn is_for_image(&self) -> bool {
+        true
+    }
+}
+
 /// The records of the methods that compile, in the order given. The others stay interpreted.
+///
+/// `hot` is there if the build was trained.
 pub(crate) fn all(
     methods: &[Link<Method>],
     types: &Types,
+    hot: Option<&FxHashSet<Link<Method>>>,
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Vec<Compiled> {
@@ -46,7 +79,10 @@ pub(crate) fn all(
     let done = AtomicUsize::new(0);
     let compile = |&method: &Link<Method>| {
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
-        let record = compiler.compile(&View::frozen(types), method);
+        let trained = Trained { types, profiles: Profiled::default() };
+        let oracle: &dyn Oracle = if hot.is_some() { &trained } else { types };
+        compiler.set_hot(hot.is_some_and(|hot| hot.contains(&method)));
+        let record = compiler.compile(&View::frozen(oracle), method);
         progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());
         Some(Compiled { method, record: record.ok()? })
     };

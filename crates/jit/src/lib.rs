@@ -26,6 +26,7 @@ pub use ids::{Identified, Linked};
 pub use resolve::resolve_ahead;
 pub use settings::{Mode, Settings};
 pub use statistics::Statistics;
+pub use tiers::{Profiled, Training, stable_name};
 pub use view::{Call, Oracle, View, select};
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

@@ -46,6 +46,10 @@ fn print_at_exit(statistics: Statistics) {
         LATEST.lock().unwrap().iter().for_each(|statistics| eprint!("{statistics}"));
     }
     *LATEST.lock().unwrap() = Some(statistics);
+    REGISTERED.call_once(|| at_exit(print));
+}
+
+pub(crate) fn at_exit(function: extern "C" fn()) {
     // SAFETY: the function takes nothing, and lives as long as the process.
-    REGISTERED.call_once(|| _ = unsafe { libc::atexit(print) });
+    unsafe { libc::atexit(function) };
 }

@@ -1,6 +1,7 @@
 //! The options that steer compilation.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 /// When methods are compiled at run time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub struct Settings {
     pub deoptimize_a_lot: bool,
     /// `-XX:+VerifyCompiler`: verifies the graph after each pass, and proves each register allocation.
     pub verify: bool,
+    /// `-XX:RecordProfile=FILE`: keeps counting instead of optimizing, and writes the counts at exit.
+    pub record_profile: Option<PathBuf>,
     /// `-XX:+FewRegisters`.
     pub few_registers: bool,
     /// `-XX:+PrintCompilation`: a line on stderr for each compilation.
@@ -66,6 +69,7 @@ impl Settings {
         };
         match name {
             "CompileThreshold" => self.threshold = Some(value.parse().ok()?),
+            "RecordProfile" => self.record_profile = Some(value.into()),
             "PrintGraph" => self.print_graph = Some(value.to_owned()),
             "PrintAssembly" => self.print_assembly = Some(value.to_owned()),
             "CompileOnly" => self.only = Some(value.to_owned()),

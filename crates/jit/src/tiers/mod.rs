@@ -13,11 +13,13 @@
 mod code;
 mod profile;
 mod sampling;
+mod training;
 mod worker;
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 use vm::frame::{Frame, FrameKind};
@@ -27,9 +29,11 @@ use vm::unload::Freed;
 use vm::{Env, Link, Method, vm};
 
 use self::code::{Code, Tier, Unit};
+pub use self::profile::Profiled;
 use self::profile::profiles;
-use crate::code_cache::code_cache;
-use crate::settings;
+pub use self::training::{Training, stable_name};
+use crate::code_cache::{code_cache, is_in_image};
+use crate::{report, settings};
 
 /// What has become of a unit.
 #[derive(Default)]
@@ -43,6 +47,10 @@ struct Status {
     setbacks: u32,
     /// How many levels of callees are yet to be profiled along with it.
     spread: u8,
+    /// When its profiling code first used up its budget.
+    hot_since: Option<Instant>,
+    /// While a profile is recorded: how much it has run, in the units of a budget.
+    work: u64,
 }
 
 impl Status {
@@ -68,6 +76,10 @@ struct Tiers {
     /// How many units are queued or being compiled.
     pending: usize,
     samples: FxHashMap<Link<Method>, u32>,
+    /// When profiling code last replaced an image's.
+    last_spread: Option<Instant>,
+    /// While a profile is recorded: the methods in the order of their first calls.
+    executed: Vec<Link<Method>>,
 }
 
 static TIERS: LazyLock<Mutex<Tiers>> = LazyLock::new(Mutex::default);
@@ -83,7 +95,7 @@ fn threshold() -> u32 {
 
 /// How many calls and loop iterations the interpreter runs before it asks for code, and then between looks for it.
 fn interpreter_threshold() -> u32 {
-    (threshold() / 25).max(1)
+    if settings().record_profile.is_some() { 1 } else { (threshold() / 25).max(1) }
 }
 
 /// How much profiling code runs before it is optimized.
@@ -99,6 +111,11 @@ fn short_budget() -> u32 {
 pub(crate) fn start(env: &Env) {
     vm::unload::on_unload(forget);
     let hooks = &vm().hooks;
+    if settings().record_profile.is_some() {
+        hooks.hot_method.get_or_init(|| training::hot_method);
+        hooks.budget_spent.get_or_init(|| training::budget_spent);
+        report::at_exit(training::save_at_exit);
+    }
     hooks.hot_method.get_or_init(|| hot_method);
     hooks.hot_loop.get_or_init(|| hot_loop);
     hooks.budget_spent.get_or_init(|| budget_spent);
@@ -111,7 +128,8 @@ pub(crate) fn start(env: &Env) {
 }
 
 fn forget(freed: &Freed) {
-    let Tiers { units, codes, queues, pending, samples: _ } = &mut *tiers();
+    let Tiers { units, codes, queues, pending, executed, .. } = &mut *tiers();
+    executed.retain(|&method| !freed.has(method));
     units.retain(|unit, _| !freed.has(unit.method));
     codes.retain(|&code, _| !freed.has(code));
     queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
@@ -137,6 +155,15 @@ impl Tiers {
         }
     }
 
+    /// Requests profiling code. An image's code counts nothing, so `spread` levels of callees there will get some too.
+    fn profile(&mut self, unit: Unit, spread: u8) {
+        if sampling::is_needed() && !self.status(unit).is_settled(Tier::Profiling) {
+            let status = self.status(Unit::whole(unit.method));
+            status.spread = status.spread.max(spread);
+        }
+        self.request(unit, Tier::Profiling);
+    }
+
     /// The thread's newest frame, which has called the runtime from the JIT's code.
     fn running(&self, env: &Env) -> (Frame, Arc<Code>) {
         let frame = env.thread().frames().next().expect("compiled code made the call");
@@ -153,7 +180,11 @@ impl Tiers {
         match code.tier {
             Tier::Profiling => {
                 status.profiling = Some(code.clone());
-                set_budget(unit.method, if status.spread > 0 { short_budget() } else { full_budget() });
+                let spreads = self.status(Unit::whole(unit.method)).spread > 0;
+                set_budget(unit.method, if spreads { short_budget() } else { full_budget() });
+                if unit.method.compiled.get().is_some_and(is_in_image) {
+                    self.last_spread = Some(Instant::now());
+                }
             }
             Tier::Optimized => status.optimized = Some(code.clone()),
         }
@@ -170,7 +201,7 @@ fn set_budget(method: Link<Method>, budget: u32) {
 
 fn hot_method(env: &mut Env, method: Link<Method>) {
     method.counter.store(0, Relaxed);
-    tiers().request(Unit::whole(method), Tier::Profiling);
+    tiers().profile(Unit::whole(method), sampling::SPREAD);
     worker::wait_if_batched(env);
 }
 
@@ -184,9 +215,9 @@ fn hot_loop(env: &mut Env, frame: InterpretedFrame) -> Option<u32> {
     }
     // Most loops are short, and their methods are called again. An entry of its own is for one that outlasts that.
     if !tiers.status(whole).is_settled(Tier::Profiling) {
-        tiers.request(whole, Tier::Profiling);
+        tiers.profile(whole, sampling::SPREAD);
     } else if frame.slots().len() == usize::from(method.max_locals) {
-        tiers.request(unit, Tier::Profiling);
+        tiers.profile(unit, sampling::SPREAD);
     }
     drop(tiers);
     worker::wait_if_batched(env);
@@ -204,6 +235,9 @@ fn budget_spent(env: &mut Env) {
     }
     set_budget(method, short_budget());
 
+    if sampling::awaits_callees(&mut tiers, whole) {
+        return;
+    }
     let outlasts_calls = code.unit.entry.is_some() || tiers.status(whole).is_settled(Tier::Optimized);
     if !(outlasts_calls && code.can_leave(frame)) {
         tiers.request(whole, Tier::Optimized);

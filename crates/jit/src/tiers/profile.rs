@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use classfile::{Bci, Instruction, bytecode};
 use compiler::vm::{ClassId, Counters, LikelyTarget};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::meta::List;
 use vm::{Class, Link, Method};
 
-use crate::{Call, Identified, Linked, Oracle, select, settings};
+use crate::{Call, Identified, Linked, Oracle, select};
 
 /// What did not happen in fewer runs than this may well happen yet.
 const CONVINCING_RUNS: u32 = 40;
@@ -55,7 +56,52 @@ impl Profile {
         *failures = failures.saturating_add(1);
     }
 
-    fn counts(&self, bci: u16) -> SmallVec<[u32; 8]> {
+    pub(super) fn budget(&self) -> Option<u32> {
+        Some(self.budget.first()?.load(Relaxed).cast_signed().max(0).cast_unsigned())
+    }
+
+    /// The instructions that have cells, in order.
+    pub(super) fn counted(&self) -> Vec<u16> {
+        let mut places: Vec<_> = self.cells.keys().copied().collect();
+        places.sort_unstable();
+        places
+    }
+
+    fn cells(&mut self, method: Link<Method>, bci: u16, kind: Counters) -> List<AtomicU32> {
+        let cells = if kind == Counters::Budget { &mut self.budget } else { self.cells.entry(bci).or_default() };
+        if cells.is_empty() {
+            *cells = method.holder.arena.list((0..kind.cells()).map(|_| AtomicU32::new(0)));
+        }
+        *cells
+    }
+
+    /// Adds to the counts of a branch or switch, if that is what is at `bci` and it has so many ways out.
+    pub(super) fn add_counts(&mut self, method: Link<Method>, bci: u16, counts: &[u32]) {
+        let kind = match bytecode::decode(&method.code, Bci(bci)) {
+            Ok((switch @ Instruction::Switch(_), _)) => {
+                Counters::Switch(FxHashSet::from_iter(switch.targets()).len() as u32)
+            }
+            _ => Counters::Branch,
+        };
+        if kind.cells() as usize == counts.len() {
+            self.cells(method, bci, kind).iter().zip(counts).for_each(|(cell, &count)| add(cell, count));
+        }
+    }
+
+    /// A class that is unknown, or that finds no free row, counts among the others.
+    pub(super) fn add_receiver(&mut self, method: Link<Method>, bci: u16, class: Option<Link<Class>>, count: u32) {
+        let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
+        let fits = |link: u32| rows.iter().find(|[known, _]| [0, link].contains(&known.load(Relaxed))).zip(Some(link));
+        match class.and_then(|class| fits(class.offset())) {
+            Some(([known, cell], link)) => {
+                known.store(link, Relaxed);
+                add(cell, count);
+            }
+            None => add(&others[0], count),
+        }
+    }
+
+    pub(super) fn counts(&self, bci: u16) -> SmallVec<[u32; 8]> {
         self.cells.get(&bci).into_iter().flat_map(|cells| cells.iter().map(|cell| cell.load(Relaxed))).collect()
     }
 
@@ -68,15 +114,15 @@ impl Profile {
     }
 
     /// The share of each way out of a branch or switch. Only a way that is unlikely ever to be taken gets zero.
-    fn shares(&self, bci: u16) -> Option<Vec<f32>> {
+    fn shares(&self, bci: u16, is_contrary: bool) -> Option<Vec<f32>> {
         let mut counts = self.counts(bci);
         let total = counts.iter().fold(0, |total: u32, &count| total.saturating_add(count));
         let has_failed = self.failures.contains_key(&bci);
-        if settings().deoptimize_a_lot && !has_failed {
+        if is_contrary && !has_failed {
             let likeliest = counts.iter().copied().max()?;
             counts.iter_mut().for_each(|count| *count = u32::from(*count != likeliest));
         }
-        let is_convincing = (total >= CONVINCING_RUNS || settings().deoptimize_a_lot) && !has_failed;
+        let is_convincing = (total >= CONVINCING_RUNS || is_contrary) && !has_failed;
         let weights = counts.iter().map(|&count| count as f32 + if is_convincing { 0.0 } else { 0.5 });
         let sum: f32 = weights.clone().sum();
         // Rounding must not turn a rare way into one that was never taken.
@@ -85,8 +131,16 @@ impl Profile {
     }
 }
 
+fn add(cell: &AtomicU32, count: u32) {
+    cell.store(cell.load(Relaxed).saturating_add(count), Relaxed);
+}
+
 /// Tells the compiler what the profiles hold.
-pub(super) struct Profiled;
+#[derive(Default)]
+pub struct Profiled {
+    /// Whether to bet against them, to test deoptimization.
+    pub(super) is_contrary: bool,
+}
 
 impl Oracle for Profiled {
     fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
@@ -113,11 +167,11 @@ impl Oracle for Profiled {
     }
 
     fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
-        Some(profiles().get(&method)?.shares(bci)?[0])
+        Some(profiles().get(&method)?.shares(bci, self.is_contrary)?[0])
     }
 
     fn switch_probabilities(&self, method: Link<Method>, bci: u16) -> Option<Vec<f32>> {
-        profiles().get(&method)?.shares(bci)
+        profiles().get(&method)?.shares(bci, self.is_contrary)
     }
 
     fn only_class_seen(&self, method: Link<Method>, bci: u16) -> Option<Link<Class>> {
@@ -132,12 +186,6 @@ impl Oracle for Profiled {
     }
 
     fn counters(&self, method: Link<Method>, bci: u16, kind: Counters) -> Option<u32> {
-        let mut profiles = profiles();
-        let profile = profiles.entry(method).or_default();
-        let cells = if kind == Counters::Budget { &mut profile.budget } else { profile.cells.entry(bci).or_default() };
-        if cells.is_empty() {
-            *cells = method.holder.arena.list((0..kind.cells()).map(|_| AtomicU32::new(0)));
-        }
-        Some(cells.data_offset())
+        Some(profiles().entry(method).or_default().cells(method, bci, kind).data_offset())
     }
 }

@@ -3,7 +3,7 @@
 //! The compiler's thread makes running threads poll, and each then notes the method that it is in.
 
 use std::sync::Once;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use classfile::bytecode::{self, Instruction};
 use vm::frame::FrameKind;
@@ -22,7 +22,10 @@ const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 /// The samples after which a method has cost about as much as compiling it twice will.
 const HOT_SAMPLES: u32 = 6;
 /// How many levels of callees are profiled along with a hot method, since optimizing it will inline them.
-const SPREAD: u8 = 4;
+pub(super) const SPREAD: u8 = 6;
+/// How long new profiling code takes to show its own callees, if it is hot, and the most that a caller waits for that.
+const SPREAD_TIME: Duration = Duration::from_micros(500);
+const MAX_WAIT: Duration = Duration::from_millis(30);
 
 pub(super) fn is_needed() -> bool {
     world().image_code.get().is_some()
@@ -73,8 +76,7 @@ pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
 
 fn start_profiling(tiers: &mut Tiers, method: Link<Method>, spread: u8) {
     if method.compiled.get().is_some_and(is_in_image) {
-        tiers.status(Unit::whole(method)).spread = spread;
-        tiers.request(Unit::whole(method), Tier::Profiling);
+        tiers.profile(Unit::whole(method), spread);
     }
 }
 
@@ -87,6 +89,13 @@ pub(super) fn profile_callees(tiers: &mut Tiers, code: Link<CompiledMethod>, spr
             }
         }
     }
+}
+
+/// Whether optimizing now would inline callees whose profiles are still to come.
+pub(super) fn awaits_callees(tiers: &mut Tiers, unit: Unit) -> bool {
+    let is_spreading = !tiers.queues[Tier::Profiling as usize].is_empty()
+        || tiers.last_spread.is_some_and(|time| time.elapsed() < SPREAD_TIME);
+    is_needed() && is_spreading && tiers.status(unit).hot_since.get_or_insert_with(Instant::now).elapsed() < MAX_WAIT
 }
 
 fn callees(method: Link<Method>) -> Vec<Link<Method>> {

@@ -95,7 +95,8 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
         (Tier::Optimized, Some(bci)) => format!(" [from {bci}]"),
     };
 
-    let view = View { oracle: &Profiled, objects: Objects::Moving { env, handles: RefCell::default() } };
+    let oracle = Profiled { is_contrary: settings().deoptimize_a_lot };
+    let view = View { oracle: &oracle, objects: Objects::Moving { env, handles: RefCell::default() } };
     report::compilation(compiler, unit.method, &kind, |compiler| {
         env.thread().leave_heap();
         let record = compiler.compile(&view, unit.method);
