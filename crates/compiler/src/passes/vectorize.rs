@@ -14,12 +14,15 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::iterations::innermost_loops;
-use crate::cfg::Cfg;
+use crate::cfg::{Cfg, edge_probability};
 use crate::ir::{
     Access, Binary, Block, Condition, Constant, Exit, Graph, Kernel, Lanewise, Location, Node, Op, OperandId, Step,
     StepId, Storage, Type, Unary, Value, Values,
 };
 use crate::vm::Vm;
+
+/// A loop that mostly ends within its first two vectors is better off without them.
+const MAX_CHANCE_IN_A_VECTOR: f32 = 0.5;
 
 pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
     let vector_size = vm.vector_size();
@@ -32,8 +35,8 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
         let [entry, latch] = if cfg.is_back_edge(first, body[0]) { [second, first] } else { [first, second] };
         let Some(plan) = Analysis::plan(graph, &body, latch) else { continue };
         let lanes = vector_size >> plan.kernel.lane.shift();
-        let trips = graph[body[0]].frequency / graph[entry].frequency;
-        if !cfg.is_back_edge(entry, body[0]) && trips >= 2.0 * lanes as f32 {
+        if !cfg.is_back_edge(entry, body[0]) && chance_of_leaving(graph, &body) * lanes as f32 <= MAX_CHANCE_IN_A_VECTOR
+        {
             Prologue { graph, plan: &plan, block: entry, header: body[0], firsts: FxHashMap::default() }.build(lanes);
         }
     }
@@ -41,6 +44,13 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
         crate::cfg::list_blocks(graph);
         super::reoptimize(graph, vm);
     }
+}
+
+/// The probability that an iteration of a loop with one path is the last.
+fn chance_of_leaving(graph: &Graph, body: &[Block]) -> f32 {
+    let exits = body.iter().map(|&block| &graph[block].exit);
+    let edges = exits.flat_map(|exit| exit.successors().iter().enumerate().map(move |edge| (exit, edge)));
+    edges.filter(|(_, edge)| !body.contains(edge.1)).map(|(exit, edge)| edge_probability(exit, edge.0)).sum()
 }
 
 /// An operand of the kernel.
