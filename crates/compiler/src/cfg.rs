@@ -10,6 +10,8 @@ pub const RARELY: f32 = 1e-4;
 
 /// How often a loop is taken to run for each time that it is entered.
 pub const LOOP_TRIPS: f32 = 8.0;
+/// ... and at most, whatever a profile says.
+pub const MAX_LOOP_TRIPS: f32 = 64.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LoopId(u32);
@@ -192,9 +194,10 @@ impl Cfg {
         let mut scales = SecondaryMap::with_default(LoopScale { trips: 1.0, exits: 1.0 });
         for id in self.loops.keys() {
             let (repeated, left) = self.propagate(graph, &members[id], Some(id), &scales);
-            let trips = if repeated < 0.05 { 1.0 } else { (1.0 / left.max(0.01)).max(LOOP_TRIPS) };
             // A loop that only rare paths leave does not make them common.
-            scales[id] = LoopScale { trips, exits: 1.0 / (left.max(0.01) * trips) };
+            let left = left.max(1.0 / MAX_LOOP_TRIPS);
+            let trips = if repeated < 0.05 { 1.0 } else { (1.0 / left).max(LOOP_TRIPS) };
+            scales[id] = LoopScale { trips, exits: 1.0 / (left * trips) };
         }
         self.propagate(graph, &self.order, None, &scales);
     }

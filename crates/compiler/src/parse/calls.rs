@@ -234,6 +234,10 @@ impl Parser<'_, '_> {
         {
             return (targets, true);
         }
+        // Many classes override `hashCode`, but for those that do not, a real call would go through the runtime.
+        if targets.is_empty() && plugins::find(vm, &vm.method(method)).is_some() {
+            targets.push(LikelyTarget { method, receiver: None, probability: 0.3 });
+        }
         targets.retain(|target| {
             let info = vm.method(target.method);
             plugins::find(vm, &info).is_some()

@@ -15,7 +15,7 @@ pub struct Inlining {
     pub size: u32,
     /// The limit at a call in a loop.
     pub loop_size: u32,
-    /// The number of nodes beyond which only trivial and `@ForceInline` methods are inlined.
+    /// The number of nodes beyond which only trivial and `@ForceInline` methods are inlined. Loops get twice that.
     pub graph_size: usize,
     pub depth: u32,
     /// How often a method may be inlined in itself.
@@ -59,14 +59,17 @@ impl Parser<'_, '_> {
             u32::MAX
         } else if recursion > policy.recursion {
             return false;
-        } else if nodes > policy.graph_size || self.depth >= policy.depth || frequency < 0.02 {
+        } else if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 }
+            || self.depth >= policy.depth
+            || frequency < 0.02
+        {
             policy.trivial_size
         } else {
             let size = match frequency {
                 _ if recursion > 0 => policy.size / 2,
                 2.0.. => policy.loop_size,
                 0.15.. => policy.size,
-                _ => policy.size / 2,
+                _ => policy.size * 2 / 3,
             };
             // Constants fold the callee's branches, and a new object may not escape once the callee is seen.
             let is_promising = |arg: &&Value| matches!(self.b.graph[**arg].op, Op::Const(_) | Op::New(_));

@@ -4,12 +4,13 @@ use abi::RuntimeCall;
 use abi::metadata::{self, class, resolved};
 use classfile::bytecode::{self, BinaryOp, InvokeKind, Shuffle, Switch};
 use classfile::{Bci, Instruction, Kind, descriptor, opcode};
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::{Parser, value_type};
 use crate::Bailout;
 use crate::builder::Label;
-use crate::cfg::{LOOP_TRIPS, RARELY};
+use crate::cfg::{LOOP_TRIPS, MAX_LOOP_TRIPS, RARELY};
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Location, Op, Range, Stamp, Storage, Type, Unary, Value,
 };
@@ -171,8 +172,11 @@ impl Parser<'_, '_> {
     fn branch(&mut self, condition: Condition, a: Value, b: Value, targets: [Bci; 2]) -> Result<(), Bailout> {
         let targets = targets.map(|target| self.map.block_at(target));
         let profiled = self.b.vm.branch_probability(self.method, self.bci.0);
-        let probability =
-            profiled.map_or_else(|| self.guess_probability(condition, a, targets), |it| it.clamp(RARELY, 1.0 - RARELY));
+        // However long a loop runs, what follows it is not rare.
+        let least =
+            |target, share: f32| if share > 0.0 && self.leaves_loop(target) { 1.0 / MAX_LOOP_TRIPS } else { RARELY };
+        let bounded = |taken: f32| taken.clamp(least(targets[0], taken), 1.0 - least(targets[1], 1.0 - taken));
+        let probability = profiled.map_or_else(|| self.guess_probability(condition, a, targets), bounded);
         let (blocks, counters) = (self.b.branch(condition, a, b, probability), self.counters(Counters::Branch));
         let shares = profiled.map(|taken| [taken, 1.0 - taken]);
         self.follow(&blocks, &targets, shares.as_ref().map(|it| &it[..]), counters)
@@ -193,17 +197,31 @@ impl Parser<'_, '_> {
             if is_open && shares.is_some_and(|shares| shares[index] == 0.0) && self.may_speculate() {
                 self.deoptimize();
             }
+            if shares.is_some() && self.leaves_loop(target) {
+                self.b.set_frequency(self.b.frequency().max(self.frequency_before_loop()));
+            }
             self.count(counters, index as u32);
             self.goto(target)?;
         }
         Ok(())
     }
 
+    fn leaves_loop(&self, target: Block) -> bool {
+        let cfg = &self.map.cfg;
+        cfg.loops_of(self.block).next().is_some_and(|id| !cfg.is_in_loop(target, id))
+    }
+
+    /// How often the current loop is entered.
+    fn frequency_before_loop(&self) -> f32 {
+        let cfg = &self.map.cfg;
+        let header = cfg.loops_of(self.block).next().and_then(|id| self.targets[cfg.loops[id].header.index()].header);
+        header.map_or(0.0, |header| self.b.graph[header].frequency / LOOP_TRIPS)
+    }
+
     /// Paths that throw are rare, loops repeat, and references are seldom null or equal.
     fn guess_probability(&self, condition: Condition, a: Value, targets: [Block; 2]) -> f32 {
-        let cfg = &self.map.cfg;
-        let leaves_loop = |target| cfg.loops_of(self.block).next().is_some_and(|id| !cfg.is_in_loop(target, id));
-        match (targets.map(|target| self.map.blocks[target].is_doomed), targets.map(leaves_loop)) {
+        match (targets.map(|target| self.map.blocks[target].is_doomed), targets.map(|target| self.leaves_loop(target)))
+        {
             ([true, false], _) => RARELY,
             ([false, true], _) => 1.0 - RARELY,
             (_, [true, false]) => 1.0 / LOOP_TRIPS,

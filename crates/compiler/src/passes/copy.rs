@@ -50,8 +50,11 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(old: &'a Graph, vm: &'a dyn Vm, copy_node: fn(&mut Builder, &Node, &[Value]) -> Value) -> Self {
+    fn new(old: &'a mut Graph, vm: &'a dyn Vm, copy_node: fn(&mut Builder, &Node, &[Value]) -> Value) -> Self {
         let cfg = Cfg::new(old);
+        if !cfg.loops.is_empty() {
+            cfg.estimate_frequencies(old);
+        }
         let mut b = Builder::new(vm, old.nodes.len() * 3 / 2);
         b.graph.states = old.states.clone();
         b.graph.kernels = old.kernels.clone();
@@ -155,6 +158,10 @@ impl<'a> Copier<'a> {
         }
         if let Some(header) = target.header {
             values = self.b.graph[header].params.clone();
+        }
+        // The builder cannot tell how often a loop will run before it has seen the exits.
+        if !self.cfg.loops.is_empty() {
+            self.b.set_frequency(self.old[block].frequency);
         }
         for (&old, new) in inputs.iter().zip(values) {
             self.values[old] = Some(new);

@@ -21,15 +21,15 @@ use crate::ir::{
 };
 use crate::vm::Vm;
 
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 5;
 const MAX_ARRAY_LENGTH: i64 = 16;
 /// An object is left alone if it would still be allocated more often than this, or at more places.
 const MAX_SHARE: f32 = 0.7;
-const MAX_PLACES: usize = 24;
+const MAX_PLACES: usize = 64;
 
 pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
     let mut rounds = 0;
-    while rounds < ROUNDS && round(graph) {
+    while rounds < ROUNDS && (round(graph) || (super::merged_objects::sink(graph) && round(graph))) {
         rounds += 1;
         // Loads have become values, so type checks and comparisons that kept other objects alive may fold.
         super::reoptimize(graph, vm);
@@ -47,13 +47,13 @@ fn is_candidate(graph: &Graph, value: Value) -> bool {
 
 /// How a node uses an object.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+pub(super) enum Use {
     Field(Access),
     Monitor,
     Escape,
 }
 
-fn classify(graph: &Graph, user: Value, object: Value) -> Option<Use> {
+pub(super) fn classify(graph: &Graph, user: Value, object: Value) -> Option<Use> {
     let node = &graph[user];
     let mut count = 0;
     graph.for_each_input(user, |input| count += usize::from(input == object));

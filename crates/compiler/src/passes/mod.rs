@@ -7,6 +7,7 @@ mod dead_code;
 mod escape;
 mod iterations;
 mod layout;
+mod merged_objects;
 mod null_checks;
 mod params;
 mod peel;

@@ -389,6 +389,65 @@ fn private_objects_lose_their_monitors_and_free_their_contents() {
     );
 }
 
+const ACCUMULATOR: &str = "
+    b0(v0: int):
+      v1: ref = new class#0 @1:0
+      jump b1(v1)
+    b1(v2: ref):
+      v3: int = load i32 field object+8 v2
+      branch lt v3, 100, b2, b3 0.9
+    b2:
+      v4: int = add v3, v0
+      v5: ref = new class#0 @1:1
+      store i32 field object+8 v5, v4
+      jump b1(v5)
+    b3:
+      return v3";
+
+#[test]
+fn objects_that_merge_become_merged_fields_unless_one_has_an_alias() {
+    check(
+        "escape",
+        ACCUMULATOR,
+        expect![[r#"
+        b0(v0: int):
+          jump b1(0)
+        b1(v1: int):
+          branch lt v1, 100, b2, b3 0.9
+        b2:
+          v2: int = add v0, v1
+          jump b1(v2)
+        b3:
+          return v1
+    "#]],
+    );
+    leaves_alone("escape", &ACCUMULATOR.replace("return v3", "v6: int = load i32 field object+8 v1\nreturn v6"));
+}
+
+#[test]
+fn an_alias_counts_even_where_the_merge_does_not_dominate_it() {
+    let text = "
+        b0(v0: int, vn: int):
+          v1: ref = new class#0 @1:0
+          branch eq v0, 0, b1, b5
+        b1:
+          branch eq vn, 0, b2, b3
+        b2:
+          jump b4(v1)
+        b3:
+          v2: ref = new class#0 @1:1
+          jump b4(v2)
+        b4(v3: ref):
+          store i32 field object+8 v3, 5
+          jump b6
+        b5:
+          jump b6
+        b6:
+          v4: int = load i32 field object+8 v1
+          return v4";
+    assert!(transform("escape", text).contains("load"));
+}
+
 const SEARCH: &str = "
     b0(v0: ref[nonnull], v1: int):
       jump b1(0)
