@@ -25,7 +25,7 @@ struct CommandLine {
 enum Command {
     /// Build a program into one executable that needs no JDK
     #[command(override_usage = build::USAGE, after_help = build::HELP)]
-    Build(build::Arguments),
+    Build(Box<build::Arguments>),
     /// Run a program as `java` would
     #[command(override_usage = run::USAGE, after_help = run::HELP)]
     Run,
@@ -61,7 +61,7 @@ fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
         _ => {}
     }
     match CommandLine::parse_from(words).command {
-        Command::Build(arguments) => build::build(arguments, java),
+        Command::Build(arguments) => build::build(*arguments, java),
         Command::Run => unreachable!("only its help is parsed"),
     }
 }

@@ -10,3 +10,4 @@ mod jni;
 mod launch;
 mod process;
 mod project;
+mod training;
