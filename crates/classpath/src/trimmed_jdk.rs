@@ -14,7 +14,7 @@ const NAME: &str = "name";
 const LISTING: &str = "listing";
 const CONTENTS: &str = "contents";
 
-/// Every executable has these, and a run reads few of their classes. Large blocks make them a sixth smaller.
+/// Every executable has these, and a run reads few of their classes. Large blocks make them a quarter smaller.
 const TABLE_MODULES: &[&str] = &["jdk.charsets", "jdk.localedata"];
 
 /// What each module reads from `java.home`. A vendor may leave any of these out.
@@ -26,7 +26,7 @@ const DATA_FILES: &[(&str, &[&str])] = &[
 ];
 
 /// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] returns.
-pub const PACK_VERSION: u32 = 2;
+pub const PACK_VERSION: u32 = 3;
 
 /// Compresses one module, on all cores. The result depends only on the module's contents.
 pub fn pack_module(image: &JImage, module: &str) -> Result<Vec<u8>> {

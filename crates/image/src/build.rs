@@ -168,13 +168,14 @@ fn open_class_path(options: &BuildOptions) -> Result<ClassPath> {
     Ok(class_path)
 }
 
-/// The JDK's modules among those that `--add-modules` names.
+/// The JDK's modules among the main module and those that `--add-modules` names.
 fn added_modules(options: &BuildOptions, classes: &classpath::JImage, module_path: &ModulePath) -> Result<Vec<String>> {
     let mut given = VmOptions::default();
     crate::settings::apply(&mut given, options.vm_options.clone(), "the build's options")?;
     let lists = given.jdk.properties.iter().filter(|(name, _)| name.starts_with("jdk.module.addmods."));
     let mut added = Vec::new();
-    for name in lists.flat_map(|(_, list)| list.split(',')) {
+    let main = if let Program::Module(name) = &options.program { name.split('/').next() } else { None };
+    for name in lists.flat_map(|(_, list)| list.split(',')).chain(main) {
         match name {
             "ALL-SYSTEM" | "ALL-DEFAULT" => {
                 added.extend(classes.modules().into_iter().filter(|it| !it.contains(".incubator.")).map(str::to_owned))

@@ -131,7 +131,11 @@ fn decode(env: &mut Env, argument: &OsStr) -> Result<Handle> {
 /// The main thread ends like any other, since others may join it. Its OS thread then shuts down under a new name.
 pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
     let status = i32::from(outcome.is_err());
-    thread::finish(env, outcome);
+    let uncaught = outcome.err().map(|throw| env.catch(throw));
+    thread::finish(env, uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception))));
+    if let Some(hint) = uncaught.and_then(|exception| crate::resume::missing_module::hint(env, exception)) {
+        eprintln!("{hint}");
+    }
     let shut_down = crate::lang::thread::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);
     let failure = shut_down.err().map(|throw| env.catch(throw));
     thread::wait_for_non_daemons(env);

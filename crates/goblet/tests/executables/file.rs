@@ -102,17 +102,52 @@ fn folders_manifests_and_modules_are_carried_along() {
     );
     project.write("classes/greeter/text.txt", "hello");
     project.write("manifest", "Main-Class: greeter.Greeter\nClass-Path: ../lib/greeter.jar\n");
+    project.write(
+        "absolute",
+        &format!("Main-Class: greeter.Greeter\nClass-Path: {}\n", project.path("lib/greeter.jar").display()),
+    );
     ["lib", "bin"].into_iter().for_each(|folder| fs::create_dir(project.path(folder)).unwrap());
     succeed(project.tool("javac").args(["-d", "classes", "greeter/module-info.java", "greeter/greeter/Greeter.java"]));
     succeed(project.tool("jar").args(["-c", "-f", "lib/greeter.jar", "-C", "classes", "."]));
     succeed(project.tool("jar").args(["-c", "-f", "bin/launcher.jar", "-m", "manifest"]));
-    let ways: [(&[&str], &str); 3] = [
+    succeed(project.tool("jar").args(["-c", "-f", "bin/absolute.jar", "-m", "absolute"]));
+    let ways: [(&[&str], &str); 4] = [
+        (&["-jar", "bin/absolute.jar"], "hello null BLOB\n"),
         (&["-cp", "classes", "greeter.Greeter"], "hello null BLOB\n"),
         (&["-jar", "bin/launcher.jar"], "hello null BLOB\n"),
         (&["-p", "lib", "-m", "greeter/greeter.Greeter"], "hello greeter BLOB\n"),
     ];
     for (arguments, expected) in ways {
-        succeed(&mut project.build(arguments));
+        succeed(project.build(arguments).arg("-Xint"));
         assert_eq!(succeed(&mut project.app()), expected);
     }
+}
+
+#[test]
+fn a_missing_module_is_named() {
+    let project =
+        Project::with_main("void main(String[] args) throws Exception { IO.println(Class.forName(args[0])); }");
+    succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
+    let error = fail(project.app().arg("java.sql.Date"));
+    assert!(error.ends_with("build it with `--add-modules java.sql`\n"), "{error}");
+    succeed(&mut project.build(&["-Xint", "--add-modules", "java.sql", "-jar", "app.jar"]));
+    assert_eq!(succeed(project.app().arg("java.sql.Date")), "class java.sql.Date\n");
+}
+
+#[test]
+fn an_open_file_fails_the_build_with_the_way_to_it() {
+    // The boot makes a custom system class loader, so this one initializes during the build.
+    let project = Project::with_main(
+        r#"public class Main extends ClassLoader {
+            static final Object[] LOGS = new Object[2];
+            public Main(ClassLoader parent) throws Exception {
+                super(parent);
+                LOGS[1] = new java.io.FileInputStream("app.jar");
+            }
+            public static void main(String[] args) {}
+        }"#,
+    );
+    let error = fail(&mut project.build(&["-Xint", "-Djava.system.class.loader=Main", "-jar", "app.jar"]));
+    let way = "static field Main.LOGS\n    element 1 of an array\n    field java.io.FileInputStream.fd\n";
+    assert!(error.contains("an open file or socket") && error.contains(way), "{error}");
 }

@@ -6,6 +6,7 @@ mod embedded_files;
 mod file;
 mod initialization;
 mod jars;
+mod jdk_image;
 mod jni;
 mod launch;
 mod process;

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use crate::project::{Project, fail, outcome, succeed};
 
-const REPORT: &str = r#"
+pub(crate) const REPORT: &str = r#"
     void main(String[] args) throws Exception {
         System.out.println(List.of(args) + " é€ " + System.out.charset() + " " + Charset.defaultCharset());
         for (String name : "user.dir user.home user.name user.language user.country os.version file.encoding native.encoding sun.jnu.encoding stderr.encoding java.io.tmpdir colour jdk.module.limitmods".split(" "))

@@ -91,6 +91,13 @@ impl Project {
         command
     }
 
+    /// `goblet run`, in the folder `run`, with a cache of its own.
+    pub(crate) fn run(&self, arguments: &[&str]) -> Command {
+        let mut command = self.in_run_folder(env!("CARGO_BIN_EXE_goblet"));
+        command.arg("run").args(arguments).env("JAVA_HOME", self.jdk.home()).env("XDG_CACHE_HOME", self.path("cache"));
+        command
+    }
+
     /// A command in the folder `run`, whose environment leads to no JDK and no cache.
     pub(crate) fn in_run_folder(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);

@@ -5,6 +5,7 @@
 //! app/0/first.jar          the class path, in the order of the search
 //! app/1/classes/           a folder, under a name that says nothing of the build's machine
 //! modules/0/library.jar    the module path
+//! omitted-packages         for the hint that names `--add-modules`
 //! ```
 
 mod module_path;
@@ -63,6 +64,8 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, inputs.jdk, &packed)?;
+    let omitted = cache.get_or_make("packages", || Ok::<_, Error>(modules::packages(inputs.classes)))?;
+    writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
     let class_path = add_sources(&mut writer, "app", &on_class_path)?;
     let module_path = add_sources(&mut writer, "modules", &on_module_path)?;
     let archive = writer.to_bytes().leak();

@@ -37,6 +37,23 @@ pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Res
     jdk.module_closure(roots.filter(|module| jdk.has_module(module)))
 }
 
+/// A line `PACKAGE MODULE` for each package of the JDK.
+pub(super) fn packages(jdk: &JImage) -> Vec<u8> {
+    let lines = |module: &str| {
+        let paths = jdk.resources(module).into_iter().map(|resource| resource.path());
+        let classes = paths.filter_map(|path| Some(path.strip_suffix(".class")?.rsplit_once('/')?.0.replace('/', ".")));
+        classes.collect::<BTreeSet<_>>().into_iter().map(|package| format!("{package} {module}\n")).collect::<String>()
+    };
+    jdk.modules().into_par_iter().map(lines).collect::<String>().into_bytes()
+}
+
+/// The lines of [`packages`] that are not about `modules`.
+pub(super) fn without(packages: &[u8], modules: &[String]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(packages);
+    let is_omitted = |line: &&str| !modules.iter().any(|module| line.trim_end().rsplit(' ').next() == Some(module));
+    text.split_inclusive('\n').filter(is_omitted).collect::<String>().into_bytes()
+}
+
 type Named<'a> = BTreeSet<&'a str>;
 
 struct Scan<'a> {

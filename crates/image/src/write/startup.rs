@@ -15,7 +15,7 @@ use super::graph::{Node, references};
 /// How many objects count as touched for each one that code names. A standard stream has about twenty parts.
 const NEIGHBOURS: usize = 24;
 /// A run touches little of a larger object, so it would only push the others apart.
-const LARGEST_OBJECT: usize = 1024;
+const LARGEST_OBJECT: usize = 2048;
 
 #[derive(Default)]
 struct WorkingSet {
@@ -100,6 +100,11 @@ impl WorkingSet {
     fn add_class(&mut self, class: Link<Class>) {
         self.nodes.push(Node::Block(Block::of(class)));
         self.nodes.extend(class.supertypes.0.map(|table| Node::Block(Block::of(table))));
+        class
+            .supertypes
+            .iter()
+            .filter_map(|entry| entry.methods.0)
+            .for_each(|methods| self.nodes.push(Node::Block(Block::of(methods))));
         let statics = [&class.static_references, &class.static_primitives].into_iter().filter_map(|root| root.get());
         self.nodes.extend(statics.map(Node::Object));
     }

@@ -4,6 +4,7 @@
 //! and an executable calls [`resume`] to put its own in.
 
 mod forbidden;
+pub(crate) mod missing_module;
 mod rehearsal;
 mod shortcuts;
 mod steps;
@@ -13,6 +14,7 @@ mod table;
 use vm::{Class, Env, Global, Link, Result, Symbol, thread};
 
 pub use self::forbidden::{Forbidden, forbidden};
+pub use self::missing_module::OMITTED_PACKAGES;
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
 pub use self::steps::set_class_path;

@@ -37,6 +37,10 @@ pub fn mount(archive: Archive<'static>) -> &'static Archive<'static> {
     ARCHIVE.get_or_init(|| archive)
 }
 
+pub(crate) fn archive() -> Option<&'static Archive<'static>> {
+    ARCHIVE.get()
+}
+
 /// The files that are open, for an image to keep: a line `DESCRIPTOR POSITION PATH` for each.
 pub fn open_files() -> String {
     let line =
