@@ -31,4 +31,5 @@ pub use descriptor::Kind;
 pub use error::{Error, Result};
 pub use module::{Module, Provides, Requires};
 pub use reference_map::{MethodShape, ReferenceMap, ReferenceMapError, ReferenceMaps};
+pub use stack_effect::stack_effect;
 pub use table::{Attribute, Attributes, Row, Table};

@@ -7,7 +7,7 @@ use crate::{Instruction, Kind, descriptor};
 ///
 /// A shuffle counts as having no effect here, since it has no one result: see `Shuffle::effect`. `descriptor_of` is as
 /// for [`crate::ReferenceMaps::compute`].
-pub(crate) fn stack_effect<'c>(instruction: &Instruction, descriptor_of: impl Fn(u16) -> &'c [u8]) -> (usize, Kind) {
+pub fn stack_effect<'c>(instruction: &Instruction, descriptor_of: impl Fn(u16) -> &'c [u8]) -> (usize, Kind) {
     use Instruction::*;
     let kind_of = |constant| Kind::of(descriptor_of(constant));
     let call = |constant, receiver: bool| {

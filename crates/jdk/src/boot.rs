@@ -1,12 +1,12 @@
 //! Takes the class library through its three phases of initialization.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use classpath::JImage;
 use vm::{Env, Global, Result, Value};
 
 use crate::Options;
+use crate::boot_classes::BootClasses;
 use crate::lang::thread::adopt;
 
 #[derive(Debug, thiserror::Error)]
@@ -26,20 +26,12 @@ pub(crate) fn options() -> &'static Options {
     OPTIONS.get().expect("`configure` comes first")
 }
 
-struct BootClasses(JImage);
-
-impl vm::BootClasses for BootClasses {
-    fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
-        self.0.class_bytes(internal_name)
-    }
-}
-
 /// Fixes the options of this process's VM, which is then made by [`boot`] or taken up from an image.
 pub fn configure(options: Options, classes: JImage) -> vm::Config {
     assert!(OPTIONS.set(options).is_ok(), "one VM per process");
     let options = self::options();
     vm::Config {
-        boot_classes: Box::new(BootClasses(classes)),
+        boot_classes: Box::new(BootClasses::new(classes, options)),
         natives: crate::NATIVES,
         heap: heap::Config { deterministic: options.heap.deterministic || options.building, ..options.heap },
         stack_size: options.stack_size,

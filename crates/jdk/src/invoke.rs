@@ -175,9 +175,7 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
     };
     let (named, name, descriptor) =
         (named.as_class(), Symbol::new(env.string_mutf8(name)), descriptor_of(env, member_type));
-    if caller.is_some_and(|caller| !access::can_access_class(caller, named)) {
-        return Err(env.throw("java/lang/IllegalAccessError", named));
-    }
+    // The library has checked access to the class, by the lookup's modes rather than its class.
     env.link_class(named)?;
     let constrained = caller.filter(|_| mode & UNCONDITIONAL == 0);
     if FLAGS.get(env, member) & IS_FIELD != 0 {

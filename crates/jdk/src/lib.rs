@@ -5,6 +5,7 @@
 //! Start at [`run`], which is all that `java` does. A build and its executable share out the same steps.
 
 mod boot;
+mod boot_classes;
 mod clock;
 mod foreign;
 mod invoke;

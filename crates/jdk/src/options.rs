@@ -18,6 +18,12 @@ pub struct Options {
     pub heap: heap::Config,
     /// `-Xss`.
     pub stack_size: usize,
+    /// `-XX:ActiveProcessorCount`.
+    pub processors: Option<i32>,
+    /// Whether `System.gc` collects.
+    pub explicit_gc: bool,
+    /// Whether a full heap ends the process instead of throwing.
+    pub exit_when_full: bool,
     pub enable_preview: bool,
     pub log_exceptions: bool,
     pub log_class_loading: bool,
@@ -49,6 +55,8 @@ pub enum OptionError {
     MissingValue(String),
     #[error("`{0}` does not end in a size, such as `512m` or `2g`")]
     BadSize(String),
+    #[error("`{0}` does not end in a number in its range")]
+    BadNumber(String),
 }
 
 /// Options that take a value, and the property that passes it on. A name that ends in a dot is numbered, so that the
@@ -68,6 +76,9 @@ const MODULE_OPTIONS: &[(&str, &str)] = &[
     ("--enable-native-access", "jdk.module.enable.native.access."),
 ];
 
+/// A share of a large machine's memory stops at what references can reach.
+const LARGEST_SHARE: u64 = 26 << 30;
+
 const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
 /// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
@@ -84,6 +95,9 @@ impl Default for Options {
             max_heap: None,
             heap: heap::Config::default(),
             stack_size: 1 << 20,
+            processors: None,
+            explicit_gc: true,
+            exit_when_full: false,
             enable_preview: false,
             log_exceptions: false,
             log_class_loading: false,
@@ -124,6 +138,17 @@ impl Options {
         if let Some(definition) = option.strip_prefix("-D") {
             let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
             self.set_property(name, value);
+        } else if let Some(path) = option.strip_prefix("-Xbootclasspath/a:") {
+            const APPEND: &str = "jdk.boot.class.path.append";
+            self.set_property(APPEND, self.property(APPEND).map_or(path.into(), |earlier| format!("{earlier}:{path}")));
+        } else if let Some(text) = option.strip_prefix("-XX:MaxRAMPercentage=") {
+            let percent = text.parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
+            let share: f64 = percent.ok_or_else(|| OptionError::BadNumber(option.into()))?;
+            // `-Xmx` wins, wherever it stands.
+            self.max_heap.get_or_insert(((heap::physical_memory() as f64 * share / 100.0) as u64).min(LARGEST_SHARE));
+        } else if let Some(text) = option.strip_prefix("-XX:ActiveProcessorCount=") {
+            let count: i32 = text.parse().map_err(|_| OptionError::BadNumber(option.into()))?;
+            self.processors = Some(count).filter(|&count| count > 0);
         } else if let Some(bytes) = size(&["-Xmx", "-XX:MaxHeapSize="])? {
             self.max_heap = Some(bytes);
         } else if let Some(bytes) = size(&["-Xms", "-XX:InitialHeapSize="])? {
@@ -142,6 +167,10 @@ impl Options {
             match option {
                 "-esa" | "-enablesystemassertions" => self.system_assertions = true,
                 "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
+                "-XX:+DisableExplicitGC" | "-XX:-DisableExplicitGC" => self.explicit_gc = !option.contains('+'),
+                "-XX:+ExitOnOutOfMemoryError" | "-XX:-ExitOnOutOfMemoryError" => {
+                    self.exit_when_full = option.contains('+')
+                }
                 "--enable-preview" => self.enable_preview = true,
                 "-Xlog:exceptions" => self.log_exceptions = true,
                 "-Xlog:class+load" | "-verbose:class" | "-verbose" => self.log_class_loading = true,
@@ -264,6 +293,16 @@ mod tests {
             assert_eq!(parse(bad).unwrap_err(), OptionError::BadSize(bad.into()));
         }
         assert_eq!(parse("-cp").unwrap_err(), OptionError::MissingValue("-cp".into()));
+    }
+
+    #[test]
+    fn a_share_of_the_memory_yields_to_a_size() {
+        for line in ["-XX:MaxRAMPercentage=12.5 -Xmx9m", "-Xmx9m -XX:MaxRAMPercentage=12.5"] {
+            assert_eq!(parse(line).unwrap().max_heap, Some(9 << 20));
+        }
+        let eighth = (heap::physical_memory() / 8).min(LARGEST_SHARE);
+        assert_eq!(parse("-XX:MaxRAMPercentage=12.5").unwrap().max_heap, Some(eighth));
+        assert!(parse("-XX:MaxRAMPercentage=101").is_err());
     }
 
     #[test]

@@ -107,6 +107,7 @@ impl Env {
     /// Throws an `OutOfMemoryError` with a stack trace if there is room for one, and otherwise the spare.
     #[cold]
     pub(crate) fn throw_out_of_memory(&mut self) -> Throw {
+        crate::vm().hooks.out_of_memory.get().inspect(|hook| hook(self));
         let failing = &self.thread().out_of_memory;
         if !failing.replace(true) {
             let made = self.bare_error("java/lang/OutOfMemoryError", Some("Java heap space"));

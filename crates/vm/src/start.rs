@@ -15,6 +15,11 @@ use crate::{
 pub trait BootClasses: Send + Sync {
     /// The name of the module that has the class, and its bytes.
     fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)>;
+
+    /// The bytes of a class that the user has put into `module`, or else into the boot loader's unnamed module.
+    fn find_added(&self, _module: Option<Symbol>, _internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+        None
+    }
 }
 
 pub struct Config {
@@ -40,6 +45,8 @@ pub type ForeignNative = fn(&mut Env, Link<Method>, &[Value]) -> Result<Value>;
 #[derive(Default)]
 pub struct Hooks {
     pub foreign_native: OnceLock<ForeignNative>,
+    /// Called when the heap is full, before the error is thrown.
+    pub out_of_memory: OnceLock<fn(&mut Env)>,
     /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the
     /// method's entry has changed on return, the call starts over there.
     pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,

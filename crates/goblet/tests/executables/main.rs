@@ -9,6 +9,7 @@ mod jars;
 mod jdk_image;
 mod jni;
 mod launch;
+mod modules;
 mod process;
 mod project;
 mod training;

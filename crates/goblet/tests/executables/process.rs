@@ -78,3 +78,43 @@ fn a_signal_ends_it_as_it_ends_java() {
         assert_eq!((child.wait().unwrap().code(), rest.as_str()), (Some(143), expected));
     }
 }
+
+#[test]
+fn a_thread_dump_shows_a_deadlock() {
+    let project = Project::with_main(
+        r#"void main() throws Exception {
+            var lock = new ReentrantLock();
+            var other = Thread.ofPlatform().name("other").unstarted(() -> { lock.lock(); synchronized (this) {} });
+            var main = Thread.currentThread();
+            Thread.ofPlatform().start(() -> {
+                while (!lock.hasQueuedThread(main) || main.getState() != Thread.State.WAITING) Thread.yield();
+                IO.println("stuck");
+            });
+            synchronized (this) {
+                other.start();
+                while (!lock.isLocked() || other.getState() != Thread.State.BLOCKED) Thread.yield();
+                lock.lock();
+            }
+        }"#,
+    );
+    let mut child = project.goblet(&["run", "-jar", "app.jar"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().as_deref(), Some("stuck"));
+    succeed(Command::new("/bin/sh").args(["-c", &format!("kill -QUIT {}", child.id())]));
+    let dump = lines.take_while(|line| line != "  which is held by \"main\"").collect::<Vec<_>>().join("\n");
+    child.kill().and_then(|()| child.wait()).unwrap();
+    for part in ["\tat Main.main(Main.java:12)", "State: BLOCKED (on object monitor)", "which is held by \"other\""] {
+        assert!(dump.contains(part), "no {part:?} in\n{dump}");
+    }
+}
+
+#[test]
+fn obeys_the_options_that_containers_set() {
+    let project = Project::with_main(
+        "void main() { IO.println(Runtime.getRuntime().availableProcessors()); IO.println(new long[1 << 28]); }",
+    );
+    let line = ["-XX:ActiveProcessorCount=7", "-XX:+ExitOnOutOfMemoryError", "-Xmx64m", "-jar", "app.jar"];
+    let ended = outcome(&mut project.goblet(&[&["run"], &line[..]].concat()));
+    assert_eq!(ended, outcome(project.tool("java").args(line)));
+    assert_eq!(ended.status, Some(3));
+}

@@ -1,6 +1,6 @@
 import java.lang.classfile.*;
 import java.lang.constant.*;
-import java.lang.invoke.MethodHandles;
+import java.lang.invoke.*;
 import java.lang.invoke.MethodHandles.Lookup.ClassOption;
 import java.lang.reflect.InvocationTargetException;
 import java.util.*;
@@ -161,13 +161,15 @@ public class LinkageErrors {
         attempt(() -> dynamic.run("q.User"));
         attempt(() -> dynamic.run("q.User"));
 
+        attempt(() -> MethodHandles.publicLookup().findConstructor(LinkageErrors.class, MethodType.methodType(void.class)));
+
         byte[] peeker = build("Peeker", running(code -> code.invokestatic(ClassDesc.of("LinkageErrors"), "secret", MTD_void)));
         Class<?> nestmate = MethodHandles.lookup().defineHiddenClass(peeker, true, ClassOption.NESTMATE).lookupClass();
         attempt(() -> nestmate.getMethod("run").invoke(null));
         System.out.println(nestmate.getName().matches("Peeker/0x[0-9a-f]+") + " " + nestmate.getCanonicalName());
     }
 
-    public static java.lang.invoke.CallSite refuse(MethodHandles.Lookup lookup, String name, java.lang.invoke.MethodType type) {
+    public static CallSite refuse(MethodHandles.Lookup lookup, String name, MethodType type) {
         System.out.println("bootstrap runs");
         throw new IllegalStateException("refused");
     }

@@ -9,7 +9,7 @@ mod null_message;
 mod object;
 mod reference;
 mod stack_walker;
-mod system;
+pub(crate) mod system;
 pub(crate) mod thread;
 pub(crate) mod throwable;
 mod values;

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use classfile::bytecode::{self, InvokeKind};
-use classfile::{Bci, Instruction, Kind, descriptor};
+use classfile::{Bci, Instruction, Kind, descriptor, stack_effect};
 use vm::meta::{Constant, MemberRef, Method};
 
 /// How many steps of a chain such as `a.b[i].c` are spelled out.
@@ -75,43 +75,6 @@ impl Code<'_> {
                 (format!("Cannot invoke \"{}\"", self.callee(index)?), descriptor::parameter_slots(&callee.descriptor))
             }
             _ => return None,
-        })
-    }
-
-    /// How many stack slots the instruction pops, and how many it pushes.
-    fn stack_effect(self, instruction: Instruction) -> Option<(usize, usize)> {
-        use Instruction::*;
-        let field = |index| Some(Kind::of(&self.member(index)?.descriptor).slots());
-        let call = |signature: &[u8], receiver: usize| {
-            (descriptor::parameter_slots(signature) + receiver, descriptor::return_kind(signature).slots())
-        };
-        Some(match instruction {
-            // A cast passes its operand on, so the operand keeps its source.
-            Nop | Increment { .. } | Goto(_) | Ret { .. } | Return(_) | CheckCast(_) => (0, 0),
-            Null | Int(_) | Float(_) | Ldc(_) | Jsr(_) | New(_) => (0, 1),
-            Long(_) | Double(_) | Ldc2(_) => (0, 2),
-            Load { kind, .. } => (0, kind.slots()),
-            Store { kind, .. } => (kind.slots(), 0),
-            ArrayLoad(kind) => (2, kind.slots()),
-            ArrayStore(kind) => (2 + kind.slots(), 0),
-            Shuffle(shuffle) => (shuffle.effect().0, shuffle.effect().1.len()),
-            Binary(op, kind) => (kind.slots() + if op.is_shift() { 1 } else { kind.slots() }, kind.slots()),
-            Negate(kind) => (kind.slots(), kind.slots()),
-            Convert { from, to } => (from.slots(), to.slots()),
-            Compare { kind, .. } => (2 * kind.slots(), 1),
-            If(..) | IfNull(..) | Switch(_) | Throw | MonitorEnter | MonitorExit => (1, 0),
-            IfInts(..) | IfReferences(..) => (2, 0),
-            GetStatic(index) => (0, field(index)?),
-            PutStatic(index) => (field(index)?, 0),
-            GetField(index) => (1, field(index)?),
-            PutField(index) => (1 + field(index)?, 0),
-            Invoke(kind, index) => call(&self.member(index)?.descriptor, usize::from(kind != InvokeKind::Static)),
-            InvokeDynamic { constant, .. } => match self.method.holder.constant(constant) {
-                Constant::InvokeDynamic { descriptor, .. } => call(&descriptor, 0),
-                _ => return None,
-            },
-            NewPrimitiveArray(_) | NewReferenceArray(_) | ArrayLength | InstanceOf(_) => (1, 1),
-            NewMultiArray { dimensions, .. } => (dimensions.into(), 1),
         })
     }
 
@@ -189,12 +152,22 @@ impl<'a> Flow<'a> {
         if let Instruction::Jsr(_) = instruction {
             self.merge(next, &state);
         }
-        let (pops, pushes) = self.code.stack_effect(instruction)?;
-        let popped = state.sources.split_off(state.sources.len().checked_sub(pops)?);
+        let (pops, pushed) = stack_effect(&instruction, |index| self.code.method.holder.descriptor_of(index));
+        let sources = &mut state.sources;
         match instruction {
-            Instruction::Shuffle(shuffle) => state.sources.extend(shuffle.effect().1.iter().map(|&slot| popped[slot])),
-            Instruction::Store { local, .. } => state.assigned |= 1u64.checked_shl(local.into()).unwrap_or(0),
-            _ => state.sources.extend(std::iter::repeat_n(Some(bci), pushes)),
+            // A cast passes its operand on, so the operand keeps its source.
+            Instruction::CheckCast(_) => {}
+            Instruction::Shuffle(shuffle) => {
+                let popped = sources.split_off(sources.len().checked_sub(shuffle.effect().0)?);
+                sources.extend(shuffle.effect().1.iter().map(|&slot| popped[slot]));
+            }
+            _ => {
+                sources.truncate(sources.len().checked_sub(pops)?);
+                sources.extend(std::iter::repeat_n(Some(bci), pushed.slots()));
+            }
+        }
+        if let Instruction::Store { local, .. } = instruction {
+            state.assigned |= 1u64.checked_shl(local.into()).unwrap_or(0);
         }
         for successor in instruction.targets().chain(instruction.falls_through().then_some(next)) {
             self.merge(successor, &state);

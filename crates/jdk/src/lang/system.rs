@@ -25,7 +25,7 @@ pub(crate) const RUNTIME: Natives = natives!(
     [
         ("availableProcessors", "()I", available_processors),
         ("freeMemory", "()J", free_memory),
-        ("gc", "()V", gc::collect),
+        ("gc", "()V", collect),
         ("maxMemory", "()J", |_: &mut Env| vm().heap.statistics().max.cast_signed()),
         ("totalMemory", "()J", |_: &mut Env| vm().heap.statistics().committed.cast_signed()),
     ]
@@ -49,8 +49,15 @@ fn set_stream(env: &mut Env, field: &str, stream: Option<Handle>) -> Result<()> 
 }
 
 /// An image must not depend on the machine that built it, so a build sees the one processor that it runs Java on.
-fn available_processors(_: &mut Env) -> i32 {
-    if vm().config.building { 1 } else { heap::available_processors() as i32 }
+pub(crate) fn available_processors(_: &mut Env) -> i32 {
+    let options = crate::options();
+    if options.building { 1 } else { options.processors.unwrap_or_else(|| heap::available_processors() as i32) }
+}
+
+fn collect(env: &mut Env) {
+    if crate::options().explicit_gc {
+        gc::collect(env);
+    }
 }
 
 fn free_memory(_: &mut Env) -> i64 {

@@ -12,7 +12,7 @@ const CLASS: &str = "sun/management/VMManagementImpl";
 pub(super) const NATIVES: Natives = natives!(
     CLASS,
     [
-        ("getAvailableProcessors", "()I", |_: &mut Env| heap::available_processors() as i32),
+        ("getAvailableProcessors", "()I", crate::lang::system::available_processors),
         ("getDaemonThreadCount", "()I", |_: &mut Env| all_threads().iter().filter(|thread| thread.daemon).count()
             as i32),
         ("getLiveThreadCount", "()I", |_: &mut Env| all_threads().len() as i32),

@@ -17,6 +17,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     perf::PERF_COUNTER,
     runtime_info::CDS,
     runtime_info::PREVIEW_FEATURES,
+    runtime_info::VECTOR_SUPPORT,
     runtime_info::VM,
     scoped_memory::NATIVES,
     signal::NATIVES,

@@ -35,6 +35,16 @@ pub(crate) const PREVIEW_FEATURES: Natives = natives!(
     [("isPreviewEnabled", "()Z", |_: &mut Env| vm().config.enable_preview),]
 );
 
+/// The compiler makes no vector instructions of the Vector API, so the library keeps to its own loops.
+pub(crate) const VECTOR_SUPPORT: Natives = natives!(
+    "jdk/internal/vm/vector/VectorSupport",
+    [
+        ("getCPUFeatures", "()Ljava/lang/String;", |_: &mut Env| String::new()),
+        ("getMaxLaneCount", "(Ljava/lang/Class;)I", |_: &mut Env| -1),
+        ("registerNatives", "()I", |_: &mut Env| 0),
+    ]
+);
+
 /// Fixes the iteration order of `Set.of` and `Map.of`, which the clock would choose. Any number but zero does.
 const BUILD_SEED: i64 = 0x676f_626c_6574;
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::Write as _;
+use std::sync::Arc;
 
 use abi::ThreadLocal::CarrierThread;
 use abi::object::LOCK_REENTERED;
@@ -12,6 +13,8 @@ use vm::{Env, Handle, JavaField};
 static TID: JavaField<i64> = JavaField::new("java/lang/Thread", "tid");
 static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
 static PARK_BLOCKER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "parkBlocker");
+const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
+static OWNER: JavaField<Option<Handle>> = JavaField::new(SYNCHRONIZER, "exclusiveOwnerThread");
 static PRIORITY: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "priority");
 static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "threadStatus");
 
@@ -27,8 +30,10 @@ const STATES: [(Status, &str); 8] = [
 ];
 
 pub(super) fn print(env: &mut Env) {
-    let threads: String =
-        stop_the_world(env, |env, threads| threads.iter().filter_map(|thread| describe(env, thread)).collect());
+    let threads = stop_the_world(env, |env, threads| {
+        let stacks: String = threads.iter().filter_map(|thread| describe(env, thread)).collect();
+        stacks + &describe_deadlocks(env, threads)
+    });
     let dump = format!("Full thread dump goblet ({}):\n\n{threads}", env!("CARGO_PKG_VERSION"));
     // There is nobody to tell that the output is closed.
     _ = env.blocking(|| std::io::stdout().write_all(dump.as_bytes()));
@@ -54,4 +59,45 @@ fn describe(env: &Env, thread: &Thread) -> Option<String> {
         }
     }
     Some(text + "\n")
+}
+
+/// The lock that `thread` cannot get, and the position of the thread that has it.
+fn obstacle(env: &Env, thread: &Thread, threads: &[Arc<Thread>]) -> Option<(Handle, usize)> {
+    let object = env.nullable(thread.reference(CarrierThread))?;
+    let status = STATUS.get(env, HOLDER.get(env, object)?);
+    if status == Status::Blocked as i32 {
+        let monitor = thread.blocked_on(env)?;
+        let holds = |other: &Arc<Thread>| {
+            let is_released = other.blocked_on(env) == Some(monitor);
+            !is_released && other.locks().iter().any(|&entry| entry as u32 == monitor.get().bits())
+        };
+        return Some((monitor, threads.iter().position(holds)?));
+    }
+    let is_synchronizer = |lock: &Handle| lock.class().ancestry().any(|class| class.name == SYNCHRONIZER);
+    let lock = PARK_BLOCKER.get(env, object).filter(|lock| status == Status::Parked as i32 && is_synchronizer(lock))?;
+    let owner = OWNER.get(env, lock)?.get().bits();
+    Some((lock, threads.iter().position(|other| other.reference(CarrierThread) == owner)?))
+}
+
+fn describe_deadlocks(env: &Env, threads: &[Arc<Thread>]) -> String {
+    let obstacles: Vec<_> = threads.iter().map(|thread| obstacle(env, thread, threads)).collect();
+    let name = |index: usize| env.nullable(threads[index].reference(CarrierThread)).map(|it| env.thread_name(it));
+    let mut text = String::new();
+    for first in 0..threads.len() {
+        let chain = std::iter::successors(obstacles[first], |&(_, owner)| obstacles[owner]).take(threads.len());
+        // A cycle is told once, from the first of its threads.
+        let chain: Vec<_> = chain.take_while(|&(_, owner)| owner >= first).collect();
+        let Some(last) = chain.iter().position(|&(_, owner)| owner == first) else { continue };
+        text += "Found one Java-level deadlock:\n=============================\n";
+        let mut waiter = first;
+        for &(lock, owner) in &chain[..=last] {
+            let [mine, theirs] = [waiter, owner].map(|index| name(index).unwrap_or_default());
+            let (address, class) = (lock.get().offset(), lock.class());
+            text += &format!(
+                "\"{mine}\":\n  waiting to lock <{address:#018x}> (a {class}),\n  which is held by \"{theirs}\"\n\n"
+            );
+            waiter = owner;
+        }
+    }
+    text
 }

@@ -1,23 +1,30 @@
-//! `jdk.internal.reflect.ConstantPool`, as far as annotations use it. Its `constantPoolOop` is the class.
+//! `jdk.internal.reflect.ConstantPool`, for annotations and for libraries that look into lambdas. Its
+//! `constantPoolOop` is the class.
 
-use vm::meta::Constant;
-use vm::{Class, Env, Handle, Link, Natives, Result, natives};
+use vm::meta::{Constant, MemberRef};
+use vm::{Class, Env, Handle, Known, Link, Natives, Result, Symbol, link, natives};
+
+use super::{new_array_of, new_constructor, new_method};
 
 pub(crate) const NATIVES: Natives = natives!(
     "jdk/internal/reflect/ConstantPool",
     [
+        ("getClassAt0", "(Ljava/lang/Object;I)Ljava/lang/Class;", class_at),
         ("getDoubleAt0", "(Ljava/lang/Object;I)D", double_at),
         ("getFloatAt0", "(Ljava/lang/Object;I)F", float_at),
         ("getIntAt0", "(Ljava/lang/Object;I)I", int_at),
         ("getLongAt0", "(Ljava/lang/Object;I)J", long_at),
+        ("getMemberRefInfoAt0", "(Ljava/lang/Object;I)[Ljava/lang/String;", member_names_at),
+        ("getMethodAt0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Member;", method_at),
         ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.pool.len() as i32),
+        ("getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;", string_at),
         ("getUTF8At0", "(Ljava/lang/Object;I)Ljava/lang/String;", utf8_at),
     ]
 );
 
 fn constant<T>(env: &mut Env, class: Link<Class>, index: i32, pick: fn(Constant) -> Option<T>) -> Result<T> {
     let message = match u16::try_from(index) {
-        Ok(index) if index != 0 && usize::from(index) < class.pool.len() => match pick(class.constant(index)) {
+        Ok(index) if usize::from(index) < class.pool.len() => match pick(class.constant(index)) {
             Some(value) => return Ok(value),
             None => "Wrong type at constant pool index",
         },
@@ -35,14 +42,47 @@ macro_rules! getters {
 }
 
 getters! {
+    class_name_at: Class -> Symbol;
     double_at: Double -> f64;
     float_at: Float -> f32;
     int_at: Integer -> i32;
     long_at: Long -> i64;
-    symbol_at: Utf8 -> vm::Symbol;
+    text_at: String -> Symbol;
+    symbol_at: Utf8 -> Symbol;
 }
 
 fn utf8_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
     let text = symbol_at(env, this, class, index)?;
     env.new_string_mutf8(&text)
+}
+
+fn string_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+    let text = text_at(env, this, class, index)?;
+    env.symbol_string(text)
+}
+
+fn class_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Link<Class>> {
+    class_name_at(env, this, class, index)?;
+    link::resolve_class(env, class, index as u16)
+}
+
+fn as_method(constant: Constant) -> Option<MemberRef> {
+    if let Constant::Method(member) | Constant::InterfaceMethod(member) = constant { Some(member) } else { None }
+}
+
+fn member_names_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+    let as_member = |found| if let Constant::Field(member) = found { Some(member) } else { as_method(found) };
+    let member = constant(env, class, index, as_member)?;
+    let names = [class_name_at(env, this, class, member.class.into())?, member.name, member.descriptor];
+    new_array_of(env, Known::String.class(), &names, |env, name| env.new_string_mutf8(name))
+}
+
+fn method_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+    let member = constant(env, class, index, as_method)?;
+    let named = link::resolve_class(env, class, member.class)?;
+    match link::find_method(named, member.name, member.descriptor) {
+        Some(method) if method.is_constructor() => new_constructor(env, method),
+        Some(method) => new_method(env, method),
+        None => Err(env.throw("java/lang/RuntimeException", "Unable to look up method in target class")),
+    }
 }

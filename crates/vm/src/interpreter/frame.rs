@@ -8,7 +8,6 @@ use classfile::{Bci, ExceptionHandler, MethodShape, ReferenceMaps};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::frame::FrameKind;
-use crate::meta::Constant;
 use crate::{Env, Link, Method};
 
 #[repr(C)]
@@ -132,16 +131,7 @@ pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {
         descriptor: &method.descriptor,
         is_static: method.is_static(),
     };
-    let descriptor_of = |index| match method.holder.constant(index) {
-        Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member) => {
-            member.descriptor.bytes()
-        }
-        Constant::Dynamic { descriptor, .. } | Constant::InvokeDynamic { descriptor, .. } => descriptor.bytes(),
-        Constant::Integer(_) | Constant::Float(_) => b"I",
-        Constant::Long(_) | Constant::Double(_) => b"J",
-        _ => b"Ljava/lang/Object;",
-    };
-    let maps = ReferenceMaps::compute(&shape, descriptor_of);
+    let maps = ReferenceMaps::compute(&shape, |index| method.holder.descriptor_of(index));
     let maps = Arc::new(
         maps.unwrap_or_else(|error| crate::fatal(&format!("cannot find the references in {method}: {error}"))),
     );

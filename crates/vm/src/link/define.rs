@@ -9,7 +9,7 @@ use super::load::package_name;
 use super::members::{Converter, Pool};
 use super::{dispatch, layout, mirror};
 use crate::meta::{
-    Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Package, Resolved, Root,
+    Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Module, Package, Resolved, Root,
 };
 use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, vm, world};
 
@@ -23,6 +23,15 @@ pub struct Hidden {
     pub privileged: bool,
 }
 
+/// Who read the bytes. When the boot loader did, another thread may be defining the class too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Program,
+    Jdk,
+    /// The boot loader, from the user's files, for this module.
+    BootPath(Link<Module>),
+}
+
 pub struct Definition<'a> {
     pub loader: Link<Loader>,
     pub bytes: &'a [u8],
@@ -33,14 +42,13 @@ pub struct Definition<'a> {
     pub hidden: Option<Hidden>,
     /// For `-Xlog:class+load`.
     pub source: Option<&'a str>,
-    /// Whether the boot loader read it from the JDK, so that another thread may be defining it too.
-    pub from_jdk: bool,
+    pub origin: Origin,
 }
 
 impl<'a> Definition<'a> {
     pub fn new(loader: Link<Loader>, bytes: &'a [u8]) -> Self {
         let (name, protection_domain, class_data, hidden, source) = Default::default();
-        Self { loader, bytes, name, protection_domain, class_data, hidden, source, from_jdk: false }
+        Self { loader, bytes, name, protection_domain, class_data, hidden, source, origin: Origin::Program }
     }
 }
 
@@ -76,7 +84,12 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
         let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
         return Err(env.throw("java/lang/SecurityException", message));
     }
-    let module = if definition.from_jdk { world().java_base() } else { loader.unnamed_module };
+    let module = match definition.origin {
+        Origin::Program => loader.unnamed_module,
+        // The packages of the other modules are known already.
+        Origin::Jdk => world().java_base(),
+        Origin::BootPath(module) => module,
+    };
     let package = loader.package(Symbol::new(package_name(&name)), module);
     let supertypes = load_supertypes(env, loader, name, &file)?;
     let pool = Pool::convert(&file).ok_or_else(|| {
@@ -94,11 +107,15 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
         return Ok(class);
     }
     let winner = super::constraints::record(env, loader, class)?;
-    if winner == class || definition.from_jdk { Ok(winner) } else { Err(super::messages::duplicate(env, winner)) }
+    if winner == class || definition.origin != Origin::Program {
+        Ok(winner)
+    } else {
+        Err(super::messages::duplicate(env, winner))
+    }
 }
 
 fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
-    let trusted = definition.loader.is_boot();
+    let trusted = definition.loader.is_boot() && !matches!(definition.origin, Origin::BootPath(_));
     let parsed = if trusted { ClassFile::parse_trusted(definition.bytes) } else { ClassFile::parse(definition.bytes) };
     let file = parsed.map_err(|error| {
         let error = error.in_class(definition.name.map_or(b"<Unknown>", Symbol::bytes));

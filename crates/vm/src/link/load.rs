@@ -2,6 +2,7 @@
 
 use classfile::descriptor;
 
+use super::define::Origin;
 use super::{Definition, array, constraints, define, mirror};
 use crate::meta::{Arena, LoaderKind};
 use crate::observer::Service;
@@ -47,15 +48,18 @@ pub fn find_boot_class(env: &mut Env, name: Symbol) -> Result<Option<Link<Class>
     if let Some(class) = loader.find(name) {
         return Ok(Some(class));
     }
-    let Some((module, bytes)) = vm().config.boot_classes.find(&name) else { return Ok(None) };
-    // The other modules in the JDK's image belong to another loader, or are not in the boot layer (yet).
+    let classes = &vm().config.boot_classes;
     let package = Symbol::existing(package_name(&name)).and_then(|package| loader.find_package(package));
-    if module != "java.base" && package.is_none_or(|package| package.module().name.is_none()) {
-        return Ok(None);
-    }
-    let definition =
-        Definition { name: Some(name), from_jdk: true, source: Some(module), ..Definition::new(loader, &bytes) };
-    define(env, definition).map(Some)
+    let in_jdk = classes.find(&name);
+    // The other modules in the JDK's image belong to another loader, or are not in the boot layer (yet).
+    let in_base = in_jdk.as_ref().is_some_and(|&(module, _)| module == "java.base");
+    let module = package.map_or(if in_base { world().java_base() } else { loader.unnamed_module }, |it| it.module());
+    let (origin, source, bytes) = match (classes.find_added(module.name, &name), in_jdk) {
+        (Some(bytes), _) => (Origin::BootPath(module), None, bytes),
+        (None, Some((source, bytes))) if module.name.is_some() => (Origin::Jdk, Some(source), bytes),
+        _ => return Ok(None),
+    };
+    define(env, Definition { name: Some(name), origin, source, ..Definition::new(loader, &bytes) }).map(Some)
 }
 
 /// The class that a field descriptor or `V` names, as `loader` sees it.

@@ -18,7 +18,7 @@ mod resolve;
 mod verify;
 
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
-pub use define::{Definition, Hidden, define};
+pub use define::{Definition, Hidden, Origin, define};
 pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
 pub use load::{class_of_descriptor, find_boot_class, loader_of};

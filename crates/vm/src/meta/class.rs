@@ -334,6 +334,19 @@ impl Class {
         self.pool.get(usize::from(index)).map_or(Constant::Unused, PoolEntry::decode)
     }
 
+    /// The descriptor of the member or call site at `index`, or one for the value of any other constant.
+    pub fn descriptor_of(&self, index: u16) -> &'static [u8] {
+        match self.constant(index) {
+            Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member) => {
+                member.descriptor.bytes()
+            }
+            Constant::Dynamic { descriptor, .. } | Constant::InvokeDynamic { descriptor, .. } => descriptor.bytes(),
+            Constant::Integer(_) | Constant::Float(_) => b"I",
+            Constant::Long(_) | Constant::Double(_) => b"J",
+            _ => b"Ljava/lang/Object;",
+        }
+    }
+
     /// What `Class.getName` returns.
     pub fn java_name(&self) -> String {
         let mut name = self.name.dotted();

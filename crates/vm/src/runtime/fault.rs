@@ -17,6 +17,7 @@ pub(crate) fn install_fault_handler() {
         action.sa_sigaction = (on_fault as *const ()).addr();
         action.sa_flags = libc::SA_SIGINFO;
         libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
+        libc::sigaction(libc::SIGBUS, &action, std::ptr::null_mut());
     }
 }
 
@@ -38,6 +39,9 @@ unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
         None => format!("native code at {pc:#x}"),
     };
     eprintln!("error: goblet crashed: a bad access to {address:#x} in {place}");
+    if number == libc::SIGBUS {
+        eprintln!("  cause: a file that is mapped there was cut short, or its disk is full");
+    }
     // SAFETY: with the default action back, the instruction faults again and ends the process.
     unsafe { libc::signal(number, libc::SIG_DFL) };
 }
