@@ -2,12 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap::ObjRef;
+use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashMap;
-use vm::{Class, Env, Field, Handle, JavaField, Known, Link};
+use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link};
 
-use super::Reason;
 use super::access::Memory;
+use super::{Reason, audit};
 
 /// What one class's statics may add to an image. A large buffer is cheaper to allocate than to read from a file.
 const MAX_KEPT_BYTES: usize = 2 << 20;
@@ -15,6 +15,13 @@ const MAX_KEPT_BYTES: usize = 2 << 20;
 /// Checks the objects that `class` made and keeps, and notes the arrays that only one static field leads to.
 pub(super) fn survey(env: &Env, memory: &mut Memory, class: Link<Class>) -> Result<(), Reason> {
     static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "backtrace");
+    // An image's objects are never collected, which a weak reference or a cleaner of the program could notice.
+    let is_program = !audit::is_jdk(class);
+    let variables = class.fields.iter().filter(|it| it.is_static() && !it.is_final() && it.kind == Kind::Reference);
+    let mut values = variables.filter_map(|&field| env.field(None, field).object());
+    if is_program && values.any(|value| value.class() != Known::String.class() && memory.is_own(class, value.get())) {
+        return Err(Reason::Keeps("an object that a run could let go of"));
+    }
     let mut references = FxHashMap::<ObjRef, u32>::default();
     let (mut pending, mut bytes) = (Vec::from_iter(class.static_references.get()), 0);
     while let Some(object) = pending.pop() {
@@ -25,6 +32,9 @@ pub(super) fn survey(env: &Env, memory: &mut Memory, class: Link<Class>) -> Resu
         }
         if kind.is_subtype_of(Known::Throwable.class()) && BACKTRACE.bits(object) != 0 {
             return Err(Reason::Keeps("a stack trace"));
+        }
+        if is_program && kind.shape.kind == ShapeKind::WeakReference {
+            return Err(Reason::Keeps("a weak reference"));
         }
         object.for_each_reference_slot(|slot| {
             if let Some(next) = ObjRef::from_bits(slot.load(Relaxed)).filter(|&next| memory.is_own(class, next)) {
