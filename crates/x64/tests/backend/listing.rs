@@ -65,9 +65,10 @@ fn a_loop_tests_at_its_bottom_and_needs_no_frame() {
         expect![[r#"
             0000  xor eax, eax
             0002  xor ecx, ecx
-            0004  cmp eax, esi
-            0006  jge 0x26
-            0008  nop [rax+rax]
+            0004  nop
+            0005  cmp eax, esi
+            0007  jge 0x26
+            0009  nop [rax]
             0010  cmp eax, [r14+rdi*8+8] ; at Method(MethodId(1)) 5
             0015  jae 0x29
             0017  lea rdx, [r14+rdi*8]
