@@ -17,7 +17,7 @@ goblet build [OPTIONS] [-jar] APP.jar
 
 pub(crate) const HELP: &str = "\
 The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
-At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, except for module options and -ea.
+At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, except for module options.
 Every argument goes to the program.
 
 Examples:

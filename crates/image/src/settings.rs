@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use jdk::{Entry, Options, split_options};
+use jdk::{AssertionRule, AssertionScope, Entry, Options, split_options};
 
 use crate::embed::{JDK_HOME, absolute};
 use crate::{Error, Result};
@@ -83,6 +83,11 @@ impl Settings {
     }
 }
 
+fn names_the_jdk(rule: &AssertionRule) -> bool {
+    let (AssertionScope::Package(name) | AssertionScope::Class(name)) = &rule.scope else { return false };
+    matches!(name.split('.').next(), Some("java" | "jdk" | "sun"))
+}
+
 /// A build option may be repeated at start, but not changed.
 fn check_build_options(baked: &Options, wanted: &Options) -> Result<()> {
     // The repeatable module options are numbered.
@@ -96,7 +101,9 @@ fn check_build_options(baked: &Options, wanted: &Options) -> Result<()> {
         Some((name, _)) => format!("the property `{name}`"),
         None if wanted.class_path != baked.class_path => "the class path".to_owned(),
         None if wanted.system_assertions != baked.system_assertions => "`-esa`".to_owned(),
-        None if wanted.assertions.iter().any(|rule| !baked.assertions.contains(rule)) => "`-ea` or `-da`".to_owned(),
+        None if wanted.assertions.iter().any(|rule| names_the_jdk(rule) && !baked.assertions.contains(rule)) => {
+            "the JDK's assertions".to_owned()
+        }
         None => return Ok(()),
     };
     let cause = "the JDK read it when this executable was built";

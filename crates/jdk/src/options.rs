@@ -82,7 +82,7 @@ const LARGEST_SHARE: u64 = 26 << 30;
 const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
 /// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
-const IGNORED: &[&str] = &["-server", "-client", "-Xmixed", "-Xbatch", "-Xshare:auto", "-Xshare:off"];
+const IGNORED: &[&str] = &["-server", "-client", "-Xshare:auto", "-Xshare:off"];
 
 impl Default for Options {
     fn default() -> Self {

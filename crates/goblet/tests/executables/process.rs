@@ -55,8 +55,21 @@ fn options_are_baked_in_or_come_from_the_environment() {
     assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-Dcolour=blue -Xmx64m -Xss64m")), "blue 64\n");
     let error = fail(project.app().env("GOBLET_OPTS", "-Djava.system.class.loader=Other"));
     assert!(error.starts_with("error: cannot change the property `java.system.class.loader` at start"), "{error}");
-    let error = fail(project.app().env("GOBLET_OPTS", "-ea"));
-    assert!(error.starts_with("error: cannot change `-ea` or `-da` at start"), "{error}");
+    let error = fail(project.app().env("GOBLET_OPTS", "-ea:java.util..."));
+    assert!(error.starts_with("error: cannot change the JDK's assertions at start"), "{error}");
+}
+
+#[test]
+fn assertions_and_the_compiler_can_be_switched_at_start() {
+    let project = Project::with_main("void main() { boolean on = false; assert on = true; IO.println(on); }");
+    succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
+    assert_eq!(succeed(&mut project.app()), "false\n");
+    assert_eq!(succeed(project.app().env("JAVA_TOOL_OPTIONS", "-ea")), "true\n");
+    let eager = "-Xmixed -Xbatch -XX:CompileThreshold=1 -XX:+PrintCompilation";
+    assert!(!project.app().env("GOBLET_OPTS", eager).output().unwrap().stderr.is_empty());
+    succeed(&mut project.build(&["-ea", "-jar", "app.jar"]));
+    assert_eq!(succeed(&mut project.app()), "true\n");
+    assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-da:Main")), "false\n");
 }
 
 #[test]

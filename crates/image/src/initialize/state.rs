@@ -106,6 +106,10 @@ impl State {
             (_, Some(_)) => return self.unchecked(env, actor, action),
             _ if current.failure.is_some() => return current.failure.clone().map_or(Ok(()), Err),
             (Trust::Refused, _) => return Err(Reason::Needs(method.holder)),
+            // `-ea` may be given when the executable starts.
+            (Trust::Machinery, _) if method.name == "desiredAssertionStatus" && !audit::is_jdk(actor) => {
+                return Err(Reason::Calls(method));
+            }
             (Trust::Machinery, _) => {
                 current.trusted_frame = Some(place.frame);
                 return self.unchecked(env, actor, action);
