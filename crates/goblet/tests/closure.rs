@@ -33,7 +33,9 @@ fn builds() -> Result<(), Failed> {
     fs::copy(input(JAR)?, &jar)?;
     run(goblet(&Jdk::find(None)?).args(["build", "-o"]).arg(&executable).arg("-jar").arg(&jar))?.succeeded()?;
     fs::remove_file(jar)?;
-    minify(&mut isolated(executable))?.matches(&EXPECTED.clone()?)
+    // It maps a large image and asks for a large stack, so it is the hardest to fit.
+    minify(isolated("/bin/sh").args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#]).arg(executable))?
+        .matches(&EXPECTED.clone()?)
 }
 
 fn minify(compiler: &mut Command) -> Result<Outcome, Failed> {

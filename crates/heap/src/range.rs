@@ -33,7 +33,7 @@ static REQUESTED_MAX: AtomicUsize = AtomicUsize::new(0);
 pub enum ReserveError {
     #[error("a maximum heap of {} MB is more than the {} MB that fit; lower `-Xmx`", .requested >> 20, .possible >> 20)]
     TooLarge { requested: u64, possible: u64 },
-    #[error("the address space is limited to {} MB, but {} MB are needed; raise `ulimit -v`", .limit >> 20, .needed >> 20)]
+    #[error("only {} MB of address space are free, but {} MB are needed; raise `ulimit -v`", .limit >> 20, .needed >> 20)]
     AddressSpace { limit: u64, needed: u64 },
     #[error("cannot reserve memory for the heap: {0}")]
     System(io::Error),
@@ -48,7 +48,7 @@ pub fn reserve(max_heap: Option<u64>) -> Result<(), ReserveError> {
         return Ok(());
     }
     let max_heap = max_heap.map(|bytes| bytes as usize);
-    let (least, mut span) = choose_span(max_heap, address_space_limit())?;
+    let (least, mut span) = choose_span(max_heap, free_address_space())?;
     let start = loop {
         match map(mapping_size(span)) {
             Ok(start) => break start.next_multiple_of(HUGE_PAGE),
@@ -128,7 +128,7 @@ fn choose_span(max_heap: Option<usize>, limit: usize) -> Result<(usize, usize), 
     if needed > limit {
         return Err(ReserveError::AddressSpace { limit: limit as u64, needed: needed as u64 });
     }
-    // A heap of no stated size shares what is left with stacks and `malloc`, whose arenas take 64 MB each.
+    // A heap of no stated size shares what is left with stacks and `malloc`.
     let share = if max_heap.is_some() { 8 } else { 2 };
     let extra = (limit - needed) / share / HUGE_PAGE * HUGE_PAGE;
     Ok((least, (least + extra).min(MAX_SPAN)))
@@ -138,11 +138,33 @@ fn mapping_size(span: usize) -> usize {
     span + span / BYTES_PER_SIDE_BYTE + HUGE_PAGE
 }
 
-fn address_space_limit() -> usize {
+/// What `ulimit -v` leaves beside the executable and the files that are already mapped.
+fn free_address_space() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: `limit` is writable. A failure leaves it infinite.
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    limit.rlim_cur as usize
+    if limit.rlim_cur as usize >= 2 * MAX_SPAN {
+        return usize::MAX;
+    }
+    // Each further arena of `malloc` would take 64 MB.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: this only sets a parameter.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1)
+    };
+    let (mut fits, mut too_much) = (0, limit.rlim_cur as usize);
+    while too_much - fits > HUGE_PAGE {
+        let middle = fits.midpoint(too_much);
+        match map(middle) {
+            Ok(start) => {
+                // SAFETY: nothing knows of the mapping.
+                unsafe { libc::munmap(ptr::with_exposed_provenance_mut(start), middle) };
+                fits = middle;
+            }
+            Err(_) => too_much = middle,
+        }
+    }
+    fits
 }
 
 fn map(bytes: usize) -> io::Result<usize> {
