@@ -17,8 +17,10 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use scan::named_class;
 pub(crate) use types::Types;
-use vm::meta::{ClassFlags, Dispatch, LoaderKind};
+use vm::meta::{ClassFlags, Dispatch};
 use vm::{Class, Env, Link, Method};
+
+use crate::initialize::is_jdk;
 
 /// The JDK methods that every program gets, and how many more for each one that the program calls itself. Hello world
 /// then stays small, and a program that uses a few hundred gets all that they reach.
@@ -73,10 +75,6 @@ pub(crate) struct Analysis {
     selectors: FxHashMap<Link<Class>, Vec<Selector>>,
     initialized: FxHashSet<Link<Class>>,
     objects: objects::Visited,
-}
-
-fn is_jdk(class: Link<Class>) -> bool {
-    matches!(class.loader.kind, LoaderKind::Boot | LoaderKind::Platform)
 }
 
 impl Analysis {

@@ -169,7 +169,7 @@ fn has_member(list: &[&str], class: Link<Class>, name: Symbol) -> bool {
     entries.any(|(holder, member)| fits(holder, class.name) && fits(member, name))
 }
 
-pub(super) fn is_jdk(class: Link<Class>) -> bool {
+pub(crate) fn is_jdk(class: Link<Class>) -> bool {
     matches!(class.loader.kind, LoaderKind::Boot | LoaderKind::Platform)
 }
 

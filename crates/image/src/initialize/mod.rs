@@ -14,6 +14,8 @@ mod state;
 mod survey;
 mod transaction;
 
+pub(crate) use self::audit::is_jdk;
+
 use std::path::PathBuf;
 
 use reason::Reason;
