@@ -1,10 +1,14 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The pinned jars of scripts/compatibility: one profile for each program. -->
+<!-- The pinned jars of the tests, examples and benchmarks: one profile for each set. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>goblet</groupId>
   <artifactId>compatibility</artifactId>
   <version>0</version>
+
+  <properties>
+    <truffle.version>25.0.3</truffle.version>
+  </properties>
 
   <build>
     <!-- The script sets `work` to the program's folder under target/. -->
@@ -31,6 +35,55 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- What a Truffle language needs to run. -->
+      <id>truffle</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.truffle</groupId>
+          <artifactId>truffle-api</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <!-- Truffle's annotation processor. The code that it generates runs on the version above. -->
+      <id>truffle-dsl</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.truffle</groupId>
+          <artifactId>truffle-dsl-processor</artifactId>
+          <version>25.0.4</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <!-- JavaScript on Truffle, with no optimizing runtime. -->
+      <id>graaljs</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.js</groupId>
+          <artifactId>js-language</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <!-- Graal's own Truffle runtime and compiler, to compare with. -->
+      <id>graal</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.truffle</groupId>
+          <artifactId>truffle-runtime</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.graalvm.compiler</groupId>
+          <artifactId>compiler</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
     <profile>
       <id>picocli</id>
       <dependencies>

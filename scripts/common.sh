@@ -41,12 +41,50 @@ need_package() {
     rm -rf "$work"
 }
 
+# Copies the jars of a profile in compatibility/pom.xml to target/inputs/PROFILE, unless they are newer than that file.
+need_jars() {
+    local folder=$target/inputs/$1 pom=compatibility/pom.xml work
+    [[ $folder -nt $pom ]] && return
+    command -v mvn >/dev/null || fail "there is no mvn to fetch the $1 jars" "install Maven"
+    mkdir -p "$target/inputs"
+    work=$(mktemp -d "$folder.XXXXXX")
+    mvn --batch-mode --quiet --strict-checksums --file $pom -P "$1" -Dwork="$work" -DoutputDirectory="$work/jars" \
+        dependency:copy-dependencies >&2
+    rm -rf "$folder"
+    mv "$work/jars" "$folder"
+    rm -rf "$work"
+}
+
+need_lodash() {
+    need_package lodash 4.17.21 6a087ac9e5702a0c9d60fbcd48696012646ec8df1491dea472b150e79fcaf804
+}
+
+# Truffle, and the annotation processor that a language is compiled with.
+need_truffle() {
+    need_jars truffle
+    need_jars truffle-dsl
+}
+
+# javac for sources that use Truffle, with warnings as errors. Truffle's processor claims no annotation, hence the exception.
+truffle_javac() {
+    local processor=("$target"/inputs/truffle-dsl/*.jar)
+    "$JAVA_HOME/bin/javac" -Xlint:all,-processing -Werror -cp "$target/inputs/truffle/*" \
+        -processorpath "$(IFS=: && echo "${processor[*]}")" "$@"
+}
+
+# GraalJS, lodash for it to run, and Graal's own runtime and compiler to compare with.
+need_graaljs() {
+    need_jars graaljs
+    need_jars graal
+    need_lodash
+}
+
 closure_version=20261109.0.0
 
 # Closure Compiler, and lodash for it to minify.
 need_closure() {
     need_package google-closure-compiler-java $closure_version 4a2e3294e51ea009bbdc241611db10bdad3058692ce8e1abdef8c50cd8b969b8
-    need_package lodash 4.17.21 6a087ac9e5702a0c9d60fbcd48696012646ec8df1491dea472b150e79fcaf804
+    need_lodash
 }
 
 # Google's GraalVM Native Image build of the same Closure Compiler.
