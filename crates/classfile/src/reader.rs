@@ -2,22 +2,23 @@
 
 use crate::{Error, Result, Row, Table};
 
+/// Reading past the end is an error.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     rest: &'a [u8],
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+    pub fn new(bytes: &'a [u8]) -> Self {
         Reader { rest: bytes }
     }
 
-    pub(crate) fn rest(&self) -> &'a [u8] {
+    pub fn rest(&self) -> &'a [u8] {
         self.rest
     }
 
     #[inline]
-    pub(crate) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+    pub fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         self.rest.split_off(..count).ok_or_else(Error::truncated)
     }
 
@@ -29,37 +30,37 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(crate) fn u8(&mut self) -> Result<u8> {
+    pub fn u8(&mut self) -> Result<u8> {
         self.array().map(u8::from_be_bytes)
     }
 
     #[inline]
-    pub(crate) fn u16(&mut self) -> Result<u16> {
+    pub fn u16(&mut self) -> Result<u16> {
         self.array().map(u16::from_be_bytes)
     }
 
     #[inline]
-    pub(crate) fn u32(&mut self) -> Result<u32> {
+    pub fn u32(&mut self) -> Result<u32> {
         self.array().map(u32::from_be_bytes)
     }
 
     #[inline]
-    pub(crate) fn u64(&mut self) -> Result<u64> {
+    pub fn u64(&mut self) -> Result<u64> {
         self.array().map(u64::from_be_bytes)
     }
 
     /// A 16-bit count and that many rows.
-    pub(crate) fn table<T: Row>(&mut self) -> Result<Table<'a, T>> {
+    pub fn table<T: Row>(&mut self) -> Result<Table<'a, T>> {
         let count = self.u16()?;
         self.rows(count.into())
     }
 
-    pub(crate) fn rows<T: Row>(&mut self, count: usize) -> Result<Table<'a, T>> {
+    pub fn rows<T: Row>(&mut self, count: usize) -> Result<Table<'a, T>> {
         self.bytes(count * T::SIZE).map(Table::new)
     }
 
     /// A 16-bit count and that many items of varying size.
-    pub(crate) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let count = usize::from(self.u16()?);
         let mut items = Vec::with_capacity(count.min(self.rest.len()));
         for _ in 0..count {

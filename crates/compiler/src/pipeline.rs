@@ -1,8 +1,8 @@
 //! Runs the parser and the passes, with the switches that verify, time, dump and skip them.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::ir::{self, Graph};
@@ -12,6 +12,8 @@ use crate::record::Assumption;
 use crate::vm::{MethodId, Vm};
 
 const PARSE: &str = "parse";
+
+type PassResult = (&'static str, String);
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -28,6 +30,8 @@ pub struct Options {
     pub verify: bool,
     /// Prints the graph to stderr after each pass, for methods whose `holder.name` contains this text.
     pub dump: Option<String>,
+    /// Gets the name of each pass that runs, with the text of the graph after it.
+    pub graphs: Option<Arc<Mutex<Vec<PassResult>>>>,
     /// The names of optional passes to leave out.
     pub skip: Vec<String>,
     pub timings: Option<Arc<Timings>>,
@@ -43,6 +47,7 @@ impl Default for Options {
             entry: None,
             verify: cfg!(debug_assertions),
             dump: None,
+            graphs: None,
             skip: Vec::new(),
             timings: None,
         }
@@ -104,7 +109,10 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
         String::from_utf8_lossy(&[vm.class(info.holder).name, b".", info.name, info.descriptor].concat()).into_owned()
     };
     let dumps = options.dump.as_ref().is_some_and(|text| name().contains(text));
-    let inspect = |graph: &Graph, pass: &str, lowered: bool| {
+    let inspect = |graph: &Graph, pass: &'static str, lowered: bool| {
+        if let Some(graphs) = &options.graphs {
+            graphs.lock().unwrap().push((pass, graph.to_string()));
+        }
         if dumps {
             eprintln!("// {} after {pass}\n{graph}", name());
         }

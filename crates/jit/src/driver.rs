@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use compiler::record::{Record, Target};
+use compiler::record::Record;
 use compiler::{Bailout, Inlining, Timings};
 use vm::{Link, Method};
 use x64::backend::{self, Backend};
 
-use crate::ids::{Identified, Linked};
+use crate::ids::Identified;
+use crate::transcript::listing;
 use crate::{Settings, Statistics, View};
 
 /// Why a method stays interpreted.
@@ -33,7 +34,7 @@ pub struct Compiler {
     /// The register allocator's.
     pub policy: regalloc::Policy,
     cache: compiler::Cache,
-    backend: Backend,
+    pub(crate) backend: Backend,
     totals: Statistics,
 }
 
@@ -120,14 +121,4 @@ impl Compiler {
         let phases = passes.chain([("selection", times.selection), ("emission", times.emission)]).collect();
         Statistics { phases, allocator: self.backend.allocator().statistics().clone(), ..self.totals.clone() }
     }
-}
-
-fn listing(record: &Record) -> String {
-    backend::listing(record, &|target| match target {
-        Target::Call(method) | Target::Method(method) => format!("{}.{}", method.link().holder, method.link().name),
-        Target::Runtime(call) => format!("{call:?}"),
-        Target::Class(class) => class.link().to_string(),
-        Target::ClassHash(class) => format!("hash of {}", class.link()),
-        Target::Object(object) | Target::ObjectOffset(object) => format!("object {:#x}", object.0),
-    })
 }

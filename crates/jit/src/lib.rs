@@ -15,6 +15,7 @@ mod resolve;
 mod settings;
 mod statistics;
 mod tiers;
+mod transcript;
 mod view;
 
 use std::sync::OnceLock;
@@ -27,6 +28,7 @@ pub use resolve::resolve_ahead;
 pub use settings::{Mode, Settings};
 pub use statistics::Statistics;
 pub use tiers::{Profiled, Training, stable_name};
+pub use transcript::Transcript;
 pub use view::{Call, Oracle, View, select};
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();

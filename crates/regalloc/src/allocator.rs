@@ -90,6 +90,11 @@ impl Allocator {
         output
     }
 
+    /// What [`Self::allocate`] returned last.
+    pub fn allocation(&self) -> &Allocation {
+        &self.output
+    }
+
     /// Totals over every function that this allocator has allocated.
     pub fn statistics(&self) -> &Statistics {
         &self.statistics

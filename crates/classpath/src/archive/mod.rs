@@ -9,6 +9,7 @@ mod writer;
 
 use std::borrow::Cow;
 use std::io;
+use std::ops::RangeBounds;
 use std::sync::{Mutex, PoisonError};
 
 use self::cache::BlockCache;
@@ -135,6 +136,13 @@ impl<'a> Directory<'a> {
 impl<'a> File<'a> {
     pub fn size(&self) -> u64 {
         self.0.record.size
+    }
+
+    /// What the blocks that start in `range` of the file take in the archive.
+    pub fn stored_size(&self, range: impl RangeBounds<u64>) -> u64 {
+        let Handle { archive, record, .. } = self.0;
+        let blocks = (record.first..record.first.saturating_add(record.count)).map_while(|index| archive.block(index));
+        blocks.filter(|(block, _)| range.contains(&block.start)).map(|(block, _)| block.data_length).sum()
     }
 
     /// The whole file, if it is stored uncompressed.

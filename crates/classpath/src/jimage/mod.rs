@@ -9,7 +9,8 @@ mod index;
 mod writer;
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
@@ -144,6 +145,26 @@ impl JImage {
         let mut resources: Vec<_> = locations.map(|location| Resource { image: self, location }).collect();
         resources.sort_by_key(|resource| resource.location.offset);
         resources
+    }
+
+    /// What the files of each module take where the image is kept, sorted by module.
+    pub fn stored_sizes(&self) -> Vec<(&str, u64)> {
+        let index = self.index();
+        let mut spans = BTreeMap::<u64, Range<u64>>::new();
+        for location in index.locations() {
+            let start = location.offset.saturating_add(index.size() as u64);
+            let length = if location.compressed_size == 0 { location.size } else { location.compressed_size };
+            let span = spans.entry(location.module).or_insert(start..start);
+            *span = span.start.min(start)..span.end.max(start.saturating_add(length));
+        }
+        let size = |span: Range<u64>| match &self.storage {
+            Storage::Mapped(_) => span.end - span.start,
+            Storage::Embedded(file) => file.stored_size(span),
+        };
+        let mut sizes: Vec<_> = spans.into_iter().map(|(name, span)| (self.text(name), size(span))).collect();
+        sizes.retain(|(name, _)| !is_tree(name));
+        sizes.sort_unstable();
+        sizes
     }
 
     pub fn descriptor(&self, module: &str) -> Result<ModuleDescriptor> {

@@ -226,7 +226,7 @@ pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>,
         kind: Kind::Reference,
         depth: 0,
         version: 0,
-        unused: 0,
+        number,
     }
 }
 

@@ -86,7 +86,8 @@ pub struct Class {
     /// The number of superclasses, up to 255.
     pub depth: u8,
     pub version: u16,
-    pub(crate) unused: u32,
+    /// What [`super::World::class_count`] was when it was made.
+    pub number: u32,
 }
 
 const _: () = {

@@ -83,7 +83,7 @@ pub struct World {
     /// An `Object[]` of what [`crate::Global`] names.
     pub(crate) globals: Root,
     /// Counts the classes defined so far, to give each its hash and hidden ones their names.
-    pub(crate) class_count: AtomicU32,
+    pub class_count: AtomicU32,
     /// For the management beans. Array classes do not count.
     pub loaded_classes: AtomicU32,
     pub unloaded_classes: AtomicU32,

@@ -9,6 +9,7 @@ mod fold;
 mod lir;
 mod listing;
 mod select;
+mod traces;
 
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ use compiler::vm::ObjectId;
 use regalloc::{Allocator, CheckError, Policy, RegisterSet};
 
 pub use self::listing::listing;
+pub use self::traces::Trace;
 use crate::encoder::Gpr;
 
 /// A larger frame could reach past the stack's guard before its check.
@@ -122,6 +124,11 @@ impl Backend {
 
         let record = timed(options, &mut self.times.emission, || emit::run(graph, program, allocation));
         if record.frame_size > MAX_FRAME_SIZE { Err(Error::FrameTooLarge(record.frame_size)) } else { Ok(record) }
+    }
+
+    /// Those of the last graph.
+    pub fn traces(&self) -> Vec<Trace> {
+        traces::traces(&self.program, self.allocator.allocation())
     }
 
     pub fn times(&self) -> Times {
