@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipSliceArchive};
+use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipArchiveWriter, ZipSliceArchive};
 use rustc_hash::FxHashMap;
 
 use crate::jdk::FEATURE_RELEASE;
@@ -128,6 +128,14 @@ impl Jar {
         names.into_iter().collect()
     }
 
+    /// Whether every entry has the checksum that the jar records for it.
+    pub(crate) fn is_intact(&self) -> bool {
+        self.entries.iter().all(|(name, &entry)| {
+            let claimed = self.zip.get_entry(entry.place).map(|found| found.claim_verifier().crc());
+            self.unpack(name, entry).is_ok_and(|bytes| claimed.is_ok_and(|crc| crc == rawzip::crc32(&bytes)))
+        })
+    }
+
     fn unpack(&self, name: &str, entry: ZipEntry) -> Result<Cow<'_, [u8]>> {
         let fault = |fault: &str, hint| Error::unreadable(&self.path, format!("its entry `{name}` {fault}"), hint);
         let damaged = || fault("is damaged", GET_IT_AGAIN);
@@ -147,6 +155,22 @@ impl Jar {
             _ => Err(fault("is compressed in a way that Java cannot read", "pack the jar again with the `jar` tool")),
         }
     }
+}
+
+/// A jar of these files, stored in this order and without times.
+pub fn write_jar(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Vec<u8> {
+    let write = || -> std::result::Result<Vec<u8>, rawzip::Error> {
+        let mut archive = ZipArchiveWriter::new(Vec::new());
+        for (name, bytes) in files {
+            let (mut entry, config) = archive.new_file(name.as_ref()).start()?;
+            let mut contents = config.wrap(&mut entry);
+            contents.write_all(bytes.as_ref())?;
+            let (_, descriptor) = contents.finish()?;
+            entry.finish(descriptor)?;
+        }
+        archive.finish()
+    };
+    write().expect("a name fits in a zip file, and writing to memory cannot fail")
 }
 
 /// Splits `META-INF/versions/N/REST`, if a multi-release jar would answer for `REST` with it.

@@ -12,14 +12,16 @@ mod jdk;
 mod jimage;
 mod manifest;
 mod mapping;
+mod own_sources;
 mod trimmed_jdk;
 
 pub use archive::{Archive, ArchiveWriter};
 pub use class_path::{ClassPath, Entry, Found, Source, expand_class_path};
 pub use error::{Error, Result};
 pub use folder::Folder;
-pub use jar::Jar;
+pub use jar::{Jar, write_jar};
 pub use jdk::Jdk;
 pub use jimage::{JImage, ModuleDescriptor, Resource};
 pub use manifest::Manifest;
+pub use own_sources::{OwnJar, OwnSources, cache_folder};
 pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module};

@@ -1,7 +1,6 @@
 //! Programs given as a source file, which the JDK's `javac` compiles.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Mutex;
 
 use classfile::ClassFile;
@@ -48,10 +47,8 @@ pub(crate) fn compile(jdk: &Jdk, file: &Path, java: &JavaLine) -> Result<Compile
     let text = std::fs::read(file).map_err(|error| fail(error.to_string(), "check the path"))?;
     let classes =
         TempDir::with_prefix("goblet-").map_err(|error| fail(error.to_string(), "set TMPDIR to a writable folder"))?;
-    let mut javac = Command::new(jdk.tool("javac"));
-    // So short a run is over before HotSpot's optimizer pays.
-    javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-encoding", "UTF-8", "-d"]);
-    javac.arg(classes.path()).arg("-sourcepath").arg(source_root(file, &text));
+    let mut javac = jdk.javac();
+    javac.arg("-d").arg(classes.path()).arg("-sourcepath").arg(source_root(file, &text));
     javac.arg("-cp").arg(java.options.class_path.as_deref().map_or(classes.path(), Path::new));
     javac.args(java.options.property("jdk.module.path").into_iter().flat_map(|path| ["-p", path]));
     javac.args(java.vm_options.iter().filter(|option| SHARED_OPTIONS.iter().any(|name| option.starts_with(name))));
@@ -59,7 +56,7 @@ pub(crate) fn compile(jdk: &Jdk, file: &Path, java: &JavaLine) -> Result<Compile
         javac.args(["--enable-preview", "--source", "25"]);
     }
     // The dot keeps a name that starts with `-` or `@` from being read as an option.
-    javac.arg(Path::new(".").join(file)).env_remove("JAVA_TOOL_OPTIONS").stdin(std::process::Stdio::null());
+    javac.arg(Path::new(".").join(file));
     let no_javac =
         |error| fail(format!("cannot run `{}`: {error}", jdk.tool("javac").display()), "use a full JDK, not a runtime");
     if !javac.status().map_err(no_javac)?.success() {

@@ -36,11 +36,9 @@ pub(crate) fn key(parts: &[&[u8]]) -> String {
 
 impl Cache {
     pub fn of(jdk: &Jdk) -> Self {
-        let absolute = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let top = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-        let folder = top.zip(jdk.modules_file().metadata().ok()).map(|(top, modules)| {
+        let folder = classpath::cache_folder().zip(jdk.modules_file().metadata().ok()).map(|(top, modules)| {
             let key = key(&[stamp(&modules).as_bytes()]);
-            top.join("goblet").join(format!("{}-{key}", env!("CARGO_PKG_VERSION")))
+            top.join(format!("{}-{key}", env!("CARGO_PKG_VERSION")))
         });
         Self { folder }
     }
