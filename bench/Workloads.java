@@ -14,12 +14,14 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
 
 /**
  * Everyday Java, for measuring warm speed.
  *
- * <p>With no arguments it lists the workloads. With `NAME WARM_MS MEASURE_MS` it prints the name, the result, and the
- * microseconds for one run: first by the clock, then in processor time. Both durations are processor time.
+ * <p>With no arguments it lists the workloads. With `NAME WARM_MS MEASURE_MS` it hands one to {@link Warm}.
  */
 public class Workloads {
     static final Map<String, Callable<Long>> ALL = new LinkedHashMap<>();
@@ -42,6 +44,7 @@ public class Workloads {
         ALL.put("waves", Workloads::waves);
         ALL.put("big-numbers", Workloads::bigNumbers);
         ALL.put("digests", Workloads::digests);
+        ALL.put("aes-gcm", Workloads::aesGcm);
         ALL.put("buffers", Workloads::buffers);
         ALL.put("locks", Workloads::locks);
         ALL.put("exceptions", Workloads::exceptions);
@@ -55,27 +58,7 @@ public class Workloads {
             ALL.keySet().forEach(System.out::println);
             return;
         }
-        Callable<Long> workload = ALL.get(args[0]);
-        long expected = workload.call();
-        repeat(workload, expected, Long.parseLong(args[1]));
-        long start = System.nanoTime(), startCpu = cpuNanos();
-        long runs = repeat(workload, expected, Long.parseLong(args[2]));
-        long wall = System.nanoTime() - start, cpu = cpuNanos() - startCpu;
-        System.out.println(args[0] + " " + expected + " " + wall / runs / 1000 + " " + cpu / runs / 1000);
-    }
-
-    static long repeat(Callable<Long> workload, long expected, long millis) throws Exception {
-        long runs = 0;
-        for (long end = cpuNanos() + millis * 1_000_000; cpuNanos() < end; ) {
-            for (long pause = System.nanoTime() + 50_000_000; System.nanoTime() < pause; runs++) {
-                if (workload.call() != expected) throw new AssertionError("the result changed");
-            }
-        }
-        return runs;
-    }
-
-    static long cpuNanos() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+        Warm.measure(ALL.get(args[0]), args[1], args[2]);
     }
 
     static List<String> words() {
@@ -304,6 +287,22 @@ public class Workloads {
         crc.update(bytes);
         long sum = crc.getValue() + Arrays.hashCode(bytes) + Base64.getEncoder().encode(bytes).length;
         for (String name : List.of("SHA-256", "SHA-1", "MD5")) sum += MessageDigest.getInstance(name).digest(bytes)[0];
+        return sum;
+    }
+
+    /** Seals and opens messages of the sizes that a TLS connection carries. */
+    static long aesGcm() throws Exception {
+        byte[] bytes = TEXT.getBytes(StandardCharsets.ISO_8859_1);
+        var key = new SecretKeySpec(bytes, 0, 32, "AES");
+        Cipher sealer = Cipher.getInstance("AES/GCM/NoPadding"), opener = Cipher.getInstance("AES/GCM/NoPadding");
+        long sum = 0;
+        for (int message = 0; message < 60; message++) {
+            var nonce = new GCMParameterSpec(128, ByteBuffer.allocate(12).putInt(message).array());
+            sealer.init(Cipher.ENCRYPT_MODE, key, nonce);
+            byte[] sealed = sealer.doFinal(bytes, message, new int[] {100, 1400, 16_384}[message % 3]);
+            opener.init(Cipher.DECRYPT_MODE, key, nonce);
+            sum = sum * 31 + sealed[sealed.length - 1] + opener.doFinal(sealed)[99];
+        }
         return sum;
     }
 

@@ -11,7 +11,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use clap::{Parser, ValueEnum};
+use clap::{Parser, Subcommand};
 use classpath::Jdk;
 use measure::{Contender, checked_race, digest, race};
 use table::{Figure, row};
@@ -21,29 +21,36 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Hello world ends so soon that it takes this many runs for each round to get a steady median.
 const START_UPS_PER_ROUND: u32 = 30;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Workload {
+#[derive(Clone, Subcommand)]
+enum Part {
+    /// Building and starting hello world
     Hello,
+    /// Building Closure Compiler, and one run of it
     Closure,
-    /// Warm speed on everyday Java
-    Peak,
+    /// Warm speed on everyday Java and on real programs
+    Peak {
+        /// The workloads to measure [default: all]
+        names: Vec<String>,
+    },
 }
 
-/// Measures goblet beside java, GraalVM Native Image and C
+const EVERYTHING: &[Part] = &[Part::Hello, Part::Closure, Part::Peak { names: Vec::new() }];
+
+/// Measures goblet beside java, GraalVM Native Image and C. Without a command, it measures everything
 #[derive(Parser)]
 struct Arguments {
-    /// What to measure [default: everything]
-    workload: Option<Workload>,
+    #[command(subcommand)]
+    part: Option<Part>,
     /// How often to run each command
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..1000))]
+    #[arg(long, global = true, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..1000))]
     rounds: u32,
     /// The goblet to measure
     #[arg(long)]
     goblet: PathBuf,
-    /// The folder with the unpacked npm packages
+    /// The folder with the fetched packages and jars
     #[arg(long)]
     inputs: PathBuf,
-    /// The folder with Hello.java, hello.c and Workloads.java
+    /// The folder with the sources of the workloads
     #[arg(long)]
     sources: PathBuf,
 }
@@ -66,20 +73,15 @@ fn run(arguments: Arguments) -> Result<()> {
     let cores = std::thread::available_parallelism()?;
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
-    let wants = |workload| arguments.workload.is_none_or(|only| only == workload);
-    if wants(Workload::Hello) || wants(Workload::Closure) {
+    let parts = arguments.part.as_ref().map_or(EVERYTHING, std::slice::from_ref);
+    if matches!(parts[0], Part::Hello | Part::Closure) {
         table::heading();
     }
-    if wants(Workload::Hello) {
-        bench.hello()?;
-    }
-    if wants(Workload::Closure) {
-        bench.closure()?;
-    }
-    if wants(Workload::Peak) {
-        bench.peak()?;
-    }
-    Ok(())
+    parts.iter().try_for_each(|part| match part {
+        Part::Hello => bench.hello(),
+        Part::Closure => bench.closure(),
+        Part::Peak { names } => bench.peak(names),
+    })
 }
 
 struct Bench<'a> {
@@ -150,14 +152,9 @@ impl Bench<'_> {
 
     fn build(&self, name: &str, program: &[&str], peer: Option<&mut Contender>) -> Result<Builds> {
         let cache = self.work.join("cache");
-        let goblet = std::path::absolute(&self.arguments.goblet)?;
-        let build = |output: &Path| {
-            let mut build = self.command(&goblet).args(["build", "-o"]).args([output]).args(program);
-            build.command.env("JAVA_HOME", self.jdk.home()).env("XDG_CACHE_HOME", &cache);
-            build
-        };
+        let build = |output: &Path| self.goblet("build").map(|it| it.args([Path::new("-o"), output]).args(program));
         let (executable, twin) = (self.work.join(name), self.work.join(format!("{name}-cold")));
-        let (mut cold, mut warm) = (build(&twin).with_cold_cache(&cache), build(&executable));
+        let (mut cold, mut warm) = (build(&twin)?.with_cold_cache(&cache), build(&executable)?);
         race(self.arguments.rounds, &mut [&mut cold, &mut warm].into_iter().chain(peer).collect::<Vec<_>>())?;
         if digest(File::open(&executable)?)? != digest(File::open(&twin)?)? {
             return Err(format!("two builds of {name} differ").into());
@@ -170,6 +167,13 @@ impl Bench<'_> {
 
     fn command(&self, program: impl AsRef<Path>) -> Contender {
         Contender::new(program, self.work)
+    }
+
+    /// One of goblet's commands, with the benchmark's own cache.
+    fn goblet(&self, verb: &str) -> Result<Contender> {
+        let mut goblet = self.command(std::path::absolute(&self.arguments.goblet)?).args([verb]);
+        goblet.command.env("JAVA_HOME", self.jdk.home()).env("XDG_CACHE_HOME", self.work.join("cache"));
+        Ok(goblet)
     }
 
     fn copy(&self, file: &Path) -> Result<()> {

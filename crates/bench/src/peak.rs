@@ -1,54 +1,120 @@
-//! Warm speed on the workloads of `Workloads.java`, under `goblet run` and as an untrained executable.
+//! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, and on real
+//! programs. `Warm.java` does the repeating and the timing.
 
+use std::path::{Path, absolute};
 use std::process::Command;
 
 use crate::{Bench, Result};
 
-/// Milliseconds of processor time to warm up, and to measure.
-const DURATIONS: [&str; 2] = ["3000", "1500"];
+/// A main class that takes a workload's name or the folder of inputs, and then the durations.
+struct Program {
+    name: &'static str,
+    /// Among the benchmark's sources. The first holds the main class.
+    sources: &'static [&'static str],
+    /// A class path entry among the inputs.
+    jars: Option<&'static str>,
+    /// Seconds to warm up, and to measure. C2 needs this long to work off its queue.
+    seconds: [u32; 2],
+}
+
+const EVERYDAY: Program = Program { name: "everyday", sources: &["Workloads.java"], jars: None, seconds: [2, 1] };
+
+const PROGRAMS: &[Program] = &[
+    Program {
+        name: "closure",
+        sources: &["programs/WarmClosure.java"],
+        jars: Some("google-closure-compiler-java/compiler.jar"),
+        seconds: [35, 4],
+    },
+    Program { name: "javac", sources: &["programs/WarmJavac.java"], jars: None, seconds: [45, 5] },
+    Program { name: "h2", sources: &["programs/WarmH2.java"], jars: Some("h2/*"), seconds: [12, 2] },
+    Program { name: "jackson", sources: &["programs/WarmJackson.java"], jars: Some("picocli/*"), seconds: [6, 2] },
+    Program { name: "lucene", sources: &["programs/WarmLucene.java"], jars: Some("lucene/*"), seconds: [15, 2] },
+    Program {
+        name: "spring",
+        sources: &["programs/WarmSpring.java", "../compatibility/shop/Shop.java"],
+        jars: Some("spring/*"),
+        seconds: [25, 3],
+    },
+];
+
+/// The times under `goblet run` and of the executable, as ratios to `java`'s.
+type Ratios = [f64; 2];
 
 impl Bench<'_> {
-    pub(crate) fn peak(&self) -> Result<()> {
-        self.copy(&self.arguments.sources.join("Workloads.java"))?;
-        self.command(self.jdk.tool("javac")).args(["-d", "workloads", "Workloads.java"]).run()?;
-        let program = ["-cp", "workloads", "Workloads"];
-        let goblet = |verb| -> Result<_> {
-            let mut goblet = self.command(std::path::absolute(&self.arguments.goblet)?).args([verb]);
-            goblet.command.env("JAVA_HOME", self.jdk.home()).env("XDG_CACHE_HOME", self.work.join("cache"));
-            Ok(goblet)
-        };
-        goblet("build")?.args(["-o", "everyday"]).args(program).run()?;
-        let contenders = || -> Result<_> {
-            let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(program);
-            Ok([java, goblet("run")?.args(program), self.command(self.work.join("everyday"))].map(|it| it.command))
-        };
+    /// Measures the workloads that have these names, or all of them.
+    pub(crate) fn peak(&self, names: &[String]) -> Result<()> {
+        let everyday = self.compile(&EVERYDAY)?;
+        let listed = output(&mut self.command(self.jdk.tool("java")).args(&everyday).command)?;
+        let known: Vec<_> = listed.lines().chain(PROGRAMS.iter().map(|program| program.name)).collect();
+        if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+            return Err(format!("there is no workload `{unknown}`: choose among {}", known.join(" ")).into());
+        }
+        let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
 
         println!("\n| Workload | `java -XX:+UseSerialGC` | `goblet run` | Executable |\n|---|---|---|---|");
-        let names = output(&mut contenders()?[1])?;
-        let mut logarithms = [0.0; 2];
-        for name in names.lines() {
-            let [java, run, built] = contenders()?.map(|mut command| measure(command.arg(name).args(DURATIONS)));
-            let (expected, time) = java?;
-            print!("| {name} | {time} µs |");
-            for (logarithm, own) in logarithms.iter_mut().zip([run?, built?]) {
-                if own.0 != expected {
-                    return Err(format!("{name} gives {} under goblet, and {expected} under `java`", own.0).into());
-                }
-                *logarithm += (own.1 / time).ln();
-                print!(" {:.2} |", own.1 / time);
-            }
-            println!();
+        let (mut small, mut real) = (Vec::new(), Vec::new());
+        for name in listed.lines().filter(|name| is_wanted(name)) {
+            small.push(self.compare(name, &EVERYDAY, &everyday, Path::new(name))?);
         }
-        let [run, built] = logarithms.map(|sum| (sum / names.lines().count() as f64).exp());
-        println!("| Geometric mean | | {run:.2} | {built:.2} |");
+        for program in PROGRAMS.iter().filter(|program| is_wanted(program.name)) {
+            let inputs = absolute(&self.arguments.inputs)?;
+            real.push(self.compare(program.name, program, &self.compile(program)?, &inputs)?);
+        }
+        if !small.is_empty() && !real.is_empty() {
+            print_mean("Geometric mean of the everyday workloads", &small);
+            print_mean("Geometric mean of the real programs", &real);
+        }
+        print_mean("Geometric mean", &[small, real].concat());
         Ok(())
     }
+
+    /// Returns the arguments that name the program to both `java` and goblet.
+    fn compile(&self, program: &Program) -> Result<[String; 3]> {
+        let (sources, inputs) = (absolute(&self.arguments.sources)?, absolute(&self.arguments.inputs)?);
+        let classes = format!("{}-classes", program.name);
+        let class_path = match program.jars {
+            Some(jars) => format!("{classes}:{}", inputs.join(jars).display()),
+            None => classes.clone(),
+        };
+        // Spring reads the names of parameters.
+        let options = ["-parameters", "-proc:none", "-cp", &class_path, "-d", &classes];
+        let files = program.sources.iter().chain(&["Warm.java"]).map(|file| sources.join(file));
+        self.command(self.jdk.tool("javac")).args(options).args(files).run()?;
+        let main = Path::new(program.sources[0]).file_stem().unwrap_or_default().display().to_string();
+        Ok(["-cp".to_owned(), class_path, main])
+    }
+
+    /// Prints one row.
+    fn compare(&self, name: &str, program: &Program, launch: &[String], argument: &Path) -> Result<Ratios> {
+        let executable = self.work.join(format!("warm-{}", program.name));
+        if !executable.exists() {
+            self.goblet("build")?.args([Path::new("-o"), &executable]).args(launch).run()?;
+        }
+        let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(launch);
+        let millis = program.seconds.map(|seconds| (1000 * seconds).to_string());
+        let [java, run, built] = [java, self.goblet("run")?.args(launch), self.command(&executable)]
+            .map(|contender| measure(&mut contender.args([argument]).args(&millis).command));
+        let ((expected, micros), own) = (java?, [run?, built?]);
+        if let Some((result, _)) = own.iter().find(|own| own.0 != expected) {
+            return Err(format!("{name} gives {result} under goblet, and {expected} under `java`").into());
+        }
+        let [run, built] = own.map(|own| own.1 / micros);
+        let time = if micros < 10_000.0 { format!("{micros} µs") } else { format!("{:.1} ms", micros / 1000.0) };
+        println!("| {name} | {time} | {run:.2} | {built:.2} |");
+        Ok([run, built])
+    }
+}
+
+fn print_mean(title: &str, rows: &[Ratios]) {
+    let mean = |column: usize| (rows.iter().map(|row| row[column].ln()).sum::<f64>() / rows.len() as f64).exp();
+    println!("| {title} | | {:.2} | {:.2} |", mean(0), mean(1));
 }
 
 /// The workload's result, and the microseconds of one run by the clock.
 fn measure(command: &mut Command) -> Result<(String, f64)> {
     let line = output(command)?;
-    let [_, result, time, _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+    let [result, time, _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
         return Err(format!("{command:?} printed `{line}`").into());
     };
     Ok((result.to_owned(), time.parse()?))
