@@ -65,11 +65,30 @@ need_truffle() {
     need_jars truffle-dsl
 }
 
+# Truffle loads a native library and uses sun.misc.Unsafe. Without these options JDK 25 warns of both.
+# shellcheck disable=SC2034 # For the scripts that source this one.
+truffle_options=(--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow)
+
 # javac for sources that use Truffle, with warnings as errors. Truffle's processor claims no annotation, hence the exception.
 truffle_javac() {
     local processor=("$target"/inputs/truffle-dsl/*.jar)
     "$JAVA_HOME/bin/javac" -Xlint:all,-processing -Werror -cp "$target/inputs/truffle/*" \
         -processorpath "$(IFS=: && echo "${processor[*]}")" "$@"
+}
+
+# Compiles the example language into target/sip-classes, unless that is newer than its sources.
+need_sip() {
+    local classes=$target/sip-classes work files
+    need_truffle
+    [[ -d $classes && -z $(find examples/sip/src "$target/inputs/truffle-dsl" -newer "$classes") ]] && return
+    mapfile -t files < <(find examples/sip/src -name '*.java')
+    work=$(mktemp -d "$classes.XXXXXX")
+    mkdir "$work/generated"
+    truffle_javac -d "$work/classes" -s "$work/generated" "${files[@]}"
+    rm -rf "$classes" "$target/sip-generated"
+    mv "$work/classes" "$classes"
+    mv "$work/generated" "$target/sip-generated"
+    rmdir "$work"
 }
 
 # GraalJS, lodash for it to run, and Graal's own runtime and compiler to compare with.
