@@ -6,6 +6,7 @@
 mod measure;
 mod peak;
 mod table;
+mod truffle;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -32,9 +33,12 @@ enum Part {
         /// The workloads to measure [default: all]
         names: Vec<String>,
     },
+    /// Warm speed of Truffle languages: Sip beside Java, and GraalJS beside node
+    Truffle(truffle::Options),
 }
 
-const EVERYTHING: &[Part] = &[Part::Hello, Part::Closure, Part::Peak { names: Vec::new() }];
+const EVERYTHING: &[Part] =
+    &[Part::Hello, Part::Closure, Part::Peak { names: Vec::new() }, Part::Truffle(truffle::Options::DEFAULT)];
 
 /// Measures goblet beside java, GraalVM Native Image and C. Without a command, it measures everything
 #[derive(Parser)]
@@ -53,6 +57,9 @@ struct Arguments {
     /// The folder with the sources of the workloads
     #[arg(long)]
     sources: PathBuf,
+    /// The folder with the classes of the example language
+    #[arg(long)]
+    sip: PathBuf,
 }
 
 fn main() -> ExitCode {
@@ -81,6 +88,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Hello => bench.hello(),
         Part::Closure => bench.closure(),
         Part::Peak { names } => bench.peak(names),
+        Part::Truffle(options) => bench.truffle(options),
     })
 }
 
