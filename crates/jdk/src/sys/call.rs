@@ -59,10 +59,8 @@ macro_rules! calls {
 
 calls! {
     fn access(path: &CStr, mode: i32) -> i32;
+    fn chdir(path: &CStr) -> i32;
     fn close(fd: Fd) -> i32;
-    fn copy_file_range(
-        from: Fd, from_at: Option<&mut i64>, to: Fd, to_at: Option<&mut i64>, size: usize, flags: u32
-    ) -> isize;
     fn dup2(from: Fd, to: Fd) -> i32;
     fn epoll_create1(flags: i32) -> i32;
     fn epoll_ctl(epoll: Fd, operation: i32, fd: Fd, event: &mut epoll_event) -> i32;
@@ -77,6 +75,7 @@ calls! {
     fn flistxattr(fd: Fd, names: Pointer, size: usize) -> isize;
     fn fremovexattr(fd: Fd, name: &CStr) -> i32;
     fn fsetxattr(fd: Fd, name: &CStr, value: Pointer, size: usize, flags: i32) -> i32;
+    fn fstatat64(directory: Fd, path: &CStr, result: &mut libc::stat64, flags: i32) -> i32;
     fn fstatvfs(fd: Fd, result: &mut Statvfs) -> i32;
     fn fsync(fd: Fd) -> i32;
     fn ftruncate(fd: Fd, size: i64) -> i32;
@@ -91,7 +90,6 @@ calls! {
     fn listen(socket: Fd, backlog: i32) -> i32;
     fn lseek(fd: Fd, offset: i64, whence: i32) -> i64;
     fn madvise(start: Pointer, size: usize, advice: i32) -> i32;
-    fn memfd_create(name: &CStr, flags: u32) -> i32;
     fn mkdir(path: &CStr, mode: u32) -> i32;
     fn mknod(path: &CStr, mode: u32, device: u64) -> i32;
     fn msync(start: Pointer, size: usize, flags: i32) -> i32;
@@ -107,7 +105,6 @@ calls! {
     fn socket(family: i32, kind: i32, protocol: i32) -> i32;
     fn socketpair(family: i32, kind: i32, protocol: i32, ends: &mut [i32; 2]) -> i32;
     fn statvfs(path: &CStr, result: &mut Statvfs) -> i32;
-    fn statx(directory: Fd, path: &CStr, flags: i32, wanted: u32, result: &mut libc::statx) -> i32;
     fn symlink(target: &CStr, link: &CStr) -> i32;
     fn sysconf(name: i32) -> i64;
     fn sysinfo(result: &mut libc::sysinfo) -> i32;
@@ -118,6 +115,30 @@ calls! {
     fn utimensat(directory: Fd, path: &CStr, times: &[timespec; 2], flags: i32) -> i32;
     fn waitid(kind: u32, id: u32, result: &mut siginfo_t, options: i32) -> i32;
     fn writev(fd: Fd, buffers: Pointer, count: i32) -> isize;
+}
+
+/// The same for system calls that glibc 2.17, the oldest that a runtime supports, has no function for.
+macro_rules! system_calls {
+    ($(fn $name:ident($($argument:ident: $type:ty as $c:ty),*) -> $result:ty = $number:ident;)*) => {$(
+        pub(crate) fn $name($($argument: $type),*) -> SysResult<$result> {
+            // SAFETY: as in `calls`.
+            let result = unsafe { libc::syscall(libc::$number, $(Argument::<$c>::lower($argument)),*) };
+            checked(result).map(|result| result as $result)
+        }
+    )*};
+}
+
+system_calls! {
+    fn copy_file_range(
+        from: Fd as i32, from_at: Option<&mut i64> as *mut i64, to: Fd as i32, to_at: Option<&mut i64> as *mut i64,
+        size: usize as usize, flags: u32 as u32
+    ) -> isize = SYS_copy_file_range;
+    fn gettid() -> i32 = SYS_gettid;
+    fn memfd_create(name: &CStr as *const c_char, flags: u32 as u32) -> i32 = SYS_memfd_create;
+    fn statx(
+        directory: Fd as i32, path: &CStr as *const c_char, flags: i32 as i32, wanted: u32 as u32,
+        result: &mut libc::statx as *mut libc::statx
+    ) -> i32 = SYS_statx;
 }
 
 /// A C type of which every bit pattern is a value.
@@ -141,6 +162,7 @@ macro_rules! plain {
 
 plain!(i32, flock, rlimit, siginfo_t, Statvfs, termios, utsname);
 plain!(
+    libc::stat64,
     libc::statx,
     libc::sysinfo,
     libc::tm,

@@ -5,7 +5,7 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
-use super::{Fd, Pointer, embedded, path};
+use super::{Fd, Pointer, embedded, path, static_libc};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Library(*mut c_void);
@@ -13,6 +13,9 @@ pub(crate) struct Library(*mut c_void);
 impl Library {
     /// Loads a library and runs its initializers. The error is the dynamic linker's message.
     pub(crate) fn open(name: &CStr) -> Result<Self, String> {
+        if static_libc::is_in_use() {
+            return Err(static_libc::NO_LIBRARIES.to_owned());
+        }
         if let Some(node) = embedded::find(Fd::WORKING_DIRECTORY, name) {
             // The dynamic linker knows libraries by name, so the descriptor stays open to keep this one unique.
             let copy = node.and_then(|node| node.copy_out(0, u64::MAX)).map_err(|errno| errno.to_string())?.release();

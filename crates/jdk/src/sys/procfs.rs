@@ -60,6 +60,10 @@ pub(crate) fn open_descriptors() -> Option<u64> {
     Some(fs::read_dir("/proc/self/fd").ok()?.count() as u64 - 1)
 }
 
+pub(crate) fn highest_descriptor() -> Option<i32> {
+    fs::read_dir("/proc/self/fd").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).max()
+}
+
 pub(crate) fn owner(id: i64) -> Option<u32> {
     Some(fs::metadata(format!("/proc/{id}")).ok()?.uid())
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::call::{self, Plain};
 use super::socket::{self, Address};
-use super::{Errno, Fd, SysResult};
+use super::{Errno, Fd, SysResult, static_libc};
 
 pub(crate) fn host_name() -> Option<Vec<u8>> {
     Some(call::text(&call::output(call::uname).ok()?.nodename))
@@ -17,6 +17,7 @@ pub(crate) fn host_name() -> Option<Vec<u8>> {
 
 /// The distinct addresses of a host, in the system's order. The error is the resolver's message.
 pub(crate) fn addresses(host: &CStr, family: i32) -> Result<Vec<SocketAddr>, String> {
+    static_libc::confine_name_service();
     let hints = libc::addrinfo { ai_family: family, ai_socktype: libc::SOCK_STREAM, ..Plain::zeroed() };
     let (mut list, mut found) = (ptr::null_mut(), Vec::new());
     // SAFETY: the list is read only after a success and before it is freed. `gai_strerror` returns a static C string.
@@ -35,6 +36,7 @@ pub(crate) fn addresses(host: &CStr, family: i32) -> Result<Vec<SocketAddr>, Str
 }
 
 pub(crate) fn name_of(address: SocketAddr) -> Option<Vec<u8>> {
+    static_libc::confine_name_service();
     let (address, mut name) = (Address::from(address), [0; libc::NI_MAXHOST as usize]);
     let size = address.bytes().len() as libc::socklen_t;
     // SAFETY: each pointer goes with its size.

@@ -4,7 +4,7 @@
 
 use std::sync::Once;
 
-use super::call::Plain;
+use super::call::{self, Plain};
 use super::{Errno, SysResult};
 
 /// The kernel's id of a thread. Unlike a `pthread_t` it is harmless to use after the thread has ended.
@@ -14,8 +14,8 @@ pub(crate) struct ThreadId(pub(crate) i32);
 impl ThreadId {
     pub(crate) fn current() -> Self {
         thread_local! {
-            // SAFETY: takes no arguments. Channels ask before each blocking operation, so the answer is kept.
-            static CURRENT: ThreadId = ThreadId(unsafe { libc::gettid() });
+            // Channels ask before each blocking operation, so the answer is kept.
+            static CURRENT: ThreadId = ThreadId(call::gettid().expect("it cannot fail"));
         }
         CURRENT.with(|id| *id)
     }

@@ -1,14 +1,12 @@
 //! Starting child processes and waiting for them.
 
-#![expect(unsafe_code, reason = "calls `posix_spawn`")]
+#![expect(unsafe_code, reason = "waits for children")]
 
-use std::ffi::{CStr, CString, c_char};
-use std::mem::MaybeUninit;
+use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
-use std::ptr;
 
-use super::call::{self, Plain};
-use super::{Errno, Fd, SysResult, path, retry};
+use super::exec::Exec;
+use super::{Errno, Fd, SysResult, call, path, retry};
 
 const SHELL: &CStr = c"/bin/sh";
 const DEFAULT_PATH: &str = ":/bin:/usr/bin";
@@ -26,7 +24,7 @@ pub(crate) struct Command<'a> {
 impl Command<'_> {
     /// Returns the child's process id.
     ///
-    /// Not `posix_spawnp`, which refuses scripts without a `#!` line; Java runs those.
+    /// As on `java`, a file that is no program is given to the shell.
     pub(crate) fn spawn(&self) -> SysResult<i32> {
         let program = self.program.to_bytes();
         if program.is_empty() || program.contains(&b'/') {
@@ -59,58 +57,18 @@ impl Command<'_> {
     fn execute(&self, file: &CStr, leading_arguments: &[&CStr]) -> SysResult<i32> {
         let inherited: Vec<CString>;
         let environment = match &self.environment {
-            Some(environment) => pointers(environment.iter().copied()),
+            Some(environment) => environment,
             None => {
                 let join = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
                     [name.as_bytes(), b"=", value.as_bytes()].concat()
                 };
                 inherited = std::env::vars_os().map(join).map(path::c_string).collect();
-                pointers(inherited.iter().map(CString::as_c_str))
+                &inherited.iter().map(CString::as_c_str).collect()
             }
         };
-        let arguments = pointers(leading_arguments.iter().chain(&self.arguments).copied());
-        let (mut actions, mut attributes) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        let (actions, attributes) = (actions.as_mut_ptr(), attributes.as_mut_ptr());
-        let (mut signals, mut child) = (libc::sigset_t::zeroed(), 0);
-        let step = |errno| if errno == 0 { Ok(()) } else { Err(Errno(errno)) };
-        // SAFETY: the actions and attributes are initialized first and destroyed last. The arrays end in null, and
-        // their strings outlive the call.
-        unsafe {
-            step(libc::posix_spawn_file_actions_init(actions))?;
-            step(libc::posix_spawnattr_init(attributes))?;
-            let mut spawn = || {
-                for (number, stream) in (0..).zip(self.streams).filter(|&(number, stream)| stream.0 != number) {
-                    step(libc::posix_spawn_file_actions_adddup2(actions, stream.0, number))?;
-                }
-                step(libc::posix_spawn_file_actions_addclosefrom_np(actions, 3))?;
-                if let Some(directory) = self.directory {
-                    step(libc::posix_spawn_file_actions_addchdir_np(actions, directory.as_ptr()))?;
-                }
-                // The child starts with no signal blocked, and does not share the VM's disregard of broken pipes.
-                step(libc::posix_spawnattr_setsigmask(attributes, &signals))?;
-                libc::sigaddset(&mut signals, libc::SIGPIPE);
-                step(libc::posix_spawnattr_setsigdefault(attributes, &signals))?;
-                let flags = libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
-                step(libc::posix_spawnattr_setflags(attributes, flags as i16))?;
-                step(libc::posix_spawn(
-                    &mut child,
-                    file.as_ptr(),
-                    actions,
-                    attributes,
-                    arguments.as_ptr(),
-                    environment.as_ptr(),
-                ))
-            };
-            let result = spawn();
-            libc::posix_spawnattr_destroy(attributes);
-            libc::posix_spawn_file_actions_destroy(actions);
-            result.map(|()| child)
-        }
+        let arguments = &[leading_arguments, &self.arguments].concat();
+        Exec { file, arguments, environment, directory: self.directory, streams: self.streams }.start()
     }
-}
-
-fn pointers<'a>(strings: impl Iterator<Item = &'a CStr>) -> Vec<*mut c_char> {
-    strings.map(|string| string.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect()
 }
 
 /// Waits for a child to end, and returns its status as a shell would report it.

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use super::{Fd, SysResult, call, retry};
+use super::{Errno, Fd, SysResult, call, retry};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Time {
@@ -36,7 +36,11 @@ impl Status {
     /// Asks the kernel. `flags` are those of `fstatat`.
     pub(super) fn of_real_file(directory: Fd, path: &CStr, flags: i32) -> SysResult<Self> {
         let wanted = libc::STATX_BASIC_STATS | libc::STATX_BTIME;
-        let file = retry(|| call::output(|file| call::statx(directory, path, flags, wanted, file)))?;
+        let file = match retry(|| call::output(|file| call::statx(directory, path, flags, wanted, file))) {
+            // Linux before 4.11, and container runtimes that do not know the call.
+            Err(Errno(libc::ENOSYS | libc::EPERM)) => return Self::without_birth(directory, path, flags),
+            file => file?,
+        };
         Ok(Self {
             mode: file.stx_mode.into(),
             inode: file.stx_ino,
@@ -53,6 +57,24 @@ impl Status {
         })
     }
 
+    fn without_birth(directory: Fd, path: &CStr, flags: i32) -> SysResult<Self> {
+        let file = retry(|| call::output(|file| call::fstatat64(directory, path, file, flags)))?;
+        Ok(Self {
+            mode: file.st_mode,
+            inode: file.st_ino,
+            device: file.st_dev,
+            represented_device: file.st_rdev,
+            links: file.st_nlink as u32,
+            user: file.st_uid,
+            group: file.st_gid,
+            size: file.st_size,
+            accessed: Time { seconds: file.st_atime, nanos: file.st_atime_nsec },
+            modified: Time { seconds: file.st_mtime, nanos: file.st_mtime_nsec },
+            changed: Time { seconds: file.st_ctime, nanos: file.st_ctime_nsec },
+            born: None,
+        })
+    }
+
     /// One of the `S_IF` constants.
     pub(crate) fn kind(&self) -> u32 {
         self.mode & libc::S_IFMT
@@ -64,5 +86,17 @@ impl Status {
 
     pub(crate) fn is_regular(&self) -> bool {
         self.kind() == libc::S_IFREG
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_call_for_old_kernels_says_the_same() {
+        let status = Status::of_real_file(Fd::WORKING_DIRECTORY, c"Cargo.toml", 0).unwrap();
+        let old = Status::without_birth(Fd::WORKING_DIRECTORY, c"Cargo.toml", 0).unwrap();
+        assert_eq!(format!("{old:?}"), format!("{:?}", Status { born: None, accessed: old.accessed, ..status }));
     }
 }

@@ -6,7 +6,7 @@ use std::ffi::{CStr, c_char};
 use std::{ptr, str};
 
 use super::call::Plain;
-use super::{Errno, SysResult};
+use super::{Errno, SysResult, static_libc};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct User {
@@ -96,6 +96,7 @@ fn look_up<Key: Copy, Record: Plain, T>(
     key: Key,
     convert: fn(&Record) -> T,
 ) -> SysResult<Option<T>> {
+    static_libc::confine_name_service();
     let mut strings = vec![0; 1024];
     loop {
         let (mut record, mut found) = (Record::zeroed(), ptr::null_mut());

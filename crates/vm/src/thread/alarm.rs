@@ -24,7 +24,7 @@ pub fn poll_after(env: &Env, time: Duration) -> bool {
             std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (ring as extern "C" fn(i32) as usize, libc::SA_RESTART);
         (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal);
-        event.sigev_notify_thread_id = libc::gettid();
+        event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as i32;
         (delay.it_value.tv_sec, delay.it_value.tv_nsec) = (time.as_secs() as i64, time.subsec_nanos().into());
         let mut timer = std::ptr::null_mut();
         THREAD.set(env.thread().shared()).is_ok()

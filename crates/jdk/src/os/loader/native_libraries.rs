@@ -11,8 +11,8 @@ use vm::{Env, Handle, JavaField, Natives, Result, natives};
 
 use crate::jni;
 use crate::os::convert::encode;
-use crate::sys::Pointer;
 use crate::sys::library::Library;
+use crate::sys::{Pointer, static_libc};
 
 pub(in crate::os) const NATIVES: Natives = natives!(
     "jdk/internal/loader/NativeLibraries",
@@ -99,13 +99,26 @@ fn unload(env: &mut Env, _: Handle, built_in: bool, handle: Pointer) -> Result<(
     outcome
 }
 
+/// For the natives whose plain failure would leave the program to guess at the reason.
+fn refuse_if_static(env: &mut Env, name: Handle) -> Result<()> {
+    if !static_libc::is_in_use() {
+        return Ok(());
+    }
+    Err(env.throw("java/lang/UnsatisfiedLinkError", format!("{}: {}", env.string(name), static_libc::NO_LIBRARIES)))
+}
+
 fn load_raw(env: &mut Env, library: Handle, name: Handle) -> Result<bool> {
+    refuse_if_static(env, name)?;
     let name = encode(env, name)?;
     Ok(env.blocking(|| Library::open(&name)).map(|opened| RAW_HANDLE.set(library, opened.handle())).is_ok())
 }
 
 fn find_entry(env: &mut Env, handle: Pointer, name: Handle) -> Result<i64> {
-    let (name, library) = (encode(env, name)?, Library::from_handle(handle));
+    let library = Library::from_handle(handle);
+    if library.handle() == SYSTEM_SYMBOLS {
+        refuse_if_static(env, name)?;
+    }
+    let name = encode(env, name)?;
     let symbol = env.blocking(|| match library.handle() {
         NO_SYMBOLS => None,
         SYSTEM_SYMBOLS => Library::open(MATH_LIBRARY).ok()?.symbol(&name),
