@@ -102,17 +102,22 @@ pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
 
 /// Runs the program on the main thread, waits for its other threads, and ends the process.
 pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
-    if crate::options().exit_when_full {
-        vm::vm().hooks.out_of_memory.get_or_init(|| exit_when_full);
+    if crate::options().dump_when_full || crate::options().exit_when_full {
+        vm::vm().hooks.out_of_memory.get_or_init(|| when_full);
     }
     let outcome = env.scope(|env| call_main(env, main, arguments));
     end(env, outcome)
 }
 
-/// `-XX:+ExitOnOutOfMemoryError`, with `java`'s words and status.
-fn exit_when_full(env: &mut Env) {
-    println!("Terminating due to java.lang.OutOfMemoryError: Java heap space");
-    exit(env, 3)
+/// `-XX:+HeapDumpOnOutOfMemoryError`, then `-XX:+ExitOnOutOfMemoryError` with `java`'s words and status.
+fn when_full(env: &mut Env) {
+    if crate::options().dump_when_full {
+        crate::os::heap_dump::dump_full_heap(env);
+    }
+    if crate::options().exit_when_full {
+        println!("Terminating due to java.lang.OutOfMemoryError: Java heap space");
+        exit(env, 3)
+    }
 }
 
 fn call_main(env: &mut Env, Main { class, method }: Main, arguments: &[OsString]) -> Result<()> {

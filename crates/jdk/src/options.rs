@@ -24,6 +24,9 @@ pub struct Options {
     pub explicit_gc: bool,
     /// Whether a full heap ends the process instead of throwing.
     pub exit_when_full: bool,
+    /// Whether a full heap is dumped, and `-XX:HeapDumpPath`.
+    pub dump_when_full: bool,
+    pub heap_dump_path: String,
     pub enable_preview: bool,
     pub log_exceptions: bool,
     pub log_class_loading: bool,
@@ -98,6 +101,8 @@ impl Default for Options {
             processors: None,
             explicit_gc: true,
             exit_when_full: false,
+            dump_when_full: false,
+            heap_dump_path: String::new(),
             enable_preview: false,
             log_exceptions: false,
             log_class_loading: false,
@@ -149,6 +154,8 @@ impl Options {
         } else if let Some(text) = option.strip_prefix("-XX:ActiveProcessorCount=") {
             let count: i32 = text.parse().map_err(|_| OptionError::BadNumber(option.into()))?;
             self.processors = Some(count).filter(|&count| count > 0);
+        } else if let Some(path) = option.strip_prefix("-XX:HeapDumpPath=") {
+            self.heap_dump_path = path.into();
         } else if let Some(bytes) = size(&["-Xmx", "-XX:MaxHeapSize="])? {
             self.max_heap = Some(bytes);
         } else if let Some(bytes) = size(&["-Xms", "-XX:InitialHeapSize="])? {
@@ -170,6 +177,9 @@ impl Options {
                 "-XX:+DisableExplicitGC" | "-XX:-DisableExplicitGC" => self.explicit_gc = !option.contains('+'),
                 "-XX:+ExitOnOutOfMemoryError" | "-XX:-ExitOnOutOfMemoryError" => {
                     self.exit_when_full = option.contains('+')
+                }
+                "-XX:+HeapDumpOnOutOfMemoryError" | "-XX:-HeapDumpOnOutOfMemoryError" => {
+                    self.dump_when_full = option.contains('+')
                 }
                 "--enable-preview" => self.enable_preview = true,
                 "-Xlog:exceptions" => self.log_exceptions = true,

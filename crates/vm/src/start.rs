@@ -80,6 +80,7 @@ fn start_process(config: Config, resumed: bool) {
     assert!(VM.set(Vm { config, heap, hooks: Hooks::default(), resumed }).is_ok(), "one VM per process");
     stubs::fill_process_page();
     crate::runtime::install_fault_handler();
+    crate::crash::report_signals();
 }
 
 /// Makes a VM in the reserved range, with the calling thread attached. See [`thread::with_stack`].

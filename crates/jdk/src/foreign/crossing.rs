@@ -48,6 +48,7 @@ impl Excursion {
 
 /// Runs C code that may call back, and throws the exception that it leaves pending.
 pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnOnce() -> T) -> Result<T> {
+    vm::crash::prepare_for_native_code();
     let thread = env.thread();
     let mut excursion = Excursion::new(env, class, false);
     let outer = CURRENT.replace(&mut excursion);

@@ -7,6 +7,7 @@ mod channels;
 mod convert;
 mod errors;
 mod fs;
+pub(crate) mod heap_dump;
 mod io;
 mod loader;
 mod net;
@@ -49,6 +50,7 @@ pub(crate) const NATIVES: &[Natives] = &[
     fs::linux_watch_service::NATIVES,
     fs::principals::NATIVES,
     fs::unix_native_dispatcher::NATIVES,
+    heap_dump::NATIVES,
     io::console::NATIVES,
     io::console::IMPLEMENTATION,
     io::file_descriptor::NATIVES,

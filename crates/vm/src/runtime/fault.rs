@@ -4,18 +4,18 @@
 use std::ffi::{c_int, c_void};
 
 use abi::RuntimeCall;
-use abi::range::{CODE_END, CODE_START, NULL_GUARD_END};
+use abi::range::{CODE_END, NULL_GUARD_END};
 use heap::range;
 use x64::signal;
 
-use crate::{code, world};
+use crate::{crash, world};
 
 pub(crate) fn install_fault_handler() {
     // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = (on_fault as *const ()).addr();
-        action.sa_flags = libc::SA_SIGINFO;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
         libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
         libc::sigaction(libc::SIGBUS, &action, std::ptr::null_mut());
     }
@@ -32,16 +32,6 @@ unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
         // SAFETY: compiled code keeps nothing below its stack pointer.
         return unsafe { signal::simulate_call(context, pc + 1, stub.addr()) };
     }
-    let offset = pc.wrapping_sub(range::base()) as u32;
-    let place = match in_range(pc, CODE_START, CODE_END).then(|| code::find(offset + 1)) {
-        Some(Some(code)) => format!("compiled {} + {:#x}", code.method(), offset - code.start),
-        Some(None) => format!("generated code at {offset:#x}"),
-        None => format!("native code at {pc:#x}"),
-    };
-    eprintln!("error: goblet crashed: a bad access to {address:#x} in {place}");
-    if number == libc::SIGBUS {
-        eprintln!("  cause: a file that is mapped there was cut short, or its disk is full");
-    }
-    // SAFETY: with the default action back, the instruction faults again and ends the process.
-    unsafe { libc::signal(number, libc::SIG_DFL) };
+    // SAFETY: these are the handler's own.
+    unsafe { crash::crash_by_signal(number, info, context) }
 }

@@ -1,0 +1,70 @@
+//! Heap dumps: on request through `HotSpotDiagnosticMXBean`, and when the heap is full.
+
+use std::ffi::OsStr;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Instant;
+
+use vm::{Env, Handle, Natives, Result, natives};
+
+use super::convert::encode;
+use super::errors::throw_io;
+use crate::sys::Errno;
+
+pub(super) const NATIVES: Natives =
+    natives!("com/sun/management/internal/HotSpotDiagnostic", [("dumpHeap0", "(Ljava/lang/String;Z)V", dump_heap),]);
+
+fn dump_heap(env: &mut Env, _: Handle, path: Handle, only_live: bool) -> Result<()> {
+    let path = encode(env, path)?;
+    if only_live {
+        vm::gc::collect(env);
+    }
+    write(env, Path::new(OsStr::from_bytes(path.as_bytes()))).map(drop).map_err(|error| throw_io(env, error.into()))
+}
+
+/// A dump holds the program's secrets, so only its owner may read it. It replaces no file, and leaves none that is
+/// incomplete.
+fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
+    let file = env.blocking(|| OpenOptions::new().write(true).create_new(true).mode(0o600).open(path))?;
+    vm::heap_dump::write(env, file).inspect_err(|_| _ = std::fs::remove_file(path))
+}
+
+/// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words. Only the first error leads to a dump.
+pub(crate) fn dump_full_heap(env: &mut Env) {
+    static DUMPED: Mutex<bool> = Mutex::new(false);
+    // The next thread to get here might end the process, so it waits until the file is whole.
+    let mut dumped = env.blocking(|| DUMPED.lock().unwrap());
+    if std::mem::replace(&mut *dumped, true) {
+        return;
+    }
+    let (path, start) = (path_for(&crate::options().heap_dump_path, std::process::id()), Instant::now());
+    let name = path.display();
+    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: Java heap space\nDumping heap to {name} ...");
+    let outcome = match write(env, &path) {
+        Ok(size) => format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64()),
+        Err(error) => format!("Unable to create {name}: {}", Errno::from(error)),
+    };
+    _ = writeln!(io::stdout(), "{outcome}");
+}
+
+/// `-XX:HeapDumpPath` names a file or a folder. In it, `%p` stands for the process's id and `%%` for `%`.
+fn path_for(option: &str, process: u32) -> PathBuf {
+    let parts: Vec<_> = option.split("%%").map(|part| part.replace("%p", &process.to_string())).collect();
+    let path = PathBuf::from(parts.join("%"));
+    if option.is_empty() || path.is_dir() { path.join(format!("java_pid{process}.hprof")) } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_option_names_a_file_or_a_folder() {
+        let paths = ["", "src", "out-%p-%%p.bin"].map(|option| path_for(option, 7));
+        assert_eq!(paths, ["java_pid7.hprof", "src/java_pid7.hprof", "out-7-%p.bin"].map(PathBuf::from));
+    }
+}
