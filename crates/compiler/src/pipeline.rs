@@ -26,6 +26,9 @@ pub struct Options {
     pub instrument: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
+    /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null checks
+    /// are explicit, no loop is copied, and the lines that [`Vm::starts_line`] names are marked.
+    pub for_debugger: bool,
     /// Whether to verify the graph after each pass. A failure is a bug in goblet, and panics.
     pub verify: bool,
     /// Prints the graph to stderr after each pass, for methods whose `holder.name` contains this text.
@@ -45,6 +48,7 @@ impl Default for Options {
             speculate: false,
             instrument: false,
             entry: None,
+            for_debugger: false,
             verify: cfg!(debug_assertions),
             dump: None,
             graphs: None,
@@ -124,7 +128,10 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
     };
     inspect(&compiled.graph, PARSE, false);
     for (pass, number) in PASSES.iter().zip(1..) {
-        let applies = pass.when != When::IfHot(!options.is_hot);
+        let applies = match pass.when {
+            When::IfHot(is_hot) => is_hot == options.is_hot && !options.for_debugger,
+            _ => true,
+        };
         if pass.when == When::Required || (applies && !options.skip.iter().any(|name| name == pass.name)) {
             timed(options, number, || (pass.run)(&mut compiled.graph, vm));
             inspect(&compiled.graph, pass.name, number == PASSES.len());

@@ -19,6 +19,24 @@ pub struct Record {
     pub assumptions: Vec<Assumption>,
     /// In code that is entered at a loop: the locals that are its arguments, in order.
     pub entry_locals: Vec<u16>,
+    /// In code for a debugger.
+    pub debug: Option<Box<Debug>>,
+}
+
+/// Both lists are in ascending order of their offsets, and each entry holds until the next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Debug {
+    pub positions: Vec<Position>,
+    /// Each offset at which the frame is made or gone, with its size from there on.
+    pub frame_sizes: Vec<(u32, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub offset: u32,
+    /// An index into [`Record::scopes`].
+    pub scope: u32,
+    pub starts_line: bool,
 }
 
 /// Four bytes of code that the linker fills with the target's value plus the addend.

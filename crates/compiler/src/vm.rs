@@ -219,6 +219,11 @@ pub trait Vm {
         None
     }
 
+    /// Whether a source line starts at `bci` that a debugger must be able to stop at.
+    fn starts_line(&self, _method: MethodId, _bci: u16) -> bool {
+        false
+    }
+
     /// The bytes in a vector of the processor that will run the code, or 0 if loops must not use any.
     fn vector_size(&self) -> u32 {
         0

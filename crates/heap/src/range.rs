@@ -26,6 +26,7 @@ const IMAGE_ALLOWANCE: usize = 64 * MB;
 const BYTES_PER_SIDE_BYTE: usize = 32;
 
 static BASE: AtomicUsize = AtomicUsize::new(0);
+static PREFERRED_BASE: AtomicUsize = AtomicUsize::new(0);
 static SPAN: AtomicUsize = AtomicUsize::new(0);
 static REQUESTED_MAX: AtomicUsize = AtomicUsize::new(0);
 
@@ -65,6 +66,11 @@ pub fn reserve(max_heap: Option<u64>) -> Result<(), ReserveError> {
     // Where huge pages are the default, each part that start-up touches would otherwise cost 2 MB.
     advise(0, mapping_size(span) - HUGE_PAGE, libc::MADV_NOHUGEPAGE);
     Ok(())
+}
+
+/// Has [`reserve`] put the range at this multiple of 2 MB instead of a random one, if nothing is in the way.
+pub fn prefer_base(address: usize) {
+    PREFERRED_BASE.store(address, Relaxed);
 }
 
 /// The address of the range, or 0 before [`reserve`].
@@ -169,8 +175,9 @@ fn free_address_space() -> usize {
 
 fn map(bytes: usize) -> io::Result<usize> {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    let hint = ptr::without_provenance_mut(PREFERRED_BASE.load(Relaxed));
     // SAFETY: the kernel picks addresses that nothing uses.
-    let start = unsafe { libc::mmap(ptr::null_mut(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    let start = unsafe { libc::mmap(hint, bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(start.expose_provenance()) }
 }
 

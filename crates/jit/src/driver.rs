@@ -46,6 +46,7 @@ fn qualified_name(method: Link<Method>) -> String {
 impl Compiler {
     pub fn new(settings: Settings) -> Self {
         let options = compiler::Options {
+            for_debugger: settings.for_debugger,
             verify: settings.verify,
             dump: settings.print_graph.clone(),
             skip: settings.skip.clone(),

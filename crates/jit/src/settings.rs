@@ -36,6 +36,8 @@ pub struct Settings {
     pub print_statistics: bool,
     /// `-XX:+PerfMap`: names compiled code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// `goblet build -g`.
+    pub for_debugger: bool,
     /// `-XX:PrintGraph=TEXT`: the graph after each pass, for methods with `TEXT` in `package/Class.name`.
     pub print_graph: Option<String>,
     /// `-XX:PrintAssembly=TEXT`: the same for their machine code.

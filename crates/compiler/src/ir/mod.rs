@@ -238,6 +238,8 @@ pub struct Graph {
     pub kernels: Vec<Kernel>,
     /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
     pub layout: Vec<Block>,
+    /// As in [`crate::Options`].
+    pub for_debugger: bool,
     constants: FxHashMap<Constant, Value>,
 }
 

@@ -194,6 +194,8 @@ pub enum Op {
     KeepAlive,
     /// `()`: a hint in a spin loop.
     Pause,
+    /// `()`: the start of a source line, where a debugger can stop.
+    Line,
 
     /// `(a, b)`: -1, 0 or 1, and the given value if an operand is NaN.
     CompareThreeWay(i8),
@@ -294,7 +296,7 @@ impl Op {
 
     pub const fn needs_state(self) -> bool {
         match self {
-            Self::Poll | Self::MonitorExit => true,
+            Self::Poll | Self::MonitorExit | Self::Line => true,
             Self::CallRuntime(call) => call.descriptor().safepoint,
             _ => self.can_throw(),
         }

@@ -26,6 +26,7 @@ pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::Poll, "poll"),
     (Op::KeepAlive, "keep_alive"),
     (Op::Pause, "pause"),
+    (Op::Line, "line"),
     (Op::Barrier, "barrier"),
     (Op::NullCheck, "null_check"),
     (Op::ZeroCheck, "zero_check"),

@@ -103,7 +103,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Call(_), _) | (Op::CallIndirect | Op::VectorLoop(_), [Int, ..]) => true,
         (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) => ty == Ref,
         (Op::InstanceOf, [Ref, Int]) | (Op::IsSubtype, [Int, Int]) | (Op::SelectMethod(_), [Ref]) => ty == Int,
-        (Op::Fence | Op::EntryPoll | Op::Poll | Op::Pause | Op::Barrier, [])
+        (Op::Fence | Op::EntryPoll | Op::Poll | Op::Pause | Op::Line | Op::Barrier, [])
         | (Op::KeepAlive | Op::NullCheck | Op::MonitorEnter | Op::MonitorExit, [Ref])
         | (Op::ZeroCheck, [Int | Long])
         | (Op::BoundsCheck, [Int, Int])

@@ -59,6 +59,7 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     }
     let mut unit = Unit { options, cache, stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
+    b.graph.for_debugger = options.for_debugger;
     let map =
         Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
@@ -327,6 +328,10 @@ impl<'p, 'a> Parser<'p, 'a> {
                     let (instruction, next) =
                         bytecode::decode(self.info.code, self.bci).map_err(|_| Bailout::BadBytecode)?;
                     let effects = self.b.effects;
+                    if self.unit.options.for_debugger && self.b.vm.starts_line(self.method, self.bci.0) {
+                        self.mark();
+                        self.b.effect(Op::Line, &[]);
+                    }
                     if blocks::can_throw(&instruction) {
                         self.mark();
                     }

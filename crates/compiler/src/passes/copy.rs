@@ -58,6 +58,7 @@ impl<'a> Copier<'a> {
         let mut b = Builder::new(vm, old.nodes.len() * 3 / 2);
         b.graph.states = old.states.clone();
         b.graph.kernels = old.kernels.clone();
+        b.graph.for_debugger = old.for_debugger;
         let mut values = SecondaryMap::new();
         values.resize(old.nodes.len());
         let targets = cfg.order.iter().map(|_| Target::default()).collect();

@@ -32,7 +32,7 @@ pub(crate) enum When {
     /// A back end depends on it, so it cannot be skipped.
     Required,
     Optional,
-    /// Only in code that is known to be hot, or only in the rest.
+    /// Only in code that is known to be hot, or only in the rest. These copy loops, so code for a debugger has neither.
     IfHot(bool),
 }
 

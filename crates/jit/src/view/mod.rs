@@ -337,6 +337,13 @@ impl Vm for View<'_> {
         self.oracle.counters(method.link(), bci, kind)
     }
 
+    /// The JDK's methods keep their speed, and have lines only where they call or throw.
+    fn starts_line(&self, method: MethodId, bci: u16) -> bool {
+        let method = method.link();
+        !matches!(method.holder.loader.kind, meta::LoaderKind::Boot | meta::LoaderKind::Platform)
+            && method.info.lines.iter().any(|line| line.start == bci)
+    }
+
     fn vector_size(&self) -> u32 {
         if self.level() == Level::V3 { VECTOR_SIZE } else { 0 }
     }

@@ -256,6 +256,8 @@ pub(super) enum Inst {
     VectorLoop(u32),
     Fence,
     Pause,
+    /// The start of a source line.
+    Line(State),
 
     Call {
         callee: Callee,

@@ -22,6 +22,17 @@ impl Reg {
     /// These survive C calls.
     pub const KEPT: [Self; 4] = [Self(Gpr::RBX), Self(Gpr::RBP), Self(Gpr::R12), Self(Gpr::R13)];
 
+    /// In the order in which [`super::Assembler::save_kept`] pushes them.
+    pub const SAVED_FOR_C: [Self; 6] = {
+        let [a, b, c, d, e, f] = super::CALLEE_SAVED;
+        [Self(a), Self(b), Self(c), Self(d), Self(e), Self(f)]
+    };
+
+    /// The number by which debuggers know this register. The psABI orders the first eight differently.
+    pub const fn dwarf_number(self) -> u16 {
+        if self.0.0 < 8 { [0, 2, 1, 3, 7, 6, 4, 5][self.0.0 as usize] } else { self.0.0 as u16 }
+    }
+
     /// The number by which stack maps know this register.
     pub const fn number(self) -> u32 {
         self.0.0 as u32

@@ -108,6 +108,7 @@ impl Emitter<'_> {
         fetch: Fetch,
         landing_pad: Option<Label>,
     ) {
+        state.inspect(|&state| self.note_position(state, false));
         match callee {
             Callee::Direct(target) => {
                 self.code.call_relocated();

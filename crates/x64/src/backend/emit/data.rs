@@ -73,6 +73,11 @@ impl Emitter<'_> {
             }
             Inst::VectorLoop(kernel) => self.vector_loop(&self.graph.kernels[kernel as usize]),
             Inst::Fence => self.code.fence(),
+            Inst::Line(state) => {
+                self.note_position(state, true);
+                // Even a line without code needs an address of its own.
+                self.code.nops(1);
+            }
             Inst::Pause => self.code.pause(),
             Inst::Trap => self.code.trap(),
             _ => unreachable!("{inst:?} changes the flow of control"),

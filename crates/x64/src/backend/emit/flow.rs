@@ -88,6 +88,6 @@ pub(super) fn is_copied(program: &Program, allocation: &Allocation, block: Block
         && insts()
             .next_back()
             .is_some_and(|last| matches!(program.insts[last.index()], Inst::Branch { .. } | Inst::Return))
-        && insts().all(|inst| !matches!(program.insts[inst.index()], Inst::Call { .. }))
+        && insts().all(|inst| !matches!(program.insts[inst.index()], Inst::Call { .. } | Inst::Line(_)))
         && insts().map(|inst| 1 + allocation.edits_before(inst).len()).sum::<usize>() <= SHORT_BLOCK
 }

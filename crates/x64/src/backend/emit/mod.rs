@@ -2,6 +2,7 @@
 
 mod control;
 mod data;
+mod debug;
 mod flow;
 mod sites;
 mod vector;
@@ -10,6 +11,7 @@ use compiler::ir::{Graph, State};
 use compiler::record::{Record, Relocation, Target};
 use regalloc::{Allocation, Block, Location};
 
+use self::debug::Debug;
 use self::flow::Flow;
 use self::sites::Sites;
 use super::FORWARDING_JUMP;
@@ -39,6 +41,7 @@ pub(super) fn run(graph: &Graph, program: &Program, allocation: &Allocation) -> 
         frequency: 1.0,
         locations: &[],
         sites: Sites::default(),
+        debug: graph.for_debugger.then(|| Debug::new(program.function.block_count())),
         relocations: Vec::new(),
         polls: Vec::new(),
         tables: Vec::new(),
@@ -73,6 +76,7 @@ struct Emitter<'a> {
     /// Those of the current instruction's operands.
     locations: &'a [Location],
     sites: Sites,
+    debug: Option<Debug>,
     relocations: Vec<(Mark, Target, i32)>,
     polls: Vec<SlowPoll>,
     tables: Vec<(Label, Vec<Label>)>,
@@ -93,6 +97,7 @@ impl Emitter<'_> {
                 self.code.align(LOOP_ALIGNMENT, MAX_LOOP_PADDING);
             }
             self.code.bind(self.labels[block.index()]);
+            self.note_start(block);
             self.block(block);
         }
         // If the last call never returns, its return address must still lie within the method.
@@ -104,7 +109,8 @@ impl Emitter<'_> {
         let (sites, scopes) = self.sites.finish(&code);
         let relocate = |&(mark, target, addend)| Relocation { offset: code.offset(mark), target, addend };
         let relocations = self.relocations.iter().map(relocate).collect();
-        Record { code: code.bytes, frame_size: self.frame_size, relocations, sites, scopes, ..Record::default() }
+        let debug = self.debug.map(|debug| Box::new(debug.finish(&code)));
+        Record { code: code.bytes, frame_size: self.frame_size, relocations, sites, scopes, debug, ..Record::default() }
     }
 
     fn block(&mut self, block: Block) {
@@ -128,6 +134,7 @@ impl Emitter<'_> {
                 self.jump(function.successors(block)[0]);
             }
         }
+        self.note_end(block);
     }
 
     fn enter_frame(&mut self) {
@@ -136,6 +143,7 @@ impl Emitter<'_> {
             SLOT_SIZE => self.code.push(Gpr::RAX),
             size => self.code.alu_immediate(Alu::Sub, Width::Qword, Gpr::RSP, size as i32),
         }
+        self.note_frame_size(self.frame_size);
     }
 
     fn leave_frame(&mut self) {
@@ -144,7 +152,9 @@ impl Emitter<'_> {
             SLOT_SIZE => self.code.pop(Gpr::RCX),
             size => self.code.alu_immediate(Alu::Add, Width::Qword, Gpr::RSP, size as i32),
         }
+        self.note_frame_size(0);
         self.code.ret();
+        self.note_frame_size(self.frame_size);
     }
 
     fn constants(&mut self) {

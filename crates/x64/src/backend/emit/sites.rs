@@ -39,7 +39,7 @@ impl Sites {
         self.sites.push((start, None, site));
     }
 
-    fn scope(&mut self, graph: &Graph, state: State) -> u32 {
+    pub(super) fn scope(&mut self, graph: &Graph, state: State) -> u32 {
         let frame = &graph.states[state];
         let caller = frame.caller.map(|caller| self.scope(graph, caller));
         let scope = Scope { method: frame.method, bci: frame.bci, caller };

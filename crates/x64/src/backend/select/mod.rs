@@ -138,6 +138,7 @@ impl Selector<'_> {
             Op::VectorLoop(kernel) => self.vector_loop(kernel, id),
             Op::Fence => self.push_with(Inst::Fence, &[], Effects::NONE),
             Op::Pause => self.push_with(Inst::Pause, &[], Effects::NONE),
+            Op::Line => self.push_with(Inst::Line(node.state.expect("a line has a state")), &[], Effects::NONE),
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) => self.call(id),
             Op::EntryPoll => self.poll(abi::RuntimeCall::EntryPoll, id),
             Op::Poll => self.poll(abi::RuntimeCall::Poll, id),
