@@ -1,7 +1,25 @@
-//! Links the binary so that it, and every executable made from it, starts quickly and needs only the C library.
+//! Links the binaries so that they, and the executables made from them, start quickly and need only the C library, or
+//! not even that.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+const STATIC_RUNTIME: &str = "goblet-static-runtime";
+
+/// The shared libraries that the standard library asks for, and the archives that stand in for each.
+const ARCHIVES: [(&str, &[&str]); 7] = [
+    ("c", &["c", "gcc", "gcc_eh"]),
+    ("gcc_s", &["gcc_eh"]),
+    ("dl", &["dl"]),
+    ("m", &["m"]),
+    ("pthread", &["pthread"]),
+    ("rt", &["rt"]),
+    ("util", &["util"]),
+];
 
 fn main() {
-    let target = |name| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    let target = |name| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     let is_static = target("FEATURE").split(',').any(|feature| feature == "crt-static");
     if target("OS") == "linux" && target("ENV") == "gnu" && !is_static {
         // The standard library's unwinder would otherwise come from `libgcc_s.so`.
@@ -9,6 +27,29 @@ fn main() {
         // Relocating the tables of natives would copy a hundred pages at every start. The range, which holds the heap
         // and all generated code, still gets a random address.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // Without the archive that runtime stays dynamic, and `goblet build --static` says what to install.
+        if has_static_libc() {
+            link_statically(STATIC_RUNTIME);
+        }
     }
     println!("cargo::rerun-if-changed=build.rs");
+}
+
+fn has_static_libc() -> bool {
+    // For a file that it does not find, the driver prints the bare name.
+    let answer = Command::new("cc").arg("-print-file-name=libc.a").output();
+    answer.is_ok_and(|answer| answer.stdout.starts_with(b"/"))
+}
+
+/// Cargo can set `crt-static` only for a whole build, which would compile every crate a second time. So this one link
+/// finds, ahead of each shared library, a linker script that names its archive.
+fn link_statically(binary: &str) {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
+    for (library, archives) in ARCHIVES {
+        let inputs: Vec<_> = archives.iter().map(|archive| format!("-l:lib{archive}.a")).collect();
+        let script = folder.join(format!("lib{library}.so"));
+        fs::write(script, format!("GROUP({})\n", inputs.join(" "))).expect("the output folder is writable");
+    }
+    println!("cargo::rustc-link-arg-bin={binary}=-static");
+    println!("cargo::rustc-link-arg-bin={binary}=-L{}", folder.display());
 }

@@ -7,7 +7,7 @@ use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progres
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::progress::Display;
-use crate::{source, train};
+use crate::{runtimes, source, train};
 
 pub(crate) const USAGE: &str = "\
 goblet build [OPTIONS] [-jar] APP.jar
@@ -39,7 +39,10 @@ pub(crate) struct Arguments {
     /// The goblet binary to use as the runtime [default: this one]
     #[arg(long, value_name = "FILE")]
     runtime: Option<PathBuf>,
-    /// Keep the names of compiled methods, for profilers and debuggers
+    /// Link the C library in, so that the executable needs no other file; it cannot load native libraries
+    #[arg(long = "static")]
+    is_static: bool,
+    /// Add debug information: source lines for gdb, and the names of methods for perf
     #[arg(short = 'g', long)]
     symbols: bool,
     /// Run these initializers now, whatever they do: classes or packages, or all if none is named
@@ -79,6 +82,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let display = Display::new(arguments.quiet);
     let output = arguments.output.unwrap_or_else(|| default_output(&program));
     check_output(&output)?;
+    let runtime = runtimes::choose(arguments.runtime, arguments.is_static)?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
@@ -98,7 +102,8 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let given = java.options.class_path.clone().map(Into::into).or_else(default);
     class_path.extend(given.iter().flat_map(|path| classpath::expand_class_path(path)));
 
-    let (runtime, symbols, module_path) = (arguments.runtime, arguments.symbols, java.module_path());
+    let (symbols, module_path) = (arguments.symbols, java.module_path());
+    java.compiler.for_debugger = symbols;
     let options =
         BuildOptions { jdk, program, class_path, module_path, vm_options: java.vm_options, output, runtime, symbols };
     let policy = InitializationPolicy {

@@ -7,6 +7,7 @@ mod java_line;
 mod process;
 mod progress;
 mod run;
+mod runtimes;
 mod source;
 mod train;
 
@@ -32,14 +33,6 @@ enum Command {
 }
 
 fn main_status() -> i32 {
-    // Nothing can unwind through Java frames, and a thread that dies would keep the others waiting.
-    if cfg!(panic = "unwind") {
-        let report = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            report(panic);
-            std::process::abort()
-        }));
-    }
     // In a built executable, this runs the program and does not return.
     image::start();
     let Err(error) = dispatch(std::env::args_os().collect()) else { return 0 };

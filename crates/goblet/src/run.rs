@@ -79,7 +79,8 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
         && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
         && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
     {
-        let Err(error) = image.run(&jdk, options, &entry, &arguments, |env| jit::start(env, compiler));
+        let Err(error) =
+            image.run(&jdk, options, &compiler.clone(), &entry, &arguments, |env| jit::start(env, compiler));
         return Err(error);
     }
     let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, |env| jit::start(env, compiler));

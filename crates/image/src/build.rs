@@ -41,7 +41,7 @@ pub struct BuildOptions {
     pub output: PathBuf,
     /// The goblet binary to put around the image. By default it is the running one.
     pub runtime: Option<PathBuf>,
-    /// Whether to name the compiled methods and the runtime's functions for profilers and debuggers.
+    /// Whether to add debug information. Its lines come from code that is compiled with `jit::Settings::for_debugger`.
     pub symbols: bool,
 }
 
@@ -100,11 +100,10 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         Ok::<_, Error>((write::snapshot(&build.env, &roots, &build.code, options.symbols)?, build.code.len()))
     })?;
 
-    let Written { snapshot, classes, objects, symbols } = written;
+    let Written { snapshot, classes, objects, debug } = written;
     let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
     let image = Image::new(&snapshot, &words, embedded.archive);
-    let symbols = options.symbols.then_some(&symbols[..]);
-    let stored = output::write(&options.output, output::EXECUTABLE, |out| runtime.write(&image, symbols, out));
+    let stored = output::write(&options.output, output::EXECUTABLE, |out| runtime.write(&image, debug.as_ref(), out));
     let file = stored.and_then(|()| options.output.metadata()).map_err(|error| unwritable(&options.output, &error))?;
     let size = |part| image.part(part).len();
     Ok(Summary {
@@ -112,7 +111,7 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         classes,
         compiled_methods,
         objects,
-        code_size: size(Part::Code),
+        code_size: debug.map_or(size(Part::Code), |debug| debug.code.len()),
         metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata),
         heap_size: size(Part::Heap),
         archive_size: size(Part::Archive),

@@ -2,42 +2,45 @@
 //!
 //! The runtime's loaded bytes stay where they are. The image follows as one more read-only segment, with a section for
 //! each part, so `strip` and its kin keep it. The table of segments cannot grow in place, so the new one takes the entry
-//! of the notes, which no loader needs.
+//! of the notes, which no loader needs. With debug information, the code comes first, in a segment of its own.
 
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian as LE, U16, U32, U64, bytes_of, bytes_of_slice};
 
+use crate::debug::{self, CodeSymbol, DebugInfo};
 use crate::format::{Image, PAGE, Part};
 use crate::{Error, Result};
 
-/// Every runtime holds this text. An image names natives by their positions, so it only fits a runtime of its version.
-pub(crate) static RUNTIME_MARK: &str = concat!("goblet runtime ", env!("CARGO_PKG_VERSION"), "\0");
+/// Every runtime holds this text, for its crash reports. An image only fits a runtime that has the same.
+pub(crate) const RUNTIME_MARK: &str =
+    concat!("goblet ", env!("CARGO_PKG_VERSION"), " (sources ", env!("SOURCES_DIGEST"), ")");
 
 /// The kernel maps the neighbours of a faulting page in aligned runs of this size.
 const FAULT_AROUND: usize = 16 * PAGE;
 
-/// A name for a run of the image's code.
-pub(crate) struct CodeSymbol {
-    pub(crate) name: String,
-    /// From the start of [`Part::Code`].
-    pub(crate) offset: u32,
-    pub(crate) size: u32,
-}
+/// The segments that a loader can do without, in the order in which they give up their entries.
+const SPARE_SEGMENTS: [u32; 3] = [elf::PT_NOTE, elf::PT_GNU_PROPERTY, elf::PT_PHDR];
+
+const BUILD_ID_SECTION: &[u8] = b".note.gnu.build-id";
+/// A note's three numbers, and the name `GNU`.
+const BUILD_ID_HEADER: usize = 16;
 
 /// A goblet binary, without what is not loaded.
 pub(crate) struct Runtime {
     loaded: Vec<u8>,
     header: FileHeader64<LE>,
-    /// Without the notes.
     segments: Vec<ProgramHeader64<LE>>,
     sections: Vec<SectionHeader64<LE>>,
     section_names: Vec<u8>,
     symbols: Vec<Sym64<LE>>,
     symbol_names: Vec<u8>,
+    /// Where its build identifier is in `loaded`. Empty if it has none.
+    build_id: Range<usize>,
 }
 
 /// Whether these are the bytes of an executable that goblet built.
@@ -46,10 +49,15 @@ pub(crate) fn holds_a_program(file: &[u8]) -> bool {
     sections.is_ok_and(|table| table.section_by_name(LE, Part::Header.section_name().as_bytes()).is_some())
 }
 
+/// Whether the executables made from this runtime need no shared library.
+pub fn is_static_runtime(path: &Path) -> Result<bool> {
+    Ok(Runtime::open(path)?.segments.iter().all(|segment| segment.p_type(LE) != elf::PT_INTERP))
+}
+
 impl Runtime {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let unusable = |cause: String| {
-            let hint = concat!("name a goblet binary of version ", env!("CARGO_PKG_VERSION"), " for Linux on x86-64");
+            let hint = format!("use a build of {RUNTIME_MARK} for Linux on x86-64");
             Error::new(format!("cannot use `{}` as the runtime", path.display()), cause, hint)
         };
         let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
@@ -66,9 +74,9 @@ impl Runtime {
         if holds_a_program(data) {
             return Err("it already holds a program".into());
         }
-        let mut segments = header.program_headers(LE, data)?.to_vec();
-        let notes = segments.iter().rposition(|segment| segment.p_type(LE) == elf::PT_NOTE);
-        segments.remove(notes.ok_or("it was linked without a note segment")?);
+        let segments = header.program_headers(LE, data)?.to_vec();
+        let note = table.section_by_name(LE, BUILD_ID_SECTION).and_then(|(_, section)| section.file_range(LE));
+        let build_id = note.map_or(0..0, |(start, size)| start as usize + BUILD_ID_HEADER..(start + size) as usize);
 
         let is_loaded = |section: &SectionHeader64<LE>| section.sh_flags(LE) & u64::from(elf::SHF_ALLOC) != 0;
         let loaded_count = table.iter().rposition(is_loaded).ok_or("it has no sections")? + 1;
@@ -84,23 +92,34 @@ impl Runtime {
 
         let end = segments.iter().map(|segment| segment.p_offset(LE).saturating_add(segment.p_filesz(LE))).max();
         bytes.truncate(end.filter(|&end| end <= data.len() as u64).ok_or("it is cut short")? as usize);
-        Ok(Self { loaded: bytes, header, segments, sections, section_names, symbols, symbol_names })
+        Ok(Self { loaded: bytes, header, segments, sections, section_names, symbols, symbol_names, build_id })
     }
 
-    /// Writes the executable. With `symbols`, it has a symbol table of those and the runtime's own.
-    pub(crate) fn write(
-        mut self,
-        image: &Image,
-        symbols: Option<&[CodeSymbol]>,
-        out: &mut dyn Write,
-    ) -> io::Result<()> {
+    /// Writes the executable. With `debug`, it has a symbol table of the image's code and the runtime's own.
+    pub(crate) fn write(mut self, image: &Image, debug: Option<&DebugInfo>, out: &mut dyn Write) -> io::Result<()> {
         self.loaded.resize(self.loaded.len().next_multiple_of(FAULT_AROUND), 0);
-        let first_part = self.sections.len();
-        let image_end = self.add_image(image);
-
-        let mut trailer = Trailer { start: image_end, bytes: Vec::new() };
-        if let Some(symbols) = symbols {
-            self.add_symbols(symbols, first_part + Part::Code as usize, &mut trailer);
+        let code_section = self.sections.len() + Part::Code as usize;
+        let (code_offset, code_size) = (self.loaded.len() as u64, debug.map_or(0, |debug| debug.code.len()) as u64);
+        let mut address = self.end_of_segments().next_multiple_of(FAULT_AROUND as u64);
+        if let Some(debug) = debug {
+            self.loaded.extend(&debug.code);
+            self.loaded.resize(self.loaded.len().next_multiple_of(FAULT_AROUND), 0);
+            self.add_segment(code_offset, debug::CODE_ADDRESS, code_size)?;
+            address = debug::IMAGE_ADDRESS;
+        }
+        let mut trailer = Trailer { start: self.add_image(image, address)?, bytes: Vec::new() };
+        if let Some(debug) = debug {
+            let code = &mut self.sections[code_section];
+            code.sh_flags.set(LE, (elf::SHF_ALLOC | elf::SHF_EXECINSTR).into());
+            code.sh_addr.set(LE, debug::CODE_ADDRESS);
+            code.sh_offset.set(LE, code_offset);
+            code.sh_size.set(LE, code_size);
+            self.add_symbols(&debug.symbols, code_section, &mut trailer);
+            for (name, contents) in &debug.sections {
+                let section = self.named_section(name, elf::SHT_PROGBITS);
+                self.sections.push(trailer.add(section, contents));
+            }
+            self.renew_build_id(&trailer.bytes);
         }
         let names = self.named_section(".shstrtab", elf::SHT_STRTAB);
         self.sections.push(trailer.add(names, &self.section_names));
@@ -121,11 +140,38 @@ impl Runtime {
         section(add_string(&mut self.section_names, name), kind)
     }
 
+    fn last_loaded_segment(&self) -> usize {
+        self.segments.iter().rposition(|segment| segment.p_type(LE) == elf::PT_LOAD).unwrap_or_default()
+    }
+
+    fn end_of_segments(&self) -> u64 {
+        self.segments.get(self.last_loaded_segment()).map_or(0, |last| last.p_vaddr(LE) + last.p_memsz(LE))
+    }
+
+    /// Adds a read-only segment after the others.
+    fn add_segment(&mut self, offset: u64, address: u64, size: u64) -> io::Result<()> {
+        // A position-independent executable finds its own address by its `PT_PHDR`.
+        let is_fixed = self.header.e_type(LE) == elf::ET_EXEC;
+        let mut kinds = SPARE_SEGMENTS.into_iter().filter(|&kind| kind != elf::PT_PHDR || is_fixed);
+        let spare = kinds.find_map(|kind| self.segments.iter().rposition(|segment| segment.p_type(LE) == kind));
+        self.segments.remove(spare.ok_or_else(|| io::Error::other("the runtime has no program header to spare"))?);
+        let segment = ProgramHeader64 {
+            p_type: U32::new(LE, elf::PT_LOAD),
+            p_flags: U32::new(LE, elf::PF_R),
+            p_offset: U64::new(LE, offset),
+            p_vaddr: U64::new(LE, address),
+            p_paddr: U64::new(LE, address),
+            p_filesz: U64::new(LE, size),
+            p_memsz: U64::new(LE, size),
+            p_align: U64::new(LE, PAGE as u64),
+        };
+        self.segments.insert(self.last_loaded_segment() + 1, segment);
+        Ok(())
+    }
+
     /// Adds the image's segment and sections, and returns the offset of their end in the file.
-    fn add_image(&mut self, image: &Image) -> u64 {
-        let last = self.segments.iter().rposition(|segment| segment.p_type(LE) == elf::PT_LOAD).unwrap_or_default();
-        let used = self.segments[last].p_vaddr(LE) + self.segments[last].p_memsz(LE);
-        let (offset, address) = (self.loaded.len() as u64, used.next_multiple_of(FAULT_AROUND as u64));
+    fn add_image(&mut self, image: &Image, address: u64) -> io::Result<u64> {
+        let offset = self.loaded.len() as u64;
         let mut size = 0;
         for part in Part::ALL {
             let mut section = self.named_section(part.section_name(), elf::SHT_PROGBITS);
@@ -138,29 +184,23 @@ impl Runtime {
             self.sections.push(section);
             size += padded;
         }
-        let segment = ProgramHeader64 {
-            p_type: U32::new(LE, elf::PT_LOAD),
-            p_flags: U32::new(LE, elf::PF_R),
-            p_offset: U64::new(LE, offset),
-            p_vaddr: U64::new(LE, address),
-            p_paddr: U64::new(LE, address),
-            p_filesz: U64::new(LE, size),
-            p_memsz: U64::new(LE, size),
-            p_align: U64::new(LE, PAGE as u64),
-        };
-        self.segments.insert(last + 1, segment);
-        offset + size
+        self.add_segment(offset, address, size).map(|()| offset + size)
+    }
+
+    /// `perf` keeps a copy of each file that it has seen, by this identifier, and takes the names from that.
+    fn renew_build_id(&mut self, debug_sections: &[u8]) {
+        let mut digest = blake3::Hasher::new().update(&self.loaded).update(debug_sections).finalize_xof();
+        digest.fill(self.loaded.get_mut(self.build_id.clone()).unwrap_or_default());
     }
 
     fn add_symbols(&mut self, code: &[CodeSymbol], code_section: usize, trailer: &mut Trailer) {
-        let code_address = self.sections[code_section].sh_addr(LE);
         let mut symbols = vec![Sym64::default()];
         symbols.extend(code.iter().map(|symbol| Sym64 {
             st_name: U32::new(LE, add_string(&mut self.symbol_names, &symbol.name)),
             st_info: elf::STB_LOCAL << 4 | elf::STT_FUNC,
             st_other: 0,
             st_shndx: U16::new(LE, code_section as u16),
-            st_value: U64::new(LE, code_address + u64::from(symbol.offset)),
+            st_value: U64::new(LE, debug::address(symbol.start)),
             st_size: U64::new(LE, symbol.size.into()),
         }));
         symbols.append(&mut self.symbols);

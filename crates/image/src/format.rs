@@ -15,6 +15,7 @@ pub(crate) enum Part {
     Header,
     ReadOnlyMetadata,
     WritableMetadata,
+    /// Empty in an executable with debug information, which has a segment for it.
     Code,
     Heap,
     /// For the collector: see [`heap::ObjectStartsBuilder`].

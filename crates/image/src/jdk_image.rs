@@ -67,6 +67,7 @@ impl JdkImage {
         self,
         jdk: &Jdk,
         mut options: Options,
+        compiler: &jit::Settings,
         entry: &Entry,
         arguments: &[OsString],
         prepare: impl FnOnce(&mut Env) + Send,
@@ -74,7 +75,7 @@ impl JdkImage {
         options.set_entry(entry, arguments);
         let classes = jdk.open_image()?;
         heap::range::reserve(options.max_heap).map_err(no_memory)?;
-        let (layout, _) = self.0.move_into_range(&mut options.heap).map_err(no_memory)?;
+        let (layout, _) = self.0.move_into_range(&mut options.heap, compiler).map_err(no_memory)?;
         vm::thread::with_stack(options.stack_size, || {
             let mut env = resume(jdk::configure(options, classes), layout)?;
             prepare(&mut env);

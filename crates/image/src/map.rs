@@ -10,6 +10,7 @@ use abi::range::{CODE_START, HEAP_START, METADATA_START};
 use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
 use vm::{ImageLayout, Link};
 
+use crate::debug;
 use crate::format::{Header, Links, PAGE, Part};
 
 /// An image whose pages are mapped, read-only and private, outside the range.
@@ -17,6 +18,9 @@ pub(crate) struct Mapped {
     header: Header,
     /// Not a slice, since [`Mapped::move_into_range`] takes pages from its middle.
     start: *const u8,
+    code: *const [u8],
+    /// Whether the code has a segment of its own.
+    has_debug_info: bool,
 }
 
 impl Mapped {
@@ -26,18 +30,23 @@ impl Mapped {
             // SAFETY: the C library describes the executable, whose segments are mapped, and `found` is the caller's.
             unsafe {
                 let segments = slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
-                let last = segments.iter().rfind(|segment| segment.p_type == libc::PT_LOAD);
-                *found.cast() = last.filter(|segment| segment.p_flags == libc::PF_R).map(|segment| {
+                let loaded = segments.iter().rev().filter(|segment| segment.p_type == libc::PT_LOAD);
+                let mut added = loaded.take_while(|segment| segment.p_flags == libc::PF_R).map(|segment| {
                     let start = ptr::with_exposed_provenance::<u8>(((*info).dlpi_addr + segment.p_vaddr) as usize);
                     slice::from_raw_parts(start, segment.p_filesz as usize)
                 });
+                *found.cast() = [added.next(), added.next()];
             }
             1
         }
-        let mut segment: Option<&'static [u8]> = None;
+        let mut segments: [Option<&'static [u8]>; 2] = [None; 2];
         // SAFETY: `first` writes a value of this type.
-        unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segment).cast()) };
-        Self::new(segment?)
+        unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segments).cast()) };
+        let image = Self::new(segments[0]?)?;
+        Some(match segments[1] {
+            Some(code) => Self { code, has_debug_info: true, ..image },
+            None => image,
+        })
     }
 
     /// The image that is all of `file`, which nothing changes in place.
@@ -53,7 +62,27 @@ impl Mapped {
     }
 
     fn new(image: &'static [u8]) -> Option<Self> {
-        Some(Self { header: *Header::of(image)?, start: image.as_ptr() })
+        let header = *Header::of(image)?;
+        Some(Self { header, start: image.as_ptr(), code: &image[header.range(Part::Code)], has_debug_info: false })
+    }
+
+    pub(crate) fn has_debug_info(&self) -> bool {
+        self.has_debug_info
+    }
+
+    /// Has the range reserved where the debug information says, and moves the code out of its way. The pages come back
+    /// to the same address, with the breakpoints that a debugger has put in them.
+    pub(crate) fn make_way_for_range(&mut self) -> io::Result<()> {
+        let (size, flags) = (self.code.len(), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the kernel picks the addresses.
+        let aside = unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_NONE, flags, -1, 0) };
+        if aside == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        remap(self.code.cast(), aside.cast(), size)?;
+        self.code = ptr::slice_from_raw_parts(aside.cast(), size);
+        heap::range::prefer_base(debug::RANGE_BASE as usize);
+        Ok(())
     }
 
     /// A part that stays where it is.
@@ -72,16 +101,28 @@ impl Mapped {
     }
 
     /// Puts metadata, code and heap at their offsets in the range, which is reserved and unused.
-    pub(crate) fn move_into_range(self, heap: &mut heap::Config) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
+    pub(crate) fn move_into_range(
+        self,
+        heap: &mut heap::Config,
+        compiler: &jit::Settings,
+    ) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
         let size = |part| self.header.range(part).len().next_multiple_of(PAGE) as u32;
+        let start = |part| self.start.wrapping_add(self.header.range(part).start);
         let writable = METADATA_START + size(Part::ReadOnlyMetadata);
         let metadata_end = writable + size(Part::WritableMetadata);
-        self.remap(Part::ReadOnlyMetadata, METADATA_START, metadata_end - METADATA_START)?;
-        self.remap(Part::Code, CODE_START, size(Part::Code))?;
-        self.remap(Part::Heap, HEAP_START, size(Part::Heap))?;
+        let code_size = self.code.len().next_multiple_of(PAGE) as u32;
+        remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (metadata_end - METADATA_START) as usize)?;
+        remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
         protect(writable, size(Part::WritableMetadata), PROT_READ | PROT_WRITE)?;
-        protect(CODE_START, size(Part::Code), PROT_READ | PROT_EXEC)?;
         protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
+        if compiler.perf_map && !self.has_debug_info {
+            // `perf` looks into a process's map only for code that belongs to no file.
+            // SAFETY: the code part of the range is writable and unused.
+            unsafe { heap::address(CODE_START).copy_from_nonoverlapping(self.code.cast(), self.code.len()) };
+        } else {
+            remap(self.code.cast(), heap::address(CODE_START), code_size as usize)?;
+            protect(CODE_START, code_size, PROT_READ | PROT_EXEC)?;
+        }
         heap.image_heap_bytes = size(Part::Heap);
         heap.image_object_starts = self.part(Part::ObjectStarts);
         let Links { world, main_class, main_method, .. } = self.header.links;
@@ -90,17 +131,15 @@ impl Mapped {
             unsafe { (Link::from_offset(world), Link::from_offset(main_class), Link::from_offset(main_method)) };
         let world = world.ok_or(io::ErrorKind::InvalidData)?;
         let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
-        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + size(Part::Code) }, main))
+        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + code_size }, main))
     }
+}
 
-    fn remap(&self, first: Part, offset: u32, size: u32) -> io::Result<()> {
-        let from = self.start.wrapping_add(self.header.range(first).start).cast_mut().cast();
-        let (size, flags) = (size as usize, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED);
-        // SAFETY: nothing refers to the pages at either place.
-        match unsafe { libc::mremap(from, size, size, flags, heap::address(offset)) } {
-            libc::MAP_FAILED => Err(io::Error::last_os_error()),
-            _ => Ok(()),
-        }
+fn remap(from: *const u8, to: *mut u8, size: usize) -> io::Result<()> {
+    // SAFETY: nothing refers to the pages at either place.
+    match unsafe { libc::mremap(from.cast_mut().cast(), size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, to) } {
+        libc::MAP_FAILED => Err(io::Error::last_os_error()),
+        _ => Ok(()),
     }
 }
 

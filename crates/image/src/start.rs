@@ -10,8 +10,10 @@ use crate::map::Mapped;
 use crate::settings::{Settings, VmOptions};
 use crate::{Error, Result};
 
-/// If this executable holds a program, runs it with the process's arguments and never returns.
+/// Has panics reported as crashes. Then, if this executable holds a program, runs it with the process's
+/// arguments and never returns.
 pub fn start() {
+    vm::crash::report_panics(crate::elf::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
     let Err(error) = run(image, &std::env::args_os().skip(1).collect::<Vec<_>>());
     vm::fatal(&error.to_string())
@@ -25,15 +27,22 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
     Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
 }
 
-fn run(image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
+fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
     let mut words = image.words();
     jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
-    let VmOptions { jdk: mut options, compiler } =
+    let VmOptions { jdk: mut options, mut compiler } =
         Settings::from_words(words).ok_or_else(damaged)?.options_at_start(arguments)?;
     let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
     let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    if image.has_debug_info() {
+        image.make_way_for_range().map_err(no_memory)?;
+        // The JIT would replace the code that has the breakpoints, with code that the debugger knows nothing of.
+        if crate::debug::is_traced() {
+            compiler.mode = jit::Mode::Interpreted;
+        }
+    }
     heap::range::reserve(options.max_heap).map_err(no_memory)?;
-    let (layout, main) = image.move_into_range(&mut options.heap).map_err(no_memory)?;
+    let (layout, main) = image.move_into_range(&mut options.heap, &compiler).map_err(no_memory)?;
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
         let mut env = resume(jdk::configure(options, classes), layout)?;

@@ -2,8 +2,11 @@
 
 mod bad_input;
 mod cases;
+mod crash;
+mod debugger;
 mod embedded_files;
 mod file;
+mod heap_dump;
 mod initialization;
 mod jars;
 mod jdk_image;
@@ -12,4 +15,5 @@ mod launch;
 mod modules;
 mod process;
 mod project;
+mod static_runtime;
 mod training;

@@ -13,7 +13,7 @@ use x64::portable::{TRAMPOLINE_SIZE, trampoline};
 
 use super::graph::Node;
 use super::layout::Layout;
-use crate::elf::CodeSymbol;
+use crate::debug::{CodeSymbol, DebugInfo, Placed};
 use crate::{Error, Result};
 
 /// The JIT keeps the rest of the range's code.
@@ -111,16 +111,14 @@ impl<'a> Code<'a> {
         bytes
     }
 
-    pub(super) fn symbols(&self) -> Vec<CodeSymbol> {
-        let symbol = |name, start, size| CodeSymbol { name, offset: start - CODE_START, size: size as u32 };
-        let stubs = symbol("goblet interpreter and stubs".to_owned(), CODE_START, world().stubs.bytes().len());
-        let methods = self
-            .compiled
-            .iter()
-            .map(|it| symbol(it.method.to_string(), self.callees[&it.method], it.record.code.len()));
-        let trampolines =
-            self.trampolines.iter().map(|to| symbol(format!("{to}@trampoline"), self.callees[to], TRAMPOLINE_SIZE));
-        std::iter::once(stubs).chain(methods).chain(trampolines).collect()
+    /// `linked` is what [`Code::link`] returned.
+    pub(super) fn describe(&self, linked: Vec<u8>) -> DebugInfo {
+        let place =
+            |Compiled { method, record }: &'a _| Placed { method: *method, record, start: self.callees[method] };
+        let size = TRAMPOLINE_SIZE as u32;
+        let name = |to| CodeSymbol { name: format!("{to}@trampoline"), start: self.callees[to], size };
+        let methods: Vec<_> = self.compiled.iter().map(place).collect();
+        DebugInfo::new(linked, &methods, self.trampolines.iter().map(name).collect())
     }
 }
 

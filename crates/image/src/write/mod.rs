@@ -23,15 +23,14 @@ pub use self::code::Compiled;
 use self::graph::{Graph, Node, slot_offset};
 use self::layout::Layout;
 use crate::Result;
-use crate::elf::CodeSymbol;
+use crate::debug::DebugInfo;
 use crate::format::{Links, Snapshot};
 
 pub(crate) struct Written {
     pub(crate) snapshot: Snapshot,
     pub(crate) classes: usize,
     pub(crate) objects: usize,
-    /// Empty unless they were asked for.
-    pub(crate) symbols: Vec<CodeSymbol>,
+    pub(crate) debug: Option<DebugInfo>,
 }
 
 /// What an image is for.
@@ -59,7 +58,8 @@ pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols:
     }
     let writable_metadata = metadata.split_off((layout.writable_start - METADATA_START) as usize);
     let (heap, object_starts) = copy_objects(&graph, &layout);
-    let code_bytes = code.link(&layout);
+    let mut code_bytes = code.link(&layout);
+    let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
     let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
     let links = Links { world: layout.block(world.offset), main_class, main_method, unused: 0 };
@@ -74,7 +74,7 @@ pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols:
         },
         classes: graph.blocks.iter().filter(|block| block.downcast::<vm::Class>().is_some()).count(),
         objects: graph.objects.len(),
-        symbols: if symbols { code.symbols() } else { Vec::new() },
+        debug,
     })
 }
 

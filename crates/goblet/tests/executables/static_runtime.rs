@@ -1,0 +1,79 @@
+//! `goblet build --static`.
+
+use std::fs;
+use std::process::Command;
+
+use crate::project::{Project, fail, succeed};
+
+const PROGRAM: &str = r#"
+    import java.lang.foreign.*;
+
+    void show(String name, Callable<Object> task) {
+        try {
+            IO.println(name + ": " + task.call());
+        } catch (Throwable thrown) {
+            IO.println(name + ": " + thrown);
+        }
+    }
+
+    void main(String[] arguments) {
+        if (arguments.length > 0) {
+            IO.println(arguments[0]);
+            return;
+        }
+        show("user", () -> System.getProperty("user.name") + " " + Files.getOwner(Path.of("/app")));
+        show("text", () -> String.format(Locale.GERMANY, "%,.1f %s", 1234.5, ZoneId.of("Asia/Tokyo")));
+        show("threads", () -> Executors.newVirtualThreadPerTaskExecutor().submit(() -> { System.gc(); return 7; }).get());
+        show("host", () -> InetAddress.getByName("box.test").getHostAddress());
+        show("child", () -> new ProcessBuilder("/app", "hello").start().inputReader().readLine());
+        show("absent child", () -> new ProcessBuilder("/absent").start());
+        show("jni", () -> { System.load("/app"); return null; });
+        show("foreign", () -> Linker.nativeLinker().defaultLookup().find("strlen"));
+    }"#;
+
+#[test]
+fn a_static_executable_runs_in_an_empty_root() {
+    let project = Project::with_main(PROGRAM);
+    succeed(&mut project.build(&["--static", "-jar", "app.jar"]));
+    fs::rename(project.path("app"), project.path("run/app")).unwrap();
+    // The network is empty too, so no name server is asked.
+    let mut confined = Command::new("unshare");
+    confined.args(["--map-root-user", "--net", "--root"]).arg(project.path("run")).arg("/app").env("LANG", "C.UTF-8");
+
+    let refusal = "a static executable cannot use native libraries; build it without `--static`";
+    let expected = |user: &str, host: &str| {
+        format!(
+            "user: {user}\ntext: 1.234,5 Asia/Tokyo\nthreads: 7\nhost: {host}\nchild: hello\n\
+             absent child: java.io.IOException: Cannot run program \"/absent\": \
+             Exec failed, error: 2 (No such file or directory) \n\
+             jni: java.lang.UnsatisfiedLinkError: /app: {refusal}\n\
+             foreign: java.lang.UnsatisfiedLinkError: strlen: {refusal}\n"
+        )
+    };
+    let unknown = "java.net.UnknownHostException: box.test: Temporary failure in name resolution";
+    assert_eq!(succeed(&mut confined), expected("? 0", unknown));
+
+    // A service that would need a shared library is passed over.
+    project.write("run/etc/nsswitch.conf", "passwd: systemd\nhosts: mdns4 [UNAVAIL=return] files\n");
+    project.write("run/etc/passwd", "ann:x:0:0::/home/ann:/bin/sh\n");
+    project.write("run/etc/hosts", "127.0.0.7 box.test\n");
+    assert_eq!(succeed(&mut confined), expected("ann ann", "127.0.0.7"));
+}
+
+#[test]
+fn a_missing_or_unfit_runtime_is_named() {
+    let (project, goblet) = (Project::new(), env!("CARGO_BIN_EXE_goblet"));
+    let message = fail(&mut project.build(&["--static", "--runtime", goblet, "Main"]));
+    assert!(message.contains("is linked dynamically"), "{message}");
+
+    succeed(Command::new("cp").arg(goblet).arg(project.path("alone")));
+    let message = fail(project.in_run_folder(project.path("alone")).args(["build", "--static", "Main"]));
+    assert!(message.contains("there is no `") && message.contains("cargo install"), "{message}");
+
+    let mut other = fs::read(env!("CARGO_BIN_EXE_goblet-static-runtime")).unwrap();
+    let digests: Vec<_> = memchr::memmem::find_iter(&other, b" (sources ").collect();
+    digests.into_iter().for_each(|digest| other[digest + 10] ^= 1);
+    fs::write(project.path("goblet-static-runtime"), other).unwrap();
+    let message = fail(project.in_run_folder(project.path("alone")).args(["build", "--static", "Main"]));
+    assert!(message.contains("another version"), "{message}");
+}
