@@ -84,6 +84,8 @@ runtime_calls! {
 
     /// `()`: goes on in the interpreter, from the frame state of the call.
     Deoptimize: Descriptor { throws: false, ..slow_path(0) };
+    /// `()`: the same for partially evaluated code. It throws if there is no memory for the state's virtual objects.
+    LeaveSpecialized: slow_path(0);
     /// `()`: instrumented code has run for as long as it was allowed. If the frame state of the call has values, the
     /// runtime may go on in the interpreter instead of returning.
     BudgetSpent: Descriptor { throws: false, ..slow_path(0) };

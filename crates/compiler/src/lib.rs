@@ -11,6 +11,7 @@ mod pipeline;
 mod plugins;
 pub mod record;
 mod snippets;
+pub mod specialization;
 mod types;
 pub mod vm;
 

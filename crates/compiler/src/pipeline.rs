@@ -85,6 +85,12 @@ pub enum Bailout {
     BadBytecode,
     Subroutine,
     UnbalancedMonitors,
+    /// The rest end a partial evaluation.
+    TooLarge,
+    TooDeep,
+    EndlessExplosion,
+    NotConstant,
+    Forbidden,
 }
 
 impl fmt::Display for Bailout {
@@ -94,6 +100,11 @@ impl fmt::Display for Bailout {
             Self::BadBytecode => "its bytecode is malformed",
             Self::Subroutine => "it uses `jsr` and `ret`",
             Self::UnbalancedMonitors => "its monitors are not provably balanced",
+            Self::TooLarge => "the graph is too large",
+            Self::TooDeep => "inlining goes too deep, probably through a recursion that needs a boundary",
+            Self::EndlessExplosion => "an exploded loop does not end after a constant number of iterations",
+            Self::NotConstant => "a value that must be constant is not",
+            Self::Forbidden => "it reaches code that must never be compiled",
         })
     }
 }
@@ -130,13 +141,15 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
     for (pass, number) in PASSES.iter().zip(1..) {
         let applies = match pass.when {
             When::IfHot(is_hot) => is_hot == options.is_hot && !options.for_debugger,
-            _ => true,
+            When::IfSpecialized(is_specialized) => is_specialized == vm.specialization().is_some(),
+            When::Required | When::Optional => true,
         };
         if pass.when == When::Required || (applies && !options.skip.iter().any(|name| name == pass.name)) {
             timed(options, number, || (pass.run)(&mut compiled.graph, vm));
             inspect(&compiled.graph, pass.name, number == PASSES.len());
         }
     }
+    parse::refuse_forbidden(vm, &compiled.graph)?;
     Ok(compiled)
 }
 

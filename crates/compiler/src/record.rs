@@ -1,8 +1,10 @@
 //! A compiled method before linking. It holds no address, so it can be cached and placed anywhere.
 
 use abi::RuntimeCall;
+use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
 
-use crate::ir::{Constant, Type};
+use crate::ir::{Constant, Description, FrameState, Graph, State, Type, Value, VirtualObject};
 use crate::vm::{ClassId, MethodId, ObjectId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +18,8 @@ pub struct Record {
     pub sites: Vec<Site>,
     /// The positions that sites name. A caller comes before its callees.
     pub scopes: Vec<Scope>,
+    /// What the sites' snapshots refer to, if there are any.
+    pub layouts: Option<Box<Layouts>>,
     pub assumptions: Vec<Assumption>,
     /// In code that is entered at a loop: the locals that are its arguments, in order.
     pub entry_locals: Vec<u16>,
@@ -76,17 +80,39 @@ pub struct Site {
     pub scope: u32,
     /// The offset of the code that takes an exception thrown here.
     pub landing_pad: Option<u32>,
-    /// The contents of each frame, innermost first, if the interpreter can take over here.
-    pub frames: Vec<Frame>,
+    /// Present if the interpreter can take over here, or the frames can be looked into.
+    pub snapshot: Option<Snapshot>,
 }
 
-/// Where a site keeps what an interpreted frame would hold. A dead slot is `None`.
+/// Where a site keeps what interpreted frames would hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    /// The innermost frame, in the record's [`Layouts`].
+    pub state: State,
+    /// Each of its values that is no constant, in ascending order.
+    pub homes: Box<[(Value, Home)]>,
+}
+
+/// The states of a graph, which most sites share most of.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Frame {
-    pub locals: Vec<Option<Home>>,
-    pub stack: Vec<Option<Home>>,
-    /// The monitors held, oldest first.
-    pub locks: Vec<Home>,
+pub struct Layouts {
+    pub states: PrimaryMap<State, FrameState>,
+    pub descriptions: PrimaryMap<Description, VirtualObject>,
+    pub constants: FxHashMap<Value, Constant>,
+}
+
+impl Layouts {
+    pub fn of(graph: Graph) -> Self {
+        let in_frames = graph.states.values().flat_map(|state| &state.values).flat_map(|values| values.iter());
+        let values = in_frames.chain(graph.descriptions.values().flat_map(|object| object.values.iter().copied()));
+        let constants = values.filter_map(|value| Some((value, graph.as_constant(value)?))).collect();
+        Self { states: graph.states, descriptions: graph.descriptions, constants }
+    }
+
+    /// A state and those of its callers, innermost first.
+    pub fn frames(&self, state: State) -> impl Iterator<Item = &FrameState> {
+        std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))
+    }
 }
 
 /// Where a value is. Registers go by their numbers in the instruction set, and slots count up from the stack pointer.
@@ -94,7 +120,6 @@ pub struct Frame {
 pub enum Home {
     Register(Type, u8),
     Slot(Type, u16),
-    Constant(Constant),
 }
 
 /// A bytecode position in a method that may be inlined.

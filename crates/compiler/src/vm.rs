@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::{Constant, Storage, Type};
+use crate::specialization::Specialization;
 
 macro_rules! ids {
     ($($name:ident),*) => {$(
@@ -162,6 +163,11 @@ impl Counters {
 }
 
 pub trait Vm {
+    /// Present if the compilation is a partial evaluation.
+    fn specialization(&self) -> Option<&dyn Specialization> {
+        None
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
     fn handlers(&self, method: MethodId) -> Vec<Handler>;

@@ -73,17 +73,20 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     let JavaLine { mut options, compiler, .. } = java;
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
+    let start = |env: &mut _| {
+        jit::start(env, compiler.clone());
+        truffle::start();
+    };
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
     let features = || vec![Box::new(Prepare::new(jit::Settings::default(), Default::default())) as Box<dyn Feature>];
     if compiler.mode == jit::Mode::Mixed
         && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
         && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
     {
-        let Err(error) =
-            image.run(&jdk, options, &compiler.clone(), &entry, &arguments, |env| jit::start(env, compiler));
+        let Err(error) = image.run(&jdk, options, &compiler, &entry, &arguments, start);
         return Err(error);
     }
-    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, |env| jit::start(env, compiler));
+    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, start);
     Err(boot_failure(&error))
 }
 

@@ -9,6 +9,7 @@ use jdk::{BootError, Entry};
 use crate::elf::Runtime;
 use crate::embed::{self, Embedded, ModulePath};
 use crate::format::{Image, Part};
+use crate::languages::Languages;
 use crate::process_state::ProcessState;
 use crate::settings::{Settings, VmOptions};
 use crate::write::{self, Written};
@@ -75,9 +76,11 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     progress.stage(Stage::Booting);
     let settings = settings(options, &embedded);
     let vm_options = options_for_building(&settings, &embedded, module_path)?;
+    features.insert(0, Box::new(Languages));
     features.push(Box::new(ProcessState));
     let (written, compiled_methods) = vm::thread::with_stack(vm_options.stack_size, || {
         let mut env = jdk::boot(jdk::configure(vm_options, classes)).map_err(boot_failure)?;
+        truffle::start();
         let main = Some(crate::entry::load_main(&mut env, &settings.entry, options)?);
         let (cache, module_path, modules) = (&cache, &module_path.sources[..], &embedded.modules[..]);
         let (startup_methods, code) = (Vec::new(), Vec::new());

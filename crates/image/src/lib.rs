@@ -17,6 +17,7 @@ mod feature;
 mod format;
 mod initialize;
 mod jdk_image;
+mod languages;
 mod map;
 mod output;
 mod prepare;

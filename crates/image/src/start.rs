@@ -47,6 +47,7 @@ fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
     vm::thread::with_stack(options.stack_size, || {
         let mut env = resume(jdk::configure(options, classes), layout)?;
         jit::start(&env, compiler);
+        truffle::start();
         jdk::run_main(&mut env, main, arguments)
     })
 }

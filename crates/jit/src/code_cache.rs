@@ -77,13 +77,25 @@ impl CodeCache {
         objects: &Objects<'_>,
         kind: &str,
     ) -> Result<Link<CompiledMethod>, Failure> {
+        self.install_in(method.holder.arena, record, method, objects, kind)
+    }
+
+    /// The same, for code that lives as long as `arena`.
+    fn install_in(
+        &mut self,
+        arena: Arena,
+        record: &Record,
+        method: Link<Method>,
+        objects: &Objects<'_>,
+        kind: &str,
+    ) -> Result<Link<CompiledMethod>, Failure> {
         for reference in link::references(record) {
             if let link::Reference::Callee(callee) = reference {
                 self.add_callee(callee)?;
             }
         }
         let space = code::allocate(record.code.len()).ok_or(Failure::CodeCacheFull)?;
-        let (start, arena) = (space.start, method.holder.arena);
+        let start = space.start;
         let mut bytes = vec![0; record.code.len()];
         link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
         space.fill(&bytes);
@@ -124,6 +136,17 @@ impl CodeCache {
             unsafe { range::address(slot).cast::<u32>().write_unaligned(link::distance(slot, code.start)) };
         }
     }
+}
+
+/// Places code that is not a method's own, and that lives as long as `arena`. The thread is in the heap.
+pub fn install(
+    arena: Arena,
+    record: &Record,
+    method: Link<Method>,
+    objects: &Objects<'_>,
+    kind: &str,
+) -> Result<Link<CompiledMethod>, Failure> {
+    code_cache().install_in(arena, record, method, objects, kind)
 }
 
 pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use compiler::record::Record;
+use compiler::record::{Layouts, Record};
 use compiler::{Bailout, Inlining, Timings};
 use vm::{Link, Method};
 use x64::backend::{self, Backend};
@@ -112,7 +112,12 @@ impl Compiler {
             is_fixed: &|object| view.is_fixed(object),
         };
         let record = self.backend.generate(&compiled.graph, &options)?;
-        Ok(Record { assumptions: compiled.assumptions, entry_locals: compiled.entry_locals, ..record })
+        if record.scopes.len() > usize::from(u16::MAX) {
+            return Err(Bailout::TooLarge.into());
+        }
+        let layouts =
+            record.sites.iter().any(|site| site.snapshot.is_some()).then(|| Layouts::of(compiled.graph).into());
+        Ok(Record { layouts, assumptions: compiled.assumptions, entry_locals: compiled.entry_locals, ..record })
     }
 
     /// The totals so far.

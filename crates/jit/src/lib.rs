@@ -8,6 +8,7 @@
 mod code_cache;
 mod driver;
 mod eager;
+mod exits;
 mod ids;
 pub mod link;
 mod report;
@@ -20,16 +21,18 @@ mod view;
 
 use std::sync::OnceLock;
 
+pub use code_cache::install;
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};
 pub use driver::{Compiler, Failure};
+pub use exits::{Exit, Exits};
 pub use ids::{Identified, Linked};
-pub use resolve::resolve_ahead;
+pub use resolve::{resolve_ahead, resolve_quietly};
 pub use settings::{Mode, Settings};
 pub use statistics::Statistics;
 pub use tiers::{Profiled, Training, stable_name};
-pub use transcript::Transcript;
-pub use view::{Call, Oracle, View, select};
+pub use transcript::{Transcript, with_names};
+pub use view::{Call, Handles, Objects, Oracle, View, is_trusted_final, select};
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
@@ -44,6 +47,11 @@ pub fn start(env: &vm::Env, settings: Settings) {
         Mode::Mixed => tiers::start(env),
         Mode::Compiled => eager::start(),
     }
+}
+
+/// The options of the running VM, unless they forbid compiling or it is a build's.
+pub fn settings_for_compiling() -> Option<&'static Settings> {
+    SETTINGS.get().filter(|settings| settings.mode != Mode::Interpreted)
 }
 
 fn settings() -> &'static Settings {

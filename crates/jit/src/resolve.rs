@@ -7,37 +7,41 @@ use vm::{Class, Env, Link, Method, Result, link, vm};
 /// Resolves the strings that the method names, and what it names in `java.base` and in classes that are loaded.
 /// A failure is left for the instruction to meet.
 pub fn resolve_ahead(env: &mut Env, method: Link<Method>) {
+    use Instruction::*;
     for (bci, instruction) in bytecode::instructions(&method.code).flatten() {
-        env.scope(|env| {
-            if let Err(throw) = resolve(env, method, instruction, Use::of(method.code[bci.index()])) {
-                env.catch(throw);
-            }
-        });
+        if let GetStatic(index)
+        | PutStatic(index)
+        | GetField(index)
+        | PutField(index)
+        | Invoke(_, index)
+        | Ldc(index)
+        | New(index)
+        | NewReferenceArray(index)
+        | NewMultiArray { class: index, .. }
+        | CheckCast(index)
+        | InstanceOf(index) = instruction
+        {
+            resolve_quietly(env, method, index, method.code[bci.index()]);
+        }
     }
 }
 
-fn resolve(env: &mut Env, method: Link<Method>, instruction: Instruction<'_>, usage: Option<Use>) -> Result<()> {
-    use Instruction::*;
-    let class = method.holder;
-    let (GetStatic(index)
-    | PutStatic(index)
-    | GetField(index)
-    | PutField(index)
-    | Invoke(_, index)
-    | Ldc(index)
-    | New(index)
-    | NewReferenceArray(index)
-    | NewMultiArray { class: index, .. }
-    | CheckCast(index)
-    | InstanceOf(index)) = instruction
-    else {
-        return Ok(());
-    };
+/// The same for the constant of one instruction.
+pub fn resolve_quietly(env: &mut Env, method: Link<Method>, index: u16, opcode: u8) {
+    env.scope(|env| {
+        if let Err(throw) = resolve(env, method, index, opcode) {
+            env.catch(throw);
+        }
+    });
+}
+
+fn resolve(env: &mut Env, method: Link<Method>, index: u16, opcode: u8) -> Result<()> {
+    let (class, usage) = (method.holder, Use::of(opcode));
     match (class.constant(index), usage) {
         (Constant::String(_), _) => _ = link::load_constant(env, class, index)?,
         (Constant::Class(_), _) if loads_quietly(class, index) => {
             let named = link::resolve_class(env, class, index)?;
-            if let NewReferenceArray(_) = instruction {
+            if opcode == classfile::opcode::ANEWARRAY {
                 env.array_class(named)?;
             }
         }

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use classfile::printable;
 use compiler::record::{Assumption, Record, Target};
-use compiler::vm::{ClassId, MethodId};
+use compiler::vm::{ClassId, MethodId, ObjectId};
 use heap::ObjRef;
 use regalloc::{EditCounts, Phase};
 use vm::{Class, Env, Known, Link, Method};
 use x64::backend::{self, Trace};
 
-use crate::{Compiler, Failure, Linked, Oracle, Settings, View};
+use crate::{Compiler, Failure, Linked, Objects, Oracle, Settings, View};
 
 /// A longer string constant is cut short.
 const SHOWN_CHARACTERS: usize = 40;
@@ -59,7 +59,7 @@ impl Transcript {
         });
         let graphs = graphs.lock().unwrap();
         Ok(Self {
-            graphs: graphs.iter().map(|(pass, graph)| (*pass, with_names(env, graph))).collect(),
+            graphs: graphs.iter().map(|(pass, graph)| (*pass, with_names(env, Objects::Frozen, graph))).collect(),
             traces: compiler.backend.traces(),
             edits: statistics.allocator.edits,
             assembly: listing(&record),
@@ -92,7 +92,7 @@ fn method_name(method: MethodId) -> String {
 
 /// Names the id in each `class#N`, `hash#N`, `method#N`, `object#N` and `@N` of a graph's text. That text holds nothing
 /// of the program's, so each is an id that the view gave out.
-fn with_names(env: &Env, graph: &str) -> String {
+pub fn with_names(env: &Env, objects: Objects<'_>, graph: &str) -> String {
     let mut text = String::new();
     let mut rest = graph;
     while let Some(mark) = rest.find(['#', '@']) {
@@ -101,7 +101,7 @@ fn with_names(env: &Env, graph: &str) -> String {
         let name = digits.parse().ok().and_then(|id| match before {
             _ if before.ends_with("class#") || before.ends_with("hash#") => Some(class_name(ClassId(id).link())),
             _ if before.ends_with("method#") => Some(method_name(MethodId(id))),
-            _ if before.ends_with("object#") => Some(object_name(env, ObjRef::from_bits(id)?)),
+            _ if before.ends_with("object#") => Some(object_name(env, objects.get(ObjectId(id)))),
             _ if before.ends_with('@') => Some(without_package(&method_name(MethodId(id))).to_owned()),
             _ => None,
         });

@@ -21,6 +21,15 @@ impl Env {
         Self { thread, not_send: PhantomData }
     }
 
+    /// Another `Env` for the same thread.
+    ///
+    /// # Safety
+    /// Nothing that borrows from this one, such as a slice of an array, may be used after the other has been.
+    #[expect(unsafe_code, reason = "sets aside the proof that a borrow gives")]
+    pub unsafe fn alias(&self) -> Self {
+        Self::new(self.thread)
+    }
+
     #[inline]
     pub fn thread(&self) -> &'static Thread {
         self.thread

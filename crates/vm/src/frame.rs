@@ -176,8 +176,13 @@ impl Thread {
 
     /// The running methods of the current Java thread, newest first. In a native method, that method is the first.
     pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        self.own_frames().flat_map(Frame::activations)
+    }
+
+    /// The frames that those run in.
+    pub fn own_frames(&self) -> impl Iterator<Item = Frame> + use<> {
         let is_virtual = self.carries_virtual_thread();
-        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation())).flat_map(Frame::activations)
+        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation()))
     }
 
     /// The same for the platform thread, without a virtual thread that it carries.

@@ -13,7 +13,7 @@ pub struct Native {
     pub call: fn(&mut Env, Link<Method>) -> Result<u64>,
 }
 
-/// The natives of one class of the boot or platform loader.
+/// The natives of one class.
 pub struct Natives {
     pub class: &'static str,
     pub methods: &'static [Native],
@@ -195,15 +195,21 @@ native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9);
 native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10);
 native_fn!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
 
+/// The JDK's groups of tables are followed by that of other libraries.
+#[inline]
+fn group(number: usize) -> &'static [Natives] {
+    vm().config.natives.get(number).or_else(|| vm().hooks.library_natives.get()).copied().unwrap_or_default()
+}
+
 /// The tables for one class. A method keeps the position of its native, since an image can hold no address.
 pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
 
 impl ClassNatives {
-    pub(crate) fn of(class: Option<Symbol>) -> Self {
-        let Some(class) = class else { return Self(Vec::new()) };
-        let groups = vm().config.natives.iter().zip(0u32..);
+    pub(crate) fn of(class: Symbol, is_jdk: bool) -> Self {
+        let groups = (0..=vm().config.natives.len()).filter(|&it| is_jdk == (it < vm().config.natives.len()));
+        let groups = groups.map(|number| (group(number), number as u32));
         let tables =
-            groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(*tables));
+            groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(tables));
         Self(tables.filter(|(_, table)| class == table.class).collect())
     }
 
@@ -224,7 +230,7 @@ pub(crate) fn call(env: &mut Env, method: Link<Method>) -> Result<u64> {
         crate::observer::show_native(env, &*observer, method)?;
     }
     match (method.native.load(Ordering::Relaxed) as usize).checked_sub(1) {
-        Some(at) => (vm().config.natives[at >> 24][at >> 12 & 0xfff].methods[at & 0xfff].call)(env, method),
+        Some(at) => (group(at >> 24)[at >> 12 & 0xfff].methods[at & 0xfff].call)(env, method),
         None => call_unbound(env, method),
     }
 }

@@ -55,6 +55,10 @@ pub struct Hooks {
     /// These two serve the runtime calls of their names.
     pub budget_spent: OnceLock<fn(&mut Env)>,
     pub deoptimize: OnceLock<fn(&mut Env)>,
+    /// Serves [`abi::RuntimeCall::LeaveSpecialized`].
+    pub leave_specialized: OnceLock<fn(&mut Env) -> Result<()>>,
+    /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
+    pub library_natives: OnceLock<&'static [Natives]>,
     /// Called after each poll that fired, with whether it was the one at the entry of a compiled method.
     pub polled: OnceLock<fn(&mut Env, bool)>,
 }

@@ -80,6 +80,8 @@ stubs! {
     continuation_thaw,
     repeat_monitor_enter,
     repeat_wait,
+    /// As the entry of a method, calls through the entry cell that its fourth argument links to.
+    call_cell,
     /// Everything from `CODE_START` to here is one block.
     end,
 }
@@ -162,6 +164,9 @@ pub(crate) fn generate() {
     let handler = handler_stub(&mut asm);
     entry_stub(&mut asm);
     native_stub(&mut asm, handler);
+    mark(&asm, &stubs.call_cell);
+    asm.mov(RESULT, ARG[3]);
+    jump_to_entry(&mut asm);
     let labels = RuntimeCall::ALL.iter().map(|&call| {
         asm.align(code::ALIGNMENT);
         mark(&asm, &stubs.runtime_calls[call as usize]);

@@ -71,6 +71,14 @@ impl Drop for Hold {
 }
 
 impl Arena {
+    /// A new arena that lives as long as `owner`, and a root that holds it.
+    pub fn owned_by(owner: ObjRef) -> (Self, Link<Root>) {
+        let arena = Self::unloadable();
+        let root = arena.root(owner);
+        arena.set_owner(Some(root.get()));
+        (arena, root)
+    }
+
     /// Keeps `object` alive for as long as this arena lives.
     pub fn root(self, object: ObjRef) -> Link<Root> {
         let root = self.add(Root::default());

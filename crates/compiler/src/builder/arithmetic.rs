@@ -161,6 +161,10 @@ impl Builder<'_> {
                 self.binary_with(And, a, constant - 1)
             }
             (And, 0..) if constant & constant.wrapping_add(1) == 0 && range.is_within(Range::new(0, constant)) => a,
+            (And, 0xffff_ffff) if self.graph[a].op == Op::Unary(Unary::Convert) => {
+                let narrow = Some(self.graph[a].args[0]).filter(|&it| self.graph.ty(it) == Type::Int)?;
+                self.unary(Unary::ZeroExtend, ty, narrow)
+            }
             (Xor, 1) if let Op::Compare(condition) = self.graph[a].op => {
                 let (x, y) = (self.graph[a].args[0], self.graph[a].args[1]);
                 self.compare(condition.negated(self.graph.ty(x)), x, y)

@@ -2,7 +2,8 @@
 
 use abi::RuntimeCall;
 
-use super::{Builder, CLASS_OF};
+use super::{Builder, CLASS_OF, Label};
+use crate::cfg::RARELY;
 use crate::ir::{Condition, Location, Op, Stamp, Type, Value};
 use crate::types;
 use crate::vm::ClassId;
@@ -35,6 +36,7 @@ impl Builder<'_> {
     fn require(&mut self, (condition, a, b): (Condition, Value, Value), op: Op, args: &[Value], failure: RuntimeCall) {
         match self.decide(condition, a, b) {
             Some(true) => {}
+            _ if self.guarding => self.guard(condition, a, b),
             Some(false) => {
                 self.call_runtime(failure, Type::Void, &args[..failure.descriptor().arguments.into()]);
             }
@@ -43,6 +45,13 @@ impl Builder<'_> {
                 self.learn(condition, a, b);
             }
         }
+    }
+
+    /// Goes on only if the condition holds.
+    fn guard(&mut self, condition: Condition, a: Value, b: Value) {
+        let mut failed = std::mem::take(&mut self.failed);
+        self.goto_if(condition.negated(self.graph.ty(a)), a, b, RARELY, &mut failed);
+        self.failed = failed;
     }
 
     /// Records that this thread need not wait for the initializer of the class, nor so for those of its superclasses.
@@ -72,7 +81,15 @@ impl Builder<'_> {
         if self.reference(object).always_null || self.decide_instance(object, link) == Some(true) {
             return;
         }
-        self.numbered(Op::CastCheck, Type::Void, &[object, link], Stamp::Any);
+        if self.guarding {
+            let mut is_null = Label::default();
+            self.goto_if_constant(Condition::Eq, object, 0, 0.01, &mut is_null);
+            let (is_instance, zero) = (self.instance_of(object, link), self.int(0));
+            self.guard(Condition::Ne, is_instance, zero);
+            self.join(is_null);
+        } else {
+            self.numbered(Op::CastCheck, Type::Void, &[object, link], Stamp::Any);
+        }
         if let Some(class) = self.as_class(link) {
             self.refine(object, types::instance(self.vm, class, false));
         }
@@ -100,7 +117,7 @@ impl Builder<'_> {
     }
 
     /// Whether storing the value in the array is known to succeed.
-    fn accepts(&self, array: Value, value: Value) -> bool {
+    pub(crate) fn accepts(&self, array: Value, value: Value) -> bool {
         let (of_array, of_value) = (self.reference(array), self.reference(value));
         let node = &self.graph[value];
         let came_from_it =
@@ -117,6 +134,10 @@ impl Builder<'_> {
             (None, node) if node.op == Op::Load(CLASS_OF) => self.stamp(node.args[0]),
             _ => Stamp::NON_NULL,
         };
+        if self.guarding {
+            let zero = self.int(0);
+            self.guard(Condition::Ge, length, zero);
+        }
         let array = self.append(Op::NewArray, Type::Ref, &[link, length], stamp);
         self.refine(array, Stamp::NON_NULL);
         self.refine(length, Stamp::between(0, i32::MAX.into()));

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use super::memory::{Effect, Memory};
 use crate::cfg::{LOOP_TRIPS, RARELY};
-use crate::ir::{Block, Condition, Exit, Graph, Node, Op, Stamp, Switch, Type, Value, Values};
+use crate::ir::{Block, Condition, Exit, Node, Op, Stamp, Switch, Type, Value, Values};
 use crate::types;
 
 /// A place that forward edges lead to, each with the same number of values.
@@ -26,6 +26,10 @@ impl Label {
         self.edges.append(&mut other.edges);
     }
 
+    pub(crate) fn push(&mut self, block: Block, values: Values) {
+        self.edges.push((block, values));
+    }
+
     pub(crate) fn into_edges(self) -> impl Iterator<Item = (Block, Values)> {
         self.edges.into_iter()
     }
@@ -34,6 +38,10 @@ impl Label {
 impl Builder<'_> {
     pub(crate) fn is_reachable(&self) -> bool {
         self.current.is_some()
+    }
+
+    pub(crate) fn current(&self) -> Option<Block> {
+        self.current
     }
 
     /// How often the current block is expected to run for each call.
@@ -245,10 +253,10 @@ impl Builder<'_> {
         header
     }
 
-    /// Makes a block that may be jumped to from anywhere at any time, at the price of knowing nothing in it. That is
-    /// how irreducible graphs are built.
-    pub(crate) fn add_open_block(&mut self, values: &[Value]) -> Block {
-        let block = self.add_successor(Graph::ENTRY, 1.0);
+    /// Makes a block that may be jumped to from anywhere at any time, at the price of knowing only what holds in
+    /// `dominator`, and nothing of memory. That is how irreducible graphs are built.
+    pub(crate) fn add_open_block(&mut self, dominator: Block, values: &[Value]) -> Block {
+        let block = self.add_successor(dominator, 1.0);
         self.graph[block].frequency = self.frequency();
         self.memory[block] = Memory::default();
         for &value in values {

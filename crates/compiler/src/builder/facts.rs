@@ -232,6 +232,7 @@ impl Builder<'_> {
             (Some(Constant::Class(_)), Some(Constant::Class(_))) => Some(false),
             (Some(Constant::Method(_)), Some(Constant::Method(_))) => Some(false),
             (Some(_), Some(_)) if ty == Type::Ref => Some(false),
+            (Some(Constant::Virtual(_)), _) | (_, Some(Constant::Virtual(_))) => Some(false),
             _ if ty == Type::Ref => self.are_same_object(a, b),
             _ => None,
         };
@@ -250,6 +251,9 @@ impl Builder<'_> {
             Stamp::Reference(Reference { non_null: true, .. }) => Range::new(1, i64::MAX),
             stamp => stamp.range(graph.ty(value)),
         };
+        if graph.ty(a) == Type::Ref && graph.as_constant(a).is_some() && graph.as_constant(b).is_some() {
+            return Some((a == b) == (condition == Condition::Eq));
+        }
         let is_order = !graph.ty(a).is_floating() && !matches!(condition, Condition::NoBits | Condition::AnyBits);
         Orders::possible(range(a), range(b)).decide(condition).filter(|_| is_order)
     }

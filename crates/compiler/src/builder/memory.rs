@@ -38,6 +38,7 @@ impl Effect {
             Op::Store(access) => match access.location {
                 Location::Field | Location::Final | Location::New => Self::Field(access.offset),
                 Location::Element => Self::Element(access.storage),
+                Location::Bytes => Self::Elements,
                 Location::Immutable | Location::Internal => Self::Nothing,
                 Location::Any | Location::Volatile => Self::Everything,
             },
@@ -60,7 +61,9 @@ impl Effect {
             (Self::Field(offset), Location::Field | Location::Final) => offset == access.offset,
             (Self::Element(storage), Location::Element) => storage == access.storage,
             (Self::Elements, Location::Element) => true,
-            (_, location) => matches!(location, Location::Any | Location::Volatile | Location::Internal),
+            (_, location) => {
+                matches!(location, Location::Bytes | Location::Any | Location::Volatile | Location::Internal)
+            }
         }
     }
 }
@@ -149,6 +152,9 @@ impl Builder<'_> {
                 .fold_immutable(access, address[0])
                 .unwrap_or_else(|| self.numbered(Op::Load(access), ty, &address, stamp));
         }
+        if let Some(known) = self.fold_specialized(access, &address) {
+            return known;
+        }
         let slot = Slot::new(access, &address).filter(|_| self.remembers_memory);
         if let Some(known) = slot.and_then(|slot| self.memory[block].get(slot)) {
             self.effects += 1;
@@ -160,6 +166,25 @@ impl Builder<'_> {
             self.memory[block].insert(slot, value);
         }
         value
+    }
+
+    /// What the interpreter declares constant, the primitive in a box, and a final field of a new object.
+    fn fold_specialized(&mut self, access: Access, address: &[Value]) -> Option<Value> {
+        let (specialization, &[object], Base::Object) = (self.specialization?, address, access.base) else {
+            return None;
+        };
+        match self.graph[object].op {
+            Op::Const(Constant::Object(object)) if access.location != Location::Internal => {
+                specialization.constant_at(object, access.offset, access.storage).map(|it| self.constant(it))
+            }
+            Op::Box(class) => {
+                let boxing = specialization.boxing(class)?;
+                ((boxing.offset as i32, boxing.storage) == (access.offset, access.storage))
+                    .then(|| self.graph[object].args[0])
+            }
+            Op::New(_) | Op::Borrow => self.find_equal(Op::Load(access), access.storage.ty(), address),
+            _ => None,
+        }
     }
 
     fn fold_immutable(&mut self, access: Access, base: Value) -> Option<Value> {
@@ -189,6 +214,10 @@ impl Builder<'_> {
         memory.remove(|entry| effect.may_write(entry.0.access) && self.may_overlap(entry.0, slot));
         if ranges::of_storage(access.storage).is_none_or(|range| self.range(value).is_within(range)) {
             memory.insert(slot, value);
+            let is_new = matches!(self.graph[slot.object].op, Op::New(_) | Op::Borrow);
+            if self.specialization.is_some() && access.location == Location::Final && is_new {
+                self.record_equal(Op::Load(access), access.storage.ty(), &[slot.object], value);
+            }
         }
         self.append(Op::Store(access), Type::Void, &args, Stamp::Any);
         self.memory[block] = memory;

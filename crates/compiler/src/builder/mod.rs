@@ -26,6 +26,7 @@ use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, State, Storage, Type,
     Unary, Value, Values,
 };
+use crate::specialization::{BoxCache, Boxing, Specialization};
 use crate::vm::{ClassId, Vm};
 use facts::Facts;
 use memory::Memory;
@@ -40,6 +41,14 @@ pub(crate) struct Builder<'a> {
     pub(crate) catching: bool,
     /// The landing pads made while `catching`, each with its exception. The client leads them on to the handler.
     pub(crate) thrown: Label,
+    /// Whether a check that fails goes to `failed` instead of throwing.
+    pub(crate) guarding: bool,
+    pub(crate) failed: Label,
+    /// The state of the calls added next, if it is not `state`.
+    pub(crate) call_state: Option<State>,
+    /// Set by each call of a method, and cleared by the client.
+    pub(crate) has_called: bool,
+    pub(crate) specialization: Option<&'a dyn Specialization>,
     /// Off once barriers and the like are gone, and nothing shows any more where memory may change.
     pub(crate) remembers_memory: bool,
     /// How likely the type test added next is to succeed.
@@ -66,6 +75,11 @@ impl<'a> Builder<'a> {
             state: None,
             catching: false,
             thrown: Label::default(),
+            guarding: false,
+            failed: Label::default(),
+            call_state: None,
+            has_called: false,
+            specialization: vm.specialization(),
             remembers_memory: true,
             likelihood: 0.5,
             effects: 0,
@@ -97,6 +111,7 @@ impl<'a> Builder<'a> {
             Op::IsSubtype => self.is_subtype(args[0], args[1]),
             Op::SelectMethod(_) => self.numbered(op, ty, args, declared),
             Op::New(class) => self.append(op, ty, args, Stamp::exactly(class)),
+            Op::Box(class) => self.boxed(class, args[0]),
             Op::Call(_) => {
                 let args: Values = args.iter().map(|&arg| self.settled(arg)).collect();
                 self.append(op, ty, &args, declared)
@@ -132,17 +147,38 @@ impl<'a> Builder<'a> {
     /// Adds a node as it is.
     fn append(&mut self, op: Op, ty: Type, args: &[Value], stamp: Stamp) -> Value {
         let Some(block) = self.current else { return self.zero(ty) };
-        let state = self.state.filter(|_| op.needs_state());
+        let is_call = matches!(op, Op::Call(_) | Op::CallIndirect);
+        self.has_called |= is_call;
+        let state = self.call_state.filter(|_| is_call).or(self.state).filter(|_| op.needs_state());
         let value = self.graph.append(block, Node { op, ty, args: Values::from_slice(args), state, stamp });
         self.effects += u32::from(!op.is_pure() && !op.is_check());
         self.forget(Effect::of(op));
-        if self.catching && op.can_throw() {
+        if self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args) {
             self.catch(block);
         }
         if op.never_returns() {
             self.end(Exit::Unreachable);
         }
         value
+    }
+
+    /// Specialized code has no handler for that.
+    fn only_runs_out_of_memory(&self, op: Op, args: &[Value]) -> bool {
+        self.specialization.is_some()
+            && (matches!(op, Op::New(_)) || (op == Op::NewArray && self.range(args[1]).min >= 0))
+    }
+
+    pub(crate) fn boxing(&self, class: ClassId) -> Option<Boxing> {
+        self.specialization?.boxing(class)
+    }
+
+    fn boxed(&mut self, class: ClassId, primitive: Value) -> Value {
+        match (self.boxing(class).map(|it| it.cache), self.graph.as_integer(primitive)) {
+            (Some(BoxCache::Booleans(boxes)), Some(value)) => {
+                self.constant(Constant::Object(boxes[usize::from(value != 0)]))
+            }
+            _ => self.numbered(Op::Box(class), Type::Ref, &[primitive], Stamp::exactly(class)),
+        }
     }
 
     /// Adds a node unless an equal one dominates it.

@@ -86,6 +86,8 @@ named_enum! {
         Immutable = "immutable",
         /// The VM's own state: never remembered, and overlaps no field or element.
         Internal = "internal",
+        /// Any bytes of an array of primitives, or of native memory. Overlaps no field.
+        Bytes = "bytes",
         /// May overlap anything.
         Any = "any",
         /// May overlap anything, and is sequentially consistent.

@@ -17,6 +17,7 @@ mod op;
 mod print;
 mod read;
 mod stamp;
+mod state;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -29,9 +30,8 @@ pub use kernel::{Kernel, Lanewise, OperandId, Step, StepId};
 pub use op::{Binary, Constant, Op, Unary};
 pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
+pub use state::{Departure, Description, FrameState, FrameValues, Shape, State, VirtualObject};
 pub use verify::verify;
-
-use crate::vm::MethodId;
 
 /// Defines an enum without fields whose variants have names in the text form.
 macro_rules! named_enum {
@@ -62,10 +62,6 @@ entity_impl!(Value, "v");
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Block(u32);
 entity_impl!(Block, "b");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct State(u32);
-entity_impl!(State, "s");
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -115,36 +111,6 @@ impl Node {
     /// A node without a state, of whose value nothing is known.
     pub fn new(op: Op, ty: Type, args: &[Value]) -> Self {
         Self { op, ty, args: Values::from_slice(args), state: None, stamp: Stamp::Any }
-    }
-}
-
-/// The JVM's view of one frame at one bytecode, and through `caller` of the frames that it is inlined in.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FrameState {
-    pub method: MethodId,
-    pub bci: u16,
-    pub caller: Option<State>,
-    /// Present only where the frame may be left for another tier, so that other states keep nothing alive. Then the
-    /// callers have values too: each waits at its `invoke`, with the arguments popped.
-    pub values: Option<Box<FrameValues>>,
-}
-
-/// A frame's contents before its bytecode runs. A dead slot, and the second slot of a wide value, is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct FrameValues {
-    pub locals: Vec<Option<Value>>,
-    pub stack: Vec<Option<Value>>,
-    /// The monitors held, oldest first.
-    pub locks: Vec<Value>,
-}
-
-impl FrameValues {
-    pub fn iter(&self) -> impl Iterator<Item = Value> {
-        self.locals.iter().chain(&self.stack).flatten().chain(&self.locks).copied()
-    }
-
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.locals.iter_mut().chain(&mut self.stack).flatten().chain(&mut self.locks)
     }
 }
 
@@ -235,6 +201,9 @@ pub struct Graph {
     pub nodes: PrimaryMap<Value, Node>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub states: PrimaryMap<State, FrameState>,
+    pub descriptions: PrimaryMap<Description, VirtualObject>,
+    /// Every `Constant::Virtual` so far has a lower number.
+    pub virtual_numbers: u32,
     pub kernels: Vec<Kernel>,
     /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
     pub layout: Vec<Block>,
@@ -290,7 +259,7 @@ impl Graph {
         let node = &self.nodes[value];
         node.args.iter().copied().for_each(&mut visit);
         if let Some(state) = node.state {
-            self.frames(state).map_while(|frame| frame.values.as_ref()).flat_map(|it| it.iter()).for_each(visit);
+            self.for_each_in_state(state, visit);
         }
     }
 
@@ -300,18 +269,6 @@ impl Graph {
         self.nodes[value].state = self.nodes[value].state.map(|state| self.map_state(state, &map));
     }
 
-    fn map_state(&mut self, state: State, map: &impl Fn(Value) -> Value) -> State {
-        let FrameState { caller, values: Some(values), .. } = &self.states[state] else { return state };
-        let (old_caller, changes) = (*caller, values.iter().any(|value| map(value) != value));
-        let caller = old_caller.map(|caller| self.map_state(caller, map));
-        if caller == old_caller && !changes {
-            return state;
-        }
-        let mut mapped = FrameState { caller, ..self.states[state].clone() };
-        mapped.values.iter_mut().flat_map(|values| values.iter_mut()).for_each(|value| *value = map(*value));
-        self.states.push(mapped)
-    }
-
     /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.
     pub(crate) fn has_cycle(&self) -> bool {
         let mut seen = cranelift_entity::EntitySet::with_capacity(self.blocks.len());
@@ -319,11 +276,6 @@ impl Graph {
             seen.insert(block);
             matches!(self[block].exit, Exit::Jump(target, _) if seen.contains(target))
         })
-    }
-
-    /// A state and those of its callers, innermost first.
-    pub fn frames(&self, state: State) -> impl Iterator<Item = &FrameState> {
-        std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))
     }
 }
 

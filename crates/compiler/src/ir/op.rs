@@ -21,6 +21,8 @@ pub enum Constant {
     Method(MethodId),
     /// The class's `abi::metadata::class::HASH`, which the linker fills in.
     ClassHash(ClassId),
+    /// Only in states: an object that the code has not allocated. Each node's own state describes it.
+    Virtual(u32),
 }
 
 impl Constant {
@@ -30,7 +32,7 @@ impl Constant {
             Self::Long(_) => Type::Long,
             Self::Float(_) => Type::Float,
             Self::Double(_) => Type::Double,
-            Self::Null | Self::Object(_) => Type::Ref,
+            Self::Null | Self::Object(_) | Self::Virtual(_) => Type::Ref,
         }
     }
 
@@ -221,6 +223,11 @@ pub enum Op {
     New(ClassId),
     /// `(array class link, length)`.
     NewArray,
+    /// `(primitive)`: `valueOf` of this class. A box has no identity to keep, so this counts as pure.
+    Box(ClassId),
+    /// `(object, length or 0)`: the object, which nothing reaches by another name until a `KeepAlive` of this one. So
+    /// what is stored through this name may stay in values until then.
+    Borrow,
     /// `(object)`: not null.
     MonitorEnter,
     /// `(object)`: the monitor that this thread took last. It never throws.
@@ -246,6 +253,8 @@ impl Op {
                 | Self::IsSubtype
                 | Self::New(_)
                 | Self::NewArray
+                | Self::Box(_)
+                | Self::Borrow
                 | Self::MonitorEnter
                 | Self::MonitorExit
                 | Self::SelectMethod(_)
@@ -270,7 +279,7 @@ impl Op {
     pub const fn is_pure(self) -> bool {
         match self {
             Self::Const(_) | Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Select(_) => true,
-            Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype => true,
+            Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype | Self::Box(_) => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Virtual { .. }),
             Self::Load(access) => matches!(access.location, Location::Immutable),
             _ => false,
@@ -296,7 +305,7 @@ impl Op {
 
     pub const fn needs_state(self) -> bool {
         match self {
-            Self::Poll | Self::MonitorExit | Self::Line => true,
+            Self::Poll | Self::MonitorExit | Self::Line | Self::Box(_) => true,
             Self::CallRuntime(call) => call.descriptor().safepoint,
             _ => self.can_throw(),
         }
@@ -314,6 +323,7 @@ impl Op {
                     | ThrowClassCast
                     | ThrowIncompatibleReceiver
                     | Deoptimize
+                    | LeaveSpecialized
             )
         )
     }

@@ -8,13 +8,14 @@
 //!
 //! `@1:3 @2:17` is a state: method 1 at bytecode 3, inlined in method 2. Its values follow each position as
 //! `{locals; stack; locks}`. A stamp follows the type of a parameter, load or call. That of a `ref` lists its facts,
-//! as in `ref[class#4 exact nonnull]`.
+//! as in `ref[class#4 exact nonnull]`. In specialized code, a state may end with `because` and its departure, and with
+//! `where` and each virtual object. Those two are not read back.
 
 use std::fmt::{self, Display, Formatter};
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Access, Block, Constant, Exit, Graph, Op, Range, Stamp, Type, Value};
+use super::{Access, Block, Constant, Exit, Graph, Op, Range, Shape, Stamp, Type, Value, VirtualObject};
 use crate::vm::Dispatch;
 
 /// The operations that have no fields.
@@ -37,6 +38,7 @@ pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::InstanceOf, "instance_of"),
     (Op::IsSubtype, "is_subtype"),
     (Op::NewArray, "new_array"),
+    (Op::Borrow, "borrow"),
     (Op::MonitorEnter, "monitor_enter"),
     (Op::MonitorExit, "monitor_exit"),
 ];
@@ -68,6 +70,7 @@ impl Display for Constant {
             Self::Class(id) => write!(f, "class#{}", id.0),
             Self::Method(id) => write!(f, "method#{}", id.0),
             Self::ClassHash(id) => write!(f, "hash#{}", id.0),
+            Self::Virtual(number) => write!(f, "virtual#{number}"),
         }
     }
 }
@@ -92,6 +95,7 @@ impl Display for Op {
             Self::Call(method) => write!(f, "call method#{}", method.0),
             Self::CallRuntime(call) => write!(f, "runtime {call:?}"),
             Self::VectorLoop(kernel) => write!(f, "vector_loop kernel#{kernel}"),
+            Self::Box(class) => write!(f, "box class#{}", class.0),
             Self::New(class) => write!(f, "new class#{}", class.0),
             Self::SelectMethod(Dispatch::Virtual { index }) => write!(f, "select_virtual {index}"),
             Self::SelectMethod(Dispatch::Interface { interface, index }) => {
@@ -204,7 +208,24 @@ impl Printer<'_> {
                 write!(f, "{{{}; {}; {}}}", self.slots(&it.locals), self.slots(&it.stack), self.list(&it.locks))?;
             }
         }
+        if let Some(values) = node.state.and_then(|state| self.graph.states[state].values.as_ref()) {
+            values.departure.iter().try_for_each(|departure| write!(f, " because {}", departure.name()))?;
+            values.objects.iter().try_for_each(|&it| self.print_object(f, &self.graph.descriptions[it]))?;
+        }
         writeln!(f)
+    }
+
+    fn print_object(&self, f: &mut Formatter<'_>, object: &VirtualObject) -> fmt::Result {
+        write!(f, " where virtual#{} = ", object.number)?;
+        let slots = object.slots.iter().zip(&object.values);
+        let slots: Vec<_> = slots.map(|(slot, &value)| format!("+{} {}", slot.0, self.value(value))).collect();
+        match object.shape {
+            Shape::Instance(class) => write!(f, "class#{} ({})", class.0, slots.join(", ")),
+            Shape::Array(class, length) => write!(f, "class#{} * {length} ({})", class.0, slots.join(", ")),
+            Shape::Borrowed(..) => write!(f, "borrow ({})", slots.join(", ")),
+            Shape::Box(class) => write!(f, "box class#{} {}", class.0, self.list(&object.values)),
+            Shape::Allocated => f.write_str(&self.list(&object.values)),
+        }
     }
 
     fn print_exit(&self, f: &mut Formatter<'_>, exit: &Exit) -> fmt::Result {

@@ -199,6 +199,7 @@ impl<'a> Reader<'a> {
             "select" => Op::Select(self.condition()?),
             "compare3" => Op::CompareThreeWay(self.number()?),
             "call" => Op::Call(MethodId(self.id("method")?)),
+            "box" => Op::Box(ClassId(self.id("class")?)),
             "new" => Op::New(ClassId(self.id("class")?)),
             "select_virtual" => Op::SelectMethod(Dispatch::Virtual { index: self.number()? }),
             "select_interface" => {
@@ -234,7 +235,7 @@ impl<'a> Reader<'a> {
         let mut values = None;
         if self.eat("{") {
             let (locals, stack, locks) = (self.slots()?, self.slots()?, self.values()?.to_vec());
-            values = Some(Box::new(FrameValues { locals, stack, locks }));
+            values = Some(Box::new(FrameValues { locals, stack, locks, ..FrameValues::default() }));
             self.expect("}")?;
         }
         let caller = self.state()?;

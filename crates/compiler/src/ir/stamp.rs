@@ -74,7 +74,7 @@ impl Stamp {
             Constant::Int(value) => Self::between(value as i64, value as i64),
             Constant::Long(value) => Self::between(value, value),
             Constant::Null => Self::NULL,
-            Constant::Object(_) => Self::NON_NULL,
+            Constant::Object(_) | Constant::Virtual(_) => Self::NON_NULL,
             _ => Self::Any,
         }
     }

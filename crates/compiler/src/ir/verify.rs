@@ -101,10 +101,12 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::CompareThreeWay(_), &[a, b]) => a == b && ty == Int,
         (Op::CallRuntime(call), _) => args.len() == usize::from(call.descriptor().arguments),
         (Op::Call(_), _) | (Op::CallIndirect | Op::VectorLoop(_), [Int, ..]) => true,
-        (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) => ty == Ref,
+        (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) | (Op::Borrow, [Ref, Int]) => ty == Ref,
+        (Op::Box(_), &[a]) => a != Ref && ty == Ref,
+        (Op::KeepAlive, [_]) => ty == Void,
         (Op::InstanceOf, [Ref, Int]) | (Op::IsSubtype, [Int, Int]) | (Op::SelectMethod(_), [Ref]) => ty == Int,
         (Op::Fence | Op::EntryPoll | Op::Poll | Op::Pause | Op::Line | Op::Barrier, [])
-        | (Op::KeepAlive | Op::NullCheck | Op::MonitorEnter | Op::MonitorExit, [Ref])
+        | (Op::NullCheck | Op::MonitorEnter | Op::MonitorExit, [Ref])
         | (Op::ZeroCheck, [Int | Long])
         | (Op::BoundsCheck, [Int, Int])
         | (Op::CastCheck, [Ref, Int])

@@ -93,6 +93,7 @@ pub(super) struct BlockMap {
     /// Where the blocks of code start. They are numbered from 1 in this order.
     starts: SmallVec<[Bci; 8]>,
     pub(super) has_handlers: bool,
+    pub(super) has_monitors: bool,
     /// The bytes of code on paths that return.
     pub(super) hot_size: u32,
 }
@@ -167,7 +168,7 @@ impl BlockMap {
             blocks.push(CodeBlock::new(Role::Code { end }, start));
         }
         let [mut read, mut written] = [(); 2].map(|()| LocalSets::new(blocks.len(), max_locals));
-        let mut throws = false;
+        let (mut throws, mut has_monitors) = (false, false);
         let mut block = Graph::ENTRY;
         let mut instructions = bytecode::instructions(code).flatten().peekable();
         while let Some((bci, instruction)) = instructions.next() {
@@ -185,6 +186,7 @@ impl BlockMap {
             if let Instruction::Store { local, .. } | Instruction::Increment { local, .. } = instruction {
                 written.set(block.index(), local, true);
             }
+            has_monitors |= instruction == Instruction::MonitorEnter;
             let next = instructions.peek().map(|next| next.0);
             if next.is_none() || next.as_ref() == starts.get(block.index()) {
                 let targets = next.filter(|_| instruction.falls_through()).into_iter().chain(instruction.targets());
@@ -196,7 +198,8 @@ impl BlockMap {
         }
         let cfg = Cfg::from_successors(blocks.len(), |block| &blocks[block].successors);
         let (live, assigned) = (LocalSets::new(blocks.len(), max_locals), LocalSets::new(cfg.loops.len(), max_locals));
-        let mut map = Self { blocks, cfg, live, assigned, starts, has_handlers: !handlers.is_empty(), hot_size: 0 };
+        let mut map =
+            Self { blocks, cfg, live, assigned, starts, has_handlers: !handlers.is_empty(), has_monitors, hot_size: 0 };
         map.solve_liveness(&read, &written);
         map.find_hot_code();
         Ok(map)

@@ -24,6 +24,9 @@ impl Parser<'_, '_> {
     fn pop_arguments(&mut self, index: u16, has_receiver: bool) -> (Values, Returns) {
         let descriptor = self.b.vm.descriptor_at(self.info.holder, index);
         let args = self.pop_many(descriptor::parameters(descriptor).count() + usize::from(has_receiver));
+        if self.b.specialization.is_some() {
+            self.b.call_state = Some(self.capture(&self.stack.clone()));
+        }
         let result = descriptor::return_type(descriptor);
         (
             args,
@@ -110,6 +113,9 @@ impl Parser<'_, '_> {
             return Ok(result);
         }
         let call = Call { method, info: &info, args, returns };
+        if let Some(specialization) = self.b.specialization {
+            return self.call_specialized(specialization, &call);
+        }
         if let Some(result) = plugins::find(self.b.vm, &info).and_then(|plugin| plugin(self.b, &call)) {
             return Ok(result);
         }
@@ -123,7 +129,7 @@ impl Parser<'_, '_> {
         Ok(call.invoke(self.b))
     }
 
-    fn as_object(&self, value: Value) -> Option<ObjectId> {
+    pub(super) fn as_object(&self, value: Value) -> Option<ObjectId> {
         match self.b.graph.as_constant(value)? {
             Constant::Object(object) => Some(object),
             _ => None,
@@ -233,6 +239,9 @@ impl Parser<'_, '_> {
             && self.may_speculate()
         {
             return (targets, true);
+        }
+        if self.b.specialization.is_some() {
+            return (SmallVec::new(), false);
         }
         // Many classes override `hashCode`, but for those that do not, a real call would go through the runtime.
         if targets.is_empty() && plugins::find(vm, &vm.method(method)).is_some() {

@@ -99,7 +99,8 @@ impl Parser<'_, '_> {
             Some(Some(Constant::Object(object))) => Some(object),
             Some(_) => return None,
         };
-        let constant = self.b.vm.constant_field(field.id, receiver)?;
+        let declared = self.b.specialization.and_then(|it| it.constant_field(field.id, receiver));
+        let constant = declared.or_else(|| self.b.vm.constant_field(field.id, receiver))?;
         Some(self.stable(constant, if field.is_stable { descriptor::dimensions(descriptor) } else { 0 }))
     }
 

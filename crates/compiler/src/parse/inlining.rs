@@ -100,7 +100,11 @@ impl Parser<'_, '_> {
 
     /// Whether calling this inlined method anew would take the same path to the current block, and throw from there.
     pub(super) fn can_restart(&self) -> bool {
-        self.depth > 0 && !self.has_effects && !self.map.has_handlers && !self.info.is_synchronized
+        self.b.specialization.is_none()
+            && self.depth > 0
+            && !self.has_effects
+            && !self.map.has_handlers
+            && !self.info.is_synchronized
     }
 
     /// Leaves building and throwing the exception to the method's own code, so that an inlined precondition costs one

@@ -220,8 +220,12 @@ impl Parser<'_, '_> {
 
     /// Paths that throw are rare, loops repeat, and references are seldom null or equal.
     fn guess_probability(&self, condition: Condition, a: Value, targets: [Block; 2]) -> f32 {
-        match (targets.map(|target| self.map.blocks[target].is_doomed), targets.map(|target| self.leaves_loop(target)))
-        {
+        if let Some(&given) = self.unit.probabilities.get(&a) {
+            return if condition == Condition::Eq { 1.0 - given } else { given };
+        }
+        // An interpreter throws to break out of a loop or to return.
+        let is_rare = |target| self.map.blocks[target].is_doomed && self.b.specialization.is_none();
+        match (targets.map(is_rare), targets.map(|target| self.leaves_loop(target) && self.exploder.is_none())) {
             ([true, false], _) => RARELY,
             ([false, true], _) => 1.0 - RARELY,
             (_, [true, false]) => 1.0 / LOOP_TRIPS,
@@ -360,6 +364,8 @@ impl Parser<'_, '_> {
     pub(super) fn initialize(&mut self, class: ClassId) {
         if self.b.vm.class(class).is_initialized {
             self.unit.assumptions.push(Assumption::Initialized(class));
+        } else if self.b.guarding {
+            self.deoptimize();
         } else {
             let link = self.b.class(class);
             self.b.effect(Op::InitializeClass, &[link]);
@@ -400,6 +406,9 @@ impl Parser<'_, '_> {
         let link = self.resolve_class(index);
         match self.b.as_class(link).filter(|&class| !self.b.vm.class(class).slow_allocation) {
             Some(class) => {
+                if self.b.guarding && self.b.specialization.is_some_and(|it| it.is_library_exception(class)) {
+                    self.deoptimize();
+                }
                 self.initialize(class);
                 self.b.emit(Op::New(class), Type::Ref, &[], Stamp::Any)
             }

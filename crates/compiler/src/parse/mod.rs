@@ -5,10 +5,13 @@
 
 mod blocks;
 mod calls;
+mod directives;
+mod explosion;
 mod fields;
 mod inlining;
 mod instructions;
 mod profiling;
+mod specialized;
 mod speculation;
 
 use std::sync::Arc;
@@ -20,12 +23,16 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::builder::{Builder, Effect, Label};
-use crate::ir::{Block, Condition, Exit, FrameState, Graph, Op, Stamp, State, Storage, Type, Value, Values};
+use crate::ir::{
+    Block, Condition, Constant, Exit, FrameState, Graph, Location, Op, Stamp, State, Storage, Type, Value, Values,
+};
 use crate::record::Assumption;
 use crate::vm::{ClassKind, MethodId, MethodInfo, ObjectId, Vm};
 use crate::{Bailout, Compiled, Options, types};
 use blocks::{BlockMap, LocalSets, Role};
+use explosion::Exploder;
 pub use inlining::Inlining;
+pub(crate) use specialized::refuse_forbidden;
 
 /// What one compilation leaves to the next on its thread: the control flow of the methods that it thought of inlining.
 /// It must not outlive the meaning of their ids.
@@ -39,6 +46,9 @@ struct Unit<'a> {
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
     assumptions: Vec<Assumption>,
+    /// In specialized code: the conditions whose probabilities the program has given, and the blocks parsed.
+    probabilities: FxHashMap<Value, f32>,
+    steps: usize,
 }
 
 impl Unit<'_> {
@@ -57,7 +67,8 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
-    let mut unit = Unit { options, cache, stable_arrays: FxHashMap::default(), assumptions: Vec::new() };
+    let (stable_arrays, assumptions, probabilities) = Default::default();
+    let mut unit = Unit { options, cache, stable_arrays, assumptions, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     b.graph.for_debugger = options.for_debugger;
     let map =
@@ -78,7 +89,10 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
         parser.bci = entry;
         parser.run()?;
     } else {
-        let args = add_arguments(&mut b, &info);
+        let mut args = add_arguments(&mut b, &info);
+        if let Some(specialization) = b.specialization {
+            args[0] = b.constant(Constant::Object(specialization.subject()));
+        }
         Parser::new(&mut b, &mut unit, method, map, &args, 0).run()?;
     }
     unit.assumptions.sort_unstable();
@@ -134,6 +148,9 @@ struct Parser<'p, 'a> {
     returns: Label,
     /// The exceptions that no handler of this method takes.
     unwinds: Label,
+    /// In specialized code: the exceptions of the current instruction that come from a `throw` in the graph.
+    passing: Label,
+    exploder: Option<Exploder>,
 
     block: Block,
     bci: Bci,
@@ -179,6 +196,8 @@ impl<'p, 'a> Parser<'p, 'a> {
             cursor: 0,
             returns: Label::default(),
             unwinds: Label::default(),
+            passing: Label::default(),
+            exploder: None,
             block: Graph::ENTRY,
             bci: Bci(0),
             locals,
@@ -197,11 +216,10 @@ impl<'p, 'a> Parser<'p, 'a> {
         let monitor = self.enter_method();
         thrown.append(&mut self.b.thrown);
         self.goto(self.map.block_at(self.bci))?;
-        while let Some(&block) = self.map.cfg.order.get(self.cursor) {
-            self.cursor += 1;
-            if std::mem::take(&mut self.targets[block.index()].is_due) {
-                self.parse_block(block)?;
-            }
+        self.parse_due_blocks()?;
+        if self.b.specialization.is_some() && self.caller_catches {
+            // Merging them would lose the classes that decide which handler each one goes to.
+            thrown.append(&mut self.unwinds);
         }
         if let Some(exception) = self.b.bind(std::mem::take(&mut self.unwinds)) {
             self.b.state = Some(self.b.graph.states.push(FrameState {
@@ -221,6 +239,19 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         (self.b.thrown, self.b.state, self.b.catching) = (thrown, self.caller, self.caller_catches);
         Ok(self.b.bind(self.returns).and_then(|result| result.first().copied()))
+    }
+
+    fn parse_due_blocks(&mut self) -> Result<(), Bailout> {
+        while let Some(&block) = self.map.cfg.order.get(self.cursor) {
+            self.cursor += 1;
+            if std::mem::take(&mut self.targets[block.index()].is_due) {
+                match self.map.cfg.loop_headed_by(block).filter(|_| self.exploder.is_some()) {
+                    Some(id) => self.explode(id)?,
+                    None => self.parse_block(block)?,
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Returns the monitor of a synchronized method.
@@ -260,6 +291,9 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         let values: Values =
             self.live_locals(block).map(|it| self.locals[it]).chain(self.stack.iter().copied()).collect();
+        if self.goto_exploded(block, &values) {
+            return Ok(());
+        }
         let target = &mut self.targets[block.index()];
         if *target.locks.get_or_insert_with(|| self.locks.clone()) != self.locks {
             return Err(Bailout::UnbalancedMonitors);
@@ -268,7 +302,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         if target.header.is_none() {
             target.is_due = true;
             self.cursor = self.cursor.min(self.map.cfg.position(block));
-            target.header = self.map.cfg.is_irreducible.then(|| self.b.add_open_block(&values));
+            target.header = self.map.cfg.is_irreducible.then(|| self.b.add_open_block(Graph::ENTRY, &values));
         }
         match target.header {
             None => self.b.goto(&mut target.pending, &values),
@@ -290,7 +324,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             Some(header) => self.b.graph[header].params.clone(),
             None => {
                 let mut values = self.b.bind(std::mem::take(&mut target.pending)).unwrap_or_default();
-                if self.map.cfg.loop_headed_by(block).is_some() {
+                if self.map.cfg.loop_headed_by(block).is_some() && self.exploder.is_none() {
                     let mut varying: SmallVec<[_; 8]> =
                         values.iter_mut().zip(self.varying(block)).filter(|it| it.1).collect();
                     let entry: SmallVec<[_; 8]> = varying.iter().map(|it| (*it.0, Stamp::Any)).collect();
@@ -308,16 +342,24 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.stack = values.collect();
         (self.block, self.bci) = (block, self.map.blocks[block].start);
         self.liveness = None;
-        if self.map.cfg.back_edges(block).next().is_some() {
-            self.has_effects = true;
-            self.mark();
-            self.b.effect(Op::Poll, &[]);
-            self.spend_on_iteration();
+        if self.map.cfg.back_edges(block).next().is_some() && self.exploder.is_none() {
+            self.poll();
         }
+    }
+
+    fn poll(&mut self) {
+        self.has_effects = true;
+        self.mark();
+        self.b.effect(Op::Poll, &[]);
+        self.spend_on_iteration();
+        self.check_signal(Location::Internal);
     }
 
     fn parse_block(&mut self, block: Block) -> Result<(), Bailout> {
         self.enter(block);
+        if self.b.specialization.is_some() {
+            self.begin_specialized_block()?;
+        }
         let data = &self.map.blocks[block];
         match data.role {
             Role::Catch { catch_type } => self.parse_catch(catch_type),
@@ -338,10 +380,14 @@ impl<'p, 'a> Parser<'p, 'a> {
                     if self.unit.options.speculate {
                         self.stack_before.clone_from(&self.stack);
                     }
+                    self.resolve_ahead(&instruction);
                     self.parse_instruction(instruction, next)?;
                     self.has_effects |= self.b.effects != effects;
                     self.route_exceptions()?;
                     self.bci = next;
+                    if std::mem::take(&mut self.b.has_called) {
+                        self.check_signal(Location::Field);
+                    }
                 }
                 self.goto(self.map.block_at(end))
             }
@@ -354,6 +400,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             return self.goto(handler);
         }
         self.mark();
+        self.resolve_catch_type(catch_type);
         let class = self.resolve_class(catch_type);
         let (is_instance, zero) = (self.b.instance_of(exception, class), self.b.int(0));
         let [matches, differs] = self.b.branch(Condition::Ne, is_instance, zero, 0.5);
@@ -366,7 +413,9 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Throws an exception that is not null.
     fn throw(&mut self, exception: Value) {
-        if self.b.catching {
+        if self.b.catching && self.b.specialization.is_some() {
+            self.b.goto(&mut self.passing, &[exception]);
+        } else if self.b.catching {
             let mut thrown = std::mem::take(&mut self.b.thrown);
             self.b.goto(&mut thrown, &[exception]);
             self.b.thrown = thrown;
@@ -376,6 +425,9 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Leads what the current instruction throws to its handlers.
     fn route_exceptions(&mut self) -> Result<(), Bailout> {
+        if self.b.specialization.is_some() {
+            return self.route_specialized();
+        }
         if self.b.thrown.is_empty() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{Condition, FrameState, FrameValues, Reference, Stamp, State, Type, Value};
+use crate::ir::{Condition, Departure, FrameState, FrameValues, Reference, Stamp, State, Type, Value};
 use crate::types;
 
 impl Parser<'_, '_> {
@@ -19,6 +19,7 @@ impl Parser<'_, '_> {
         self.b.state = Some(self.b.graph.states.push(state));
         self.b.catching =
             self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
+        self.b.guarding = self.b.specialization.is_some() && self.may_speculate();
     }
 
     /// The state at the current instruction with its values, given the stack.
@@ -31,7 +32,12 @@ impl Parser<'_, '_> {
         };
         let locals =
             self.locals.iter().enumerate().map(|(local, &it)| live.contains(row, local).then_some(it)).collect();
-        let mut values = FrameValues { locals, stack: self.slots(stack).to_vec(), locks: self.locks.to_vec() };
+        let mut values = FrameValues {
+            locals,
+            stack: self.slots(stack).to_vec(),
+            locks: self.locks.to_vec(),
+            ..FrameValues::default()
+        };
         values.iter_mut().for_each(|value| *value = self.b.settled(*value));
         let state = FrameState {
             method: self.method,
@@ -54,7 +60,9 @@ impl Parser<'_, '_> {
 
     /// Has the interpreter run the current instruction, which must not have had an effect yet.
     pub(super) fn deoptimize(&mut self) {
-        if self.b.is_reachable() {
+        if self.b.specialization.is_some() {
+            self.depart(Departure::Guess, &self.stack_before.clone());
+        } else if self.b.is_reachable() {
             let state = self.capture(&self.stack_before.clone());
             let marked = self.b.state.replace(state);
             self.b.call_runtime(RuntimeCall::Deoptimize, Type::Void, &[]);

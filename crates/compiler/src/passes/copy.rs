@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::builder::{Builder, Effect, Label};
 use crate::cfg::{Cfg, LoopId};
-use crate::ir::{Block, Condition, Exit, Graph, Node, Op, State, Value, Values};
+use crate::ir::{Block, Condition, Description, Exit, Graph, Node, Op, Stamp, State, Value, Values};
 use crate::snippets;
 use crate::vm::Vm;
 
@@ -18,13 +18,66 @@ pub(super) fn optimize_branching(graph: &mut Graph, vm: &dyn Vm) {
 }
 
 pub(super) fn optimize(graph: &mut Graph, vm: &dyn Vm) {
-    *graph = Copier::new(graph, vm, |b, node, args| b.emit(node.op, node.ty, args, node.stamp)).run();
+    let cfg = prepare(graph);
+    *graph = Copier::new(graph, &cfg, vm, &mut Optimize).run();
 }
 
 pub(super) fn lower(graph: &mut Graph, vm: &dyn Vm) {
-    let mut copier = Copier::new(graph, vm, snippets::lower);
+    let (cfg, mut lower) = (prepare(graph), Lower);
+    let mut copier = Copier::new(graph, &cfg, vm, &mut lower);
     copier.b.remembers_memory = false;
     *graph = copier.run();
+}
+
+pub(super) fn prepare(graph: &mut Graph) -> Cfg {
+    let cfg = Cfg::new(graph);
+    if !cfg.loops.is_empty() {
+        cfg.estimate_frequencies(graph);
+    }
+    cfg
+}
+
+/// What a copy does differently. Blocks are the old graph's, and values the new one's unless named `old`.
+///
+/// A *header* is a block that gets edges after it has been copied: it heads a loop, or the graph is irreducible.
+pub(super) trait Rewrite {
+    fn node(&mut self, b: &mut Builder, old: Value, node: &Node, args: &[Value]) -> Value;
+
+    /// Sees the operands of an exit other than a jump.
+    fn exit(&mut self, _b: &mut Builder, _exit: &Exit, _args: &mut [Value]) {}
+
+    /// The current block is about to become an edge to a block that is not copied yet.
+    fn leave(&mut self, _b: &Builder) {}
+
+    /// Merges those edges. Returns the values of the block's `inputs`.
+    fn merge(&mut self, b: &mut Builder, _block: Block, _inputs: &[Value], edges: Label) -> Option<Values> {
+        b.bind(edges)
+    }
+
+    /// Sees the arguments of the first edge to a header, and may add more.
+    fn open_header(&mut self, _b: &mut Builder, _header: Block, _args: &mut Values) {}
+
+    /// The header is about to be copied, with these parameters.
+    fn enter_header(&mut self, _b: &mut Builder, _header: Block, _params: &[Value]) {}
+
+    /// Sees the arguments of each later edge, and must add as many as for the first.
+    fn close_header(&mut self, _b: &mut Builder, _header: Block, _args: &mut Values) {}
+}
+
+struct Optimize;
+
+impl Rewrite for Optimize {
+    fn node(&mut self, b: &mut Builder, _: Value, node: &Node, args: &[Value]) -> Value {
+        b.emit(node.op, node.ty, args, node.stamp)
+    }
+}
+
+struct Lower;
+
+impl Rewrite for Lower {
+    fn node(&mut self, b: &mut Builder, _: Value, node: &Node, args: &[Value]) -> Value {
+        snippets::lower(b, node, args)
+    }
 }
 
 /// The new edges that lead to an old block.
@@ -36,12 +89,14 @@ struct Target {
     is_due: bool,
 }
 
-struct Copier<'a> {
+pub(super) struct Copier<'a> {
     old: &'a Graph,
-    cfg: Cfg,
+    cfg: &'a Cfg,
     b: Builder<'a>,
-    copy_node: fn(&mut Builder, &Node, &[Value]) -> Value,
+    rewrite: &'a mut dyn Rewrite,
     values: SecondaryMap<Value, Option<Value>>,
+    states: SecondaryMap<State, Option<State>>,
+    descriptions: SecondaryMap<Description, Option<Description>>,
     /// By position in the order.
     targets: Vec<Target>,
     /// No block before this position is due.
@@ -50,22 +105,19 @@ struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    fn new(old: &'a mut Graph, vm: &'a dyn Vm, copy_node: fn(&mut Builder, &Node, &[Value]) -> Value) -> Self {
-        let cfg = Cfg::new(old);
-        if !cfg.loops.is_empty() {
-            cfg.estimate_frequencies(old);
-        }
+    pub(super) fn new(old: &'a Graph, cfg: &'a Cfg, vm: &'a dyn Vm, rewrite: &'a mut dyn Rewrite) -> Self {
         let mut b = Builder::new(vm, old.nodes.len() * 3 / 2);
-        b.graph.states = old.states.clone();
-        b.graph.kernels = old.kernels.clone();
+        (b.graph.kernels, b.graph.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
         b.graph.for_debugger = old.for_debugger;
-        let mut values = SecondaryMap::new();
+        let (mut values, mut states) = (SecondaryMap::new(), SecondaryMap::new());
         values.resize(old.nodes.len());
+        states.resize(old.states.len());
         let targets = cfg.order.iter().map(|_| Target::default()).collect();
-        Self { old, cfg, b, copy_node, values, targets, cursor: 0, loop_effects: SecondaryMap::new() }
+        let (descriptions, loop_effects) = Default::default();
+        Self { old, cfg, b, rewrite, values, states, descriptions, targets, cursor: 0, loop_effects }
     }
 
-    fn run(mut self) -> Graph {
+    pub(super) fn run(mut self) -> Graph {
         if self.b.remembers_memory {
             self.summarize_loops();
         }
@@ -108,13 +160,24 @@ impl<'a> Copier<'a> {
     }
 
     fn state(&mut self, old: State) -> State {
-        if self.old.states[old].values.is_none() {
-            return old;
+        if let Some(new) = self.states[old] {
+            return new;
         }
         let mut state = self.old.states[old].clone();
         state.caller = state.caller.map(|caller| self.state(caller));
-        state.values.iter_mut().flat_map(|values| values.iter_mut()).for_each(|value| *value = self.value(*value));
-        self.b.graph.states.push(state)
+        if let Some(values) = &mut state.values {
+            values.iter_mut().for_each(|value| *value = self.value(*value));
+            values.objects.iter_mut().for_each(|object| *object = self.description(*object));
+        }
+        *self.states[old].insert(self.b.graph.states.push(state))
+    }
+
+    fn description(&mut self, old: Description) -> Description {
+        self.descriptions[old].unwrap_or_else(|| {
+            let mut object = self.old.descriptions[old].clone();
+            object.values.iter_mut().for_each(|value| *value = self.value(*value));
+            *self.descriptions[old].insert(self.b.graph.descriptions.push(object))
+        })
     }
 
     /// What the edges to a block carry: its parameters, or the exception of a landing pad.
@@ -132,15 +195,23 @@ impl<'a> Copier<'a> {
         }
         let position = self.cfg.position(block);
         let target = &mut self.targets[position];
-        if target.header.is_none() {
+        let mut values = Values::from_slice(values);
+        if target.header.is_some() {
+            self.rewrite.close_header(&mut self.b, block, &mut values);
+        } else {
             target.is_due = true;
             self.cursor = self.cursor.min(position);
-            let is_open = self.cfg.is_irreducible && self.cfg.predecessors(block).len() > 1;
-            target.header = is_open.then(|| self.b.add_open_block(values));
+            if self.cfg.is_irreducible && self.cfg.predecessors(block).len() > 1 {
+                self.rewrite.open_header(&mut self.b, block, &mut values);
+                target.header = Some(self.b.add_open_block(Graph::ENTRY, &values));
+            }
         }
         match target.header {
-            Some(header) => self.b.end(Exit::Jump(header, values.into())),
-            None => self.b.goto(&mut target.pending, values),
+            Some(header) => self.b.end(Exit::Jump(header, values)),
+            None => {
+                self.rewrite.leave(&self.b);
+                self.b.goto(&mut target.pending, &values);
+            }
         }
     }
 
@@ -150,15 +221,18 @@ impl<'a> Copier<'a> {
         self.b.resume(target.header);
         let mut values = Values::new();
         if target.header.is_none() {
-            values = self.b.bind(std::mem::take(&mut target.pending)).unwrap_or_default();
+            let edges = std::mem::take(&mut target.pending);
+            values = self.rewrite.merge(&mut self.b, block, inputs, edges).unwrap_or_default();
             if let Some(id) = self.cfg.loop_headed_by(block) {
-                let entry: SmallVec<[_; 8]> =
-                    values.iter().zip(inputs).map(|(&new, &old)| (new, self.old[old].stamp)).collect();
+                self.rewrite.open_header(&mut self.b, block, &mut values);
+                let stamps = inputs.iter().map(|&old| self.old[old].stamp).chain(std::iter::repeat(Stamp::Any));
+                let entry: SmallVec<[_; 8]> = values.iter().copied().zip(stamps).collect();
                 target.header = Some(self.b.begin_loop(&entry, self.loop_effects[id].iter().copied()));
             }
         }
         if let Some(header) = target.header {
             values = self.b.graph[header].params.clone();
+            self.rewrite.enter_header(&mut self.b, block, &values);
         }
         // The builder cannot tell how often a loop will run before it has seen the exits.
         if !self.cfg.loops.is_empty() {
@@ -174,7 +248,7 @@ impl<'a> Copier<'a> {
         let data = &self.old[block];
         for (index, &value) in data.nodes.iter().enumerate() {
             let node = &self.old[value];
-            if node.op != Op::CaughtException {
+            if node.op != Op::CaughtException && self.b.is_reachable() {
                 let args = self.values(&node.args);
                 self.b.state = node.state.map(|state| self.state(state));
                 self.b.catching = index + 1 == data.nodes.len() && matches!(data.exit, Exit::Catch(_));
@@ -185,10 +259,16 @@ impl<'a> Copier<'a> {
                     }
                     _ => 0.5,
                 };
-                self.values[value] = Some((self.copy_node)(&mut self.b, node, &args));
+                self.values[value] = Some(self.rewrite.node(&mut self.b, value, node, &args));
             }
         }
-        let args = self.values(data.exit.args());
+        if !self.b.is_reachable() && !matches!(data.exit, Exit::Catch(_)) {
+            return;
+        }
+        let mut args = self.values(data.exit.args());
+        if !matches!(data.exit, Exit::Jump(..)) {
+            self.rewrite.exit(&mut self.b, &data.exit, &mut args);
+        }
         match &data.exit {
             Exit::Jump(target, _) => self.goto(*target, &args),
             Exit::Branch { condition, targets, probability, .. } => {

@@ -14,7 +14,9 @@ mod peel;
 mod polls;
 mod ssa;
 mod unroll;
+mod unwrap;
 mod vectorize;
+mod virtualize;
 
 use cranelift_entity::SecondaryMap;
 
@@ -34,6 +36,8 @@ pub(crate) enum When {
     Optional,
     /// Only in code that is known to be hot, or only in the rest. These copy loops, so code for a debugger has neither.
     IfHot(bool),
+    /// Only in specialized code, or only in the rest.
+    IfSpecialized(bool),
 }
 
 const fn required(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
@@ -48,6 +52,10 @@ const fn if_hot(is_hot: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) 
     Pass { name, run, when: When::IfHot(is_hot) }
 }
 
+const fn if_specialized(is_specialized: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::IfSpecialized(is_specialized) }
+}
+
 pub(crate) const PASSES: &[Pass] = &[
     optional("params", params::run),
     // Before threading, which counts uses and needs empty blocks.
@@ -55,10 +63,18 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("thread-jumps", branches::thread_jumps),
     optional("selects", branches::form_selects),
     optional("rare-paths", branches::mark_rare_paths),
+    if_specialized(true, "virtualize", virtualize::run),
+    if_specialized(true, "unwrap", unwrap::run),
+    if_specialized(true, "thread-jumps", branches::thread_jumps),
+    if_specialized(true, "selects", branches::form_selects),
+    // Again, for the boxes that have moved past merges and the objects that only a folded branch let escape.
+    if_specialized(true, "virtualize", virtualize::run),
+    if_specialized(true, "rare-paths", branches::mark_rare_paths),
     // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.
     optional("optimize", copy::optimize_branching),
     // It needs frequencies, and the type checks on new objects folded.
-    optional("escape", escape::run),
+    if_specialized(false, "escape", escape::run),
+    if_specialized(true, "dead-code", dead_code::run),
     // Last, so that it copies no more than it must.
     if_hot(false, "peel", peel::run),
     if_hot(true, "peel", peel::run_eagerly),
@@ -100,6 +116,7 @@ fn replace_uses(graph: &mut Graph, replace: impl Fn(Value) -> Value) {
         data.exit.args_mut().iter_mut().for_each(apply);
     }
     graph.states.values_mut().filter_map(|state| state.values.as_mut()).for_each(|it| it.iter_mut().for_each(apply));
+    graph.descriptions.values_mut().for_each(|object| object.values.iter_mut().for_each(apply));
 }
 
 fn count_uses(graph: &Graph) -> SecondaryMap<Value, u32> {

@@ -7,7 +7,8 @@ use abi::{RuntimeCall, ThreadLocal, object};
 
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Binary, Condition, Stamp, Storage, Type, Unary, Value};
+use crate::ir::{Access, Base, Binary, Condition, Constant, Location, Stamp, Storage, Type, Unary, Value};
+use crate::specialization::{BoxCache, Boxing};
 use crate::vm::{ClassId, ClassKind};
 
 const TOP: Access = Access::thread_local(ThreadLocal::AllocationTop);
@@ -43,6 +44,31 @@ pub(super) fn instance(b: &mut Builder, class: ClassId) -> Value {
     let size = b.int((b.vm.class(class).instance_size / object::ALIGNMENT) as i32);
     let raw = bump(b, link, size, &mut slow);
     finish(b, raw, slow, RuntimeCall::NewInstance, &[link], Stamp::exactly(class))
+}
+
+pub(super) fn boxed(b: &mut Builder, class: ClassId, primitive: Value) -> Value {
+    let Boxing { offset, storage, cache } = b.boxing(class).expect("only specialized code has boxes");
+    let mut done = Label::default();
+    match cache {
+        BoxCache::None => {}
+        BoxCache::Booleans(boxes) => {
+            let ([no, yes], zero) = (boxes.map(|it| b.constant(Constant::Object(it))), b.int(0));
+            return b.select(Condition::Ne, primitive, zero, yes, no);
+        }
+        BoxCache::Small(boxes) => {
+            let (mut large, count) = (Label::default(), b.vm.array_length(boxes).unwrap_or(0));
+            let (boxes, index) = (b.constant(Constant::Object(boxes)), b.binary_with(Binary::Add, primitive, 128));
+            b.goto_if_constant(Condition::UGe, index, count.into(), 0.5, &mut large);
+            let cached = b.load(Access::element(Storage::Ref), &[boxes, index]);
+            b.goto(&mut done, &[cached]);
+            b.bind(large);
+        }
+    }
+    let object = instance(b, class);
+    b.store(Access::new(storage, Base::Object, offset, Location::New), &[object], primitive);
+    let object = b.join_with(done, object);
+    b.refine(object, Stamp::exactly(class));
+    object
 }
 
 pub(super) fn array(b: &mut Builder, link: Value, length: Value, stamp: Stamp) -> Value {

@@ -17,6 +17,8 @@ use crate::ir::{Access, Base, Binary, Condition, Location, Node, Op, Stamp, Stor
 pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
     match node.op {
         Op::New(class) => return allocation::instance(b, class),
+        Op::Box(class) => return allocation::boxed(b, class, args[0]),
+        Op::Borrow => return args[0],
         Op::NewArray => return allocation::array(b, args[0], args[1], node.stamp),
         Op::InstanceOf => return subtypes::instance_of(b, args[0], args[1]),
         Op::IsSubtype => return subtypes::is_subtype(b, args[0], args[1]),

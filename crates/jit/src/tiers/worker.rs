@@ -96,7 +96,8 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
     };
 
     let oracle = Profiled { is_contrary: settings().deoptimize_a_lot };
-    let view = View { oracle: &oracle, objects: Objects::Moving { env, handles: RefCell::default() } };
+    let handles = RefCell::default();
+    let view = View::new(&oracle, Objects::Moving { env, handles: &handles });
     report::compilation(compiler, unit.method, &kind, |compiler| {
         env.thread().leave_heap();
         let record = compiler.compile(&view, unit.method);

@@ -28,11 +28,13 @@ fn is_rewritten(field: Link<Field>) -> bool {
             || (holder.name == "java/lang/invoke/CallSite" && field.name == "target"))
 }
 
-pub(super) fn is_trusted_final(field: Link<Field>) -> bool {
+/// An interpreter that is partially evaluated promises it of all its final fields, and so `trusts_all`.
+pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
     let holder = field.holder;
     field.is_final()
         && !field.is_static()
-        && (holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
+        && (trusts_all
+            || holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
             || (holder.loader.is_boot() && TRUSTED_PACKAGES.iter().any(|&name| holder.package.name == name)))
         && !is_rewritten(field)
 }
@@ -45,7 +47,7 @@ impl View<'_> {
             let is_final = field.is_final() && field.holder.is_initialized() && !is_rewritten(field);
             (field.statics().get()?, is_final && (field.holder.version >= 53 || !is_written_late(field)))
         } else {
-            (receiver.filter(|&object| Class::of(object).is_subtype_of(field.holder))?, is_trusted_final(field))
+            (receiver.filter(|&object| Class::of(object).is_subtype_of(field.holder))?, is_trusted_final(field, false))
         };
         let is_stable = field.flags.has(FieldFlags::STABLE);
         if !(is_final || is_stable) || !self.oracle.is_constant(field) {

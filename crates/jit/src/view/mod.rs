@@ -4,6 +4,7 @@ mod constants;
 mod objects;
 
 use compiler::ir::{Constant, Storage, Type};
+use compiler::specialization::Specialization;
 use compiler::vm::{
     CallSite, Callee, ClassId, ClassInfo, ClassKind, Counters, Dispatch, FieldId, FieldInfo, Handler, LikelyTarget,
     Loadable, MethodId, MethodInfo, ObjectId, Vm,
@@ -16,7 +17,8 @@ use vm::stubs::Linker;
 use vm::{Class, Field, Handle, JavaField, Kind, Known, Link, Method, Symbol, links, world};
 use x64::backend::{Level, VECTOR_SIZE};
 
-pub(crate) use self::objects::Objects;
+pub use self::constants::is_trusted_final;
+pub use self::objects::{Handles, Objects};
 use crate::ids::{Identified, Linked};
 
 /// A dispatched call, as the compiler asks about it.
@@ -70,6 +72,11 @@ pub trait Oracle {
         true
     }
 
+    /// Present if the compilation is a partial evaluation.
+    fn specialization(&self) -> Option<&dyn Specialization> {
+        None
+    }
+
     /// Whether the code is for an image, in which no object moves.
     fn is_for_image(&self) -> bool {
         false
@@ -89,6 +96,10 @@ impl<'a> View<'a> {
     /// For any thread, as long as no collection happens before the records are linked. An object's id is its reference.
     pub fn frozen(oracle: &'a dyn Oracle) -> Self {
         Self { oracle, objects: Objects::Frozen }
+    }
+
+    pub fn new(oracle: &'a dyn Oracle, objects: Objects<'a>) -> Self {
+        Self { oracle, objects }
     }
 
     /// Whether the object will never move, wherever the code runs.
@@ -177,6 +188,10 @@ fn member_method(member: ObjRef) -> Option<Link<Method>> {
 }
 
 impl Vm for View<'_> {
+    fn specialization(&self) -> Option<&dyn Specialization> {
+        self.oracle.specialization()
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
         let class = class.link();
         let kind = match class.component {
@@ -201,13 +216,14 @@ impl Vm for View<'_> {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method.link();
         let is_verified = method.has_bytecode() && method.holder.state() != ClassState::Loaded;
+        let is_withheld = method.flags.has(MethodFlags::INSPECTED) && self.specialization().is_none();
         MethodInfo {
             holder: method.holder.id(),
             name: method.name.bytes(),
             descriptor: method.descriptor.bytes(),
             is_static: method.is_static(),
             is_synchronized: method.is_synchronized(),
-            code: if is_verified { method.code.as_slice() } else { &[] },
+            code: if is_verified && !is_withheld { method.code.as_slice() } else { &[] },
             max_locals: method.max_locals,
             force_inline: method.flags.has(MethodFlags::FORCE_INLINE),
             dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD),
@@ -254,7 +270,7 @@ impl Vm for View<'_> {
             holder: field.holder.id(),
             offset: field.offset,
             is_volatile: field.is_volatile(),
-            is_trusted_final: constants::is_trusted_final(field),
+            is_trusted_final: constants::is_trusted_final(field, self.specialization().is_some()),
             is_stable: field.flags.has(FieldFlags::STABLE),
         })
     }

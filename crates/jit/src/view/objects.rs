@@ -6,21 +6,44 @@ use std::cell::RefCell;
 use compiler::ir::Constant;
 use compiler::vm::ObjectId;
 use heap::ObjRef;
+use rustc_hash::FxHashMap;
 use vm::{Env, Handle, Kind};
 
 /// Marks the id of an object that can move. The rest of such an id is an index among the handles.
 const MOVABLE: u32 = 1 << 31;
 
-pub(crate) enum Objects<'a> {
+#[derive(Clone, Copy)]
+pub enum Objects<'a> {
     /// No collection can happen, so an object's id is its reference.
     Frozen,
     /// The thread has left the heap, and enters it for each look at an object.
-    Moving { env: &'a Env, handles: RefCell<Vec<Handle>> },
+    Moving { env: &'a Env, handles: &'a RefCell<Handles> },
+}
+
+/// The movable objects that have ids.
+#[derive(Default)]
+pub struct Handles {
+    all: Vec<Handle>,
+    /// By where each was last seen.
+    indices: FxHashMap<u32, usize>,
+}
+
+impl Handles {
+    fn index(&mut self, env: &Env, object: ObjRef) -> usize {
+        let holds = |index: &usize| self.all[*index].get() == object;
+        let known = self.indices.get(&object.bits()).copied().filter(holds).or_else(|| (0..self.all.len()).find(holds));
+        let index = known.unwrap_or_else(|| {
+            self.all.push(env.handle(object));
+            self.all.len() - 1
+        });
+        self.indices.insert(object.bits(), index);
+        index
+    }
 }
 
 impl Objects<'_> {
     /// Runs `body` while no object can move. No `ObjRef` may outlive it.
-    pub(super) fn inspect<T>(&self, body: impl FnOnce() -> T) -> T {
+    pub fn inspect<T>(&self, body: impl FnOnce() -> T) -> T {
         let Self::Moving { env, .. } = self else { return body() };
         env.thread().enter_heap();
         let result = body();
@@ -28,25 +51,34 @@ impl Objects<'_> {
         result
     }
 
-    pub(super) fn id(&self, object: ObjRef) -> ObjectId {
+    pub fn id(&self, object: ObjRef) -> ObjectId {
         match self {
             Self::Moving { env, handles } if !heap::is_immortal(object.bits()) => {
-                let mut handles = handles.borrow_mut();
-                let index = handles.iter().position(|handle| handle.get() == object).unwrap_or_else(|| {
-                    handles.push(env.handle(object));
-                    handles.len() - 1
-                });
-                ObjectId(MOVABLE | index as u32)
+                ObjectId(MOVABLE | handles.borrow_mut().index(env, object) as u32)
             }
             _ => ObjectId(object.bits()),
         }
     }
 
     /// The thread must be in the heap.
-    pub(crate) fn get(&self, id: ObjectId) -> ObjRef {
+    pub fn get(&self, id: ObjectId) -> ObjRef {
         match self {
-            Self::Moving { handles, .. } if id.0 & MOVABLE != 0 => handles.borrow()[(id.0 & !MOVABLE) as usize].get(),
+            Self::Moving { handles, .. } if id.0 & MOVABLE != 0 => {
+                handles.borrow().all[(id.0 & !MOVABLE) as usize].get()
+            }
             _ => ObjRef::from_bits(id.0).expect("an id is never zero"),
+        }
+    }
+
+    /// The value of a slot. The thread must be in the heap.
+    ///
+    /// # Safety
+    /// `object` has a field or element of this kind at `offset`.
+    pub unsafe fn constant(&self, object: ObjRef, offset: usize, kind: Kind) -> Constant {
+        // SAFETY: by the contract.
+        match unsafe { read(object, offset, kind) } {
+            Slot::Primitive(value) => value,
+            Slot::Reference(object) => object.map_or(Constant::Null, |it| Constant::Object(self.id(it))),
         }
     }
 

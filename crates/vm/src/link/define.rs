@@ -11,6 +11,7 @@ use super::{dispatch, layout, mirror};
 use crate::meta::{
     Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Module, Package, Resolved, Root,
 };
+use crate::native::ClassNatives;
 use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, vm, world};
 
 /// What `Lookup.defineHiddenClass` adds.
@@ -27,6 +28,8 @@ pub struct Hidden {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Program,
+    /// One of goblet's own classes, which joins a package of the program's.
+    Goblet,
     Jdk,
     /// The boot loader, from the user's files, for this module.
     BootPath(Link<Module>),
@@ -85,7 +88,7 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
         return Err(env.throw("java/lang/SecurityException", message));
     }
     let module = match definition.origin {
-        Origin::Program => loader.unnamed_module,
+        Origin::Program | Origin::Goblet => loader.unnamed_module,
         // The packages of the other modules are known already.
         Origin::Jdk => world().java_base(),
         Origin::BootPath(module) => module,
@@ -244,7 +247,7 @@ fn create(
 ) -> Result<Link<Class>> {
     let Definition { loader, hidden, .. } = *definition;
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
-    let privileged = is_jdk || hidden.is_some_and(|hidden| hidden.privileged);
+    let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
     pool.set(file.this_class, Constant::Class(identity.name));
     let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass).map_err(|method| {
         incompatible(env, format!("class {} overrides final method {method}", identity.name.dotted()))
@@ -252,7 +255,7 @@ fn create(
     let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
         let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
-        let methods = converter.methods(&plan, is_jdk.then_some(identity.name), !loader.is_boot());
+        let methods = converter.methods(&plan, &ClassNatives::of(identity.name, is_jdk), !loader.is_boot());
         let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
         class.arena = arena;
         class.shape.unloadable = arena != Arena::PERMANENT;

@@ -119,6 +119,7 @@ const METHOD_ANNOTATIONS: &[(&str, MethodFlags)] = &[
     ("Ljdk/internal/vm/annotation/IntrinsicCandidate;", MethodFlags::INTRINSIC_CANDIDATE),
     ("Ljava/lang/invoke/LambdaForm$Compiled;", MethodFlags::LAMBDA_FORM),
     ("Ljdk/internal/misc/ScopedMemoryAccess$Scoped;", MethodFlags::SCOPED),
+    ("Lcom/oracle/truffle/api/impl/GobletVm$Inspected;", MethodFlags::INSPECTED),
 ];
 
 /// A method that has no code yet, and that nothing overrides.
@@ -216,9 +217,7 @@ impl Converter<'_> {
         }))
     }
 
-    /// `jdk_name` is the class's name if natives may be bound to it.
-    pub(super) fn methods(&self, plan: &VtablePlan, jdk_name: Option<Symbol>, verified: bool) -> List<Link<Method>> {
-        let natives = ClassNatives::of(jdk_name);
+    pub(super) fn methods(&self, plan: &VtablePlan, natives: &ClassNatives, verified: bool) -> List<Link<Method>> {
         self.arena.list(self.file.methods.iter().enumerate().map(|(slot, raw)| {
             let (name, descriptor) = (self.pool.text(raw.name_index), self.pool.text(raw.descriptor_index));
             let info = self.arena.add(self.method_info(raw, verified));

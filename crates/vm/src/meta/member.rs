@@ -95,6 +95,8 @@ flags! {
         RUNTIME = 10;
         RESERVED_STACK_ACCESS = 11;
         INTRINSIC_CANDIDATE = 12;
+        /// Stack walks read its locals, so only a partial evaluation may compile it.
+        INSPECTED = 13;
     }
 }
 

@@ -176,6 +176,9 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             hook.get().expect("only the JIT's code makes this call")(env);
             Ok(0)
         }
+        RuntimeCall::LeaveSpecialized => {
+            vm().hooks.leave_specialized.get().expect("only Truffle's code makes this call")(env).into_bits(env)
+        }
         RuntimeCall::Observe => crate::observer::show_instruction(env).into_bits(env),
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 

@@ -9,7 +9,7 @@
 //! A folded node has one use, later in its own block. A load moves down to that use, so nothing between the two may
 //! write memory or be observed. A load that is also a null check cannot pass other loads either: they may rely on it.
 
-use compiler::ir::{Binary, Block, Condition, Exit, Graph, Location, Node, Op, Storage, Type, Unary, Value};
+use compiler::ir::{Binary, Block, Condition, Exit, Graph, Location, Node, Op, State, Storage, Type, Unary, Value};
 use cranelift_entity::EntityRef;
 
 #[derive(Clone, Copy, Default)]
@@ -37,7 +37,7 @@ impl<'a> Folding<'a> {
             for arg in block.nodes.iter().flat_map(|&node| &graph[node].args).chain(block.exit.args()) {
                 this.facts[arg.index()].uses += 1;
             }
-            for value in block.nodes.iter().flat_map(|&node| frame_values(graph, &graph[node])) {
+            for value in block.nodes.iter().flat_map(|&node| frame_values(graph, graph[node].state)) {
                 this.facts[value.index()].uses += 1;
             }
         }
@@ -164,11 +164,16 @@ impl<'a> Folding<'a> {
     }
 }
 
-/// What the interpreter would need to take over at a call: the values of each frame, innermost first.
-pub(super) fn frame_values<'a>(graph: &'a Graph, node: &Node) -> impl Iterator<Item = Value> + use<'a> {
-    let state =
-        node.state.filter(|&state| matches!(node.op, Op::CallRuntime(_)) && graph.states[state].values.is_some());
-    state.into_iter().flat_map(|state| graph.frames(state)).flat_map(|frame| &frame.values).flat_map(|it| it.iter())
+/// What a call's state holds besides constants, in ascending order.
+pub(super) fn frame_values(graph: &Graph, state: Option<State>) -> Vec<Value> {
+    let mut values = Vec::new();
+    if let Some(state) = state {
+        graph
+            .for_each_in_state(state, |value| values.extend(Some(value).filter(|&it| graph.as_constant(it).is_none())));
+    }
+    values.sort_unstable();
+    values.dedup();
+    values
 }
 
 fn has_memory_form(op: Binary, ty: Type) -> bool {

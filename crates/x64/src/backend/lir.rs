@@ -47,6 +47,7 @@ impl Immediate {
             Constant::Object(object) => Self::Relocated(Target::Object(object)),
             Constant::Class(class) => Self::Relocated(Target::Class(class)),
             Constant::Method(method) => Self::Relocated(Target::Method(method)),
+            Constant::Virtual(_) => unreachable!("only states name virtual objects"),
             Constant::ClassHash(class) => Self::Relocated(Target::ClassHash(class)),
         })
     }

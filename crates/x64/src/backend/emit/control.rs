@@ -1,13 +1,14 @@
 //! Jumps, branches, switches, calls and polls.
 
 use abi::{RuntimeCall, ThreadLocal, metadata};
-use compiler::ir::{self, Exit, FrameValues, State};
-use compiler::record::{Frame, Home, Target};
+use compiler::ir::{self, Exit, State};
+use compiler::record::{Home, Snapshot, Target};
 use regalloc::{Block, Location};
 
 use super::data::needs_parity;
 use super::{Emitter, SlowPoll, flow};
-use crate::backend::lir::{Callee, Fetch, Inst, Test, argument_offset};
+use crate::backend::fold::frame_values;
+use crate::backend::lir::{Callee, Fetch, Test, argument_offset};
 use crate::encoder::Width::{Dword, Qword};
 use crate::encoder::{Address, Alu, Flags, Gpr, Label};
 
@@ -122,10 +123,10 @@ impl Emitter<'_> {
             }
         }
         if let Some(state) = state {
-            let frames = self.frames(inst, state);
+            let snapshot = self.snapshot(state);
             self.sites
                 .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
-                .frames = frames;
+                .snapshot = snapshot;
         }
         match fetch {
             Fetch::Nothing => {}
@@ -137,23 +138,15 @@ impl Emitter<'_> {
     }
 
     /// Reads the homes of a state's values off the call's leading operands, if it has such.
-    fn frames(&self, inst: regalloc::Inst, state: State) -> Vec<Frame> {
-        let Inst::Call { callee: Callee::Direct(Target::Runtime(_)), .. } = self.program.insts[inst.index()] else {
-            return Vec::new();
-        };
-        let mut locations = self.locations.iter();
-        let mut home = |value| match *locations.next().expect("an operand for each value") {
-            _ if let Some(constant) = self.graph.as_constant(value) => Home::Constant(constant),
-            Location::Register(register) => Home::Register(self.graph.ty(value), register.number()),
-            Location::Slot(slot) => Home::Slot(self.graph.ty(value), slot.index() as u16),
+    fn snapshot(&self, state: State) -> Option<Snapshot> {
+        self.graph.states[state].values.as_ref()?;
+        let home = |(value, &location)| match location {
+            Location::Register(register) => (value, Home::Register(self.graph.ty(value), register.number())),
+            Location::Slot(slot) => (value, Home::Slot(self.graph.ty(value), slot.index() as u16)),
             Location::Constant => unreachable!("{value} is no constant"),
         };
-        let frame = |values: &FrameValues| Frame {
-            locals: values.locals.iter().map(|value| value.map(&mut home)).collect(),
-            stack: values.stack.iter().map(|value| value.map(&mut home)).collect(),
-            locks: values.locks.iter().copied().map(&mut home).collect(),
-        };
-        self.graph.frames(state).map_while(|frame| frame.values.as_deref()).map(frame).collect()
+        let homes = frame_values(self.graph, Some(state)).into_iter().zip(self.locations.iter()).map(home).collect();
+        Some(Snapshot { state, homes })
     }
 
     pub(super) fn poll(&mut self, inst: regalloc::Inst, call: RuntimeCall, state: State, landing_pad: Option<Label>) {

@@ -64,7 +64,7 @@ impl Selector<'_> {
         let node = &self.graph[id];
         let mut operands = Operands::default();
         // These come first, so that emission finds them by counting.
-        for value in frame_values(self.graph, node) {
+        for value in frame_values(self.graph, node.state) {
             operands.add(Operand::keep_alive(self.value(value)));
         }
         let (callee, convention, args) = match node.op {

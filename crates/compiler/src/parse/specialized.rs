@@ -1,0 +1,202 @@
+//! How the parser differs in a partial evaluation: what it inlines, what it guesses, and where the code may leave.
+
+use abi::RuntimeCall;
+use classfile::{Instruction, opcode};
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::blocks::Role;
+use super::explosion::Exploder;
+use crate::builder::Label;
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Block, Condition, Constant, Departure, Graph, Location, State, Storage, Type, Value};
+use crate::plugins::{self, Call};
+use crate::specialization::{Explosion, Specialization, Treatment};
+use crate::vm::Vm;
+use crate::{Bailout, types};
+
+const MAX_NODES: usize = 150_000;
+/// Blocks of bytecode, most of which add no node.
+const MAX_STEPS: usize = 1_500_000;
+const MAX_DEPTH: u32 = 800;
+/// The bytes of a library method on the paths that return.
+const MAX_LIBRARY_SIZE: u32 = 110;
+
+fn blame(specialization: &dyn Specialization, graph: &Graph, state: Option<State>) {
+    let frames = state.into_iter().flat_map(|state| graph.frames(state));
+    specialization.blame(&mut frames.map(|frame| (frame.method, frame.bci)));
+}
+
+/// Fails if optimization has left a path to what must never be compiled.
+pub(crate) fn refuse_forbidden(vm: &dyn Vm, graph: &Graph) -> Result<(), Bailout> {
+    let Some(specialization) = vm.specialization() else { return Ok(()) };
+    let is_forbidden = |&state: &State| {
+        graph.states[state].values.as_ref().is_some_and(|it| it.departure == Some(Departure::Forbidden))
+    };
+    let nodes = graph.layout.iter().flat_map(|&block| &graph[block].nodes);
+    nodes.filter_map(|&node| graph[node].state).find(is_forbidden).map_or(Ok(()), |state| {
+        blame(specialization, graph, Some(state));
+        Err(Bailout::Forbidden)
+    })
+}
+
+impl Parser<'_, '_> {
+    pub(super) fn bail_out<T>(&mut self, bailout: Bailout) -> Result<T, Bailout> {
+        self.mark();
+        self.b.specialization.inspect(|&it| blame(it, &self.b.graph, self.b.state));
+        Err(bailout)
+    }
+
+    pub(super) fn begin_specialized_block(&mut self) -> Result<(), Bailout> {
+        self.unit.steps += 1;
+        if self.unit.steps > MAX_STEPS || self.b.graph.nodes.len() > MAX_NODES {
+            return self.bail_out(Bailout::TooLarge);
+        }
+        // Which paths end in the interpreter is not known yet, so no block may count as cold.
+        self.b.set_frequency(1.0);
+        let catches_here =
+            |it: &super::blocks::CodeBlock| matches!(it.role, Role::Catch { .. }) && it.start == self.bci;
+        if self.stack.len() == 1 && self.map.blocks[self.block].is_code() && self.map.blocks.values().any(catches_here)
+        {
+            self.check_signal(Location::Field);
+        }
+        Ok(())
+    }
+
+    pub(super) fn resolve_ahead(&self, instruction: &Instruction) {
+        use Instruction::*;
+        let Some(specialization) = self.b.specialization else { return };
+        if let GetStatic(index)
+        | PutStatic(index)
+        | GetField(index)
+        | PutField(index)
+        | Invoke(_, index)
+        | Ldc(index)
+        | New(index)
+        | NewReferenceArray(index)
+        | CheckCast(index)
+        | InstanceOf(index) = *instruction
+        {
+            specialization.resolve(self.method, index, self.info.code[self.bci.index()]);
+        }
+    }
+
+    pub(super) fn resolve_catch_type(&self, index: u16) {
+        self.b.specialization.inspect(|it| it.resolve(self.method, index, opcode::INSTANCEOF));
+    }
+
+    /// Has the interpreter go on at the current instruction, with this stack.
+    pub(super) fn depart(&mut self, departure: Departure, stack: &[Value]) {
+        if self.b.is_reachable() {
+            let state = self.capture(stack);
+            self.b.graph.states[state].values.iter_mut().for_each(|values| values.departure = Some(departure));
+            let outer = (self.b.state.replace(state), std::mem::take(&mut self.b.catching));
+            self.b.call_runtime(RuntimeCall::LeaveSpecialized, Type::Void, &[]);
+            (self.b.state, self.b.catching) = outer;
+        }
+    }
+
+    /// Leaves before the current instruction if the signal is set. As a `Field`, it is read again only after a call.
+    pub(super) fn check_signal(&mut self, location: Location) {
+        let Some((holder, offset)) = self.b.specialization.map(|it| it.signal()) else { return };
+        let (holder, mut is_clear) = (self.b.constant(Constant::Object(holder)), Label::default());
+        let signal = self.b.load(Access::new(Storage::I32, Base::Object, offset, location), &[holder]);
+        self.b.goto_if_constant(Condition::Eq, signal, 0, 1.0 - RARELY, &mut is_clear);
+        self.depart(Departure::Signal, &self.stack.clone());
+        self.b.bind(is_clear);
+    }
+
+    /// Leaves a failed check, and an exception from a call, to the interpreter until that has happened here once.
+    pub(super) fn route_specialized(&mut self) -> Result<(), Bailout> {
+        if self.b.failed.is_empty() && self.b.thrown.is_empty() && self.passing.is_empty() {
+            return Ok(());
+        }
+        let (normal, stack) = (self.b.suspend(), std::mem::take(&mut self.stack));
+        let failed = std::mem::take(&mut self.b.failed);
+        self.b.bind(failed);
+        self.deoptimize();
+        let mut thrown = std::mem::take(&mut self.b.thrown);
+        if self.map.blocks[self.block].is_code() && self.may_speculate() {
+            let exception = self.b.bind(std::mem::take(&mut thrown)).unwrap_or_default();
+            self.depart(Departure::Exception, &exception);
+        }
+        thrown.append(&mut self.passing);
+        for (block, exception) in thrown.into_edges() {
+            self.b.resume(Some(block));
+            self.stack = SmallVec::from_slice(&exception);
+            match self.handler_of(exception[0]) {
+                Some(handler) => self.goto(handler)?,
+                None => self.b.goto(&mut self.unwinds, &exception),
+            }
+        }
+        self.stack = stack;
+        self.b.resume(normal);
+        Ok(())
+    }
+
+    /// Where an exception goes, past the tests that its stamp decides.
+    fn handler_of(&self, exception: Value) -> Option<Block> {
+        let mut next = self.map.blocks[self.block].handler;
+        while let Some(test) = next.map(|block| &self.map.blocks[block]) {
+            let Role::Catch { catch_type: index @ 1.. } = test.role else { break };
+            self.resolve_catch_type(index);
+            let class = self.b.vm.class_at(self.info.holder, index);
+            match class.and_then(|class| types::is_instance(self.b.vm, self.b.reference(exception), class)) {
+                Some(true) => return Some(self.map.block_at(test.start)),
+                Some(false) => next = test.handler,
+                None => break,
+            }
+        }
+        next
+    }
+
+    pub(super) fn call_specialized(&mut self, of: &dyn Specialization, call: &Call) -> Result<Value, Bailout> {
+        let treatment = of.treatment(call.method);
+        if let Treatment::Directive(directive) = treatment
+            && let Some(result) = self.follow_directive(of, directive, call)?
+        {
+            return Ok(result);
+        }
+        if let Some(result) = plugins::find(self.b.vm, call.info).and_then(|plugin| plugin(self.b, call)) {
+            return Ok(result);
+        }
+        let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty() && !call.info.is_synchronized;
+        let map = can_inline.then(|| self.unit.block_map(self.b.vm, call.method, call.info).ok()).flatten();
+        let Some(map) = map.filter(|map| !map.has_monitors && !map.cfg.is_irreducible) else {
+            return Ok(call.invoke(self.b));
+        };
+        let is_small =
+            map.hot_size <= MAX_LIBRARY_SIZE && map.cfg.loops.is_empty() && !map.blocks[Graph::ENTRY].is_doomed;
+        match treatment {
+            Treatment::Inline(explosion) => self.inline_specialized(call, explosion),
+            _ if call.info.hidden && call.info.force_inline => self.inline_specialized(call, None),
+            _ if (is_small || call.info.force_inline) && !call.info.dont_inline && !self.is_inside(call) => {
+                self.inline_specialized(call, None)
+            }
+            _ => Ok(call.invoke(self.b)),
+        }
+    }
+
+    fn is_inside(&self, call: &Call) -> bool {
+        let callers = self.b.state.into_iter().flat_map(|state| self.b.graph.frames(state));
+        callers.take_while(|frame| self.b.vm.method(frame.method).is_boot).any(|frame| frame.method == call.method)
+    }
+
+    fn inline_specialized(&mut self, call: &Call, explosion: Option<Explosion>) -> Result<Value, Bailout> {
+        if self.depth >= MAX_DEPTH {
+            return self.bail_out(Bailout::TooDeep);
+        }
+        let map = self.unit.block_map(self.b.vm, call.method, call.info)?;
+        let b = &mut *self.b;
+        let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
+        let own = (b.call_state, std::mem::take(&mut b.has_called), b.guarding);
+        let (captured_caller, exploder) = (b.call_state, explosion.map(Exploder::new));
+        let parser = Parser::new(b, self.unit, call.method, map, call.args, self.depth + 1);
+        let result = Parser { captured_caller, exploder, ..parser }.run()?;
+        self.passing.append(&mut b.thrown);
+        (b.thrown, b.failed) = (thrown, failed);
+        (b.call_state, b.has_called, b.guarding) = own;
+        b.set_frequency(1.0);
+        Ok(result.unwrap_or_else(|| b.zero(call.returns.ty)))
+    }
+}

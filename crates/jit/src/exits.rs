@@ -1,0 +1,109 @@
+//! Reads what the interpreter would hold from a compiled frame, at the sites that have a snapshot.
+
+use compiler::ir::{Constant, FrameValues, Value};
+use compiler::record::{Home, Layouts, Record, Snapshot};
+use compiler::vm::ObjectId;
+use vm::Link;
+use vm::frame::{Activation, Frame, FrameKind};
+use vm::interpreter::FrameContents;
+use vm::meta::{Arena, Root};
+
+use crate::{Linked, Objects};
+
+pub struct Exits {
+    /// By their return offsets.
+    snapshots: Vec<(u32, Snapshot)>,
+    layouts: Box<Layouts>,
+    /// The objects that the layouts name as constants.
+    objects: Vec<(ObjectId, Link<Root>)>,
+}
+
+impl Exits {
+    /// The thread is in the heap. `arena` keeps the constants alive.
+    pub fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
+        let snapshots =
+            record.sites.into_iter().filter_map(|site| Some((site.return_offset, site.snapshot?))).collect();
+        let layouts = record.layouts.unwrap_or_default();
+        let named = |constant: &Constant| if let &Constant::Object(id) = constant { Some(id) } else { None };
+        let mut named: Vec<_> = layouts.constants.values().filter_map(named).collect();
+        named.sort_unstable();
+        Self { snapshots, layouts, objects: named.into_iter().map(|id| (id, arena.root(objects.get(id)))).collect() }
+    }
+
+    /// `frame` runs this code.
+    pub fn at(&self, frame: Frame) -> Option<Exit<'_>> {
+        let FrameKind::Compiled(_, site) = frame.kind else { return None };
+        let index = self.snapshots.binary_search_by_key(&site.return_offset, |exit| exit.0).ok()?;
+        Some(Exit { exits: self, snapshot: &self.snapshots[index].1, frame })
+    }
+}
+
+/// A frame that is stopped at a snapshot.
+#[derive(Clone, Copy)]
+pub struct Exit<'a> {
+    exits: &'a Exits,
+    snapshot: &'a Snapshot,
+    frame: Frame,
+}
+
+/// Gives the reference that the virtual object with some number has become.
+type Allocated<'a> = &'a dyn Fn(u32) -> u32;
+
+impl<'a> Exit<'a> {
+    pub fn layouts(self) -> &'a Layouts {
+        &self.exits.layouts
+    }
+
+    /// The methods that run in the frame, innermost first.
+    pub fn frames(self) -> impl Iterator<Item = (Activation, &'a FrameValues)> {
+        self.layouts().frames(self.snapshot.state).map(|state| {
+            let values = state.values.as_deref().expect("the callers of a state with values have some too");
+            (Activation { method: state.method.link(), bci: state.bci }, values)
+        })
+    }
+
+    /// The frames for the interpreter. They are good until the next safepoint.
+    pub fn contents(self, allocated: Allocated) -> Vec<FrameContents> {
+        let bits = |&value: &Value| self.bits(value, allocated);
+        let slots = |values: &[Option<Value>]| values.iter().map(|value| value.as_ref().map_or(0, bits)).collect();
+        let contents = self.frames().map(|(activation, values)| FrameContents {
+            activation,
+            locals: slots(&values.locals),
+            stack: slots(&values.stack),
+            locked: values.locks.first().filter(|_| activation.method.is_synchronized()).map_or(0, bits) as u32,
+        });
+        contents.collect()
+    }
+
+    /// A value of 32 bits is zero-extended.
+    pub fn bits(self, value: Value, allocated: Allocated) -> u64 {
+        let homes = &self.snapshot.homes;
+        let (ty, word) = match homes.binary_search_by_key(&value, |home| home.0).map(|index| homes[index].1) {
+            Ok(Home::Register(ty, number)) if ty.is_floating() => (ty, self.frame.saved_float(number)),
+            Ok(Home::Register(ty, number)) => (ty, self.frame.saved_general(number)),
+            Ok(Home::Slot(ty, slot)) => (ty, self.frame.slot(slot)),
+            Err(_) => {
+                let constant = self.layouts().constants[&value];
+                (constant.ty(), self.constant(constant, allocated))
+            }
+        };
+        if ty.is_wide() { word } else { (word as u32).into() }
+    }
+
+    fn constant(self, constant: Constant, allocated: Allocated) -> u64 {
+        match constant {
+            Constant::Int(value) => value as u64,
+            Constant::Long(value) => value as u64,
+            Constant::Float(bits) => bits.into(),
+            Constant::Double(bits) => bits,
+            Constant::Null => 0,
+            Constant::Object(id) => {
+                let objects = &self.exits.objects;
+                let index = objects.binary_search_by_key(&id, |object| object.0).expect("each object is rooted");
+                Root::get(&objects[index].1).map_or(0, |object| object.bits().into())
+            }
+            Constant::Virtual(number) => allocated(number).into(),
+            Constant::Class(_) | Constant::Method(_) | Constant::ClassHash(_) => unreachable!("Java sees no link"),
+        }
+    }
+}

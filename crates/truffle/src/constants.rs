@@ -1,0 +1,94 @@
+//! The fields and elements that an interpreter declares constant. Each is read once, since the program goes on running.
+#![expect(unsafe_code, reason = "reads fields and elements by their offsets")]
+
+use compiler::ir::{Constant, Storage};
+use compiler::vm::ObjectId;
+use jit::Objects;
+use rustc_hash::FxHashMap;
+use vm::{Class, Field, Kind, Link};
+
+use crate::annotations;
+
+pub(crate) struct Constants<'a> {
+    objects: Objects<'a>,
+    /// For a field that is constant: how many dimensions of an array in it are too.
+    fields: FxHashMap<Link<Field>, Option<usize>>,
+    stable_arrays: FxHashMap<ObjectId, usize>,
+    /// By holder, which a static field lacks.
+    values: FxHashMap<(Option<ObjectId>, Link<Field>), Option<Constant>>,
+    elements: FxHashMap<(ObjectId, i32), Constant>,
+}
+
+fn constant_dimensions(field: Link<Field>) -> Option<usize> {
+    let declared =
+        annotations::of(field.holder, field.annotations).find_map(|annotation| match annotation.truffle_name()? {
+            b"nodes/Node$Child" => Some(0),
+            b"nodes/Node$Children" => Some(1),
+            b"CompilerDirectives$CompilationFinal" => {
+                let given = annotation.int("dimensions").and_then(|it| usize::try_from(it).ok());
+                Some(given.unwrap_or(usize::MAX).min(classfile::descriptor::dimensions(&field.descriptor)))
+            }
+            _ => None,
+        });
+    // It is for Flight Recorder, and would make every control-flow exception read a volatile field.
+    let is_tracing = field.name == "jfrTracing" && field.holder.loader.is_boot();
+    let is_stable = field.flags.has(vm::meta::FieldFlags::STABLE);
+    declared.or(((jit::is_trusted_final(field, true) && !is_stable) || is_tracing).then_some(0))
+}
+
+fn storage_of(kind: Kind) -> Storage {
+    Storage::of_descriptor(kind.letter())
+}
+
+impl<'a> Constants<'a> {
+    pub(crate) fn new(objects: Objects<'a>) -> Self {
+        let (fields, stable_arrays, values, elements) = Default::default();
+        Self { objects, fields, stable_arrays, values, elements }
+    }
+
+    fn stable(&mut self, value: Constant, dimensions: usize) -> Constant {
+        if let (Constant::Object(array), 1..) = (value, dimensions) {
+            self.stable_arrays.insert(array, dimensions);
+        }
+        value
+    }
+
+    pub(crate) fn field(&mut self, field: Link<Field>, receiver: Option<ObjectId>) -> Option<Constant> {
+        let dimensions = (*self.fields.entry(field).or_insert_with(|| constant_dimensions(field)))?;
+        let objects = self.objects;
+        let read = || {
+            let holder = match receiver {
+                Some(receiver) => {
+                    Some(objects.get(receiver)).filter(|&it| Class::of(it).is_subtype_of(field.holder))?
+                }
+                None => field.statics().get().filter(|_| field.holder.is_initialized())?,
+            };
+            // SAFETY: the object is the holder's statics, or an instance of the holder.
+            Some(unsafe { objects.constant(holder, field.offset as usize, field.kind) })
+        };
+        let value = (*self.values.entry((receiver, field)).or_insert_with(|| objects.inspect(read)))?;
+        Some(self.stable(value, dimensions))
+    }
+
+    pub(crate) fn at(&mut self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant> {
+        let objects = self.objects;
+        let class = objects.inspect(|| Class::of(objects.get(object)));
+        let Some(component) = class.component else {
+            let mut fields = class.ancestry().flat_map(|class| class.fields.as_slice()).copied();
+            let field = fields.find(|field| field.offset as i32 == offset && !field.is_static())?;
+            return self.field(field, Some(object)).filter(|_| storage_of(field.kind) == storage);
+        };
+        let (dimensions, shift) = (*self.stable_arrays.get(&object)?, storage.shift());
+        let distance = offset.checked_sub(abi::object::array_base(shift.into()) as i32)?;
+        // Bytecode reads an array of booleans as one of bytes.
+        let kind = if component.kind == Kind::Boolean { Kind::Byte } else { component.kind };
+        let length = objects.inspect(|| objects.get(object).array_length());
+        if storage_of(kind) != storage || distance % (1 << shift) != 0 || (distance >> shift) as u32 >= length {
+            return None;
+        }
+        // SAFETY: the offset is that of an element.
+        let read = || objects.inspect(|| unsafe { objects.constant(objects.get(object), offset as usize, kind) });
+        let value = *self.elements.entry((object, offset)).or_insert_with(read);
+        Some(self.stable(value, dimensions - 1))
+    }
+}

@@ -1,0 +1,158 @@
+//! Answers the compiler's questions during one partial evaluation. The thread is outside the heap between them.
+
+use std::cell::RefCell;
+
+use compiler::ir::{Constant, Storage};
+use compiler::specialization::{BoxCache, Boxing, Specialization, Treatment};
+use compiler::vm::{ClassId, FieldId, LikelyTarget, MethodId, ObjectId};
+use jit::{Call, Linked, Objects, Oracle};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use vm::frame::Activation;
+use vm::meta::Use;
+use vm::{Class, Env, Kind, Link, Method, Symbol, Value, world};
+
+use crate::constants::Constants;
+use crate::{hierarchy, treatment};
+
+/// An instruction, as the runtime's Java remembers it.
+pub(crate) fn place(at: Activation) -> i64 {
+    i64::from(at.method.offset()) << 16 | i64::from(at.bci)
+}
+
+/// What is being compiled.
+pub(crate) struct Request {
+    /// The `GobletCode`, the offset of its signal, and its unit.
+    pub(crate) code: ObjectId,
+    pub(crate) signal_offset: u32,
+    pub(crate) unit: ObjectId,
+    pub(crate) frame_method: MethodId,
+    /// The places at which earlier code of the unit has guessed wrong.
+    pub(crate) failures: FxHashSet<i64>,
+}
+
+type Targets = FxHashMap<(Link<Method>, Link<Class>), Option<LikelyTarget>>;
+
+pub(crate) struct Evaluator<'a> {
+    env: &'a Env,
+    objects: Objects<'a>,
+    request: Request,
+    constants: RefCell<Constants<'a>>,
+    treatments: RefCell<FxHashMap<MethodId, Treatment>>,
+    targets: RefCell<Targets>,
+    boxings: RefCell<FxHashMap<ClassId, Option<Boxing>>>,
+    /// Where the compilation has failed, innermost first.
+    pub(crate) blamed: RefCell<Vec<Activation>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(crate) fn new(env: &'a Env, objects: Objects<'a>, request: Request) -> Self {
+        let (treatments, targets, boxings, blamed) = Default::default();
+        Self { env, objects, request, constants: Constants::new(objects).into(), treatments, targets, boxings, blamed }
+    }
+
+    /// Enters the heap to run Java. `body` must not give an object its id.
+    #[expect(unsafe_code, reason = "the compiler only holds the thread's `Env` for its handles")]
+    fn run<T>(&self, body: impl FnOnce(&mut Env) -> T) -> T {
+        // SAFETY: the compiler holds no slice of an array.
+        self.objects.inspect(|| unsafe { self.env.alias() }.scope(body))
+    }
+
+    fn find_boxing(&self, class: Link<Class>) -> Option<Boxing> {
+        let value = class.field_named("value")?;
+        let object = |class: Link<Class>, name| {
+            self.objects.inspect(|| Some(self.objects.id(self.env.static_field(class, name).object()?.get())))
+        };
+        let cache = |name: &str| world().boot_loader().find(Symbol::existing(name)?).filter(|it| it.is_initialized());
+        let cache = match value.kind {
+            Kind::Boolean => BoxCache::Booleans([object(class, "FALSE")?, object(class, "TRUE")?]),
+            Kind::Int => BoxCache::Small(object(cache("java/lang/Integer$IntegerCache")?, "cache")?),
+            Kind::Long => BoxCache::Small(object(cache("java/lang/Long$LongCache")?, "cache")?),
+            _ => BoxCache::None,
+        };
+        Some(Boxing { offset: value.offset, storage: Storage::of_descriptor(value.kind.letter()), cache })
+    }
+}
+
+impl Oracle for Evaluator<'_> {
+    fn specialization(&self) -> Option<&dyn Specialization> {
+        Some(self)
+    }
+
+    fn may_speculate(&self, method: Link<Method>, bci: u16) -> bool {
+        !self.request.failures.contains(&place(Activation { method, bci }))
+    }
+
+    fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        let bound = call.bound.filter(|bound| bound.is_subtype_of(call.callee.holder)).unwrap_or(call.callee.holder);
+        let find = || hierarchy::only_target(call.callee, bound);
+        self.targets.borrow_mut().entry((call.callee, bound)).or_insert_with(find).iter().copied().collect()
+    }
+}
+
+impl Specialization for Evaluator<'_> {
+    fn subject(&self) -> ObjectId {
+        self.request.unit
+    }
+
+    fn frame_method(&self) -> MethodId {
+        self.request.frame_method
+    }
+
+    fn signal(&self) -> (ObjectId, u32) {
+        (self.request.code, self.request.signal_offset)
+    }
+
+    fn resolve(&self, method: MethodId, index: u16, opcode: u8) {
+        let (method, entry) = (method.link(), &method.link().holder.resolved.as_slice()[usize::from(index)]);
+        let is_resolved = match (method.holder.constant(index), Use::of(opcode)) {
+            (vm::meta::Constant::Field(_), Some(usage)) => entry.field(usage).is_some(),
+            (_, Some(usage)) => entry.method(usage).is_some(),
+            _ => false,
+        };
+        if !is_resolved {
+            self.run(|env| jit::resolve_quietly(env, method, index, opcode));
+        }
+    }
+
+    fn treatment(&self, method: MethodId) -> Treatment {
+        let find = || treatment::of(method.link(), Constant::Object(self.request.code));
+        *self.treatments.borrow_mut().entry(method).or_insert_with(find)
+    }
+
+    fn constant_field(&self, field: FieldId, receiver: Option<ObjectId>) -> Option<Constant> {
+        self.constants.borrow_mut().field(field.link(), receiver)
+    }
+
+    fn constant_at(&self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant> {
+        self.constants.borrow_mut().at(object, offset, storage)
+    }
+
+    /// The runtime's methods take objects and `int`s, and answer yes or no.
+    fn evaluate(&self, method: MethodId, args: &[Constant]) -> Option<Constant> {
+        self.run(|env| {
+            let value = |&constant: &Constant| match constant {
+                Constant::Object(object) => env.handle(self.objects.get(object)).into(),
+                Constant::Int(value) => Value::from(value),
+                _ => Value::Object(None),
+            };
+            let args: Vec<_> = args.iter().map(value).collect();
+            env.call(method.link(), &args)
+                .map(|answer| Constant::Int(answer.bits() as i32))
+                .map_err(|it| env.catch(it))
+                .ok()
+        })
+    }
+
+    fn boxing(&self, class: ClassId) -> Option<Boxing> {
+        *self.boxings.borrow_mut().entry(class).or_insert_with(|| self.find_boxing(class.link()))
+    }
+
+    fn is_library_exception(&self, class: ClassId) -> bool {
+        class.link().loader.is_boot() && class.link().ancestry().any(|class| class.name == "java/lang/Throwable")
+    }
+
+    fn blame(&self, frames: &mut dyn Iterator<Item = (MethodId, u16)>) {
+        self.blamed.replace(frames.map(|(method, bci)| Activation { method: method.link(), bci }).collect());
+    }
+}

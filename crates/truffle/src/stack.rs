@@ -1,0 +1,125 @@
+//! Finds the guest's frames on the stack, so that a call of a guest function has to record nothing.
+//!
+//! Each is an activation of `GobletCallTarget.execute`, whose locals are the call target, the node that called it and
+//! the frame. That method is either interpreted, or inlined in specialized code, which has a snapshot at each call.
+
+use std::sync::Arc;
+
+use compiler::ir::Value;
+use vm::frame::{Frame, FrameKind};
+use vm::meta::MethodFlags;
+use vm::{Env, Handle, Result};
+
+use crate::code::Installed;
+use crate::objects::Allocator;
+
+const TARGET: usize = 0;
+const CALL_NODE: usize = 1;
+const FRAME: usize = 2;
+
+/// The flags in the low bits of a guest frame's id, as in `GobletFrameInstance`.
+const COMPILED: i64 = 1;
+const INLINED: i64 = 2;
+const VIRTUAL: i64 = 4;
+
+struct GuestFrame {
+    frame: Frame,
+    /// With how many guest frames are inlined in this one, and the locals.
+    compiled: Option<(Arc<Installed>, usize, [Option<Value>; 3])>,
+    is_inlined: bool,
+}
+
+fn guest_frames_in(frame: Frame) -> Vec<GuestFrame> {
+    if let FrameKind::Interpreted(interpreted) = frame.kind {
+        let is_guest = interpreted.method().flags.has(MethodFlags::INSPECTED);
+        return Vec::from_iter(is_guest.then_some(GuestFrame { frame, compiled: None, is_inlined: false }));
+    }
+    let is_candidate = frame.activations().any(|it| it.method.flags.has(MethodFlags::INSPECTED));
+    let Some(installed) = is_candidate.then(|| Installed::of(frame)).flatten() else { return Vec::new() };
+    let frames = installed.exits.at(frame).into_iter().flat_map(|exit| exit.frames());
+    let guests: Vec<_> = frames.filter(|it| it.0.method.flags.has(MethodFlags::INSPECTED)).collect();
+    let guest = |(index, (_, values)): (usize, &(_, &compiler::ir::FrameValues))| {
+        let locals = std::array::from_fn(|local| values.locals[local]);
+        GuestFrame { frame, compiled: Some((installed.clone(), index, locals)), is_inlined: index + 1 < guests.len() }
+    };
+    guests.iter().enumerate().map(guest).collect()
+}
+
+impl GuestFrame {
+    /// Stays the same while the frame is on the stack.
+    fn position(&self) -> i64 {
+        (self.frame.sp as i64) << 16 | (self.compiled.as_ref().map_or(0, |it| it.1) as i64) << 3
+    }
+
+    /// Runs `body` with the allocator of a compiled frame and the value of one of its locals.
+    fn with_local<T>(
+        &self,
+        env: &mut Env,
+        local: usize,
+        body: impl FnOnce(&mut Env, Allocator, Value) -> T,
+    ) -> Option<T> {
+        let (installed, _, locals) = self.compiled.as_ref()?;
+        let allocator = Allocator::new(env, self.frame, installed.exits.at(self.frame)?);
+        Some(body(env, allocator, locals[local]?))
+    }
+
+    fn local(&self, env: &mut Env, local: usize) -> Result<Option<Handle>> {
+        match self.frame.kind {
+            FrameKind::Interpreted(frame) => Ok(env.nullable(frame.slots()[local] as u32)),
+            _ => self
+                .with_local(env, local, |env, mut allocator, value| allocator.object(env, value))
+                .unwrap_or(Ok(None)),
+        }
+    }
+
+    fn id(&self, env: &mut Env) -> i64 {
+        let is_virtual = self.with_local(env, FRAME, |_, allocator, value| allocator.is_virtual(value));
+        let flags =
+            [(self.compiled.is_some(), COMPILED), (self.is_inlined, INLINED), (is_virtual == Some(true), VIRTUAL)];
+        flags.iter().filter(|flag| flag.0).fold(self.position(), |id, flag| id | flag.1)
+    }
+}
+
+/// Lists guest frames from the one with number `first`, as far as `ids` has room. `nodes` gets the call target and the
+/// calling node of each. Returns how many there were.
+pub(crate) fn list_frames(env: &mut Env, first: i32, nodes: Handle, ids: Handle) -> Result<i32> {
+    let mut count = 0;
+    for guest in env.thread().own_frames().flat_map(guest_frames_in).skip(first as usize).take(ids.length()) {
+        env.scope(|env| {
+            for (offset, local) in [TARGET, CALL_NODE].into_iter().enumerate() {
+                let node = guest.local(env, local)?;
+                env.set_element(nodes, 2 * count + offset, node);
+            }
+            env.elements_mut::<i64>(ids)[count] = guest.id(env);
+            Ok(())
+        })?;
+        count += 1;
+    }
+    Ok(count as i32)
+}
+
+/// The `VirtualFrame` of a listed guest frame, or null if that has ended. Unless it is `writable`, it may be a copy.
+pub(crate) fn frame_at(env: &mut Env, id: i64, target: Handle, writable: bool) -> Result<Option<Handle>> {
+    let position = id & !(COMPILED | INLINED | VIRTUAL);
+    for frame in env.thread().own_frames() {
+        let found = guest_frames_in(frame).into_iter().find(|guest| guest.position() == position);
+        if let Some(installed) = Installed::of(frame)
+            && let Some(exit) = installed.exits.at(frame)
+        {
+            let mut allocator = Allocator::new(env, frame, exit);
+            // A loop that was entered on the stack holds the variables of a frame further up.
+            let is_concerned = allocator.has_borrowed() || (found.is_some() && writable && id & VIRTUAL != 0);
+            if is_concerned && writable {
+                env.call_method(installed.owner(env), "frameWasMaterialized", "()V", &[])?;
+                allocator.hand_out(env)?;
+            } else if is_concerned {
+                allocator.allocate_all(env)?;
+            }
+        }
+        if let Some(guest) = found {
+            let is_same = guest.local(env, TARGET)?.is_some_and(|it| it.get() == target.get());
+            return if is_same { guest.local(env, FRAME) } else { Ok(None) };
+        }
+    }
+    Ok(None)
+}

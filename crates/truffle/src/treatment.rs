@@ -1,0 +1,106 @@
+//! What partial evaluation does with a call: Truffle's directives and annotations, in the compiler's terms.
+
+use compiler::ir::{Constant, Departure, Storage};
+use compiler::specialization::Directive::{self, *};
+use compiler::specialization::{Explosion, Treatment};
+use vm::{Link, Method};
+
+use crate::annotations;
+
+const NOTHING: Directive = Constant(Constant::Int(0));
+const FALSE: Directive = Constant(Constant::Int(0));
+const TRUE: Directive = Constant(Constant::Int(1));
+const FORBIDDEN: Directive = Leave(Departure::Forbidden);
+
+/// `code` is the `GobletCode` that is being compiled.
+pub(crate) fn of(method: Link<Method>, code: Constant) -> Treatment {
+    if let Some(directive) = directive(method, code) {
+        return Treatment::Directive(directive);
+    }
+    let is_library = matches!(method.holder.loader.kind, vm::meta::LoaderKind::Boot | vm::meta::LoaderKind::Platform);
+    let mut treatment = if is_library { Treatment::Library } else { Treatment::Inline(None) };
+    for annotation in annotations::of(method.holder, method.info.annotations) {
+        match annotation.truffle_name() {
+            Some(b"CompilerDirectives$TruffleBoundary") => return Treatment::Boundary,
+            Some(b"impl/GobletVm$AtCompileTime") => return Treatment::Directive(Evaluate),
+            Some(b"nodes/ExplodeLoop") => treatment = Treatment::Inline(Some(explosion(annotation.enum_name("kind")))),
+            _ => {}
+        }
+    }
+    treatment
+}
+
+fn explosion(kind: Option<&[u8]>) -> Explosion {
+    match kind {
+        Some(b"FULL_UNROLL") => Explosion::Unroll { until_return: false },
+        Some(b"FULL_EXPLODE") => Explosion::Explode { until_return: false },
+        Some(b"FULL_EXPLODE_UNTIL_RETURN") => Explosion::Explode { until_return: true },
+        Some(b"MERGE_EXPLODE") => Explosion::Merge,
+        _ => Explosion::Unroll { until_return: true },
+    }
+}
+
+fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
+    let (class, name, descriptor) = (method.holder.name.bytes(), method.name.bytes(), method.descriptor.bytes());
+    let Some(class) = class.strip_prefix(b"com/oracle/truffle/api/") else {
+        return in_library(class, name, descriptor);
+    };
+    Some(match (class, name) {
+        (b"CompilerDirectives", b"transferToInterpreter") => Leave(Departure::Transfer),
+        (b"CompilerDirectives", b"transferToInterpreterAndInvalidate") => Leave(Departure::Invalidation),
+        (b"CompilerDirectives", b"inInterpreter" | b"hasNextTier") => FALSE,
+        (b"CompilerDirectives", b"inCompiledCode") => TRUE,
+        (b"CompilerDirectives", b"inCompilationRoot") => IsRoot,
+        (b"CompilerDirectives", b"isCompilationConstant" | b"isPartialEvaluationConstant") => IsConstant,
+        (b"CompilerDirectives", b"interpreterOnly") if descriptor.ends_with(b"V") => NOTHING,
+        (b"CompilerDirectives", b"interpreterOnly") => Constant(Constant::Null),
+        (b"CompilerDirectives", b"injectBranchProbability") => Probability,
+        (b"CompilerDirectives", b"blackhole" | b"materialize") => Consume,
+        (b"CompilerDirectives", b"bailout") | (b"CompilerAsserts", b"neverPartOfCompilation") => FORBIDDEN,
+        (b"CompilerAsserts", b"partialEvaluationConstant") => RequireConstant,
+        // It allows for constants that only later passes find.
+        (b"CompilerAsserts", b"compilationConstant") => NOTHING,
+        (b"HostCompilerDirectives", b"inInterpreterFastPath") => FALSE,
+        // The code checks its signal by itself.
+        (b"TruffleSafepoint", b"poll") => NOTHING,
+        (b"impl/FrameWithoutBoxing" | b"object/UnsafeAccess" | b"impl/GobletSupport", b"unsafeCast")
+            if descriptor.ends_with(b"ZZZ)Ljava/lang/Object;") =>
+        {
+            Cast
+        }
+        (b"impl/GobletVm", b"cast") => Cast,
+        (b"impl/GobletVm", b"call") => CallCell,
+        (b"impl/GobletVm", b"code") => Constant(code),
+        (b"impl/GobletVm", b"depth") => Depth,
+        (b"impl/GobletVm", b"graphSize") => Size,
+        (b"impl/GobletVm", b"reference") => Load(Storage::Ref),
+        (b"impl/GobletVm", b"borrow") => Borrow,
+        (b"impl/GobletVm", b"declare") => Declare,
+        _ => return None,
+    })
+}
+
+fn in_library(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Directive> {
+    Some(match (class, name, descriptor) {
+        (b"java/lang/Boolean" | b"java/lang/Integer" | b"java/lang/Long", b"valueOf", [b'(', _, b')', ..]) => Box,
+        (b"java/lang/Float" | b"java/lang/Double", b"valueOf", [b'(', _, b')', ..]) => Box,
+        (b"java/lang/System", b"arraycopy", _) => Copy,
+        (b"java/util/Arrays", b"fill", _) if classfile::descriptor::parameters(descriptor).count() == 2 => Fill,
+        (b"java/util/Arrays", b"copyOf", _) if classfile::descriptor::parameters(descriptor).count() == 2 => CopyOf,
+        (b"sun/misc/Unsafe", ..) if descriptor.starts_with(b"(Ljava/lang/Object;J") => {
+            let storage = match name.get(3..)? {
+                b"Byte" => Storage::I8,
+                b"Short" => Storage::I16,
+                b"Char" => Storage::U16,
+                b"Int" => Storage::I32,
+                b"Long" => Storage::I64,
+                b"Float" => Storage::F32,
+                b"Double" => Storage::F64,
+                b"Object" => Storage::Ref,
+                _ => return None,
+            };
+            if name.starts_with(b"get") { Load(storage) } else { Store(storage) }
+        }
+        _ => return None,
+    })
+}

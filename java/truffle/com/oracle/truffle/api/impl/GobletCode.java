@@ -1,0 +1,98 @@
+package com.oracle.truffle.api.impl;
+
+import java.util.Collections;
+import java.util.Set;
+import java.util.WeakHashMap;
+
+/** One compilation of a unit. Its machine code is freed once this object is. */
+final class GobletCode {
+    private static final int INVALID = 1;
+    private static final int HANDSHAKE = 2;
+    /** Every one that may be running. Its lock guards all signals. */
+    private static final Set<GobletCode> ALL = Collections.newSetFromMap(new WeakHashMap<>());
+    private static boolean isHandshakePending;
+
+    final GobletUnit unit;
+    final GobletInlining inlining;
+    /** Running frames go on in the interpreter while this is not zero. */
+    private volatile int signal;
+
+    // The VM sets these.
+    int entry;
+    int size;
+    String graph;
+
+    GobletCode(GobletUnit unit, boolean inlines) {
+        this.unit = unit;
+        inlining = new GobletInlining(this, inlines);
+        synchronized (ALL) {
+            ALL.add(this);
+            signal = isHandshakePending ? HANDSHAKE : 0;
+        }
+    }
+
+    /** Sends all running frames to the interpreter, where they reach Truffle's safepoints, or stops doing so. */
+    static void setHandshakePending(boolean isPending) {
+        synchronized (ALL) {
+            isHandshakePending = isPending;
+            for (GobletCode code : ALL) {
+                code.signal = code.signal & INVALID | (isPending ? HANDSHAKE : 0);
+            }
+        }
+    }
+
+    boolean isValid() {
+        return (signal & INVALID) == 0;
+    }
+
+    /** Makes this what the unit runs, unless something that it assumes has changed meanwhile. */
+    boolean activate() {
+        synchronized (ALL) {
+            if (isValid()) {
+                unit.code = this;
+            }
+            return isValid();
+        }
+    }
+
+    /** Returns whether the unit was running this code until now. */
+    private boolean drop() {
+        synchronized (ALL) {
+            signal |= INVALID;
+            ALL.remove(this);
+            if (unit.code != this) {
+                return false;
+            }
+            unit.heat = 0;
+            unit.code = null;
+            return true;
+        }
+    }
+
+    void invalidate(String reason) {
+        if (drop()) {
+            unit.engine.trace("inval.", unit, reason);
+        }
+    }
+
+    /** The VM calls this when a frame leaves of its own accord. {@code failedGuess} is its place, or zero. */
+    private void left(String reason, boolean invalidates, long failedGuess) {
+        if (failedGuess != 0) {
+            GobletCompiler.noteFailedGuess(unit, failedGuess);
+        }
+        if (!invalidates || drop()) {
+            unit.engine.trace("deopt", unit, reason);
+        }
+    }
+
+    /** The VM calls this before it lets a stack walk write to a frame that only exists in registers. */
+    private void frameWasMaterialized() {
+        invalidate("a stack walk asked for a frame that it can change");
+    }
+
+    /** Whether the assumption holds. If so, this code is dropped when it no longer does. */
+    @GobletVm.AtCompileTime
+    boolean assume(GobletAssumption assumption) {
+        return assumption.addDependent(this);
+    }
+}

@@ -1,0 +1,169 @@
+package com.oracle.truffle.api.impl;
+
+import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** The thread that compiles, hottest unit first. */
+final class GobletCompiler implements Runnable {
+    /** There is one tier, and Truffle numbers the last one 2. */
+    static final int TIER = 2;
+    /** The parser recurses as deep as the guest's tree is. */
+    private static final long STACK_SIZE = 128L << 20;
+
+    /** Its lock guards the state of the units too. */
+    private static final List<GobletUnit> QUEUE = new ArrayList<>();
+    private static boolean hasThread;
+
+    private GobletCompiler() {}
+
+    @TruffleBoundary
+    static void request(GobletUnit unit) {
+        boolean isWanted = unit.engine.compiles(unit);
+        synchronized (QUEUE) {
+            unit.isAbandoned |= !isWanted;
+            if (unit.isQueued || unit.isAbandoned || unit.code != null) {
+                return;
+            }
+            if (!hasThread) {
+                Thread thread = new Thread(null, new GobletCompiler(), "Truffle compiler", STACK_SIZE, false);
+                thread.setDaemon(true);
+                thread.setContextClassLoader(null);
+                thread.start();
+                hasThread = true;
+            }
+            QUEUE.add(unit);
+            unit.isQueued = true;
+            QUEUE.notifyAll();
+            if (!unit.engine.compilesInBackground && !Thread.currentThread().getName().equals("Truffle compiler")) {
+                await(unit);
+            }
+        }
+    }
+
+    private static void await(GobletUnit unit) {
+        boolean wasInterrupted = false;
+        while (unit.isQueued) {
+            try {
+                QUEUE.wait();
+            } catch (InterruptedException interruption) {
+                wasInterrupted = true;
+            }
+        }
+        if (wasInterrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    static void noteFailedGuess(GobletUnit unit, long place) {
+        synchronized (QUEUE) {
+            for (long known : unit.failedGuesses) {
+                if (known == place) {
+                    return;
+                }
+            }
+            unit.failedGuesses = Arrays.copyOf(unit.failedGuesses, unit.failedGuesses.length + 1);
+            unit.failedGuesses[unit.failedGuesses.length - 1] = place;
+        }
+    }
+
+    @Override
+    public void run() {
+        while (true) {
+            compileNext();
+        }
+    }
+
+    private static void compileNext() {
+        GobletUnit unit = takeHottest();
+        try {
+            if (unit.engine.compiles(unit) && unit.prepare()) {
+                compile(unit);
+            } else {
+                unit.heat = 0;
+            }
+        } catch (RuntimeException | Error thrown) {
+            fail(unit, thrown.toString());
+        } finally {
+            synchronized (QUEUE) {
+                unit.isQueued = false;
+                QUEUE.notifyAll();
+            }
+        }
+    }
+
+    private static GobletUnit takeHottest() {
+        synchronized (QUEUE) {
+            while (QUEUE.isEmpty()) {
+                try {
+                    QUEUE.wait();
+                } catch (InterruptedException interruption) {
+                    // Nothing ends this thread.
+                    continue;
+                }
+            }
+            int hottest = 0;
+            for (int index = 1; index < QUEUE.size(); index++) {
+                hottest = QUEUE.get(index).heat > QUEUE.get(hottest).heat ? index : hottest;
+            }
+            return QUEUE.remove(hottest);
+        }
+    }
+
+    private static void compile(GobletUnit unit) {
+        GobletEngine engine = unit.engine;
+        if (++unit.compilations > engine.maximumCompilations) {
+            // That is no fault of the compiler's, so it is only traced.
+            unit.isAbandoned = true;
+            engine.trace("failed", unit, "it keeps deoptimizing: its code was dropped " + engine.maximumCompilations + " times");
+            return;
+        }
+        long start = System.nanoTime();
+        GobletCode code = new GobletCode(unit, engine.inlines);
+        String failure = evaluate(code);
+        if (failure != null && code.inlining.count() > 0) {
+            // The fault may be a callee's.
+            code = new GobletCode(unit, false);
+            failure = evaluate(code);
+        }
+        if (code.graph != null) {
+            engine.log("graph of " + unit + "\n" + code.graph);
+            code.graph = null;
+        }
+        if (failure != null) {
+            fail(unit, failure);
+            return;
+        }
+        long millis = (System.nanoTime() - start) / 1_000_000;
+        engine.trace("done", unit, millis + " ms, " + code.size + " bytes, " + code.inlining.count() + " calls inlined");
+        if (!code.activate()) {
+            engine.trace("inval.", unit, "an assumption failed during the compilation");
+        }
+    }
+
+    private static String evaluate(GobletCode code) {
+        long[] failedGuesses;
+        synchronized (QUEUE) {
+            failedGuesses = code.unit.failedGuesses;
+        }
+        code.assume(code.unit.function().unchanged());
+        return GobletVm.compile(code, failedGuesses, code.unit.engine.dumps(code.unit));
+    }
+
+    private static void fail(GobletUnit unit, String reason) {
+        unit.isAbandoned = true;
+        GobletEngine engine = unit.engine;
+        if (engine.failureAction == GobletEngine.FailureAction.Silent) {
+            engine.trace("failed", unit, reason);
+        } else if (engine.failureAction == GobletEngine.FailureAction.Throw) {
+            engine.trace("failed", unit, reason);
+            unit.failure = new IllegalStateException("cannot compile " + unit + ": " + reason);
+        } else {
+            engine.report("failed", unit, reason);
+        }
+        if (engine.failureAction == GobletEngine.FailureAction.ExitVM) {
+            System.exit(255);
+        }
+    }
+}

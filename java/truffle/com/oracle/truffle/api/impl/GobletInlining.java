@@ -1,0 +1,70 @@
+package com.oracle.truffle.api.impl;
+
+import com.oracle.truffle.api.nodes.NodeUtil;
+import com.oracle.truffle.api.nodes.RootNode;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Decides which guest calls one compilation inlines. The compiler asks as it meets them, depth first. */
+final class GobletInlining {
+    /** The nodes in the graph up to which a call that runs once for each call of the root is inlined. */
+    private static final int BUDGET = 6000;
+    /** Calls in loops may take it up to this factor, and so may those that the language insists on. */
+    private static final double MAX_BONUS = 4;
+    /** About what a node of the guest's tree adds to the graph. */
+    private static final int NODE_COST = 8;
+    private static final double MIN_FREQUENCY = 0.02;
+    private static final int MAX_DEPTH = 10;
+    private static final int MAX_RECURSION = 2;
+
+    /** A guest frame that the compiler is in. */
+    private record Level(GobletCallTarget function, double frequency) {}
+
+    private final GobletCode code;
+    private final boolean isEnabled;
+    private final List<Level> path = new ArrayList<>();
+    private int count;
+
+    GobletInlining(GobletCode code, boolean isEnabled) {
+        this.code = code;
+        this.isEnabled = isEnabled;
+        path.add(new Level(code.unit.function(), 1));
+    }
+
+    int count() {
+        return count;
+    }
+
+    @GobletVm.AtCompileTime
+    boolean accepts(GobletCallTarget callee, GobletDirectCall site, int depth, int graphSize) {
+        // A loop that is compiled on its own has no frame.
+        int levels = code.unit instanceof GobletCallTarget ? depth : depth + 1;
+        path.subList(levels, path.size()).clear();
+        Level caller = path.getLast();
+        double frequency = caller.frequency * (site == null ? 1 : (double) site.calls / Math.max(1, caller.function.calls));
+        if (!isEnabled || !callee.hasStarted() || callee.isAbandoned || levels > MAX_DEPTH || isTooRecursive(callee)) {
+            return false;
+        }
+        RootNode root = callee.getRootNode();
+        boolean isForced = site == null || site.isInliningForced() || DefaultRuntimeAccessor.NODES.isTrivial(root);
+        double budget = BUDGET * (isForced ? MAX_BONUS : Math.min(Math.sqrt(frequency), MAX_BONUS));
+        if (!isForced && frequency < MIN_FREQUENCY || graphSize + NODE_COST * NodeUtil.countNodes(root) > budget) {
+            return false;
+        }
+        if (!DefaultRuntimeAccessor.NODES.prepareForCompilation(root, false, GobletCompiler.TIER, true)) {
+            return false;
+        }
+        code.assume(callee.unchanged());
+        path.add(new Level(callee, frequency));
+        count++;
+        return true;
+    }
+
+    private boolean isTooRecursive(GobletCallTarget callee) {
+        int copies = 0;
+        for (Level level : path) {
+            copies += level.function == callee ? 1 : 0;
+        }
+        return copies > MAX_RECURSION;
+    }
+}

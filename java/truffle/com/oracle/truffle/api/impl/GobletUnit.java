@@ -1,0 +1,58 @@
+package com.oracle.truffle.api.impl;
+
+import com.oracle.truffle.api.nodes.Node;
+import java.lang.ref.Reference;
+
+/** What is compiled as one: a guest function, or a loop that is entered while it runs. */
+abstract class GobletUnit {
+    final GobletEngine engine;
+    /** What new calls run, or null for the interpreter. */
+    GobletCode code;
+    /** The calls and loop iterations in the interpreter since the last code was dropped. Threads race for it. */
+    int heat;
+
+    // The rest changes only under the compiler's lock.
+    volatile boolean isQueued;
+    /** Whether it stays in the interpreter for good. */
+    volatile boolean isAbandoned;
+    int compilations;
+    /** The instructions at which its code has guessed wrong. */
+    long[] failedGuesses = {};
+    /** What the next call throws, under {@code engine.CompilationFailureAction=Throw}. */
+    volatile RuntimeException failure;
+
+    GobletUnit(GobletEngine engine) {
+        this.engine = engine;
+    }
+
+    /** The method that is partially evaluated, with this unit as a constant. */
+    abstract Object run(Node location, Object argument);
+
+    /** The function that this is, or is a part of. */
+    abstract GobletCallTarget function();
+
+    /** Runs on the compiler's thread. Returns whether the unit is ready to be compiled. */
+    abstract boolean prepare();
+
+    final Object enter(GobletCode compiled, Node location, Object argument) {
+        Object result = GobletVm.call(this, location, argument, compiled.entry);
+        Reference.reachabilityFence(compiled);
+        return result;
+    }
+
+    final void warm(int amount) {
+        heat = (int) Math.min((long) heat + amount, Integer.MAX_VALUE);
+    }
+
+    /** Asks for code if the unit is hot. Each compilation that did not last makes it wait longer for the next. */
+    final void compileIfHot(int threshold) {
+        if ((engine.compilesImmediately || heat / (1 + compilations) >= threshold) && !isQueued && !isAbandoned) {
+            GobletCompiler.request(this);
+        }
+        RuntimeException pending = failure;
+        if (pending != null) {
+            failure = null;
+            throw pending;
+        }
+    }
+}
