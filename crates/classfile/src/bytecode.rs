@@ -113,6 +113,18 @@ impl Instruction<'_> {
         !matches!(self, Goto(_) | Jsr(_) | Ret { .. } | Switch(_) | Return(_) | Throw)
     }
 
+    /// The index of the constant that the instruction names.
+    pub fn constant(&self) -> Option<u16> {
+        use Instruction::*;
+        match *self {
+            Ldc(index) | Ldc2(index) | Invoke(_, index) | InvokeDynamic { constant: index, .. } => Some(index),
+            GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => Some(index),
+            New(index) | NewReferenceArray(index) | NewMultiArray { class: index, .. } => Some(index),
+            CheckCast(index) | InstanceOf(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// Every target that the instruction names, with repeats. A switch's default comes last.
     pub fn targets(&self) -> impl Iterator<Item = Bci> {
         use Instruction::*;

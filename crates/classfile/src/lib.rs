@@ -18,6 +18,7 @@ mod parse;
 mod printable;
 mod reader;
 mod reference_map;
+pub mod renumber;
 mod stack_effect;
 mod table;
 pub mod verify;

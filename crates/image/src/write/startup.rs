@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use classfile::bytecode::{Instruction, instructions};
+use classfile::bytecode::instructions;
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::{Block, Links, Use, Visitor, World};
@@ -62,20 +62,8 @@ pub(super) fn working_set(env: &Env, methods: &[Link<Method>], searched: &[Block
 
 /// The constants that the instructions of `method` use.
 fn constants(method: Link<Method>) -> impl Iterator<Item = &'static vm::meta::Resolved> {
-    use Instruction::*;
-    instructions(method.code.as_slice()).flatten().filter_map(move |(_, instruction)| match instruction {
-        Ldc(index)
-        | GetStatic(index)
-        | PutStatic(index)
-        | GetField(index)
-        | PutField(index)
-        | Invoke(_, index)
-        | New(index)
-        | NewReferenceArray(index)
-        | CheckCast(index)
-        | InstanceOf(index) => method.holder.resolved.as_slice().get(usize::from(index)),
-        _ => None,
-    })
+    let indices = instructions(method.code.as_slice()).flatten().filter_map(|(_, instruction)| instruction.constant());
+    indices.filter_map(move |index| method.holder.resolved.as_slice().get(usize::from(index)))
 }
 
 impl Visitor for WorkingSet {

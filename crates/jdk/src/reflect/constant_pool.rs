@@ -16,7 +16,7 @@ pub(crate) const NATIVES: Natives = natives!(
         ("getLongAt0", "(Ljava/lang/Object;I)J", long_at),
         ("getMemberRefInfoAt0", "(Ljava/lang/Object;I)[Ljava/lang/String;", member_names_at),
         ("getMethodAt0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Member;", method_at),
-        ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.pool.len() as i32),
+        ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.constant_count() as i32),
         ("getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;", string_at),
         ("getUTF8At0", "(Ljava/lang/Object;I)Ljava/lang/String;", utf8_at),
     ]
@@ -24,7 +24,7 @@ pub(crate) const NATIVES: Natives = natives!(
 
 fn constant<T>(env: &mut Env, class: Link<Class>, index: i32, pick: fn(Constant) -> Option<T>) -> Result<T> {
     let message = match u16::try_from(index) {
-        Ok(index) if usize::from(index) < class.pool.len() => match pick(class.constant(index)) {
+        Ok(index) if usize::from(index) < class.constant_count() => match pick(class.constant(index)) {
             Some(value) => return Ok(value),
             None => "Wrong type at constant pool index",
         },

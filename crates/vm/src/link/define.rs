@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 use classfile::{ClassFile, access};
 use heap::{Shape, ShapeKind};
 
+use super::constants::Pool;
 use super::load::package_name;
-use super::members::{Converter, Pool};
+use super::members::Converter;
 use super::{dispatch, layout, mirror};
 use crate::meta::{
     Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Module, Package, Resolved, Root,
@@ -256,12 +257,13 @@ fn create(
         let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
         let methods = converter.methods(&plan, &ClassNatives::of(identity.name, is_jdk), !loader.is_boot());
+        let declared_fields = converter.fields(&fields);
         let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
         class.arena = arena;
         class.shape.unloadable = arena != Arena::PERMANENT;
         fields.describe(&mut class.shape, arena, superclass);
         class.shape.kind = shape_kind(identity.name, loader, superclass);
-        class.fields = converter.fields(&fields);
+        class.fields = declared_fields;
         class.methods = methods;
         class.pool = pool.store(arena);
         class.resolved = arena.list((0..class.pool.len()).map(|_| Resolved::default()));
@@ -281,7 +283,7 @@ fn create(
     });
     hidden.and_then(|hidden| hidden.nest_host).inspect(|&host| arena.retain(host));
     class.set_vtable(&plan.fill(class.methods));
-    class.resolved[usize::from(file.this_class)].set_class(class);
+    class.resolved[usize::from(class.info.this_index)].set_class(class);
     Ok(class)
 }
 

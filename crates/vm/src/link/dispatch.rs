@@ -4,7 +4,8 @@ use abi::metadata::class::{DISPLAY, DISPLAY_LENGTH, TABLE_SHIFT};
 use classfile::{ClassFile, access};
 use smallvec::SmallVec;
 
-use super::members::{Pool, blank_method};
+use super::constants::Pool;
+use super::members::blank_method;
 use crate::meta::{Dispatch, List, MethodFlags, Package, Supertype};
 use crate::{Class, Env, Link, Method, Result, Symbol};
 

@@ -3,6 +3,7 @@
 pub mod access;
 mod array;
 mod call_site;
+mod constants;
 pub mod constraints;
 mod define;
 mod dispatch;

@@ -38,7 +38,7 @@ fn operand(holder: Link<Class>, constant: Constant) -> Operand<'static> {
         operand(MemberRef { class: class.bytes(), name: member.name.bytes(), descriptor: member.descriptor.bytes() })
     };
     match constant {
-        Constant::Unused | Constant::Utf8(_) | Constant::NameAndType { .. } => Operand::None,
+        Constant::Unused | Constant::Utf8(_) => Operand::None,
         Constant::Integer(_) => Operand::Value(b"I"),
         Constant::Float(_) => Operand::Value(b"F"),
         Constant::Long(_) => Operand::Value(b"J"),

@@ -68,6 +68,7 @@ pub struct Class {
     /// For an array, that of its element type. For a primitive type, `java/lang`.
     pub package: Link<Package>,
     pub info: Link<ClassInfo>,
+    /// The class file's constants, numbered anew. Bytecode and attributes hold the new indices.
     pub pool: List<PoolEntry>,
     /// In the order of the class file.
     pub methods: List<Link<Method>>,
@@ -144,6 +145,8 @@ pub struct ClassInfo {
     pub this_index: u16,
     /// Where the instance fields end, before the size is rounded up.
     pub fields_end: u32,
+    /// The `Utf8` constants that attributes name. Their indices go on from the end of [`Class::pool`].
+    pub texts: List<Symbol>,
 }
 
 metadata!(ClassInfo {
@@ -156,7 +159,8 @@ metadata!(ClassInfo {
     nest_members,
     permitted_subclasses,
     record_components,
-    bootstraps
+    bootstraps,
+    texts
 });
 
 /// Constant indices (zero is none) and flags, as in JVMS 4.7.6.
@@ -332,7 +336,14 @@ impl Class {
     }
 
     pub fn constant(&self, index: u16) -> Constant {
-        self.pool.get(usize::from(index)).map_or(Constant::Unused, PoolEntry::decode)
+        let index = usize::from(index);
+        let text = || self.info.texts.get(index - self.pool.len()).copied().map_or(Constant::Unused, Constant::Utf8);
+        self.pool.get(index).map_or_else(text, PoolEntry::decode)
+    }
+
+    /// One more than the last index that [`Class::constant`] answers.
+    pub fn constant_count(&self) -> usize {
+        self.pool.len() + self.info.texts.len()
     }
 
     /// The descriptor of the member or call site at `index`, or one for the value of any other constant.

@@ -30,10 +30,6 @@ pub enum Constant {
     Field(MemberRef),
     Method(MemberRef),
     InterfaceMethod(MemberRef),
-    NameAndType {
-        name: Symbol,
-        descriptor: Symbol,
-    },
     MethodHandle {
         kind: u8,
         member: u16,
@@ -54,7 +50,6 @@ pub enum Constant {
 
 /// The tags of JVMS 4.4.
 pub(crate) mod tag {
-    pub(crate) const UTF8: u8 = 1;
     pub(crate) const INTEGER: u8 = 3;
     pub(crate) const FLOAT: u8 = 4;
     pub(crate) const LONG: u8 = 5;
@@ -64,14 +59,13 @@ pub(crate) mod tag {
     pub(crate) const FIELD: u8 = 9;
     pub(crate) const METHOD: u8 = 10;
     pub(crate) const INTERFACE_METHOD: u8 = 11;
-    pub(crate) const NAME_AND_TYPE: u8 = 12;
     pub(crate) const METHOD_HANDLE: u8 = 15;
     pub(crate) const METHOD_TYPE: u8 = 16;
     pub(crate) const DYNAMIC: u8 = 17;
     pub(crate) const INVOKE_DYNAMIC: u8 = 18;
 }
 
-/// A [`Constant`] as it is stored.
+/// A [`Constant`] other than a text, as it is stored.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PoolEntry {
@@ -91,8 +85,7 @@ impl PoolEntry {
             |tag, index, name: Symbol, descriptor: Symbol| entry(tag, index, [name.offset(), descriptor.offset()]);
         let member = |tag, member: MemberRef| two(tag, member.class, member.name, member.descriptor);
         match constant {
-            Constant::Unused => number(0, 0),
-            Constant::Utf8(text) => one(tag::UTF8, text),
+            Constant::Unused | Constant::Utf8(_) => number(0, 0),
             Constant::Integer(value) => number(tag::INTEGER, u64::from(value as u32)),
             Constant::Float(value) => number(tag::FLOAT, value.to_bits().into()),
             Constant::Long(value) => number(tag::LONG, value as u64),
@@ -102,7 +95,6 @@ impl PoolEntry {
             Constant::Field(field) => member(tag::FIELD, field),
             Constant::Method(method) => member(tag::METHOD, method),
             Constant::InterfaceMethod(method) => member(tag::INTERFACE_METHOD, method),
-            Constant::NameAndType { name, descriptor } => two(tag::NAME_AND_TYPE, 0, name, descriptor),
             Constant::MethodHandle { kind, member } => Self { kind, ..entry(tag::METHOD_HANDLE, member, [0; 2]) },
             Constant::MethodType(descriptor) => one(tag::METHOD_TYPE, descriptor),
             Constant::Dynamic { bootstrap, name, descriptor } => two(tag::DYNAMIC, bootstrap, name, descriptor),
@@ -114,8 +106,8 @@ impl PoolEntry {
 
     fn symbols(&self) -> &[Symbol] {
         let count = match self.tag {
-            tag::UTF8 | tag::CLASS | tag::STRING | tag::METHOD_TYPE => 1,
-            tag::FIELD..=tag::NAME_AND_TYPE | tag::DYNAMIC | tag::INVOKE_DYNAMIC => 2,
+            tag::CLASS | tag::STRING | tag::METHOD_TYPE => 1,
+            tag::FIELD..=tag::INTERFACE_METHOD | tag::DYNAMIC | tag::INVOKE_DYNAMIC => 2,
             _ => 0,
         };
         // SAFETY: `encode` stored that many symbols, and a symbol is a transparent offset.
@@ -126,7 +118,6 @@ impl PoolEntry {
         let bits = u64::from(self.words[0]) | u64::from(self.words[1]) << 32;
         let (class, bootstrap) = (self.index, self.index);
         match (self.tag, self.symbols()) {
-            (tag::UTF8, &[text]) => Constant::Utf8(text),
             (tag::INTEGER, _) => Constant::Integer(bits as i32),
             (tag::FLOAT, _) => Constant::Float(f32::from_bits(bits as u32)),
             (tag::LONG, _) => Constant::Long(bits as i64),
@@ -138,7 +129,6 @@ impl PoolEntry {
             (tag::INTERFACE_METHOD, &[name, descriptor]) => {
                 Constant::InterfaceMethod(MemberRef { class, name, descriptor })
             }
-            (tag::NAME_AND_TYPE, &[name, descriptor]) => Constant::NameAndType { name, descriptor },
             (tag::METHOD_HANDLE, _) => Constant::MethodHandle { kind: self.kind, member: self.index },
             (tag::METHOD_TYPE, &[descriptor]) => Constant::MethodType(descriptor),
             (tag::DYNAMIC, &[name, descriptor]) => Constant::Dynamic { bootstrap, name, descriptor },
