@@ -233,6 +233,17 @@
       </dependencies>
     </profile>
     <profile>
+      <!-- The launcher at the top of a fat jar. -->
+      <id>spring-loader</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-loader</artifactId>
+          <version>3.5.7</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- Sources for javac to compile and google-java-format to format. -->
       <id>tree</id>
       <dependencies>

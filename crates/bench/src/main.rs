@@ -6,6 +6,7 @@
 mod measure;
 mod peak;
 mod table;
+mod trained;
 mod truffle;
 
 use std::fs::{self, File};
@@ -28,6 +29,8 @@ enum Part {
     Hello,
     /// Building Closure Compiler, and one run of it
     Closure,
+    /// Trained builds of Closure Compiler and Spring Boot, and `goblet run` on hello world
+    Trained,
     /// Warm speed on everyday Java and on real programs
     Peak {
         /// The workloads to measure [default: all]
@@ -37,8 +40,13 @@ enum Part {
     Truffle(truffle::Options),
 }
 
-const EVERYTHING: &[Part] =
-    &[Part::Hello, Part::Closure, Part::Peak { names: Vec::new() }, Part::Truffle(truffle::Options::DEFAULT)];
+const EVERYTHING: &[Part] = &[
+    Part::Hello,
+    Part::Closure,
+    Part::Trained,
+    Part::Peak { names: Vec::new() },
+    Part::Truffle(truffle::Options::DEFAULT),
+];
 
 /// Measures goblet beside java, GraalVM Native Image and C. Without a command, it measures everything
 #[derive(Parser)]
@@ -81,12 +89,13 @@ fn run(arguments: Arguments) -> Result<()> {
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
     let parts = arguments.part.as_ref().map_or(EVERYTHING, std::slice::from_ref);
-    if matches!(parts[0], Part::Hello | Part::Closure) {
+    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained) {
         table::heading();
     }
     parts.iter().try_for_each(|part| match part {
         Part::Hello => bench.hello(),
         Part::Closure => bench.closure(),
+        Part::Trained => bench.trained(),
         Part::Peak { names } => bench.peak(names),
         Part::Truffle(options) => bench.truffle(options),
     })

@@ -42,12 +42,9 @@ impl Contender {
         Self { cold_cache: Some(folder.to_owned()), ..self }
     }
 
-    /// The shortest, the median and the longest time, in seconds.
-    pub(crate) fn times(&self) -> [f64; 3] {
-        let mut seconds = self.seconds.clone();
-        seconds.sort_by(f64::total_cmp);
-        let last = seconds.len() - 1;
-        [seconds[0], seconds[last / 2].midpoint(seconds[last.div_ceil(2)]), seconds[last]]
+    /// The wall time of each run.
+    pub(crate) fn seconds(&self) -> &[f64] {
+        &self.seconds
     }
 
     /// The most resident memory of any run. Linux counts this process's towards it, which sets a floor of a few MB.

@@ -13,7 +13,13 @@ pub(crate) enum Figure {
 
 impl Figure {
     pub(crate) fn time(contender: &Contender) -> Self {
-        Self::Time(contender.times())
+        Self::of_seconds(contender.seconds().to_vec())
+    }
+
+    pub(crate) fn of_seconds(mut runs: Vec<f64>) -> Self {
+        runs.sort_by(f64::total_cmp);
+        let last = runs.len() - 1;
+        Self::Time([runs[0], runs[last / 2].midpoint(runs[last.div_ceil(2)]), runs[last]])
     }
 
     pub(crate) fn memory(contender: &Contender) -> Self {

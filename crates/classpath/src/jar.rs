@@ -136,6 +136,12 @@ impl Jar {
         })
     }
 
+    /// The names of all entries, folders too, as the jar lists them.
+    pub fn entries_in_order(&self) -> Vec<String> {
+        let records = self.zip.entries().map_while(|record| record.ok());
+        records.map(|record| String::from_utf8_lossy(record.file_path().as_bytes()).into_owned()).collect()
+    }
+
     fn unpack(&self, name: &str, entry: ZipEntry) -> Result<Cow<'_, [u8]>> {
         let fault = |fault: &str, hint| Error::unreadable(&self.path, format!("its entry `{name}` {fault}"), hint);
         let damaged = || fault("is damaged", GET_IT_AGAIN);

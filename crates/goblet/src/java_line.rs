@@ -53,6 +53,19 @@ pub(crate) fn text(word: OsString) -> Result<String> {
     })
 }
 
+fn processor(name: &str) -> Result<jit::Level> {
+    match name {
+        "x86-64-v2" | "compatibility" => Ok(jit::Level::V2),
+        "x86-64-v3" => Ok(jit::Level::V3),
+        "native" => Ok(jit::Level::of_host()),
+        _ => Err(Error::new(
+            format!("cannot use `-march={name}`"),
+            "goblet does not compile for that processor",
+            "choose `x86-64-v2` (the default), `x86-64-v3` or `native`",
+        )),
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct JavaLine {
     /// What `-jar` or `-m` named.
@@ -99,6 +112,9 @@ impl JavaLine {
                 .last()
                 .is_some_and(|last| ["-o", "--output", "--train", "--profile"].iter().any(|it| last == it));
             match word.to_str() {
+                Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {
+                    self.compiler.image_level = processor(name)?;
+                }
                 Some(option) if !is_value && self.take(option, &mut words)? => {}
                 _ => others.push(word),
             }

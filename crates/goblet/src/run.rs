@@ -74,12 +74,14 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
     let start = |env: &mut _| {
-        jit::start(env, compiler.clone());
+        image::start_jit(env, compiler.clone());
         truffle::start();
     };
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
     let features = || vec![Box::new(Prepare::new(jit::Settings::default(), Default::default())) as Box<dyn Feature>];
+    // A profile would list all that the image holds.
     if compiler.mode == jit::Mode::Mixed
+        && compiler.record_profile.is_none()
         && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
         && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
     {

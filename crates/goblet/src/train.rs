@@ -9,6 +9,9 @@ use jit::Training;
 
 use crate::argfile;
 
+/// The status after SIGTERM, which is how a server is told that its training is over.
+const TERMINATED: i32 = 128 + 15;
+
 /// `runs` has the program's arguments for each run, written as in an argument file.
 pub(crate) fn gather(options: &BuildOptions, files: &[PathBuf], runs: &[String]) -> image::Result<Training> {
     let mut training = Training::default();
@@ -39,18 +42,20 @@ fn record(options: &BuildOptions, arguments: &str) -> Result<String, String> {
     let mut run = command(options, &profile)?;
     let status = run.args(argfile::split(arguments.as_bytes())).stdout(Stdio::null()).status();
     match status.map_err(|error| error.to_string())? {
-        status if status.success() => std::fs::read_to_string(profile).map_err(|error| error.to_string()),
+        status if status.success() || status.code() == Some(TERMINATED) => {
+            std::fs::read_to_string(profile).map_err(|error| error.to_string())
+        }
         status => Err(format!("the program ended with {status}")),
     }
 }
 
-/// The JDK's cached image is left out, because its code counts nothing.
+/// The program waits for each compilation, so that the counts do not depend on the machine's speed.
 fn command(options: &BuildOptions, profile: &Path) -> Result<Command, String> {
     let mut record = OsString::from("-XX:RecordProfile=");
     record.push(profile);
     let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
     command.args(["run", "--jdk"]).arg(options.jdk.home()).args(&options.vm_options);
-    command.args(["-Xmixed", "-Xshare:off"]).arg(record);
+    command.args(["-Xmixed", "-Xbatch"]).arg(record);
     for (option, paths) in [("-cp", &options.class_path), ("-p", &options.module_path)] {
         if !paths.is_empty() {
             command.arg(option).arg(std::env::join_paths(paths).map_err(|error| error.to_string())?);

@@ -95,12 +95,14 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
             main,
             startup_methods,
             likely_methods: Vec::new(),
+            trained_methods: Vec::new(),
+            requests: Default::default(),
+            level: Default::default(),
             searched: Vec::new(),
             code,
         };
         run_features(&mut build, &mut features)?;
-        let roots = write::Roots { main, startup: &build.startup_methods, searched: &build.searched };
-        Ok::<_, Error>((write::snapshot(&build.env, &roots, &build.code, options.symbols)?, build.code.len()))
+        Ok::<_, Error>((write::snapshot(&build, options.symbols)?, build.code.len()))
     })?;
 
     let Written { snapshot, classes, objects, debug } = written;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use classfile::bytecode::decode;
 use classfile::{Bci, Instruction};
-use jit::{Call, Compiler, LikelyTarget, Oracle, Profiled, Settings, Statistics, View};
+use jit::{Call, Compiler, Level, LikelyTarget, Oracle, Profiled, Settings, Statistics, View};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -14,8 +14,19 @@ use vm::{Field, Link, Method};
 use crate::analysis::{Types, named_class};
 use crate::{Compiled, Progress};
 
-impl Oracle for Types {
+/// What training saw, and elsewhere what the analysis expects.
+struct Expectations<'a> {
+    types: &'a Types,
+    /// None in a build without training.
+    profiles: Option<Profiled>,
+    level: Level,
+}
+
+impl Oracle for Expectations<'_> {
     fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        if let Some(seen) = self.profiles.as_ref().map(|it| it.likely_targets(call)).filter(|seen| !seen.is_empty()) {
+            return seen;
+        }
         // A call that a method handle became has no instruction of its own.
         let named = match decode(&call.caller.code, Bci(call.bci)) {
             Ok((Instruction::Invoke(_, index), _)) => named_class(call.caller.holder, index),
@@ -23,44 +34,27 @@ impl Oracle for Types {
         };
         let named = named.filter(|class| class.is_subtype_of(call.callee.holder));
         let bounds: SmallVec<[_; 3]> = [Some(call.callee.holder), named, call.bound].into_iter().flatten().collect();
-        Types::likely_targets(self, call.callee, &bounds)
-    }
-
-    fn is_constant(&self, field: Link<Field>) -> bool {
-        !jdk::resume::is_process_state(field)
-    }
-
-    fn is_for_image(&self) -> bool {
-        true
-    }
-}
-
-/// What training saw, and elsewhere what the analysis expects.
-struct Trained<'a> {
-    types: &'a Types,
-    profiles: Profiled,
-}
-
-impl Oracle for Trained<'_> {
-    fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
-        let seen = self.profiles.likely_targets(call);
-        if seen.is_empty() { Oracle::likely_targets(self.types, call) } else { seen }
+        self.types.likely_targets(call.callee, &bounds)
     }
 
     fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
-        self.profiles.branch_probability(method, bci)
+        self.profiles.as_ref()?.branch_probability(method, bci)
     }
 
     fn switch_probabilities(&self, method: Link<Method>, bci: u16) -> Option<Vec<f32>> {
-        self.profiles.switch_probabilities(method, bci)
+        self.profiles.as_ref()?.switch_probabilities(method, bci)
     }
 
     fn is_constant(&self, field: Link<Field>) -> bool {
-        self.types.is_constant(field)
+        !jdk::resume::is_process_state(field) && !vm::link::prepared::is_set_by_adoption(field)
     }
 
     fn is_for_image(&self) -> bool {
         true
+    }
+
+    fn level(&self) -> Level {
+        self.level
     }
 }
 
@@ -79,12 +73,12 @@ pub(crate) fn all(
     let done = AtomicUsize::new(0);
     let compile = |&method: &Link<Method>| {
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
-        let trained = Trained { types, profiles: Profiled::default() };
-        let oracle: &dyn Oracle = if hot.is_some() { &trained } else { types };
-        compiler.set_hot(hot.is_some_and(|hot| hot.contains(&method)));
-        let record = compiler.compile(&View::frozen(oracle), method);
+        let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), level: settings.image_level };
+        let is_hot = hot.is_some_and(|hot| hot.contains(&method));
+        compiler.set_hot(is_hot);
+        let record = compiler.compile(&View::frozen(&oracle), method);
         progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());
-        Some(Compiled { method, record: record.ok()? })
+        Some(Compiled { method, record: record.ok()?, is_hot })
     };
     let code = methods.par_iter().with_max_len(64).filter_map(compile).collect();
     if settings.print_statistics {

@@ -5,7 +5,7 @@ use std::fmt;
 use classpath::{ClassPath, Jdk, Source};
 use vm::{Env, Link, Method, Throw};
 
-use crate::{Cache, Compiled, Error, Result};
+use crate::{Cache, Compiled, Error, Requests, Result};
 
 /// In the order in which a build passes through them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +65,12 @@ pub struct Build<'a> {
     pub startup_methods: Vec<Link<Method>>,
     /// Other methods that are likely to run, though no analysis could tell.
     pub likely_methods: Vec<Link<Method>>,
+    /// What training ran, in the order of the first calls. What those methods use is laid out in that order.
+    pub(crate) trained_methods: Vec<Link<Method>>,
+    /// Features may add to this until the analysis ends.
+    pub requests: Requests,
+    /// The processor that `code` needs.
+    pub(crate) level: jit::Level,
     /// The metadata that the runtime reads when it looks up classes and members by name at start.
     pub(crate) searched: Vec<vm::meta::Block>,
     /// In the order of the image. No Java may run once this holds a record, since records name objects that can move.

@@ -58,7 +58,8 @@ pub(crate) struct Links {
     pub(crate) world: u32,
     pub(crate) main_class: u32,
     pub(crate) main_method: u32,
-    pub(crate) unused: u32,
+    /// The [`jit::Level`] that the code needs.
+    pub(crate) level: u32,
 }
 
 // SAFETY: it has no padding, and any bits are valid.

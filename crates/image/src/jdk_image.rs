@@ -140,16 +140,14 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
             main: None,
             startup_methods,
             likely_methods: Vec::new(),
+            trained_methods: Vec::new(),
+            requests: Default::default(),
+            level: Default::default(),
             searched: Vec::new(),
             code,
         };
         run_features(&mut build, &mut features)?;
-        write::snapshot(
-            &build.env,
-            &write::Roots { main: None, startup: &build.startup_methods, searched: &build.searched },
-            &build.code,
-            false,
-        )
+        write::snapshot(&build, false)
     })?;
     cache.store(name, |out| Image::new(&written.snapshot, &[], &[]).write_to(out));
     Ok(())

@@ -96,6 +96,12 @@ impl Mapped {
         self.header.words(self.part(Part::Header))
     }
 
+    /// Whether this processor can run the image's code. Asking it takes time, so the lowest level is assumed.
+    pub(crate) fn suits_processor(&self) -> bool {
+        let level = self.header.links.level;
+        level == jit::Level::default() as u32 || level <= jit::Level::of_host() as u32
+    }
+
     pub(crate) fn archive(&self) -> &'static [u8] {
         self.part(Part::Archive)
     }

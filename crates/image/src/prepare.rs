@@ -1,61 +1,30 @@
 //! The feature that analyzes the program and compiles what it reaches.
 
 use jit::Training;
-use rustc_hash::{FxHashMap, FxHashSet};
-use vm::{Class, Known, Link, Loader, Method, Symbol};
+use rustc_hash::FxHashMap;
+use vm::{Link, Loader, Symbol};
 
 use crate::analysis::{self, Analysis, attempt};
 use crate::initialize::{InitializationPolicy, Initializer};
+use crate::trained::Trained;
 use crate::{Build, Feature, Result, compile};
 
 pub struct Prepare {
     settings: jit::Settings,
     analysis: Analysis,
     initializer: Initializer,
-    training: Option<Training>,
-    /// The classes that training named, and that load.
-    trained_classes: FxHashMap<String, Link<Class>>,
-    /// The methods that ran in training, in that order.
-    trained_methods: Vec<Link<Method>>,
+    trained: Option<Trained>,
 }
 
 impl Prepare {
     /// With `-Xint` among the settings, nothing is compiled.
     pub fn new(settings: jit::Settings, policy: InitializationPolicy) -> Self {
-        Self {
-            settings,
-            analysis: Analysis::default(),
-            initializer: Initializer::new(policy),
-            training: None,
-            trained_classes: FxHashMap::default(),
-            trained_methods: Vec::new(),
-        }
+        Self { settings, analysis: Analysis::default(), initializer: Initializer::new(policy), trained: None }
     }
 
     #[must_use]
     pub fn trained(self, training: Training) -> Self {
-        Self { training: (!training.is_empty()).then_some(training), ..self }
-    }
-
-    /// Training shows what only reflection reaches, too.
-    fn add_trained_methods(&mut self, build: &mut Build, loader: Link<Loader>) {
-        let Some(training) = &self.training else { return };
-        self.trained_methods = training.executed(|name| {
-            let load = || attempt(&mut build.env, |env| env.load_class(loader, Symbol::new(name)));
-            let class = self.trained_classes.get(name).copied().or_else(|| (!name.contains('+')).then(load)?)?;
-            self.trained_classes.insert(name.to_owned(), class);
-            Some(class)
-        });
-        self.trained_methods.iter().for_each(|&method| self.analysis.add_root(method));
-    }
-
-    /// Hands the profiles to the compiler, now that the lambdas' classes exist. Returns the hot methods.
-    fn install_profiles(&mut self) -> Option<FxHashSet<Link<Method>>> {
-        let training = self.training.as_ref()?;
-        for &class in self.analysis.types().instantiated(Known::Object.class()) {
-            self.trained_classes.entry(jit::stable_name(class)).or_insert(class);
-        }
-        Some(training.install(|name| self.trained_classes.get(name).copied()))
+        Self { trained: (!training.is_empty()).then(|| Trained::new(training)), ..self }
     }
 
     /// `ServiceLoader` makes instances of the classes that files under `META-INF/services` name.
@@ -89,7 +58,9 @@ impl Feature for Prepare {
             main.class.method_named("<init>", "()V").filter(|_| !main.method.is_static()),
         ];
         entry.into_iter().flatten().for_each(|method| self.analysis.add_root(method));
-        self.add_trained_methods(build, main.class.loader);
+        if let Some(trained) = &mut self.trained {
+            trained.add_roots(build, main.class.loader, &mut self.analysis, &mut self.initializer)?;
+        }
         self.add_service_providers(build, main.class.loader)
     }
 
@@ -109,13 +80,21 @@ impl Feature for Prepare {
             let mut methods = self.analysis.in_layout_order(&build.startup_methods);
             methods.retain(|&method| analysis::is_worth_compiling(method));
             // What runs together shares pages: the start, then the hot code, then the rest that ran.
-            let hot = self.install_profiles();
-            let ranks: FxHashMap<_, _> = self.trained_methods.iter().zip(0..).collect();
+            let usage = self.trained.as_mut().map(|trained| trained.install_profiles(&self.analysis));
+            let (hot, ran) = usage.map(|usage| (usage.hot, usage.methods)).unzip();
+            build.trained_methods = ran.unwrap_or_default();
+            let ranks: FxHashMap<_, _> = build.trained_methods.iter().zip(0..).collect();
             let startup = build.startup_methods.iter().filter(|&&method| analysis::is_worth_compiling(method)).count();
             let is_cold = |method: &_| !hot.as_ref().is_some_and(|hot| hot.contains(method));
             methods[startup..].sort_by_key(|method| (is_cold(method), ranks.get(method).copied().unwrap_or(u32::MAX)));
             build.code = compile::all(&methods, self.analysis.types(), hot.as_ref(), &self.settings, build.progress);
+            build.level = self.settings.image_level;
         }
+        Ok(())
+    }
+
+    fn before_writing(&mut self, build: &mut Build) -> Result<()> {
+        self.trained.iter().for_each(|trained| trained.finish(&mut build.env));
         Ok(())
     }
 }

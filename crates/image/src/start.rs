@@ -28,6 +28,10 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
 }
 
 fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
+    if !image.suits_processor() {
+        let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, BMI1, BMI2 or LZCNT";
+        return Err(Error::new("cannot start", cause, "build it again with `-march=x86-64-v2`"));
+    }
     let mut words = image.words();
     jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
     let VmOptions { jdk: mut options, mut compiler } =
@@ -46,10 +50,18 @@ fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
         let mut env = resume(jdk::configure(options, classes), layout)?;
-        jit::start(&env, compiler);
+        start_jit(&env, compiler);
         truffle::start();
         jdk::run_main(&mut env, main, arguments)
     })
+}
+
+/// Turns compilation on. A profile is written at exit, which a signal would bypass without the dispatcher.
+pub fn start_jit(env: &vm::Env, settings: jit::Settings) {
+    if settings.record_profile.is_some() {
+        jdk::start_signal_dispatcher();
+    }
+    jit::start(env, settings);
 }
 
 pub(crate) fn resume(config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {

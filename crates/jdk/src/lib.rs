@@ -25,6 +25,7 @@ pub mod sys;
 use boot::options;
 pub use boot::{BootError, boot, configure};
 pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
+pub use misc::signal::start_dispatcher as start_signal_dispatcher;
 pub use options::{AssertionRule, AssertionScope, OptionError, Options, is_hotspot_option, split_options};
 pub use query::Query;
 

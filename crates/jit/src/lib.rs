@@ -33,6 +33,7 @@ pub use statistics::Statistics;
 pub use tiers::{Profiled, Training, stable_name};
 pub use transcript::{Transcript, with_names};
 pub use view::{Call, Handles, Objects, Oracle, View, is_trusted_final, select};
+pub use x64::backend::Level;
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 

@@ -28,6 +28,8 @@ pub struct Settings {
     pub verify: bool,
     /// `-XX:RecordProfile=FILE`: keeps counting instead of optimizing, and writes the counts at exit.
     pub record_profile: Option<PathBuf>,
+    /// A build's `-march`: the processor that the code in its image needs.
+    pub image_level: crate::Level,
     /// `-XX:+FewRegisters`.
     pub few_registers: bool,
     /// `-XX:+PrintCompilation`: a line on stderr for each compilation.

@@ -39,7 +39,7 @@ pub use handle::{Global, Handle, Persistent};
 pub use meta::{Class, Field, Known, Link, Loader, Method, Symbol, world};
 pub use native::{Argument, Native, NativeFn, Natives, Returned, nothing};
 pub use object::Primitive;
-pub use start::{BootClasses, Config, ForeignNative, Hooks, ImageLayout, Vm, create, resume, vm};
+pub use start::{BootClasses, ClassFinder, Config, ForeignNative, Hooks, ImageLayout, Vm, create, resume, vm};
 pub use value::Value;
 
 /// Ends the process after a failure that Java code cannot handle.

@@ -41,10 +41,15 @@ pub struct Config {
 /// Runs a native method that no table has, given its arguments.
 pub type ForeignNative = fn(&mut Env, Link<Method>, &[Value]) -> Result<Value>;
 
+/// Finds the bytes of a class by its internal name.
+pub type ClassFinder = Box<dyn Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync>;
+
 /// What the crates above plug in.
 #[derive(Default)]
 pub struct Hooks {
     pub foreign_native: OnceLock<ForeignNative>,
+    /// In a build, the classes that the stand-in of [`link::prepared`] defines.
+    pub prepared_class: OnceLock<ClassFinder>,
     /// Called when the heap is full, before the error is thrown.
     pub out_of_memory: OnceLock<fn(&mut Env)>,
     /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the

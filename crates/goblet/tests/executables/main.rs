@@ -5,6 +5,7 @@ mod cases;
 mod crash;
 mod debugger;
 mod embedded_files;
+mod fat_jar;
 mod file;
 mod heap_dump;
 mod initialization;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Project, fail, succeed};
+use crate::project::{Project, fail, outcome, succeed};
 
 const SHAPES: &str = r#"
     void main(String[] words) {
@@ -20,15 +20,7 @@ const SHAPES: &str = r#"
 #[test]
 fn a_trained_executable_also_does_what_training_never_saw() {
     let project = Project::with_main(SHAPES);
-    succeed(&mut project.goblet(&[
-        "run",
-        "-Xshare:off",
-        "-Xbatch",
-        "-XX:RecordProfile=recorded",
-        "-jar",
-        "app.jar",
-        "0",
-    ]));
+    succeed(&mut project.goblet(&["run", "-Xbatch", "-XX:RecordProfile=recorded", "-jar", "app.jar", "0"]));
     let recorded = fs::read_to_string(project.path("recorded")).unwrap();
     assert!(recorded.contains("\nmethod\tMain\tadd\t") && recorded.contains("\t0\tMain$$Lambda+"), "{recorded}");
 
@@ -36,16 +28,53 @@ fn a_trained_executable_also_does_what_training_never_saw() {
     let lines = recorded.lines().map(|line| format!("{line}{}\n", if line.starts_with("ways") { "\t9" } else { "" }));
     project.write("damaged", &lines.collect::<String>());
     project.write("future", "goblet-profile\t999\n");
-    succeed(&mut project.build(&["--train", "0", "--profile", "damaged", "--profile", "future", "app.jar"]));
+    let options = ["-march=native", "--train", "0", "--profile", "damaged", "--profile", "future", "app.jar"];
+    succeed(&mut project.build(&options));
     for kind in ["0", "1", "2"] {
         assert_eq!(succeed(project.app().arg(kind)), succeed(project.java().arg(kind)));
     }
 }
 
+/// Keeps a build short.
+const ONLY_MAIN: &str = "-XX:CompileOnly=Main";
+
+/// It finds a class by a name that no analysis can see, and runs until it is told to end.
+const SERVER: &str = r#"
+    public static class Plugin implements Runnable {
+        public void run() { IO.println("plugged in"); }
+    }
+
+    void main(String[] words) throws Exception {
+        ((Runnable) Class.forName("Main$" + words[0]).getConstructor().newInstance()).run();
+        if (words.length > 1) {
+            new ProcessBuilder("/bin/sh", "-c", "kill " + ProcessHandle.current().pid()).start();
+            Thread.sleep(60_000);
+        }
+    }"#;
+
 #[test]
-fn a_missing_profile_or_a_failed_run_stops_the_build() {
+fn an_executable_records_a_profile_on_sigterm_and_the_next_build_loads_nothing_at_run_time() {
+    let project = Project::with_main(SERVER);
+    succeed(&mut project.build(&[ONLY_MAIN, "app.jar"]));
+    let loads = || succeed(project.app().arg("Plugin").env("GOBLET_OPTS", "-Xlog:class+load")).contains("Main$Plugin");
+    assert!(loads());
+    let ended = outcome(project.app().args(["Plugin", "serve"]).env("GOBLET_OPTS", "-XX:RecordProfile=../recorded"));
+    assert_eq!(ended.status, Some(143));
+    assert!(fs::read_to_string(project.path("recorded")).unwrap().contains("\nmethod\tMain\tmain\t"));
+
+    let build = || {
+        succeed(&mut project.build(&[ONLY_MAIN, "--profile", "recorded", "app.jar"]));
+        fs::read(project.path("app")).unwrap()
+    };
+    assert!(build() == build(), "one profile gave two executables");
+    assert!(!loads());
+}
+
+#[test]
+fn a_missing_profile_a_failed_run_or_an_unknown_processor_stops_the_build() {
     let project = Project::with_main(SHAPES);
     assert!(fail(&mut project.build(&["--profile", "absent", "app.jar"])).contains("cannot read the profile `absent`"));
     assert!(fail(&mut project.build(&["--train", "-x", "app.jar"])).contains("cannot train with the arguments `-x`"));
+    assert!(fail(&mut project.build(&["-march=z80", "app.jar"])).contains("choose `x86-64-v2`"));
     assert!(!project.path("app").exists());
 }

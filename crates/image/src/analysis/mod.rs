@@ -17,6 +17,7 @@ use std::collections::BinaryHeap;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use scan::named_class;
 pub(crate) use types::Types;
+use vm::link::prepared::is_prepared;
 use vm::meta::{ClassFlags, Dispatch};
 use vm::{Class, Env, Link, Method};
 
@@ -75,6 +76,7 @@ pub(crate) struct Analysis {
     selectors: FxHashMap<Link<Class>, Vec<Selector>>,
     initialized: FxHashSet<Link<Class>>,
     objects: objects::Visited,
+    trained_classes: FxHashSet<Link<Class>>,
 }
 
 impl Analysis {
@@ -90,6 +92,16 @@ impl Analysis {
     pub(crate) fn add_executed(&mut self, method: Link<Method>) {
         self.executed.insert(method);
         self.add_root(method);
+    }
+
+    /// Notes that a training run loaded `class`.
+    pub(crate) fn add_trained_class(&mut self, class: Link<Class>) {
+        self.trained_classes.insert(class);
+    }
+
+    /// A fat jar holds whole frameworks, of which a program uses little. So there only what training loaded counts.
+    fn is_beyond_training(&self, class: Link<Class>) -> bool {
+        is_prepared(class.loader) && !class.is_hidden() && !self.trained_classes.contains(&class)
     }
 
     /// Follows the roots as far as they lead. `progress` gets the counts of methods scanned and found.
@@ -132,6 +144,9 @@ impl Analysis {
     }
 
     fn reach(&mut self, method: Link<Method>, distance: Distance) {
+        if self.is_beyond_training(method.holder) {
+            return;
+        }
         let distance = if is_jdk(method.holder) { distance } else { Distance::PROGRAM };
         let (position, least) = self.known.entry(method).or_insert_with(|| {
             self.found.push(method);
@@ -194,7 +209,7 @@ impl Analysis {
     /// Notes that `class` gets initialized, now if that is invisible and otherwise when the executable runs.
     fn initialize(&mut self, env: &mut Env, initialize: &mut Initialize, class: Link<Class>, distance: Distance) {
         let later = || jdk::resume::initializes_at_run_time(class);
-        if !self.initialized.insert(class) || (class.is_initialized() && !later()) {
+        if self.is_beyond_training(class) || !self.initialized.insert(class) || (class.is_initialized() && !later()) {
             return;
         }
         if !class.is_interface() {

@@ -2,6 +2,7 @@
 
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
+use vm::link::prepared;
 use vm::meta::FieldFlags;
 use vm::{Class, Env, Field, Link, Method, Value};
 
@@ -71,6 +72,10 @@ impl Memory {
     pub(super) fn get(&mut self, env: &Env, actor: Link<Class>, object: Option<ObjRef>, field: Link<Field>) -> Verdict {
         if self.owns_field(actor, object, field) {
             return Ok(());
+        }
+        let mirrored = object.filter(|_| prepared::is_set_by_adoption(field)).and_then(|it| vm::links::CLASS.get(it));
+        if mirrored.is_some_and(|class| prepared::is_prepared(class.loader)) {
+            return Err(Reason::CustomLoader);
         }
         let nature = self.nature(field);
         let value = || env.field(object.map(|object| env.handle(object)), field);

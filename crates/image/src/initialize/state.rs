@@ -1,6 +1,7 @@
 //! The open transactions, and the verdict on each thing that the innermost one is about to do.
 
 use rustc_hash::FxHashMap;
+use vm::link::prepared::is_prepared;
 use vm::meta::ClassState;
 use vm::observer::{Action, Place};
 use vm::{Class, Env, Field, Link, Method};
@@ -109,6 +110,10 @@ impl State {
             // `-ea` may be given when the executable starts.
             (Trust::Machinery, _) if method.name == "desiredAssertionStatus" && !audit::is_jdk(actor) => {
                 return Err(Reason::Calls(method));
+            }
+            // Only the real loader of a prepared class knows its package's manifest.
+            (Trust::Machinery, _) if method.name == "getPackage" && is_prepared(actor.loader) => {
+                return Err(Reason::CustomLoader);
             }
             (Trust::Machinery, _) => {
                 current.trusted_frame = Some(place.frame);

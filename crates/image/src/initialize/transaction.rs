@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use vm::frame::FrameKind;
+use vm::link::prepared::is_prepared;
 use vm::meta::{ClassFlags, ClassState, Constant, LoaderKind};
 use vm::observer::{Action, Observer, Place, Service};
 use vm::{Class, Env, Field, Link, Result, Throw, Value, monitor};
@@ -186,7 +187,7 @@ impl Observer for Transactions {
     fn serve(&self, env: &mut Env, service: Service, work: &mut dyn FnMut(&mut Env) -> Result<()>) -> Result<()> {
         let is_nested = self.state.borrow().open.last().is_none_or(|current| current.is_served);
         match service {
-            Service::Load(loader) if loader.kind == LoaderKind::Custom => {
+            Service::Load(loader) if loader.kind == LoaderKind::Custom && !is_prepared(loader) => {
                 return Err(self.fail(env, Reason::CustomLoader));
             }
             Service::Link(class, index) if matches!(class.constant(index), Constant::String(_)) => return work(env),

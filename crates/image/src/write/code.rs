@@ -1,5 +1,7 @@
 //! Lays out the code of an image: the VM's stubs and interpreter as they are, then the compiled methods.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use abi::RuntimeCall;
 use abi::range::{CODE_END, CODE_START};
 use compiler::record::Record;
@@ -27,6 +29,8 @@ const FILLER: u8 = 0xcc;
 pub struct Compiled {
     pub method: Link<Method>,
     pub record: Record,
+    /// Whether it was optimized for speed, with a profile.
+    pub is_hot: bool,
 }
 
 pub(super) struct Code<'a> {
@@ -57,8 +61,11 @@ impl<'a> Code<'a> {
         let callees = compiled.iter().map(|compiled| (compiled.method, 0)).collect();
         let mut code = Self { compiled, callees, trampolines: Vec::new(), end: world().stubs.end() };
         let mut described = Vec::with_capacity(compiled.len());
-        for Compiled { method, record } in compiled {
+        for Compiled { method, record, is_hot } in compiled {
             let start = code.take(*method, record.code.len())?;
+            if *is_hot {
+                world().trained_code_end.store(code.end, Relaxed);
+            }
             described.push(link::describe(record, *method, start, Arena::PERMANENT));
             for reference in link::references(record) {
                 if let Reference::Callee(callee) = reference
@@ -101,7 +108,7 @@ impl<'a> Code<'a> {
             let start = (self.callees[&method] - CODE_START) as usize;
             start..start + size
         };
-        for Compiled { method, record } in self.compiled {
+        for Compiled { method, record, .. } in self.compiled {
             let symbols = &mut ImageSymbols { code: self, layout };
             link::relocate(record, &mut bytes[place(*method, record.code.len())], self.callees[method], symbols);
         }
@@ -114,7 +121,7 @@ impl<'a> Code<'a> {
     /// `linked` is what [`Code::link`] returned.
     pub(super) fn describe(&self, linked: Vec<u8>) -> DebugInfo {
         let place =
-            |Compiled { method, record }: &'a _| Placed { method: *method, record, start: self.callees[method] };
+            |Compiled { method, record, .. }: &'a _| Placed { method: *method, record, start: self.callees[method] };
         let size = TRAMPOLINE_SIZE as u32;
         let name = |to| CodeSymbol { name: format!("{to}@trampoline"), start: self.callees[to], size };
         let methods: Vec<_> = self.compiled.iter().map(place).collect();

@@ -1,12 +1,14 @@
 //! Gives each block of metadata and each object its place in the image.
 //!
 //! A page costs a fault when a run first reads it and a copy when a run first writes it. So what start-up uses lies
-//! together, and what may change lies apart from what cannot:
+//! together, followed by what training used in its order, and what may change lies apart from what cannot:
 //!
 //! ```text
-//! metadata: | read-only | read-only, start-up || writable, start-up | writable |
-//! heap:     | start-up | start-up strings | other objects | strings |
+//! metadata: read-only | others | trained, backwards | start-up || start-up | trained | others | writable
+//! heap:               | start-up | its strings | trained | their strings | other objects | strings |
 //! ```
+
+use std::cmp::Reverse;
 
 use abi::object::{ALIGNMENT, REF_SHIFT};
 use abi::range::{HEAP_START, METADATA_END, METADATA_START, PAGE_SIZE};
@@ -16,6 +18,7 @@ use vm::meta::Block;
 use vm::{Class, Known};
 
 use super::graph::{Graph, Node, references};
+use super::startup::Touched;
 use crate::{Error, Result};
 
 /// Compiled code reaches objects by 32-bit displacements.
@@ -34,13 +37,23 @@ fn word(offset: u32) -> usize {
     ((offset - METADATA_START) / ALIGNMENT) as usize
 }
 
+/// When a run first touches something.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank(u32);
+
+impl Rank {
+    const START: Self = Self(0);
+    const NEVER: Self = Self(u32::MAX);
+}
+
 impl Layout {
-    pub(super) fn new(graph: &Graph, startup: &[Node]) -> Result<Self> {
-        let (mut early_blocks, mut early_objects) = (FxHashSet::default(), FxHashSet::default());
-        for node in startup {
+    pub(super) fn new(graph: &Graph, touched: &Touched) -> Result<Self> {
+        let (mut early_blocks, mut early_objects) = (FxHashMap::default(), FxHashMap::default());
+        let at_start = touched.by_every_run.iter().map(|node| (node, Rank::START));
+        for (node, rank) in at_start.chain(touched.by_training.iter().zip((1..).map(Rank))) {
             match *node {
-                Node::Block(block) => early_blocks.insert(block.offset),
-                Node::Object(object) => early_objects.insert(object),
+                Node::Block(block) => early_blocks.entry(block.offset).or_insert(rank),
+                Node::Object(object) => early_objects.entry(object).or_insert(rank),
             };
         }
         let words = graph.blocks.last().map_or(0, |last| word(last.offset) + 1);
@@ -62,10 +75,10 @@ impl Layout {
         Ok(layout)
     }
 
-    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashSet<u32>) {
+    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashMap<u32, Rank>) {
         let mut groups: [Vec<Block>; 4] = Default::default();
         for &block in blocks {
-            let group = match (block.writable, early.contains(&block.offset)) {
+            let group = match (block.writable, early.contains_key(&block.offset)) {
                 (false, false) => 0,
                 (false, true) => 1,
                 (true, true) => 2,
@@ -73,6 +86,8 @@ impl Layout {
             };
             groups[group].push(block);
         }
+        groups[1].sort_by_cached_key(|block| Reverse(early[&block.offset]));
+        groups[2].sort_by_cached_key(|block| early[&block.offset]);
         let mut next = METADATA_START;
         for (index, group) in groups.iter().enumerate() {
             if index == 2 {
@@ -88,14 +103,17 @@ impl Layout {
     }
 
     /// Returns the size of the heap.
-    fn place_objects(&mut self, objects: &[ObjRef], early: &FxHashSet<ObjRef>) -> usize {
+    fn place_objects(&mut self, objects: &[ObjRef], early: &FxHashMap<ObjRef, Rank>) -> usize {
         let mut text = FxHashSet::default();
         for &string in objects.iter().filter(|&&object| Class::of(object) == Known::String.class()) {
             text.insert(string);
             references(string, |_, value| _ = text.insert(value));
         }
         let mut ordered = objects.to_vec();
-        ordered.sort_by_cached_key(|object| (!early.contains(object), text.contains(object)));
+        ordered.sort_by_cached_key(|object| {
+            let rank = early.get(object).copied().unwrap_or(Rank::NEVER);
+            (rank != Rank::START, rank == Rank::NEVER, text.contains(object), rank)
+        });
         self.objects.reserve(ordered.len());
         let mut size = 0;
         for object in ordered {

@@ -15,16 +15,16 @@ use std::mem::offset_of;
 use abi::object::{CLASS, HASH_SHIFT, REF_SHIFT, STATUS};
 use abi::range::{HEAP_START, METADATA_START};
 use heap::{ObjRef, ObjectStartsBuilder};
+use vm::Method;
 use vm::meta::{Block, Visitor, World};
-use vm::{Env, Link, Method};
 
 use self::code::Code;
 pub use self::code::Compiled;
 use self::graph::{Graph, Node, slot_offset};
 use self::layout::Layout;
-use crate::Result;
 use crate::debug::DebugInfo;
 use crate::format::{Links, Snapshot};
+use crate::{Build, Result};
 
 pub(crate) struct Written {
     pub(crate) snapshot: Snapshot,
@@ -33,24 +33,16 @@ pub(crate) struct Written {
     pub(crate) debug: Option<DebugInfo>,
 }
 
-/// What an image is for.
-pub(crate) struct Roots<'a> {
-    pub(crate) main: Option<jdk::Main>,
-    /// The other methods that every run calls.
-    pub(crate) startup: &'a [Link<Method>],
-    pub(crate) searched: &'a [Block],
-}
-
-/// Copies the VM. `compiled` is in the order of the image.
-pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols: bool) -> Result<Written> {
+/// Copies the VM of a build.
+pub(crate) fn snapshot(build: &Build, symbols: bool) -> Result<Written> {
+    let (env, compiled) = (&build.env, &build.code);
     vm::strings::freeze(env);
     let code = Code::place(compiled)?;
     let world = Block::of(World::link());
     let named = compiled.iter().flat_map(|compiled| code::targets(&compiled.record));
     let graph = Graph::reachable_from(std::iter::once(Node::Block(world)).chain(named));
     forbidden::check(env, &graph)?;
-    let first: Vec<_> = roots.startup.iter().copied().chain(roots.main.map(|main| main.method)).collect();
-    let layout = Layout::new(&graph, &startup::working_set(env, &first, roots.searched, compiled))?;
+    let layout = Layout::new(&graph, &startup::working_set(build))?;
 
     let mut metadata = copy_metadata(&graph, &layout);
     for (method, entry) in code.entries() {
@@ -60,9 +52,9 @@ pub(crate) fn snapshot(env: &Env, roots: &Roots, compiled: &[Compiled], symbols:
     let (heap, object_starts) = copy_objects(&graph, &layout);
     let mut code_bytes = code.link(&layout);
     let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
-    let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
+    let main = build.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
-    let links = Links { world: layout.block(world.offset), main_class, main_method, unused: 0 };
+    let links = Links { world: layout.block(world.offset), main_class, main_method, level: build.level as u32 };
     Ok(Written {
         snapshot: Snapshot {
             links,

@@ -1,37 +1,46 @@
-//! Guesses which metadata and objects every run touches, so that they can share a few pages.
+//! Guesses which metadata and objects a run touches, and in what order, so that they can share a few pages.
 
 use std::collections::VecDeque;
 
 use classfile::bytecode::instructions;
 use heap::ObjRef;
+use jit::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::{Block, Links, Use, Visitor, World};
 use vm::{Class, Env, Field, Global, Known, Link, Method};
 
-use super::Compiled;
 use super::code::targets;
 use super::graph::{Node, references};
+use crate::Build;
 
 /// How many objects count as touched for each one that code names. A standard stream has about twenty parts.
 const NEIGHBOURS: usize = 24;
 /// A run touches little of a larger object, so it would only push the others apart.
 const LARGEST_OBJECT: usize = 2048;
 
+/// What is touched, with repeats.
+pub(super) struct Touched {
+    pub(super) by_every_run: Vec<Node>,
+    /// In the order of the training runs.
+    pub(super) by_training: Vec<Node>,
+}
+
 #[derive(Default)]
 struct WorkingSet {
     nodes: Vec<Node>,
     objects: FxHashSet<ObjRef>,
+    classes: FxHashSet<Link<Class>>,
     searched_classes: FxHashSet<Link<Class>>,
 }
 
-pub(super) fn working_set(env: &Env, methods: &[Link<Method>], searched: &[Block], compiled: &[Compiled]) -> Vec<Node> {
-    let records: FxHashMap<_, _> = compiled.iter().map(|compiled| (compiled.method, &compiled.record)).collect();
-    let mut set = WorkingSet::default();
+pub(super) fn working_set(build: &Build) -> Touched {
+    let records: FxHashMap<_, _> = build.code.iter().map(|compiled| (compiled.method, &compiled.record)).collect();
+    let (env, mut set) = (&build.env, WorkingSet::default());
     set.nodes.extend([Block::of(World::link()), Block::of(vm::world().boot_loader())].map(Node::Block));
     Global::MainThread.get(env).into_iter().for_each(|thread| set.add_near(thread.get()));
     Global::ThreadIdentifiers.get(env).into_iter().for_each(|counter| set.add_near(counter.get()));
     [Known::Reference, Known::SoftReference].into_iter().for_each(|known| set.add_searched_class(known.class()));
-    for &block in searched {
+    for &block in &build.searched {
         set.nodes.push(Node::Block(block));
         if let Some(field) = block.downcast::<Field>() {
             set.add_searched_class(field.holder);
@@ -39,25 +48,18 @@ pub(super) fn working_set(env: &Env, methods: &[Link<Method>], searched: &[Block
         }
         block.downcast::<Method>().into_iter().for_each(|method| set.add_searched_class(method.holder));
     }
-    for method in methods {
-        set.nodes.push(Node::Block(Block::of(*method)));
-        set.add_class(method.holder);
-        match records.get(method) {
-            Some(record) => targets(record).for_each(|node| set.add(node)),
-            None => set.add_interpreted(*method),
-        }
-        let callees = constants(*method)
-            .filter_map(|resolved| resolved.method(Use::InvokeStatic).or(resolved.method(Use::InvokeVirtual)));
-        // The stub that calls a native reads its metadata, and the native the fields of its class.
-        for native in callees.filter(|callee| !callee.has_bytecode() && !callee.is_abstract()) {
-            native.get().visit(&mut set);
-            set.add_searched_class(native.holder);
-        }
-        let statics =
-            constants(*method).filter_map(|resolved| resolved.field(Use::GetStatic).or(resolved.field(Use::PutStatic)));
-        statics.for_each(|field| set.add_static_value(env, field));
+    for method in build.startup_methods.iter().copied().chain(build.main.map(|main| main.method)) {
+        set.add_method(env, method, records.get(&method).copied());
     }
-    set.nodes
+    let by_every_run = std::mem::take(&mut set.nodes);
+
+    // Adoption writes to each of these.
+    let prepared = vm::world().prepared_loader.get().map(|prepared| prepared.classes).unwrap_or_default();
+    set.nodes.extend(prepared.iter().filter_map(|it| it.class.mirror_root().get()).map(Node::Object));
+    for &method in &build.trained_methods {
+        set.add_method(env, method, records.get(&method).copied());
+    }
+    Touched { by_every_run, by_training: set.nodes }
 }
 
 /// The constants that the instructions of `method` use.
@@ -77,6 +79,25 @@ impl Visitor for WorkingSet {
 }
 
 impl WorkingSet {
+    fn add_method(&mut self, env: &Env, method: Link<Method>, record: Option<&Record>) {
+        self.nodes.push(Node::Block(Block::of(method)));
+        self.add_class(method.holder);
+        match record {
+            Some(record) => targets(record).for_each(|node| self.add(node)),
+            None => self.add_interpreted(method),
+        }
+        let callees = constants(method)
+            .filter_map(|resolved| resolved.method(Use::InvokeStatic).or(resolved.method(Use::InvokeVirtual)));
+        // The stub that calls a native reads its metadata, and the native the fields of its class.
+        for native in callees.filter(|callee| !callee.has_bytecode() && !callee.is_abstract()) {
+            native.get().visit(self);
+            self.add_searched_class(native.holder);
+        }
+        let statics =
+            constants(method).filter_map(|resolved| resolved.field(Use::GetStatic).or(resolved.field(Use::PutStatic)));
+        statics.for_each(|field| self.add_static_value(env, field));
+    }
+
     fn add(&mut self, node: Node) {
         match node {
             Node::Block(block) if let Some(class) = block.downcast() => self.add_class(class),
@@ -86,6 +107,9 @@ impl WorkingSet {
     }
 
     fn add_class(&mut self, class: Link<Class>) {
+        if !self.classes.insert(class) {
+            return;
+        }
         self.nodes.push(Node::Block(Block::of(class)));
         self.nodes.extend(class.supertypes.0.map(|table| Node::Block(Block::of(table))));
         class

@@ -71,7 +71,8 @@ fn for_name(env: &mut Env, name: Handle, initialize: bool, loader: Option<Handle
     if given.contains(&b'/') || given.is_empty() {
         return Err(env.throw_new("java/lang/ClassNotFoundException", "(Ljava/lang/String;)V", &[name.into()]));
     }
-    let class = env.load_class(link::loader_of(env, loader), Symbol::new(internal_name(env, name)))?;
+    let loader = super::prepared_loader::loader_to_ask(env, loader)?;
+    let class = env.load_class(loader, Symbol::new(internal_name(env, name)))?;
     if initialize {
         env.initialize(class)?;
     }

@@ -126,8 +126,9 @@ fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class
     link::find_boot_class(env, Symbol::new(internal_name(env, name)))
 }
 
-fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Option<Link<Class>> {
-    loader_of(env, Some(this)).find(Symbol::existing(internal_name(env, name?))?)
+fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option<Link<Class>>> {
+    let loader = super::prepared_loader::loader_to_ask(env, Some(this))?;
+    Ok(name.and_then(|name| loader.find(Symbol::existing(internal_name(env, name))?)))
 }
 
 fn retrieve_directives(env: &mut Env) -> Result<Handle> {

@@ -7,6 +7,7 @@ mod continuation;
 mod module;
 mod null_message;
 mod object;
+mod prepared_loader;
 mod reference;
 mod stack_walker;
 pub(crate) mod system;

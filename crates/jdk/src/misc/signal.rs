@@ -78,7 +78,7 @@ pub(crate) fn start() {
 
 /// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or threads to dump.
 /// Short programs have none of these, and are spared a tenth of a millisecond.
-pub(crate) fn start_dispatcher() {
+pub fn start_dispatcher() {
     static STARTED: Once = Once::new();
     if !vm().config.building {
         STARTED.call_once(|| {

@@ -16,7 +16,8 @@ pub(crate) const NATIVES: Natives = natives!(
         ("getLongAt0", "(Ljava/lang/Object;I)J", long_at),
         ("getMemberRefInfoAt0", "(Ljava/lang/Object;I)[Ljava/lang/String;", member_names_at),
         ("getMethodAt0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Member;", method_at),
-        ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.constant_count() as i32),
+        ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.constant_count()
+            as i32),
         ("getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;", string_at),
         ("getUTF8At0", "(Ljava/lang/Object;I)Ljava/lang/String;", utf8_at),
     ]

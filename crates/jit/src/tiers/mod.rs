@@ -115,6 +115,7 @@ pub(crate) fn start(env: &Env) {
         hooks.hot_method.get_or_init(|| training::hot_method);
         hooks.budget_spent.get_or_init(|| training::budget_spent);
         report::at_exit(training::save_at_exit);
+        training::leave_image_code();
     }
     hooks.hot_method.get_or_init(|| hot_method);
     hooks.hot_loop.get_or_init(|| hot_loop);

@@ -3,6 +3,7 @@
 //! The compiler's thread makes running threads poll, and each then notes the method that it is in.
 
 use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use classfile::bytecode::{self, Instruction};
@@ -21,6 +22,8 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 /// The samples after which a method has cost about as much as compiling it twice will.
 const HOT_SAMPLES: u32 = 6;
+/// The same for code that was optimized with a training profile, which has far less to gain.
+const TRAINED_SAMPLES: u32 = 100;
 /// How many levels of callees are profiled along with a hot method, since optimizing it will inline them.
 pub(super) const SPREAD: u8 = 6;
 /// How long new profiling code takes to show its own callees, if it is hot, and the most that a caller waits for that.
@@ -67,7 +70,8 @@ pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
         {
             let samples = tiers.samples.entry(code.method()).or_default();
             *samples += 1;
-            if *samples == HOT_SAMPLES {
+            let is_trained = code.start < world().trained_code_end.load(Relaxed);
+            if *samples == if is_trained { TRAINED_SAMPLES } else { HOT_SAMPLES } {
                 start_profiling(&mut tiers, code.method(), SPREAD);
             }
         }

@@ -1,10 +1,12 @@
 //! Profiles as files: one run records what it did, and a build compiles with that.
 //!
-//! The file is lines of fields between tabs. Methods are in the order of their first calls.
+//! The file is lines of fields between tabs. Classes are in the order of their loading, and methods in that of their
+//! first calls.
 //!
 //! ```text
-//! goblet-profile  1
-//! method     CLASS  NAME  DESCRIPTOR  HASH-OF-BYTECODE  WORK
+//! goblet-profile  2
+//! class      CLASS
+//! method     CLASS  NAME  DESCRIPTOR  HASH-OF-OPCODES  WORK
 //! ways       BCI  COUNT...
 //! receivers  BCI  OTHERS  [CLASS  COUNT]...
 //! ```
@@ -17,18 +19,18 @@ use std::io::{self, Write as _};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::opcode;
+use classfile::{bytecode, opcode};
 use compiler::vm::Counters;
 use rustc_hash::{FxHashSet, FxHasher};
 use vm::meta::Constant;
-use vm::{Class, Env, Link, Method};
+use vm::{Class, Env, Link, Method, world};
 
 use super::code::{Tier, Unit};
 use super::profile::{Profile, profiles};
-use super::{full_budget, set_budget, tiers};
+use super::{full_budget, set_budget, tiers, worker};
 use crate::settings;
 
-const HEADER: &str = "goblet-profile\t1";
+const HEADER: &str = "goblet-profile\t2";
 /// The calls after which a method is worth counting in.
 const WARM: u32 = 16;
 /// The work, in the units of a budget, from which a method is compiled for speed rather than size.
@@ -48,9 +50,12 @@ pub fn stable_name(class: Link<Class>) -> String {
     format!("{prefix}+{:x}", hasher.finish())
 }
 
+/// Operands do not count, since a change elsewhere in the class can renumber its constants.
 fn code_hash(method: Link<Method>) -> u64 {
     let mut hasher = FxHasher::default();
-    method.code.hash(&mut hasher);
+    for (bci, _) in bytecode::instructions(&method.code).flatten() {
+        (bci.0, method.code[bci.index()]).hash(&mut hasher);
+    }
     hasher.finish()
 }
 
@@ -59,8 +64,16 @@ fn counts_receivers(method: Link<Method>, bci: u16) -> bool {
     matches!(method.code.get(usize::from(bci)), Some(&(INVOKEVIRTUAL..=INVOKEINTERFACE | CHECKCAST | INSTANCEOF)))
 }
 
+/// An image's code counts nothing. None of it is running yet, so once no method leads there, none of it will.
+pub(super) fn leave_image_code() {
+    for code in world().image_code.get().map_or(&[][..], Link::as_slice) {
+        code.method().compiled.clear();
+        code.method().set_entry(world().stubs.interpreter_entry());
+    }
+}
+
 /// While recording, the interpreter reports each call here.
-pub(super) fn hot_method(_: &mut Env, method: Link<Method>) {
+pub(super) fn hot_method(env: &mut Env, method: Link<Method>) {
     method.counter.store(0, Relaxed);
     let mut tiers = tiers();
     let status = tiers.status(Unit::whole(method));
@@ -71,6 +84,8 @@ pub(super) fn hot_method(_: &mut Env, method: Link<Method>) {
     }
     if work >= WARM.into() {
         tiers.request(Unit::whole(method), Tier::Profiling);
+        drop(tiers);
+        worker::wait_if_batched(env);
     }
 }
 
@@ -96,9 +111,15 @@ pub(super) extern "C" fn save_at_exit() {
 fn save(path: &Path) -> io::Result<()> {
     let mut text = format!("{HEADER}\n");
     let (tiers, profiles) = (tiers(), profiles());
+    // A small method may have been inlined wherever it ran.
+    let mut profiled: Vec<_> = profiles.keys().copied().collect();
+    profiled.sort_unstable_by_key(|method| (method.holder.number, method.slot));
     let mut listed = FxHashSet::default();
-    // A small method may have been inlined wherever it ran, and an image's never ran in the interpreter.
-    for &method in tiers.executed.iter().chain(profiles.keys()).filter(|&&method| listed.insert(method)) {
+    let methods: Vec<_> = tiers.executed.iter().copied().chain(profiled).filter(|&it| listed.insert(it)).collect();
+    for class in loaded_classes(&methods) {
+        _ = writeln!(text, "class\t{}", class.name);
+    }
+    for method in methods {
         let profile = profiles.get(&method);
         let spent = profile.and_then(Profile::budget).map_or(0, |left| full_budget().saturating_sub(left));
         let work = tiers.units.get(&Unit::whole(method)).map_or(0, |status| status.work) + u64::from(spent);
@@ -120,6 +141,15 @@ fn save(path: &Path) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(text.as_bytes())?;
     file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// The classes of all the loaders whose code ran.
+fn loaded_classes(methods: &[Link<Method>]) -> Vec<Link<Class>> {
+    let loaders: FxHashSet<_> = methods.iter().map(|method| method.holder.loader).collect();
+    let mut classes: Vec<_> = loaders.iter().flat_map(|loader| loader.classes.iter()).collect();
+    classes.sort_unstable_by_key(|class| class.number);
+    classes.dedup();
+    classes
 }
 
 /// The profiles that a build was given.
@@ -148,6 +178,11 @@ impl Training {
         self.text.is_empty()
     }
 
+    /// The internal names of the classes that were loaded, in that order.
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().filter_map(|line| line.strip_prefix("class\t"))
+    }
+
     /// `find` gives the class that has a [`stable_name`].
     fn entries(&self, mut find: impl FnMut(&str) -> Option<Link<Class>>) -> impl Iterator<Item = Entry<'_>> {
         self.text.split("\nmethod\t").filter_map(move |entry| {
@@ -169,7 +204,7 @@ impl Training {
         let (mut profiles, mut hot) = (profiles(), FxHashSet::default());
         for Entry { method, work, lines } in self.entries(&find) {
             hot.extend((work >= HOT).then_some(method));
-            for line in lines.lines() {
+            for line in lines.lines().take_while(|line| !line.starts_with("class\t")) {
                 install_line(profiles.entry(method).or_default(), method, line, &find);
             }
         }

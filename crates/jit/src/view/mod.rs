@@ -81,6 +81,11 @@ pub trait Oracle {
     fn is_for_image(&self) -> bool {
         false
     }
+
+    /// The processor that will run the code. An image must run on old machines too.
+    fn level(&self) -> Level {
+        if self.is_for_image() { Level::default() } else { Level::of_host() }
+    }
 }
 
 /// The oracle that knows nothing.
@@ -107,9 +112,8 @@ impl<'a> View<'a> {
         self.oracle.is_for_image() || self.objects.is_immortal(object)
     }
 
-    /// An image must run on old machines too.
     pub(crate) fn level(&self) -> Level {
-        if self.oracle.is_for_image() { Level::V2 } else { Level::of_host() }
+        self.oracle.level()
     }
 
     fn embed(&self, object: ObjRef) -> Option<ObjectId> {

@@ -3,12 +3,12 @@
 use classfile::descriptor;
 
 use super::define::Origin;
-use super::{Definition, array, constraints, define, mirror};
+use super::{Definition, array, constraints, define, mirror, prepared};
 use crate::meta::{Arena, LoaderKind};
 use crate::observer::Service;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
 
-static UNNAMED_MODULE: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "unnamedModule");
+pub(super) static UNNAMED_MODULE: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "unnamedModule");
 static PARALLEL_LOCKS: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "parallelLockMap");
 
 /// The package of a class name, with slashes.
@@ -30,16 +30,20 @@ pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
             };
             let loader =
                 Loader::create(kind, if kind == LoaderKind::Custom { Arena::unloadable() } else { Arena::PERMANENT });
-            loader.object.set(loader.arena, object.get());
-            loader.arena.set_owner(Some(&loader.get().object));
-            if let Some(module) = UNNAMED_MODULE.get(env, object) {
-                loader.unnamed_module.object.set(loader.arena, module.get());
-                links::MODULE.set(module, loader.unnamed_module);
-            }
-            links::LOADER.set(object, loader);
+            bind(env, object, loader);
             loader
         })
     })
+}
+
+pub(super) fn bind(env: &Env, object: Handle, loader: Link<Loader>) {
+    loader.object.set(loader.arena, object.get());
+    loader.arena.set_owner(Some(&loader.get().object));
+    if let Some(module) = UNNAMED_MODULE.get(env, object) {
+        loader.unnamed_module.object.set(loader.arena, module.get());
+        links::MODULE.set(module, loader.unnamed_module);
+    }
+    links::LOADER.set(object, loader);
 }
 
 /// Loads a class, not an array class, with the boot loader.
@@ -101,6 +105,10 @@ impl Env {
 
     fn ask_loader(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Option<Link<Class>>> {
         self.check_stack()?;
+        let finder = vm().hooks.prepared_class.get().filter(|_| prepared::is_prepared(loader));
+        if let Some(bytes) = finder.and_then(|find| find(&name)) {
+            return define(self, Definition { name: Some(name), ..Definition::new(loader, &bytes) }).map(Some);
+        }
         let object = self.handle(loader.object.get().expect("only the boot loader has no object"));
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let argument = self.new_string_mutf8(&dotted)?;

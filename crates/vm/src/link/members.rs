@@ -11,8 +11,8 @@ use super::dispatch::VtablePlan;
 use super::layout;
 use crate::interpreter::frame_size;
 use crate::meta::{
-    Annotations, Arena, Bootstrap, ClassInfo, Dispatch, FieldFlags, Handler, InnerClass, Line, LinkCell,
-    List, LocalVariable, MethodFlags, MethodInfo, Parameter, RecordComponent,
+    Annotations, Arena, Bootstrap, ClassInfo, Dispatch, FieldFlags, Handler, InnerClass, Line, LinkCell, List,
+    LocalVariable, MethodFlags, MethodInfo, Parameter, RecordComponent,
 };
 use crate::native::ClassNatives;
 use crate::{Class, Field, Kind, Link, Method, Symbol, world};

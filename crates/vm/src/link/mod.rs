@@ -15,6 +15,7 @@ mod members;
 pub mod messages;
 mod mirror;
 pub mod modules;
+pub mod prepared;
 mod resolve;
 mod verify;
 

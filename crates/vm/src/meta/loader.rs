@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Arena, Class, Entry, Link, LinkCell, Root, Symbol, Table, metadata};
+use super::{Arena, Class, Entry, Link, LinkCell, List, Root, Symbol, Table, links, metadata};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -60,6 +60,33 @@ impl Loader {
         };
         self.packages.find_or_add(self.arena, name.content_hash(), |package| package.name == name, make)
     }
+}
+
+/// A loader whose classes wait for its object: see [`crate::link::prepared`].
+#[repr(C)]
+pub struct PreparedLoader {
+    pub loader: Link<Loader>,
+    /// The class of the object.
+    pub adopter: Link<Class>,
+    /// Where the object must search, in that order.
+    pub locations: List<Symbol>,
+    /// All that `loader` defined, with hidden classes and arrays.
+    pub classes: List<PreparedClass>,
+}
+
+metadata!(PreparedLoader { loader, adopter, locations, classes });
+
+#[repr(C)]
+pub struct PreparedClass {
+    pub class: Link<Class>,
+    /// An index in the locations, or [`PreparedClass::NOWHERE`].
+    pub location: u32,
+}
+
+links!(PreparedClass { class });
+
+impl PreparedClass {
+    pub const NOWHERE: u32 = u32::MAX;
 }
 
 #[repr(C)]

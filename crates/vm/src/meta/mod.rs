@@ -21,7 +21,7 @@ pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComp
 pub use code::{CompiledMethod, Scope, Site};
 pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};
 pub(crate) use link::{links, metadata, plain};
-pub use loader::{Edge, Loader, LoaderKind, Module, Package};
+pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};
 pub use member::{
     Annotations, Dispatch, Field, FieldFlags, Handler, Line, LocalVariable, Method, MethodFlags, MethodInfo, Parameter,
 };

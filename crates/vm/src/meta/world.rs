@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use classfile::descriptor::Kind;
 
-use super::{Array, Class, CompiledMethod, Entry, Link, LinkCell, Loader, Method, Module, Root, Table, metadata};
+use super::{
+    Array, Class, CompiledMethod, Entry, Link, LinkCell, Loader, Method, Module, PreparedLoader, Root, Table, metadata,
+};
 use crate::stubs::Stubs;
 
 macro_rules! known {
@@ -73,6 +75,7 @@ pub struct World {
     pub(crate) primitives: [LinkCell<Class>; 10],
     pub(crate) boot_loader: LinkCell<Loader>,
     pub(crate) java_base: LinkCell<Module>,
+    pub prepared_loader: LinkCell<PreparedLoader>,
     /// The `invokeBasic` and `linkTo…` methods made so far.
     pub(crate) linkers: Table<Method>,
     /// Filled by [`crate::strings::freeze`]. Strings interned later are in a weak table outside the range.
@@ -80,6 +83,8 @@ pub struct World {
     /// The code of an image, sorted by address, and the start of each entry.
     pub image_code: LinkCell<Array<Link<CompiledMethod>>>,
     pub image_code_starts: LinkCell<Array<u32>>,
+    /// Where the last method ends that training found hot. Those come first, after the start-up code.
+    pub trained_code_end: AtomicU32,
     /// An `Object[]` of what [`crate::Global`] names.
     pub(crate) globals: Root,
     /// Counts the classes defined so far, to give each its hash and hidden ones their names.
@@ -98,6 +103,7 @@ metadata!(World {
     primitives,
     boot_loader,
     java_base,
+    prepared_loader,
     linkers,
     strings,
     image_code,

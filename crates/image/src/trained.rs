@@ -1,0 +1,83 @@
+//! Finds what a profile names in the build's VM, and prepares it.
+
+use std::sync::Arc;
+
+use jit::Training;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vm::{Class, Env, Link, Loader, Method, Symbol};
+
+use crate::analysis::{Analysis, attempt};
+use crate::fat_jar::FatJar;
+use crate::initialize::Initializer;
+use crate::{Build, Result};
+
+pub(crate) struct Trained {
+    training: Training,
+    fat_jar: Option<Arc<FatJar>>,
+    /// By [`jit::stable_name`]. Those that the build cannot load are here too, so that it tries once.
+    classes: FxHashMap<String, Option<Link<Class>>>,
+}
+
+/// What training ran.
+pub(crate) struct Usage {
+    /// In the order of their first calls.
+    pub(crate) methods: Vec<Link<Method>>,
+    pub(crate) hot: FxHashSet<Link<Method>>,
+}
+
+impl Trained {
+    pub(crate) fn new(training: Training) -> Self {
+        Self { training, fat_jar: None, classes: FxHashMap::default() }
+    }
+
+    /// Loads and links the classes that training loaded, and starts the analysis from the methods that it ran. That
+    /// covers what only reflection reaches.
+    pub(crate) fn add_roots(
+        &mut self,
+        build: &mut Build,
+        loader: Link<Loader>,
+        analysis: &mut Analysis,
+        initializer: &mut Initializer,
+    ) -> Result<()> {
+        self.fat_jar = FatJar::open(build)?.map(Arc::new);
+        let env = &mut build.env;
+        let loader = self.fat_jar.as_ref().and_then(|jar| jar.stand_in(env, loader)).unwrap_or(loader);
+        let mut find = |name: &str| *self.classes.entry(name.to_owned()).or_insert_with(|| load(env, loader, name));
+        let loaded: Vec<_> = self.training.classes().filter_map(&mut find).collect();
+        let executed = self.training.executed(find);
+        for class in loaded {
+            attempt(env, |env| env.link_class(class));
+            analysis.add_trained_class(class);
+        }
+        for method in executed {
+            if method.name != "<clinit>" || !initializer.try_initialize(env, method.holder) {
+                analysis.add_root(method);
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands the profiles to the compiler, now that the hidden classes exist.
+    pub(crate) fn install_profiles(&mut self, analysis: &Analysis) -> Usage {
+        let hidden: FxHashSet<_> =
+            analysis.reachable().iter().map(|it| it.holder).filter(|it| it.is_hidden()).collect();
+        let mut hidden = Vec::from_iter(hidden);
+        hidden.sort_unstable_by_key(|class| class.number);
+        for class in hidden {
+            self.classes.entry(jit::stable_name(class)).or_default().get_or_insert(class);
+        }
+        let find = |name: &str| *self.classes.get(name)?;
+        let (mut methods, mut seen) = (self.training.executed(find), FxHashSet::default());
+        methods.retain(|&method| seen.insert(method) && !(method.name == "<clinit>" && method.holder.is_initialized()));
+        Usage { methods, hot: self.training.install(find) }
+    }
+
+    pub(crate) fn finish(&self, env: &mut Env) {
+        self.fat_jar.iter().for_each(|jar| jar.detach(env));
+    }
+}
+
+/// A hidden class has no name to load it by. The analysis makes those of lambdas when it links their call sites.
+fn load(env: &mut Env, loader: Link<Loader>, name: &str) -> Option<Link<Class>> {
+    (!name.contains('+')).then(|| attempt(env, |env| env.load_class(loader, Symbol::new(name))))?
+}

@@ -1,0 +1,76 @@
+//! The classes that a build prepared for a class loader which only a run will create.
+//!
+//! The build defines them in a stand-in, and then takes the stand-in's objects out of them. Nothing can name them until
+//! a run hands them all to one real loader. Its caller vouches that this loader would have defined the same.
+
+use crate::meta::{Arena, PreparedClass, PreparedLoader};
+use crate::{Class, Env, Field, Handle, JavaField, Known, Link, Loader, Symbol, links, vm, world};
+
+const CLASS: &str = "java/lang/Class";
+/// The fields by which a `Class` leads to its loader's objects.
+const TIES: [&str; 3] = ["classLoader", "module", "protectionDomain"];
+static TIE_FIELDS: [JavaField<Option<Handle>>; 3] =
+    [JavaField::new(CLASS, TIES[0]), JavaField::new(CLASS, TIES[1]), JavaField::new(CLASS, TIES[2])];
+
+pub fn is_prepared(loader: Link<Loader>) -> bool {
+    world().prepared_loader.get().is_some_and(|prepared| prepared.loader == loader)
+}
+
+/// Whether adoption sets this field in the `Class` of each prepared class.
+pub fn is_set_by_adoption(field: Link<Field>) -> bool {
+    field.holder == Known::Class.class()
+        && world().prepared_loader.get().is_some()
+        && TIES.iter().any(|&name| field.name == name)
+}
+
+fn tie(env: &mut Env, class: Link<Class>, values: [Option<Handle>; 3]) {
+    env.scope(|env| TIE_FIELDS.iter().zip(values).for_each(|(field, value)| field.set(env.mirror(class), value)));
+}
+
+/// Makes `stand_in` take the place of an instance of `adopter` that searches `locations`. It defines what
+/// [`crate::Hooks::prepared_class`] finds, and leaves the rest to its parent.
+pub fn begin(env: &Env, stand_in: Handle, adopter: Link<Class>, locations: &[Symbol]) -> Link<Loader> {
+    let (loader, locations) = (super::loader_of(env, Some(stand_in)), Arena::PERMANENT.copy(locations));
+    let prepared = PreparedLoader { loader, adopter, locations, classes: Default::default() };
+    world().prepared_loader.set(Arena::PERMANENT.add(prepared));
+    loader
+}
+
+/// Lets go of the stand-in, right after a full collection. `location_of` says where a class that is not hidden was found.
+pub fn detach(env: &mut Env, location_of: impl Fn(Link<Class>) -> Option<u32>) {
+    let Some(prepared) = world().prepared_loader.get() else { return };
+    // Only the heap lists hidden classes and arrays.
+    let mut classes = Vec::new();
+    vm().heap.for_each_object(|object| {
+        let class = (Class::of(object) == Known::Class.class()).then(|| links::CLASS.get(object)).flatten();
+        classes.extend(class.filter(|class| class.loader == prepared.loader));
+    });
+    classes.sort_unstable_by_key(|class| class.number);
+    let classes = Arena::PERMANENT.list(classes.into_iter().map(|class| {
+        tie(env, class, [None; 3]);
+        let origin = if class.is_hidden() { class.nest_host.get() } else { Some(class) };
+        PreparedClass { class, location: origin.and_then(&location_of).unwrap_or(PreparedClass::NOWHERE) }
+    }));
+    prepared.loader.object.clear();
+    prepared.loader.unnamed_module.object.clear();
+    world().prepared_loader.set(Arena::PERMANENT.add(PreparedLoader { classes, ..*prepared }));
+}
+
+/// The prepared classes, if they still wait for a loader and `object` is a new one of the right class.
+pub fn waiting_for(object: Handle) -> Option<Link<PreparedLoader>> {
+    let prepared = world().prepared_loader.get().filter(|prepared| prepared.loader.object.get().is_none())?;
+    (object.class() == prepared.adopter && links::LOADER.get(object.get()).is_none()).then_some(prepared)
+}
+
+/// Makes `object` the defining loader of the prepared classes, with a protection domain for each location. Returns false
+/// if another thread was quicker.
+pub fn adopt(env: &mut Env, object: Handle, domains: &[Option<Handle>]) -> bool {
+    let _one_at_a_time = world().linkers.lock();
+    let Some(prepared) = waiting_for(object) else { return false };
+    let module = super::load::UNNAMED_MODULE.get(env, object);
+    for &PreparedClass { class, location } in prepared.classes {
+        tie(env, class, [Some(object), module, domains.get(location as usize).copied().flatten()]);
+    }
+    super::load::bind(env, object, prepared.loader);
+    true
+}
