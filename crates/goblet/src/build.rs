@@ -7,7 +7,7 @@ use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progres
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::progress::Display;
-use crate::{runtimes, source, train};
+use crate::{inspect, runtimes, source, train};
 
 pub(crate) const USAGE: &str = "\
 goblet build [OPTIONS] [-jar] APP.jar
@@ -25,6 +25,7 @@ Examples:
   goblet build Hello.java
   goblet build -o tool -Xmx1g -jar tool.jar
   goblet build --train 'check sample.txt' -jar tool.jar
+  goblet build --report tool.html -jar tool.jar
   goblet build -o server -cp 'classes:lib/*' com.example.Server";
 
 #[derive(clap::Args)]
@@ -58,6 +59,9 @@ pub(crate) struct Arguments {
     /// List when each class is initialized, and why
     #[arg(long, value_name = "FILE")]
     initialization_report: Option<PathBuf>,
+    /// Write one web page with the executable's sizes, the stages and what ran at build time
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// Run the program with these arguments first, and build with what that shows (repeatable)
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     train: Vec<String>,
@@ -83,6 +87,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let display = Display::new(arguments.quiet);
     let output = arguments.output.unwrap_or_else(|| default_output(&program));
     check_output(&output)?;
+    arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
     let runtime = runtimes::choose(arguments.runtime, arguments.is_static)?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
@@ -117,7 +122,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
     let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler, policy).trained(training))];
     let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
-    Ok(())
+    arguments.report.map_or(Ok(()), |path| inspect::write_report(&path, &options.output, &display.stages()))
 }
 
 /// A slip of `-o` must not cost the user an input.

@@ -3,6 +3,8 @@
 
 mod argfile;
 mod build;
+mod completions;
+mod inspect;
 mod java_line;
 mod process;
 mod progress;
@@ -13,10 +15,17 @@ mod train;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const HELP: &str = "\
+Examples:
+  goblet build -o tool -jar tool.jar
+  goblet run Hello.java
+  goblet inspect ./tool";
 
 #[derive(Parser)]
 #[command(name = "goblet", version, about = "Builds Java programs into native executables, and runs them")]
+#[command(after_help = HELP)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -30,6 +39,12 @@ enum Command {
     /// Run a program as `java` would
     #[command(override_usage = run::USAGE, after_help = run::HELP)]
     Run,
+    /// Show what is in a class or an executable, or how a method is compiled
+    #[command(override_usage = inspect::USAGE, after_help = inspect::HELP)]
+    Inspect(Box<inspect::Arguments>),
+    /// Print a script that completes goblet's commands in a shell
+    #[command(after_help = completions::HELP)]
+    Completions { shell: completions::Shell },
 }
 
 fn main_status() -> i32 {
@@ -50,11 +65,14 @@ fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
             let others = java.take_build_options(words.split_off(2))?;
             words.extend(others);
         }
-        Some("run" | "build") if words.len() == 2 => words.push("--help".into()),
+        Some("inspect") if !asks_for_help => inspect::respell(&mut words),
+        Some("run" | "build" | "inspect") if words.len() == 2 => words.push("--help".into()),
         _ => {}
     }
     match CommandLine::parse_from(words).command {
         Command::Build(arguments) => build::build(*arguments, java),
+        Command::Inspect(arguments) => inspect::inspect(&arguments),
+        Command::Completions { shell } => completions::print(shell, CommandLine::command()),
         Command::Run => unreachable!("only its help is parsed"),
     }
 }

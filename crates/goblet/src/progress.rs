@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Mutex;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use image::{Progress, Stage, Summary};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
@@ -12,6 +12,7 @@ pub(crate) struct Display {
     started: Instant,
     bar: ProgressBar,
     current: Mutex<Option<(Stage, Instant)>>,
+    ended: Mutex<Vec<(String, Duration)>>,
 }
 
 fn title(stage: Stage) -> String {
@@ -27,14 +28,27 @@ impl Display {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         let style =
             ProgressStyle::with_template("{prefix} {bar:30} {human_pos}/{human_len}").expect("a valid template");
-        Self { quiet, started: Instant::now(), bar: bar.with_style(style), current: Mutex::new(None) }
+        Self {
+            quiet,
+            started: Instant::now(),
+            bar: bar.with_style(style),
+            current: Mutex::new(None),
+            ended: Mutex::default(),
+        }
     }
 
     fn enter(&self, next: Option<Stage>) {
         let ended = std::mem::replace(&mut *self.current.lock().unwrap(), next.map(|stage| (stage, Instant::now())));
-        if let (Some((stage, started)), false) = (ended, self.quiet) {
+        let Some((stage, started)) = ended else { return };
+        self.ended.lock().unwrap().push((stage.to_string(), started.elapsed()));
+        if !self.quiet {
             self.bar.suspend(|| eprintln!("{} {:5.2} s", title(stage), started.elapsed().as_secs_f64()));
         }
+    }
+
+    /// The stages that have ended, with their times.
+    pub(crate) fn stages(&self) -> Vec<(String, Duration)> {
+        self.ended.lock().unwrap().clone()
     }
 
     pub(crate) fn abandon(&self) {

@@ -9,6 +9,7 @@ use jdk::{BootError, Entry};
 use crate::elf::Runtime;
 use crate::embed::{self, Embedded, ModulePath};
 use crate::format::{Image, Part};
+use crate::inventory::{self, History};
 use crate::languages::Languages;
 use crate::process_state::ProcessState;
 use crate::settings::{Settings, VmOptions};
@@ -72,6 +73,8 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     let (jdk, class_path, module_path) = (&options.jdk, &class_path, &module_path);
     let inputs = embed::Inputs { jdk, classes: &classes, class_path, module_path, added_modules };
     let embedded = embed::pack_and_mount(&inputs, &cache, progress)?;
+    let sources: Vec<_> = class_path.entries().iter().map(|entry| &entry.source).chain(&module_path.sources).collect();
+    let (mut inventory, origins) = inventory::record_files(jdk, &runtime, &embedded, &sources)?;
 
     progress.stage(Stage::Booting);
     let settings = settings(options, &embedded);
@@ -80,6 +83,7 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     features.push(Box::new(ProcessState));
     let (written, compiled_methods) = vm::thread::with_stack(vm_options.stack_size, || {
         let mut env = jdk::boot(jdk::configure(vm_options, classes)).map_err(boot_failure)?;
+        let mut history = History::after_boot();
         truffle::start();
         let main = Some(crate::entry::load_main(&mut env, &settings.entry, options)?);
         let (cache, module_path, modules) = (&cache, &module_path.sources[..], &embedded.modules[..]);
@@ -102,20 +106,26 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
             code,
         };
         run_features(&mut build, &mut features)?;
-        Ok::<_, Error>((write::snapshot(&build, options.symbols)?, build.code.len()))
+        let written = write::snapshot(&build, options.symbols)?;
+        features.iter_mut().for_each(|feature| feature.explain(&mut history));
+        inventory.main_class = main.map(|main| main.class.java_name()).unwrap_or_default();
+        inventory::record_classes(&mut inventory, &history, &written, &origins);
+        Ok::<_, Error>((written, build.code.len()))
     })?;
 
     let Written { snapshot, classes, objects, debug } = written;
     let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
-    let image = Image::new(&snapshot, &words, embedded.archive);
+    inventory.vm_options = settings.vm_options;
+    let inventory = inventory.to_bytes();
+    let image = Image::new(&snapshot, &words, embedded.archive, &inventory);
     let stored = output::write(&options.output, output::EXECUTABLE, |out| runtime.write(&image, debug.as_ref(), out));
     let file = stored.and_then(|()| options.output.metadata()).map_err(|error| unwritable(&options.output, &error))?;
     let size = |part| image.part(part).len();
     Ok(Summary {
         modules: embedded.modules,
-        classes,
+        classes: classes.len(),
         compiled_methods,
-        objects,
+        objects: objects.len(),
         code_size: debug.map_or(size(Part::Code), |debug| debug.code.len()),
         metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata),
         heap_size: size(Part::Heap),

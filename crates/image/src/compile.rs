@@ -15,11 +15,11 @@ use crate::analysis::{Types, named_class};
 use crate::{Compiled, Progress};
 
 /// What training saw, and elsewhere what the analysis expects.
-struct Expectations<'a> {
-    types: &'a Types,
+pub(crate) struct Expectations<'a> {
+    pub(crate) types: &'a Types,
     /// None in a build without training.
-    profiles: Option<Profiled>,
-    level: Level,
+    pub(crate) profiles: Option<Profiled>,
+    pub(crate) level: Level,
 }
 
 impl Oracle for Expectations<'_> {

@@ -51,7 +51,7 @@ pub(crate) fn holds_a_program(file: &[u8]) -> bool {
 
 /// Whether the executables made from this runtime need no shared library.
 pub fn is_static_runtime(path: &Path) -> Result<bool> {
-    Ok(Runtime::open(path)?.segments.iter().all(|segment| segment.p_type(LE) != elf::PT_INTERP))
+    Ok(Runtime::open(path)?.is_static())
 }
 
 impl Runtime {
@@ -62,6 +62,10 @@ impl Runtime {
         };
         let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
         Self::parse(bytes).map_err(|cause| unusable(cause.to_string()))
+    }
+
+    pub(crate) fn is_static(&self) -> bool {
+        self.segments.iter().all(|segment| segment.p_type(LE) != elf::PT_INTERP)
     }
 
     fn parse(mut bytes: Vec<u8>) -> std::result::Result<Self, Box<dyn std::error::Error>> {

@@ -5,6 +5,7 @@ use std::fmt;
 use classpath::{ClassPath, Jdk, Source};
 use vm::{Env, Link, Method, Throw};
 
+use crate::inventory::History;
 use crate::{Cache, Compiled, Error, Requests, Result};
 
 /// In the order in which a build passes through them.
@@ -127,4 +128,7 @@ pub trait Feature: Send {
     fn before_writing(&mut self, _build: &mut Build) -> Result<()> {
         Ok(())
     }
+
+    /// Hands over the reasons for what it did, which the executable keeps.
+    fn explain(&mut self, _history: &mut History) {}
 }

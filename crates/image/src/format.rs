@@ -6,7 +6,7 @@ use std::ops::Range;
 use abi::range::PAGE_SIZE;
 
 pub(crate) const PAGE: usize = PAGE_SIZE as usize;
-const MAGIC: [u8; 8] = *b"\0goblet\x01";
+const MAGIC: [u8; 8] = *b"\0goblet\x02";
 
 /// In the order of the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,12 +21,14 @@ pub(crate) enum Part {
     /// For the collector: see [`heap::ObjectStartsBuilder`].
     ObjectStarts,
     Archive,
+    /// For people: see [`crate::inventory`].
+    Inventory,
 }
 
 impl Part {
-    pub(crate) const ALL: [Self; 7] = {
+    pub(crate) const ALL: [Self; 8] = {
         use Part::*;
-        [Header, ReadOnlyMetadata, WritableMetadata, Code, Heap, ObjectStarts, Archive]
+        [Header, ReadOnlyMetadata, WritableMetadata, Code, Heap, ObjectStarts, Archive, Inventory]
     };
 
     pub(crate) fn section_name(self) -> &'static str {
@@ -38,6 +40,7 @@ impl Part {
             Self::Heap => ".goblet.heap",
             Self::ObjectStarts => ".goblet.starts",
             Self::Archive => ".goblet.archive",
+            Self::Inventory => ".goblet.inventory",
         }
     }
 }
@@ -70,7 +73,7 @@ impl Header {
     pub(crate) fn of(image: &[u8]) -> Option<&Self> {
         let (header, _) = object::from_bytes::<Self>(image).ok().filter(|(header, _)| header.magic == MAGIC)?;
         let sane = header.sizes.iter().all(|&size| size <= image.len() as u64);
-        (sane && header.range(Part::Archive).end <= image.len()).then_some(header)
+        (sane && header.range(Part::Inventory).end <= image.len()).then_some(header)
     }
 
     /// Where a part is, from the start of the image.
@@ -100,11 +103,12 @@ pub(crate) struct Image<'a> {
     header: Vec<u8>,
     snapshot: &'a Snapshot,
     archive: &'a [u8],
+    inventory: &'a [u8],
 }
 
 impl<'a> Image<'a> {
-    pub(crate) fn new(snapshot: &'a Snapshot, words: &[String], archive: &'a [u8]) -> Self {
-        let mut image = Self { header: vec![0; size_of::<Header>()], snapshot, archive };
+    pub(crate) fn new(snapshot: &'a Snapshot, words: &[String], archive: &'a [u8], inventory: &'a [u8]) -> Self {
+        let mut image = Self { header: vec![0; size_of::<Header>()], snapshot, archive, inventory };
         image.header.extend(words.iter().flat_map(|word| word.bytes().chain([0])));
         let sizes = Part::ALL.map(|part| image.part(part).len() as u64);
         let header = Header { magic: MAGIC, sizes, links: snapshot.links };
@@ -121,6 +125,7 @@ impl<'a> Image<'a> {
             Part::Heap => &self.snapshot.heap,
             Part::ObjectStarts => &self.snapshot.object_starts,
             Part::Archive => self.archive,
+            Part::Inventory => self.inventory,
         }
     }
 

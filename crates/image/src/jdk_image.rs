@@ -149,7 +149,7 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
         run_features(&mut build, &mut features)?;
         write::snapshot(&build, false)
     })?;
-    cache.store(name, |out| Image::new(&written.snapshot, &[], &[]).write_to(out));
+    cache.store(name, |out| Image::new(&written.snapshot, &[], &[], &[]).write_to(out));
     Ok(())
 }
 

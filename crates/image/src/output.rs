@@ -64,6 +64,22 @@ pub(crate) fn write(path: &Path, mode: u32, contents: impl FnOnce(&mut dyn Write
     }
 }
 
+/// Fails if [`write_file`] is bound to.
+pub fn check_file(path: &Path, option: &str) -> crate::Result<()> {
+    check(path).map_err(|error| unwritable(path, &error, option))
+}
+
+/// Replaces a file of data, such as a report. `option` is the one that named it.
+pub fn write_file(path: &Path, contents: &[u8], option: &str) -> crate::Result<()> {
+    check_file(path, option)?;
+    write(path, DATA, |out| out.write_all(contents)).map_err(|error| unwritable(path, &error, option))
+}
+
+fn unwritable(path: &Path, error: &io::Error, option: &str) -> crate::Error {
+    let cause = if folder_of(path).exists() { error.to_string() } else { "its folder does not exist".to_owned() };
+    crate::Error::new(format!("cannot write `{}`", path.display()), cause, format!("name another file with `{option}`"))
+}
+
 fn own_path(file: &File) -> String {
     format!("/proc/self/fd/{}", file.as_raw_fd())
 }

@@ -4,8 +4,9 @@ use jit::Training;
 use rustc_hash::FxHashMap;
 use vm::{Link, Loader, Symbol};
 
-use crate::analysis::{self, Analysis, attempt};
+use crate::analysis::{self, Analysis, How, attempt};
 use crate::initialize::{InitializationPolicy, Initializer};
+use crate::inventory::History;
 use crate::trained::Trained;
 use crate::{Build, Feature, Result, compile};
 
@@ -38,7 +39,7 @@ impl Prepare {
                     let provider = attempt(&mut build.env, |env| env.load_class(loader, name));
                     provider
                         .and_then(|class| class.method_named("<init>", "()V"))
-                        .inspect(|&it| self.analysis.add_root(it));
+                        .inspect(|&it| self.analysis.add_root_by(How::Service, it));
                 }
             }
         }
@@ -57,7 +58,7 @@ impl Feature for Prepare {
             main.class.initializer(),
             main.class.method_named("<init>", "()V").filter(|_| !main.method.is_static()),
         ];
-        entry.into_iter().flatten().for_each(|method| self.analysis.add_root(method));
+        entry.into_iter().flatten().for_each(|method| self.analysis.add_root_by(How::Entry, method));
         if let Some(trained) = &mut self.trained {
             trained.add_roots(build, main.class.loader, &mut self.analysis, &mut self.initializer)?;
         }
@@ -96,5 +97,10 @@ impl Feature for Prepare {
     fn before_writing(&mut self, build: &mut Build) -> Result<()> {
         self.trained.iter().for_each(|trained| trained.finish(&mut build.env));
         Ok(())
+    }
+
+    fn explain(&mut self, history: &mut History) {
+        history.causes = std::mem::take(&mut self.analysis.causes);
+        history.verdicts.extend(self.initializer.verdicts());
     }
 }

@@ -6,7 +6,7 @@ use jit::Training;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Class, Env, Link, Loader, Method, Symbol};
 
-use crate::analysis::{Analysis, attempt};
+use crate::analysis::{Analysis, How, attempt};
 use crate::fat_jar::FatJar;
 use crate::initialize::Initializer;
 use crate::{Build, Result};
@@ -51,7 +51,7 @@ impl Trained {
         }
         for method in executed {
             if method.name != "<clinit>" || !initializer.try_initialize(env, method.holder) {
-                analysis.add_root(method);
+                analysis.add_root_by(How::Training, method);
             }
         }
         Ok(())

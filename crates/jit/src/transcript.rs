@@ -83,7 +83,7 @@ pub(crate) fn listing(record: &Record) -> String {
 }
 
 fn class_name(class: Link<Class>) -> String {
-    printable(&class.java_name()).into_owned()
+    class.component.map_or_else(|| printable(&class.java_name()).into_owned(), |it| class_name(it) + "[]")
 }
 
 fn method_name(method: MethodId) -> String {

@@ -178,19 +178,6 @@ impl JImage {
         };
         ModuleDescriptor::parse(&info.bytes()?).map_err(|error| self.damaged(format!("module `{module}`: {error}")))
     }
-
-    /// The `roots` and all the modules that they need at run time, sorted.
-    pub fn module_closure<'n>(&self, roots: impl IntoIterator<Item = &'n str>) -> Result<Vec<String>> {
-        let mut pending: Vec<String> = roots.into_iter().map(str::to_owned).collect();
-        let mut closure = BTreeSet::new();
-        while let Some(module) = pending.pop() {
-            if !closure.contains(&module) {
-                pending.extend(self.descriptor(&module)?.requires);
-                closure.insert(module);
-            }
-        }
-        Ok(closure.into_iter().collect())
-    }
 }
 
 /// Whether this first part of a name stands for made-up entries. The tops of the trees have an empty one.

@@ -9,6 +9,7 @@ mod fat_jar;
 mod file;
 mod heap_dump;
 mod initialization;
+mod inspect;
 mod jars;
 mod jdk_image;
 mod jni;

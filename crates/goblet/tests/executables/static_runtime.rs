@@ -35,6 +35,7 @@ const PROGRAM: &str = r#"
 fn a_static_executable_runs_in_an_empty_root() {
     let project = Project::with_main(PROGRAM);
     succeed(&mut project.build(&["--static", "-jar", "app.jar"]));
+    assert!(succeed(&mut project.goblet(&["inspect", "app", "--licences"])).contains("runtime: the GNU C Library"));
     fs::rename(project.path("app"), project.path("run/app")).unwrap();
     // The network is empty too, so no name server is asked.
     let mut confined = Command::new("unshare");

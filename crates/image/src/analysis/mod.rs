@@ -5,6 +5,7 @@
 //! up to a budget. A miss costs only speed, since the executable can load, interpret and compile.
 
 mod call_sites;
+mod causes;
 mod flow;
 mod objects;
 mod reflective;
@@ -14,6 +15,7 @@ mod types;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+pub(crate) use causes::{Cause, Causes, How};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use scan::named_class;
 pub(crate) use types::Types;
@@ -77,6 +79,7 @@ pub(crate) struct Analysis {
     initialized: FxHashSet<Link<Class>>,
     objects: objects::Visited,
     trained_classes: FxHashSet<Link<Class>>,
+    pub(crate) causes: Causes,
 }
 
 impl Analysis {
@@ -88,10 +91,17 @@ impl Analysis {
         self.reach(method, Distance::PROGRAM);
     }
 
+    /// The same, with the reason that the executable gives for it.
+    pub(crate) fn add_root_by(&mut self, how: How, method: Link<Method>) {
+        let outer = self.causes.reaching_by(how);
+        self.add_root(method);
+        self.causes.reaching_by(outer);
+    }
+
     /// Adds a method that was seen to run, as were its callees. What else it could call is unlikely to matter.
     pub(crate) fn add_executed(&mut self, method: Link<Method>) {
         self.executed.insert(method);
-        self.add_root(method);
+        self.add_root_by(How::Startup, method);
     }
 
     /// Notes that a training run loaded `class`.
@@ -113,6 +123,7 @@ impl Analysis {
                 self.queue.push(Reverse((distance, position)));
                 return;
             }
+            self.causes.scanning(Some(method));
             if self.scanned.insert(method) && attempt(env, |env| env.link_class(method.holder)).is_some() {
                 let was_executed = self.executed.contains(&method);
                 let distance = if was_executed { distance.times(UNSEEN) } else { distance };
@@ -121,6 +132,7 @@ impl Analysis {
                 env.scope(|env| scan::Scan { analysis: self, env, initialize, method, distance }.run());
                 progress(self.reachable.len(), self.found.len());
             }
+            self.causes.scanning(None);
         }
     }
 
@@ -150,6 +162,7 @@ impl Analysis {
         let distance = if is_jdk(method.holder) { distance } else { Distance::PROGRAM };
         let (position, least) = self.known.entry(method).or_insert_with(|| {
             self.found.push(method);
+            self.causes.found(method);
             (self.found.len() - 1, Distance(u32::MAX))
         });
         if distance < *least {
@@ -190,6 +203,7 @@ impl Analysis {
         if class.is_abstract() || class.is_interface() || !self.types.add(class) {
             return;
         }
+        let outer = self.causes.reaching_by(How::Instance);
         for supertype in types::supertypes(class) {
             let mut selectors = self.selectors.remove(&supertype).unwrap_or_default();
             selectors.iter_mut().for_each(|selector| self.dispatch(selector, class));
@@ -204,6 +218,7 @@ impl Analysis {
                 }
             }
         }
+        self.causes.reaching_by(outer);
     }
 
     /// Notes that `class` gets initialized, now if that is invisible and otherwise when the executable runs.
@@ -212,6 +227,7 @@ impl Analysis {
         if self.is_beyond_training(class) || !self.initialized.insert(class) || (class.is_initialized() && !later()) {
             return;
         }
+        self.causes.initializes(class);
         if !class.is_interface() {
             let with_defaults = class.all_interfaces().filter(|it| it.flags.has(ClassFlags::DECLARES_DEFAULTS));
             for supertype in class.superclass.into_iter().chain(with_defaults) {

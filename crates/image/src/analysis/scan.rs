@@ -6,7 +6,7 @@ use vm::link::{self, Callee};
 use vm::meta::{Constant, Use};
 use vm::{Class, Env, Field, Kind, Known, Link, Method, Value};
 
-use super::{Analysis, Distance, Initialize, attempt, call_sites, flow, is_jdk, reflective};
+use super::{Analysis, Distance, How, Initialize, attempt, call_sites, flow, is_jdk, reflective};
 
 pub(super) struct Scan<'a, 'b> {
     pub(super) analysis: &'a mut Analysis,
@@ -134,7 +134,7 @@ impl Scan<'_, '_> {
                     .methods
                     .iter()
                     .filter(|method| method.is_constructor())
-                    .for_each(|&it| self.analysis.add_root(it));
+                    .for_each(|&it| self.analysis.add_root_by(How::Literal, it));
             }
             _ => {}
         }

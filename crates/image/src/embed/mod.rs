@@ -11,10 +11,13 @@
 mod module_path;
 mod modules;
 
+use std::collections::BTreeMap;
+
 use classpath::{Archive, ArchiveWriter, ClassPath, JImage, Jdk, PACK_VERSION, PackedModule, Source, pack_module};
 use rayon::prelude::*;
 
 pub(crate) use self::module_path::ModulePath;
+pub(crate) use self::modules::MAX_NESTING;
 use crate::{Cache, Error, Progress, Result};
 
 pub(crate) const JDK_HOME: &str = "jdk";
@@ -38,6 +41,8 @@ pub(crate) struct Embedded {
     pub(crate) archive: &'static [u8],
     /// The JDK's, sorted.
     pub(crate) modules: Vec<String>,
+    /// Why each of them is there.
+    pub(crate) module_reasons: BTreeMap<String, String>,
     pub(crate) class_path: Vec<String>,
     pub(crate) module_path: Vec<String>,
 }
@@ -46,8 +51,9 @@ pub(crate) struct Embedded {
 pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Progress) -> Result<Embedded> {
     let on_class_path: Vec<&Source> = inputs.class_path.entries().iter().map(|entry| &entry.source).collect();
     let on_module_path: Vec<&Source> = inputs.module_path.sources.iter().collect();
-    let modules =
+    let module_reasons =
         modules::choose(inputs.classes, &[&on_class_path[..], &on_module_path].concat(), inputs.added_modules)?;
+    let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
     let done = std::sync::atomic::AtomicUsize::new(1);
     let pack = |module: &String| {
@@ -70,7 +76,7 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
     let module_path = add_sources(&mut writer, "modules", &on_module_path)?;
     let archive = writer.to_bytes().leak();
     jdk::sys::embedded::mount(Archive::new(archive).expect("the writer makes archives"));
-    Ok(Embedded { archive, modules, class_path, module_path })
+    Ok(Embedded { archive, modules, module_reasons, class_path, module_path })
 }
 
 /// Returns the absolute path of each.

@@ -1,9 +1,10 @@
 //! Chooses the JDK modules that an executable carries.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
-use classfile::{ClassFile, Constant};
+use classfile::{ClassFile, Constant, mutf8};
 use classpath::{JImage, Jar, Source};
 use rayon::prelude::*;
 
@@ -27,14 +28,25 @@ const PROVIDERS: &[(&str, &[&str])] = &[
 ];
 
 /// Spring Boot nests jars one deep, and a web archive inside an enterprise archive two.
-const MAX_NESTING: usize = 3;
+pub(crate) const MAX_NESTING: usize = 3;
 
-/// The modules that the classes in `sources` name, and `added`, with all that they require. Sorted.
-pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Result<Vec<String>> {
+/// The modules that the classes in `sources` name, and `added`, with all that they require. Each has its first reason.
+pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Result<BTreeMap<String, String>> {
     let scan = Scan { jdk };
     let named: Vec<Named> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
-    let roots = named.into_iter().flatten().chain(ALWAYS.iter().copied()).chain(added.iter().map(String::as_str));
-    jdk.module_closure(roots.filter(|module| jdk.has_module(module)))
+    let always = ALWAYS.iter().map(|&module| (module, "every executable has it".to_owned()));
+    let added = added.iter().map(|module| (module.as_str(), "the build's options name it".to_owned()));
+    let roots = always.chain(added).chain(named.into_iter().flatten()).filter(|(module, _)| jdk.has_module(module));
+    let mut pending: VecDeque<_> = roots.map(|(module, reason)| (module.to_owned(), reason)).collect();
+    let mut chosen = BTreeMap::new();
+    while let Some((module, reason)) = pending.pop_front() {
+        if let Entry::Vacant(entry) = chosen.entry(module) {
+            let required = jdk.descriptor(entry.key())?.requires;
+            pending.extend(required.into_iter().map(|it| (it, format!("{} requires it", entry.key()))));
+            entry.insert(reason);
+        }
+    }
+    Ok(chosen)
 }
 
 /// A line `PACKAGE MODULE` for each package of the JDK.
@@ -54,7 +66,13 @@ pub(super) fn without(packages: &[u8], modules: &[String]) -> Vec<u8> {
     text.split_inclusive('\n').filter(is_omitted).collect::<String>().into_bytes()
 }
 
-type Named<'a> = BTreeSet<&'a str>;
+/// Modules, each with the first reason for it.
+type Named<'a> = BTreeMap<&'a str, String>;
+
+fn merge<'a>(mut first: Named<'a>, second: Named<'a>) -> Named<'a> {
+    second.into_iter().for_each(|(module, reason)| _ = first.entry(module).or_insert(reason));
+    first
+}
 
 struct Scan<'a> {
     jdk: &'a JImage,
@@ -70,35 +88,38 @@ impl<'a> Scan<'a> {
                 // A resource may be called a jar without being one.
                 let nested = Jar::from_bytes(Path::new(name), source.read(name)?.unwrap_or_default().into_owned());
                 let found = nested.and_then(|jar| self.source(&Source::Jar(Box::new(jar)), depth + 1));
-                named.extend(found.unwrap_or_default());
+                named = merge(named, found.unwrap_or_default());
             }
             Ok(named)
         });
-        each.try_reduce(Named::new, |left, right| Ok(&left | &right))
+        each.try_reduce(Named::new, |left, right| Ok(merge(left, right)))
     }
 
     /// A class that does not parse names nothing. It fails if and when it is loaded.
     fn class(&self, bytes: &[u8], named: &mut Named<'a>) {
         let Ok(class) = ClassFile::parse_trusted(bytes) else { return };
-        for constant in class.constants.entries() {
+        let dotted = |name| mutf8::to_str(name).replace('/', ".");
+        let mut add = |module, verb: &str, object| {
+            named.entry(module).or_insert_with(|| format!("{} {verb} {}", dotted(class.name), dotted(object)));
+        };
+        for &constant in class.constants.entries() {
             let Constant::Utf8(text) = constant else { continue };
-            if CLASS_DEFINERS.contains(text) {
-                named.extend(FOR_DEFINED_CLASSES);
+            if CLASS_DEFINERS.contains(&text) {
+                FOR_DEFINED_CLASSES.iter().for_each(|module| add(module, "can define classes with", text));
             }
-            class_names(text).for_each(|name| self.name(name, named));
+            class_names(text).for_each(|name| self.modules_for(name).for_each(|module| add(module, "names", name)));
             if class.module.is_some() {
                 let module = str::from_utf8(text).ok().and_then(|text| self.jdk.find(text, "module-info.class"));
-                named.extend(module.map(|info| info.module()));
+                module.inspect(|info| add(info.module(), "names", text));
             }
         }
     }
 
-    fn name(&self, name: &[u8], named: &mut Named<'a>) {
+    fn modules_for(&self, name: &[u8]) -> impl Iterator<Item = &'a str> {
         let internal: Vec<u8> = name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
-        named.extend(self.jdk.find_class(&internal).map(|class| class.module()));
-        named.extend(
-            PROVIDERS.iter().filter(|(class, _)| class.as_bytes() == internal).flat_map(|(_, modules)| *modules),
-        );
+        let providers = PROVIDERS.iter().find(|(class, _)| class.as_bytes() == internal).map(|(_, modules)| *modules);
+        let own = self.jdk.find_class(&internal).map(|class| class.module());
+        own.into_iter().chain(providers.unwrap_or_default().iter().copied())
     }
 }
 

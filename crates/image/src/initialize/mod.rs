@@ -24,6 +24,7 @@ use transaction::Transactions;
 use vm::{Class, Env, Link, Loader, Symbol};
 
 use crate::analysis::attempt;
+use crate::inventory::Verdict;
 use crate::{Error, Result, output};
 
 /// Which classes a build initializes. A name is that of a class or of a package with those below it, and the longest
@@ -93,6 +94,24 @@ impl Initializer {
         class.is_initialized() && !jdk::resume::initializes_at_run_time(class)
     }
 
+    /// Why each class that was tried is initialized, or is not.
+    pub(crate) fn verdicts(&self) -> impl Iterator<Item = (Link<Class>, Verdict)> {
+        let initialized = self.state.outcomes().filter(|(class, reason)| class.is_initialized() && reason.is_none());
+        let initialized = initialized.map(|(class, _)| {
+            let reason = match self.policy.choice(&class.java_name()) {
+                Choice::Force => "the build's options ask for that",
+                _ if audit::is_part_of_machinery(class) => "loading and linking need it",
+                _ => "no run could tell",
+            };
+            (class, Verdict { reason: reason.to_owned(), needs: None })
+        });
+        let waiting = self.state.reasons.iter().filter(|(class, _)| !class.is_initialized()).map(|(&class, reason)| {
+            let needs = if let Reason::Needs(other) = *reason { Some(other) } else { None };
+            (class, Verdict { reason: reason.to_string(), needs })
+        });
+        initialized.chain(waiting)
+    }
+
     /// Fails if the policy could not be followed for the classes of `loader`, and writes the report.
     pub(crate) fn finish(&self, loader: Link<Loader>) -> Result<()> {
         let listed = InitializationPolicy { early: true, ..self.policy.clone() };
@@ -129,10 +148,7 @@ impl Initializer {
         }
         let Some(path) = &self.policy.report else { return Ok(()) };
         lines.sort_unstable();
-        output::write(path, output::DATA, |out| out.write_all(lines.concat().as_bytes())).map_err(|error| {
-            let hint = "name another file with `--initialization-report`";
-            Error::new(format!("cannot write `{}`", path.display()), error.to_string(), hint)
-        })
+        output::write_file(path, lines.concat().as_bytes(), "--initialization-report")
     }
 }
 

@@ -15,8 +15,8 @@ use std::mem::offset_of;
 use abi::object::{CLASS, HASH_SHIFT, REF_SHIFT, STATUS};
 use abi::range::{HEAP_START, METADATA_START};
 use heap::{ObjRef, ObjectStartsBuilder};
-use vm::Method;
 use vm::meta::{Block, Visitor, World};
+use vm::{Class, Link, Method};
 
 use self::code::Code;
 pub use self::code::Compiled;
@@ -28,8 +28,8 @@ use crate::{Build, Result};
 
 pub(crate) struct Written {
     pub(crate) snapshot: Snapshot,
-    pub(crate) classes: usize,
-    pub(crate) objects: usize,
+    pub(crate) classes: Vec<Link<Class>>,
+    pub(crate) objects: Vec<ObjRef>,
     pub(crate) debug: Option<DebugInfo>,
 }
 
@@ -64,8 +64,8 @@ pub(crate) fn snapshot(build: &Build, symbols: bool) -> Result<Written> {
             heap,
             object_starts,
         },
-        classes: graph.blocks.iter().filter(|block| block.downcast::<vm::Class>().is_some()).count(),
-        objects: graph.objects.len(),
+        classes: graph.blocks.iter().filter_map(|block| block.downcast()).collect(),
+        objects: graph.objects,
         debug,
     })
 }

@@ -1,0 +1,75 @@
+//! Compiles single methods as a build would, to show how.
+
+use std::path::PathBuf;
+
+use classpath::Jdk;
+use jit::{Level, Transcript};
+use vm::{Class, Env, Link, Symbol};
+
+use crate::analysis::Analysis;
+use crate::build::{boot_failure, for_building};
+use crate::compile::Expectations;
+use crate::initialize::{InitializationPolicy, Initializer};
+use crate::{Error, Result};
+
+/// Methods of one class.
+pub struct Methods<'a> {
+    pub jdk: &'a Jdk,
+    pub class_path: &'a [PathBuf],
+    /// The internal name.
+    pub class: &'a [u8],
+    /// The name and the descriptor of each.
+    pub members: &'a [(&'a [u8], &'a [u8])],
+    /// Whether to compile as for code that is known to be hot, and for this processor.
+    pub as_hot: bool,
+}
+
+impl Methods<'_> {
+    /// Analyzes a program that consists of these methods, and compiles each or says why it cannot. Of the program, only
+    /// initializers run, and only as transactions. A process has one VM, so it can do this once.
+    pub fn transcribe(&self) -> Result<Vec<std::result::Result<Transcript, String>>> {
+        let classes = self.jdk.open_image()?;
+        let mut options = for_building(jdk::Options { enable_preview: true, ..jdk::Options::default() });
+        options.java_home = self.jdk.home().to_string_lossy().into_owned();
+        // A build's VM has `/` as its directory.
+        let here = std::env::current_dir().unwrap_or_default();
+        let paths: Vec<_> = self.class_path.iter().map(|path| here.join(path).display().to_string()).collect();
+        options.set_property("java.class.path", paths.join(":"));
+        // Not every module is among the default roots.
+        if let Some(module) = classes.find_class(self.class).map(|it| it.module()).filter(|&it| it != "java.base") {
+            options.set_property("jdk.module.addmods.0", module);
+        }
+        vm::thread::with_stack(options.stack_size, || {
+            let env = &mut jdk::boot(jdk::configure(options, classes)).map_err(boot_failure)?;
+            let class = self.load(env).map_err(|throw| {
+                let failure = format!("cannot load `{}`", classfile::mutf8::to_str(self.class).replace('/', "."));
+                let exception = env.catch(throw);
+                let cause = format!("{}: {}", exception.class(), env.message_of(exception).unwrap_or_default());
+                Error::new(failure, cause, "name the classes that it needs with `-cp`")
+            })?;
+            let find = |&(name, descriptor): &(&[u8], &[u8])| {
+                class.declared_method(Symbol::new(name), Symbol::new(descriptor))
+            };
+            let methods: Vec<_> = self.members.iter().map(find).collect::<Option<_>>().ok_or_else(|| {
+                let cause = "the JDK has another class of that name, which a loader finds first";
+                Error::new(format!("cannot load `{class}`"), cause, "move the class to a package of its own")
+            })?;
+            let (mut analysis, mut initializer) =
+                (Analysis::default(), Initializer::new(InitializationPolicy::default()));
+            methods.iter().for_each(|&method| analysis.add_root(method));
+            analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
+            let level = if self.as_hot { Level::of_host() } else { Level::default() };
+            let oracle = &Expectations { types: analysis.types(), profiles: None, level };
+            let transcribe = |method| Transcript::of(env, oracle, method, self.as_hot).map_err(|why| why.to_string());
+            Ok(methods.into_iter().map(transcribe).collect())
+        })
+    }
+
+    fn load(&self, env: &mut Env) -> vm::Result<Link<Class>> {
+        let loader =
+            env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let class = env.load_class(vm::link::loader_of(env, loader.object()), Symbol::new(self.class))?;
+        env.link_class(class)?;
+        Ok(class)
+    }
+}
