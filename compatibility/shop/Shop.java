@@ -45,6 +45,16 @@ public class Shop {
         }
     }
 
+    @RestController
+    static class Housekeeping {
+        /** Returns the bytes that are live. */
+        @PutMapping("/collect")
+        long collect() {
+            System.gc();
+            return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        }
+    }
+
     public static void main(String[] arguments) {
         var application = new SpringApplication(Shop.class);
         application.addListeners(new ApplicationPidFileWriter(), new WebServerPortFileWriter());
