@@ -4,13 +4,9 @@ use classfile::descriptor;
 use vm::meta::{ClassFlags, Constant, MemberRef};
 use vm::{Class, Link};
 
+use crate::initialize::PURE_BOOTSTRAPS;
+
 const LAMBDAS: &str = "java/lang/invoke/LambdaMetafactory";
-const PURE_BOOTSTRAPS: &[&str] = &[
-    LAMBDAS,
-    "java/lang/invoke/StringConcatFactory",
-    "java/lang/runtime/ObjectMethods",
-    "java/lang/runtime/SwitchBootstraps",
-];
 /// A pattern switch describes an enum constant by calls of these.
 const DESCRIPTORS: &[&str] = &["java/lang/constant/ClassDesc", "java/lang/Enum$EnumDesc"];
 

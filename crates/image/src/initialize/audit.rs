@@ -115,7 +115,7 @@ const PARTS_OF_MACHINERY: &[&str] = &[
 ];
 
 /// Classes whose bootstrap methods only make code.
-const BOOTSTRAPS: &[&str] = &[
+pub(crate) const PURE_BOOTSTRAPS: &[&str] = &[
     "java/lang/invoke/LambdaMetafactory",
     "java/lang/invoke/StringConcatFactory",
     "java/lang/runtime/ObjectMethods",
@@ -202,7 +202,7 @@ pub(super) fn is_part_of_machinery(class: Link<Class>) -> bool {
 }
 
 pub(super) fn is_pure_bootstrap(holder: Symbol) -> bool {
-    BOOTSTRAPS.iter().any(|pattern| fits(pattern, holder))
+    PURE_BOOTSTRAPS.iter().any(|pattern| fits(pattern, holder))
 }
 
 pub(super) fn is_pure_native(method: Link<Method>) -> bool {
@@ -233,7 +233,8 @@ mod tests {
     #[test]
     fn every_entry_names_what_the_jdk_has() {
         let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
-        for entry in [VALUES, CACHES, SETTLED, CONSTANT_OBJECTS, RENEWED, MACHINERY, BOOTSTRAPS, PURE_NATIVES].concat()
+        for entry in
+            [VALUES, CACHES, SETTLED, CONSTANT_OBJECTS, RENEWED, MACHINERY, PURE_BOOTSTRAPS, PURE_NATIVES].concat()
         {
             let (class, member) = entry.split_once('.').unwrap_or((entry, "*"));
             if class.ends_with('*') || class.starts_with("com/google/") {

@@ -14,7 +14,7 @@ mod state;
 mod survey;
 mod transaction;
 
-pub(crate) use self::audit::is_jdk;
+pub(crate) use self::audit::{PURE_BOOTSTRAPS, is_jdk};
 
 use std::path::PathBuf;
 
