@@ -19,6 +19,17 @@ public class Compression {
         }
         for (int kinds = 0; kinds < 8; kinds++) roundTrip((kinds & 1) != 0, (kinds & 2) != 0, (kinds & 4) != 0);
 
+        var lines = new StringBuilder();
+        for (int line = 0; line < 400; line++) lines.append("line ").append(line * line % 977).append('\n');
+        for (int level : new int[] {1, Deflater.DEFAULT_COMPRESSION, 9}) {
+            try (var deflater = new Deflater(level)) {
+                deflater.setInput(lines.toString().getBytes());
+                deflater.finish();
+                byte[] bytes = new byte[4000];
+                System.out.println(deflater.deflate(bytes) + " bytes, " + java.util.Arrays.hashCode(bytes));
+            }
+        }
+
         var packed = new ByteArrayOutputStream();
         var deflater = new Deflater(1);
         try (var out = new DeflaterOutputStream(packed, deflater, 16, true)) {

@@ -1,4 +1,7 @@
 //! zlib's streams. `java.util.zip` exposes their exact behaviour, so this uses the C interface.
+//!
+//! zlib-rs inflates and sums, since it is the faster. Deflating is left to zlib itself: only that gives the bytes that
+//! `java` gives, and programs print their sizes and digests. The two lay out a stream alike.
 
 #![expect(unsafe_code, reason = "calls zlib's C interface")]
 
@@ -17,7 +20,7 @@ pub(crate) struct Progress {
     pub(crate) written: usize,
 }
 
-/// A stream that a Java `Inflater` or `Deflater` owns. zlib checks that a call suits the stream's direction.
+/// A stream that a Java `Inflater` or `Deflater` owns. Each calls only the functions for its direction.
 pub(crate) struct Stream(*mut z_stream);
 
 const STREAM_SIZE: c_int = size_of::<z_stream>() as c_int;
@@ -38,7 +41,8 @@ impl Stream {
         let bits = window_bits(raw);
         // SAFETY: the stream is new.
         Self::new(|stream| unsafe {
-            z::deflateInit2_(stream, level, z::Z_DEFLATED, bits, MEMORY_LEVEL, strategy, z::zlibVersion(), STREAM_SIZE)
+            let (stream, version) = (std::ptr::from_mut(stream).cast(), libz_sys::zlibVersion());
+            libz_sys::deflateInit2_(stream, level, z::Z_DEFLATED, bits, MEMORY_LEVEL, strategy, version, STREAM_SIZE)
         })
     }
 
@@ -96,7 +100,7 @@ impl Stream {
     /// Both slices are valid.
     pub(crate) unsafe fn deflate(&mut self, input: *const [u8], output: *mut [u8], flush: i32) -> Progress {
         // SAFETY: the caller's promise.
-        self.run(input, output, |stream| unsafe { z::deflate(stream, flush) })
+        self.run(input, output, |stream| unsafe { libz_sys::deflate(stream.cast(), flush) })
     }
 
     /// # Safety
@@ -110,7 +114,7 @@ impl Stream {
         strategy: i32,
     ) -> Progress {
         // SAFETY: the caller's promise.
-        self.run(input, output, |stream| unsafe { z::deflateParams(stream, level, strategy) })
+        self.run(input, output, |stream| unsafe { libz_sys::deflateParams(stream.cast(), level, strategy) })
     }
 
     pub(crate) fn set_inflate_dictionary(&mut self, bytes: &[u8]) -> Code {
@@ -120,7 +124,7 @@ impl Stream {
 
     pub(crate) fn set_deflate_dictionary(&mut self, bytes: &[u8]) -> Code {
         // SAFETY: the pointer and the size are those of one slice.
-        unsafe { z::deflateSetDictionary(self.state(), bytes.as_ptr(), bytes.len() as u32) }
+        unsafe { libz_sys::deflateSetDictionary(self.0.cast(), bytes.as_ptr(), bytes.len() as u32) }
     }
 
     pub(crate) fn reset_inflating(&mut self) {
@@ -130,7 +134,7 @@ impl Stream {
 
     pub(crate) fn reset_deflating(&mut self) {
         // SAFETY: the stream is live.
-        unsafe { z::deflateReset(self.state()) };
+        unsafe { libz_sys::deflateReset(self.0.cast()) };
     }
 
     pub(crate) fn end_inflating(self) {
@@ -140,7 +144,10 @@ impl Stream {
 
     pub(crate) fn end_deflating(self) {
         // SAFETY: `new` made the box, and Java forgets the handle.
-        unsafe { z::deflateEnd(&mut *Box::from_raw(self.0)) };
+        unsafe {
+            libz_sys::deflateEnd(self.0.cast());
+            drop(Box::from_raw(self.0));
+        }
     }
 }
 
