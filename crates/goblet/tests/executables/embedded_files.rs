@@ -48,10 +48,12 @@ fn they_cannot_be_changed() {
             for (var change : changes)
                 try { change.call(); } catch (Exception e) { IO.println(((FileSystemException) e).getReason()); }
             IO.println(Files.isWritable(zones) || zones.toFile().delete());
+            IO.println(Files.getPosixFilePermissions(Files.copy(zones, Path.of("copy"))).contains(PosixFilePermission.OWNER_WRITE));
+            IO.println(home.register(home.getFileSystem().newWatchService(), StandardWatchEventKinds.ENTRY_CREATE).pollEvents());
         }"#,
     );
     succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
-    assert_eq!(succeed(&mut project.app()), "Read-only file system\n".repeat(4) + "false\n");
+    assert_eq!(succeed(&mut project.app()), "Read-only file system\n".repeat(4) + "false\ntrue\n[]\n");
 }
 
 #[test]

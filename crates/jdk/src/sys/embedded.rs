@@ -124,7 +124,8 @@ impl Node {
 
     pub(crate) fn status(&self) -> Status {
         Status {
-            mode: if self.file().is_ok() { libc::S_IFREG | 0o444 } else { libc::S_IFDIR | 0o555 },
+            // As on a disk that is mounted read-only. A copy takes the mode, and must be writable.
+            mode: if self.file().is_ok() { libc::S_IFREG | 0o644 } else { libc::S_IFDIR | 0o755 },
             inode: self.entry.id() + 1,
             device: DEVICE,
             links: 1,

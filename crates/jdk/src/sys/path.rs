@@ -63,6 +63,14 @@ pub(crate) fn access(path: &CStr, mode: i32) -> SysResult<()> {
     }
 }
 
+/// Embedded files never change, so their watches are numbers that the kernel will not reach, and report nothing.
+pub(crate) fn watch(inotify: Fd, path: &CStr, events: u32) -> SysResult<i32> {
+    match embedded::find(HERE, path).transpose()? {
+        Some(node) => Ok(i32::MAX - node.status().inode as i32),
+        None => call::inotify_add_watch(inotify, path, events),
+    }
+}
+
 pub(crate) fn make_directory(path: &CStr, mode: u32) -> SysResult<()> {
     match embedded::find(HERE, path) {
         Some(node) => Err(Errno(if node.is_ok() { libc::EEXIST } else { libc::EROFS })),

@@ -39,7 +39,7 @@ fn event_offsets(env: &mut Env) -> Result<Handle> {
 }
 
 fn add_watch(env: &mut Env, inotify: Fd, path: Pointer, events: i32) -> Result<i32> {
-    unix_call(env, || call::inotify_add_watch(inotify, path.c_str(), events as u32))
+    unix_call(env, || crate::sys::path::watch(inotify, path.c_str(), events as u32))
 }
 
 fn remove_watch(env: &mut Env, inotify: Fd, watch: i32) -> Result<()> {
