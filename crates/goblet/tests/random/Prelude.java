@@ -79,6 +79,13 @@ class Prelude {
         return hash;
     }
 
+    /** Takes the number of rounds, and then the generated classes. */
+    public static void main(String[] args) throws ReflectiveOperationException {
+        for (int index = 1; index < args.length; index++) {
+            Class.forName(args[index]).getMethod("checkAll", int.class).invoke(null, Integer.parseInt(args[0]));
+        }
+    }
+
     /** Tame inputs come first, so that a profile invites speculation that the later ones break. */
     static void check(String name, Program program, int rounds) {
         long hash = 0;

@@ -176,10 +176,10 @@ fn method(seed: u64) -> String {
     format!("{header} {{\n{PROLOGUE}\n{}return 0{results};\n}}\n\n", generator.text)
 }
 
-/// The source of class `Random`, which prints one line for each seed. Its argument is the number of rounds.
-pub(crate) fn program(seeds: Range<u64>) -> String {
+/// The source of a class whose method `checkAll` prints one line for each seed.
+pub(crate) fn class(name: &str, seeds: Range<u64>) -> String {
     let methods: String = seeds.clone().map(method).collect();
-    let calls: String = seeds.map(|seed| format!("check(\"seed{seed}\", Random::seed{seed}, rounds);\n")).collect();
-    let main = format!("public static void main(String[] args) {{\nint rounds = Integer.parseInt(args[0]);\n{calls}}}");
-    format!("import java.util.*;\n\npublic class Random extends Prelude {{\n{methods}{main}\n}}\n")
+    let calls: String = seeds.map(|seed| format!("check(\"seed{seed}\", {name}::seed{seed}, rounds);\n")).collect();
+    let main = format!("public static void checkAll(int rounds) {{\n{calls}}}");
+    format!("import java.util.*;\n\npublic class {name} extends Prelude {{\n{methods}{main}\n}}\n")
 }
