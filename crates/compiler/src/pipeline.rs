@@ -74,7 +74,8 @@ impl Timings {
 pub struct Compiled {
     pub graph: Graph,
     pub assumptions: Vec<Assumption>,
-    /// With [`Options::entry`], the locals that are the arguments, in order.
+    /// With [`Options::entry`], the locals that are the arguments, in order. One past the last stands for the monitor of
+    /// a synchronized method.
     pub entry_locals: Vec<u16>,
 }
 

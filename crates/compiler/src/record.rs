@@ -109,6 +109,22 @@ impl Layouts {
         Self { states: graph.states, descriptions: graph.descriptions, constants }
     }
 
+    /// Drops the states that no snapshot needs, which are most, and renumbers the rest.
+    pub fn keep_only<'a>(&mut self, snapshots: impl Iterator<Item = &'a mut Snapshot>) {
+        let (mut all, mut renumbered) = (std::mem::take(&mut self.states), FxHashMap::default());
+        for snapshot in snapshots {
+            let chain = std::iter::successors(Some(snapshot.state), |&state| all[state].caller);
+            let new: Vec<_> = chain.take_while(|state| !renumbered.contains_key(state)).collect();
+            for state in new.into_iter().rev() {
+                let old = &mut all[state];
+                let caller = old.caller.map(|caller| renumbered[&caller]);
+                renumbered.insert(state, self.states.push(FrameState { caller, values: old.values.take(), ..*old }));
+            }
+            snapshot.state = renumbered[&snapshot.state];
+        }
+        self.states.shrink_to_fit();
+    }
+
     /// A state and those of its callers, innermost first.
     pub fn frames(&self, state: State) -> impl Iterator<Item = &FrameState> {
         std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))

@@ -74,7 +74,7 @@ impl Heap {
         if !self.config.deterministic {
             state.soft_clock = (state.resumed - self.created).as_millis() as i64;
         }
-        if self.config.log {
+        if state.logs {
             self.log(state, cause, full, used_before, started);
         }
         if self.config.collect_always {

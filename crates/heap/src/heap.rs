@@ -89,6 +89,7 @@ pub(crate) struct State {
     /// When the last collection ended.
     pub(crate) resumed: Instant,
     pub(crate) soft_clock: i64,
+    pub(crate) logs: bool,
     peaks: Pools,
 }
 
@@ -140,6 +141,7 @@ impl Heap {
             full_collections: CollectorTotals::default(),
             resumed: created,
             soft_clock: 0,
+            logs: config.log,
             peaks: Pools::default(),
         };
         Self {
@@ -185,6 +187,15 @@ impl Heap {
     /// `pool` is an index into [`Pools`].
     pub fn reset_peak(&self, pool: usize) {
         self.state().peaks[pool] = Usage::default();
+    }
+
+    /// Whether each collection prints a line. It starts as [`Config::log`].
+    pub fn logs(&self) -> bool {
+        self.state().logs
+    }
+
+    pub fn set_logs(&self, logs: bool) {
+        self.state().logs = logs;
     }
 
     pub fn age(&self) -> Duration {

@@ -90,7 +90,7 @@ pub(crate) fn at<T>(offset: usize) -> *mut T {
 }
 
 /// The offset at which the heap ends.
-pub(crate) fn span() -> usize {
+pub fn span() -> usize {
     SPAN.load(Relaxed)
 }
 
@@ -142,6 +142,15 @@ fn choose_span(max_heap: Option<usize>, limit: usize) -> Result<(usize, usize), 
 
 fn mapping_size(span: usize) -> usize {
     span + span / BYTES_PER_SIDE_BYTE + HUGE_PAGE
+}
+
+/// Gives back the free pages of `malloc`, which keeps those between live blocks however many they are.
+pub fn trim_c_heap() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it has no requirements.
+    unsafe {
+        libc::malloc_trim(0)
+    };
 }
 
 /// What `ulimit -v` leaves beside the executable and the files that are already mapped.

@@ -73,7 +73,7 @@ fn initialize(env: &mut Env) -> Result<bool> {
     make_main_thread(env)?;
     initialize_all(env, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
     if !options().building {
-        crate::misc::signal::start();
+        crate::misc::signal::start(env);
     }
     env.call_static(SYSTEM, "initPhase1", "()V", &[])?;
     initialize_all(env, &ERRORS)?;

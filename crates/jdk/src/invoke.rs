@@ -128,7 +128,7 @@ fn push_descriptor(text: &mut Vec<u8>, class: Link<Class>) {
 }
 
 /// The descriptor of a `Class`, a `MethodType` or a `String` that is one already.
-fn descriptor_of(env: &Env, member_type: Handle) -> Symbol {
+fn descriptor_of(env: &Env, member_type: Handle) -> vm::meta::TemporarySymbol {
     static RESULT: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "rtype");
     static PARAMETERS: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "ptypes");
     let mut text = Vec::new();
@@ -144,7 +144,7 @@ fn descriptor_of(env: &Env, member_type: Handle) -> Symbol {
         text.push(b')');
         push_descriptor(&mut text, result.as_class());
     }
-    Symbol::new(text)
+    Symbol::temporary(text)
 }
 
 fn reference_kind(env: &Env, member: Handle) -> Option<ReferenceKind> {
@@ -173,8 +173,8 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
     let (Some(named), Some(name), Some(member_type), Some(kind)) = parts else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nothing to resolve"));
     };
-    let (named, name, descriptor) =
-        (named.as_class(), Symbol::new(env.string_mutf8(name)), descriptor_of(env, member_type));
+    let symbols = (Symbol::temporary(env.string_mutf8(name)), descriptor_of(env, member_type));
+    let (named, name, descriptor) = (named.as_class(), *symbols.0, *symbols.1);
     // The library has checked access to the class, by the lookup's modes rather than its class.
     env.link_class(named)?;
     let constrained = caller.filter(|_| mode & UNCONDITIONAL == 0);

@@ -105,7 +105,7 @@ pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
     if crate::options().dump_when_full || crate::options().exit_when_full {
         vm::vm().hooks.out_of_memory.get_or_init(|| when_full);
     }
-    let outcome = env.scope(|env| call_main(env, main, arguments));
+    let outcome = env.scope(|env| crate::query::print_preludes(env).and_then(|()| call_main(env, main, arguments)));
     end(env, outcome)
 }
 

@@ -36,6 +36,7 @@ const NATIVES: &[&[vm::Natives]] = &[
     invoke::NATIVES,
     misc::NATIVES,
     os::NATIVES,
+    os::awt::NATIVES,
     management::NATIVES,
     foreign::NATIVES,
     resume::NATIVES,

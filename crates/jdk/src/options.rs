@@ -1,5 +1,7 @@
 //! The options of `java` that shape a VM.
 
+use crate::Query;
+
 /// What a VM starts with.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -30,6 +32,8 @@ pub struct Options {
     pub enable_preview: bool,
     pub log_exceptions: bool,
     pub log_class_loading: bool,
+    /// What to print before the program runs.
+    pub preludes: Vec<Query>,
     /// Whether the VM is to become an image.
     pub building: bool,
     /// The options that were applied, for `RuntimeMXBean.getInputArguments`.
@@ -106,6 +110,7 @@ impl Default for Options {
             enable_preview: false,
             log_exceptions: false,
             log_class_loading: false,
+            preludes: Vec::new(),
             building: false,
             vm_arguments: Vec::new(),
         }
@@ -156,16 +161,18 @@ impl Options {
             self.processors = Some(count).filter(|&count| count > 0);
         } else if let Some(path) = option.strip_prefix("-XX:HeapDumpPath=") {
             self.heap_dump_path = path.into();
-        } else if let Some(bytes) = size(&["-Xmx", "-XX:MaxHeapSize="])? {
+        } else if let Some(bytes) = size(&["-Xmx", "-mx", "-XX:MaxHeapSize="])? {
             self.max_heap = Some(bytes);
-        } else if let Some(bytes) = size(&["-Xms", "-XX:InitialHeapSize="])? {
+        } else if let Some(bytes) = size(&["-Xms", "-ms", "-XX:InitialHeapSize="])? {
             self.heap.initial_bytes = Some(bytes);
         } else if let Some(bytes) = size(&["-XX:MinHeapSize="])? {
             self.heap.min_bytes = Some(bytes);
         } else if let Some(bytes) = size(&["-Xmn"])? {
             self.heap.young_bytes = Some(bytes);
-        } else if let Some(bytes) = size(&["-Xss"])? {
+        } else if let Some(bytes) = size(&["-Xss", "-ss"])? {
             self.stack_size = bytes as usize;
+        } else if let Some(kilobytes) = size(&["-XX:ThreadStackSize="])? {
+            self.stack_size = (kilobytes as usize).saturating_mul(1 << 10);
         } else if let Some(bytes) = size(&["-XX:MaxDirectMemorySize="])? {
             self.set_property("sun.nio.MaxDirectMemorySize", bytes.to_string());
         } else if let Some(rule) = AssertionRule::parse(option) {
@@ -180,6 +187,13 @@ impl Options {
                 }
                 "-XX:+HeapDumpOnOutOfMemoryError" | "-XX:-HeapDumpOnOutOfMemoryError" => {
                     self.dump_when_full = option.contains('+')
+                }
+                "--show-module-resolution" => self.set_property("jdk.module.showModuleResolution", "true"),
+                "-showversion" | "--show-version" => {
+                    self.preludes.push(Query::Version { on_stderr: option == "-showversion" })
+                }
+                _ if option.split(':').next() == Some("-XshowSettings") => {
+                    self.preludes.push(Query::Settings(option.into()))
                 }
                 "--enable-preview" => self.enable_preview = true,
                 "-Xlog:exceptions" => self.log_exceptions = true,
@@ -258,9 +272,9 @@ pub fn split_options(text: &str) -> Vec<String> {
 
 /// Whether an option that goblet does not know tunes or logs a part of HotSpot, and so can be passed over.
 pub fn is_hotspot_option(option: &str) -> bool {
-    ["-XX:", "-Xlog", "-Xverify", "-noverify", "-Xcheck:", "-Xdiag", "-Xnoclassgc", "-Xshare:"]
-        .iter()
-        .any(|it| option.starts_with(it))
+    const PREFIXES: &str = "-XX: -Xlog -Xverify -verify -noverify -Xcheck: -Xdiag -Xdebug -Xnoclassgc -Xrs -Xshare: -splash: \
+                            -verbose:jni -verbose:module --illegal-access= --finalization=";
+    PREFIXES.split(' ').any(|prefix| option.starts_with(prefix))
 }
 
 fn parse_size(text: &str) -> Option<u64> {

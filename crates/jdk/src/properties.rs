@@ -28,6 +28,7 @@ fn vm_properties(env: &mut Env) -> Result<Handle> {
         ("jdk.debug", "release"),
         ("sun.boot.library.path", &format!("{}/lib", options.java_home)),
         ("sun.java.launcher", "SUN_STANDARD"),
+        ("sun.management.compiler", "goblet JIT"),
         // The library reads this as the heap's maximum.
         ("sun.nio.MaxDirectMemorySize", "-1"),
     ];

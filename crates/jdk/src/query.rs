@@ -1,4 +1,4 @@
-//! What the launcher can be asked instead of running a program.
+//! What the launcher can be asked instead of running a program, or before it.
 
 use std::convert::Infallible;
 
@@ -16,6 +16,12 @@ pub enum Query {
     Modules,
     /// `--describe-module`.
     Module(String),
+    /// `-XshowSettings`, as it was written.
+    Settings(String),
+}
+
+pub(crate) fn print_preludes(env: &mut Env) -> Result<()> {
+    crate::options().preludes.iter().try_for_each(|query| query.print(env))
 }
 
 impl Query {
@@ -23,7 +29,7 @@ impl Query {
     pub fn answer(&self, options: Options, classes: JImage) -> std::result::Result<Infallible, BootError> {
         thread::with_stack(options.stack_size, || {
             let mut env = crate::boot(crate::configure(options, classes))?;
-            let outcome = self.print(&mut env);
+            let outcome = print_preludes(&mut env).and_then(|()| self.print(&mut env));
             crate::end(&mut env, outcome)
         })
     }
@@ -35,6 +41,13 @@ impl Query {
                 env.call_static("java/lang/VersionProps", "print", "(Z)V", &[on_stderr.into()])?
             }
             Self::Modules => env.call_static(LAUNCHER, "listModules", "()V", &[])?,
+            Self::Settings(option) => {
+                let options = crate::options();
+                let sizes = [options.heap.initial_bytes, options.max_heap, Some(options.stack_size as u64)];
+                let [initial, max, stack] = sizes.map(|size| (size.unwrap_or(0) as i64).into());
+                let arguments = [true.into(), env.new_string(option)?.into(), initial, max, stack];
+                env.call_static(LAUNCHER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?
+            }
             Self::Module(name) => {
                 let name = env.new_string(name)?;
                 env.call_static(LAUNCHER, "describeModule", "(Ljava/lang/String;)V", &[name.into()])?

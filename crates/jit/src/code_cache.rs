@@ -13,6 +13,7 @@ use heap::range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::thread::stop_the_world;
+use vm::unload::Freed;
 use vm::{Class, Env, Link, Method, code, world};
 use x64::backend::FORWARDING_JUMP;
 use x64::portable::{TRAMPOLINE_SIZE, trampoline};
@@ -44,7 +45,7 @@ pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
 
 impl CodeCache {
     fn new() -> Self {
-        vm::unload::on_unload(|freed| code_cache().callees.retain(|&method, _| !freed.has(method)));
+        vm::unload::on_unload(|freed| code_cache().forget(freed));
         let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
         if settings().perf_map {
             let path = format!("/tmp/perf-{}.map", std::process::id());
@@ -60,6 +61,13 @@ impl CodeCache {
             }
         }
         cache
+    }
+
+    fn forget(&mut self, freed: &Freed) {
+        for (_, callee) in self.callees.extract_if(|&method, _| freed.has(method)) {
+            code::free(callee.trampoline, TRAMPOLINE_SIZE as u32);
+        }
+        self.callees.values_mut().for_each(|callee| callee.calls.retain(|&slot| !freed.has_offset(slot)));
     }
 
     fn name_for_perf(&mut self, start: u32, size: u32, name: &dyn std::fmt::Display) {
@@ -78,6 +86,20 @@ impl CodeCache {
         kind: &str,
     ) -> Result<Link<CompiledMethod>, Failure> {
         self.install_in(method.holder.arena, record, method, objects, kind)
+    }
+
+    /// The same, for code in a [`code::own_arena`], which lives until it is retired.
+    pub(crate) fn install_current(
+        &mut self,
+        arena: Arena,
+        record: &Record,
+        method: Link<Method>,
+        objects: &Objects<'_>,
+        kind: &str,
+    ) -> Result<Link<CompiledMethod>, Failure> {
+        let compiled = self.install_in(arena, record, method, objects, kind)?;
+        code::make_current(compiled, arena, unloadable_classes(record, compiled).into_iter().collect());
+        Ok(compiled)
     }
 
     /// The same, for code that lives as long as `arena`.
@@ -100,17 +122,10 @@ impl CodeCache {
         link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
         space.fill(&bytes);
         let compiled = link::describe(record, method, start, arena);
-        let named = link::references(record).filter_map(|reference| match reference {
-            link::Reference::Callee(method) | link::Reference::Method(method) => Some(method.holder),
-            link::Reference::Class(class) => Some(class),
-            link::Reference::Object(_) => None,
-        });
-        let named = named.chain(compiled.scopes.iter().map(|scope| scope.method.holder));
-        named
-            .filter(|class| class.arena != arena)
-            .collect::<FxHashSet<_>>()
-            .into_iter()
-            .for_each(|class| arena.retain(class));
+        unloadable_classes(record, compiled).into_iter().for_each(|class| arena.retain(class));
+        if arena != method.holder.arena {
+            code::keep_while_running(compiled, arena);
+        }
         code::register(compiled);
         self.name_for_perf(start, compiled.size, &format_args!("{method}{kind}"));
         Ok(compiled)
@@ -136,6 +151,17 @@ impl CodeCache {
             unsafe { range::address(slot).cast::<u32>().write_unaligned(link::distance(slot, code.start)) };
         }
     }
+}
+
+/// Those that the code names.
+fn unloadable_classes(record: &Record, compiled: Link<CompiledMethod>) -> FxHashSet<Link<Class>> {
+    let named = link::references(record).filter_map(|reference| match reference {
+        link::Reference::Callee(method) | link::Reference::Method(method) => Some(method.holder),
+        link::Reference::Class(class) => Some(class),
+        link::Reference::Object(_) => None,
+    });
+    let named = named.chain(compiled.scopes.iter().map(|scope| scope.method.holder));
+    named.filter(|class| class.arena != Arena::PERMANENT).collect()
 }
 
 /// Places code that is not a method's own, and that lives as long as `arena`. The thread is in the heap.

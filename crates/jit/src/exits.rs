@@ -21,9 +21,11 @@ pub struct Exits {
 impl Exits {
     /// The thread is in the heap. `arena` keeps the constants alive.
     pub fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
-        let snapshots =
+        let mut snapshots: Vec<_> =
             record.sites.into_iter().filter_map(|site| Some((site.return_offset, site.snapshot?))).collect();
-        let layouts = record.layouts.unwrap_or_default();
+        snapshots.shrink_to_fit();
+        let mut layouts = record.layouts.unwrap_or_default();
+        layouts.keep_only(snapshots.iter_mut().map(|(_, snapshot)| snapshot));
         let named = |constant: &Constant| if let &Constant::Object(id) = constant { Some(id) } else { None };
         let mut named: Vec<_> = layouts.constants.values().filter_map(named).collect();
         named.sort_unstable();

@@ -101,6 +101,7 @@ pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena)
         sites,
         scopes: arena.copy(&scopes),
         large_maps: arena.copy(&maps.words),
+        keeper: Default::default(),
     })
 }
 

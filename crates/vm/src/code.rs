@@ -1,23 +1,65 @@
 //! The code part of the range: allocates in it, and finds the compiled method at an address.
+//!
+//! Code is freed with the arena that describes it. That is its class's, or else one of its own, which lives while the
+//! code is *current* and while a frame runs it. Current code does not keep the classes that it names loaded: it goes
+//! with them. So a guess about a plug-in's class in the library's code does not hold the plug-in.
 #![expect(unsafe_code, reason = "writes machine code")]
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Mutex, RwLock};
 
 use abi::range::{CODE_END, CODE_START};
-use heap::range;
+use heap::{ObjRef, range};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::meta::CompiledMethod;
-use crate::{Link, world};
+use crate::meta::{Arena, CompiledMethod};
+use crate::unload::Freed;
+use crate::{Class, Env, Known, Link, Result, world};
 
 pub const ALIGNMENT: u32 = 16;
 
-static NEXT: Mutex<u32> = Mutex::new(CODE_START);
+static ROOM: Mutex<Room> = Mutex::new(Room { next: CODE_START, gaps: BTreeMap::new() });
 /// The methods installed since the start, sorted by address.
 static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
 
+/// The current code that has an arena of its own.
+static CURRENT: Mutex<FxHashMap<Link<CompiledMethod>, Current>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+struct Current {
+    arena: Arena,
+    /// The classes that it names, as far as they can be unloaded.
+    classes: Vec<Link<Class>>,
+}
+
+/// The free memory. All offsets are aligned.
+struct Room {
+    next: u32,
+    /// The end of each gap below `next`, by its start. No two touch.
+    gaps: BTreeMap<u32, u32>,
+}
+
+impl Room {
+    fn take(&mut self, size: u32) -> Option<u32> {
+        let Some((&start, &end)) = self.gaps.iter().find(|&(start, end)| end - start >= size) else {
+            let end = self.next.checked_add(size).filter(|&end| end <= CODE_END)?;
+            return Some(std::mem::replace(&mut self.next, end));
+        };
+        self.gaps.remove(&start);
+        self.gaps.extend((start + size < end).then_some((start + size, end)));
+        Some(start)
+    }
+
+    fn give_back(&mut self, Range { start, end }: Range<u32>) {
+        let end = self.gaps.remove(&end).unwrap_or(end);
+        let before = self.gaps.range(..start).next_back().filter(|&(_, &end)| end == start);
+        self.gaps.insert(before.map_or(start, |(&start, _)| start), end);
+    }
+}
+
 /// Leaves the code below `end` to an image.
 pub(crate) fn start_after(end: u32) {
-    *NEXT.lock().unwrap() = end.next_multiple_of(ALIGNMENT);
+    ROOM.lock().unwrap().next = end.next_multiple_of(ALIGNMENT);
 }
 
 /// Room for code that nothing runs yet.
@@ -29,10 +71,46 @@ pub struct Space {
 
 /// `None` once the code part is full.
 pub fn allocate(size: usize) -> Option<Space> {
-    let mut next = NEXT.lock().unwrap();
-    let start = *next;
-    *next = start.checked_add(u32::try_from(size).ok()?).filter(|&end| end <= CODE_END)?.next_multiple_of(ALIGNMENT);
+    let start = ROOM.lock().unwrap().take(u32::try_from(size).ok()?.checked_next_multiple_of(ALIGNMENT)?)?;
     Some(Space { start, size })
+}
+
+/// The bytes of code, and those that it has ever taken.
+pub fn usage() -> heap::Usage {
+    let room = ROOM.lock().unwrap();
+    let (taken, gaps) = (room.next - CODE_START, room.gaps.iter().map(|(start, end)| end - start).sum::<u32>());
+    heap::Usage { used: (taken - gaps).into(), committed: taken.into() }
+}
+
+/// Undoes [`allocate`]. No thread runs the code, or will.
+pub fn free(start: u32, size: u32) {
+    ROOM.lock().unwrap().give_back(start..start + size.next_multiple_of(ALIGNMENT));
+}
+
+/// An arena for one piece of code. The thread has an [`unload::Hold`](crate::unload::Hold) until [`make_current`].
+pub fn own_arena(env: &mut Env) -> Result<Arena> {
+    env.allocate(Known::Object.class()).map(|keeper| Arena::owned_by(keeper.get()).0)
+}
+
+/// Makes each frame of `code` keep the owner of `arena` alive.
+pub fn keep_while_running(code: Link<CompiledMethod>, arena: Arena) {
+    code.keeper.set(arena, arena.owner().expect("an arena for code has an owner"));
+}
+
+/// Keeps `code`, which is in its [`own_arena`], until it is retired or one of `classes` is unloaded.
+pub fn make_current(code: Link<CompiledMethod>, arena: Arena, classes: Vec<Link<Class>>) {
+    CURRENT.lock().unwrap().insert(code, Current { arena, classes });
+}
+
+/// Says that nothing calls `code` any more. In an arena of its own, it is freed once no frame runs it.
+pub fn retire(code: Link<CompiledMethod>) {
+    CURRENT.lock().unwrap().remove(&code);
+}
+
+/// The arenas of current code, each with the objects that must all be alive for it to stay so.
+pub(crate) fn conditions() -> FxHashMap<Arena, Vec<ObjRef>> {
+    let mirrors = |code: &Current| code.classes.iter().filter_map(|class| class.mirror_root().get()).collect();
+    CURRENT.lock().unwrap().values().map(|code| (code.arena, mirrors(code))).collect()
 }
 
 impl Space {
@@ -65,6 +143,24 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
     })
 }
 
-pub(crate) fn forget(freed: &crate::unload::Freed) {
-    INSTALLED.write().unwrap().retain(|&(_, code)| !freed.has(code));
+/// Frees the code that `freed` describes, and returns where it was.
+pub(crate) fn free_described(freed: &Freed) -> Vec<Range<u32>> {
+    CURRENT.lock().unwrap().retain(|&code, _| !freed.has(code));
+    let mut installed = INSTALLED.write().unwrap();
+    let dead = installed.extract_if(.., |&mut (_, code)| freed.has(code)).map(|(_, code)| code);
+    dead.inspect(|code| free(code.start, code.size)).map(|code| code.start..code.start + code.size).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn neighbouring_gaps_join_and_are_used_first() {
+        let mut room = Room { next: 0, gaps: BTreeMap::new() };
+        let starts = [16, 32, 16, 16].map(|size| room.take(size).unwrap());
+        assert_eq!(starts, [0, 16, 48, 64]);
+        [0..16, 48..64, 16..48].into_iter().for_each(|part| room.give_back(part));
+        assert_eq!([80, 48, 16, 16].map(|size| room.take(size).unwrap()), [80, 0, 48, 160]);
+    }
 }

@@ -9,7 +9,7 @@ use heap::range;
 use x64::portable::SAVE_AREA_SIZE;
 
 use crate::interpreter::InterpretedFrame;
-use crate::meta::{CompiledMethod, Site};
+use crate::meta::{Arena, CompiledMethod, Root, Site};
 use crate::thread::Thread;
 use crate::{Link, Method, code, world};
 
@@ -122,6 +122,13 @@ impl Frame {
         single
             .into_iter()
             .chain(inlined.map(|(scopes, index, bci)| Activation { method: scopes[usize::from(index)].method, bci }))
+    }
+
+    /// The objects that must stay alive for the frame's classes and code to stay.
+    pub(crate) fn owners(self) -> impl Iterator<Item = &'static Root> {
+        let keeper = if let FrameKind::Compiled(code, _) = self.kind { Some(&code.get().keeper) } else { None };
+        let classes = self.activations().map(|at| at.method.holder).filter(|class| class.arena != Arena::PERMANENT);
+        classes.map(|class| class.get().mirror_root()).chain(keeper.filter(|keeper| keeper.get().is_some()))
     }
 
     /// The word at `sp + 8 * index`.

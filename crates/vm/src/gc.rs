@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
+use abi::object::REF_SHIFT;
 use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
 
 use crate::meta::root_slots;
@@ -19,18 +20,30 @@ static PENDING_LIST: Mutex<()> = Mutex::new(());
 impl Thread {
     /// Gives up the rest of the allocation buffer.
     pub fn drop_allocation_buffer(&self) {
+        self.claimed_bytes.fetch_sub(self.bytes_in_buffer(), Relaxed);
         self.int(AllocationTop).store(0, Relaxed);
         self.int(AllocationEnd).store(0, Relaxed);
+    }
+
+    fn bytes_in_buffer(&self) -> u64 {
+        u64::from(self.int(AllocationEnd).load(Relaxed) - self.int(AllocationTop).load(Relaxed)) << REF_SHIFT
+    }
+
+    /// All that the thread has allocated. It is the current one, or is stopped.
+    pub fn allocated_bytes(&self) -> u64 {
+        self.claimed_bytes.load(Relaxed) - self.bytes_in_buffer()
     }
 
     #[inline]
     fn try_allocate(&self, bytes: usize) -> Option<ObjRef> {
         let (top, end) = (self.int(AllocationTop), self.int(AllocationEnd));
         let mut buffer = Tlab { top: top.load(Relaxed), end: end.load(Relaxed) };
-        let object = vm().heap.allocate(&mut buffer, bytes);
+        let (before, object) = (self.allocated_bytes(), vm().heap.allocate(&mut buffer, bytes)?);
         top.store(buffer.top, Relaxed);
         end.store(buffer.end, Relaxed);
-        object
+        self.claimed_bytes
+            .store(before + bytes.next_multiple_of(1 << REF_SHIFT) as u64 + self.bytes_in_buffer(), Relaxed);
+        Some(object)
     }
 }
 

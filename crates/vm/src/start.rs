@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use heap::{Heap, ReferenceLayout};
 
@@ -64,8 +65,10 @@ pub struct Hooks {
     pub leave_specialized: OnceLock<fn(&mut Env) -> Result<()>>,
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
     pub library_natives: OnceLock<&'static [Natives]>,
-    /// Called after each poll that fired, with whether it was the one at the entry of a compiled method.
+    /// Called after each poll that fired, with whether it was the one at the entry of a method.
     pub polled: OnceLock<fn(&mut Env, bool)>,
+    /// The same, for what a signal handler could not do itself.
+    pub signalled: OnceLock<fn()>,
 }
 
 /// What belongs to the process rather than to an image.
@@ -75,6 +78,10 @@ pub struct Vm {
     pub hooks: Hooks,
     /// Whether it started from an image.
     pub resumed: bool,
+    /// Starts as the configuration says. The management beans can change it.
+    pub logs_class_loading: AtomicBool,
+    /// The time that the JIT has taken.
+    pub compilation_nanos: AtomicU64,
 }
 
 static VM: OnceLock<Vm> = OnceLock::new();
@@ -86,7 +93,9 @@ pub fn vm() -> &'static Vm {
 
 fn start_process(config: Config, resumed: bool) {
     let heap = Heap::new(config.heap);
-    assert!(VM.set(Vm { config, heap, hooks: Hooks::default(), resumed }).is_ok(), "one VM per process");
+    let (logs_class_loading, compilation_nanos) = (config.log_class_loading.into(), AtomicU64::new(0));
+    let vm = Vm { config, heap, hooks: Hooks::default(), resumed, logs_class_loading, compilation_nanos };
+    assert!(VM.set(vm).is_ok(), "one VM per process");
     stubs::fill_process_page();
     crate::runtime::install_fault_handler();
     crate::crash::report_signals();

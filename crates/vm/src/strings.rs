@@ -6,7 +6,7 @@ use classfile::mutf8;
 use hashbrown::HashTable;
 use heap::ObjRef;
 
-use crate::meta::{Arena, InternedString, Root};
+use crate::meta::{Arena, InternedString, Root, lock_tables};
 use crate::{Env, Handle, JavaField, Known, Result, Symbol, world};
 
 static VALUE: JavaField<Option<Handle>> = JavaField::new("java/lang/String", "value");
@@ -110,7 +110,7 @@ impl Env {
 /// Moves the strings interned so far into metadata, for an image to keep.
 pub fn freeze(_: &Env) {
     let mut interned = INTERNED.lock().unwrap();
-    let lock = world().strings.lock();
+    let lock = lock_tables();
     for (bits, hash) in std::mem::take(&mut interned.strings) {
         if let Some(string) = ObjRef::from_bits(bits) {
             let entry = Arena::PERMANENT.add(InternedString { string: Root::default(), hash });

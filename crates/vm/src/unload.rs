@@ -14,11 +14,12 @@ use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
 use heap::{ObjRef, Tracer};
 use rustc_hash::FxHashMap;
 
+use crate::frame::Frame;
 use crate::meta::{self, Arena, Root, root_slots};
 use crate::thread::Thread;
 use crate::{Class, Env, Link, code, gc, interpreter, link};
 
-/// The metadata that is being freed. Links into it can still be compared, but must be dropped.
+/// The metadata and code that are being freed. Links into them can still be compared, but must be dropped.
 pub struct Freed {
     /// Sorted.
     ranges: Vec<Range<u32>>,
@@ -110,6 +111,8 @@ pub(crate) fn collect_if_due(env: &mut Env) {
 pub(crate) struct Census {
     /// The owner of each, and the objects that it holds.
     doubtful: FxHashMap<Arena, (Option<ObjRef>, Vec<ObjRef>)>,
+    /// See [`code::conditions`].
+    current_code: FxHashMap<Arena, Vec<ObjRef>>,
 }
 
 impl Census {
@@ -125,21 +128,18 @@ impl Census {
             }
         }
         if !doubtful.is_empty() {
-            let running = threads
-                .iter()
-                .flat_map(|thread| thread.frames())
-                .flat_map(crate::frame::Frame::activations)
-                .map(|frame| frame.method.holder);
-            running.filter_map(|class| class.mirror_root().get()).for_each(|mirror| visit(&mut mirror.bits()));
+            let owners = threads.iter().flat_map(|thread| thread.frames()).flat_map(Frame::owners);
+            owners.filter_map(Root::get).for_each(|owner| visit(&mut owner.bits()));
         }
-        Self { doubtful }
+        Self { doubtful, current_code: code::conditions() }
     }
 
     /// Marks what the arenas with live owners hold. Returns whether there were any.
     pub(crate) fn mark(&mut self, tracer: &mut dyn Tracer) -> bool {
         let before = self.doubtful.len();
-        self.doubtful.retain(|_, (owner, objects)| {
-            let is_alive = owner.is_some_and(|owner| tracer.is_live(owner));
+        self.doubtful.retain(|arena, (owner, objects)| {
+            let is_alive = owner.is_some_and(|owner| tracer.is_live(owner))
+                || self.current_code.get(arena).is_some_and(|all| all.iter().all(|&object| tracer.is_live(object)));
             if is_alive {
                 objects.iter().for_each(|&object| tracer.mark(object));
             }
@@ -154,10 +154,15 @@ impl Census {
             root_slots().retain(|arena| !self.doubtful.contains_key(&arena));
             let mut ranges: Vec<_> = self.doubtful.keys().flat_map(|arena| arena.chunks()).collect();
             ranges.sort_by_key(|range| range.start);
-            let freed = Freed { ranges };
-            let own = [link::forget, interpreter::forget_reference_maps, code::forget];
+            let mut freed = Freed { ranges };
+            // Code lies above all metadata, so the ranges stay sorted.
+            freed.ranges.append(&mut code::free_described(&freed));
+            let own = [link::forget, interpreter::forget_reference_maps];
             own.iter().chain(&*OBSERVERS.lock().unwrap()).for_each(|forget| forget(&freed));
             self.doubtful.into_keys().for_each(Arena::free);
+        }
+        if HOLDS.load(Ordering::SeqCst) == 0 {
+            meta::free_unused_symbols();
         }
         let live = meta::unloadable_bytes();
         THRESHOLD.store(live + live.max(MIN_GROWTH), Ordering::Relaxed);

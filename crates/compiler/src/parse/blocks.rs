@@ -40,7 +40,7 @@ impl CodeBlock {
         matches!(self.role, Role::Code { .. })
     }
 
-    fn instructions<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>)> + use<'a> {
+    pub(super) fn instructions<'a>(&self, code: &'a [u8]) -> impl Iterator<Item = (Bci, Instruction<'a>)> + use<'a> {
         let (mut next, end) = (self.start, if let Role::Code { end } = self.role { end } else { self.start });
         std::iter::from_fn(move || {
             let (instruction, after) = bytecode::decode(code, next).ok().filter(|_| next < end)?;
@@ -48,7 +48,7 @@ impl CodeBlock {
         })
     }
 
-    fn normal_successors(&self) -> &[Block] {
+    pub(super) fn normal_successors(&self) -> &[Block] {
         &self.successors[..self.successors.len() - usize::from(self.handler.is_some())]
     }
 }

@@ -10,6 +10,7 @@ mod explosion;
 mod fields;
 mod inlining;
 mod instructions;
+mod monitors;
 mod profiling;
 mod specialized;
 mod speculation;
@@ -75,9 +76,6 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
         Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
     if let Some(entry) = options.entry.map(Bci) {
-        if info.is_synchronized {
-            return Err(Bailout::UnbalancedMonitors);
-        }
         let mut parser = Parser::new(&mut b, &mut unit, method, map.clone(), &[], 0);
         for local in 0..info.max_locals {
             if let Some(kind) = map.kind_of_local(map.block_at(entry), local, info.code) {
@@ -86,6 +84,11 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
                 entry_locals.push(local);
             }
         }
+        if info.is_synchronized {
+            parser.locks.push(parser.b.graph.add_param(Graph::ENTRY, Type::Ref, Stamp::NON_NULL));
+            entry_locals.push(info.max_locals);
+        }
+        parser.monitors = Some(monitors::find(&map, info.code).ok_or(Bailout::UnbalancedMonitors)?);
         parser.bci = entry;
         parser.run()?;
     } else {
@@ -158,6 +161,8 @@ struct Parser<'p, 'a> {
     /// One entry a value, however wide.
     stack: SmallVec<[Value; 8]>,
     locks: SmallVec<[Value; 2]>,
+    /// After an entry at a loop. A loop around a `synchronized` block then has its head inside, and brings other objects.
+    monitors: Option<monitors::Monitors>,
     /// Whether the path from the method's entry to here depends on, or changes, anything but the arguments.
     has_effects: bool,
     /// In speculative code, the stack before the current instruction.
@@ -203,6 +208,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             locals,
             stack: SmallVec::new(),
             locks: SmallVec::new(),
+            monitors: None,
             has_effects: false,
             liveness: None,
             stack_before: SmallVec::new(),
@@ -258,6 +264,10 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn enter_method(&mut self) -> Option<Value> {
         self.b.assume_initialized(self.info.holder);
 
+        if self.monitors.is_some() {
+            // The interpreter has checked the stack and entered the monitor. A poll here could throw past the handlers.
+            return self.locks.first().copied();
+        }
         if self.depth == 0 {
             self.mark();
             self.b.effect(Op::EntryPoll, &[]);
@@ -295,7 +305,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             return Ok(());
         }
         let target = &mut self.targets[block.index()];
-        if *target.locks.get_or_insert_with(|| self.locks.clone()) != self.locks {
+        if *target.locks.get_or_insert_with(|| self.locks.clone()) != self.locks && self.monitors.is_none() {
             return Err(Bailout::UnbalancedMonitors);
         }
         target.has_effects |= self.has_effects;
@@ -338,6 +348,10 @@ impl<'p, 'a> Parser<'p, 'a> {
         let mut values = values.into_iter();
         for local in (0..self.locals.len()).filter(|&local| self.map.live.contains(block.index(), local)) {
             self.locals[local] = values.next().expect("each edge brings the live locals");
+        }
+        if let Some(monitors) = &self.monitors {
+            self.locks.truncate(self.info.is_synchronized.into());
+            self.locks.extend(monitors[block].iter().flatten().map(|&local| self.locals[usize::from(local)]));
         }
         self.stack = values.collect();
         (self.block, self.bci) = (block, self.map.blocks[block].start);

@@ -33,7 +33,7 @@ impl Parser<'_, '_> {
 
     /// A frame can leave at the head of a loop if other code could be entered there.
     pub(super) fn spend_on_iteration(&mut self) {
-        let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
+        let is_plain = self.stack.is_empty() && self.map.blocks[self.block].is_code();
         self.spend(1, self.depth == 0 && is_plain);
     }
 

@@ -17,5 +17,6 @@ mod launch;
 mod modules;
 mod process;
 mod project;
+mod runtime;
 mod static_runtime;
 mod training;

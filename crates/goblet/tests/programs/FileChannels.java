@@ -14,7 +14,36 @@ public class FileChannels {
 
     static ByteBuffer bytes(String text) { return ByteBuffer.wrap(text.getBytes()); }
 
+    /** Compiled code may go on for a while before it throws. */
+    static void failsSoon(String name, Runnable access) {
+        try {
+            for (int attempt = 0; attempt < 100_000; attempt++) {
+                access.run();
+                Thread.yield();
+                Arrays.toString(new int[attempt % 3]);
+            }
+        } catch (InternalError e) {
+            System.out.println(name + ": " + e.getMessage().contains("unsafe memory access"));
+        }
+    }
+
+    static long sink;
+
+    static void truncatedMapping() throws IOException {
+        Path file = Files.createTempFile("mapped", null);
+        try (var channel = FileChannel.open(file, READ, WRITE, DELETE_ON_CLOSE)) {
+            var buffer = channel.map(READ_WRITE, 0, 1 << 16);
+            for (int index = 0; index < 5000; index++) sink += buffer.putLong(index, index).get(index);
+            channel.truncate(10);
+            failsSoon("load", () -> sink += buffer.get(50_000));
+            failsSoon("store", () -> buffer.putLong(50_000, 1));
+            failsSoon("copy", () -> buffer.get(8000, new byte[9000]));
+            System.out.println(buffer.get(1));
+        }
+    }
+
     public static void main(String[] args) throws Exception {
+        truncatedMapping();
         root = Files.createTempDirectory("channels").toRealPath();
         Path first = root.resolve("first"), second = root.resolve("second");
         try (var channel = FileChannel.open(first, CREATE_NEW, READ, WRITE); var other = FileChannel.open(second, CREATE, WRITE)) {

@@ -20,6 +20,38 @@ public class ManagementBeans {
         memory();
         System.out.println("unloaded " + (classes.getUnloadedClassCount() > 0));
         threads();
+        figures();
+        thresholds();
+    }
+
+    static byte[][] kept = new byte[1000][];
+
+    static void figures() throws Exception {
+        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (int index = 0; index < kept.length; index++) {
+            kept[index] = new byte[1000];
+            if (index == 500) System.gc();
+        }
+        long allocated = threads.getThreadAllocatedBytes(new long[] {Thread.currentThread().threadId(), Long.MAX_VALUE})[0] - before;
+        System.out.println("allocated " + allocated / 100_000 + " " + (threads.getTotalThreadAllocatedBytes() >= allocated));
+        System.out.println("waited " + threads.getThreadInfo(Thread.currentThread().threadId()).getWaitedTime());
+        threads.setThreadContentionMonitoringEnabled(true);
+        Thread.sleep(20);
+        System.out.println("waited " + (threads.getThreadInfo(Thread.currentThread().threadId()).getWaitedTime() >= 19));
+        System.out.println("compiled " + (ManagementFactory.getCompilationMXBean().getTotalCompilationTime() >= 0));
+    }
+
+    static void thresholds() throws Exception {
+        var notices = new LinkedBlockingQueue<String>();
+        ((NotificationEmitter) ManagementFactory.getMemoryMXBean()).addNotificationListener((notice, context) -> notices.add(notice.getType()), null, null);
+        var old = ManagementFactory.getMemoryPoolMXBeans().stream().filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported()).findAny().get();
+        old.setUsageThreshold(1);
+        old.setCollectionUsageThreshold(1);
+        System.gc();
+        var types = new TreeSet<String>();
+        while (types.size() < 2) types.add(notices.take());
+        System.out.println(types + " " + (old.getCollectionUsageThresholdCount() > 0));
     }
 
     static void defineAndForget() throws Exception {

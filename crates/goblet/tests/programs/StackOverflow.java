@@ -1,5 +1,7 @@
 // stress: few-registers
 
+import java.util.concurrent.locks.ReentrantLock;
+
 /** Running out of stack is an error that can be caught, again and again, on any thread, with all locks released. */
 public class StackOverflow {
     static final Object LOCK = new Object();
@@ -36,6 +38,32 @@ public class StackOverflow {
         return n == 0 ? 0 : bounded(n - 1) + 1;
     }
 
+    /** Takes a lock at each depth on the way back, so that an overflow strikes every step of doing so. */
+    static int locking(ReentrantLock[] locks) {
+        int used = 0;
+        try {
+            used = locking(locks);
+        } catch (StackOverflowError e) {
+            // This is the deepest frame.
+        }
+        try {
+            if (used < locks.length) locks[used].lock();
+        } catch (StackOverflowError e) {
+            // The lock may or may not be held.
+        }
+        return used + 1;
+    }
+
+    static void noLockIsHalfTaken() {
+        var locks = new ReentrantLock[200];
+        for (int index = 0; index < locks.length; index++) locks[index] = new ReentrantLock();
+        new ReentrantLock().lock();
+        locking(locks);
+        int broken = 0;
+        for (var lock : locks) broken += lock.isLocked() == lock.isHeldByCurrentThread() ? 0 : 1;
+        System.out.println(broken + " locks have no owner");
+    }
+
     static void overflow(String name, Runnable action) {
         try {
             action.run();
@@ -56,6 +84,7 @@ public class StackOverflow {
 
     public static void main(String[] args) throws Exception {
         all();
+        noLockIsHalfTaken();
         Thread.ofPlatform().start(StackOverflow::all).join();
         Thread.ofPlatform().stackSize(64 << 20).start(() -> System.out.println(bounded(200_000))).join();
     }

@@ -72,7 +72,7 @@ fn for_name(env: &mut Env, name: Handle, initialize: bool, loader: Option<Handle
         return Err(env.throw_new("java/lang/ClassNotFoundException", "(Ljava/lang/String;)V", &[name.into()]));
     }
     let loader = super::prepared_loader::loader_to_ask(env, loader)?;
-    let class = env.load_class(loader, Symbol::new(internal_name(env, name)))?;
+    let class = env.load_class(loader, *Symbol::temporary(internal_name(env, name)))?;
     if initialize {
         env.initialize(class)?;
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use vm::link::{self, Definition, Hidden, loader_of};
 use vm::meta::Package;
+use vm::meta::TemporarySymbol;
 use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, Symbol, links, natives, nothing, world};
 
 use crate::AssertionScope;
@@ -62,9 +63,22 @@ fn copy_of(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Vec
     part.map(<[u8]>::to_vec).ok_or_else(|| env.throw_bare("java/lang/ArrayIndexOutOfBoundsException"))
 }
 
-fn definition<'a>(env: &Env, loader: Object, name: Object, bytes: &'a [u8], domain: Object) -> Definition<'a> {
-    let name = name.map(|name| Symbol::new(internal_name(env, name)));
-    Definition { name, protection_domain: domain, ..Definition::new(loader_of(env, loader), bytes) }
+fn class_name(env: &Env, name: Object) -> Option<TemporarySymbol> {
+    name.map(|name| Symbol::temporary(internal_name(env, name)))
+}
+
+fn definition<'a>(
+    env: &Env,
+    loader: Object,
+    name: &Option<TemporarySymbol>,
+    bytes: &'a [u8],
+    domain: Object,
+) -> Definition<'a> {
+    Definition {
+        name: name.as_deref().copied(),
+        protection_domain: domain,
+        ..Definition::new(loader_of(env, loader), bytes)
+    }
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
@@ -79,7 +93,8 @@ pub(crate) fn define_from_array(
     source: Object,
 ) -> Result<Link<Class>> {
     let (bytes, source) = (copy_of(env, array, offset, length)?, source.map(|source| env.string(source)));
-    link::define(env, Definition { source: source.as_deref(), ..definition(env, loader, name, &bytes, domain) })
+    let name = class_name(env, name);
+    link::define(env, Definition { source: source.as_deref(), ..definition(env, loader, &name, &bytes, domain) })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
@@ -117,13 +132,14 @@ fn define_for_lookup(
     let nest_host = (flags & NESTMATE != 0).then(|| link::access::nest_host(env, lookup)).transpose()?;
     let hidden = Hidden { nest_host, strong: flags & STRONG != 0, privileged: flags & VM_ANNOTATIONS != 0 };
     let hidden = (flags & HIDDEN != 0).then_some(hidden);
-    let class = link::define(env, Definition { class_data, hidden, ..definition(env, loader, name, &bytes, domain) })?;
+    let name = class_name(env, name);
+    let class = link::define(env, Definition { class_data, hidden, ..definition(env, loader, &name, &bytes, domain) })?;
     if initialize { env.initialize(class) } else { env.link_class(class) }.map(|()| class)
 }
 
 fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class>>> {
     let Some(name) = name else { return Ok(None) };
-    link::find_boot_class(env, Symbol::new(internal_name(env, name)))
+    link::find_boot_class(env, *Symbol::temporary(internal_name(env, name)))
 }
 
 fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option<Link<Class>>> {

@@ -49,7 +49,6 @@ static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "h
 static STACK_SIZE: JavaField<i64> = JavaField::new("java/lang/Thread$FieldHolder", "stackSize");
 static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
 
-const LONG_SLEEP_NANOS: u64 = 10_000_000;
 /// The identifier that the library gives the main thread.
 const PRIMORDIAL_TID: i64 = 3;
 
@@ -95,10 +94,6 @@ fn sleep(env: &mut Env, nanos: i64) -> Result<()> {
     let Ok(nanos) = u64::try_from(nanos) else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nanosecond timeout value out of range"));
     };
-    // A program that seems stuck is the one whose stack people ask for.
-    if nanos >= LONG_SLEEP_NANOS {
-        crate::misc::signal::start_dispatcher();
-    }
     thread::sleep(env, Duration::from_nanos(nanos))
 }
 

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use heap::CollectorTotals;
 use vm::{Env, Global, Handle, Natives, Persistent, Result, natives, nothing, thread, vm};
 
-use super::memory::{FULL_COLLECTOR, manager_index, pool_usage};
+use super::memory::{ALL_POOLS, FULL_COLLECTOR, manager_index, pool_usage};
+use super::thresholds;
 use super::vm_management::start_millis;
 use crate::reflect::new_array_of;
 
@@ -62,7 +63,7 @@ fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: 
         return Ok(None);
     };
     let component = env.boot_class("java/lang/management/MemoryUsage")?;
-    let mut usages = |pools| new_array_of(env, component, &[0, 1, 2, 3], |env, &pool| pool_usage(env, pools, pool));
+    let mut usages = |pools| new_array_of(env, component, &ALL_POOLS, |env, &pool| pool_usage(env, pools, pool));
     let (before, after) = (usages(last.before)?, usages(last.after)?);
     let [count, start, end] =
         [count as i64, last.start.as_millis() as i64, last.end.as_millis() as i64].map(Into::into);
@@ -74,8 +75,12 @@ fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: 
 static NOTIFYING: Mutex<[Option<Persistent>; 2]> = Mutex::new([None, None]);
 
 fn set_notifying(env: &mut Env, collector: Handle, _: Handle, on: bool) -> Result<()> {
-    static STARTED: std::sync::Once = std::sync::Once::new();
     NOTIFYING.lock().unwrap()[manager_index(env, collector)] = on.then(|| Persistent::new(collector));
+    start_notifying(env)
+}
+
+pub(super) fn start_notifying(env: &mut Env) -> Result<()> {
+    static STARTED: std::sync::Once = std::sync::Once::new();
     let (seen, mut started) = ([0, 1].map(|collector| totals(collector).count), Ok(()));
     STARTED.call_once(|| {
         started = thread::os_thread(vm().config.stack_size).spawn(move || notify_forever(seen)).map(drop)
@@ -95,7 +100,11 @@ fn notify_forever(mut seen: [u64; 2]) {
             let totals = totals(collector);
             if std::mem::replace(seen, totals.count) != totals.count {
                 // As on HotSpot, a listener that throws only loses its notification.
-                env.scope(|env| notify(env, collector, totals).unwrap_or_else(|throw| _ = env.catch(throw)));
+                env.scope(|env| {
+                    notify(env, collector, totals).unwrap_or_else(|throw| _ = env.catch(throw));
+                    thresholds::test_all(env, collector, totals.last.after)
+                        .unwrap_or_else(|throw| _ = env.catch(throw));
+                });
             }
         }
     }

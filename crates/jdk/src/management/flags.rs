@@ -14,8 +14,14 @@ pub(super) const NATIVES: Natives = natives!(
     ]
 );
 
-fn flags() -> [(&'static str, Kind, Value); 6] {
+fn flags() -> [(&'static str, Kind, Value); 9] {
+    let options = crate::options();
+    // Zero stands for the default, which is the heap's maximum.
+    let direct_memory = options.property("sun.nio.MaxDirectMemorySize").and_then(|size| size.parse().ok());
     [
+        ("DisableExplicitGC", Kind::Boolean, (!options.explicit_gc).into()),
+        ("ExitOnOutOfMemoryError", Kind::Boolean, options.exit_when_full.into()),
+        ("MaxDirectMemorySize", Kind::Long, Value::Long(direct_memory.unwrap_or(0))),
         ("MaxHeapSize", Kind::Long, Value::Long(vm().heap.statistics().max as i64)),
         ("ObjectAlignmentInBytes", Kind::Long, Value::Long(abi::object::ALIGNMENT.into())),
         ("ThreadStackSize", Kind::Long, Value::Long(vm().config.stack_size as i64 >> 10)),

@@ -9,7 +9,7 @@ use vm::{Env, Handle, JavaField, Natives, Result, natives, vm};
 use crate::reflect::new_array_of;
 
 const CLASS: &str = "sun/management/MemoryImpl";
-const POOL_CLASS: &str = "sun/management/MemoryPoolImpl";
+pub(super) const POOL_CLASS: &str = "sun/management/MemoryPoolImpl";
 const MANAGER_CLASS: &str = "sun/management/MemoryManagerImpl";
 const POOLS: &str = "()[Ljava/lang/management/MemoryPoolMXBean;";
 const MANAGERS: &str = "()[Ljava/lang/management/MemoryManagerMXBean;";
@@ -20,6 +20,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getMemoryManagers0", MANAGERS, new_managers),
         ("getMemoryPools0", POOLS, new_pools),
         ("getMemoryUsage0", "(Z)Ljava/lang/management/MemoryUsage;", total_usage),
+        ("setVerboseGC", "(Z)V", |_: &mut Env, _: Handle, on| vm().heap.set_logs(on)),
     ]
 );
 
@@ -36,14 +37,20 @@ pub(super) const POOL: Natives = natives!(
 
 pub(super) const MANAGER: Natives = natives!(MANAGER_CLASS, [("getMemoryPools0", POOLS, pools_of)]);
 
-/// The heap's pools in its own order, then the metadata.
-const POOL_NAMES: [&str; 4] = ["Eden Space", "Survivor Space", "Tenured Gen", "Metaspace"];
-const OLD: usize = 2;
+/// The heap's pools in its own order, then the others.
+const POOL_NAMES: [&str; 5] = ["Eden Space", "Survivor Space", "Tenured Gen", "Metaspace", "CodeCache"];
+pub(super) const OLD: usize = 2;
 const METADATA: usize = 3;
+const CODE: usize = 4;
+pub(super) const ALL_POOLS: [usize; 5] = [0, 1, OLD, METADATA, CODE];
 
-/// The young and the full collector, then what manages the metadata; each with its pools.
-const MANAGER_POOLS: [(&str, &[usize]); 3] =
-    [("Copy", &[0, 1]), ("MarkSweepCompact", &[0, 1, OLD]), ("Metaspace Manager", &[METADATA])];
+/// The young and the full collector, then what manages the others; each with its pools.
+const MANAGER_POOLS: [(&str, &[usize]); 4] = [
+    ("Copy", &[0, 1]),
+    ("MarkSweepCompact", &[0, 1, OLD]),
+    ("Metaspace Manager", &[METADATA]),
+    ("CodeCacheManager", &[CODE]),
+];
 pub(super) const FULL_COLLECTOR: usize = 1;
 
 const UNDEFINED: i64 = -1;
@@ -64,8 +71,10 @@ fn new_pools(env: &mut Env) -> Result<Handle> {
     let component = env.boot_class("java/lang/management/MemoryPoolMXBean")?;
     new_array_of(env, component, &POOL_NAMES, |env, &name| {
         // Undefined thresholds tell Java that the pool has none.
+        let (is_heap, threshold) =
+            (POOL_NAMES[..METADATA].contains(&name), |has| if has { 0 } else { UNDEFINED }.into());
         let arguments =
-            [env.new_string(name)?.into(), (name != POOL_NAMES[METADATA]).into(), UNDEFINED.into(), UNDEFINED.into()];
+            [env.new_string(name)?.into(), is_heap.into(), threshold(name == POOL_NAMES[OLD]), threshold(is_heap)];
         env.construct(POOL_CLASS, "(Ljava/lang/String;ZJJ)V", &arguments)
     })
 }
@@ -79,7 +88,7 @@ fn new_managers(env: &mut Env) -> Result<Handle> {
     new_array_of(env, component, &MANAGER_POOLS, |env, &(name, pools)| {
         let name = env.new_string(name)?;
         env.construct(
-            if pools == [METADATA] { MANAGER_CLASS } else { collector },
+            if pools[0] >= METADATA { MANAGER_CLASS } else { collector },
             "(Ljava/lang/String;)V",
             &[name.into()],
         )
@@ -97,15 +106,22 @@ fn pools_of(env: &mut Env, manager: Handle) -> Result<Handle> {
     select(env, "getMemoryPools", POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
 }
 
+/// The pools that a collector covers, each with its bean.
+pub(super) fn pools_of_collector(env: &mut Env, collector: usize) -> Result<Vec<(usize, Handle)>> {
+    let pools = MANAGER_POOLS[collector].1;
+    let beans = select(env, "getMemoryPools", POOLS, pools)?;
+    Ok(pools.iter().copied().zip((0..pools.len()).filter_map(|index| env.element(beans, index))).collect())
+}
+
 fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
     let pool = pool_index(env, pool);
     let managers: Vec<_> = (0..MANAGER_POOLS.len()).filter(|&index| MANAGER_POOLS[index].1.contains(&pool)).collect();
     select(env, "getMemoryManagers", MANAGERS, &managers)
 }
 
-/// Adds the metadata to figures for the heap's pools. It never shrinks, so its peak is its present size.
-pub(super) fn with_metadata([eden, survivor, old]: heap::Pools) -> [Usage; 4] {
-    [eden, survivor, old, Usage { used: Arena::total_bytes(), committed: Arena::total_bytes() }]
+/// Adds the other pools, as they are now, to figures for the heap's.
+fn with_others([eden, survivor, old]: heap::Pools) -> [Usage; 5] {
+    [eden, survivor, old, Usage { used: Arena::total_bytes(), committed: Arena::total_bytes() }, vm::code::usage()]
 }
 
 fn new_usage(env: &mut Env, usage: Usage, max: Option<u64>) -> Result<Handle> {
@@ -116,7 +132,7 @@ fn new_usage(env: &mut Env, usage: Usage, max: Option<u64>) -> Result<Handle> {
 
 /// The young pools have no limit of their own: the old one can grow to the whole heap.
 pub(super) fn pool_usage(env: &mut Env, pools: heap::Pools, pool: usize) -> Result<Handle> {
-    new_usage(env, with_metadata(pools)[pool], (pool == OLD).then(|| vm().heap.statistics().max))
+    new_usage(env, with_others(pools)[pool], (pool == OLD).then(|| vm().heap.statistics().max))
 }
 
 fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
@@ -124,7 +140,8 @@ fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
     if of_heap {
         new_usage(env, Usage { used: heap.used, committed: heap.committed }, Some(heap.max))
     } else {
-        pool_usage(env, heap.pools, METADATA)
+        let [.., metadata, code] = with_others(heap.pools);
+        new_usage(env, Usage { used: metadata.used + code.used, committed: metadata.committed + code.committed }, None)
     }
 }
 
@@ -133,11 +150,15 @@ fn usage(env: &mut Env, pool: Handle) -> Result<Handle> {
 }
 
 fn peak_usage(env: &mut Env, pool: Handle) -> Result<Handle> {
-    pool_usage(env, vm().heap.statistics().peaks, pool_index(env, pool))
+    match pool_index(env, pool) {
+        // Gaps are filled first, so all that code has ever taken was once nearly full.
+        CODE => new_usage(env, Usage { used: vm::code::usage().committed, ..vm::code::usage() }, None),
+        pool => pool_usage(env, vm().heap.statistics().peaks, pool),
+    }
 }
 
 fn reset_peak(env: &mut Env, pool: Handle) {
-    Some(pool_index(env, pool)).filter(|&pool| pool != METADATA).inspect(|&pool| vm().heap.reset_peak(pool));
+    Some(pool_index(env, pool)).filter(|&pool| pool < METADATA).inspect(|&pool| vm().heap.reset_peak(pool));
 }
 
 /// As the latest collection that covered the pool left it.
@@ -145,5 +166,5 @@ fn collection_usage(env: &mut Env, pool: Handle) -> Result<Option<Handle>> {
     let (pool, heap) = (pool_index(env, pool), vm().heap.statistics());
     let (young, full) = (heap.young_collections.last, heap.full_collections.last);
     let latest = if pool != OLD && young.end > full.end { young } else { full };
-    (pool != METADATA).then(|| pool_usage(env, latest.after, pool)).transpose()
+    (pool < METADATA).then(|| pool_usage(env, latest.after, pool)).transpose()
 }

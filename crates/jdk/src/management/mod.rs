@@ -7,7 +7,9 @@ mod collectors;
 mod flags;
 mod memory;
 mod operating_system;
+mod thread_snapshot;
 mod threads;
+mod thresholds;
 mod vm_management;
 
 pub(crate) const NATIVES: &[vm::Natives] = &[
@@ -21,6 +23,9 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     memory::POOL,
     operating_system::CGROUP_METRICS,
     operating_system::NATIVES,
+    thread_snapshot::NATIVES,
     threads::NATIVES,
+    thresholds::NATIVES,
+    vm_management::CLASS_LOADING,
     vm_management::NATIVES,
 ];

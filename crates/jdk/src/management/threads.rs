@@ -1,13 +1,13 @@
 //! `sun.management.ThreadImpl`. It covers platform threads only.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use abi::ThreadLocal::CarrierThread;
 use abi::object::LOCK_REENTERED;
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
-use vm::thread::{self, Status, Thread, stop_the_world};
+use vm::thread::{self, Status, Thread, Waits, stop_the_world};
 use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, natives, nothing, vm};
 
 use crate::clock;
@@ -20,14 +20,20 @@ pub(super) const NATIVES: Natives = natives!(
         ("dumpThreads0", "([JZZI)[Ljava/lang/management/ThreadInfo;", dump),
         ("findDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env| deadlocked(env, true)),
         ("findMonitorDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env| deadlocked(env, false)),
+        ("getThreadAllocatedMemory0", "(J)J", |env: &mut Env, id| figure(env, id, ALLOCATED)),
+        ("getThreadAllocatedMemory1", "([J[J)V", |env: &mut Env, ids, sizes| fill_figures(env, ids, sizes, ALLOCATED)),
         ("getThreadInfo1", "([JI[Ljava/lang/management/ThreadInfo;)V", fill_infos),
-        ("getThreadTotalCpuTime0", "(J)J", |env: &mut Env, id| cpu_time(env, id, true)),
-        ("getThreadTotalCpuTime1", "([J[J)V", |env: &mut Env, ids, times| fill_cpu_times(env, ids, times, true)),
-        ("getThreadUserCpuTime0", "(J)J", |env: &mut Env, id| cpu_time(env, id, false)),
-        ("getThreadUserCpuTime1", "([J[J)V", |env: &mut Env, ids, times| fill_cpu_times(env, ids, times, false)),
+        ("getThreadTotalCpuTime0", "(J)J", |env: &mut Env, id| figure(env, id, CPU_TIME)),
+        ("getThreadTotalCpuTime1", "([J[J)V", |env: &mut Env, ids, times| fill_figures(env, ids, times, CPU_TIME)),
+        ("getThreadUserCpuTime0", "(J)J", |env: &mut Env, id| figure(env, id, USER_TIME)),
+        ("getThreadUserCpuTime1", "([J[J)V", |env: &mut Env, ids, times| fill_figures(env, ids, times, USER_TIME)),
         ("getThreads", "()[Ljava/lang/Thread;", all),
+        ("getTotalThreadAllocatedMemory", "()J", |_: &mut Env| vm().heap.statistics().allocated as i64),
+        ("resetContentionTimes0", "(J)V", reset_contention_times),
         ("resetPeakThreadCount0", "()V", |_: &mut Env| thread::reset_peak()),
-        // The kernel counts either way, and Java remembers the setting.
+        ("setThreadContentionMonitoringEnabled0", "(Z)V", |_: &mut Env, on| MONITORS_CONTENTION.store(on, Relaxed)),
+        // These are counted either way, and Java remembers the setting.
+        ("setThreadAllocatedMemoryEnabled0", "(Z)V", nothing),
         ("setThreadCpuTimeEnabled0", "(Z)V", nothing),
     ]
 );
@@ -45,25 +51,47 @@ fn all(env: &mut Env) -> Result<Option<Handle>> {
     Ok(env.call_static("java/lang/Thread", "getAllThreads", "()[Ljava/lang/Thread;", &[])?.object())
 }
 
-/// In nanoseconds, or -1 if there is no such thread. The id 0 means the current one.
-fn cpu_time(env: &mut Env, id: i64, with_system: bool) -> i64 {
-    if id == 0 { clock::thread_nanos(env.thread(), with_system) } else { cpu_times(env, &[id], with_system)[0] }
+/// Something that is counted for each thread.
+type Figure = fn(&Thread) -> i64;
+
+const CPU_TIME: Figure = |thread| clock::thread_nanos(thread, true);
+const USER_TIME: Figure = |thread| clock::thread_nanos(thread, false);
+const ALLOCATED: Figure = |thread| thread.allocated_bytes() as i64;
+
+/// -1 if there is no such thread. The id 0 means the current one.
+fn figure(env: &mut Env, id: i64, read: Figure) -> i64 {
+    if id == 0 { read(env.thread()) } else { figures(env, &[id], read)[0] }
 }
 
-/// Stops the world, so that no thread ends while its clock is read.
-fn cpu_times(env: &mut Env, ids: &[i64], with_system: bool) -> Vec<i64> {
+/// Stops the world, so that no thread ends while it is read.
+fn figures(env: &mut Env, ids: &[i64], read: Figure) -> Vec<i64> {
     stop_the_world(env, |env, threads| {
         let id_of = |thread: &Thread| env.nullable(thread.reference(CarrierThread)).map(|object| ID.get(env, object));
         let known: Vec<_> = threads.iter().map(|thread| (id_of(thread), thread)).collect();
         let find = |id| known.iter().find(|(known, _)| *known == Some(id));
-        ids.iter().map(|&id| find(id).map_or(-1, |(_, thread)| clock::thread_nanos(thread, with_system))).collect()
+        ids.iter().map(|&id| find(id).map_or(-1, |(_, thread)| read(thread))).collect()
     })
 }
 
-fn fill_cpu_times(env: &mut Env, ids: Handle, result: Handle, with_system: bool) {
+fn fill_figures(env: &mut Env, ids: Handle, result: Handle, read: Figure) {
     let ids = env.elements(ids).to_vec();
-    let times = cpu_times(env, &ids, with_system);
-    env.elements_mut(result).copy_from_slice(&times);
+    let figures = figures(env, &ids, read);
+    env.elements_mut(result).copy_from_slice(&figures);
+}
+
+/// Waits are always timed. This says whether the times are reported.
+pub(super) static MONITORS_CONTENTION: AtomicBool = AtomicBool::new(false);
+
+/// The library resets those of all threads at once.
+fn reset_contention_times(env: &mut Env) {
+    stop_the_world(env, |_, threads| {
+        threads.iter().flat_map(|thread| [&thread.blocked, &thread.waited]).for_each(Waits::reset_time);
+    });
+}
+
+/// How many there were, and their milliseconds or -1.
+fn summary(waits: &Waits) -> [i64; 2] {
+    [waits.count() as i64, if MONITORS_CONTENTION.load(Relaxed) { waits.time().as_millis() as i64 } else { -1 }]
 }
 
 /// A thread at one instant.
@@ -73,8 +101,8 @@ struct Snapshot {
     /// The monitor or the blocker that it waits for.
     lock: Option<Handle>,
     lock_owner: Option<Handle>,
-    times_blocked: i64,
-    times_waited: i64,
+    blocked: [i64; 2],
+    waited: [i64; 2],
     frames: Vec<Activation>,
     monitors: Vec<Handle>,
     synchronizers: Vec<Handle>,
@@ -106,8 +134,8 @@ impl Snapshot {
             status,
             lock,
             lock_owner,
-            times_blocked: thread.times_blocked.load(Relaxed) as i64,
-            times_waited: thread.times_waited.load(Relaxed) as i64,
+            blocked: summary(&thread.blocked),
+            waited: summary(&thread.waited),
             frames: thread
                 .carrier_activations()
                 .filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN))
@@ -141,7 +169,7 @@ impl Snapshot {
     fn to_info(&self, env: &mut Env, with_monitors: bool) -> Result<Handle> {
         const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
                                    [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
-        /// For the time spent waiting, and for the frame that took a monitor.
+        /// For the frame that took a monitor.
         const NOT_KNOWN: i32 = -1;
         let monitors = if with_monitors { &self.monitors[..] } else { &[] };
         let arguments = [
@@ -149,10 +177,10 @@ impl Snapshot {
             self.status.into(),
             self.lock.into(),
             self.lock_owner.into(),
-            self.times_blocked.into(),
-            i64::from(NOT_KNOWN).into(),
-            self.times_waited.into(),
-            i64::from(NOT_KNOWN).into(),
+            self.blocked[0].into(),
+            self.blocked[1].into(),
+            self.waited[0].into(),
+            self.waited[1].into(),
             new_stack_trace(env, &self.frames)?.into(),
             env.new_object_array(Known::Object.class(), monitors)?.into(),
             env.new_primitive_array(&vec![NOT_KNOWN; monitors.len()])?.into(),

@@ -1,10 +1,11 @@
-//! `sun.management.VMManagementImpl`.
+//! `sun.management.VMManagementImpl` and `ClassLoadingImpl`.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use vm::thread::{self, all_threads};
 use vm::{Env, Handle, Natives, Result, natives, vm, world};
 
+use super::threads::MONITORS_CONTENTION;
 use crate::clock;
 
 const CLASS: &str = "sun/management/VMManagementImpl";
@@ -20,19 +21,25 @@ pub(super) const NATIVES: Natives = natives!(
         ("getProcessId", "()I", |_: &mut Env| std::process::id() as i32),
         ("getStartupTime", "()J", |_: &mut Env| start_millis()),
         ("getTotalClassCount", "()J", |_: &mut Env| i64::from(world().loaded_classes.load(Relaxed))),
+        ("getTotalCompileTime", "()J", |_: &mut Env| (vm().compilation_nanos.load(Relaxed) / 1_000_000) as i64),
         ("getTotalThreadCount", "()J", |_: &mut Env| thread::counts().started as i64),
         ("getUnloadedClassCount", "()J", |_: &mut Env| i64::from(world().unloaded_classes.load(Relaxed))),
         ("getUptime0", "()J", |_: &mut Env| vm().heap.age().as_millis() as i64),
-        ("getVerboseClass", "()Z", |_: &mut Env| vm().config.log_class_loading),
-        ("getVerboseGC", "()Z", |_: &mut Env| vm().config.heap.log),
+        ("getVerboseClass", "()Z", |_: &mut Env| vm().logs_class_loading.load(Relaxed)),
+        ("getVerboseGC", "()Z", |_: &mut Env| vm().heap.logs()),
         // That of the interface between the library and the VM, in JDK 25.
         ("getVersion0", "()Ljava/lang/String;", |_: &mut Env| "4.0".to_owned()),
         ("getVmArguments0", "()[Ljava/lang/String;", arguments),
         ("initOptionalSupportFields", "()V", declare_support),
-        ("isThreadAllocatedMemoryEnabled", "()Z", |_: &mut Env| false),
-        ("isThreadContentionMonitoringEnabled", "()Z", |_: &mut Env| false),
+        ("isThreadAllocatedMemoryEnabled", "()Z", |_: &mut Env| true),
+        ("isThreadContentionMonitoringEnabled", "()Z", |_: &mut Env| MONITORS_CONTENTION.load(Relaxed)),
         ("isThreadCpuTimeEnabled", "()Z", |_: &mut Env| true),
     ]
+);
+
+pub(super) const CLASS_LOADING: Natives = natives!(
+    "sun/management/ClassLoadingImpl",
+    [("setVerboseClass", "(Z)V", |_: &mut Env, on| vm().logs_class_loading.store(on, Relaxed)),]
 );
 
 /// When the VM started, since 1970.
@@ -46,7 +53,15 @@ fn arguments(env: &mut Env) -> Result<Option<Handle>> {
 
 fn declare_support(env: &mut Env) -> Result<()> {
     let class = env.boot_class(CLASS)?;
-    for feature in ["currentThreadCpuTime", "otherThreadCpuTime", "objectMonitorUsage", "synchronizerUsage"] {
+    for feature in [
+        "compTimeMonitoring",
+        "currentThreadCpuTime",
+        "objectMonitorUsage",
+        "otherThreadCpuTime",
+        "synchronizerUsage",
+        "threadAllocatedMemory",
+        "threadContentionMonitoring",
+    ] {
         env.set_static_field(class, &format!("{feature}Support"), true);
     }
     Ok(())

@@ -1,11 +1,12 @@
 //! `jdk.internal.misc.Signal`, and the thread that turns signals into calls of Java.
 #![expect(unsafe_code, reason = "installs signal handlers")]
 
-use std::sync::Once;
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
-use vm::thread::{self, Event};
+use vm::thread::{self, Event, Thread};
 use vm::{Env, Global, Handle, Natives, Result, natives, vm};
 
 use super::thread_dump;
@@ -50,6 +51,22 @@ extern "C" fn note(signal: c_int) {
     ARRIVAL.signal();
 }
 
+/// The only thread that runs Java until there is a dispatcher.
+static MAIN_THREAD: OnceLock<Arc<Thread>> = OnceLock::new();
+
+/// A dump needs the dispatcher. A handler may start that only if its thread was not inside the allocator, as one that
+/// was waiting is not. A thread that was running does it at its next poll.
+unsafe extern "C" fn note_quit(signal: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+    note(signal);
+    // SAFETY: the context is the kernel's.
+    if unsafe { x64::signal::was_waiting(context) } {
+        start_dispatcher();
+    } else if !DISPATCHING.load(Ordering::SeqCst) {
+        vm().hooks.signalled.get_or_init(|| start_dispatcher);
+        MAIN_THREAD.get().inspect(|thread| thread.request_poll());
+    }
+}
+
 extern "C" fn ignore(_: c_int) {}
 
 fn address(handler: extern "C" fn(c_int)) -> sighandler_t {
@@ -61,29 +78,31 @@ fn swap_handler(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t
     // SAFETY: zeros are a valid action. The handler is a constant, a function here, or one that this function returned.
     unsafe {
         let mut old: libc::sigaction = std::mem::zeroed();
-        let new = new.map(|handler| libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_RESTART, ..old });
+        let sa_flags = libc::SA_RESTART | if signal == libc::SIGQUIT { libc::SA_SIGINFO } else { 0 };
+        let new = new.map(|handler| libc::sigaction { sa_sigaction: handler, sa_flags, ..old });
         let new = new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
         (libc::sigaction(signal, new, &mut old) == 0).then_some(old.sa_sigaction)
     }
 }
 
 /// Handles the signals that the boot handles: in a new VM before it does, and in an executable instead.
-pub(crate) fn start() {
+pub(crate) fn start(env: &Env) {
+    MAIN_THREAD.get_or_init(|| env.thread().shared());
     TERMINATION.into_iter().for_each(|signal| _ = install(signal, address(note)));
-    swap_handler(libc::SIGQUIT, Some(address(note)));
+    swap_handler(libc::SIGQUIT, Some((note_quit as *const ()).addr()));
     // The write that caused these fails, and Java throws. Unlike `SIG_IGN`, a handler is not inherited.
     swap_handler(libc::SIGPIPE, Some(address(ignore)));
     swap_handler(libc::SIGXFSZ, Some(address(ignore)));
 }
 
-/// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or threads to dump.
+/// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or more threads.
 /// Short programs have none of these, and are spared a tenth of a millisecond.
 pub fn start_dispatcher() {
-    static STARTED: Once = Once::new();
-    if !vm().config.building {
-        STARTED.call_once(|| {
-            DISPATCHING.store(thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_ok(), Ordering::SeqCst);
-        });
+    if !vm().config.building
+        && !DISPATCHING.swap(true, Ordering::SeqCst)
+        && thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_err()
+    {
+        DISPATCHING.store(false, Ordering::SeqCst);
     }
 }
 

@@ -7,7 +7,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
 
-use vm::{Env, Handle, JavaType, Natives, natives};
+use vm::{Env, Handle, JavaType, Natives, Result, natives};
 
 /// A reference that may be null, such as the base of an access.
 type Object = Option<Handle>;
@@ -64,23 +64,23 @@ fn is_aligned<T: JavaType>(address: *mut u8) -> bool {
     address.addr().is_multiple_of(T::KIND.size())
 }
 
-fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> T {
+fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> Result<T> {
     let (mut from, mut scratch) = (address(base, offset), Scratch::default());
     // SAFETY: the caller vouches for the address.
-    unsafe {
+    env.access_raw(|env| unsafe {
         if !is_aligned::<T>(from) {
             let aligned = (&raw mut scratch).cast::<u8>();
             aligned.copy_from_nonoverlapping(from, T::KIND.size());
             from = aligned;
         }
         T::read(env, from)
-    }
+    })
 }
 
-fn put<T: JavaType>(_: &mut Env, _: Handle, base: Object, offset: i64, value: T) {
+fn put<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64, value: T) -> Result<()> {
     let (to, mut scratch) = (address(base, offset), Scratch::default());
     // SAFETY: the caller vouches for the address. A reference is always aligned, so its card is the right one.
-    unsafe {
+    env.access_raw(|_| unsafe {
         if is_aligned::<T>(to) {
             value.write(to);
         } else {
@@ -88,19 +88,16 @@ fn put<T: JavaType>(_: &mut Env, _: Handle, base: Object, offset: i64, value: T)
             value.write(aligned);
             to.copy_from_nonoverlapping(aligned, T::KIND.size());
         }
-    }
+    })
 }
 
-fn get_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64) -> T {
-    let value = get(env, this, base, offset);
-    fence(std::sync::atomic::Ordering::Acquire);
-    value
+fn get_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64) -> Result<T> {
+    get(env, this, base, offset).inspect(|_| fence(std::sync::atomic::Ordering::Acquire))
 }
 
-fn put_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64, value: T) {
+fn put_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64, value: T) -> Result<()> {
     fence(std::sync::atomic::Ordering::Release);
-    put(env, this, base, offset, value);
-    fence(SeqCst);
+    put(env, this, base, offset, value).map(|()| fence(SeqCst))
 }
 
 trait Exchange: Copy + PartialEq {
@@ -135,13 +132,27 @@ impl Exchange for Object {
     }
 }
 
-fn compare_and_exchange<T: Exchange>(env: &mut Env, _: Handle, base: Object, offset: i64, expected: T, new: T) -> T {
+fn compare_and_exchange<T: Exchange>(
+    env: &mut Env,
+    _: Handle,
+    base: Object,
+    offset: i64,
+    expected: T,
+    new: T,
+) -> Result<T> {
     // SAFETY: the caller vouches for the address.
-    unsafe { T::exchange(env, address(base, offset), expected, new) }
+    env.access_raw(|env| unsafe { T::exchange(env, address(base, offset), expected, new) })
 }
 
-fn compare_and_set<T: Exchange>(env: &mut Env, this: Handle, base: Object, offset: i64, expected: T, new: T) -> bool {
-    compare_and_exchange(env, this, base, offset, expected, new) == expected
+fn compare_and_set<T: Exchange>(
+    env: &mut Env,
+    this: Handle,
+    base: Object,
+    offset: i64,
+    expected: T,
+    new: T,
+) -> Result<bool> {
+    Ok(compare_and_exchange(env, this, base, offset, expected, new)? == expected)
 }
 
 fn allocate_memory(env: &mut Env, this: Handle, bytes: i64) -> i64 {
@@ -158,20 +169,29 @@ fn free_memory(_: &mut Env, _: Handle, block: i64) {
     unsafe { libc::free(address(None, block).cast()) }
 }
 
-fn set_memory(_: &mut Env, _: Handle, base: Object, offset: i64, bytes: i64, value: i8) {
+fn set_memory(env: &mut Env, _: Handle, base: Object, offset: i64, bytes: i64, value: i8) -> Result<()> {
     // SAFETY: the caller vouches for the range.
-    unsafe { address(base, offset).write_bytes(value.cast_unsigned(), bytes as usize) }
+    env.access_raw(|_| unsafe { address(base, offset).write_bytes(value.cast_unsigned(), bytes as usize) })
 }
 
-fn copy_memory(_: &mut Env, _: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64) {
+fn copy_memory(env: &mut Env, _: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64) -> Result<()> {
     // SAFETY: the caller vouches for both ranges.
-    unsafe { address(to, at).copy_from(address(from, start), bytes as usize) }
+    env.access_raw(|_| unsafe { address(to, at).copy_from(address(from, start), bytes as usize) })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
-fn copy_swap_memory(env: &mut Env, this: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64, size: i64) {
-    copy_memory(env, this, from, start, to, at, bytes);
+fn copy_swap_memory(
+    env: &mut Env,
+    this: Handle,
+    from: Object,
+    start: i64,
+    to: Object,
+    at: i64,
+    bytes: i64,
+    size: i64,
+) -> Result<()> {
+    copy_memory(env, this, from, start, to, at, bytes)?;
     // SAFETY: the caller vouches for the range.
     let copy = unsafe { std::slice::from_raw_parts_mut(address(to, at), bytes as usize) };
-    copy.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
+    env.access_raw(|_| copy.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse))
 }

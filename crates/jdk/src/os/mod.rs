@@ -3,6 +3,7 @@
 //! A call that can block runs off the heap, on memory that is not Java's. Nothing here is needed by a snapshot, so the
 //! `initIDs` methods do nothing.
 
+pub(crate) mod awt;
 mod channels;
 mod convert;
 mod errors;

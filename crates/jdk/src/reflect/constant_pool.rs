@@ -4,21 +4,27 @@
 use vm::meta::{Constant, MemberRef};
 use vm::{Class, Env, Handle, Known, Link, Natives, Result, Symbol, link, natives};
 
-use super::{new_array_of, new_constructor, new_method};
+use super::{new_array_of, new_constructor, new_field, new_method};
 
 pub(crate) const NATIVES: Natives = natives!(
     "jdk/internal/reflect/ConstantPool",
     [
         ("getClassAt0", "(Ljava/lang/Object;I)Ljava/lang/Class;", class_at),
+        ("getClassAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/Class;", class_at_if_loaded),
+        ("getClassRefIndexAt0", "(Ljava/lang/Object;I)I", class_index_at),
         ("getDoubleAt0", "(Ljava/lang/Object;I)D", double_at),
+        ("getFieldAt0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Field;", field_at),
+        ("getFieldAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Field;", field_at_if_loaded),
         ("getFloatAt0", "(Ljava/lang/Object;I)F", float_at),
         ("getIntAt0", "(Ljava/lang/Object;I)I", int_at),
         ("getLongAt0", "(Ljava/lang/Object;I)J", long_at),
         ("getMemberRefInfoAt0", "(Ljava/lang/Object;I)[Ljava/lang/String;", member_names_at),
         ("getMethodAt0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Member;", method_at),
+        ("getMethodAtIfLoaded0", "(Ljava/lang/Object;I)Ljava/lang/reflect/Member;", method_at_if_loaded),
         ("getSize0", "(Ljava/lang/Object;)I", |_: &mut Env, _: Handle, class: Link<Class>| class.constant_count()
             as i32),
         ("getStringAt0", "(Ljava/lang/Object;I)Ljava/lang/String;", string_at),
+        ("getTagAt0", "(Ljava/lang/Object;I)B", tag_at),
         ("getUTF8At0", "(Ljava/lang/Object;I)Ljava/lang/String;", utf8_at),
     ]
 );
@@ -71,8 +77,30 @@ fn as_method(constant: Constant) -> Option<MemberRef> {
     if let Constant::Method(member) | Constant::InterfaceMethod(member) = constant { Some(member) } else { None }
 }
 
+fn as_field(constant: Constant) -> Option<MemberRef> {
+    if let Constant::Field(member) = constant { Some(member) } else { None }
+}
+
+fn as_member(constant: Constant) -> Option<MemberRef> {
+    as_field(constant).or(as_method(constant))
+}
+
+fn tag_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<i8> {
+    /// Only texts lie beyond the pool proper.
+    const UTF8: i8 = 1;
+    constant(env, class, index, Some).map(|_| class.pool.get(index as usize).map_or(UTF8, |entry| entry.tag as i8))
+}
+
+fn class_at_if_loaded(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Option<Link<Class>>> {
+    let name = class_name_at(env, this, class, index)?;
+    Ok(class.resolved[index as usize].class().or_else(|| class.loader.find(name)))
+}
+
+fn class_index_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<i32> {
+    constant(env, class, index, as_member).map(|member| member.class.into())
+}
+
 fn member_names_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
-    let as_member = |found| if let Constant::Field(member) = found { Some(member) } else { as_method(found) };
     let member = constant(env, class, index, as_member)?;
     let names = [class_name_at(env, this, class, member.class.into())?, member.name, member.descriptor];
     new_array_of(env, Known::String.class(), &names, |env, name| env.new_string_mutf8(name))
@@ -86,4 +114,23 @@ fn method_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result
         Some(method) => new_method(env, method),
         None => Err(env.throw("java/lang/RuntimeException", "Unable to look up method in target class")),
     }
+}
+
+fn field_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+    let member = constant(env, class, index, as_field)?;
+    let named = link::resolve_class(env, class, member.class)?;
+    match link::find_field(named, member.name, member.descriptor) {
+        Some(field) => new_field(env, field),
+        None => Err(env.throw("java/lang/RuntimeException", "Unable to look up field in target class")),
+    }
+}
+
+fn method_at_if_loaded(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Option<Handle>> {
+    let named = constant(env, class, index, as_method)?.class.into();
+    class_at_if_loaded(env, this, class, named)?.map(|_| method_at(env, this, class, index)).transpose()
+}
+
+fn field_at_if_loaded(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Option<Handle>> {
+    let named = constant(env, class, index, as_field)?.class.into();
+    class_at_if_loaded(env, this, class, named)?.map(|_| field_at(env, this, class, index)).transpose()
 }

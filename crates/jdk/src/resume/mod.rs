@@ -26,7 +26,7 @@ pub use self::table::{initializes_at_run_time, is_build_option, is_process_state
 pub fn resume(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         thread::set_thread_object(env, Global::MainThread.get(env).expect("the JDK has booted"));
-        crate::misc::signal::start();
+        crate::misc::signal::start(env);
         if has_shutdown_hooks(env) {
             crate::misc::signal::start_dispatcher();
         }

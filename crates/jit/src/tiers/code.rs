@@ -3,7 +3,7 @@
 use compiler::record::Record;
 use vm::frame::Frame;
 use vm::interpreter::{self, InterpretedFrame};
-use vm::meta::CompiledMethod;
+use vm::meta::{Arena, CompiledMethod};
 use vm::{Env, Link, Method};
 
 use crate::{Exits, Objects};
@@ -33,7 +33,7 @@ pub(super) struct Code {
     pub(super) unit: Unit,
     pub(super) tier: Tier,
     pub(super) compiled: Link<CompiledMethod>,
-    /// The locals that the entry at a loop takes as its arguments.
+    /// The locals that the entry at a loop takes as its arguments. One past the last is the method's monitor.
     entry_locals: Vec<u16>,
     exits: Exits,
 }
@@ -43,17 +43,19 @@ impl Code {
     pub(super) fn new(
         (unit, tier): (Unit, Tier),
         compiled: Link<CompiledMethod>,
+        arena: Arena,
         record: Record,
         objects: &Objects<'_>,
     ) -> Self {
         let entry_locals = record.entry_locals.clone();
-        Self { unit, tier, compiled, entry_locals, exits: Exits::new(record, objects, unit.method.holder.arena) }
+        Self { unit, tier, compiled, entry_locals, exits: Exits::new(record, objects, arena) }
     }
 
     /// Passes the frame's locals as arguments, and returns where they are expected. No safepoint may come between.
     pub(super) fn enter(&self, env: &Env, frame: InterpretedFrame) -> u32 {
         for (position, &local) in self.entry_locals.iter().enumerate() {
-            env.thread().set_argument(position, frame.slots()[usize::from(local)]);
+            let bits = frame.slots().get(usize::from(local)).copied();
+            env.thread().set_argument(position, bits.unwrap_or(frame.locked().into()));
         }
         self.compiled.start
     }

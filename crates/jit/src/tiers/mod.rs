@@ -64,6 +64,15 @@ impl Status {
     fn is_settled(&self, tier: Tier) -> bool {
         self.has_failed || self.code(tier).is_some()
     }
+
+    /// Goes back to profiling.
+    fn drop_optimized(&mut self, unit: Unit) {
+        self.optimized.take().inspect(|code| vm::code::retire(code.compiled));
+        set_budget(unit.method, full_budget());
+        if let (None, Some(profiling)) = (unit.entry, &self.profiling) {
+            code_cache().activate(profiling.compiled);
+        }
+    }
 }
 
 /// No thread reaches a safepoint while it holds this.
@@ -132,6 +141,11 @@ fn forget(freed: &Freed) {
     let Tiers { units, codes, queues, pending, executed, .. } = &mut *tiers();
     executed.retain(|&method| !freed.has(method));
     units.retain(|unit, _| !freed.has(unit.method));
+    for (&unit, status) in units {
+        if status.optimized.as_ref().is_some_and(|code| freed.has(code.compiled)) {
+            status.drop_optimized(unit);
+        }
+    }
     codes.retain(|&code, _| !freed.has(code));
     queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
     // No class is unloaded during a compilation.
@@ -260,17 +274,14 @@ fn deoptimize(env: &mut Env) {
     let (frame, code) = tiers.running(env);
     let status = tiers.status(code.unit);
     // Frames that entered the code before it was dropped may fail too, which says nothing new.
-    if status.optimized.take_if(|current| Arc::ptr_eq(current, &code)).is_some() {
+    if status.optimized.as_ref().is_some_and(|current| Arc::ptr_eq(current, &code)) {
         let place = frame.activations().next().expect("a frame runs a method");
         if settings().print_compilation {
             eprintln!("       {} is dropped: a guess failed at {place}, bytecode {}", code.unit.method, place.bci);
         }
         profiles().entry(place.method).or_default().note_failure(place.bci);
         status.setbacks += 1;
-        set_budget(code.unit.method, full_budget());
-        if let (None, Some(profiling)) = (code.unit.entry, &status.profiling) {
-            code_cache().activate(profiling.compiled);
-        }
+        status.drop_optimized(code.unit);
     }
     code.leave(env, frame);
 }

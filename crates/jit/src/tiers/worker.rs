@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::{Condvar, Once};
+use std::time::{Duration, Instant};
 
 use compiler::Inlining;
 use vm::Env;
@@ -19,6 +20,8 @@ const STACK_SIZE: usize = 8 << 20;
 const MAX_SETBACKS: u32 = 24;
 /// Profiling code inlines only what costs less than a call, so that it is quick to make.
 const PROFILING_INLINING: Inlining = Inlining { size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
+/// After so long without a job, the memory that the last ones used goes back to the system.
+const IDLE_TIME: Duration = Duration::from_secs(1);
 
 static WORK: Condvar = Condvar::new();
 pub(super) static FINISHED: Condvar = Condvar::new();
@@ -64,23 +67,30 @@ fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
 }
 
 fn wait_for_job() {
-    let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
-    let mut tiers = tiers();
-    while tiers.queues.iter().all(|queue| queue.is_empty()) {
-        tiers = match &mut sampler {
-            Some(sampler) => {
-                let (tiers, wait) = WORK.wait_timeout(tiers, sampler.interval()).unwrap();
-                if wait.timed_out() {
-                    sampler.request_samples();
-                }
-                tiers
-            }
-            None => WORK.wait(tiers).unwrap(),
-        };
+    if !wait_for_job_until(Some(Instant::now() + IDLE_TIME)) {
+        heap::range::trim_c_heap();
+        wait_for_job_until(None);
     }
 }
 
-fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option<Code> {
+fn wait_for_job_until(deadline: Option<Instant>) -> bool {
+    let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
+    let mut tiers = tiers();
+    while tiers.queues.iter().all(|queue| queue.is_empty()) {
+        let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if left.is_zero() {
+            return false;
+        }
+        let wait;
+        (tiers, wait) = WORK.wait_timeout(tiers, sampler.as_ref().map_or(left, sampling::Sampler::interval)).unwrap();
+        if let Some(sampler) = sampler.as_mut().filter(|_| wait.timed_out()) {
+            sampler.request_samples();
+        }
+    }
+    true
+}
+
+fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option<Code> {
     let is_optimized = tier == Tier::Optimized;
     let options = &mut compiler.options;
     options.entry = unit.entry;
@@ -95,6 +105,12 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
         (Tier::Optimized, Some(bci)) => format!(" [from {bci}]"),
     };
 
+    // Only code that has other code to fall back on is ever dropped.
+    let can_be_dropped = is_optimized && tiers().status(unit).profiling.is_some();
+    let own_arena = can_be_dropped.then(|| vm::code::own_arena(env).map_err(|throw| env.catch(throw)).ok());
+    let (env, own_arena) = (&*env, own_arena.flatten());
+    let arena = own_arena.unwrap_or(unit.method.holder.arena);
+
     let oracle = Profiled { is_contrary: settings().deoptimize_a_lot };
     let handles = RefCell::default();
     let view = View::new(&oracle, Objects::Moving { env, handles: &handles });
@@ -103,8 +119,11 @@ fn compile(env: &Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option
         let record = compiler.compile(&view, unit.method);
         env.thread().enter_heap();
         let record = record?;
-        let compiled = code_cache().install(&record, unit.method, &view.objects, &kind)?;
+        let compiled = match own_arena {
+            Some(arena) => code_cache().install_current(arena, &record, unit.method, &view.objects, &kind)?,
+            None => code_cache().install(&record, unit.method, &view.objects, &kind)?,
+        };
         Ok::<_, Failure>((compiled, record))
     })
-    .map(|(compiled, record)| Code::new((unit, tier), compiled, record, &view.objects))
+    .map(|(compiled, record)| Code::new((unit, tier), compiled, arena, record, &view.objects))
 }

@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 use x64::portable::SAVE_AREA_SIZE;
 
 use crate::frame::{Activation, Frame, FrameKind};
-use crate::meta::Arena;
-use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Result, monitor, world};
+use crate::meta::Root;
+use crate::{Env, Handle, JavaField, Kind, Known, Result, monitor, world};
 
 type Object = Option<Handle>;
 
@@ -34,7 +34,7 @@ static ALL_WORDS: JavaField<i32> = JavaField::new(CHUNK, "size");
 static SUSPENSION: JavaField<i32> = JavaField::new(CHUNK, "vmsuspension");
 static WORDS: JavaField<Object> = JavaField::new(CHUNK, "vmwords");
 /// The monitor that it waits for or else the continuation itself, then the references in the order of their bits, then the
-/// classes of its methods that could be unloaded.
+/// objects that keep its classes and code from being freed.
 static REFERENCES: JavaField<Object> = JavaField::new(CHUNK, "vmreferences");
 
 /// The call in which a continuation is frozen.
@@ -153,7 +153,7 @@ pub(crate) struct Freezer {
     frames: std::ops::Range<usize>,
     outer_locks: usize,
     bitmap: SmallVec<[u64; 16]>,
-    classes: Vec<Link<Class>>,
+    owners: SmallVec<[&'static Root; 8]>,
 }
 
 /// The frames of the running continuation without the calling native's, and the address where they end.
@@ -194,8 +194,7 @@ impl Freezer {
         let all_words = frame_words + env.thread().locks().len() - outer_locks;
         let mut bitmap = SmallVec::<[u64; _]>::from_elem(0, bitmap_words(all_words));
         let mut mark = |half: usize| bitmap[half / 64] |= 1 << (half % 64);
-        let holders = frames.iter().flat_map(|frame| frame.activations()).map(|at| at.method.holder);
-        let classes: Vec<_> = holders.filter(|class| class.arena != Arena::PERMANENT).collect();
+        let owners: SmallVec<_> = frames.iter().flat_map(|frame| frame.owners()).collect();
         for frame in frames {
             frame.visit_roots(&mut |slot| {
                 if *slot != 0 {
@@ -209,7 +208,7 @@ impl Freezer {
             Some(chunk) => chunk,
             None => env.boot_class(CHUNK).and_then(|class| env.allocate(class))?,
         };
-        let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>() + classes.len();
+        let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>() + owners.len();
         let longs = env.array_class(world().primitive(Kind::Long))?;
         for (field, class, length) in
             [(&WORDS, longs, all_words + bitmap.len()), (&REFERENCES, Known::ObjectArray.class(), references)]
@@ -220,12 +219,12 @@ impl Freezer {
             }
         }
         TAIL.set(continuation, chunk);
-        Ok(Ok(Self { suspension, chunk, frames: start..end, outer_locks, bitmap, classes }))
+        Ok(Ok(Self { suspension, chunk, frames: start..end, outer_locks, bitmap, owners }))
     }
 
     /// Makes the running call of the runtime return from `enterSpecial` instead. No safepoint may follow.
     pub(crate) fn freeze(self, env: &mut Env, subject: Handle) {
-        let Self { suspension, chunk, frames, outer_locks, bitmap, classes } = self;
+        let Self { suspension, chunk, frames, outer_locks, bitmap, owners } = self;
         let (array, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk)).expect("they were prepared");
         // SAFETY: the frames are on this thread's stack, above those of the runtime.
         let stack = unsafe {
@@ -236,7 +235,7 @@ impl Freezer {
         let words = env.elements_mut::<i64>(array);
         words.iter_mut().zip(stack.iter().chain(locks).chain(&bitmap)).for_each(|(to, from)| *to = from.cast_signed());
         let found = set_bits(&bitmap).map(|half| (words[half / 2] >> (32 * (half % 2))) as u32);
-        let found = found.chain(classes.iter().filter_map(|class| class.mirror_root().get()).map(ObjRef::bits));
+        let found = found.chain(owners.iter().filter_map(|owner| owner.get()).map(ObjRef::bits));
         // SAFETY: the array is the chunk's alone, and its cards are dirtied before any safepoint.
         let slots = unsafe { std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()) };
         slots.iter_mut().zip([subject.get().bits()].into_iter().chain(found)).for_each(|(slot, bits)| *slot = bits);

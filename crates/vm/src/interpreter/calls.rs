@@ -54,14 +54,15 @@ impl Generator<'_> {
         self.asm.bind(done);
     }
 
-    /// Makes room for a frame of the method in `RESULT`. If there is none, the caller's call throws.
+    /// Makes room for a frame of the method in `RESULT`. If there is none, the caller's call throws. A frame that fits
+    /// only in the reserve is left to the poll at the entry.
     fn push_frame(&mut self) {
         self.asm.load(Access::U32, TOP, method!(frame_size));
-        self.asm.mov(TEMP, SP);
+        self.asm.lea(TEMP, Mem::at(SP, crate::runtime::RESERVED_STACK as i32));
         self.asm.int(IntOp::Sub, Size::S64, TEMP, TOP);
         let overflow = self.runtime.of(RuntimeCall::ThrowStackOverflow);
         self.asm.branch(Cond::BelowEq, Size::S64, TEMP, local(ThreadLocal::StackLimit), overflow);
-        self.asm.mov(SP, TEMP);
+        self.asm.int(IntOp::Sub, Size::S64, SP, TOP);
     }
 
     pub(super) fn pop_frame(&mut self, method: Reg) {
@@ -106,7 +107,7 @@ impl Generator<'_> {
         self.asm.lea(TOP, super::local_slot(TOP));
         self.load_code(POSITION);
         self.load_tables();
-        self.poll();
+        self.poll(RuntimeCall::EntryPoll);
         self.count();
         self.asm.branch(Cond::AboveEq, Size::S32, TEMP, process_slot(offset_of!(ProcessPage, hot_threshold)), hot);
         let interpret = self.asm.here();

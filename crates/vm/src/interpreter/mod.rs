@@ -191,10 +191,10 @@ impl Generator<'_> {
         self.asm.branch(Cond::Eq, Size::S32, into, 0, self.null);
     }
 
-    fn poll(&mut self) {
+    fn poll(&mut self, call: RuntimeCall) {
         let quiet = self.asm.label();
         self.asm.branch(Cond::Above, Size::S64, SP, local(ThreadLocal::PollLimit), quiet);
-        self.call(RuntimeCall::Poll);
+        self.call(call);
         self.asm.bind(quiet);
     }
 

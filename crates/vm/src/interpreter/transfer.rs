@@ -98,7 +98,7 @@ impl Generator<'_> {
         self.count();
         self.asm.branch(Cond::AboveEq, Size::S32, TEMP, process_slot(offset_of!(ProcessPage, hot_threshold)), hot);
         let interpret = self.asm.here();
-        self.poll();
+        self.poll(RuntimeCall::Poll);
         self.next(0);
 
         self.asm.bind(hot);

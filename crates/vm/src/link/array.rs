@@ -5,8 +5,8 @@ use heap::ShapeKind;
 
 use super::define::{Identity, blank};
 use super::{dispatch, mirror};
-use crate::meta::{Arena, ClassInfo, ClassState};
-use crate::{Class, Env, Kind, Known, Link, Result, Symbol, world};
+use crate::meta::{Arena, ClassInfo, ClassState, lock_tables};
+use crate::{Class, Env, Kind, Known, Link, Result, Symbol};
 
 pub(super) fn primitive_class(kind: Kind) -> Link<Class> {
     let object = Known::Object.class();
@@ -30,7 +30,7 @@ fn array_of(component: Link<Class>) -> Link<Class> {
         Kind::Reference => [b"[L", component.name.bytes(), b";"].concat(),
         primitive => vec![b'[', primitive.letter()],
     };
-    let identity = Identity { name: Symbol::new(name), package: component.package };
+    let identity = Identity { name: arena.symbol(name), package: component.package };
     let class = arena.cyclic(size_of::<Class>() + size_of_val(object.vtable()), |this| {
         let mut class = blank(this, identity, component.loader, arena.add(ClassInfo::default()));
         class.shape.kind = if component.is_primitive() { ShapeKind::PrimitiveArray } else { ShapeKind::ReferenceArray };
@@ -64,7 +64,7 @@ impl Env {
     fn make_array_class(&mut self, component: Link<Class>) -> Result<Link<Class>> {
         let class = array_of(component);
         self.scope(|env| mirror::create(env, class, None, None))?;
-        let _one_at_a_time = world().linkers.lock();
+        let _one_at_a_time = lock_tables();
         Ok(component.array_class.get().unwrap_or_else(|| {
             component.array_class.set(class);
             class

@@ -18,6 +18,8 @@ use crate::meta::{Arena, Constant, List, MemberRef, PoolEntry};
 /// The constants of a class that is being defined. An `index` is the class file's, and a *number* the VM's.
 pub(super) struct Pool<'a> {
     raw: &'a ConstantPool<'a>,
+    /// What the symbols must last as long as.
+    arena: Arena,
     slots: Vec<Slot>,
     constants: Vec<Constant>,
     texts: RefCell<Vec<Symbol>>,
@@ -35,7 +37,7 @@ struct Slot {
 
 impl<'a> Pool<'a> {
     /// `None` if the constants and call sites together are too many to index.
-    pub(super) fn convert(file: &'a ClassFile<'a>) -> Option<Self> {
+    pub(super) fn convert(file: &'a ClassFile<'a>, arena: Arena) -> Option<Self> {
         let (raw, mut last) = (&file.constants, 0);
         let slots = raw.entries().iter().map(|constant| {
             use Raw::{Module, NameAndType, Package, Unusable, Utf8};
@@ -44,7 +46,7 @@ impl<'a> Pool<'a> {
             Slot { number: Cell::new(if is_kept { last } else { 0 }), text: OnceCell::new() }
         });
         let (constants, texts, code, bodies) = Default::default();
-        let mut pool = Self { raw, slots: slots.collect(), constants, texts, code, bodies };
+        let mut pool = Self { raw, arena, slots: slots.collect(), constants, texts, code, bodies };
         let kept = raw.entries().iter().zip(&pool.slots).filter(|(_, slot)| slot.number.get() != 0);
         let kept = kept.map(|(&constant, _)| pool.spell_out(constant).unwrap_or(Constant::Unused));
         pool.constants = std::iter::once(Constant::Unused).chain(kept).collect();
@@ -113,7 +115,7 @@ impl<'a> Pool<'a> {
 
     pub(super) fn optional_text(&self, index: u16) -> Option<Symbol> {
         let Raw::Utf8(text) = self.raw.get(index) else { return None };
-        Some(*self.slots[usize::from(index)].text.get_or_init(|| Symbol::new(text)))
+        Some(*self.slots[usize::from(index)].text.get_or_init(|| self.arena.symbol(text)))
     }
 
     pub(super) fn text(&self, index: u16) -> Symbol {

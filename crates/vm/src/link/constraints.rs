@@ -83,7 +83,7 @@ pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) ->
         return Err(violation(env, problem));
     }
     loader.arena.retain(class);
-    loader.classes.add(&loader.classes.lock(), loader.arena, class);
+    loader.classes.add(&crate::meta::lock_tables(), loader.arena, class);
     if let Some(promise) = promises.0.remove(&(name, loader)) {
         promises.fix(class, promise.peers);
     }

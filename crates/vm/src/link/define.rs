@@ -71,11 +71,11 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
 fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link<Class>> {
     let Definition { loader, hidden, .. } = definition;
     let file = parse(env, &definition)?;
-    let own_name = Symbol::new(file.name);
+    let own_name = arena.symbol(file.name);
     let name = match (definition.name, hidden) {
         (name, Some(_)) => {
             let suffix = format!("+{:#018x}", world().class_count.fetch_add(1, Ordering::Relaxed));
-            Symbol::new([name.unwrap_or(own_name).bytes(), suffix.as_bytes()].concat())
+            arena.symbol([name.unwrap_or(own_name).bytes(), suffix.as_bytes()].concat())
         }
         (Some(name), None) if name != own_name => {
             return Err(env.throw("java/lang/NoClassDefFoundError", format!("{name} (wrong name: {own_name})")));
@@ -96,7 +96,7 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
     };
     let package = loader.package(Symbol::new(package_name(&name)), module);
     let supertypes = load_supertypes(env, loader, name, &file)?;
-    let pool = Pool::convert(&file).ok_or_else(|| {
+    let pool = Pool::convert(&file, arena).ok_or_else(|| {
         env.throw("java/lang/ClassFormatError", format!("More than 65535 constants and call sites in class {name}"))
     })?;
     let class = create(env, arena, &definition, &file, Identity { name, package }, supertypes, pool)?;
@@ -104,7 +104,7 @@ fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link
     env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
     package.has_classes.store(1, Ordering::Relaxed);
     class.arena.count_class();
-    if vm().config.log_class_loading {
+    if vm().logs_class_loading.load(Ordering::Relaxed) {
         println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
     }
     if hidden.is_some() {
@@ -153,7 +153,7 @@ fn load_supertypes(env: &mut Env, loader: Link<Loader>, name: Symbol, file: &Cla
         return Err(env.throw("java/lang/ClassCircularityError", name));
     }
     defining.borrow_mut().push((name, loader));
-    let mut load = |supertype: &[u8]| env.require_class(loader, Symbol::new(supertype));
+    let mut load = |supertype: &[u8]| env.require_class(loader, *Symbol::temporary(supertype));
     let names = file.interfaces.iter().map(|index| file.constants.class_name(index).unwrap_or_default());
     let loaded = names
         .map(&mut load)

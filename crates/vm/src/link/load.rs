@@ -4,7 +4,7 @@ use classfile::descriptor;
 
 use super::define::Origin;
 use super::{Definition, array, constraints, define, mirror, prepared};
-use crate::meta::{Arena, LoaderKind};
+use crate::meta::{Arena, LoaderKind, lock_tables};
 use crate::observer::Service;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
 
@@ -20,7 +20,7 @@ pub(super) fn package_name(class: &[u8]) -> &[u8] {
 pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
     let Some(object) = object else { return world().boot_loader() };
     links::LOADER.get(object.get()).unwrap_or_else(|| {
-        let _one_at_a_time = world().linkers.lock();
+        let _one_at_a_time = lock_tables();
         links::LOADER.get(object.get()).unwrap_or_else(|| {
             let class = object.class();
             let kind = match (class.loader.is_boot(), class.name.bytes()) {
@@ -70,7 +70,7 @@ pub fn find_boot_class(env: &mut Env, name: Symbol) -> Result<Option<Link<Class>
 pub fn class_of_descriptor(env: &mut Env, loader: Link<Loader>, descriptor: &[u8]) -> Result<Link<Class>> {
     match Kind::of(descriptor) {
         Kind::Reference => {
-            env.require_class(loader, Symbol::new(descriptor::class_name(descriptor).unwrap_or(descriptor)))
+            env.require_class(loader, *Symbol::temporary(descriptor::class_name(descriptor).unwrap_or(descriptor)))
         }
         primitive => Ok(world().primitive(primitive)),
     }
@@ -92,8 +92,10 @@ impl Env {
 
     fn load_array_class(&mut self, loader: Link<Loader>, component: &[u8]) -> Result<Option<Link<Class>>> {
         let component = match component {
-            [b'[', ..] if descriptor::dimensions(component) < 255 => self.load_class(loader, Symbol::new(component))?,
-            [b'L', name @ .., b';'] if !name.starts_with(b"[") => self.load_class(loader, Symbol::new(name))?,
+            [b'[', ..] if descriptor::dimensions(component) < 255 => {
+                self.load_class(loader, *Symbol::temporary(component))?
+            }
+            [b'L', name @ .., b';'] if !name.starts_with(b"[") => self.load_class(loader, *Symbol::temporary(name))?,
             &[letter] => match Kind::from_letter(letter).filter(|kind| Kind::PRIMITIVES.contains(kind)) {
                 Some(kind) => world().primitive(kind),
                 None => return Ok(None),

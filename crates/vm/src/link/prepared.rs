@@ -3,7 +3,7 @@
 //! The build defines them in a stand-in, and then takes the stand-in's objects out of them. Nothing can name them until
 //! a run hands them all to one real loader. Its caller vouches that this loader would have defined the same.
 
-use crate::meta::{Arena, PreparedClass, PreparedLoader};
+use crate::meta::{Arena, PreparedClass, PreparedLoader, lock_tables};
 use crate::{Class, Env, Field, Handle, JavaField, Known, Link, Loader, Symbol, links, vm, world};
 
 const CLASS: &str = "java/lang/Class";
@@ -65,7 +65,7 @@ pub fn waiting_for(object: Handle) -> Option<Link<PreparedLoader>> {
 /// Makes `object` the defining loader of the prepared classes, with a protection domain for each location. Returns false
 /// if another thread was quicker.
 pub fn adopt(env: &mut Env, object: Handle, domains: &[Option<Handle>]) -> bool {
-    let _one_at_a_time = world().linkers.lock();
+    let _one_at_a_time = lock_tables();
     let Some(prepared) = waiting_for(object) else { return false };
     let module = super::load::UNNAMED_MODULE.get(env, object);
     for &PreparedClass { class, location } in prepared.classes {

@@ -89,7 +89,7 @@ impl Loading<'_> {
         if name == self.class.name.bytes() {
             return Ok(self.class);
         }
-        self.env.require_class(self.class.loader, Symbol::new(name))
+        self.env.require_class(self.class.loader, *Symbol::temporary(name))
     }
 }
 
@@ -109,11 +109,11 @@ impl Hierarchy for Loading<'_> {
         let Some(named) = self.class.ancestry().skip(1).find(|class| class.name.bytes() == member.class) else {
             return false;
         };
-        let (name, descriptor) = (Symbol::new(member.name), Symbol::new(member.descriptor));
+        let (name, descriptor) = (Symbol::temporary(member.name), Symbol::temporary(member.descriptor));
         let found = if member.descriptor.starts_with(b"(") {
-            find_method(named, name, descriptor).map(|method| (method.access, method.holder))
+            find_method(named, *name, *descriptor).map(|method| (method.access, method.holder))
         } else {
-            find_field(named, name, descriptor).map(|field| (field.access, field.holder))
+            find_field(named, *name, *descriptor).map(|field| (field.access, field.holder))
         };
         found.is_some_and(|(flags, holder)| flags & access::PROTECTED != 0 && holder.package != self.class.package)
     }

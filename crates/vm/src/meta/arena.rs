@@ -9,7 +9,7 @@ use abi::metadata::ARRAY_DATA;
 use abi::range::{METADATA_END, METADATA_START};
 use heap::{ObjRef, range};
 
-use super::{Array, Link, List, Root};
+use super::{Array, Link, List, Root, TemporarySymbol};
 
 /// Names an arena. Everything in an image is permanent, whichever arena it was made in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,7 @@ struct Unloadable {
     /// What is left of the last chunk.
     room: Range<u32>,
     classes: u32,
+    symbols: Vec<TemporarySymbol>,
 }
 
 struct Space {
@@ -137,6 +138,15 @@ impl Arena {
         if self != Self::PERMANENT {
             space().of(self).classes += 1;
         }
+    }
+
+    /// The object that the arena lives as long as.
+    pub(crate) fn owner(self) -> Option<ObjRef> {
+        if let Owner::Object(root) = space().of(self).owner { root.get() } else { None }
+    }
+
+    pub(super) fn hold(self, symbol: TemporarySymbol) {
+        space().of(self).symbols.push(symbol);
     }
 
     pub(crate) fn chunks(self) -> Vec<Range<u32>> {

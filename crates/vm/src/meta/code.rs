@@ -1,6 +1,6 @@
 //! What the VM needs to know about compiled code to walk, scan and unwind its frames.
 
-use super::{Link, List, Method, links, metadata, plain};
+use super::{Link, List, Method, Root, links, metadata, plain};
 
 #[repr(C)]
 pub struct CompiledMethod {
@@ -15,6 +15,8 @@ pub struct CompiledMethod {
     pub scopes: List<Scope>,
     /// The reference maps that do not fit in their sites: each is a count of words, then the words.
     pub large_maps: List<u32>,
+    /// If the code has an arena of its own: the object that a frame holds to keep it. An image's code has none.
+    pub keeper: Root,
 }
 
 metadata!(CompiledMethod { sites, scopes, large_maps });

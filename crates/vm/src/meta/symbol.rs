@@ -1,8 +1,18 @@
 //! Interned names and descriptors, in modified UTF-8.
+//!
+//! Most symbols last for good. One that only unloadable classes and searches have asked for counts its users, and a full
+//! collection frees it once it has none.
+#![expect(unsafe_code, reason = "uses the memory of freed symbols again")]
 
 use std::fmt;
 use std::hash::Hasher;
 use std::ops::Deref;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+
+use abi::metadata::ARRAY_DATA;
+use heap::range;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Arena, Array, Entry, Link, Links, Visitor, world};
 
@@ -13,7 +23,7 @@ pub struct Symbol(Link<Array<u8>>);
 
 impl Entry for Array<u8> {
     fn hash(&self) -> u32 {
-        self.extra
+        self.extra & !COUNTED
     }
 }
 
@@ -23,23 +33,126 @@ pub(crate) fn hash_bytes(bytes: &[u8]) -> u32 {
     hasher.finish() as u32
 }
 
+/// In the hash of a symbol that has a count of its users, in the word before it.
+const COUNTED: u32 = 1 << 31;
+/// In a count: a user that never ends.
+const FOR_GOOD: u32 = 1 << 31;
+/// The room for a count, which keeps the symbol aligned.
+const COUNT_SIZE: u32 = 8;
+
+/// The memory of counted symbols.
+struct Counted {
+    live: Vec<Symbol>,
+    /// The offsets of freed symbols, by their size.
+    free: FxHashMap<usize, Vec<u32>>,
+}
+
+fn counted() -> MutexGuard<'static, Counted> {
+    static COUNTED: Mutex<Counted> =
+        Mutex::new(Counted { live: Vec::new(), free: FxHashMap::with_hasher(FxBuildHasher) });
+    COUNTED.lock().unwrap()
+}
+
+fn counted_size(text: &[u8]) -> usize {
+    (COUNT_SIZE + ARRAY_DATA) as usize + text.len().next_multiple_of(8)
+}
+
+fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
+    let (mut counted, size) = (counted(), counted_size(text));
+    let reused = counted.free.get_mut(&size).and_then(Vec::pop);
+    let start = reused.unwrap_or_else(|| Arena::PERMANENT.bytes(size)) + COUNT_SIZE;
+    // SAFETY: the memory has room for the header and the text, and nothing else uses it. Its count is zero.
+    let link = unsafe {
+        let header = Array { length: text.len() as u32, extra: hash | COUNTED, elements: [] };
+        range::address(start).cast::<Array<u8>>().write(header);
+        range::address(start + ARRAY_DATA).copy_from_nonoverlapping(text.as_ptr(), text.len());
+        Link::from_offset(start).expect("metadata starts above zero")
+    };
+    counted.live.push(Symbol(link));
+    link
+}
+
+/// The world is stopped, and no thread reads metadata from outside the heap.
+pub(crate) fn free_unused_symbols() {
+    let Counted { live, free } = &mut *counted();
+    live.retain(|&symbol| {
+        let users = symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed));
+        if users == 0 {
+            world().symbols.remove(symbol.0);
+            free.entry(counted_size(&symbol)).or_default().push(symbol.offset() - COUNT_SIZE);
+        }
+        (1..FOR_GOOD).contains(&users)
+    });
+}
+
+/// A symbol that is sure to last only as long as this value.
+pub struct TemporarySymbol(Symbol);
+
+impl Deref for TemporarySymbol {
+    type Target = Symbol;
+
+    fn deref(&self) -> &Symbol {
+        &self.0
+    }
+}
+
+impl Drop for TemporarySymbol {
+    fn drop(&mut self) {
+        self.0.users().inspect(|users| _ = users.fetch_sub(1, Relaxed));
+    }
+}
+
+impl Arena {
+    /// A symbol that lasts as long as this arena.
+    pub(crate) fn symbol(self, text: impl AsRef<[u8]>) -> Symbol {
+        if self == Self::PERMANENT {
+            return Symbol::new(text);
+        }
+        let temporary = Symbol::temporary(text);
+        let symbol = *temporary;
+        if symbol.users().is_some() {
+            self.hold(temporary);
+        }
+        symbol
+    }
+}
+
 impl Symbol {
+    /// A symbol that lasts for good.
     pub fn new(text: impl AsRef<[u8]>) -> Self {
-        let bytes = text.as_ref();
-        let hash = hash_bytes(bytes);
-        let make = || Arena::PERMANENT.array(hash, bytes.iter().copied());
-        Self(world().symbols.find_or_add(Arena::PERMANENT, hash, |link| Self(link).is(hash, bytes), make))
+        let symbol = Self::intern(text.as_ref(), |hash, text| Arena::PERMANENT.array(hash, text.iter().copied()));
+        symbol.users().inspect(|users| _ = users.fetch_or(FOR_GOOD, Relaxed));
+        symbol
     }
 
-    /// The symbol for `text`, unless nothing has that name.
+    /// A symbol for a search, when a program can make up any number of them. The thread is in the heap.
+    pub fn temporary(text: impl AsRef<[u8]>) -> TemporarySymbol {
+        let symbol =
+            if crate::vm().config.building { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };
+        symbol.users().inspect(|users| _ = users.fetch_add(1, Relaxed));
+        TemporarySymbol(symbol)
+    }
+
+    fn intern(text: &[u8], make: fn(u32, &[u8]) -> Link<Array<u8>>) -> Self {
+        let hash = hash_bytes(text) & !COUNTED;
+        Self(world().symbols.find_or_add(Arena::PERMANENT, hash, |link| Self(link).is(hash, text), || make(hash, text)))
+    }
+
+    /// The symbol for `text`, unless nothing has that name. It lasts as long as what has the name.
     pub fn existing(text: impl AsRef<[u8]>) -> Option<Self> {
         let bytes = text.as_ref();
-        let hash = hash_bytes(bytes);
+        let hash = hash_bytes(bytes) & !COUNTED;
         world().symbols.find(hash, |link| Self(link).is(hash, bytes)).map(Self)
     }
 
     fn is(self, hash: u32, bytes: &[u8]) -> bool {
-        self.0.extra == hash && self.bytes() == bytes
+        self.content_hash() == hash && self.bytes() == bytes
+    }
+
+    fn users(self) -> Option<&'static AtomicU32> {
+        // SAFETY: `make_counted` left an aligned word there.
+        let users = || unsafe { AtomicU32::from_ptr(range::address(self.offset() - COUNT_SIZE).cast()) };
+        (self.0.extra & COUNTED != 0).then(users)
     }
 
     #[inline]
@@ -53,7 +166,7 @@ impl Symbol {
 
     /// A hash of the text.
     pub fn content_hash(self) -> u32 {
-        self.0.extra
+        self.0.get().hash()
     }
 
     /// A class or package name with dots for slashes.

@@ -1,4 +1,4 @@
-//! A hash table in metadata. Readers take no lock; writers hold [`Table::lock`].
+//! A hash table in metadata. Readers take no lock; writers hold [`lock_tables`].
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard};
@@ -20,12 +20,13 @@ pub struct Table<T> {
 /// The right to change tables. Nothing reaches a safepoint while holding it.
 pub struct TableLock(#[expect(dead_code, reason = "held for its drop")] MutexGuard<'static, ()>);
 
-impl<T: Entry> Table<T> {
-    pub fn lock(&self) -> TableLock {
-        static WRITERS: Mutex<()> = Mutex::new(());
-        TableLock(WRITERS.lock().unwrap())
-    }
+/// One lock serves every table, and the links that are set once but cannot be made twice.
+pub fn lock_tables() -> TableLock {
+    static WRITERS: Mutex<()> = Mutex::new(());
+    TableLock(WRITERS.lock().unwrap())
+}
 
+impl<T: Entry> Table<T> {
     fn slots(&self) -> &'static [LinkCell<T>] {
         self.slots.get().map_or(&[], Link::as_slice)
     }
@@ -53,7 +54,7 @@ impl<T: Entry> Table<T> {
         make: impl FnOnce() -> Link<T>,
     ) -> Link<T> {
         self.find(hash, &mut matches).unwrap_or_else(|| {
-            let lock = self.lock();
+            let lock = lock_tables();
             self.find(hash, matches).unwrap_or_else(|| {
                 let entry = make();
                 self.add(&lock, arena, entry);
@@ -71,6 +72,19 @@ impl<T: Entry> Table<T> {
             self.slots.set(grown);
         }
         Self::place(self.slots(), entry);
+    }
+
+    /// The world is stopped, since a reader could miss an entry that moves.
+    pub(crate) fn remove(&self, entry: Link<T>) {
+        let slots = self.slots();
+        let mut probed = (entry.get().hash() as usize..).map(|index| &slots[index & (slots.len() - 1)]);
+        probed.find(|slot| slot.get() == Some(entry)).expect("an endless search").clear();
+        self.count.fetch_sub(1, Ordering::Relaxed);
+        // A search for what follows would now stop at the gap.
+        for (slot, follower) in probed.map_while(|slot| Some((slot, slot.get()?))) {
+            slot.clear();
+            Self::place(slots, follower);
+        }
     }
 
     fn place(slots: &[LinkCell<T>], entry: Link<T>) {

@@ -32,6 +32,11 @@ unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
         // SAFETY: compiled code keeps nothing below its stack pointer.
         return unsafe { signal::simulate_call(context, pc + 1, stub.addr()) };
     }
+    let is_mapped_file = number == libc::SIGBUS && address.wrapping_sub(range::base()) >= range::span();
+    // SAFETY: the context is the kernel's.
+    if is_mapped_file && unsafe { super::raw_access::recover(context, in_range(pc, world().stubs.end(), CODE_END)) } {
+        return;
+    }
     // SAFETY: these are the handler's own.
     unsafe { crash::crash_by_signal(number, info, context) }
 }

@@ -3,13 +3,17 @@
 
 mod bulk;
 mod fault;
+mod overflow;
+mod raw_access;
 mod unwind;
 
 use std::sync::atomic::Ordering;
 
 use abi::{RuntimeCall, ThreadLocal};
 pub(crate) use fault::install_fault_handler;
+pub(crate) use overflow::RESERVED_STACK;
 
+use crate::frame::FrameKind;
 use crate::link::{self, Callee, messages};
 use crate::meta::Use;
 use crate::thread::Thread;
@@ -32,14 +36,6 @@ pub(crate) extern "C" fn call_native(thread: &'static Thread, method: Link<Metho
 
 pub(crate) extern "C" fn call_runtime(thread: &'static Thread, call: usize) -> u64 {
     enter(thread, |env| serve(env, RuntimeCall::ALL[call]))
-}
-
-impl Env {
-    /// Throws `StackOverflowError` if Rust code has gone past the limit of Java frames.
-    pub fn check_stack(&mut self) -> Result<()> {
-        let limit = self.thread().word(ThreadLocal::StackLimit).load(Ordering::Relaxed);
-        if std::ptr::from_ref(&limit).addr() as u64 <= limit { Err(self.throw_stack_overflow()) } else { Ok(()) }
-    }
 }
 
 /// The arguments of a runtime call, read by their types before anything can overwrite them.
@@ -77,14 +73,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
     match call {
         RuntimeCall::Poll => poll(env, false),
-        RuntimeCall::EntryPoll => {
-            let thread = env.thread();
-            let word = |local| thread.word(local).load(Ordering::Relaxed);
-            if word(ThreadLocal::LastJavaFrame) + 8 <= word(ThreadLocal::StackLimit) {
-                return Err(env.throw_stack_overflow());
-            }
-            poll(env, true)
-        }
+        RuntimeCall::EntryPoll => entry_poll(env),
         RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
         RuntimeCall::NewInstance => env.new_instance(arguments.class(0)).into_bits(env),
         RuntimeCall::NewArray => {
@@ -186,8 +175,27 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     }
 }
 
+/// What this throws belongs to the caller's call, since the method has not begun.
+fn entry_poll(env: &mut Env) -> Result<u64> {
+    let last_frame = env.thread().word(ThreadLocal::LastJavaFrame);
+    let overflows = env.overflows_at(last_frame.load(Ordering::Relaxed) as usize + 8);
+    if !overflows && !raw_access::has_faulted() {
+        return poll(env, true);
+    }
+    // Compiled code has no handler at its entry, but the interpreter would search the method's.
+    if let Some(frame) = env.thread().frames().next().filter(|frame| matches!(frame.kind, FrameKind::Interpreted(_))) {
+        last_frame.store((frame.sp + frame.size()) as u64, Ordering::Relaxed);
+    }
+    Err(if overflows { env.throw_stack_overflow() } else { raw_access::throw(env) })
+}
+
 fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
     env.poll();
+    if raw_access::has_faulted() {
+        // A loop's poll cannot throw.
+        env.thread().request_poll();
+    }
+    vm().hooks.signalled.get().inspect(|hook| hook());
     vm().hooks.polled.get().inspect(|hook| hook(env, at_entry));
     Ok(0)
 }

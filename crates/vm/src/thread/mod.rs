@@ -21,7 +21,7 @@ pub use lifecycle::{
     wait_for_non_daemons, with_stack,
 };
 pub use safepoint::{Counts, all_threads, counts, reset_peak, stop_the_world};
-pub use wait::{Status, interrupt, is_interrupted, park, set_status, sleep, unpark};
+pub use wait::{Status, Waits, interrupt, is_interrupted, park, set_status, sleep, unpark};
 pub(crate) use wait::{take_interrupt, with_status};
 
 use crate::handle::Handles;
@@ -42,9 +42,11 @@ pub struct Thread {
     /// The `pthread_t`, once the thread runs.
     pub os_thread: AtomicU64,
     pub daemon: bool,
-    /// How often it has waited to enter a monitor, and for anything else.
-    pub times_blocked: AtomicU64,
-    pub times_waited: AtomicU64,
+    /// Its waits to enter a monitor, and for anything else.
+    pub blocked: Waits,
+    pub waited: Waits,
+    /// What it has allocated, and what is left in its buffer.
+    pub(crate) claimed_bytes: AtomicU64,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     handles: Handles,
@@ -76,8 +78,9 @@ impl Thread {
             blocked_on: AtomicU32::new(0),
             os_thread: AtomicU64::new(0),
             daemon,
-            times_blocked: AtomicU64::new(0),
-            times_waited: AtomicU64::new(0),
+            blocked: Waits::default(),
+            waited: Waits::default(),
+            claimed_bytes: AtomicU64::new(0),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),

@@ -1,6 +1,6 @@
 //! Parking, sleeping and interrupts.
 
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::time::{Duration, Instant};
 
 use super::find;
@@ -29,14 +29,56 @@ pub fn set_status(env: &Env, thread: Handle, status: Status) {
     }
 }
 
+/// A thread's waits of one kind. Others read them while it is stopped.
+#[derive(Default)]
+pub struct Waits {
+    count: AtomicU64,
+    /// The nanoseconds of those that have ended.
+    total: AtomicU64,
+    /// The heap's age when the present one began, or zero.
+    since: AtomicU64,
+}
+
+impl Waits {
+    fn now() -> u64 {
+        crate::vm().heap.age().as_nanos() as u64
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Ordering::Relaxed)
+    }
+
+    pub fn time(&self) -> Duration {
+        let since = self.since.load(Ordering::Relaxed);
+        Duration::from_nanos(self.total.load(Ordering::Relaxed) + if since == 0 { 0 } else { Self::now() - since })
+    }
+
+    pub fn reset_time(&self) {
+        self.total.store(0, Ordering::Relaxed);
+        if self.since.load(Ordering::Relaxed) != 0 {
+            self.since.store(Self::now(), Ordering::Relaxed);
+        }
+    }
+
+    fn during<T>(&self, body: impl FnOnce() -> T) -> T {
+        self.count.fetch_add(1, Ordering::Relaxed);
+        self.since.store(Self::now(), Ordering::Relaxed);
+        let result = body();
+        self.total.store(self.time().as_nanos() as u64, Ordering::Relaxed);
+        self.since.store(0, Ordering::Relaxed);
+        result
+    }
+}
+
 /// Runs `body` while the current platform thread shows `status`.
 pub(crate) fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> T) -> T {
     let show = |env: &Env, status| env.carrier_thread().inspect(|&thread| set_status(env, thread, status));
     let thread = env.thread();
-    let count = if matches!(status, Status::Blocked) { &thread.times_blocked } else { &thread.times_waited };
-    count.fetch_add(1, Ordering::Relaxed);
-    show(env, status);
-    let result = body(env);
+    let waits = if matches!(status, Status::Blocked) { &thread.blocked } else { &thread.waited };
+    let result = waits.during(|| {
+        show(env, status);
+        body(env)
+    });
     show(env, Status::Runnable);
     result
 }

@@ -35,8 +35,20 @@ pub(in crate::os) const RAW: Natives = natives!(
     ]
 );
 
-const BUILT_IN: [&str; 11] =
-    ["extnet", "jaas", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", SYSTEM_LOOKUP, "zip"];
+const BUILT_IN: [&str; 12] = [
+    "awt",
+    "extnet",
+    "jaas",
+    "jimage",
+    "management",
+    "management_ext",
+    "net",
+    "nio",
+    "prefs",
+    "rmi",
+    SYSTEM_LOOKUP,
+    "zip",
+];
 
 /// Through this library `Linker.defaultLookup` finds the C library's functions.
 const SYSTEM_LOOKUP: &str = "syslookup";
