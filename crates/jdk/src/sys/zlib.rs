@@ -41,6 +41,8 @@ impl Stream {
         let bits = window_bits(raw);
         // SAFETY: the stream is new.
         Self::new(|stream| unsafe {
+            // Without an allocator, zlib takes its own.
+            (stream.zalloc, stream.zfree) = (None, None);
             let (stream, version) = (std::ptr::from_mut(stream).cast(), libz_sys::zlibVersion());
             libz_sys::deflateInit2_(stream, level, z::Z_DEFLATED, bits, MEMORY_LEVEL, strategy, version, STREAM_SIZE)
         })
