@@ -9,7 +9,7 @@
 //! - Every call has a state with values, so the frames below it can be looked into.
 //! - It takes no monitor, and `OutOfMemoryError` at one of its own allocations passes its handlers by.
 
-use crate::ir::{Constant, Departure, Storage};
+use crate::ir::{Binary, Constant, Departure, Storage};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
 
 /// What becomes of a call.
@@ -62,6 +62,10 @@ pub enum Directive {
     Cast,
     /// `(arguments, link)`: calls through the entry cell at the link.
     CallCell,
+    /// `(a, b)`: as `Math.addExact`, `subtractExact` or `multiplyExact`.
+    Exact(Binary),
+    /// `(reference)`: the referent, if it is constant and [`Specialization::referent`] knows it.
+    Referent,
     /// `(primitive)`: `valueOf`.
     Box,
     /// `(anything, object, offset)`: as `Unsafe`.
@@ -110,6 +114,10 @@ pub trait Specialization {
     fn constant_field(&self, field: FieldId, receiver: Option<ObjectId>) -> Option<Constant>;
     /// The same for the field or element at an offset.
     fn constant_at(&self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant>;
+    /// What a weak reference holds, if code may keep that alive.
+    fn referent(&self, reference: ObjectId) -> Option<Constant>;
+    /// Whether a guess at this instruction has failed in any code at all.
+    fn has_ever_failed(&self, method: MethodId, bci: u16) -> bool;
     /// Calls a method. `None` if it throws.
     fn evaluate(&self, method: MethodId, args: &[Constant]) -> Option<Constant>;
     fn boxing(&self, class: ClassId) -> Option<Boxing>;

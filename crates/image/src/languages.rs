@@ -19,14 +19,17 @@ impl Feature for Languages {
         let defined = build.env.scope(|env| {
             let loader =
                 env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-            truffle::define_runtime(env, loader_of(env, loader.object()), build.jdk, &sources)
+            let loader = loader_of(env, loader.object());
+            let classes = match truffle::define_runtime(env, loader, build.jdk, &sources)? {
+                Ok(classes) => classes,
+                Err(refusal) => return Ok(Err(refusal)),
+            };
+            let own = classes.iter().flat_map(|class| class.methods.as_slice()).copied();
+            Ok(Ok(own.chain(truffle::accessor_constructors(env, loader)?).collect::<Vec<_>>()))
         });
         match defined.map_err(|throw| build.failure("load the Truffle runtime", throw))? {
-            Ok(classes) => {
-                let methods = classes.iter().flat_map(|class| class.methods.as_slice());
-                build
-                    .likely_methods
-                    .extend(methods.filter(|method| method.has_bytecode() && method.name != "<clinit>"));
+            Ok(methods) => {
+                build.likely_methods.extend(methods.iter().filter(|it| it.has_bytecode() && it.name != "<clinit>"));
             }
             Err(refusal) => build.progress.warn(&refusal),
         }

@@ -1,6 +1,7 @@
 //! Runs the front end and the back end on one method after another.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use compiler::record::{Layouts, Record};
 use compiler::{Bailout, Inlining, Timings};
@@ -10,6 +11,9 @@ use x64::backend::{self, Backend};
 use crate::ids::Identified;
 use crate::transcript::listing;
 use crate::{Settings, Statistics, View};
+
+/// Partial evaluations all inline the same interpreter, so they keep what they know of this many methods.
+const SPECIALIZED_CACHE_LIMIT: usize = 8000;
 
 /// Why a method stays interpreted.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +38,8 @@ pub struct Compiler {
     /// The register allocator's.
     pub policy: regalloc::Policy,
     cache: compiler::Cache,
+    /// How many there were when the cache was last used.
+    unloaded_classes: u32,
     pub(crate) backend: Backend,
     totals: Statistics,
 }
@@ -58,6 +64,7 @@ impl Compiler {
             options,
             policy: Default::default(),
             cache: compiler::Cache::default(),
+            unloaded_classes: 0,
             backend: Backend::default(),
             totals: Statistics::default(),
         }
@@ -95,8 +102,11 @@ impl Compiler {
         if self.settings.skip.iter().any(|name| name == "inline") {
             self.options.inlining = Inlining::NONE;
         }
-        if !view.oracle.is_for_image() {
-            // A class may have been unloaded since, and its links given to another.
+        // The links of an unloaded class may be given to another.
+        let unloaded = vm::world().unloaded_classes.load(Ordering::Relaxed);
+        let is_stale = std::mem::replace(&mut self.unloaded_classes, unloaded) != unloaded;
+        let limit = if view.oracle.specialization().is_some() { SPECIALIZED_CACHE_LIMIT } else { 0 };
+        if !view.oracle.is_for_image() && (is_stale || self.cache.methods() > limit) {
             self.cache = compiler::Cache::default();
         }
         let compiled = compiler::compile(view, method.id(), &self.options, &mut self.cache)?;

@@ -18,7 +18,7 @@ pub(crate) fn of(holder: Link<Class>, annotations: Annotations) -> impl Iterator
 impl Annotation {
     /// Nothing has checked the indices in an annotation.
     fn constant(&self, index: u16) -> Option<Constant> {
-        (usize::from(index) < self.holder.resolved.len()).then(|| self.holder.constant(index))
+        (usize::from(index) < self.holder.constant_count()).then(|| self.holder.constant(index))
     }
 
     fn text(&self, index: u16) -> Option<&'static [u8]> {

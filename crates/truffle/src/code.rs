@@ -1,10 +1,10 @@
 //! Compiles and installs specialized code, and moves its frames to the interpreter.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use compiler::ir::Departure;
+use compiler::ir::{Departure, Shape};
 use jit::{Compiler, Exits, Identified, Objects, View};
 use rustc_hash::FxHashMap;
 use vm::frame::{Activation, Frame, FrameKind};
@@ -12,16 +12,23 @@ use vm::interpreter::{self, FrameContents};
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::{Class, Env, Handle, Link, Method, Result, Symbol, Value};
 
-use crate::evaluator::{Evaluator, Request, place};
+use crate::evaluator::{ALL_FAILURES, Evaluator, Request, place};
 use crate::objects::Allocator;
 
 /// A failure names this many of the methods around it.
 const BLAMED_FRAMES: usize = 12;
 
+thread_local! {
+    /// Keeps its memory from one compilation to the next.
+    static COMPILER: Cell<Option<Compiler>> = const { Cell::new(None) };
+}
+
 pub(crate) struct Installed {
     /// The `GobletCode`. Its callers keep it alive while the code runs, and the code goes with it.
     owner: Link<Root>,
     pub(crate) exits: Exits,
+    /// Whether it may hold the variables of a frame further up, as a loop does that was entered on the stack.
+    pub(crate) borrows: bool,
 }
 
 static INSTALLED: LazyLock<Mutex<FxHashMap<Link<CompiledMethod>, Arc<Installed>>>> = LazyLock::new(|| {
@@ -60,7 +67,8 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         .iter()
         .try_for_each(|it| env.initialized_class(it).map(drop))?;
 
-    let mut compiler = Compiler::new(jit::Settings { only: None, ..settings.clone() });
+    let mut compiler =
+        COMPILER.take().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
     compiler.set_hot(true);
     (compiler.options.speculate, compiler.options.graphs) = (true, dumps.then(Arc::default));
     let classes = vm::unload::Hold::new(env);
@@ -80,7 +88,9 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
     let outcome = record.and_then(|record| {
         let (arena, owner) = Arena::owned_by(code.get());
         let compiled = jit::install(arena, &record, root, &objects, &name)?;
-        let installed = Installed { owner, exits: Exits::new(record, &objects, arena) };
+        let mut described = record.layouts.iter().flat_map(|layouts| layouts.descriptions.values());
+        let borrows = described.any(|object| matches!(object.shape, Shape::Borrowed(..)));
+        let installed = Installed { owner, borrows, exits: Exits::new(record, &objects, arena) };
         INSTALLED.lock().unwrap().insert(compiled, Arc::new(installed));
         env.set_field(Some(code), field("size"), (compiled.size as i32).into());
         env.set_field(Some(code), field("entry"), (arena.add(AtomicU32::new(compiled.start)).offset() as i32).into());
@@ -91,6 +101,7 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
     let places = evaluator.blamed.take().into_iter().take(BLAMED_FRAMES).map(|at| format!("\n    at {at}"));
     let failure = outcome.err().map(|failure| std::iter::once(failure.to_string()).chain(places).collect());
     drop(classes);
+    COMPILER.set(Some(compiler));
     if let Some(graph) = graph {
         let graph = env.new_string(&graph)?;
         env.set_field(Some(code), field("graph"), graph.into());
@@ -143,6 +154,7 @@ fn report(env: &mut Env, code: Handle, departure: Departure, at: Activation) -> 
         Departure::Transfer => ("transferToInterpreter", false),
         _ => ("transferToInterpreterAndInvalidate", false),
     };
+    ALL_FAILURES.lock().unwrap().extend(is_guess.then(|| place(at)));
     let reason = env.new_string(&format!("{reason} at {at}"))?;
     let args: [Value; 3] =
         [reason.into(), (departure != Departure::Transfer).into(), if is_guess { place(at) } else { 0 }.into()];

@@ -5,7 +5,7 @@ use compiler::ir::{Constant, Storage};
 use compiler::vm::ObjectId;
 use jit::Objects;
 use rustc_hash::FxHashMap;
-use vm::{Class, Field, Kind, Link};
+use vm::{Class, Field, Kind, Known, Link};
 
 use crate::annotations;
 
@@ -68,6 +68,17 @@ impl<'a> Constants<'a> {
         };
         let value = (*self.values.entry((receiver, field)).or_insert_with(|| objects.inspect(read)))?;
         Some(self.stable(value, dimensions))
+    }
+
+    /// Only a `TruffleWeakReference` lets code keep its referent alive.
+    pub(crate) fn referent(&mut self, reference: ObjectId) -> Option<Constant> {
+        let objects = self.objects;
+        let class = objects.inspect(|| Class::of(objects.get(reference)));
+        class.ancestry().find(|it| it.name == "com/oracle/truffle/api/utilities/TruffleWeakReference")?;
+        let field = Known::Reference.class().field_named("referent")?;
+        // SAFETY: the object is a reference.
+        let read = || Some(unsafe { objects.constant(objects.get(reference), field.offset as usize, field.kind) });
+        *self.values.entry((Some(reference), field)).or_insert_with(|| objects.inspect(read))
     }
 
     pub(crate) fn at(&mut self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant> {

@@ -1,12 +1,13 @@
 //! Answers the compiler's questions during one partial evaluation. The thread is outside the heap between them.
 
 use std::cell::RefCell;
+use std::sync::Mutex;
 
 use compiler::ir::{Constant, Storage};
 use compiler::specialization::{BoxCache, Boxing, Specialization, Treatment};
 use compiler::vm::{ClassId, FieldId, LikelyTarget, MethodId, ObjectId};
 use jit::{Call, Linked, Objects, Oracle};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::frame::Activation;
 use vm::meta::Use;
@@ -19,6 +20,9 @@ use crate::{hierarchy, treatment};
 pub(crate) fn place(at: Activation) -> i64 {
     i64::from(at.method.offset()) << 16 | i64::from(at.bci)
 }
+
+/// The places at which any code has guessed wrong. One that outlives its class only costs another method a guess.
+pub(crate) static ALL_FAILURES: Mutex<FxHashSet<i64>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
 
 /// What is being compiled.
 pub(crate) struct Request {
@@ -126,6 +130,14 @@ impl Specialization for Evaluator<'_> {
 
     fn constant_at(&self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant> {
         self.constants.borrow_mut().at(object, offset, storage)
+    }
+
+    fn referent(&self, reference: ObjectId) -> Option<Constant> {
+        self.constants.borrow_mut().referent(reference)
+    }
+
+    fn has_ever_failed(&self, method: MethodId, bci: u16) -> bool {
+        ALL_FAILURES.lock().unwrap().contains(&place(Activation { method: method.link(), bci }))
     }
 
     /// The runtime's methods take objects and `int`s, and answer yes or no.

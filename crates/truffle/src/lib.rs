@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+mod accessors;
 mod annotations;
 mod code;
 mod constants;
@@ -13,6 +14,7 @@ mod runtime;
 mod stack;
 mod treatment;
 
+pub use accessors::accessor_constructors;
 pub use runtime::{TRUFFLE, define_runtime};
 use vm::{Natives, natives};
 

@@ -3,9 +3,9 @@
 
 use std::sync::Mutex;
 
-use compiler::ir::{Constant, Shape, Storage, Value, VirtualObject};
+use compiler::ir::{Constant, Description, Shape, Storage, Value, VirtualObject};
 use jit::{Exit, Linked};
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use vm::frame::Frame;
 use vm::{Class, Env, Handle, Kind, Link, Persistent, Result};
 
@@ -18,21 +18,20 @@ type Numbered = Vec<(u32, Persistent)>;
 pub(crate) struct Allocator<'a> {
     exit: Exit<'a>,
     frame: Frame,
-    objects: FxHashMap<u32, &'a VirtualObject>,
-    allocated: FxHashMap<u32, Handle>,
+    described: &'a [Description],
+    allocated: SmallVec<[(u32, Handle); 16]>,
 }
 
 impl<'a> Allocator<'a> {
     /// Starts with what has been handed out of the frame.
     pub(crate) fn new(env: &Env, frame: Frame, exit: Exit<'a>) -> Self {
-        let described = exit.frames().take(1).flat_map(|(_, values)| &values.objects);
-        let objects = described.map(|&it| &exit.layouts().descriptions[it]).map(|it| (it.number, it)).collect();
+        let described = exit.frames().next().map_or(&[][..], |(_, values)| &values.objects);
         let handed_out = HANDED_OUT.lock().unwrap();
         let kept = handed_out.iter().filter(|entry| entry.0 == frame.sp).flat_map(|entry| &entry.1);
         Self {
             exit,
             frame,
-            objects,
+            described,
             allocated: kept.filter_map(|(number, it)| Some((*number, it.get(env)?))).collect(),
         }
     }
@@ -47,26 +46,35 @@ impl<'a> Allocator<'a> {
     /// Allocates everything, and makes these the objects that the frame goes on with.
     pub(crate) fn hand_out(&mut self, env: &mut Env) -> Result<()> {
         self.allocate_all(env)?;
-        let kept = self.allocated.iter().map(|(&number, &object)| (number, Persistent::new(object))).collect();
+        let kept = self.allocated.iter().map(|&(number, object)| (number, Persistent::new(object))).collect();
         HANDED_OUT.lock().unwrap().push((self.frame.sp, kept));
         Ok(())
     }
 
-    pub(crate) fn has_borrowed(&self) -> bool {
-        self.objects.values().any(|object| matches!(object.shape, Shape::Borrowed(..)))
+    fn objects(&self) -> impl Iterator<Item = &'a VirtualObject> + use<'a> {
+        let descriptions = &self.exit.layouts().descriptions;
+        self.described.iter().map(move |&it| &descriptions[it])
+    }
+
+    fn description(&self, number: u32) -> &'a VirtualObject {
+        self.objects().find(|object| object.number == number).expect("a state describes its virtual objects")
+    }
+
+    fn find(&self, number: u32) -> Option<Handle> {
+        self.allocated.iter().find(|entry| entry.0 == number).map(|entry| entry.1)
     }
 
     pub(crate) fn allocate_all(&mut self, env: &mut Env) -> Result<()> {
-        self.allocate(env, self.objects.keys().copied().collect())
+        self.allocate(env, self.objects().map(|object| object.number).collect())
     }
 
     pub(crate) fn reference(&self, number: u32) -> u32 {
-        self.allocated[&number].get().bits()
+        self.find(number).expect("an allocated object").get().bits()
     }
 
     /// Whether a value of the frame is an object that the code has not allocated.
     pub(crate) fn is_virtual(&self, value: Value) -> bool {
-        self.number_of(value).is_some_and(|number| self.objects[&number].shape != Shape::Allocated)
+        self.number_of(value).is_some_and(|number| self.description(number).shape != Shape::Allocated)
     }
 
     /// A reference of the frame. If it is virtual, this is a copy.
@@ -91,14 +99,13 @@ impl<'a> Allocator<'a> {
     fn allocate(&mut self, env: &mut Env, mut work: Vec<u32>) -> Result<()> {
         let mut unfilled = Vec::new();
         while let Some(number) = work.pop() {
-            if self.allocated.contains_key(&number) {
+            if self.find(number).is_some() {
                 continue;
             }
-            let object = self.objects[&number];
+            let object = self.description(number);
             let first = object.values.first().and_then(|&value| self.number_of(value));
             // One pass may describe an object as having become what the next has made virtual.
-            if let (Shape::Allocated, Some(other)) = (object.shape, first.filter(|it| !self.allocated.contains_key(it)))
-            {
+            if let (Shape::Allocated, Some(other)) = (object.shape, first.filter(|&it| self.find(it).is_none())) {
                 work.extend([number, other]);
                 continue;
             }
@@ -110,7 +117,7 @@ impl<'a> Allocator<'a> {
                     (env.nullable(self.bits(object.values[0]) as u32).expect("an object"), 1)
                 }
             };
-            self.allocated.insert(number, allocated);
+            self.allocated.push((number, allocated));
             work.extend(object.values.iter().filter_map(|&value| self.number_of(value)));
             unfilled.extend(object.slots.iter().zip(&object.values).skip(skipped).map(|field| (allocated, field)));
         }

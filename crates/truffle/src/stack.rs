@@ -102,21 +102,22 @@ pub(crate) fn list_frames(env: &mut Env, first: i32, nodes: Handle, ids: Handle)
 pub(crate) fn frame_at(env: &mut Env, id: i64, target: Handle, writable: bool) -> Result<Option<Handle>> {
     let position = id & !(COMPILED | INLINED | VIRTUAL);
     for frame in env.thread().own_frames() {
-        let found = guest_frames_in(frame).into_iter().find(|guest| guest.position() == position);
-        if let Some(installed) = Installed::of(frame)
+        let guests = if frame.sp as i64 == position >> 16 { guest_frames_in(frame) } else { Vec::new() };
+        let found = guests.into_iter().find(|guest| guest.position() == position);
+        let is_wanted = found.is_some() && writable && id & VIRTUAL != 0;
+        if let Some(installed) = Installed::of(frame).filter(|it| it.borrows || is_wanted)
             && let Some(exit) = installed.exits.at(frame)
         {
             let mut allocator = Allocator::new(env, frame, exit);
-            // A loop that was entered on the stack holds the variables of a frame further up.
-            let is_concerned = allocator.has_borrowed() || (found.is_some() && writable && id & VIRTUAL != 0);
-            if is_concerned && writable {
+            if writable {
                 env.call_method(installed.owner(env), "frameWasMaterialized", "()V", &[])?;
                 allocator.hand_out(env)?;
-            } else if is_concerned {
+            } else {
                 allocator.allocate_all(env)?;
             }
         }
-        if let Some(guest) = found {
+        if frame.sp as i64 == position >> 16 {
+            let Some(guest) = found else { break };
             let is_same = guest.local(env, TARGET)?.is_some_and(|it| it.get() == target.get());
             return if is_same { guest.local(env, FRAME) } else { Ok(None) };
         }

@@ -1,8 +1,9 @@
 //! What partial evaluation does with a call: Truffle's directives and annotations, in the compiler's terms.
 
-use compiler::ir::{Constant, Departure, Storage};
+use compiler::ir::{Binary, Constant, Departure, Storage};
 use compiler::specialization::Directive::{self, *};
 use compiler::specialization::{Explosion, Treatment};
+use jit::Identified;
 use vm::{Link, Method};
 
 use crate::annotations;
@@ -71,6 +72,9 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
         (b"impl/GobletVm", b"cast") => Cast,
         (b"impl/GobletVm", b"call") => CallCell,
         (b"impl/GobletVm", b"code") => Constant(code),
+        (b"impl/GobletCallTarget", b"interpreterEntry") => {
+            Constant(Constant::Method(method.holder.methods.iter().find(|it| it.name == "interpret")?.id()))
+        }
         (b"impl/GobletVm", b"depth") => Depth,
         (b"impl/GobletVm", b"graphSize") => Size,
         (b"impl/GobletVm", b"reference") => Load(Storage::Ref),
@@ -84,6 +88,10 @@ fn in_library(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Directive>
     Some(match (class, name, descriptor) {
         (b"java/lang/Boolean" | b"java/lang/Integer" | b"java/lang/Long", b"valueOf", [b'(', _, b')', ..]) => Box,
         (b"java/lang/Float" | b"java/lang/Double", b"valueOf", [b'(', _, b')', ..]) => Box,
+        (b"java/lang/Math", b"addExact", _) => Exact(Binary::Add),
+        (b"java/lang/Math", b"subtractExact", _) => Exact(Binary::Sub),
+        (b"java/lang/Math", b"multiplyExact", _) => Exact(Binary::Mul),
+        (b"java/lang/ref/Reference", b"get", _) => Referent,
         (b"java/lang/System", b"arraycopy", _) => Copy,
         (b"java/util/Arrays", b"fill", _) if classfile::descriptor::parameters(descriptor).count() == 2 => Fill,
         (b"java/util/Arrays", b"copyOf", _) if classfile::descriptor::parameters(descriptor).count() == 2 => CopyOf,

@@ -102,7 +102,8 @@ static THRESHOLD: AtomicUsize = AtomicUsize::new(MIN_GROWTH);
 
 /// Collects if unloadable metadata has doubled since the last full collection.
 pub(crate) fn collect_if_due(env: &mut Env) {
-    if meta::unloadable_bytes() > THRESHOLD.load(Ordering::Relaxed) {
+    // A thread that holds the classes may be loading one, or waiting for the one that this thread is loading.
+    if meta::unloadable_bytes() > THRESHOLD.load(Ordering::Relaxed) && HOLDS.load(Ordering::SeqCst) == 0 {
         gc::collect(env);
     }
 }

@@ -223,7 +223,7 @@ impl Builder<'_> {
             _ => {}
         }
         let stamp_if = |condition: Condition, value: Value| match value {
-            _ if !compared.is_integer() => self.stamp(value),
+            _ if !compared.is_integer() || !condition.is_order() => self.stamp(value),
             _ if value == a => Stamp::Integer(ranges::satisfying(condition, self.range(a), self.range(b))),
             _ if value == b => Stamp::Integer(ranges::satisfying(condition.swapped(), self.range(b), self.range(a))),
             _ => self.stamp(value),

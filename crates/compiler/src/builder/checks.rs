@@ -48,7 +48,7 @@ impl Builder<'_> {
     }
 
     /// Goes on only if the condition holds.
-    fn guard(&mut self, condition: Condition, a: Value, b: Value) {
+    pub(crate) fn guard(&mut self, condition: Condition, a: Value, b: Value) {
         let mut failed = std::mem::take(&mut self.failed);
         self.goto_if(condition.negated(self.graph.ty(a)), a, b, RARELY, &mut failed);
         self.failed = failed;

@@ -71,7 +71,7 @@ impl Orders {
             Condition::ULe => below | Self::EQUAL,
             Condition::UGt => above,
             Condition::UGe => above | Self::EQUAL,
-            Condition::NoBits | Condition::AnyBits => Self::ALL,
+            _ => Self::ALL,
         })
     }
 
@@ -105,6 +105,16 @@ impl Orders {
 /// Relations are kept for the pair with the older value first.
 fn ordered(condition: Condition, a: Value, b: Value) -> (Condition, Value, Value) {
     if a <= b { (condition, a, b) } else { (condition.swapped(), b, a) }
+}
+
+fn decide_overflow(condition: Condition, ty: Type, a: Range, b: Range) -> Option<bool> {
+    let is_sum = matches!(condition, Condition::SumFits | Condition::SumOverflows);
+    let fits = |(x, y): (i64, i64)| {
+        if is_sum { x.checked_add(y) } else { x.checked_mul(y) }.is_some_and(|it| Range::full(ty).contains(it))
+    };
+    let always_fits = [(a.min, b.min), (a.min, b.max), (a.max, b.min), (a.max, b.max)].into_iter().all(fits);
+    let is_known = always_fits || (a.min == a.max && b.min == b.max);
+    is_known.then_some(always_fits == matches!(condition, Condition::SumFits | Condition::ProductFits))
 }
 
 fn compare_floats(condition: Condition, a: f64, b: f64) -> bool {
@@ -221,6 +231,12 @@ impl Builder<'_> {
         if ty.is_floating() {
             return Some(compare_floats(condition, constants.0?.as_floating()?, constants.1?.as_floating()?));
         }
+        if condition.is_about_overflow() {
+            let is_known =
+                |it: Condition| self.find_equal(Op::Compare(it), Type::Void, &[a.min(b), a.max(b)]).is_some();
+            let learned = || is_known(condition).then_some(true).or(is_known(condition.negated(ty)).then_some(false));
+            return decide_overflow(condition, ty, self.range(a), self.range(b)).or_else(learned);
+        }
         if matches!(condition, Condition::NoBits | Condition::AnyBits) {
             let bits = super::ranges::binary(Binary::And, ty, self.range(a), self.range(b));
             return Orders::possible(bits, Range::new(0, 0))
@@ -254,7 +270,7 @@ impl Builder<'_> {
         if graph.ty(a) == Type::Ref && graph.as_constant(a).is_some() && graph.as_constant(b).is_some() {
             return Some((a == b) == (condition == Condition::Eq));
         }
-        let is_order = !graph.ty(a).is_floating() && !matches!(condition, Condition::NoBits | Condition::AnyBits);
+        let is_order = !graph.ty(a).is_floating() && condition.is_order();
         Orders::possible(range(a), range(b)).decide(condition).filter(|_| is_order)
     }
 
@@ -285,7 +301,10 @@ impl Builder<'_> {
     pub(crate) fn learn(&mut self, condition: Condition, a: Value, b: Value) {
         let ty = self.graph.ty(a);
         let Some(block) = self.current else { return };
-        if ty.is_floating() || matches!(condition, Condition::NoBits | Condition::AnyBits) {
+        if condition.is_about_overflow() {
+            self.record_equal(Op::Compare(condition), Type::Void, &[a.min(b), a.max(b)], a);
+        }
+        if ty.is_floating() || !condition.is_order() {
             return;
         }
         let stamp_says_all = if ty == Type::Ref {

@@ -20,10 +20,24 @@ named_enum! {
         NoBits = "nobits",
         /// `a & b != 0`.
         AnyBits = "anybits",
+        /// Whether the signed sum or product of two integers fits their type.
+        SumFits = "sum_fits",
+        SumOverflows = "sum_overflows",
+        ProductFits = "product_fits",
+        ProductOverflows = "product_overflows",
     }
 }
 
 impl Condition {
+    pub const fn is_about_overflow(self) -> bool {
+        matches!(self, Self::SumFits | Self::SumOverflows | Self::ProductFits | Self::ProductOverflows)
+    }
+
+    /// Whether it depends only on how its operands are ordered.
+    pub const fn is_order(self) -> bool {
+        !matches!(self, Self::NoBits | Self::AnyBits) && !self.is_about_overflow()
+    }
+
     /// The condition that holds exactly when this one fails, for operands of type `ty`.
     pub const fn negated(self, ty: Type) -> Self {
         use Condition::*;
@@ -32,6 +46,10 @@ impl Condition {
             (Ne, _) => Eq,
             (NoBits, _) => AnyBits,
             (AnyBits, _) => NoBits,
+            (SumFits, _) => SumOverflows,
+            (SumOverflows, _) => SumFits,
+            (ProductFits, _) => ProductOverflows,
+            (ProductOverflows, _) => ProductFits,
             (Lt, false) | (ULt, true) => Ge,
             (Le, false) | (ULe, true) => Gt,
             (Gt, false) | (UGt, true) => Le,
@@ -47,7 +65,7 @@ impl Condition {
     pub const fn swapped(self) -> Self {
         use Condition::*;
         match self {
-            Eq | Ne | NoBits | AnyBits => self,
+            Eq | Ne | NoBits | AnyBits | SumFits | SumOverflows | ProductFits | ProductOverflows => self,
             Lt => Gt,
             Le => Ge,
             Gt => Lt,

@@ -1,6 +1,6 @@
 //! Frame states: where in the bytecode a node is, and what the interpreter would need to go on from there.
 
-use cranelift_entity::entity_impl;
+use cranelift_entity::{EntitySet, entity_impl};
 
 use super::{Graph, Storage, Value, named_enum};
 use crate::vm::{ClassId, MethodId};
@@ -98,8 +98,32 @@ impl Graph {
     /// Visits the values of a state, of its callers and of its virtual objects, with repeats.
     pub fn for_each_in_state(&self, state: State, mut visit: impl FnMut(Value)) {
         for values in self.frames(state).map_while(|frame| frame.values.as_deref()) {
-            values.iter().for_each(&mut visit);
-            values.objects.iter().flat_map(|&it| &self.descriptions[it].values).copied().for_each(&mut visit);
+            self.for_each_in_frame(values, &mut visit);
+        }
+    }
+
+    /// The same without the callers.
+    #[inline]
+    pub fn for_each_in_frame(&self, values: &FrameValues, visit: &mut impl FnMut(Value)) {
+        for slots in [&values.locals, &values.stack] {
+            slots.iter().filter_map(|&slot| slot).for_each(&mut *visit);
+        }
+        values.locks.iter().copied().for_each(&mut *visit);
+        for &object in &values.objects {
+            self.descriptions[object].values.iter().copied().for_each(&mut *visit);
+        }
+    }
+
+    /// Visits a node's operands, and the values in those of its states that are not `seen` yet.
+    pub(crate) fn for_each_new_input(&self, value: Value, seen: &mut EntitySet<State>, mut visit: impl FnMut(Value)) {
+        self[value].args.iter().copied().for_each(&mut visit);
+        let mut next = self[value].state;
+        while let Some(state) = next
+            && let Some(values) = &self.states[state].values
+            && seen.insert(state)
+        {
+            self.for_each_in_frame(values, &mut visit);
+            next = self.states[state].caller;
         }
     }
 

@@ -49,7 +49,7 @@ struct Verifier<'a> {
 fn is_comparable(condition: Condition, a: Type, b: Type) -> bool {
     let fits = match condition {
         Condition::Eq | Condition::Ne => a != Type::Void,
-        Condition::NoBits | Condition::AnyBits => a.is_integer(),
+        _ if !condition.is_order() => a.is_integer(),
         _ => a.is_integer() || a.is_floating(),
     };
     fits && a == b

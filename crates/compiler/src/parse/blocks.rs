@@ -1,5 +1,7 @@
 //! The control flow of one method's bytecode, with the liveness of its locals.
 
+use std::sync::OnceLock;
+
 use classfile::bytecode::{self, BinaryOp};
 use classfile::{Bci, Instruction, Kind};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
@@ -29,11 +31,13 @@ pub(super) struct CodeBlock {
     pub(super) handler: Option<Block>,
     /// Whether every path from here throws.
     pub(super) is_doomed: bool,
+    /// The locals that are live before each instruction, once a state has needed them.
+    liveness: OnceLock<LocalSets>,
 }
 
 impl CodeBlock {
     fn new(role: Role, start: Bci) -> Self {
-        Self { role, start, successors: SmallVec::new(), handler: None, is_doomed: false }
+        Self { role, start, successors: SmallVec::new(), handler: None, is_doomed: false, liveness: OnceLock::new() }
     }
 
     pub(super) fn is_code(&self) -> bool {
@@ -278,8 +282,17 @@ impl BlockMap {
         }
     }
 
+    /// The sets, and the row in them, of the locals that are live before an instruction.
+    pub(super) fn liveness_at(&self, block: Block, bci: Bci, code: &[u8]) -> (&LocalSets, usize) {
+        let data = &self.blocks[block];
+        match bci.index() - data.start.index() {
+            0 => (&self.live, block.index()),
+            distance => (data.liveness.get_or_init(|| self.liveness_within(block, code)), distance),
+        }
+    }
+
     /// The locals that are live before each instruction of a block of code, by its distance from the block's start.
-    pub(super) fn liveness_within(&self, block: Block, code: &[u8]) -> LocalSets {
+    fn liveness_within(&self, block: Block, code: &[u8]) -> LocalSets {
         let (data, words) = (&self.blocks[block], self.live.words);
         let end = if let Role::Code { end } = data.role { end } else { data.start };
         let mut later = end.index() - data.start.index();

@@ -24,9 +24,6 @@ impl Parser<'_, '_> {
     fn pop_arguments(&mut self, index: u16, has_receiver: bool) -> (Values, Returns) {
         let descriptor = self.b.vm.descriptor_at(self.info.holder, index);
         let args = self.pop_many(descriptor::parameters(descriptor).count() + usize::from(has_receiver));
-        if self.b.specialization.is_some() {
-            self.b.call_state = Some(self.capture(&self.stack.clone()));
-        }
         let result = descriptor::return_type(descriptor);
         (
             args,
@@ -100,6 +97,7 @@ impl Parser<'_, '_> {
 
     fn call_indirect(&mut self, method: Value, args: &[Value], returns: Returns) -> Value {
         let args: Values = std::iter::once(method).chain(args.iter().copied()).collect();
+        self.prepare_call();
         self.b.emit(Op::CallIndirect, returns.ty, &args, returns.stamp)
     }
 

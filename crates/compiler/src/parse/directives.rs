@@ -2,7 +2,10 @@
 
 use super::Parser;
 use crate::builder::{Builder, Label};
-use crate::ir::{Access, Base, Condition, Constant, Location, Op, Reference, Stamp, Storage, Type, Value, Values};
+use crate::ir::{
+    Access, Base, Binary, Condition, Constant, Location, Op, Range, Reference, Stamp, Storage, Type, Unary, Value,
+    Values,
+};
 use crate::plugins::Call;
 use crate::specialization::{Directive, Specialization};
 use crate::vm::ClassKind;
@@ -57,8 +60,14 @@ impl Parser<'_, '_> {
             Directive::CallCell => {
                 let mut args = Values::from_slice(args);
                 args.rotate_right(1);
-                Some(b.emit(Op::CallIndirect, call.returns.ty, &args, call.returns.stamp))
+                self.prepare_call();
+                Some(self.b.emit(Op::CallIndirect, call.returns.ty, &args, call.returns.stamp))
             }
+            Directive::Exact(op) => exact(b, op, args[0], args[1]),
+            Directive::Referent => match b.graph.as_constant(args[0]) {
+                Some(Constant::Object(reference)) => of.referent(reference).map(|referent| b.constant(referent)),
+                _ => None,
+            },
             Directive::Box => Some(b.emit(Op::Box(call.info.holder), Type::Ref, args, Stamp::Any)),
             Directive::Load(storage) => Some(access(b, storage, [args[args.len() - 2], args[args.len() - 1]], None)),
             Directive::Store(storage) => Some(access(b, storage, [args[1], args[2]], Some(args[3]))),
@@ -80,6 +89,29 @@ fn is_constant(b: &Builder, value: Value) -> bool {
         Op::Box(_) => is_constant(b, b.graph[value].args[0]),
         op => matches!(op, Op::Const(_)),
     }
+}
+
+/// An overflow is left to the interpreter, where the node will specialize for it.
+fn exact(b: &mut Builder, op: Binary, left: Value, right: Value) -> Option<Value> {
+    let (ty, limits) = (b.graph.ty(left), Range::full(b.graph.ty(left)));
+    if !b.guarding || b.graph.ty(right) != ty {
+        return None;
+    }
+    let addend = b.graph.as_integer(right).and_then(|it| if op == Binary::Sub { it.checked_neg() } else { Some(it) });
+    // A comparison also tells the range of the operand, which may decide later checks.
+    let (condition, a, c) = match (op, addend) {
+        (Binary::Mul, _) => (Condition::ProductFits, left, right),
+        (_, Some(addend @ 0..)) => (Condition::Le, left, b.integer(ty, limits.max - addend)),
+        (_, Some(addend)) => (Condition::Ge, left, b.integer(ty, limits.min - addend)),
+        (Binary::Add, None) => (Condition::SumFits, left, right),
+        _ => {
+            let (lowest, negated) = (b.integer(ty, limits.min), b.unary(Unary::Neg, ty, right));
+            b.guard(Condition::Ne, right, lowest);
+            (Condition::SumFits, left, negated)
+        }
+    };
+    b.guard(condition, a, c);
+    Some(b.binary(op, left, right))
 }
 
 fn cast(b: &mut Builder, args: &[Value]) -> Value {

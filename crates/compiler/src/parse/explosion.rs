@@ -62,7 +62,7 @@ impl Parser<'_, '_> {
         let entry = std::mem::take(&mut self.targets[header.index()].pending);
         let inner = self.targets.iter().map(|_| Target::default()).collect();
         let outer = std::mem::replace(&mut self.targets, inner);
-        let merges = self.exploder().kind == Explosion::Merge && self.map.cfg.loops[id].parent.is_none();
+        let merges = self.exploder().kind == Explosion::Merge;
         let values = self.b.bind(entry).unwrap_or_default();
         let dominator = self.b.current().filter(|_| merges);
         let merging = dominator.map(|dominator| Merging { dominator, copies: FxHashMap::default(), parsed: 0 });
@@ -108,7 +108,7 @@ impl Parser<'_, '_> {
             return false;
         };
         let target = &mut left.outer[block.index()];
-        target.is_due = true;
+        self.due += usize::from(!std::mem::replace(&mut target.is_due, true));
         self.b.goto(&mut target.pending, values);
         true
     }
@@ -143,9 +143,9 @@ impl Parser<'_, '_> {
 
     /// Polls with the state at the start of a block that is about to be entered.
     fn poll_before(&mut self, block: Block) {
-        let here = (self.block, self.bci, self.liveness.take(), self.b.state, self.b.catching);
+        let here = (self.block, self.bci, self.b.state, self.b.catching);
         (self.block, self.bci) = (block, self.map.blocks[block].start);
         self.poll();
-        (self.block, self.bci, self.liveness, self.b.state, self.b.catching) = here;
+        (self.block, self.bci, self.b.state, self.b.catching) = here;
     }
 }

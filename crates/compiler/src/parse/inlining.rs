@@ -1,6 +1,11 @@
 //! Which calls to inline, and doing so.
 
+use std::sync::Arc;
+
 use super::Parser;
+use super::blocks::BlockMap;
+use super::explosion::Exploder;
+use super::speculation::Waiting;
 use crate::Bailout;
 use crate::ir::{Exit, Graph, Op, Stamp, Value};
 use crate::record::Assumption;
@@ -89,13 +94,25 @@ impl Parser<'_, '_> {
         self.unit.assumptions.push(Assumption::Inlined(method));
         let frequency = self.b.frequency();
         let map = self.unit.block_map(self.b.vm, method, &self.b.vm.method(method))?;
-        let needs_values = self.unit.options.speculate;
-        let captured_caller = needs_values.then(|| self.capture(&self.stack.clone()));
-        let result =
-            Parser { captured_caller, ..Parser::new(self.b, self.unit, method, map, args, self.depth + 1) }.run()?;
+        let result = self.parse_callee(method, map, args, None)?;
         // Guesses about the callee's loops need not add up.
         self.b.set_frequency(frequency);
         Ok(result)
+    }
+
+    pub(super) fn parse_callee(
+        &mut self,
+        method: MethodId,
+        map: Arc<BlockMap>,
+        args: &[Value],
+        exploder: Option<Exploder>,
+    ) -> Result<Option<Value>, Bailout> {
+        let (position, code) = ((self.method, self.block, self.bci), (&*self.map, self.info.code));
+        let waiting = Waiting::new(position, code, [&self.locals, &self.stack, &self.locks], self.waiting_caller);
+        let mut parser = Parser::new(self.b, self.unit, method, map, args, self.depth + 1);
+        parser.waiting_caller = Some(&waiting);
+        parser.exploder = exploder;
+        parser.run()
     }
 
     /// Whether calling this inlined method anew would take the same path to the current block, and throw from there.

@@ -79,7 +79,7 @@ impl Parser<'_, '_> {
                 let [a, b] = self.pop_array();
                 self.branch(condition(test), a, b, [target, next])?;
             }
-            I::Goto(target) => self.goto(self.map.block_at(target))?,
+            I::Goto(target) => self.go_on(self.map.block_at(target))?,
             I::Switch(switch) => self.switch(switch)?,
             I::Return(kind) => self.parse_return(kind)?,
             I::Throw => {
@@ -163,7 +163,8 @@ impl Parser<'_, '_> {
 
     fn shuffle(&mut self, shuffle: Shuffle) {
         let (count, pushed) = shuffle.effect();
-        let slots = self.slots(&self.stack[self.stack.len().saturating_sub(count)..]);
+        let top = &self.stack[self.stack.len().saturating_sub(count)..];
+        let slots: smallvec::SmallVec<[_; 8]> = super::speculation::slots(&self.b.graph, top).collect();
         let slots = &slots[slots.len() - count..];
         self.stack.truncate(self.stack.len() - slots.iter().flatten().count());
         self.stack.extend(pushed.iter().filter_map(|&slot| slots[slot]));
@@ -171,6 +172,9 @@ impl Parser<'_, '_> {
 
     fn branch(&mut self, condition: Condition, a: Value, b: Value, targets: [Bci; 2]) -> Result<(), Bailout> {
         let targets = targets.map(|target| self.map.block_at(target));
+        if let Some(holds) = self.b.decide(condition, a, b).filter(|_| self.b.specialization.is_some()) {
+            return self.go_on(targets[usize::from(!holds)]);
+        }
         let profiled = self.b.vm.branch_probability(self.method, self.bci.0);
         // However long a loop runs, what follows it is not rare.
         let least =
@@ -201,7 +205,7 @@ impl Parser<'_, '_> {
                 self.b.set_frequency(self.b.frequency().max(self.frequency_before_loop()));
             }
             self.count(counters, index as u32);
-            self.goto(target)?;
+            if is_open { self.goto(target)? } else { self.go_on(target)? }
         }
         Ok(())
     }
@@ -214,7 +218,8 @@ impl Parser<'_, '_> {
     /// How often the current loop is entered.
     fn frequency_before_loop(&self) -> f32 {
         let cfg = &self.map.cfg;
-        let header = cfg.loops_of(self.block).next().and_then(|id| self.targets[cfg.loops[id].header.index()].header);
+        let header =
+            cfg.loops_of(self.block).next().and_then(|id| self.targets.get(cfg.loops[id].header.index())?.header);
         header.map_or(0.0, |header| self.b.graph[header].frequency / LOOP_TRIPS)
     }
 
@@ -386,6 +391,7 @@ impl Parser<'_, '_> {
         let is_null = self.skip_resolution_for_null(object, index);
         let class = self.resolve_class(index);
         self.profile_type_test(object, class);
+        self.guess_not_null(object, class);
         self.b.effect(Op::CastCheck, &[object, class]);
         self.b.join(is_null);
     }

@@ -18,7 +18,7 @@ mod speculation;
 use std::sync::Arc;
 
 use abi::RuntimeCall;
-use classfile::{Bci, Kind, bytecode, descriptor};
+use classfile::{Bci, Instruction, Kind, bytecode, descriptor};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -30,15 +30,22 @@ use crate::ir::{
 use crate::record::Assumption;
 use crate::vm::{ClassKind, MethodId, MethodInfo, ObjectId, Vm};
 use crate::{Bailout, Compiled, Options, types};
-use blocks::{BlockMap, LocalSets, Role};
+use blocks::{BlockMap, Role};
 use explosion::Exploder;
 pub use inlining::Inlining;
 pub(crate) use specialized::refuse_forbidden;
+use speculation::Caller;
 
 /// What one compilation leaves to the next on its thread: the control flow of the methods that it thought of inlining.
 /// It must not outlive the meaning of their ids.
 #[derive(Default)]
 pub struct Cache(FxHashMap<MethodId, Result<Arc<BlockMap>, Bailout>>);
+
+impl Cache {
+    pub fn methods(&self) -> usize {
+        self.0.len()
+    }
+}
 
 /// What the parsers of a method and of its inlined callees share.
 struct Unit<'a> {
@@ -142,10 +149,14 @@ struct Parser<'p, 'a> {
     depth: u32,
     caller: Option<State>,
     caller_catches: bool,
-    /// The caller's state with its values, if the options can ask for any.
-    captured_caller: Option<State>,
+    waiting_caller: Option<&'p dyn Caller>,
 
+    /// By block. Empty until an edge has to wait.
     targets: Vec<Target>,
+    /// How many blocks are due.
+    due: usize,
+    /// The block of bytecode that follows at once, with the open block of the graph that it goes on in.
+    next: Option<(Block, Block)>,
     /// No block before this position in the order is due.
     cursor: usize,
     returns: Label,
@@ -167,8 +178,6 @@ struct Parser<'p, 'a> {
     has_effects: bool,
     /// In speculative code, the stack before the current instruction.
     stack_before: SmallVec<[Value; 8]>,
-    /// For the current block, once a state has needed it.
-    liveness: Option<LocalSets>,
 }
 
 impl<'p, 'a> Parser<'p, 'a> {
@@ -188,7 +197,9 @@ impl<'p, 'a> Parser<'p, 'a> {
             slot += 1 + usize::from(b.graph.ty(arg).is_wide());
         }
         Self {
-            targets: map.blocks.keys().map(|_| Target::default()).collect(),
+            targets: Vec::new(),
+            due: 0,
+            next: None,
             caller: b.state,
             caller_catches: b.catching,
             b,
@@ -210,9 +221,8 @@ impl<'p, 'a> Parser<'p, 'a> {
             locks: SmallVec::new(),
             monitors: None,
             has_effects: false,
-            liveness: None,
             stack_before: SmallVec::new(),
-            captured_caller: None,
+            waiting_caller: None,
         }
     }
 
@@ -221,7 +231,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         let mut thrown = std::mem::take(&mut self.b.thrown);
         let monitor = self.enter_method();
         thrown.append(&mut self.b.thrown);
-        self.goto(self.map.block_at(self.bci))?;
+        self.go_on(self.map.block_at(self.bci))?;
+        self.parse_following()?;
         self.parse_due_blocks()?;
         if self.b.specialization.is_some() && self.caller_catches {
             // Merging them would lose the classes that decide which handler each one goes to.
@@ -248,9 +259,10 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     fn parse_due_blocks(&mut self) -> Result<(), Bailout> {
-        while let Some(&block) = self.map.cfg.order.get(self.cursor) {
+        while let Some(&block) = self.map.cfg.order.get(self.cursor).filter(|_| self.due > 0) {
             self.cursor += 1;
             if std::mem::take(&mut self.targets[block.index()].is_due) {
+                self.due -= 1;
                 match self.map.cfg.loop_headed_by(block).filter(|_| self.exploder.is_some()) {
                     Some(id) => self.explode(id)?,
                     None => self.parse_block(block)?,
@@ -301,6 +313,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         let values: Values =
             self.live_locals(block).map(|it| self.locals[it]).chain(self.stack.iter().copied()).collect();
+        self.targets.resize_with(self.map.blocks.len(), Target::default);
         if self.goto_exploded(block, &values) {
             return Ok(());
         }
@@ -310,7 +323,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         target.has_effects |= self.has_effects;
         if target.header.is_none() {
-            target.is_due = true;
+            self.due += usize::from(!std::mem::replace(&mut target.is_due, true));
             self.cursor = self.cursor.min(self.map.cfg.position(block));
             target.header = self.map.cfg.is_irreducible.then(|| self.b.add_open_block(Graph::ENTRY, &values));
         }
@@ -321,6 +334,16 @@ impl<'p, 'a> Parser<'p, 'a> {
                 self.b.end(Exit::Jump(header, args));
             }
         }
+        Ok(())
+    }
+
+    /// As [`Self::goto`], for the last edge of the current block. If no other can join it, the frame stays as it is.
+    fn go_on(&mut self, block: Block) -> Result<(), Bailout> {
+        let cfg = &self.map.cfg;
+        if self.due > 0 || self.exploder.is_some() || cfg.is_irreducible || cfg.back_edges(block).next().is_some() {
+            return self.goto(block);
+        }
+        self.next = self.next.or(self.b.suspend().map(|open| (block, open)));
         Ok(())
     }
 
@@ -355,7 +378,6 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         self.stack = values.collect();
         (self.block, self.bci) = (block, self.map.blocks[block].start);
-        self.liveness = None;
         if self.map.cfg.back_edges(block).next().is_some() && self.exploder.is_none() {
             self.poll();
         }
@@ -371,10 +393,24 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     fn parse_block(&mut self, block: Block) -> Result<(), Bailout> {
         self.enter(block);
+        self.parse_current()?;
+        self.parse_following()
+    }
+
+    fn parse_following(&mut self) -> Result<(), Bailout> {
+        while let Some((block, open)) = self.next.take() {
+            (self.block, self.bci) = (block, self.map.blocks[block].start);
+            self.b.resume(Some(open));
+            self.parse_current()?;
+        }
+        Ok(())
+    }
+
+    fn parse_current(&mut self) -> Result<(), Bailout> {
         if self.b.specialization.is_some() {
             self.begin_specialized_block()?;
         }
-        let data = &self.map.blocks[block];
+        let data = &self.map.blocks[self.block];
         match data.role {
             Role::Catch { catch_type } => self.parse_catch(catch_type),
             _ if data.is_doomed && self.can_restart() => self.restart(),
@@ -391,8 +427,9 @@ impl<'p, 'a> Parser<'p, 'a> {
                     if blocks::can_throw(&instruction) {
                         self.mark();
                     }
-                    if self.unit.options.speculate {
-                        self.stack_before.clone_from(&self.stack);
+                    if self.unit.options.speculate && !matches!(instruction, Instruction::Load { .. }) {
+                        self.stack_before.clear();
+                        self.stack_before.extend_from_slice(&self.stack);
                     }
                     self.resolve_ahead(&instruction);
                     self.parse_instruction(instruction, next)?;
@@ -403,7 +440,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                         self.check_signal(Location::Field);
                     }
                 }
-                self.goto(self.map.block_at(end))
+                self.go_on(self.map.block_at(end))
             }
         }
     }

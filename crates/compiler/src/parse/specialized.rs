@@ -96,6 +96,25 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Before a cast that needs a test: most never see null, and then that test decides the null checks after it.
+    pub(super) fn guess_not_null(&mut self, object: Value, class: Value) {
+        let is_usual =
+            self.b.guarding && self.b.specialization.is_some_and(|it| !it.has_ever_failed(self.method, self.bci.0));
+        let known = self.b.reference(object);
+        let is_decided = || self.b.as_class(class).and_then(|it| types::is_instance(self.b.vm, known, it)).is_some();
+        if is_usual && !known.always_null && !is_decided() {
+            let (is_instance, zero) = (self.b.instance_of(object, class), self.b.int(0));
+            self.b.guard(Condition::Ne, is_instance, zero);
+        }
+    }
+
+    /// Gives the real calls that the current instruction makes their state. It has popped its arguments.
+    pub(super) fn prepare_call(&mut self) {
+        if self.b.specialization.is_some() {
+            self.b.call_state = Some(self.capture(&self.stack.clone()));
+        }
+    }
+
     /// Leaves before the current instruction if the signal is set. As a `Field`, it is read again only after a call.
     pub(super) fn check_signal(&mut self, location: Location) {
         let Some((holder, offset)) = self.b.specialization.map(|it| it.signal()) else { return };
@@ -157,13 +176,16 @@ impl Parser<'_, '_> {
         {
             return Ok(result);
         }
-        if let Some(result) = plugins::find(self.b.vm, call.info).and_then(|plugin| plugin(self.b, call)) {
-            return Ok(result);
+        if let Some(plugin) = plugins::find(self.b.vm, call.info) {
+            self.prepare_call();
+            if let Some(result) = plugin(self.b, call) {
+                return Ok(result);
+            }
         }
         let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty() && !call.info.is_synchronized;
         let map = can_inline.then(|| self.unit.block_map(self.b.vm, call.method, call.info).ok()).flatten();
         let Some(map) = map.filter(|map| !map.has_monitors && !map.cfg.is_irreducible) else {
-            return Ok(call.invoke(self.b));
+            return Ok(self.invoke_specialized(call));
         };
         let is_small =
             map.hot_size <= MAX_LIBRARY_SIZE && map.cfg.loops.is_empty() && !map.blocks[Graph::ENTRY].is_doomed;
@@ -173,8 +195,13 @@ impl Parser<'_, '_> {
             _ if (is_small || call.info.force_inline) && !call.info.dont_inline && !self.is_inside(call) => {
                 self.inline_specialized(call, None)
             }
-            _ => Ok(call.invoke(self.b)),
+            _ => Ok(self.invoke_specialized(call)),
         }
+    }
+
+    fn invoke_specialized(&mut self, call: &Call) -> Value {
+        self.prepare_call();
+        call.invoke(self.b)
     }
 
     fn is_inside(&self, call: &Call) -> bool {
@@ -189,13 +216,12 @@ impl Parser<'_, '_> {
         let map = self.unit.block_map(self.b.vm, call.method, call.info)?;
         let b = &mut *self.b;
         let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
-        let own = (b.call_state, std::mem::take(&mut b.has_called), b.guarding);
-        let (captured_caller, exploder) = (b.call_state, explosion.map(Exploder::new));
-        let parser = Parser::new(b, self.unit, call.method, map, call.args, self.depth + 1);
-        let result = Parser { captured_caller, exploder, ..parser }.run()?;
+        let own = (std::mem::take(&mut b.has_called), b.guarding);
+        let result = self.parse_callee(call.method, map, call.args, explosion.map(Exploder::new))?;
+        let b = &mut *self.b;
         self.passing.append(&mut b.thrown);
         (b.thrown, b.failed) = (thrown, failed);
-        (b.call_state, b.has_called, b.guarding) = own;
+        (b.has_called, b.guarding) = own;
         b.set_frequency(1.0);
         Ok(result.unwrap_or_else(|| b.zero(call.returns.ty)))
     }

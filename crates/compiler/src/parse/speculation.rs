@@ -2,15 +2,72 @@
 //!
 //! Deoptimization is eager: only a call of `Deoptimize`, and that of `BudgetSpent` in a loop, has a state with values.
 
+use std::cell::OnceCell;
+
 use abi::RuntimeCall;
-use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
+use classfile::Bci;
 
 use super::Parser;
+use super::blocks::BlockMap;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{Condition, Departure, FrameState, FrameValues, Reference, Stamp, State, Type, Value};
+use crate::ir::{Block, Condition, Departure, FrameState, FrameValues, Graph, Reference, Stamp, State, Type, Value};
 use crate::types;
+use crate::vm::MethodId;
+
+/// Values as the JVM's stack holds them, where a wide one is followed by an empty slot.
+pub(super) fn slots(graph: &Graph, values: &[Value]) -> impl Iterator<Item = Option<Value>> {
+    values.iter().flat_map(|&value| [Some(value), None].into_iter().take(1 + usize::from(graph.ty(value).is_wide())))
+}
+
+/// A frame whose callee is being inlined. Most callees cannot leave, so its state is made only when one asks.
+pub(super) struct Waiting<'w> {
+    position: (MethodId, Block, Bci),
+    code: (&'w BlockMap, &'w [u8]),
+    /// The locals, the stack and the locks.
+    values: [&'w [Value]; 3],
+    caller: Option<&'w dyn Caller>,
+    state: OnceCell<State>,
+}
+
+/// Hides the lifetimes in a chain of [`Waiting`] frames.
+pub(super) trait Caller {
+    fn state(&self, graph: &mut Graph) -> State;
+}
+
+impl Caller for Waiting<'_> {
+    fn state(&self, graph: &mut Graph) -> State {
+        *self.state.get_or_init(|| {
+            let state = self.describe(graph);
+            graph.states.push(state)
+        })
+    }
+}
+
+impl<'w> Waiting<'w> {
+    pub(super) fn new(
+        position: (MethodId, Block, Bci),
+        code: (&'w BlockMap, &'w [u8]),
+        values: [&'w [Value]; 3],
+        caller: Option<&'w dyn Caller>,
+    ) -> Self {
+        Self { position, code, values, caller, state: OnceCell::new() }
+    }
+
+    fn describe(&self, graph: &mut Graph) -> FrameState {
+        let ((method, block, bci), (map, code), [locals, stack, locks]) = (self.position, self.code, self.values);
+        let (live, row) = map.liveness_at(block, bci, code);
+        let locals = locals.iter().enumerate().map(|(local, &it)| live.contains(row, local).then_some(it)).collect();
+        let values = FrameValues {
+            locals,
+            stack: slots(graph, stack).collect(),
+            locks: locks.to_vec(),
+            ..FrameValues::default()
+        };
+        let caller = self.caller.map(|caller| caller.state(graph));
+        FrameState { method, bci: bci.0, caller, values: Some(Box::new(values)) }
+    }
+}
 
 impl Parser<'_, '_> {
     /// Gives the nodes added next the position of the current instruction, and its handlers.
@@ -24,34 +81,12 @@ impl Parser<'_, '_> {
 
     /// The state at the current instruction with its values, given the stack.
     pub(super) fn capture(&mut self, stack: &[Value]) -> State {
-        let (live, row) = if self.bci == self.map.blocks[self.block].start {
-            (&self.map.live, self.block.index())
-        } else {
-            let within = self.liveness.get_or_insert_with(|| self.map.liveness_within(self.block, self.info.code));
-            (&*within, self.bci.index() - self.map.blocks[self.block].start.index())
-        };
-        let locals =
-            self.locals.iter().enumerate().map(|(local, &it)| live.contains(row, local).then_some(it)).collect();
-        let mut values = FrameValues {
-            locals,
-            stack: self.slots(stack).to_vec(),
-            locks: self.locks.to_vec(),
-            ..FrameValues::default()
-        };
-        values.iter_mut().for_each(|value| *value = self.b.settled(*value));
-        let state = FrameState {
-            method: self.method,
-            bci: self.bci.0,
-            caller: self.captured_caller,
-            values: Some(Box::new(values)),
-        };
+        let (map, code, caller) = (&*self.map, self.info.code, self.waiting_caller);
+        let frame =
+            Waiting::new((self.method, self.block, self.bci), (map, code), [&self.locals, stack, &self.locks], caller);
+        let mut state = frame.describe(&mut self.b.graph);
+        state.values.iter_mut().flat_map(|it| it.iter_mut()).for_each(|value| *value = self.b.settled(*value));
         self.b.graph.states.push(state)
-    }
-
-    /// Values as the JVM's stack holds them, where a wide one is followed by an empty slot.
-    pub(super) fn slots(&self, values: &[Value]) -> SmallVec<[Option<Value>; 8]> {
-        let width = |value| 1 + usize::from(self.b.graph.ty(value).is_wide());
-        values.iter().flat_map(|&value| [Some(value), None].into_iter().take(width(value))).collect()
     }
 
     pub(super) fn may_speculate(&self) -> bool {

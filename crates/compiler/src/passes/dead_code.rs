@@ -32,9 +32,10 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
         }
     }
     let mut live = EntitySet::with_capacity(graph.nodes.len());
+    let mut states = EntitySet::new();
     while let Some(value) = work.pop() {
         if live.insert(value) {
-            graph.for_each_input(value, |input| work.push(input));
+            graph.for_each_new_input(value, &mut states, |input| work.push(input));
             let mut next = first_argument[value];
             while let Some(index) = next {
                 work.push(arguments[index as usize].0);

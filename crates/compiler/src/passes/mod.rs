@@ -119,11 +119,16 @@ fn replace_uses(graph: &mut Graph, replace: impl Fn(Value) -> Value) {
     graph.descriptions.values_mut().for_each(|object| object.values.iter_mut().for_each(apply));
 }
 
+/// A state counts once, however many nodes share it.
 fn count_uses(graph: &Graph) -> SecondaryMap<Value, u32> {
+    let mut states = cranelift_entity::EntitySet::new();
     let mut uses = SecondaryMap::new();
     uses.resize(graph.nodes.len());
     for &block in &graph.layout {
-        graph[block].nodes.iter().for_each(|&node| graph.for_each_input(node, |input| uses[input] += 1));
+        graph[block]
+            .nodes
+            .iter()
+            .for_each(|&node| graph.for_each_new_input(node, &mut states, |input| uses[input] += 1));
         graph[block].exit.args().iter().for_each(|&arg| uses[arg] += 1);
     }
     uses

@@ -37,8 +37,9 @@ impl<'a> Folding<'a> {
             for arg in block.nodes.iter().flat_map(|&node| &graph[node].args).chain(block.exit.args()) {
                 this.facts[arg.index()].uses += 1;
             }
-            for value in block.nodes.iter().flat_map(|&node| frame_values(graph, graph[node].state)) {
-                this.facts[value.index()].uses += 1;
+            for state in block.nodes.iter().filter_map(|&node| graph[node].state) {
+                // Twice, since a value in a state is never folded.
+                graph.for_each_in_state(state, |value| this.facts[value.index()].uses |= 2);
             }
         }
         graph.layout.iter().for_each(|&block| this.plan_block(block));

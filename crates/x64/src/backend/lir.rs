@@ -107,6 +107,8 @@ pub(super) enum Compare {
     Bits,
     /// `Eq` and `Ne` must then look at the parity flag too.
     Floats,
+    /// Computes this in a temporary, for its flags.
+    Result(Combine, Index),
 }
 
 /// A comparison, and the flags that mean it holds. At most one side is in memory, and only `right` is immediate.

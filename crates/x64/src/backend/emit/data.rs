@@ -188,6 +188,16 @@ impl Emitter<'_> {
                 self.code.test(width, Gpr(left), Gpr(left));
             }
             (Compare::Integers, Some(left), _) => self.combine(Combine::Alu(Alu::Cmp), width, Gpr(left), right),
+            (Compare::Result(op, temporary), ..) => {
+                let result = self.gpr(temporary);
+                self.read(left, |code, left| code.mov(width, result, left));
+                match (op, right) {
+                    (Combine::Multiply, Source::Immediate(Immediate::Known(factor))) => {
+                        self.code.imul_immediate(width, result, result, factor);
+                    }
+                    _ => self.combine(op, width, result, right),
+                }
+            }
             (Compare::Integers, None, _) => self.alu_into(Alu::Cmp, width, left, right),
             (Compare::Bits, _, Source::Immediate(mask)) => self.with_immediate(mask, |this, mask| {
                 this.read(left, |code, left| code.test_immediate(width, left, mask));

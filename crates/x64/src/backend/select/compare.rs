@@ -1,11 +1,11 @@
 //! Comparisons, and the instructions that consume one.
 
 use compiler::ir::{self, Condition};
-use regalloc::Operand;
+use regalloc::{Class, Operand};
 
 use super::{Operands, Selector};
-use crate::backend::lir::{Compare, Inst, Source, Test, storage_width, width_of};
-use crate::encoder::Flags;
+use crate::backend::lir::{Combine, Compare, Inst, Source, Test, storage_width, width_of};
+use crate::encoder::{Alu, Flags};
 
 impl Selector<'_> {
     pub(super) fn set(&mut self, condition: Condition, id: ir::Value) {
@@ -55,10 +55,14 @@ impl Selector<'_> {
             ULe => Flags::BelowEq,
             UGt => Flags::Above,
             UGe => Flags::AboveEq,
+            SumFits | ProductFits => Flags::NoOverflow,
+            SumOverflows | ProductOverflows => Flags::Overflow,
         };
         let compare = match condition {
             _ if ty.is_floating() => Compare::Floats,
             NoBits | AnyBits => Compare::Bits,
+            SumFits | SumOverflows => Compare::Result(Combine::Alu(Alu::Add), to.add(Operand::temp(Class::General))),
+            ProductFits | ProductOverflows => Compare::Result(Combine::Multiply, to.add(Operand::temp(Class::General))),
             _ => Compare::Integers,
         };
         let width = match self.graph[left].op.access() {

@@ -9,6 +9,7 @@ import com.oracle.truffle.api.TruffleSafepoint;
 import com.oracle.truffle.api.nodes.EncapsulatingNodeReference;
 import com.oracle.truffle.api.nodes.Node;
 import com.oracle.truffle.api.nodes.RootNode;
+import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A guest function. */
@@ -59,10 +60,17 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
     @Override
     public Object call(Node location, Object... arguments) {
         GobletCode compiled = code;
-        if (CompilerDirectives.injectBranchProbability(CompilerDirectives.FASTPATH_PROBABILITY, compiled != null)) {
-            return enter(compiled, location, arguments);
+        if (CompilerDirectives.inInterpreter()) {
+            return compiled == null ? interpret(location, arguments) : enter(compiled, location, arguments);
         }
-        return interpret(location, arguments);
+        Object result = GobletVm.call(this, location, arguments, compiled != null ? compiled.entry : interpreterEntry());
+        Reference.reachabilityFence(compiled);
+        return result;
+    }
+
+    /** The compiler replaces this by the entry of {@link #interpret}, so that a call site needs just one call. */
+    private static int interpreterEntry() {
+        throw new AssertionError("only compiled code gets here");
     }
 
     /** The same, inlined if the compiler's policy wants it. {@code site} is null for a call that must be inlined. */

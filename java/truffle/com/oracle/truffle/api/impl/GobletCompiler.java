@@ -14,7 +14,7 @@ final class GobletCompiler implements Runnable {
 
     /** Its lock guards the state of the units too. */
     private static final List<GobletUnit> QUEUE = new ArrayList<>();
-    private static boolean hasThread;
+    private static Thread thread;
 
     private GobletCompiler() {}
 
@@ -26,17 +26,16 @@ final class GobletCompiler implements Runnable {
             if (unit.isQueued || unit.isAbandoned || unit.code != null) {
                 return;
             }
-            if (!hasThread) {
-                Thread thread = new Thread(null, new GobletCompiler(), "Truffle compiler", STACK_SIZE, false);
+            if (thread == null) {
+                thread = new Thread(null, new GobletCompiler(), "Truffle compiler", STACK_SIZE, false);
                 thread.setDaemon(true);
                 thread.setContextClassLoader(null);
                 thread.start();
-                hasThread = true;
             }
             QUEUE.add(unit);
             unit.isQueued = true;
             QUEUE.notifyAll();
-            if (!unit.engine.compilesInBackground && !Thread.currentThread().getName().equals("Truffle compiler")) {
+            if (!unit.engine.compilesInBackground && Thread.currentThread() != thread) {
                 await(unit);
             }
         }
@@ -103,11 +102,17 @@ final class GobletCompiler implements Runnable {
                     continue;
                 }
             }
-            int hottest = 0;
-            for (int index = 1; index < QUEUE.size(); index++) {
-                hottest = QUEUE.get(index).heat > QUEUE.get(hottest).heat ? index : hottest;
+            // One whose callers have been compiled meanwhile has stopped growing.
+            GobletUnit hottest = QUEUE.getFirst();
+            for (GobletUnit unit : QUEUE) {
+                hottest = unit.heat - unit.earlierHeat > hottest.heat - hottest.earlierHeat ? unit : hottest;
             }
-            return QUEUE.remove(hottest);
+            for (GobletUnit unit : QUEUE) {
+                unit.earlierHeat += (unit.heat - unit.earlierHeat) / 2;
+            }
+            QUEUE.remove(hottest);
+            hottest.earlierHeat = 0;
+            return hottest;
         }
     }
 

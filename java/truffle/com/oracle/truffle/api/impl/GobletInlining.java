@@ -15,7 +15,7 @@ final class GobletInlining {
     private static final int NODE_COST = 8;
     private static final double MIN_FREQUENCY = 0.02;
     private static final int MAX_DEPTH = 10;
-    private static final int MAX_RECURSION = 2;
+    private static final int MAX_RECURSION = 4;
 
     /** A guest frame that the compiler is in. */
     private record Level(GobletCallTarget function, double frequency) {}
@@ -41,14 +41,18 @@ final class GobletInlining {
         int levels = code.unit instanceof GobletCallTarget ? depth : depth + 1;
         path.subList(levels, path.size()).clear();
         Level caller = path.getLast();
-        double frequency = caller.frequency * (site == null ? 1 : (double) site.calls / Math.max(1, caller.function.calls));
-        if (!isEnabled || !callee.hasStarted() || callee.isAbandoned || levels > MAX_DEPTH || isTooRecursive(callee)) {
+        if (!isEnabled || !callee.hasStarted() || callee.isAbandoned || levels > MAX_DEPTH) {
             return false;
         }
         RootNode root = callee.getRootNode();
+        int cost = NODE_COST * NodeUtil.countNodes(root);
+        double share = site == null ? 1 : (double) site.calls / Math.max(1, caller.function.calls);
+        int copies = copiesOf(callee);
+        // The calls that are left at each level of a recursion are as many as at the level above.
+        double frequency = caller.frequency * (copies > 0 && share >= MIN_FREQUENCY ? 1 : share);
         boolean isForced = site == null || site.isInliningForced() || DefaultRuntimeAccessor.NODES.isTrivial(root);
         double budget = BUDGET * (isForced ? MAX_BONUS : Math.min(Math.sqrt(frequency), MAX_BONUS));
-        if (!isForced && frequency < MIN_FREQUENCY || graphSize + NODE_COST * NodeUtil.countNodes(root) > budget) {
+        if (!isForced && frequency < MIN_FREQUENCY || graphSize + cost > budget || copies > 0 && copies > recursionLimit(callee, cost)) {
             return false;
         }
         if (!DefaultRuntimeAccessor.NODES.prepareForCompilation(root, false, GobletCompiler.TIER, true)) {
@@ -60,11 +64,23 @@ final class GobletInlining {
         return true;
     }
 
-    private boolean isTooRecursive(GobletCallTarget callee) {
+    /** The depth to which all of a function's calls of itself fit the budget, so that the first does not take it all. */
+    private static int recursionLimit(GobletCallTarget function, int cost) {
+        List<GobletDirectCall> sites = NodeUtil.findAllNodeInstances(function.getRootNode(), GobletDirectCall.class);
+        sites.removeIf(site -> site.getCurrentCallTarget() != function);
+        int depth = 0;
+        for (long level = sites.size(), copies = 1 + level; depth < MAX_RECURSION && level > 0 && copies * cost <= BUDGET; depth++) {
+            level *= sites.size();
+            copies += level;
+        }
+        return Math.max(depth, 1);
+    }
+
+    private int copiesOf(GobletCallTarget callee) {
         int copies = 0;
         for (Level level : path) {
             copies += level.function == callee ? 1 : 0;
         }
-        return copies > MAX_RECURSION;
+        return copies;
     }
 }

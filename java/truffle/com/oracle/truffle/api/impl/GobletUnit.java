@@ -16,6 +16,8 @@ abstract class GobletUnit {
     /** Whether it stays in the interpreter for good. */
     volatile boolean isAbandoned;
     int compilations;
+    /** Trails its heat while it waits for the compiler, so that the difference is how fast that grows. */
+    int earlierHeat;
     /** The instructions at which its code has guessed wrong. */
     long[] failedGuesses = {};
     /** What the next call throws, under {@code engine.CompilationFailureAction=Throw}. */

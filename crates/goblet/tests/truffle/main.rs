@@ -1,0 +1,141 @@
+//! Truffle languages under goblet. `lab/` checks what partial evaluation leaves and how compiled code behaves.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::LazyLock;
+
+use classpath::Jdk;
+
+const OPTIONS: [&str; 2] = ["--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"];
+
+static JDK: LazyLock<Jdk> = LazyLock::new(|| Jdk::find(None).unwrap());
+
+fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+fn scratch() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+}
+
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap_or_else(|_| panic!("no {}: run `scripts/test`", folder.display()));
+    let paths = entries.map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect();
+    files.sort();
+    files
+}
+
+fn jars(name: &str) -> Vec<PathBuf> {
+    let mut jars = files(&scratch().join("../inputs").join(name));
+    jars.retain(|path| path.extension().is_some_and(|it| it == "jar"));
+    jars
+}
+
+fn joined(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> OsString {
+    std::env::join_paths(paths.into_iter().map(|path| path.as_ref().to_owned())).unwrap()
+}
+
+/// The tests and the example language, compiled with Truffle's annotation processor.
+static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let classes = scratch().join("truffle-classes");
+    _ = fs::remove_dir_all(&classes);
+    let mut javac = Command::new(JDK.tool("javac"));
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-processing", "-Werror", "-d"]).arg(&classes);
+    javac.arg("-cp").arg(joined(jars("truffle"))).arg("-processorpath").arg(joined(jars("truffle-dsl")));
+    let sources = ["crates/goblet/tests/truffle/lab", "examples/sip/src"].map(|folder| files(&checkout().join(folder)));
+    succeed(javac.args(sources.concat()));
+    classes
+});
+
+fn class_path() -> OsString {
+    joined([CLASSES.clone()].into_iter().chain(jars("truffle")))
+}
+
+fn goblet(verb: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_goblet"));
+    command.arg(verb).args(OPTIONS).env("JAVA_HOME", JDK.home()).env("XDG_CACHE_HOME", scratch().join("cache"));
+    command
+}
+
+/// The status, standard output and standard error.
+fn run(command: &mut Command) -> (Option<i32>, String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> (String, String) {
+    let (status, stdout, stderr) = run(command);
+    assert_eq!(status, Some(0), "{command:?}\n{stdout}{stderr}");
+    (stdout, stderr)
+}
+
+fn program(name: &str) -> PathBuf {
+    checkout().join("examples/sip/programs").join(name)
+}
+
+const TRACE: [&str; 2] = ["-Dpolyglot.engine.TraceCompilation=true", "-Dpolyglot.engine.BackgroundCompilation=false"];
+
+#[test]
+fn the_lab_passes() {
+    let (names, _) = succeed(goblet("run").args(["-XX:+VerifyCompiler", "-cp"]).arg(class_path()).arg("lab.Lab"));
+    let sources = files(&checkout().join("crates/goblet/tests/truffle/lab"));
+    let tests =
+        sources.iter().map(|path| fs::read_to_string(path).unwrap().matches("\n    public static void").count());
+    assert_eq!(names.lines().count() + 1, tests.sum(), "each public method but `main` runs");
+}
+
+#[test]
+fn an_executable_compiles_guest_code_and_does_what_java_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let sip = folder.path().join("sip");
+    succeed(goblet("build").arg("-o").arg(&sip).arg("-cp").arg(class_path()).arg("sip.Main"));
+    let programs = ["tour.sip", "redefine.sip", "failure.sip"].map(program);
+    let mut java = Command::new(JDK.tool("java"));
+    java.args(OPTIONS).args(["-Dpolyglot.engine.WarnInterpreterOnly=false", "-cp"]).arg(class_path()).arg("sip.Main");
+    let expected = run(java.args(&programs));
+    assert_eq!(run(Command::new(&sip).env_clear().args(&programs)), expected);
+
+    let immediately = [&TRACE[..], &["-Dpolyglot.engine.CompileImmediately=true"]].concat().join(" ");
+    let (status, stdout, log) = run(Command::new(&sip).env_clear().env("GOBLET_OPTS", immediately).args(&programs));
+    assert_eq!((status, stdout), (expected.0, expected.1));
+    assert!(log.contains(&expected.2) && log.contains("opt done") && !log.contains("opt failed"), "{log}");
+}
+
+#[test]
+fn truffle_may_be_on_the_module_path() {
+    let mut command = goblet("run");
+    command.args(TRACE).arg("-p").arg(joined(jars("truffle"))).args(["--add-modules", "org.graalvm.truffle", "-cp"]);
+    let (_, log) = succeed(command.arg(&*CLASSES).arg("sip.Main").arg(program("redefine.sip")));
+    assert!(log.contains("count <OSR>"), "{log}");
+}
+
+#[test]
+fn an_unknown_version_is_interpreted_with_one_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let version = "META-INF/graalvm/org.graalvm.truffle/version";
+    let relabel = |jar: PathBuf| {
+        let open = classpath::Jar::open(&jar).unwrap();
+        if open.read(version).unwrap().is_none() {
+            return jar;
+        }
+        let content =
+            |name: &str| if name == version { b"99.1.0".to_vec() } else { open.read(name).unwrap().unwrap().to_vec() };
+        let copy = folder.path().join("truffle-api.jar");
+        fs::write(&copy, classpath::write_jar(open.files().iter().map(|name| (name, content(name))))).unwrap();
+        copy
+    };
+    let path = joined([CLASSES.clone()].into_iter().chain(jars("truffle").into_iter().map(relabel)));
+    let mut command = goblet("run");
+    command
+        .args(["-Dpolyglotimpl.DisableVersionChecks=true", "-cp"])
+        .arg(path)
+        .arg("sip.Main")
+        .arg(program("tour.sip"));
+    let (stdout, stderr) = succeed(&mut command);
+    assert!(stdout.contains("factorial(30) = 265252859812191058636308480000000"), "{stdout}");
+    assert_eq!(stderr.matches("goblet compiles for Truffle 25.0.x, and this one is 99.1.0").count(), 1, "{stderr}");
+}
