@@ -20,8 +20,11 @@ import com.oracle.truffle.api.frame.VirtualFrame;
 import com.oracle.truffle.api.nodes.ControlFlowException;
 import com.oracle.truffle.api.nodes.DirectCallNode;
 import com.oracle.truffle.api.nodes.Node;
+import com.oracle.truffle.api.nodes.RootNode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.Stream;
 import lab.Graphs.Argument;
 import lab.Lab.Expression;
 
@@ -61,6 +64,37 @@ final class Calls {
             }
         });
         equal("replaced", outer.call("x"));
+    }
+
+    /** The compiler is kept busy until the others wait, by a function that takes its time to prepare. */
+    public static void aBacklogIsCompiledQuicklyFirst() throws InterruptedException {
+        Lab.start("BackgroundCompilation", "true");
+        CountDownLatch allWait = new CountDownLatch(1);
+        warm(new RootNode(Lab.Language.CURRENT.get(null)) {
+            @Override
+            public Object execute(VirtualFrame frame) {
+                return 0;
+            }
+
+            @Override
+            protected boolean prepareForCompilation(boolean isRoot, int tier, boolean isLastTier) {
+                while (allWait.getCount() > 0) {
+                    Thread.yield();
+                }
+                return true;
+            }
+        }.getCallTarget(), 0);
+        List<CallTarget> functions = Stream.generate(() -> function("waiting", new Argument(0))).limit(8).toList();
+        functions.forEach(function -> warm(function, 1, 1));
+        allWait.countDown();
+        while (events("done").size() < 1 + functions.size()) {
+            Thread.sleep(1);
+        }
+        long quick = events("done").stream().filter(line -> line.contains("waiting | first tier")).count();
+        Lab.check(quick >= 4, "quick code for those that others waited behind");
+        while (events("done").stream().filter(line -> line.matches(".*waiting . \\d.*")).count() < functions.size()) {
+            functions.forEach(function -> warm(function, 1, 1));
+        }
     }
 
     @ReportPolymorphism
@@ -189,8 +223,10 @@ final class Calls {
                 List<String> frames = new ArrayList<>();
                 Truffle.getRuntime().iterateFrames(frame -> {
                     if (request.equals("read")) {
-                        frames.add(frame.getCallNode().getRootNode() + " " + frame.getFrame(FrameAccess.READ_ONLY).getObject(0)
-                                + " " + frame.getCompilationTier() + " " + frame.isCompilationRoot() + " " + frame.isVirtualFrame());
+                        frames.add(frame.getCallNode().getRootNode() + " "
+                                + frame.getFrame(FrameAccess.READ_ONLY).getObject(0)
+                                + " " + frame.getCompilationTier() + " " + frame.isCompilationRoot() + " "
+                                        + frame.isVirtualFrame());
                     } else if (request.equals("write")) {
                         frame.getFrame(FrameAccess.READ_WRITE).setObject(0, "written");
                     }

@@ -79,7 +79,8 @@ final class Graphs {
     @NodeChild("right")
     abstract static class Apply extends Expression {
         @Specialization(guards = "operator == cached", limit = "2")
-        static int known(IntBinaryOperator operator, int left, int right, @Cached("operator") IntBinaryOperator cached) {
+        static int known(IntBinaryOperator operator, int left, int right,
+                @Cached("operator") IntBinaryOperator cached) {
             return cached.applyAsInt(left, right);
         }
 
@@ -91,7 +92,8 @@ final class Graphs {
 
     public static void anInlineCacheLeavesNoDispatchAndNoBoxing() {
         Expression product = GraphsFactory.ApplyNodeGen.create(new Argument(0), new Argument(2), new Argument(3));
-        CallTarget apply = function("apply", GraphsFactory.ApplyNodeGen.create(new Argument(1), product, new Argument(3)));
+        CallTarget apply =
+                function("apply", GraphsFactory.ApplyNodeGen.create(new Argument(1), product, new Argument(3)));
         IntBinaryOperator times = (a, b) -> a * b;
         IntBinaryOperator xor = (a, b) -> a ^ b;
         warm(apply, 3000 * 70 ^ 70, times, xor, 3000, 70);
@@ -277,7 +279,8 @@ final class Graphs {
             }
         }), 2, "a", "b");
         equal(2, events("failed").size());
-        Lab.check(events("failed").get(0).matches("(?s).*forbidden . .*never be compiled\n +at lab.Graphs.*"), "the place");
+        Lab.check(events("failed").get(0).matches("(?s).*forbidden . .*never be compiled\n +at lab.Graphs.*"),
+                "the place");
         Lab.check(events("failed").get(1).contains("does not end"), "the loop");
 
         Lab.start();

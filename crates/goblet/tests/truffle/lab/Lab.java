@@ -71,7 +71,8 @@ public final class Lab {
         });
         builder.option("engine.TraceCompilation", "true").option("engine.DumpGraph", "~nothing");
         builder.option("engine.BackgroundCompilation", "false").option("engine.CompilationFailureAction", "Throw");
-        builder.option("engine.SingleTierCompilationThreshold", "" + HOT / 2).option("engine.OSRCompilationThreshold", "1000");
+        builder.option("engine.SingleTierCompilationThreshold", "" + HOT / 2).option("engine.OSRCompilationThreshold",
+                "1000");
         for (int index = 0; index < options.length; index += 2) {
             builder.option("engine." + options[index], options[index + 1]);
         }
@@ -137,7 +138,8 @@ public final class Lab {
 
     /** The latest graph of a unit, without the positions. */
     static String graph(String name) {
-        return LOG.stream().filter(text -> text.startsWith("graph of " + name + "\n")).toList().getLast().replaceAll(" @.*", "");
+        return LOG.stream().filter(text -> text.startsWith("graph of " + name
+                + "\n")).toList().getLast().replaceAll(" @.*", "");
     }
 
     /** How many nodes or exits of a graph have this operation. */

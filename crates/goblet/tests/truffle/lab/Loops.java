@@ -245,7 +245,8 @@ final class Loops {
     }
 
     public static void aBytecodeLoopLeavesNoDispatch() {
-        int[] sum = {Machine.SET, 1, 0, Machine.SET, 2, 0, Machine.SET, 3, 0, Machine.ADD, 1, 0, Machine.REPEAT, 0, 3, Machine.RETURN, 0, 0};
+        int[] sum = {Machine.SET, 1, 0, Machine.SET, 2, 0, Machine.SET, 3, 0, Machine.ADD, 1, 0, Machine.REPEAT, 0, 3,
+                Machine.RETURN, 0, 0};
         warm(machine("sum", sum), 55, 10);
         expect(graph("sum"), 0, "switch|load i32 element|store|" + Graphs.CALLS + "|" + Graphs.ALLOCATIONS);
         expect(graph("sum"), 1, "poll");

@@ -62,7 +62,8 @@ final class GobletAssumption extends AbstractAssumption {
             throw new UnsupportedOperationException("this assumption is always valid");
         }
         if (dependents != null) {
-            String reason = (name == null ? "an assumption" : name) + (message == null || message.isEmpty() ? "" : ": " + message);
+            String reason = (name == null ? "an assumption" : name)
+                    + (message == null || message.isEmpty() ? "" : ": " + message);
             for (WeakReference<GobletCode> dependent : dependents) {
                 GobletCode code = dependent.get();
                 if (code != null) {

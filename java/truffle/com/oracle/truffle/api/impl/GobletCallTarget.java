@@ -38,7 +38,8 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
     /** The function that a node is in, if it has been called. */
     static GobletCallTarget around(Node node) {
         RootNode root = node == null ? null : node.getRootNode();
-        return root == null ? null : (GobletCallTarget) DefaultRuntimeAccessor.NODES.getCallTargetWithoutInitialization(root);
+        return root == null
+                ? null : (GobletCallTarget) DefaultRuntimeAccessor.NODES.getCallTargetWithoutInitialization(root);
     }
 
     @Override
@@ -63,7 +64,8 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
         if (CompilerDirectives.inInterpreter()) {
             return compiled == null ? interpret(location, arguments) : enter(compiled, location, arguments);
         }
-        Object result = GobletVm.call(this, location, arguments, compiled != null ? compiled.entry : interpreterEntry());
+        Object result = GobletVm.call(this, location, arguments, compiled != null
+                ? compiled.entry : interpreterEntry());
         Reference.reachabilityFence(compiled);
         return result;
     }
@@ -110,6 +112,7 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
 
     @Override
     Object run(Node location, Object argument) {
+        GobletCode.countCall();
         Object[] arguments = GobletVm.cast(argument, Object[].class, true, false, false);
         return execute(this, location, new FrameWithoutBoxing(root.getFrameDescriptor(), arguments));
     }
@@ -131,7 +134,8 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
     private static void keep(GobletCallTarget target, Node location, FrameWithoutBoxing frame) {}
 
     static boolean isGuestFrame(StackTraceElement element) {
-        return element.getMethodName().equals("execute") && element.getClassName().equals(GobletCallTarget.class.getName());
+        return element.getMethodName().equals("execute")
+                && element.getClassName().equals(GobletCallTarget.class.getName());
     }
 
     @Override

@@ -1,5 +1,7 @@
 package com.oracle.truffle.api.impl;
 
+import com.oracle.truffle.api.CompilerDirectives;
+import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
@@ -8,12 +10,19 @@ import java.util.WeakHashMap;
 final class GobletCode {
     private static final int INVALID = 1;
     private static final int HANDSHAKE = 2;
+    /** The calls and loop iterations between two requests for better code. */
+    private static final int FIRST_TIER_BUDGET = 20_000;
+    /** How many of those count as one in the interpreter, when the compiler chooses. */
+    private static final int FIRST_TIER_SPEEDUP = 16;
     /** Every one that may be running. Its lock guards all signals. */
     private static final Set<GobletCode> ALL = Collections.newSetFromMap(new WeakHashMap<>());
     private static boolean isHandshakePending;
 
     final GobletUnit unit;
     final GobletInlining inlining;
+    /** Whether it was made in a hurry, with little inlining, and counts towards being made again. */
+    final boolean isFirstTier;
+    private int budget = FIRST_TIER_BUDGET;
     /** Running frames go on in the interpreter while this is not zero. */
     private volatile int signal;
 
@@ -22,8 +31,9 @@ final class GobletCode {
     int size;
     String graph;
 
-    GobletCode(GobletUnit unit, boolean inlines) {
+    GobletCode(GobletUnit unit, boolean inlines, boolean isFirstTier) {
         this.unit = unit;
+        this.isFirstTier = isFirstTier;
         inlining = new GobletInlining(this, inlines);
         synchronized (ALL) {
             ALL.add(this);
@@ -39,6 +49,31 @@ final class GobletCode {
                 code.signal = code.signal & INVALID | (isPending ? HANDSHAKE : 0);
             }
         }
+    }
+
+    /** Counts a loop iteration in the code that is being compiled. */
+    static void countIteration() {
+        if (CompilerDirectives.inCompiledCode() && GobletVm.code().isFirstTier) {
+            GobletVm.code().budget--;
+        }
+    }
+
+    /** The same for a call, which is also where better code is asked for. */
+    static void countCall() {
+        if (CompilerDirectives.inCompiledCode() && GobletVm.code().isFirstTier && GobletVm.depth() == 0) {
+            GobletCode code = GobletVm.code();
+            if (CompilerDirectives.injectBranchProbability(CompilerDirectives.SLOWPATH_PROBABILITY,
+                    --code.budget < 0)) {
+                code.promote();
+            }
+        }
+    }
+
+    @TruffleBoundary
+    private void promote() {
+        unit.warm((FIRST_TIER_BUDGET - budget) / FIRST_TIER_SPEEDUP);
+        budget = FIRST_TIER_BUDGET;
+        GobletCompiler.request(unit);
     }
 
     boolean isValid() {

@@ -7,8 +7,10 @@ import java.util.List;
 
 /** The thread that compiles, hottest unit first. */
 final class GobletCompiler implements Runnable {
-    /** There is one tier, and Truffle numbers the last one 2. */
+    /** Languages see both tiers as Truffle's last, so they do no counting of their own. */
     static final int TIER = 2;
+    /** While this many units wait, a function gets quick code first. */
+    private static final int BACKLOG = 4;
     /** The parser recurses as deep as the guest's tree is. */
     private static final long STACK_SIZE = 128L << 20;
 
@@ -23,7 +25,8 @@ final class GobletCompiler implements Runnable {
         boolean isWanted = unit.engine.compiles(unit);
         synchronized (QUEUE) {
             unit.isAbandoned |= !isWanted;
-            if (unit.isQueued || unit.isAbandoned || unit.code != null) {
+            GobletCode present = unit.code;
+            if (unit.isQueued || unit.isAbandoned || present != null && !present.isFirstTier) {
                 return;
             }
             if (thread == null) {
@@ -121,15 +124,17 @@ final class GobletCompiler implements Runnable {
         if (++unit.compilations > engine.maximumCompilations) {
             // That is no fault of the compiler's, so it is only traced.
             unit.isAbandoned = true;
-            engine.trace("failed", unit, "it keeps deoptimizing: its code was dropped " + engine.maximumCompilations + " times");
+            engine.trace("failed", unit,
+                    "it keeps deoptimizing: its code was dropped " + engine.maximumCompilations + " times");
             return;
         }
         long start = System.nanoTime();
-        GobletCode code = new GobletCode(unit, engine.inlines);
+        boolean isFirstTier = engine.hasTiers && unit.code == null && unit instanceof GobletCallTarget && isBusy();
+        GobletCode code = new GobletCode(unit, engine.inlines, isFirstTier);
         String failure = evaluate(code);
         if (failure != null && code.inlining.count() > 0) {
             // The fault may be a callee's.
-            code = new GobletCode(unit, false);
+            code = new GobletCode(unit, false, false);
             failure = evaluate(code);
         }
         if (code.graph != null) {
@@ -141,9 +146,17 @@ final class GobletCompiler implements Runnable {
             return;
         }
         long millis = (System.nanoTime() - start) / 1_000_000;
-        engine.trace("done", unit, millis + " ms, " + code.size + " bytes, " + code.inlining.count() + " calls inlined");
+        String tier = code.isFirstTier ? "first tier, " : "";
+        engine.trace("done", unit,
+                tier + millis + " ms, " + code.size + " bytes, " + code.inlining.count() + " calls inlined");
         if (!code.activate()) {
             engine.trace("inval.", unit, "an assumption failed during the compilation");
+        }
+    }
+
+    private static boolean isBusy() {
+        synchronized (QUEUE) {
+            return QUEUE.size() >= BACKLOG;
         }
     }
 

@@ -20,24 +20,36 @@ final class GobletEngine {
 
     private static final List<OptionDescriptor> DESCRIPTORS = new ArrayList<>();
     private static final OptionKey<Boolean> COMPILATION = option("Compilation", true, "Compile hot guest code.");
-    private static final OptionKey<Boolean> IMMEDIATELY = option("CompileImmediately", false, "Compile each function at its first call.");
-    private static final OptionKey<Boolean> BACKGROUND = option("BackgroundCompilation", true, "Go on interpreting while the compiler works.");
-    private static final OptionKey<String> ONLY = option("CompileOnly", "", "Compile only the functions with one of these comma-separated texts in their names, and none with a text that follows a ~.");
-    private static final OptionKey<Boolean> TRACE = option("TraceCompilation", false, "Log each compilation, failure and deoptimization.");
-    private static final OptionKey<String> DUMP = option("DumpGraph", "", "Log the graph after partial evaluation, for the functions that this list picks as in CompileOnly.");
-    private static final OptionKey<FailureAction> ON_FAILURE = option("CompilationFailureAction", FailureAction.Silent, "What a failed compilation does: Silent, Print, Throw or ExitVM.");
-    private static final OptionKey<Integer> THRESHOLD = option("SingleTierCompilationThreshold", 1000, "The calls and loop iterations after which a function is compiled.");
-    private static final OptionKey<Integer> LAST_TIER_THRESHOLD = option("LastTierCompilationThreshold", 1000, "The same as SingleTierCompilationThreshold.");
+    private static final OptionKey<Boolean> IMMEDIATELY =
+            option("CompileImmediately", false, "Compile each function at its first call.");
+    private static final OptionKey<Boolean> BACKGROUND =
+            option("BackgroundCompilation", true, "Go on interpreting while the compiler works.");
+    private static final OptionKey<String> ONLY = option("CompileOnly", "",
+            "Compile only functions with one of these comma-separated texts in their names. ~TEXT excludes.");
+    private static final OptionKey<Boolean> TRACE =
+            option("TraceCompilation", false, "Log each compilation, failure and deoptimization.");
+    private static final OptionKey<String> DUMP = option("DumpGraph", "",
+            "Log the graph after partial evaluation, for the functions that this list picks as in CompileOnly.");
+    private static final OptionKey<FailureAction> ON_FAILURE = option("CompilationFailureAction", FailureAction.Silent,
+            "What a failed compilation does: Silent, Print, Throw or ExitVM.");
+    private static final OptionKey<Integer> THRESHOLD = option("SingleTierCompilationThreshold", 1000,
+            "The calls and loop iterations after which a function is compiled.");
+    private static final OptionKey<Integer> LAST_TIER_THRESHOLD =
+            option("LastTierCompilationThreshold", 1000, "The same as SingleTierCompilationThreshold.");
+    private static final OptionKey<Boolean> TIERS =
+            option("MultiTier", true, "While many functions wait, compile each with little inlining first.");
     private static final OptionKey<Boolean> OSR = option("OSR", true, "Compile a loop while it runs.");
-    private static final OptionKey<Integer> OSR_THRESHOLD = option("OSRCompilationThreshold", 30_000, "The iterations after which a running loop is compiled.");
-    private static final OptionKey<Integer> MAXIMUM = option("MaximumCompilations", 100, "How often a function is compiled before it is left to the interpreter, or -1 for no limit.");
+    private static final OptionKey<Integer> OSR_THRESHOLD =
+            option("OSRCompilationThreshold", 30_000, "The iterations after which a running loop is compiled.");
+    private static final OptionKey<Integer> MAXIMUM = option("MaximumCompilations", 100,
+            "How often a function is compiled before it is left to the interpreter, or -1 for no limit.");
     private static final OptionKey<Boolean> INLINING = option("Inlining", true, "Inline guest calls.");
-    private static final OptionKey<Boolean> SPLITTING = option("Splitting", true, "Give a caller its own copy of a function that has become polymorphic.");
+    private static final OptionKey<Boolean> SPLITTING =
+            option("Splitting", true, "Give a caller its own copy of a function that has become polymorphic.");
 
     static {
         // Launchers and tests that were written for Graal set these.
-        option("MultiTier", false, "No effect: there is one tier.");
-        option("FirstTierCompilationThreshold", 0, "No effect: there is one tier.");
+        option("FirstTierCompilationThreshold", 0, "No effect: both tiers start at SingleTierCompilationThreshold.");
         option("CompilerThreads", 1, "No effect: there is one compiler thread.");
         option("Mode", "default", "No effect.");
     }
@@ -52,6 +64,7 @@ final class GobletEngine {
     boolean compilesImmediately;
     boolean compilesInBackground;
     boolean compilesLoops;
+    boolean hasTiers;
     boolean inlines;
     boolean splits;
     int threshold;
@@ -86,6 +99,7 @@ final class GobletEngine {
         compilesImmediately = values.get(IMMEDIATELY);
         compilesInBackground = values.get(BACKGROUND);
         compilesLoops = values.get(OSR);
+        hasTiers = values.get(TIERS);
         inlines = values.get(INLINING);
         splits = values.get(SPLITTING) && values.get(COMPILATION);
         threshold = values.get(values.hasBeenSet(LAST_TIER_THRESHOLD) ? LAST_TIER_THRESHOLD : THRESHOLD);
@@ -131,7 +145,8 @@ final class GobletEngine {
 
     /** Starts as Graal's lines do, which people search their logs for. */
     void report(String event, GobletUnit unit, String details) {
-        log("opt " + event + " ".repeat(7 - event.length()) + "id=" + unit.function().id + " " + unit + " | " + details);
+        log("opt " + event + " ".repeat(7 - event.length()) + "id=" + unit.function().id + " " + unit + " | "
+                + details);
     }
 
     void log(String message) {

@@ -32,7 +32,8 @@ final class GobletFrameInstance implements FrameInstance {
             long[] ids = new long[room];
             int count = GobletVm.listFrames(first, nodes, ids);
             for (int index = 0; index < count; index++) {
-                FrameInstance frame = new GobletFrameInstance(ids[index], (GobletCallTarget) nodes[2 * index], callNode);
+                FrameInstance frame =
+                        new GobletFrameInstance(ids[index], (GobletCallTarget) nodes[2 * index], callNode);
                 T result = first + index < skipped ? null : visitor.visitFrame(frame);
                 if (result != null) {
                     return result;

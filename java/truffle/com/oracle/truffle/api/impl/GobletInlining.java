@@ -13,6 +13,10 @@ final class GobletInlining {
     private static final double MAX_BONUS = 4;
     /** About what a node of the guest's tree adds to the graph. */
     private static final int NODE_COST = 8;
+    /** A recursion is a loop too. */
+    private static final double RECURSION_BONUS = 2;
+    /** The first tier only inlines what costs about as much as a call. */
+    private static final int FIRST_TIER_COST = 12 * NODE_COST;
     private static final double MIN_FREQUENCY = 0.02;
     private static final int MAX_DEPTH = 10;
     private static final int MAX_RECURSION = 4;
@@ -51,8 +55,11 @@ final class GobletInlining {
         // The calls that are left at each level of a recursion are as many as at the level above.
         double frequency = caller.frequency * (copies > 0 && share >= MIN_FREQUENCY ? 1 : share);
         boolean isForced = site == null || site.isInliningForced() || DefaultRuntimeAccessor.NODES.isTrivial(root);
-        double budget = BUDGET * (isForced ? MAX_BONUS : Math.min(Math.sqrt(frequency), MAX_BONUS));
-        if (!isForced && frequency < MIN_FREQUENCY || graphSize + cost > budget || copies > 0 && copies > recursionLimit(callee, cost)) {
+        double bonus = isForced
+                ? MAX_BONUS : Math.min(Math.sqrt(frequency) * (copies > 0 ? RECURSION_BONUS : 1), MAX_BONUS);
+        boolean isWorthIt = isForced && !code.isFirstTier
+                || frequency >= MIN_FREQUENCY && (!code.isFirstTier || cost <= FIRST_TIER_COST);
+        if (!isWorthIt || graphSize + cost > BUDGET * bonus || copies > 0 && copies > recursionLimit(callee, cost)) {
             return false;
         }
         if (!DefaultRuntimeAccessor.NODES.prepareForCompilation(root, false, GobletCompiler.TIER, true)) {
@@ -69,7 +76,10 @@ final class GobletInlining {
         List<GobletDirectCall> sites = NodeUtil.findAllNodeInstances(function.getRootNode(), GobletDirectCall.class);
         sites.removeIf(site -> site.getCurrentCallTarget() != function);
         int depth = 0;
-        for (long level = sites.size(), copies = 1 + level; depth < MAX_RECURSION && level > 0 && copies * cost <= BUDGET; depth++) {
+        long level = sites.size();
+        long copies = 1 + level;
+        while (depth < MAX_RECURSION && level > 0 && copies * cost <= BUDGET * RECURSION_BONUS) {
+            depth++;
             level *= sites.size();
             copies += level;
         }

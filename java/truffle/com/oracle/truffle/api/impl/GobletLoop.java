@@ -23,7 +23,8 @@ final class GobletLoop extends LoopNode {
         @Override
         protected Boolean computeValue(Class<?> type) {
             try {
-                return type.getMethod("executeRepeatingWithValue", VirtualFrame.class).getDeclaringClass() == RepeatingNode.class
+                return type.getMethod("executeRepeatingWithValue",
+                        VirtualFrame.class).getDeclaringClass() == RepeatingNode.class
                         && type.getMethod("shouldContinue", Object.class).getDeclaringClass() == RepeatingNode.class
                         && type.getMethod("initialLoopStatus").getDeclaringClass() == RepeatingNode.class;
             } catch (NoSuchMethodException | LinkageError unknown) {
@@ -64,6 +65,7 @@ final class GobletLoop extends LoopNode {
                 if (CompilerDirectives.inInterpreter()) {
                     return INTERRUPTED;
                 }
+                GobletCode.countIteration();
             }
             return RepeatingNode.BREAK_LOOP_STATUS;
         }
@@ -75,6 +77,7 @@ final class GobletLoop extends LoopNode {
             if (CompilerDirectives.inInterpreter()) {
                 return INTERRUPTED;
             }
+            GobletCode.countIteration();
         }
     }
 

@@ -109,10 +109,12 @@ abstract class GobletLoopUnit extends GobletUnit {
         Object[] objects = GobletVm.borrow(realObjects, tags.length);
         for (int slot = 0; slot < tags.length; slot++) {
             ownTags[slot] = tags[slot] == ANY_TAG ? realTags[slot] : tags[slot];
-            primitives[slot] = tags[slot] == FrameWithoutBoxing.INT_TAG ? (int) realPrimitives[slot] & 0xFFFFFFFFL : realPrimitives[slot];
+            primitives[slot] = tags[slot] == FrameWithoutBoxing.INT_TAG
+                    ? (int) realPrimitives[slot] & 0xFFFFFFFFL : realPrimitives[slot];
             objects[slot] = realObjects[slot];
         }
-        FrameWithoutBoxing borrowed = GobletVm.borrow(GobletVm.cast(frame, FrameWithoutBoxing.class, true, true, true), 0);
+        FrameWithoutBoxing borrowed =
+                GobletVm.borrow(GobletVm.cast(frame, FrameWithoutBoxing.class, true, true, true), 0);
         GobletVm.declare(borrowed, DESCRIPTOR, descriptor);
         GobletVm.declare(borrowed, ARGUMENTS, arguments);
         GobletVm.declare(borrowed, TAGS, ownTags);

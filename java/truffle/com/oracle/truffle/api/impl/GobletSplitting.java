@@ -43,14 +43,16 @@ final class GobletSplitting {
     /** Nodes specialize as they run, so a language that cannot make fresh ones needs a copy from before that. */
     synchronized void keepUninitializedCopy() {
         RootNode root = function.getRootNode();
-        if (uninitialized == null && !isSplit() && isAllowed() && !DefaultRuntimeAccessor.NODES.isCloneUninitializedSupported(root)) {
+        if (uninitialized == null && !isSplit() && isAllowed()
+                && !DefaultRuntimeAccessor.NODES.isCloneUninitializedSupported(root)) {
             uninitialized = NodeUtil.cloneNode(root);
         }
     }
 
     GobletCallTarget copy() {
         original.splitting.keepUninitializedCopy();
-        RootNode root = DefaultRuntimeAccessor.NODES.cloneUninitialized(original, original.getRootNode(), original.splitting.uninitialized);
+        RootNode root = DefaultRuntimeAccessor.NODES.cloneUninitialized(original, original.getRootNode(),
+                original.splitting.uninitialized);
         return (GobletCallTarget) root.getCallTarget();
     }
 

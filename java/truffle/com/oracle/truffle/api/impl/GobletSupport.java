@@ -124,7 +124,8 @@ final class GobletSupport extends Accessor.RuntimeSupport {
     }
 
     @Override
-    public Object tryBytecodeOSR(BytecodeOSRNode node, long target, Object state, Runnable beforeTransfer, VirtualFrame frame) {
+    public Object tryBytecodeOSR(BytecodeOSRNode node, long target, Object state, Runnable beforeTransfer,
+            VirtualFrame frame) {
         return GobletBytecodeLoop.of(node).tryEnter(target, state, beforeTransfer, frame);
     }
 
@@ -135,7 +136,8 @@ final class GobletSupport extends Accessor.RuntimeSupport {
 
     /** Compiled loops run on their function's own frame, so only a language itself can ask for these two. */
     @Override
-    public void transferOSRFrame(BytecodeOSRNode node, Frame source, Frame target, long bytecodeTarget, Object metadata) {
+    public void transferOSRFrame(BytecodeOSRNode node, Frame source, Frame target, long bytecodeTarget,
+            Object metadata) {
         restoreOSRFrame(node, source, target);
     }
 
@@ -194,7 +196,8 @@ final class GobletSupport extends Accessor.RuntimeSupport {
     }
 
     @Override
-    public Object createRuntimeData(Object engine, OptionValues options, Function<String, TruffleLogger> loggers, SandboxPolicy policy) {
+    public Object createRuntimeData(Object engine, OptionValues options, Function<String, TruffleLogger> loggers,
+            SandboxPolicy policy) {
         return new GobletEngine(options, loggers);
     }
 
@@ -204,7 +207,8 @@ final class GobletSupport extends Accessor.RuntimeSupport {
     }
 
     @Override
-    public void onEnginePatch(Object data, OptionValues options, Function<String, TruffleLogger> loggers, SandboxPolicy policy) {
+    public void onEnginePatch(Object data, OptionValues options, Function<String, TruffleLogger> loggers,
+            SandboxPolicy policy) {
         ((GobletEngine) data).configure(options, loggers);
     }
 
@@ -274,6 +278,7 @@ final class GobletSupport extends Accessor.RuntimeSupport {
         if (!withInherited || type.getSuperclass() == null) {
             return own.toArray();
         }
-        return IntStream.concat(Arrays.stream(getFieldOffsets(type.getSuperclass(), withPrimitives, true)), own).toArray();
+        return IntStream.concat(Arrays.stream(getFieldOffsets(type.getSuperclass(), withPrimitives, true)),
+                own).toArray();
     }
 }
