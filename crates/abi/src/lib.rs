@@ -4,6 +4,7 @@
 
 pub mod metadata;
 pub mod object;
+pub mod profile;
 pub mod range;
 mod runtime_call;
 mod thread_local;

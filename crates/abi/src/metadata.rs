@@ -42,6 +42,10 @@ pub mod class {
     pub const RESOLVED: u32 = 92;
     /// Link: the class of arrays of this class, once it exists.
     pub const ARRAY_CLASS: u32 = 96;
+    /// Link: the superclass, which is `Object` for an interface too.
+    pub const SUPERCLASS: u32 = 104;
+    /// `u16`: the flags in the class file's header.
+    pub const ACCESS: u32 = 140;
     /// Links: the virtual methods.
     pub const VTABLE: u32 = 160;
 

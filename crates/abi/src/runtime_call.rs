@@ -89,6 +89,8 @@ runtime_calls! {
     /// `()`: instrumented code has run for as long as it was allowed. If the frame state of the call has values, the
     /// runtime may go on in the interpreter instead of returning.
     BudgetSpent: Descriptor { throws: false, ..slow_path(0) };
+    /// `(cells, class, selected method or zero)`: counts a receiver as [`crate::profile`] says.
+    CountReceiver: leaf(3);
 
     /// `(class, constant index) -> class`.
     ResolveClass: full(2);
@@ -128,12 +130,29 @@ runtime_calls! {
     FloatRemainder: leaf(2);
     /// `(double, double) -> double`.
     DoubleRemainder: leaf(2);
+    /// `(double) -> double`: as in `Math`, like the next seven.
+    Sin: leaf(1);
+    Cos: leaf(1);
+    Tan: leaf(1);
+    Tanh: leaf(1);
+    Exp: leaf(1);
+    Log: leaf(1);
+    Log10: leaf(1);
+    Cbrt: leaf(1);
+    /// `(double, double) -> double`.
+    Pow: leaf(2);
+    /// `(double, double, double) -> double`, and the same for `float`.
+    Fma: leaf(3);
+    FloatFma: leaf(3);
+
     /// `(to address, from address, bytes)`: the ranges may overlap.
     CopyBytes: leaf(3);
     /// `(to address, from address, count)`: the ranges may overlap. Dirties the cards.
     CopyReferences: leaf(3);
     /// `(address, count, byte) -> index or -1`.
     FindByte: leaf(3);
+    /// `(address, count, char) -> index or -1`.
+    FindChar: leaf(3);
     /// `(address, count, wanted address, wanted count) -> index or -1`.
     FindBytes: leaf(4);
     /// `(address, count) -> int`: how many bytes come before the first negative one.
@@ -151,4 +170,30 @@ runtime_calls! {
     MultiplyDigits: leaf(5);
     /// `(product address, x address, y address, modulus address, even count, inverse)`: Montgomery's product.
     MultiplyModular: leaf(6);
+    /// `(address, count)`, like the next three. No element is NaN.
+    SortInts: leaf(2);
+    SortLongs: leaf(2);
+    SortFloats: leaf(2);
+    SortDoubles: leaf(2);
+
+    /// `(schedule address, its words, to address, from address, bytes) -> boolean`, like the next. False means that
+    /// the processor cannot.
+    AesEncrypt: leaf(5);
+    AesDecrypt: leaf(5);
+    /// These three also take the address of the mode's state.
+    AesCount: leaf(6);
+    AesEncryptChained: leaf(6);
+    AesDecryptChained: leaf(6);
+    /// `(state address, key address, data address, blocks) -> boolean`.
+    Ghash: leaf(4);
+    /// `(state address, data address, blocks)`, like the next two.
+    Sha1: leaf(3);
+    Sha256: leaf(3);
+    Sha512: leaf(3);
+    /// `(address, count, sum) -> int`.
+    Crc32c: leaf(3);
+    /// `(to address, from address, groups, whether for URLs)`.
+    EncodeBase64: leaf(4);
+    /// `(to address, from address, groups, whether for URLs) -> bytes written`: stops before a group that is not plain.
+    DecodeBase64: leaf(4);
 }

@@ -245,6 +245,10 @@ pub trait Vm {
     fn mirror_link_offset(&self) -> u32;
     /// The offset of `java.lang.ref.Reference.referent`.
     fn referent_offset(&self) -> u32;
+    /// The offset of an instance field that the class declares.
+    fn field_offset(&self, _class: ClassId, _name: &str, _descriptor: &str) -> Option<u32> {
+        None
+    }
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is no array.
     fn array_length(&self, array: ObjectId) -> Option<i32>;

@@ -18,6 +18,7 @@ mod handle;
 pub mod heap_dump;
 pub mod interpreter;
 pub mod link;
+pub mod math;
 pub mod meta;
 pub mod monitor;
 mod native;

@@ -3,6 +3,7 @@
 //! This crate is internal to goblet: its API changes without notice.
 
 pub mod backend;
+pub mod bulk;
 pub mod c_abi;
 pub mod encoder;
 pub mod portable;

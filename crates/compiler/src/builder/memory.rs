@@ -44,9 +44,12 @@ impl Effect {
             },
             Op::CallRuntime(CopyBytes | CopyReferences | WidenBytes | NarrowChars) => Self::Elements,
             Op::CallRuntime(MultiplyDigits | MultiplyModular) | Op::VectorLoop(_) => Self::Elements,
-            Op::CallRuntime(FindByte | FindBytes | CountAscii) => Self::Nothing,
+            Op::CallRuntime(FindByte | FindChar | FindBytes | CountAscii) => Self::Nothing,
+            Op::CallRuntime(Sin | Cos | Tan | Tanh | Exp | Log | Log10 | Cbrt | Pow | Fma | FloatFma) => Self::Nothing,
             Op::CallRuntime(HashUnsignedBytes | HashBytes | HashChars | HashInts) => Self::Nothing,
-            Op::CallRuntime(BudgetSpent | IsSubtype | FloatRemainder | DoubleRemainder) => Self::Nothing,
+            Op::CallRuntime(BudgetSpent | CountReceiver | IsSubtype | FloatRemainder | DoubleRemainder) => {
+                Self::Nothing
+            }
             Op::CompareAndSet(_) | Op::CompareAndExchange(_) | Op::Exchange(_) | Op::FetchAdd(_) => Self::Everything,
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) | Op::InitializeClass => Self::Everything,
             Op::Fence | Op::Barrier | Op::Pause | Op::MonitorEnter => Self::Everything,

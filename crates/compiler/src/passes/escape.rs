@@ -100,6 +100,10 @@ fn round(graph: &mut Graph) -> bool {
         if edits.has_new_users.contains(object) || users.iter().any(|user| user.0 == home && escapes(user)) {
             continue;
         }
+        // Its allocation could come to lie between the taking of another array's address and the use of that.
+        if users.iter().filter_map(|user| user.1).any(|node| matches!(graph[node].op, Op::AddressOf(_))) {
+            continue;
+        }
         let cfg = cfg.get_or_insert_with(|| Cfg::new(graph));
         let plan = Plan::new(graph, cfg, home, object, users);
         if plan.is_profitable(graph, has_monitors) {

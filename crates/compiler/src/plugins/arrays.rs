@@ -10,7 +10,7 @@ use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, T
 use crate::types;
 use crate::vm::ClassKind;
 
-pub(super) const ARRAY: Plugins = &[("newArray", "", new_array)];
+pub(super) const ARRAY: Plugins = &[("newArray", "", new_array), ("getLength", "", length)];
 
 pub(super) const ARRAYS: Plugins = &[("copyOf", "([Ljava/lang/Object;ILjava/lang/Class;)", copy_of)];
 
@@ -21,7 +21,8 @@ pub(super) const STRING_UTF16: Plugins = &[
     ("putChar", "", |b, call| effect(b, Op::Store(CHAR_IN_BYTES), call.args)),
 ];
 
-const CHAR_IN_BYTES: Access = Access::new(Storage::U16, Base::Object, object::array_base(0), Location::Any).indexed(1);
+pub(super) const CHAR_IN_BYTES: Access =
+    Access::new(Storage::U16, Base::Object, object::array_base(0), Location::Any).indexed(1);
 
 /// How the elements are stored, if the value is known to be an array or null.
 fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
@@ -115,6 +116,16 @@ fn new_array(b: &mut Builder, call: &Call) -> Option<Value> {
     };
     let array = b.new_array(class, length);
     Some(call.or_invoke(b, array, slow))
+}
+
+fn length(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (mut failed, array) = (Label::default(), call.args[0]);
+    b.goto_if_constant(Condition::Eq, array, 0, RARELY, &mut failed);
+    let class = b.class_of(array);
+    let component = b.component(class);
+    b.goto_if_constant(Condition::Eq, component, 0, RARELY, &mut failed);
+    call.throw_at(b, failed);
+    Some(b.array_length(array))
 }
 
 fn check_index(b: &mut Builder, call: &Call) -> Option<Value> {

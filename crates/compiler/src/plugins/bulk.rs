@@ -4,29 +4,49 @@
 
 use abi::{RuntimeCall, object};
 
+use super::arrays::CHAR_IN_BYTES;
 use super::{Call, Plugins};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Stamp, Storage, Type, Unary, Value};
 
 pub(super) const STRING_LATIN1: Plugins = &[
     ("equals", "([B[B)", equals),
     ("indexOfChar", "([BIII)", index_of_byte),
     ("indexOf", "([BI[BII)", index_of_bytes),
-    ("inflate", "([BI[CII)", inflate),
+    ("inflate", "([BI[CII)", |b, call| inflate(b, call, chars)),
+    ("inflate", "([BI[BII)", |b, call| inflate(b, call, chars_in_bytes)),
 ];
 
-pub(super) const STRING_UTF16: Plugins = &[("compress", "([CI[BII)", |b, call| compress(b, call, 0xff))];
+pub(super) const STRING_UTF16: Plugins = &[
+    ("compress", "([CI[BII)", |b, call| compress(b, call, chars, 0xff)),
+    ("compress", "([BI[BII)", |b, call| compress(b, call, chars_in_bytes, 0xff)),
+    ("getChars", "([BII[CI)", |b, call| {
+        let &[source, from, end, destination, to] = call.args else { return None };
+        copy_chars(b, call, (chars_in_bytes, [source, from, end]), (chars, [destination, to]))
+    }),
+    ("putChars", "([BI[CII)", |b, call| {
+        let &[destination, to, source, from, end] = call.args else { return None };
+        copy_chars(b, call, (chars, [source, from, end]), (chars_in_bytes, [destination, to]))
+    }),
+    ("toBytes", "([CII)", to_bytes),
+    ("indexOfChar", "([BIII)", index_of_char),
+];
+
+pub(super) const LATIN1_ENCODER: Plugins =
+    &[("implEncodeISOArray", "([CI[BII)", |b, call| compress(b, call, chars, 0xff))];
 
 pub(super) const STRING_CODING: Plugins = &[
     ("countPositives", "([BII)", count_positives),
-    ("implEncodeAsciiArray", "([CI[BII)", |b, call| compress(b, call, 0x7f)),
+    ("implEncodeAsciiArray", "([CI[BII)", |b, call| compress(b, call, chars, 0x7f)),
+    ("implEncodeISOArray", "([BI[BII)", |b, call| compress(b, call, chars_in_bytes, 0xff)),
 ];
 
 pub(super) const ARRAYS_SUPPORT: Plugins = &[
     ("unsignedHashCode", "(I[BII)", |b, call| hash(b, call, Storage::U8, RuntimeCall::HashUnsignedBytes)),
     ("hashCode", "(I[BII)", |b, call| hash(b, call, Storage::I8, RuntimeCall::HashBytes)),
     ("hashCode", "(I[CII)", |b, call| hash(b, call, Storage::U16, RuntimeCall::HashChars)),
+    ("utf16hashCode", "(I[BII)", |b, call| hash_with(b, call, chars_in_bytes, RuntimeCall::HashChars)),
     ("hashCode", "(I[III)", |b, call| hash(b, call, Storage::I32, RuntimeCall::HashInts)),
 ];
 
@@ -43,14 +63,46 @@ pub(super) const BIG_INTEGER: Plugins = &[
     }),
 ];
 
+pub(super) const QUICKSORT: Plugins = &[
+    ("sort", "(Ljava/util/DualPivotQuicksort$Sorter;[IIII)", |b, call| {
+        sort(b, call, Storage::I32, RuntimeCall::SortInts)
+    }),
+    ("sort", "(Ljava/util/DualPivotQuicksort$Sorter;[JIII)", |b, call| {
+        sort(b, call, Storage::I64, RuntimeCall::SortLongs)
+    }),
+    ("sort", "(Ljava/util/DualPivotQuicksort$Sorter;[FIII)", |b, call| {
+        sort(b, call, Storage::F32, RuntimeCall::SortFloats)
+    }),
+    ("sort", "(Ljava/util/DualPivotQuicksort$Sorter;[DIII)", |b, call| {
+        sort(b, call, Storage::F64, RuntimeCall::SortDoubles)
+    }),
+];
+
+/// Gives the address of a range of chars, as [`span`] does.
+type Span = fn(&mut Builder, [Value; 3], &mut Label) -> Value;
+
 /// The address of `count` elements from `start`. Goes to `slow` unless the array has them.
-fn span(b: &mut Builder, storage: Storage, [array, start, count]: [Value; 3], slow: &mut Label) -> Value {
+pub(super) fn span(b: &mut Builder, storage: Storage, range: [Value; 3], slow: &mut Label) -> Value {
+    span_of(b, Access::element(storage), 0, range, slow)
+}
+
+fn chars(b: &mut Builder, range: [Value; 3], slow: &mut Label) -> Value {
+    span(b, Storage::U16, range, slow)
+}
+
+fn chars_in_bytes(b: &mut Builder, range: [Value; 3], slow: &mut Label) -> Value {
+    span_of(b, CHAR_IN_BYTES, 1, range, slow)
+}
+
+/// Each unit of the range takes `1 << shift` of the array's elements.
+fn span_of(b: &mut Builder, unit: Access, shift: i64, [array, start, count]: [Value; 3], slow: &mut Label) -> Value {
     b.goto_if_constant(Condition::Eq, array, 0, RARELY, slow);
     b.goto_if_constant(Condition::Lt, start, 0, RARELY, slow);
     b.goto_if_constant(Condition::Lt, count, 0, RARELY, slow);
     let (end, length) = (b.binary(Binary::Add, start, count), b.array_length(array));
-    b.goto_if(Condition::UGt, end, length, RARELY, slow);
-    let (access, address) = b.canonical_address(Access::element(storage), &[array, start]);
+    let units = b.binary_with(Binary::UShr, length, shift);
+    b.goto_if(Condition::UGt, end, units, RARELY, slow);
+    let (access, address) = b.canonical_address(unit, &[array, start]);
     b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)
 }
 
@@ -102,6 +154,16 @@ fn index_of_byte(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, index, slow))
 }
 
+fn index_of_char(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (&[array, char, from, end], false) = (call.args, b.is_cold()) else { return None };
+    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
+    b.goto_if_constant(Condition::UGt, char, u16::MAX.into(), RARELY, &mut slow);
+    let text = chars_in_bytes(b, [array, from, count], &mut slow);
+    let distance = b.call_runtime(RuntimeCall::FindChar, Type::Int, &[text, count, char]);
+    let index = found_at(b, distance, from);
+    Some(call.or_invoke(b, index, slow))
+}
+
 fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, end, wanted, length, from], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, count, zero) = (Label::default(), b.binary(Binary::Sub, end, from), b.int(0));
@@ -113,22 +175,57 @@ fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, index, slow))
 }
 
-fn inflate(b: &mut Builder, call: &Call) -> Option<Value> {
+fn inflate(b: &mut Builder, call: &Call, wide: Span) -> Option<Value> {
     let (&[source, from, destination, to, count], false) = (call.args, b.is_cold()) else { return None };
     let mut slow = Label::default();
+    b.goto_if(Condition::Eq, source, destination, RARELY, &mut slow);
     let from = span(b, Storage::U8, [source, from, count], &mut slow);
-    let to = span(b, Storage::U16, [destination, to, count], &mut slow);
+    let to = wide(b, [destination, to, count], &mut slow);
     b.call_runtime(RuntimeCall::WidenBytes, Type::Void, &[to, from, count]);
     Some(call.or_invoke(b, count, slow))
 }
 
-fn compress(b: &mut Builder, call: &Call, highest: i32) -> Option<Value> {
+fn compress(b: &mut Builder, call: &Call, wide: Span, highest: i32) -> Option<Value> {
     let (&[source, from, destination, to, count], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, highest) = (Label::default(), b.int(highest));
-    let from = span(b, Storage::U16, [source, from, count], &mut slow);
+    b.goto_if(Condition::Eq, source, destination, RARELY, &mut slow);
+    let from = wide(b, [source, from, count], &mut slow);
     let to = span(b, Storage::U8, [destination, to, count], &mut slow);
     let copied = b.call_runtime(RuntimeCall::NarrowChars, Type::Int, &[to, from, count, highest]);
     Some(call.or_invoke(b, copied, slow))
+}
+
+fn copy_bytes_of_chars(b: &mut Builder, to: Value, from: Value, count: Value) {
+    let count = b.unary(Unary::ZeroExtend, Type::Long, count);
+    let bytes = b.binary_with(Binary::Shl, count, 1);
+    b.call_runtime(RuntimeCall::CopyBytes, Type::Void, &[to, from, bytes]);
+}
+
+/// The source has a start and an end, and the destination a start.
+fn copy_chars(
+    b: &mut Builder,
+    call: &Call,
+    source: (Span, [Value; 3]),
+    destination: (Span, [Value; 2]),
+) -> Option<Value> {
+    let ([array, from, end], [other, to], false) = (source.1, destination.1, b.is_cold()) else { return None };
+    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
+    let from = source.0(b, [array, from, count], &mut slow);
+    let to = destination.0(b, [other, to, count], &mut slow);
+    copy_bytes_of_chars(b, to, from, count);
+    Some(call.or_invoke(b, count, slow))
+}
+
+fn to_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (&[source, from, count], false) = (call.args, b.is_cold()) else { return None };
+    let (class, mut slow) = (b.vm.class_named(call.info.holder, b"[B")?, Label::default());
+    b.goto_if_constant(Condition::UGt, count, (i32::MAX / 4).into(), RARELY, &mut slow);
+    let (class, length, zero) = (b.class(class), b.binary_with(Binary::Shl, count, 1), b.int(0));
+    let bytes = b.new_array(class, length);
+    let from = chars(b, [source, from, count], &mut slow);
+    let to = chars_in_bytes(b, [bytes, zero, count], &mut slow);
+    copy_bytes_of_chars(b, to, from, count);
+    Some(call.or_invoke(b, bytes, slow))
 }
 
 fn count_positives(b: &mut Builder, call: &Call) -> Option<Value> {
@@ -140,11 +237,34 @@ fn count_positives(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 fn hash(b: &mut Builder, call: &Call, storage: Storage, leaf: RuntimeCall) -> Option<Value> {
+    hash_with(b, call, |b, range, slow| span(b, storage, range, slow), leaf)
+}
+
+fn hash_with(
+    b: &mut Builder,
+    call: &Call,
+    span: impl FnOnce(&mut Builder, [Value; 3], &mut Label) -> Value,
+    leaf: RuntimeCall,
+) -> Option<Value> {
     let (&[initial, array, from, count], false) = (call.args, b.is_cold()) else { return None };
     let mut slow = Label::default();
-    let elements = span(b, storage, [array, from, count], &mut slow);
+    let elements = span(b, [array, from, count], &mut slow);
     let hash = b.call_runtime(leaf, Type::Int, &[elements, count, initial]);
     Some(call.or_invoke(b, hash, slow))
+}
+
+/// The runtime takes a millisecond or so for the most, during which no collection can start. The method splits a longer
+/// range, and comes back here for the parts.
+const SORTED_IN_RUNTIME: [i64; 2] = [20, 1 << 16];
+
+fn sort(b: &mut Builder, call: &Call, storage: Storage, leaf: RuntimeCall) -> Option<Value> {
+    let (&[_, array, _, from, end], false) = (call.args, b.is_cold()) else { return None };
+    let (mut slow, count, [least, most]) = (Label::default(), b.binary(Binary::Sub, end, from), SORTED_IN_RUNTIME);
+    b.goto_if_constant(Condition::Lt, count, least, 0.3, &mut slow);
+    b.goto_if_constant(Condition::Gt, count, most, 0.1, &mut slow);
+    let elements = span(b, storage, [array, from, count], &mut slow);
+    b.call_runtime(leaf, Type::Void, &[elements, count]);
+    Some(call.or_invoke(b, count, slow))
 }
 
 /// The runtime's longer digits do not pay for converting a number of fewer `int`s than this.
@@ -164,6 +284,7 @@ fn multiply(b: &mut Builder, call: &Call, [x, x_length, y, y_length, product]: [
 fn montgomery(b: &mut Builder, call: &Call, [x, y, modulus, length, inverse, product]: [Value; 6]) -> Option<Value> {
     let (mut slow, zero) = (Label::default(), b.int(0));
     b.goto_if_constant(Condition::AnyBits, length, 1, RARELY, &mut slow);
+    b.goto_if_constant(Condition::Eq, length, 0, RARELY, &mut slow);
     let [x, y, modulus, z] =
         [x, y, modulus, product].map(|array| span(b, Storage::I32, [array, zero, length], &mut slow));
     b.call_runtime(RuntimeCall::MultiplyModular, Type::Void, &[z, x, y, modulus, length, inverse]);

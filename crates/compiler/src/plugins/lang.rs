@@ -1,20 +1,26 @@
 //! Objects, classes, threads and references.
 
+use abi::metadata::class;
 use abi::{ThreadLocal, object};
 
 use super::{Call, Plugins, arrays, effect};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Value};
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
 use crate::types;
+use crate::vm::ClassKind;
 
 pub(super) const OBJECT: Plugins =
-    &[("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", arrays::clone)];
+    &[("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", clone)];
 
 pub(super) const SYSTEM: Plugins = &[("identityHashCode", "", identity_hash), ("arraycopy", "", arrays::copy)];
 
-pub(super) const CLASS: Plugins =
-    &[("isInstance", "", is_instance), ("isAssignableFrom", "", is_assignable_from), ("cast", "", cast)];
+pub(super) const CLASS: Plugins = &[
+    ("isInstance", "", is_instance),
+    ("isAssignableFrom", "", is_assignable_from),
+    ("cast", "", cast),
+    ("getSuperclass", "", superclass),
+];
 
 pub(super) const THREAD: Plugins = &[
     ("currentThread", "", |b, call| thread(b, call, ThreadLocal::CurrentThread)),
@@ -25,8 +31,11 @@ pub(super) const THREAD: Plugins = &[
     ("onSpinWait", "", |b, _| effect(b, Op::Pause, &[])),
 ];
 
-pub(super) const REFERENCE: Plugins =
-    &[("reachabilityFence", "", |b, call| effect(b, Op::KeepAlive, call.args)), ("refersTo0", "", refers_to)];
+pub(super) const REFERENCE: Plugins = &[
+    ("reachabilityFence", "", |b, call| effect(b, Op::KeepAlive, call.args)),
+    ("refersTo0", "", refers_to),
+    ("clear0", "", clear),
+];
 
 pub(super) const REFLECTION: Plugins = &[("getCallerClass", "", caller_class)];
 
@@ -40,6 +49,47 @@ const SCOPED_VALUE_CACHE: Access = Access::thread_local(ThreadLocal::ScopedValue
 fn get_class(b: &mut Builder, call: &Call) -> Option<Value> {
     let link = b.class_of(call.args[0]);
     Some(b.mirror(link))
+}
+
+fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
+    arrays::clone(b, call).or_else(|| clone_instance(b, call))
+}
+
+/// An object of a known class, so small that its copy needs no card marks.
+fn clone_instance(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (vm, original) = (b.vm, call.args[0]);
+    let class = Some(b.reference(original)).filter(|known| known.exact && !b.is_cold())?.class?;
+    let (info, cloneable) = (vm.class(class), vm.class_named(call.info.holder, b"Ljava/lang/Cloneable;")?);
+    let is_plain = info.kind == ClassKind::Instance && !info.slow_allocation;
+    if !is_plain || info.instance_size > object::UNMARKED_PREFIX || !vm.is_subtype(class, cloneable) {
+        return None;
+    }
+    // If its own allocation was put off, that must not come between the copy's and the stores.
+    b.effect(Op::KeepAlive, &[original]);
+    let copy = b.emit(Op::New(class), Type::Ref, &[], Stamp::Any);
+    for offset in (object::HEADER_SIZE..info.instance_size).step_by(size_of::<u64>()) {
+        let word = Access::new(Storage::I64, Base::Object, offset, Location::Any);
+        let bits = b.load(word, &[original]);
+        b.store(word, &[copy], bits);
+    }
+    Some(copy)
+}
+
+fn superclass(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (link, null) = (b.mirrored(call.args[0]), b.null());
+    if let Some(info) = b.as_class(link).map(|class| b.vm.class(class)) {
+        let link = info.superclass.filter(|_| info.kind != ClassKind::Interface).map(|class| b.class(class));
+        return Some(link.map_or(null, |link| b.mirror(link)));
+    }
+    let [mut none, mut done] = [Label::default(), Label::default()];
+    let (flags, link) =
+        (b.metadata(Storage::U16, link, class::ACCESS), b.metadata(Storage::I32, link, class::SUPERCLASS));
+    b.goto_if_constant(Condition::AnyBits, flags, classfile::access::INTERFACE.into(), 0.1, &mut none);
+    b.goto_if_constant(Condition::Eq, link, 0, 0.2, &mut none);
+    let mirror = b.mirror(link);
+    b.goto(&mut done, &[mirror]);
+    b.bind(none);
+    Some(b.join_with(done, null))
 }
 
 fn identity_hash(b: &mut Builder, call: &Call) -> Option<Value> {
@@ -84,9 +134,17 @@ fn thread(b: &mut Builder, call: &Call, local: ThreadLocal) -> Option<Value> {
     Some(b.load_as(Access::thread_local(local), &[], types::instance(b.vm, call.info.holder, true)))
 }
 
+fn referent(b: &Builder) -> Access {
+    Access::new(Storage::Ref, Base::Object, b.vm.referent_offset(), Location::Internal)
+}
+
+fn clear(b: &mut Builder, call: &Call) -> Option<Value> {
+    let null = b.null();
+    effect(b, Op::Store(referent(b)), &[call.args[0], null])
+}
+
 fn refers_to(b: &mut Builder, call: &Call) -> Option<Value> {
-    let access = Access::new(Storage::Ref, Base::Object, b.vm.referent_offset(), Location::Internal);
-    let referent = b.load(access, &call.args[..1]);
+    let referent = b.load(referent(b), &call.args[..1]);
     Some(b.compare(Condition::Eq, referent, call.args[1]))
 }
 

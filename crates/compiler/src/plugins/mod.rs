@@ -5,6 +5,7 @@
 
 mod arrays;
 mod bulk;
+mod crypto;
 mod lang;
 mod numbers;
 mod unsafe_access;
@@ -64,11 +65,16 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
         return None;
     }
     let plugins = match vm.class(method.holder).name {
+        b"com/sun/crypto/provider/AESCrypt" => crypto::AES,
+        b"com/sun/crypto/provider/CipherBlockChaining" => crypto::CHAINING,
+        b"com/sun/crypto/provider/CounterMode" => crypto::COUNTER_MODE,
+        b"com/sun/crypto/provider/GHASH" => crypto::GHASH,
         b"java/lang/Class" => lang::CLASS,
         b"java/lang/Double" | b"java/lang/Float" => numbers::FLOATING,
         b"java/lang/Integer" | b"java/lang/Long" => numbers::INTEGER,
-        b"java/lang/Math" | b"java/lang/StrictMath" => numbers::MATH,
+        b"java/lang/Math" => return find_in(numbers::MATH, method).or(find_in(numbers::ROUNDED_MATH, method)),
         b"java/lang/Object" => lang::OBJECT,
+        b"java/lang/StrictMath" => numbers::MATH,
         b"java/lang/StringCoding" => bulk::STRING_CODING,
         b"java/lang/StringLatin1" => bulk::STRING_LATIN1,
         b"java/lang/StringUTF16" => {
@@ -81,10 +87,16 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
         b"java/lang/reflect/Array" => arrays::ARRAY,
         b"java/math/BigInteger" => bulk::BIG_INTEGER,
         b"java/util/Arrays" => arrays::ARRAYS,
+        b"java/util/Base64$Decoder" => crypto::BASE64_DECODER,
+        b"java/util/Base64$Encoder" => crypto::BASE64_ENCODER,
+        b"java/util/DualPivotQuicksort" => bulk::QUICKSORT,
+        b"java/util/zip/CRC32C" => crypto::CRC32C,
         b"jdk/internal/misc/Unsafe" => return unsafe_access::find(method),
         b"jdk/internal/reflect/Reflection" => lang::REFLECTION,
         b"jdk/internal/util/ArraysSupport" => bulk::ARRAYS_SUPPORT,
         b"jdk/internal/util/Preconditions" => arrays::PRECONDITIONS,
+        b"sun/nio/cs/ISO_8859_1$Encoder" => bulk::LATIN1_ENCODER,
+        b"sun/security/provider/DigestBase" => crypto::DIGEST,
         _ => return None,
     };
     find_in(plugins, method)

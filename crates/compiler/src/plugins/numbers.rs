@@ -1,8 +1,11 @@
 //! `Math`, and the bit operations of the boxes.
 
+use abi::RuntimeCall;
+
 use super::{Call, Plugins};
-use crate::builder::Builder;
-use crate::ir::{Binary, Condition, Op, Type, Unary, Value};
+use crate::builder::{Builder, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Binary, Condition, Constant, Op, Type, Unary, Value};
 
 pub(super) const MATH: Plugins = &[
     ("abs", "(D)", |b, call| unary(b, call, Unary::Abs)),
@@ -17,8 +20,24 @@ pub(super) const MATH: Plugins = &[
     ("max", "(JJ)", |b, call| extreme(b, call, Condition::Ge)),
     ("min", "(II)", |b, call| extreme(b, call, Condition::Le)),
     ("min", "(JJ)", |b, call| extreme(b, call, Condition::Le)),
+    ("multiplyExact", "(JJ)", multiply_exact),
     ("multiplyHigh", "(JJ)", |b, call| binary(b, call, Binary::MulHigh)),
     ("unsignedMultiplyHigh", "(JJ)", |b, call| binary(b, call, Binary::UMulHigh)),
+];
+
+/// The functions in which `Math` may differ from `StrictMath`.
+pub(super) const ROUNDED_MATH: Plugins = &[
+    ("sin", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Sin)),
+    ("cos", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Cos)),
+    ("tan", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Tan)),
+    ("tanh", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Tanh)),
+    ("exp", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Exp)),
+    ("log", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Log)),
+    ("log10", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Log10)),
+    ("cbrt", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Cbrt)),
+    ("pow", "(DD)", power),
+    ("fma", "(DDD)", |b, call| in_runtime(b, call, RuntimeCall::Fma)),
+    ("fma", "(FFF)", |b, call| in_runtime(b, call, RuntimeCall::FloatFma)),
 ];
 
 pub(super) const INTEGER: Plugins = &[
@@ -48,6 +67,27 @@ fn binary(b: &mut Builder, call: &Call, op: Binary) -> Option<Value> {
         b.effect(Op::ZeroCheck, &call.args[1..]);
     }
     Some(b.binary(op, call.args[0], call.args[1]))
+}
+
+fn in_runtime(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Value> {
+    Some(b.call_runtime(function, call.returns.ty, call.args))
+}
+
+/// The runtime rounds correctly, as a multiplication does.
+fn power(b: &mut Builder, call: &Call) -> Option<Value> {
+    if b.graph.as_constant(call.args[1]).and_then(Constant::as_floating) == Some(2.0) {
+        return Some(b.binary(Binary::Mul, call.args[0], call.args[0]));
+    }
+    in_runtime(b, call, RuntimeCall::Pow)
+}
+
+/// The method itself divides to find out.
+fn multiply_exact(b: &mut Builder, call: &Call) -> Option<Value> {
+    let [low, high] = [Binary::Mul, Binary::MulHigh].map(|op| b.binary(op, call.args[0], call.args[1]));
+    let (mut overflows, sign) = (Label::default(), b.binary_with(Binary::Shr, low, 63));
+    b.goto_if(Condition::Ne, high, sign, RARELY, &mut overflows);
+    call.throw_at(b, overflows);
+    Some(low)
 }
 
 fn rotate_right(b: &mut Builder, call: &Call) -> Option<Value> {

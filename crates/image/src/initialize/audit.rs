@@ -131,6 +131,7 @@ const PURE_NATIVES: &[&str] = &[
     "java/lang/Class.*",
     "java/lang/Double.*",
     "java/lang/Float.*",
+    "java/lang/Math.*",
     "java/lang/Object.getClass",
     "java/lang/Object.hashCode",
     "java/lang/StackStreamFactory.checkStackWalkModes",

@@ -1,6 +1,7 @@
 //! `System.arraycopy`, with `java`'s messages.
 #![expect(unsafe_code, reason = "copies between arrays")]
 
+use heap::ObjRef;
 use vm::{Class, Env, Handle, Link, Result, Throw};
 
 pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at: i32, length: i32) -> Result<()> {
@@ -30,12 +31,19 @@ pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at
 /// Copies up to the first element that the target refuses. The arrays differ in type, so they cannot overlap.
 fn copy_checked(env: &mut Env, from: Handle, start: usize, to: Handle, at: usize, length: usize) -> Result<()> {
     let (given, wanted) = (component(from.class()), component(to.class()));
-    let copy_one = |env: &mut Env, index| {
-        let element = env.element(from, start + index);
-        let accepted = element.is_none_or(|element| element.is_instance_of(wanted));
-        accepted.then(|| env.set_element(to, at + index, element))
-    };
-    if (0..length).try_for_each(|index| env.scope(|env| copy_one(env, index))).is_some() {
+    let (source, destination) =
+        (from.data().cast::<u32>().wrapping_add(start), to.data().cast::<u32>().wrapping_add(at));
+    let accepts = |bits: &u32| ObjRef::from_bits(*bits).is_none_or(|element| Class::of(element).is_subtype_of(wanted));
+    // SAFETY: the range is inside the array, and no safepoint comes. Each element is read once, whatever other threads do.
+    let elements = (0..length).map(|index| unsafe { source.add(index).read_volatile() });
+    let mut copied = 0;
+    for bits in elements.take_while(accepts) {
+        // SAFETY: the range is inside the array, which accepts the element.
+        unsafe { destination.add(copied).write(bits) };
+        copied += 1;
+    }
+    heap::dirty_cards(destination.cast(), copied * size_of::<u32>());
+    if copied == length {
         return Ok(());
     }
     let message = if wanted.is_subtype_of(given) {

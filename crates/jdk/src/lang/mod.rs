@@ -4,6 +4,7 @@ mod array_copy;
 mod class;
 pub(crate) mod class_loader;
 mod continuation;
+mod math;
 mod module;
 mod null_message;
 mod object;
@@ -22,6 +23,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     continuation::CONTINUATION,
     continuation::SUPPORT,
     continuation::VIRTUAL_THREAD,
+    math::NATIVES,
     module::NATIVES,
     object::NATIVES,
     reference::FINALIZER,

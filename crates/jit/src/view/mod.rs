@@ -391,6 +391,12 @@ impl Vm for View<'_> {
         REFERENT.offset(Known::Reference.class())
     }
 
+    fn field_offset(&self, class: ClassId, name: &str, descriptor: &str) -> Option<u32> {
+        let is_wanted =
+            |field: &&Link<Field>| field.name == name && field.descriptor == descriptor && !field.is_static();
+        class.link().fields.iter().find(is_wanted).map(|field| field.offset)
+    }
+
     fn class_of(&self, object: ObjectId) -> ClassId {
         self.inspect(object, Class::of).id()
     }

@@ -108,6 +108,8 @@ const _: () = {
     assert!(offset_of!(Class, static_references) == layout::STATIC_REFERENCES as usize);
     assert!(offset_of!(Class, static_primitives) == layout::STATIC_PRIMITIVES as usize);
     assert!(offset_of!(Class, resolved) == layout::RESOLVED as usize);
+    assert!(offset_of!(Class, superclass) == layout::SUPERCLASS as usize);
+    assert!(offset_of!(Class, access) == layout::ACCESS as usize);
     assert!(offset_of!(Class, array_class) == layout::ARRAY_CLASS as usize);
     assert!(size_of::<Class>() == layout::VTABLE as usize);
 };

@@ -5,6 +5,7 @@ mod bulk;
 mod fault;
 mod overflow;
 mod raw_access;
+mod receivers;
 mod unwind;
 
 use std::sync::atomic::Ordering;
@@ -17,7 +18,7 @@ use crate::frame::FrameKind;
 use crate::link::{self, Callee, messages};
 use crate::meta::Use;
 use crate::thread::Thread;
-use crate::{Class, Env, Handle, Link, Method, Result, Returned, monitor, native, vm};
+use crate::{Class, Env, Handle, Link, Method, Result, Returned, math, monitor, native, vm};
 
 /// Runs `body` in a scope of handles. If it throws, this leaves in the thread where the stub must go on.
 #[inline]
@@ -227,6 +228,10 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     extern "C" fn is_subtype(class: Link<Class>, supertype: Link<Class>) -> u64 {
         class.is_subtype_of(supertype).into()
     }
+    unsafe extern "C" fn count_receiver(cells: u32, class: u32, method: u32) {
+        // SAFETY: the JIT gave the code this offset of cells in metadata.
+        receivers::count(unsafe { &*heap::range::address(cells).cast() }, class, method);
+    }
     extern "C" fn float_remainder(left: u32, right: u32) -> u64 {
         (f32::from_bits(left) % f32::from_bits(right)).to_bits().into()
     }
@@ -238,10 +243,33 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         unsafe { to.copy_from(from, count) };
         heap::dirty_cards(to.cast(), 4 * count);
     }
+    extern "C" fn float_fma(a: u32, b: u32, c: u32) -> u64 {
+        math::float_fma(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c)).to_bits().into()
+    }
+    macro_rules! on_doubles {
+        ($function:ident($($name:ident),*)) => {{
+            extern "C" fn leaf($($name: u64),*) -> u64 {
+                math::$function($(f64::from_bits($name)),*).to_bits()
+            }
+            leaf as _
+        }};
+    }
     Some(match call {
         RuntimeCall::IsSubtype => is_subtype as _,
+        RuntimeCall::CountReceiver => count_receiver as _,
         RuntimeCall::FloatRemainder => float_remainder as _,
         RuntimeCall::DoubleRemainder => double_remainder as _,
+        RuntimeCall::Sin => on_doubles!(sin(x)),
+        RuntimeCall::Cos => on_doubles!(cos(x)),
+        RuntimeCall::Tan => on_doubles!(tan(x)),
+        RuntimeCall::Tanh => on_doubles!(tanh(x)),
+        RuntimeCall::Exp => on_doubles!(exp(x)),
+        RuntimeCall::Log => on_doubles!(log(x)),
+        RuntimeCall::Log10 => on_doubles!(log10(x)),
+        RuntimeCall::Cbrt => on_doubles!(cbrt(x)),
+        RuntimeCall::Pow => on_doubles!(pow(base, exponent)),
+        RuntimeCall::Fma => on_doubles!(fma(a, b, c)),
+        RuntimeCall::FloatFma => float_fma as _,
         RuntimeCall::CopyBytes => libc::memmove as _,
         RuntimeCall::CopyReferences => copy_references as _,
         _ => return bulk::leaf(call),

@@ -1,0 +1,235 @@
+//! Ciphers, digests and encodings, which the runtime has faster versions of.
+//!
+//! The code may run on a processor without the instructions for a cipher. The runtime then says so, and the real method
+//! does the work.
+
+use abi::RuntimeCall;
+
+use super::bulk::span;
+use super::{Call, Plugins};
+use crate::builder::{Builder, Label};
+use crate::cfg::RARELY;
+use crate::ir::{Access, Base, Binary, Condition, Location, Storage, Type, Unary, Value};
+use crate::vm::ClassId;
+
+pub(super) const AES: Plugins = &[
+    ("implEncryptBlock", "([BI[BI)", |b, call| one_block(b, call, RuntimeCall::AesEncrypt)),
+    ("implDecryptBlock", "([BI[BI)", |b, call| one_block(b, call, RuntimeCall::AesDecrypt)),
+];
+
+pub(super) const COUNTER_MODE: Plugins = &[("implCrypt", "([BII[BI)", count)];
+
+pub(super) const CHAINING: Plugins = &[
+    ("implEncrypt", "([BII[BI)", |b, call| chain(b, call, RuntimeCall::AesEncryptChained)),
+    ("implDecrypt", "([BII[BI)", |b, call| chain(b, call, RuntimeCall::AesDecryptChained)),
+];
+
+pub(super) const GHASH: Plugins = &[("processBlocks", "([BII[J[J)", ghash)];
+
+pub(super) const DIGEST: Plugins = &[("implCompressMultiBlock0", "([BII)", digest)];
+
+pub(super) const CRC32C: Plugins =
+    &[("updateBytes", "(I[BII)", crc32c), ("updateDirectByteBuffer", "(IJII)", crc32c_at)];
+
+pub(super) const BASE64_ENCODER: Plugins = &[("encodeBlock", "([BII[BIZ)", encode_base64)];
+pub(super) const BASE64_DECODER: Plugins = &[("decodeBlock", "([BII[BIZZ)", decode_base64)];
+
+const BLOCK: i32 = 16;
+
+/// A field that a class declares, if this JDK has it.
+fn field(b: &Builder, class: ClassId, name: &str, descriptor: &str) -> Option<Access> {
+    let offset = b.vm.field_offset(class, name, descriptor)?;
+    Some(Access::new(Storage::of_descriptor(descriptor.as_bytes()[0]), Base::Object, offset, Location::Field))
+}
+
+/// The address of an array's first `count` elements.
+fn start(b: &mut Builder, storage: Storage, array: Value, count: i32, slow: &mut Label) -> Value {
+    let [zero, count] = [0, count].map(|value| b.int(value));
+    span(b, storage, [array, zero, count], slow)
+}
+
+/// Goes to `slow` if the runtime cannot do the work.
+fn attempt(b: &mut Builder, leaf: RuntimeCall, args: &[Value], slow: &mut Label) {
+    let succeeded = b.call_runtime(leaf, Type::Int, args);
+    b.goto_if_constant(Condition::Eq, succeeded, 0, RARELY, slow);
+}
+
+/// The arguments that all calls for AES start with. `places` are the source and the destination, each with an index.
+fn aes_arguments(b: &mut Builder, schedule: Value, places: [Value; 4], length: Value, slow: &mut Label) -> [Value; 5] {
+    let [source, from, destination, to] = places;
+    let (keys, words) = (start(b, Storage::I32, schedule, 0, slow), b.array_length(schedule));
+    let [to, from] = [[destination, to, length], [source, from, length]].map(|it| span(b, Storage::I8, it, slow));
+    [keys, words, to, from, length]
+}
+
+fn one_block(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
+    let &[cipher, source, from, destination, to] = call.args else { return None };
+    let schedule = field(b, call.info.holder, "K", "[I")?;
+    let (mut slow, schedule, length) = (Label::default(), b.load(schedule, &[cipher]), b.int(BLOCK));
+    let args = aes_arguments(b, schedule, [source, from, destination, to], length, &mut slow);
+    attempt(b, leaf, &args, &mut slow);
+    Some(call.or_invoke(b, length, slow))
+}
+
+/// What leads from a mode of operation to its state, and to its cipher's keys if that is AES.
+struct Mode {
+    cipher: Access,
+    aes: ClassId,
+    schedule: Access,
+    state: Access,
+}
+
+impl Mode {
+    fn find(b: &Builder, class: ClassId, state: &str) -> Option<Self> {
+        let aes = b.vm.class_named(class, b"Lcom/sun/crypto/provider/AESCrypt;")?;
+        let feedback = b.vm.class(class).superclass?;
+        let cipher = field(b, feedback, "embeddedCipher", "Lcom/sun/crypto/provider/SymmetricCipher;")?;
+        Some(Self { cipher, aes, schedule: field(b, aes, "K", "[I")?, state: field(b, class, state, "[B")? })
+    }
+
+    /// Takes the arguments of the mode's method: itself, the source with an index and a length, and the destination.
+    fn apply(&self, b: &mut Builder, leaf: RuntimeCall, args: [Value; 6], slow: &mut Label) {
+        let [mode, source, from, length, destination, to] = args;
+        let cipher = b.load(self.cipher, &[mode]);
+        b.goto_if_constant(Condition::Eq, cipher, 0, RARELY, slow);
+        let (class, aes) = (b.class_of(cipher), b.class(self.aes));
+        b.goto_if(Condition::Ne, class, aes, 0.1, slow);
+        let [schedule, state] = [(self.schedule, cipher), (self.state, mode)].map(|(it, object)| b.load(it, &[object]));
+        let args = aes_arguments(b, schedule, [source, from, destination, to], length, slow);
+        let state = start(b, Storage::I8, state, BLOCK, slow);
+        attempt(b, leaf, &[&args[..], &[state]].concat(), slow);
+    }
+}
+
+fn chain(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
+    let (mode, args): (_, [Value; 6]) = (Mode::find(b, call.info.holder, "r")?, call.args.try_into().ok()?);
+    let (mut slow, length) = (Label::default(), args[3]);
+    b.goto_if_constant(Condition::AnyBits, length, (BLOCK - 1).into(), RARELY, &mut slow);
+    mode.apply(b, leaf, args, &mut slow);
+    Some(call.or_invoke(b, length, slow))
+}
+
+/// The real method uses up what is left of the last block's key stream, and does what remains after whole blocks.
+fn count(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[this, source, from, length, destination, to] = call.args else { return None };
+    let (mode, used) = (Mode::find(b, call.info.holder, "counter")?, field(b, call.info.holder, "used", "I")?);
+    let part = |b: &mut Builder, done: Value, count: Value| {
+        let [from, to] = [from, to].map(|index| b.binary(Binary::Add, index, done));
+        [this, source, from, count, destination, to]
+    };
+    let invoke = |b: &mut Builder, done: Value, count: Value| {
+        let mut empty = Label::default();
+        b.goto_if_constant(Condition::Le, count, 0, 0.8, &mut empty);
+        Call { args: &part(b, done, count), ..*call }.invoke(b);
+        b.join(empty);
+    };
+    let (zero, block, used) = (b.int(0), b.int(BLOCK), b.load(used, &[this]));
+    let left = b.binary(Binary::Sub, block, used);
+    let left = b.select(Condition::Lt, left, zero, zero, left);
+    let head = b.min(left, length);
+    invoke(b, zero, head);
+
+    let (mut slow, mut tail, rest) = (Label::default(), Label::default(), b.binary(Binary::Sub, length, head));
+    let whole = b.binary_with(Binary::And, rest, (-BLOCK).into());
+    let args = part(b, head, whole);
+    mode.apply(b, RuntimeCall::AesCount, args, &mut slow);
+    let done = b.binary(Binary::Add, head, whole);
+    b.goto(&mut tail, &[done]);
+    b.bind(slow);
+    let done = b.join_with(tail, head);
+    let rest = b.binary(Binary::Sub, length, done);
+    invoke(b, done, rest);
+    Some(length)
+}
+
+fn ghash(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[data, from, blocks, state, key] = call.args else { return None };
+    let (mut slow, length) = (Label::default(), b.binary_with(Binary::Mul, blocks, BLOCK.into()));
+    b.goto_if_constant(Condition::UGt, blocks, (i32::MAX / BLOCK).into(), RARELY, &mut slow);
+    let data = span(b, Storage::I8, [data, from, length], &mut slow);
+    let [state, key] = [state, key].map(|array| start(b, Storage::I64, array, 2, &mut slow));
+    attempt(b, RuntimeCall::Ghash, &[state, key, data, blocks], &mut slow);
+    Some(call.or_invoke(b, blocks, slow))
+}
+
+/// A family of digests, the type and length of its state, the logarithm of its block size, and its call.
+const DIGESTS: &[(&str, &str, i32, i64, RuntimeCall)] = &[
+    ("Lsun/security/provider/SHA2;", "[I", 8, 6, RuntimeCall::Sha256),
+    ("Lsun/security/provider/SHA;", "[I", 5, 6, RuntimeCall::Sha1),
+    ("Lsun/security/provider/SHA5;", "[J", 8, 7, RuntimeCall::Sha512),
+];
+
+/// `limit` is the last index at which a block may start. The result is the index after the last block.
+fn digest(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[this, data, from, limit] = call.args else { return None };
+    let [mut slow, mut done] = [Label::default(), Label::default()];
+    b.goto_if(Condition::Gt, from, limit, RARELY, &mut slow);
+    for &(name, descriptor, words, shift, leaf) in DIGESTS {
+        let Some(class) = b.vm.class_named(call.info.holder, name.as_bytes()) else { continue };
+        let Some(state) = field(b, class, "state", descriptor) else { continue };
+        let (mut other, class) = (Label::default(), b.class(class));
+        let is_instance = b.instance_of(this, class);
+        b.goto_if_constant(Condition::Eq, is_instance, 0, 0.5, &mut other);
+        let distance = b.binary(Binary::Sub, limit, from);
+        let last = b.binary_with(Binary::UShr, distance, shift);
+        let blocks = b.binary_with(Binary::Add, last, 1);
+        let (length, state) = (b.binary_with(Binary::Shl, blocks, shift), b.load(state, &[this]));
+        let state = start(b, Storage::of_descriptor(descriptor.as_bytes()[1]), state, words, &mut slow);
+        // This also refuses a negative start, for which the distance may have overflowed.
+        let data = span(b, Storage::I8, [data, from, length], &mut slow);
+        b.call_runtime(leaf, Type::Void, &[state, data, blocks]);
+        let end = b.binary(Binary::Add, from, length);
+        b.goto(&mut done, &[end]);
+        b.bind(other);
+    }
+    b.join(slow);
+    let end = call.invoke(b);
+    Some(b.join_with(done, end))
+}
+
+fn crc32c(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[sum, array, from, end] = call.args else { return None };
+    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
+    let bytes = span(b, Storage::I8, [array, from, count], &mut slow);
+    let sum = b.call_runtime(RuntimeCall::Crc32c, Type::Int, &[bytes, count, sum]);
+    Some(call.or_invoke(b, sum, slow))
+}
+
+fn crc32c_at(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[sum, address, from, end] = call.args else { return None };
+    let (count, offset) = (b.binary(Binary::Sub, end, from), b.unary(Unary::Convert, Type::Long, from));
+    let bytes = b.binary(Binary::Add, address, offset);
+    Some(b.call_runtime(RuntimeCall::Crc32c, Type::Int, &[bytes, count, sum]))
+}
+
+/// The arguments for a call that turns groups of `given` bytes into groups of `made`, between two different arrays.
+fn base64_arguments(b: &mut Builder, args: &[Value], [given, made]: [i64; 2], slow: &mut Label) -> [Value; 4] {
+    let &[_, source, from, end, destination, to, is_url, ..] = args else { unreachable!("the descriptor says so") };
+    b.goto_if(Condition::Eq, source, destination, RARELY, slow);
+    let count = b.binary(Binary::Sub, end, from);
+    b.goto_if_constant(Condition::UGt, count, (i32::MAX / 2).into(), RARELY, slow);
+    let groups = b.binary_with(Binary::Div, count, given);
+    let room = b.binary_with(Binary::Mul, groups, made);
+    let [to, from] = [[destination, to, room], [source, from, count]].map(|it| span(b, Storage::I8, it, slow));
+    [to, from, groups, is_url]
+}
+
+fn encode_base64(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, call.args[3], call.args[2]));
+    let odd = b.binary_with(Binary::Rem, count, 3);
+    b.goto_if_constant(Condition::Ne, odd, 0, RARELY, &mut slow);
+    let args = base64_arguments(b, call.args, [3, 4], &mut slow);
+    b.call_runtime(RuntimeCall::EncodeBase64, Type::Void, &args);
+    Some(call.or_invoke(b, count, slow))
+}
+
+/// The method may stop short at any group. The destination has no room for the last one if that is padded, and MIME's
+/// line breaks would stop it all the time.
+fn decode_base64(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (mut slow, mut args) = (Label::default(), <[Value; 8]>::try_from(call.args).ok()?);
+    b.goto_if_constant(Condition::Ne, args[7], 0, 0.1, &mut slow);
+    args[3] = b.binary_with(Binary::Sub, args[3], 4);
+    let args = base64_arguments(b, &args, [4, 3], &mut slow);
+    let written = b.call_runtime(RuntimeCall::DecodeBase64, Type::Int, &args);
+    Some(call.or_invoke(b, written, slow))
+}

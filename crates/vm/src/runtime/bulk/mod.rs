@@ -1,0 +1,227 @@
+//! Loops over whole strings, numbers and messages that compiled code calls. The compiler's plugins have checked the ranges.
+//!
+//! The work goes in blocks without an early exit, which Rust's compiler turns into vector instructions.
+#![expect(unsafe_code, reason = "generated code passes arrays as addresses")]
+
+mod digits;
+
+use std::cell::Cell;
+use std::convert::identity;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use abi::RuntimeCall;
+use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use base64::{DecodeError, DecodeSliceError, Engine};
+use x64::bulk::{Block, Mode};
+
+const BLOCK: usize = 16;
+const LANES: usize = 32;
+
+pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
+    /// Wraps a function whose slices are each an address and one of the `int` parameters.
+    macro_rules! leaf {
+        (($($name:ident: $type:ty),*) => $body:expr) => {{
+            unsafe extern "C" fn leaf($($name: $type),*) -> u64 {
+                // SAFETY: the ranges lie in arrays, which cannot move during a call that reaches no safepoint.
+                u64::from(unsafe { $body })
+            }
+            leaf as *const ()
+        }};
+    }
+    macro_rules! hash {
+        ($type:ty) => {
+            leaf!((data: *const $type, count: u32, initial: i32) => hash(view(data, count), initial) as u32)
+        };
+    }
+    macro_rules! sort {
+        ($type:ty, $key:expr) => {
+            leaf!((data: *const Cell<$type>, count: u32) => sort(view(data, count), $key))
+        };
+    }
+    macro_rules! aes {
+        ($mode:ident $(($state:ident))?) => {
+            leaf!((keys: *const u32, words: u32, to: *const Block, from: *const Block, bytes: u32 $(, $state: *const Block)?) => {
+                let [to, from] = [to, from].map(|blocks| view(blocks, bytes / size_of::<Block>() as u32));
+                x64::bulk::aes(Mode::$mode $((&*$state))?, view(keys, words), to, from)
+            })
+        };
+    }
+    macro_rules! digest {
+        ($state:ty, $compress:path) => {
+            leaf!((state: *mut $state, data: *const u8, blocks: u32) => {
+                $compress(&mut *state, view(data.cast(), blocks));
+                0u32
+            })
+        };
+    }
+    Some(match call {
+        RuntimeCall::FindByte => leaf!((text: *const u8, count: u32, byte: u32) => {
+            position(memchr::memchr(byte as u8, view(text, count)))
+        }),
+        RuntimeCall::FindChar => leaf!((text: *const u16, count: u32, char: u32) => {
+            position(find_char(view(text, count), char as u16))
+        }),
+        RuntimeCall::FindBytes => leaf!((text: *const u8, count: u32, wanted: *const u8, length: u32) => {
+            position(memchr::memmem::find(view(text, count), view(wanted, length)))
+        }),
+        RuntimeCall::CountAscii => leaf!((bytes: *const u8, count: u32) => count_ascii(view(bytes, count)) as u32),
+        RuntimeCall::WidenBytes => leaf!((to: *mut u16, from: *const u8, count: u32) => {
+            view_mut(to, count).iter_mut().zip(view(from, count)).for_each(|(to, &from)| *to = from.into());
+            count
+        }),
+        RuntimeCall::NarrowChars => leaf!((to: *mut u8, from: *const u16, count: u32, highest: u32) => {
+            narrow(view_mut(to, count), view(from, count), highest as u16) as u32
+        }),
+        RuntimeCall::HashUnsignedBytes => hash!(u8),
+        RuntimeCall::HashBytes => hash!(i8),
+        RuntimeCall::HashChars => hash!(u16),
+        RuntimeCall::HashInts => hash!(i32),
+        RuntimeCall::MultiplyDigits => {
+            leaf!((z: *const Cell<u32>, x: *const Cell<u32>, x_count: u32, y: *const Cell<u32>, y_count: u32) => {
+                digits::multiply(view(z, x_count + y_count), view(x, x_count), view(y, y_count));
+                0u32
+            })
+        }
+        RuntimeCall::MultiplyModular => leaf!((
+            z: *const Cell<u32>, x: *const Cell<u32>, y: *const Cell<u32>, modulus: *const Cell<u32>, count: u32, inverse: u64
+        ) => {
+            digits::multiply_modular(view(z, count), view(x, count), view(y, count), view(modulus, count), inverse);
+            0u32
+        }),
+        RuntimeCall::SortInts => sort!(i32, identity),
+        RuntimeCall::SortLongs => sort!(i64, identity),
+        RuntimeCall::SortFloats => sort!(i32, order_float),
+        RuntimeCall::SortDoubles => sort!(i64, order_double),
+
+        RuntimeCall::AesEncrypt => aes!(Encrypt),
+        RuntimeCall::AesDecrypt => aes!(Decrypt),
+        RuntimeCall::AesCount => aes!(Count(state)),
+        RuntimeCall::AesEncryptChained => aes!(EncryptChained(state)),
+        RuntimeCall::AesDecryptChained => aes!(DecryptChained(state)),
+        RuntimeCall::Ghash => {
+            leaf!((state: *mut [u64; 2], key: *const [u64; 2], data: *const [u8; 16], blocks: u32) => {
+                let [mut number, key] = [*state, *key].map(|[high, low]| u128::from(high) << 64 | u128::from(low));
+                let succeeded = x64::bulk::ghash(&mut number, key, view(data, blocks));
+                *state = [(number >> 64) as u64, number as u64];
+                succeeded
+            })
+        }
+        RuntimeCall::Sha1 => digest!([u32; 5], sha1::compress),
+        RuntimeCall::Sha256 => digest!([u32; 8], sha2::compress256),
+        RuntimeCall::Sha512 => digest!([u64; 8], sha2::compress512),
+        RuntimeCall::Crc32c => {
+            leaf!((data: *const u8, count: u32, sum: u32) => x64::bulk::crc32c(sum, view(data, count)))
+        }
+        RuntimeCall::EncodeBase64 => leaf!((to: *mut u8, from: *const u8, groups: u32, is_url: u32) => {
+            base64(is_url).encode_slice(view(from, 3 * groups), view_mut(to, 4 * groups)).is_ok()
+        }),
+        RuntimeCall::DecodeBase64 => leaf!((to: *mut u8, from: *const u8, groups: u32, is_url: u32) => {
+            decode_base64(base64(is_url), view_mut(to, 3 * groups), view(from, 4 * groups)) as u32
+        }),
+        _ => return None,
+    })
+}
+
+unsafe fn view<'a, T>(data: *const T, count: u32) -> &'a [T] {
+    // SAFETY: see `leaf`.
+    unsafe { from_raw_parts(data, count as usize) }
+}
+
+unsafe fn view_mut<'a, T>(data: *mut T, count: u32) -> &'a mut [T] {
+    // SAFETY: see `leaf`. The plugins rule out that the same array is read.
+    unsafe { from_raw_parts_mut(data, count as usize) }
+}
+
+fn position(found: Option<usize>) -> u32 {
+    found.map_or(u32::MAX, |position| position as u32)
+}
+
+fn find_char(text: &[u16], wanted: u16) -> Option<usize> {
+    let lacks = |block: &&[u16; BLOCK]| !block.iter().fold(false, |found, &char| found | (char == wanted));
+    let passed = BLOCK * text.as_chunks::<BLOCK>().0.iter().take_while(lacks).count();
+    Some(passed + text[passed..].iter().position(|&char| char == wanted)?)
+}
+
+fn count_ascii(bytes: &[u8]) -> usize {
+    let blocks = bytes.as_chunks::<BLOCK>().0.iter();
+    let whole =
+        BLOCK * blocks.take_while(|&&block| u128::from_ne_bytes(block) & u128::from_ne_bytes([0x80; _]) == 0).count();
+    whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count()
+}
+
+/// Copies up to the first char above `highest`, which is all ones, and returns how many that were.
+fn narrow(to: &mut [u8], from: &[u16], highest: u16) -> usize {
+    let mut done = 0;
+    for (to, from) in to.as_chunks_mut::<BLOCK>().0.iter_mut().zip(from.as_chunks::<BLOCK>().0) {
+        if from.iter().fold(0, |all, &char| all | char) > highest {
+            break;
+        }
+        *to = from.map(|char| char as u8);
+        done += BLOCK;
+    }
+    let rest = to[done..].iter_mut().zip(&from[done..]).take_while(|&(_, &char)| char <= highest);
+    done + rest.map(|(to, &char)| *to = char as u8).count()
+}
+
+/// `31 * hash + element` for each element. Within a block, no product waits for another.
+fn hash<T: Copy + Into<i32>>(elements: &[T], initial: i32) -> i32 {
+    const STEP: usize = 8;
+    let (mut initial, mut elements) = (initial, elements);
+    if elements.len() >= 4 * LANES {
+        let (rows, rest) = elements.as_chunks();
+        (initial, elements) = (x64::bulk::with_wide_vectors(|| hash_by_lanes(rows, initial)), rest);
+    }
+    let weight = |distance: usize| 31i32.wrapping_pow(distance as u32);
+    let (blocks, rest) = elements.as_chunks::<STEP>();
+    let hash = blocks.iter().fold(initial, |hash, block| {
+        let terms =
+            std::array::from_fn::<_, STEP, _>(|index| block[index].into().wrapping_mul(weight(STEP - 1 - index)));
+        hash.wrapping_mul(weight(STEP)).wrapping_add(terms.into_iter().fold(0, i32::wrapping_add))
+    });
+    rest.iter().fold(hash, |hash, &element| hash.wrapping_mul(31).wrapping_add(element.into()))
+}
+
+/// Hashes each column on its own, and weighs them at the end.
+#[inline(always)]
+fn hash_by_lanes<T: Copy + Into<i32>>(rows: &[[T; LANES]], initial: i32) -> i32 {
+    let mut lanes = [0; LANES];
+    lanes[LANES - 1] = initial;
+    for row in rows {
+        for (lane, &element) in lanes.iter_mut().zip(row) {
+            *lane = lane.wrapping_mul(31i32.wrapping_pow(LANES as u32)).wrapping_add(element.into());
+        }
+    }
+    lanes.into_iter().fold(0, |hash, lane| hash.wrapping_mul(31).wrapping_add(lane))
+}
+
+/// Sorts a copy, since another thread may write to the array. This sort merges the runs that it finds, as Java's does.
+/// `key` is its own inverse.
+fn sort<T: Copy + Ord>(elements: &[Cell<T>], key: impl Fn(T) -> T) -> u32 {
+    let mut keys: Vec<_> = elements.iter().map(|it| key(it.get())).collect();
+    keys.sort();
+    elements.iter().zip(keys).for_each(|(it, sorted)| it.set(key(sorted)));
+    0
+}
+
+/// Between the bits of a `float` and an integer with the same order, in either direction.
+fn order_float(bits: i32) -> i32 {
+    bits ^ (bits >> 31 & i32::MAX)
+}
+
+fn order_double(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}
+
+fn base64(is_url: u32) -> &'static GeneralPurpose {
+    if is_url == 0 { &STANDARD_NO_PAD } else { &URL_SAFE_NO_PAD }
+}
+
+fn decode_base64(engine: &GeneralPurpose, to: &mut [u8], from: &[u8]) -> usize {
+    match engine.decode_slice(from, to) {
+        Ok(written) => written,
+        Err(DecodeSliceError::DecodeError(DecodeError::InvalidByte(index, _))) => {
+            decode_base64(engine, to, &from[..index / 4 * 4])
+        }
+        Err(_) => 0,
+    }
+}
