@@ -143,6 +143,7 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
         let applies = match pass.when {
             When::IfHot(is_hot) => is_hot == options.is_hot && !options.for_debugger,
             When::IfSpecialized(is_specialized) => is_specialized == vm.specialization().is_some(),
+            When::IfHotMethod => options.is_hot && !options.for_debugger && vm.specialization().is_none(),
             When::Required | When::Optional => true,
         };
         if pass.when == When::Required || (applies && !options.skip.iter().any(|name| name == pass.name)) {

@@ -141,14 +141,13 @@ pub enum Counters {
     Branch,
     /// One for each of this many distinct targets: the default, then the others as they first appear.
     Switch(u32),
-    /// [`Self::RECEIVER_ROWS`] pairs of a class link and a count, then the count of all other classes.
+    /// As [`abi::profile`] says.
     Receivers,
     /// Belongs to a whole method: how much longer its code may run before it calls `RuntimeCall::BudgetSpent`.
     Budget,
 }
 
 impl Counters {
-    pub const RECEIVER_ROWS: u32 = 2;
     /// What a call takes from a budget. An iteration of a loop takes 1.
     pub const CALL_COST: u32 = 8;
 
@@ -157,7 +156,7 @@ impl Counters {
             Self::Budget => 1,
             Self::Branch => 2,
             Self::Switch(targets) => targets,
-            Self::Receivers => 2 * Self::RECEIVER_ROWS + 1,
+            Self::Receivers => abi::profile::RECEIVER_CELLS as u32,
         }
     }
 }
@@ -219,6 +218,10 @@ pub trait Vm {
     /// Whether code may deoptimize at this instruction, which it should not where it already has.
     fn may_speculate(&self, _method: MethodId, _bci: u16) -> bool {
         true
+    }
+    /// The bytes of the method's own optimized code, if it has any yet.
+    fn optimized_size(&self, _method: MethodId) -> Option<u32> {
+        None
     }
     /// The link to the cells of an instruction, for instrumented code.
     fn counters(&self, _method: MethodId, _bci: u16, _kind: Counters) -> Option<u32> {

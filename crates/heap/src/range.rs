@@ -204,7 +204,7 @@ fn advise(start: usize, end: usize, advice: i32) -> bool {
 }
 
 /// A hint, which a kernel without transparent huge pages refuses.
-pub(crate) fn prefer_huge_pages(start: usize, end: usize) {
+pub fn prefer_huge_pages(start: usize, end: usize) {
     if start < end {
         advise(start, end, libc::MADV_HUGEPAGE);
     }

@@ -7,9 +7,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 
-use abi::range::{CODE_END, CODE_START};
+use abi::range::{CODE_END, CODE_START, PAGE_SIZE};
 use heap::{ObjRef, range};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -18,6 +19,8 @@ use crate::unload::Freed;
 use crate::{Class, Env, Known, Link, Result, world};
 
 pub const ALIGNMENT: u32 = 16;
+/// From this much code on, the processor cannot keep the addresses of all the small pages that run.
+const MUCH_CODE: usize = 1 << 20;
 
 static ROOM: Mutex<Room> = Mutex::new(Room { next: CODE_START, gaps: BTreeMap::new() });
 /// The methods installed since the start, sorted by address.
@@ -116,6 +119,11 @@ pub(crate) fn conditions() -> FxHashMap<Arena, Vec<ObjRef>> {
 impl Space {
     pub fn fill(self, code: &[u8]) {
         assert!(code.len() <= self.size);
+        static FILLED: AtomicUsize = AtomicUsize::new(0);
+        let before = FILLED.fetch_add(code.len(), Relaxed);
+        if (before..before + code.len()).contains(&MUCH_CODE) {
+            range::prefer_huge_pages(self.start.next_multiple_of(PAGE_SIZE) as usize, CODE_END as usize);
+        }
         // SAFETY: the space is ours alone, and the code part is writable.
         unsafe { range::address(self.start).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
     }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::Bailout;
 use crate::cfg::{Cfg, LoopId};
 use crate::ir::{Block, Graph};
-use crate::vm::Handler;
+use crate::vm::{Handler, MethodId, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -260,6 +260,42 @@ impl BlockMap {
             }
             changed &= !self.cfg.loops.is_empty() || self.cfg.is_irreducible;
         }
+    }
+
+    /// As `hot_size`, without the code behind branches that a profile has never seen taken.
+    pub(super) fn reached_size(&self, vm: &dyn Vm, method: MethodId, code: &[u8]) -> u32 {
+        let mut is_reached: SmallVec<[bool; 32]> = smallvec::smallvec![false; self.blocks.len()];
+        is_reached[Graph::ENTRY.index()] = true;
+        let mut size = 0;
+        for &block in &self.cfg.order {
+            let data = &self.blocks[block];
+            if !is_reached[block.index()] || data.is_doomed {
+                continue;
+            }
+            let mut successors = SmallVec::<[Block; 3]>::from_slice(data.normal_successors());
+            match data.instructions(code).last().filter(|_| successors.len() > 1) {
+                Some((bci, Instruction::Switch(switch))) => {
+                    // A profile has the default first, and then each other target as it first appears.
+                    let mut seen = EntitySet::new();
+                    let targets = std::iter::once(switch.default).chain(switch.cases().map(|case| case.1));
+                    let targets = targets.map(|target| self.block_at(target)).filter(|&target| seen.insert(target));
+                    if let Some(shares) = vm.switch_probabilities(method, bci.0) {
+                        successors = targets.zip(shares).filter(|way| way.1 > 0.0).map(|way| way.0).collect();
+                    }
+                }
+                Some((bci, _)) => match vm.branch_probability(method, bci.0) {
+                    Some(0.0) => successors.truncate(1),
+                    Some(1.0) => _ = successors.remove(0),
+                    _ => {}
+                },
+                None => {}
+            }
+            successors.iter().for_each(|it| is_reached[it.index()] = true);
+            if let Role::Code { end } = data.role {
+                size += u32::from(end.0 - data.start.0);
+            }
+        }
+        size
     }
 
     fn find_hot_code(&mut self) {

@@ -50,7 +50,7 @@ impl Parser<'_, '_> {
         let result = match callee {
             Some(Callee::Direct(method)) => self.call(method, &args, returns)?,
             Some(Callee::Dispatched(method, dispatch)) => {
-                self.count_receiver(args[0]);
+                self.count_receiver(args[0], Some(dispatch));
                 self.dispatch(method, dispatch, &args, returns)?
             }
             Some(Callee::CallSite) => self.call_site(index, args, returns)?,

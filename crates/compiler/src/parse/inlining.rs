@@ -7,7 +7,7 @@ use super::blocks::BlockMap;
 use super::explosion::Exploder;
 use super::speculation::Waiting;
 use crate::Bailout;
-use crate::ir::{Exit, Graph, Op, Stamp, Value};
+use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
 use crate::record::Assumption;
 use crate::vm::{MethodId, MethodInfo};
 
@@ -16,11 +16,14 @@ use crate::vm::{MethodId, MethodInfo};
 pub struct Inlining {
     /// The size up to which the code is no larger than a call, so that it is inlined even where it hardly runs.
     pub trivial_size: u32,
-    /// The limit at a call that runs about once for each call of the root.
+    /// The limit at a common call once the graph is full. Calls are met in no order of merit, and the small gain most.
+    pub late_size: u32,
+    /// The limit at a call that runs for some calls of the root, and at one that runs for most.
     pub size: u32,
+    pub usual_size: u32,
     /// The limit at a call in a loop.
     pub loop_size: u32,
-    /// The number of nodes beyond which only trivial and `@ForceInline` methods are inlined. Loops get twice that.
+    /// The number of nodes beyond which only small and `@ForceInline` methods are inlined. Loops get twice that.
     pub graph_size: usize,
     pub depth: u32,
     /// How often a method may be inlined in itself.
@@ -28,15 +31,44 @@ pub struct Inlining {
 }
 
 impl Inlining {
-    pub const NONE: Self = Self { trivial_size: 0, size: 0, loop_size: 0, graph_size: 0, depth: 0, recursion: 0 };
+    pub const NONE: Self = Self {
+        trivial_size: 0,
+        late_size: 0,
+        size: 0,
+        usual_size: 0,
+        loop_size: 0,
+        graph_size: 0,
+        depth: 0,
+        recursion: 0,
+    };
     /// For code that is compiled in bulk, most of which seldom runs.
-    pub const AHEAD_OF_TIME: Self =
-        Self { trivial_size: 6, size: 30, loop_size: 70, graph_size: 700, depth: 8, recursion: 0 };
+    pub const AHEAD_OF_TIME: Self = Self {
+        trivial_size: 6,
+        late_size: 6,
+        size: 30,
+        usual_size: 30,
+        loop_size: 70,
+        graph_size: 700,
+        depth: 8,
+        recursion: 0,
+    };
     /// For code that is known to be hot.
-    pub const HOT: Self =
-        Self { trivial_size: 6, size: 100, loop_size: 325, graph_size: 4000, depth: 15, recursion: 1 };
+    pub const HOT: Self = Self {
+        trivial_size: 6,
+        late_size: 6,
+        size: 100,
+        usual_size: 100,
+        loop_size: 325,
+        graph_size: 4000,
+        depth: 15,
+        recursion: 1,
+    };
+    /// For speculative code, which leaves out what never ran and knows how large its callees have turned out.
+    pub const SPECULATIVE: Self = Self { usual_size: 200, late_size: 35, ..Self::HOT };
 }
 
+/// A method whose own optimized code has more bytes than this gains too little from inlining to be compiled again.
+const LARGE_CODE: u32 = 3000;
 /// Bounds on `@ForceInline`, which method handles nest deeply.
 const FORCED_DEPTH: u32 = 64;
 const FORCED_GRAPH_SIZE: usize = 30_000;
@@ -64,21 +96,8 @@ impl Parser<'_, '_> {
             u32::MAX
         } else if recursion > policy.recursion {
             return false;
-        } else if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 }
-            || self.depth >= policy.depth
-            || frequency < 0.02
-        {
-            policy.trivial_size
         } else {
-            let size = match frequency {
-                _ if recursion > 0 => policy.size / 2,
-                2.0.. => policy.loop_size,
-                0.15.. => policy.size,
-                _ => policy.size * 2 / 3,
-            };
-            // Constants fold the callee's branches, and a new object may not escape once the callee is seen.
-            let is_promising = |arg: &&Value| matches!(self.b.graph[**arg].op, Op::Const(_) | Op::New(_));
-            size + size * args.iter().filter(is_promising).count().min(2) as u32 / 2
+            self.size_limit(method, args, frequency, recursion > 0)
         };
         // Paths that throw are seldom more than this, so a longer method is not worth analyzing.
         if info.code.len() as u32 > limit.saturating_mul(4) {
@@ -87,7 +106,36 @@ impl Parser<'_, '_> {
         let Ok(map) = self.unit.block_map(self.b.vm, method, info) else { return false };
         let overhead =
             20 * (u32::from(info.is_synchronized) + u32::from(map.has_handlers) + map.cfg.loops.len() as u32);
-        !map.cfg.is_irreducible && !map.blocks[Graph::ENTRY].is_doomed && map.hot_size + overhead <= limit
+        // Speculative code has nothing of what never ran.
+        let fits_as_it_ran =
+            || self.unit.options.speculate && map.reached_size(self.b.vm, method, info.code) + overhead <= limit;
+        !map.cfg.is_irreducible
+            && !map.blocks[Graph::ENTRY].is_doomed
+            && (map.hot_size + overhead <= limit || fits_as_it_ran())
+    }
+
+    fn size_limit(&self, method: MethodId, args: &[Value], frequency: f32, is_recursive: bool) -> u32 {
+        let (policy, nodes) = (self.unit.options.inlining, self.b.graph.nodes.len());
+        let ops = || args.iter().map(|&arg| self.b.graph[arg].op);
+        // With a known object, the callee may well shrink to much less than it is alone.
+        let knows_object = || ops().any(|op| matches!(op, Op::Const(Constant::Object(_)) | Op::New(_)));
+        let is_large = || self.b.vm.optimized_size(method).is_some_and(|bytes| bytes > LARGE_CODE);
+        if frequency < 0.02 || (self.unit.options.speculate && is_large() && !knows_object()) {
+            return policy.trivial_size;
+        }
+        if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 } || self.depth >= policy.depth {
+            let has_room = nodes <= 3 * policy.graph_size && self.depth < policy.depth * 4 / 3;
+            return if frequency >= 0.15 && has_room { policy.late_size } else { policy.trivial_size };
+        }
+        let size = match frequency {
+            _ if is_recursive => policy.size / 2,
+            2.0.. => policy.loop_size,
+            0.5.. => policy.usual_size,
+            0.15.. => policy.size,
+            _ => policy.size * 2 / 3,
+        };
+        // Constants fold the callee's branches, and a new object may not escape once the callee is seen.
+        size + size * ops().filter(|op| matches!(op, Op::Const(_) | Op::New(_))).count().min(2) as u32 / 2
     }
 
     pub(super) fn inline(&mut self, method: MethodId, args: &[Value]) -> Result<Option<Value>, Bailout> {

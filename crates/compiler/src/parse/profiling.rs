@@ -5,8 +5,8 @@ use abi::RuntimeCall;
 use super::Parser;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Storage, Type, Value};
-use crate::vm::Counters;
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
+use crate::vm::{Counters, Dispatch};
 
 fn cell(index: u32) -> Access {
     Access::new(Storage::I32, Base::Link, 4 * index, Location::Internal)
@@ -55,22 +55,20 @@ impl Parser<'_, '_> {
         self.b.join(done);
     }
 
-    /// Counts the class of an object that is not null.
-    pub(super) fn count_receiver(&mut self, receiver: Value) {
+    /// Counts the class of an object that is not null. The first class that was seen needs no call.
+    pub(super) fn count_receiver(&mut self, receiver: Value, dispatch: Option<Dispatch>) {
         let Some(counters) = self.counters(Counters::Receivers) else { return };
-        let (class, mut done) = (self.b.class_of(receiver), Label::default());
-        for row in 0..Counters::RECEIVER_ROWS {
-            let [mut matches, mut taken] = [Label::default(), Label::default()];
-            let recorded = self.b.load(cell(2 * row), &[counters]);
-            self.b.goto_if(Condition::Eq, recorded, class, 0.7, &mut matches);
-            self.b.goto_if_constant(Condition::Ne, recorded, 0, 0.999, &mut taken);
-            self.b.store(cell(2 * row), &[counters], class);
-            self.b.join(matches);
-            self.count(Some(counters), 2 * row + 1);
-            self.b.goto(&mut done, &[]);
-            self.b.bind(taken);
-        }
-        self.count(Some(counters), 2 * Counters::RECEIVER_ROWS);
+        let method = match dispatch {
+            Some(dispatch) => self.b.emit(Op::SelectMethod(dispatch), Type::Int, &[receiver], Stamp::Any),
+            None => self.b.int(0),
+        };
+        let [mut other, mut done] = [Label::default(), Label::default()];
+        let (class, first) = (self.b.class_of(receiver), self.b.load(cell(0), &[counters]));
+        self.b.goto_if(Condition::Ne, first, class, 0.1, &mut other);
+        self.count(Some(counters), 1);
+        self.b.goto(&mut done, &[]);
+        self.b.bind(other);
+        self.b.call_runtime(RuntimeCall::CountReceiver, Type::Void, &[counters, class, method]);
         self.b.join(done);
     }
 }

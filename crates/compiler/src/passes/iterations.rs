@@ -1,4 +1,5 @@
-//! Puts copies of a loop's body in front of the loop, for peeling and unrolling.
+//! Puts copies of a loop's body in front of the loop, for peeling and unrolling. A single merge can be copied
+//! in the same way.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -96,7 +97,9 @@ impl Iterations {
         let mut variables = FxHashMap::default();
         for (block, value, arguments) in uses {
             let definitions = self.definitions[&value].iter().copied();
-            let variable = variables.entry(value).or_insert_with(|| Variable::new(graph.ty(value), definitions));
+            let variable = variables
+                .entry(value)
+                .or_insert_with(|| Variable::new(graph.ty(value), graph[value].stamp, definitions));
             let merged = variable.at_start(graph, &cfg, block);
             let replace = |input| if input == value { merged } else { input };
             for index in 0..graph[block].nodes.len() {

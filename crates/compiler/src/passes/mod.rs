@@ -4,7 +4,9 @@ mod barriers;
 mod branches;
 mod copy;
 mod dead_code;
+mod duplicate;
 mod escape;
+mod flatten;
 mod iterations;
 mod layout;
 mod merged_objects;
@@ -38,6 +40,8 @@ pub(crate) enum When {
     IfHot(bool),
     /// Only in specialized code, or only in the rest.
     IfSpecialized(bool),
+    /// Only in hot code that is not specialized.
+    IfHotMethod,
 }
 
 const fn required(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
@@ -52,6 +56,10 @@ const fn if_hot(is_hot: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) 
     Pass { name, run, when: When::IfHot(is_hot) }
 }
 
+const fn if_hot_method(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::IfHotMethod }
+}
+
 const fn if_specialized(is_specialized: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
     Pass { name, run, when: When::IfSpecialized(is_specialized) }
 }
@@ -61,6 +69,7 @@ pub(crate) const PASSES: &[Pass] = &[
     // Before threading, which counts uses and needs empty blocks.
     optional("dead-code", dead_code::run),
     optional("thread-jumps", branches::thread_jumps),
+    if_hot_method("duplicate", duplicate::run),
     optional("selects", branches::form_selects),
     optional("rare-paths", branches::mark_rare_paths),
     if_specialized(true, "virtualize", virtualize::run),
@@ -72,6 +81,7 @@ pub(crate) const PASSES: &[Pass] = &[
     if_specialized(true, "rare-paths", branches::mark_rare_paths),
     // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.
     optional("optimize", copy::optimize_branching),
+    if_hot_method("flatten", flatten::run),
     // It needs frequencies, and the type checks on new objects folded.
     if_specialized(false, "escape", escape::run),
     if_specialized(true, "dead-code", dead_code::run),

@@ -1,7 +1,8 @@
 //! Removes the polls that are not needed to reach a safepoint soon or to catch a stack overflow: the one at the entry
-//! of a method that calls nothing, and those of innermost loops that count an `int`.
+//! of a method that calls nothing, those of loops that have turned out never to repeat, and those of innermost loops
+//! that count an `int`.
 
-use crate::cfg::Cfg;
+use crate::cfg::{Cfg, LoopId};
 use crate::ir::{Block, Graph, Op, Type};
 use crate::vm::Vm;
 
@@ -11,9 +12,15 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
         remove(graph, Graph::ENTRY, Op::EntryPoll);
     }
     if !graph.has_cycle() {
-        return;
+        return graph.layout.clone().into_iter().for_each(|block| remove(graph, block, Op::Poll));
     }
     let cfg = Cfg::new(graph);
+    for &block in cfg.order.iter().filter(|&&block| !cfg.is_irreducible && cfg.loop_headed_by(block).is_none()) {
+        let polls = |id: LoopId| graph[cfg.loops[id].header].nodes.iter().any(|&node| graph[node].op == Op::Poll);
+        if cfg.loops_of(block).next().is_none_or(polls) {
+            remove(graph, block, Op::Poll);
+        }
+    }
     for header in cfg.loops.values().filter(|it| it.is_innermost && !cfg.is_irreducible).map(|it| it.header) {
         let counts = |index: usize| {
             graph.ty(graph[header].params[index]) == Type::Int

@@ -8,14 +8,15 @@ use crate::ir::{Block, Exit, Graph, Stamp, Type, Value};
 /// Adds a parameter to every merge between a use and the definitions. The `params` pass removes the needless ones.
 pub(super) struct Variable {
     ty: Type,
+    stamp: Stamp,
     at_end: FxHashMap<Block, Value>,
     at_start: FxHashMap<Block, Value>,
 }
 
 impl Variable {
     /// Takes the value at the end of each block that defines it. Every path to a use must pass one of them.
-    pub(super) fn new(ty: Type, definitions: impl IntoIterator<Item = (Block, Value)>) -> Self {
-        Self { ty, at_end: definitions.into_iter().collect(), at_start: FxHashMap::default() }
+    pub(super) fn new(ty: Type, stamp: Stamp, definitions: impl IntoIterator<Item = (Block, Value)>) -> Self {
+        Self { ty, stamp, at_end: definitions.into_iter().collect(), at_start: FxHashMap::default() }
     }
 
     pub(super) fn at_start(&mut self, graph: &mut Graph, cfg: &Cfg, block: Block) -> Value {
@@ -45,7 +46,7 @@ impl Variable {
             }
             let &[from] = cfg.predecessors(block) else {
                 merges.push(block);
-                break graph.add_param(block, self.ty, Stamp::Any);
+                break graph.add_param(block, self.ty, self.stamp);
             };
             match self.at_end.get(&from) {
                 Some(&defined) => break defined,

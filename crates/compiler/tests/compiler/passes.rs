@@ -137,6 +137,67 @@ fn threads_a_jump_unless_the_value_lives_on() {
 }
 
 #[test]
+fn an_edge_that_decides_a_test_gets_its_own_copy_of_the_merge() {
+    let text = PREDICATE.replace("return 7", "return v2");
+    check(
+        "duplicate",
+        &text,
+        expect![[r#"
+        b0(v0: int, v1: int):
+          branch eq v0, 0, b1, b4
+        b1:
+          jump b2(1)
+        b2(v2: int):
+          jump b3
+        b3:
+          jump b7(v2)
+        b4:
+          jump b5(v1)
+        b5(v3: int):
+          branch ne v3, 0, b6, b8 0.019607844
+        b6:
+          jump b7(v3)
+        b7(v4: int):
+          return v4
+        b8:
+          jump b9
+        b9:
+          return 8
+    "#]],
+    );
+    leaves_alone("duplicate", &text.replace("b3(1)", "b3(v0)"));
+    let switch = text.replace("branch ne v2, 0, b4, b5", "v3: int = add v2, v0\nswitch v2, b5, 1: b4");
+    check(
+        "duplicate",
+        &switch.replace("return v2", "return v3"),
+        expect![[r#"
+        b0(v0: int, v1: int):
+          branch eq v0, 0, b1, b4
+        b1:
+          jump b2(1)
+        b2(v2: int):
+          v3: int = add v2, v0
+          jump b3
+        b3:
+          jump b9(v3)
+        b4:
+          jump b5(v1)
+        b5(v4: int):
+          v5: int = add v4, v0
+          switch v4, b6, 1: b8
+        b6:
+          jump b7
+        b7:
+          return 8
+        b8:
+          jump b9(v5)
+        b9(v6: int):
+          return v6
+    "#]],
+    );
+}
+
+#[test]
 fn selects_unless_the_branch_is_predictable() {
     check(
         "selects",
@@ -154,6 +215,49 @@ fn selects_unless_the_branch_is_predictable() {
     "#]],
     );
     leaves_alone("selects", &PREDICATE.replace("b1, b2", "b1, b2 0.01"));
+}
+
+#[test]
+fn no_allocation_moves_between_an_address_and_its_use() {
+    let text = "
+        b0(v0: ref, v1: int):
+          v2: ref = new_array class#0, 4 @1:0
+          branch eq v1, 0, b1, b2 0.1
+        b1:
+          v3: long = address_of i8 element object+12 v0
+          v4: long = address_of i8 element object+12 v2
+          runtime CopyBytes v3, v4, v1
+          return
+        b2:
+          return";
+    leaves_alone("escape", text);
+}
+
+#[test]
+fn a_short_constant_loop_becomes_straight_code() {
+    let text = "
+        b0(v0: int):
+          jump b1(1, v0)
+        b1(vi: int, vp: int):
+          branch lt vi, 6, b2, b3
+        b2:
+          vq: int = mul vp, vi
+          vj: int = add vi, 2
+          jump b1(vj, vq)
+        b3:
+          return vp";
+    check(
+        "flatten",
+        text,
+        expect![[r#"
+        b0(v0: int):
+          v1: int = mul v0, 3
+          v2: int = mul v1, 5
+          return v2
+    "#]],
+    );
+    leaves_alone("flatten", &text.replace("vi, 6", "vi, 60"));
+    leaves_alone("flatten", &text.replace("vi, 6", "vi, v0"));
 }
 
 #[test]
@@ -550,6 +654,11 @@ fn a_long_counted_loop_gets_a_main_loop_without_checks() {
     "#]],
     );
     leaves_alone("unroll", &FILL.replace("0.99", "0.7"));
+}
+
+#[test]
+fn a_loop_that_never_repeats_loses_its_poll() {
+    assert!(!transform("polls", "b0():\npoll @1:0\nreturn").contains("poll"));
 }
 
 #[test]

@@ -64,6 +64,26 @@ class Prelude {
         return value >= low && value < high;
     }
 
+    static Box unless(boolean condition, Box box) {
+        return condition ? null : box;
+    }
+
+    static int order(int left, int right) {
+        if (left == right) return 0;
+        return left < right ? -1 : 1;
+    }
+
+    /** More classes than a profile lists, which select only three methods. */
+    static final Shape[] SHAPES = {
+        new Box(1, null) {}, new Box(2, null) {}, new Box(3, null) {}, new Box(4, null) {}, new Box(5, null) {},
+        new Pair(6, 7), () -> 8,
+    };
+    static int turn;
+
+    static Shape shape(int seed) {
+        return SHAPES[Math.floorMod(seed + turn++ % 3, SHAPES.length)];
+    }
+
     static int require(boolean holds, int value) {
         if (!holds) {
             throw new IllegalArgumentException();
@@ -89,7 +109,7 @@ class Prelude {
     /** Tame inputs come first, so that a profile invites speculation that the later ones break. */
     static void check(String name, Program program, int rounds) {
         long hash = 0;
-        counter = shared = 0;
+        counter = shared = turn = 0;
         for (int round = 0; round < rounds; round++) {
             boolean wild = round >= rounds - 150;
             int i0 = wild ? EDGES[round % EDGES.length] : round % 3;

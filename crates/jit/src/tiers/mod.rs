@@ -201,7 +201,12 @@ impl Tiers {
                     self.last_spread = Some(Instant::now());
                 }
             }
-            Tier::Optimized => status.optimized = Some(code.clone()),
+            Tier::Optimized => {
+                status.optimized = Some(code.clone());
+                if unit.entry.is_none() {
+                    profiles().entry(unit.method).or_default().optimized_size = Some(code.compiled.size);
+                }
+            }
         }
         if unit.entry.is_none() {
             code_cache().activate(code.compiled);

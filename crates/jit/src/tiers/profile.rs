@@ -3,20 +3,24 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
+use abi::profile::CLASS_ROWS;
 use classfile::{Bci, Instruction, bytecode};
-use compiler::vm::{ClassId, Counters, LikelyTarget};
+use compiler::vm::{ClassId, Counters, LikelyTarget, MethodId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::meta::List;
 use vm::{Class, Link, Method};
 
+use crate::view::is_callable;
 use crate::{Call, Identified, Linked, Oracle, select};
 
 /// What did not happen in fewer runs than this may well happen yet.
 const CONVINCING_RUNS: u32 = 40;
 /// A call gets more than one chance, since it may fail for being unresolved and then for each new receiver.
 const MAX_FAILURES: u8 = 3;
-/// The least share of the calls for which a guard pays, if it cannot cover them all.
+/// A call with more targets than this keeps a real call for the rest.
+const MAX_GUARDS: usize = 3;
+/// A guard then pays if it takes this share of the calls that come to it.
 const WORTH_A_GUARD: f32 = 0.3;
 
 type Receivers = SmallVec<[(Link<Class>, u32); 2]>;
@@ -28,6 +32,8 @@ pub(super) struct Profile {
     budget: List<AtomicU32>,
     /// By bytecode index: how often code has deoptimized there.
     failures: FxHashMap<u16, u8>,
+    /// The bytes of the method's latest optimized code.
+    pub(super) optimized_size: Option<u32>,
 }
 
 /// No thread reaches a safepoint or enters the heap while it holds these.
@@ -91,6 +97,7 @@ impl Profile {
     /// A class that is unknown, or that finds no free row, counts among the others.
     pub(super) fn add_receiver(&mut self, method: Link<Method>, bci: u16, class: Option<Link<Class>>, count: u32) {
         let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
+        let rows = &rows[..CLASS_ROWS];
         let fits = |link: u32| rows.iter().find(|[known, _]| [0, link].contains(&known.load(Relaxed))).zip(Some(link));
         match class.and_then(|class| fits(class.offset())) {
             Some(([known, cell], link)) => {
@@ -109,8 +116,16 @@ impl Profile {
     pub(super) fn receivers(&self, bci: u16) -> (Receivers, u32) {
         let counts = self.counts(bci);
         let (rows, others) = counts.as_chunks();
-        let seen = rows.iter().filter(|row| row[0] != 0).map(|&[class, count]| (ClassId(class).link(), count));
-        (seen.collect(), others.first().copied().unwrap_or(0))
+        let seen = rows.iter().take(CLASS_ROWS).filter(|row| row[0] != 0);
+        let others = rows.iter().skip(CLASS_ROWS).map(|row| &row[1]).chain(others).copied();
+        (seen.map(|&[class, count]| (ClassId(class).link(), count)).collect(), others.fold(0, u32::saturating_add))
+    }
+
+    /// The methods that those other classes selected, with their counts, as far as they found a row.
+    pub(super) fn selected_by_others(&self, bci: u16) -> SmallVec<[(Link<Method>, u32); 4]> {
+        let counts = self.counts(bci);
+        let rows = counts.as_chunks().0.iter().skip(CLASS_ROWS).filter(|row| row[0] != 0);
+        rows.map(|&[method, count]| (MethodId(method).link(), count)).collect()
     }
 
     /// The share of each way out of a branch or switch. Only a way that is unlikely ever to be taken gets zero.
@@ -135,6 +150,14 @@ fn add(cell: &AtomicU32, count: u32) {
     cell.store(cell.load(Relaxed).saturating_add(count), Relaxed);
 }
 
+/// Whether a receiver within the call's bound can have the method.
+fn may_select(call: Call, method: Link<Method>) -> bool {
+    let holder = method.holder;
+    call.bound
+        .filter(|bound| !bound.is_interface() && !holder.is_interface())
+        .is_none_or(|bound| holder.is_subtype_of(bound) || select(bound, call.callee) == Some(method))
+}
+
 /// Tells the compiler what the profiles hold.
 #[derive(Default)]
 pub struct Profiled {
@@ -144,25 +167,42 @@ pub struct Profiled {
 
 impl Oracle for Profiled {
     fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
-        let (mut seen, others) = profiles().get(&call.caller).map(|it| it.receivers(call.bci)).unwrap_or_default();
-        let runs = seen.iter().fold(others as f32, |runs, row| runs + row.1 as f32);
-        // All callers share the profile, and this one may rule some classes out.
-        seen.retain(|&mut (class, count)| count > 0 && call.bound.is_none_or(|bound| class.is_subtype_of(bound)));
-        let is_complete = others == 0 && runs >= CONVINCING_RUNS as f32;
-        let total = seen.iter().fold(others as f32, |total, row| total + row.1 as f32);
-        let scale = if is_complete { 1.0 / total } else { (1.0 / (total + 1.0)).min(0.999 / total) };
+        let Some(((classes, others), methods)) =
+            profiles().get(&call.caller).map(|it| (it.receivers(call.bci), it.selected_by_others(call.bci)))
+        else {
+            return SmallVec::new();
+        };
+        let runs = classes.iter().fold(others as f32, |runs, row| runs + row.1 as f32);
+        let unlisted = methods.iter().fold(others, |rest, row| rest.saturating_sub(row.1));
 
+        // All callers share the profile, and this one may rule some targets out.
+        let by_class = classes.into_iter().filter(|&(class, _)| call.bound.is_none_or(|it| class.is_subtype_of(it)));
+        let by_class = by_class.filter_map(|(class, count)| Some((select(class, call.callee)?, Some(class), count)));
+        let by_method = methods.into_iter().filter(|&(method, _)| is_callable(method) && may_select(call, method));
         let mut targets = SmallVec::<[LikelyTarget; 2]>::new();
-        for (class, count) in seen {
-            let Some(method) = select(class, call.callee).map(Link::id) else { continue };
-            let probability = count as f32 * scale;
+        for (method, class, count) in by_class.chain(by_method.map(|(method, count)| (method, None, count))) {
+            let (method, probability) = (method.id(), count as f32);
             match targets.iter_mut().find(|target| target.method == method) {
                 Some(target) => (target.receiver, target.probability) = (None, target.probability + probability),
-                None => targets.push(LikelyTarget { method, receiver: Some(class.id()), probability }),
+                None if count == 0 => {}
+                None => targets.push(LikelyTarget { method, receiver: class.map(Link::id), probability }),
             }
         }
-        targets.retain(|target| others == 0 || target.probability >= WORTH_A_GUARD);
         targets.sort_by(|first, second| second.probability.total_cmp(&first.probability));
+
+        let total = targets.iter().fold(unlisted as f32, |total, target| total + target.probability);
+        let covers_all = unlisted == 0 && targets.len() <= MAX_GUARDS;
+        if !covers_all {
+            let mut remaining = total;
+            let pays = |target: &&LikelyTarget| {
+                remaining -= target.probability;
+                target.probability >= WORTH_A_GUARD * (remaining + target.probability)
+            };
+            targets.truncate(targets.iter().take(MAX_GUARDS).take_while(pays).count());
+        }
+        let is_complete = covers_all && runs >= CONVINCING_RUNS as f32;
+        let scale = if is_complete { 1.0 / total } else { (1.0 / (total + 1.0)).min(0.999 / total) };
+        targets.iter_mut().for_each(|target| target.probability *= scale);
         targets
     }
 
@@ -183,6 +223,10 @@ impl Oracle for Profiled {
 
     fn may_speculate(&self, method: Link<Method>, bci: u16) -> bool {
         profiles().get(&method).and_then(|profile| profile.failures.get(&bci)).is_none_or(|&count| count < MAX_FAILURES)
+    }
+
+    fn optimized_size(&self, method: Link<Method>) -> Option<u32> {
+        profiles().get(&method)?.optimized_size
     }
 
     fn counters(&self, method: Link<Method>, bci: u16, kind: Counters) -> Option<u32> {

@@ -113,6 +113,7 @@ fn callees(method: Link<Method>) -> Vec<Link<Method>> {
             callees.push(callee);
         } else if let Some(profile) = profiles.get(&method) {
             callees.extend(profile.receivers(bci.0).0.iter().filter_map(|&(class, _)| select(class, callee)));
+            callees.extend(profile.selected_by_others(bci.0).iter().map(|row| row.0));
         }
     }
     callees

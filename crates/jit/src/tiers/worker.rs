@@ -19,7 +19,7 @@ const STACK_SIZE: usize = 8 << 20;
 /// After this many failed guesses, a unit is compiled without any.
 const MAX_SETBACKS: u32 = 24;
 /// Profiling code inlines only what costs less than a call, so that it is quick to make.
-const PROFILING_INLINING: Inlining = Inlining { size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
+const PROFILING_INLINING: Inlining = Inlining { size: 12, usual_size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
 /// After so long without a job, the memory that the last ones used goes back to the system.
 const IDLE_TIME: Duration = Duration::from_secs(1);
 
@@ -97,7 +97,7 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Op
     options.is_hot = is_optimized;
     options.instrument = !is_optimized;
     options.speculate = is_optimized && tiers().status(unit).setbacks < MAX_SETBACKS;
-    options.inlining = if is_optimized { Inlining::HOT } else { PROFILING_INLINING };
+    options.inlining = if is_optimized { Inlining::SPECULATIVE } else { PROFILING_INLINING };
     let kind = match (tier, unit.entry) {
         (Tier::Profiling, None) => " [profiling]".to_owned(),
         (Tier::Profiling, Some(bci)) => format!(" [profiling from {bci}]"),

@@ -44,13 +44,17 @@ pub trait Oracle {
         None
     }
 
-    /// These three are as in [`Vm`].
+    /// These four are as in [`Vm`].
     fn switch_probabilities(&self, _method: Link<Method>, _bci: u16) -> Option<Vec<f32>> {
         None
     }
 
     fn may_speculate(&self, _method: Link<Method>, _bci: u16) -> bool {
         false
+    }
+
+    fn optimized_size(&self, _method: Link<Method>) -> Option<u32> {
+        None
     }
 
     fn counters(&self, _method: Link<Method>, _bci: u16, _kind: Counters) -> Option<u32> {
@@ -150,9 +154,12 @@ pub fn select(receiver: Link<Class>, method: Link<Method>) -> Option<Link<Method
     if !receiver.is_subtype_of(method.holder) {
         return None;
     }
-    let selected = vm::link::selected(receiver, method)?;
-    (!selected.is_abstract() && !selected.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE))
-        .then_some(selected)
+    vm::link::selected(receiver, method).filter(|&selected| is_callable(selected))
+}
+
+/// A class's tables also hold methods that stand for an error.
+pub(crate) fn is_callable(selected: Link<Method>) -> bool {
+    !selected.is_abstract() && !selected.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE)
 }
 
 /// Whether the method constant at `index` is signature-polymorphic and needs linking, resolved or not.
@@ -351,6 +358,10 @@ impl Vm for View<'_> {
 
     fn may_speculate(&self, method: MethodId, bci: u16) -> bool {
         self.oracle.may_speculate(method.link(), bci)
+    }
+
+    fn optimized_size(&self, method: MethodId) -> Option<u32> {
+        self.oracle.optimized_size(method.link())
     }
 
     fn counters(&self, method: MethodId, bci: u16, kind: Counters) -> Option<u32> {

@@ -16,6 +16,22 @@ use crate::encoder::{Address, Alu, Flags, Gpr, Label};
 const FEW_CASES: usize = 4;
 /// A jump table may have this many entries for each case.
 const TABLE_SPARSENESS: i64 = 4;
+/// A case is tried ahead of the others if it takes more than this share of what comes to it.
+const LIKELY_CASE: f32 = 0.5;
+
+/// The cases to try first, in order. Each is the only one for its target.
+fn likely_cases(switch: &ir::Switch) -> Vec<(i32, u32)> {
+    let (mut likely, mut remaining) = (Vec::new(), 1.0);
+    let share = |case: &(i32, u32)| switch.probabilities[case.1 as usize];
+    while likely.len() < FEW_CASES
+        && let Some(case) = switch.cases.iter().find(|it| share(it) > LIKELY_CASE * remaining && !likely.contains(*it))
+        && switch.cases.iter().filter(|other| other.1 == case.1).count() == 1
+    {
+        likely.push(*case);
+        remaining -= share(case);
+    }
+    likely
+}
 
 impl Emitter<'_> {
     pub(super) fn jump(&mut self, target: Block) {
@@ -53,19 +69,26 @@ impl Emitter<'_> {
 
     pub(super) fn switch(&mut self, block: ir::Block, targets: &[Block]) {
         let Exit::Switch(switch) = &self.graph[block].exit else { unreachable!("{block} ends in a switch") };
-        let cases: Vec<_> =
-            switch.cases.iter().map(|&(key, index)| (key, self.label(targets[index as usize]))).collect();
+        let likely = likely_cases(switch);
+        let labelled = |&(key, index): &(i32, u32)| (key, self.label(targets[index as usize]));
+        let first: Vec<_> = likely.iter().map(labelled).collect();
+        let cases: Vec<_> = switch.cases.iter().filter(|case| !likely.contains(case)).map(labelled).collect();
+        self.try_each(&first);
         self.search(&cases, self.label(targets[0]));
+    }
+
+    fn try_each(&mut self, cases: &[(i32, Label)]) {
+        for &(case, target) in cases {
+            self.code.alu_immediate(Alu::Cmp, Dword, self.gpr(0), case);
+            self.code.jump_if(Flags::Eq, target);
+        }
     }
 
     /// Halves the cases until they are few or dense.
     fn search(&mut self, cases: &[(i32, Label)], default: Label) {
         let key = self.gpr(0);
         if cases.len() <= FEW_CASES {
-            for &(case, target) in cases {
-                self.code.alu_immediate(Alu::Cmp, Dword, key, case);
-                self.code.jump_if(Flags::Eq, target);
-            }
+            self.try_each(cases);
             return self.code.jump(default);
         }
         let span = i64::from(cases[cases.len() - 1].0) - i64::from(cases[0].0) + 1;
@@ -163,5 +186,23 @@ impl Emitter<'_> {
             self.call(inst, Callee::Direct(Target::Runtime(call)), Some(state), Fetch::Nothing, landing_pad);
             self.code.jump(resume);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cranelift_entity::EntityRef;
+
+    use super::*;
+
+    #[test]
+    fn tries_first_the_cases_that_take_most_of_what_is_left() {
+        let likely = |probabilities: [f32; 4]| {
+            let (value, cases) = (ir::Value::new(0), vec![(10, 1), (20, 2), (30, 3), (40, 3)]);
+            likely_cases(&ir::Switch { value, cases, targets: Vec::new(), probabilities: probabilities.into() })
+        };
+        assert_eq!(likely([0.05, 0.2, 0.7, 0.05]), [(20, 2), (10, 1)]);
+        assert_eq!(likely([0.25; 4]), []);
+        assert_eq!(likely([0.0, 0.1, 0.1, 0.8]), []);
     }
 }
