@@ -3,6 +3,7 @@
 //! Every run of a program must print what `java` prints, and a build must give the same bytes with a cold cache as with
 //! a warm one. Executables run after their jar and goblet's cache are deleted.
 
+mod closed_world;
 mod measure;
 mod peak;
 mod table;
@@ -31,6 +32,8 @@ enum Part {
     Closure,
     /// Trained builds of Closure Compiler and Spring Boot, and `goblet run` on hello world
     Trained,
+    /// Hello world and Closure Compiler, built with `--closed-world`
+    ClosedWorld,
     /// Warm speed on everyday Java and on real programs
     Peak {
         /// The workloads to measure [default: all]
@@ -44,6 +47,7 @@ const EVERYTHING: &[Part] = &[
     Part::Hello,
     Part::Closure,
     Part::Trained,
+    Part::ClosedWorld,
     Part::Peak { names: Vec::new() },
     Part::Truffle(truffle::Options::DEFAULT),
 ];
@@ -89,13 +93,14 @@ fn run(arguments: Arguments) -> Result<()> {
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
     let parts = arguments.part.as_ref().map_or(EVERYTHING, std::slice::from_ref);
-    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained) {
+    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained | Part::ClosedWorld) {
         table::heading();
     }
     parts.iter().try_for_each(|part| match part {
         Part::Hello => bench.hello(),
         Part::Closure => bench.closure(),
         Part::Trained => bench.trained(),
+        Part::ClosedWorld => bench.closed_world(),
         Part::Peak { names } => bench.peak(names),
         Part::Truffle(options) => bench.truffle(options),
     })

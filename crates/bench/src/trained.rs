@@ -18,6 +18,7 @@ Start-Class: shop.Shop
 Spring-Boot-Classes: BOOT-INF/classes/
 Spring-Boot-Lib: BOOT-INF/lib/
 ";
+pub(crate) const CLOSURE_TRAINING: &str = "--js core.js --warning_level QUIET";
 const PRODUCT: &str = r#"{"name":"kettle","cents":2499,"since":"2024-02-29"}"#;
 /// Only a hang takes this long.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -46,7 +47,7 @@ impl Bench<'_> {
         let native_image = inputs.join("google-closure-compiler-linux/compiler");
         self.copy(&inputs.join("lodash/core.js"))?;
         self.copy(&inputs.join("lodash/lodash.js"))?;
-        let training = ["-o", "trained-closure", "--train", "--js core.js --warning_level QUIET"];
+        let training = ["-o", "trained-closure", "--train", CLOSURE_TRAINING];
         let mut build = self.goblet("build")?.args(training).args([jar]);
         build.run()?;
 

@@ -24,4 +24,4 @@ pub use jdk::Jdk;
 pub use jimage::{JImage, ModuleDescriptor, Resource};
 pub use manifest::Manifest;
 pub use own_sources::{OwnJar, OwnSources, cache_folder};
-pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module};
+pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module, pack_resources};

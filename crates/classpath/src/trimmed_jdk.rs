@@ -3,6 +3,7 @@
 //! Compressing the modules is the slow part, and it depends only on the JDK. So each module is packed by itself, into
 //! bytes that a build can cache, and a home is put together by copying their blocks and writing an index in front.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::archive::{BLOCK_SIZE, Block, LARGE_BLOCK_SIZE};
@@ -30,9 +31,15 @@ pub const PACK_VERSION: u32 = 3;
 
 /// Compresses one module, on all cores. The result depends only on the module's contents.
 pub fn pack_module(image: &JImage, module: &str) -> Result<Vec<u8>> {
+    pack_resources(image, module, |_| true)
+}
+
+/// Like [`pack_module`], for only the resources whose paths are `wanted`.
+pub fn pack_resources(image: &JImage, module: &str, mut wanted: impl FnMut(&str) -> bool) -> Result<Vec<u8>> {
     let name = image.descriptor(module)?.name;
     let mut resources: Vec<_> =
         image.resources(module).into_iter().map(|resource| (resource.path(), resource)).collect();
+    resources.retain(|(path, _)| wanted(path));
     // Neighbours by name are alike, which helps compression, and they tend to be loaded together.
     resources.sort_by(|left, right| left.0.cmp(&right.0));
 
@@ -75,6 +82,10 @@ impl<'a> PackedModule<'a> {
         module.parts().is_some().then_some(module)
     }
 
+    fn name(&self) -> Option<&str> {
+        str::from_utf8(self.archive.file(NAME)?.as_slice()?).ok()
+    }
+
     fn parts(&self) -> Option<Parts<'_>> {
         let text = |file| str::from_utf8(self.archive.file(file)?.as_slice()?).ok();
         let resources = text(LISTING)?.lines().map(|line| {
@@ -83,13 +94,22 @@ impl<'a> PackedModule<'a> {
         });
         let (resources, contents) = (resources.collect::<Option<Vec<_>>>()?, self.archive.file(CONTENTS)?);
         let complete = resources.iter().map(|(_, size)| size).sum::<u64>() == contents.size();
-        complete.then_some((text(NAME)?, resources, contents.blocks()?))
+        complete.then_some((self.name()?, resources, contents.blocks()?))
     }
 }
 
 impl<'a> ArchiveWriter<'a> {
     /// Adds, under `home`, a JDK home that has these modules of `jdk`.
     pub fn add_jdk(&mut self, home: &str, jdk: &Jdk, modules: &'a [PackedModule]) -> Result<()> {
+        let names: BTreeSet<&str> = modules.iter().filter_map(PackedModule::name).collect();
+        for file in DATA_FILES.iter().filter(|(reader, _)| names.contains(reader)).flat_map(|(_, files)| *files) {
+            self.add_data_file(home, jdk.home(), file)?;
+        }
+        self.add_modules(&format!("{home}/lib/modules"), modules)
+    }
+
+    /// Adds a jimage of these modules.
+    pub fn add_modules(&mut self, path: &str, modules: &'a [PackedModule]) -> Result<()> {
         let mut modules: Vec<Parts> = modules.iter().filter_map(PackedModule::parts).collect();
         modules.sort_by_key(|(name, ..)| *name);
         modules.dedup_by_key(|(name, ..)| *name);
@@ -98,13 +118,10 @@ impl<'a> ArchiveWriter<'a> {
         for (module, resources, blocks) in modules {
             resources.into_iter().for_each(|(path, size)| image.add(module, path, size));
             contents.extend(blocks);
-            for file in DATA_FILES.iter().filter(|(reader, _)| *reader == module).flat_map(|(_, files)| *files) {
-                self.add_data_file(home, jdk.home(), file)?;
-            }
         }
         let (index, trees) = image.finish();
         let blocks = [Block::stored(index)].into_iter().chain(contents).chain([Block::stored(trees)]);
-        self.add_blocks(&format!("{home}/lib/modules"), blocks.collect())
+        self.add_blocks(path, blocks.collect())
     }
 
     fn add_data_file(&mut self, home: &str, source: &Path, file: &str) -> Result<()> {

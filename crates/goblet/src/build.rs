@@ -68,6 +68,12 @@ pub(crate) struct Arguments {
     /// Build with a profile that -XX:RecordProfile=FILE wrote (repeatable)
     #[arg(long, value_name = "FILE")]
     profile: Vec<PathBuf>,
+    /// Keep only the classes and resources that the analysis, training and reachability metadata name
+    #[arg(long)]
+    closed_world: bool,
+    /// Also read reachability metadata from this folder (repeatable)
+    #[arg(long, value_name = "FOLDER", requires = "closed_world")]
+    metadata: Vec<PathBuf>,
     /// Print only errors and warnings
     #[arg(short, long)]
     quiet: bool,
@@ -119,7 +125,11 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
         report: arguments.initialization_report,
     };
     let training = train::gather(&options, &arguments.profile, &arguments.train)?;
-    let features: Vec<Box<dyn image::Feature>> = vec![Box::new(Prepare::new(java.compiler, policy).trained(training))];
+    let mut features: Vec<Box<dyn image::Feature>> =
+        vec![Box::new(Prepare::new(java.compiler, policy).trained(training))];
+    if arguments.closed_world {
+        features.push(Box::new(image::ClosedWorld::new(arguments.metadata)));
+    }
     let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     arguments.report.map_or(Ok(()), |path| inspect::write_report(&path, &options.output, &display.stages()))

@@ -108,9 +108,9 @@ impl JavaLine {
     pub(crate) fn take_build_options(&mut self, line: Vec<OsString>) -> Result<Vec<OsString>> {
         let (mut words, mut others) = (Words::new(line), Vec::new());
         while let Some(word) = words.next()? {
-            let is_value = others
-                .last()
-                .is_some_and(|last| ["-o", "--output", "--train", "--profile"].iter().any(|it| last == it));
+            let is_value = others.last().is_some_and(|last| {
+                ["-o", "--output", "--train", "--profile", "--metadata"].iter().any(|it| last == it)
+            });
             match word.to_str() {
                 Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {
                     self.compiler.image_level = processor(name)?;

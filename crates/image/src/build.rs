@@ -74,14 +74,13 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     let inputs = embed::Inputs { jdk, classes: &classes, class_path, module_path, added_modules };
     let embedded = embed::pack_and_mount(&inputs, &cache, progress)?;
     let sources: Vec<_> = class_path.entries().iter().map(|entry| &entry.source).chain(&module_path.sources).collect();
-    let (mut inventory, origins) = inventory::record_files(jdk, &runtime, &embedded, &sources)?;
 
     progress.stage(Stage::Booting);
     let settings = settings(options, &embedded);
     let vm_options = options_for_building(&settings, &embedded, module_path)?;
     features.insert(0, Box::new(Languages));
     features.push(Box::new(ProcessState));
-    let (written, compiled_methods) = vm::thread::with_stack(vm_options.stack_size, || {
+    let (written, compiled_methods, archive, mut inventory) = vm::thread::with_stack(vm_options.stack_size, || {
         let mut env = jdk::boot(jdk::configure(vm_options, classes)).map_err(boot_failure)?;
         let mut history = History::after_boot();
         truffle::start();
@@ -101,6 +100,8 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
             likely_methods: Vec::new(),
             trained_methods: Vec::new(),
             requests: Default::default(),
+            archive: embedded.archive,
+            packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
             code,
@@ -108,16 +109,18 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         run_features(&mut build, &mut features)?;
         let written = write::snapshot(&build, options.symbols)?;
         features.iter_mut().for_each(|feature| feature.explain(&mut history));
+        let embedded = Embedded { archive: build.archive, ..embedded.clone() };
+        let (mut inventory, origins) = inventory::record_files(jdk, &runtime, &embedded, &sources)?;
         inventory.main_class = main.map(|main| main.class.java_name()).unwrap_or_default();
         inventory::record_classes(&mut inventory, &history, &written, &origins);
-        Ok::<_, Error>((written, build.code.len()))
+        Ok::<_, Error>((written, build.code.len(), build.archive, inventory))
     })?;
 
     let Written { snapshot, classes, objects, debug } = written;
     let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
     inventory.vm_options = settings.vm_options;
     let inventory = inventory.to_bytes();
-    let image = Image::new(&snapshot, &words, embedded.archive, &inventory);
+    let image = Image::new(&snapshot, &words, archive, &inventory);
     let stored = output::write(&options.output, output::EXECUTABLE, |out| runtime.write(&image, debug.as_ref(), out));
     let file = stored.and_then(|()| options.output.metadata()).map_err(|error| unwritable(&options.output, &error))?;
     let size = |part| image.part(part).len();

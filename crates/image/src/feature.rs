@@ -70,6 +70,10 @@ pub struct Build<'a> {
     pub(crate) trained_methods: Vec<Link<Method>>,
     /// Features may add to this until the analysis ends.
     pub requests: Requests,
+    /// The files for the executable. They start as those that the build's VM sees.
+    pub(crate) archive: &'static [u8],
+    /// Whether to store the metadata [compressed](crate::packed).
+    pub(crate) packs_metadata: bool,
     /// The processor that `code` needs.
     pub(crate) level: jit::Level,
     /// The metadata that the runtime reads when it looks up classes and members by name at start.

@@ -62,7 +62,9 @@ pub(crate) struct Links {
     pub(crate) main_class: u32,
     pub(crate) main_method: u32,
     /// The [`jit::Level`] that the code needs.
-    pub(crate) level: u32,
+    pub(crate) level: u16,
+    /// 1 if the metadata is [compressed](crate::packed).
+    pub(crate) is_packed: u16,
 }
 
 // SAFETY: it has no padding, and any bits are valid.

@@ -142,6 +142,8 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
             likely_methods: Vec::new(),
             trained_methods: Vec::new(),
             requests: Default::default(),
+            archive: &[],
+            packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
             code,

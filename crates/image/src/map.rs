@@ -99,7 +99,7 @@ impl Mapped {
     /// Whether this processor can run the image's code. Asking it takes time, so the lowest level is assumed.
     pub(crate) fn suits_processor(&self) -> bool {
         let level = self.header.links.level;
-        level == jit::Level::default() as u32 || level <= jit::Level::of_host() as u32
+        level == jit::Level::default() as u16 || level <= jit::Level::of_host() as u16
     }
 
     pub(crate) fn archive(&self) -> &'static [u8] {
@@ -114,12 +114,16 @@ impl Mapped {
     ) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
         let size = |part| self.header.range(part).len().next_multiple_of(PAGE) as u32;
         let start = |part| self.start.wrapping_add(self.header.range(part).start);
-        let writable = METADATA_START + size(Part::ReadOnlyMetadata);
-        let metadata_end = writable + size(Part::WritableMetadata);
+        let metadata_end = if self.header.links.is_packed != 0 {
+            crate::packed::mount(self.part(Part::ReadOnlyMetadata))?
+        } else {
+            let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
+            remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (read_only + writable) as usize)?;
+            protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
+            METADATA_START + read_only + writable
+        };
         let code_size = self.code.len().next_multiple_of(PAGE) as u32;
-        remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (metadata_end - METADATA_START) as usize)?;
         remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
-        protect(writable, size(Part::WritableMetadata), PROT_READ | PROT_WRITE)?;
         protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
         if compiler.perf_map && !self.has_debug_info {
             // `perf` looks into a process's map only for code that belongs to no file.

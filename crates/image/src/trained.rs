@@ -39,6 +39,7 @@ impl Trained {
         analysis: &mut Analysis,
         initializer: &mut Initializer,
     ) -> Result<()> {
+        self.training.resources().for_each(|path| build.requests.add_resource(path));
         self.fat_jar = FatJar::open(build)?.map(Arc::new);
         let env = &mut build.env;
         let loader = self.fat_jar.as_ref().and_then(|jar| jar.stand_in(env, loader)).unwrap_or(loader);

@@ -37,6 +37,7 @@ impl BootClasses {
 
 impl vm::BootClasses for BootClasses {
     fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
+        crate::closed_world::class_wanted(internal_name);
         self.jdk.class_bytes(internal_name)
     }
 

@@ -7,6 +7,7 @@
 mod boot;
 mod boot_classes;
 mod clock;
+pub mod closed_world;
 mod foreign;
 mod invoke;
 mod jni;
@@ -40,6 +41,7 @@ const NATIVES: &[&[vm::Natives]] = &[
     management::NATIVES,
     foreign::NATIVES,
     resume::NATIVES,
+    closed_world::NATIVES,
 ];
 
 #[cfg(test)]

@@ -40,6 +40,7 @@ pub use handle::{Global, Handle, Persistent};
 pub use meta::{Class, Field, Known, Link, Loader, Method, Symbol, world};
 pub use native::{Argument, Native, NativeFn, Natives, Returned, nothing};
 pub use object::Primitive;
+pub use runtime::fill_pages_with;
 pub use start::{BootClasses, ClassFinder, Config, ForeignNative, Hooks, ImageLayout, Vm, create, resume, vm};
 pub use value::Value;
 

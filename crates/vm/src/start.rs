@@ -51,6 +51,8 @@ pub struct Hooks {
     pub foreign_native: OnceLock<ForeignNative>,
     /// In a build, the classes that the stand-in of [`link::prepared`] defines.
     pub prepared_class: OnceLock<ClassFinder>,
+    /// Called with each path that a class loader searches for a resource.
+    pub resource_wanted: OnceLock<fn(&str)>,
     /// Called when the heap is full, before the error is thrown.
     pub out_of_memory: OnceLock<fn(&mut Env)>,
     /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the

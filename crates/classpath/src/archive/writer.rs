@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use rayon::prelude::*;
 use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
 
+use super::Node;
 use super::format::{BLOCK_SIZE, BlockRecord, DIRECTORY, Header, MAGIC, NodeRecord, Record};
 use crate::{Error, Folder, Result};
 
@@ -72,7 +73,25 @@ impl<'a> ArchiveWriter<'a> {
     }
 
     pub fn add_compressed(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        self.add_blocks(path, Block::compress_all(&bytes.chunks(BLOCK_SIZE).collect::<Vec<_>>()))
+        self.add_in_blocks(path, bytes, BLOCK_SIZE)
+    }
+
+    /// Like [`Self::add_compressed`], for a file that is read in pieces of `size` bytes.
+    pub fn add_in_blocks(&mut self, path: &str, bytes: &[u8], size: usize) -> Result<()> {
+        self.add_blocks(path, Block::compress_all(&bytes.chunks(size).collect::<Vec<_>>()))
+    }
+
+    /// Adds a file or directory of another archive as it is stored, without the parts whose new paths are not `wanted`.
+    pub fn add_copy(&mut self, path: &str, node: Node<'a>, wanted: &mut dyn FnMut(&str, Node) -> bool) -> Result<()> {
+        match node {
+            _ if !wanted(path, node) => Ok(()),
+            Node::File(file) => self.add_blocks(path, file.blocks().ok_or_else(|| taken(path))?),
+            Node::Directory(directory) => {
+                self.add_directory(path)?;
+                let within = |child: Node| format!("{path}/{}", child.name()).trim_start_matches('/').to_owned();
+                directory.children().try_for_each(|child| self.add_copy(&within(child), child, wanted))
+            }
+        }
     }
 
     pub fn add_directory(&mut self, path: &str) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod cases;
+mod closed_world;
 mod crash;
 mod debugger;
 mod embedded_files;

@@ -37,6 +37,7 @@ pub(crate) struct Inputs<'a> {
     pub(crate) added_modules: &'a [String],
 }
 
+#[derive(Clone)]
 pub(crate) struct Embedded {
     pub(crate) archive: &'static [u8],
     /// The JDK's, sorted.

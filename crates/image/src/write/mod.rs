@@ -54,16 +54,15 @@ pub(crate) fn snapshot(build: &Build, symbols: bool) -> Result<Written> {
     let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
     let main = build.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
-    let links = Links { world: layout.block(world.offset), main_class, main_method, level: build.level as u32 };
+    let (level, is_packed) = (build.level as u16, build.packs_metadata.into());
+    let links = Links { world: layout.block(world.offset), main_class, main_method, level, is_packed };
+    let mut snapshot =
+        Snapshot { links, read_only_metadata: metadata, writable_metadata, code: code_bytes, heap, object_starts };
+    if build.packs_metadata {
+        crate::packed::pack(&mut snapshot);
+    }
     Ok(Written {
-        snapshot: Snapshot {
-            links,
-            read_only_metadata: metadata,
-            writable_metadata,
-            code: code_bytes,
-            heap,
-            object_starts,
-        },
+        snapshot,
         classes: graph.blocks.iter().filter_map(|block| block.downcast()).collect(),
         objects: graph.objects,
         debug,

@@ -3,8 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use vm::link::{self, Definition, Hidden, loader_of};
-use vm::meta::Package;
-use vm::meta::TemporarySymbol;
+use vm::meta::{LoaderKind, Package, TemporarySymbol};
 use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, Symbol, links, natives, nothing, world};
 
 use crate::AssertionScope;
@@ -144,7 +143,11 @@ fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class
 
 fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option<Link<Class>>> {
     let loader = super::prepared_loader::loader_to_ask(env, Some(this))?;
-    Ok(name.and_then(|name| loader.find(Symbol::existing(internal_name(env, name))?)))
+    let Some(name) = name.map(|name| internal_name(env, name)) else { return Ok(None) };
+    if loader.kind != LoaderKind::Custom {
+        crate::closed_world::class_wanted(&name);
+    }
+    Ok(Symbol::existing(name).and_then(|name| loader.find(name)))
 }
 
 fn retrieve_directives(env: &mut Env) -> Result<Handle> {

@@ -17,7 +17,7 @@ pub use self::forbidden::{Forbidden, forbidden};
 pub use self::missing_module::OMITTED_PACKAGES;
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
-pub use self::steps::set_class_path;
+pub use self::steps::{close_class_path, set_class_path};
 pub use self::suspend::suspend;
 use self::table::{Remedy, TABLE};
 pub use self::table::{initializes_at_run_time, is_build_option, is_process_state};

@@ -172,6 +172,20 @@ pub fn set_class_path(env: &mut Env) -> Result<()> {
     search(env, crate::options().property("java.class.path").unwrap_or_default()).map(drop)
 }
 
+/// Closes the jars on the class path. The system class loader opens each again when it needs it.
+pub fn close_class_path(env: &mut Env) -> Result<()> {
+    static SEARCH: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/BuiltinClassLoader", "ucp");
+    // A program on the module path may have none, and to `set_class_path` that would mean the working directory.
+    if crate::options().property("java.class.path").is_none_or(str::is_empty) {
+        return Ok(());
+    }
+    let loader = system_loader(env)?;
+    if let Some(search) = SEARCH.get(env, loader) {
+        env.call_method(search, "closeLoaders", "()Ljava/util/List;", &[])?;
+    }
+    set_class_path(env)
+}
+
 /// Makes the system class loader search `class_path`, and returns the library's object for that.
 pub(super) fn search(env: &mut Env, class_path: &str) -> Result<Handle> {
     let arguments = [env.new_string(class_path)?.into(), false.into()];

@@ -123,6 +123,7 @@ pub(crate) fn start(env: &Env) {
     if settings().record_profile.is_some() {
         hooks.hot_method.get_or_init(|| training::hot_method);
         hooks.budget_spent.get_or_init(|| training::budget_spent);
+        hooks.resource_wanted.get_or_init(|| training::resource_wanted);
         report::at_exit(training::save_at_exit);
         training::leave_image_code();
     }

@@ -6,6 +6,7 @@
 //! ```text
 //! goblet-profile  2
 //! class      CLASS
+//! resource   PATH
 //! method     CLASS  NAME  DESCRIPTOR  HASH-OF-OPCODES  WORK
 //! ways       BCI  COUNT...
 //! receivers  BCI  OTHERS  [CLASS  COUNT]...
@@ -13,10 +14,12 @@
 //!
 //! A profile affects only speed, so what no longer fits the program is passed over.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write as _};
 use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{bytecode, opcode};
@@ -97,6 +100,14 @@ pub(super) fn budget_spent(env: &mut Env) {
     set_budget(method, full_budget());
 }
 
+static RESOURCES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+pub(super) fn resource_wanted(path: &str) {
+    if !path.contains('\n') {
+        RESOURCES.lock().unwrap().insert(path.to_owned());
+    }
+}
+
 pub(super) extern "C" fn save_at_exit() {
     if let Some(path) = &settings().record_profile
         && let Err(error) = save(path)
@@ -119,6 +130,7 @@ fn save(path: &Path) -> io::Result<()> {
     for class in loaded_classes(&methods) {
         _ = writeln!(text, "class\t{}", class.name);
     }
+    RESOURCES.lock().unwrap().iter().for_each(|path| _ = writeln!(text, "resource\t{path}"));
     for method in methods {
         let profile = profiles.get(&method);
         let spent = profile.and_then(Profile::budget).map_or(0, |left| full_budget().saturating_sub(left));
@@ -181,6 +193,11 @@ impl Training {
     /// The internal names of the classes that were loaded, in that order.
     pub fn classes(&self) -> impl Iterator<Item = &str> {
         self.text.lines().filter_map(|line| line.strip_prefix("class\t"))
+    }
+
+    /// The paths that class loaders were asked for, found or not.
+    pub fn resources(&self) -> impl Iterator<Item = &str> {
+        self.text.lines().filter_map(|line| line.strip_prefix("resource\t"))
     }
 
     /// `find` gives the class that has a [`stable_name`].

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "a signal handler")]
 
 use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
 
 use abi::RuntimeCall;
 use abi::range::{CODE_END, NULL_GUARD_END};
@@ -10,12 +11,24 @@ use x64::signal;
 
 use crate::{crash, world};
 
+static FILL_PAGE: OnceLock<fn(usize) -> bool> = OnceLock::new();
+
+/// From now on, `fill` sees the address of each fault first, and returns whether it has made that accessible.
+pub fn fill_pages_with(fill: fn(usize) -> bool) {
+    FILL_PAGE.get_or_init(|| fill);
+    install_fault_handler();
+}
+
 pub(crate) fn install_fault_handler() {
     // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = (on_fault as *const ()).addr();
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        if FILL_PAGE.get().is_some() {
+            // The report of a crash may touch such a page too.
+            action.sa_flags |= libc::SA_NODEFER;
+        }
         libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
         libc::sigaction(libc::SIGBUS, &action, std::ptr::null_mut());
     }
@@ -24,6 +37,9 @@ pub(crate) fn install_fault_handler() {
 unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passed both pointers.
     let (address, pc) = unsafe { ((*info).si_addr().addr(), signal::program_counter(context)) };
+    if FILL_PAGE.get().is_some_and(|fill| fill(address)) {
+        return;
+    }
     let in_range = |address: usize, start: u32, end: u32| {
         (start as usize..end as usize).contains(&address.wrapping_sub(range::base()))
     };

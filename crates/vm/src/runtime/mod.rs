@@ -11,6 +11,7 @@ mod unwind;
 use std::sync::atomic::Ordering;
 
 use abi::{RuntimeCall, ThreadLocal};
+pub use fault::fill_pages_with;
 pub(crate) use fault::install_fault_handler;
 pub(crate) use overflow::RESERVED_STACK;
 
