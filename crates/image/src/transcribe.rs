@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use classfile::Bci;
+use classfile::bytecode::{decode, instructions};
 use classpath::Jdk;
-use jit::{Level, Transcript};
-use vm::{Class, Env, Link, Symbol};
+use compiler::cfg::MAX_LOOP_TRIPS;
+use jit::{Call, Level, LikelyTarget, Oracle, Transcript};
+use smallvec::SmallVec;
+use vm::{Class, Env, Field, Link, Method, Symbol};
 
 use crate::analysis::Analysis;
 use crate::build::{boot_failure, for_building};
@@ -22,6 +26,31 @@ pub struct Methods<'a> {
     pub members: &'a [(&'a [u8], &'a [u8])],
     /// Whether to compile as for code that is known to be hot, and for this processor.
     pub as_hot: bool,
+}
+
+/// Stands in for the profile of hot code, without which no loop is worth unrolling: every loop runs long.
+struct LongLoops<'a>(&'a Expectations<'a>);
+
+impl Oracle for LongLoops<'_> {
+    fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        self.0.likely_targets(call)
+    }
+
+    fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
+        const LEAVING: f32 = 1.0 / MAX_LOOP_TRIPS;
+        let (branch, target) = (Bci(bci), decode(&method.code, Bci(bci)).ok()?.0.targets().next()?);
+        if target <= branch {
+            return Some(1.0 - LEAVING);
+        }
+        // The innermost loop ends at the last jump back to its header.
+        let jumps = instructions(&method.code).flatten().filter_map(|(from, it)| Some((it.targets().min()?, from)));
+        let (_, end) = jumps.filter(|&(header, from)| (header..=from).contains(&branch)).max()?;
+        (target > end).then_some(LEAVING)
+    }
+
+    fn is_constant(&self, field: Link<Field>) -> bool {
+        self.0.is_constant(field)
+    }
 }
 
 impl Methods<'_> {
@@ -58,8 +87,8 @@ impl Methods<'_> {
                 (Analysis::default(), Initializer::new(InitializationPolicy::default()));
             methods.iter().for_each(|&method| analysis.add_root(method));
             analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
-            let level = if self.as_hot { Level::of_host() } else { Level::default() };
-            let oracle = &Expectations { types: analysis.types(), profiles: None, level };
+            let expected = &Expectations { types: analysis.types(), profiles: None, level: Level::default() };
+            let oracle: &dyn Oracle = if self.as_hot { &LongLoops(expected) } else { expected };
             let transcribe = |method| Transcript::of(env, oracle, method, self.as_hot).map_err(|why| why.to_string());
             Ok(methods.into_iter().map(transcribe).collect())
         })

@@ -116,6 +116,7 @@ fn classes_and_methods_are_found_as_people_name_them() {
     assert_in_order(&inspect(&project, &["classes/Main.class", "--method", "sum"]), &steps);
     let hash = inspect(&project, &["java.lang.String.hashCode", "--hot"]);
     assert_in_order(&hash, &["== Inlined", "class#java.lang.String", "@StringLatin1.hashCode:", "== IR after unroll"]);
+    assert_in_order(&inspect(&project, &["app.jar", "Main.sum", "--hot"]), &["== IR after unroll\n"]);
     inspect(&project, &["app.jar", "Main::main([Ljava/lang/String;)V", "--html", "main.html"]);
     assert_in_order(&inert_page(&project, "main.html"), &["Main.main", "&#60;.script&#62;&#60;img", "linear scan"]);
 }

@@ -11,9 +11,11 @@ use crate::units::{count, percent, size};
 const WIDTH: f64 = 1120.0;
 const HEIGHT: f64 = 560.0;
 const TITLE_HEIGHT: f64 = 20.0;
+/// A smaller box shows its name and size instead of its contents.
+const LEAST_GROUP: (f64, f64) = (160.0, 100.0);
 const CHARACTER_WIDTH: f64 = 6.5;
 /// Smaller boxes are drawn as one.
-const LEAST_AREA: f64 = 250.0;
+const LEAST_AREA: f64 = 500.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Rectangle {
@@ -43,7 +45,8 @@ fn children(html: &mut String, parent: &Node, (width, height): (f64, f64), depth
     for (position, (node, place)) in nodes.into_iter().zip(places).enumerate() {
         let [left, wide] = [place.left, place.width].map(|it| percent(it, width));
         let [top, high] = [place.top, place.height].map(|it| percent(it, height));
-        let is_open = depth > 1 && !node.children.is_empty() && place.width > 60.0 && place.height > 2.5 * TITLE_HEIGHT;
+        let is_open =
+            depth > 1 && !node.children.is_empty() && place.width > LEAST_GROUP.0 && place.height > LEAST_GROUP.1;
         let colour = colour.map(|colour| format!(" c{}", colour(position, node))).unwrap_or_default();
         let (name, bytes, kind) = (Text(&node.name), size(node.size), if is_open { "group" } else { "leaf" });
         put!(html, "<div class=\"{kind}{colour}\" title=\"{name}: {bytes}\"");

@@ -14,7 +14,7 @@ fn agrees_on_a_sample_of_the_jdk() {
 }
 
 #[test]
-#[ignore = "takes a minute: cargo test -p goblet-inspect -- --ignored"]
+#[ignore = "takes minutes: cargo test -p goblet-inspect -- --ignored"]
 fn agrees_on_the_whole_jdk() {
     compare(1);
 }
