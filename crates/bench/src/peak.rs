@@ -13,27 +13,50 @@ struct Program {
     sources: &'static [&'static str],
     /// A class path entry among the inputs.
     jars: Option<&'static str>,
+    /// The modules that it needs without naming a class of theirs.
+    modules: Option<&'static str>,
     /// Seconds to warm up, and to measure. C2 needs this long to work off its queue.
     seconds: [u32; 2],
 }
 
-const EVERYDAY: Program = Program { name: "everyday", sources: &["Workloads.java"], jars: None, seconds: [2, 1] };
+const EVERYDAY: Program =
+    Program { name: "everyday", sources: &["Workloads.java"], jars: None, modules: None, seconds: [2, 1] };
 
 const PROGRAMS: &[Program] = &[
     Program {
         name: "closure",
         sources: &["programs/WarmClosure.java"],
         jars: Some("google-closure-compiler-java/compiler.jar"),
+        modules: None,
         seconds: [35, 4],
     },
-    Program { name: "javac", sources: &["programs/WarmJavac.java"], jars: None, seconds: [45, 5] },
-    Program { name: "h2", sources: &["programs/WarmH2.java"], jars: Some("h2/*"), seconds: [12, 2] },
-    Program { name: "jackson", sources: &["programs/WarmJackson.java"], jars: Some("picocli/*"), seconds: [6, 2] },
-    Program { name: "lucene", sources: &["programs/WarmLucene.java"], jars: Some("lucene/*"), seconds: [15, 2] },
+    Program {
+        name: "javac",
+        sources: &["programs/WarmJavac.java"],
+        jars: None,
+        modules: Some("jdk.compiler,java.se"),
+        seconds: [45, 5],
+    },
+    Program { name: "h2", sources: &["programs/WarmH2.java"], jars: Some("h2/*"), modules: None, seconds: [12, 2] },
+    Program {
+        name: "jackson",
+        sources: &["programs/WarmJackson.java"],
+        jars: Some("picocli/*"),
+        modules: None,
+        seconds: [6, 2],
+    },
+    Program {
+        name: "lucene",
+        sources: &["programs/WarmLucene.java"],
+        jars: Some("lucene/*"),
+        modules: None,
+        seconds: [15, 2],
+    },
     Program {
         name: "spring",
         sources: &["programs/WarmSpring.java", "../compatibility/shop/Shop.java"],
         jars: Some("spring/*"),
+        modules: None,
         seconds: [25, 3],
     },
 ];
@@ -89,7 +112,8 @@ impl Bench<'_> {
     fn compare(&self, name: &str, program: &Program, launch: &[String], argument: &Path) -> Result<Ratios> {
         let executable = self.work.join(format!("warm-{}", program.name));
         if !executable.exists() {
-            self.goblet("build")?.args([Path::new("-o"), &executable]).args(launch).run()?;
+            let modules = program.modules.into_iter().flat_map(|modules| ["--add-modules", modules]);
+            self.goblet("build")?.args([Path::new("-o"), &executable]).args(modules).args(launch).run()?;
         }
         let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(launch);
         let millis = program.seconds.map(|seconds| (1000 * seconds).to_string());
