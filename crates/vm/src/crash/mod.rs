@@ -7,6 +7,7 @@
 mod java_stack;
 mod native_stack;
 
+use std::backtrace::{Backtrace, BacktraceStatus};
 use std::ffi::{c_int, c_void};
 use std::fmt;
 use std::io::Write;
@@ -36,6 +37,11 @@ pub fn report_panics(version: &'static str) {
         begin(libc::SIGABRT);
         let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
         report(format_args!("a panic{place}: {}", panic.payload_as_str().unwrap_or_default()), None);
+        // With `RUST_BACKTRACE`, and with names if the file has its symbols.
+        let backtrace = Backtrace::capture();
+        if backtrace.status() == BacktraceStatus::Captured {
+            line(format_args!("\n{backtrace}"));
+        }
         die()
     }));
 }
