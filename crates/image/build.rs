@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use walkdir::WalkDir;
 
 /// The crates that define what is in an image.
-const CRATES: [&str; 9] = ["abi", "classfile", "classpath", "heap", "image", "jdk", "jit", "vm", "x64"];
+const CRATES: [&str; 10] = ["abi", "classfile", "classpath", "heap", "image", "jdk", "jit", "truffle", "vm", "x64"];
 
 fn main() -> std::io::Result<()> {
     let mut digest = DefaultHasher::new();
