@@ -62,6 +62,8 @@ pub enum Directive {
     Cast,
     /// `(arguments, link)`: calls through the entry cell at the link.
     CallCell,
+    /// `(a, b)`.
+    Arithmetic(Binary),
     /// `(a, b)`: as `Math.addExact`, `subtractExact` or `multiplyExact`.
     Exact(Binary),
     /// `(reference)`: the referent, if it is constant and [`Specialization::referent`] knows it.

@@ -16,7 +16,7 @@ pub(crate) struct Constants<'a> {
     stable_arrays: FxHashMap<ObjectId, usize>,
     /// By holder, which a static field lacks.
     values: FxHashMap<(Option<ObjectId>, Link<Field>), Option<Constant>>,
-    elements: FxHashMap<(ObjectId, i32), Constant>,
+    elements: FxHashMap<(ObjectId, i32, Storage), Constant>,
 }
 
 fn constant_dimensions(field: Link<Field>) -> Option<usize> {
@@ -30,6 +30,10 @@ fn constant_dimensions(field: Link<Field>) -> Option<usize> {
             }
             _ => None,
         });
+    // Compilers make these tables for enums and the switches on them, and never change them.
+    let is_table =
+        field.is_static() && field.is_final() && (field.name == "$VALUES" || field.name.starts_with(b"$SwitchMap$"));
+    let declared = declared.or(is_table.then_some(1));
     // It is for Flight Recorder, and would make every control-flow exception read a volatile field.
     let is_tracing = field.name == "jfrTracing" && field.holder.loader.is_boot();
     let is_stable = field.flags.has(vm::meta::FieldFlags::STABLE);
@@ -89,17 +93,38 @@ impl<'a> Constants<'a> {
             let field = fields.find(|field| field.offset as i32 == offset && !field.is_static())?;
             return self.field(field, Some(object)).filter(|_| storage_of(field.kind) == storage);
         };
-        let (dimensions, shift) = (*self.stable_arrays.get(&object)?, storage.shift());
-        let distance = offset.checked_sub(abi::object::array_base(shift.into()) as i32)?;
-        // Bytecode reads an array of booleans as one of bytes.
-        let kind = if component.kind == Kind::Boolean { Kind::Byte } else { component.kind };
-        let length = objects.inspect(|| objects.get(object).array_length());
-        if storage_of(kind) != storage || distance % (1 << shift) != 0 || (distance >> shift) as u32 >= length {
+        let (dimensions, element) = (*self.stable_arrays.get(&object)?, storage_of(component.kind));
+        let distance = u32::try_from(offset).ok()?.checked_sub(abi::object::array_base(element.shift().into()))?;
+        let size = u64::from(objects.inspect(|| objects.get(object).array_length())) << element.shift();
+        let fits = u64::from(distance) + (1 << storage.shift()) <= size;
+        // Bytecode interpreters read wide operands from arrays of bytes, at any offset.
+        let is_whole =
+            if element == Storage::Ref { storage == element && distance % 4 == 0 } else { storage != Storage::Ref };
+        if !fits || !is_whole {
             return None;
         }
-        // SAFETY: the offset is that of an element.
-        let read = || objects.inspect(|| unsafe { objects.constant(objects.get(object), offset as usize, kind) });
-        let value = *self.elements.entry((object, offset)).or_insert_with(read);
+        let read = || match storage {
+            // SAFETY: the offset is that of an element.
+            Storage::Ref => unsafe { objects.constant(objects.get(object), offset as usize, Kind::Reference) },
+            _ => {
+                let mut bytes = [0; 8];
+                let address = objects.get(object).address().wrapping_offset(offset as isize);
+                // SAFETY: these bytes lie among the elements.
+                unsafe { address.copy_to_nonoverlapping(bytes.as_mut_ptr(), 1 << storage.shift()) };
+                primitive(storage, u64::from_le_bytes(bytes))
+            }
+        };
+        let value = *self.elements.entry((object, offset, storage)).or_insert_with(|| objects.inspect(read));
         Some(self.stable(value, dimensions - 1))
+    }
+}
+
+fn primitive(storage: Storage, bits: u64) -> Constant {
+    match storage {
+        Storage::I8 => Constant::Int((bits as i8).into()),
+        Storage::I16 => Constant::Int((bits as i16).into()),
+        Storage::F32 => Constant::Float(bits as u32),
+        Storage::F64 => Constant::Double(bits),
+        _ => Constant::integer(storage.ty(), bits as i64),
     }
 }

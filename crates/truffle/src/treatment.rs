@@ -61,6 +61,8 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
         (b"CompilerAsserts", b"partialEvaluationConstant") => RequireConstant,
         // It allows for constants that only later passes find.
         (b"CompilerAsserts", b"compilationConstant") => NOTHING,
+        (b"ExactMath", b"multiplyHigh") if descriptor == b"(JJ)J" => Arithmetic(Binary::MulHigh),
+        (b"ExactMath", b"multiplyHighUnsigned") if descriptor == b"(JJ)J" => Arithmetic(Binary::UMulHigh),
         (b"HostCompilerDirectives", b"inInterpreterFastPath") => FALSE,
         // The code checks its signal by itself.
         (b"TruffleSafepoint", b"poll") => NOTHING,

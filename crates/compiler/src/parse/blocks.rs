@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use classfile::bytecode::{self, BinaryOp};
+use classfile::bytecode::{self, BinaryOp, Condition, InvokeKind};
 use classfile::{Bci, Instruction, Kind};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
 use smallvec::SmallVec;
@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::Bailout;
 use crate::cfg::{Cfg, LoopId};
 use crate::ir::{Block, Graph};
+use crate::specialization::Directive;
 use crate::vm::{Handler, MethodId, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -207,6 +208,43 @@ impl BlockMap {
         map.solve_liveness(&read, &written);
         map.find_hot_code();
         Ok(map)
+    }
+
+    /// Takes the edges that specialized code never follows out of the loops. A loop that only repeats after leaving to
+    /// the interpreter is then none, and its variables stay constant. Liveness remains the interpreter's.
+    pub(super) fn prune(&mut self, code: &[u8], directive_at: impl Fn(u16) -> Option<Directive>) {
+        if self.cfg.loops.is_empty() {
+            return;
+        }
+        let taken = |data: &CodeBlock| {
+            let (mut successors, mut known) = (data.successors.clone(), None);
+            for (_, instruction) in data.instructions(code) {
+                match (instruction, known.take()) {
+                    (Instruction::Invoke(InvokeKind::Static, index), _) => match directive_at(index) {
+                        Some(Directive::Leave(_)) => return data.handler.into_iter().collect(),
+                        Some(Directive::Constant(constant)) => known = constant.as_integer(),
+                        _ => {}
+                    },
+                    // The successors start with the next instruction, and then the target.
+                    (Instruction::If(test @ (Condition::Equal | Condition::NotEqual), _), Some(value)) => {
+                        successors.remove(usize::from((value == 0) != (test == Condition::Equal)));
+                    }
+                    _ => {}
+                }
+            }
+            successors
+        };
+        let successors: PrimaryMap<Block, SmallVec<[Block; 3]>> = self.blocks.values().map(taken).collect();
+        self.cfg = Cfg::from_successors(successors.len(), |block| &successors[block]);
+        self.assigned =
+            LocalSets { words: self.live.words, bits: smallvec::smallvec![0; self.cfg.loops.len() * self.live.words] };
+        for &block in &self.cfg.order {
+            for (_, instruction) in self.blocks[block].instructions(code) {
+                if let Instruction::Store { local, .. } | Instruction::Increment { local, .. } = instruction {
+                    self.cfg.loops_of(block).for_each(|id| self.assigned.set(id.index(), local, true));
+                }
+            }
+        }
     }
 
     pub(super) fn block_at(&self, bci: Bci) -> Block {

@@ -63,6 +63,7 @@ impl Parser<'_, '_> {
                 self.prepare_call();
                 Some(self.b.emit(Op::CallIndirect, call.returns.ty, &args, call.returns.stamp))
             }
+            Directive::Arithmetic(op) => Some(b.binary(op, args[0], args[1])),
             Directive::Exact(op) => exact(b, op, args[0], args[1]),
             Directive::Referent => match b.graph.as_constant(args[0]) {
                 Some(Constant::Object(reference)) => of.referent(reference).map(|referent| b.constant(referent)),

@@ -29,6 +29,8 @@ struct Level {
     outer: Vec<Target>,
     /// The edges to the header, for each copy that is still to be parsed.
     waiting: VecDeque<Label>,
+    /// Edges that were kept apart from others to their block, and from which the current copy still has to go on.
+    parted: Vec<(Block, Label)>,
     merging: Option<Merging>,
 }
 
@@ -66,7 +68,7 @@ impl Parser<'_, '_> {
         let values = self.b.bind(entry).unwrap_or_default();
         let dominator = self.b.current().filter(|_| merges);
         let merging = dominator.map(|dominator| Merging { dominator, copies: FxHashMap::default(), parsed: 0 });
-        self.exploder().levels.push(Level { id, outer, waiting: VecDeque::new(), merging });
+        self.exploder().levels.push(Level { id, outer, waiting: VecDeque::new(), parted: Vec::new(), merging });
         self.goto_exploded(header, &values);
 
         let mut copies = 0;
@@ -80,10 +82,34 @@ impl Parser<'_, '_> {
             self.cursor = resumption;
             self.parse_block(header)?;
             self.parse_due_blocks()?;
+            while let Some((block, edges)) = self.level().parted.pop() {
+                self.targets[block.index()] = Target { pending: edges, is_due: true, ..Target::default() };
+                (self.due, self.cursor) = (self.due + 1, self.map.cfg.position(block));
+                self.parse_due_blocks()?;
+            }
         }
         self.targets = self.exploder().levels.pop().expect("the level of this loop").outer;
         self.cursor = resumption;
         Ok(())
+    }
+
+    /// Before a merge in the body of a loop that is copied by its constants: keeps the edges apart that have set those
+    /// differently, such as the two outcomes of a guest's branch.
+    pub(super) fn part_edges(&mut self, block: Block) {
+        let Some(Exploder { kind: Explosion::Merge, levels }) = &self.exploder else { return };
+        let Some(outermost) = levels.first().map(|level| self.map.cfg.loops[level.id].header) else { return };
+        let is_key = |local: usize| self.map.live.contains(outermost.index(), local);
+        let keys: Vec<_> = self.live_locals(block).enumerate().filter(|it| is_key(it.1)).map(|it| it.0).collect();
+        let mut groups: Vec<(Vec<Option<Constant>>, Label)> = Vec::new();
+        for (from, values) in std::mem::take(&mut self.targets[block.index()].pending).into_edges() {
+            let key: Vec<_> = keys.iter().map(|&index| self.b.graph.as_constant(values[index])).collect();
+            let index = groups.iter().position(|group| group.0 == key).unwrap_or(groups.len());
+            groups.resize_with(groups.len().max(index + 1), || (key.clone(), Label::default()));
+            groups[index].1.push(from, values);
+        }
+        let mut groups = groups.into_iter().map(|group| group.1);
+        self.targets[block.index()].pending = groups.next().unwrap_or_default();
+        self.level().parted.extend(groups.map(|edges| (block, edges)));
     }
 
     /// Takes an edge that leaves the current copy. Returns whether this is one.

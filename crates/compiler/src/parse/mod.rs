@@ -61,7 +61,13 @@ struct Unit<'a> {
 
 impl Unit<'_> {
     fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Arc<BlockMap>, Bailout> {
-        let analyze = || BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0)).map(Arc::new);
+        let analyze = || {
+            let mut map = BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0))?;
+            if let Some(specialization) = vm.specialization() {
+                map.prune(info.code, |index| specialized::directive_at(vm, specialization, method, index));
+            }
+            Ok(Arc::new(map))
+        };
         self.cache.0.entry(method).or_insert_with(analyze).clone()
     }
 }
@@ -263,6 +269,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.cursor += 1;
             if std::mem::take(&mut self.targets[block.index()].is_due) {
                 self.due -= 1;
+                self.part_edges(block);
                 match self.map.cfg.loop_headed_by(block).filter(|_| self.exploder.is_some()) {
                     Some(id) => self.explode(id)?,
                     None => self.parse_block(block)?,

@@ -11,8 +11,8 @@ use crate::builder::Label;
 use crate::cfg::RARELY;
 use crate::ir::{Access, Base, Block, Condition, Constant, Departure, Graph, Location, State, Storage, Type, Value};
 use crate::plugins::{self, Call};
-use crate::specialization::{Explosion, Specialization, Treatment};
-use crate::vm::Vm;
+use crate::specialization::{Directive, Explosion, Specialization, Treatment};
+use crate::vm::{Callee, MethodId, Vm};
 use crate::{Bailout, types};
 
 const MAX_NODES: usize = 150_000;
@@ -25,6 +25,16 @@ const MAX_LIBRARY_SIZE: u32 = 110;
 fn blame(specialization: &dyn Specialization, graph: &Graph, state: Option<State>) {
     let frames = state.into_iter().flat_map(|state| graph.frames(state));
     specialization.blame(&mut frames.map(|frame| (frame.method, frame.bci)));
+}
+
+/// What the `invokestatic` of a constant in `method` is replaced by. A constant counts only if it is a `boolean`.
+pub(super) fn directive_at(vm: &dyn Vm, of: &dyn Specialization, method: MethodId, index: u16) -> Option<Directive> {
+    of.resolve(method, index, opcode::INVOKESTATIC);
+    let Callee::Direct(callee) = vm.callee_at(vm.method(method).holder, index, opcode::INVOKESTATIC)? else {
+        return None;
+    };
+    let Treatment::Directive(directive) = of.treatment(callee) else { return None };
+    (!matches!(directive, Directive::Constant(_)) || vm.method(callee).descriptor.ends_with(b"Z")).then_some(directive)
 }
 
 /// Fails if optimization has left a path to what must never be compiled.

@@ -43,7 +43,8 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let classes = scratch().join("truffle-classes");
     _ = fs::remove_dir_all(&classes);
     let mut javac = Command::new(JDK.tool("javac"));
-    javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-processing", "-Werror", "-d"]).arg(&classes);
+    // The processor claims no annotation, and its bytecode interpreters name `ThreadDeath`.
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-processing,-removal", "-Werror", "-d"]).arg(&classes);
     javac.arg("-cp").arg(joined(jars("truffle"))).arg("-processorpath").arg(joined(jars("truffle-dsl")));
     let sources = ["crates/goblet/tests/truffle/lab", "examples/sip/src"].map(|folder| files(&checkout().join(folder)));
     succeed(javac.args(sources.concat()));

@@ -158,6 +158,10 @@ fn holds(condition: Condition, left: Constant, right: Constant) -> bool {
         false if unsigned => Some(bits(left).cmp(&bits(right))),
         false => Some(left.as_integer().cmp(&right.as_integer())),
     };
+    let fits = |op: fn(i64, i64) -> Option<i64>| {
+        let result = left.as_integer().zip(right.as_integer()).and_then(|(left, right)| op(left, right));
+        result.is_some_and(|result| ty.is_wide() || i32::try_from(result).is_ok())
+    };
     order.map_or(unsigned || condition == Ne, |order| match condition {
         Eq => order.is_eq(),
         Ne => order.is_ne(),
@@ -167,13 +171,15 @@ fn holds(condition: Condition, left: Constant, right: Constant) -> bool {
         Ge | UGe => order.is_ge(),
         NoBits => bits(left) & bits(right) == 0,
         AnyBits => bits(left) & bits(right) != 0,
+        SumFits | SumOverflows => fits(i64::checked_add) == (condition == SumFits),
+        ProductFits | ProductOverflows => fits(i64::checked_mul) == (condition == ProductFits),
     })
 }
 
 #[test]
 fn comparisons_feed_values_selects_and_branches() {
     for (&condition, ty) in Condition::ALL.iter().flat_map(|condition| NUMBERS.map(|ty| (condition, ty))) {
-        if ty.is_floating() && matches!(condition, Condition::NoBits | Condition::AnyBits) {
+        if ty.is_floating() && !condition.is_order() {
             continue;
         }
         for form in [

@@ -164,9 +164,12 @@ final class Graphs {
         @Override
         Object execute(VirtualFrame frame) {
             int key = (int) frame.getArguments()[0];
-            return kind == LoopExplosionKind.FULL_UNROLL ? unroll(key)
-                    : kind == LoopExplosionKind.FULL_UNROLL_UNTIL_RETURN ? unrollUntilReturn(key)
-                    : kind == LoopExplosionKind.FULL_EXPLODE ? explode(key) : explodeUntilReturn(key);
+            return switch (kind) {
+                case FULL_UNROLL -> unroll(key);
+                case FULL_UNROLL_UNTIL_RETURN -> unrollUntilReturn(key);
+                case FULL_EXPLODE -> explode(key);
+                default -> explodeUntilReturn(key);
+            };
         }
 
         @ExplodeLoop(kind = LoopExplosionKind.FULL_UNROLL)

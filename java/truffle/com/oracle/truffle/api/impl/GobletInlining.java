@@ -71,7 +71,7 @@ final class GobletInlining {
         return true;
     }
 
-    /** The depth to which all of a function's calls of itself fit the budget, so that the first does not take it all. */
+    /** The depth to which all of a function's calls of itself fit the budget, so that none takes it all. */
     private static int recursionLimit(GobletCallTarget function, int cost) {
         List<GobletDirectCall> sites = NodeUtil.findAllNodeInstances(function.getRootNode(), GobletDirectCall.class);
         sites.removeIf(site -> site.getCurrentCallTarget() != function);
