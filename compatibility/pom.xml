@@ -208,6 +208,42 @@
       </dependencies>
     </profile>
     <profile>
+      <id>netty-http</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-codec-http</artifactId>
+          <version>4.1.127.Final</version>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-transport-native-epoll</artifactId>
+          <version>4.1.127.Final</version>
+          <classifier>linux-x86_64</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>clojure</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.clojure</groupId>
+          <artifactId>clojure</artifactId>
+          <version>1.12.3</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>nativeimage</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.sdk</groupId>
+          <artifactId>nativeimage</artifactId>
+          <version>25.0.3</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>junit</id>
       <dependencies>
         <dependency>

@@ -6,6 +6,7 @@ use classpath::Jdk;
 use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progress, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
+use crate::native_image::Conventions;
 use crate::progress::Display;
 use crate::{inspect, runtimes, source, train};
 
@@ -62,6 +63,9 @@ pub(crate) struct Arguments {
     /// Write one web page with the executable's sizes, the stages and what ran at build time
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Run these implementations of org.graalvm.nativeimage.hosted.Feature, and follow GraalVM's conventions
+    #[arg(long, value_name = "CLASSES", value_delimiter = ',')]
+    features: Vec<String>,
     /// Run the program with these arguments first, and build with what that shows (repeatable)
     #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
     train: Vec<String>,
@@ -79,7 +83,7 @@ pub(crate) struct Arguments {
     quiet: bool,
 }
 
-pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
+pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Option<Conventions>) -> Result<()> {
     let usage = |cause: &str| Error::new("cannot tell what to build", cause, SEE_HELP);
     let mut program = match (java.program.take(), arguments.program) {
         (Some(_), Some(extra)) => {
@@ -116,17 +120,20 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine) -> Result<()> {
 
     let (symbols, module_path) = (arguments.symbols, java.module_path());
     java.compiler.for_debugger = symbols;
-    let options =
+    let mut options =
         BuildOptions { jdk, program, class_path, module_path, vm_options: java.vm_options, output, runtime, symbols };
-    let policy = InitializationPolicy {
+    let mut policy = InitializationPolicy {
         early: !arguments.no_early_initialization,
         at_build_time: arguments.initialize_at_build_time,
         at_run_time: arguments.initialize_at_run_time,
         report: arguments.initialization_report,
     };
+    let conventions = conventions.or_else(|| (!arguments.features.is_empty()).then(Conventions::default));
+    let applied = conventions.map(|it| it.apply(arguments.features, &mut options, &mut policy));
+    let (hosted, _scratch) = applied.transpose()?.unzip();
     let training = train::gather(&options, &arguments.profile, &arguments.train)?;
-    let mut features: Vec<Box<dyn image::Feature>> =
-        vec![Box::new(Prepare::new(java.compiler, policy).trained(training))];
+    let mut features: Vec<Box<dyn image::Feature>> = hosted.into_iter().map(|it| Box::new(it) as _).collect();
+    features.push(Box::new(Prepare::new(java.compiler, policy).trained(training)));
     if arguments.closed_world {
         features.push(Box::new(image::ClosedWorld::new(arguments.metadata)));
     }

@@ -6,6 +6,7 @@ mod build;
 mod completions;
 mod inspect;
 mod java_line;
+mod native_image;
 mod process;
 mod progress;
 mod run;
@@ -39,6 +40,9 @@ enum Command {
     /// Run a program as `java` would
     #[command(override_usage = run::USAGE, after_help = run::HELP)]
     Run,
+    /// Make a folder that serves as GRAALVM_HOME, in which this goblet is `native-image`
+    #[command(after_help = native_image::home::HELP)]
+    Home(native_image::home::Arguments),
     /// Show what is in a class or an executable, or how a method is compiled
     #[command(override_usage = inspect::USAGE, after_help = inspect::HELP)]
     Inspect(Box<inspect::Arguments>),
@@ -57,6 +61,13 @@ fn main_status() -> i32 {
 
 /// `java`'s options have a syntax of their own, so they are taken out before the rest is parsed.
 fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
+    let mut conventions = None;
+    if words.first().is_some_and(|program| native_image::is_named(program)) {
+        let line = words.split_off(1);
+        let Some((arguments, given)) = native_image::translate(&words[0], line)? else { return Ok(()) };
+        words = [vec!["goblet".into(), "build".into()], arguments].concat();
+        conventions = Some(given);
+    }
     let asks_for_help = words.get(2).is_none_or(|word| word == "--help" || word == "-h");
     let mut java = java_line::JavaLine::default();
     match words.get(1).and_then(|word| word.to_str()) {
@@ -70,7 +81,8 @@ fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
         _ => {}
     }
     match CommandLine::parse_from(words).command {
-        Command::Build(arguments) => build::build(*arguments, java),
+        Command::Build(arguments) => build::build(*arguments, java, conventions),
+        Command::Home(arguments) => native_image::home::make(arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
         Command::Completions { shell } => completions::print(shell, CommandLine::command()),
         Command::Run => unreachable!("only its help is parsed"),

@@ -76,7 +76,7 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     let sources: Vec<_> = class_path.entries().iter().map(|entry| &entry.source).chain(&module_path.sources).collect();
 
     progress.stage(Stage::Booting);
-    let settings = settings(options, &embedded);
+    let mut settings = settings(options, &embedded);
     let vm_options = options_for_building(&settings, &embedded, module_path)?;
     features.insert(0, Box::new(Languages));
     features.push(Box::new(ProcessState));
@@ -104,9 +104,11 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
             packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
+            settled: Default::default(),
             code,
         };
         run_features(&mut build, &mut features)?;
+        settings.vm_options.append(&mut build.settled.vm_options);
         let written = write::snapshot(&build, options.symbols)?;
         features.iter_mut().for_each(|feature| feature.explain(&mut history));
         let embedded = Embedded { archive: build.archive, ..embedded.clone() };
@@ -123,6 +125,7 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     let image = Image::new(&snapshot, &words, archive, &inventory);
     let stored = output::write(&options.output, output::EXECUTABLE, |out| runtime.write(&image, debug.as_ref(), out));
     let file = stored.and_then(|()| options.output.metadata()).map_err(|error| unwritable(&options.output, &error))?;
+    features.iter_mut().try_for_each(|feature| feature.after_writing())?;
     let size = |part| image.part(part).len();
     Ok(Summary {
         modules: embedded.modules,

@@ -78,6 +78,7 @@ pub struct Build<'a> {
     pub(crate) level: jit::Level,
     /// The metadata that the runtime reads when it looks up classes and members by name at start.
     pub(crate) searched: Vec<vm::meta::Block>,
+    pub(crate) settled: crate::hosted::Settled,
     /// In the order of the image. No Java may run once this holds a record, since records name objects that can move.
     pub code: Vec<Compiled>,
 }
@@ -135,4 +136,9 @@ pub trait Feature: Send {
 
     /// Hands over the reasons for what it did, which the executable keeps.
     fn explain(&mut self, _history: &mut History) {}
+
+    /// The executable is complete.
+    fn after_writing(&mut self) -> Result<()> {
+        Ok(())
+    }
 }

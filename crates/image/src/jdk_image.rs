@@ -146,6 +146,7 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
             packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
+            settled: Default::default(),
             code,
         };
         run_features(&mut build, &mut features)?;

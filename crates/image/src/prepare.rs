@@ -2,7 +2,7 @@
 
 use jit::Training;
 use rustc_hash::FxHashMap;
-use vm::{Link, Loader, Symbol};
+use vm::{Link, Method, Symbol};
 
 use crate::analysis::{self, Analysis, How, attempt};
 use crate::initialize::{InitializationPolicy, Initializer};
@@ -27,24 +27,31 @@ impl Prepare {
     pub fn trained(self, training: Training) -> Self {
         Self { trained: (!training.is_empty()).then(|| Trained::new(training)), ..self }
     }
+}
 
-    /// `ServiceLoader` makes instances of the classes that files under `META-INF/services` name.
-    fn add_service_providers(&mut self, build: &mut Build, loader: Link<Loader>) -> Result<()> {
-        for source in build.class_path.entries().iter().map(|entry| &entry.source) {
-            for file in source.files()?.iter().filter(|file| file.starts_with("META-INF/services/")) {
-                let text = source.read(file)?.unwrap_or_default();
-                let text = String::from_utf8_lossy(&text);
-                let names = text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
-                for name in names.map(|name| Symbol::new(name.replace('.', "/"))) {
-                    let provider = attempt(&mut build.env, |env| env.load_class(loader, name));
-                    provider
-                        .and_then(|class| class.method_named("<init>", "()V"))
-                        .inspect(|&it| self.analysis.add_root_by(How::Service, it));
-                }
+/// What the program starts with, and the constructors that `ServiceLoader` may call.
+pub(crate) fn entry_points(build: &mut Build) -> Result<Vec<(How, Link<Method>)>> {
+    let Some(main) = build.main else { return Ok(Vec::new()) };
+    let constructor = main.class.method_named("<init>", "()V").filter(|_| !main.method.is_static());
+    let mut methods: Vec<_> = [Some(main.method), main.class.initializer(), constructor]
+        .into_iter()
+        .flatten()
+        .map(|it| (How::Entry, it))
+        .collect();
+    for source in build.class_path.entries().iter().map(|entry| &entry.source) {
+        for file in source.files()?.iter().filter(|file| file.starts_with("META-INF/services/")) {
+            let text = source.read(file)?.unwrap_or_default();
+            let text = String::from_utf8_lossy(&text);
+            let names = text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
+            for name in names.map(|name| Symbol::new(name.replace('.', "/"))) {
+                let provider = attempt(&mut build.env, |env| env.load_class(main.class.loader, name));
+                methods.extend(
+                    provider.and_then(|class| class.method_named("<init>", "()V")).map(|it| (How::Service, it)),
+                );
             }
         }
-        Ok(())
     }
+    Ok(methods)
 }
 
 impl Feature for Prepare {
@@ -52,17 +59,13 @@ impl Feature for Prepare {
         build.startup_methods.iter().for_each(|&method| self.analysis.add_executed(method));
         build.likely_methods.iter().for_each(|&method| self.analysis.add_root(method));
         let Some(main) = build.main else { return Ok(()) };
+        self.initializer.adopt(&build.settled);
         self.initializer.force_named(&mut build.env, main.class.loader);
-        let entry = [
-            Some(main.method),
-            main.class.initializer(),
-            main.class.method_named("<init>", "()V").filter(|_| !main.method.is_static()),
-        ];
-        entry.into_iter().flatten().for_each(|method| self.analysis.add_root_by(How::Entry, method));
+        entry_points(build)?.into_iter().for_each(|(how, method)| self.analysis.add_root_by(how, method));
         if let Some(trained) = &mut self.trained {
             trained.add_roots(build, main.class.loader, &mut self.analysis, &mut self.initializer)?;
         }
-        self.add_service_providers(build, main.class.loader)
+        Ok(())
     }
 
     fn during_analysis(&mut self, build: &mut Build) -> Result<bool> {

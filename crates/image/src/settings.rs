@@ -67,10 +67,22 @@ impl Settings {
         Ok(all)
     }
 
-    /// The baked options together with those in the environment.
-    pub(crate) fn options_at_start(&self, arguments: &[OsString]) -> Result<VmOptions> {
+    /// Takes the VM options out of `arguments`, wherever they stand, if the build asked for that.
+    fn take_options(&self, arguments: &mut Vec<OsString>) -> Vec<String> {
+        const PREFIXES: [&str; 5] = ["-Xmx", "-Xms", "-Xmn", "-Xss", "-XX:"];
+        let is_option = |word: &str| {
+            word.starts_with("-D") && word.contains('=') || PREFIXES.iter().any(|prefix| word.starts_with(prefix))
+        };
+        let takes_any = self.vm_options.iter().any(|option| option == jdk::OPTIONS_FROM_ARGUMENTS);
+        let taken = arguments.extract_if(.., |word| takes_any && word.to_str().is_some_and(is_option));
+        taken.filter_map(|word| word.into_string().ok()).collect()
+    }
+
+    /// The baked options together with those in the environment and among the arguments.
+    pub(crate) fn options_at_start(&self, arguments: &mut Vec<OsString>) -> Result<VmOptions> {
+        let given = self.take_options(arguments);
         let [weaker, stronger] = [WEAKER_VARIABLE, STRONGER_VARIABLE].map(|name| std::env::var(name).ok());
-        if weaker.is_none() && stronger.is_none() {
+        if weaker.is_none() && stronger.is_none() && given.is_empty() {
             return self.options(arguments);
         }
         weaker.iter().for_each(|text| eprintln!("Picked up {WEAKER_VARIABLE}: {text}"));
@@ -78,6 +90,7 @@ impl Settings {
         apply(&mut options, split_options(&weaker.unwrap_or_default()), WEAKER_VARIABLE)?;
         options = self.with_options(options, arguments)?;
         apply(&mut options, split_options(&stronger.unwrap_or_default()), STRONGER_VARIABLE)?;
+        apply(&mut options, given, "the arguments")?;
         check_build_options(&self.options(arguments)?.jdk, &options.jdk)?;
         Ok(options)
     }

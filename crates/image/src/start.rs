@@ -15,7 +15,7 @@ use crate::{Error, Result};
 pub fn start() {
     vm::crash::report_panics(crate::elf::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
-    let Err(error) = run(image, &std::env::args_os().skip(1).collect::<Vec<_>>());
+    let Err(error) = run(image, std::env::args_os().skip(1).collect());
     vm::fatal(&error.to_string())
 }
 
@@ -27,7 +27,7 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
     Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
 }
 
-fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
+fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     if !image.suits_processor() {
         let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, BMI1, BMI2 or LZCNT";
         return Err(Error::new("cannot start", cause, "build it again with `-march=x86-64-v2`"));
@@ -35,7 +35,7 @@ fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
     let mut words = image.words();
     jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
     let VmOptions { jdk: mut options, mut compiler } =
-        Settings::from_words(words).ok_or_else(damaged)?.options_at_start(arguments)?;
+        Settings::from_words(words).ok_or_else(damaged)?.options_at_start(&mut arguments)?;
     let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
     let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
     if image.has_debug_info() {
@@ -52,7 +52,7 @@ fn run(mut image: Mapped, arguments: &[OsString]) -> Result<Infallible> {
         let mut env = resume(jdk::configure(options, classes), layout)?;
         start_jit(&env, compiler);
         truffle::start();
-        jdk::run_main(&mut env, main, arguments)
+        jdk::run_main(&mut env, main, &arguments)
     })
 }
 

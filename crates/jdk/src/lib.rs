@@ -27,8 +27,11 @@ use boot::options;
 pub use boot::{BootError, boot, configure};
 pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
 pub use misc::signal::start_dispatcher as start_signal_dispatcher;
-pub use options::{AssertionRule, AssertionScope, OptionError, Options, is_hotspot_option, split_options};
+pub use options::{
+    AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, is_hotspot_option, split_options,
+};
 pub use query::Query;
+pub use reflect::{field_of, method_of};
 
 /// Every native method. An image names them by their positions here.
 const NATIVES: &[&[vm::Natives]] = &[

@@ -88,6 +88,9 @@ const LARGEST_SHARE: u64 = 26 << 30;
 
 const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 
+/// Makes an executable take VM options from among its arguments, as GraalVM's do.
+pub const OPTIONS_FROM_ARGUMENTS: &str = "-XX:+ParseRuntimeOptions";
+
 /// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
 const IGNORED: &[&str] = &["-server", "-client", "-Xshare:auto", "-Xshare:off"];
 
@@ -201,6 +204,7 @@ impl Options {
                 "-Xlog:gc" | "-verbose:gc" => self.heap.log = true,
                 "-XX:+VerifyHeap" => self.heap.verify = true,
                 "-XX:+CollectAlways" => self.heap.collect_always = true,
+                OPTIONS_FROM_ARGUMENTS => {}
                 _ => return Ok(IGNORED.contains(&option)),
             }
         }

@@ -32,7 +32,8 @@ fn vm_properties(env: &mut Env) -> Result<Handle> {
         // The library reads this as the heap's maximum.
         ("sun.nio.MaxDirectMemorySize", "-1"),
     ];
-    let given = options.properties.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let hosted = crate::resume::hosting::surroundings().clone().unwrap_or_default().properties;
+    let given = options.properties.iter().chain(&hosted).map(|(name, value)| (name.as_str(), value.as_str()));
     let words: Vec<&str> = defaults.into_iter().chain(given).flat_map(|(name, value)| [name, value]).collect();
     crate::reflect::new_array_of(env, Known::String.class(), &words, |env, word| env.new_string(word))
 }

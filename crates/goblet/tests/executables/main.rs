@@ -16,6 +16,7 @@ mod jdk_image;
 mod jni;
 mod launch;
 mod modules;
+mod native_image;
 mod process;
 mod project;
 mod runtime;

@@ -98,6 +98,19 @@ impl Analysis {
         self.causes.reaching_by(outer);
     }
 
+    /// Adds a method that something unseen calls, on any receiver that has instances.
+    pub(crate) fn add_call(&mut self, method: Link<Method>) {
+        self.call(method.holder, method, Distance::PROGRAM);
+        if !method.is_abstract() {
+            self.add_root(method);
+        }
+    }
+
+    /// Adds a class whose instances something unseen makes.
+    pub(crate) fn add_instance(&mut self, class: Link<Class>) {
+        self.instantiate(class, Distance::PROGRAM);
+    }
+
     /// Adds a method that was seen to run, as were its callees. What else it could call is unlikely to matter.
     pub(crate) fn add_executed(&mut self, method: Link<Method>) {
         self.executed.insert(method);

@@ -19,11 +19,13 @@ pub(crate) use self::audit::{PURE_BOOTSTRAPS, is_jdk};
 use std::path::PathBuf;
 
 use reason::Reason;
+use rustc_hash::FxHashSet;
 use state::State;
 use transaction::Transactions;
 use vm::{Class, Env, Link, Loader, Symbol};
 
 use crate::analysis::attempt;
+use crate::hosted::Settled;
 use crate::inventory::Verdict;
 use crate::{Error, Result, output};
 
@@ -47,14 +49,14 @@ impl Default for InitializationPolicy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Choice {
+pub(crate) enum Choice {
     Force,
     Try,
     Wait,
 }
 
 impl InitializationPolicy {
-    fn choice(&self, class: &str) -> Choice {
+    pub(crate) fn choice(&self, class: &str) -> Choice {
         let covers = |name: &&String| {
             name.is_empty() || class.strip_prefix(*name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -70,11 +72,19 @@ impl InitializationPolicy {
 pub(crate) struct Initializer {
     policy: InitializationPolicy,
     state: State,
+    /// The classes that the program's part in the build has left initialized.
+    adopted: FxHashSet<Link<Class>>,
 }
 
 impl Initializer {
     pub(crate) fn new(policy: InitializationPolicy) -> Self {
-        Self { policy, state: State::default() }
+        Self { policy, state: State::default(), adopted: FxHashSet::default() }
+    }
+
+    pub(crate) fn adopt(&mut self, settled: &Settled) {
+        self.policy.at_run_time.extend_from_slice(&settled.at_run_time);
+        self.state.tried.extend_from_slice(&settled.initialized);
+        self.adopted.extend(&settled.initialized);
     }
 
     /// Initializes the classes that the policy names one by one, reachable or not.
@@ -118,6 +128,7 @@ impl Initializer {
         let is_overruled = |class: &Link<Class>| {
             class.is_initialized()
                 && !audit::is_jdk(*class)
+                && !self.adopted.contains(class)
                 && class.initializer().is_some()
                 && listed.choice(&class.java_name()) == Choice::Wait
         };

@@ -15,8 +15,12 @@ pub(super) fn check(env: &Env, graph: &Graph) -> Result<()> {
     for &object in &graph.objects {
         let rule = *rules.entry(Class::of(object)).or_insert_with_key(|&class| jdk::resume::forbidden(class));
         if let Some(rule) = rule.filter(|rule| rule.applies_to(env, object)) {
-            let (owner, path) = path_to(graph, object);
+            let classes: Vec<_> = graph.blocks.iter().filter_map(|block| block.downcast::<Class>()).collect();
+            let (owner, path) = path_from(&classes, object);
             let hint = match owner {
+                Some(owner) if owner.name.starts_with(b"goblet/") => {
+                    "keep it out of the image singleton, or clear its field with a transformer".to_owned()
+                }
                 Some(owner) => format!("initialize the class later: `--initialize-at-run-time={owner}`"),
                 None => "initialize the class that made it later, with `--initialize-at-run-time`".to_owned(),
             };
@@ -34,10 +38,10 @@ enum Origin {
     Slot(ObjRef, u32),
 }
 
-/// The shortest way to `target` from a static field, one step a line, and the class of that field. The program's own
+/// The shortest way to `target` from a static field of `classes`, one step a line, and the class of that field. The program's own
 /// fields are preferred, since those are the ones that a user can do something about.
-fn path_to(graph: &Graph, target: ObjRef) -> (Option<Link<Class>>, String) {
-    let classes = || graph.blocks.iter().filter_map(|block| block.downcast::<Class>());
+pub(crate) fn path_from(classes: &[Link<Class>], target: ObjRef) -> (Option<Link<Class>>, String) {
+    let classes = || classes.iter().copied();
     let origins =
         search(classes().filter(|class| !class.loader.is_boot()), target).or_else(|| search(classes(), target));
     let Some(origins) = origins else { return (None, " through the VM's own roots".to_owned()) };

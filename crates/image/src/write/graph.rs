@@ -12,14 +12,18 @@ use vm::Class;
 use vm::meta::{Block, Visitor};
 
 #[derive(Clone, Copy)]
-pub(super) enum Node {
+pub(crate) enum Node {
     Block(Block),
     Object(ObjRef),
 }
 
 impl Node {
+    pub(crate) fn object(self) -> Option<ObjRef> {
+        if let Self::Object(object) = self { Some(object) } else { None }
+    }
+
     /// Calls `found` with what the node links or refers to.
-    pub(super) fn successors(self, mut found: impl FnMut(Node)) {
+    pub(crate) fn successors(self, mut found: impl FnMut(Node)) {
         struct Collect<F>(F);
 
         impl<F: FnMut(Node)> Visitor for Collect<F> {

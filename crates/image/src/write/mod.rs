@@ -20,7 +20,9 @@ use vm::{Class, Link, Method};
 
 use self::code::Code;
 pub use self::code::Compiled;
-use self::graph::{Graph, Node, slot_offset};
+pub(crate) use self::forbidden::path_from;
+pub(crate) use self::graph::Node;
+use self::graph::{Graph, slot_offset};
 use self::layout::Layout;
 use crate::debug::DebugInfo;
 use crate::format::{Links, Snapshot};

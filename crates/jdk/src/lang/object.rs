@@ -31,5 +31,8 @@ fn wait(env: &mut Env, this: Handle, millis: i64) -> Result<()> {
     let Ok(millis) = u64::try_from(millis) else {
         return Err(env.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
     };
+    if millis == 0 {
+        crate::resume::hosting::check_endless_wait(env)?;
+    }
     monitor::wait(env, this, (millis != 0).then(|| Duration::from_millis(millis)))
 }

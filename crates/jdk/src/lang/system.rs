@@ -51,7 +51,11 @@ fn set_stream(env: &mut Env, field: &str, stream: Option<Handle>) -> Result<()> 
 /// An image must not depend on the machine that built it, so a build sees the one processor that it runs Java on.
 pub(crate) fn available_processors(_: &mut Env) -> i32 {
     let options = crate::options();
-    if options.building { 1 } else { options.processors.unwrap_or_else(|| heap::available_processors() as i32) }
+    if options.building && crate::resume::hosting::surroundings().is_none() {
+        1
+    } else {
+        options.processors.unwrap_or_else(|| heap::available_processors() as i32)
+    }
 }
 
 fn collect(env: &mut Env) {

@@ -10,7 +10,12 @@ pub(super) const NATIVES: Natives =
     natives!(CLASS, [("platformProperties", "()[Ljava/lang/String;", platform_properties)]);
 
 fn platform_properties(env: &mut Env) -> Result<Handle> {
-    let platform = if vm::vm().config.building { Ok(Platform::neutral()) } else { Platform::current() };
+    let platform = match (vm::vm().config.building, crate::resume::hosting::surroundings().is_some()) {
+        (false, _) => Platform::current(),
+        (true, false) => Ok(Platform::neutral()),
+        // What the library derives from a locale would stay in the image.
+        (true, true) => Platform::current().map(|real| Platform { locales: Platform::neutral().locales, ..real }),
+    };
     let platform = platform
         .map_err(|error| env.throw("java/lang/Error", format!("cannot find the working directory: {error}")))?;
     let class = env.boot_class(CLASS)?;

@@ -40,14 +40,15 @@ impl Position {
     }
 }
 
-pub(crate) fn field_of(env: &Env, reflected: Handle) -> Link<Field> {
+/// What a `Field` stands for.
+pub fn field_of(env: &Env, reflected: Handle) -> Link<Field> {
     static POSITION: Position = Position::new(FIELD.class);
     let (class, slot) = POSITION.of(env, reflected);
     class.fields[slot]
 }
 
 /// What a `Method` or a `Constructor` stands for.
-pub(crate) fn method_of(env: &Env, reflected: Handle) -> Link<Method> {
+pub fn method_of(env: &Env, reflected: Handle) -> Link<Method> {
     static POSITIONS: [Position; 2] = [Position::new(METHOD), Position::new(CONSTRUCTOR)];
     let (class, slot) = POSITIONS[usize::from(reflected.class().name == CONSTRUCTOR)].of(env, reflected);
     class.methods[slot]

@@ -7,9 +7,10 @@ mod member;
 mod reflection;
 
 pub(crate) use member::{
-    byte_array, field_of, is_trusted_final, method_of, new_constructor, new_field, new_method, new_record_component,
-    optional_string, visible_fields,
+    byte_array, is_trusted_final, new_constructor, new_field, new_method, new_record_component, optional_string,
+    visible_fields,
 };
+pub use member::{field_of, method_of};
 use vm::{Class, Env, Handle, Kind, Known, Link, Result, Value};
 
 pub(crate) const NATIVES: &[vm::Natives] = &[

@@ -1,6 +1,7 @@
 //! Objects that only make sense in the process that made them.
 
 use heap::ObjRef;
+use vm::meta::LoaderKind;
 use vm::{Class, Env, Handle, JavaField, Link};
 
 use super::initializes_at_run_time;
@@ -20,11 +21,12 @@ const fn rule(class: &'static str, what: &'static str, test: fn(&Env, Handle) ->
 const RULES: &[Forbidden] = &[
     rule("java/io/FileDescriptor", "an open file or socket", is_open),
     rule("java/lang/Thread", "a thread that was started", is_own_thread),
-    rule("java/nio/DirectByteBuffer", "memory outside the heap", |_, _| true),
+    rule("java/nio/DirectByteBuffer", "memory outside the heap", owns_memory),
     rule("java/security/SecureRandom", "a source of secrets whose seed every run would share", |_, _| true),
     rule("java/util/zip/Deflater$DeflaterZStreamRef", "a compressor that was not ended", has_address),
     rule("java/util/zip/Inflater$InflaterZStreamRef", "a decompressor that was not ended", has_address),
     rule("jdk/internal/foreign/NativeMemorySegmentImpl", "memory outside the heap", has_segment_address),
+    rule("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "a loaded C library", is_own_library),
     rule("sun/nio/fs/NativeBuffer", "memory outside the heap", |_, _| true),
 ];
 
@@ -64,9 +66,27 @@ fn is_own_thread(env: &Env, thread: Handle) -> bool {
     EETOP.get(env, thread) != 0 && !HELPERS.iter().any(|&name| task.class().name == name)
 }
 
+/// The JDK's libraries are never really loaded.
+fn is_own_library(env: &Env, library: Handle) -> bool {
+    static USER: JavaField<Option<Handle>> =
+        JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "fromClass");
+    let loader = USER.get(env, library).map(|class| class.as_class().loader.kind);
+    matches!(loader, Some(LoaderKind::Application | LoaderKind::Custom))
+}
+
 fn long_field(env: &Env, object: Handle, name: &str) -> i64 {
     let field = object.class().ancestry().find_map(|class| class.field_named(name));
     env.field(Some(object), field.expect("the rule's class has the field")).long()
+}
+
+pub(super) fn has_capacity(env: &Env, buffer: Handle) -> bool {
+    static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
+    CAPACITY.get(env, buffer) != 0
+}
+
+fn owns_memory(env: &Env, buffer: Handle) -> bool {
+    static CLEANER: JavaField<Option<Handle>> = JavaField::new("java/nio/DirectByteBuffer", "cleaner");
+    has_capacity(env, buffer) || CLEANER.get(env, buffer).is_some()
 }
 
 fn has_address(env: &Env, stream: Handle) -> bool {

@@ -4,6 +4,7 @@
 //! and an executable calls [`resume`] to put its own in.
 
 mod forbidden;
+pub mod hosting;
 pub(crate) mod missing_module;
 mod rehearsal;
 mod shortcuts;

@@ -6,7 +6,7 @@ use vm::{Class, Env, Global, Handle, JavaField, Link, Result, Value, gc};
 use super::table::{Remedy, TABLE};
 use super::{initialized, initializes_at_run_time, set_anew};
 
-fn reset(env: &mut Env) -> Result<()> {
+pub(super) fn reset(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         // In a build the steps give values that say nothing of its machine.
         set_anew(env)?;
@@ -22,6 +22,8 @@ fn reset(env: &mut Env) -> Result<()> {
         }
         drop_caches(env)
     })?;
+    // A cleaner may use a class that is about to be uninitialized, such as the one that counts direct buffers.
+    settle_references(env)?;
     let classes = vm::world().boot_loader().classes.iter();
     classes
         .filter(|&class| class.is_initialized() && initializes_at_run_time(class))

@@ -79,14 +79,18 @@ pub(super) const TABLE: &[Row] = &[
     later("java/lang/ProcessImpl"),
     later("java/net/InetAddress"),
     later("sun/nio/ch/Net"),
+    cleared("sun/management/ManagementFactoryHelper", &["runtimeMBean"]),
+    // Whom the machine trusts.
+    later("sun/security/ssl/SSLContextImpl$DefaultManagersHolder"),
+    later("sun/security/ssl/TrustStoreManager"),
     // Processors and memory. `VM.maxDirectMemory` is a native here, so that start-up need not size the heap.
     anew("java/util/concurrent/ConcurrentHashMap", &["NCPU"], steps::processors),
+    anew("java/util/concurrent/atomic/Striped64", &["NCPU"], steps::processors),
     cleared("jdk/internal/misc/VM", &["directMemory"]),
     later("java/nio/Bits"),
     later("java/util/concurrent/Exchanger"),
     later("java/util/concurrent/ForkJoinPool"),
     later("java/util/concurrent/Phaser"),
-    later("java/util/concurrent/atomic/Striped64"),
     // Threads that an initializer starts.
     later("java/lang/VirtualThread"),
     later("sun/nio/ch/Poller"),

@@ -10,6 +10,8 @@ pub(in crate::os) const NATIVES: Natives = natives!("java/lang/ProcessEnvironmen
 
 /// Names and values by turns.
 fn environ(env: &mut Env) -> Result<Handle> {
-    let strings: Vec<_> = std::env::vars_os().flat_map(|(name, value)| [name, value]).collect();
+    let hosted = crate::resume::hosting::surroundings().clone().map(|shown| shown.environment);
+    let variables = hosted.unwrap_or_else(|| std::env::vars_os().collect());
+    let strings: Vec<_> = variables.into_iter().flat_map(|(name, value)| [name, value]).collect();
     array_of(env, "[B", &strings, |env, string| env.new_primitive_array(string.as_bytes()))
 }

@@ -1,0 +1,93 @@
+//! Makes a build follow GraalVM's conventions, which the `native-image` command and `--features` ask for.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use classpath::{Jar, OwnJar};
+use image::{BuildOptions, Hosted, InitializationPolicy, Program, Result};
+use jdk::resume::hosting::Surroundings;
+use tempfile::TempDir;
+
+use super::{api, substitutions};
+
+const IMAGE_CODE: &str = "org.graalvm.nativeimage.imagecode";
+
+/// What the program's code sees of the build's environment, unless `-E` adds to it.
+const SHOWN_VARIABLES: [&str; 5] = ["HOME", "LANG", "LANGUAGE", "PATH", "PWD"];
+
+/// The attributes of an executable jar that stand for options of `java`, for the class path's classes.
+const MANIFEST_OPTIONS: [(&str, &str); 2] = [("Add-Exports", "--add-exports"), ("Add-Opens", "--add-opens")];
+
+#[derive(Debug, Default)]
+pub(crate) struct Conventions {
+    /// For the program's code in the build. The executable gets none of it.
+    pub(super) surroundings: Surroundings,
+    pub(super) substitutes: bool,
+}
+
+/// The files that the changed paths name, which must last until the build ends.
+pub(crate) struct Scratch {
+    _api: OwnJar,
+    _substituted: Option<TempDir>,
+}
+
+impl Conventions {
+    /// Changes the paths and options, and takes over the lists of `policy`.
+    pub(crate) fn apply(
+        self,
+        features: Vec<String>,
+        options: &mut BuildOptions,
+        policy: &mut InitializationPolicy,
+    ) -> Result<(Hosted, Scratch)> {
+        start_by_class(options)?;
+        let Surroundings { environment, mut properties } = self.surroundings;
+        properties.push((IMAGE_CODE.into(), "buildtime".into()));
+        let surroundings = Surroundings { environment: shown_variables().chain(environment).collect(), properties };
+
+        let api = api::jar(&options.jdk)?;
+        let substituted =
+            if self.substitutes { substitutions::apply(options, api.path(), &surroundings)? } else { None };
+        let hosted = Hosted::new(options, features, policy.clone(), surroundings);
+        let substituted = substituted.map(|substituted| {
+            options.class_path = substituted.class_path;
+            substituted.folder
+        });
+        // It comes first, to hide GraalVM's own jar if that is there too.
+        if options.module_path.is_empty() {
+            options.class_path.insert(0, api.path().to_owned());
+        } else {
+            options.module_path.insert(0, api.path().to_owned());
+            options.vm_options.push(format!("--add-modules={}", api::MODULE));
+        }
+        options.vm_options.push(format!("-D{IMAGE_CODE}=runtime"));
+        options.vm_options.push("-Dorg.graalvm.nativeimage.kind=executable".into());
+        policy.at_build_time.clear();
+        Ok((hosted, Scratch { _api: api, _substituted: substituted }))
+    }
+}
+
+fn shown_variables() -> impl Iterator<Item = (OsString, OsString)> {
+    let is_shown = |name: &str| SHOWN_VARIABLES.contains(&name) || name.starts_with("LC_");
+    std::env::vars_os().filter(move |(name, _)| name.to_str().is_some_and(is_shown))
+}
+
+/// `-jar` would leave no room on the class path.
+fn start_by_class(options: &mut BuildOptions) -> Result<()> {
+    let Program::Jar(path) = &options.program else { return Ok(()) };
+    let jar = Jar::open(path)?;
+    options.vm_options.extend(manifest_options(&jar));
+    options.class_path = vec![PathBuf::from(path)];
+    options.program = Program::Class(jar.main_class()?);
+    Ok(())
+}
+
+/// What `java -jar` would take from the manifest.
+pub(super) fn manifest_options(jar: &Jar) -> Vec<String> {
+    let values = |name| jar.manifest().and_then(|manifest| manifest.get(name)).unwrap_or_default().split_whitespace();
+    let mut options: Vec<_> =
+        values("Enable-Native-Access").map(|who| format!("--enable-native-access={who}")).collect();
+    for (attribute, option) in MANIFEST_OPTIONS {
+        options.extend(values(attribute).map(|package| format!("{option}={package}=ALL-UNNAMED")));
+    }
+    options
+}

@@ -1,0 +1,321 @@
+//! Reads GraalVM's options, and writes them as those of `goblet build`.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use classpath::Jar;
+use image::{Error, Result};
+
+use super::conventions::{Conventions, manifest_options};
+use super::jar_settings::Exclusion;
+use super::options;
+use crate::java_line::{Words, text};
+
+/// These mean the same to `goblet build`. Those of the first list may have their value in the next word.
+const MODULE_OPTIONS: [&str; 6] =
+    ["--add-exports", "--add-modules", "--add-opens", "--add-reads", "--enable-native-access", "--limit-modules"];
+const SAME: &[&str] = &[
+    "--enable-preview",
+    "--features",
+    "--illegal-native-access",
+    "--initialization-report",
+    "--initialize-at-build-time",
+    "--initialize-at-run-time",
+    "--no-early-initialization",
+    "--profile",
+    "--report",
+    "--static",
+    "--sun-misc-unsafe-memory-access",
+    "--train",
+    "-g",
+    "-march",
+];
+const ASSERTIONS: [&str; 8] = [
+    "-da",
+    "-disableassertions",
+    "-disablesystemassertions",
+    "-dsa",
+    "-ea",
+    "-enableassertions",
+    "-enablesystemassertions",
+    "-esa",
+];
+
+/// Every executable has these.
+const MONITORING: [&str; 2] = ["heapdump", "threaddump"];
+
+/// GraalVM's name for an option with a value, and what goblet puts before that value.
+const RENAMED: &[(&str, &str)] = &[
+    ("--delay-class-initialization-to-runtime", "--initialize-at-run-time="),
+    ("--rerun-class-initialization-at-runtime", "--initialize-at-run-time="),
+    ("-H:Features", "--features="),
+    ("-R:ActiveProcessorCount", "-XX:ActiveProcessorCount="),
+    ("-R:MaxDirectMemorySize", "-XX:MaxDirectMemorySize="),
+    ("-R:MaxHeapSize", "-Xmx"),
+    ("-R:MaxNewSize", "-Xmn"),
+    ("-R:MaxRAMPercentage", "-XX:MaxRAMPercentage="),
+    ("-R:MaximumHeapSizePercent", "-XX:MaxRAMPercentage="),
+    ("-R:MinHeapSize", "-Xms"),
+    ("-R:StackSize", "-Xss"),
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Task {
+    #[default]
+    Build,
+    DryRun,
+    Help,
+    Version,
+}
+
+#[derive(Default)]
+pub(super) struct Line {
+    pub(super) task: Task,
+    pub(super) is_verbose: bool,
+    pub(super) exclusions: Vec<Exclusion>,
+    class_path: Vec<PathBuf>,
+    module_path: Vec<PathBuf>,
+    jar: Option<PathBuf>,
+    module: Option<String>,
+    class: Option<String>,
+    /// The main class, unless `-jar` or `-m` gives one, and then the executable's name.
+    plain_words: Vec<String>,
+    name: Option<String>,
+    folder: PathBuf,
+    /// Empty for a file beside the executable.
+    report: Option<String>,
+    keeps_arguments: bool,
+    /// For `goblet build`.
+    translated: Vec<String>,
+    conventions: Conventions,
+}
+
+impl Line {
+    /// Adds options, which win over those read before.
+    pub(super) fn read(&mut self, words: Vec<OsString>, origin: &str) -> Result<()> {
+        let mut words = Words::new(words);
+        while let Some(word) = words.next()?.map(text).transpose()? {
+            if !self.take(&word, &mut words)? && !options::is_needless(&word) {
+                let (cause, hint) = options::refusal(&word);
+                let in_a_jar =
+                    if origin.starts_with('`') { "; `--exclude-config` passes over a jar's file" } else { "" };
+                return Err(Error::new(
+                    format!("cannot honour `{word}` in {origin}"),
+                    cause,
+                    [hint, in_a_jar].concat(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the option means something to goblet.
+    fn take(&mut self, word: &str, words: &mut Words) -> Result<bool> {
+        let (name, attached) = (options::name_of(word), word.split_once('=').map(|(_, value)| value));
+        let mut value = || attached.map_or_else(|| words.value_of(word), |value| Ok(value.to_owned()));
+        match (name.as_str(), attached) {
+            _ if !word.starts_with('-') => self.plain_words.push(word.to_owned()),
+            ("--help" | "--help-extra" | "-help" | "-h" | "-?", _) => self.task = Task::Help,
+            ("--version", _) => self.task = Task::Version,
+            ("--dry-run", _) => self.task = Task::DryRun,
+            ("--verbose", _) => self.is_verbose = true,
+            ("--silent", _) => self.pass("-q"),
+            ("-cp" | "-classpath" | "--class-path", _) => {
+                self.class_path.extend(classpath::expand_class_path(OsStr::new(&value()?)));
+            }
+            ("-p" | "--module-path", _) => self.module_path.extend(env::split_paths(&value()?)),
+            ("-jar", _) => self.jar = Some(value()?.into()),
+            ("-m" | "--module", _) => self.module = Some(value()?),
+            ("-o", _) | ("-H:Name", Some(_)) => self.name = Some(value()?),
+            ("-H:Path", Some(folder)) => self.folder = folder.into(),
+            ("-H:Class", Some(class)) => self.class = Some(class.to_owned()),
+            ("-H:GenerateDebugInfo", Some("0")) => {}
+            ("-H:GenerateDebugInfo", Some(_)) => self.pass("-g"),
+            ("-H:ParseRuntimeOptions", None) => self.keeps_arguments = word.starts_with("-H:-"),
+            ("-H:ClassInitialization", Some(list)) => return Ok(list.split(',').all(|it| self.initialization(it))),
+            ("--parallelism" | "-H:NumberOfThreads", Some(count)) => return Ok(self.limit_threads(count)),
+            // What matters about musl is that it links statically, which goblet's glibc does too.
+            ("--libc", Some("musl")) => self.pass("--static"),
+            ("--enable-monitoring", Some(list)) => return Ok(list.split(',').all(|it| MONITORING.contains(&it))),
+            ("--emit", _) => match value()?.strip_prefix("build-report") {
+                Some(file) => self.report = Some(file.trim_start_matches('=').to_owned()),
+                None => return Ok(false),
+            },
+            ("--exclude-config", None) => {
+                let (jar, file) = (words.value_of(word)?, words.value_of(word)?);
+                let invalid = |error: regex_lite::Error| {
+                    Error::new(
+                        format!("cannot use `{word} {jar} {file}`"),
+                        error.to_string(),
+                        "simplify the expression",
+                    )
+                };
+                self.exclusions.push(Exclusion::new(&jar, &file).map_err(invalid)?);
+            }
+            ("--features" | "--profile" | "--train", None) => self.pass(&format!("{name}={}", value()?)),
+            ("--initialize-at-run-time", None) => self.pass("--initialize-at-run-time="),
+            (name, _) if MODULE_OPTIONS.contains(&name) => self.module_option(name, &value()?),
+            (name, _) if SAME.contains(&name) => self.pass(word),
+            _ => return Ok(self.take_by_prefix(word)),
+        }
+        Ok(true)
+    }
+
+    fn take_by_prefix(&mut self, word: &str) -> bool {
+        let renamed = word.split_once('=').and_then(|(name, value)| {
+            RENAMED.iter().find(|(known, _)| *known == name).map(|(_, prefix)| format!("{prefix}{value}"))
+        });
+        if let Some(option) = renamed {
+            self.pass(&option);
+        } else if let Some(definition) = word.strip_prefix("-D").or_else(|| word.strip_prefix("-J-D")) {
+            self.property(definition);
+        } else if let Some(variable) = word.strip_prefix("-E").filter(|variable| !variable.is_empty()) {
+            let given = variable.split_once('=').map(|(name, value)| (name.into(), value.into()));
+            let inherited = || Some((variable.into(), env::var_os(variable)?));
+            self.conventions.surroundings.environment.extend(given.or_else(inherited));
+        } else if let Some(option) = word.strip_prefix("-J") {
+            // The rest size and tune the JVM that GraalVM's builder runs on.
+            match option.split_once('=') {
+                Some((name, value)) if MODULE_OPTIONS.contains(&name) => self.module_option(name, value),
+                None if option == "--enable-preview" => self.pass(option),
+                _ => return !option.starts_with("-javaagent") && !option.starts_with("-agent"),
+            }
+        } else if ASSERTIONS.contains(&word.split(':').next().unwrap_or(word))
+            || ["-Xmx", "-Xms", "-Xmn", "-Xss"].iter().any(|prefix| word.starts_with(prefix))
+        {
+            self.pass(word);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// `goblet build` refuses a repeated switch.
+    fn pass(&mut self, option: &str) {
+        self.translated.retain(|earlier| earlier != option);
+        self.translated.push(option.to_owned());
+    }
+
+    /// goblet has none of GraalVM's modules, and its own classes for the API are open to all.
+    fn module_option(&mut self, name: &str, value: &str) {
+        let is_graalvm = ["org.graalvm.", "jdk.graal.", "jdk.internal.vm.c"].iter().any(|it| value.starts_with(it));
+        if !is_graalvm || name == "--add-modules" {
+            self.pass(&format!("{name}={value}"));
+        }
+    }
+
+    /// A property is the build's alone, unless under GraalVM the JDK would have taken it in for good.
+    fn property(&mut self, definition: &str) {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
+        if jdk::resume::is_build_option(name) || name == "file.encoding" || name.starts_with("java.util.logging.") {
+            self.pass(&format!("-D{definition}"));
+        }
+        self.conventions.surroundings.properties.push((name.to_owned(), value.to_owned()));
+    }
+
+    fn initialization(&mut self, rule: &str) -> bool {
+        match rule.rsplit_once(':') {
+            Some((name, "build_time")) => self.pass(&format!("--initialize-at-build-time={name}")),
+            Some((name, "run_time" | "rerun")) => self.pass(&format!("--initialize-at-run-time={name}")),
+            _ => return false,
+        }
+        true
+    }
+
+    /// The first limit holds, which is the command line's, since that is read once before the jars' settings.
+    fn limit_threads(&self, count: &str) -> bool {
+        count.parse().map(|count| drop(rayon::ThreadPoolBuilder::new().num_threads(count).build_global())).is_ok()
+    }
+
+    fn full_class_path(&self) -> Vec<PathBuf> {
+        let given: Vec<_> = self.jar.iter().chain(&self.class_path).cloned().collect();
+        if given.is_empty() && self.module.is_none() {
+            return classpath::expand_class_path(&env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
+        }
+        given
+    }
+
+    /// Every jar and folder of classes. A folder on a module path may hold modules instead of being one.
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        let modules = self.module_path.iter().flat_map(|path| match path.read_dir() {
+            Ok(children) if !path.join("module-info.class").exists() => {
+                let mut children: Vec<_> = children.flatten().map(|child| child.path()).collect();
+                children.retain(|child| child.is_dir() || child.extension().is_some_and(|it| it == "jar"));
+                children.sort();
+                children
+            }
+            _ => vec![path.clone()],
+        });
+        self.full_class_path().into_iter().chain(modules).collect()
+    }
+
+    /// The arguments for `goblet build`.
+    pub(super) fn finish(mut self) -> Result<(Vec<OsString>, Conventions)> {
+        let unclear = |cause: String| Error::new("cannot tell what to build", cause, "see `native-image --help`");
+        let class_path = self.full_class_path();
+        let mut plain_words = std::mem::take(&mut self.plain_words).into_iter();
+        let (program, default_name) = if let Some(path) = &self.jar {
+            let jar = Jar::open(path)?;
+            self.translated.extend(manifest_options(&jar));
+            let class = jar.main_class().or_else(|error| self.class.take().ok_or(error))?;
+            (vec![class], path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        } else if let Some(module) = self.module.take() {
+            (vec!["-m".into(), module.clone()], module.rsplit('/').next().unwrap_or_default().to_lowercase())
+        } else {
+            let class = plain_words.next().or(self.class.take());
+            let class = class.ok_or_else(|| unclear("the command names no jar, class or module".into()))?;
+            (vec![class.clone()], class.to_lowercase())
+        };
+        let name = plain_words.next().or(self.name).unwrap_or(default_name);
+        if let Some(extra) = plain_words.next() {
+            return Err(unclear(format!("`{extra}` is neither an option, the main class nor the executable's name")));
+        }
+        let output = self.folder.join(name);
+        let beside = || format!("{}-build-report.html", output.display());
+        let report = self.report.map(|file| if file.is_empty() { beside() } else { file });
+        self.translated.extend(report.map(|file| format!("--report={file}")));
+        let mut arguments: Vec<OsString> = vec!["-o".into(), output.into()];
+        for (option, paths) in [("-cp", &class_path), ("-p", &self.module_path)] {
+            let paths: Vec<&OsStr> = paths.iter().map(|path| Path::as_os_str(path)).collect();
+            arguments.extend([option.into(), paths.join(OsStr::new(":"))].into_iter().filter(|_| !paths.is_empty()));
+        }
+        let takes_options = (!self.keeps_arguments).then(|| jdk::OPTIONS_FROM_ARGUMENTS.to_owned());
+        arguments.extend(self.translated.into_iter().chain(takes_options).chain(program).map(OsString::from));
+        Ok((arguments, Conventions { substitutes: true, ..self.conventions }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn translate(line: &str) -> Result<String> {
+        let mut read = Line::default();
+        read.read(line.split(' ').map(OsString::from).collect(), "the test")?;
+        Ok(read.finish()?.0.join(OsStr::new(" ")).into_string().unwrap())
+    }
+
+    #[test]
+    fn options_become_those_of_goblet() {
+        let line = "-cp a -cp b --no-fallback -Ob -H:+UnlockExperimentalVMOptions -H:IncludeResources=.* -J-Xmx8g \
+                    -Dsecret=1 -Dfile.encoding=UTF-8 -R:MaxHeapSize=1g --add-opens a/b=c -g -H:GenerateDebugInfo=1 \
+                    --add-exports=org.graalvm.sdk/x=y -H:ClassInitialization=p:build_time -H:-ParseRuntimeOptions a.Main";
+        let expected = "-o a.main -cp a:b -Dfile.encoding=UTF-8 -Xmx1g --add-opens=a/b=c -g \
+                        --initialize-at-build-time=p a.Main";
+        assert_eq!(translate(line).unwrap(), expected);
+        assert_eq!(
+            translate("-p mods -m app/a.Main -H:Path=out tool").unwrap(),
+            "-o out/tool -p mods -XX:+ParseRuntimeOptions -m app/a.Main"
+        );
+    }
+
+    #[test]
+    fn what_cannot_be_honoured_is_refused() {
+        for option in ["--shared", "--gc=G1", "--pgo=a.iprof", "-H:+Unheard", "-J-javaagent:a.jar", "--parallelism=x"] {
+            let error = translate(&format!("{option} Main")).unwrap_err();
+            assert_eq!(error.failure, format!("cannot honour `{option}` in the test"));
+        }
+        assert!(translate("Main tool extra").is_err() && translate("Main -o").is_err());
+    }
+}

@@ -1,0 +1,95 @@
+//! goblet under the name `native-image`. GraalVM's command line is translated into that of `goblet build`.
+
+mod api;
+mod conventions;
+pub(crate) mod home;
+mod jar_settings;
+mod line;
+mod options;
+mod substitutions;
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use classpath::Jdk;
+use image::Result;
+
+pub(crate) use self::conventions::Conventions;
+use self::line::{Line, Task};
+
+const NAME: &str = "native-image";
+const VARIABLE: &str = "NATIVE_IMAGE_OPTIONS";
+
+const HELP: &str = "\
+Builds a Java program into an executable. This is goblet, taking the options of GraalVM's native-image.
+
+Usage: native-image [OPTIONS] CLASS [NAME]
+       native-image [OPTIONS] -jar APP.jar [NAME]
+       native-image [OPTIONS] -p PATH -m MODULE[/CLASS] [NAME]
+
+Options, also from @argfiles, NATIVE_IMAGE_OPTIONS and each jar's META-INF/native-image/**/native-image.properties:
+  -cp, -p <PATH>                        The class path and the module path
+  -o <FILE>                             The executable to write
+  -D<NAME>=<VALUE>, -E<NAME>[=<VALUE>]  A property or an environment variable, for the code that runs in the build
+      --features=<CLASSES>              Run these implementations of org.graalvm.nativeimage.hosted.Feature
+      --initialize-at-build-time[=<NAMES>], --initialize-at-run-time=<NAMES>
+      --exclude-config <JAR> <FILE>     Pass over the settings whose jar and name match these regular expressions
+      --add-modules, --add-exports, --add-opens, --add-reads, --enable-native-access, --enable-preview, -ea
+  -R:MaxHeapSize=<SIZE>                 The executable's default for -Xmx
+      --static, -march=<NAME>           Need no C library; name the oldest processor to run on
+  -g                                    Keep what debuggers and profilers need
+      --verbose, --dry-run              Print the same build as a goblet command; do only that
+      --silent, --version, --help
+
+Options that an open world does not need, such as --no-fallback and -H:IncludeResources, are accepted.
+One that goblet cannot honour is an error.
+
+Examples:
+  native-image -jar app.jar
+  native-image -cp 'classes:lib/*' -o server com.example.Server";
+
+pub(crate) fn is_named(program: &OsStr) -> bool {
+    Path::new(program).file_name().is_some_and(|name| name == NAME)
+}
+
+/// The arguments for `goblet build`, or none if the command has been answered.
+pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<(Vec<OsString>, Conventions)>> {
+    let words = [crate::argfile::split(env::var_os(VARIABLE).unwrap_or_default().as_encoded_bytes()), words].concat();
+    let mut given = Line::default();
+    given.read(words.clone(), "the command line")?;
+    let jdk = own_home(program).and_then(|folder| home::behind(&folder));
+    match given.task {
+        Task::Help => println!("{HELP}"),
+        Task::Version => println!("{}", version(&Jdk::find(jdk.as_deref())?)),
+        Task::Build | Task::DryRun => {
+            // The command line says which jars to look in, and has the last word.
+            let mut line = Line::default();
+            for settings in jar_settings::find(&given.paths(), &given.exclusions)? {
+                line.read(settings.words, &settings.origin)?;
+            }
+            line.read(words, "the command line")?;
+            let (task, is_verbose) = (line.task, line.is_verbose);
+            let (mut arguments, conventions) = line.finish()?;
+            arguments.extend(jdk.into_iter().flat_map(|jdk| ["--jdk".into(), jdk.into()]));
+            if is_verbose || task == Task::DryRun {
+                println!("goblet build {}", arguments.join(OsStr::new(" ")).display());
+            }
+            return Ok((task == Task::Build).then_some((arguments, conventions)));
+        }
+    }
+    Ok(None)
+}
+
+/// The build plugins read the JDK's version from the first line.
+fn version(jdk: &Jdk) -> String {
+    format!("{NAME} {} (goblet {})", jdk.version(), env!("CARGO_PKG_VERSION"))
+}
+
+/// The folder above the one that has the link by which goblet was started.
+fn own_home(program: &OsStr) -> Option<PathBuf> {
+    let on_path =
+        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(NAME)).find(|link| link.is_file());
+    let link = if program == NAME { on_path()? } else { program.into() };
+    Some(link.parent()?.canonicalize().ok()?.parent()?.to_owned())
+}

@@ -1,0 +1,73 @@
+//! Applies the class path's `@TargetClass` classes.
+//!
+//! Their conditions are Java, and their result must be ready before the build packs the jars and boots. So a second goblet
+//! runs `Substituter.java`, and only if there is something to do.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use classfile::{ClassFile, annotation};
+use classpath::{ClassPath, Source};
+use image::{BuildOptions, Error, Result};
+use jdk::resume::hosting::Surroundings;
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+const ANNOTATION: &[u8] = b"Lcom/oracle/svm/core/annotate/TargetClass;";
+
+pub(super) struct Substituted {
+    pub(super) class_path: Vec<PathBuf>,
+    pub(super) folder: TempDir,
+}
+
+pub(super) fn apply(options: &BuildOptions, api: &Path, surroundings: &Surroundings) -> Result<Option<Substituted>> {
+    let class_path = ClassPath::open(&options.class_path)?;
+    let sources: Vec<&Source> = class_path.entries().iter().map(|entry| &entry.source).collect();
+    let mut names = sources.par_iter().map(|source| annotated_classes(source)).collect::<Result<Vec<_>>>()?.concat();
+    names.sort();
+    names.dedup();
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let failed = |cause: String, hint: &str| Error::new("cannot apply the substitutions", cause, hint);
+    let folder =
+        TempDir::with_prefix("goblet-").map_err(|it| failed(it.to_string(), "set TMPDIR to a writable folder"))?;
+    let (jars, loose) = (folder.path().join("jars"), folder.path().join("classes"));
+    let paths: Vec<&Path> = [api].into_iter().chain(sources.iter().map(|source| source.path())).collect();
+
+    let joined = std::env::join_paths(&paths).map_err(|error| failed(error.to_string(), "rename that file"))?;
+    let mut run = Command::new("/proc/self/exe");
+    run.env_clear().envs(surroundings.environment.iter().cloned()).stdin(Stdio::null()).stderr(Stdio::inherit());
+    run.args(["run", "-Xshare:off", "--jdk"]).arg(options.jdk.home());
+    run.args(options.vm_options.iter().filter(|option| *option == "--enable-preview"));
+    run.args(surroundings.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
+    run.arg("-cp").arg(joined).arg("goblet.nativeimage.substitute.Substituter").args([&jars, &loose]).args(names);
+    let output = run.output().map_err(|error| failed(error.to_string(), "allow the build more processes"))?;
+    if !output.status.success() {
+        return Err(match String::from_utf8_lossy(&output.stdout).trim_end().splitn(4, '\0').collect::<Vec<_>>()[..] {
+            [_, failure, cause, hint] => Error::new(failure, cause, hint),
+            _ => failed(format!("their process ended with {}", output.status), "check their `onlyWith` conditions"),
+        });
+    }
+    let copy = |position: usize, path: &Path| Some(jars.join(position.to_string()).join(path.file_name()?));
+    let entries =
+        paths.iter().enumerate().skip(1).map(|(position, &path)| {
+            copy(position, path).filter(|copy| copy.exists()).unwrap_or_else(|| path.to_owned())
+        });
+    Ok(Some(Substituted { class_path: [loose].into_iter().chain(entries).collect(), folder }))
+}
+
+/// Binary names.
+fn annotated_classes(source: &Source) -> Result<Vec<String>> {
+    let files = source.files()?;
+    let found = files.par_iter().filter_map(|file| Some((file, file.strip_suffix(".class")?))).map(|(file, name)| {
+        let bytes = source.read(file)?.unwrap_or_default();
+        let is_annotated = ClassFile::parse_trusted(&bytes).is_ok_and(|class| {
+            let mut types = annotation::type_indices(class.annotations.declaration.unwrap_or_default());
+            class.name == name.as_bytes()
+                && types.any(|index| class.constants.utf8(index).is_ok_and(|it| it == ANNOTATION))
+        });
+        Ok(is_annotated.then(|| name.replace('/', ".")))
+    });
+    found.filter_map(Result::transpose).collect()
+}

@@ -1,0 +1,87 @@
+//! goblet as `native-image`: its command line, features and substitutions. `scripts/native-image` tries real projects.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::project::{Project, fail, succeed};
+
+const API: &str = "home/lib/svm/nativeimage.jar";
+
+fn source(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/executables/native_image").join(path)
+}
+
+/// A project with a home, and with these sources compiled into `classes`.
+fn project(sources: &[&str]) -> Project {
+    let project = Project::new();
+    succeed(&mut project.goblet(&["home", "home"]));
+    let mut javac = project.tool("javac");
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-cp", API, "-d", "classes"]);
+    succeed(javac.args(sources.iter().map(|path| source(path))));
+    project
+}
+
+/// Only the home leads to the JDK.
+fn native_image(project: &Project, arguments: &str) -> Command {
+    let goblet = project.goblet(&[]);
+    let mut command = Command::new(project.path("home/bin/native-image"));
+    command.envs(goblet.get_envs().filter_map(|(name, value)| Some((name, value?)))).env_remove("JAVA_HOME");
+    command.current_dir(project.path("")).args(arguments.split(' '));
+    command
+}
+
+#[test]
+fn features_shape_the_executable() {
+    let project = project(&["features/Main.java", "features/Setup.java"]);
+    assert!(succeed(&mut native_image(&project, "--version")).starts_with("native-image 25"));
+    project.write(
+        "classes/META-INF/native-image/g/a/native-image.properties",
+        "Args = --features=Setup \\\n -Dcolour=red",
+    );
+    project.write("arguments", "-cp classes --no-fallback\n\"-Dcolour=teal\"");
+    let build = succeed(&mut native_image(&project, "@arguments Main app"));
+    let run = succeed(project.app().args(["-Dsize=small", "-Dplain", "word", "-Xmx64m"]));
+    assert_eq!(build + &run, fs::read_to_string(source("features/expected.txt")).unwrap());
+}
+
+#[test]
+fn substitutions_change_the_executable_but_not_the_build() {
+    let project = project(&["substitutions/lib/Engine.java", "substitutions/patch/Substitutions.java"]);
+    succeed(project.tool("jar").args(["-c", "-f", "lib.jar", "-C", "classes", "lib"]));
+    let line = "-cp lib.jar:classes --initialize-at-build-time=lib.Engine -o app patch.Substitutions";
+    succeed(&mut native_image(&project, line));
+    let expected = "generated, then prepared 6/1, then prepared 6/2\n\
+                    prepared 100/1 3\n\
+                    the run's host null [] v1\n\
+                    native\n\
+                    lib.Engine.debug()Ljava/lang/String; was deleted by a substitution: no debugger here\n";
+    assert_eq!(succeed(&mut project.app()), expected);
+}
+
+#[test]
+fn failures_name_their_cause() {
+    let project = project(&["Holders.java"]);
+    let fails_with = |options: &str, parts: &[&str]| {
+        let error = fail(&mut native_image(&project, &format!("--silent -cp classes {options} Holders")));
+        assert!(parts.iter().all(|part| error.contains(part)), "{error}");
+    };
+    let path = "static field Holders$Threads.BOX\n    field Holders$Box.contents\n    element 0 of an array\n";
+    fails_with("--initialize-at-build-time=Holders$Threads", &["a thread that was started", path]);
+    fails_with("--initialize-at-build-time=Holders$Secrets", &["SecureRandom", "static field Holders$Secrets.BOX"]);
+    fails_with(
+        "--initialize-at-build-time=Holders$Early --initialize-at-run-time=Holders$Late",
+        &["cannot leave `Holders$Late` to be initialized at run time", "static field Holders$Early.BOX"],
+    );
+    fails_with("--initialize-at-build-time=Holders$Waiter", &["`Holders$Waiter`", "would wait forever"]);
+    fails_with("--features=Holders", &["cannot use the feature `Holders`", "does not implement"]);
+
+    project.write("classes/META-INF/native-image/g/a/native-image.properties", "Args = --shared");
+    fails_with(
+        "-Ob",
+        &["cannot honour `--shared` in `META-INF/native-image/g/a/native-image.properties` of `classes`"],
+    );
+    let excluded = "--dry-run -cp classes --exclude-config \\Qclasses\\E$ ^/META-INF/native-image/g/ Holders";
+    assert!(succeed(&mut native_image(&project, excluded)).starts_with("goblet build -o holders -cp classes"));
+    assert!(fail(&mut project.goblet(&["home", "classes"])).contains("neither empty nor a home"));
+}

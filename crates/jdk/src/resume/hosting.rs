@@ -1,0 +1,100 @@
+//! The part of a build in which the program's own code runs freely: its features, and the initializers that it asks for.
+//!
+//! That code sees the build's machine. When it is done, what it left with the class library is taken out again.
+
+use std::ffi::OsString;
+use std::sync::{Mutex, MutexGuard};
+
+use vm::{Class, Env, Global, Handle, JavaField, Result, gc};
+
+use super::{forbidden, initialized, set_anew, steps, suspend};
+
+/// What the program's code is shown, besides the user and the working directory.
+#[derive(Clone, Debug, Default)]
+pub struct Surroundings {
+    pub environment: Vec<(OsString, OsString)>,
+    /// These win over the VM's options.
+    pub properties: Vec<(String, String)>,
+}
+
+pub(crate) fn surroundings() -> MutexGuard<'static, Option<Surroundings>> {
+    static CURRENT: Mutex<Option<Surroundings>> = Mutex::new(None);
+    CURRENT.lock().unwrap()
+}
+
+pub fn begin(env: &mut Env, shown: Surroundings) -> Result<()> {
+    *surroundings() = Some(shown);
+    env.scope(set_anew)
+}
+
+/// Makes the library neutral again. Java can still run afterwards.
+pub fn end(env: &mut Env) -> Result<()> {
+    static CONTEXT_LOADER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "contextClassLoader");
+    static INHERITABLE: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "inheritableThreadLocals");
+    *surroundings() = None;
+    env.scope(|env| {
+        let main = Global::MainThread.get(env).expect("the JDK has booted");
+        CONTEXT_LOADER.set(main, steps::system_loader(env)?);
+        INHERITABLE.set(main, None);
+        drop_threads(env)?;
+        drop_work_at_exit(env)?;
+        release_empty_buffers(env)
+    })?;
+    suspend::reset(env)
+}
+
+/// A thread that is started in a build never runs. One that the program holds on to fails the build later.
+fn drop_threads(env: &mut Env) -> Result<()> {
+    let nodes = std::iter::successors(Global::DeferredThreads.get(env), |&node| env.element(node, 1));
+    let is_helper = |thread: &Handle| !forbidden(thread.class()).is_some_and(|rule| rule.applies_to(env, thread.get()));
+    let helpers: Vec<Handle> = nodes.filter_map(|node| env.element(node, 0)).filter(is_helper).collect();
+    let list =
+        helpers.into_iter().rev().try_fold(None, |rest, thread| env.new_objects(&[Some(thread), rest]).map(Some));
+    Global::DeferredThreads.set(env, list?);
+    Ok(())
+}
+
+/// Shutdown hooks and files to delete were meant for the end of the build. Logging's hook serves handlers that stay.
+fn drop_work_at_exit(env: &mut Env) -> Result<()> {
+    let field = |env: &Env, class, name| env.static_field(initialized(class)?, name).object();
+    if let Some(files) = field(env, "java/io/DeleteOnExitHook", "files") {
+        env.call_method(files, "clear", "()V", &[])?;
+    }
+    let Some(hooks) = field(env, "java/lang/ApplicationShutdownHooks", "hooks") else { return Ok(()) };
+    let all = env.call_method(hooks, "keySet", "()Ljava/util/Set;", &[])?.object().expect("a map has keys");
+    let all = env.call_method(all, "toArray", "()[Ljava/lang/Object;", &[])?.object().expect("never null");
+    for index in 0..all.length() {
+        let hook = env.element(all, index).filter(|hook| hook.class().name != "java/util/logging/LogManager$Cleaner");
+        env.call_method(hooks, "remove", "(Ljava/lang/Object;)Ljava/lang/Object;", &[hook.into()])?;
+    }
+    Ok(())
+}
+
+/// A direct buffer without capacity never touches its memory. So an image can hold one, once nothing will free that.
+fn release_empty_buffers(env: &mut Env) -> Result<()> {
+    const BUFFER: &str = "java/nio/DirectByteBuffer";
+    static CLEANER: JavaField<Option<Handle>> = JavaField::new(BUFFER, "cleaner");
+    static ADDRESS: JavaField<i64> = JavaField::new("java/nio/Buffer", "address");
+    let Some(class) = initialized(BUFFER) else { return Ok(()) };
+    let mut buffers = Vec::new();
+    gc::collect(env);
+    vm::vm().heap.for_each_object(|object| buffers.extend((Class::of(object) == class).then(|| env.handle(object))));
+    for buffer in buffers {
+        if let Some(cleaner) = CLEANER.get(env, buffer).filter(|_| !super::forbidden::has_capacity(env, buffer)) {
+            env.call_method(cleaner, "clean", "()V", &[])?;
+            CLEANER.set(buffer, None);
+            // Zero would mean that it has no address, and the real one differs from build to build.
+            ADDRESS.set(buffer, i64::from(abi::range::PAGE_SIZE));
+        }
+    }
+    Ok(())
+}
+
+/// Call this before waiting without a time limit. In a build no other thread runs, so that wait would never end.
+pub(crate) fn check_endless_wait(env: &mut Env) -> Result<()> {
+    if !vm::vm().config.building || vm::thread::is_interrupted(env) {
+        return Ok(());
+    }
+    let message = "this would wait forever, since no other thread runs while goblet builds an executable";
+    Err(env.throw("java/lang/IllegalStateException", message))
+}

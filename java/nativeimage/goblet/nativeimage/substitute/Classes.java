@@ -1,0 +1,178 @@
+package goblet.nativeimage.substitute;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.classfile.AccessFlags;
+import java.lang.classfile.ClassFile;
+import java.lang.classfile.ClassHierarchyResolver;
+import java.lang.classfile.ClassModel;
+import java.lang.classfile.ClassTransform;
+import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.jar.JarFile;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
+
+/** The class files on the class path, with the changes made to them so far. */
+final class Classes {
+    private static final String SUFFIX = ".class";
+
+    /** Code may merge types of an absent library on a path that never runs. */
+    private static final ClassFile FORMAT = ClassFile.of(ClassFile.ClassHierarchyResolverOption.of(
+            ClassHierarchyResolver.ofResourceParsing(ClassLoader.getSystemClassLoader())
+                    .orElse(_ -> ClassHierarchyResolver.ClassHierarchyInfo.ofClass(ConstantDescs.CD_Object))
+                    .cached()));
+
+    /** A file in the class path's entry at {@code position}. The jar is null for a folder. */
+    private record Origin(int position, JarFile jar, String file) {}
+
+    private final List<Path> entries = new ArrayList<>();
+    private final Map<String, Origin> origins = new TreeMap<>();
+    private final Map<String, byte[]> changed = new TreeMap<>();
+    private final Map<ClassDesc, ClassModel> models = new HashMap<>();
+
+    Classes(String classPath) throws IOException {
+        for (String name : classPath.split(File.pathSeparator)) {
+            Path entry = Path.of(name);
+            int position = entries.size();
+            entries.add(entry);
+            if (Files.isDirectory(entry)) {
+                try (var files = Files.walk(entry, FileVisitOption.FOLLOW_LINKS)) {
+                    files.map(file -> entry.relativize(file).toString())
+                            .forEach(file -> add(file, new Origin(position, null, file)));
+                }
+            } else {
+                var jar = new JarFile(entry.toFile(), false, ZipFile.OPEN_READ, Runtime.version());
+                jar.versionedStream()
+                        .forEach(file -> add(file.getName(), new Origin(position, jar, file.getRealName())));
+            }
+        }
+    }
+
+    private void add(String file, Origin origin) {
+        if (file.endsWith(SUFFIX) && !file.startsWith("META-INF/")) {
+            origins.putIfAbsent(file.substring(0, file.length() - SUFFIX.length()), origin);
+        }
+    }
+
+    static String internalName(ClassDesc type) {
+        String descriptor = type.descriptorString();
+        return type.isClassOrInterface() ? descriptor.substring(1, descriptor.length() - 1) : descriptor;
+    }
+
+    /** Internal names, sorted. */
+    Set<String> names() {
+        return origins.keySet();
+    }
+
+    boolean has(ClassDesc type) {
+        return origins.containsKey(internalName(type));
+    }
+
+    byte[] bytes(String name) {
+        Origin origin = origins.get(name);
+        if (changed.containsKey(name)) {
+            return changed.get(name);
+        }
+        try (var in = origin.jar == null
+                ? Files.newInputStream(entries.get(origin.position).resolve(origin.file))
+                : origin.jar.getInputStream(origin.jar.getEntry(origin.file))) {
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    ClassModel model(ClassDesc type) {
+        return models.computeIfAbsent(type, _ -> FORMAT.parse(bytes(internalName(type))));
+    }
+
+    void transform(ClassDesc type, ClassTransform transform) {
+        changed.put(internalName(type), FORMAT.transformClass(model(type), transform));
+        models.remove(type);
+    }
+
+    /** Null unless the owner itself declares the member. */
+    AccessFlags flags(Ref member) {
+        ClassModel model = model(member.owner());
+        var found = member.isMethod()
+                ? model.methods().stream().filter(it -> Ref.of(member.owner(), it).equals(member)).map(it -> it.flags())
+                : model.fields().stream().filter(it -> Ref.of(member.owner(), it).equals(member)).map(it -> it.flags());
+        return found.findFirst().orElse(null);
+    }
+
+    /** The declaration that a reference leads to, or null if that is not on the class path. */
+    Ref resolve(Ref member) {
+        if (!has(member.owner())) {
+            return null;
+        }
+        if (flags(member) != null) {
+            return member;
+        }
+        ClassModel model = model(member.owner());
+        return Stream.concat(model.superclass().stream(), model.interfaces().stream())
+                .map(ClassEntry::asSymbol)
+                .map(supertype -> resolve(member.in(supertype)))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /**
+     * Writes a copy of each changed jar to {@code jars/POSITION/}, so that its classes keep their manifest, and the
+     * changed classes of folders to {@code loose}.
+     */
+    void write(Path jars, Path loose) throws IOException {
+        var byJar = new TreeMap<Integer, Map<String, byte[]>>();
+        for (var change : changed.entrySet()) {
+            Origin origin = origins.get(change.getKey());
+            if (origin.jar == null) {
+                Files.write(withFolders(loose.resolve(origin.file)), change.getValue());
+            } else {
+                byJar.computeIfAbsent(origin.position, _ -> new HashMap<>()).put(origin.file, change.getValue());
+            }
+        }
+        for (var changes : byJar.entrySet()) {
+            Path jar = entries.get(changes.getKey());
+            copy(jar, changes.getValue(), jars.resolve(changes.getKey().toString()).resolve(jar.getFileName()));
+        }
+    }
+
+    static Path withFolders(Path file) throws IOException {
+        Files.createDirectories(file.getParent());
+        return file;
+    }
+
+    private static void copy(Path jar, Map<String, byte[]> changes, Path copy) throws IOException {
+        try (var in = new ZipFile(jar.toFile());
+                var out = new ZipOutputStream(Files.newOutputStream(withFolders(copy)))) {
+            for (String name : in.stream().map(ZipEntry::getName).distinct().filter(it -> !isSignature(it)).toList()) {
+                var entry = new ZipEntry(name);
+                entry.setTimeLocal(in.getEntry(name).getTimeLocal());
+                out.putNextEntry(entry);
+                try (var contents = in.getInputStream(in.getEntry(name))) {
+                    out.write(changes.containsKey(name) ? changes.get(name) : contents.readAllBytes());
+                }
+            }
+        }
+    }
+
+    /** A signature would no longer hold. */
+    private static boolean isSignature(String file) {
+        return file.startsWith("META-INF/") && file.matches("META-INF/[^/]+\\.(SF|RSA|DSA|EC)");
+    }
+}
