@@ -134,7 +134,11 @@ impl Heap {
         let discovery = Discovery { layout: state.reference_layout, soft_deadline };
         let spaces = &mut state.spaces;
         let freed = [spaces.eden.filled(), spaces.survivor.filled()];
+        let started = Instant::now();
         let pending = full::collect(spaces, &self.starts, discovery, roots);
+        if matches!(cause, Cause::Allocation(_)) && !self.config.deterministic {
+            state.policy.paused_for_old += started.elapsed();
+        }
         if self.config.collect_always {
             freed.into_iter().for_each(|part| range::poison(part.start, part.end));
         }

@@ -20,6 +20,10 @@ const FREE_PAUSE_MILLIS: usize = 500;
 /// Eden doubles when collections take more than this share of the time, and shrinks below the second.
 const GROW_SHARE: f64 = 0.02;
 const SHRINK_SHARE: f64 = 0.002;
+/// Time spent in full collections raises the old generation's limit in the same way, up to the third of these.
+const OLD_PER_PAUSE_MILLI: usize = MB / 4;
+const FREE_FULL_PAUSE_MILLIS: usize = 300;
+const MAX_EARNED_OLD_LIMIT: usize = 256 * MB;
 const INITIAL_OLD_LIMIT: usize = 64 * MB;
 const MIN_HEAP: usize = 2 * MB;
 const MAX_TENURING_AGE: u32 = 4;
@@ -28,6 +32,7 @@ const EAGER_COLLECTIONS: u32 = 4;
 /// An unused soft reference lasts this long for each free megabyte, as in `java`.
 const SOFT_MILLIS_PER_MB: usize = 1000;
 
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct Policy {
     /// The maximum heap. Until `max_is_known` it is only what the addresses allow.
     pub(crate) max: usize,
@@ -44,6 +49,8 @@ pub(crate) struct Policy {
     /// The largest object that eden was too small for since the last collection.
     pub(crate) largest_bypass: usize,
     live_after_full: usize,
+    /// The time of the full collections that a full old generation caused.
+    pub(crate) paused_for_old: Duration,
 }
 
 impl Policy {
@@ -60,6 +67,7 @@ impl Policy {
             eager_collections: 0,
             largest_bypass: 0,
             live_after_full: 0,
+            paused_for_old: Duration::ZERO,
         };
         policy.after_full(0, 0);
         policy
@@ -122,7 +130,10 @@ impl Policy {
     /// Sets the old generation's limit from the bytes that are `live` and the `request` that is waiting.
     pub(crate) fn after_full(&mut self, live: usize, request: usize) {
         self.live_after_full = live;
-        let wanted = (2 * live).max(INITIAL_OLD_LIMIT).max(self.floor);
+        let least = (2 * live).max(INITIAL_OLD_LIMIT);
+        let earned =
+            (self.paused_for_old.as_millis() as usize).saturating_sub(FREE_FULL_PAUSE_MILLIS) * OLD_PER_PAUSE_MILLI;
+        let wanted = least.max((least + earned).min(MAX_EARNED_OLD_LIMIT)).max(self.floor);
         // The last quarter of the free memory is eden's.
         let affordable = live + self.max.saturating_sub(live) / 4 * 3;
         self.old_limit = wanted.min(affordable).max(live.saturating_add(request).min(self.max));
@@ -134,5 +145,21 @@ impl Policy {
         if !self.fixed_eden && largest <= CHEAP_EDEN / 2 {
             self.eden = self.eden.max((4 * largest).min(CHEAP_EDEN));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_pauses_earn_a_small_heap_a_higher_limit() {
+        let limit = |millis, live| {
+            let mut policy =
+                Policy { max: 4096 * MB, paused_for_old: Duration::from_millis(millis), ..Policy::default() };
+            policy.after_full(live * MB, 0);
+            policy.old_limit / MB
+        };
+        assert_eq!([limit(300, 10), limit(700, 10), limit(9000, 10), limit(9000, 500)], [64, 164, 256, 1000]);
     }
 }
