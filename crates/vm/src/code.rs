@@ -7,7 +7,8 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 
 use abi::range::{CODE_END, CODE_START, PAGE_SIZE};
@@ -25,6 +26,8 @@ const MUCH_CODE: usize = 1 << 20;
 static ROOM: Mutex<Room> = Mutex::new(Room { next: CODE_START, gaps: BTreeMap::new() });
 /// The methods installed since the start, sorted by address.
 static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
+/// Return addresses that were found there, each above the link to its code. Stack traces meet the same ones again.
+static RECENT: [AtomicU64; 2048] = [const { AtomicU64::new(0) }; _];
 
 /// The current code that has an arena of its own.
 static CURRENT: Mutex<FxHashMap<Link<CompiledMethod>, Current>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -145,9 +148,17 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
         Some(world().image_code.get()?.as_slice()[index])
     };
     in_image().filter(contains).or_else(|| {
+        let recent = &RECENT[pc as usize % RECENT.len()];
+        let entry = recent.load(Acquire);
+        if (entry >> 32) as u32 == pc {
+            // SAFETY: the entry was made from a link below, and is cleared before that is freed.
+            return unsafe { Link::from_offset(entry as u32) };
+        }
         let installed = INSTALLED.read().unwrap();
         let index = installed.partition_point(|&(start, _)| start < pc).checked_sub(1)?;
-        Some(installed[index].1).filter(contains)
+        let code = Some(installed[index].1).filter(contains)?;
+        recent.store(u64::from(pc) << 32 | u64::from(code.offset()), Release);
+        Some(code)
     })
 }
 
@@ -155,6 +166,7 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
 pub(crate) fn free_described(freed: &Freed) -> Vec<Range<u32>> {
     CURRENT.lock().unwrap().retain(|&code, _| !freed.has(code));
     let mut installed = INSTALLED.write().unwrap();
+    RECENT.iter().for_each(|entry| entry.store(0, Relaxed));
     let dead = installed.extract_if(.., |&mut (_, code)| freed.has(code)).map(|(_, code)| code);
     dead.inspect(|code| free(code.start, code.size)).map(|code| code.start..code.start + code.size).collect()
 }

@@ -242,8 +242,9 @@ impl Parser<'_, '_> {
             return (SmallVec::new(), false);
         }
         // Many classes override `hashCode`, but for those that do not, a real call would go through the runtime.
-        if targets.is_empty() && plugins::find(vm, &vm.method(method)).is_some() {
-            targets.push(LikelyTarget { method, receiver: None, probability: 0.3 });
+        if targets.iter().all(|target| target.method != method) && plugins::find(vm, &vm.method(method)).is_some() {
+            let rest = 1.0 - targets.iter().map(|target| target.probability).sum::<f32>();
+            targets.push(LikelyTarget { method, receiver: None, probability: 0.3 * rest.max(RARELY) });
         }
         targets.retain(|target| {
             let info = vm.method(target.method);

@@ -37,7 +37,8 @@ pub(super) const REFERENCE: Plugins = &[
     ("clear0", "", clear),
 ];
 
-pub(super) const REFLECTION: Plugins = &[("getCallerClass", "", caller_class)];
+pub(super) const REFLECTION: Plugins =
+    &[("getCallerClass", "", caller_class), ("getClassAccessFlags", "", access_flags)];
 
 pub(super) const METHOD_HANDLE_IMPL: Plugins = &[
     ("isCompileConstant", "", |b, call| Some(b.int(b.graph.as_constant(call.args[0]).is_some().into()))),
@@ -146,6 +147,13 @@ fn clear(b: &mut Builder, call: &Call) -> Option<Value> {
 fn refers_to(b: &mut Builder, call: &Call) -> Option<Value> {
     let referent = b.load(referent(b), &call.args[..1]);
     Some(b.compare(Condition::Eq, referent, call.args[1]))
+}
+
+fn access_flags(b: &mut Builder, call: &Call) -> Option<Value> {
+    b.null_check(call.args[0]);
+    let link = b.mirrored(call.args[0]);
+    let flags = b.metadata(Storage::U16, link, class::ACCESS);
+    Some(b.binary_with(Binary::And, flags, classfile::access::CLASS_FLAGS.into()))
 }
 
 /// Known once the caller-sensitive method is inlined.
