@@ -43,7 +43,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some((stack_map_table, code @ [_, ..])) = rest.split_at_checked(table_length) else { return };
     let handlers = ranges.as_chunks::<3>().0.iter().map(|range| range.map(|index| Bci(index.into())));
     // The format check refuses the others.
-    let handlers = handlers.filter(|[start, end, at]| start < end && end.index() <= code.len() && at.index() < code.len());
+    let handlers =
+        handlers.filter(|[start, end, at]| start < end && end.index() <= code.len() && at.index() < code.len());
     let handlers: Vec<_> =
         handlers.map(|[start, end, handler]| ExceptionHandler { start, end, handler, catch_type: 0 }).collect();
     let body = Body {

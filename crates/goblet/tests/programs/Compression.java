@@ -1,4 +1,4 @@
-// Checks java.util.zip on heap and direct buffers. Compressed bytes may differ between zlibs, so none are printed.
+// Checks java.util.zip on heap and direct buffers.
 import java.io.*;
 import java.nio.ByteBuffer;
 import java.util.*;
