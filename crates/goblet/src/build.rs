@@ -98,7 +98,11 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     let output = arguments.output.unwrap_or_else(|| default_output(&program));
     check_output(&output)?;
     arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
-    let runtime = runtimes::choose(arguments.runtime, arguments.is_static)?;
+    let runtime = match arguments.runtime {
+        given if arguments.is_static => Some(runtimes::choose_static(given)?),
+        None if arguments.closed_world => runtimes::small(),
+        given => given,
+    };
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {

@@ -1,20 +1,25 @@
-//! Finds the runtime that a build puts around its image.
+//! Finds the runtime that a build puts around its image, if that is not the running goblet.
 
 use std::path::PathBuf;
 
 use image::{Error, Result};
 
-/// Cargo and the release script both put it beside goblet.
+const SMALL_RUNTIME: &str = "goblet-runtime";
 const STATIC_RUNTIME: &str = "goblet-static-runtime";
 
-/// `None` stands for the running goblet.
-pub(crate) fn choose(given: Option<PathBuf>, is_static: bool) -> Result<Option<PathBuf>> {
-    if !is_static {
-        return Ok(given);
-    }
+/// Cargo and the release script both put the runtimes there.
+fn beside_goblet(name: &str) -> PathBuf {
+    std::env::current_exe().unwrap_or_default().with_file_name(name)
+}
+
+/// The runtime without the builder, unless goblet was copied without it.
+pub(crate) fn small() -> Option<PathBuf> {
+    Some(beside_goblet(SMALL_RUNTIME)).filter(|path| path.exists())
+}
+
+pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<PathBuf> {
     let failure = |cause: String, hint: &str| Error::new("cannot build a static executable", cause, hint);
-    let beside_goblet = || std::env::current_exe().unwrap_or_default().with_file_name(STATIC_RUNTIME);
-    let runtime = given.clone().unwrap_or_else(beside_goblet);
+    let runtime = given.clone().unwrap_or_else(|| beside_goblet(STATIC_RUNTIME));
     if given.is_none() && !runtime.exists() {
         let hint = "copy it from the folder that goblet came from, or install both with \
                     `cargo install --locked --path crates/goblet`";
@@ -30,5 +35,5 @@ pub(crate) fn choose(given: Option<PathBuf>, is_static: bool) -> Result<Option<P
         };
         return Err(failure(format!("`{}` is linked dynamically", runtime.display()), hint));
     }
-    Ok(Some(runtime))
+    Ok(runtime)
 }
