@@ -41,7 +41,7 @@ fn every_way_of_reading_gives_what_it_does_on_disk() {
 #[test]
 fn they_cannot_be_changed() {
     let project = Project::with_main(
-        r#"void main() {
+        r#"void main() throws IOException {
             Path home = Path.of(System.getProperty("java.home")), zones = home.resolve("lib/tzdb.dat");
             List<Callable<?>> changes = List.of(() -> Files.writeString(zones, ""), () -> Files.deleteIfExists(zones),
                 () -> Files.createDirectory(home.resolve("new")), () -> Files.setLastModifiedTime(zones, FileTime.fromMillis(1)));
