@@ -64,15 +64,19 @@ fn an_opened_jdk_shows_a_constant_pool() {
             var getter = Class.class.getDeclaredMethod("getConstantPool");
             getter.setAccessible(true);
             Object pool = getter.invoke(getClass());
+            int size = (int) pool.getClass().getMethod("getSize").invoke(pool);
             for (String name : "getClassAt getStringAt getMethodAt getMemberRefInfoAt".split(" ")) {
-                for (int index = 0; index < 40; index++) {
+                // The VM numbers the constants anew, so only their set is the same.
+                var answers = new TreeSet<String>();
+                for (int index = 0; index <= size; index++) {
                     try {
                         Object[] found = {pool.getClass().getMethod(name, int.class).invoke(pool, index)};
-                        IO.println(Arrays.deepToString(found));
-                    } catch (ReflectiveOperationException e) {
-                        IO.println(e.getCause());
+                        answers.add(Arrays.deepToString(found));
+                    } catch (InvocationTargetException e) {
+                        answers.add(e.getCause().toString());
                     }
                 }
+                IO.println(answers);
             }
         }"#,
     );
