@@ -23,11 +23,23 @@ impl Node {
         Self { name: name.into(), size: children.iter().map(|child| child.size).sum(), children }
     }
 
-    /// With a child named `rest` for what the others leave of `size`.
+    /// With a child named `rest` for what the others leave of `size`. Children that are stored compressed, and so add
+    /// up to more, each get their share.
     fn filled(name: &str, size: u64, children: impl IntoIterator<Item = Self>, rest: &str) -> Self {
-        let known = Self::sum(name, children);
-        let rest = Self::leaf(rest, size.saturating_sub(known.size));
+        let mut known = Self::sum(name, children);
+        if known.size > size {
+            let whole = known.size;
+            known = known.scaled(size, whole);
+        }
+        let rest = Self::leaf(rest, size - known.size);
         Self::sum(name, known.children.into_iter().chain([rest]))
+    }
+
+    fn scaled(self, part: u64, whole: u64) -> Self {
+        if self.children.is_empty() {
+            return Self::leaf(self.name, (u128::from(self.size) * u128::from(part) / u128::from(whole)) as u64);
+        }
+        Self::sum(self.name, self.children.into_iter().map(|child| child.scaled(part, whole)))
     }
 }
 
@@ -72,4 +84,17 @@ fn by_origin_and_package(classes: &[Class], size: fn(&Class) -> u32) -> Vec<Node
         packages.into_iter().map(|(name, classes)| Node::sum(name, classes)).collect()
     };
     origins.into_iter().map(|(name, inside)| Node::sum(name, packages(inside))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Node;
+
+    #[test]
+    fn compressed_children_share_the_stored_size() {
+        let children = [Node::sum("a", [Node::leaf("b", 200), Node::leaf("c", 100)]), Node::leaf("d", 100)];
+        let node = Node::filled("all", 101, children, "rest");
+        let sizes: Vec<_> = node.children.iter().map(|child| child.size).collect();
+        assert_eq!((node.size, sizes), (101, vec![75, 25, 1]));
+    }
 }
