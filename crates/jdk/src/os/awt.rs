@@ -12,7 +12,6 @@ macro_rules! without_lookups {
 pub(crate) const NATIVES: &[Natives] = without_lookups! {
     "java/awt/Dimension"
     "java/awt/Insets"
-    "java/awt/Rectangle"
     "java/awt/Toolkit"
     "java/awt/image/BufferedImage"
     "java/awt/image/ColorModel"
