@@ -41,12 +41,13 @@ need_package() {
     rm -rf "$work"
 }
 
-# Copies the jars of a profile in compatibility/pom.xml to target/inputs/PROFILE, unless they are newer than that file.
+# Copies the jars of a profile in compatibility/pom.xml to FOLDER/PROFILE, unless they are newer than that file.
+# Takes the profile, and a folder if it is not target/inputs.
 need_jars() {
-    local folder=$target/inputs/$1 pom=compatibility/pom.xml work
+    local folder=${2:-$target/inputs}/$1 pom=compatibility/pom.xml work
     [[ $folder -nt $pom ]] && return
     command -v mvn >/dev/null || fail "there is no mvn to fetch the $1 jars" "install Maven"
-    mkdir -p "$target/inputs"
+    mkdir -p "${folder%/*}"
     work=$(mktemp -d "$folder.XXXXXX")
     mvn --batch-mode --quiet --strict-checksums --file $pom -P "$1" -Dwork="$work" -DoutputDirectory="$work/jars" \
         dependency:copy-dependencies >&2

@@ -1,5 +1,3 @@
-import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.math.BigDecimal;
@@ -11,19 +9,6 @@ import java.util.Random;
 
 /** Jackson writes orders as JSON, and reads them as objects and as a tree. Takes a folder, and the durations for {@link Warm}. */
 final class WarmJackson {
-    enum Status { OPEN, PAID, SHIPPED }
-
-    @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
-    @JsonSubTypes({
-        @JsonSubTypes.Type(value = Card.class, name = "card"),
-        @JsonSubTypes.Type(value = Invoice.class, name = "invoice"),
-    })
-    sealed interface Payment {}
-
-    record Card(String lastDigits) implements Payment {}
-
-    record Invoice(int days) implements Payment {}
-
     static final class Line {
         private String product;
         private double weight;
@@ -35,7 +20,7 @@ final class WarmJackson {
         public void setWeight(double weight) { this.weight = weight; }
     }
 
-    record Order(long id, String customer, Status status, BigDecimal total, Payment payment, List<Line> lines, Map<String, String> tags) {}
+    record Order(long id, String customer, Orders.Status status, BigDecimal total, Orders.Payment payment, List<Line> lines, Map<String, String> tags) {}
 
     public static void main(String[] arguments) throws Exception {
         List<Order> orders = orders();
@@ -60,10 +45,10 @@ final class WarmJackson {
                 line.quantity = random.nextInt(20);
                 lines.add(line);
             }
-            Payment payment = random.nextBoolean() ? new Card("4242") : new Invoice(random.nextInt(90));
+            Orders.Payment payment = random.nextBoolean() ? new Orders.Card("4242") : new Orders.Invoice(random.nextInt(90));
             String customer = List.of("Zoë", "Łukasz", "Ada", "Grace").get(id % 4) + " " + id;
             var total = BigDecimal.valueOf(random.nextInt(100_000), 2);
-            orders.add(new Order(random.nextLong(), customer, Status.values()[id % 3], total, payment, lines, Map.of("source", "web")));
+            orders.add(new Order(random.nextLong(), customer, Orders.Status.values()[id % 2], total, payment, lines, Map.of("source", "web")));
         }
         return orders;
     }

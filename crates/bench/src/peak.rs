@@ -40,7 +40,7 @@ const PROGRAMS: &[Program] = &[
     Program { name: "h2", sources: &["programs/WarmH2.java"], jars: Some("h2/*"), modules: None, seconds: [12, 2] },
     Program {
         name: "jackson",
-        sources: &["programs/WarmJackson.java"],
+        sources: &["programs/WarmJackson.java", "../compatibility/Orders.java"],
         jars: Some("picocli/*"),
         modules: None,
         seconds: [6, 2],

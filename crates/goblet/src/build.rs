@@ -100,7 +100,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
     let runtime = match arguments.runtime {
         given if arguments.is_static => Some(runtimes::choose_static(given)?),
-        None if arguments.closed_world => runtimes::small(),
+        None if arguments.closed_world => runtimes::small(|message| display.warn(message)),
         given => given,
     };
     let jdk = Jdk::find(arguments.jdk.as_deref())?;

@@ -1,26 +1,14 @@
 //! Resolves the constants of a method that has not run, where the program cannot tell.
 
-use classfile::bytecode::{self, Instruction};
+use classfile::bytecode;
 use vm::meta::{Constant, LoaderKind, Use};
 use vm::{Class, Env, Link, Method, Result, link, vm};
 
 /// Resolves the strings that the method names, and what it names in `java.base` and in classes that are loaded.
 /// A failure is left for the instruction to meet.
 pub fn resolve_ahead(env: &mut Env, method: Link<Method>) {
-    use Instruction::*;
     for (bci, instruction) in bytecode::instructions(&method.code).flatten() {
-        if let GetStatic(index)
-        | PutStatic(index)
-        | GetField(index)
-        | PutField(index)
-        | Invoke(_, index)
-        | Ldc(index)
-        | New(index)
-        | NewReferenceArray(index)
-        | NewMultiArray { class: index, .. }
-        | CheckCast(index)
-        | InstanceOf(index) = instruction
-        {
+        if let Some(index) = instruction.constant() {
             resolve_quietly(env, method, index, method.code[bci.index()]);
         }
     }

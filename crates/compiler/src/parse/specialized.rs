@@ -74,18 +74,8 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn resolve_ahead(&self, instruction: &Instruction) {
-        use Instruction::*;
-        let Some(specialization) = self.b.specialization else { return };
-        if let GetStatic(index)
-        | PutStatic(index)
-        | GetField(index)
-        | PutField(index)
-        | Invoke(_, index)
-        | Ldc(index)
-        | New(index)
-        | NewReferenceArray(index)
-        | CheckCast(index)
-        | InstanceOf(index) = *instruction
+        if let Some(specialization) = self.b.specialization
+            && let Some(index) = instruction.constant()
         {
             specialization.resolve(self.method, index, self.info.code[self.bci.index()]);
         }
