@@ -34,3 +34,6 @@ pub const MAX_INLINE_ARRAY_LENGTH: u32 = 1 << 20;
 
 /// Compiled code may initialize this many bytes of the newest object without card marks, until its next safepoint.
 pub const UNMARKED_PREFIX: u32 = 512;
+
+/// The bytes of the largest allocation buffer. It is zeroed just before it is used, and is then still in the cache.
+pub const MAX_BUFFER_SIZE: u32 = 16 << 10;

@@ -37,6 +37,7 @@ macro_rules! thread_locals {
         impl ThreadLocal {
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
+            #[inline]
             pub const fn kind(self) -> LocalKind {
                 use LocalKind::*;
                 match self { $(Self::$name => $kind),* }
@@ -115,6 +116,7 @@ impl ThreadLocal {
     /// The bytes that all thread-locals take at the start of a VM thread.
     pub const TOTAL_SIZE: u32 = LAYOUT.1;
 
+    #[inline]
     pub const fn offset(self) -> u32 {
         LAYOUT.0[self as usize]
     }

@@ -238,6 +238,11 @@ pub trait Vm {
         0
     }
 
+    /// Whether that processor has a fused multiply-add.
+    fn has_fma(&self) -> bool {
+        false
+    }
+
     /// The object that holds a class's static fields of reference type, or the others, if code can embed it.
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId>;
     /// The `java.lang.Class` of a class, if code can embed it.

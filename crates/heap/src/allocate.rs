@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use abi::object::UNMARKED_PREFIX;
+use abi::object::{MAX_BUFFER_SIZE, UNMARKED_PREFIX};
 
 use crate::heap::State;
 use crate::object::{WORD, bits_of};
@@ -11,8 +11,7 @@ use crate::range::{self, HUGE_PAGE};
 use crate::space::Space;
 use crate::{Heap, KB, ObjRef};
 
-/// A buffer is zeroed just before it is used, so at this size the program finds it still in the cache.
-const MAX_BUFFER: usize = 32 * KB;
+const MAX_BUFFER: usize = MAX_BUFFER_SIZE as usize;
 const MIN_BUFFER: usize = 2 * KB;
 /// A small eden is cut into at least this many buffers, so that threads do not use it up by holding them.
 const MIN_BUFFERS: usize = 64;

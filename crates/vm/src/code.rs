@@ -26,7 +26,7 @@ const MUCH_CODE: usize = 1 << 20;
 static ROOM: Mutex<Room> = Mutex::new(Room { next: CODE_START, gaps: BTreeMap::new() });
 /// The methods installed since the start, sorted by address.
 static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
-/// Return addresses that were found there, each above the link to its code. Stack traces meet the same ones again.
+/// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
 static RECENT: [AtomicU64; 2048] = [const { AtomicU64::new(0) }; _];
 
 /// The current code that has an arena of its own.
@@ -147,19 +147,19 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
         let index = world().image_code_starts.get()?.as_slice().partition_point(|&start| start < pc).checked_sub(1)?;
         Some(world().image_code.get()?.as_slice()[index])
     };
-    in_image().filter(contains).or_else(|| {
-        let recent = &RECENT[pc as usize % RECENT.len()];
-        let entry = recent.load(Acquire);
-        if (entry >> 32) as u32 == pc {
-            // SAFETY: the entry was made from a link below, and is cleared before that is freed.
-            return unsafe { Link::from_offset(entry as u32) };
-        }
+    let since_start = || {
         let installed = INSTALLED.read().unwrap();
-        let index = installed.partition_point(|&(start, _)| start < pc).checked_sub(1)?;
-        let code = Some(installed[index].1).filter(contains)?;
-        recent.store(u64::from(pc) << 32 | u64::from(code.offset()), Release);
-        Some(code)
-    })
+        Some(installed[installed.partition_point(|&(start, _)| start < pc).checked_sub(1)?].1)
+    };
+    let recent = &RECENT[pc as usize % RECENT.len()];
+    let entry = recent.load(Acquire);
+    if (entry >> 32) as u32 == pc {
+        // SAFETY: the entry was made from a link below, and is cleared before that is freed.
+        return unsafe { Link::from_offset(entry as u32) };
+    }
+    let code = in_image().filter(contains).or_else(|| since_start().filter(contains))?;
+    recent.store(u64::from(pc) << 32 | u64::from(code.offset()), Release);
+    Some(code)
 }
 
 /// Frees the code that `freed` describes, and returns where it was.

@@ -86,14 +86,15 @@ impl Builder<'_> {
         block
     }
 
-    /// Gives the last node of `block` a landing pad, and goes on in a new block.
-    pub(super) fn catch(&mut self, block: Block) {
+    /// Gives the last node of `block` a landing pad, and goes on in a new block. Returns the exception.
+    pub(super) fn catch(&mut self, block: Block) -> Value {
         let [normal, pad] = [1.0, RARELY].map(|probability| self.add_successor(block, probability));
         let caught = Node { stamp: Stamp::NON_NULL, ..Node::new(Op::CaughtException, Type::Ref, &[]) };
         let exception = self.graph.append(pad, caught);
         self.thrown.edges.push((pad, Values::from_slice(&[exception])));
         self.end(Exit::Catch([normal, pad]));
         self.resume(Some(normal));
+        exception
     }
 
     /// Ends the current block. Returns the open blocks in which the condition holds and fails, if it can.

@@ -151,9 +151,8 @@ impl Builder<'_> {
             _ => declared,
         };
         if access.location == Location::Immutable {
-            return self
-                .fold_immutable(access, address[0])
-                .unwrap_or_else(|| self.numbered(Op::Load(access), ty, &address, stamp));
+            let folded = address.first().and_then(|&base| self.fold_immutable(access, base));
+            return folded.unwrap_or_else(|| self.numbered(Op::Load(access), ty, &address, stamp));
         }
         if let Some(known) = self.fold_specialized(access, &address) {
             return known;

@@ -18,6 +18,7 @@ mod scoped;
 use abi::RuntimeCall;
 use abi::metadata::class;
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 pub(crate) use control::Label;
 pub(crate) use memory::{ARRAY_LENGTH, CLASS_OF, Effect, MIRROR};
@@ -41,6 +42,10 @@ pub(crate) struct Builder<'a> {
     pub(crate) catching: bool,
     /// The landing pads made while `catching`, each with its exception. The client leads them on to the handler.
     pub(crate) thrown: Label,
+    /// In hot code: the exceptions of checks among those, each with the descriptor of its class.
+    pub(crate) failures: FxHashMap<Value, &'static [u8]>,
+    /// Whether the handler of the nodes added next has no use for the exception, so that a check need not make one.
+    pub(crate) ignores_exception: bool,
     /// Whether a check that fails goes to `failed` instead of throwing.
     pub(crate) guarding: bool,
     pub(crate) failed: Label,
@@ -75,6 +80,8 @@ impl<'a> Builder<'a> {
             state: None,
             catching: false,
             thrown: Label::default(),
+            failures: FxHashMap::default(),
+            ignores_exception: false,
             guarding: false,
             failed: Label::default(),
             call_state: None,
@@ -109,7 +116,7 @@ impl<'a> Builder<'a> {
             Op::Load(access) => self.load_as(access, args, declared),
             Op::InstanceOf => self.instance_of(args[0], args[1]),
             Op::IsSubtype => self.is_subtype(args[0], args[1]),
-            Op::SelectMethod(_) => self.numbered(op, ty, args, declared),
+            Op::SelectMethod(_) | Op::Fma => self.numbered(op, ty, args, declared),
             Op::New(class) => self.append(op, ty, args, Stamp::exactly(class)),
             Op::Box(class) => self.boxed(class, args[0]),
             Op::Call(_) => {
@@ -147,6 +154,12 @@ impl<'a> Builder<'a> {
     /// Adds a node as it is.
     fn append(&mut self, op: Op, ty: Type, args: &[Value], stamp: Stamp) -> Value {
         let Some(block) = self.current else { return self.zero(ty) };
+        if self.catching && self.ignores_exception && op.never_returns() && op.exception().is_some() {
+            let nothing = Values::from_slice(&[self.null()]);
+            self.current = None;
+            self.thrown.push(block, nothing);
+            return self.zero(ty);
+        }
         let is_call = matches!(op, Op::Call(_) | Op::CallIndirect);
         self.has_called |= is_call;
         let state = self.call_state.filter(|_| is_call).or(self.state).filter(|_| op.needs_state());
@@ -154,7 +167,8 @@ impl<'a> Builder<'a> {
         self.effects += u32::from(!op.is_pure() && !op.is_check());
         self.forget(Effect::of(op));
         if self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args) {
-            self.catch(block);
+            let exception = self.catch(block);
+            self.failures.extend(op.exception().filter(|_| self.graph.is_hot).map(|class| (exception, class)));
         }
         if op.never_returns() {
             self.end(Exit::Unreachable);

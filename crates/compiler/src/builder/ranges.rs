@@ -15,6 +15,7 @@ pub(super) fn evaluate(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
         Binary::Rem => a.wrapping_rem(b),
         Binary::UDiv => (unsigned(a) / unsigned(b)) as i64,
         Binary::URem => (unsigned(a) % unsigned(b)) as i64,
+        Binary::Min | Binary::Max => unreachable!("{op:?} takes no integers"),
         Binary::MulHigh => ((i128::from(a) * i128::from(b)) >> 64) as i64,
         Binary::UMulHigh => ((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64,
         Binary::And => a & b,

@@ -26,7 +26,10 @@ pub enum Step {
     /// Consecutive elements, extended to the lane. The operand is the address of the first iteration's.
     Load(Storage, OperandId),
     Store(OperandId, StepId),
-    Combine(Lanewise, StepId, StepId),
+    /// On lanes of this storage, which has the size of the kernel's.
+    Combine(Lanewise, Storage, StepId, StepId),
+    /// Between `int` and `float`, to this one.
+    Convert(Storage, StepId),
     Shift(Binary, StepId, u8),
     Sqrt(StepId),
 }
@@ -45,9 +48,19 @@ pub enum Lanewise {
 }
 
 impl Kernel {
-    /// Each step, and the reduction, has a register of its own.
-    pub const MAX_STEPS: usize = 14;
+    /// Each step has a register of its own, and a back end needs three more.
+    pub const MAX_STEPS: usize = 13;
     pub const MAX_OPERANDS: usize = 9;
+
+    /// The address and the value of the kernel's store, if that is all that it does. Such a kernel takes any count from
+    /// one vector on, since it may compute an element twice. No iteration may read what an earlier one has stored.
+    pub fn only_store(&self) -> Option<(OperandId, StepId)> {
+        let stores = self.steps.iter().filter(|step| matches!(step, Step::Store(..))).count();
+        match self.steps.last()? {
+            &Step::Store(address, value) if stores == 1 && self.reduction.is_none() => Some((address, value)),
+            _ => None,
+        }
+    }
 }
 
 impl Lanewise {

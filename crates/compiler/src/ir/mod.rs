@@ -207,7 +207,8 @@ pub struct Graph {
     pub kernels: Vec<Kernel>,
     /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
     pub layout: Vec<Block>,
-    /// As in [`crate::Options`].
+    /// These two are as in [`crate::Options`].
+    pub is_hot: bool,
     pub for_debugger: bool,
     constants: FxHashMap<Constant, Value>,
 }

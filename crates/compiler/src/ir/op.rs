@@ -127,6 +127,9 @@ named_enum! {
         Shr = "shr",
         UShr = "ushr",
         RotateLeft = "rotl",
+        /// Floating point only, as in `Math`.
+        Min = "min",
+        Max = "max",
     }
 }
 
@@ -159,6 +162,8 @@ pub enum Op {
     Compare(Condition),
     /// `(a, b, if true, if false)`. The result is never floating point.
     Select(Condition),
+    /// `(a, b, c)`: `a * b + c`, rounded once. Only where [`Vm::has_fma`](crate::vm::Vm::has_fma).
+    Fma,
 
     /// `(address)`.
     Load(Access),
@@ -177,9 +182,12 @@ pub enum Op {
     AddressOf(Access),
     /// `(address)`: dirties the card of that slot of an object.
     MarkCard(Access),
+    /// `(address)`: a hint that the memory will be used later. It never faults.
+    Prefetch(Access),
     /// `()`: orders earlier stores before later loads.
     Fence,
-    /// `(count, operands)`: runs the graph's kernel of this number for `count` elements, a positive number of vectors.
+    /// `(count, operands)`: runs the graph's kernel of this number for `count` elements. They are a positive number of
+    /// vectors, unless it [only stores](super::Kernel::only_store).
     VectorLoop(u32),
 
     /// `(arguments)`: a direct call.
@@ -270,6 +278,7 @@ impl Op {
             | Self::Exchange(access)
             | Self::FetchAdd(access)
             | Self::AddressOf(access)
+            | Self::Prefetch(access)
             | Self::MarkCard(access) => Some(access),
             _ => None,
         }
@@ -279,7 +288,7 @@ impl Op {
     pub const fn is_pure(self) -> bool {
         match self {
             Self::Const(_) | Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Select(_) => true,
-            Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype | Self::Box(_) => true,
+            Self::Fma | Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype | Self::Box(_) => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Virtual { .. }),
             Self::Load(access) => matches!(access.location, Location::Immutable),
             _ => false,
@@ -301,6 +310,18 @@ impl Op {
             Self::CallRuntime(call) => call.descriptor().throws,
             _ => self.is_check(),
         }
+    }
+
+    /// For a check, or the call that stands for its failure: the descriptor of the class that it throws.
+    pub const fn exception(self) -> Option<&'static [u8]> {
+        use RuntimeCall::*;
+        Some(match self {
+            Self::NullCheck | Self::CallRuntime(ThrowNullPointer) => b"Ljava/lang/NullPointerException;",
+            Self::ZeroCheck | Self::CallRuntime(ThrowDivisionByZero) => b"Ljava/lang/ArithmeticException;",
+            Self::BoundsCheck | Self::CallRuntime(ThrowArrayIndex) => b"Ljava/lang/ArrayIndexOutOfBoundsException;",
+            Self::CastCheck | Self::CallRuntime(ThrowClassCast) => b"Ljava/lang/ClassCastException;",
+            _ => return None,
+        })
     }
 
     pub const fn needs_state(self) -> bool {

@@ -21,6 +21,7 @@ use crate::vm::Dispatch;
 /// The operations that have no fields.
 pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::CaughtException, "caught"),
+    (Op::Fma, "fma"),
     (Op::Fence, "fence"),
     (Op::CallIndirect, "call_indirect"),
     (Op::EntryPoll, "entry_poll"),
@@ -54,6 +55,7 @@ pub(super) const ACCESS_OPS: &[(AccessOp, &str)] = &[
     (Op::FetchAdd, "fetch_add"),
     (Op::AddressOf, "address_of"),
     (Op::MarkCard, "mark_card"),
+    (Op::Prefetch, "prefetch"),
 ];
 
 impl Display for Constant {

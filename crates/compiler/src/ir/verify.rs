@@ -93,6 +93,9 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Unary(Unary::Bitcast), &[a]) => a != ty && a != Ref && a.is_wide() == ty.is_wide(),
         (Op::Unary(_), &[a]) => a == ty && a != Ref,
         (Op::Binary(op), &[a, b]) if op.is_shift() => a == ty && ty.is_integer() && b == Int,
+        (Op::Binary(Binary::Min | Binary::Max), [_, _]) | (Op::Fma, [_, _, _]) => {
+            ty.is_floating() && args.iter().all(|&arg| arg == ty)
+        }
         (Op::Binary(_), &[a, b]) => a == ty && b == ty && ty != Ref,
         (Op::Compare(condition), &[a, b]) => is_comparable(condition, a, b) && ty == Int,
         (Op::Select(condition), &[a, b, x, y]) => {

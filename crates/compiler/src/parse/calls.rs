@@ -13,10 +13,13 @@ use crate::plugins::{self, Call, Returns};
 use crate::vm::{Callee, ClassKind, Dispatch, LikelyTarget, MethodId, MethodInfo, ObjectId};
 use crate::{Bailout, types};
 
-fn is_cached_boxing(info: &MethodInfo) -> bool {
-    info.is_boot
-        && info.name == b"valueOf"
-        && matches!(info.descriptor, b"(I)Ljava/lang/Integer;" | b"(J)Ljava/lang/Long;")
+/// What the box holds, if the method gives one that may come from a cache.
+pub(super) fn cached_boxing(info: &MethodInfo) -> Option<Storage> {
+    let is_box = matches!(
+        info.descriptor,
+        b"(I)Ljava/lang/Integer;" | b"(J)Ljava/lang/Long;" | b"(C)Ljava/lang/Character;" | b"(S)Ljava/lang/Short;"
+    );
+    (is_box && info.is_boot && info.name == b"valueOf").then(|| Storage::of_descriptor(info.descriptor[1]))
 }
 
 impl Parser<'_, '_> {
@@ -119,8 +122,9 @@ impl Parser<'_, '_> {
         }
         if self.should_inline(method, &info, args, self.b.frequency()) {
             let result = self.inline(method, args)?.unwrap_or_else(|| self.b.zero(returns.ty));
-            if is_cached_boxing(&info) {
-                self.b.record_boxed(result, args[0]);
+            if let Some(storage) = cached_boxing(&info) {
+                let primitive = self.b.narrow(storage, args[0]);
+                self.b.record_boxed(result, primitive);
             }
             return Ok(result);
         }

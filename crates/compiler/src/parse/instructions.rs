@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Parser, value_type};
 use crate::Bailout;
-use crate::builder::Label;
+use crate::builder::{Effect, Label};
 use crate::cfg::{LOOP_TRIPS, MAX_LOOP_TRIPS, RARELY};
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Location, Op, Range, Stamp, Storage, Type, Unary, Value,
@@ -293,7 +293,9 @@ impl Parser<'_, '_> {
         let [array, index] = self.pop_array();
         self.stable_element(array, index).unwrap_or_else(|| {
             self.check_element(array, index);
-            self.b.load(Access::element(storage(kind)), &[array, index])
+            let is_cache = kind == Kind::Reference && super::calls::cached_boxing(&self.info).is_some();
+            let stamp = if is_cache { Stamp::exactly(self.info.holder) } else { Stamp::Any };
+            self.b.load_as(Access::element(storage(kind)), &[array, index], stamp)
         })
     }
 
@@ -439,12 +441,43 @@ impl Parser<'_, '_> {
 
     fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Value {
         let class = self.resolve_class(index);
-        let (ints, count) = (self.primitive_array_class(Kind::Int), self.b.int(dimensions.into()));
-        let lengths = self.b.new_array(ints, count);
-        for (dimension, length) in self.pop_many(dimensions.into()).into_iter().enumerate() {
-            let dimension = self.b.int(dimension as i32);
-            self.b.store(Access::element(Storage::I32), &[lengths, dimension], length);
+        let (lengths, [mut slow, mut done]) = (self.pop_many(dimensions.into()), [Label::default(), Label::default()]);
+        if let [rows, columns] = lengths[..]
+            && self.b.graph.is_hot
+            && self.b.specialization.is_none()
+            && !self.b.is_cold()
+        {
+            self.b.goto_if_constant(Condition::Le, rows, 0, RARELY, &mut slow);
+            self.b.goto_if_constant(Condition::Lt, columns, 0, RARELY, &mut slow);
+            self.new_matrix(class, rows, columns, &mut done);
+            self.b.bind(slow);
         }
-        self.b.allocate_in_runtime(RuntimeCall::NewMultiArray, &[class, lengths])
+        let (ints, count) = (self.primitive_array_class(Kind::Int), self.b.int(dimensions.into()));
+        let list = self.b.new_array(ints, count);
+        for (dimension, length) in (0..).zip(lengths) {
+            let dimension = self.b.int(dimension);
+            self.b.store(Access::element(Storage::I32), &[list, dimension], length);
+        }
+        let array = self.b.allocate_in_runtime(RuntimeCall::NewMultiArray, &[class, list]);
+        self.b.join_with(done, array)
+    }
+
+    /// Goes to `done` with an array of at least one row.
+    fn new_matrix(&mut self, class: Value, rows: Value, columns: Value, done: &mut Label) {
+        let (matrix, row_class, zero) = (self.b.new_array(class, rows), self.b.component(class), self.b.int(0));
+        if !self.b.is_reachable() {
+            return;
+        }
+        let indices = Stamp::between(0, i64::from(i32::MAX) - 1);
+        let header = self.b.begin_loop(&[(zero, indices)], [Effect::Element(Storage::Ref)]);
+        let (index, row) = (self.b.graph[header].params[0], self.b.new_array(row_class, columns));
+        self.b.store(Access::element(Storage::Ref), &[matrix, index], row);
+        let next = self.b.binary_with(Binary::Add, index, 1);
+        let [more, finished] = self.b.branch(Condition::Lt, next, rows, 1.0 - 1.0 / LOOP_TRIPS);
+        self.b.resume(more);
+        self.b.end(Exit::Jump(header, [next][..].into()));
+        self.b.resume(finished);
+        self.b.set_frequency(self.b.graph[header].frequency / LOOP_TRIPS);
+        self.b.goto(done, &[matrix]);
     }
 }

@@ -8,6 +8,7 @@ mod calls;
 mod directives;
 mod explosion;
 mod fields;
+mod ignored_exceptions;
 mod inlining;
 mod instructions;
 mod monitors;
@@ -84,7 +85,7 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     let (stable_arrays, assumptions, probabilities) = Default::default();
     let mut unit = Unit { options, cache, stable_arrays, assumptions, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
-    b.graph.for_debugger = options.for_debugger;
+    (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
     let map =
         Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
@@ -243,6 +244,12 @@ impl<'p, 'a> Parser<'p, 'a> {
         if self.b.specialization.is_some() && self.caller_catches {
             // Merging them would lose the classes that decide which handler each one goes to.
             thrown.append(&mut self.unwinds);
+        } else if self.caller_catches && monitor.is_none() {
+            // The same holds for those of checks.
+            for (pad, exception) in std::mem::take(&mut self.unwinds).into_edges() {
+                let is_of_check = self.b.failures.contains_key(&exception[0]);
+                if is_of_check { &mut thrown } else { &mut self.unwinds }.push(pad, exception);
+            }
         }
         if let Some(exception) = self.b.bind(std::mem::take(&mut self.unwinds)) {
             self.b.state = Some(self.b.graph.states.push(FrameState {
@@ -496,8 +503,9 @@ impl<'p, 'a> Parser<'p, 'a> {
         let (normal, stack) = (self.b.suspend(), std::mem::take(&mut self.stack));
         for (pad, exception) in std::mem::take(&mut self.b.thrown).into_edges() {
             self.b.resume(Some(pad));
-            self.stack = SmallVec::from_slice(&exception);
-            self.goto(handler)?;
+            let ignoring = self.handler_that_ignores(exception[0], handler);
+            self.stack = smallvec::smallvec![if ignoring.is_some() { self.b.null() } else { exception[0] }];
+            self.goto(ignoring.unwrap_or(handler))?;
         }
         self.stack = stack;
         self.b.resume(normal);

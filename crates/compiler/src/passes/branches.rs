@@ -2,9 +2,10 @@
 
 use cranelift_entity::EntitySet;
 
+use super::mixed_merges::has_fields;
 use crate::builder::Builder;
 use crate::cfg::{self, Cfg, RARELY};
-use crate::ir::{Block, Exit, Graph, Node, Op, Value, Values};
+use crate::ir::{Binary, Block, BlockData, Exit, Graph, Node, Op, Stamp, Unary, Value, Values};
 use crate::vm::Vm;
 
 /// The parameter and the constant that a block does nothing but compare.
@@ -62,19 +63,27 @@ pub(super) fn form_selects(graph: &mut Graph, _: &dyn Vm) {
         let Exit::Branch { condition, args: [a, b], targets, probability } = graph[block].exit else { continue };
         let [holds, fails] = targets.map(|target| &graph[target]);
         let (Exit::Jump(merge, first), Exit::Jump(other, second)) = (&holds.exit, &fails.exit) else { continue };
-        if merge != other || !holds.nodes.is_empty() || !fails.nodes.is_empty() {
+        let is_cheap = |arm: &BlockData| match arm.nodes[..] {
+            [node] => graph.is_hot && is_one_instruction(&graph[node]),
+            _ => arm.nodes.is_empty(),
+        };
+        if merge != other || !is_cheap(holds) || !is_cheap(fails) {
             continue;
         }
         let mut differing = (0..first.len()).filter(|&index| first[index] != second[index]);
         let (chosen, is_only) = (differing.next(), differing.next().is_none());
         let (merge, mut args) = (*merge, first.clone());
         if let Some(index) = chosen {
-            let ty = graph.ty(args[index]);
-            if !is_only || ty.is_floating() || !(0.1..=0.9).contains(&probability) {
+            let (ty, choices) = (graph.ty(args[index]), [args[index], second[index]]);
+            if !is_only || ty.is_floating() || !(0.1..=0.9).contains(&probability) || may_be_new(graph, choices) {
                 continue;
             }
-            let operands = [a, b, args[index], second[index]];
-            args[index] = graph.append(block, Node::new(Op::Select(condition), ty, &operands));
+            for node in [&holds.nodes[..], &fails.nodes[..]].concat() {
+                // Its stamp relied on the branch.
+                graph[node].stamp = Stamp::Any;
+                graph[block].nodes.push(node);
+            }
+            args[index] = graph.append(block, Node::new(Op::Select(condition), ty, &[a, b, choices[0], choices[1]]));
         }
         graph[block].exit = Exit::Jump(merge, args);
         changed = true;
@@ -82,6 +91,17 @@ pub(super) fn form_selects(graph: &mut Graph, _: &dyn Vm) {
     if changed {
         cfg::list_blocks(graph);
     }
+}
+
+fn is_one_instruction(node: &Node) -> bool {
+    use Binary::{Add, And, Or, Sub, Xor};
+    node.ty.is_integer() && matches!(node.op, Op::Binary(Add | Sub | And | Or | Xor) | Op::Unary(Unary::Neg))
+}
+
+/// Escape analysis follows a new object through a merge, but not through a select.
+fn may_be_new(graph: &Graph, choices: [Value; 2]) -> bool {
+    let is_merged_or_new = |&choice: &Value| matches!(graph[choice].op, Op::Param | Op::New(_));
+    graph.is_hot && choices.iter().all(|&choice| has_fields(graph, choice)) && choices.iter().any(is_merged_or_new)
 }
 
 /// Makes a branch rare if every path from it throws, which inlining and threading may have brought to light.

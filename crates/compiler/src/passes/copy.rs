@@ -26,6 +26,8 @@ pub(super) fn lower(graph: &mut Graph, vm: &dyn Vm) {
     let (cfg, mut lower) = (prepare(graph), Lower);
     let mut copier = Copier::new(graph, &cfg, vm, &mut lower);
     copier.b.remembers_memory = false;
+    let has_handlers = graph.layout.iter().any(|&block| matches!(graph[block].exit, Exit::Catch(_)));
+    copier.uses = (graph.is_hot && has_handlers).then(|| super::count_uses(graph));
     *graph = copier.run();
 }
 
@@ -102,19 +104,21 @@ pub(super) struct Copier<'a> {
     /// No block before this position is due.
     cursor: usize,
     loop_effects: SecondaryMap<LoopId, Vec<Effect>>,
+    /// Those of the old values, if an exception that has none is not to be made.
+    uses: Option<SecondaryMap<Value, u32>>,
 }
 
 impl<'a> Copier<'a> {
     pub(super) fn new(old: &'a Graph, cfg: &'a Cfg, vm: &'a dyn Vm, rewrite: &'a mut dyn Rewrite) -> Self {
         let mut b = Builder::new(vm, old.nodes.len() * 3 / 2);
         (b.graph.kernels, b.graph.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
-        b.graph.for_debugger = old.for_debugger;
+        (b.graph.is_hot, b.graph.for_debugger) = (old.is_hot, old.for_debugger);
         let (mut values, mut states) = (SecondaryMap::new(), SecondaryMap::new());
         values.resize(old.nodes.len());
         states.resize(old.states.len());
         let targets = cfg.order.iter().map(|_| Target::default()).collect();
         let (descriptions, loop_effects) = Default::default();
-        Self { old, cfg, b, rewrite, values, states, descriptions, targets, cursor: 0, loop_effects }
+        Self { old, cfg, b, rewrite, values, states, descriptions, targets, cursor: 0, loop_effects, uses: None }
     }
 
     pub(super) fn run(mut self) -> Graph {
@@ -252,6 +256,10 @@ impl<'a> Copier<'a> {
                 let args = self.values(&node.args);
                 self.b.state = node.state.map(|state| self.state(state));
                 self.b.catching = index + 1 == data.nodes.len() && matches!(data.exit, Exit::Catch(_));
+                self.b.ignores_exception = match (&data.exit, &self.uses) {
+                    (&Exit::Catch([_, pad]), Some(uses)) => uses[self.old[pad].nodes[0]] == 0,
+                    _ => false,
+                };
                 self.b.likelihood = match data.exit {
                     Exit::Branch { condition: Condition::Ne, args, probability, .. } if args[0] == value => probability,
                     Exit::Branch { condition: Condition::Eq, args, probability, .. } if args[0] == value => {

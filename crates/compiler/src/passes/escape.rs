@@ -21,19 +21,27 @@ use crate::ir::{
 };
 use crate::vm::Vm;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 7;
 const MAX_ARRAY_LENGTH: i64 = 16;
 /// An object is left alone if it would still be allocated more often than this, or at more places.
-const MAX_SHARE: f32 = 0.7;
-const MAX_PLACES: usize = 64;
+pub(super) const MAX_SHARE: f32 = 0.7;
+pub(super) const MAX_PLACES: usize = 64;
 
 pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
     let mut rounds = 0;
-    while rounds < ROUNDS && (round(graph) || (super::merged_objects::sink(graph) && round(graph))) {
+    while rounds < ROUNDS && (round(graph) || free_merged(graph)) {
         rounds += 1;
         // Loads have become values, so type checks and comparisons that kept other objects alive may fold.
         super::reoptimize(graph, vm);
     }
+}
+
+fn free_merged(graph: &mut Graph) -> bool {
+    let changed = super::merged_objects::sink(graph) || (graph.is_hot && super::mixed_merges::split(graph));
+    if changed {
+        round(graph);
+    }
+    changed
 }
 
 fn is_candidate(graph: &Graph, value: Value) -> bool {

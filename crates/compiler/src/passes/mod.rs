@@ -1,5 +1,6 @@
 //! The passes that follow parsing, in order.
 
+mod array_addresses;
 mod barriers;
 mod branches;
 mod copy;
@@ -10,10 +11,12 @@ mod flatten;
 mod iterations;
 mod layout;
 mod merged_objects;
+mod mixed_merges;
 mod null_checks;
 mod params;
 mod peel;
 mod polls;
+mod sink;
 mod ssa;
 mod unroll;
 mod unwrap;
@@ -97,8 +100,10 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("dead-code", dead_code::run),
     // A type test is lowered to a 1 or a 0 that the next branch tests again.
     optional("thread-jumps", branches::thread_jumps),
+    if_hot(true, "sink", sink::run),
     // After dead code is gone: a load that stands in for a check must stay.
     required("null-checks", null_checks::run),
+    if_hot(true, "array-addresses", array_addresses::run),
     required("layout", layout::run),
 ];
 

@@ -1,7 +1,7 @@
 //! Runs most iterations of a simple loop over arrays on vectors.
 //!
 //! ```text
-//!                                           count = the iterations that pass every test, in whole vectors
+//!                                           count = the iterations that pass every test
 //! for (i = from; i < to; i++)       =>      vector_loop count, &a[from], &b[from]
 //!     a[i] += b[i];                         for (i = from + count; i < to; i++)
 //!                                               a[i] += b[i];
@@ -122,14 +122,17 @@ impl<'a> Analysis<'a> {
         match node.op {
             Op::BoundsCheck => self.limit(Condition::ULt, node.args[0], node.args[1]),
             Op::Load(access) if access.location == Location::Element => {
-                let is_integer = access.storage.ty().is_integer() && lane.ty().is_integer();
+                let is_integer = access.storage.ty().is_integer() && (lane.ty().is_integer() || lane == Storage::F32);
                 let widens = is_integer && access.storage.shift() <= lane.shift();
-                let address = self.element(access, node).filter(|_| widens || access.storage == lane)?;
+                let address =
+                    self.element(access, node).filter(|_| widens || self.lane_for(node.ty) == Some(access.storage))?;
                 let step = self.add(Step::Load(access.storage, address))?;
                 self.steps.insert(value, step);
                 Some(())
             }
-            Op::Store(access) if access.storage.shift() == lane.shift() && access.storage.ty() == lane.ty() => {
+            Op::Store(access)
+                if access.storage.shift() == lane.shift() && self.lane_for(access.storage.ty()).is_some() =>
+            {
                 let (address, stored) = (self.element(access, node)?, self.lanes(node.args[2])?);
                 self.add(Step::Store(address, stored)).map(drop)
             }
@@ -201,12 +204,19 @@ impl<'a> Analysis<'a> {
         (steps.len() <= Kernel::MAX_STEPS).then_some(steps.len() as StepId - 1)
     }
 
+    /// How a value of this type lies in the kernel's lanes, if it can.
+    fn lane_for(&self, ty: Type) -> Option<Storage> {
+        match (self.plan.kernel.lane, ty) {
+            (Storage::I32, Type::Float) => Some(Storage::F32),
+            (Storage::F32, Type::Int) => Some(Storage::I32),
+            (lane, _) => (lane.ty() == ty).then_some(lane),
+        }
+    }
+
     /// The step that has the value in its lanes.
     fn lanes(&mut self, value: Value) -> Option<StepId> {
-        let (node, lane) = (&self.graph[value], self.plan.kernel.lane);
-        if node.ty != lane.ty() {
-            return None;
-        }
+        let node = &self.graph[value];
+        let lane = self.lane_for(node.ty)?;
         if let Some(&step) = self.steps.get(&value) {
             return Some(step);
         }
@@ -215,6 +225,7 @@ impl<'a> Analysis<'a> {
             Op::Unary(Unary::Convert) if lane == Storage::I64 && matches!(self.graph[node.args[0]].op, Op::Load(_)) => {
                 return self.steps.get(&node.args[0]).copied();
             }
+            Op::Unary(Unary::Convert) if lane.shift() == 2 => Step::Convert(lane, self.lanes(node.args[0])?),
             Op::Unary(Unary::SignExtend8) if lane.shift() == 0 => return self.lanes(node.args[0]),
             Op::Unary(Unary::SignExtend16) if lane.shift() <= 1 => return self.lanes(node.args[0]),
             Op::Unary(Unary::Sqrt) => Step::Sqrt(self.lanes(node.args[0])?),
@@ -226,7 +237,7 @@ impl<'a> Analysis<'a> {
             }
             _ => {
                 let (op, [a, b]) = self.lanewise(value)?;
-                Step::Combine(op, self.lanes(a)?, self.lanes(b)?)
+                Step::Combine(op, lane, self.lanes(a)?, self.lanes(b)?)
             }
         };
         let step = self.add(step)?;
@@ -247,7 +258,7 @@ impl<'a> Analysis<'a> {
             }
             _ => return None,
         };
-        op.exists_for(self.plan.kernel.lane).then_some((op, [node.args[0], node.args[1]]))
+        op.exists_for(self.lane_for(node.ty)?).then_some((op, [node.args[0], node.args[1]]))
     }
 
     fn reduce(&mut self, param: Value, next: Value) -> Option<()> {
@@ -316,22 +327,50 @@ impl Prologue<'_> {
             count = self.add(Op::Select(Condition::ULt), Type::Int, &[room, count, room, count]);
         }
 
-        // A store and another access keep their order unless they overlap within one vector, at different lanes.
-        let is_stored = |position: usize| {
-            self.plan
-                .kernel
-                .steps
-                .iter()
-                .any(|step| matches!(*step, Step::Store(it, _) if usize::from(it) == position + 1))
-        };
-        let storage = |position: usize| match self.plan.operands[position] {
+        match self.plan.kernel.only_store() {
+            Some((stored, _)) => self.unless_read_later(operands, usize::from(stored) - 1, count, lanes),
+            None => self.unless_within_a_vector(operands, count, lanes),
+        }
+    }
+
+    /// The size of the elements at an operand, as a logarithm. Arrays that differ in it are different arrays.
+    fn element_shift(&self, position: usize) -> Option<u8> {
+        match self.plan.operands[position] {
             Operand::Element(access, _) => Some(access.storage.shift()),
             _ => None,
+        }
+    }
+
+    /// The count, if it fills a vector and no iteration loads what an earlier one stores.
+    fn unless_read_later(&mut self, operands: &[Value], stored: usize, mut count: Value, lanes: u32) -> Value {
+        let (zero, one) = (self.int(0), self.graph.constant(Constant::Long(1)));
+        let shift = self.int(self.plan.kernel.lane.shift().into());
+        let elements = self.add(Op::Unary(Unary::ZeroExtend), Type::Long, &[count]);
+        let bytes = self.binary(Binary::Shl, elements, shift);
+        for other in 0..operands.len() {
+            if other != stored && self.element_shift(other) == self.element_shift(stored) {
+                let distance = self.binary(Binary::Sub, operands[stored], operands[other]);
+                // A distance of zero then counts among the negative ones.
+                let between = self.binary(Binary::Sub, distance, one);
+                count = self.add(Op::Select(Condition::ULt), Type::Int, &[between, bytes, zero, count]);
+            }
+        }
+        let lanes = self.int(lanes as i32);
+        self.add(Op::Select(Condition::Lt), Type::Int, &[count, lanes, zero, count])
+    }
+
+    /// The count in whole vectors. A store and another access keep their order unless they overlap within one vector, at
+    /// different lanes.
+    fn unless_within_a_vector(&mut self, operands: &[Value], mut count: Value, lanes: u32) -> Value {
+        let steps = &self.plan.kernel.steps;
+        let is_stored = |position: usize| {
+            steps.iter().any(|step| matches!(*step, Step::Store(it, _) if usize::from(it) == position + 1))
         };
         let pairs = (0..operands.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
-        let hazards: Vec<_> =
-            pairs.filter(|&(a, b)| (is_stored(a) || is_stored(b)) && storage(a) == storage(b)).collect();
-        let size = i64::from(lanes << self.plan.kernel.lane.shift());
+        let hazards: Vec<_> = pairs
+            .filter(|&(a, b)| (is_stored(a) || is_stored(b)) && self.element_shift(a) == self.element_shift(b))
+            .collect();
+        let (zero, size) = (self.int(0), i64::from(lanes << self.plan.kernel.lane.shift()));
         let [reach, span] = [size - 1, 2 * size - 1].map(|it| self.graph.constant(Constant::Long(it)));
         for (a, b) in hazards {
             let distance = self.binary(Binary::Sub, operands[a], operands[b]);

@@ -24,6 +24,9 @@ pub(super) const STRING_UTF16: Plugins = &[
 pub(super) const CHAR_IN_BYTES: Access =
     Access::new(Storage::U16, Base::Object, object::array_base(0), Location::Any).indexed(1);
 
+/// So many are copied one by one, which is quicker than a call and lets escape analysis see them.
+const FEW_ELEMENTS: i64 = 8;
+
 /// How the elements are stored, if the value is known to be an array or null.
 fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
     match b.vm.class(b.reference(array).class?).kind {
@@ -35,6 +38,16 @@ fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
 
 /// Copies elements without any check. `from` and `to` are each an array and an index.
 fn copy_elements(b: &mut Builder, storage: Storage, from: [Value; 2], to: [Value; 2], count: Value) {
+    if let Some(count @ 0..=FEW_ELEMENTS) = b.graph.as_integer(count).filter(|_| b.graph.is_hot) {
+        let at = |b: &mut Builder, [array, start]: [Value; 2], index| [array, b.binary_with(Binary::Add, start, index)];
+        let sources: Vec<_> = (0..count).map(|index| at(b, from, index)).collect();
+        let values: Vec<_> = sources.iter().map(|source| b.load(Access::element(storage), source)).collect();
+        for (index, value) in (0..).zip(values) {
+            let destination = at(b, to, index);
+            b.store(Access::element(storage), &destination, value);
+        }
+        return;
+    }
     let [to, from] = [to, from].map(|address| {
         let (access, address) = b.canonical_address(Access::element(storage), &address);
         b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)

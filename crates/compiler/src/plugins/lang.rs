@@ -23,8 +23,8 @@ pub(super) const CLASS: Plugins = &[
 ];
 
 pub(super) const THREAD: Plugins = &[
-    ("currentThread", "", |b, call| thread(b, call, ThreadLocal::CurrentThread)),
-    ("currentCarrierThread", "", |b, call| thread(b, call, ThreadLocal::CarrierThread)),
+    ("currentThread", "", current_thread),
+    ("currentCarrierThread", "", |b, call| thread(b, call, Access::thread_local(ThreadLocal::CarrierThread))),
     ("scopedValueCache", "", |b, call| Some(b.load_as(SCOPED_VALUE_CACHE, &[], call.returns.stamp))),
     ("setScopedValueCache", "", |b, call| effect(b, Op::Store(SCOPED_VALUE_CACHE), call.args)),
     ("ensureMaterializedForStackWalk", "", |b, call| effect(b, Op::KeepAlive, call.args)),
@@ -131,8 +131,15 @@ fn cast(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(object)
 }
 
-fn thread(b: &mut Builder, call: &Call, local: ThreadLocal) -> Option<Value> {
-    Some(b.load_as(Access::thread_local(local), &[], types::instance(b.vm, call.info.holder, true)))
+/// Only a method that is marked as changing it sees two of them, and none such is inlined.
+fn current_thread(b: &mut Builder, call: &Call) -> Option<Value> {
+    let root = b.graph.frames(b.state?).last()?.method;
+    let location = if b.vm.method(root).dont_inline { Location::Internal } else { Location::Immutable };
+    thread(b, call, Access::thread_local(ThreadLocal::CurrentThread).at(location))
+}
+
+fn thread(b: &mut Builder, call: &Call, local: Access) -> Option<Value> {
+    Some(b.load_as(local, &[], types::instance(b.vm, call.info.holder, true)))
 }
 
 fn referent(b: &Builder) -> Access {

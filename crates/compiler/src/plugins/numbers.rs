@@ -5,7 +5,7 @@ use abi::RuntimeCall;
 use super::{Call, Plugins};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Binary, Condition, Constant, Op, Type, Unary, Value};
+use crate::ir::{Binary, Condition, Constant, Op, Stamp, Type, Unary, Value};
 
 pub(super) const MATH: Plugins = &[
     ("abs", "(D)", |b, call| unary(b, call, Unary::Abs)),
@@ -18,6 +18,10 @@ pub(super) const MATH: Plugins = &[
     ("sqrt", "(D)", |b, call| unary(b, call, Unary::Sqrt)),
     ("max", "(II)", |b, call| extreme(b, call, Condition::Ge)),
     ("max", "(JJ)", |b, call| extreme(b, call, Condition::Ge)),
+    ("max", "(FF)", |b, call| binary(b, call, Binary::Max)),
+    ("max", "(DD)", |b, call| binary(b, call, Binary::Max)),
+    ("min", "(FF)", |b, call| binary(b, call, Binary::Min)),
+    ("min", "(DD)", |b, call| binary(b, call, Binary::Min)),
     ("min", "(II)", |b, call| extreme(b, call, Condition::Le)),
     ("min", "(JJ)", |b, call| extreme(b, call, Condition::Le)),
     ("multiplyExact", "(JJ)", multiply_exact),
@@ -36,8 +40,8 @@ pub(super) const ROUNDED_MATH: Plugins = &[
     ("log10", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Log10)),
     ("cbrt", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Cbrt)),
     ("pow", "(DD)", power),
-    ("fma", "(DDD)", |b, call| in_runtime(b, call, RuntimeCall::Fma)),
-    ("fma", "(FFF)", |b, call| in_runtime(b, call, RuntimeCall::FloatFma)),
+    ("fma", "(DDD)", |b, call| fma(b, call, RuntimeCall::Fma)),
+    ("fma", "(FFF)", |b, call| fma(b, call, RuntimeCall::FloatFma)),
 ];
 
 pub(super) const INTEGER: Plugins = &[
@@ -71,6 +75,14 @@ fn binary(b: &mut Builder, call: &Call, op: Binary) -> Option<Value> {
 
 fn in_runtime(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Value> {
     Some(b.call_runtime(function, call.returns.ty, call.args))
+}
+
+fn fma(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Value> {
+    if b.vm.has_fma() {
+        Some(b.emit(Op::Fma, call.returns.ty, call.args, Stamp::Any))
+    } else {
+        in_runtime(b, call, function)
+    }
 }
 
 /// The runtime rounds correctly, as a multiplication does.

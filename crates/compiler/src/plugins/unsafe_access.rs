@@ -64,6 +64,10 @@ fn decode(method: &MethodInfo) -> Option<(Action, Access)> {
     fits.then_some((action, access.at(location)))
 }
 
+fn is_ordered(method: &MethodInfo) -> bool {
+    method.name.ends_with(b"Opaque") || method.name.ends_with(b"Release")
+}
+
 fn access(b: &mut Builder, call: &Call) -> Option<Value> {
     let (action, in_object) = decode(call.info)?;
     let &[_, object, offset, ref values @ ..] = call.args else { return None };
@@ -78,11 +82,15 @@ fn access(b: &mut Builder, call: &Call) -> Option<Value> {
     if in_object.storage != Storage::Ref {
         b.goto_if_constant(Condition::Eq, object, 0, 0.35, &mut raw);
     }
-    let result = emit(b, in_object, &[object, offset]);
+    let is_plain = in_object.location == Location::Any && !is_ordered(call.info);
+    let in_bytes = if is_plain { in_object.at(Location::Bytes) } else { in_object };
+    let kind = b.reference(object).class.map(|class| b.vm.class(class).kind);
+    let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(_)));
+    let result = emit(b, if is_in_bytes { in_bytes } else { in_object }, &[object, offset]);
     let result = if call.returns.ty == Type::Void { b.int(0) } else { result };
     b.goto(&mut done, &[result]);
     b.bind(raw);
-    let other = emit(b, Access { base: Base::Raw, shift: None, ..in_object }, &[offset]);
+    let other = emit(b, Access { base: Base::Raw, shift: None, ..in_bytes }, &[offset]);
     let result = b.join_with(done, if call.returns.ty == Type::Void { result } else { other });
     if let Op::Load(Access { storage: Storage::U8, .. }) = action(in_object) {
         let zero = b.int(0);

@@ -7,12 +7,15 @@ use abi::{RuntimeCall, ThreadLocal, object};
 
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Constant, Location, Stamp, Storage, Type, Unary, Value};
+use crate::ir::{Access, Base, Binary, Condition, Constant, Location, Op, Stamp, Storage, Type, Unary, Value};
 use crate::specialization::{BoxCache, Boxing};
 use crate::vm::{ClassId, ClassKind};
 
 const TOP: Access = Access::thread_local(ThreadLocal::AllocationTop);
 const END: Access = Access::thread_local(ThreadLocal::AllocationEnd);
+/// A thread that allocates much gets neighbouring buffers. Zeroing one that is not in the cache would wait for each line.
+const NEXT_BUFFER: Access = Access::new(Storage::U8, Base::Object, object::MAX_BUFFER_SIZE, Location::Internal);
+const COMMON: f32 = 0.1;
 
 /// Takes `size` units of alignment from the buffer and writes the class.
 fn bump(b: &mut Builder, link: Value, size: Value, slow: &mut Label) -> Value {
@@ -20,6 +23,9 @@ fn bump(b: &mut Builder, link: Value, size: Value, slow: &mut Label) -> Value {
     let (next, end) = (b.binary(Binary::Add, top, size), b.load(END, &[]));
     b.goto_if(Condition::UGt, next, end, RARELY, slow);
     b.store(TOP, &[], next);
+    if b.graph.is_hot && b.frequency() >= COMMON {
+        b.effect(Op::Prefetch(NEXT_BUFFER), &[next]);
+    }
     b.store(CLASS_OF, &[top], link);
     top
 }

@@ -1,11 +1,11 @@
-//! Uncontended locking, and re-entering the monitor that was taken last.
+//! Uncontended locking, and re-entering a monitor.
 
 use abi::{RuntimeCall, ThreadLocal, object};
 
 use super::finish_in_runtime;
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Stamp, Storage, Type, Value};
 
 const TOP: Access = Access::thread_local(ThreadLocal::LockTop);
 const END: Access = Access::thread_local(ThreadLocal::LockEnd);
@@ -40,8 +40,12 @@ pub(super) fn enter(b: &mut Builder, monitor: Value) {
     b.goto(&mut push, &[no]);
 
     b.bind(locked);
-    let last = b.load(entry(-1).0, &[top]);
-    b.goto_if(Condition::Ne, last, monitor, RARELY, &mut slow);
+    if b.graph.is_hot && b.is_reachable() {
+        search(b, top, monitor, &mut slow);
+    } else {
+        let last = b.load(entry(-1).0, &[top]);
+        b.goto_if(Condition::Ne, last, monitor, RARELY, &mut slow);
+    }
 
     let reentered = b.join_with(push, yes);
     b.store(entry(0).0, &[top], monitor);
@@ -49,6 +53,18 @@ pub(super) fn enter(b: &mut Builder, monitor: Value) {
     let next = b.binary_with(Binary::Add, top, ENTRY_SIZE.into());
     b.store(TOP, &[], next);
     finish_in_runtime(b, slow, RuntimeCall::MonitorEnter, &[monitor]);
+}
+
+/// Goes to `absent` unless the lock stack has the monitor.
+fn search(b: &mut Builder, top: Value, monitor: Value, absent: &mut Label) {
+    let (header, mut found) = (b.begin_loop(&[(top, Stamp::Any)], []), Label::default());
+    let above = b.graph[header].params[0];
+    let held = b.load(entry(-1).0, &[above]);
+    b.goto_if(Condition::Eq, held, monitor, 0.8, &mut found);
+    b.goto_if_constant(Condition::Eq, held, 0, 0.1, absent);
+    let next = b.binary_with(Binary::Sub, above, ENTRY_SIZE.into());
+    b.end(Exit::Jump(header, [next][..].into()));
+    b.bind(found);
 }
 
 pub(super) fn exit(b: &mut Builder, monitor: Value) {

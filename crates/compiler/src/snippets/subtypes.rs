@@ -51,6 +51,8 @@ fn test(b: &mut Builder, link: Value, supertype: Value, may_be_interface: bool, 
         }
         Some(_) => {
             b.goto_if(Condition::Eq, link, supertype, 0.9, &mut yes);
+            let component = b.component(link);
+            b.goto_if_constant(Condition::Eq, component, 0, probability, no);
             ask_runtime(b, link, supertype, probability, no);
         }
         None => {

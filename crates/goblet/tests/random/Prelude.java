@@ -52,6 +52,8 @@ class Prelude {
 
     static final int[] EDGES = {0, 1, -1, 2, 3, 7, 31, 32, 127, 128, -129, 65535, Integer.MAX_VALUE, Integer.MIN_VALUE};
 
+    static final Pair ORIGIN = new Pair(1, 2);
+
     static int counter;
     static volatile int shared;
     static Box escaped;

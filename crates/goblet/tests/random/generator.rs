@@ -26,7 +26,8 @@ const GRAMMAR: &[Rule] = &[
         "Integer.divideUnsigned($i, $i)", "Math.floorMod($i, $k)", "Float.floatToIntBits($f)", "adder($i).applyAsInt($i)",
         "require($c, $i)", "Objects.checkIndex($x, $i)", "Integer.valueOf($i).intValue()", "(new int[] {$i, $i})[$x]",
         "shape($i).area()", "switch (order($i, $i)) { case -1 -> $i; case 0 -> $i; default -> $i; }",
-        "Objects.requireNonNullElse(unless($c, $O), $o).i",
+        "Objects.requireNonNullElse(unless($c, $O), $o).i", "((int) boxed)", "((int) maybe.orElse($k))", "held.first()",
+        "((int) Optional.of((int) $i).filter(it -> it > 1).map(it -> it * 100).orElse($k))", "(new int[$x % 5][$x % 5])[$x][$x]",
     ]),
     ('l', &["l0", "l1", "$o.l", "1L", "-1L", "0L", "64L", "1000000007L", "0xffffffffL", "Long.MIN_VALUE", "Long.MAX_VALUE"], &[
         "($l $+ $l)", "($l $+ $i)", "($l $< $i)", "($l $< $k)", "($l $/ $l)", "($l $/ $k)", "(- $l)", "((long) $i)",
@@ -37,13 +38,14 @@ const GRAMMAR: &[Rule] = &[
     ('d', &["d0", "$o.d", "0.0", "-0.0", "1.5", "1e300", "Double.NaN"], &[
         "($d + $d)", "($d - $f)", "($d * $i)", "($d $/ $d)", "(- $d)", "((double) $l)", "Math.sqrt($d)", "Math.abs($d)",
         "Math.floor($d)", "Math.min($d, $d)", "($c ? $d : $d)", "Math.pow($d, 2)", "Math.fma($d, $d, $d)",
+        "Math.max($d, $d)",
     ]),
-    ('f', &["f0", "0.1f", "-3e9f"], &["($f * $f)", "($f $/ $f)", "((float) $d)", "((float) $l)"]),
+    ('f', &["f0", "0.1f", "-3e9f"], &["($f * $f)", "($f $/ $f)", "((float) $d)", "((float) $l)", "Math.min($f, $f)", "Math.fma($f, $f, $f)"]),
     // A condition.
     ('c', &["$v $= $k", "$v $= $v", "$n $= $v", "flag", "$o == null", "$o != $o"], &[
         "$i $= $i", "$i $= $k", "$l $= $l", "$d $= $d", "$f $= $f", "!($c)", "($c && $c)", "($c || $c)", "($i & $k) == 0",
         "between($v, $k, $i)", "$o instanceof Crate", "any instanceof Shape", "any instanceof int[]", "$a != null",
-        "any.getClass() == Box.class", "(($c) ^ ($c))",
+        "any.getClass() == Box.class", "(($c) ^ ($c))", "any == boxed", "held == pair",
     ]),
     ('+', &["+", "+", "-", "*", "&", "|", "^"], &[]),
     ('<', &["<<", ">>", ">>>"], &[]),
@@ -64,7 +66,9 @@ const GRAMMAR: &[Rule] = &[
         "$o = $O;", "$o = $O;", "counter += $i;", "shared = $i;", "any = $O;", "any = $c ? pair : $a;", "if ($c) escaped = $o;",
         "pair = new Pair($i, $l);", "System.arraycopy($a, $x, $a, $x, $x);", "if ($c && $c) return $l;",
         "if ($c && $c) throw new IllegalStateException();", "if ($c) $j;", "if ($c) $j;",
-        "objects = $c ? new Box[3] : Arrays.copyOf(objects, 4);",
+        "objects = $c ? new Box[3] : Arrays.copyOf(objects, 4);", "boxed += $i;", "boxed = (int) $i;", "any = boxed;",
+        "maybe = $c ? Optional.empty() : Optional.of((int) $i);", "held = $c ? ORIGIN : new Pair($i, $l);", "held = $c ? held : pair;",
+        "System.arraycopy(many, $x, many, $x, 5);", "if ($c) $v++;",
     ], &[
         "if ($c) $b", "if ($c) $b else $b", "if ($c) $b else $b",
         "for (int $N = 0; $n < $a.length; $n++) { if ($n > 12) break; $s $s }$E",
@@ -77,6 +81,8 @@ const GRAMMAR: &[Rule] = &[
         "for (int $N = $v % 2; $n < 40 + i0 % 4; $n++) { many[$n + i1 % 3] += $n; $s }$E",
         "for (int $N = 44 + $v % 4; $n >= i1 % 4; $n -= 2) { $v += many[$n - 1] - many[$n]; }$E",
         "for (int $N = i0 - 40; $n <= i0 && fuel-- > 0; $n++) { l1 += many[$n - i0 + 42]; }$E",
+        "for (int $N = $v % 3; $n < 38 + $v % 9; $n++) { many[$n + 1] = many[$n + (i1 & 3)] * 3 + $k; }$E",
+        "for (int $N = 0; $n < 42; $n++) { many[$n] = (int) ((many[$n] + i0) * f0); }$E",
         "{ Box sum = new Box($i, null); for (int $N = 0; $n < 3; $n++) { sum = new Box(sum.i++ + $i, $o); }$E i2 += sum.i; }",
         "{ Box one = new Box($i, null), two = null; if ($c) { two = $c ? one : new Box($i, $o); two.i++; } i3 += one.i; }",
         "switch ($i & 7) { case 0: $s case 1: $s break; case 2, 5: $s break; case 3: $s default: $s }",
@@ -93,7 +99,8 @@ const GRAMMAR: &[Rule] = &[
 const PROLOGUE: &str = "int i2 = i0 + 1, i3 = 5, fuel = 60; long l1 = 3; float f0 = i1; boolean flag = i0 > i1;
 int[] a1 = {4, i0, i1, 1, 0}; byte[] bytes = {1, -2, 3, 4}; long[] longs = {l0, 2, 3, 4};
 int[] many = new int[45]; Object[] objects = {o0, null, o0};
-Box o1 = new Box(i0, o0), o2 = new Box(i1, null); Object any = o0; Pair pair = new Pair(i0, l0);";
+Box o1 = new Box(i0, o0), o2 = new Box(i1, null); Object any = o0; Pair pair = new Pair(i0, l0);
+Integer boxed = i0 * 100; Optional<Integer> maybe = Optional.empty(); Pair held = ORIGIN;";
 
 /// What a method may add to its result. It takes only some, so that the rest can die or stay virtual.
 const RESULTS: &[&str] = &[
@@ -113,6 +120,8 @@ const RESULTS: &[&str] = &[
     "digest(o1)",
     "(o2 == null ? 0 : o2.i + o2.b)",
     "pair.first()",
+    "boxed",
+    "held.second()",
 ];
 
 struct Generator {

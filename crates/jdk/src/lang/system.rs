@@ -9,7 +9,7 @@ pub(crate) const SYSTEM: Natives = natives!(
     "java/lang/System",
     [
         ("arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", array_copy),
-        ("currentTimeMillis", "()J", |_: &mut Env| clock::wall_nanos().div_euclid(1_000_000) as i64),
+        ("currentTimeMillis", "()J", |_: &mut Env| clock::wall_millis()),
         ("identityHashCode", "(Ljava/lang/Object;)I", identity_hash_code),
         ("mapLibraryName", "(Ljava/lang/String;)Ljava/lang/String;", map_library_name),
         ("nanoTime", "()J", |_: &mut Env| clock::monotonic_nanos()),

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
-use abi::profile::CLASS_ROWS;
+use abi::profile::{CLASS_ROWS, claim};
 use classfile::{Bci, Instruction, bytecode};
 use compiler::vm::{ClassId, Counters, LikelyTarget, MethodId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -97,14 +97,15 @@ impl Profile {
     /// A class that is unknown, or that finds no free row, counts among the others.
     pub(super) fn add_receiver(&mut self, method: Link<Method>, bci: u16, class: Option<Link<Class>>, count: u32) {
         let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
-        let rows = &rows[..CLASS_ROWS];
-        let fits = |link: u32| rows.iter().find(|[known, _]| [0, link].contains(&known.load(Relaxed))).zip(Some(link));
-        match class.and_then(|class| fits(class.offset())) {
-            Some(([known, cell], link)) => {
-                known.store(link, Relaxed);
-                add(cell, count);
-            }
-            None => add(&others[0], count),
+        add(class.and_then(|class| claim(&rows[..CLASS_ROWS], class.offset())).unwrap_or(&others[0]), count);
+    }
+
+    /// Says of so many of the other receivers which method they selected.
+    pub(super) fn name_selected(&mut self, method: Link<Method>, bci: u16, selected: Link<Method>, count: u32) {
+        let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
+        if let Some(cell) = claim(&rows[CLASS_ROWS..], selected.offset()) {
+            add(cell, count);
+            others[0].store(others[0].load(Relaxed).saturating_sub(count), Relaxed);
         }
     }
 

@@ -10,8 +10,10 @@
 //! method     CLASS  NAME  DESCRIPTOR  HASH-OF-OPCODES  WORK
 //! ways       BCI  COUNT...
 //! receivers  BCI  OTHERS  [CLASS  COUNT]...
+//! selected   BCI  CLASS  NAME  DESCRIPTOR  COUNT
 //! ```
 //!
+//! A `selected` line names a method that some of the other receivers ran.
 //! A profile affects only speed, so what no longer fits the program is passed over.
 
 use std::collections::BTreeSet;
@@ -142,6 +144,10 @@ fn save(path: &Path) -> io::Result<()> {
                 let (seen, others) = profile.receivers(bci);
                 _ = write!(text, "receivers\t{bci}\t{others}");
                 seen.iter().for_each(|&(class, count)| _ = write!(text, "\t{}\t{count}", stable_name(class)));
+                for (it, count) in profile.selected_by_others(bci) {
+                    let class = stable_name(it.holder);
+                    _ = write!(text, "\nselected\t{bci}\t{class}\t{}\t{}\t{count}", it.name, it.descriptor);
+                }
             } else {
                 _ = write!(text, "ways\t{bci}");
                 profile.counts(bci).iter().for_each(|count| _ = write!(text, "\t{count}"));
@@ -247,6 +253,9 @@ fn install_line(
             for [class, count] in rows.as_chunks().0 {
                 profile.add_receiver(method, bci, find(class), count.parse().ok()?);
             }
+        }
+        ("selected", [class, name, descriptor, count], true) => {
+            profile.name_selected(method, bci, find(class)?.method_named(name, descriptor)?, count.parse().ok()?);
         }
         _ => return None,
     }

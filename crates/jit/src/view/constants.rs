@@ -19,6 +19,8 @@ const TRUSTED_PACKAGES: &[&str] = &[
     "jdk/internal/reflect",
     "sun/invoke/util",
 ];
+const TRUSTED_CLASSES: &[&str] =
+    &["java/util/Optional", "java/util/OptionalDouble", "java/util/OptionalInt", "java/util/OptionalLong"];
 
 /// Fields that are declared `final`, and that the VM writes anyway.
 fn is_rewritten(field: Link<Field>) -> bool {
@@ -31,11 +33,15 @@ fn is_rewritten(field: Link<Field>) -> bool {
 /// An interpreter that is partially evaluated promises it of all its final fields, and so `trusts_all`.
 pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
     let holder = field.holder;
+    let is_listed = || {
+        TRUSTED_PACKAGES.iter().any(|&name| holder.package.name == name)
+            || TRUSTED_CLASSES.iter().any(|&name| holder.name == name)
+    };
     field.is_final()
         && !field.is_static()
         && (trusts_all
             || holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
-            || (holder.loader.is_boot() && TRUSTED_PACKAGES.iter().any(|&name| holder.package.name == name)))
+            || (holder.loader.is_boot() && is_listed()))
         && !is_rewritten(field)
 }
 

@@ -379,6 +379,10 @@ impl Vm for View<'_> {
         if self.level() == Level::V3 { VECTOR_SIZE } else { 0 }
     }
 
+    fn has_fma(&self) -> bool {
+        self.level() == Level::V3
+    }
+
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId> {
         let class = class.link();
         self.find(|| if references { class.static_references.get() } else { class.static_primitives.get() })

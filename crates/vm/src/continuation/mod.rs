@@ -113,7 +113,7 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
             std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()),
         )
     };
-    set_bits(bitmap).zip(&references[1..]).for_each(|(half, &reference)| halves[half] = reference);
+    set_bits(bitmap).enumerate().for_each(|(index, half)| halves[half] = references[index + 1]);
     references.fill(0);
     let locks = &env.elements::<i64>(array)[frame_words..all_words];
     locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
@@ -134,6 +134,15 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     Ok(())
 }
 
+type Bitmap = SmallVec<[u64; 6]>;
+
+fn set_bit(bitmap: &mut Bitmap, index: usize) {
+    if index / 64 >= bitmap.len() {
+        bitmap.resize(index / 64 + 1, 0);
+    }
+    bitmap[index / 64] |= 1 << (index % 64);
+}
+
 fn bitmap_words(words: usize) -> usize {
     (2 * words).div_ceil(64)
 }
@@ -152,12 +161,12 @@ pub(crate) struct Freezer {
     /// The stack from the newest word to the frame of `enterSpecial`.
     frames: std::ops::Range<usize>,
     outer_locks: usize,
-    bitmap: SmallVec<[u64; 16]>,
-    owners: SmallVec<[&'static Root; 8]>,
+    bitmap: Bitmap,
+    owners: SmallVec<[&'static Root; 4]>,
 }
 
-/// The frames of the running continuation without the calling native's, and the address where they end.
-fn frames_of(env: &Env, continuation: Handle) -> std::result::Result<(SmallVec<[Frame; 32]>, usize), Pinned> {
+/// Visits the frames of the running continuation without the calling native's. Returns the address where they end.
+fn walk(env: &Env, continuation: Handle, mut visit: impl FnMut(Frame)) -> std::result::Result<usize, Pinned> {
     if PINS.get(env, continuation) > 0 {
         return Err(Pinned::CriticalSection);
     }
@@ -165,13 +174,12 @@ fn frames_of(env: &Env, continuation: Handle) -> std::result::Result<(SmallVec<[
     if has_locks && env.current_thread() == env.carrier_thread() {
         return Err(Pinned::Monitor);
     }
-    let mut frames = SmallVec::new();
     for frame in env.thread().frames() {
         match frame.kind {
             FrameKind::Entry => break,
-            FrameKind::Native(_) if frame.enters_continuation() => return Ok((frames, frame.sp)),
+            FrameKind::Native(_) if frame.enters_continuation() => return Ok(frame.sp),
             FrameKind::Native(_) => {}
-            FrameKind::Interpreted(_) | FrameKind::Compiled(..) => frames.push(frame),
+            FrameKind::Interpreted(_) | FrameKind::Compiled(..) => visit(frame),
         }
     }
     Err(Pinned::Native)
@@ -184,25 +192,25 @@ impl Freezer {
         continuation: Handle,
         suspension: Suspension,
     ) -> Result<std::result::Result<Self, Pinned>> {
-        let (frames, end) = match frames_of(env, continuation) {
-            Ok(found) => found,
+        let (mut start, mut bitmap, mut owners) = (None, Bitmap::new(), SmallVec::new());
+        let walked = walk(env, continuation, |frame| {
+            let start = *start.get_or_insert(frame.sp - 8 - suspension.bytes_below());
+            frame.owners().for_each(|owner| owners.push(owner));
+            frame.visit_roots(&mut |slot| {
+                if *slot != 0 {
+                    set_bit(&mut bitmap, (std::ptr::from_mut(slot).addr() - start) / 4);
+                }
+            });
+        });
+        let (start, end) = match walked {
+            Ok(end) => (start.expect("Java code has called"), end),
             Err(pinned) => return Ok(Err(pinned)),
         };
-        let start = frames[0].sp - 8 - suspension.bytes_below();
         let outer_locks = OUTER_LOCKS.get(env, continuation) as usize;
         let frame_words = (end - start) / 8;
         let all_words = frame_words + env.thread().locks().len() - outer_locks;
-        let mut bitmap = SmallVec::<[u64; _]>::from_elem(0, bitmap_words(all_words));
-        let mut mark = |half: usize| bitmap[half / 64] |= 1 << (half % 64);
-        let owners: SmallVec<_> = frames.iter().flat_map(|frame| frame.owners()).collect();
-        for frame in frames {
-            frame.visit_roots(&mut |slot| {
-                if *slot != 0 {
-                    mark((std::ptr::from_mut(slot).addr() - start) / 4);
-                }
-            });
-        }
-        (frame_words..all_words).for_each(|lock| mark(2 * lock));
+        bitmap.resize(bitmap_words(all_words), 0);
+        (frame_words..all_words).for_each(|lock| set_bit(&mut bitmap, 2 * lock));
 
         let chunk = match TAIL.get(env, continuation) {
             Some(chunk) => chunk,
@@ -233,12 +241,17 @@ impl Freezer {
         let thread = env.thread();
         let locks = &thread.locks()[outer_locks..];
         let words = env.elements_mut::<i64>(array);
-        words.iter_mut().zip(stack.iter().chain(locks).chain(&bitmap)).for_each(|(to, from)| *to = from.cast_signed());
+        let mut rest = &mut words[..];
+        for part in [stack, locks, &bitmap] {
+            let filled = rest.split_off_mut(..part.len()).expect("it was prepared for them");
+            filled.iter_mut().zip(part).for_each(|(to, from)| *to = from.cast_signed());
+        }
         let found = set_bits(&bitmap).map(|half| (words[half / 2] >> (32 * (half % 2))) as u32);
         let found = found.chain(owners.iter().filter_map(|owner| owner.get()).map(ObjRef::bits));
         // SAFETY: the array is the chunk's alone, and its cards are dirtied before any safepoint.
         let slots = unsafe { std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()) };
-        slots.iter_mut().zip([subject.get().bits()].into_iter().chain(found)).for_each(|(slot, bits)| *slot = bits);
+        slots[0] = subject.get().bits();
+        found.enumerate().for_each(|(index, bits)| slots[index + 1] = bits);
         heap::dirty_cards(references.data(), size_of_val(slots));
 
         FRAME_WORDS.set(chunk, stack.len() as i32);
@@ -257,7 +270,7 @@ pub fn suspend(env: &mut Env) -> Result<Option<Pinned>> {
 
 /// Why the innermost continuation could not yield now.
 pub fn pinned(env: &Env) -> Option<Pinned> {
-    frames_of(env, current(env)?).err()
+    walk(env, current(env)?, |_| {}).err()
 }
 
 /// Opens or closes critical sections of the running continuation, if there is one.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use abi::profile::{CLASS_ROWS, RECEIVER_CELLS};
+use abi::profile::{CLASS_ROWS, RECEIVER_CELLS, claim};
 
 /// `class` and `method` are links, of which the second may be zero.
 pub(super) fn count(cells: &[AtomicU32; RECEIVER_CELLS], class: u32, method: u32) {
@@ -10,12 +10,6 @@ pub(super) fn count(cells: &[AtomicU32; RECEIVER_CELLS], class: u32, method: u32
     let (classes, methods) = rows.split_at(CLASS_ROWS);
     let cell = claim(classes, class).or_else(|| claim(methods, method)).unwrap_or(&others[0]);
     cell.store(cell.load(Relaxed).saturating_add(1), Relaxed);
-}
-
-fn claim(rows: &[[AtomicU32; 2]], link: u32) -> Option<&AtomicU32> {
-    let [owner, count] = rows.iter().find(|[owner, _]| link != 0 && [0, link].contains(&owner.load(Relaxed)))?;
-    owner.store(link, Relaxed);
-    Some(count)
 }
 
 #[cfg(test)]

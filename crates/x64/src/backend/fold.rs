@@ -64,7 +64,7 @@ impl<'a> Folding<'a> {
             facts.position = position;
             facts.reach = if node.state.is_some() { next_access } else { next_effect };
             match node.op {
-                Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) => {}
+                Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma => {}
                 Op::Load(access) if node.state.is_none() && access.location != Location::Volatile => {
                     next_access = position;
                 }

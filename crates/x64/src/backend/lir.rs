@@ -128,6 +128,8 @@ pub(super) enum Combine {
     Multiply,
     Scalar(Scalar),
     Packed(Packed),
+    /// Java's minimum or maximum. The right operand is in a register.
+    Extreme(Scalar),
 }
 
 /// The operations from a register, a slot or memory to a register.
@@ -223,6 +225,12 @@ pub(super) enum Inst {
         src: Index,
         guarded: bool,
     },
+    /// Adds the product of the factors to `dst`.
+    Fma {
+        width: Width,
+        dst: Index,
+        factors: [Index; 2],
+    },
     Set {
         test: Test,
         dst: Index,
@@ -249,6 +257,7 @@ pub(super) enum Inst {
     },
     /// A load for nothing but its fault.
     Touch(Place<Index>),
+    Prefetch(Place<Index>),
     Atomic {
         op: Atomic,
         width: Width,

@@ -42,13 +42,13 @@ pub enum Level {
     /// Up to SSE4.2 and `popcnt`.
     #[default]
     V2,
-    /// AVX2, BMI2 and `lzcnt` as well.
+    /// AVX2, FMA, BMI2 and `lzcnt` as well.
     V3,
 }
 
 impl Level {
     pub fn of_host() -> Self {
-        let has_vectors = is_x86_feature_detected!("avx2");
+        let has_vectors = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
         let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
         if has_vectors && has_bits && is_x86_feature_detected!("lzcnt") { Self::V3 } else { Self::V2 }
     }

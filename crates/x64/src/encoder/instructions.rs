@@ -323,6 +323,11 @@ impl Encoder {
         self.byte(INT3);
     }
 
+    /// Into the second level of the cache.
+    pub fn prefetch(&mut self, address: Address) {
+        self.instruction(Opcode::new(Dword, 0x0f18), 2, address.into());
+    }
+
     pub fn pause(&mut self) {
         self.data(&[0xf3, 0x90]);
     }

@@ -82,6 +82,12 @@ fn each_form_is_the_instruction_it_names() {
         vex(Vex::broadcast(Byte), 1, 0, xmm9) => "vpbroadcastb ymm1,xmm9";
         vex(Vex::to_bits(Qword), 9, 0, rsi) => "vmovq rsi,xmm9";
         vex_immediate(Vex::EXTRACT_HALF, 9, 0, 1, 1) => "vextracti128 xmm1,ymm9,1";
+        vex(Vex::add_product(Qword), 9, 12, xmm1) => "vfmadd231sd xmm9,xmm12,xmm1";
+        vex(Vex::AND_NOT, 1, 2, xmm9) => "vpandn ymm1,ymm2,ymm9";
+        vex(Vex::INTS_TO_FLOATS, 1, 0, xmm9) => "vcvtdq2ps ymm1,ymm9";
+        vex(Vex::FLOATS_TO_INTS, 1, 0, xmm9) => "vcvttps2dq ymm1,ymm9";
+        vex_immediate(Vex::COMPARE_FLOATS, 1, 2, 9, 7) => "vcmpordps ymm1,ymm2,ymm9";
+        prefetch(cell) => "prefetcht1 [r12+8]";
         bswap(Qword, r9) => "bswap r9";
         cmov(Flags::Lt.negate(), Dword, rax, r9) => "cmovge eax,r9d";
         set(Flags::Above, rsi) => "seta sil";

@@ -1,4 +1,4 @@
-//! The instructions with a VEX prefix: AVX2 and BMI2. They do not overwrite a source.
+//! The instructions with a VEX prefix: AVX2, FMA and BMI2.
 
 use super::{Encoder, Gpr, Rm, Shift, Width};
 
@@ -25,6 +25,13 @@ impl Vex {
     pub const MAX_DWORDS: Self = Self::integer(2, 0x3d);
     pub const MULTIPLY_WORDS: Self = Self::integer(1, 0xd5);
     pub const MULTIPLY_DWORDS: Self = Self::integer(2, 0x40);
+    /// Inverts its first source.
+    pub const AND_NOT: Self = Self::integer(1, 0xdf);
+    pub const INTS_TO_FLOATS: Self = Self::new(0, 1, 0x5b);
+    /// Gives the least integer for NaN and for values out of range.
+    pub const FLOATS_TO_INTS: Self = Self::new(2, 1, 0x5b);
+    /// Takes the number of a predicate as an immediate.
+    pub const COMPARE_FLOATS: Self = Self::new(0, 1, 0xc2);
     /// These two take an immediate. The first has its destination last.
     pub const EXTRACT_HALF: Self = Self::integer(3, 0x39);
     pub const SHUFFLE_DWORDS: Self = Self::integer(1, 0x70);
@@ -48,6 +55,11 @@ impl Vex {
     /// The vector form of a scalar instruction.
     pub const fn floating(op: super::Scalar, precision: Width) -> Self {
         Self::new(matches!(precision, Width::Qword) as u8, 1, op as u8)
+    }
+
+    /// Adds the product of two scalars to a third.
+    pub const fn add_product(precision: Width) -> Self {
+        Self { wide: matches!(precision, Width::Qword), long: false, ..Self::new(1, 2, 0xb9) }
     }
 
     pub const fn broadcast(lane: Width) -> Self {

@@ -14,6 +14,8 @@ use crate::encoder::{Address, Alu, Flags, Gpr, Label};
 
 /// Up to this many cases are tried one by one.
 const FEW_CASES: usize = 4;
+/// Processors predict a few comparisons better than one indirect jump, so a table needs this many cases.
+const TABLE_CASES: usize = 10;
 /// A jump table may have this many entries for each case.
 const TABLE_SPARSENESS: i64 = 4;
 /// A case is tried ahead of the others if it takes more than this share of what comes to it.
@@ -92,7 +94,7 @@ impl Emitter<'_> {
             return self.code.jump(default);
         }
         let span = i64::from(cases[cases.len() - 1].0) - i64::from(cases[0].0) + 1;
-        if span <= TABLE_SPARSENESS * cases.len() as i64 {
+        if cases.len() >= TABLE_CASES && span <= TABLE_SPARSENESS * cases.len() as i64 {
             return self.jump_table(cases, span as usize, default);
         }
         let (below, rest) = cases.split_at(cases.len() / 2);

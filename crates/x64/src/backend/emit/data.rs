@@ -8,13 +8,27 @@ use crate::backend::lir::{
     Atomic, Combine, Compare, Immediate, Index, Inst, Modify, Place, Source, Test, Transform, storage_width, width_of,
 };
 use crate::encoder::Width::{Byte, Dword, Qword};
-use crate::encoder::{Address, Alu, BitCount, Encoder, Flags, Gpr, Packed, Rm, Scalar, Unary, Width, Xmm};
+use crate::encoder::{Address, Alu, BitCount, Encoder, Flags, Gpr, Packed, Rm, Scalar, Unary, Vex, Width, Xmm};
 use crate::sequences;
 
 impl Emitter<'_> {
     pub(super) fn instruction(&mut self, inst: &Inst) {
         match *inst {
             Inst::Marker => {}
+            Inst::Combine { op: Combine::Extreme(op), width, dst, right: Source::Value(right), .. } => {
+                let (dst, src) = (self.xmm(dst), self.xmm(right));
+                self.code.compare_scalar(width, dst, src);
+                let resume = self.detour(Flags::Eq, move |code| sequences::extreme_of_tie(code, op, width, dst, src));
+                self.code.scalar(op, width, dst, src);
+                self.code.bind(resume);
+            }
+            Inst::Transform { op: Transform::ToInteger(precision), width, dst, src: Source::Value(src) } => {
+                let (dst, src) = (self.gpr(dst), self.xmm(src));
+                sequences::truncate(&mut self.code, width, precision, dst, src);
+                let resume =
+                    self.detour(Flags::Overflow, move |code| sequences::saturate(code, width, precision, dst, src));
+                self.code.bind(resume);
+            }
             Inst::Combine { op, width, dst, left, right } => {
                 let dst = self.gpr(dst);
                 self.combine(op, width, dst, if dst == self.gpr(left) { right } else { Source::Value(left) });
@@ -39,6 +53,10 @@ impl Emitter<'_> {
                 }
                 self.read(Source::Value(src), |code, src| code.unary(op, width, src));
             }
+            Inst::Fma { width, dst, factors: [a, b] } => {
+                let [dst, a, b] = [dst, a, b].map(|operand| self.xmm(operand));
+                self.code.vex(Vex::add_product(width), dst.0, a.0, b);
+            }
             Inst::Set { test, dst } => {
                 let dst = self.gpr(dst);
                 self.test(test);
@@ -60,6 +78,7 @@ impl Emitter<'_> {
             Inst::Store { storage, dst, src } => self.store(storage, dst, src),
             Inst::Update { op, width, dst, src } => self.alu_into(op, width, Source::Memory(dst), src),
             Inst::Touch(place) => self.access(place, |code, address| code.test(Byte, address, Gpr::RAX)),
+            Inst::Prefetch(place) => self.access(place, Encoder::prefetch),
             Inst::Atomic { op, width, cell, src } => {
                 let src = self.gpr(src);
                 self.access(cell, |code, cell| match op {
@@ -92,6 +111,7 @@ impl Emitter<'_> {
             Combine::Alu(op) => code.alu(op, width, dst, src),
             Combine::Multiply => code.imul(width, dst, src),
             Combine::Scalar(op) => code.scalar(op, width, Xmm(dst.0), src),
+            Combine::Extreme(_) => unreachable!("it has a detour"),
             Combine::Packed(op) => code.packed(op, Xmm(dst.0), src),
         });
     }
@@ -142,7 +162,7 @@ impl Emitter<'_> {
                 code.scalar(Scalar::Convert, if width == Qword { Dword } else { Qword }, xmm, src)
             }
             Transform::FromInteger(from) => code.int_to_scalar(width, from, xmm, src),
-            Transform::ToInteger(precision) => sequences::saturating_truncate(code, width, precision, gpr, as_xmm(src)),
+            Transform::ToInteger(_) => unreachable!("it has a detour"),
             Transform::BitsToFloat => code.bits_to_xmm(width, xmm, src),
             Transform::BitsFromFloat => code.bits_from_xmm(width, gpr, as_xmm(src)),
         });

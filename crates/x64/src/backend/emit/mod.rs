@@ -16,7 +16,7 @@ use self::flow::Flow;
 use self::sites::Sites;
 use super::FORWARDING_JUMP;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
-use crate::encoder::{self, Address, Alu, Encoder, Gpr, Label, Mark, Rm, Width, Xmm};
+use crate::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
 
 const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;
@@ -44,6 +44,7 @@ pub(super) fn run(graph: &Graph, program: &Program, allocation: &Allocation) -> 
         debug: graph.for_debugger.then(|| Debug::new(program.function.block_count())),
         relocations: Vec::new(),
         polls: Vec::new(),
+        detours: Vec::new(),
         tables: Vec::new(),
         literals: Vec::new(),
     };
@@ -58,6 +59,13 @@ struct SlowPoll {
     state: State,
     inst: regalloc::Inst,
     landing_pad: Option<Label>,
+}
+
+/// The rare case of one instruction, which is out of line so that the common case takes no jump.
+struct Detour {
+    entry: Label,
+    resume: Label,
+    emit: Box<dyn FnOnce(&mut Encoder)>,
 }
 
 struct Emitter<'a> {
@@ -79,6 +87,7 @@ struct Emitter<'a> {
     debug: Option<Debug>,
     relocations: Vec<(Mark, Target, i32)>,
     polls: Vec<SlowPoll>,
+    detours: Vec<Detour>,
     tables: Vec<(Label, Vec<Label>)>,
     literals: Vec<(u64, Label)>,
 }
@@ -103,6 +112,11 @@ impl Emitter<'_> {
         // If the last call never returns, its return address must still lie within the method.
         self.code.trap();
         self.slow_polls();
+        for Detour { entry, resume, emit } in std::mem::take(&mut self.detours) {
+            self.code.bind(entry);
+            emit(&mut self.code);
+            self.code.jump(resume);
+        }
         self.constants();
 
         let code = self.code.finish();
@@ -135,6 +149,14 @@ impl Emitter<'_> {
             }
         }
         self.note_end(block);
+    }
+
+    /// Runs what `emit` writes if the condition holds. Returns the label at which that goes on, to be bound.
+    fn detour(&mut self, condition: Flags, emit: impl FnOnce(&mut Encoder) + 'static) -> Label {
+        let (entry, resume) = (self.code.label(), self.code.label());
+        self.code.jump_if(condition, entry);
+        self.detours.push(Detour { entry, resume, emit: Box::new(emit) });
+        resume
     }
 
     fn enter_frame(&mut self) {

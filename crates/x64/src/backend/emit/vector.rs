@@ -1,19 +1,22 @@
-//! Loops on vectors, in AVX2. Step `n` of a kernel has register `n`, and the reduction has the one after the last.
+//! Loops on vectors, in AVX2. Step `n` of a kernel has register `n`, and the three after the last are for the loop.
 
-use compiler::ir::{Binary, Kernel, Lanewise, OperandId, Step, Storage};
+use compiler::ir::{Binary, Kernel, Lanewise, OperandId, Step, StepId, Storage};
 
 use super::{Emitter, LOOP_ALIGNMENT, rm};
 use crate::backend::VECTOR_SIZE;
 use crate::backend::lir::storage_width;
 use crate::encoder::Width::{Dword, Qword};
-use crate::encoder::{Address, Alu, Flags, Rm, Scalar, Shift, Vex};
+use crate::encoder::{Address, Alu, Flags, Gpr, Rm, Scalar, Shift, Unary, Vex};
+
+fn lanes(kernel: &Kernel) -> i32 {
+    (VECTOR_SIZE >> kernel.lane.shift()) as i32
+}
 
 impl Emitter<'_> {
-    /// The instruction's operands are the node's, then a temporary, then the result if there is one.
+    /// The instruction's operands are the node's, then a temporary, then the result or else another temporary.
     pub(super) fn vector_loop(&mut self, kernel: &Kernel) {
-        let (lane, total) = (kernel.lane, kernel.steps.len() as u8);
-        let operands = (self.locations.len() - usize::from(kernel.reduction.is_some())) as OperandId;
-        let (count, index) = (self.gpr(0), self.gpr(operands - 1));
+        let (lane, total) = (kernel.lane, kernel.steps.len() as u8 + 1);
+        let [index, last] = [2, 1].map(|from_end| self.gpr(self.locations.len() as OperandId - from_end));
         for (register, &step) in (0..).zip(&kernel.steps) {
             if let Step::Broadcast(operand) = step {
                 self.broadcast(lane, register, operand);
@@ -25,12 +28,62 @@ impl Emitter<'_> {
             Some((_, _, initial)) => self.broadcast(lane, total, initial),
             None => {}
         }
-
-        let next = self.code.label();
         self.code.zero(index);
+        match kernel.only_store() {
+            Some(store) => self.repeat_aligned(kernel, store, index, last),
+            None => self.repeat(kernel, index, self.gpr(0)),
+        }
+        if let Some((op, ..)) = kernel.reduction {
+            self.fold_lanes(op, lane, total);
+            self.code.vex(Vex::to_bits(storage_width(lane)), total, 0, last);
+        }
+        self.code.zero_upper_halves();
+    }
+
+    /// Runs the kernel from `index` on, once and then while that is below `end`.
+    fn repeat(&mut self, kernel: &Kernel, index: Gpr, end: Gpr) {
+        let next = self.code.label();
         self.code.align(LOOP_ALIGNMENT, LOOP_ALIGNMENT - 1);
         self.code.bind(next);
-        for (register, &step) in (0..).zip(&kernel.steps) {
+        self.steps(kernel, &kernel.steps, index);
+        if let Some((op, term, _)) = kernel.reduction {
+            let total = kernel.steps.len() as u8 + 1;
+            self.lanewise(op, kernel.lane, total, total, term);
+        }
+        self.code.alu_immediate(Alu::Add, Dword, index, lanes(kernel));
+        self.code.alu(Alu::Cmp, Dword, index, end);
+        self.code.jump_if(Flags::Below, next);
+    }
+
+    /// A store across two cache lines costs as much as two. So the loop takes the aligned vectors, and a first and a last
+    /// vector overlap it. Those are computed before anything is stored, and stored after everything is loaded.
+    fn repeat_aligned(&mut self, kernel: &Kernel, (operand, value): (OperandId, StepId), index: Gpr, last: Gpr) {
+        let (array, shift, count) = (self.gpr(operand), kernel.lane.shift(), kernel.steps.len());
+        let ends = [count as u8 + 1, count as u8 + 2];
+        self.code.lea(Dword, last, Address::at(self.gpr(0), -lanes(kernel)));
+        for (end, position) in ends.into_iter().zip([index, last]) {
+            self.steps(kernel, &kernel.steps[..count - 1], position);
+            self.code.vex(Vex::LOAD, end, 0, Rm::Register(value));
+        }
+        // The elements up to the next boundary, or a whole vector from one.
+        self.code.lea(Dword, index, Address::at(array, 0));
+        self.code.alu_immediate(Alu::Or, Dword, index, -(VECTOR_SIZE as i32));
+        self.code.unary(Unary::Neg, Dword, index);
+        if shift > 0 {
+            self.code.shift_immediate(Shift::Shr, Dword, index, shift);
+        }
+        let done = self.code.label();
+        self.code.alu(Alu::Cmp, Dword, index, last);
+        self.code.jump_if(Flags::AboveEq, done);
+        self.repeat(kernel, index, last);
+        self.code.bind(done);
+        self.code.vex(Vex::STORE, ends[0], 0, Address::at(array, 0));
+        self.code.vex(Vex::STORE, ends[1], 0, Address::indexed(array, last, shift.into(), 0));
+    }
+
+    fn steps(&mut self, kernel: &Kernel, steps: &[Step], index: Gpr) {
+        let (lane, scratch) = (kernel.lane, kernel.steps.len() as u8);
+        for (register, &step) in (0..).zip(steps) {
             let element =
                 |storage: Storage, operand| Address::indexed(self.gpr(operand), index, storage.shift().into(), 0);
             match step {
@@ -38,18 +91,18 @@ impl Emitter<'_> {
                 Step::Load(storage, operand) => {
                     let (from, to, address) = (storage_width(storage), storage_width(lane), element(storage, operand));
                     let signed = !matches!(storage, Storage::U8 | Storage::U16);
-                    self.code.vex(
-                        if from == to { Vex::LOAD } else { Vex::extend(signed, from, to) },
-                        register,
-                        0,
-                        address,
-                    );
+                    let op = if from == to { Vex::LOAD } else { Vex::extend(signed, from, to) };
+                    self.code.vex(op, register, 0, address);
                 }
                 Step::Store(operand, value) => {
                     let address = element(lane, operand);
                     self.code.vex(Vex::STORE, value, 0, address);
                 }
-                Step::Combine(op, left, right) => self.lanewise(op, lane, register, left, right),
+                Step::Combine(op, lane, left, right) => self.lanewise(op, lane, register, left, right),
+                Step::Convert(Storage::F32, value) => {
+                    self.code.vex(Vex::INTS_TO_FLOATS, register, 0, Rm::Register(value))
+                }
+                Step::Convert(_, value) => self.saturating_truncate(register, value, scratch),
                 Step::Shift(op, value, count) => {
                     let op = match op {
                         Binary::Shl => Shift::Shl,
@@ -63,18 +116,17 @@ impl Emitter<'_> {
                 }
             }
         }
-        if let Some((op, term, _)) = kernel.reduction {
-            self.lanewise(op, lane, total, total, term);
-        }
-        self.code.alu_immediate(Alu::Add, Dword, index, (VECTOR_SIZE >> lane.shift()) as i32);
-        self.code.alu(Alu::Cmp, Dword, index, count);
-        self.code.jump_if(Flags::Below, next);
+    }
 
-        if let Some((op, ..)) = kernel.reduction {
-            self.fold_lanes(op, lane, total);
-            self.code.vex(Vex::to_bits(storage_width(lane)), total, 0, self.gpr(operands));
-        }
-        self.code.zero_upper_halves();
+    /// `f2i`. A negative result from a positive value means overflow, and is inverted. NaN gives zero.
+    fn saturating_truncate(&mut self, dst: u8, src: u8, scratch: u8) {
+        const IS_ORDERED: u8 = 7;
+        self.code.vex(Vex::FLOATS_TO_INTS, dst, 0, Rm::Register(src));
+        self.code.vex(Vex::AND_NOT, scratch, src, Rm::Register(dst));
+        self.code.shift_lanes(Shift::Sar, Dword, scratch, scratch, 31);
+        self.code.vex(Vex::XOR, dst, dst, Rm::Register(scratch));
+        self.code.vex_immediate(Vex::COMPARE_FLOATS, scratch, src, src, IS_ORDERED);
+        self.code.vex(Vex::AND, dst, dst, Rm::Register(scratch));
     }
 
     /// The other lanes become zero.

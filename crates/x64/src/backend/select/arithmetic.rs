@@ -97,6 +97,10 @@ impl Selector<'_> {
                 let (op, right) = (if op == Binary::MulHigh { Unary::Imul } else { Unary::Mul }, self.value(right));
                 self.multiply_high(op, dst, left, right);
             }
+            Binary::Min | Binary::Max => {
+                let (op, right) = (if op == Binary::Min { Scalar::Min } else { Scalar::Max }, self.value(right));
+                self.combine(Combine::Extreme(op), dst, left, Source::Value(right));
+            }
             Binary::Add if self.folding.is_folded(right) && self.graph[right].op.access().is_none() => {
                 let [scaled, count] = self.graph[right].args[..] else { unreachable!("a folded shift") };
                 let (scaled, count) = (self.value(scaled), self.graph.as_integer(count).expect("a constant count"));
@@ -107,6 +111,13 @@ impl Selector<'_> {
                 self.arithmetic(op, dst, left, right);
             }
         }
+    }
+
+    pub(super) fn fma(&mut self, id: ir::Value) {
+        let (node, mut operands) = (&self.graph[id], Operands::default());
+        let [a, b, addend] = [0, 1, 2].map(|index| operands.input(self.value(node.args[index])));
+        let dst = operands.add(Operand::output(self.value(id)).reuse(addend));
+        self.push(Inst::Fma { width: width_of(node.ty), dst, factors: [a, b] }, operands);
     }
 
     /// Addition, subtraction, multiplication, the bitwise operations and floating-point division.
@@ -152,8 +163,10 @@ impl Selector<'_> {
         };
         let mut operands = Operands::default();
         let left = operands.input(left);
-        let right = if let Combine::Packed(_) = op { operands.not_in_slot(right) } else { operands.any(right) };
-        let commutes = !matches!(op, Combine::Alu(Alu::Sub) | Combine::Scalar(Scalar::Sub | Scalar::Div));
+        let needs_register = matches!(op, Combine::Packed(_) | Combine::Extreme(_));
+        let right = if needs_register { operands.not_in_slot(right) } else { operands.any(right) };
+        let commutes =
+            !matches!(op, Combine::Alu(Alu::Sub) | Combine::Scalar(Scalar::Sub | Scalar::Div) | Combine::Extreme(_));
         let width = width_of(self.ty(dst));
         let dst = operands.add(match right {
             Source::Value(right) if commutes => Operand::output(dst).reuse_either(left, right),

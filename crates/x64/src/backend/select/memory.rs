@@ -81,6 +81,12 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn prefetch(&mut self, access: Access, id: ir::Value) {
+        let mut operands = Operands::default();
+        let place = operands.place(self.place(access, id));
+        self.push(Inst::Prefetch(place), operands);
+    }
+
     pub(super) fn store(&mut self, access: Access, id: ir::Value) {
         let stored = self.graph[id].args[access.operands()];
         match self.graph[stored].op {
@@ -151,10 +157,11 @@ impl Selector<'_> {
             operands.add(if kernel.steps.contains(&ir::Step::Broadcast(position)) { input.any() } else { input });
         }
         operands.add(Operand::temp(Class::General));
-        if kernel.reduction.is_some() {
-            operands.add(Operand::output(self.value(id)));
-        }
-        let vectors = RegisterSet::from_masks(0, (2 << kernel.steps.len()) - 1);
+        operands.add(match kernel.reduction {
+            Some(_) => Operand::output(self.value(id)),
+            None => Operand::temp(Class::General),
+        });
+        let vectors = RegisterSet::from_masks(0, u16::MAX >> (ir::Kernel::MAX_STEPS - kernel.steps.len()));
         self.push_with(Inst::VectorLoop(number), &operands.0, Effects::clobbering(vectors));
     }
 
