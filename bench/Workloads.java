@@ -21,7 +21,7 @@ import javax.crypto.spec.SecretKeySpec;
 /**
  * Everyday Java, for measuring warm speed.
  *
- * <p>With no arguments it lists the workloads. With `NAME WARM_MS MEASURE_MS` it hands one to {@link Warm}.
+ * <p>With no arguments it lists the workloads. With a name it hands that one to {@link Warm}.
  */
 public class Workloads {
     static final Map<String, Callable<Long>> ALL = new LinkedHashMap<>();
@@ -58,7 +58,7 @@ public class Workloads {
             ALL.keySet().forEach(System.out::println);
             return;
         }
-        Warm.measure(ALL.get(args[0]), args[1], args[2]);
+        Warm.measure(ALL.get(args[0]));
     }
 
     static List<String> words() {

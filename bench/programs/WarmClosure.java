@@ -8,12 +8,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.logging.Level;
 
-/** Closure Compiler minifies lodash.js. Takes the folder of inputs, and the durations for {@link Warm}. */
+/** Closure Compiler minifies lodash.js. Takes the folder of inputs. */
 final class WarmClosure {
     public static void main(String[] arguments) throws Exception {
         String source = Files.readString(Path.of(arguments[0], "lodash/lodash.js"));
         Compiler.setLoggingLevel(Level.OFF);
-        Warm.measure(() -> minify(source), arguments[1], arguments[2]);
+        Warm.measure(() -> minify(source));
     }
 
     private static long minify(String source) {

@@ -4,7 +4,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
-/** H2 fills a database in memory, updates it and queries it. Takes a folder, and the durations for {@link Warm}. */
+/** H2 fills a database in memory, updates it and queries it. */
 final class WarmH2 {
     private static final int ACCOUNTS = 200;
 
@@ -14,7 +14,7 @@ final class WarmH2 {
                 fill(connection);
                 return transfer(connection) + report(connection);
             }
-        }, arguments[1], arguments[2]);
+        });
     }
 
     private static void fill(Connection connection) throws SQLException {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** Jackson writes orders as JSON, and reads them as objects and as a tree. Takes a folder, and the durations for {@link Warm}. */
+/** Jackson writes orders as JSON, and reads them as objects and as a tree. */
 final class WarmJackson {
     static final class Line {
         private String product;
@@ -30,7 +30,7 @@ final class WarmJackson {
             List<Order> copy = mapper.readValue(json, new TypeReference<>() {});
             String pretty = mapper.readTree(json).toPrettyString();
             return (long) Arrays.hashCode(json) + mapper.writeValueAsString(copy).hashCode() + pretty.hashCode();
-        }, arguments[1], arguments[2]);
+        });
     }
 
     private static List<Order> orders() {

@@ -16,7 +16,7 @@ import javax.tools.JavaFileObject;
 import javax.tools.SimpleJavaFileObject;
 import javax.tools.ToolProvider;
 
-/** javac compiles Commons Lang from memory to memory. Takes the folder of inputs, and the durations for {@link Warm}. */
+/** javac compiles Commons Lang from memory to memory. Takes the folder of inputs. */
 final class WarmJavac {
     public static void main(String[] arguments) throws Exception {
         List<JavaFileObject> sources = read(Path.of(arguments[0], "tree"));
@@ -29,7 +29,7 @@ final class WarmJavac {
                     throw new AssertionError(problems.getDiagnostics());
                 }
                 return classes.checksum;
-            }, arguments[1], arguments[2]);
+            });
         }
     }
 

@@ -16,7 +16,7 @@ import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.store.ByteBuffersDirectory;
 import org.apache.lucene.store.Directory;
 
-/** Lucene indexes the lines of lodash.js and searches them. Takes the folder of inputs, and the durations for {@link Warm}. */
+/** Lucene indexes the lines of lodash.js and searches them. Takes the folder of inputs. */
 final class WarmLucene {
     private static final List<String> QUERIES =
             List.of("array", "+function -value", "\"returns the new\"", "iterate~1", "obj* OR string^2", "param AND (key OR index)");
@@ -29,7 +29,7 @@ final class WarmLucene {
                     index(directory, analyzer, lines);
                     return search(directory, analyzer);
                 }
-            }, arguments[1], arguments[2]);
+            });
         }
     }
 

@@ -6,7 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import org.springframework.boot.SpringApplication;
 
-/** A Spring Boot server answers a client in the same process. Takes a folder, and the durations for {@link Warm}. */
+/** A Spring Boot server answers a client in the same process. */
 final class WarmSpring {
     public static void main(String[] arguments) throws Exception {
         String[] settings = {
@@ -21,7 +21,7 @@ final class WarmSpring {
                     sum = sum * 31 + request(products + id, product) + request(products + id, null) + request(products + id / 2, null);
                 }
                 return sum;
-            }, arguments[1], arguments[2]);
+            });
         }
     }
 

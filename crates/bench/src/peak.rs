@@ -1,12 +1,15 @@
 //! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, and on real
 //! programs. `Warm.java` does the repeating and the timing.
+//!
+//! Each contender warms up alone, and then they take turns, so that a change in the machine's speed meets all alike.
 
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, absolute};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
-use crate::{Bench, Result};
+use crate::{Bench, Contender, Result};
 
-/// A main class that takes a workload's name or the folder of inputs, and then the durations.
+/// A main class that takes a workload's name or the folder of inputs.
 struct Program {
     name: &'static str,
     /// Among the benchmark's sources. The first holds the main class.
@@ -15,12 +18,21 @@ struct Program {
     jars: Option<&'static str>,
     /// The modules that it needs without naming a class of theirs.
     modules: Option<&'static str>,
-    /// Seconds to warm up, and to measure. C2 needs this long to work off its queue.
-    seconds: [u32; 2],
+    /// Seconds to warm up for `java`, whose C2 needs this long to work off its queue on two cores, and for goblet.
+    warm_seconds: [u32; 2],
+    turn_millis: u32,
 }
 
-const EVERYDAY: Program =
-    Program { name: "everyday", sources: &["Workloads.java"], jars: None, modules: None, seconds: [2, 1] };
+const TURNS: usize = 7;
+
+const EVERYDAY: Program = Program {
+    name: "everyday",
+    sources: &["Workloads.java"],
+    jars: None,
+    modules: None,
+    warm_seconds: [2, 2],
+    turn_millis: 150,
+};
 
 const PROGRAMS: &[Program] = &[
     Program {
@@ -28,36 +40,48 @@ const PROGRAMS: &[Program] = &[
         sources: &["programs/WarmClosure.java"],
         jars: Some("google-closure-compiler-java/compiler.jar"),
         modules: None,
-        seconds: [35, 4],
+        warm_seconds: [45, 25],
+        turn_millis: 1000,
     },
     Program {
         name: "javac",
         sources: &["programs/WarmJavac.java"],
         jars: None,
         modules: Some("jdk.compiler,java.se"),
-        seconds: [45, 5],
+        warm_seconds: [120, 40],
+        turn_millis: 1500,
     },
-    Program { name: "h2", sources: &["programs/WarmH2.java"], jars: Some("h2/*"), modules: None, seconds: [12, 2] },
+    Program {
+        name: "h2",
+        sources: &["programs/WarmH2.java"],
+        jars: Some("h2/*"),
+        modules: None,
+        warm_seconds: [25, 12],
+        turn_millis: 400,
+    },
     Program {
         name: "jackson",
         sources: &["programs/WarmJackson.java", "../compatibility/Orders.java"],
         jars: Some("picocli/*"),
         modules: None,
-        seconds: [6, 2],
+        warm_seconds: [10, 6],
+        turn_millis: 300,
     },
     Program {
         name: "lucene",
         sources: &["programs/WarmLucene.java"],
         jars: Some("lucene/*"),
         modules: None,
-        seconds: [15, 2],
+        warm_seconds: [30, 15],
+        turn_millis: 400,
     },
     Program {
         name: "spring",
         sources: &["programs/WarmSpring.java", "../compatibility/shop/Shop.java"],
         jars: Some("spring/*"),
         modules: None,
-        seconds: [25, 3],
+        warm_seconds: [35, 20],
+        turn_millis: 500,
     },
 ];
 
@@ -116,14 +140,26 @@ impl Bench<'_> {
             self.goblet("build")?.args([Path::new("-o"), &executable]).args(modules).args(launch).run()?;
         }
         let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(launch);
-        let millis = program.seconds.map(|seconds| (1000 * seconds).to_string());
-        let [java, run, built] = [java, self.goblet("run")?.args(launch), self.command(&executable)]
-            .map(|contender| measure(&mut contender.args([argument]).args(&millis).command));
-        let ((expected, micros), own) = (java?, [run?, built?]);
-        if let Some((result, _)) = own.iter().find(|own| own.0 != expected) {
-            return Err(format!("{name} gives {result} under goblet, and {expected} under `java`").into());
+        let [java_seconds, own_seconds] = program.warm_seconds;
+        let start = |contender: Contender, seconds| Warmed::start(contender.args([argument]).command, seconds);
+        let mut contenders = [
+            start(java, java_seconds)?,
+            start(self.goblet("run")?.args(launch), own_seconds)?,
+            start(self.command(&executable), own_seconds)?,
+        ];
+        let mut rounds = Vec::new();
+        for _ in 0..TURNS {
+            let [java, run, built] = contenders.each_mut().map(|contender| contender.repeat(program.turn_millis));
+            let ((expected, micros), own) = (java?, [run?, built?]);
+            if let Some((result, _)) = own.iter().find(|own| own.0 != expected) {
+                return Err(format!("{name} gives {result} under goblet, and {expected} under `java`").into());
+            }
+            rounds.push([micros, own[0].1 / micros, own[1].1 / micros]);
         }
-        let [run, built] = own.map(|own| own.1 / micros);
+        let [micros, run, built] = [0, 1, 2].map(|column| {
+            rounds.sort_by(|a, b| a[column].total_cmp(&b[column]));
+            rounds[TURNS / 2][column]
+        });
         let time = if micros < 10_000.0 { format!("{micros} µs") } else { format!("{:.1} ms", micros / 1000.0) };
         println!("| {name} | {time} | {run:.2} | {built:.2} |");
         Ok([run, built])
@@ -135,17 +171,40 @@ fn print_mean(title: &str, rows: &[Ratios]) {
     println!("| {title} | | {:.2} | {:.2} |", mean(0), mean(1));
 }
 
-/// The workload's result, and the microseconds of one run by the clock.
-fn measure(command: &mut Command) -> Result<(String, f64)> {
-    let line = output(command)?;
-    let [result, time, _] = line.split_whitespace().collect::<Vec<_>>()[..] else {
-        return Err(format!("{command:?} printed `{line}`").into());
-    };
-    Ok((result.to_owned(), time.parse()?))
+/// A process that runs `Warm.measure`.
+struct Warmed {
+    command: Command,
+    process: Child,
+}
+
+impl Warmed {
+    fn start(mut command: Command, seconds: u32) -> Result<Self> {
+        let process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit()).spawn()?;
+        let mut this = Self { command, process };
+        this.repeat(1000 * seconds)?;
+        Ok(this)
+    }
+
+    /// The workload's result, and the microseconds of one run by the clock.
+    fn repeat(&mut self, millis: u32) -> Result<(String, f64)> {
+        writeln!(self.process.stdin.as_ref().expect("a pipe"), "{millis}")?;
+        // It prints nothing more until it is asked again, so the buffer takes no later line.
+        let mut line = String::new();
+        BufReader::new(self.process.stdout.as_mut().expect("a pipe")).read_line(&mut line)?;
+        let (result, micros) =
+            line.trim().split_once(' ').ok_or_else(|| format!("{:?} printed `{line}`", self.command))?;
+        Ok((result.to_owned(), micros.parse()?))
+    }
+}
+
+impl Drop for Warmed {
+    fn drop(&mut self) {
+        _ = self.process.kill().and_then(|()| self.process.wait());
+    }
 }
 
 fn output(command: &mut Command) -> Result<String> {
-    let output = command.stdout(std::process::Stdio::piped()).stderr(std::process::Stdio::inherit()).output()?;
+    let output = command.stdout(Stdio::piped()).stderr(Stdio::inherit()).output()?;
     if !output.status.success() {
         return Err(format!("{command:?} ended with {}", output.status).into());
     }
