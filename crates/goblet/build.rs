@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 const STATIC_RUNTIME: &str = "goblet-static-runtime";
+const ORDER: &str = "start.ld";
 
 /// The shared libraries that the standard library asks for, and the archives that stand in for each.
 const ARCHIVES: [(&str, &[&str]); 7] = [
@@ -27,12 +28,14 @@ fn main() {
         // Relocating the tables of natives would copy a hundred pages at every start. The range, which holds the heap
         // and all generated code, still gets a random address.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-T{}/{ORDER}", env!("CARGO_MANIFEST_DIR"));
         // Without the archive that runtime stays dynamic, and `goblet build --static` says what to install.
         if has_static_libc() {
             link_statically(STATIC_RUNTIME);
         }
     }
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed={ORDER}");
 }
 
 fn has_static_libc() -> bool {
