@@ -155,6 +155,8 @@ runtime_calls! {
     FindChar: leaf(3);
     /// `(address, count, wanted address, wanted count) -> index or -1`.
     FindBytes: leaf(4);
+    /// `(address, other address, bytes as a long) -> long`: the offset of the first byte that differs, or -1.
+    Mismatch: leaf(3);
     /// `(address, count) -> int`: how many bytes come before the first negative one.
     CountAscii: leaf(2);
     /// `(to address, from address, count)`: from unsigned bytes to chars.

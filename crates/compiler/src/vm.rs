@@ -269,6 +269,10 @@ pub trait Vm {
 
     /// The method that `invokeBasic` runs for a method handle: its `form.vmentry`.
     fn method_handle_target(&self, handle: ObjectId) -> Option<MethodId>;
+    /// The present target of a `java.lang.invoke.CallSite`, unless that keeps changing.
+    fn settled_target(&self, _site: ObjectId) -> Option<ObjectId> {
+        None
+    }
     /// The method that a resolved `MemberName` stands for, as `linkToVirtual` or `linkToInterface` would call it.
     /// `linkToStatic` and `linkToSpecial` ignore the dispatch.
     fn member_target(&self, member: ObjectId) -> Option<Callee>;

@@ -29,7 +29,7 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
 
 fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     if !image.suits_processor() {
-        let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, BMI1, BMI2 or LZCNT";
+        let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, FMA, BMI1, BMI2 or LZCNT";
         return Err(Error::new("cannot start", cause, "build it again with `-march=x86-64-v2`"));
     }
     let mut words = image.words();

@@ -272,8 +272,11 @@ fn static_field_base(env: &mut Env, member: Handle) -> Result<Option<Handle>> {
 }
 
 /// No code depends on a target without checking it, so changing one is only a store.
-fn set_target(_: &mut Env, site: Handle, target: Handle) {
+fn set_target(env: &mut Env, site: Handle, target: Handle) {
     static TARGET: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/CallSite", "target");
+    /// The compiler does not bet on a target that keeps changing.
+    static CHANGES: JavaField<i32> = JavaField::new("java/lang/invoke/CallSite", "vmchanges");
     TARGET.set(site, target);
+    CHANGES.set(site, CHANGES.get(env, site).saturating_add(1));
     fence(Ordering::SeqCst);
 }

@@ -56,6 +56,7 @@ impl CodeCache {
             let (start, end) = (stubs.interpreter_entry(), stubs.interpreter_end());
             cache.name_for_perf(abi::range::CODE_START, start - abi::range::CODE_START, &"stubs");
             cache.name_for_perf(start, end - start, &"interpreter");
+            cache.name_for_perf(end, stubs.end() - end, &"method handle linkers");
             for code in world().image_code.get().map_or(&[][..], Link::as_slice) {
                 cache.name_for_perf(code.start, code.size, &format_args!("{} [image]", code.method()));
             }

@@ -61,6 +61,12 @@ fn fold_floating(op: Binary, ty: Type, a: f64, b: f64) -> Option<Constant> {
     }
 }
 
+/// That of a power of two, by which a product is the same as the quotient.
+fn exact_reciprocal(ty: Type, divisor: f64) -> Option<Constant> {
+    let is_power_of_two = divisor.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+    floating(ty, divisor.recip()).filter(|_| is_power_of_two && (1e-30..1e30).contains(&divisor.abs()))
+}
+
 impl Builder<'_> {
     /// Cuts an `int` down to what a field of this storage would give back. `U8` stands for `boolean`.
     pub(crate) fn narrow(&mut self, storage: Storage, value: Value) -> Value {
@@ -120,6 +126,10 @@ impl Builder<'_> {
             let [x, y] = [a, b].map(|value| self.graph.as_constant(value).and_then(Constant::as_floating));
             return match x.zip(y).and_then(|(x, y)| fold_floating(op, ty, x, y)) {
                 Some(folded) => self.constant(folded),
+                None if let (Binary::Div, Some(factor)) = (op, y.and_then(|divisor| exact_reciprocal(ty, divisor))) => {
+                    let factor = self.constant(factor);
+                    self.binary(Binary::Mul, a, factor)
+                }
                 None => self.numbered(Op::Binary(op), ty, &[a, b], Stamp::Any),
             };
         }

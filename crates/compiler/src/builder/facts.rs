@@ -208,6 +208,13 @@ impl Builder<'_> {
             (Op::Binary(Binary::And), Some(0)) if is_equality => {
                 (if condition == Eq { NoBits } else { AnyBits }, node.args[0], node.args[1])
             }
+            (Op::Binary(Binary::Rem), Some(0))
+                if is_equality
+                    && let Some((dividend, divisor @ 1..)) = self.match_with_constant(Binary::Rem, a)
+                    && divisor.count_ones() == 1 =>
+            {
+                (if condition == Eq { NoBits } else { AnyBits }, dividend, self.integer(node.ty, divisor - 1))
+            }
             (Op::Binary(Binary::Xor | Binary::Sub), Some(0)) if is_equality => {
                 self.canonical_condition(condition, node.args[0], node.args[1])
             }

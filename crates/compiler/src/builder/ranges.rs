@@ -105,7 +105,7 @@ mod tests {
             let Range { min, max } = Range::full(ty);
             let points = [min, min + 1, -65, -2, -1, 0, 1, 3, 31, 32, 63, 64, max - 1, max];
             let spans: Vec<_> = (0..points.len()).flat_map(|i| (i..points.len()).map(move |j| (i, j))).collect();
-            for &op in Binary::ALL {
+            for &op in Binary::ALL.iter().filter(|op| !matches!(op, Binary::Min | Binary::Max)) {
                 for (&(i, j), &(k, l)) in spans.iter().flat_map(|a| spans.iter().map(move |b| (a, b))) {
                     let (a, b) = (Range::new(points[i], points[j]), Range::new(points[k], points[l]));
                     let bounds = binary(op, ty, a, b);

@@ -3,7 +3,7 @@
 //! A whole loop is one node, [`Op::VectorLoop`](super::Op::VectorLoop), so no vector is ever a value of the graph. No
 //! other pass, no stack map and no spill slot has to know of them.
 
-use super::{Binary, Storage};
+use super::{Binary, Storage, Unary};
 
 /// Names one of a kernel's steps, by position. It is an earlier one.
 pub type StepId = u8;
@@ -31,7 +31,8 @@ pub enum Step {
     /// Between `int` and `float`, to this one.
     Convert(Storage, StepId),
     Shift(Binary, StepId, u8),
-    Sqrt(StepId),
+    /// `Neg`, `Abs` or `Sqrt`, on lanes as in `Combine`.
+    Unary(Unary, Storage, StepId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

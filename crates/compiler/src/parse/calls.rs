@@ -117,6 +117,9 @@ impl Parser<'_, '_> {
         if let Some(specialization) = self.b.specialization {
             return self.call_specialized(specialization, &call);
         }
+        if let Some(result) = self.guess_in_handle(&call) {
+            return Ok(result);
+        }
         if let Some(result) = plugins::find(self.b.vm, &info).and_then(|plugin| plugin(self.b, &call)) {
             return Ok(result);
         }

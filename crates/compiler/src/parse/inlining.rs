@@ -91,13 +91,16 @@ impl Parser<'_, '_> {
             return false;
         }
         let frames = || self.b.state.into_iter().flat_map(|state| self.b.graph.frames(state));
+        // The adapters of a method handle fold away, so they do not count.
+        let depth = || frames().skip(1).filter(|frame| !self.b.vm.method(frame.method).hidden).count() as u32;
         let recursion = frames().filter(|frame| frame.method == method).count();
         let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0) {
             u32::MAX
         } else if recursion > policy.recursion {
             return false;
         } else {
-            self.size_limit(method, args, frequency, recursion > 0)
+            let depth = if self.depth < policy.depth { self.depth } else { depth() };
+            self.size_limit(method, args, frequency, depth, recursion > 0)
         };
         // Paths that throw are seldom more than this, so a longer method is not worth analyzing.
         if info.code.len() as u32 > limit.saturating_mul(4) {
@@ -114,7 +117,7 @@ impl Parser<'_, '_> {
             && (map.hot_size + overhead <= limit || fits_as_it_ran())
     }
 
-    fn size_limit(&self, method: MethodId, args: &[Value], frequency: f32, is_recursive: bool) -> u32 {
+    fn size_limit(&self, method: MethodId, args: &[Value], frequency: f32, depth: u32, is_recursive: bool) -> u32 {
         let (policy, nodes) = (self.unit.options.inlining, self.b.graph.nodes.len());
         let ops = || args.iter().map(|&arg| self.b.graph[arg].op);
         // With a known object, the callee may well shrink to much less than it is alone.
@@ -123,8 +126,8 @@ impl Parser<'_, '_> {
         if frequency < 0.02 || (self.unit.options.speculate && is_large() && !knows_object()) {
             return policy.trivial_size;
         }
-        if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 } || self.depth >= policy.depth {
-            let has_room = nodes <= 3 * policy.graph_size && self.depth < policy.depth * 4 / 3;
+        if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 } || depth >= policy.depth {
+            let has_room = nodes <= 3 * policy.graph_size && depth < policy.depth * 4 / 3;
             return if frequency >= 0.15 && has_room { policy.late_size } else { policy.trivial_size };
         }
         let size = match frequency {

@@ -4,6 +4,7 @@
 //! built. That is what folds a method handle down to its target.
 
 mod blocks;
+mod call_sites;
 mod calls;
 mod directives;
 mod explosion;

@@ -16,6 +16,7 @@ mod null_checks;
 mod params;
 mod peel;
 mod polls;
+mod private_locks;
 mod sink;
 mod ssa;
 mod unroll;
@@ -87,6 +88,8 @@ pub(crate) const PASSES: &[Pass] = &[
     if_hot_method("flatten", flatten::run),
     // It needs frequencies, and the type checks on new objects folded.
     if_specialized(false, "escape", escape::run),
+    // After escape analysis, which frees an object from the iterators that hold it.
+    if_hot_method("private-locks", private_locks::run),
     if_specialized(true, "dead-code", dead_code::run),
     // Last, so that it copies no more than it must.
     if_hot(false, "peel", peel::run),

@@ -228,7 +228,7 @@ impl<'a> Analysis<'a> {
             Op::Unary(Unary::Convert) if lane.shift() == 2 => Step::Convert(lane, self.lanes(node.args[0])?),
             Op::Unary(Unary::SignExtend8) if lane.shift() == 0 => return self.lanes(node.args[0]),
             Op::Unary(Unary::SignExtend16) if lane.shift() <= 1 => return self.lanes(node.args[0]),
-            Op::Unary(Unary::Sqrt) => Step::Sqrt(self.lanes(node.args[0])?),
+            Op::Unary(op @ (Unary::Neg | Unary::Abs | Unary::Sqrt)) => Step::Unary(op, lane, self.lanes(node.args[0])?),
             Op::Binary(op @ (Binary::Shl | Binary::UShr | Binary::Shr)) => {
                 // In a narrow lane, a shift to the right would bring in bits that are not there.
                 let exists = lane == Storage::I32 || (lane == Storage::I64 && op != Binary::Shr);

@@ -43,6 +43,7 @@ pub(super) const STRING_CODING: Plugins = &[
 ];
 
 pub(super) const ARRAYS_SUPPORT: Plugins = &[
+    ("vectorizedMismatch", "", mismatch),
     ("unsignedHashCode", "(I[BII)", |b, call| hash(b, call, Storage::U8, RuntimeCall::HashUnsignedBytes)),
     ("hashCode", "(I[BII)", |b, call| hash(b, call, Storage::I8, RuntimeCall::HashBytes)),
     ("hashCode", "(I[CII)", |b, call| hash(b, call, Storage::U16, RuntimeCall::HashChars)),
@@ -226,6 +227,61 @@ fn to_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let to = chars_in_bytes(b, [bytes, zero, count], &mut slow);
     copy_bytes_of_chars(b, to, from, count);
     Some(call.or_invoke(b, bytes, slow))
+}
+
+/// Up to so many bytes are compared in line.
+const SHORT_RANGE: i64 = 128;
+
+/// Its callers have checked the ranges. Native memory is left to the method, since reading a mapped file can fault.
+/// Without a difference, the result is the complement of the number of elements that are left to compare.
+fn mismatch(b: &mut Builder, call: &Call) -> Option<Value> {
+    const WORD: Access = Access::new(Storage::I64, Base::Object, 0, Location::Any).indexed(0);
+    let (&[left, left_offset, right, right_offset, count, shift], false) = (call.args, b.is_cold()) else {
+        return None;
+    };
+    let [mut slow, mut long, mut rest, mut differs, mut done] = [(); 5].map(|()| Label::default());
+    let frequency = b.frequency();
+    b.goto_if_constant(Condition::Eq, left, 0, 0.01, &mut slow);
+    b.goto_if_constant(Condition::Eq, right, 0, 0.01, &mut slow);
+    let (count, zero) = (b.unary(Unary::ZeroExtend, Type::Long, count), b.zero(Type::Long));
+    let bytes = b.binary(Binary::Shl, count, shift);
+    b.goto_if_constant(Condition::Gt, bytes, SHORT_RANGE, 0.05, &mut long);
+    if b.is_reachable() {
+        let header = b.begin_loop(&[(zero, Stamp::between(0, SHORT_RANGE))], []);
+        let passed = b.graph[header].params[0];
+        let next = b.binary_with(Binary::Add, passed, size_of::<u64>() as i64);
+        b.goto_if(Condition::Gt, next, bytes, 0.2, &mut rest);
+        let [first, second] = [(left, left_offset), (right, right_offset)].map(|(array, offset)| {
+            let offset = b.binary(Binary::Add, offset, passed);
+            b.load(WORD, &[array, offset])
+        });
+        b.goto_if(Condition::Ne, first, second, 0.3, &mut differs);
+        b.end(Exit::Jump(header, [next][..].into()));
+
+        b.bind(differs);
+        let difference = b.binary(Binary::Xor, first, second);
+        let bit = b.unary(Unary::TrailingZeros, Type::Int, difference);
+        let byte = b.binary_with(Binary::UShr, bit, 3);
+        let byte = b.convert(Type::Long, byte);
+        let offset = b.binary(Binary::Add, passed, byte);
+        b.goto(&mut done, &[offset]);
+        b.bind(rest);
+        // The shift below turns the complement of the bytes into that of the elements.
+        let missing = b.binary(Binary::Sub, passed, bytes);
+        let complement = b.binary_with(Binary::Sub, missing, 1);
+        b.goto(&mut done, &[complement]);
+    }
+    b.bind(long);
+    let [left, right] = [[left, left_offset], [right, right_offset]].map(|address| {
+        let (access, address) = b.canonical_address(WORD, &address);
+        b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)
+    });
+    let offset = b.call_runtime(RuntimeCall::Mismatch, Type::Long, &[left, right, bytes]);
+    let offset = b.join_with(done, offset);
+    b.set_frequency(frequency);
+    let index = b.binary(Binary::Shr, offset, shift);
+    let index = b.convert(Type::Int, index);
+    Some(call.or_invoke(b, index, slow))
 }
 
 fn count_positives(b: &mut Builder, call: &Call) -> Option<Value> {

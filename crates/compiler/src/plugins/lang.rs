@@ -42,7 +42,8 @@ pub(super) const REFLECTION: Plugins =
 
 pub(super) const METHOD_HANDLE_IMPL: Plugins = &[
     ("isCompileConstant", "", |b, call| Some(b.int(b.graph.as_constant(call.args[0]).is_some().into()))),
-    ("profileBoolean", "", |_, call| Some(call.args[0])),
+    // Other code counts, for the guess that hot code makes.
+    ("profileBoolean", "", |b, call| b.graph.is_hot.then_some(call.args[0])),
 ];
 
 const SCOPED_VALUE_CACHE: Access = Access::thread_local(ThreadLocal::ScopedValueCache);

@@ -5,7 +5,7 @@ use abi::RuntimeCall;
 use super::{Call, Plugins};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Binary, Condition, Constant, Op, Stamp, Type, Unary, Value};
+use crate::ir::{Binary, Condition, Constant, Op, Range, Stamp, Type, Unary, Value};
 
 pub(super) const MATH: Plugins = &[
     ("abs", "(D)", |b, call| unary(b, call, Unary::Abs)),
@@ -109,8 +109,13 @@ fn rotate_right(b: &mut Builder, call: &Call) -> Option<Value> {
 
 fn absolute(b: &mut Builder, call: &Call) -> Option<Value> {
     let (value, ty) = (call.args[0], call.returns.ty);
-    let (zero, negated) = (b.zero(ty), b.unary(Unary::Neg, ty, value));
-    Some(b.select(Condition::Lt, value, zero, negated, value))
+    let negated = b.unary(Unary::Neg, ty, value);
+    // As a maximum, it can run on vectors.
+    let result = b.select(Condition::Ge, value, negated, value, negated);
+    if b.range(value).min > Range::full(ty).min {
+        b.refine(result, Stamp::between(0, Range::full(ty).max));
+    }
+    Some(result)
 }
 
 fn extreme(b: &mut Builder, call: &Call, first_wins: Condition) -> Option<Value> {

@@ -12,8 +12,7 @@ fn model() -> Model {
     model
 }
 
-fn transform(pass: &str, text: &str) -> String {
-    let mut graph = ir::parse(text).unwrap();
+pub(crate) fn transform(pass: &str, mut graph: ir::Graph) -> String {
     ir::verify(&graph, false).unwrap();
     assert!(run_pass(pass, &mut graph, &model()));
     ir::verify(&graph, false).unwrap_or_else(|fault| panic!("{fault}\n{graph}"));
@@ -21,13 +20,16 @@ fn transform(pass: &str, text: &str) -> String {
 }
 
 fn check(pass: &str, text: &str, expected: Expect) {
-    expected.assert_eq(&transform(pass, text));
+    expected.assert_eq(&transform(pass, ir::parse(text).unwrap()));
 }
 
 fn leaves_alone(pass: &str, text: &str) {
-    let mut graph = ir::parse(text).unwrap();
+    is_left_alone(pass, ir::parse(text).unwrap());
+}
+
+pub(crate) fn is_left_alone(pass: &str, mut graph: ir::Graph) {
     graph.layout = Cfg::new(&graph).order;
-    assert_eq!(transform(pass, text), graph.to_string());
+    assert_eq!(transform(pass, graph.clone()), graph.to_string());
 }
 
 #[test]
@@ -549,7 +551,7 @@ fn an_alias_counts_even_where_the_merge_does_not_dominate_it() {
         b6:
           v4: int = load i32 field object+8 v1
           return v4";
-    assert!(transform("escape", text).contains("load"));
+    assert!(transform("escape", ir::parse(text).unwrap()).contains("load"));
 }
 
 const SEARCH: &str = "
@@ -658,12 +660,12 @@ fn a_long_counted_loop_gets_a_main_loop_without_checks() {
 
 #[test]
 fn a_loop_that_never_repeats_loses_its_poll() {
-    assert!(!transform("polls", "b0():\npoll @1:0\nreturn").contains("poll"));
+    assert!(!transform("polls", ir::parse("b0():\npoll @1:0\nreturn").unwrap()).contains("poll"));
 }
 
 #[test]
 fn only_a_counted_loop_loses_its_poll() {
-    assert!(!transform("polls", SEARCH).contains("poll"));
+    assert!(!transform("polls", ir::parse(SEARCH).unwrap()).contains("poll"));
     leaves_alone("polls", &SEARCH.replace("[-2147483647 2147483647]", ""));
 }
 
@@ -680,7 +682,7 @@ const CONSTRUCTOR: &str = "
 fn stores_mark_cards_unless_the_object_is_new_or_the_value_null() {
     check(
         "lower",
-        &transform("barriers", CONSTRUCTOR),
+        &transform("barriers", ir::parse(CONSTRUCTOR).unwrap()),
         expect![[r#"
         b0(v0: ref):
           v1: int = load i32 internal thread+0

@@ -35,6 +35,23 @@ fn a_trained_executable_also_does_what_training_never_saw() {
     }
 }
 
+#[test]
+fn a_profile_names_the_method_that_many_classes_share() {
+    let project = Project::with_main(
+        "static class Base { int size() { return 1; } }
+        void main() {
+            Base[] all = {new Base() {}, new Base() {}, new Base() {}, new Base() {}, new Base() {}};
+            int sum = 0;
+            for (int n = 0; n < 500; n++) sum += size(all[n % 5]);
+            IO.println(sum);
+        }
+        int size(Base base) { int size = base.size(); return size * size + size; }",
+    );
+    succeed(&mut project.goblet(&["run", "-Xbatch", "-XX:RecordProfile=recorded", "-jar", "app.jar"]));
+    let recorded = fs::read_to_string(project.path("recorded")).unwrap();
+    assert!(recorded.contains("\nselected\t1\tMain$Base\tsize\t()I\t"), "{recorded}");
+}
+
 /// Keeps a build short.
 const ONLY_MAIN: &str = "-XX:CompileOnly=Main";
 

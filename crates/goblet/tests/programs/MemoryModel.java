@@ -51,15 +51,24 @@ public class MemoryModel {
     }
 
     static void race(String name, Consumer<State> first, Consumer<State> second, Predicate<State> isForbidden) throws InterruptedException {
+        System.out.println(name + ": " + count(first, second, isForbidden));
+    }
+
+    /** The same actors without their synchronization must show the outcome, or else the threads do not really race. */
+    static void control(String name, Consumer<State> first, Consumer<State> second, Predicate<State> isRacy) throws InterruptedException {
+        System.out.println(name + " races: " + (count(first, second, isRacy) > 0));
+    }
+
+    static int count(Consumer<State> first, Consumer<State> second, Predicate<State> hasOutcome) throws InterruptedException {
         var states = new State[rounds][STATES];
         for (State[] round : states) java.util.Arrays.setAll(round, index -> new State());
         var arrivals = new AtomicInteger();
         Thread other = Thread.ofPlatform().start(() -> act(first, states, arrivals));
         act(second, states, arrivals);
         other.join();
-        int forbidden = 0;
-        for (State[] round : states) for (State state : round) forbidden += isForbidden.test(state) ? 1 : 0;
-        System.out.println(name + ": " + forbidden);
+        int count = 0;
+        for (State[] round : states) for (State state : round) count += hasOutcome.test(state) ? 1 : 0;
+        return count;
     }
 
     /** A read that left its loop would make this hang. The waiter spins until its loop is compiled. */
@@ -82,11 +91,12 @@ public class MemoryModel {
     }
 
     public static void main(String[] args) throws InterruptedException {
-        // An argument asks for more rounds.
+        // An argument asks for more rounds, and for the controls, which need two idle processors.
         if (args.length > 0) rounds = Integer.parseInt(args[0]);
 
         // A store must not pass a later load. The processor itself does that, unless it is told not to.
         Predicate<State> neitherSaw = s -> s.r1 == 0 && s.r2 == 0;
+        if (args.length > 0) control("Dekker, plain", s -> { s.x = 1; s.r1 = s.y; }, s -> { s.y = 1; s.r2 = s.x; }, neitherSaw);
         race("Dekker, volatile", s -> { s.v = 1; s.r1 = s.w; }, s -> { s.w = 1; s.r2 = s.v; }, neitherSaw);
         race("Dekker, volatile mode", s -> { X.setVolatile(s, 1); s.r1 = (int) Y.getVolatile(s); },
                 s -> { Y.setVolatile(s, 1); s.r2 = (int) X.getVolatile(s); }, neitherSaw);
@@ -111,6 +121,7 @@ public class MemoryModel {
         Predicate<State> lost = s -> s.x != 2;
         Consumer<State> inMonitor = s -> { synchronized (s) { s.x++; } }, inLock = s -> locked(s, () -> s.x++);
         Consumer<State> retrying = s -> { for (int old = 0; !X.weakCompareAndSet(s, old, old + 1); ) old = (int) X.getOpaque(s); };
+        if (args.length > 0) control("exclusion, none", s -> s.x++, s -> s.x++, lost);
         race("exclusion, monitor", inMonitor, inMonitor, lost);
         race("exclusion, lock", inLock, inLock, lost);
         race("atomic updates", retrying, s -> X.getAndAdd(s, 1), lost);

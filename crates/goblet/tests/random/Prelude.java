@@ -40,6 +40,21 @@ class Prelude {
         }
     }
 
+    /** Is locked, and passed to a method that is too rare to be inlined. */
+    static final class Tally {
+        int sum;
+
+        synchronized int add(int amount) {
+            sum += amount;
+            if (++turn % 97 == 0) halve();
+            return sum;
+        }
+
+        private synchronized void halve() {
+            sum = sum / 2 + sum % 2;
+        }
+    }
+
     record Pair(int first, long second) implements Shape {
         public int area() {
             return first ^ (int) second;

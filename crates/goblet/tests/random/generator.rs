@@ -38,14 +38,14 @@ const GRAMMAR: &[Rule] = &[
     ('d', &["d0", "$o.d", "0.0", "-0.0", "1.5", "1e300", "Double.NaN"], &[
         "($d + $d)", "($d - $f)", "($d * $i)", "($d $/ $d)", "(- $d)", "((double) $l)", "Math.sqrt($d)", "Math.abs($d)",
         "Math.floor($d)", "Math.min($d, $d)", "($c ? $d : $d)", "Math.pow($d, 2)", "Math.fma($d, $d, $d)",
-        "Math.max($d, $d)",
+        "Math.max($d, $d)", "($d / 4)",
     ]),
     ('f', &["f0", "0.1f", "-3e9f"], &["($f * $f)", "($f $/ $f)", "((float) $d)", "((float) $l)", "Math.min($f, $f)", "Math.fma($f, $f, $f)"]),
     // A condition.
     ('c', &["$v $= $k", "$v $= $v", "$n $= $v", "flag", "$o == null", "$o != $o"], &[
         "$i $= $i", "$i $= $k", "$l $= $l", "$d $= $d", "$f $= $f", "!($c)", "($c && $c)", "($c || $c)", "($i & $k) == 0",
         "between($v, $k, $i)", "$o instanceof Crate", "any instanceof Shape", "any instanceof int[]", "$a != null",
-        "any.getClass() == Box.class", "(($c) ^ ($c))", "any == boxed", "held == pair",
+        "any.getClass() == Box.class", "(($c) ^ ($c))", "any == boxed", "$i % $k == 0", "held == pair",
     ]),
     ('+', &["+", "+", "-", "*", "&", "|", "^"], &[]),
     ('<', &["<<", ">>", ">>>"], &[]),
@@ -83,6 +83,8 @@ const GRAMMAR: &[Rule] = &[
         "for (int $N = i0 - 40; $n <= i0 && fuel-- > 0; $n++) { l1 += many[$n - i0 + 42]; }$E",
         "for (int $N = $v % 3; $n < 38 + $v % 9; $n++) { many[$n + 1] = many[$n + (i1 & 3)] * 3 + $k; }$E",
         "for (int $N = 0; $n < 42; $n++) { many[$n] = (int) ((many[$n] + i0) * f0); }$E",
+        "for (int $N = 0; $n < 43; $n++) { many[$n] = Math.abs(many[$n] - i1) + (int) -Math.abs((float) many[$n + 1]); }$E",
+        "{ Tally $T = new Tally(); synchronized ($t) { $s $t.add($i); $s } i2 += $t.add($i); $U }",
         "{ Box sum = new Box($i, null); for (int $N = 0; $n < 3; $n++) { sum = new Box(sum.i++ + $i, $o); }$E i2 += sum.i; }",
         "{ Box one = new Box($i, null), two = null; if ($c) { two = $c ? one : new Box($i, $o); two.i++; } i3 += one.i; }",
         "switch ($i & 7) { case 0: $s case 1: $s break; case 2, 5: $s break; case 3: $s default: $s }",
@@ -128,6 +130,8 @@ struct Generator {
     state: u64,
     /// The counters of the enclosing loops are `n0` and so on.
     loops: usize,
+    /// The tallies in scope are `t1` and so on.
+    tallies: usize,
     text: String,
 }
 
@@ -151,6 +155,12 @@ impl Generator {
                     self.loops += 1;
                 }
                 Some('E') => self.loops -= 1,
+                Some('T') => {
+                    self.tallies += 1;
+                    self.text += &format!("t{}", self.tallies);
+                }
+                Some('t') => self.text += &format!("t{}", self.tallies),
+                Some('U') => self.tallies -= 1,
                 Some('n') if self.loops == 0 => self.text += "i3",
                 Some('n') => self.text += &format!("n{}", self.loops - 1),
                 Some('j') => {
@@ -174,7 +184,8 @@ impl Generator {
 }
 
 fn method(seed: u64) -> String {
-    let mut generator = Generator { state: seed.wrapping_mul(0xd134_2543_de82_ef95), loops: 0, text: String::new() };
+    let mut generator =
+        Generator { state: seed.wrapping_mul(0xd134_2543_de82_ef95), loops: 0, tallies: 0, text: String::new() };
     for _ in 0..2 + generator.below(4) {
         let is_guarded = generator.below(3) == 0;
         let depth = [1, 2, 2, 3][generator.below(4)];

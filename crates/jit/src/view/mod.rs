@@ -441,6 +441,16 @@ impl Vm for View<'_> {
         })
     }
 
+    fn settled_target(&self, site: ObjectId) -> Option<ObjectId> {
+        static TARGET: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/CallSite", "target");
+        static CHANGES: JavaField<i32> = JavaField::new("java/lang/invoke/CallSite", "vmchanges");
+        /// Enough to build up an inline cache.
+        const MAX_CHANGES: u32 = 12;
+        self.inspect(site, |site| {
+            self.embed(reference_field(&TARGET, site).filter(|_| CHANGES.bits(site) <= MAX_CHANGES)?)
+        })
+    }
+
     fn member_target(&self, member: ObjectId) -> Option<Callee> {
         self.inspect(member, member_method).map(callee)
     }

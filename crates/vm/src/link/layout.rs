@@ -14,6 +14,7 @@ const INJECTED: &[(&str, &str, Kind)] = &[
     ("java/lang/Module", "vmmodule", Kind::Int),
     ("java/lang/invoke/ResolvedMethodName", "vmtarget", Kind::Int),
     ("java/lang/invoke/MemberName", "vmindex", Kind::Int),
+    ("java/lang/invoke/CallSite", "vmchanges", Kind::Int),
     ("java/lang/VirtualThread", "vmqueued", Kind::Boolean),
     ("java/lang/VirtualThread", "vmwaiting", Kind::Boolean),
     ("jdk/internal/vm/Continuation", "vmlocks", Kind::Int),

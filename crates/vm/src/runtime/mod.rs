@@ -234,10 +234,7 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         receivers::count(unsafe { &*heap::range::address(cells).cast() }, class, method);
     }
     extern "C" fn float_remainder(left: u32, right: u32) -> u64 {
-        (f32::from_bits(left) % f32::from_bits(right)).to_bits().into()
-    }
-    extern "C" fn double_remainder(left: u64, right: u64) -> u64 {
-        (f64::from_bits(left) % f64::from_bits(right)).to_bits()
+        (math::remainder(f32::from_bits(left).into(), f32::from_bits(right).into()) as f32).to_bits().into()
     }
     unsafe extern "C" fn copy_references(to: *mut u32, from: *const u32, count: usize) {
         // SAFETY: generated code checked both ranges.
@@ -259,7 +256,7 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::IsSubtype => is_subtype as _,
         RuntimeCall::CountReceiver => count_receiver as _,
         RuntimeCall::FloatRemainder => float_remainder as _,
-        RuntimeCall::DoubleRemainder => double_remainder as _,
+        RuntimeCall::DoubleRemainder => on_doubles!(remainder(left, right)),
         RuntimeCall::Sin => on_doubles!(sin(x)),
         RuntimeCall::Cos => on_doubles!(cos(x)),
         RuntimeCall::Tan => on_doubles!(tan(x)),

@@ -83,6 +83,7 @@ fn each_form_is_the_instruction_it_names() {
         vex(Vex::to_bits(Qword), 9, 0, rsi) => "vmovq rsi,xmm9";
         vex_immediate(Vex::EXTRACT_HALF, 9, 0, 1, 1) => "vextracti128 xmm1,ymm9,1";
         vex(Vex::add_product(Qword), 9, 12, xmm1) => "vfmadd231sd xmm9,xmm12,xmm1";
+        vex(Vex::EQUAL_DWORDS, 1, 2, xmm9) => "vpcmpeqd ymm1,ymm2,ymm9";
         vex(Vex::AND_NOT, 1, 2, xmm9) => "vpandn ymm1,ymm2,ymm9";
         vex(Vex::INTS_TO_FLOATS, 1, 0, xmm9) => "vcvtdq2ps ymm1,ymm9";
         vex(Vex::FLOATS_TO_INTS, 1, 0, xmm9) => "vcvttps2dq ymm1,ymm9";

@@ -21,6 +21,7 @@ impl Vex {
     pub const AND: Self = Self::integer(1, 0xdb);
     pub const OR: Self = Self::integer(1, 0xeb);
     pub const XOR: Self = Self::integer(1, 0xef);
+    pub const EQUAL_DWORDS: Self = Self::integer(1, 0x76);
     pub const MIN_DWORDS: Self = Self::integer(2, 0x39);
     pub const MAX_DWORDS: Self = Self::integer(2, 0x3d);
     pub const MULTIPLY_WORDS: Self = Self::integer(1, 0xd5);

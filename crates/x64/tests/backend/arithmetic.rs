@@ -119,6 +119,7 @@ fn evaluate(op: Binary, left: Constant, right: Constant) -> Option<Constant> {
         Binary::Shr => a >> count,
         Binary::UShr => (ua >> count) as i128,
         Binary::RotateLeft => (ua << count | ua >> (ty.bits() - count)) as i128,
+        Binary::Min | Binary::Max => unreachable!("{op:?} takes no integers"),
     };
     Some(Constant::integer(ty, result as i64))
 }
@@ -129,7 +130,7 @@ fn binary(op: Binary, ty: Type) -> impl Fn(&str, &str) -> String {
 
 #[test]
 fn integer_operations() {
-    for &op in Binary::ALL {
+    for &op in Binary::ALL.iter().filter(|op| !matches!(op, Binary::Min | Binary::Max)) {
         for ty in [Type::Int, Type::Long] {
             let types = [ty, if op.is_shift() { Type::Int } else { ty }];
             check_pairs(types, binary(op, ty), |left, right| evaluate(op, left, right));
@@ -146,6 +147,17 @@ fn floating_point_operations() {
                 Some(float(ty, [a + b, a - b, a * b, a / b][op as usize]))
             });
         }
+    }
+}
+
+#[test]
+fn extremes_keep_nan_and_order_the_zeros() {
+    for (op, ty) in [Binary::Min, Binary::Max].into_iter().flat_map(|op| [(op, Type::Float), (op, Type::Double)]) {
+        check_pairs([ty; 2], binary(op, ty), |left, right| {
+            let (a, b) = (real(ty, bits(left)), real(ty, bits(right)));
+            let extreme = if a.total_cmp(&b).is_lt() == (op == Binary::Min) { a } else { b };
+            Some(float(ty, if a.is_nan() || b.is_nan() { f64::NAN } else { extreme }))
+        });
     }
 }
 

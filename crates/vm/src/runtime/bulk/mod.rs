@@ -64,6 +64,9 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::FindBytes => leaf!((text: *const u8, count: u32, wanted: *const u8, length: u32) => {
             position(memchr::memmem::find(view(text, count), view(wanted, length)))
         }),
+        RuntimeCall::Mismatch => leaf!((left: *const u8, right: *const u8, bytes: usize) => {
+            mismatch(from_raw_parts(left, bytes), from_raw_parts(right, bytes)).map_or(u64::MAX, |offset| offset as u64)
+        }),
         RuntimeCall::CountAscii => leaf!((bytes: *const u8, count: u32) => count_ascii(view(bytes, count)) as u32),
         RuntimeCall::WidenBytes => leaf!((to: *mut u16, from: *const u8, count: u32) => {
             view_mut(to, count).iter_mut().zip(view(from, count)).for_each(|(to, &from)| *to = from.into());
@@ -140,6 +143,26 @@ fn find_char(text: &[u16], wanted: u16) -> Option<usize> {
     let lacks = |block: &&[u16; BLOCK]| !block.iter().fold(false, |found, &char| found | (char == wanted));
     let passed = BLOCK * text.as_chunks::<BLOCK>().0.iter().take_while(lacks).count();
     Some(passed + text[passed..].iter().position(|&char| char == wanted)?)
+}
+
+fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
+    /// The bytes in the equal blocks at the start.
+    #[inline(always)]
+    fn equal_blocks<const N: usize>(left: &[u8], right: &[u8]) -> usize {
+        let is_equal = |(a, b): &(&[u8; N], &[u8; N])| a.iter().zip(*b).fold(0, |all, (a, b)| all | a ^ b) == 0;
+        N * left.as_chunks().0.iter().zip(right.as_chunks().0).take_while(is_equal).count()
+    }
+    let mut passed = 0;
+    if left.len() >= 8 * LANES {
+        passed = x64::bulk::with_wide_vectors(|| equal_blocks::<{ 4 * LANES }>(left, right));
+    }
+    while let (Some(&a), Some(&b)) = (left[passed..].first_chunk(), right[passed..].first_chunk()) {
+        match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
+            0 => passed += size_of::<u64>(),
+            difference => return Some(passed + difference.trailing_zeros() as usize / 8),
+        }
+    }
+    (passed..left.len()).find(|&index| left[index] != right[index])
 }
 
 fn count_ascii(bytes: &[u8]) -> usize {

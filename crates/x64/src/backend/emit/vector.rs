@@ -1,6 +1,6 @@
 //! Loops on vectors, in AVX2. Step `n` of a kernel has register `n`, and the three after the last are for the loop.
 
-use compiler::ir::{Binary, Kernel, Lanewise, OperandId, Step, StepId, Storage};
+use compiler::ir::{self, Binary, Kernel, Lanewise, OperandId, Step, StepId, Storage};
 
 use super::{Emitter, LOOP_ALIGNMENT, rm};
 use crate::backend::VECTOR_SIZE;
@@ -111,9 +111,23 @@ impl Emitter<'_> {
                     };
                     self.code.shift_lanes(op, storage_width(lane), register, value, count);
                 }
-                Step::Sqrt(value) => {
-                    self.code.vex(Vex::floating(Scalar::Sqrt, storage_width(lane)), register, 0, Rm::Register(value));
-                }
+                Step::Unary(op, lane, value) => self.unary_lanes(op, lane, register, value),
+            }
+        }
+    }
+
+    fn unary_lanes(&mut self, op: ir::Unary, lane: Storage, dst: u8, src: u8) {
+        let (width, src) = (storage_width(lane), Rm::Register(src));
+        match op {
+            ir::Unary::Sqrt => self.code.vex(Vex::floating(Scalar::Sqrt, width), dst, 0, src),
+            _ if lane.ty().is_integer() => {
+                self.code.vex(Vex::XOR, dst, dst, Rm::Register(dst));
+                self.code.vex(Vex::subtract(width), dst, dst, src);
+            }
+            _ => {
+                self.code.vex(Vex::EQUAL_DWORDS, dst, dst, Rm::Register(dst));
+                self.code.shift_lanes(Shift::Shl, width, dst, dst, width.bits() - 1);
+                self.code.vex(if op == ir::Unary::Neg { Vex::XOR } else { Vex::AND_NOT }, dst, dst, src);
             }
         }
     }
