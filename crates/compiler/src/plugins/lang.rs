@@ -25,10 +25,18 @@ pub(super) const CLASS: Plugins = &[
 pub(super) const THREAD: Plugins = &[
     ("currentThread", "", current_thread),
     ("currentCarrierThread", "", |b, call| thread(b, call, Access::thread_local(ThreadLocal::CarrierThread))),
+    ("setCurrentThread", "", |b, call| effect(b, Op::Store(CURRENT_THREAD), &call.args[1..])),
     ("scopedValueCache", "", |b, call| Some(b.load_as(SCOPED_VALUE_CACHE, &[], call.returns.stamp))),
     ("setScopedValueCache", "", |b, call| effect(b, Op::Store(SCOPED_VALUE_CACHE), call.args)),
     ("ensureMaterializedForStackWalk", "", |b, call| effect(b, Op::KeepAlive, call.args)),
     ("onSpinWait", "", |b, _| effect(b, Op::Pause, &[])),
+];
+
+/// There is no agent to tell.
+pub(super) const VIRTUAL_THREAD: Plugins = &[
+    ("notifyJvmtiDisableSuspend", "", nothing),
+    ("notifyJvmtiMount", "", nothing),
+    ("notifyJvmtiUnmount", "", nothing),
 ];
 
 pub(super) const REFERENCE: Plugins = &[
@@ -46,7 +54,12 @@ pub(super) const METHOD_HANDLE_IMPL: Plugins = &[
     ("profileBoolean", "", |b, call| b.graph.is_hot.then_some(call.args[0])),
 ];
 
+const CURRENT_THREAD: Access = Access::thread_local(ThreadLocal::CurrentThread);
 const SCOPED_VALUE_CACHE: Access = Access::thread_local(ThreadLocal::ScopedValueCache);
+
+fn nothing(b: &mut Builder, _: &Call) -> Option<Value> {
+    Some(b.zero(Type::Void))
+}
 
 fn get_class(b: &mut Builder, call: &Call) -> Option<Value> {
     let link = b.class_of(call.args[0]);
@@ -136,7 +149,7 @@ fn cast(b: &mut Builder, call: &Call) -> Option<Value> {
 fn current_thread(b: &mut Builder, call: &Call) -> Option<Value> {
     let root = b.graph.frames(b.state?).last()?.method;
     let location = if b.vm.method(root).dont_inline { Location::Internal } else { Location::Immutable };
-    thread(b, call, Access::thread_local(ThreadLocal::CurrentThread).at(location))
+    thread(b, call, CURRENT_THREAD.at(location))
 }
 
 fn thread(b: &mut Builder, call: &Call, local: Access) -> Option<Value> {

@@ -82,6 +82,7 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
         }
         b"java/lang/System" => lang::SYSTEM,
         b"java/lang/Thread" => lang::THREAD,
+        b"java/lang/VirtualThread" => lang::VIRTUAL_THREAD,
         b"java/lang/invoke/MethodHandleImpl" => lang::METHOD_HANDLE_IMPL,
         b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => lang::REFERENCE,
         b"java/lang/reflect/Array" => arrays::ARRAY,

@@ -7,8 +7,6 @@ import java.util.function.Predicate;
 
 /** Litmus tests: two threads race on many fresh states, and no outcome that the memory model forbids may appear. */
 public class MemoryModel {
-    static final int STATES = 500;
-
     static final class State {
         int x, y, r1, r2, r3;
         volatile int v, w;
@@ -29,7 +27,7 @@ public class MemoryModel {
     }
 
     static final VarHandle X = handle("x"), Y = handle("y");
-    static int rounds = 30;
+    static int rounds = 30, statesInRound = 500;
 
     static VarHandle handle(String field) {
         try {
@@ -42,6 +40,8 @@ public class MemoryModel {
     /** The threads meet before each round, and run through its states in the same order. */
     static void act(Consumer<State> actor, State[][] states, AtomicInteger arrivals) {
         for (int round = 0; round < states.length; round++) {
+            // With the states in both caches, a load is quick and a store is slow. That is when they change places.
+            for (State state : states[round]) X.getOpaque(state);
             arrivals.incrementAndGet();
             for (int spins = 0; arrivals.get() < 2 * (round + 1); spins++) {
                 if (spins > 2000) Thread.yield();
@@ -60,7 +60,7 @@ public class MemoryModel {
     }
 
     static int count(Consumer<State> first, Consumer<State> second, Predicate<State> hasOutcome) throws InterruptedException {
-        var states = new State[rounds][STATES];
+        var states = new State[rounds][statesInRound];
         for (State[] round : states) java.util.Arrays.setAll(round, index -> new State());
         var arrivals = new AtomicInteger();
         Thread other = Thread.ofPlatform().start(() -> act(first, states, arrivals));
@@ -75,7 +75,7 @@ public class MemoryModel {
     static void progress(String name, Consumer<State> waiter, Consumer<State> signal) throws InterruptedException {
         var state = new State();
         Thread thread = Thread.ofPlatform().start(() -> waiter.accept(state));
-        Thread.sleep(rounds);
+        Thread.sleep(Math.min(rounds, 500));
         signal.accept(state);
         thread.join();
         System.out.println(name + " ends");
@@ -91,8 +91,11 @@ public class MemoryModel {
     }
 
     public static void main(String[] args) throws InterruptedException {
-        // An argument asks for more rounds, and for the controls, which need two idle processors.
-        if (args.length > 0) rounds = Integer.parseInt(args[0]);
+        // An argument asks for that many short rounds, and for the controls. Both need two idle processors.
+        if (args.length > 0) {
+            rounds = Integer.parseInt(args[0]);
+            statesInRound = 10;
+        }
 
         // A store must not pass a later load. The processor itself does that, unless it is told not to.
         Predicate<State> neitherSaw = s -> s.r1 == 0 && s.r2 == 0;
