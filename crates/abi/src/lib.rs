@@ -9,7 +9,7 @@ pub mod range;
 mod runtime_call;
 mod thread_local;
 
-pub use runtime_call::{Convention, Descriptor, RuntimeCall};
+pub use runtime_call::{Convention, Descriptor, RuntimeCall, loop_poll};
 pub use thread_local::{LocalKind, ThreadLocal};
 
 /// How many arguments of a call travel in registers. The rest travel in [`ThreadLocal::Arguments`].

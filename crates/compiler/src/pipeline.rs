@@ -24,6 +24,8 @@ pub struct Options {
     pub speculate: bool,
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
     pub instrument: bool,
+    /// Whether a frame can leave the code at the poll of an outer loop.
+    pub leaves_loops: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
     /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null checks
@@ -47,6 +49,7 @@ impl Default for Options {
             is_hot: false,
             speculate: false,
             instrument: false,
+            leaves_loops: false,
             entry: None,
             for_debugger: false,
             verify: cfg!(debug_assertions),
@@ -59,8 +62,14 @@ impl Default for Options {
 }
 
 /// The time spent in each pass, summed over all compilations and threads.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Timings([AtomicU64; PASSES.len() + 1]);
+
+impl Default for Timings {
+    fn default() -> Self {
+        Self([const { AtomicU64::new(0) }; _])
+    }
+}
 
 impl Timings {
     pub fn passes(&self) -> impl Iterator<Item = (&'static str, Duration)> {

@@ -71,6 +71,8 @@ pub struct Hooks {
     pub polled: OnceLock<fn(&mut Env, bool)>,
     /// The same, for what a signal handler could not do itself.
     pub signalled: OnceLock<fn()>,
+    /// Sees a `RuntimeCall::LoopPoll` first, and returns whether it has moved the frame.
+    pub leave_loop: OnceLock<fn(&mut Env) -> bool>,
 }
 
 /// What belongs to the process rather than to an image.

@@ -401,7 +401,8 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn poll(&mut self) {
         self.has_effects = true;
         self.mark();
-        self.b.effect(Op::Poll, &[]);
+        let locals = self.locals_for_leaving();
+        self.b.effect(Op::Poll, &locals);
         self.spend_on_iteration();
         self.check_signal(Location::Internal);
     }

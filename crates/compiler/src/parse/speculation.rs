@@ -4,14 +4,16 @@
 
 use std::cell::OnceCell;
 
-use abi::RuntimeCall;
+use abi::{RuntimeCall, loop_poll};
 use classfile::Bci;
 
 use super::Parser;
 use super::blocks::BlockMap;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{Block, Condition, Departure, FrameState, FrameValues, Graph, Reference, Stamp, State, Type, Value};
+use crate::ir::{
+    Block, Condition, Departure, FrameState, FrameValues, Graph, Reference, Stamp, State, Type, Value, Values,
+};
 use crate::types;
 use crate::vm::MethodId;
 
@@ -87,6 +89,21 @@ impl Parser<'_, '_> {
         let mut state = frame.describe(&mut self.b.graph);
         state.values.iter_mut().flat_map(|it| it.iter_mut()).for_each(|value| *value = self.b.settled(*value));
         self.b.graph.states.push(state)
+    }
+
+    /// At the head of a loop: the locals, of which the dead ones are zero, or none if the frame cannot leave here.
+    pub(super) fn locals_for_leaving(&mut self) -> Values {
+        let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
+        if !self.unit.options.leaves_loops
+            || self.depth > 0
+            || !is_plain
+            || self.info.max_locals > loop_poll::MAX_LOCALS
+        {
+            return Values::new();
+        }
+        let mut locals: Values = smallvec::smallvec![self.b.int(0); self.locals.len()];
+        self.live_locals(self.block).for_each(|local| locals[local] = self.locals[local]);
+        locals
     }
 
     pub(super) fn may_speculate(&self) -> bool {

@@ -12,6 +12,7 @@ mod iterations;
 mod layout;
 mod merged_objects;
 mod mixed_merges;
+mod nest;
 mod null_checks;
 mod params;
 mod peel;
@@ -69,6 +70,7 @@ const fn if_specialized(is_specialized: bool, name: &'static str, run: fn(&mut G
 }
 
 pub(crate) const PASSES: &[Pass] = &[
+    optional("poll-locals", polls::drop_locals),
     optional("params", params::run),
     // Before threading, which counts uses and needs empty blocks.
     optional("dead-code", dead_code::run),
@@ -76,6 +78,7 @@ pub(crate) const PASSES: &[Pass] = &[
     if_hot_method("duplicate", duplicate::run),
     optional("selects", branches::form_selects),
     optional("rare-paths", branches::mark_rare_paths),
+    if_hot_method("nest", nest::run),
     if_specialized(true, "virtualize", virtualize::run),
     if_specialized(true, "unwrap", unwrap::run),
     if_specialized(true, "thread-jumps", branches::thread_jumps),

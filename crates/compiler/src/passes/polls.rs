@@ -32,6 +32,21 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
     }
 }
 
+/// Leaves the frame's locals only to the polls of outer loops. In an inner one they would keep its iterator allocated.
+pub(super) fn drop_locals(graph: &mut Graph, _: &dyn Vm) {
+    let nodes = graph.layout.iter().flat_map(|&block| graph[block].nodes.iter().map(move |&node| (block, node)));
+    let polls: Vec<_> = nodes.filter(|&(_, node)| graph[node].op == Op::Poll && !graph[node].args.is_empty()).collect();
+    if polls.is_empty() {
+        return;
+    }
+    let cfg = Cfg::new(graph);
+    for (block, poll) in polls {
+        if cfg.loop_headed_by(block).is_none_or(|id| cfg.loops[id].is_innermost) {
+            graph[poll].args.clear();
+        }
+    }
+}
+
 fn remove(graph: &mut Graph, block: Block, op: Op) {
     graph.blocks[block].nodes.retain(|&node| graph.nodes[node].op != op);
 }

@@ -4,6 +4,7 @@
 
 mod allocation;
 mod monitors;
+mod polls;
 mod subtypes;
 
 use abi::RuntimeCall;
@@ -40,6 +41,7 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
         Op::InitializeClass => initialize_class(b, args[0]),
         Op::MonitorEnter => monitors::enter(b, args[0]),
         Op::MonitorExit => monitors::exit(b, args[0]),
+        Op::Poll if !args.is_empty() => polls::with_locals(b, args),
         Op::Barrier => {}
         op => {
             let value = b.emit(op, node.ty, args, node.stamp);

@@ -1,6 +1,7 @@
 //! The passes, and the parts of passes, that only hot code gets.
 
 use expect_test::{Expect, expect};
+use goblet_compiler::cfg::Cfg;
 use goblet_compiler::ir;
 
 use crate::passes::{is_left_alone, transform};
@@ -8,7 +9,7 @@ use crate::passes::{is_left_alone, transform};
 fn hot(text: &str) -> ir::Graph {
     let mut graph = ir::parse(text).unwrap();
     graph.is_hot = true;
-    graph.layout.clone().into_iter().for_each(|block| graph[block].frequency = 1.0);
+    Cfg::new(&graph).estimate_frequencies(&mut graph);
     graph
 }
 
@@ -174,4 +175,22 @@ fn a_check_makes_no_exception_that_nothing_uses() {
     assert!(
         transform("lower", hot(&text.replace("return 2", "keep_alive v1\nreturn 2"))).contains("ThrowDivisionByZero")
     );
+}
+
+#[test]
+fn a_rare_back_edge_makes_an_outer_loop() {
+    let text = "
+        b0(v0: int, v1: int):
+          jump b1(v0, v1)
+        b1(v2: int, v3: int):
+          poll @1:2
+          branch lt v3, 100, b2, b3 0.99
+        b2:
+          v4: int = add v3, 1
+          jump b1(v2, v4)
+        b3:
+          v5: int = add v2, 1
+          jump b1(v5, 0)";
+    check("nest", text, expect![[r#""#]]);
+    leaves_alone("nest", &text.replace("0.99", "0.5"));
 }

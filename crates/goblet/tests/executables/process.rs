@@ -1,7 +1,7 @@
 //! An executable takes its process as `java` would.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Command, Stdio};
 
 use crate::project::{Project, fail, outcome, succeed};
@@ -70,6 +70,34 @@ fn assertions_and_the_compiler_can_be_switched_at_start() {
     succeed(&mut project.build(&["-ea", "-jar", "app.jar"]));
     assert_eq!(succeed(&mut project.app()), "true\n");
     assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-da:Main")), "false\n");
+}
+
+#[test]
+fn a_long_frame_moves_from_the_image_to_new_code_with_its_locals() {
+    let project = Project::with_main(
+        r#"void main() throws Exception {
+            long rounds = 1L << 40, deadline = System.nanoTime() + 60_000_000_000L;
+            double real = 0.5;
+            float small = -1;
+            int negative = -7;
+            String text = "constant";
+            int[] counts = new int[100_000];
+            for (; System.in.available() == 0 && System.nanoTime() < deadline; rounds++, real++, small = -small, negative--) {
+                for (int index = 0; index < counts.length; index++) counts[index]++;
+            }
+            int n = counts[7];
+            IO.println(List.of(rounds - n, real - n, n % 2 == 0 ? small : -small, negative + n, text));
+        }"#,
+    );
+    succeed(&mut project.build(&["-jar", "app.jar"]));
+    let mut app = project.app();
+    app.env("GOBLET_OPTS", "-XX:+PrintCompilation").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut process = app.spawn().unwrap();
+    let mut log = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line.contains("Main.main()V [from")));
+    process.stdin.take().unwrap().write_all(b"end").unwrap();
+    log.for_each(drop);
+    assert_eq!(process.wait_with_output().unwrap().stdout, b"[1099511627776, 0.5, -1.0, -7, constant]\n");
 }
 
 #[test]

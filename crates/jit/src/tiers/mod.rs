@@ -134,6 +134,7 @@ pub(crate) fn start(env: &Env) {
     vm::stubs::set_hot_threshold(interpreter_threshold());
     if sampling::is_needed() {
         hooks.polled.get_or_init(|| sampling::take_sample);
+        hooks.leave_loop.get_or_init(|| sampling::leave_loop);
         sampling::start_later(env);
     }
 }

@@ -6,8 +6,10 @@ use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use abi::loop_poll;
 use classfile::bytecode::{self, Instruction};
 use vm::frame::FrameKind;
+use vm::interpreter::{self, FrameContents};
 use vm::meta::{CompiledMethod, Dispatch, Use};
 use vm::{Env, Link, Method, world};
 
@@ -22,7 +24,9 @@ const INTERVAL: Duration = Duration::from_millis(1);
 const IDLE_INTERVAL: Duration = Duration::from_millis(250);
 /// The samples after which a method has cost about as much as compiling it twice will.
 const HOT_SAMPLES: u32 = 6;
-/// The same for code that was optimized with a training profile, which has far less to gain.
+/// Those after which a frame that runs on has cost as much as interpreting it will, until code for its loop is ready.
+const LONG_FRAME_SAMPLES: u32 = 3 * HOT_SAMPLES;
+/// As `HOT_SAMPLES`, for code that was optimized with a training profile, which has far less to gain.
 const TRAINED_SAMPLES: u32 = 100;
 /// How many levels of callees are profiled along with a hot method, since optimizing it will inline them.
 pub(super) const SPREAD: u8 = 6;
@@ -76,6 +80,29 @@ pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
             }
         }
     }
+}
+
+/// Serves `RuntimeCall::LoopPoll`. A frame that is still sampled long after its method has got new code goes on in the
+/// interpreter, which enters that code at a loop. Returns whether this one does.
+pub(super) fn leave_loop(env: &mut Env) -> bool {
+    let thread = env.thread();
+    let frame = thread.frames().next().expect("compiled code made the call");
+    let activation = frame.activations().next().expect("a frame runs a method");
+    let method = activation.method;
+    let has_new_code = method.compiled.get().is_some_and(|code| !is_in_image(code));
+    if !has_new_code || tiers().samples.get(&method).is_none_or(|&samples| samples < LONG_FRAME_SAMPLES) {
+        return false;
+    }
+    let [passed, wide] = [0, 1].map(|position| thread.argument(position));
+    let local = |index: usize| match thread.argument(loop_poll::LOCALS + index) {
+        _ if passed >> index & 1 == 0 => 0,
+        word if wide >> index & 1 == 0 => (word as u32).into(),
+        word => word,
+    };
+    let locals = (0..method.max_locals.into()).map(local).collect();
+    method.counter.store(super::interpreter_threshold(), Relaxed);
+    interpreter::take_over(env, frame, &[FrameContents { activation, locals, stack: Vec::new(), locked: 0 }]);
+    true
 }
 
 fn start_profiling(tiers: &mut Tiers, method: Link<Method>, spread: u8) {

@@ -74,7 +74,8 @@ impl Arguments {
 fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
     match call {
-        RuntimeCall::Poll => poll(env, false),
+        RuntimeCall::LoopPoll if vm().hooks.leave_loop.get().is_some_and(|hook| hook(env)) => Ok(0),
+        RuntimeCall::Poll | RuntimeCall::LoopPoll => poll(env, false),
         RuntimeCall::EntryPoll => entry_poll(env),
         RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
         RuntimeCall::NewInstance => env.new_instance(arguments.class(0)).into_bits(env),
