@@ -56,7 +56,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     }
     Some(match call {
         RuntimeCall::FindByte => leaf!((text: *const u8, count: u32, byte: u32) => {
-            position(memchr::memchr(byte as u8, view(text, count)))
+            position(find_byte(view(text, count), byte as u8))
         }),
         RuntimeCall::FindChar => leaf!((text: *const u16, count: u32, char: u32) => {
             position(find_char(view(text, count), char as u16))
@@ -137,6 +137,11 @@ unsafe fn view_mut<'a, T>(data: *mut T, count: u32) -> &'a mut [T] {
 
 fn position(found: Option<usize>) -> u32 {
     found.map_or(u32::MAX, |position| position as u32)
+}
+
+/// Most texts are words, for which choosing among vector instructions takes longer than the search.
+fn find_byte(text: &[u8], wanted: u8) -> Option<usize> {
+    if text.len() < BLOCK { text.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, text) }
 }
 
 fn find_char(text: &[u16], wanted: u16) -> Option<usize> {
