@@ -20,8 +20,10 @@ use support::{goblet, isolated, run};
 const PER_CLASS: u64 = 150;
 /// The seeds that share one `javac`, and one VM in each mode.
 const PER_PROCESS: u64 = 1000;
-/// `java` runs nothing here long enough to repay its optimizing compiler.
+/// `javac` does not run long enough to repay its optimizing compiler.
 const THRIFTY: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+/// HotSpot's compilers have faults too: with them, JDK 25.0.3 disagrees with its own interpreter on a generated method.
+const ORACLE: [&str; 2] = ["-Xint", "-XX:+UseSerialGC"];
 /// Enough for a method to be profiled and compiled before its wild inputs come.
 const ROUNDS: &str = "1000";
 
@@ -64,7 +66,7 @@ fn random_methods_compute_what_java_does() -> Result<(), Failed> {
         let classes = compile(&jdk, start..seeds.end.min(start + PER_PROCESS), &folder)?;
         let check =
             |command: &mut Command| run(command.arg("-cp").arg(&folder).args(["Prelude", ROUNDS]).args(&classes));
-        let expected = check(isolated(jdk.tool("java")).args(THRIFTY))?.succeeded()?.transcript();
+        let expected = check(isolated(jdk.tool("java")).args(ORACLE))?.succeeded()?.transcript();
         for options in MODES {
             let mut command = goblet(&jdk);
             check(command.args(["run", "-XX:+VerifyCompiler", "-XX:CompileOnly=Random"]).args(*options))?
