@@ -133,7 +133,7 @@ fn survey(graph: &Graph, usages: &mut Usages) -> bool {
     usages.values().all(|usage| usage.fields.iter().all(|field| !written_late.contains(field)))
 }
 
-/// Whether the value is dead after each jump that passes it.
+/// Whether each jump passes the value just once, and it is dead afterwards.
 fn is_handed_over(graph: &Graph, cfg: &Cfg, usage: &Usage) -> bool {
     let (mut live, mut work) = (EntitySet::new(), usage.blocks.clone());
     while let Some(block) = work.pop() {
@@ -141,7 +141,7 @@ fn is_handed_over(graph: &Graph, cfg: &Cfg, usage: &Usage) -> bool {
             work.extend(cfg.predecessors(block));
         }
     }
-    usage.jumps.is_sorted_by(|a, b| a.0 != b.0)
+    usage.jumps.array_windows().all(|[first, second]| first.0 != second.0)
         && usage.jumps.iter().all(|&(from, _)| !live.contains(graph[from].exit.successors()[0]))
 }
 

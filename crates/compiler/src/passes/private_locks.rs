@@ -112,14 +112,14 @@ fn drop_locking(graph: &mut Graph, object: Value) {
             let frames = graph[last].state.into_iter().flat_map(|state| graph.frames(state));
             let held =
                 frames.flat_map(|frame| &frame.values).flat_map(|it| &it.locks).filter(|&&it| it == object).count();
-            graph[block].nodes.pop();
+            // A store there may show the object to other threads.
+            let first_use =
+                graph[block].nodes.iter().position(|&node| node == last || graph[node].args.contains(&object));
+            let entry = Node { state: graph[object].state, ..Node::new(Op::MonitorEnter, Type::Void, &[object]) };
             for _ in 0..held {
-                graph.append(
-                    block,
-                    Node { state: graph[object].state, ..Node::new(Op::MonitorEnter, Type::Void, &[object]) },
-                );
+                let entry = graph.nodes.push(entry.clone());
+                graph[block].nodes.insert(first_use.expect("the block has its last node"), entry);
             }
-            graph[block].nodes.push(last);
         }
     }
 }

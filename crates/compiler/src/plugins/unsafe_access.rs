@@ -85,7 +85,8 @@ fn access(b: &mut Builder, call: &Call) -> Option<Value> {
     let is_plain = in_object.location == Location::Any && !is_ordered(call.info);
     let in_bytes = if is_plain { in_object.at(Location::Bytes) } else { in_object };
     let kind = b.reference(object).class.map(|class| b.vm.class(class).kind);
-    let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(_)));
+    // A `long[]` may hold a class's static fields.
+    let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(storage)) if storage != Storage::I64);
     let result = emit(b, if is_in_bytes { in_bytes } else { in_object }, &[object, offset]);
     let result = if call.returns.ty == Type::Void { b.int(0) } else { result };
     b.goto(&mut done, &[result]);

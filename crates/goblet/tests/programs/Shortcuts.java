@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.lang.invoke.SwitchPoint;
+import java.lang.invoke.VarHandle;
 import java.lang.invoke.VolatileCallSite;
 import java.util.Arrays;
 import java.util.Optional;
@@ -25,6 +26,8 @@ public class Shortcuts {
         report("ignored exceptions", Shortcuts::ignoredExceptions);
         report("call sites", Shortcuts::callSites);
         report("overlaps", Shortcuts::overlaps);
+        report("short copies", Shortcuts::shortCopies);
+        report("static handles", Shortcuts::staticHandles);
         report("conversions", Shortcuts::conversions);
         report("mismatches", Shortcuts::mismatches);
         report("matrices", Shortcuts::matrices);
@@ -145,6 +148,32 @@ public class Shortcuts {
         for (int i = 0; i < count; i++) bytes[to + i] = (byte) (bytes[from + i] - 3);
         for (int i = 0; i < count; i++) longs[to + i] += -longs[from + i];
         return Arrays.hashCode(bytes) + 31L * Arrays.hashCode(longs);
+    }
+
+    static final boolean[] FLAGS = new boolean[4];
+
+    static long shortCopies(int n) {
+        boolean before = FLAGS[1];
+        FLAGS[0] = n % 3 == 0;
+        System.arraycopy(FLAGS, 0, FLAGS, 1, 3);
+        return (before ? 1 : 0) + (FLAGS[1] ? 2 : 0) + (FLAGS[3] ? 4 : 0);
+    }
+
+    static int counter;
+    static final VarHandle COUNTER;
+
+    static {
+        try {
+            COUNTER = MethodHandles.lookup().findStaticVarHandle(Shortcuts.class, "counter", int.class);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static long staticHandles(int n) {
+        counter = 1;
+        COUNTER.set(n);
+        return counter;
     }
 
     static final float[] ODD = {0f, -0f, 1.5f, -2.5f, 3e9f, -3e9f, Float.NaN, Float.NEGATIVE_INFINITY, 2147483520f};
