@@ -191,6 +191,25 @@ fn a_rare_back_edge_makes_an_outer_loop() {
         b3:
           v5: int = add v2, 1
           jump b1(v5, 0)";
-    check("nest", text, expect![[r#""#]]);
+    check(
+        "nest",
+        text,
+        expect![[r#"
+        b0(v0: int, v1: int):
+          jump b1(v0, v1)
+        b1(v2: int, v3: int):
+          poll @1:2
+          jump b2(v3)
+        b2(v4: int):
+          poll @1:2
+          branch lt v4, 100, b3, b4 0.99
+        b3:
+          v5: int = add v4, 1
+          jump b2(v5)
+        b4:
+          v6: int = add v2, 1
+          jump b1(v6, 0)
+    "#]],
+    );
     leaves_alone("nest", &text.replace("0.99", "0.5"));
 }
