@@ -1,4 +1,4 @@
-//! The instructions other than calls and field accesses.
+//! The instructions other than calls, field accesses and allocations.
 
 use abi::RuntimeCall;
 use abi::metadata::{self, class, resolved};
@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Parser, value_type};
 use crate::Bailout;
-use crate::builder::{Effect, Label};
+use crate::builder::Label;
 use crate::cfg::{LOOP_TRIPS, MAX_LOOP_TRIPS, RARELY};
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Location, Op, Range, Stamp, Storage, Type, Unary, Value,
@@ -332,7 +332,7 @@ impl Parser<'_, '_> {
     }
 
     /// `cached` unless it is zero or null, and otherwise the result of `compute`.
-    fn or_else(&mut self, cached: Value, compute: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn or_else(&mut self, cached: Value, compute: impl FnOnce(&mut Self) -> Value) -> Value {
         let [mut missing, mut done] = [Label::default(), Label::default()];
         self.b.goto_if_constant(Condition::Eq, cached, 0, RARELY, &mut missing);
         self.b.goto(&mut done, &[cached]);
@@ -408,76 +408,5 @@ impl Parser<'_, '_> {
         self.b.goto(&mut done, &[result]);
         self.b.bind(is_null);
         self.b.join_with(done, zero)
-    }
-
-    fn new_instance(&mut self, index: u16) -> Value {
-        let link = self.resolve_class(index);
-        match self.b.as_class(link).filter(|&class| !self.b.vm.class(class).slow_allocation) {
-            Some(class) => {
-                if self.b.guarding && self.b.specialization.is_some_and(|it| it.is_library_exception(class)) {
-                    self.deoptimize();
-                }
-                self.initialize(class);
-                self.b.emit(Op::New(class), Type::Ref, &[], Stamp::Any)
-            }
-            None => self.b.allocate_in_runtime(RuntimeCall::NewInstance, &[link]),
-        }
-    }
-
-    fn primitive_array_class(&mut self, kind: Kind) -> Value {
-        let class = self.b.vm.class_named(self.info.holder, &[b'[', kind.letter()]);
-        self.b.class(class.expect("the VM knows the arrays of primitives"))
-    }
-
-    fn reference_array_class(&mut self, index: u16) -> Value {
-        let component = self.resolve_class(index);
-        if let Some(class) = self.b.as_class(component).and_then(|class| self.b.vm.array_class(class)) {
-            return self.b.class(class);
-        }
-        let cached =
-            self.b.load(Access::new(Storage::I32, Base::Link, class::ARRAY_CLASS, Location::Internal), &[component]);
-        self.or_else(cached, |this| this.b.call_runtime(RuntimeCall::ResolveArrayClass, Type::Int, &[component]))
-    }
-
-    fn new_multi_array(&mut self, index: u16, dimensions: u8) -> Value {
-        let class = self.resolve_class(index);
-        let (lengths, [mut slow, mut done]) = (self.pop_many(dimensions.into()), [Label::default(), Label::default()]);
-        if let [rows, columns] = lengths[..]
-            && self.b.graph.is_hot
-            && self.b.specialization.is_none()
-            && !self.b.is_cold()
-        {
-            self.b.goto_if_constant(Condition::Le, rows, 0, RARELY, &mut slow);
-            self.b.goto_if_constant(Condition::Lt, columns, 0, RARELY, &mut slow);
-            self.new_matrix(class, rows, columns, &mut done);
-            self.b.bind(slow);
-        }
-        let (ints, count) = (self.primitive_array_class(Kind::Int), self.b.int(dimensions.into()));
-        let list = self.b.new_array(ints, count);
-        for (dimension, length) in (0..).zip(lengths) {
-            let dimension = self.b.int(dimension);
-            self.b.store(Access::element(Storage::I32), &[list, dimension], length);
-        }
-        let array = self.b.allocate_in_runtime(RuntimeCall::NewMultiArray, &[class, list]);
-        self.b.join_with(done, array)
-    }
-
-    /// Goes to `done` with an array of at least one row.
-    fn new_matrix(&mut self, class: Value, rows: Value, columns: Value, done: &mut Label) {
-        let (matrix, row_class, zero) = (self.b.new_array(class, rows), self.b.component(class), self.b.int(0));
-        if !self.b.is_reachable() {
-            return;
-        }
-        let indices = Stamp::between(0, i64::from(i32::MAX) - 1);
-        let header = self.b.begin_loop(&[(zero, indices)], [Effect::Element(Storage::Ref)]);
-        let (index, row) = (self.b.graph[header].params[0], self.b.new_array(row_class, columns));
-        self.b.store(Access::element(Storage::Ref), &[matrix, index], row);
-        let next = self.b.binary_with(Binary::Add, index, 1);
-        let [more, finished] = self.b.branch(Condition::Lt, next, rows, 1.0 - 1.0 / LOOP_TRIPS);
-        self.b.resume(more);
-        self.b.end(Exit::Jump(header, [next][..].into()));
-        self.b.resume(finished);
-        self.b.set_frequency(self.b.graph[header].frequency / LOOP_TRIPS);
-        self.b.goto(done, &[matrix]);
     }
 }

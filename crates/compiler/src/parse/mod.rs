@@ -3,6 +3,7 @@
 //! Calls are inlined as they are met, so constants and types flow into the callee, and its dead branches are never
 //! built. That is what folds a method handle down to its target.
 
+mod allocation;
 mod blocks;
 mod call_sites;
 mod calls;
