@@ -1,24 +1,32 @@
 import java.util.Scanner;
 import java.util.concurrent.Callable;
 
-/** Repeats a piece of work when it is told to, and times it. */
+/** Repeats a piece of work, and prints its result, which must be the same each time, and the microseconds of one run. */
 public final class Warm {
     private Warm() {}
 
-    /**
-     * Reads durations in milliseconds. For each it repeats the work that long, and prints the result, which must be the
-     * same each time, and the microseconds of one run by the clock.
-     */
+    /** Measures for each number of milliseconds that it reads, so that several processes can take turns. */
     public static void measure(Callable<Long> work) throws Exception {
         long expected = work.call();
         for (var durations = new Scanner(System.in); durations.hasNextLong(); ) {
-            long nanos = durations.nextLong() * 1_000_000, start = System.nanoTime(), runs = 0, elapsed;
-            do {
-                if (work.call() != expected) throw new AssertionError("the result changed");
-                runs++;
-                elapsed = System.nanoTime() - start;
-            } while (elapsed < nanos);
-            System.out.println(expected + " " + elapsed / runs / 1000);
+            System.out.println(expected + " " + repeat(work, expected, durations.nextLong()));
         }
+    }
+
+    /** Measures once, after warming up. */
+    public static void measure(Callable<Long> work, String warmMillis, String measureMillis) throws Exception {
+        long expected = work.call();
+        repeat(work, expected, Long.parseLong(warmMillis));
+        System.out.println(expected + " " + repeat(work, expected, Long.parseLong(measureMillis)));
+    }
+
+    private static long repeat(Callable<Long> work, long expected, long millis) throws Exception {
+        long start = System.nanoTime(), runs = 0, elapsed;
+        do {
+            if (work.call() != expected) throw new AssertionError("the result changed");
+            runs++;
+            elapsed = System.nanoTime() - start;
+        } while (elapsed < millis * 1_000_000);
+        return elapsed / runs / 1000;
     }
 }

@@ -178,7 +178,7 @@ impl Column {
 fn measure(title: &'static str, launcher: Contender, names: &[String], warm_millis: u32) -> Result<Column> {
     let printed = lines(launcher.args([names.join(","), warm_millis.to_string(), MEASURE_MILLIS.to_string()]))?;
     let parse = |line: &String| match line.split(' ').collect::<Vec<_>>()[..] {
-        [workload, checksum, micros, _] => {
+        [workload, checksum, micros, ..] => {
             Some(Sample { workload: workload.into(), checksum: checksum.into(), micros: micros.parse().ok()? })
         }
         _ => None,
