@@ -270,6 +270,15 @@ impl Graph {
         self.nodes[value].state = self.nodes[value].state.map(|state| self.map_state(state, &map));
     }
 
+    /// The nodes of the program in the order of the layout, each with its block.
+    pub(crate) fn listed_nodes(&self) -> impl Iterator<Item = (Block, Value)> {
+        self.layout.iter().flat_map(|&block| self[block].nodes.iter().map(move |&node| (block, node)))
+    }
+
+    pub(crate) fn has_handlers(&self) -> bool {
+        self.layout.iter().any(|&block| matches!(self[block].exit, Exit::Catch(_)))
+    }
+
     /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.
     pub(crate) fn has_cycle(&self) -> bool {
         let mut seen = cranelift_entity::EntitySet::with_capacity(self.blocks.len());

@@ -26,8 +26,7 @@ pub(super) fn lower(graph: &mut Graph, vm: &dyn Vm) {
     let (cfg, mut lower) = (prepare(graph), Lower);
     let mut copier = Copier::new(graph, &cfg, vm, &mut lower);
     copier.b.remembers_memory = false;
-    let has_handlers = graph.layout.iter().any(|&block| matches!(graph[block].exit, Exit::Catch(_)));
-    copier.uses = (graph.is_hot && has_handlers).then(|| super::count_uses(graph));
+    copier.uses = (graph.is_hot && graph.has_handlers()).then(|| super::count_uses(graph));
     *graph = copier.run();
 }
 

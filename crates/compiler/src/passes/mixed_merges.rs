@@ -91,7 +91,7 @@ fn candidates(graph: &Graph) -> Usages {
 /// Fills in the usages. Returns whether final fields are written only in new objects, before anything else sees them.
 fn survey(graph: &Graph, usages: &mut Usages) -> bool {
     // A moved allocation has no handler for `OutOfMemoryError`.
-    let has_handlers = graph.layout.iter().any(|&block| matches!(graph[block].exit, Exit::Catch(_)));
+    let has_handlers = graph.has_handlers();
     let mut written_late = Vec::new();
     let mut passed = EntitySet::new();
     for &block in &graph.layout {

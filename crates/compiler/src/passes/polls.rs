@@ -34,8 +34,8 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
 
 /// Leaves the frame's locals only to the polls of outer loops. In an inner one they would keep its iterator allocated.
 pub(super) fn drop_locals(graph: &mut Graph, _: &dyn Vm) {
-    let nodes = graph.layout.iter().flat_map(|&block| graph[block].nodes.iter().map(move |&node| (block, node)));
-    let polls: Vec<_> = nodes.filter(|&(_, node)| graph[node].op == Op::Poll && !graph[node].args.is_empty()).collect();
+    let polls: Vec<_> =
+        graph.listed_nodes().filter(|&(_, node)| graph[node].op == Op::Poll && !graph[node].args.is_empty()).collect();
     if polls.is_empty() {
         return;
     }

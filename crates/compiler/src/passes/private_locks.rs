@@ -14,7 +14,7 @@ use crate::{Cache, Inlining, Options, cfg, parse};
 const MAX_CALLEES: usize = 12;
 
 pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
-    let entries = nodes(graph).map(|(_, node)| &graph[node]).filter(|node| node.op == Op::MonitorEnter);
+    let entries = graph.listed_nodes().map(|(_, node)| &graph[node]).filter(|node| node.op == Op::MonitorEnter);
     let mut objects: Vec<_> = entries.map(|node| node.args[0]).filter(|&it| is_unseen(graph, vm, it)).collect();
     objects.sort_unstable();
     objects.dedup();
@@ -30,10 +30,6 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
 fn is_unseen(graph: &Graph, vm: &dyn Vm, object: Value) -> bool {
     let Op::New(class) = graph[object].op else { return false };
     vm.class_named(class, b"Ljava/lang/ref/Reference;").is_none_or(|reference| !vm.is_subtype(class, reference))
-}
-
-fn nodes(graph: &Graph) -> impl Iterator<Item = (Block, Value)> {
-    graph.layout.iter().flat_map(|&block| graph[block].nodes.iter().map(move |&node| (block, node)))
 }
 
 fn locks(node: &Node, object: Value) -> bool {
@@ -73,7 +69,7 @@ impl Search<'_> {
             _ => false,
         };
         !graph.layout.iter().any(|&block| is_passed_on(&graph[block].exit))
-            && nodes(graph).all(|user| {
+            && graph.listed_nodes().all(|user| {
                 graph[user.1]
                     .args
                     .iter()
@@ -99,7 +95,7 @@ impl Search<'_> {
 
 fn drop_locking(graph: &mut Graph, object: Value) {
     let mut dropped = EntitySet::new();
-    dropped.extend(nodes(graph).map(|(_, node)| node).filter(|&node| locks(&graph[node], object)));
+    dropped.extend(graph.listed_nodes().map(|(_, node)| node).filter(|&node| locks(&graph[node], object)));
     for position in 0..graph.layout.len() {
         let block = graph.layout[position];
         if let (Exit::Catch([normal, _]), Some(&last)) = (&graph[block].exit, graph[block].nodes.last())
