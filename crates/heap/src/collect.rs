@@ -22,8 +22,22 @@ pub enum Cause {
     Allocation(usize),
     /// `System.gc`: a full collection.
     Explicit,
+    /// Metadata or code has grown: a full collection, to unload classes.
+    Metadata,
     /// A full collection that clears soft references. If the allocation still fails, memory has run out.
     LastResort(usize),
+}
+
+impl Cause {
+    /// As logs and notifications give it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allocation(_) => "Allocation Failure",
+            Self::Explicit => "System.gc()",
+            Self::Metadata => "Metadata GC Threshold",
+            Self::LastResort(_) => "Last Resort",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,8 +82,7 @@ impl Heap {
         let (start, end, after) = (started - self.created, state.resumed - self.created, state.pools());
         let totals = if full { &mut state.full_collections } else { &mut state.young_collections };
         totals.count += 1;
-        totals.last = LastCollection { start, end, explicit: matches!(cause, Cause::Explicit), before, after };
-        self.collected.notify_all();
+        totals.last = LastCollection { start, end, cause: cause.name(), before, after };
         totals.time += state.resumed - started;
         if !self.config.deterministic {
             state.soft_clock = (state.resumed - self.created).as_millis() as i64;
@@ -154,11 +167,7 @@ impl Heap {
     /// Prints a line in the form of `java -Xlog:gc`, which log viewers read.
     fn log(&self, state: &State, cause: Cause, full: bool, used_before: usize, started: Instant) {
         let State { spaces, policy, .. } = state;
-        let cause = match cause {
-            Cause::Allocation(_) => "Allocation Failure",
-            Cause::Explicit => "System.gc()",
-            Cause::LastResort(_) => "Last Resort",
-        };
+        let cause = cause.name();
         // A closed standard output must not stop the program.
         let _ = writeln!(
             std::io::stdout(),

@@ -1,6 +1,6 @@
 //! The heap: its configuration, its state and what it tells of itself.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::cards::{self, CARD};
@@ -56,7 +56,7 @@ pub type Pools = [Usage; 3];
 pub struct LastCollection {
     pub start: Duration,
     pub end: Duration,
-    pub explicit: bool,
+    pub cause: &'static str,
     pub before: Pools,
     pub after: Pools,
 }
@@ -117,7 +117,6 @@ pub struct Heap {
     pub(crate) starts: ObjectStarts,
     pub(crate) created: Instant,
     state: Mutex<State>,
-    pub(crate) collected: Condvar,
 }
 
 impl Heap {
@@ -144,13 +143,7 @@ impl Heap {
             logs: config.log,
             peaks: Pools::default(),
         };
-        Self {
-            config,
-            starts: ObjectStarts::new(config.image_object_starts),
-            created,
-            state: Mutex::new(state),
-            collected: Condvar::new(),
-        }
+        Self { config, starts: ObjectStarts::new(config.image_object_starts), created, state: Mutex::new(state) }
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
@@ -200,12 +193,6 @@ impl Heap {
 
     pub fn age(&self) -> Duration {
         self.created.elapsed()
-    }
-
-    /// Blocks until there have been more than `count` collections.
-    pub fn wait_for_more_collections(&self, count: u64) {
-        let too_few = |state: &mut State| state.young_collections.count + state.full_collections.count <= count;
-        drop(self.collected.wait_while(self.state(), too_few));
     }
 
     /// Visits every object in address order, the image's first. Dead ones are among them unless a full collection

@@ -199,7 +199,7 @@ fn protect(start: usize, bytes: u32, protection: i32) -> Result<(), ReserveError
 }
 
 fn advise(start: usize, end: usize, advice: i32) -> bool {
-    // SAFETY: the pages are in the range, and `release`, the one caller that changes them, is given dead memory.
+    // SAFETY: the pages are in the range, and the callers that change them are given dead memory.
     unsafe { libc::madvise(at(start), end - start, advice) == 0 }
 }
 
@@ -224,6 +224,17 @@ pub(crate) fn release(start: usize, end: usize) {
         zero(last_page, end);
     } else {
         zero(start, end);
+    }
+}
+
+/// Gives the whole pages between two offsets back to the system.
+///
+/// # Safety
+/// Nothing needs what they hold.
+pub unsafe fn discard(start: usize, end: usize) {
+    let (first_page, last_page) = (start.next_multiple_of(PAGE), end / PAGE * PAGE);
+    if first_page < last_page {
+        advise(first_page, last_page, libc::MADV_DONTNEED);
     }
 }
 

@@ -8,6 +8,7 @@ use std::sync::atomic::{Ordering, fence};
 use classfile::ReferenceKind;
 use vm::link::{self, access, constraints};
 use vm::meta::{Dispatch, MethodFlags};
+use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Symbol, Value};
 use vm::{links, natives, nothing};
 
@@ -128,7 +129,7 @@ fn push_descriptor(text: &mut Vec<u8>, class: Link<Class>) {
 }
 
 /// The descriptor of a `Class`, a `MethodType` or a `String` that is one already.
-fn descriptor_of(env: &Env, member_type: Handle) -> vm::meta::TemporarySymbol {
+fn descriptor_of(env: &Env, member_type: Handle) -> Vec<u8> {
     static RESULT: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "rtype");
     static PARAMETERS: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "ptypes");
     let mut text = Vec::new();
@@ -144,7 +145,7 @@ fn descriptor_of(env: &Env, member_type: Handle) -> vm::meta::TemporarySymbol {
         text.push(b')');
         push_descriptor(&mut text, result.as_class());
     }
-    Symbol::temporary(text)
+    text
 }
 
 fn reference_kind(env: &Env, member: Handle) -> Option<ReferenceKind> {
@@ -173,7 +174,8 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
     let (Some(named), Some(name), Some(member_type), Some(kind)) = parts else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nothing to resolve"));
     };
-    let symbols = (Symbol::temporary(env.string_mutf8(name)), descriptor_of(env, member_type));
+    let texts = (env.string_mutf8(name), descriptor_of(env, member_type));
+    let symbols = (temporary_symbol(env, &texts.0)?, temporary_symbol(env, &texts.1)?);
     let (named, name, descriptor) = (named.as_class(), *symbols.0, *symbols.1);
     // The library has checked access to the class, by the lookup's modes rather than its class.
     env.link_class(named)?;

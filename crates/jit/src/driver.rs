@@ -99,6 +99,9 @@ impl Compiler {
         if self.settings.only.as_ref().is_some_and(|text| !qualified_name(method).contains(text)) {
             return Err(Failure::Excluded);
         }
+        if !vm::metaspace::has_room() {
+            return Err(Failure::CodeCacheFull);
+        }
         if self.settings.skip.iter().any(|name| name == "inline") {
             self.options.inlining = Inlining::NONE;
         }

@@ -5,25 +5,28 @@
 //! with them. So a guess about a plug-in's class in the library's code does not hold the plug-in.
 #![expect(unsafe_code, reason = "writes machine code")]
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
+use std::time::Duration;
 
 use abi::range::{CODE_END, CODE_START, PAGE_SIZE};
-use heap::{ObjRef, range};
+use heap::{Cause, ObjRef, range};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::meta::{Arena, CompiledMethod};
+use crate::room::Room;
 use crate::unload::Freed;
-use crate::{Class, Env, Known, Link, Result, world};
+use crate::{Class, Env, Known, Link, Occupancy, Result, gc, world};
 
 pub const ALIGNMENT: u32 = 16;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
 const MUCH_CODE: usize = 1 << 20;
 
-static ROOM: Mutex<Room> = Mutex::new(Room { next: CODE_START, gaps: BTreeMap::new() });
+static ROOM: Mutex<Room> = Mutex::new(Room::new(CODE_START..CODE_END));
+/// What the last full collection left in it.
+static SURVIVED: AtomicUsize = AtomicUsize::new(0);
 /// The methods installed since the start, sorted by address.
 static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
 /// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
@@ -38,34 +41,9 @@ struct Current {
     classes: Vec<Link<Class>>,
 }
 
-/// The free memory. All offsets are aligned.
-struct Room {
-    next: u32,
-    /// The end of each gap below `next`, by its start. No two touch.
-    gaps: BTreeMap<u32, u32>,
-}
-
-impl Room {
-    fn take(&mut self, size: u32) -> Option<u32> {
-        let Some((&start, &end)) = self.gaps.iter().find(|&(start, end)| end - start >= size) else {
-            let end = self.next.checked_add(size).filter(|&end| end <= CODE_END)?;
-            return Some(std::mem::replace(&mut self.next, end));
-        };
-        self.gaps.remove(&start);
-        self.gaps.extend((start + size < end).then_some((start + size, end)));
-        Some(start)
-    }
-
-    fn give_back(&mut self, Range { start, end }: Range<u32>) {
-        let end = self.gaps.remove(&end).unwrap_or(end);
-        let before = self.gaps.range(..start).next_back().filter(|&(_, &end)| end == start);
-        self.gaps.insert(before.map_or(start, |(&start, _)| start), end);
-    }
-}
-
 /// Leaves the code below `end` to an image.
 pub(crate) fn start_after(end: u32) {
-    ROOM.lock().unwrap().next = end.next_multiple_of(ALIGNMENT);
+    ROOM.lock().unwrap().start_after(end.next_multiple_of(ALIGNMENT));
 }
 
 /// Room for code that nothing runs yet.
@@ -81,11 +59,29 @@ pub fn allocate(size: usize) -> Option<Space> {
     Some(Space { start, size })
 }
 
-/// The bytes of code, and those that it has ever taken.
-pub fn usage() -> heap::Usage {
+pub fn occupancy() -> Occupancy {
     let room = ROOM.lock().unwrap();
-    let (taken, gaps) = (room.next - CODE_START, room.gaps.iter().map(|(start, end)| end - start).sum::<u32>());
-    heap::Usage { used: (taken - gaps).into(), committed: taken.into() }
+    room.occupancy(room.capacity())
+}
+
+pub fn reset_peak() {
+    ROOM.lock().unwrap().reset_peak();
+}
+
+/// Only a full collection frees code. So one is due once half the room that the last one left is gone.
+pub(crate) fn collect_if_due(env: &mut Env) {
+    let is_due = || {
+        let room = ROOM.lock().unwrap();
+        let (used, capacity) = (room.used(), room.capacity());
+        used.saturating_sub(SURVIVED.load(Relaxed)) > (capacity - used).max(capacity / 16)
+    };
+    if is_due() {
+        gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
+    }
+}
+
+pub(crate) fn after_collection() {
+    SURVIVED.store(ROOM.lock().unwrap().used(), Relaxed);
 }
 
 /// Undoes [`allocate`]. No thread runs the code, or will.
@@ -169,18 +165,4 @@ pub(crate) fn free_described(freed: &Freed) -> Vec<Range<u32>> {
     RECENT.iter().for_each(|entry| entry.store(0, Relaxed));
     let dead = installed.extract_if(.., |&mut (_, code)| freed.has(code)).map(|(_, code)| code);
     dead.inspect(|code| free(code.start, code.size)).map(|code| code.start..code.start + code.size).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn neighbouring_gaps_join_and_are_used_first() {
-        let mut room = Room { next: 0, gaps: BTreeMap::new() };
-        let starts = [16, 32, 16, 16].map(|size| room.take(size).unwrap());
-        assert_eq!(starts, [0, 16, 48, 64]);
-        [0..16, 48..64, 16..48].into_iter().for_each(|part| room.give_back(part));
-        assert_eq!([80, 48, 16, 16].map(|size| room.take(size).unwrap()), [80, 0, 48, 160]);
-    }
 }

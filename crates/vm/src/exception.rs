@@ -106,11 +106,11 @@ impl Env {
 
     /// Throws an `OutOfMemoryError` with a stack trace if there is room for one, and otherwise the spare.
     #[cold]
-    pub(crate) fn throw_out_of_memory(&mut self) -> Throw {
-        crate::vm().hooks.out_of_memory.get().inspect(|hook| hook(self));
+    pub(crate) fn throw_out_of(&mut self, space: &str) -> Throw {
+        crate::vm().hooks.out_of_memory.get().inspect(|hook| hook(self, space));
         let failing = &self.thread().out_of_memory;
         if !failing.replace(true) {
-            let made = self.bare_error("java/lang/OutOfMemoryError", Some("Java heap space"));
+            let made = self.bare_error("java/lang/OutOfMemoryError", Some(space));
             failing.set(false);
             return made.map_or_else(|throw| throw, |error| self.throw_object(error));
         }

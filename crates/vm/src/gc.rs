@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
@@ -9,11 +10,13 @@ use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
 
 use crate::meta::root_slots;
 use crate::thread::{Event, Thread, start_deferred, stop_the_world};
-use crate::unload::Census;
+use crate::unload::{Census, Exclusion};
 use crate::{Env, Global, Handle, JavaField, Known, Persistent, Result, strings, vm, world};
 
 static DISCOVERED: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "discovered");
 static PENDING: Event = Event::new();
+/// Signalled by each collection, for the thread that sends the management beans' notifications.
+pub static COLLECTED: Event = Event::new();
 /// Guards [`Global::PendingReferences`].
 static PENDING_LIST: Mutex<()> = Mutex::new(());
 
@@ -67,19 +70,25 @@ fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
         let early = if stressed { None } else { env.thread().try_allocate(bytes) };
         early.or_else(|| after(Cause::Allocation(bytes))).or_else(|| after(Cause::LastResort(bytes)))
     });
-    object.ok_or_else(|| env.throw_out_of_memory())
+    object.ok_or_else(|| env.throw_out_of("Java heap space"))
 }
 
 /// `System.gc`.
 pub fn collect(env: &mut Env) {
-    let _unloading = crate::unload::exclude_holds(env);
+    collect_to_unload(env, Cause::Explicit, Duration::MAX, || true);
+}
+
+/// A full collection, unless one by another thread has made it needless. It waits so long for the compilers.
+pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration, is_needed: impl FnOnce() -> bool) {
+    let _unloading = Exclusion::new(env, patience);
     start_deferred(env);
-    stop_the_world(env, |env, threads| collect_now(env, threads, Cause::Explicit));
+    stop_the_world(env, |env, threads| is_needed().then(|| collect_now(env, threads, cause)));
 }
 
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
     let collection = vm().heap.collect(cause, &mut AllRoots { threads, census: None });
+    COLLECTED.signal();
     if world().globals.get().is_none() {
         return;
     }

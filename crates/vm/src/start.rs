@@ -53,8 +53,8 @@ pub struct Hooks {
     pub prepared_class: OnceLock<ClassFinder>,
     /// Called with each path that a class loader searches for a resource.
     pub resource_wanted: OnceLock<fn(&str)>,
-    /// Called when the heap is full, before the error is thrown.
-    pub out_of_memory: OnceLock<fn(&mut Env)>,
+    /// Called when the heap or the metadata is full, with the message of the error that is about to be thrown.
+    pub out_of_memory: OnceLock<fn(&mut Env, &str)>,
     /// Called when the interpreter enters a method whose counter has reached [`stubs::set_hot_threshold`]. If the
     /// method's entry has changed on return, the call starts over there.
     pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,

@@ -129,10 +129,20 @@ pub(crate) fn visit(all: bool, visit: &mut dyn FnMut(&mut u32)) {
         *old = 0;
     }
     strings[*old..].iter_mut().for_each(|(string, _)| visit(string));
-    if all && strings.iter().any(|&(string, _)| string == 0) {
-        strings.retain(|&(string, _)| string != 0);
-        *table = HashTable::with_capacity(strings.len());
-        for (index, &(_, hash)) in strings.iter().enumerate() {
+    if strings[*old..].iter().any(|&(string, _)| string == 0) {
+        // The survivors move up, so their entries are made anew. If most strings are among them, so is the table.
+        let first = if 2 * *old < strings.len() { 0 } else { *old };
+        for (index, &(_, hash)) in strings.iter().enumerate().skip(first).take_while(|_| first > 0) {
+            table.find_entry(spread(hash), |&other| other == index as u32).expect("each has an entry").remove();
+        }
+        let length = strings.len();
+        strings.extract_if(*old.., |&mut (string, _)| string == 0).for_each(drop);
+        if first == 0 {
+            // What a young collection has freed will be needed again before the next one.
+            *table = HashTable::with_capacity(if all { strings.len() } else { length });
+            strings.shrink_to(table.capacity());
+        }
+        for (index, &(_, hash)) in strings.iter().enumerate().skip(first) {
             table.insert_unique(spread(hash), index as u32, |&index| spread(strings[index as usize].1));
         }
     }

@@ -9,7 +9,8 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, RwLock, RwLockReadGuard};
+use std::sync::{Arc, Condvar, Mutex};
+use std::time::Duration;
 
 use heap::{ObjRef, Tracer};
 use rustc_hash::FxHashMap;
@@ -17,7 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::frame::Frame;
 use crate::meta::{self, Arena, Root, root_slots};
 use crate::thread::Thread;
-use crate::{Class, Env, Link, code, gc, interpreter, link};
+use crate::{Class, Env, Link, code, interpreter, link, metaspace};
 
 /// The metadata and code that are being freed. Links into them can still be compared, but must be dropped.
 pub struct Freed {
@@ -45,29 +46,59 @@ pub fn on_unload(forget: fn(&Freed)) {
 /// Changes only while its thread is in the heap, so a collection sees one value.
 static HOLDS: AtomicUsize = AtomicUsize::new(0);
 /// Lets a thread wait for the holds to end, and keep new ones out.
-static TURN: RwLock<()> = RwLock::new(());
+static TURN: Mutex<Turn> = Mutex::new(Turn { holds: 0, exclusions: 0 });
+static TURN_CHANGED: Condvar = Condvar::new();
 
-/// Keeps every class loaded, for a thread that reads metadata while collections go on.
-pub struct Hold {
-    _turn: RwLockReadGuard<'static, ()>,
+struct Turn {
+    holds: usize,
+    exclusions: usize,
 }
+
+/// Keeps every class loaded, for a compiler that reads metadata while collections go on.
+pub struct Hold(());
 
 impl Hold {
+    /// Makes room for the code first.
     pub fn new(env: &mut Env) -> Self {
-        let hold = Self { _turn: env.blocking(|| TURN.read().unwrap()) };
+        code::collect_if_due(env);
+        env.blocking(|| TURN_CHANGED.wait_while(TURN.lock().unwrap(), |turn| turn.exclusions > 0).unwrap().holds += 1);
         HOLDS.fetch_add(1, Ordering::SeqCst);
-        hold
+        Self(())
     }
-}
-
-/// Waits until nothing holds all classes. Nothing will until the result is dropped.
-pub(crate) fn exclude_holds(env: &mut Env) -> impl Sized + use<> {
-    env.blocking(|| TURN.write().unwrap())
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
         HOLDS.fetch_sub(1, Ordering::SeqCst);
+        TURN.lock().unwrap().holds -= 1;
+        TURN_CHANGED.notify_all();
+    }
+}
+
+pub(crate) fn is_held() -> bool {
+    HOLDS.load(Ordering::SeqCst) != 0
+}
+
+/// Keeps new [`Hold`]s out.
+pub(crate) struct Exclusion(());
+
+impl Exclusion {
+    /// Waits for the present ones to end. A thread that is loading a class must not wait without end: a holder may need
+    /// that class, or be this very thread.
+    pub(crate) fn new(env: &mut Env, patience: Duration) -> Self {
+        env.blocking(|| {
+            let mut turn = TURN.lock().unwrap();
+            turn.exclusions += 1;
+            drop(TURN_CHANGED.wait_timeout_while(turn, patience, |turn| turn.holds > 0));
+        });
+        Self(())
+    }
+}
+
+impl Drop for Exclusion {
+    fn drop(&mut self) {
+        TURN.lock().unwrap().exclusions -= 1;
+        TURN_CHANGED.notify_all();
     }
 }
 
@@ -95,19 +126,6 @@ impl Arena {
     }
 }
 
-/// Classes take little heap, so their growth has to ask for a collection itself.
-const MIN_GROWTH: usize = 8 << 20;
-/// The bytes of unloadable metadata at which to collect.
-static THRESHOLD: AtomicUsize = AtomicUsize::new(MIN_GROWTH);
-
-/// Collects if unloadable metadata has doubled since the last full collection.
-pub(crate) fn collect_if_due(env: &mut Env) {
-    // A thread that holds the classes may be loading one, or waiting for the one that this thread is loading.
-    if meta::unloadable_bytes() > THRESHOLD.load(Ordering::Relaxed) && HOLDS.load(Ordering::SeqCst) == 0 {
-        gc::collect(env);
-    }
-}
-
 /// Which arenas a full collection has yet to find alive.
 pub(crate) struct Census {
     /// The owner of each, and the objects that it holds.
@@ -119,7 +137,7 @@ pub(crate) struct Census {
 impl Census {
     /// Visits the objects that metadata holds, but for those that depend on an owner.
     pub(crate) fn start(threads: &[Arc<Thread>], visit: &mut dyn FnMut(&mut u32)) -> Self {
-        let owners = if HOLDS.load(Ordering::SeqCst) == 0 { meta::owners() } else { Vec::new() };
+        let owners = if is_held() { Vec::new() } else { meta::owners() };
         let mut doubtful: FxHashMap<_, _> =
             owners.into_iter().map(|(arena, owner)| (arena, (owner, Vec::new()))).collect();
         for (object, arena) in root_slots().objects() {
@@ -162,10 +180,7 @@ impl Census {
             own.iter().chain(&*OBSERVERS.lock().unwrap()).for_each(|forget| forget(&freed));
             self.doubtful.into_keys().for_each(Arena::free);
         }
-        if HOLDS.load(Ordering::SeqCst) == 0 {
-            meta::free_unused_symbols();
-        }
-        let live = meta::unloadable_bytes();
-        THRESHOLD.store(live + live.max(MIN_GROWTH), Ordering::Relaxed);
+        metaspace::after_collection();
+        code::after_collection();
     }
 }

@@ -1,6 +1,7 @@
 //! Classes, the ids of their members, and reflection's objects for those.
 
 use vm::link::{self, Definition};
+use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Field, Handle, Link, Loader, Method, Result, Symbol};
 
 use super::{Interface, Reference, Text, Word, enter};
@@ -38,8 +39,9 @@ pub(super) extern "C" fn define(
     enter(|env| {
         // SAFETY: see the parent module.
         let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
-        let definition = Definition::new(link::loader_of(env, loader.get(env)), bytes);
-        let class = link::define(env, Definition { name: name.nullable().map(Symbol::new), ..definition })?;
+        let definition = Definition::new(link::admit_loader(env, loader.get(env))?, bytes);
+        let name = name.nullable().map(|name| temporary_symbol(env, name)).transpose()?;
+        let class = link::define(env, Definition { name: name.as_deref().copied(), ..definition })?;
         Ok(env.mirror(class))
     })
 }
@@ -55,7 +57,8 @@ pub(super) extern "C" fn find(_: Interface, name: Text) -> Reference {
         let loader = caller.map_or_else(|| system_loader(env), |class| Ok(class.loader))?;
         // Libraries that were written against HotSpot pass descriptors too.
         let name = name.bytes().strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name.bytes());
-        let class = env.require_class(loader, Symbol::new(name))?;
+        let name = temporary_symbol(env, name)?;
+        let class = env.require_class(loader, *name)?;
         env.initialize(class).map(|()| env.mirror(class))
     })
 }

@@ -3,7 +3,7 @@
 use classfile::access;
 use vm::link::access::nest_host;
 use vm::meta::{ClassFlags, Constant, InnerClass};
-use vm::{Class, Env, Handle, JavaField, Kind, Link, Method, Natives, Result, Symbol, link, natives, nothing, world};
+use vm::{Class, Env, Handle, JavaField, Kind, Link, Method, Natives, Result, link, natives, nothing, world};
 
 use super::class_loader::internal_name;
 use crate::reflect::{self, byte_array, new_array_of, new_class_array, optional_string};
@@ -72,7 +72,7 @@ fn for_name(env: &mut Env, name: Handle, initialize: bool, loader: Option<Handle
         return Err(env.throw_new("java/lang/ClassNotFoundException", "(Ljava/lang/String;)V", &[name.into()]));
     }
     let loader = super::prepared_loader::loader_to_ask(env, loader)?;
-    let class = env.load_class(loader, *Symbol::temporary(internal_name(env, name)))?;
+    let class = env.load_named(loader, &internal_name(env, name))?;
     if initialize {
         env.initialize(class)?;
     }

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use vm::link::{self, Definition, Hidden, loader_of};
+use vm::link::{self, Definition, Hidden, admit_loader};
 use vm::meta::{LoaderKind, Package, TemporarySymbol};
+use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, Symbol, links, natives, nothing, world};
 
 use crate::AssertionScope;
@@ -62,22 +63,19 @@ fn copy_of(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Vec
     part.map(<[u8]>::to_vec).ok_or_else(|| env.throw_bare("java/lang/ArrayIndexOutOfBoundsException"))
 }
 
-fn class_name(env: &Env, name: Object) -> Option<TemporarySymbol> {
-    name.map(|name| Symbol::temporary(internal_name(env, name)))
+fn class_name(env: &mut Env, name: Object) -> Result<Option<TemporarySymbol>> {
+    name.map(|name| temporary_symbol(env, &internal_name(env, name))).transpose()
 }
 
 fn definition<'a>(
-    env: &Env,
+    env: &mut Env,
     loader: Object,
     name: &Option<TemporarySymbol>,
     bytes: &'a [u8],
-    domain: Object,
-) -> Definition<'a> {
-    Definition {
-        name: name.as_deref().copied(),
-        protection_domain: domain,
-        ..Definition::new(loader_of(env, loader), bytes)
-    }
+    protection_domain: Object,
+) -> Result<Definition<'a>> {
+    let blank = Definition::new(admit_loader(env, loader)?, bytes);
+    Ok(Definition { name: name.as_deref().copied(), protection_domain, ..blank })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
@@ -92,8 +90,9 @@ pub(crate) fn define_from_array(
     source: Object,
 ) -> Result<Link<Class>> {
     let (bytes, source) = (copy_of(env, array, offset, length)?, source.map(|source| env.string(source)));
-    let name = class_name(env, name);
-    link::define(env, Definition { source: source.as_deref(), ..definition(env, loader, &name, &bytes, domain) })
+    let name = class_name(env, name)?;
+    let definition = definition(env, loader, &name, &bytes, domain)?;
+    link::define(env, Definition { source: source.as_deref(), ..definition })
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
@@ -131,14 +130,15 @@ fn define_for_lookup(
     let nest_host = (flags & NESTMATE != 0).then(|| link::access::nest_host(env, lookup)).transpose()?;
     let hidden = Hidden { nest_host, strong: flags & STRONG != 0, privileged: flags & VM_ANNOTATIONS != 0 };
     let hidden = (flags & HIDDEN != 0).then_some(hidden);
-    let name = class_name(env, name);
-    let class = link::define(env, Definition { class_data, hidden, ..definition(env, loader, &name, &bytes, domain) })?;
+    let name = class_name(env, name)?;
+    let definition = definition(env, loader, &name, &bytes, domain)?;
+    let class = link::define(env, Definition { class_data, hidden, ..definition })?;
     if initialize { env.initialize(class) } else { env.link_class(class) }.map(|()| class)
 }
 
 fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class>>> {
-    let Some(name) = name else { return Ok(None) };
-    link::find_boot_class(env, *Symbol::temporary(internal_name(env, name)))
+    let Some(name) = class_name(env, name)? else { return Ok(None) };
+    link::find_boot_class(env, *name)
 }
 
 fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option<Link<Class>>> {

@@ -3,8 +3,9 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
-use vm::link::{loader_of, modules};
+use vm::link::{admit_loader, modules};
 use vm::meta::{LoaderKind, Module, Package};
+use vm::metaspace::{self, Purpose};
 use vm::{Env, Handle, JavaField, Kind, Link, Natives, Result, Symbol, links, natives, world};
 
 use super::class_loader::internal_name;
@@ -30,6 +31,9 @@ static MODULE_OF_MIRROR: JavaField<Option<Handle>> = JavaField::new("java/lang/C
 
 const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
 
+/// At most what a package takes beside its name, with its share of the tables.
+const PACKAGE_SIZE: usize = 128;
+
 /// Held while a module claims its packages, which reaches no safepoint.
 static CHANGING: Mutex<()> = Mutex::new(());
 
@@ -42,9 +46,15 @@ fn define(
     packages: Handle,
 ) -> Result<()> {
     let name = NAME.get(env, object).ok_or_else(|| env.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
-    let (name, loader) = (Symbol::new(env.string_mutf8(name)), loader_of(env, LOADER.get(env, object)));
+    let (name, loader) = (env.string_mutf8(name), admit_loader(env, LOADER.get(env, object))?);
+    let [version, location] = [version, location].map(|text| text.map(|text| env.string_mutf8(text)));
     let packages = (0..packages.length()).filter_map(|index| env.element(packages, index));
-    let packages: Vec<Symbol> = packages.map(|package| Symbol::new(internal_name(env, package))).collect();
+    let packages: Vec<_> = packages.map(|package| internal_name(env, package)).collect();
+    let texts = packages.iter().chain([&name]).chain(&version).chain(&location);
+    let _room = metaspace::reserve(env, Purpose::of(loader), texts.map(|text| text.len() + PACKAGE_SIZE).sum())?;
+    // The loader keeps the names only if it takes the module.
+    let symbols = (Symbol::temporary(name), packages.iter().map(Symbol::temporary).collect::<Vec<_>>());
+    let (name, packages) = (*symbols.0, symbols.1.iter().map(|name| **name).collect::<Vec<_>>());
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     if let Some(package) = packages.iter().find(|&&name| !is_jdk && (name == "java" || name.starts_with(b"java/"))) {
         let class = loader.object.get().map(|loader| env.handle(loader).class().java_name()).unwrap_or_default();
@@ -67,9 +77,13 @@ fn define(
         );
         return Err(env.throw("java/lang/IllegalStateException", message));
     }
-    let module = if is_base { world().java_base() } else { Module::create(loader.arena, Some(name), loader) };
+    let module = if is_base {
+        world().java_base()
+    } else {
+        Module::create(loader.arena, Some(loader.arena.symbol(name)), loader)
+    };
     for (cell, text) in [(&module.version, version), (&module.location, location)] {
-        text.and_then(|text| loader.arena.copy(&env.string_mutf8(text)).0).inspect(|&text| cell.set(text));
+        text.and_then(|text| loader.arena.copy(&text).0).inspect(|&text| cell.set(text));
     }
     module.flags.fetch_or(if is_open { Module::OPEN } else { 0 }, Ordering::Relaxed);
     module.object.set(loader.arena, object.get());
@@ -92,22 +106,24 @@ fn adopt_early_classes(env: &Env, base: Handle) {
 }
 
 /// An unnamed module is linked when the VM first meets its loader.
-fn module_of(env: &Env, object: Handle) -> Link<Module> {
-    links::MODULE.get(object.get()).unwrap_or_else(|| loader_of(env, LOADER.get(env, object)).unnamed_module)
+fn module_of(env: &mut Env, object: Handle) -> Result<Link<Module>> {
+    let unnamed = || admit_loader(env, LOADER.get(env, object)).map(|loader| loader.unnamed_module);
+    links::MODULE.get(object.get()).map_or_else(unnamed, Ok)
 }
 
 /// With no `to`, the module reads every unnamed one.
-fn add_reads(env: &mut Env, from: Handle, to: Option<Handle>) {
-    let from = module_of(env, from);
-    match to.map(|to| module_of(env, to)) {
+fn add_reads(env: &mut Env, from: Handle, to: Option<Handle>) -> Result<()> {
+    let from = module_of(env, from)?;
+    match to {
         None => _ = from.flags.fetch_or(Module::READS_UNNAMED, Ordering::Relaxed),
-        Some(to) => modules::add_reads(from, to),
+        Some(to) => modules::add_reads(from, module_of(env, to)?),
     }
+    Ok(())
 }
 
 /// The package to export, unless the module exports all that it has anyway.
 fn closed_package(env: &mut Env, from: Handle, name: Handle) -> Result<Option<Link<Package>>> {
-    let module = module_of(env, from);
+    let module = module_of(env, from)?;
     let Some(module_name) = module.name.filter(|_| !module.has(Module::OPEN)) else { return Ok(None) };
     let package = Symbol::existing(internal_name(env, name)).and_then(|name| module.loader.find_package(name));
     package.filter(|package| package.module() == module).map(Some).ok_or_else(|| {
@@ -116,7 +132,9 @@ fn closed_package(env: &mut Env, from: Handle, name: Handle) -> Result<Option<Li
 }
 
 fn add_exports(env: &mut Env, from: Handle, name: Handle, to: Handle) -> Result<()> {
-    closed_package(env, from, name)?.inspect(|&package| modules::add_exports(package, module_of(env, to)));
+    if let Some(package) = closed_package(env, from, name)? {
+        modules::add_exports(package, module_of(env, to)?);
+    }
     Ok(())
 }
 

@@ -4,7 +4,7 @@
 //! they find unchanged. Embedded files never change. So one with the expected parent and URLs would define the same.
 
 use rustc_hash::FxHashSet;
-use vm::link::{loader_of, prepared};
+use vm::link::{admit_loader, prepared};
 use vm::meta::PreparedLoader;
 use vm::{Env, Handle, Link, Loader, Result, Value};
 
@@ -17,7 +17,7 @@ pub(super) fn loader_to_ask(env: &mut Env, object: Option<Handle>) -> Result<Lin
     {
         env.scope(|env| offer(env, object, prepared))?;
     }
-    Ok(loader_of(env, object))
+    admit_loader(env, object)
 }
 
 fn offer(env: &mut Env, loader: Handle, prepared: Link<PreparedLoader>) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 
 use heap::CollectorTotals;
-use vm::{Env, Global, Handle, Natives, Persistent, Result, natives, nothing, thread, vm};
+use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, natives, nothing, thread, vm};
 
-use super::memory::{ALL_POOLS, FULL_COLLECTOR, manager_index, pool_usage};
+use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};
 use super::thresholds;
 use super::vm_management::start_millis;
 use crate::reflect::new_array_of;
@@ -63,7 +63,8 @@ fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: 
         return Ok(None);
     };
     let component = env.boot_class("java/lang/management/MemoryUsage")?;
-    let mut usages = |pools| new_array_of(env, component, &ALL_POOLS, |env, &pool| pool_usage(env, pools, pool));
+    let mut usages =
+        |pools| new_array_of(env, component, &ALL_POOLS, |env, &pool| pool_usage(env, pool, figures(pools, pool)));
     let (before, after) = (usages(last.before)?, usages(last.after)?);
     let [count, start, end] =
         [count as i64, last.start.as_millis() as i64, last.end.as_millis() as i64].map(Into::into);
@@ -95,18 +96,19 @@ fn notify_forever(mut seen: [u64; 2]) {
         return thread::detach(env);
     }
     loop {
-        env.blocking(|| vm().heap.wait_for_more_collections(seen.iter().sum()));
+        env.blocking(|| gc::COLLECTED.wait(thresholds::next_test()));
         for (collector, seen) in seen.iter_mut().enumerate() {
             let totals = totals(collector);
             if std::mem::replace(seen, totals.count) != totals.count {
                 // As on HotSpot, a listener that throws only loses its notification.
                 env.scope(|env| {
                     notify(env, collector, totals).unwrap_or_else(|throw| _ = env.catch(throw));
-                    thresholds::test_all(env, collector, totals.last.after)
+                    thresholds::test_collection_usage(env, collector, totals.last.after)
                         .unwrap_or_else(|throw| _ = env.catch(throw));
                 });
             }
         }
+        env.scope(|env| thresholds::test_usage(env).unwrap_or_else(|throw| _ = env.catch(throw)));
     }
 }
 
@@ -118,7 +120,7 @@ fn notify(env: &mut Env, collector: usize, totals: CollectorTotals) -> Result<()
     let time = start_millis() + totals.last.end.as_millis() as i64;
     let name = env.call_method(bean, "getName", "()Ljava/lang/String;", &[])?;
     let action = env.new_string(if collector == FULL_COLLECTOR { "end of major GC" } else { "end of minor GC" })?;
-    let cause = env.new_string(if totals.last.explicit { "System.gc()" } else { "Allocation Failure" })?;
+    let cause = env.new_string(totals.last.cause)?;
     let info = env.call_method(bean, "getLastGcInfo", "()Lcom/sun/management/GcInfo;", &[])?;
     env.call_method(bean, "createGCNotification", CREATE, &[time.into(), name, action.into(), cause.into(), info])
         .map(drop)

@@ -3,8 +3,7 @@
 //! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
 
 use heap::Usage;
-use vm::meta::Arena;
-use vm::{Env, Handle, JavaField, Natives, Result, natives, vm};
+use vm::{Env, Handle, JavaField, Natives, Occupancy, Result, code, metaspace, natives, vm};
 
 use crate::reflect::new_array_of;
 
@@ -42,6 +41,8 @@ const POOL_NAMES: [&str; 5] = ["Eden Space", "Survivor Space", "Tenured Gen", "M
 pub(super) const OLD: usize = 2;
 const METADATA: usize = 3;
 const CODE: usize = 4;
+/// Those that take a usage threshold. The young ones fill up and empty all the time.
+pub(super) const LASTING_POOLS: [usize; 3] = [OLD, METADATA, CODE];
 pub(super) const ALL_POOLS: [usize; 5] = [0, 1, OLD, METADATA, CODE];
 
 /// The young and the full collector, then what manages the others; each with its pools.
@@ -55,7 +56,7 @@ pub(super) const FULL_COLLECTOR: usize = 1;
 
 const UNDEFINED: i64 = -1;
 
-fn pool_index(env: &Env, pool: Handle) -> usize {
+pub(super) fn pool_index(env: &Env, pool: Handle) -> usize {
     static NAME: JavaField<Option<Handle>> = JavaField::new(POOL_CLASS, "name");
     let name = NAME.get(env, pool).map(|name| env.string(name)).unwrap_or_default();
     POOL_NAMES.iter().position(|&known| known == name).expect("`new_pools` made it")
@@ -69,12 +70,11 @@ pub(super) fn manager_index(env: &Env, manager: Handle) -> usize {
 
 fn new_pools(env: &mut Env) -> Result<Handle> {
     let component = env.boot_class("java/lang/management/MemoryPoolMXBean")?;
-    new_array_of(env, component, &POOL_NAMES, |env, &name| {
+    new_array_of(env, component, &ALL_POOLS, |env, &pool| {
         // Undefined thresholds tell Java that the pool has none.
-        let (is_heap, threshold) =
-            (POOL_NAMES[..METADATA].contains(&name), |has| if has { 0 } else { UNDEFINED }.into());
-        let arguments =
-            [env.new_string(name)?.into(), is_heap.into(), threshold(name == POOL_NAMES[OLD]), threshold(is_heap)];
+        let (is_heap, threshold) = (pool < METADATA, |has| if has { 0 } else { UNDEFINED }.into());
+        let name = env.new_string(POOL_NAMES[pool])?;
+        let arguments = [name.into(), is_heap.into(), threshold(LASTING_POOLS.contains(&pool)), threshold(is_heap)];
         env.construct(POOL_CLASS, "(Ljava/lang/String;ZJJ)V", &arguments)
     })
 }
@@ -106,11 +106,12 @@ fn pools_of(env: &mut Env, manager: Handle) -> Result<Handle> {
     select(env, "getMemoryPools", POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
 }
 
-/// The pools that a collector covers, each with its bean.
-pub(super) fn pools_of_collector(env: &mut Env, collector: usize) -> Result<Vec<(usize, Handle)>> {
-    let pools = MANAGER_POOLS[collector].1;
-    let beans = select(env, "getMemoryPools", POOLS, pools)?;
-    Ok(pools.iter().copied().zip((0..pools.len()).filter_map(|index| env.element(beans, index))).collect())
+pub(super) fn pools_of_collector(collector: usize) -> &'static [usize] {
+    MANAGER_POOLS[collector].1
+}
+
+pub(super) fn pool_bean(env: &mut Env, pool: usize) -> Result<Handle> {
+    select(env, "getMemoryPools", POOLS, &[pool]).map(|beans| env.element(beans, 0).expect("each pool has a bean"))
 }
 
 fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
@@ -119,46 +120,57 @@ fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
     select(env, "getMemoryManagers", MANAGERS, &managers)
 }
 
-/// Adds the other pools, as they are now, to figures for the heap's.
-fn with_others([eden, survivor, old]: heap::Pools) -> [Usage; 5] {
-    [eden, survivor, old, Usage { used: Arena::total_bytes(), committed: Arena::total_bytes() }, vm::code::usage()]
+fn outside_heap(pool: usize) -> Occupancy {
+    if pool == CODE { code::occupancy() } else { metaspace::occupancy() }
+}
+
+/// A pool of the heap as it is in `pools`, or another as it is now.
+pub(super) fn figures(pools: heap::Pools, pool: usize) -> Usage {
+    pools.get(pool).copied().unwrap_or_else(|| outside_heap(pool).now)
 }
 
 fn new_usage(env: &mut Env, usage: Usage, max: Option<u64>) -> Result<Handle> {
     let max = max.map_or(UNDEFINED, |max| max.max(usage.committed) as i64);
-    let figures = [UNDEFINED, usage.used as i64, usage.committed as i64, max];
+    let figures = [0, usage.used as i64, usage.committed as i64, max];
     env.construct("java/lang/management/MemoryUsage", "(JJJJ)V", &figures.map(Into::into))
 }
 
-/// The young pools have no limit of their own: the old one can grow to the whole heap.
-pub(super) fn pool_usage(env: &mut Env, pools: heap::Pools, pool: usize) -> Result<Handle> {
-    new_usage(env, with_others(pools)[pool], (pool == OLD).then(|| vm().heap.statistics().max))
+pub(super) fn pool_usage(env: &mut Env, pool: usize, usage: Usage) -> Result<Handle> {
+    let max = match pool {
+        OLD => Some(vm().heap.statistics().max),
+        METADATA | CODE => Some(outside_heap(pool).max),
+        // The young pools have no limit of their own: the old one can grow to the whole heap.
+        _ => None,
+    };
+    new_usage(env, usage, max)
 }
 
 fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
-    let heap = vm().heap.statistics();
     if of_heap {
-        new_usage(env, Usage { used: heap.used, committed: heap.committed }, Some(heap.max))
-    } else {
-        let [.., metadata, code] = with_others(heap.pools);
-        new_usage(env, Usage { used: metadata.used + code.used, committed: metadata.committed + code.committed }, None)
+        let heap = vm().heap.statistics();
+        return new_usage(env, Usage { used: heap.used, committed: heap.committed }, Some(heap.max));
     }
+    let [metadata, code] = [METADATA, CODE].map(outside_heap);
+    let sum = Usage { used: metadata.now.used + code.now.used, committed: metadata.now.committed + code.now.committed };
+    new_usage(env, sum, Some(metadata.max + code.max))
 }
 
 fn usage(env: &mut Env, pool: Handle) -> Result<Handle> {
-    pool_usage(env, vm().heap.statistics().pools, pool_index(env, pool))
+    let pool = pool_index(env, pool);
+    pool_usage(env, pool, figures(vm().heap.statistics().pools, pool))
 }
 
 fn peak_usage(env: &mut Env, pool: Handle) -> Result<Handle> {
-    match pool_index(env, pool) {
-        // Gaps are filled first, so all that code has ever taken was once nearly full.
-        CODE => new_usage(env, Usage { used: vm::code::usage().committed, ..vm::code::usage() }, None),
-        pool => pool_usage(env, vm().heap.statistics().peaks, pool),
-    }
+    let pool = pool_index(env, pool);
+    pool_usage(env, pool, vm().heap.statistics().peaks.get(pool).copied().unwrap_or_else(|| outside_heap(pool).peak))
 }
 
 fn reset_peak(env: &mut Env, pool: Handle) {
-    Some(pool_index(env, pool)).filter(|&pool| pool < METADATA).inspect(|&pool| vm().heap.reset_peak(pool));
+    match pool_index(env, pool) {
+        METADATA => metaspace::reset_peak(),
+        CODE => code::reset_peak(),
+        pool => vm().heap.reset_peak(pool),
+    }
 }
 
 /// As the latest collection that covered the pool left it.
@@ -166,5 +178,5 @@ fn collection_usage(env: &mut Env, pool: Handle) -> Result<Option<Handle>> {
     let (pool, heap) = (pool_index(env, pool), vm().heap.statistics());
     let (young, full) = (heap.young_collections.last, heap.full_collections.last);
     let latest = if pool != OLD && young.end > full.end { young } else { full };
-    (pool < METADATA).then(|| pool_usage(env, latest.after, pool)).transpose()
+    (pool < METADATA).then(|| pool_usage(env, pool, latest.after[pool])).transpose()
 }

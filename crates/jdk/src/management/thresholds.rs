@@ -1,47 +1,61 @@
-//! The thresholds of memory pools. Java keeps their values, and the notification thread tests them after a collection.
+//! The thresholds of memory pools, which the notification thread tests: all of them after a collection, and those of
+//! usage also when one is set, and at short intervals while one is.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing, vm};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use heap::Usage;
+use vm::{Env, Handle, JavaField, Natives, Result, gc, natives, vm};
 
 use super::collectors::start_notifying;
-use super::memory::{FULL_COLLECTOR, OLD, POOL_CLASS, pool_usage, pools_of_collector};
+use super::memory::{LASTING_POOLS, POOL_CLASS, figures, pool_bean, pool_index, pool_usage, pools_of_collector};
 
 pub(super) const NATIVES: Natives = natives!(
     POOL_CLASS,
     [
-        ("setCollectionThreshold0", "(JJ)V", nothing),
+        ("setCollectionThreshold0", "(JJ)V", |env: &mut Env, pool, _: i64, bytes| COLLECTION_USAGE
+            .set(env, pool, bytes)),
         ("setPoolCollectionSensor", "(Lsun/management/Sensor;)V", start_notifying),
         ("setPoolUsageSensor", "(Lsun/management/Sensor;)V", start_notifying),
-        ("setUsageThreshold0", "(JJ)V", nothing),
+        ("setUsageThreshold0", "(JJ)V", |env: &mut Env, pool, _: i64, bytes| USAGE.set(env, pool, bytes)),
     ]
 );
 
+const INTERVAL: Duration = Duration::from_millis(50);
+
 struct Threshold {
-    /// Zero turns it off.
-    bytes: JavaField<i64>,
+    /// By pool. Zero turns it off.
+    bytes: [AtomicU64; 5],
     sensor: JavaField<Option<Handle>>,
     /// Whether it counts each time that it is found exceeded, and not only each crossing.
     repeats: bool,
 }
 
 static USAGE: Threshold = Threshold {
-    bytes: JavaField::new(POOL_CLASS, "usageThreshold"),
+    bytes: [const { AtomicU64::new(0) }; _],
     sensor: JavaField::new(POOL_CLASS, "usageSensor"),
     repeats: false,
 };
 
 static COLLECTION_USAGE: Threshold = Threshold {
-    bytes: JavaField::new(POOL_CLASS, "collectionThreshold"),
+    bytes: [const { AtomicU64::new(0) }; _],
     sensor: JavaField::new(POOL_CLASS, "gcSensor"),
     repeats: true,
 };
 
 impl Threshold {
-    fn test(&self, env: &mut Env, (pool, bean): (usize, Handle), figures: heap::Pools) -> Result<()> {
-        let (bytes, sensor) = (self.bytes.get(env, bean), self.sensor.get(env, bean).expect("each pool has both"));
-        let is_exceeded = bytes > 0 && figures[pool].used >= bytes as u64;
+    fn set(&self, env: &Env, pool: Handle, bytes: i64) {
+        self.bytes[pool_index(env, pool)].store(bytes as u64, Relaxed);
+        gc::COLLECTED.signal();
+    }
+
+    fn test(&self, env: &mut Env, pool: usize, usage: Usage) -> Result<()> {
+        let (bytes, bean) = (self.bytes[pool].load(Relaxed), pool_bean(env, pool)?);
+        let sensor = self.sensor.get(env, bean).expect("each pool has both");
+        let is_exceeded = bytes > 0 && usage.used >= bytes;
         let was_exceeded = env.call_method(sensor, "isOn", "()Z", &[])?.int() != 0;
         if is_exceeded && (self.repeats || !was_exceeded) {
-            let arguments = [1i32.into(), pool_usage(env, figures, pool)?.into()];
+            let arguments = [1i32.into(), pool_usage(env, pool, usage)?.into()];
             env.call_method(sensor, "trigger", "(ILjava/lang/management/MemoryUsage;)V", &arguments)?;
         } else if was_exceeded && !is_exceeded {
             env.call_method(sensor, "clear", "()V", &[])?;
@@ -51,8 +65,16 @@ impl Threshold {
 }
 
 /// `after` is what the collection left.
-pub(super) fn test_all(env: &mut Env, collector: usize, after: heap::Pools) -> Result<()> {
-    let old = pools_of_collector(env, FULL_COLLECTOR)?[OLD];
-    USAGE.test(env, old, vm().heap.statistics().pools)?;
-    pools_of_collector(env, collector)?.into_iter().try_for_each(|pool| COLLECTION_USAGE.test(env, pool, after))
+pub(super) fn test_collection_usage(env: &mut Env, collector: usize, after: heap::Pools) -> Result<()> {
+    pools_of_collector(collector).iter().try_for_each(|&pool| COLLECTION_USAGE.test(env, pool, after[pool]))
+}
+
+pub(super) fn test_usage(env: &mut Env) -> Result<()> {
+    let pools = vm().heap.statistics().pools;
+    LASTING_POOLS.into_iter().try_for_each(|pool| USAGE.test(env, pool, figures(pools, pool)))
+}
+
+/// When to call [`test_usage`] again, if no collection comes first.
+pub(super) fn next_test() -> Option<Instant> {
+    USAGE.bytes.iter().any(|bytes| bytes.load(Relaxed) > 0).then(|| Instant::now() + INTERVAL)
 }

@@ -34,7 +34,7 @@ fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
 }
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words. Only the first error leads to a dump.
-pub(crate) fn dump_full_heap(env: &mut Env) {
+pub(crate) fn dump_full_heap(env: &mut Env, space: &str) {
     static DUMPED: Mutex<bool> = Mutex::new(false);
     // The next thread to get here might end the process, so it waits until the file is whole.
     let mut dumped = env.blocking(|| DUMPED.lock().unwrap());
@@ -43,7 +43,7 @@ pub(crate) fn dump_full_heap(env: &mut Env) {
     }
     let (path, start) = (path_for(&crate::options().heap_dump_path, std::process::id()), Instant::now());
     let name = path.display();
-    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: Java heap space\nDumping heap to {name} ...");
+    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {space}\nDumping heap to {name} ...");
     let outcome = match write(env, &path) {
         Ok(size) => format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64()),
         Err(error) => format!("Unable to create {name}: {}", Errno::from(error)),

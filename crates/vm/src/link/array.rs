@@ -6,6 +6,7 @@ use heap::ShapeKind;
 use super::define::{Identity, blank};
 use super::{dispatch, mirror};
 use crate::meta::{Arena, ClassInfo, ClassState, lock_tables};
+use crate::metaspace::{self, Purpose};
 use crate::{Class, Env, Kind, Known, Link, Result, Symbol};
 
 pub(super) fn primitive_class(kind: Kind) -> Link<Class> {
@@ -62,6 +63,7 @@ impl Env {
 
     #[cold]
     fn make_array_class(&mut self, component: Link<Class>) -> Result<Link<Class>> {
+        let _room = metaspace::reserve(self, Purpose::of(component.loader), component.name.len())?;
         let class = array_of(component);
         self.scope(|env| mirror::create(env, class, None, None))?;
         let _one_at_a_time = lock_tables();

@@ -10,13 +10,14 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::messages::{self, kind_of, loader_name, place_with_parent};
 use super::selected;
-use crate::meta::{Dispatch, LoaderKind};
+use crate::meta::{Dispatch, LoaderKind, TemporarySymbol};
 use crate::unload::Freed;
 use crate::{Class, Env, Field, Link, Loader, Method, Result, Symbol, Throw};
 
 /// What is asked of a name that a loader has yet to load.
-#[derive(Default)]
 struct Promise {
+    /// Keeps the symbol in its key.
+    _name: TemporarySymbol,
     class: Option<Link<Class>>,
     /// While no class is fixed: the loaders that must agree, which have not loaded the name either.
     peers: Vec<Link<Loader>>,
@@ -31,6 +32,11 @@ fn promises() -> MutexGuard<'static, Promises> {
 }
 
 impl Promises {
+    fn of(&mut self, name: Symbol, loader: Link<Loader>) -> &mut Promise {
+        let blank = || Promise { _name: Symbol::temporary(name), class: None, peers: Vec::new() };
+        self.0.entry((name, loader)).or_insert_with(blank)
+    }
+
     fn meaning(&self, name: Symbol, loader: Link<Loader>) -> Option<Link<Class>> {
         loader.find(name).or_else(|| self.0.get(&(name, loader))?.class)
     }
@@ -39,7 +45,7 @@ impl Promises {
     fn fix(&mut self, class: Link<Class>, mut loaders: Vec<Link<Loader>>) {
         while let Some(loader) = loaders.pop() {
             if loader.find(class.name).is_none() {
-                let promise = self.0.entry((class.name, loader)).or_default();
+                let promise = self.of(class.name, loader);
                 promise.class = Some(class);
                 loaders.append(&mut promise.peers);
             }
@@ -53,10 +59,10 @@ impl Promises {
             (Some(class), None) => self.fix(class, vec![second]),
             (None, Some(class)) => self.fix(class, vec![first]),
             (None, None) => {
-                let peers = &mut self.0.entry((name, first)).or_default().peers;
+                let peers = &mut self.of(name, first).peers;
                 if !peers.contains(&second) {
                     peers.push(second);
-                    self.0.entry((name, second)).or_default().peers.push(first);
+                    self.of(name, second).peers.push(first);
                 }
             }
         }
@@ -72,15 +78,7 @@ pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) ->
     }
     if let Some(other) = promises.meaning(name, loader).filter(|&promised| promised != class) {
         drop(promises);
-        let (mine, theirs) = (loader_name(env, loader), loader_name(env, other.loader));
-        let problem = format!(
-            ": loader {mine} wants to load {} {class}. A different {} with the same name was previously loaded by \
-             {theirs}. ({})",
-            kind_of(class),
-            kind_of(other),
-            place_with_parent(env, other)
-        );
-        return Err(violation(env, problem));
+        return Err(broken_promise(env, loader, class, other));
     }
     loader.arena.retain(class);
     loader.classes.add(&crate::meta::lock_tables(), loader.arena, class);
@@ -88,6 +86,24 @@ pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) ->
         promises.fix(class, promise.peers);
     }
     Ok(class)
+}
+
+/// Throws as [`record`] would, and notes nothing.
+pub(super) fn check_promise(env: &mut Env, loader: Link<Loader>, class: Link<Class>) -> Result<()> {
+    let promised = promises().0.get(&(class.name, loader)).and_then(|promise| promise.class);
+    promised.filter(|&other| other != class).map_or(Ok(()), |other| Err(broken_promise(env, loader, class, other)))
+}
+
+fn broken_promise(env: &mut Env, loader: Link<Loader>, class: Link<Class>, other: Link<Class>) -> Throw {
+    let (mine, theirs) = (loader_name(env, loader), loader_name(env, other.loader));
+    let problem = format!(
+        ": loader {mine} wants to load {} {class}. A different {} with the same name was previously loaded by \
+         {theirs}. ({})",
+        kind_of(class),
+        kind_of(other),
+        place_with_parent(env, other)
+    );
+    violation(env, problem)
 }
 
 pub(crate) fn forget(freed: &Freed) {
@@ -102,7 +118,7 @@ fn violation(env: &mut Env, problem: String) -> Throw {
 }
 
 /// Constrains the types in a field or method descriptor. Returns one that the loaders of the classes disagree about.
-fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<Symbol> {
+fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<TemporarySymbol> {
     let (first, second, text) = (first.loader, second.loader, descriptor.bytes());
     if first == second || first.kind != LoaderKind::Custom && second.kind != LoaderKind::Custom {
         return None;
@@ -113,8 +129,8 @@ fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> 
     let names = types.filter_map(|named| descriptor::class_name(&named[descriptor::dimensions(named)..]));
     names
         .filter(|name| !name.starts_with(b"java/"))
-        .map(Symbol::new)
-        .find(|&name| !promises().impose(name, first, second))
+        .map(Symbol::temporary)
+        .find(|name| !promises().impose(**name, first, second))
 }
 
 fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
@@ -126,7 +142,7 @@ pub fn check_field(env: &mut Env, user: Link<Class>, field: Link<Field>) -> Resu
     if disagreement(field.descriptor, user, holder).is_none() {
         return Ok(());
     }
-    let name = Symbol::new(descriptor::class_name(&field.descriptor).unwrap_or_default());
+    let name = Symbol::temporary(descriptor::class_name(&field.descriptor).unwrap_or_default());
     let (mine, theirs, name) = (loader_name(env, user.loader), loader_name(env, holder.loader), name.dotted());
     let problem = format!(
         ": when resolving field \"{}\" of type {name}, the class loader {mine} of the current class, {user}, and the \
@@ -141,6 +157,7 @@ pub fn check_field(env: &mut Env, user: Link<Class>, field: Link<Field>) -> Resu
 pub fn check_method(env: &mut Env, user: Link<Class>, method: Link<Method>) -> Result<()> {
     let holder = method.holder;
     let Some(name) = disagreement(method.descriptor, user, holder) else { return Ok(()) };
+    let name = name.to_string();
     let problem = format!(
         ": when resolving {}method '{}' the class loader {} of the current class, {}, and the class loader {} for the \
          method's defining class, {}, have different Class objects for the type {name} used in the signature {}",

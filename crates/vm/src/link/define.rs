@@ -1,6 +1,6 @@
 //! Derives a class from the bytes of its class file (JVMS 5.3.5).
 
-use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use classfile::{ClassFile, access};
 use heap::{Shape, ShapeKind};
@@ -8,10 +8,12 @@ use heap::{Shape, ShapeKind};
 use super::constants::Pool;
 use super::load::package_name;
 use super::members::Converter;
-use super::{dispatch, layout, mirror};
+use super::{constraints, dispatch, layout, mirror};
 use crate::meta::{
     Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Module, Package, Resolved, Root,
+    TemporarySymbol,
 };
+use crate::metaspace::{self, Purpose, temporary_symbol};
 use crate::native::ClassNatives;
 use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, vm, world};
 
@@ -56,66 +58,98 @@ impl<'a> Definition<'a> {
     }
 }
 
+/// The bytes of the class files that were refused once they had metadata, which then stays as long as their loader.
+static REFUSED_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// From so many on, each class is first tried in an arena of its own. So a program that keeps failing loses no more.
+const MAX_REFUSED_BYTES: usize = 256 << 10;
+
 /// A class that may be unloaded on its own stays loaded until the current scope of handles ends.
 pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
-    crate::unload::collect_if_due(env);
-    if definition.hidden.is_none_or(|hidden| hidden.strong) {
-        return define_in(env, definition.loader.arena, definition);
-    }
-    let arena = Arena::unloadable();
-    let defined = define_in(env, arena, definition);
-    arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
-    defined.inspect(|&class| _ = env.mirror(class))
-}
-
-fn define_in(env: &mut Env, arena: Arena, definition: Definition) -> Result<Link<Class>> {
     let Definition { loader, hidden, .. } = definition;
     let file = parse(env, &definition)?;
-    let own_name = arena.symbol(file.name);
-    let name = match (definition.name, hidden) {
-        (name, Some(_)) => {
-            let suffix = format!("+{:#018x}", world().class_count.fetch_add(1, Ordering::Relaxed));
-            arena.symbol([name.unwrap_or(own_name).bytes(), suffix.as_bytes()].concat())
-        }
-        (Some(name), None) if name != own_name => {
-            return Err(env.throw("java/lang/NoClassDefFoundError", format!("{name} (wrong name: {own_name})")));
-        }
-        _ => own_name,
-    };
-    if matches!(loader.kind, LoaderKind::Application | LoaderKind::Custom) && name.starts_with(b"java/") {
-        let package = Symbol::new(package_name(&name)).dotted();
-        let loader = super::messages::loader_name(env, loader);
-        let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
-        return Err(env.throw("java/lang/SecurityException", message));
+    let name = choose_name(env, &definition, &file)?;
+    let package = Symbol::temporary(package_name(&name));
+    let supertypes = load_supertypes(env, loader, *name, &file)?;
+    if let Some(winner) = loader.find(*name) {
+        return lose_to(env, &definition, winner);
     }
+    let _room = metaspace::reserve(env, Purpose::of(loader), most_metadata(&definition, &file))?;
     let module = match definition.origin {
         Origin::Program | Origin::Goblet => loader.unnamed_module,
         // The packages of the other modules are known already.
         Origin::Jdk => world().java_base(),
         Origin::BootPath(module) => module,
     };
-    let package = loader.package(Symbol::new(package_name(&name)), module);
-    let supertypes = load_supertypes(env, loader, name, &file)?;
-    let pool = Pool::convert(&file, arena).ok_or_else(|| {
-        env.throw("java/lang/ClassFormatError", format!("More than 65535 constants and call sites in class {name}"))
-    })?;
-    let class = create(env, arena, &definition, &file, Identity { name, package }, supertypes, pool)?;
-    super::access::check_supertypes(env, class)?;
+    let derive = |env: &mut Env, arena: Arena, package| {
+        let identity = Identity { name: arena.symbol(*name), package };
+        let class = create(env, arena, &definition, &file, identity, &supertypes)?;
+        super::access::check_supertypes(env, class).map(|()| class)
+    };
+    let define_in = |env: &mut Env, arena| {
+        derive(env, arena, loader.package(*package, module)).and_then(|class| publish(env, &definition, class))
+    };
+    if hidden.is_some_and(|hidden| !hidden.strong) {
+        let arena = Arena::unloadable();
+        let defined = define_in(env, arena);
+        arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
+        return defined.inspect(|&class| _ = env.mirror(class));
+    }
+    if REFUSED_BYTES.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !vm().config.building {
+        let arena = Arena::unloadable();
+        let package = loader.find_package(*package).unwrap_or_else(|| Package::create(arena, *package, module));
+        let trial = derive(env, arena, package).and_then(|class| constraints::check_promise(env, loader, class));
+        arena.free();
+        trial?;
+    }
+    define_in(env, loader.arena).inspect_err(|_| _ = REFUSED_BYTES.fetch_add(definition.bytes.len(), Ordering::Relaxed))
+}
+
+fn choose_name(env: &mut Env, definition: &Definition, file: &ClassFile) -> Result<TemporarySymbol> {
+    let (loader, name) = (definition.loader, definition.name.map_or(file.name, |name| name.bytes()));
+    let name = if definition.hidden.is_some() {
+        let suffix = format!("+{:#018x}", world().class_count.fetch_add(1, Ordering::Relaxed));
+        temporary_symbol(env, &[name, suffix.as_bytes()].concat())?
+    } else {
+        temporary_symbol(env, name)?
+    };
+    if definition.hidden.is_none() && name.bytes() != file.name {
+        let message = format!("{} (wrong name: {})", *name, classfile::mutf8::to_str(file.name));
+        return Err(env.throw("java/lang/NoClassDefFoundError", message));
+    }
+    if matches!(loader.kind, LoaderKind::Application | LoaderKind::Custom) && name.starts_with(b"java/") {
+        let package = Symbol::temporary(package_name(&name)).dotted();
+        let loader = super::messages::loader_name(env, loader);
+        let message = format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
+        return Err(env.throw("java/lang/SecurityException", message));
+    }
+    Ok(name)
+}
+
+/// An upper bound on what the parts of a class file turn into. A call site grows most among the bytecodes.
+fn most_metadata(definition: &Definition, file: &ClassFile) -> usize {
+    let entries = file.constants.entries().len() + file.fields.len() + file.methods.len();
+    6 * definition.bytes.len() + 160 * entries + definition.loader.classes.bytes_to_grow()
+}
+
+/// Gives a new class its objects, and lists it in its loader.
+fn publish(env: &mut Env, definition: &Definition, class: Link<Class>) -> Result<Link<Class>> {
+    definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|&host| class.arena.retain(host));
     env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
-    package.has_classes.store(1, Ordering::Relaxed);
+    class.package.has_classes.store(1, Ordering::Relaxed);
+    let winner = if definition.hidden.is_some() { class } else { constraints::record(env, class.loader, class)? };
+    if winner != class {
+        return lose_to(env, definition, winner);
+    }
     class.arena.count_class();
     if vm().logs_class_loading.load(Ordering::Relaxed) {
         println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
     }
-    if hidden.is_some() {
-        return Ok(class);
-    }
-    let winner = super::constraints::record(env, loader, class)?;
-    if winner == class || definition.origin != Origin::Program {
-        Ok(winner)
-    } else {
-        Err(super::messages::duplicate(env, winner))
-    }
+    Ok(class)
+}
+
+/// The loader has a class of that name already.
+fn lose_to(env: &mut Env, definition: &Definition, winner: Link<Class>) -> Result<Link<Class>> {
+    if definition.origin == Origin::Program { Err(super::messages::duplicate(env, winner)) } else { Ok(winner) }
 }
 
 fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
@@ -125,7 +159,7 @@ fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>
         let error = error.in_class(definition.name.map_or(b"<Unknown>", Symbol::bytes));
         env.throw(error.java_class(), error)
     })?;
-    let name = || Symbol::new(file.name);
+    let name = || classfile::mutf8::to_str(file.name);
     if file.version.is_preview() && !trusted && !vm().config.enable_preview {
         let message = format!(
             "Preview features are not enabled for {} (class file version {}.{}). Try running with '--enable-preview'",
@@ -243,9 +277,12 @@ fn create(
     definition: &Definition,
     file: &ClassFile,
     identity: Identity,
-    Supertypes { superclass, interfaces }: Supertypes,
-    mut pool: Pool,
+    &Supertypes { superclass, ref interfaces }: &Supertypes,
 ) -> Result<Link<Class>> {
+    let mut pool = Pool::convert(file, arena).ok_or_else(|| {
+        let message = format!("More than 65535 constants and call sites in class {}", identity.name);
+        env.throw("java/lang/ClassFormatError", message)
+    })?;
     let Definition { loader, hidden, .. } = *definition;
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
@@ -268,7 +305,7 @@ fn create(
         class.pool = pool.store(arena);
         class.resolved = arena.list((0..class.pool.len()).map(|_| Resolved::default()));
         class.superclass = superclass;
-        class.interfaces = arena.copy(&interfaces);
+        class.interfaces = arena.copy(interfaces);
         class.access = file.access & access::CLASS_FLAGS;
         class.version = file.version.major;
         class.flags = flags(&class, file, hidden.is_some(), privileged);
@@ -281,7 +318,6 @@ fn create(
         dispatch::place_among_types(&mut class);
         class
     });
-    hidden.and_then(|hidden| hidden.nest_host).inspect(|&host| arena.retain(host));
     class.set_vtable(&plan.fill(class.methods));
     class.resolved[usize::from(class.info.this_index)].set_class(class);
     Ok(class)

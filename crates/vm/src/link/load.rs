@@ -5,6 +5,7 @@ use classfile::descriptor;
 use super::define::Origin;
 use super::{Definition, array, constraints, define, mirror, prepared};
 use crate::meta::{Arena, LoaderKind, lock_tables};
+use crate::metaspace::{self, Purpose, temporary_symbol};
 use crate::observer::Service;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
 
@@ -34,6 +35,13 @@ pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
             loader
         })
     })
+}
+
+/// Like [`loader_of`], for any loader that the program has made: a new one takes metadata.
+pub fn admit_loader(env: &mut Env, object: Option<Handle>) -> Result<Link<Loader>> {
+    let is_new = object.is_some_and(|object| links::LOADER.get(object.get()).is_none());
+    let _room = is_new.then(|| metaspace::reserve(env, Purpose::Program, 0)).transpose()?;
+    Ok(loader_of(env, object))
 }
 
 pub(super) fn bind(env: &Env, object: Handle, loader: Link<Loader>) {
@@ -90,12 +98,16 @@ impl Env {
         found.ok_or_else(|| self.throw("java/lang/ClassNotFoundException", name))
     }
 
+    /// Like [`Env::load_class`], for a name that the program has made up.
+    pub fn load_named(&mut self, loader: Link<Loader>, name: &[u8]) -> Result<Link<Class>> {
+        let name = temporary_symbol(self, name)?;
+        self.load_class(loader, *name)
+    }
+
     fn load_array_class(&mut self, loader: Link<Loader>, component: &[u8]) -> Result<Option<Link<Class>>> {
         let component = match component {
-            [b'[', ..] if descriptor::dimensions(component) < 255 => {
-                self.load_class(loader, *Symbol::temporary(component))?
-            }
-            [b'L', name @ .., b';'] if !name.starts_with(b"[") => self.load_class(loader, *Symbol::temporary(name))?,
+            [b'[', ..] if descriptor::dimensions(component) < 255 => self.load_named(loader, component)?,
+            [b'L', name @ .., b';'] if !name.starts_with(b"[") => self.load_named(loader, name)?,
             &[letter] => match Kind::from_letter(letter).filter(|kind| Kind::PRIMITIVES.contains(kind)) {
                 Some(kind) => world().primitive(kind),
                 None => return Ok(None),

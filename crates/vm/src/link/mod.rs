@@ -23,7 +23,7 @@ pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_const
 pub use define::{Definition, Hidden, Origin, define};
 pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
-pub use load::{class_of_descriptor, find_boot_class, loader_of};
+pub use load::{admit_loader, class_of_descriptor, find_boot_class, loader_of};
 pub use mirror::modifiers;
 pub use resolve::{
     Callee, find_field, find_method, lookup_method, resolve_class, resolve_field, resolve_method, special_target,

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "hands out parts of the reserved range")]
 
 use std::ops::Range;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use abi::metadata::ARRAY_DATA;
@@ -10,15 +10,21 @@ use abi::range::{METADATA_END, METADATA_START};
 use heap::{ObjRef, range};
 
 use super::{Array, Link, List, Root, TemporarySymbol};
+use crate::room::Room;
 
 /// Names an arena. Everything in an image is permanent, whichever arena it was made in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Arena(pub(crate) u32);
 
-/// Chunks are powers of two. They start small, because a program may have very many loaders of one class each.
+/// Chunks start small, because a program may have very many loaders of one class each.
 const MIN_CHUNK: usize = 512;
 const MAX_CHUNK: usize = 32 << 10;
+/// Free memory goes back to the system in pieces of at least this size. Smaller ones are soon used again.
+const LARGE_GAP: u32 = 16 << 20;
+
+/// What arenas other than the permanent one have taken.
+static UNLOADABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy, Default)]
 enum Owner {
@@ -35,60 +41,54 @@ enum Owner {
 struct Unloadable {
     owner: Owner,
     chunks: Vec<Range<u32>>,
-    /// What is left of the last chunk.
-    room: Range<u32>,
+    /// What is left of the chunk that is being filled.
+    rest: Range<u32>,
     classes: u32,
     symbols: Vec<TemporarySymbol>,
 }
 
 struct Space {
-    /// The first offset that no arena has taken.
-    next: u32,
+    room: Room,
     /// Arena `n` is at `n - 1`.
     arenas: Vec<Option<Unloadable>>,
     unused_names: Vec<Arena>,
-    /// The starts of freed chunks, by the logarithm of their size.
-    free_chunks: [Vec<u32>; u32::BITS as usize],
-    unloadable_bytes: usize,
 }
 
 fn space() -> MutexGuard<'static, Space> {
     static SPACE: Mutex<Space> = Mutex::new(Space {
-        next: METADATA_START,
+        room: Room::new(METADATA_START..METADATA_END),
         arenas: Vec::new(),
         unused_names: Vec::new(),
-        free_chunks: [const { Vec::new() }; _],
-        unloadable_bytes: 0,
     });
     SPACE.lock().unwrap()
 }
 
+pub(crate) fn with_room<T>(body: impl FnOnce(&mut Room) -> T) -> T {
+    body(&mut space().room)
+}
+
 impl Space {
-    fn fresh(&mut self, size: usize) -> u32 {
-        let end = self.next as usize + size;
-        if end > METADATA_END as usize {
-            crate::fatal("out of space for classes: the limit is 447 MB of metadata");
+    fn zeroed(&mut self, size: usize) -> u32 {
+        let untouched = self.room.untouched();
+        let start = u32::try_from(size).ok().and_then(|size| self.room.take(size));
+        let start = start.expect("`metaspace::reserve` keeps room for metadata");
+        if start < untouched {
+            // SAFETY: the memory was freed, so nothing links into it.
+            unsafe { range::address(start).write_bytes(0, size) };
         }
-        std::mem::replace(&mut self.next, end as u32)
+        start
     }
 
-    fn chunk(&mut self, size: usize) -> Range<u32> {
-        self.unloadable_bytes += size;
-        let reused = self.free_chunks[size.ilog2() as usize].pop();
-        // SAFETY: the chunk was freed, so nothing links into it.
-        reused.inspect(|&start| unsafe { range::address(start).write_bytes(0, size) });
-        let start = reused.unwrap_or_else(|| self.fresh(size));
+    fn add_chunk(&mut self, arena: Arena, size: usize) -> Range<u32> {
+        UNLOADABLE_BYTES.fetch_add(size, Ordering::Relaxed);
+        let start = self.zeroed(size);
+        self.of(arena).chunks.push(start..start + size as u32);
         start..start + size as u32
     }
 
     fn of(&mut self, arena: Arena) -> &mut Unloadable {
         self.arenas[arena.0 as usize - 1].as_mut().expect("a live arena")
     }
-}
-
-/// The bytes that arenas other than the permanent one have taken.
-pub(crate) fn unloadable_bytes() -> usize {
-    space().unloadable_bytes
 }
 
 /// The arenas that may be dead, each with the object that it lives as long as, if it has one.
@@ -106,9 +106,14 @@ impl Arena {
     /// For what lives as long as the VM.
     pub const PERMANENT: Self = Self(0);
 
-    /// What all arenas have taken together. Freed chunks wait to be used again, and still count.
-    pub fn total_bytes() -> u64 {
-        (space().next - METADATA_START).into()
+    pub(crate) fn unloadable_bytes() -> usize {
+        UNLOADABLE_BYTES.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn release_large_gaps() {
+        // SAFETY: nothing links into a gap, and the lock keeps it one.
+        let release = |gap: Range<u32>| unsafe { range::discard(gap.start as usize, gap.end as usize) };
+        space().room.gaps_of_at_least(LARGE_GAP).for_each(release);
     }
 
     /// An arena that lives until it is given an owner, and then as long as that. In a build, the permanent one.
@@ -158,33 +163,34 @@ impl Arena {
         let Unloadable { chunks, classes, .. } = space.arenas[self.0 as usize - 1].take().expect("a live arena");
         crate::world().unloaded_classes.fetch_add(classes, Ordering::Relaxed);
         for chunk in chunks {
-            space.unloadable_bytes -= chunk.len();
-            space.free_chunks[chunk.len().ilog2() as usize].push(chunk.start);
+            UNLOADABLE_BYTES.fetch_sub(chunk.len(), Ordering::Relaxed);
+            space.room.give_back(chunk);
         }
         space.unused_names.push(self);
     }
 
     /// Leaves the metadata below `end` to an image.
     pub(crate) fn start_after(end: u32) {
-        space().next = end;
+        space().room.start_after(end);
     }
 
     /// Returns the offset of `size` zeroed bytes, aligned to 8.
     pub(crate) fn bytes(self, size: usize) -> u32 {
         let (size, mut space) = (size.next_multiple_of(8), space());
         if self == Self::PERMANENT {
-            return space.fresh(size);
+            return space.zeroed(size);
         }
         let arena = space.of(self);
-        if arena.room.len() < size {
-            let usual = arena.chunks.last().map_or(MIN_CHUNK, |last| (2 * last.len()).min(MAX_CHUNK));
-            let chunk = space.chunk(usual.max(size.next_power_of_two()));
-            space.of(self).chunks.push(chunk.clone());
-            space.of(self).room = chunk;
+        if arena.rest.len() < size {
+            let usual = MIN_CHUNK << arena.chunks.len().min((MAX_CHUNK / MIN_CHUNK).ilog2() as usize);
+            if size >= usual {
+                return space.add_chunk(self, size).start;
+            }
+            space.of(self).rest = space.add_chunk(self, usual);
         }
-        let room = &mut space.of(self).room;
-        room.start += size as u32;
-        room.start - size as u32
+        let rest = &mut space.of(self).rest;
+        rest.start += size as u32;
+        rest.start - size as u32
     }
 
     /// Allocates `size` bytes that start with a `T`, which may link to itself.

@@ -54,10 +54,7 @@ impl Loader {
 
     /// The package of that name, made as a part of `module` if it is new.
     pub fn package(&self, name: Symbol, module: Link<Module>) -> Link<Package> {
-        let make = || {
-            let (exported, exported_to) = (AtomicU32::new(0), LinkCell::default());
-            self.arena.add(Package { name, module, exported, exported_to, has_classes: AtomicU32::new(0) })
-        };
+        let make = || Package::create(self.arena, name, module);
         self.packages.find_or_add(self.arena, name.content_hash(), |package| package.name == name, make)
     }
 }
@@ -144,6 +141,12 @@ metadata!(Package { name, module, exported_to } writable: true);
 impl Package {
     pub const TO_ALL: u32 = 1;
     pub const TO_UNNAMED: u32 = 2;
+
+    /// A package that no loader lists yet.
+    pub(crate) fn create(arena: Arena, name: Symbol, module: Link<Module>) -> Link<Self> {
+        let (exported, exported_to, has_classes) = Default::default();
+        arena.add(Self { name: arena.symbol(name), module, exported, exported_to, has_classes })
+    }
 
     pub fn module(&self) -> Link<Module> {
         self.module

@@ -16,7 +16,7 @@ mod trace;
 mod world;
 
 pub use arena::Arena;
-pub(crate) use arena::{owners, unloadable_bytes};
+pub(crate) use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
 pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};
@@ -30,7 +30,7 @@ pub use pool::{Bootstrap, Constant, MemberRef, PoolEntry, Resolved, Use};
 pub use root::Root;
 pub(crate) use root::root_slots;
 pub use symbol::{Symbol, TemporarySymbol};
-pub(crate) use symbol::{free_unused_symbols, hash_bytes};
+pub(crate) use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
 pub use table::{Entry, Table, lock_tables};
 pub use trace::trace_searches;
 pub(crate) use world::set_world;

@@ -1,20 +1,19 @@
 //! Interned names and descriptors, in modified UTF-8.
 //!
-//! Most symbols last for good. One that only unloadable classes and searches have asked for counts its users, and a full
-//! collection frees it once it has none.
+//! Most symbols last for good. One that only unloadable classes and searches have asked for counts its users, and
+//! [`crate::metaspace`] has it freed once it has none.
 #![expect(unsafe_code, reason = "uses the memory of freed symbols again")]
 
 use std::fmt;
 use std::hash::Hasher;
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use abi::metadata::ARRAY_DATA;
 use heap::range;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Arena, Array, Entry, Link, Links, Visitor, world};
+use super::{Arena, Array, Entry, Link, Links, Visitor, with_room, world};
 
 /// Two symbols are equal exactly if their links are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -40,17 +39,11 @@ const FOR_GOOD: u32 = 1 << 31;
 /// The room for a count, which keeps the symbol aligned.
 const COUNT_SIZE: u32 = 8;
 
-/// The memory of counted symbols.
-struct Counted {
-    live: Vec<Symbol>,
-    /// The offsets of freed symbols, by their size.
-    free: FxHashMap<usize, Vec<u32>>,
-}
+static COUNTED_SYMBOLS: Mutex<Vec<Symbol>> = Mutex::new(Vec::new());
+static COUNTED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
-fn counted() -> MutexGuard<'static, Counted> {
-    static COUNTED: Mutex<Counted> =
-        Mutex::new(Counted { live: Vec::new(), free: FxHashMap::with_hasher(FxBuildHasher) });
-    COUNTED.lock().unwrap()
+pub(crate) fn counted_bytes() -> usize {
+    COUNTED_BYTES.load(Relaxed)
 }
 
 fn counted_size(text: &[u8]) -> usize {
@@ -58,9 +51,8 @@ fn counted_size(text: &[u8]) -> usize {
 }
 
 fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
-    let (mut counted, size) = (counted(), counted_size(text));
-    let reused = counted.free.get_mut(&size).and_then(Vec::pop);
-    let start = reused.unwrap_or_else(|| Arena::PERMANENT.bytes(size)) + COUNT_SIZE;
+    COUNTED_BYTES.fetch_add(counted_size(text), Relaxed);
+    let start = Arena::PERMANENT.bytes(counted_size(text)) + COUNT_SIZE;
     // SAFETY: the memory has room for the header and the text, and nothing else uses it. Its count is zero.
     let link = unsafe {
         let header = Array { length: text.len() as u32, extra: hash | COUNTED, elements: [] };
@@ -68,20 +60,22 @@ fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
         range::address(start + ARRAY_DATA).copy_from_nonoverlapping(text.as_ptr(), text.len());
         Link::from_offset(start).expect("metadata starts above zero")
     };
-    counted.live.push(Symbol(link));
+    COUNTED_SYMBOLS.lock().unwrap().push(Symbol(link));
     link
 }
 
 /// The world is stopped, and no thread reads metadata from outside the heap.
 pub(crate) fn free_unused_symbols() {
-    let Counted { live, free } = &mut *counted();
-    live.retain(|&symbol| {
-        let users = symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed));
+    COUNTED_SYMBOLS.lock().unwrap().retain(|&symbol| {
+        let (users, size) = (symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed)), counted_size(&symbol));
         if users == 0 {
             world().symbols.remove(symbol.0);
-            free.entry(counted_size(&symbol)).or_default().push(symbol.offset() - COUNT_SIZE);
+            let start = symbol.offset() - COUNT_SIZE;
+            with_room(|room| room.give_back(start..start + size as u32));
         }
-        (1..FOR_GOOD).contains(&users)
+        let is_counted = (1..FOR_GOOD).contains(&users);
+        COUNTED_BYTES.fetch_sub(if is_counted { 0 } else { size }, Relaxed);
+        is_counted
     });
 }
 
@@ -104,7 +98,7 @@ impl Drop for TemporarySymbol {
 
 impl Arena {
     /// A symbol that lasts as long as this arena.
-    pub(crate) fn symbol(self, text: impl AsRef<[u8]>) -> Symbol {
+    pub fn symbol(self, text: impl AsRef<[u8]>) -> Symbol {
         if self == Self::PERMANENT {
             return Symbol::new(text);
         }
@@ -125,7 +119,8 @@ impl Symbol {
         symbol
     }
 
-    /// A symbol for a search, when a program can make up any number of them. The thread is in the heap.
+    /// A symbol for a search. The thread is in the heap. For a name that no class file holds, of which a program can
+    /// make up any number, use [`crate::metaspace::temporary_symbol`].
     pub fn temporary(text: impl AsRef<[u8]>) -> TemporarySymbol {
         let symbol =
             if crate::vm().config.building { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };

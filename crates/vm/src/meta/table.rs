@@ -74,6 +74,11 @@ impl<T: Entry> Table<T> {
         Self::place(self.slots(), entry);
     }
 
+    /// What the table will allocate when it next fills up.
+    pub(crate) fn bytes_to_grow(&self) -> usize {
+        2 * size_of_val(self.slots())
+    }
+
     /// The world is stopped, since a reader could miss an entry that moves.
     pub(crate) fn remove(&self, entry: Link<T>) {
         let slots = self.slots();

@@ -1,0 +1,149 @@
+//! Keeps metadata within its limit, and frees it when it has grown.
+//!
+//! An [`Arena`] cannot fail, since it is used where no safepoint may come. So whatever lets a program make any amount of
+//! metadata calls [`reserve`] first: defining a class or module, meeting a loader, and searching for a name. That
+//! unloads classes if it must, and else throws `OutOfMemoryError`. The compiler asks [`has_room`], and gives up. The
+//! limit lies below the end of the space, and the rest is for what follows from the classes that were let in.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
+
+use heap::Cause;
+
+use crate::meta::{self, Arena, LoaderKind, TemporarySymbol, with_room};
+use crate::thread::stop_the_world;
+use crate::{Env, Link, Loader, Occupancy, Result, Symbol, gc, unload, world};
+
+const MB: usize = 1 << 20;
+/// What lies beyond the limit.
+const RESERVE: usize = 32 * MB;
+/// What must stay free in one piece, however scattered the rest is. The allowances come out of it.
+const MARGIN: usize = 14 * MB;
+/// A program that has run out may go this far beyond the limit, to load the classes that handle the error.
+const GRACE: usize = 2 * MB;
+/// The JDK's own classes may go further still, so that a program which ignores the error can yet print a line.
+const JDK_ALLOWANCE: usize = 4 * MB;
+
+/// Classes take little heap, so their growth has to ask for a collection itself.
+const MIN_GROWTH: usize = 8 * MB;
+/// The bytes of metadata that can be freed, at which to collect.
+static COLLECT_AT: AtomicUsize = AtomicUsize::new(MIN_GROWTH);
+/// The bytes of counted symbols at which to free the unused ones. That takes a safepoint, but no collection.
+static SWEEP_AT: AtomicUsize = AtomicUsize::new(MB);
+
+static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
+static RESERVED: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Program,
+    Jdk,
+    /// A name that is soon dropped again, so the limit does not apply.
+    Search,
+}
+
+impl Purpose {
+    pub fn of(loader: Link<Loader>) -> Self {
+        if matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform) { Self::Jdk } else { Self::Program }
+    }
+}
+
+/// Keeps other threads from counting on the same room.
+#[must_use]
+pub struct Reservation(usize);
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        RESERVED.fetch_sub(self.0, Relaxed);
+    }
+}
+
+fn limit(capacity: usize) -> usize {
+    capacity.saturating_sub(RESERVE)
+}
+
+fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
+    let (reservation, others) = (Reservation(bytes), RESERVED.fetch_add(bytes, Relaxed));
+    let grace = if HAS_RUN_OUT.load(Relaxed) { GRACE } else { 0 };
+    let allowance = match purpose {
+        Purpose::Program => grace,
+        Purpose::Jdk => grace + JDK_ALLOWANCE,
+        Purpose::Search => 2 * GRACE + JDK_ALLOWANCE,
+    };
+    let needed = others + bytes + world().symbols.bytes_to_grow() + MARGIN - allowance;
+    let fits = with_room(|room| {
+        let is_within = matches!(purpose, Purpose::Search) || room.used() <= limit(room.capacity()) + allowance;
+        is_within && room.largest() >= needed
+    });
+    fits.then_some(reservation)
+}
+
+/// Makes sure that arenas can hand out at least `bytes`.
+pub fn reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<Reservation> {
+    free_if_due(env);
+    try_reserve(purpose, bytes).map_or_else(|| collect_and_reserve(env, purpose, bytes), Ok)
+}
+
+#[cold]
+fn collect_and_reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<Reservation> {
+    let after = |cause| {
+        gc::collect_to_unload(env, cause, Duration::from_secs(10), || try_reserve(purpose, bytes).is_none());
+        try_reserve(purpose, bytes)
+    };
+    [Cause::Metadata, Cause::LastResort(0)].into_iter().find_map(after).ok_or_else(|| {
+        HAS_RUN_OUT.store(true, Relaxed);
+        env.throw_out_of("Metaspace")
+    })
+}
+
+/// Whether a compilation may add its counters and tables.
+pub fn has_room() -> bool {
+    try_reserve(Purpose::Program, 0).is_some()
+}
+
+/// A symbol for a name that the program has made up.
+pub fn temporary_symbol(env: &mut Env, text: &[u8]) -> Result<TemporarySymbol> {
+    reserve(env, Purpose::Search, text.len()).map(|_room| Symbol::temporary(text))
+}
+
+fn freeable_bytes() -> usize {
+    Arena::unloadable_bytes() + meta::counted_bytes()
+}
+
+fn free_if_due(env: &mut Env) {
+    let is_sweep_due = || meta::counted_bytes() > SWEEP_AT.load(Relaxed) && !unload::is_held();
+    if is_sweep_due() {
+        stop_the_world(env, |_, _| is_sweep_due().then(sweep));
+    }
+    // The compiler is waited for only once it has put the collection off for long.
+    let is_due = || freeable_bytes() > COLLECT_AT.load(Relaxed);
+    if is_due() && (!unload::is_held() || freeable_bytes() > 2 * COLLECT_AT.load(Relaxed)) {
+        gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
+    }
+}
+
+fn sweep() {
+    meta::free_unused_symbols();
+    let live = meta::counted_bytes();
+    SWEEP_AT.store(live + (live / 2).max(MB), Relaxed);
+}
+
+/// A full collection has freed the dead arenas. The world is still stopped.
+pub(crate) fn after_collection() {
+    if !unload::is_held() {
+        sweep();
+    }
+    Arena::release_large_gaps();
+    let live = freeable_bytes();
+    COLLECT_AT.store(live + live.max(MIN_GROWTH), Relaxed);
+    HAS_RUN_OUT.fetch_and(with_room(|room| room.used() > limit(room.capacity())), Relaxed);
+}
+
+pub fn occupancy() -> Occupancy {
+    with_room(|room| room.occupancy(limit(room.capacity())))
+}
+
+pub fn reset_peak() {
+    with_room(|room| room.reset_peak());
+}
