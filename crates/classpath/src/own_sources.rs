@@ -139,7 +139,11 @@ impl Jdk {
         let mut javac = Command::new(self.tool("javac"));
         // So short a run is over before HotSpot's optimizer pays.
         javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-proc:none", "-encoding", "UTF-8"]);
-        javac.env_remove("JAVA_TOOL_OPTIONS").env_remove("JDK_JAVAC_OPTIONS").stdin(Stdio::null());
+        javac
+            .env_remove("JAVA_TOOL_OPTIONS")
+            .env_remove("_JAVA_OPTIONS")
+            .env_remove("JDK_JAVAC_OPTIONS")
+            .stdin(Stdio::null());
         javac
     }
 }

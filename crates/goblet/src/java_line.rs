@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use image::{Error, Program, Result};
+use image::{Error, Program, Result, Variable};
 
 use crate::argfile;
 
@@ -83,7 +83,10 @@ impl JavaLine {
             ("-jar", _) => self.program = Some(Program::Jar(words.value_of(word)?.into())),
             ("-m" | "--module", "") => self.program = Some(Program::Module(words.value_of(word)?)),
             ("--module", name) => self.program = Some(Program::Module(name.to_owned())),
-            _ if self.compiler.apply(word) => self.vm_options.push(word.to_owned()),
+            _ if self.compiler.apply(word) => {
+                self.options.vm_arguments.push(word.to_owned());
+                self.vm_options.push(word.to_owned());
+            }
             (name, _) => {
                 let (known, mut failure) = (self.options.vm_arguments.len(), None);
                 let mut value = std::iter::from_fn(|| words.value_of(word).map_err(|error| failure = Some(error)).ok());
@@ -94,14 +97,23 @@ impl JavaLine {
                 if !matches!(name, "-p" | "--module-path") {
                     self.vm_options.extend_from_slice(&self.options.vm_arguments[known..]);
                 }
-                if !taken && jdk::is_hotspot_option(word) {
-                    eprintln!("warning: `{word}` has no effect on goblet");
-                    return Ok(true);
-                }
+                self.options.warn();
                 return Ok(taken);
             }
         }
         Ok(true)
+    }
+
+    /// Takes what one of `java`'s variables holds, which must be options and nothing else.
+    pub(crate) fn take_variable(&mut self, variable: Variable) -> Result<()> {
+        let mut words = Words::new(variable.words()?);
+        while let Some(word) = words.next()?.map(text).transpose()? {
+            if !self.take(&word, &mut words)? || self.program.is_some() {
+                let failure = format!("cannot use `{word}` in {}", variable.name());
+                return Err(Error::new(failure, "it is not a VM option", "correct it or leave it out"));
+            }
+        }
+        Ok(())
     }
 
     /// Takes `java`'s options from anywhere in the line, and returns the other words.

@@ -1,7 +1,6 @@
 //! Builds Java programs into native executables, and runs them.
 #![cfg_attr(not(test), no_main)]
 
-mod argfile;
 mod build;
 mod completions;
 mod inspect;
@@ -17,6 +16,7 @@ mod train;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use image::argfile;
 
 const HELP: &str = "\
 Examples:

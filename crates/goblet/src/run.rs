@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use classpath::{Jar, Jdk};
-use image::{Error, Feature, JdkImage, Prepare, Program, Result};
+use image::{Error, Feature, JdkImage, Prepare, Program, Result, Variable};
 use jdk::{Entry, Query};
 
 use crate::java_line::{JavaLine, SEE_HELP, Words, text};
@@ -17,7 +17,8 @@ goblet run [OPTIONS] -jar APP.jar [ARGS]...
        goblet run [OPTIONS] Main.java [ARGS]...";
 
 pub(crate) const HELP: &str = "\
-The options are those of `java`, also from @argfiles, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS and GOBLET_OPTS:
+The options are those of `java`, also from @argfiles, JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, GOBLET_OPTS and
+_JAVA_OPTIONS:
       --jdk <FOLDER>       The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
   -D<NAME>=<VALUE>         Set a system property
   -Xmx, -Xms, -Xss<SIZE>   Size the heap and the stacks
@@ -33,8 +34,10 @@ Examples:
   goblet run -Xmx1g -jar app.jar --port 8080";
 
 pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
-    let mut words = Words::new(options_in_environment().chain(line));
     let (mut java, mut jdk) = (JavaLine::default(), None::<PathBuf>);
+    java.take_variable(Variable::Tool)?;
+    java.take_variable(Variable::Launcher)?;
+    let mut words = Words::new(Variable::Goblet.words()?.into_iter().chain(line));
     let program = loop {
         if let Some(program) = java.program.take() {
             break program;
@@ -47,6 +50,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
         } else if let Some(folder) = word.strip_prefix("--jdk=") {
             jdk = Some(folder.into());
         } else if let Some(query) = query(&word, &mut words)? {
+            finish_options(&mut java)?;
             let jdk = Jdk::find(jdk.as_deref())?;
             let options = jdk::Options { java_home: text(jdk.home().into())?, ..java.options };
             let Err(error) = query.answer(options, jdk.open_image()?);
@@ -57,6 +61,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
             return Err(Error::new("cannot read the command line", format!("`{word}` is not an option"), SEE_HELP));
         }
     };
+    finish_options(&mut java)?;
     let jdk = Jdk::find(jdk.as_deref())?;
     let entry = match program {
         Program::Jar(path) => Jar::open(&path)?.main_class().and_then(|_| text(path.into())).map(Entry::Jar)?,
@@ -82,7 +87,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     // A profile would list all that the image holds.
     if compiler.mode == jit::Mode::Mixed
         && compiler.record_profile.is_none()
-        && !options.vm_arguments.iter().any(|option| option == "-Xshare:off")
+        && options.shares
         && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
     {
         let Err(error) = image.run(&jdk, options, &compiler, &entry, &arguments, start);
@@ -92,18 +97,13 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     Err(boot_failure(&error))
 }
 
-fn boot_failure(error: &jdk::BootError) -> Error {
-    Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory")
+fn finish_options(java: &mut JavaLine) -> Result<()> {
+    java.take_variable(Variable::Overriding)?;
+    image::check_options(&java.options)
 }
 
-/// Announces `java`'s two variables as it does, since they change a program from afar.
-fn options_in_environment() -> impl Iterator<Item = OsString> {
-    let variables = [("JAVA_TOOL_OPTIONS", Some("")), ("JDK_JAVA_OPTIONS", Some("NOTE: ")), ("GOBLET_OPTS", None)];
-    variables.into_iter().flat_map(|(name, notice)| {
-        let value = std::env::var(name).ok();
-        notice.zip(value.as_ref()).inspect(|(notice, value)| eprintln!("{notice}Picked up {name}: {value}"));
-        jdk::split_options(&value.unwrap_or_default()).into_iter().map(OsString::from)
-    })
+fn boot_failure(error: &jdk::BootError) -> Error {
+    Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory")
 }
 
 fn query(word: &str, words: &mut Words) -> Result<Option<Query>> {

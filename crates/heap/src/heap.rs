@@ -20,6 +20,7 @@ pub struct Config {
     pub initial_bytes: Option<u64>,
     /// `-XX:MinHeapSize`.
     pub min_bytes: Option<u64>,
+    pub shares: crate::Shares,
     /// `-Xmn`: fixes the size of eden.
     pub young_bytes: Option<u64>,
     /// The most threads that a young collection uses. By default it follows from the processors.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::space::Spaces;
 use crate::young::Outcome;
-use crate::{Config, MB, physical_memory};
+use crate::{Config, MB, Memory, physical_memory};
 
 /// Eden costs nothing until it is used, so this only bounds what a program touches before its first collection.
 const INITIAL_EDEN: usize = 8 * MB;
@@ -32,11 +32,46 @@ const EAGER_COLLECTIONS: u32 = 4;
 /// An unused soft reference lasts this long for each free megabyte, as in `java`.
 const SOFT_MILLIS_PER_MB: usize = 1000;
 
+/// The default maximum of a machine that is neither large nor small, as in `java`.
+const MODEST_HEAP: usize = 96 * MB * 13 / 10;
+
+/// How the heap's sizes follow from the memory, where no option states them.
+#[derive(Clone, Copy, Debug)]
+pub struct Shares {
+    /// `-XX:MaxRAM`, which stands in for the machine's memory.
+    pub memory: Option<u64>,
+    /// `-XX:MaxRAMPercentage`.
+    pub max_percent: f64,
+    /// `-XX:MinRAMPercentage`, which despite its name gives the maximum on a small machine.
+    pub min_percent: f64,
+    /// `-XX:InitialRAMPercentage`.
+    pub initial_percent: f64,
+}
+
+impl Default for Shares {
+    fn default() -> Self {
+        Self { memory: None, max_percent: 25.0, min_percent: 50.0, initial_percent: 0.0 }
+    }
+}
+
+impl Shares {
+    fn max(&self, memory: u64) -> usize {
+        let small = percent_of(memory, self.min_percent);
+        if small < MODEST_HEAP { small } else { percent_of(memory, self.max_percent).max(MODEST_HEAP) }
+    }
+}
+
+fn percent_of(memory: u64, percent: f64) -> usize {
+    (memory as f64 * percent / 100.0).min(isize::MAX as f64) as usize
+}
+
 #[cfg_attr(test, derive(Default))]
 pub(crate) struct Policy {
-    /// The maximum heap. Until `max_is_known` it is only what the addresses allow.
+    /// The maximum heap. Unless it is given, it is at first only what the addresses allow.
     pub(crate) max: usize,
-    max_is_known: bool,
+    max_is_given: bool,
+    /// The shares of the memory, for as long as a size is still to be derived from them.
+    unresolved: Option<Shares>,
     /// The size that the heap may reach without a full collection, however little is live.
     pub(crate) floor: usize,
     fixed_eden: bool,
@@ -55,10 +90,12 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub(crate) fn new(config: &Config, max: Option<usize>, spaces: &Spaces) -> Self {
-        let floor = config.initial_bytes.max(config.min_bytes).unwrap_or(0) as usize;
+        let floor = (config.initial_bytes.max(config.min_bytes).unwrap_or(0) as usize).min(spaces.largest_heap());
+        let initial_percent = if config.initial_bytes.is_some() { 0.0 } else { config.shares.initial_percent };
         let mut policy = Self {
             max: max.unwrap_or(usize::MAX).max(MIN_HEAP).min(spaces.largest_heap()),
-            max_is_known: max.is_some(),
+            max_is_given: max.is_some(),
+            unresolved: (max.is_none() || initial_percent > 0.0).then_some(Shares { initial_percent, ..config.shares }),
             floor,
             fixed_eden: config.young_bytes.is_some(),
             eden: config.young_bytes.map_or(INITIAL_EDEN.max(floor / 4), |bytes| (bytes as usize).max(MB / 16)),
@@ -73,13 +110,20 @@ impl Policy {
         policy
     }
 
-    /// Finds the default maximum, which takes reading files. It is a quarter of memory, or up to half of a small one.
+    /// Finds the sizes that follow from the machine's memory, which takes reading files.
     pub(crate) fn resolve_max(&mut self) {
-        if !std::mem::replace(&mut self.max_is_known, true) {
-            let memory = physical_memory() as usize;
-            let default = (memory / 4).max((memory / 2).min(128 * MB));
-            self.max = self.max.min(default.max(self.floor) / MB * MB).max(MIN_HEAP);
-            self.after_full(0, 0);
+        let Some(shares) = self.unresolved else { return };
+        let memory = shares.memory.map_or_else(physical_memory, |bytes| Memory { bytes, is_certain: true });
+        self.unresolved.take_if(|_| memory.is_certain);
+        let before = (self.max, self.floor);
+        if !self.max_is_given {
+            self.max = self.max.min(shares.max(memory.bytes).max(self.floor).next_multiple_of(MB)).max(MIN_HEAP);
+        }
+        if memory.is_certain {
+            self.floor = self.floor.max(percent_of(memory.bytes, shares.initial_percent).min(self.max));
+        }
+        if (self.max, self.floor) != before {
+            self.after_full(self.live_after_full, 0);
         }
     }
 
@@ -151,6 +195,16 @@ impl Policy {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// The figures are those of `java -XX:MaxRAM=...`, before it rounds them up.
+    #[test]
+    fn the_default_maximum_is_that_of_java() {
+        let max = |megabytes: u64, max_percent, min_percent| {
+            Shares { max_percent, min_percent, ..Shares::default() }.max(megabytes << 20) / MB
+        };
+        assert_eq!([64, 200, 300, 600].map(|megabytes| max(megabytes, 25.0, 50.0)), [32, 100, 124, 150]);
+        assert_eq!([max(200, 80.0, 50.0), max(200, 25.0, 10.0), max(1024, 1.0, 50.0)], [100, 20, 124]);
+    }
 
     #[test]
     fn long_pauses_earn_a_small_heap_a_higher_limit() {

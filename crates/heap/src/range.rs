@@ -32,8 +32,6 @@ static REQUESTED_MAX: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReserveError {
-    #[error("a maximum heap of {} MB is more than the {} MB that fit; lower `-Xmx`", .requested >> 20, .possible >> 20)]
-    TooLarge { requested: u64, possible: u64 },
     #[error("only {} MB of address space are free, but {} MB are needed; raise `ulimit -v`", .limit >> 20, .needed >> 20)]
     AddressSpace { limit: u64, needed: u64 },
     #[error("cannot reserve memory for the heap: {0}")]
@@ -48,7 +46,7 @@ pub fn reserve(max_heap: Option<u64>) -> Result<(), ReserveError> {
     if base() != 0 {
         return Ok(());
     }
-    let max_heap = max_heap.map(|bytes| bytes as usize);
+    let max_heap = max_heap.map(|bytes| (bytes as usize).min(largest_max()));
     let (least, mut span) = choose_span(max_heap, free_address_space())?;
     let start = loop {
         match map(mapping_size(span)) {
@@ -66,6 +64,11 @@ pub fn reserve(max_heap: Option<u64>) -> Result<(), ReserveError> {
     // Where huge pages are the default, each part that start-up touches would otherwise cost 2 MB.
     advise(0, mapping_size(span) - HUGE_PAGE, libc::MADV_NOHUGEPAGE);
     Ok(())
+}
+
+/// The largest maximum heap. Asking [`reserve`] for more gives this.
+pub fn largest_max() -> usize {
+    old_capacity(MAX_SPAN - HEAP_START as usize - IMAGE_ALLOWANCE)
 }
 
 /// Has [`reserve`] put the range at this multiple of 2 MB instead of a random one, if nothing is in the way.
@@ -122,11 +125,7 @@ impl SideTable {
 
 /// The least and the preferred span for a process with `limit` bytes of address space.
 fn choose_span(max_heap: Option<usize>, limit: usize) -> Result<(usize, usize), ReserveError> {
-    let possible = old_capacity(MAX_SPAN - HEAP_START as usize - IMAGE_ALLOWANCE);
     let least = match max_heap {
-        Some(bytes) if bytes > possible => {
-            return Err(ReserveError::TooLarge { requested: bytes as u64, possible: possible as u64 });
-        }
         Some(bytes) => (HEAP_START as usize + IMAGE_ALLOWANCE + room_for(bytes)).clamp(MIN_SPAN, MAX_SPAN),
         None => MIN_SPAN + IMAGE_ALLOWANCE,
     };
@@ -251,8 +250,8 @@ mod tests {
     #[test]
     fn an_unlimited_process_gets_the_whole_span() {
         assert_eq!(choose_span(None, usize::MAX).unwrap().1, MAX_SPAN);
-        assert_eq!(choose_span(Some(28 * GB), usize::MAX).unwrap().1, MAX_SPAN);
-        assert!(matches!(choose_span(Some(usize::MAX), usize::MAX), Err(ReserveError::TooLarge { .. })));
+        assert_eq!(choose_span(Some(largest_max()), usize::MAX).unwrap().1, MAX_SPAN);
+        assert!(largest_max() >= 28 * GB);
     }
 
     #[test]

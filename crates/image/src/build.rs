@@ -191,7 +191,8 @@ fn open_class_path(options: &BuildOptions) -> Result<ClassPath> {
 /// The JDK's modules among the main module and those that `--add-modules` names.
 fn added_modules(options: &BuildOptions, classes: &classpath::JImage, module_path: &ModulePath) -> Result<Vec<String>> {
     let mut given = VmOptions::default();
-    crate::settings::apply(&mut given, options.vm_options.clone(), "the build's options")?;
+    given.apply_baked(&options.vm_options)?;
+    crate::check_options(&given.jdk)?;
     let lists = given.jdk.properties.iter().filter(|(name, _)| name.starts_with("jdk.module.addmods."));
     let mut added = Vec::new();
     let main = if let Program::Module(name) = &options.program { name.split('/').next() } else { None };

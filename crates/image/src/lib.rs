@@ -6,6 +6,7 @@
 //! the runtime. In the copy, [`start`] takes the VM up again.
 
 mod analysis;
+pub mod argfile;
 mod build;
 mod cache;
 mod closed_world;
@@ -32,6 +33,7 @@ mod settings;
 mod start;
 mod trained;
 mod transcribe;
+mod variables;
 mod write;
 
 pub use build::{BuildOptions, Program, Summary, build};
@@ -46,6 +48,8 @@ pub use jdk_image::JdkImage;
 pub use output::{check_file, write_file};
 pub use prepare::Prepare;
 pub use requests::Requests;
+pub use settings::check_options;
 pub use start::{start, start_jit};
 pub use transcribe::Methods;
+pub use variables::Variable;
 pub use write::Compiled;

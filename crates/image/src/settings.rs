@@ -2,14 +2,13 @@
 
 use std::ffi::OsString;
 
-use jdk::{AssertionRule, AssertionScope, Entry, Options, split_options};
+use jdk::{AssertionRule, AssertionScope, Entry, Options};
 
 use crate::embed::{JDK_HOME, absolute};
-use crate::{Error, Result};
+use crate::variables::is_privileged;
+use crate::{Error, Result, Variable};
 
-/// As on `java`, options that were given for this program beat those that are meant for every JVM.
-const WEAKER_VARIABLE: &str = "JAVA_TOOL_OPTIONS";
-const STRONGER_VARIABLE: &str = "GOBLET_OPTS";
+const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Settings {
@@ -54,7 +53,7 @@ impl Settings {
     }
 
     fn with_options(&self, mut all: VmOptions, arguments: &[OsString]) -> Result<VmOptions> {
-        apply(&mut all, self.vm_options.clone(), "the build's options")?;
+        all.apply_baked(&self.vm_options)?;
         let options = &mut all.jdk;
         options.java_home = absolute(JDK_HOME);
         options.class_path = Some(self.class_path.clone());
@@ -73,7 +72,7 @@ impl Settings {
         let is_option = |word: &str| {
             word.starts_with("-D") && word.contains('=') || PREFIXES.iter().any(|prefix| word.starts_with(prefix))
         };
-        let takes_any = self.vm_options.iter().any(|option| option == jdk::OPTIONS_FROM_ARGUMENTS);
+        let takes_any = self.vm_options.iter().any(|option| option == jdk::OPTIONS_FROM_ARGUMENTS) && !is_privileged();
         let taken = arguments.extract_if(.., |word| takes_any && word.to_str().is_some_and(is_option));
         taken.filter_map(|word| word.into_string().ok()).collect()
     }
@@ -81,19 +80,83 @@ impl Settings {
     /// The baked options together with those in the environment and among the arguments.
     pub(crate) fn options_at_start(&self, arguments: &mut Vec<OsString>) -> Result<VmOptions> {
         let given = self.take_options(arguments);
-        let [weaker, stronger] = [WEAKER_VARIABLE, STRONGER_VARIABLE].map(|name| std::env::var(name).ok());
-        if weaker.is_none() && stronger.is_none() && given.is_empty() {
-            return self.options(arguments);
+        let baked = self.options(arguments)?;
+        let read = |variable: Variable| variable.options().map(|words| (Some(variable), words));
+        let weaker = [read(Variable::Tool)?, read(Variable::Launcher)?];
+        let stronger = [read(Variable::Goblet)?, (None, given), read(Variable::Overriding)?];
+        if weaker.iter().chain(&stronger).all(|(_, words)| words.is_empty()) {
+            return Ok(baked);
         }
-        weaker.iter().for_each(|text| eprintln!("Picked up {WEAKER_VARIABLE}: {text}"));
         let mut options = VmOptions::default();
-        apply(&mut options, split_options(&weaker.unwrap_or_default()), WEAKER_VARIABLE)?;
+        weaker.into_iter().try_for_each(|(origin, words)| options.apply_at_start(words, origin, &baked))?;
         options = self.with_options(options, arguments)?;
-        apply(&mut options, split_options(&stronger.unwrap_or_default()), STRONGER_VARIABLE)?;
-        apply(&mut options, given, "the arguments")?;
-        check_build_options(&self.options(arguments)?.jdk, &options.jdk)?;
-        Ok(options)
+        stronger.into_iter().try_for_each(|(origin, words)| options.apply_at_start(words, origin, &baked))?;
+        options.jdk.find_late_grants(&baked.jdk);
+        check_options(&options.jdk).map(|()| options)
     }
+}
+
+impl VmOptions {
+    /// Applies options that the build has already warned of.
+    pub(crate) fn apply_baked(&mut self, words: &[String]) -> Result<()> {
+        let mut words = words.iter().cloned();
+        while let Some(word) = words.next() {
+            self.apply(&word, &mut words, "the build's options")?;
+        }
+        self.jdk.warnings.clear();
+        Ok(())
+    }
+
+    /// Applies the options of a variable, or with none those among the arguments. One that is meant for every JVM of the
+    /// machine must not stop this program, and is dropped if it comes too late.
+    fn apply_at_start(&mut self, words: Vec<String>, variable: Option<Variable>, baked: &Self) -> Result<()> {
+        let origin = variable.map_or("the arguments", Variable::name);
+        let is_for_all = variable.is_some_and(|variable| variable != Variable::Goblet);
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            if is_for_all && AGENTS.iter().any(|prefix| word.starts_with(prefix)) {
+                eprintln!("warning: `{word}` in {origin} has no effect: goblet runs no agents");
+                continue;
+            }
+            let (mut trial, mut value) = (baked.clone(), None);
+            trial.apply(&word, &mut words.by_ref().inspect(|next| value = Some(next.clone())), origin)?;
+            match changed_build_option(&baked.jdk, &trial.jdk) {
+                None => self.apply(&word, &mut value.into_iter(), origin)?,
+                Some(changed) if is_for_all => {
+                    eprintln!(
+                        "warning: `{word}` in {origin} has no effect: this executable's build has fixed {changed}"
+                    )
+                }
+                Some(changed) => {
+                    let cause = "the JDK read it when this executable was built";
+                    let hint = format!("pass it to `goblet build`, and take it out of {origin}");
+                    return Err(Error::new(format!("cannot change {changed} at start"), cause, hint));
+                }
+            }
+            self.jdk.warn();
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, word: &str, rest: &mut dyn Iterator<Item = String>, origin: &str) -> Result<()> {
+        if self.compiler.apply(word) {
+            self.jdk.vm_arguments.push(word.to_owned());
+            return Ok(());
+        }
+        let cause = match self.jdk.apply(word, rest) {
+            Ok(true) => return Ok(()),
+            Ok(false) => "goblet has no such option".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::new(format!("cannot use `{word}` in {origin}"), cause, "correct it or leave it out"))
+    }
+}
+
+/// Checks the options against one another, once all are known.
+pub fn check_options(options: &Options) -> Result<()> {
+    options
+        .check()
+        .map_err(|error| Error::new("cannot size the heap", error.to_string(), "lower `-Xms` or raise `-Xmx`"))
 }
 
 fn names_the_jdk(rule: &AssertionRule) -> bool {
@@ -102,49 +165,31 @@ fn names_the_jdk(rule: &AssertionRule) -> bool {
 }
 
 /// A build option may be repeated at start, but not changed.
-fn check_build_options(baked: &Options, wanted: &Options) -> Result<()> {
-    // The repeatable module options are numbered.
-    let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
-    let is_baked = |name, value| baked.properties.iter().any(|known| stem(&known.0) == stem(name) && known.1 == value);
-    let names =
-        wanted.properties.iter().map(|(name, _)| name.as_str()).filter(|name| jdk::resume::is_build_option(name));
-    let mut values = names.filter_map(|name| Some((name, wanted.property(name)?)));
-    let changed = match values.find(|&(name, value)| !is_baked(name, value)) {
-        Some((name, _)) if name.starts_with("jdk.module.") => format!("the module option behind `{name}`"),
+fn changed_build_option(baked: &Options, wanted: &Options) -> Option<String> {
+    Some(match wanted.properties_beyond(baked).find(|(name, _)| jdk::resume::is_fixed_by_build(name)) {
+        Some((name, _)) if name.starts_with("jdk.module.") => "the modules".to_owned(),
         Some((name, _)) => format!("the property `{name}`"),
         None if wanted.class_path != baked.class_path => "the class path".to_owned(),
-        None if wanted.system_assertions != baked.system_assertions => "`-esa`".to_owned(),
-        None if wanted.assertions.iter().any(|rule| names_the_jdk(rule) && !baked.assertions.contains(rule)) => {
+        None if wanted.system_assertions != baked.system_assertions
+            || wanted.assertions.iter().any(|rule| names_the_jdk(rule) && !baked.assertions.contains(rule)) =>
+        {
             "the JDK's assertions".to_owned()
         }
-        None => return Ok(()),
-    };
-    let cause = "the JDK read it when this executable was built";
-    let hint = format!("pass it to `goblet build`, and take it out of `{STRONGER_VARIABLE}` and `{WEAKER_VARIABLE}`");
-    Err(Error::new(format!("cannot change {changed} at start"), cause, hint))
-}
-
-/// The options that choose among HotSpot's parts are passed over, since one environment may serve both VMs.
-pub(crate) fn apply(options: &mut VmOptions, words: Vec<String>, origin: &str) -> Result<()> {
-    let mut words = words.into_iter();
-    while let Some(word) = words.next() {
-        let cause = match options.jdk.apply(&word, &mut words) {
-            Ok(known) if known || options.compiler.apply(&word) || jdk::is_hotspot_option(&word) => continue,
-            Ok(_) => "goblet has no such option".to_owned(),
-            Err(error) => error.to_string(),
-        };
-        return Err(Error::new(format!("cannot use `{word}` in {origin}"), cause, "correct it or leave it out"));
-    }
-    Ok(())
+        None => return None,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(String::from).collect()
+    }
+
     fn settings(vm_options: &str) -> Settings {
         let (class_path, module_path) = ("/a.jar:/b.jar".to_owned(), String::new());
-        Settings { entry: Entry::Jar("/a.jar".into()), class_path, module_path, vm_options: split_options(vm_options) }
+        Settings { entry: Entry::Jar("/a.jar".into()), class_path, module_path, vm_options: words(vm_options) }
     }
 
     #[test]
@@ -156,16 +201,14 @@ mod tests {
     #[test]
     fn a_build_option_can_be_repeated_but_not_changed() {
         let check = |at_start: &str| {
-            let baked = settings("--add-opens a/b=c -Djdk.util.jar.version=11").options(&[]).unwrap();
-            let mut wanted = baked.clone();
-            apply(&mut wanted, split_options(at_start), "the test")?;
-            check_build_options(&baked.jdk, &wanted.jdk)
+            let baked = settings("--add-modules a -Djdk.util.jar.version=11").options(&[]).unwrap();
+            baked.clone().apply_at_start(words(at_start), Some(Variable::Goblet), &baked)
         };
-        assert_eq!(check("-Dcolour=teal -XX:+UseZGC --add-opens=a/b=c -Djdk.util.jar.version=11"), Ok(()));
+        assert_eq!(check("-Dcolour=teal --add-opens a/b=c --add-modules=a -Djdk.util.jar.version=11"), Ok(()));
         assert_eq!(
             check("-Djdk.util.jar.version=9").unwrap_err().failure,
             "cannot change the property `jdk.util.jar.version` at start"
         );
-        assert!(check("--add-opens a/b=d").is_err() && check("-cp other.jar").is_err() && check("-Xnothing").is_err());
+        assert!(check("--add-modules b").is_err() && check("-cp other.jar").is_err() && check("-Xnothing").is_err());
     }
 }

@@ -10,9 +10,13 @@ use crate::map::Mapped;
 use crate::settings::{Settings, VmOptions};
 use crate::{Error, Result};
 
-/// Has panics reported as crashes. Then, if this executable holds a program, runs it with the process's
-/// arguments and never returns.
+/// Makes sure of the standard streams, and has panics reported as crashes. Then, if this executable holds a program,
+/// runs it with the process's arguments and never returns.
 pub fn start() {
+    if let Err(error) = jdk::sys::fill_standard_streams() {
+        let cause = format!("a standard stream is closed, and nothing can take its place: {error}");
+        vm::fatal(&Error::new("cannot start", cause, "redirect it to `/dev/null` instead").to_string())
+    }
     vm::crash::report_panics(crate::elf::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
     let Err(error) = run(image, std::env::args_os().skip(1).collect());

@@ -30,6 +30,9 @@ pub(crate) fn options() -> &'static Options {
 pub fn configure(options: Options, classes: JImage) -> vm::Config {
     assert!(OPTIONS.set(options).is_ok(), "one VM per process");
     let options = self::options();
+    if options.raises_file_limit {
+        crate::sys::fd::raise_limit();
+    }
     vm::Config {
         boot_classes: Box::new(BootClasses::new(classes, options)),
         natives: crate::NATIVES,

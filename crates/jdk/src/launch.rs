@@ -32,8 +32,8 @@ impl Entry {
 impl Options {
     /// Sets the properties that tell the library where the program is, as `java`'s launcher does.
     pub fn set_entry(&mut self, entry: &Entry, arguments: &[OsString]) {
-        let given = self.class_path.clone().or_else(|| self.property("java.class.path").map(String::from));
-        let given = given.or_else(|| std::env::var("CLASSPATH").ok()).map(|path| expand_wildcards(&path));
+        let given =
+            self.class_path.clone().or_else(|| std::env::var("CLASSPATH").ok()).map(|path| expand_wildcards(&path));
         let class_path = match entry {
             Entry::Class(_) => given.unwrap_or_else(|| ".".into()),
             Entry::Jar(path) => path.clone(),

@@ -27,9 +27,7 @@ use boot::options;
 pub use boot::{BootError, boot, configure};
 pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
 pub use misc::signal::start_dispatcher as start_signal_dispatcher;
-pub use options::{
-    AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, is_hotspot_option, split_options,
-};
+pub use options::{AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options};
 pub use query::Query;
 pub use reflect::{field_of, method_of};
 
@@ -51,6 +49,9 @@ const NATIVES: &[&[vm::Natives]] = &[
 mod tests {
     use classfile::ClassFile;
 
+    /// The natives that only some updates of JDK 25 have.
+    const IN_SOME_UPDATES: [&str; 3] = ["istty", "supportPendingSignals0", "ttyStatus"];
+
     /// A mistyped name or descriptor would otherwise show only when a program first calls that method.
     #[test]
     fn every_native_names_a_method_of_the_jdk() {
@@ -58,7 +59,7 @@ mod tests {
         for table in super::NATIVES.iter().copied().flatten() {
             let (_, bytes) = image.class_bytes(table.class.as_bytes()).unwrap_or_else(|| panic!("no {}", table.class));
             let class = ClassFile::parse_trusted(&bytes).unwrap();
-            for native in table.methods {
+            for native in table.methods.iter().filter(|native| !IN_SOME_UPDATES.contains(&native.name)) {
                 let wanted = (native.name.as_bytes(), native.descriptor.as_bytes());
                 let found = class.methods.iter().any(|method| (method.name, method.descriptor) == wanted);
                 assert!(found, "no {}.{}{}", table.class, native.name, native.descriptor);

@@ -17,6 +17,7 @@ mod jni;
 mod launch;
 mod modules;
 mod native_image;
+mod options;
 mod process;
 mod project;
 mod runtime;

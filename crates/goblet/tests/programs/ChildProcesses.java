@@ -42,8 +42,23 @@ public class ChildProcesses {
         show("info", () -> List.of(info.arguments().get()) + " " + info.startInstant().isPresent() + " " + info.user().equals(ProcessHandle.current().info().user()));
         show("family", () -> cat.toHandle().parent().get().equals(ProcessHandle.current()) + " " + ProcessHandle.current().descendants().anyMatch(cat.toHandle()::equals));
         show("terminate", () -> cat.toHandle().destroy() + " " + cat.onExit().get().exitValue() + " " + cat.toHandle().isAlive());
+        show("no arguments", () -> described("cat"));
+        show("empty argument", () -> described("sh", "-c", "cat; :", "", "last"));
+        show("long line", () -> described("sh", "-c", "cat; :", "x".repeat(5000)));
         show("kill", () -> new ProcessBuilder("sleep", "100").start().destroyForcibly().waitFor());
         deleteRoot();
+    }
+
+    /** What the system tells of a child that echoes, once it runs. */
+    static String described(String... command) throws Exception {
+        Process child = new ProcessBuilder(command).start();
+        child.getOutputStream().write('x');
+        child.getOutputStream().flush();
+        child.getInputStream().read();
+        var info = child.info();
+        child.getOutputStream().close();
+        child.waitFor();
+        return info.command().isPresent() + " " + info.arguments().map(List::of) + " " + info.commandLine().map(String::length);
     }
 
     interface Step { Object run() throws Exception; }

@@ -29,6 +29,11 @@ pub(super) const ALWAYS: &[&str] = &[
     "java/lang/reflect/*Exception",
     "java/lang/reflect/Parameter.<init>",
     "jdk/internal/misc/Signal.dispatch",
+    "jdk/internal/module/ModuleBootstrap.addEnableNativeAccess",
+    "jdk/internal/module/ModuleBootstrap.addExtraExportsAndOpens",
+    "jdk/internal/module/ModuleBootstrap.addExtraReads",
+    "jdk/internal/module/ModuleBootstrap.addIllegalNativeAccess",
+    "jdk/internal/module/ModuleBootstrap.decodeEnableNativeAccess",
     "sun/launcher/LauncherHelper.makePlatformString",
 ];
 

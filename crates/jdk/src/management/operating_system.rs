@@ -18,7 +18,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getFreeSwapSpaceSize0", "()J", |_: &mut Env| memory(|sizes| sizes.freeswap)),
         ("getHostConfiguredCpuCount0", "()I", |_: &mut Env| processors(libc::_SC_NPROCESSORS_CONF)),
         ("getHostOnlineCpuCount0", "()I", |_: &mut Env| processors(libc::_SC_NPROCESSORS_ONLN)),
-        ("getMaxFileDescriptorCount0", "()J", |_: &mut Env| figure(fd::raise_limit().ok())),
+        ("getMaxFileDescriptorCount0", "()J", |_: &mut Env| figure(fd::limit().ok())),
         ("getOpenFileDescriptorCount0", "()J", |_: &mut Env| figure(procfs::open_descriptors())),
         ("getProcessCpuLoad0", "()D", |_: &mut Env| load(Subject::Process)),
         ("getProcessCpuTime0", "()J", |_: &mut Env| clock::read(libc::CLOCK_PROCESS_CPUTIME_ID) as i64),
@@ -65,7 +65,7 @@ fn total_swap(_: &mut Env) -> i64 {
 }
 
 fn is_limited(env: &mut Env) -> bool {
-    (heap::physical_memory() as i64) < total_memory(env) || heap::available_processors() < heap::affinity()
+    (heap::physical_memory().bytes as i64) < total_memory(env) || heap::available_processors() < heap::affinity()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

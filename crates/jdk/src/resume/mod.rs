@@ -5,6 +5,7 @@
 
 mod forbidden;
 pub mod hosting;
+mod late_options;
 pub(crate) mod missing_module;
 mod rehearsal;
 mod shortcuts;
@@ -21,7 +22,7 @@ pub(crate) use self::shortcuts::NATIVES;
 pub use self::steps::{close_class_path, set_class_path};
 pub use self::suspend::suspend;
 use self::table::{Remedy, TABLE};
-pub use self::table::{initializes_at_run_time, is_build_option, is_process_state};
+pub use self::table::{initializes_at_run_time, is_build_option, is_fixed_by_build, is_process_state};
 
 /// Makes the calling thread the main thread of the JDK in an image, as if that had just booted in this process.
 pub fn resume(env: &mut Env) -> Result<()> {
@@ -31,7 +32,8 @@ pub fn resume(env: &mut Env) -> Result<()> {
         if has_shutdown_hooks(env) {
             crate::misc::signal::start_dispatcher();
         }
-        set_anew(env)
+        set_anew(env)?;
+        late_options::apply(env)
     })
 }
 

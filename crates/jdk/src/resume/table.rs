@@ -114,6 +114,10 @@ pub(super) const TABLE: &[Row] = &[
     cleared("java/util/Collections", &["r"]),
     // An image of the JDK alone gets a class path: see `set_class_path`.
     along("jdk/internal/loader/BuiltinClassLoader", &["ucp"]),
+    // Options that may come at start: see `late_options`.
+    along("jdk/internal/misc/PreviewFeatures", &["ENABLED"]),
+    along("java/lang/runtime/SwitchBootstraps", &["previewEnabled"]),
+    along("jdk/internal/module/ModuleBootstrap", &["ILLEGAL_NATIVE_ACCESS"]),
     // Buffers over the JDK's modules.
     later("jdk/internal/module/SystemModuleFinders$SystemImage"),
     emptied("jdk/internal/jimage/ImageReaderFactory", &["readers"]),
@@ -146,9 +150,14 @@ const BUILD_OPTIONS: &[&str] = &[
     "sun.misc.URLClassPath.",
 ];
 
-/// Whether a system property can only be set when building.
+/// Whether a system property shapes an image.
 pub fn is_build_option(property: &str) -> bool {
     BUILD_OPTIONS.iter().any(|&name| if name.ends_with('.') { property.starts_with(name) } else { property == name })
+}
+
+/// Whether a system property can only be set when building.
+pub fn is_fixed_by_build(property: &str) -> bool {
+    is_build_option(property) && !crate::options::is_grant(property)
 }
 
 fn rows_of(class: Link<Class>) -> impl Iterator<Item = &'static Row> {

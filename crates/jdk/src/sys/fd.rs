@@ -40,7 +40,7 @@ impl Fd {
     /// The end to read from, then the end to write to.
     pub(crate) fn pipe(flags: i32) -> SysResult<[Fd; 2]> {
         let mut ends = [0; 2];
-        with_raised_limit(|| call::pipe2(&mut ends, flags | libc::O_CLOEXEC))?;
+        call::pipe2(&mut ends, flags | libc::O_CLOEXEC)?;
         Ok(ends.map(Fd))
     }
 
@@ -166,7 +166,7 @@ impl Fd {
     pub(crate) fn duplicate(self) -> SysResult<Fd> {
         match embedded::opened(self) {
             Some(file) => Ok(embedded::register(file)),
-            None => with_raised_limit(|| call::fcntl(self, Control::DuplicateAbove, 3)).map(Fd),
+            None => call::fcntl(self, Control::DuplicateAbove, 3).map(Fd),
         }
     }
 
@@ -188,17 +188,33 @@ impl Fd {
     }
 }
 
-/// Raises the limit on open files as far as allowed, as `java` does, and returns it.
-pub(crate) fn raise_limit() -> SysResult<u64> {
-    let limit = call::output(|limit| call::getrlimit(libc::RLIMIT_NOFILE, limit))?;
-    let raised = call::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limit.rlim_max, ..limit });
-    Ok(if raised.is_ok() { limit.rlim_max } else { limit.rlim_cur })
+fn limits() -> SysResult<libc::rlimit> {
+    call::output(|limits| call::getrlimit(libc::RLIMIT_NOFILE, limits))
 }
 
-/// Makes a descriptor. `java` raises the limit when it starts; goblet waits until a program reaches it, as few do.
-pub(crate) fn with_raised_limit<T>(mut open: impl FnMut() -> SysResult<T>) -> SysResult<T> {
-    match open() {
-        Err(Errno(libc::EMFILE)) => raise_limit().and_then(|_| open()),
-        result => result,
+/// How many files the process may have open.
+pub(crate) fn limit() -> SysResult<u64> {
+    Ok(limits()?.rlim_cur)
+}
+
+/// Raises the soft limit on open files to the hard one, as `java` does. Where that is refused, the lower one serves.
+pub(crate) fn raise_limit() {
+    if let Ok(limits) = limits()
+        && limits.rlim_cur < limits.rlim_max
+    {
+        let _ = call::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur: limits.rlim_max, ..limits });
     }
+}
+
+/// Fills the place of each standard stream that the process was started without, so that no file gets its number and
+/// with it what the program prints. The stand-in is an empty pipe: reading finds its end and writing fails, and it needs
+/// no `/dev/null`.
+pub fn fill_standard_streams() -> std::io::Result<()> {
+    // A new descriptor has the lowest number that is free.
+    for _ in (0..3).filter(|&number| call::fcntl(Fd(number), Control::GetFlags, 0) == Err(Errno(libc::EBADF))) {
+        let mut ends = [0; 2];
+        call::pipe2(&mut ends, 0)?;
+        call::close(Fd(ends[1]))?;
+    }
+    Ok(())
 }

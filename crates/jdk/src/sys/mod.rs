@@ -30,4 +30,5 @@ pub(crate) mod zlib;
 
 pub(crate) use errno::{Errno, SysResult, retry};
 pub(crate) use fd::Fd;
+pub use fd::fill_standard_streams;
 pub(crate) use pointer::Pointer;

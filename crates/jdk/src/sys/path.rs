@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::call::{self, Plain};
 use super::status::Status;
-use super::{Errno, Fd, SysResult, embedded, fd, retry};
+use super::{Errno, Fd, SysResult, embedded, retry};
 
 const HERE: Fd = Fd::WORKING_DIRECTORY;
 
@@ -39,7 +39,7 @@ pub(crate) fn open_at(directory: Fd, path: &CStr, flags: i32, mode: u32) -> SysR
         Some(_) if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0 => Err(Errno(libc::EROFS)),
         Some(Ok(node)) if flags & libc::O_DIRECTORY != 0 && node.file().is_ok() => Err(Errno(libc::ENOTDIR)),
         Some(node) => Ok(node?.open()),
-        None => fd::with_raised_limit(|| retry(|| call::openat(directory, path, flags, mode))),
+        None => retry(|| call::openat(directory, path, flags, mode)),
     }
 }
 

@@ -24,7 +24,7 @@ impl Platform {
     /// Fails if the working directory is gone.
     pub fn current() -> io::Result<Self> {
         let string = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let system = call::output(call::uname).map_err(|errno| io::Error::from_raw_os_error(errno.0))?;
+        let system = call::output(call::uname)?;
         let user = User::current();
         // Service accounts often have `/` for a home, and then `HOME` knows better.
         let home = user.as_ref().filter(|user| user.home.len() > 1).map(|user| string(&user.home));

@@ -46,7 +46,7 @@ fn boot_time() -> Duration {
 
 /// The numbers on the first line of a file that starts with `label`.
 pub(crate) fn numbers(file: &str, label: &str) -> Vec<u64> {
-    let text = fs::read_to_string(file).unwrap_or_default();
+    let text = heap::with_spare_descriptor(|| fs::read_to_string(file)).unwrap_or_default();
     let line = text.lines().find_map(|line| line.strip_prefix(label)).unwrap_or_default();
     line.split_ascii_whitespace().map_while(|number| number.parse().ok()).collect()
 }
@@ -72,8 +72,7 @@ pub(crate) fn executable(id: i64) -> Option<Vec<u8>> {
     Some(fs::read_link(format!("/proc/{id}/exe")).ok()?.into_os_string().into_vec())
 }
 
-/// The program's name, then its arguments. Empty for a kernel thread or a process that has ended.
-pub(crate) fn command_line(id: i64) -> Vec<Vec<u8>> {
-    let line = fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
-    line.split_inclusive(|&byte| byte == 0).map(|word| word.strip_suffix(&[0]).unwrap_or(word).to_vec()).collect()
+/// The program's name and its arguments, each ended by a NUL. Empty for a kernel thread or a process that has ended.
+pub(crate) fn command_line(id: i64) -> Vec<u8> {
+    fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default()
 }

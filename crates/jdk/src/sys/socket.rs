@@ -8,7 +8,7 @@ use std::{ptr, slice};
 use libc::{sockaddr, sockaddr_in, sockaddr_in6, sockaddr_storage, sockaddr_un, socklen_t};
 
 use super::call::{self, Plain, checked};
-use super::fd::{self, Owned};
+use super::fd::Owned;
 use super::{Errno, Fd, SysResult};
 
 /// A socket address of any family, as the kernel wants it.
@@ -128,7 +128,7 @@ impl From<SocketAddr> for Address {
 }
 
 pub(crate) fn open(family: i32, kind: i32, protocol: i32) -> SysResult<Owned> {
-    fd::with_raised_limit(|| call::socket(family, kind | libc::SOCK_CLOEXEC, protocol)).map(|socket| Owned(Fd(socket)))
+    call::socket(family, kind | libc::SOCK_CLOEXEC, protocol).map(|socket| Owned(Fd(socket)))
 }
 
 pub(crate) fn bind(socket: Fd, address: &Address) -> SysResult<()> {
@@ -147,7 +147,7 @@ pub(crate) fn accept(listener: Fd) -> SysResult<(Fd, Address)> {
     let accept =
         |address, size| checked(unsafe { libc::accept4(listener.0, address, size, libc::SOCK_CLOEXEC) }).map(Fd);
     loop {
-        match fd::with_raised_limit(|| Address::receive(accept)) {
+        match Address::receive(accept) {
             Err(Errno(libc::ECONNABORTED)) => {}
             result => return result,
         }
@@ -215,7 +215,9 @@ pub(crate) fn has_ipv4() -> bool {
 pub(crate) fn has_ipv6() -> bool {
     // A server that `inetd` started on an IPv4 socket must go on speaking IPv4.
     let inherits_ipv4 = local_address(Fd(0)).is_ok_and(|address| address.family() == libc::AF_INET);
-    !inherits_ipv4
-        && open(libc::AF_INET6, libc::SOCK_STREAM, 0).is_ok()
-        && std::fs::read("/proc/net/if_inet6").is_ok_and(|addresses| !addresses.is_empty())
+    let addresses = || {
+        drop(open(libc::AF_INET6, libc::SOCK_STREAM, 0)?);
+        std::fs::read("/proc/net/if_inet6")
+    };
+    !inherits_ipv4 && heap::with_spare_descriptor(addresses).is_ok_and(|addresses| !addresses.is_empty())
 }

@@ -12,8 +12,7 @@ pub(in crate::os) const NATIVES: Natives = natives!(
         ("configureBlocking", "(Ljava/io/FileDescriptor;Z)V", configure_blocking),
         ("drain", "(I)Z", drain),
         ("drain1", "(I)I", drain_one),
-        ("fdLimit", "()I", |env: &mut Env| io_call(env, fd::raise_limit)
-            .map(|limit| limit.min(i32::MAX as u64) as i32)),
+        ("fdLimit", "()I", |env: &mut Env| io_call(env, fd::limit).map(|limit| limit.min(i32::MAX as u64) as i32)),
         ("fdVal", "(Ljava/io/FileDescriptor;)I", |_: &mut Env, Descriptor(fd)| fd),
         ("initIDs", "()V", nothing),
         ("iovMax", "()I", |_: &mut Env| libc::UIO_MAXIOV),

@@ -6,7 +6,6 @@ use libc::epoll_event as Event;
 use vm::{Env, Natives, Result, natives};
 
 use crate::os::errors::{channel_call, io_call, throw_io};
-use crate::sys::fd::with_raised_limit;
 use crate::sys::{Fd, Pointer, call};
 
 pub(in crate::os) const EPOLL: Natives = natives!(
@@ -27,11 +26,11 @@ pub(in crate::os) const EVENT_FD: Natives =
 pub(in crate::os) const POLL: Natives = natives!("sun/nio/ch/PollSelectorImpl", [("poll", "(JII)I", poll)]);
 
 fn new_epoll(env: &mut Env) -> Result<i32> {
-    io_call(env, || with_raised_limit(|| call::epoll_create1(libc::EPOLL_CLOEXEC)))
+    io_call(env, || call::epoll_create1(libc::EPOLL_CLOEXEC))
 }
 
 fn new_event(env: &mut Env) -> Result<i32> {
-    io_call(env, || with_raised_limit(|| call::eventfd(0, libc::EFD_CLOEXEC)))
+    io_call(env, || call::eventfd(0, libc::EFD_CLOEXEC))
 }
 
 /// Returns the `errno`, or 0.

@@ -5,7 +5,14 @@ use vm::{Env, Natives, Result, natives};
 use crate::os::errors::io_call;
 use crate::sys::{Fd, call};
 
-pub(in crate::os) const NATIVES: Natives = natives!("java/io/Console", [("ttyStatus", "()I", tty_status)]);
+pub(in crate::os) const NATIVES: Natives = natives!(
+    "java/io/Console",
+    [
+        // Up to JDK 25.0.2, which asks about standard input and output together.
+        ("istty", "()Z", |env: &mut Env| tty_status(env) & 0b11 == 0b11),
+        ("ttyStatus", "()I", tty_status),
+    ]
+);
 pub(in crate::os) const IMPLEMENTATION: Natives = natives!("jdk/internal/io/JdkConsoleImpl", [("echo", "(Z)Z", echo)]);
 
 /// A bit for each standard stream that is a terminal.

@@ -70,6 +70,7 @@ fn wait_for_exit(env: &mut Env, id: i64, reap: bool) -> i32 {
 /// Leaves alone the fields that it cannot find out.
 fn info(env: &mut Env, this: Handle, id: i64) -> Result<()> {
     static COMMAND: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "command");
+    static COMMAND_LINE: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "commandLine");
     static ARGUMENTS: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "arguments");
     static START_TIME: JavaField<i64> = JavaField::new(INFO_CLASS, "startTime");
     static TOTAL_TIME: JavaField<i64> = JavaField::new(INFO_CLASS, "totalTime");
@@ -81,12 +82,21 @@ fn info(env: &mut Env, this: Handle, id: i64) -> Result<()> {
     if let Some(user) = env.blocking(|| User::by_id(procfs::owner(id)?).ok()?) {
         USER.set(this, decode(env, &user.name)?);
     }
-    let (executable, words) = env.blocking(|| (procfs::executable(id), procfs::command_line(id)));
-    if let Some(command) = executable.as_ref().or(words.first()) {
-        COMMAND.set(this, decode(env, command)?);
+    let (executable, mut line) = env.blocking(|| (procfs::executable(id), procfs::command_line(id)));
+    if let Some(executable) = &executable {
+        COMMAND.set(this, decode(env, executable)?);
     }
-    if words.len() > 1 {
+    // Like `java`, this reads one page of the line, and takes an empty argument for its end.
+    let page = abi::range::PAGE_SIZE as usize;
+    line.truncate(page);
+    let is_cut = line.len() == page && !line.ends_with(&[0]);
+    let words: Vec<_> = line.split(|&byte| byte == 0).take_while(|word| !word.is_empty()).map(Vec::from).collect();
+    if !is_cut && !words.is_empty() {
         ARGUMENTS.set(this, decode_all(env, &words[1..])?);
+    }
+    if !line.is_empty() && (is_cut || executable.is_none()) {
+        let spaced: Vec<u8> = line.iter().map(|&byte| if byte == 0 { b' ' } else { byte }).collect();
+        COMMAND_LINE.set(this, decode(env, &spaced)?);
     }
     Ok(())
 }

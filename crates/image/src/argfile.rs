@@ -4,31 +4,34 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use image::{Error, Result};
+use crate::{Error, Result, variables};
 
-/// The words that `word` stands for, if it is `@FILE`. A leading `@@` stands for one `@`.
-pub(crate) fn expand(word: &OsString) -> Result<Option<Vec<OsString>>> {
+/// The words that `word` stands for, if it is `@FILE` or `-XX:VMOptionsFile=FILE`. A leading `@@` stands for one `@`.
+pub fn expand(word: &OsString) -> Result<Option<Vec<OsString>>> {
     match word.as_bytes() {
         [b'@', b'@', ..] => Ok(Some(vec![OsString::from_vec(word.as_bytes()[1..].to_vec())])),
         [b'@', name @ ..] if !name.is_empty() => {
-            let path = Path::new(std::ffi::OsStr::from_bytes(name));
-            let text = std::fs::read(path).map_err(|error| {
-                let failure = format!("cannot read the argument file `{}`", path.display());
-                Error::new(
-                    failure,
-                    error.to_string(),
-                    "check the path, or write `@@` for an argument that starts with `@`",
-                )
-            })?;
-            Ok(Some(split(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text))))
+            Ok(Some(split(&read(name, "check the path, or write `@@` for an argument that starts with `@`")?)))
+        }
+        bytes if let Some(name) = bytes.strip_prefix(b"-XX:VMOptionsFile=") => {
+            let text = read(name, "check the path")?;
+            let words = variables::split(&String::from_utf8_lossy(&text), &String::from_utf8_lossy(name))?;
+            Ok(Some(words.into_iter().map(OsString::from).collect()))
         }
         _ => Ok(None),
     }
 }
 
+fn read(name: &[u8], hint: &str) -> Result<Vec<u8>> {
+    let path = Path::new(std::ffi::OsStr::from_bytes(name));
+    let failure = || format!("cannot read the argument file `{}`", path.display());
+    let text = std::fs::read(path).map_err(|error| Error::new(failure(), error.to_string(), hint))?;
+    Ok(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).to_vec())
+}
+
 /// Splits at white space. Quotes group up to the end of the line, `#` starts a comment, and a backslash escapes only
 /// inside quotes, where it also joins lines.
-pub(crate) fn split(text: &[u8]) -> Vec<OsString> {
+pub fn split(text: &[u8]) -> Vec<OsString> {
     let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
     let (mut words, mut word, mut quote) = (Vec::new(), None::<Vec<u8>>, None);
     let mut bytes = text.iter().copied().peekable();

@@ -1,0 +1,90 @@
+//! The environment variables that hold VM options.
+#![expect(unsafe_code, reason = "asks the C library how the process was started")]
+
+use std::ffi::OsString;
+
+use crate::{Error, Result, argfile};
+
+/// In the order in which they apply. The command line, or an executable's build, comes after the second.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    Tool,
+    Launcher,
+    /// The only one that is not meant for every JVM of a machine.
+    Goblet,
+    Overriding,
+}
+
+impl Variable {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tool => "JAVA_TOOL_OPTIONS",
+            Self::Launcher => "JDK_JAVA_OPTIONS",
+            Self::Goblet => "GOBLET_OPTS",
+            Self::Overriding => "_JAVA_OPTIONS",
+        }
+    }
+
+    /// Announces `java`'s variables as it does, since they change a program from afar.
+    pub fn words(self) -> Result<Vec<OsString>> {
+        let name = self.name();
+        let Some(value) = std::env::var_os(name).filter(|_| !is_privileged()) else { return Ok(Vec::new()) };
+        let text = value.to_string_lossy();
+        match self {
+            Self::Goblet => {}
+            Self::Launcher => eprintln!("NOTE: Picked up {name}: {text}"),
+            Self::Tool | Self::Overriding => eprintln!("Picked up {name}: {text}"),
+        }
+        Ok(split(&text, name)?.into_iter().map(OsString::from).collect())
+    }
+
+    /// The words, with each file of options replaced by its own.
+    pub fn options(self) -> Result<Vec<String>> {
+        let mut options = Vec::new();
+        for word in self.words()? {
+            let words = argfile::expand(&word)?.unwrap_or_else(|| vec![word]);
+            options.extend(words.iter().map(|word| word.to_string_lossy().into_owned()));
+        }
+        Ok(options)
+    }
+}
+
+/// Whether the process has rights that its user lacks: it is set-user-ID or set-group-ID, or its file has capabilities.
+/// Options can write files and load code, so that user must not choose any.
+pub(crate) fn is_privileged() -> bool {
+    // SAFETY: it has no requirements.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
+/// Splits at C's white space outside quotes, as `java` does.
+pub(crate) fn split(text: &str, origin: &str) -> Result<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    for character in text.chars() {
+        match (quote, character) {
+            (Some(open), _) if open == character => quote = None,
+            (None, '"' | '\'') => quote = Some(character),
+            (None, ' ' | '\t'..='\r') => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    match quote {
+        Some(open) => Err(Error::new(
+            format!("cannot read the options in {origin}"),
+            format!("a `{open}` has no partner"),
+            "close the quote",
+        )),
+        None => Ok(words.into_iter().chain(word).collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn quotes_keep_a_word_together() {
+        let words = split(" -Da='b c'\t\"-Dd=it's\"\r\n -De=f\u{a0}g", "the test").unwrap();
+        assert_eq!(words, ["-Da=b c", "-Dd=it's", "-De=f\u{a0}g"]);
+        assert!(split("-Da='b", "the test").is_err());
+    }
+}
