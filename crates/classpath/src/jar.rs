@@ -128,14 +128,6 @@ impl Jar {
         names.into_iter().collect()
     }
 
-    /// Whether every entry has the checksum that the jar records for it.
-    pub(crate) fn is_intact(&self) -> bool {
-        self.entries.iter().all(|(name, &entry)| {
-            let claimed = self.zip.get_entry(entry.place).map(|found| found.claim_verifier().crc());
-            self.unpack(name, entry).is_ok_and(|bytes| claimed.is_ok_and(|crc| crc == rawzip::crc32(&bytes)))
-        })
-    }
-
     /// The names of all entries, folders too, as the jar lists them.
     pub fn entries_in_order(&self) -> Vec<String> {
         let records = self.zip.entries().map_while(|record| record.ok());

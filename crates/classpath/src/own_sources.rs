@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::{Error, Folder, Jar, Jdk, Result, Source, write_jar};
+use crate::{Error, Folder, Jdk, Result, Source, write_jar};
 
 /// Files that are compiled together. [`own_sources!`](crate::own_sources) embeds them.
 pub struct OwnSources {
@@ -63,12 +63,14 @@ impl OwnSources {
     ) -> Result<OwnJar> {
         let (file, key) = (format!("goblet-{}.jar", self.name), self.key(jdk, class_path, options)?);
         let cached = cache.map(|cache| cache.join("java").join(key).join(&file));
-        if let Some(path) = cached.clone().filter(|path| Jar::open(path).is_ok_and(|jar| jar.is_intact())) {
+        if let Some(path) = cached.clone().filter(|path| is_whole(path)) {
             return Ok(OwnJar { path, _scratch: None });
         }
         let scratch = TempDir::with_prefix("goblet-").map_err(|error| self.no_scratch(&error))?;
         let bytes = self.run_javac(scratch.path(), jdk, class_path, options)?;
-        if let Some(path) = cached.filter(|path| store(path, &bytes).is_ok()) {
+        if let Some(path) = cached.filter(|path| {
+            store(path, &bytes).and_then(|()| store(&digest_file(path), blake3::hash(&bytes).as_bytes())).is_ok()
+        }) {
             return Ok(OwnJar { path, _scratch: None });
         }
         let path = scratch.path().join(file);
@@ -148,6 +150,14 @@ impl Jdk {
     }
 }
 
+fn digest_file(jar: &Path) -> PathBuf {
+    jar.with_extension("digest")
+}
+
+fn is_whole(jar: &Path) -> bool {
+    fs::read(jar).ok().zip(fs::read(digest_file(jar)).ok()).is_some_and(|(jar, digest)| blake3::hash(&jar) == *digest)
+}
+
 /// The file appears whole or not at all, so builds that run at once can share it.
 fn store(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
@@ -162,6 +172,7 @@ mod tests {
     use std::os::unix::fs::MetadataExt;
 
     use super::*;
+    use crate::Jar;
 
     #[test]
     fn sources_are_compiled_once_unless_the_jar_is_damaged() {
@@ -174,7 +185,8 @@ mod tests {
         assert_eq!(compile().metadata().unwrap().ino(), inode);
 
         let mut damaged = bytes.clone();
-        damaged[60] ^= 1;
+        // A name in the directory, which no checksum of the format covers.
+        damaged[bytes.windows(9).rposition(|name| name == b"a/B.class").unwrap()] ^= 1;
         fs::write(&path, damaged).unwrap();
         assert_eq!(fs::read(compile()).unwrap(), bytes);
     }

@@ -152,7 +152,9 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
         run_features(&mut build, &mut features)?;
         write::snapshot(&build, false)
     })?;
-    cache.store(name, |out| Image::new(&written.snapshot, &[], &[], &[]).write_to(out));
+    let mut bytes = Vec::new();
+    Image::new(&written.snapshot, &[], &[], &[]).write_to(&mut bytes).expect("writing to memory cannot fail");
+    cache.store(name, &bytes);
     Ok(())
 }
 
