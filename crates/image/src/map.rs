@@ -23,9 +23,12 @@ pub(crate) struct Mapped {
     has_debug_info: bool,
 }
 
+/// The executable ends before its image does.
+pub(crate) struct CutShort;
+
 impl Mapped {
     /// The image in the last segment of this executable. The program headers lead there, so no file is opened.
-    pub(crate) fn own() -> Option<Self> {
+    pub(crate) fn own() -> Option<Result<Self, CutShort>> {
         unsafe extern "C" fn first(info: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> i32 {
             // SAFETY: the C library describes the executable, whose segments are mapped, and `found` is the caller's.
             unsafe {
@@ -42,11 +45,14 @@ impl Mapped {
         let mut segments: [Option<&'static [u8]>; 2] = [None; 2];
         // SAFETY: `first` writes a value of this type.
         unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segments).cast()) };
+        if !is_in_file(segments[0]?) {
+            return Some(Err(CutShort));
+        }
         let image = Self::new(segments[0]?)?;
-        Some(match segments[1] {
+        Some(Ok(match segments[1] {
             Some(code) => Self { code, has_debug_info: true, ..image },
             None => image,
-        })
+        }))
     }
 
     /// The image that is all of `file`, which nothing changes in place.
@@ -143,6 +149,16 @@ impl Mapped {
         let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
         Ok((ImageLayout { world, metadata_end, code_end: CODE_START + code_size }, main))
     }
+}
+
+/// Whether the file reaches the last page of a segment. Touching a page beyond its end would raise `SIGBUS`, but a system
+/// call just fails.
+fn is_in_file(segment: &[u8]) -> bool {
+    const NO_SUCH_ACTION: i32 = -1;
+    let Some(last) = segment.last_chunk::<{ size_of::<u64>() }>() else { return true };
+    // SAFETY: the kernel reads the set, then finds that it is asked for no action that it knows, and changes nothing.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, NO_SUCH_ACTION, last.as_ptr(), ptr::null::<u8>(), last.len()) };
+    io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
 }
 
 fn remap(from: *const u8, to: *mut u8, size: usize) -> io::Result<()> {

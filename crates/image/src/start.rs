@@ -19,12 +19,15 @@ pub fn start() {
     }
     vm::crash::report_panics(crate::elf::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
-    let Err(error) = run(image, std::env::args_os().skip(1).collect());
+    let cut_short = |_| Error::new("cannot start", "this executable is truncated: its file is cut short", GET_IT_AGAIN);
+    let Err(error) = image.map_err(cut_short).and_then(|image| run(image, std::env::args_os().skip(1).collect()));
     vm::fatal(&error.to_string())
 }
 
+const GET_IT_AGAIN: &str = "download or build it again";
+
 fn damaged() -> Error {
-    Error::new("cannot start", "this executable is damaged", "download or build it again")
+    Error::new("cannot start", "this executable is damaged", GET_IT_AGAIN)
 }
 
 pub(crate) fn no_memory(error: impl ToString) -> Error {

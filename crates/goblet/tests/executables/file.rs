@@ -63,6 +63,20 @@ fn it_needs_little() {
 }
 
 #[test]
+fn a_truncated_one_says_so() {
+    let project = Project::with_main(HELLO);
+    succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
+    let size = project.path("app").metadata().unwrap().len();
+    let runtime = image::inventory::Executable::parse("app".as_ref(), fs::read(project.path("app")).unwrap().leak());
+    let runtime = runtime.unwrap().sizes.runtime;
+    for length in [size - 10_000, runtime.midpoint(size), runtime + 1, runtime] {
+        // In another process, since a file that a forked test holds open for writing cannot be run.
+        succeed(Command::new("truncate").arg(format!("--size={length}")).arg(project.path("app")));
+        assert!(fail(&mut project.app()).contains("this executable is truncated"));
+    }
+}
+
+#[test]
 fn a_build_that_dies_or_fails_leaves_the_earlier_output() {
     let project = Project::with_main(HELLO);
     succeed(&mut project.build(&["-jar", "app.jar"]));
