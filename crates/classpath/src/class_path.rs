@@ -41,11 +41,16 @@ impl Source {
 
 pub struct Entry {
     pub source: Source,
-    /// Absolute and without links.
+    /// Absolute and without links, unless it does not exist.
     pub real_path: PathBuf,
-    /// Whether a jar's `Class-Path` brought it in, and not the user.
-    pub from_manifest: bool,
+    /// Whether the user named it, and not only a jar's `Class-Path`.
+    pub is_named: bool,
+    /// Where a `Class-Path` puts it: at an absolute path, or relative to the folder that the program is installed in.
+    pub manifest_place: Option<PathBuf>,
 }
+
+/// What a `Class-Path` names: its path on this machine, and its [`Entry::manifest_place`].
+type Reference = (PathBuf, PathBuf);
 
 /// Where a file is, and its contents.
 pub type Found<'a> = (&'a Entry, Cow<'a, [u8]>);
@@ -79,7 +84,7 @@ impl ClassPath {
     /// Opens folders and jars, and those that their manifests name. An empty path is the current folder.
     ///
     /// A jar in `paths` that is missing or unreadable is an error. As in `java`, a missing folder is passed over, and so
-    /// is whatever a manifest names in vain.
+    /// is a jar that a manifest names in vain. A folder that a manifest names counts even if it is missing.
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<ClassPath> {
         let mut class_path = ClassPath::default();
         for path in paths.iter().map(AsRef::as_ref) {
@@ -88,36 +93,59 @@ impl ClassPath {
             if !names_a_jar && !path.exists() {
                 continue;
             }
-            let mut pending = class_path.add(path, false)?;
-            while let Some(path) = pending.pop() {
-                pending.extend(class_path.add(&path, true).unwrap_or_default());
+            let mut pending = class_path.add(path, None)?;
+            while let Some((path, place)) = pending.pop() {
+                pending.extend(class_path.add(&path, Some(place)).unwrap_or_default());
             }
         }
         Ok(class_path)
     }
 
     /// Adds `path` unless it is there, and returns what its manifest names, last first.
-    fn add(&mut self, path: &Path, from_manifest: bool) -> Result<Vec<PathBuf>> {
-        let real_path = path.canonicalize().map_err(|error| Error::io(path, &error))?;
-        if self.entries.iter().any(|entry| entry.real_path == real_path) {
+    fn add(&mut self, path: &Path, manifest_place: Option<PathBuf>) -> Result<Vec<Reference>> {
+        let is_named = manifest_place.is_none();
+        let is_folder = path.is_dir() || !is_named && names_a_folder(path);
+        let real_path = match path.canonicalize() {
+            Err(_) if is_folder => path.to_owned(),
+            found => found.map_err(|error| Error::io(path, &error))?,
+        };
+        if let Some(known) = self.entries.iter_mut().find(|entry| entry.real_path == real_path) {
+            known.is_named |= is_named;
+            known.manifest_place = known.manifest_place.take().or(manifest_place);
             return Ok(Vec::new());
         }
-        let (source, mut named) = if real_path.is_dir() {
+        let (source, mut named) = if is_folder {
             (Source::Folder(Folder::new(path)), Vec::new())
         } else {
             let jar = Jar::open(path)?;
+            let place = manifest_place.clone().unwrap_or_else(|| self.place_of(&real_path));
+            let beside = |jar: &Path, local: &str| jar.parent().unwrap_or(jar).join(local);
             let urls = jar.manifest().into_iter().flat_map(|manifest| manifest.class_path());
-            let named = urls.filter_map(|url| resolve(if from_manifest { path } else { &real_path }, url)).collect();
+            let named = urls.filter_map(local_path);
+            let named = named.map(|it| (beside(if is_named { &real_path } else { path }, &it), beside(&place, &it)));
+            // Only a final slash makes a folder.
+            let named = named.filter(|(path, _)| names_a_folder(path) || !path.is_dir()).collect();
             (Source::Jar(Box::new(jar)), named)
         };
-        self.entries.push(Entry { source, real_path, from_manifest });
+        self.entries.push(Entry { source, real_path, is_named, manifest_place });
         named.reverse();
         Ok(named)
+    }
+
+    /// A jar that the user named is installed in the program's folder, or below it if it lies below an earlier one.
+    fn place_of(&self, jar: &Path) -> PathBuf {
+        let earlier = self.entries.iter().filter(|entry| entry.is_named && matches!(entry.source, Source::Jar(_)));
+        let mut below = earlier.filter_map(|entry| jar.strip_prefix(entry.real_path.parent()?).ok());
+        below.next().map_or_else(|| jar.file_name().unwrap_or_default().into(), Path::to_owned)
     }
 
     /// In the order of the search.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        &mut self.entries
     }
 
     /// The first file with this name, and where it is.
@@ -149,14 +177,16 @@ impl ClassPath {
     }
 }
 
-/// The path for a URL in the `Class-Path` of `jar`. Only local files count, and only a final slash makes a folder.
-fn resolve(jar: &Path, url: &str) -> Option<PathBuf> {
+/// The path in a URL of a `Class-Path`. Only local files count.
+fn local_path(url: &str) -> Option<String> {
     let local = match url.split_once(':').filter(|(scheme, _)| !scheme.contains('/')) {
         None => url,
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => rest.strip_prefix("//localhost").unwrap_or(rest),
         Some(_) => return None,
     };
-    let path = jar.parent()?.join(&*percent_decode_str(local).decode_utf8().ok()?);
-    let names_a_folder = matches!(local.rsplit('/').next(), Some("" | "." | ".."));
-    (path.is_dir() == names_a_folder).then_some(path)
+    Some(percent_decode_str(local).decode_utf8().ok()?.into_owned()).filter(|path| !path.contains('\0'))
+}
+
+fn names_a_folder(path: &Path) -> bool {
+    matches!(path.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'/').next(), Some(b"" | b"." | b".."))
 }

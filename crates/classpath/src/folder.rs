@@ -10,10 +10,12 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Folder {
     path: PathBuf,
+    /// All that the folder has once a [`Selection`](crate::Selection) was applied. The files are sorted.
+    selected: Option<Listing>,
 }
 
 /// Relative paths, in an order that depends only on the names.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
     pub(crate) folders: Vec<String>,
     pub(crate) files: Vec<String>,
@@ -21,7 +23,12 @@ pub(crate) struct Listing {
 
 impl Folder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Folder { path: path.into() }
+        Folder { path: path.into(), selected: None }
+    }
+
+    pub(crate) fn restrict(&mut self, mut selected: Listing) {
+        selected.files.sort();
+        self.selected = Some(selected);
     }
 
     pub fn path(&self) -> &Path {
@@ -31,7 +38,8 @@ impl Folder {
     /// The file at the relative path `name`. As in `java`, a name that leads out of the folder finds nothing.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        (inside && self.path.join(name).is_file()).then(|| self.read_listed(name)).transpose()
+        let is_selected = self.selected.as_ref().is_none_or(|it| it.files.binary_search_by_key(&name, |it| it).is_ok());
+        (inside && is_selected && self.path.join(name).is_file()).then(|| self.read_listed(name)).transpose()
     }
 
     pub(crate) fn read_listed(&self, name: &str) -> Result<Vec<u8>> {
@@ -47,6 +55,9 @@ impl Folder {
     /// Follows links. Leaves out what Java could not load either: broken and circular links, devices, and names that are
     /// not UTF-8.
     pub(crate) fn list(&self) -> Result<Listing> {
+        if let Some(selected) = &self.selected {
+            return Ok(selected.clone());
+        }
         let mut listing = Listing::default();
         for found in WalkDir::new(&self.path).min_depth(1).follow_links(true).sort_by_file_name() {
             let found = match found {

@@ -13,6 +13,8 @@ mod jimage;
 mod manifest;
 mod mapping;
 mod own_sources;
+pub mod properties;
+mod selection;
 mod trimmed_jdk;
 
 pub use archive::{Archive, ArchiveWriter};
@@ -24,4 +26,5 @@ pub use jdk::Jdk;
 pub use jimage::{JImage, ModuleDescriptor, Resource};
 pub use manifest::Manifest;
 pub use own_sources::{OwnJar, OwnSources, cache_folder};
+pub use selection::{Include, Selection, Share};
 pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module, pack_resources};

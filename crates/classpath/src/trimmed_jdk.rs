@@ -26,6 +26,9 @@ const DATA_FILES: &[(&str, &[&str])] = &[
     ("jdk.jfr", &["lib/jfr"]),
 ];
 
+/// The build machine's passwords for its management agent.
+const JMX_PASSWORDS: &str = "jmxremote.password";
+
 /// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] returns.
 pub const PACK_VERSION: u32 = 3;
 
@@ -127,7 +130,13 @@ impl<'a> ArchiveWriter<'a> {
     fn add_data_file(&mut self, home: &str, source: &Path, file: &str) -> Result<()> {
         let path = format!("{home}/{file}");
         if source.join(file).is_dir() {
-            return self.add_folder(&path, &Folder::new(source.join(file)), |_| true);
+            // Distributions link these files to `/etc`, so links are followed wherever they lead.
+            let mut folder = Folder::new(source.join(file));
+            let mut listing = folder.list()?;
+            let is_private = |name: &str| name.split('/').any(|part| part.starts_with('.') || part == JMX_PASSWORDS);
+            [&mut listing.files, &mut listing.folders].into_iter().for_each(|names| names.retain(|it| !is_private(it)));
+            folder.restrict(listing);
+            return self.add_folder(&path, &folder, |_| true);
         }
         match Folder::new(source).read(file)? {
             Some(zip) if zip.starts_with(b"PK") => self.add_stored(&path, zip),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use classpath::Jdk;
+use classpath::{Include, Jdk};
 use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progress, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
@@ -45,6 +45,12 @@ pub(crate) struct Arguments {
     /// Link the C library in, so that the executable needs no other file; it cannot load native libraries
     #[arg(long = "static")]
     is_static: bool,
+    /// Also embed the files of class-path folders that match, such as 'static/**' or '*.properties' (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Trust the certificate authorities of the machine that the executable runs on, instead of the JDK's
+    #[arg(long)]
+    system_roots: bool,
     /// Add debug information: source lines for gdb, and the names of methods for perf
     #[arg(short = 'g', long)]
     symbols: bool,
@@ -103,6 +109,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         None if arguments.closed_world => runtimes::small(|message| display.warn(message)),
         given => given,
     };
+    let includes = arguments.include.iter().map(|glob| Include::new(glob)).collect::<Result<_>>()?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
@@ -114,18 +121,26 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         program = Program::Class(compiled.main_class.clone());
     }
     let needs_default = compiled.is_none() && matches!(program, Program::Class(_));
-    let here = || {
-        display.warn("without `-cp`, every file under the current folder goes into the executable");
-        ".".into()
-    };
-    let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(here));
+    let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
     let given = java.options.class_path.clone().map(Into::into).or_else(default);
     class_path.extend(given.iter().flat_map(|path| classpath::expand_class_path(path)));
 
     let (symbols, module_path) = (arguments.symbols, java.module_path());
     java.compiler.for_debugger = symbols;
-    let mut options =
-        BuildOptions { jdk, program, class_path, module_path, vm_options: java.vm_options, output, runtime, symbols };
+    let mut options = BuildOptions {
+        jdk,
+        program,
+        class_path,
+        replaced_jars: Vec::new(),
+        module_path,
+        includes,
+        named_resources: None,
+        vm_options: java.vm_options,
+        output,
+        runtime,
+        symbols,
+        system_roots: arguments.system_roots,
+    };
     let mut policy = InitializationPolicy {
         early: !arguments.no_early_initialization,
         at_build_time: arguments.initialize_at_build_time,

@@ -121,7 +121,7 @@ impl JavaLine {
         let (mut words, mut others) = (Words::new(line), Vec::new());
         while let Some(word) = words.next()? {
             let is_value = others.last().is_some_and(|last| {
-                ["-o", "--output", "--train", "--profile", "--metadata"].iter().any(|it| last == it)
+                ["-o", "--output", "--train", "--profile", "--metadata", "--include"].iter().any(|it| last == it)
             });
             match word.to_str() {
                 Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {

@@ -56,7 +56,12 @@ fn command(options: &BuildOptions, profile: &Path) -> Result<Command, String> {
     let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
     command.args(["run", "--jdk"]).arg(options.jdk.home()).args(&options.vm_options);
     command.args(["-Xmixed", "-Xbatch"]).arg(record);
-    for (option, paths) in [("-cp", &options.class_path), ("-p", &options.module_path)] {
+    let mut class_path = options.class_path.clone();
+    if !options.replaced_jars.is_empty() {
+        let opened = options.open_class_path().map_err(|error| error.cause)?;
+        class_path = opened.entries().iter().map(|entry| entry.source.path().to_owned()).collect();
+    }
+    for (option, paths) in [("-cp", &class_path), ("-p", &options.module_path)] {
         if !paths.is_empty() {
             command.arg(option).arg(std::env::join_paths(paths).map_err(|error| error.to_string())?);
         }

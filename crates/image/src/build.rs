@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use classpath::{ClassPath, Jdk, Source};
+use classpath::{ClassPath, Include, Jar, Jdk, Source};
 use jdk::{BootError, Entry};
 
 use crate::elf::Runtime;
-use crate::embed::{self, Embedded, ModulePath};
+use crate::embed::{self, Embedded, ModulePath, NamedResources};
 use crate::format::{Image, Part};
 use crate::inventory::{self, History};
 use crate::languages::Languages;
@@ -36,7 +36,12 @@ pub struct BuildOptions {
     pub program: Program,
     /// Folders and jars, with wildcards expanded.
     pub class_path: Vec<PathBuf>,
+    /// Jars of the class path, each by its real path, with the changed copy that goes in instead.
+    pub replaced_jars: Vec<(PathBuf, PathBuf)>,
     pub module_path: Vec<PathBuf>,
+    /// What to embed of the folders, besides their usual share.
+    pub includes: Vec<Include>,
+    pub named_resources: Option<NamedResources>,
     /// The options of `java` to bake in, without those that name the paths above. `--add-modules` also adds JDK modules
     /// to the executable.
     pub vm_options: Vec<String>,
@@ -45,6 +50,8 @@ pub struct BuildOptions {
     pub runtime: Option<PathBuf>,
     /// Whether to add debug information. Its lines come from code that is compiled with `jit::Settings::for_debugger`.
     pub symbols: bool,
+    /// Whether TLS trusts the authorities of the machine that the executable runs on, and not those of the JDK.
+    pub system_roots: bool,
 }
 
 /// What a build made. Sizes are in bytes.
@@ -67,11 +74,24 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     progress.stage(Stage::Packing);
     output::check(&options.output).map_err(|error| unwritable(&options.output, &error))?;
     let runtime = Runtime::open(options.runtime.as_deref().unwrap_or(Path::new("/proc/self/exe")))?;
-    let (class_path, module_path) = (open_class_path(options)?, ModulePath::open(&options.module_path)?);
+    let (mut class_path, mut module_path) = (options.open_class_path()?, ModulePath::open(&options.module_path)?);
+    let besides = &embed::select(options, &mut class_path, &mut module_path, progress)?;
     let (classes, cache) = (options.jdk.open_image()?, Cache::of(&options.jdk));
-    let added_modules = &added_modules(options, &classes, &module_path)?;
+    let mut given = VmOptions::default();
+    given.apply_baked(&options.vm_options)?;
+    crate::check_options(&given.jdk)?;
+    let added_modules = &added_modules(&options.program, &given.jdk, &classes, &module_path)?;
     let (jdk, class_path, module_path) = (&options.jdk, &class_path, &module_path);
-    let inputs = embed::Inputs { jdk, classes: &classes, class_path, module_path, added_modules };
+    let inputs = embed::Inputs {
+        jdk,
+        classes: &classes,
+        class_path,
+        module_path,
+        besides,
+        added_modules,
+        vm_options: &given.jdk,
+        system_roots: options.system_roots,
+    };
     let embedded = embed::pack_and_mount(&inputs, &cache, progress)?;
     let sources: Vec<_> = class_path.entries().iter().map(|entry| &entry.source).chain(&module_path.sources).collect();
 
@@ -85,6 +105,8 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         let mut history = History::after_boot();
         truffle::start();
         let main = Some(crate::entry::load_main(&mut env, &settings.entry, options)?);
+        // Not before, or the module system would take the packages of a folder from what it did not give.
+        jdk::sys::beside::show_in_build(embedded.overlays_in_build.clone());
         let (cache, module_path, modules) = (&cache, &module_path.sources[..], &embedded.modules[..]);
         let (startup_methods, code) = (Vec::new(), Vec::new());
         let mut build = Build {
@@ -177,25 +199,32 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
     Error::new(format!("cannot write `{}`", path.display()), cause, hint)
 }
 
-fn open_class_path(options: &BuildOptions) -> Result<ClassPath> {
-    let Program::Jar(path) = &options.program else { return ClassPath::open(&options.class_path) };
-    let class_path = ClassPath::open(&[path])?;
-    match class_path.entries().first().map(|entry| &entry.source) {
-        Some(Source::Jar(jar)) => jar.main_class().map(drop)?,
-        // This says why it is no jar.
-        _ => classpath::Jar::open(path).map(drop)?,
+impl BuildOptions {
+    /// The folders and jars that the program searches, with those that manifests name.
+    pub fn open_class_path(&self) -> Result<ClassPath> {
+        let mut class_path = match &self.program {
+            Program::Jar(path) => Jar::open(path)?.main_class().and_then(|_| ClassPath::open(&[path]))?,
+            _ => ClassPath::open(&self.class_path)?,
+        };
+        for entry in class_path.entries_mut() {
+            if let Some((_, copy)) = self.replaced_jars.iter().find(|(original, _)| *original == entry.real_path) {
+                entry.source = Source::Jar(Box::new(Jar::open(copy)?));
+            }
+        }
+        Ok(class_path)
     }
-    Ok(class_path)
 }
 
 /// The JDK's modules among the main module and those that `--add-modules` names.
-fn added_modules(options: &BuildOptions, classes: &classpath::JImage, module_path: &ModulePath) -> Result<Vec<String>> {
-    let mut given = VmOptions::default();
-    given.apply_baked(&options.vm_options)?;
-    crate::check_options(&given.jdk)?;
-    let lists = given.jdk.properties.iter().filter(|(name, _)| name.starts_with("jdk.module.addmods."));
+fn added_modules(
+    program: &Program,
+    given: &jdk::Options,
+    classes: &classpath::JImage,
+    module_path: &ModulePath,
+) -> Result<Vec<String>> {
+    let lists = given.properties.iter().filter(|(name, _)| name.starts_with("jdk.module.addmods."));
     let mut added = Vec::new();
-    let main = if let Program::Module(name) = &options.program { name.split('/').next() } else { None };
+    let main = if let Program::Module(name) = program { name.split('/').next() } else { None };
     for name in lists.flat_map(|(_, list)| list.split(',')).chain(main) {
         match name {
             "ALL-SYSTEM" | "ALL-DEFAULT" => {

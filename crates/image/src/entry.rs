@@ -1,7 +1,7 @@
 //! Loads the program's main class in the build's VM, and opens its jars there.
 
 use jdk::{Entry, Main};
-use vm::{Env, Handle, JavaField, Value};
+use vm::{Env, Handle, Value};
 
 use crate::feature::failure;
 use crate::{BuildOptions, Error, Program, Result};
@@ -24,29 +24,7 @@ fn open_jars(env: &mut Env) -> vm::Result<()> {
     let loader = loader(env, "jdk/internal/loader/ClassLoaders", "appClassLoader")?;
     let absent = env.new_string("META-INF/goblet/absent")?;
     env.call_method(loader, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", &[absent.into()])?;
-    drop_outside_files(env, loader)
-}
-
-/// A manifest can name a jar by an absolute path, which leads to the build's machine. The embedded copy comes later on
-/// the class path.
-fn drop_outside_files(env: &mut Env, loader: Handle) -> vm::Result<()> {
-    static SEARCH: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/BuiltinClassLoader", "ucp");
-    static PARTS: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/URLClassPath", "loaders");
-    let Some(parts) = SEARCH.get(env, loader).and_then(|search| PARTS.get(env, search)) else { return Ok(()) };
-    let embedded = format!("file:{}", crate::embed::absolute(""));
-    for index in (0..env.call_method(parts, "size", "()I", &[])?.int()).rev() {
-        let mut object = |receiver, name, descriptor, arguments: &[Value]| {
-            env.call_method(receiver, name, descriptor, arguments).map(|it| it.object().expect("never null"))
-        };
-        let part = object(parts, "get", "(I)Ljava/lang/Object;", &[index.into()])?;
-        let url = object(part, "getBaseURL", "()Ljava/net/URL;", &[])?;
-        let url = object(url, "toString", "()Ljava/lang/String;", &[])?;
-        if !env.string(url).contains(&embedded) {
-            env.call_method(part, "close", "()V", &[])?;
-            env.call_method(parts, "remove", "(I)Ljava/lang/Object;", &[index.into()])?;
-        }
-    }
-    Ok(())
+    jdk::resume::drop_manifest_entries(env)
 }
 
 /// The library's launcher would end the process with a message about the embedded copies, and without a remedy.

@@ -41,6 +41,7 @@ pub use cache::Cache;
 pub use classpath::{Error, Result};
 pub use closed_world::ClosedWorld;
 pub use elf::is_static_runtime;
+pub use embed::NamedResources;
 pub use feature::{Build, Feature, Progress, Stage};
 pub use hosted::Hosted;
 pub use initialize::InitializationPolicy;

@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 
+use jdk::sys::process::is_privileged;
 use jdk::{AssertionRule, AssertionScope, Entry, Options};
 
 use crate::embed::{JDK_HOME, absolute};
-use crate::variables::is_privileged;
 use crate::{Error, Result, Variable};
 
 const AGENTS: [&str; 4] = ["-javaagent:", "-agentlib:", "-agentpath:", "-Xrun"];

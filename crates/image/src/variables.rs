@@ -1,7 +1,8 @@
 //! The environment variables that hold VM options.
-#![expect(unsafe_code, reason = "asks the C library how the process was started")]
 
 use std::ffi::OsString;
+
+use jdk::sys::process::is_privileged;
 
 use crate::{Error, Result, argfile};
 
@@ -28,6 +29,7 @@ impl Variable {
     /// Announces `java`'s variables as it does, since they change a program from afar.
     pub fn words(self) -> Result<Vec<OsString>> {
         let name = self.name();
+        // Options can write files and load code, so the user of a privileged process must not choose any.
         let Some(value) = std::env::var_os(name).filter(|_| !is_privileged()) else { return Ok(Vec::new()) };
         let text = value.to_string_lossy();
         match self {
@@ -47,13 +49,6 @@ impl Variable {
         }
         Ok(options)
     }
-}
-
-/// Whether the process has rights that its user lacks: it is set-user-ID or set-group-ID, or its file has capabilities.
-/// Options can write files and load code, so that user must not choose any.
-pub(crate) fn is_privileged() -> bool {
-    // SAFETY: it has no requirements.
-    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
 /// Splits at C's white space outside quotes, as `java` does.

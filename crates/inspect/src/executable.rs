@@ -1,6 +1,7 @@
 //! Describes an executable as text.
 
 use std::fmt::Write;
+use std::path::Path;
 
 use classfile::printable;
 use image::inventory::{Class, Executable, Initialization, Inventory, Library};
@@ -23,6 +24,11 @@ pub fn summary(name: &str, executable: &Executable) -> String {
     line!(text, "{name}: {}, built by goblet {}", size(executable.sizes.file), inventory.goblet_version);
     line!(text, "  main class: {}", inventory.main_class);
     line!(text, "  JDK: {}", jdk_name(inventory));
+    line!(
+        text,
+        "  trusts: the authorities of {}",
+        if executable.trusts_machine() { "the machine that it runs on" } else { "that JDK" }
+    );
     if !inventory.vm_options.is_empty() {
         line!(text, "  options: {}", inventory.vm_options.join(" "));
     }
@@ -43,7 +49,20 @@ pub fn summary(name: &str, executable: &Executable) -> String {
     for library in &inventory.libraries {
         let indent = "  ".repeat(library.depth.into());
         line!(text, "  {:>9}  {indent}{}  {}", size(library.size), library.name(), coordinates(library));
+        if library.digests.is_none() {
+            executable
+                .files(&library.path)
+                .iter()
+                .for_each(|(name, bytes)| line!(text, "  {:>9}    {name}", size(*bytes)));
+        }
+        if let Some(overlay) = executable.overlay(library) {
+            let kinds = if overlay.shows_classes { "classes and resources" } else { "resources" };
+            let place = Path::new("<the executable's folder>").join(overlay.real);
+            line!(text, "  {:9}    (other {kinds} come from {})", "", place.display());
+        }
     }
+    text += "\nJDK's files\n";
+    executable.jdk_files().iter().for_each(|(name, bytes)| line!(text, "  {:>9}  {name}", size(*bytes)));
     text += "\nJDK modules\n";
     let width = inventory.modules.iter().map(|module| module.name.len()).max().unwrap_or(0);
     for module in &inventory.modules {

@@ -94,6 +94,13 @@ impl<'a> ArchiveWriter<'a> {
         }
     }
 
+    /// Like [`Self::add_compressed`], for a file that may be there already.
+    pub fn replace(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
+        self.directory(parent).map(|siblings| siblings.remove(name));
+        self.add_compressed(path, bytes)
+    }
+
     pub fn add_directory(&mut self, path: &str) -> Result<()> {
         self.directory(path).map(drop).ok_or_else(|| taken(path))
     }

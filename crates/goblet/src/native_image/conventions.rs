@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use classpath::{Jar, OwnJar};
-use image::{BuildOptions, Hosted, InitializationPolicy, Program, Result};
+use image::{BuildOptions, Hosted, InitializationPolicy, NamedResources, Program, Result};
 use jdk::resume::hosting::Surroundings;
 use tempfile::TempDir;
 
@@ -23,6 +23,7 @@ pub(crate) struct Conventions {
     /// For the program's code in the build. The executable gets none of it.
     pub(super) surroundings: Surroundings,
     pub(super) substitutes: bool,
+    pub(super) resources: Option<NamedResources>,
 }
 
 /// The files that the changed paths name, which must last until the build ends.
@@ -40,6 +41,7 @@ impl Conventions {
         policy: &mut InitializationPolicy,
     ) -> Result<(Hosted, Scratch)> {
         start_by_class(options)?;
+        options.named_resources = self.resources;
         let Surroundings { environment, mut properties } = self.surroundings;
         properties.push((IMAGE_CODE.into(), "buildtime".into()));
         let surroundings = Surroundings { environment: shown_variables().chain(environment).collect(), properties };
@@ -49,7 +51,8 @@ impl Conventions {
             if self.substitutes { substitutions::apply(options, api.path(), &surroundings)? } else { None };
         let hosted = Hosted::new(options, features, policy.clone(), surroundings);
         let substituted = substituted.map(|substituted| {
-            options.class_path = substituted.class_path;
+            options.class_path.insert(0, substituted.loose);
+            options.replaced_jars = substituted.jars;
             substituted.folder
         });
         // It comes first, to hide GraalVM's own jar if that is there too.

@@ -1,9 +1,10 @@
 //! The options that jars bring with them, in `META-INF/native-image/**/native-image.properties`.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use classpath::ClassPath;
+use classpath::{ClassPath, properties};
 use image::{Error, Result};
 use regex_lite::Regex;
 
@@ -63,7 +64,8 @@ pub(super) fn find(paths: &[PathBuf], exclusions: &[Exclusion]) -> Result<Vec<Se
 /// The options that a file in `folder` stands for.
 fn words(bytes: &[u8], folder: &str) -> std::result::Result<Vec<OsString>, String> {
     let mut words = Vec::new();
-    for (key, value) in properties(bytes) {
+    // Of two values for a key, the later counts.
+    for (key, value) in properties::parse(bytes).into_iter().map(|it| (it.key, it.value)).collect::<BTreeMap<_, _>>() {
         let prefix = match key.as_str() {
             "Args" => "",
             "JavaArgs" => "-J",
@@ -76,43 +78,6 @@ fn words(bytes: &[u8], folder: &str) -> std::result::Result<Vec<OsString>, Strin
         words.extend(value.split_whitespace().map(|word| format!("{prefix}{}", word.replace("${.}", folder)).into()));
     }
     Ok(words)
-}
-
-/// Reads the format of `java.util.Properties`, in ISO 8859-1. Of two values for a key, the later counts.
-fn properties(bytes: &[u8]) -> std::collections::BTreeMap<String, String> {
-    let text: String = bytes.iter().copied().map(char::from).collect::<String>().replace("\r\n", "\n");
-    let (mut lines, mut found) = (text.split(['\n', '\r']).map(str::trim_start), std::collections::BTreeMap::new());
-    while let Some(first) = lines.find(|line| !line.is_empty() && !line.starts_with(['#', '!'])) {
-        let mut line = first.to_owned();
-        while line.chars().rev().take_while(|&it| it == '\\').count() % 2 == 1 {
-            line.pop();
-            line.push_str(lines.next().unwrap_or_default());
-        }
-        // No key that means anything here has an escape.
-        let (key, rest) = line.split_at(line.find(['=', ':', ' ', '\t']).unwrap_or(line.len()));
-        let rest = rest.trim_start();
-        found.insert(key.to_owned(), unescape(rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start()));
-    }
-    found
-}
-
-fn unescape(text: &str) -> String {
-    let mut characters = text.chars();
-    std::iter::from_fn(|| match characters.next()? {
-        '\\' => Some(match characters.next()? {
-            't' => '\t',
-            'n' => '\n',
-            'r' => '\r',
-            'f' => '\x0c',
-            'u' => {
-                let unit = u32::from_str_radix(&characters.by_ref().take(4).collect::<String>(), 16);
-                unit.ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER)
-            }
-            other => other,
-        }),
-        other => Some(other),
-    })
-    .collect()
 }
 
 #[cfg(test)]

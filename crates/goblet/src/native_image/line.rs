@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use classpath::Jar;
-use image::{Error, Result};
+use image::{Error, NamedResources, Result};
 
 use super::conventions::{Conventions, manifest_options};
 use super::jar_settings::Exclusion;
@@ -19,6 +19,7 @@ const SAME: &[&str] = &[
     "--enable-preview",
     "--features",
     "--illegal-native-access",
+    "--include",
     "--initialization-report",
     "--initialize-at-build-time",
     "--initialize-at-run-time",
@@ -27,6 +28,7 @@ const SAME: &[&str] = &[
     "--report",
     "--static",
     "--sun-misc-unsafe-memory-access",
+    "--system-roots",
     "--train",
     "-g",
     "-march",
@@ -88,6 +90,7 @@ pub(super) struct Line {
     keeps_arguments: bool,
     /// For `goblet build`.
     translated: Vec<String>,
+    resources: NamedResources,
     conventions: Conventions,
 }
 
@@ -130,6 +133,13 @@ impl Line {
             ("-o", _) | ("-H:Name", Some(_)) => self.name = Some(value()?),
             ("-H:Path", Some(folder)) => self.folder = folder.into(),
             ("-H:Class", Some(class)) => self.class = Some(class.to_owned()),
+            ("-H:IncludeResources", Some(regex)) => self.resources.requests.add_resource_regex(regex),
+            ("-H:IncludeResourceBundles", Some(list)) => {
+                list.split(',').for_each(|it| self.resources.requests.add_bundle(it))
+            }
+            ("-H:ConfigurationFileDirectories" | "-H:ResourceConfigurationFiles", Some(list)) => {
+                self.resources.metadata.extend(list.split(',').map(PathBuf::from));
+            }
             ("-H:GenerateDebugInfo", Some("0")) => {}
             ("-H:GenerateDebugInfo", Some(_)) => self.pass("-g"),
             ("-H:ParseRuntimeOptions", None) => self.keeps_arguments = word.starts_with("-H:-"),
@@ -153,7 +163,7 @@ impl Line {
                 };
                 self.exclusions.push(Exclusion::new(&jar, &file).map_err(invalid)?);
             }
-            ("--features" | "--profile" | "--train", None) => self.pass(&format!("{name}={}", value()?)),
+            ("--features" | "--include" | "--profile" | "--train", None) => self.pass(&format!("{name}={}", value()?)),
             ("--initialize-at-run-time", None) => self.pass("--initialize-at-run-time="),
             (name, _) if MODULE_OPTIONS.contains(&name) => self.module_option(name, &value()?),
             (name, _) if SAME.contains(&name) => self.pass(word),
@@ -282,7 +292,7 @@ impl Line {
         }
         let takes_options = (!self.keeps_arguments).then(|| jdk::OPTIONS_FROM_ARGUMENTS.to_owned());
         arguments.extend(self.translated.into_iter().chain(takes_options).chain(program).map(OsString::from));
-        Ok((arguments, Conventions { substitutes: true, ..self.conventions }))
+        Ok((arguments, Conventions { substitutes: true, resources: Some(self.resources), ..self.conventions }))
     }
 }
 

@@ -36,13 +36,14 @@ Options, also from @argfiles, NATIVE_IMAGE_OPTIONS and each jar's META-INF/nativ
       --initialize-at-build-time[=<NAMES>], --initialize-at-run-time=<NAMES>
       --exclude-config <JAR> <FILE>     Pass over the settings whose jar and name match these regular expressions
       --add-modules, --add-exports, --add-opens, --add-reads, --enable-native-access, --enable-preview, -ea
+  -H:IncludeResources=<REGEX>           Also embed these resources of the current folder; --include=<GLOB> too
   -R:MaxHeapSize=<SIZE>                 The executable's default for -Xmx
       --static, -march=<NAME>           Need no C library; name the oldest processor to run on
   -g                                    Keep what debuggers and profilers need
       --verbose, --dry-run              Print the same build as a goblet command; do only that
       --silent, --version, --help
 
-Options that an open world does not need, such as --no-fallback and -H:IncludeResources, are accepted.
+Options that an open world does not need, such as --no-fallback and -H:ReflectionConfigurationFiles, are accepted.
 One that goblet cannot honour is an error.
 
 Examples:

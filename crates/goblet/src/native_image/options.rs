@@ -2,7 +2,7 @@
 //!
 //! A name stands for the option with any value, and one that starts with `-H:` or `-R:` for both of its signs.
 
-/// The executable has every class and resource of the class path, and links them as `java` does.
+/// The executable has every class of the class path and every resource of its jars, and links them as `java` does.
 const FOR_A_CLOSED_WORLD: &[&str] = &[
     "--allow-incomplete-classpath",
     "--auto-fallback",
@@ -21,7 +21,6 @@ const FOR_A_CLOSED_WORLD: &[&str] = &[
     "-H:AdditionalSecurityProviders",
     "-H:AdditionalSecurityServiceTypes",
     "-H:AllowIncompleteClasspath",
-    "-H:ConfigurationFileDirectories",
     "-H:ConfigurationResourceRoots",
     "-H:DynamicProxyConfigurationFiles",
     "-H:DynamicProxyConfigurationResources",
@@ -34,8 +33,6 @@ const FOR_A_CLOSED_WORLD: &[&str] = &[
     "-H:IncludeAllLocales",
     "-H:IncludeAllTimeZones",
     "-H:IncludeLocales",
-    "-H:IncludeResourceBundles",
-    "-H:IncludeResources",
     "-H:JNI",
     "-H:JNIConfigurationFiles",
     "-H:JNIConfigurationResources",
@@ -45,7 +42,6 @@ const FOR_A_CLOSED_WORLD: &[&str] = &[
     "-H:ReflectionConfigurationFiles",
     "-H:ReflectionConfigurationResources",
     "-H:ReportUnsupportedElementsAtRuntime",
-    "-H:ResourceConfigurationFiles",
     "-H:ResourceConfigurationResources",
     "-H:SerializationConfigurationFiles",
     "-H:SerializationConfigurationResources",

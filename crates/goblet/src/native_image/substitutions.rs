@@ -16,7 +16,10 @@ use tempfile::TempDir;
 const ANNOTATION: &[u8] = b"Lcom/oracle/svm/core/annotate/TargetClass;";
 
 pub(super) struct Substituted {
-    pub(super) class_path: Vec<PathBuf>,
+    /// The changed classes of folders.
+    pub(super) loose: PathBuf,
+    /// As in [`BuildOptions::replaced_jars`].
+    pub(super) jars: Vec<(PathBuf, PathBuf)>,
     pub(super) folder: TempDir,
 }
 
@@ -50,11 +53,10 @@ pub(super) fn apply(options: &BuildOptions, api: &Path, surroundings: &Surroundi
         });
     }
     let copy = |position: usize, path: &Path| Some(jars.join(position.to_string()).join(path.file_name()?));
-    let entries =
-        paths.iter().enumerate().skip(1).map(|(position, &path)| {
-            copy(position, path).filter(|copy| copy.exists()).unwrap_or_else(|| path.to_owned())
-        });
-    Ok(Some(Substituted { class_path: [loose].into_iter().chain(entries).collect(), folder }))
+    let copies = class_path.entries().iter().zip(1..).filter_map(|(entry, position)| {
+        Some((entry.real_path.clone(), copy(position, entry.source.path()).filter(|copy| copy.exists())?))
+    });
+    Ok(Some(Substituted { loose, jars: copies.collect(), folder }))
 }
 
 /// Binary names.

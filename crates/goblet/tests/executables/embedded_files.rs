@@ -1,6 +1,4 @@
-//! The JDK's files inside an executable read like those on disk, except for the certificates that it trusts.
-
-use std::fs;
+//! The JDK's files inside an executable read like those on disk.
 
 use crate::project::{Project, succeed};
 
@@ -54,37 +52,4 @@ fn they_cannot_be_changed() {
     );
     succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
     assert_eq!(succeed(&mut project.app()), "Read-only file system\n".repeat(4) + "false\ntrue\n[]\n");
-}
-
-#[test]
-fn an_authority_that_is_added_after_the_build_is_trusted() {
-    let project = Project::with_main(
-        r#"import javax.net.ssl.*;
-        void main() throws Exception {
-            var factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-            factory.init((KeyStore) null);
-            for (var root : ((X509TrustManager) factory.getTrustManagers()[0]).getAcceptedIssuers()) IO.println(root.getSubjectX500Principal());
-        }"#,
-    );
-    succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
-    for name in ["bundled", "chosen"] {
-        let keytool = |arguments: &str| {
-            let common = format!("-keystore {name}.p12 -storepass secret -alias root");
-            succeed(project.tool("keytool").args(arguments.split(' ')).args(common.split(' ')))
-        };
-        keytool(&format!("-genkeypair -keyalg EC -ext bc:c -dname CN={name}"));
-        fs::write(project.path(&format!("{name}.pem")), keytool("-exportcert -rfc")).unwrap();
-    }
-    let with_bundle = |options: &str| {
-        succeed(project.app().env("SSL_CERT_FILE", project.path("bundled.pem")).env("GOBLET_OPTS", options))
-    };
-    assert_eq!(with_bundle(""), "CN=bundled\n");
-    assert_eq!(with_bundle("-Djavax.net.ssl.trustStorePassword=changeit"), "CN=bundled\n");
-    assert_eq!(
-        with_bundle("-Djavax.net.ssl.trustStore=../chosen.p12 -Djavax.net.ssl.trustStorePassword=secret"),
-        "CN=chosen\n"
-    );
-
-    let usual = succeed(&mut project.app());
-    assert!(usual.lines().count() > 10 && !usual.contains("CN=bundled"), "{usual}");
 }

@@ -10,13 +10,13 @@ use serde_json::Value;
 
 use crate::{Error, Requests, Result};
 
-const EMBEDDED: &str = "META-INF/native-image/";
+pub(crate) const EMBEDDED: &str = "META-INF/native-image/";
 
 pub(super) fn read_embedded(source: &Source, requests: &mut Requests) -> Result<()> {
     read_under(source, EMBEDDED, requests)
 }
 
-pub(super) fn read_folder(folder: &Path, requests: &mut Requests) -> Result<()> {
+pub(crate) fn read_folder(folder: &Path, requests: &mut Requests) -> Result<()> {
     if !folder.is_dir() {
         let failure = format!("cannot read the metadata in `{}`", folder.display());
         return Err(Error::new(failure, "it is not a folder", "name the folder that holds the `.json` files"));
@@ -24,16 +24,25 @@ pub(super) fn read_folder(folder: &Path, requests: &mut Requests) -> Result<()> 
     read_under(&Source::Folder(Folder::new(folder)), "", requests)
 }
 
+/// Reads a `resource-config.json` of any name.
+pub(crate) fn read_resource_file(file: &Path, requests: &mut Requests) -> Result<()> {
+    let folder = Source::Folder(Folder::new(crate::output::folder_of(file)));
+    parse(&folder, &file.file_name().unwrap_or_default().to_string_lossy()).map(|json| resources(&json, requests))
+}
+
 fn read_under(source: &Source, prefix: &str, requests: &mut Requests) -> Result<()> {
     for path in source.files()?.iter().filter(|path| path.starts_with(prefix)) {
         let Some(read) = reader(path.rsplit('/').next().unwrap_or(path)) else { continue };
-        let json = serde_json::from_slice(&source.read(path)?.unwrap_or_default()).map_err(|error| {
-            let failure = format!("cannot read `{path}` in `{}`", source.path().display());
-            Error::new(failure, format!("it is not valid JSON: {error}"), "correct the file")
-        })?;
-        read(&json, requests);
+        read(&parse(source, path)?, requests);
     }
     Ok(())
+}
+
+fn parse(source: &Source, path: &str) -> Result<Value> {
+    serde_json::from_slice(&source.read(path)?.unwrap_or_default()).map_err(|error| {
+        let failure = format!("cannot read `{path}` in `{}`", source.path().display());
+        Error::new(failure, format!("it is not valid JSON: {error}"), "correct the file")
+    })
 }
 
 fn reader(file_name: &str) -> Option<fn(&Value, &mut Requests)> {

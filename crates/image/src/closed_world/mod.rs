@@ -5,7 +5,7 @@
 //! has. It lists what was left out, so that a run can say what it missed.
 
 mod files;
-mod metadata;
+pub(crate) mod metadata;
 mod reach;
 mod repack;
 mod roots;

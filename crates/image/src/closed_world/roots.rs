@@ -1,7 +1,6 @@
 //! Where the search for needed files starts: the image's code and objects, and what was asked for by name.
 
 use classfile::MemberRef;
-use regex_lite::Regex;
 use rustc_hash::FxHashSet;
 use vm::meta::Constant;
 use vm::{Class, Known, Link, Method, links, vm};
@@ -11,7 +10,7 @@ use super::reach::{Reach, Step};
 use super::unseen;
 use crate::initialize::is_jdk;
 use crate::requests::ResourcePattern;
-use crate::{Build, Error, Requests, Result};
+use crate::{Build, Requests, Result};
 
 /// Returns the paths of the class files that the image makes needless. A full collection has just run.
 pub(super) fn add<'a>(build: &Build, files: &'a Files, reach: &mut Reach<'a>) -> Result<FxHashSet<String>> {
@@ -81,17 +80,11 @@ fn add_requests(requests: &Requests, files: &Files, reach: &mut Reach) -> Result
     requests.classes.iter().for_each(|class| reach.add(class.as_bytes(), Step::TakeWhole));
     requests.bundles.iter().for_each(|bundle| reach.add_bundle(bundle, &["_"]));
     for pattern in &requests.resources {
-        let (text, expression) = match pattern {
-            ResourcePattern::Path(path) => {
-                reach.add_resource(path);
-                continue;
-            }
-            ResourcePattern::Glob(glob) => (glob, from_glob(glob)),
-            ResourcePattern::Regex(regex) => (regex, from_java(regex)),
-        };
-        let regex = Regex::new(&format!("^(?:{expression})$")).map_err(|error| {
-            Error::new(format!("cannot use the resource pattern `{text}`"), error.to_string(), "write it as a glob")
-        })?;
+        if let ResourcePattern::Path(path) = pattern {
+            reach.add_resource(path);
+            continue;
+        }
+        let regex = pattern.regex()?;
         // The JDK's classes are no resources, though a pattern such as `.*` would take them.
         let is_jdk_class =
             |path: &str, place: &_| matches!(place, super::files::Place::Jdk(_)) && path.ends_with(".class");
@@ -99,38 +92,4 @@ fn add_requests(requests: &Requests, files: &Files, reach: &mut Reach) -> Result
         candidates.filter(|(path, _)| regex.is_match(path)).for_each(|(path, _)| _ = reach.add_resource(path));
     }
     Ok(())
-}
-
-fn from_glob(glob: &str) -> String {
-    let name = |name: &str| name.split('*').map(regex_lite::escape).collect::<Vec<_>>().join("[^/]*");
-    let parts: Vec<_> = glob.split('/').map(|part| if part == "**" { ".*".to_owned() } else { name(part) }).collect();
-    parts.join("/").replace(".*/", "(?:.*/)?")
-}
-
-/// Spells out Java's quotations, `\Q…\E`.
-fn from_java(regex: &str) -> String {
-    let mut parts = regex.split("\\Q");
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |done, part| {
-        let (quoted, rest) = part.split_once("\\E").unwrap_or((part, ""));
-        done + &regex_lite::escape(quoted) + rest
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn patterns_match_whole_paths() {
-        let paths = ["a.txt", "b/a.txt", "b/c/a.txt", "b/c/a_txt"];
-        let matched = |expression: String| {
-            let regex = Regex::new(&format!("^(?:{expression})$")).unwrap();
-            paths.map(|path| u8::from(regex.is_match(path)))
-        };
-        assert_eq!(matched(from_glob("*.txt")), [1, 0, 0, 0]);
-        assert_eq!(matched(from_glob("**/a.txt")), [1, 1, 1, 0]);
-        assert_eq!(matched(from_glob("b/**")), [0, 1, 1, 1]);
-        assert_eq!(matched(from_java(r"b/.*\Qa.txt\E")), [0, 1, 1, 0]);
-    }
 }

@@ -6,16 +6,25 @@
 //! app/1/classes/           a folder, under a name that says nothing of the build's machine
 //! modules/0/library.jar    the module path
 //! omitted-packages         for the hint that names `--add-modules`
+//! overlays                 the folders that have a real one behind them, and where
+//! machine-stores           the key stores that read as the machine's bundle
 //! ```
 
+mod folders;
 mod module_path;
 mod modules;
+mod security;
 
 use std::collections::BTreeMap;
 
 use classpath::{Archive, ArchiveWriter, ClassPath, JImage, Jdk, PACK_VERSION, PackedModule, Source, pack_module};
+use jdk::sys::beside::{self, Overlay};
+use jdk::sys::platform::Platform;
+use jdk::sys::trust;
 use rayon::prelude::*;
 
+pub use self::folders::NamedResources;
+pub(crate) use self::folders::{Beside, select};
 pub(crate) use self::module_path::ModulePath;
 pub(crate) use self::modules::MAX_NESTING;
 use crate::{Cache, Error, Progress, Result};
@@ -33,8 +42,13 @@ pub(crate) struct Inputs<'a> {
     pub(crate) classes: &'a JImage,
     pub(crate) class_path: &'a ClassPath,
     pub(crate) module_path: &'a ModulePath,
+    /// What [`select`] returned.
+    pub(crate) besides: &'a [Option<Beside>],
     /// The values of `--add-modules`.
     pub(crate) added_modules: &'a [String],
+    pub(crate) vm_options: &'a jdk::Options,
+    /// Whether to trust the running machine's authorities, whatever the JDK does.
+    pub(crate) system_roots: bool,
 }
 
 #[derive(Clone)]
@@ -46,14 +60,16 @@ pub(crate) struct Embedded {
     pub(crate) module_reasons: BTreeMap<String, String>,
     pub(crate) class_path: Vec<String>,
     pub(crate) module_path: Vec<String>,
+    /// For the program's code that runs in the build: the resources that its folders did not give.
+    pub(crate) overlays_in_build: Vec<Overlay>,
 }
 
 /// Makes the archive and mounts it, so that the build's VM sees every file where the executable will.
 pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Progress) -> Result<Embedded> {
     let on_class_path: Vec<&Source> = inputs.class_path.entries().iter().map(|entry| &entry.source).collect();
     let on_module_path: Vec<&Source> = inputs.module_path.sources.iter().collect();
-    let module_reasons =
-        modules::choose(inputs.classes, &[&on_class_path[..], &on_module_path].concat(), inputs.added_modules)?;
+    let sources = [&on_class_path[..], &on_module_path].concat();
+    let module_reasons = modules::choose(inputs.classes, &sources, inputs.added_modules)?;
     let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
     let done = std::sync::atomic::AtomicUsize::new(1);
@@ -71,13 +87,46 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, inputs.jdk, &packed)?;
+    add_security(&mut writer, inputs, progress)?;
     let omitted = cache.get_or_make("packages", || Ok::<_, Error>(modules::packages(inputs.classes)))?;
     writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
     let class_path = add_sources(&mut writer, "app", &on_class_path)?;
     let module_path = add_sources(&mut writer, "modules", &on_module_path)?;
+    let (mut overlays, mut overlays_in_build) = (Vec::new(), Vec::new());
+    for ((path, source), beside) in class_path.iter().chain(&module_path).zip(sources).zip(inputs.besides) {
+        let Some(Beside { place, shows_classes }) = beside.clone() else { continue };
+        let overlay =
+            |real, shows_classes| Overlay { folder: path[absolute("").len()..].to_owned(), real, shows_classes };
+        overlays.push(overlay(place, shows_classes));
+        overlays_in_build.extend(source.path().canonicalize().map(|real| overlay(real, false)));
+    }
+    writer.add_stored(beside::OVERLAYS, beside::list(&overlays))?;
     let archive = writer.to_bytes().leak();
     jdk::sys::embedded::mount(Archive::new(archive).expect("the writer makes archives"));
-    Ok(Embedded { archive, modules, module_reasons, class_path, module_path })
+    Ok(Embedded { archive, modules, module_reasons, class_path, module_path, overlays_in_build })
+}
+
+/// Settles what the JDK's security settings take from the build's machine.
+fn add_security(writer: &mut ArchiveWriter, inputs: &Inputs, progress: &dyn Progress) -> Result<()> {
+    let home = inputs.jdk.home();
+    let property = |name: &str| match name {
+        "java.home" => Some(home.to_string_lossy().into_owned()),
+        "file.separator" | "/" => Some("/".to_owned()),
+        _ if let Some(value) = inputs.vm_options.property(name) => Some(value.to_owned()),
+        "user.home" => Some(Platform::current().ok()?.user_home),
+        "user.name" => Some(Platform::current().ok()?.user_name),
+        "user.dir" => Some(Platform::current().ok()?.user_dir),
+        _ => None,
+    };
+    let mut files = security::self_contained(home, &property, progress)?;
+    // A bundle needs a file to stand in for.
+    if !home.join(trust::STORES[0]).is_file() {
+        files.insert(trust::STORES[0].to_owned(), trust::empty_store());
+    }
+    files.iter().try_for_each(|(name, bytes)| writer.replace(&format!("{JDK_HOME}/{name}"), bytes))?;
+    let follows_machine = |store: &&str| inputs.system_roots || trust::is_link_to_system_store(&home.join(store));
+    let stores: Vec<_> = trust::STORES.into_iter().filter(follows_machine).collect();
+    writer.add_stored(trust::MACHINE_STORES, stores.join("\n").into_bytes())
 }
 
 /// Returns the absolute path of each.
@@ -93,7 +142,7 @@ fn add_sources<'a>(writer: &mut ArchiveWriter<'a>, folder: &str, sources: &[&'a 
             }
             Source::Folder(files) => {
                 let path = format!("{folder}/{position}/classes");
-                // With `-cp .`, each build would otherwise swallow the one before it.
+                // A build into this folder would otherwise swallow the one before it.
                 writer.add_folder(&path, files, |contents| !crate::elf::holds_a_program(contents)).map(|()| path)
             }
         };

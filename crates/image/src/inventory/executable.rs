@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
+use classpath::archive::Node;
 use classpath::{Archive, JImage, Jar};
+use jdk::sys::beside::{self, Overlay};
+use jdk::sys::trust;
 use object::LittleEndian as LE;
 use object::elf::{FileHeader64, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 
 use super::{Inventory, Library};
 use crate::debug::CODE_ADDRESS;
-use crate::embed::MODULES_FILE;
+use crate::embed::{JDK_HOME, MODULES_FILE};
 use crate::format::{Header, Part};
 use crate::{Error, Result};
 
@@ -64,6 +67,44 @@ impl Executable {
         let inventory = Inventory::from_bytes(&image[header.range(Part::Inventory)]).ok_or_else(damaged)?;
         let archive = Archive::new(&image[header.range(Part::Archive)]).ok_or_else(damaged)?;
         Ok(Self { inventory, sizes, archive: Box::leak(Box::new(archive)) })
+    }
+
+    /// Each embedded file at or under `path`, with its size. They are sorted, and relative to `path`.
+    pub fn files(&self, path: &str) -> Vec<(String, u64)> {
+        let (mut files, mut pending) =
+            (Vec::new(), Vec::from_iter(self.archive.lookup(path).map(|top| (String::new(), top))));
+        while let Some((name, node)) = pending.pop() {
+            match node {
+                Node::File(file) => files.push((name, file.size())),
+                Node::Directory(folder) => {
+                    // Children follow their folder, unless the archive is damaged.
+                    let children = folder.children().filter(|child| child.id() > node.id());
+                    pending.extend(children.map(|it| (Path::new(&name).join(it.name()).display().to_string(), it)));
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+
+    /// The files of `java.home`, as [`Self::files`] gives them.
+    pub fn jdk_files(&self) -> Vec<(String, u64)> {
+        self.files(JDK_HOME)
+    }
+
+    fn stored(&self, path: &str) -> &[u8] {
+        self.archive.file(path).and_then(|file| file.as_slice()).unwrap_or_default()
+    }
+
+    /// The real folder in which a run looks for what an embedded one lacks.
+    pub fn overlay(&self, library: &Library) -> Option<Overlay> {
+        beside::parse(self.stored(beside::OVERLAYS)).into_iter().find(|overlay| overlay.folder == library.path)
+    }
+
+    /// Whether TLS trusts the authorities of the machine that it runs on, and not the embedded ones.
+    pub fn trusts_machine(&self) -> bool {
+        let store = trust::STORES.into_iter().rfind(|store| self.archive.file(format!("{JDK_HOME}/{store}")).is_some());
+        String::from_utf8_lossy(self.stored(trust::MACHINE_STORES)).lines().any(|listed| Some(listed) == store)
     }
 
     /// The library or the JDK module from which a run can load the class with this binary name.

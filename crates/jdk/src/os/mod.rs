@@ -62,6 +62,7 @@ pub(crate) const NATIVES: &[Natives] = &[
     io::unix_file_system::NATIVES,
     loader::jimage::BUFFER,
     loader::jimage::READER,
+    loader::url_class_path::FILE_LOADER,
     loader::native_libraries::NATIVES,
     loader::native_libraries::LIBRARY,
     loader::native_libraries::RAW,

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use vm::{Class, Env, Global, Handle, JavaField, Result, gc};
 
-use super::{forbidden, initialized, set_anew, steps, suspend};
+use super::{class_path, forbidden, initialized, set_anew, suspend};
 
 /// What the program's code is shown, besides the user and the working directory.
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,7 @@ pub fn end(env: &mut Env) -> Result<()> {
     *surroundings() = None;
     env.scope(|env| {
         let main = Global::MainThread.get(env).expect("the JDK has booted");
-        CONTEXT_LOADER.set(main, steps::system_loader(env)?);
+        CONTEXT_LOADER.set(main, class_path::system_loader(env)?);
         INHERITABLE.set(main, None);
         drop_threads(env)?;
         drop_work_at_exit(env)?;

@@ -3,6 +3,7 @@
 //! [`table`] lists what belongs to a process. A build calls [`suspend`] to take its own out of the heap,
 //! and an executable calls [`resume`] to put its own in.
 
+mod class_path;
 mod forbidden;
 pub mod hosting;
 mod late_options;
@@ -15,11 +16,11 @@ mod table;
 
 use vm::{Class, Env, Global, Link, Result, Symbol, thread};
 
+pub use self::class_path::{close_class_path, drop_manifest_entries, set_class_path};
 pub use self::forbidden::{Forbidden, forbidden};
 pub use self::missing_module::OMITTED_PACKAGES;
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
-pub use self::steps::{close_class_path, set_class_path};
 pub use self::suspend::suspend;
 use self::table::{Remedy, TABLE};
 pub use self::table::{initializes_at_run_time, is_build_option, is_fixed_by_build, is_process_state};

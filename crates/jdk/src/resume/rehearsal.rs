@@ -4,7 +4,7 @@ use std::os::fd::AsRawFd;
 
 use vm::{Env, Global, Result, Value};
 
-use super::{has_shutdown_hooks, set_anew, steps};
+use super::{class_path, has_shutdown_hooks, set_anew, steps};
 use crate::sys::locale::{ASCII, UTF_8};
 
 /// Starts up, prints a line and shuts down, leaving the JDK as it was. The classes and constants that this needs are
@@ -101,8 +101,8 @@ pub fn rehearse_launch(env: &mut Env, jar: Option<&str>) -> Result<()> {
     const LOAD_CLASS: &str = "(Ljava/lang/String;)Ljava/lang/Class;";
     env.scope(|env| {
         env.initialized_class("sun/launcher/LauncherHelper")?;
-        let search = steps::search(env, &[&crate::options().java_home, jar.unwrap_or_default()].join(":"))?;
-        let (loader, absent) = (steps::system_loader(env)?, env.new_string("Absent")?);
+        let search = class_path::search(env, &[&crate::options().java_home, jar.unwrap_or_default()].join(":"))?;
+        let (loader, absent) = (class_path::system_loader(env)?, env.new_string("Absent")?);
         if let Err(throw) = env.call_method(loader, "loadClass", LOAD_CLASS, &[absent.into()]) {
             env.catch_only(throw, "java/lang/ClassNotFoundException")?;
         }

@@ -12,7 +12,7 @@ const CHARSET: &str = "java/nio/charset/Charset";
 /// The boot of the module system removes these from what programs see.
 const MODULE_PROPERTIES_KEPT: [&str; 3] = ["jdk.module.main", "jdk.module.path", "jdk.module.upgrade.path"];
 
-fn some(value: Value) -> Handle {
+pub(super) fn some(value: Value) -> Handle {
     value.object().expect("the library set it during its boot")
 }
 
@@ -165,35 +165,4 @@ pub(super) fn nio_directory(env: &mut Env, _: Link<Class>) -> Result<()> {
 pub(super) fn processors(env: &mut Env, class: Link<Class>) -> Result<()> {
     env.set_static_field(class, "NCPU", if vm().config.building { 1 } else { heap::affinity() as i32 });
     Ok(())
-}
-
-/// Gives the system class loader of an image that holds no program the class path in the options.
-pub fn set_class_path(env: &mut Env) -> Result<()> {
-    search(env, crate::options().property("java.class.path").unwrap_or_default()).map(drop)
-}
-
-/// Closes the jars on the class path. The system class loader opens each again when it needs it.
-pub fn close_class_path(env: &mut Env) -> Result<()> {
-    static SEARCH: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/BuiltinClassLoader", "ucp");
-    // A program on the module path may have none, and to `set_class_path` that would mean the working directory.
-    if crate::options().property("java.class.path").is_none_or(str::is_empty) {
-        return Ok(());
-    }
-    let loader = system_loader(env)?;
-    if let Some(search) = SEARCH.get(env, loader) {
-        env.call_method(search, "closeLoaders", "()Ljava/util/List;", &[])?;
-    }
-    set_class_path(env)
-}
-
-/// Makes the system class loader search `class_path`, and returns the library's object for that.
-pub(super) fn search(env: &mut Env, class_path: &str) -> Result<Handle> {
-    let arguments = [env.new_string(class_path)?.into(), false.into()];
-    let search = env.construct("jdk/internal/loader/URLClassPath", "(Ljava/lang/String;Z)V", &arguments)?;
-    let loader = system_loader(env)?;
-    env.call_method(loader, "setClassPath", "(Ljdk/internal/loader/URLClassPath;)V", &[search.into()]).map(|_| search)
-}
-
-pub(super) fn system_loader(env: &mut Env) -> Result<Handle> {
-    env.call_static("jdk/internal/loader/ClassLoaders", "appClassLoader", "()Ljava/lang/ClassLoader;", &[]).map(some)
 }

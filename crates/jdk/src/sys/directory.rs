@@ -11,7 +11,7 @@ use super::{Errno, Fd, SysResult, embedded, path};
 /// An open directory, which yields the names in it, without `.` and `..`.
 pub(crate) enum Directory {
     Real(NonNull<libc::DIR>),
-    Embedded { names: std::vec::IntoIter<String>, _fd: Owned },
+    Embedded { names: std::collections::btree_set::IntoIter<Vec<u8>>, _fd: Owned },
 }
 
 impl Directory {
@@ -36,7 +36,7 @@ impl Iterator for Directory {
     fn next(&mut self) -> Option<Self::Item> {
         let stream = match self {
             Self::Real(stream) => stream.as_ptr(),
-            Self::Embedded { names, .. } => return names.next().map(|name| Ok(name.into_bytes())),
+            Self::Embedded { names, .. } => return names.next().map(Ok),
         };
         loop {
             // SAFETY: the stream is open and ours alone, and its entry is valid until the next call. Only `errno` tells

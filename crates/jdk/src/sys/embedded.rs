@@ -4,8 +4,9 @@
 //! call that this module does not serve fails with `EBADF`. Contents are read in place, and copied only for what needs
 //! the kernel: a mapping, a shared library, a child's input.
 
-use std::collections::BTreeMap;
-use std::ffi::CStr;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
@@ -13,7 +14,7 @@ use classpath::archive::{self, Archive};
 
 use super::fd::Owned;
 use super::status::{Status, Time};
-use super::{Errno, Fd, SysResult, call, trust};
+use super::{Errno, Fd, SysResult, beside, call, trust};
 
 /// The path under which Java code finds the archive's files.
 pub const ROOT: &str = "/.goblet";
@@ -24,7 +25,6 @@ const MODIFIED: Time = Time { seconds: 315_532_800, nanos: 0 };
 const DEVICE: u64 = 0;
 /// Linux keeps `fs.nr_open` below this.
 const FIRST_DESCRIPTOR: i32 = 1 << 30;
-const TRUSTED_ROOTS: &str = "/jdk/lib/security/cacerts";
 
 static ARCHIVE: OnceLock<Archive<'static>> = OnceLock::new();
 static INHERITED: OnceLock<&'static str> = OnceLock::new();
@@ -67,33 +67,62 @@ pub(crate) struct Node {
     path: String,
 }
 
-/// Looks up a path as `openat` would. `None` means that it is not under the root.
-pub(crate) fn find(directory: Fd, path: &CStr) -> Option<SysResult<Node>> {
-    let (archive, path) = (ARCHIVE.get()?, path.to_bytes());
-    if !path.starts_with(b"/") {
-        return Some(walk(archive, opened(directory)?.node.clone(), path));
-    }
-    let rest = path.strip_prefix(ROOT.as_bytes()).filter(|rest| matches!(rest, [] | [b'/', ..]))?;
-    Some(walk(archive, Node { entry: archive.lookup("")?, path: String::new() }, rest))
+/// Where a path leads.
+pub(crate) enum Place<'a> {
+    Embedded(SysResult<Node>),
+    /// The kernel knows it by this path: the one that was given, or one beside the executable.
+    Real(Cow<'a, CStr>),
 }
 
-fn walk(archive: &'static Archive<'static>, mut node: Node, path: &[u8]) -> SysResult<Node> {
-    const ABSENT: Errno = Errno(libc::ENOENT);
-    for name in path.split(|&byte| byte == b'/') {
-        let archive::Node::Directory(directory) = node.entry else { return Err(Errno(libc::ENOTDIR)) };
-        match name {
-            b"" | b"." => {}
-            b".." => {
-                node.path.truncate(node.path.rfind('/').ok_or(ABSENT)?);
-                node.entry = archive.lookup(&node.path).ok_or(ABSENT)?;
-            }
-            _ => {
-                node.entry = directory.child(name).ok_or(ABSENT)?;
-                node.path.extend(["/", node.entry.name()]);
-            }
-        }
+/// The node that a path starts from and the rest of the path, unless that is not under the root.
+fn start(directory: Fd, path: &CStr) -> Option<(Node, &[u8])> {
+    let (archive, path) = (ARCHIVE.get()?, path.to_bytes());
+    if !path.starts_with(b"/") {
+        return Some((opened(directory)?.node.clone(), path));
     }
-    Ok(node)
+    let rest = path.strip_prefix(ROOT.as_bytes()).filter(|rest| matches!(rest, [] | [b'/', ..]))?;
+    Some((Node { entry: archive.lookup("")?, path: String::new() }, rest))
+}
+
+pub(super) fn is_under_root(directory: Fd, path: &CStr) -> bool {
+    start(directory, path).is_some()
+}
+
+/// Looks up a path as `openat` would.
+pub(crate) fn find(directory: Fd, path: &CStr) -> Place<'_> {
+    const ABSENT: Place = Place::Embedded(Err(Errno(libc::ENOENT)));
+    let Some((mut node, rest)) = start(directory, path) else { return Place::Real(path.into()) };
+    let mut names = rest.split(|&byte| byte == b'/');
+    while let Some(name) = names.next() {
+        let archive::Node::Directory(directory) = node.entry else { return Place::Embedded(Err(Errno(libc::ENOTDIR))) };
+        let entry = match name {
+            b"" | b"." => continue,
+            b".." => node.path.rfind('/').and_then(|end| {
+                node.path.truncate(end);
+                ARCHIVE.get()?.lookup(&node.path)
+            }),
+            _ => directory.child(name).inspect(|child| node.path.extend(["/", child.name()])),
+        };
+        let Some(entry) = entry else {
+            let missing = [node.path.as_bytes(), name].into_iter().chain(names).collect::<Vec<_>>().join(&b'/');
+            return beside::real_path(&missing).map_or(ABSENT, |real| Place::Real(real.into()));
+        };
+        node.entry = entry;
+    }
+    Place::Embedded(Ok(node))
+}
+
+/// The real path behind a path under the root, if the executable carries nothing there or only an empty folder.
+pub(crate) fn only_beside(path: &CStr) -> Option<CString> {
+    match find(Fd::WORKING_DIRECTORY, path) {
+        Place::Real(Cow::Owned(real)) => Some(real),
+        Place::Embedded(Ok(Node { entry: archive::Node::Directory(folder), .. }))
+            if folder.children().next().is_none() =>
+        {
+            beside::real_path(path.to_bytes().strip_prefix(ROOT.as_bytes())?)
+        }
+        _ => None,
+    }
 }
 
 impl Node {
@@ -107,8 +136,7 @@ impl Node {
 
     /// What the file holds in place of its stored contents.
     fn replacement(&self) -> Option<&'static [u8]> {
-        static ROOTS: OnceLock<Option<Vec<u8>>> = OnceLock::new();
-        (self.path == TRUSTED_ROOTS).then(|| ROOTS.get_or_init(trust::key_store).as_deref())?
+        trust::replacement(self.path.strip_prefix("/jdk/")?)
     }
 
     fn size(&self) -> u64 {
@@ -137,9 +165,10 @@ impl Node {
         }
     }
 
-    pub(super) fn children(&self) -> SysResult<Vec<String>> {
+    /// With those that show through from beside the executable.
+    pub(super) fn children(&self) -> SysResult<BTreeSet<Vec<u8>>> {
         let archive::Node::Directory(directory) = self.entry else { return Err(Errno(libc::ENOTDIR)) };
-        Ok(directory.children().map(|child| child.name().to_owned()).collect())
+        Ok(directory.children().map(|child| child.name().into()).chain(beside::children(&self.path)).collect())
     }
 
     pub(super) fn open(self) -> Fd {

@@ -5,6 +5,7 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
+use super::embedded::Place;
 use super::{Fd, Pointer, embedded, path, static_libc};
 
 #[derive(Clone, Copy)]
@@ -16,11 +17,15 @@ impl Library {
         if static_libc::is_in_use() {
             return Err(static_libc::NO_LIBRARIES.to_owned());
         }
-        if let Some(node) = embedded::find(Fd::WORKING_DIRECTORY, name) {
-            // The dynamic linker knows libraries by name, so the descriptor stays open to keep this one unique.
-            let copy = node.and_then(|node| node.copy_out(0, u64::MAX)).map_err(|errno| errno.to_string())?.release();
-            return Self::open(&path::c_string(format!("/proc/self/fd/{}", copy.0)));
-        }
+        let name = match embedded::find(Fd::WORKING_DIRECTORY, name) {
+            Place::Real(name) => name,
+            Place::Embedded(node) => {
+                // The dynamic linker knows libraries by name, so the descriptor stays open to keep this one unique.
+                let copy =
+                    node.and_then(|node| node.copy_out(0, u64::MAX)).map_err(|errno| errno.to_string())?.release();
+                path::c_string(format!("/proc/self/fd/{}", copy.0)).into()
+            }
+        };
         // SAFETY: the program asked for this library, and answers for what it does. After a failure `dlerror` returns a
         // C string that belongs to this thread.
         unsafe {

@@ -1,8 +1,10 @@
 //! The operating system, as the natives in [`crate::os`] see it. Nothing here knows of Java.
 //!
 //! [`call`] lists the C library's functions. [`fd`], [`path`] and [`directory`] put the [`embedded`] files in front of
-//! the real ones, so that no native has to tell them apart.
+//! the real ones, so that no native has to tell them apart. An embedded folder can have a real one [`beside`] the
+//! executable behind it.
 
+pub mod beside;
 pub(crate) mod call;
 pub(crate) mod directory;
 pub mod embedded;
@@ -16,6 +18,7 @@ pub(crate) mod mounts;
 pub(crate) mod path;
 pub mod platform;
 mod pointer;
+pub mod process;
 pub(crate) mod procfs;
 pub(crate) mod resolver;
 pub(crate) mod signal;
@@ -24,7 +27,7 @@ pub(crate) mod spawn;
 pub(crate) mod static_libc;
 pub(crate) mod status;
 pub(crate) mod time_zone;
-mod trust;
+pub mod trust;
 pub(crate) mod users;
 pub(crate) mod zlib;
 

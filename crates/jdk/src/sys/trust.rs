@@ -1,8 +1,29 @@
-//! The certificate authorities that the running machine trusts, as a key store for the embedded JDK.
+//! The certificate authorities that an executable trusts.
 //!
-//! The roots that an executable was built with grow stale, and lack those that a company adds to its machines.
+//! They are those in the embedded JDK's key stores. A store reads as a PEM bundle of the running machine instead if
+//! `SSL_CERT_FILE` names one, or if the build listed the store in [`MACHINE_STORES`].
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::{embedded, process};
+
+/// In `java.home`: the usual store, and the one that TLS prefers if it exists.
+pub const STORES: [&str; 2] = ["lib/security/cacerts", "lib/security/jssecacerts"];
+
+/// In the archive: a line for each of the [`STORES`] that stands for the machine's bundle.
+pub const MACHINE_STORES: &str = "machine-stores";
+
+/// Where distributions keep the key store that they make from their bundle.
+const SYSTEM_STORES: [&str; 7] = [
+    "/etc/ssl/certs/java/cacerts",
+    "/etc/ssl/certs/adoptium/cacerts",
+    "/etc/ssl/java/cacerts",
+    "/etc/pki/java/cacerts",
+    "/etc/pki/ca-trust/extracted/java/cacerts",
+    "/etc/ca-certificates/extracted/java-cacerts.jks",
+    "/var/lib/ca-certificates/java-cacerts",
+];
 
 /// Where distributions keep their bundle: Debian and Arch, Fedora and RHEL, SUSE, Alpine.
 const BUNDLES: [&str; 4] = [
@@ -12,20 +33,44 @@ const BUNDLES: [&str; 4] = [
     "/etc/ssl/cert.pem",
 ];
 
-/// The machine's roots in the format of `cacerts`, or `None` if it has no bundle.
-pub(super) fn key_store() -> Option<Vec<u8>> {
-    // Whoever names a bundle means to trust no other, even if that one turns out to be unreadable.
-    if let Some(named) = std::env::var_os("SSL_CERT_FILE").filter(|named| !named.is_empty()) {
-        return Some(encode(&certificates(named.into())));
-    }
-    BUNDLES
-        .into_iter()
-        .map(|bundle| certificates(bundle.into()))
-        .find(|found| !found.is_empty())
-        .map(|found| encode(&found))
+/// Whether a JDK's store is a link that leads to the system's, or through it.
+pub fn is_link_to_system_store(store: &Path) -> bool {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.parent()?.canonicalize().ok()?.join(link.read_link().ok()?));
+    let mut targets = std::iter::successors(Some(store.to_owned()), follow).skip(1).take(MOST_LINKS);
+    targets.any(|target| SYSTEM_STORES.iter().any(|system| super::path::tidy(&target) == Path::new(system)))
 }
 
-fn certificates(bundle: PathBuf) -> Vec<Vec<u8>> {
+/// A store that trusts nobody.
+pub fn empty_store() -> Vec<u8> {
+    encode(&[])
+}
+
+/// What the embedded JDK's file at this path in `java.home` holds in place of its own contents.
+pub(super) fn replacement(file: &str) -> Option<&'static [u8]> {
+    // Whoever names a bundle means to trust no other, even if that one turns out to be unreadable.
+    static NAMED: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
+        let named = std::env::var_os("SSL_CERT_FILE").filter(|named| !named.is_empty() && !process::is_privileged())?;
+        let found = certificates(named.as_ref());
+        if found.is_empty() {
+            eprintln!(
+                "warning: no authority is trusted: SSL_CERT_FILE names `{}`, which is no readable PEM bundle",
+                named.display()
+            );
+        }
+        Some(encode(&found))
+    });
+    static USUAL: LazyLock<Option<Vec<u8>>> = LazyLock::new(|| {
+        BUNDLES.iter().map(|bundle| certificates(bundle.as_ref())).find(|found| !found.is_empty()).map(|it| encode(&it))
+    });
+    let usual = || {
+        let listed = embedded::archive()?.file(MACHINE_STORES)?.as_slice()?;
+        listed.split(|&byte| byte == b'\n').any(|store| store == file.as_bytes()).then(|| USUAL.as_deref())?
+    };
+    STORES.contains(&file).then(|| NAMED.as_deref().or_else(usual))?
+}
+
+fn certificates(bundle: &Path) -> Vec<Vec<u8>> {
     let blocks = std::fs::read(bundle).ok().and_then(|text| pem::parse_many(text).ok()).unwrap_or_default();
     blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect()
 }

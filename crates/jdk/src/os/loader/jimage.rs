@@ -27,7 +27,7 @@ static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
 fn native_map(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
     let name = encode(env, name)?;
     let mapped: SysResult<(usize, i64)> = env.blocking(|| {
-        if let Some(node) = embedded::find(Fd::WORKING_DIRECTORY, &name) {
+        if let embedded::Place::Embedded(node) = embedded::find(Fd::WORKING_DIRECTORY, &name) {
             let index = node?.file()?.stored_prefix();
             return Ok((index.as_ptr().expose_provenance(), index.len() as i64));
         }

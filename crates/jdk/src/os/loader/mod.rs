@@ -2,3 +2,4 @@
 
 pub(super) mod jimage;
 pub(super) mod native_libraries;
+pub(super) mod url_class_path;

@@ -1,0 +1,28 @@
+//! What the kernel says of how this process was started.
+#![expect(unsafe_code, reason = "reads the auxiliary vector")]
+
+use std::ffi::{CStr, c_ulong};
+use std::path::PathBuf;
+
+use super::path::as_path;
+
+fn auxiliary(kind: c_ulong) -> c_ulong {
+    // SAFETY: takes only an integer.
+    unsafe { libc::getauxval(kind) }
+}
+
+/// Whether the process has rights that its user lacks: it is set-user-ID or set-group-ID, or its file has capabilities.
+pub fn is_privileged() -> bool {
+    auxiliary(libc::AT_SECURE) != 0
+}
+
+/// The folder that the executable really lies in, whatever link it was started by.
+pub(super) fn executable_folder() -> Option<PathBuf> {
+    // A container may have no `/proc`.
+    let as_started = |_| {
+        // SAFETY: every kernel since 2.6.26 passes this C string, which lies on the first stack.
+        as_path(unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(auxiliary(libc::AT_EXECFN) as usize)) })
+            .canonicalize()
+    };
+    Some(std::env::current_exe().or_else(as_started).ok()?.parent()?.to_owned())
+}
