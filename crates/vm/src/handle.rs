@@ -91,6 +91,14 @@ impl Handles {
         self.count.set(mark);
     }
 
+    /// The mark just before `handle` was made. New handles are found soonest.
+    pub fn mark_of(&self, handle: Handle) -> Option<usize> {
+        (0..self.count.get().div_ceil(CHUNK)).rev().find_map(|chunk| {
+            let index = handle.0.addr().get().wrapping_sub(self.slot(chunk * CHUNK).addr().get()) / size_of::<u32>();
+            (index < CHUNK).then(|| chunk * CHUNK + index)
+        })
+    }
+
     pub(crate) fn visit(&self, visit: &mut dyn FnMut(&mut u32)) {
         for index in 0..self.count.get() {
             // SAFETY: the owner is stopped.

@@ -27,6 +27,7 @@ mod object;
 pub mod observer;
 mod room;
 mod runtime;
+pub mod stack_dump;
 mod start;
 pub mod strings;
 pub mod stubs;

@@ -1,5 +1,6 @@
 //! Converts and interns `java.lang.String`s.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use classfile::mutf8;
@@ -65,9 +66,18 @@ impl Env {
     }
 
     pub fn string_utf16(&self, string: Handle) -> Vec<u16> {
+        self.substring_utf16(string, 0..self.string_length(string))
+    }
+
+    pub fn string_length(&self, string: Handle) -> usize {
+        let (bytes, is_utf16) = self.content(string);
+        bytes.len() >> u8::from(is_utf16)
+    }
+
+    pub fn substring_utf16(&self, string: Handle, part: Range<usize>) -> Vec<u16> {
         match self.content(string) {
-            (bytes, true) => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
-            (bytes, false) => bytes.iter().map(|&byte| byte.into()).collect(),
+            (bytes, true) => bytes.as_chunks().0[part].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+            (bytes, false) => bytes[part].iter().map(|&byte| byte.into()).collect(),
         }
     }
 

@@ -3,7 +3,7 @@
 //! Arguments and results travel in a [`Registers`], so two fixed pieces of code serve every signature.
 #![expect(unsafe_code, reason = "calls through addresses, and is called by C")]
 
-use std::arch::naked_asm;
+use std::arch::{asm, naked_asm};
 use std::io;
 use std::mem::offset_of;
 
@@ -208,6 +208,30 @@ unsafe extern "C" fn receive() {
         stack = const offset_of!(Incoming, stack),
         dispatch = sym dispatch,
     )
+}
+
+/// Runs `body` with IEEE 754's default arithmetic, as Java needs it, and then gives the thread its modes back. C code
+/// may change the rounding, or have subnormal numbers flushed to zero.
+#[inline]
+pub fn with_default_float_modes<T>(body: impl FnOnce() -> T) -> T {
+    const DEFAULT: u32 = 0x1f80;
+    /// The other bits of MXCSR record exceptions.
+    const MODES: u32 = 0xffc0;
+    let switch_to = |wanted: u32| {
+        let mut found = 0u32;
+        // SAFETY: the operands are valid, and Rust code runs with the default modes or returns to the C that set others.
+        unsafe {
+            asm!("stmxcsr [{}]", in(reg) &mut found, options(nostack, preserves_flags));
+            if (found ^ wanted) & MODES != 0 {
+                asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack));
+            }
+        }
+        found
+    };
+    let outer = switch_to(DEFAULT);
+    let result = body();
+    switch_to(outer);
+    result
 }
 
 /// What C's `va_list` points to.

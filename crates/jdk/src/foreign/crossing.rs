@@ -5,11 +5,18 @@
 #![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::ptr;
+use std::sync::OnceLock;
 
-use vm::{Class, Env, Global, Handle, Link, Persistent, Result, thread, vm};
+use vm::{Class, Env, Global, Handle, Link, Persistent, Result, monitor, thread};
+use x64::c_abi::with_default_float_modes;
 
 use crate::lang::thread::adopt_into;
+
+/// C code is entered only with this much left for Java frames. An upcall can throw nothing, so the stack must overflow
+/// in the downcall before it, where the program can catch that.
+const CALLBACK_STACK: usize = 16 << 10;
 
 /// One stay of a thread in C code.
 pub(crate) struct Excursion {
@@ -20,9 +27,9 @@ pub(crate) struct Excursion {
     pub(crate) class: Option<Link<Class>>,
     /// The exception that JNI holds pending. Kept out of the thread, so that the runtime never runs with one.
     pub(crate) exception: Option<Persistent>,
-    /// The handle marks of `PushLocalFrame`.
-    pub(crate) local_frames: Vec<usize>,
-    /// Local references that C has deleted, to be used again.
+    /// The frames that `PushLocalFrame` has covered, each with the handle mark of that call and its `spare_locals`.
+    pub(crate) local_frames: Vec<(usize, Vec<Handle>)>,
+    /// Local references of the newest frame that C has deleted, to be used again.
     pub(crate) spare_locals: Vec<Handle>,
     /// While C holds pointers into arrays the thread stays on the heap, so that no collection moves them.
     pub(crate) critical_arrays: u32,
@@ -48,6 +55,7 @@ impl Excursion {
 
 /// Runs C code that may call back, and throws the exception that it leaves pending.
 pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnOnce() -> T) -> Result<T> {
+    env.check_stack_for(CALLBACK_STACK)?;
     vm::crash::prepare_for_native_code();
     let thread = env.thread();
     let mut excursion = Excursion::new(env, class, false);
@@ -86,7 +94,7 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> 
         if excursion.critical_arrays == 0 {
             env.thread().enter_heap();
         }
-        let result = body(env, excursion);
+        let result = with_default_float_modes(|| body(env, excursion));
         if excursion.critical_arrays == 0 {
             env.thread().leave_heap();
         }
@@ -96,30 +104,40 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> 
 
 /// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked.
 pub(crate) fn attach(daemon: bool, name: Option<&str>, group: impl FnOnce(&Env) -> Option<Handle>) -> bool {
-    struct DetachAtExit;
-    impl Drop for DetachAtExit {
-        fn drop(&mut self) {
-            detach();
-        }
-    }
-    thread_local!(static AT_EXIT: DetachAtExit = const { DetachAtExit });
-
-    let java_stack = unused_stack().saturating_sub(thread::RUNTIME_STACK).min(vm().config.stack_size);
-    let mut env = thread::attach(java_stack, daemon);
+    let mut env = thread::attach_foreign(daemon);
     let adopt =
         |env: &mut Env| adopt_into(env, group(env).or_else(|| Global::MainThreadGroup.get(env)), name).map(drop);
-    if env.scope(adopt).is_err() {
+    if with_default_float_modes(|| env.scope(adopt)).is_err() {
         thread::detach(env);
         return false;
     }
     env.thread().leave_heap();
     CURRENT.set(Box::into_raw(Box::new(Excursion::new(Box::into_raw(Box::new(env)), None, true))));
-    // A thread that attaches while it is already ending must detach for itself.
-    _ = AT_EXIT.try_with(|_| ());
+    detach_at_exit(SPARED_ROUNDS);
     true
 }
 
-/// Fails if the thread is not attached, or has Java frames.
+/// As a thread ends, the C library calls the destructors of its keys in up to four rounds. A library may use JNI in its
+/// own, so the thread stays attached for the first ones.
+const SPARED_ROUNDS: usize = 2;
+
+fn detach_at_exit(spared_rounds: usize) {
+    extern "C" fn destructor(value: *mut c_void) {
+        match value.addr() - 1 {
+            0 => _ = detach(),
+            spared_rounds => detach_at_exit(spared_rounds - 1),
+        }
+    }
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    // SAFETY: the key is writable, and its value is only a number.
+    unsafe {
+        let mut key = 0;
+        let key = KEY.get_or_init(|| (libc::pthread_key_create(&mut key, Some(destructor)) == 0).then_some(key));
+        key.inspect(|&key| _ = libc::pthread_setspecific(key, ptr::without_provenance(spared_rounds + 1)));
+    }
+}
+
+/// Releases the monitors that JNI has entered. Fails if the thread is not attached, or has Java frames.
 pub(crate) fn detach() -> bool {
     if !is_attached() || !with_excursion(|excursion| excursion.is_attachment) {
         return false;
@@ -130,27 +148,15 @@ pub(crate) fn detach() -> bool {
         let env = *Box::from_raw(excursion.env);
         (excursion, env)
     };
-    env.thread().enter_heap();
+    if excursion.critical_arrays == 0 {
+        env.thread().enter_heap();
+    }
+    monitor::exit_all(&mut env);
     let uncaught = excursion.exception.and_then(|exception| exception.get(&env));
     let outcome = uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception)));
-    thread::finish(&mut env, outcome);
+    with_default_float_modes(|| thread::finish(&mut env, outcome));
     thread::detach(env);
     true
-}
-
-/// The bytes of this thread's stack that lie below the caller.
-fn unused_stack() -> usize {
-    let mut attributes = std::mem::MaybeUninit::uninit();
-    let (mut lowest, mut size) = (ptr::null_mut(), 0);
-    // SAFETY: the attributes are read and destroyed only once they are initialized.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
-            return 0;
-        }
-        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
-        libc::pthread_attr_destroy(attributes.as_mut_ptr());
-    }
-    (&raw const size).addr() - lowest.addr()
 }
 
 /// Turns the bits that C left in a register into those of a Java value. C says nothing of those beyond the type's size.

@@ -96,7 +96,7 @@ fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Valu
     let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
     let (mut call, mut assigner) = (Call::default(), Assigner::default());
-    *call.at(assigner.next(false)) = std::ptr::from_ref(table::jni_env().0).expose_provenance() as u64;
+    *call.at(assigner.next(false)) = table::jni_env().0.expose_provenance().get() as u64;
     for &argument in class.iter().chain(arguments) {
         let location = assigner.next(matches!(argument, Value::Float(_) | Value::Double(_)));
         *call.at(location) = match argument {

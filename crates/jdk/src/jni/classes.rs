@@ -1,6 +1,7 @@
 //! Classes, the ids of their members, and reflection's objects for those.
 
 use vm::link::{self, Definition};
+use vm::meta::FieldFlags;
 use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Field, Handle, Link, Loader, Method, Result, Symbol};
 
@@ -117,10 +118,29 @@ pub(super) extern "C" fn field_id<const STATIC: bool>(
     name: Text,
     descriptor: Text,
 ) -> Word {
-    enter(|env| match look_up(env, class, name, descriptor, link::find_field)? {
-        (_, Some(field)) if field.is_static() == STATIC => Ok(Id::of(field)),
-        (class, _) => Err(env.throw("java/lang/NoSuchFieldError", format!("{class}.{name} {descriptor}"))),
+    enter(|env| match look_up(env, class, name, descriptor, find_field::<STATIC>)? {
+        (_, Some(field)) => {
+            // An interface is not initialized with a class that inherits its constants.
+            if STATIC && field.constant_value != 0 && !field.holder.is_initialized() && field.holder.is_interface() {
+                let value = link::load_constant(env, field.holder, field.constant_value as u16)?;
+                env.set_field(None, field, value);
+            }
+            Ok(Id::of(field))
+        }
+        (_, None) if STATIC => Err(env.throw("java/lang/NoSuchFieldError", name)),
+        (class, None) => Err(env.throw("java/lang/NoSuchFieldError", format!("{class}.{name} {descriptor}"))),
     })
+}
+
+/// Unlike in resolution, a static field hides no instance field, nor the other way round.
+fn find_field<const STATIC: bool>(class: Link<Class>, name: Symbol, descriptor: Symbol) -> Option<Link<Field>> {
+    let is_wanted = |field: &Link<Field>| {
+        let is_visible = field.is_static() == STATIC && !field.flags.has(FieldFlags::INJECTED);
+        is_visible && field.name == name && field.descriptor == descriptor
+    };
+    let mut supertypes = class.interfaces.iter().chain(&class.superclass);
+    let inherited = || supertypes.find_map(|&supertype| find_field::<STATIC>(supertype, name, descriptor));
+    class.fields.iter().copied().find(is_wanted).or_else(inherited)
 }
 
 fn from_reflected<T: 'static>(

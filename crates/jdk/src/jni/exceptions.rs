@@ -1,31 +1,37 @@
 //! The pending exception.
 
-use vm::Value;
+use vm::{Handle, Value};
 
-use super::{Interface, OK, Reference, Text, enter, perform};
-use crate::foreign::crossing::with_excursion;
+use super::{CType, Interface, OK, Reference, Text, perform};
+use crate::foreign::crossing::{call_back, with_excursion};
 
 pub(super) extern "C" fn throw(_: Interface, exception: Reference) -> i32 {
     perform(|env| exception.require(env).and_then(|exception| Err(env.throw_object(exception))));
     OK
 }
 
-pub(super) extern "C" fn throw_new(jni: Interface, class: Reference, message: Text) -> i32 {
-    let exception: Reference = enter(|env| {
+/// If the exception cannot be made, the reason is thrown instead, and that counts as success too.
+pub(super) extern "C" fn throw_new(_: Interface, class: Reference, message: Text) -> i32 {
+    perform(|env| {
         let class = class.class(env)?;
-        let exception = env.new_instance(class)?;
-        let mut arguments = vec![Value::from(exception)];
-        arguments.extend(message.nullable().map(|message| env.new_string_mutf8(message)).transpose()?.map(Value::from));
-        let constructor =
-            env.method(class, "<init>", if arguments.len() == 1 { "()V" } else { "(Ljava/lang/String;)V" })?;
-        env.call(constructor, &arguments).map(|_| exception)
+        let exception = crate::reflect::instantiate(env, class)?;
+        let message = message.nullable().map(|message| env.new_string_mutf8(message)).transpose()?;
+        let descriptor = if message.is_some() { "(Ljava/lang/String;)V" } else { "()V" };
+        let Some(constructor) = class.method_named("<init>", descriptor) else {
+            let parameters = if message.is_some() { "java.lang.String" } else { "" };
+            let problem = format!("{class}: method 'void <init>({parameters})' not found");
+            return Err(env.throw("java/lang/NoSuchMethodError", problem));
+        };
+        env.call(constructor, &[exception].into_iter().chain(message).map(Value::from).collect::<Vec<_>>())?;
+        Err(env.throw_object(exception))
     });
-    if exception.0 == 0 { super::FAILED } else { throw(jni, exception) }
+    OK
 }
 
 pub(super) extern "C" fn occurred(_: Interface) -> Reference {
-    crate::foreign::crossing::call_back(|env, excursion| {
-        Reference::local(excursion.exception.as_ref().and_then(|exception| exception.get(env)))
+    call_back(|env, excursion| {
+        let bits = env.scope(|env| Handle::bits(excursion.exception.as_ref().and_then(|exception| exception.get(env))));
+        Reference::from_bits(env, excursion, bits.into())
     })
 }
 

@@ -51,7 +51,7 @@ pub(super) extern "C" fn attach<const DAEMON: bool>(
     arguments: Option<&AttachArguments>,
 ) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported(arguments.version));
-    let name = arguments.and_then(|arguments| arguments.name.nullable()).map(String::from_utf8_lossy);
+    let name = arguments.and_then(|arguments| arguments.name.nullable()).map(classfile::mutf8::to_str);
     let group = |env: &vm::Env| arguments?.group.get(env);
     *result = (crossing::is_attached() || crossing::attach(DAEMON, name.as_deref(), group)).then(table::jni_env);
     if result.is_some() { OK } else { FAILED }

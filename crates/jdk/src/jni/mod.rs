@@ -20,6 +20,7 @@ mod strings;
 mod table;
 
 use std::ffi::{CStr, c_char};
+use std::ptr::NonNull;
 
 pub(crate) use binding::{on_load, on_unload};
 use vm::{Env, Kind, Persistent, Result, Value};
@@ -33,7 +34,7 @@ const FAILED: i32 = -1;
 /// A `JNIEnv *` or a `JavaVM *`. Neither holds more than its table: a thread's state is its [`Excursion`].
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-struct Interface(&'static &'static usize);
+struct Interface(NonNull<Option<&'static usize>>);
 
 /// A C string in modified UTF-8.
 #[derive(Clone, Copy)]
@@ -53,7 +54,7 @@ impl Text {
 
 impl std::fmt::Display for Text {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&String::from_utf8_lossy(self.bytes()))
+        f.write_str(&classfile::mutf8::to_str(self.bytes()))
     }
 }
 

@@ -31,11 +31,11 @@ pub(super) extern "C" fn is_virtual_thread(_: Interface, object: Reference) -> u
 }
 
 pub(super) extern "C" fn monitor_enter(_: Interface, object: Reference) -> i32 {
-    status(|env| object.require(env).map(|object| monitor::enter(env, object)))
+    status(|env| object.require(env).map(|object| monitor::enter_unstructured(env, object)))
 }
 
 pub(super) extern "C" fn monitor_exit(_: Interface, object: Reference) -> i32 {
-    status(|env| object.require(env).and_then(|object| monitor::exit(env, object)))
+    status(|env| object.require(env).and_then(|object| monitor::exit_unstructured(env, object)))
 }
 
 const DIRECT_BUFFER: &str = "sun/nio/ch/DirectBuffer";

@@ -75,7 +75,10 @@ pub(super) extern "C" fn delete_local(_: Interface, object: Reference) {
         let filler = env.scope(|env| Global::OutOfMemoryError.get(env).expect("the VM has started").get());
         if handle.get().bits() != filler.bits() {
             handle.replace(filler);
-            excursion.spare_locals.push(handle);
+            let frames = &mut excursion.local_frames;
+            let mark = (!frames.is_empty()).then(|| env.thread().handles().mark_of(handle)).flatten();
+            let covered = frames.partition_point(|&(end, _)| mark.is_none_or(|mark| end <= mark));
+            frames.get_mut(covered).map_or(&mut excursion.spare_locals, |(_, spare)| spare).push(handle);
         }
     });
 }
@@ -105,14 +108,14 @@ pub(super) extern "C" fn kind_of(_: Interface, object: Reference) -> i32 {
 }
 
 pub(super) extern "C" fn ensure_capacity(_: Interface, capacity: i32) -> i32 {
-    if capacity < 0 { FAILED } else { OK }
+    // There is no limit, but `java` refuses to promise more than this.
+    if (0..=1 << 16).contains(&capacity) { OK } else { FAILED }
 }
 
 pub(super) extern "C" fn push_frame(jni: Interface, capacity: i32) -> i32 {
-    if capacity >= 0 {
+    if ensure_capacity(jni, capacity) == OK {
         call_back(|env, excursion| {
-            excursion.spare_locals.clear();
-            excursion.local_frames.push(env.thread().handles().mark());
+            excursion.local_frames.push((env.thread().handles().mark(), std::mem::take(&mut excursion.spare_locals)));
         });
     }
     ensure_capacity(jni, capacity)
@@ -120,11 +123,11 @@ pub(super) extern "C" fn push_frame(jni: Interface, capacity: i32) -> i32 {
 
 pub(super) extern "C" fn pop_frame(_: Interface, result: Reference) -> Reference {
     call_back(|env, excursion| {
-        let result = Handle::bits(result.get(env));
-        if let Some(mark) = excursion.local_frames.pop() {
-            excursion.spare_locals.clear();
+        let result = env.scope(|env| Handle::bits(result.get(env)));
+        if let Some((mark, spare)) = excursion.local_frames.pop() {
+            excursion.spare_locals = spare;
             env.thread().handles().release(mark);
         }
-        Reference::local(env.nullable(result))
+        Reference::from_bits(env, excursion, result.into())
     })
 }

@@ -23,7 +23,7 @@ pub(super) extern "C" fn new_utf(_: Interface, text: Text) -> Reference {
 }
 
 pub(super) extern "C" fn length(_: Interface, string: Reference) -> i32 {
-    enter(|env| string.require(env).and_then(|string| env.call_method(string, "length", "()I", &[])))
+    enter(|env| string.require(env).map(|string| env.string_length(string) as i32))
 }
 
 pub(super) extern "C" fn utf_length(jni: Interface, string: Reference) -> i32 {
@@ -45,9 +45,11 @@ pub(super) extern "C" fn utf_chars(_: Interface, string: Reference, is_copy: Opt
 }
 
 fn units_in(env: &mut Env, string: Reference, start: i32, length: i32) -> Result<Vec<u16>> {
-    let units = string.require(env).map(|string| env.string_utf16(string))?;
-    let part = units.get(start as usize..).and_then(|rest| rest.get(..length as usize));
-    part.map(<[u16]>::to_vec).ok_or_else(|| env.throw_bare("java/lang/StringIndexOutOfBoundsException"))
+    let string = string.require(env)?;
+    if start < 0 || length < 0 || start as usize + length as usize > env.string_length(string) {
+        return Err(env.throw_bare("java/lang/StringIndexOutOfBoundsException"));
+    }
+    Ok(env.substring_utf16(string, start as usize..start as usize + length as usize))
 }
 
 /// Fills a buffer of C's. It may be null if it is empty.

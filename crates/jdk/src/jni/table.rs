@@ -1,5 +1,7 @@
 //! The function tables, in the order of `jni.h`.
 
+use std::cell::Cell;
+use std::ptr::NonNull;
 use std::sync::OnceLock;
 
 use super::calls::{self, CONSTRUCT, NONVIRTUAL, STATIC, VIRTUAL};
@@ -21,23 +23,24 @@ macro_rules! for_each {
     ([$($type:ty),*] $T:ident => $add:expr) => { $({ type $T = $type; $add; })* };
 }
 
-fn interface(functions: Vec<usize>) -> Interface {
-    Interface(Box::leak(Box::new(&functions.leak()[0])))
-}
-
 pub(super) fn java_vm() -> Interface {
-    static JAVA_VM: OnceLock<Interface> = OnceLock::new();
-    *JAVA_VM.get_or_init(|| {
+    static JAVA_VM: OnceLock<Option<&usize>> = OnceLock::new();
+    Interface(NonNull::from(JAVA_VM.get_or_init(|| {
         let mut table = vec![0; 3];
         add!(table: invocation::destroy, invocation::attach::<false>, invocation::detach, invocation::get_env);
         add!(table: invocation::attach::<true>);
-        interface(table)
-    })
+        table.leak().first()
+    })))
 }
 
+/// Each thread has its own, since libraries tell threads apart by it. It outlasts the destructors of the thread's keys.
 pub(super) fn jni_env() -> Interface {
-    static JNI_ENV: OnceLock<Interface> = OnceLock::new();
-    *JNI_ENV.get_or_init(|| interface(jni_functions()))
+    static FUNCTIONS: OnceLock<Vec<usize>> = OnceLock::new();
+    thread_local!(static JNI_ENV: Cell<Option<&'static usize>> = const { Cell::new(None) });
+    JNI_ENV.with(|own| {
+        own.set(FUNCTIONS.get_or_init(jni_functions).first());
+        Interface(NonNull::from(own).cast())
+    })
 }
 
 fn jni_functions() -> Vec<usize> {

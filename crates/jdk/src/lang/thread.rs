@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use abi::ThreadLocal::{CarrierThread, CurrentThread, ScopedValueCache};
+use abi::ThreadLocal::{CurrentThread, ScopedValueCache};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
 use vm::thread::{self, Status, Thread};
@@ -74,13 +74,14 @@ pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str
     let class = Known::Thread.class();
     let object = env.new_instance(class)?;
     // The constructor knows a thread that the VM attaches by its being current already.
-    thread::set_thread_object(env, object);
+    thread::set_unfinished_thread_object(env, object);
     let second = if name.is_some() { "String" } else { "Runnable" };
     let constructor = env.method(class, "<init>", &format!("(Ljava/lang/ThreadGroup;Ljava/lang/{second};)V"))?;
     let name = name.map(|name| env.new_string(name)).transpose()?;
     env.call(constructor, &[object.into(), group.into(), name.into()])?;
     DAEMON.set(HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
     thread::set_status(env, object, Status::Runnable);
+    thread::set_thread_object(env, object);
     Ok(object)
 }
 
@@ -117,8 +118,7 @@ fn set_native_name(env: &mut Env, this: Handle, name: Handle) {
 
 fn get_threads(env: &mut Env) -> Result<Handle> {
     thread::start_deferred(env);
-    let objects = thread::all_threads().into_iter().filter_map(|thread| env.nullable(thread.reference(CarrierThread)));
-    let alive: Vec<Handle> = objects.filter(|&object| thread::find(env, object).is_some()).collect();
+    let alive: Vec<Handle> = thread::all_threads().iter().filter_map(|thread| thread.live_object(env)).collect();
     env.new_object_array(Known::Thread.class(), &alive)
 }
 

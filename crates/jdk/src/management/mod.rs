@@ -11,6 +11,7 @@ mod thread_snapshot;
 mod threads;
 mod thresholds;
 mod vm_management;
+pub(crate) mod waiting;
 
 pub(crate) const NATIVES: &[vm::Natives] = &[
     collectors::EXTENDED,

@@ -1,13 +1,18 @@
 //! `jdk.internal.vm.ThreadSnapshot`, behind `HotSpotDiagnosticMXBean.dumpThreads`. It covers virtual threads too.
-//!
-//! The dump lists a monitor under the frame that entered it, which goblet does not record. So it has none.
 
-use vm::thread::{self, Status};
+use abi::ThreadLocal::CurrentThread;
+use vm::stack_dump::StackDump;
+use vm::thread::{self, Status, stop_the_world};
 use vm::{Env, Handle, JavaField, Natives, Result, natives};
+
+use super::waiting::PARK_BLOCKER;
+use crate::lang::throwable::new_stack_trace;
+use crate::reflect::new_array_of;
 
 type Object = Option<Handle>;
 
 const CLASS: &str = "jdk/internal/vm/ThreadSnapshot";
+const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
 const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
 
 pub(super) const NATIVES: Natives =
@@ -19,7 +24,10 @@ static CARRIER: JavaField<Object> = JavaField::new(CLASS, "carrierThread");
 static STACK_TRACE: JavaField<Object> = JavaField::new(CLASS, "stackTrace");
 static BLOCKER_TYPE: JavaField<i32> = JavaField::new(CLASS, "blockerTypeOrdinal");
 static BLOCKER: JavaField<Object> = JavaField::new(CLASS, "blockerObject");
-static PARK_BLOCKER: JavaField<Object> = JavaField::new("java/lang/Thread", "parkBlocker");
+static LOCKS: JavaField<Object> = JavaField::new(CLASS, "locks");
+static LOCK_DEPTH: JavaField<i32> = JavaField::new(LOCK, "depth");
+static LOCK_OBJECT: JavaField<Object> = JavaField::new(LOCK, "obj");
+static CONTINUATION: JavaField<Object> = JavaField::new(VIRTUAL_THREAD, "cont");
 static MOUNTED_ON: JavaField<Object> = JavaField::new(VIRTUAL_THREAD, "carrierThread");
 static ORDINAL: JavaField<i32> = JavaField::new("java/lang/Enum", "ordinal");
 
@@ -34,21 +42,43 @@ enum Blocker {
     Waiting,
 }
 
+/// With the monitor that the thread waits for or in. A virtual thread that has yet to run has none.
+fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
+    stop_the_world(env, |env, threads| {
+        if object.class().name != VIRTUAL_THREAD {
+            let thread = thread::find(env, object)?;
+            return Some((StackDump::of_carrier(env, &thread, usize::MAX), thread.blocked_on(env)));
+        }
+        StackDump::of_frozen(env, CONTINUATION.get(env, object)?).or_else(|| {
+            let carrier = threads.iter().find(|thread| thread.reference(CurrentThread) == object.get().bits())?;
+            Some((StackDump::of_mounted(env, carrier), carrier.blocked_on(env)))
+        })
+    })
+}
+
 fn create(env: &mut Env, thread: Handle) -> Result<Object> {
+    let (stack, monitor) = stack_of(env, thread).unwrap_or_default();
     let mut ask = |method, result| Ok(env.call_method(thread, method, &format!("(){result}"), &[])?.object());
     let name = ask("getName", "Ljava/lang/String;")?;
-    let trace = ask("getStackTrace", "[Ljava/lang/StackTraceElement;")?;
     let state = ask("threadState", "Ljava/lang/Thread$State;")?.expect("every thread has one");
     let Some(status) = STATUSES[ORDINAL.get(env, state) as usize] else { return Ok(None) };
 
     let snapshot = env.construct(CLASS, "()V", &[])?;
     NAME.set(snapshot, name);
     STATUS.set(snapshot, status as i32);
-    STACK_TRACE.set(snapshot, trace);
+    STACK_TRACE.set(snapshot, new_stack_trace(env, &stack.frames)?);
+    let component = env.boot_class(LOCK)?;
+    let locks = new_array_of(env, component, &stack.monitors, |env, held| {
+        let lock = env.construct(LOCK, "()V", &[])?;
+        LOCK_DEPTH.set(lock, held.depth.map_or(-1, |depth| depth as i32));
+        LOCK_OBJECT.set(lock, held.object);
+        Ok(lock)
+    })?;
+    LOCKS.set(snapshot, locks);
     if thread.class().name == VIRTUAL_THREAD {
         CARRIER.set(snapshot, MOUNTED_ON.get(env, thread));
     }
-    let (kind, blocker) = match thread::find(env, thread).and_then(|thread| thread.blocked_on(env)) {
+    let (kind, blocker) = match monitor {
         None => (Blocker::Parked, PARK_BLOCKER.get(env, thread)),
         monitor if matches!(status, Status::Blocked) => (Blocker::Entering, monitor),
         monitor => (Blocker::Waiting, monitor),

@@ -1,15 +1,13 @@
 //! `sun.management.ThreadImpl`. It covers platform threads only.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use abi::ThreadLocal::CarrierThread;
-use abi::object::LOCK_REENTERED;
-use vm::frame::Activation;
-use vm::meta::MethodFlags;
+use rustc_hash::{FxHashMap, FxHashSet};
+use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
-use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, natives, nothing, vm};
+use vm::{Class, Env, Handle, JavaField, Known, Natives, Result, natives, nothing, vm};
 
+use super::waiting::{OWNER, SYNCHRONIZER, Waiting, deadlocks};
 use crate::clock;
 use crate::lang::throwable::new_stack_trace;
 use crate::reflect::new_array_of;
@@ -30,7 +28,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getThreads", "()[Ljava/lang/Thread;", all),
         ("getTotalThreadAllocatedMemory", "()J", |_: &mut Env| vm().heap.statistics().allocated as i64),
         ("resetContentionTimes0", "(J)V", reset_contention_times),
-        ("resetPeakThreadCount0", "()V", |_: &mut Env| thread::reset_peak()),
+        ("resetPeakThreadCount0", "()V", reset_peak),
         ("setThreadContentionMonitoringEnabled0", "(Z)V", |_: &mut Env, on| MONITORS_CONTENTION.store(on, Relaxed)),
         // These are counted either way, and Java remembers the setting.
         ("setThreadAllocatedMemoryEnabled0", "(Z)V", nothing),
@@ -39,16 +37,16 @@ pub(super) const NATIVES: Natives = natives!(
 );
 
 const INFO: &str = "java/lang/management/ThreadInfo";
-const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
 
 static ID: JavaField<i64> = JavaField::new("java/lang/Thread", "tid");
-static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-static PARK_BLOCKER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "parkBlocker");
-static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "threadStatus");
-static OWNER: JavaField<Option<Handle>> = JavaField::new(SYNCHRONIZER, "exclusiveOwnerThread");
 
 fn all(env: &mut Env) -> Result<Option<Handle>> {
     Ok(env.call_static("java/lang/Thread", "getAllThreads", "()[Ljava/lang/Thread;", &[])?.object())
+}
+
+fn reset_peak(env: &mut Env) {
+    thread::start_deferred(env);
+    thread::reset_peak();
 }
 
 /// Something that is counted for each thread.
@@ -66,10 +64,9 @@ fn figure(env: &mut Env, id: i64, read: Figure) -> i64 {
 /// Stops the world, so that no thread ends while it is read.
 fn figures(env: &mut Env, ids: &[i64], read: Figure) -> Vec<i64> {
     stop_the_world(env, |env, threads| {
-        let id_of = |thread: &Thread| env.nullable(thread.reference(CarrierThread)).map(|object| ID.get(env, object));
-        let known: Vec<_> = threads.iter().map(|thread| (id_of(thread), thread)).collect();
-        let find = |id| known.iter().find(|(known, _)| *known == Some(id));
-        ids.iter().map(|&id| find(id).map_or(-1, |(_, thread)| read(thread))).collect()
+        let with_id = |thread| Some((ID.get(env, Thread::live_object(thread, env)?), thread));
+        let known: FxHashMap<_, _> = threads.iter().filter_map(|thread| with_id(&**thread)).collect();
+        ids.iter().map(|id| known.get(id).map_or(-1, |thread| read(thread))).collect()
     })
 }
 
@@ -94,84 +91,84 @@ fn summary(waits: &Waits) -> [i64; 2] {
     [waits.count() as i64, if MONITORS_CONTENTION.load(Relaxed) { waits.time().as_millis() as i64 } else { -1 }]
 }
 
+/// What the library wants to know of the threads.
+#[derive(Clone, Copy)]
+struct Request {
+    /// Without these, all threads.
+    ids: Option<Handle>,
+    /// -1 asks for whole stacks.
+    depth: i32,
+    with_monitors: bool,
+    with_synchronizers: bool,
+}
+
 /// A thread at one instant.
 struct Snapshot {
     object: Handle,
     status: i32,
-    /// The monitor or the blocker that it waits for.
     lock: Option<Handle>,
     lock_owner: Option<Handle>,
     blocked: [i64; 2],
     waited: [i64; 2],
-    frames: Vec<Activation>,
-    monitors: Vec<Handle>,
+    stack: StackDump,
     synchronizers: Vec<Handle>,
 }
 
 impl Snapshot {
-    fn take(
-        env: &Env,
-        thread: &Thread,
-        threads: &[Arc<Thread>],
-        synchronizer: Link<Class>,
-        depth: usize,
-    ) -> Option<Self> {
-        let object = env.nullable(thread.reference(CarrierThread))?;
-        let status = STATUS.get(env, HOLDER.get(env, object)?);
-        let is_parked = [Status::Parked, Status::TimedParked].into_iter().any(|parked| parked as i32 == status);
-        let lock = if is_parked { PARK_BLOCKER.get(env, object) } else { thread.blocked_on(env) };
-        let lock_owner = lock.and_then(|lock| {
-            if is_parked {
-                return lock.is_instance_of(synchronizer).then(|| OWNER.get(env, lock))?;
-            }
-            let owner =
-                threads.iter().find(|other| other.locks().iter().any(|&entry| entry as u32 == lock.get().bits()))?;
-            env.nullable(owner.reference(CarrierThread))
+    fn take(env: &Env, waiting: &Waiting, all: &[Waiting], request: Request) -> Self {
+        /// A bit of the status, for `ThreadInfo.isInNative`.
+        const IN_NATIVE: i32 = 0x40_0000;
+        let Waiting { thread, object, mut status, mut lock, mut lock_owner } = *waiting;
+        if let mounted @ Some(_) = waiting.mounted(env) {
+            // A carrier waits for its virtual thread.
+            (status, lock, lock_owner) = (Status::Waiting as i32, mounted, mounted);
+        }
+        let is_running = status == Status::Runnable as i32 && !std::ptr::eq(thread, env.thread());
+        if is_running && thread.activations().next().is_some_and(|at| at.method.is_native()) {
+            status |= IN_NATIVE;
+        }
+        let wants_stack = request.depth != 0 || request.with_monitors;
+        let mut stack =
+            if wants_stack { StackDump::of_carrier(env, thread, request.depth as usize) } else { StackDump::default() };
+        // As on `java`, a monitor of a frame that was not asked for is listed only if a thread waits for it.
+        stack.monitors.retain_mut(|held| {
+            let is_cut_off = held.depth.take_if(|depth| *depth >= stack.frames.len()).is_some();
+            request.with_monitors && (!is_cut_off || all.iter().any(|other| other.lock == Some(held.object)))
         });
-        let held = thread.locks().iter().rev().filter(|&entry| entry & LOCK_REENTERED == 0);
-        Some(Self {
-            object,
-            status,
-            lock,
-            lock_owner,
-            blocked: summary(&thread.blocked),
-            waited: summary(&thread.waited),
-            frames: thread
-                .carrier_activations()
-                .filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN))
-                .take(depth)
-                .collect(),
-            monitors: held.filter_map(|&entry| env.nullable(entry as u32)).collect(),
-            synchronizers: Vec::new(),
-        })
+        stack.monitors.sort_by_key(|held| held.depth.is_none());
+        let (blocked, waited) = (summary(&thread.blocked), summary(&thread.waited));
+        Self { object, status, lock, lock_owner, blocked, waited, stack, synchronizers: Vec::new() }
     }
 
-    /// A synchronizer knows its owner, but not the other way round, so finding them takes a walk over the heap.
-    fn take_all(env: &mut Env, depth: usize, with_synchronizers: bool) -> Result<Vec<Self>> {
+    fn take_all(env: &mut Env, request: Request) -> Result<Vec<Self>> {
+        thread::start_deferred(env);
         let synchronizer = env.boot_class(SYNCHRONIZER)?;
+        let ids: Option<FxHashSet<i64>> = request.ids.map(|ids| env.elements(ids).iter().copied().collect());
         Ok(stop_the_world(env, |env, threads| {
-            let mut all: Vec<_> =
-                threads.iter().filter_map(|thread| Self::take(env, thread, threads, synchronizer, depth)).collect();
-            if with_synchronizers {
+            let all = Waiting::of_all(env, threads);
+            let wanted = all.iter().filter(|it| ids.as_ref().is_none_or(|ids| ids.contains(&ID.get(env, it.object))));
+            let mut snapshots: Vec<_> = wanted.map(|waiting| Self::take(env, waiting, &all, request)).collect();
+            // A synchronizer knows its owner, but not the other way round.
+            if request.with_synchronizers {
+                let mut held: FxHashMap<_, _> =
+                    snapshots.iter_mut().map(|it| (it.object.get().bits(), &mut it.synchronizers)).collect();
                 vm().heap.for_each_object(|object| {
                     if Class::of(object).is_subtype_of(synchronizer)
-                        && let Some(owner) =
-                            all.iter_mut().find(|owner| owner.object.get().bits() == OWNER.bits(object))
+                        && let Some(held) = held.get_mut(&OWNER.bits(object))
                     {
-                        owner.synchronizers.push(env.handle(object));
+                        held.push(env.handle(object));
                     }
                 });
             }
-            all
+            snapshots
         }))
     }
 
-    fn to_info(&self, env: &mut Env, with_monitors: bool) -> Result<Handle> {
+    fn to_info(&self, env: &mut Env) -> Result<Handle> {
         const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
                                    [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
-        /// For the frame that took a monitor.
-        const NOT_KNOWN: i32 = -1;
-        let monitors = if with_monitors { &self.monitors[..] } else { &[] };
+        let monitors = self.stack.monitors.iter().map(|held| (held.object, held.depth.map_or(-1, |it| it as i32)));
+        let (monitors, depths): (Vec<_>, Vec<_>) = monitors.unzip();
         let arguments = [
             self.object.into(),
             self.status.into(),
@@ -181,9 +178,9 @@ impl Snapshot {
             self.blocked[1].into(),
             self.waited[0].into(),
             self.waited[1].into(),
-            new_stack_trace(env, &self.frames)?.into(),
-            env.new_object_array(Known::Object.class(), monitors)?.into(),
-            env.new_primitive_array(&vec![NOT_KNOWN; monitors.len()])?.into(),
+            new_stack_trace(env, &self.stack.frames)?.into(),
+            env.new_object_array(Known::Object.class(), &monitors)?.into(),
+            env.new_primitive_array(&depths)?.into(),
             env.new_object_array(Known::Object.class(), &self.synchronizers)?.into(),
         ];
         env.construct(INFO, CONSTRUCTOR, &arguments)
@@ -191,22 +188,21 @@ impl Snapshot {
 }
 
 /// Leaves null where an id is that of no live thread.
-fn fill(env: &mut Env, all: &[Snapshot], ids: Handle, result: Handle, with_monitors: bool) -> Result<()> {
+fn fill(env: &mut Env, all: &[Snapshot], ids: Handle, result: Handle) -> Result<()> {
+    let by_id: FxHashMap<_, _> = all.iter().map(|thread| (ID.get(env, thread.object), thread)).collect();
     for (index, id) in env.elements::<i64>(ids).to_vec().into_iter().enumerate() {
-        if let Some(thread) = all.iter().find(|thread| ID.get(env, thread.object) == id) {
-            env.scope(|env| thread.to_info(env, with_monitors).map(|info| env.set_element(result, index, info)))?;
+        if let Some(thread) = by_id.get(&id) {
+            env.scope(|env| thread.to_info(env).map(|info| env.set_element(result, index, info)))?;
         }
     }
     Ok(())
 }
 
-/// A depth of -1 asks for whole stacks.
 fn fill_infos(env: &mut Env, ids: Handle, depth: i32, result: Handle) -> Result<()> {
-    let all = Snapshot::take_all(env, depth as usize, false)?;
-    fill(env, &all, ids, result, false)
+    let request = Request { ids: Some(ids), depth, with_monitors: false, with_synchronizers: false };
+    Snapshot::take_all(env, request).and_then(|all| fill(env, &all, ids, result))
 }
 
-/// Without `ids`, all threads.
 fn dump(
     env: &mut Env,
     ids: Option<Handle>,
@@ -214,23 +210,18 @@ fn dump(
     with_synchronizers: bool,
     depth: i32,
 ) -> Result<Handle> {
-    let (all, info) = (Snapshot::take_all(env, depth as usize, with_synchronizers)?, env.boot_class(INFO)?);
-    let Some(ids) = ids else { return new_array_of(env, info, &all, |env, thread| thread.to_info(env, with_monitors)) };
+    let all = Snapshot::take_all(env, Request { ids, depth, with_monitors, with_synchronizers })?;
+    let info = env.boot_class(INFO)?;
+    let Some(ids) = ids else { return new_array_of(env, info, &all, |env, thread| thread.to_info(env)) };
     let result = env.array_class(info).and_then(|class| env.new_array(class, ids.length()))?;
-    fill(env, &all, ids, result, with_monitors).map(|()| result)
+    fill(env, &all, ids, result).map(|()| result)
 }
 
-/// The threads that wait for each other in a cycle, or null.
+/// Null if there are none.
 fn deadlocked(env: &mut Env, with_synchronizers: bool) -> Result<Option<Handle>> {
-    let all = Snapshot::take_all(env, 0, false)?;
-    let counts = |status| status == Status::Blocked as i32 || with_synchronizers && status == Status::Parked as i32;
-    let awaited = |thread: &Snapshot| {
-        all.iter().position(|other| counts(thread.status) && Some(other.object) == thread.lock_owner)
-    };
-    let awaited: Vec<_> = all.iter().map(awaited).collect();
-    let in_cycle = |&start: &usize| {
-        std::iter::successors(awaited[start], |&next| awaited[next]).take(all.len()).any(|next| next == start)
-    };
-    let cycles: Vec<_> = (0..all.len()).filter(in_cycle).map(|index| all[index].object).collect();
-    (!cycles.is_empty()).then(|| env.new_object_array(Known::Thread.class(), &cycles)).transpose()
+    let stuck: Vec<_> = stop_the_world(env, |env, threads| {
+        let all = Waiting::of_all(env, threads);
+        deadlocks(&all, with_synchronizers).into_iter().flatten().map(|index| all[index].object).collect()
+    });
+    (!stuck.is_empty()).then(|| env.new_object_array(Known::Thread.class(), &stuck)).transpose()
 }

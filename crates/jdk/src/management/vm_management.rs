@@ -2,8 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use vm::thread::{self, all_threads};
-use vm::{Env, Handle, Natives, Result, natives, vm, world};
+use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
 
 use super::threads::MONITORS_CONTENTION;
 use crate::clock;
@@ -14,15 +13,14 @@ pub(super) const NATIVES: Natives = natives!(
     CLASS,
     [
         ("getAvailableProcessors", "()I", crate::lang::system::available_processors),
-        ("getDaemonThreadCount", "()I", |_: &mut Env| all_threads().iter().filter(|thread| thread.daemon).count()
-            as i32),
-        ("getLiveThreadCount", "()I", |_: &mut Env| all_threads().len() as i32),
-        ("getPeakThreadCount", "()I", |_: &mut Env| thread::counts().peak as i32),
+        ("getDaemonThreadCount", "()I", |env: &mut Env| thread_counts(env).daemons as i32),
+        ("getLiveThreadCount", "()I", |env: &mut Env| thread_counts(env).live as i32),
+        ("getPeakThreadCount", "()I", |env: &mut Env| thread_counts(env).peak as i32),
         ("getProcessId", "()I", |_: &mut Env| std::process::id() as i32),
         ("getStartupTime", "()J", |_: &mut Env| start_millis()),
         ("getTotalClassCount", "()J", |_: &mut Env| i64::from(world().loaded_classes.load(Relaxed))),
         ("getTotalCompileTime", "()J", |_: &mut Env| (vm().compilation_nanos.load(Relaxed) / 1_000_000) as i64),
-        ("getTotalThreadCount", "()J", |_: &mut Env| thread::counts().started as i64),
+        ("getTotalThreadCount", "()J", |env: &mut Env| thread_counts(env).started as i64),
         ("getUnloadedClassCount", "()J", |_: &mut Env| i64::from(world().unloaded_classes.load(Relaxed))),
         ("getUptime0", "()J", |_: &mut Env| vm().heap.age().as_millis() as i64),
         ("getVerboseClass", "()Z", |_: &mut Env| vm().logs_class_loading.load(Relaxed)),
@@ -45,6 +43,11 @@ pub(super) const CLASS_LOADING: Natives = natives!(
 /// When the VM started, since 1970.
 pub(super) fn start_millis() -> i64 {
     (clock::wall_nanos() / 1_000_000) as i64 - vm().heap.age().as_millis() as i64
+}
+
+fn thread_counts(env: &mut Env) -> thread::Counts {
+    thread::start_deferred(env);
+    thread::counts()
 }
 
 fn arguments(env: &mut Env) -> Result<Option<Handle>> {

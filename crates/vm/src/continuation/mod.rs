@@ -71,6 +71,12 @@ pub(crate) fn current(env: &Env) -> Option<Handle> {
     CURRENT.get(env, env.carrier_thread()?)
 }
 
+/// How many entries of the lock stack belong to what runs the current continuation.
+pub(crate) fn outer_locks(env: &Env) -> usize {
+    let is_entered = || env.thread().frames().any(|frame| frame.enters_continuation());
+    current(env).filter(|_| is_entered()).map_or(0, |continuation| OUTER_LOCKS.get(env, continuation) as usize)
+}
+
 /// Makes the running call of the runtime go on at `stub` instead of returning. No safepoint may follow.
 fn jump(env: &Env, sp: usize, stub: u32, object: Handle, operands: &[usize]) {
     let words = [sp, range::address(stub).addr()].into_iter().chain(operands.iter().copied());
@@ -282,6 +288,20 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
         None => return Err(env.throw("java/lang/IllegalStateException", "Pin overflow")),
     }
     Ok(())
+}
+
+/// The lock stack of a continuation and the monitor that it waits for or in, if it is frozen.
+pub(crate) fn monitors(env: &Env, continuation: Handle) -> Option<(Vec<u64>, Option<Handle>)> {
+    let chunk = TAIL.get(env, continuation).filter(|&chunk| FRAME_WORDS.get(env, chunk) > 0)?;
+    let (frame_words, all_words) = (FRAME_WORDS.get(env, chunk) as usize, ALL_WORDS.get(env, chunk) as usize);
+    let (words, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk))?;
+    let bitmap = &env.elements::<i64>(words)[all_words..][..bitmap_words(all_words)];
+    // The locks have the last bits.
+    let end = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+    let objects = (end - (all_words - frame_words)..end).map(|index| Handle::bits(env.element(references, index)));
+    let entries = env.elements::<i64>(words)[frame_words..].iter().map(|entry| entry.cast_unsigned());
+    let locks = entries.zip(objects).map(|(entry, object)| entry >> 32 << 32 | u64::from(object));
+    Some((locks.collect(), env.element(references, 0).filter(|_| Suspension::of(chunk, env) != Suspension::Yield)))
 }
 
 /// The methods of a frozen continuation, newest first.

@@ -1,6 +1,7 @@
 //! Monitors. The lock is two bits in the header and the owner's lock stack; threads that wait are in a side table.
 
 mod unmounted;
+mod unstructured;
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -11,9 +12,11 @@ use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
 pub use unmounted::take_woken;
 pub(crate) use unmounted::withdraw;
+pub(crate) use unstructured::LOCK_UNSTRUCTURED;
+pub use unstructured::{enter_unstructured, exit_all, exit_unstructured};
 
 use crate::continuation::Suspension;
-use crate::thread::{Status, Thread, is_interrupted, take_interrupt, with_status};
+use crate::thread::{Status, Thread, is_interrupted, take_interrupt};
 use crate::{Env, Handle, Persistent, Result};
 
 /// Most critical sections are shorter than a trip through the kernel.
@@ -111,24 +114,30 @@ fn contend(env: &Env, object: Handle) -> Option<MutexGuard<'static, VecDeque<Wai
 
 /// Takes the lock once it is free.
 fn acquire(env: &mut Env, object: Handle) {
+    if spin_for(object) {
+        return env.thread().blocked_on.store(0, Relaxed);
+    }
+    env.scope(|env| {
+        env.thread().blocked_on.store(object.get().bits(), Relaxed);
+        env.thread().show(env, Status::Blocked);
+        block_for(env, object);
+    });
+}
+
+/// The same, for a thread that shows as blocked on `object`.
+fn block_for(env: &mut Env, object: Handle) {
     let thread = env.thread();
-    loop {
-        if spin_for(object) {
-            return thread.blocked_on.store(0, Relaxed);
-        }
+    while !spin_for(object) {
         if let Some(mut waiters) = contend(env, object) {
-            thread.blocked_on.store(object.get().bits(), Relaxed);
             join(&mut waiters, thread, false);
             drop(waiters);
-            env.scope(|env| {
-                with_status(env, Status::Blocked, |env| {
-                    while position_of(&queue(env, object), thread).is_some() {
-                        env.blocking(|| thread.wakeup.wait(None));
-                    }
-                });
-            });
+            while position_of(&queue(env, object), thread).is_some() {
+                env.blocking(|| thread.wakeup.wait(None));
+            }
         }
     }
+    thread.blocked_on.store(0, Relaxed);
+    thread.show(env, Status::Runnable);
 }
 
 pub fn exit(env: &mut Env, object: Handle) -> Result<()> {
@@ -172,21 +181,26 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
     if !holds_lock(env, object) {
         return Err(not_owner(env));
     }
-    let mut notified = false;
-    if !is_interrupted(env) {
-        let thread = env.thread();
-        thread.blocked_on.store(object.get().bits(), Relaxed);
-        join(&mut queue(env, object), thread, true);
-        release(env, object);
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        with_status(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting }, |env| {
-            let is_queued = |env: &Env| position_of(&queue(env, object), thread).is_some();
-            while is_queued(env) && !is_interrupted(env) && env.blocking(|| thread.wakeup.wait(deadline)) {}
-        });
-        let mut waiters = queue(env, object);
-        let left = position_of(&waiters, thread).and_then(|index| waiters.remove(index));
-        drop(waiters);
-        notified = left.is_none_or(|waiter| !waiter.in_wait);
+    let thread = env.thread();
+    if is_interrupted(env) {
+        thread.waited.count_one();
+        return finish_wait(env, false);
+    }
+    thread.blocked_on.store(object.get().bits(), Relaxed);
+    thread.show(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting });
+    join(&mut queue(env, object), thread, true);
+    release(env, object);
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let is_queued = |env: &Env| position_of(&queue(env, object), thread).is_some();
+    while is_queued(env) && !is_interrupted(env) && env.blocking(|| thread.wakeup.wait(deadline)) {}
+    let mut waiters = queue(env, object);
+    let left = position_of(&waiters, thread).and_then(|index| waiters.remove(index));
+    drop(waiters);
+    let notified = left.is_none_or(|waiter| !waiter.in_wait);
+    if notified {
+        block_for(env, object);
+    } else {
+        thread.show(env, Status::Runnable);
         acquire(env, object);
     }
     finish_wait(env, notified)
@@ -197,7 +211,7 @@ fn finish_wait(env: &mut Env, notified: bool) -> Result<()> {
     if !notified && take_interrupt(env) { Err(env.throw_bare("java/lang/InterruptedException")) } else { Ok(()) }
 }
 
-/// `Object.notify` and `notifyAll`. The waiters move to the queue for the lock, and wake when it is free.
+/// `Object.notify` and `notifyAll`. The waiters move to the queue for the lock, and are blocked until it is free.
 pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
     if !holds_lock(env, object) {
         return Err(not_owner(env));
@@ -209,9 +223,10 @@ pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
             waiters.iter_mut().filter(|waiter| waiter.is_for(object, true)).take(if all { usize::MAX } else { 1 })
         {
             waiter.in_wait = false;
-            if let Sleeper::Unmounted { thread, .. } = &waiter.sleeper {
-                env.scope(|env| unmounted::notify(env, thread));
-            }
+            env.scope(|env| match &waiter.sleeper {
+                Sleeper::Platform(thread) => thread.show(env, Status::Blocked),
+                Sleeper::Unmounted { thread, .. } => unmounted::notify(env, thread),
+            });
             object.get().status().fetch_or(CONTENDED, Relaxed);
         }
     }

@@ -17,8 +17,13 @@ pub(crate) const RESERVED_STACK: u32 = 32 << 10;
 impl Env {
     /// Throws `StackOverflowError` if Rust code has gone past the limit of Java frames.
     pub fn check_stack(&mut self) -> Result<()> {
-        let marker = 0u8;
-        if self.overflows_at(std::ptr::from_ref(&marker).addr()) { Err(self.throw_stack_overflow()) } else { Ok(()) }
+        self.check_stack_for(0)
+    }
+
+    /// The same, if it is within `bytes` of the limit.
+    pub fn check_stack_for(&mut self, bytes: usize) -> Result<()> {
+        let sp = std::ptr::from_ref(&bytes).addr() - bytes;
+        if self.overflows_at(sp) { Err(self.throw_stack_overflow()) } else { Ok(()) }
     }
 
     pub(super) fn overflows_at(&self, sp: usize) -> bool {

@@ -1,6 +1,7 @@
 //! Starts and ends threads.
 #![expect(unsafe_code, reason = "`eetop` holds a thread's address")]
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,7 +17,7 @@ static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
 static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
-pub const RUNTIME_STACK: usize = 512 << 10;
+const RUNTIME_STACK: usize = 512 << 10;
 /// The least stack that Java frames get, whatever was asked for.
 const MIN_STACK: usize = 128 << 10;
 
@@ -43,14 +44,49 @@ pub fn os_thread(java_stack: usize) -> std::thread::Builder {
 
 /// Makes the calling OS thread a VM thread, whose Java frames may take `java_stack` bytes below the caller's.
 pub fn attach(java_stack: usize, daemon: bool) -> Env {
-    let thread = Thread::new(daemon);
-    threads().add(thread.clone());
-    enter(&thread, java_stack)
+    attach_with_limit(limit_for(java_stack), daemon)
 }
 
-fn enter(thread: &Arc<Thread>, java_stack: usize) -> Env {
-    let limit = (std::ptr::from_ref(&java_stack).addr() - java_stack.max(MIN_STACK)) as u64;
-    thread.word(StackLimit).store(limit, Relaxed);
+/// Like [`attach`], for a thread that a library has started, with a stack of any size. Java frames may fill it.
+pub fn attach_foreign(daemon: bool) -> Env {
+    let limit = stack_bounds().map(|stack| stack.start + RUNTIME_STACK.min(stack.len() / 2));
+    attach_with_limit(limit.unwrap_or_else(|| limit_for(MIN_STACK)), daemon)
+}
+
+fn attach_with_limit(limit: usize, daemon: bool) -> Env {
+    // Compiled code relies on these signals. Libraries block all in their threads, and the threads of Java inherit that.
+    // SAFETY: an all-zero set is empty, and the last call only reads it.
+    unsafe {
+        let mut faults = std::mem::zeroed();
+        libc::sigaddset(&mut faults, libc::SIGSEGV);
+        libc::sigaddset(&mut faults, libc::SIGBUS);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
+    }
+    let thread = Thread::new(daemon);
+    threads().add(thread.clone());
+    enter(&thread, limit)
+}
+
+fn limit_for(java_stack: usize) -> usize {
+    std::ptr::from_ref(&java_stack).addr() - java_stack.max(MIN_STACK)
+}
+
+fn stack_bounds() -> Option<Range<usize>> {
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let (mut lowest, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only once they are initialized.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) != 0 {
+            return None;
+        }
+        libc::pthread_attr_getstack(attributes.as_ptr(), &mut lowest, &mut size);
+        libc::pthread_attr_destroy(attributes.as_mut_ptr());
+    }
+    Some(lowest.addr()..lowest.addr() + size)
+}
+
+fn enter(thread: &Arc<Thread>, limit: usize) -> Env {
+    thread.word(StackLimit).store(limit as u64, Relaxed);
     // SAFETY: `pthread_self` has no requirements.
     thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
     thread.word(PollLimit).store(u64::MAX, Relaxed);
@@ -75,6 +111,12 @@ fn bind(thread: &Thread, object: Handle) {
 
 /// Makes `object` the `java.lang.Thread` of the current thread.
 pub fn set_thread_object(env: &Env, object: Handle) {
+    bind(env.thread(), object);
+    threads().set_live(env.thread(), true);
+}
+
+/// The same while the constructor of `object` runs. Other threads do not see it yet.
+pub fn set_unfinished_thread_object(env: &Env, object: Handle) {
     bind(env.thread(), object);
 }
 
@@ -102,13 +144,19 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     let java_stack = if stack_size == 0 { vm().config.stack_size } else { stack_size };
     let thread = Thread::new(HOLDER.get(env, object).is_some_and(|holder| DAEMON.get(env, holder)));
     bind(&thread, object);
-    threads().add(thread.clone());
+    {
+        let mut threads = threads();
+        threads.add(thread.clone());
+        threads.set_live(&thread, true);
+    }
     let child = thread.clone();
-    if os_thread(java_stack).spawn(move || run(enter(&child, java_stack))).is_err() {
+    if os_thread(java_stack).spawn(move || run(enter(&child, limit_for(java_stack)))).is_err() {
         let mut threads = threads();
         EETOP.set(object, 0);
         threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
+        threads.set_live(&thread, false);
         drop(threads);
+        set_status(env, object, Status::New);
         let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
         return Err(env.throw("java/lang/OutOfMemoryError", message));
     }
@@ -163,8 +211,9 @@ pub fn finish(env: &mut Env, outcome: Result<()>) {
     monitor::enter(env, object);
     set_status(env, object, Status::Terminated);
     {
-        let _list = threads();
+        let mut threads = threads();
         EETOP.set(object, 0);
+        threads.set_live(env.thread(), false);
     }
     monitor::notify(env, object, true).and_then(|()| monitor::exit(env, object)).expect("the monitor is held");
 }

@@ -10,19 +10,19 @@ mod wait;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use abi::{LocalKind, ThreadLocal};
 pub use alarm::poll_after;
 pub use event::Event;
 pub use lifecycle::{
-    RUNTIME_STACK, attach, detach, find, finish, os_thread, set_thread_object, start, start_deferred,
-    wait_for_non_daemons, with_stack,
+    attach, attach_foreign, detach, find, finish, os_thread, set_thread_object, set_unfinished_thread_object, start,
+    start_deferred, wait_for_non_daemons, with_stack,
 };
 pub use safepoint::{Counts, all_threads, counts, reset_peak, stop_the_world};
+pub(crate) use wait::take_interrupt;
 pub use wait::{Status, Waits, interrupt, is_interrupted, park, set_status, sleep, unpark};
-pub(crate) use wait::{take_interrupt, with_status};
 
 use crate::handle::Handles;
 use crate::observer::Observer;
@@ -42,6 +42,8 @@ pub struct Thread {
     /// The `pthread_t`, once the thread runs.
     pub os_thread: AtomicU64,
     pub daemon: bool,
+    /// Whether it has a `java.lang.Thread` that is alive. Programs see and count no other, such as the compiler's.
+    is_live: AtomicBool,
     /// Its waits to enter a monitor, and for anything else.
     pub blocked: Waits,
     pub waited: Waits,
@@ -78,6 +80,7 @@ impl Thread {
             blocked_on: AtomicU32::new(0),
             os_thread: AtomicU64::new(0),
             daemon,
+            is_live: AtomicBool::new(false),
             blocked: Waits::default(),
             waited: Waits::default(),
             claimed_bytes: AtomicU64::new(0),
@@ -153,6 +156,11 @@ impl Thread {
     /// The object whose monitor the thread waits for or on.
     pub fn blocked_on(&self, env: &crate::Env) -> Option<crate::Handle> {
         env.nullable(self.blocked_on.load(Ordering::Relaxed))
+    }
+
+    /// Its platform `java.lang.Thread`, from that one's start to its end.
+    pub fn live_object(&self, env: &crate::Env) -> Option<crate::Handle> {
+        self.is_live.load(Ordering::Acquire).then(|| env.nullable(self.reference(ThreadLocal::CarrierThread)))?
     }
 
     /// The next identity hash, by xorshift.

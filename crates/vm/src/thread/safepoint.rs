@@ -22,15 +22,21 @@ pub(super) struct Threads {
     counts: Counts,
 }
 
+/// Of the threads that have a [`Thread::live_object`].
 #[derive(Clone, Copy)]
 pub struct Counts {
+    pub live: usize,
+    pub daemons: usize,
     pub started: u64,
     /// The most that were alive at once.
     pub peak: usize,
 }
 
-static THREADS: Mutex<Threads> =
-    Mutex::new(Threads { all: Vec::new(), stopping: false, counts: Counts { started: 0, peak: 0 } });
+static THREADS: Mutex<Threads> = Mutex::new(Threads {
+    all: Vec::new(),
+    stopping: false,
+    counts: Counts { live: 0, daemons: 0, started: 0, peak: 0 },
+});
 /// Notified when a thread leaves the list.
 pub(super) static ENDED: Condvar = Condvar::new();
 
@@ -48,7 +54,7 @@ pub fn counts() -> Counts {
 
 pub fn reset_peak() {
     let mut threads = threads();
-    threads.counts.peak = threads.all.len();
+    threads.counts.peak = threads.counts.live;
 }
 
 impl Threads {
@@ -56,7 +62,18 @@ impl Threads {
     pub(super) fn add(&mut self, thread: Arc<Thread>) {
         thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
         self.all.push(thread);
-        self.counts = Counts { started: self.counts.started + 1, peak: self.counts.peak.max(self.all.len()) };
+    }
+
+    pub(super) fn set_live(&mut self, thread: &Thread, is_live: bool) {
+        let Counts { live, daemons, started, peak } = &mut self.counts;
+        match (thread.is_live.swap(is_live, SeqCst), is_live) {
+            (false, true) => {
+                (*live, *daemons, *started) = (*live + 1, *daemons + usize::from(thread.daemon), *started + 1)
+            }
+            (true, false) => (*live, *daemons) = (*live - 1, *daemons - usize::from(thread.daemon)),
+            _ => {}
+        }
+        *peak = *live.max(peak);
     }
 }
 

@@ -3,7 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::time::{Duration, Instant};
 
-use super::find;
+use abi::ThreadLocal::CarrierThread;
+
+use super::{Thread, find};
 use crate::{Env, Handle, JavaField, Result};
 
 static INTERRUPTED: JavaField<bool> = JavaField::new("java/lang/Thread", "interrupted");
@@ -13,6 +15,7 @@ static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "
 /// The JVMTI state bits that `Thread.getState` decodes.
 #[derive(Clone, Copy, Debug)]
 pub enum Status {
+    New = 0,
     Terminated = 0x2,
     Runnable = 0x5,
     Sleeping = 0xe1,
@@ -60,26 +63,42 @@ impl Waits {
         }
     }
 
-    fn during<T>(&self, body: impl FnOnce() -> T) -> T {
-        self.count.fetch_add(1, Ordering::Relaxed);
+    /// One thread at a time changes these, so it takes no atomic addition.
+    pub(crate) fn count_one(&self) {
+        self.count.store(self.count() + 1, Ordering::Relaxed);
+    }
+
+    fn begin(&self) {
+        self.count_one();
         self.since.store(Self::now(), Ordering::Relaxed);
-        let result = body();
+    }
+
+    fn end(&self) {
         self.total.store(self.time().as_nanos() as u64, Ordering::Relaxed);
         self.since.store(0, Ordering::Relaxed);
-        result
+    }
+}
+
+impl Thread {
+    /// Ends the thread's present wait, and begins the one that `status` stands for. The caller is the thread itself, or
+    /// has found it in the queue of a monitor.
+    pub(crate) fn show(&self, env: &Env, status: Status) {
+        self.blocked.end();
+        self.waited.end();
+        match status {
+            Status::Runnable => {}
+            Status::Blocked => self.blocked.begin(),
+            _ => self.waited.begin(),
+        }
+        env.nullable(self.reference(CarrierThread)).inspect(|&thread| set_status(env, thread, status));
     }
 }
 
 /// Runs `body` while the current platform thread shows `status`.
-pub(crate) fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> T) -> T {
-    let show = |env: &Env, status| env.carrier_thread().inspect(|&thread| set_status(env, thread, status));
-    let thread = env.thread();
-    let waits = if matches!(status, Status::Blocked) { &thread.blocked } else { &thread.waited };
-    let result = waits.during(|| {
-        show(env, status);
-        body(env)
-    });
-    show(env, Status::Runnable);
+fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> T) -> T {
+    env.thread().show(env, status);
+    let result = body(env);
+    env.thread().show(env, Status::Runnable);
     result
 }
 
@@ -111,6 +130,8 @@ pub fn park(env: &mut Env, timeout: Option<Duration>) {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
         with_status(env, status, |env| env.blocking(|| permit.wait(deadline)));
+    } else {
+        env.thread().waited.count_one();
     }
 }
 

@@ -8,6 +8,7 @@ use std::ffi::CStr;
 use vm::frame::Activation;
 use vm::meta::LoaderKind;
 use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use x64::c_abi::with_default_float_modes;
 
 use crate::jni;
 use crate::os::convert::encode;
@@ -81,13 +82,18 @@ fn is_asked_by_jdk(env: &Env) -> bool {
     caller.is_none_or(|frame| matches!(frame.method.holder.loader.kind, LoaderKind::Boot | LoaderKind::Platform))
 }
 
+/// A library that was linked with `-ffast-math` changes the floating-point modes as it is loaded.
+fn open(env: &mut Env, path: &CStr) -> std::result::Result<Library, String> {
+    env.blocking(|| with_default_float_modes(|| Library::open(path)))
+}
+
 fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load: bool) -> Result<bool> {
     if built_in {
         HANDLE.set(library, if env.string(name) == SYSTEM_LOOKUP { SYSTEM_SYMBOLS } else { NO_SYMBOLS });
         return Ok(true);
     }
     let path = encode(env, name)?;
-    match env.blocking(|| Library::open(&path)) {
+    match open(env, &path) {
         Ok(opened) => {
             let version = jni::on_load(env, opened, &env.string(name)).inspect_err(|_| opened.close())?;
             HANDLE.set(library, opened.handle());
@@ -122,7 +128,7 @@ fn refuse_if_static(env: &mut Env, name: Handle) -> Result<()> {
 fn load_raw(env: &mut Env, library: Handle, name: Handle) -> Result<bool> {
     refuse_if_static(env, name)?;
     let name = encode(env, name)?;
-    Ok(env.blocking(|| Library::open(&name)).map(|opened| RAW_HANDLE.set(library, opened.handle())).is_ok())
+    Ok(open(env, &name).map(|opened| RAW_HANDLE.set(library, opened.handle())).is_ok())
 }
 
 fn find_entry(env: &mut Env, handle: Pointer, name: Handle) -> Result<i64> {
