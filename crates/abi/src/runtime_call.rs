@@ -71,6 +71,8 @@ runtime_calls! {
     NewArray: slow_path(2);
     /// `(array class, int[] lengths) -> array`.
     NewMultiArray: full(2);
+    /// `(object)`: `Object`'s constructor, for an object that is finalizable.
+    RegisterFinalizer: slow_path(1);
     /// `(object)`: takes the monitor and pushes it on the lock stack.
     MonitorEnter: slow_path(1);
     /// `(object)`: pops the monitor off the lock stack and releases it.
@@ -82,6 +84,8 @@ runtime_calls! {
 
     /// `(exception)`: the exception handler stub. The exception is not null.
     Throw: full(1);
+    /// `(exception, count)`: the same, once it has released the newest monitors of the lock stack.
+    UnlockAndThrow: full(2);
     /// `()`.
     ThrowNullPointer: full(0);
     /// `()`.

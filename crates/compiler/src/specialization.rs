@@ -4,8 +4,9 @@
 //! declares constant is folded, until only the work of the guest program is left. The result is *specialized* code.
 //!
 //! - It leaves to the interpreter through `RuntimeCall::LeaveSpecialized`, for a [`Departure`].
-//! - It reads its *signal* after each call, in each handler and at the head of each loop, and leaves unless that is
-//!   zero. So the frames of code that has become invalid end soon, and nobody has to find them.
+//! - It reads its *signal* after each call or volatile load, in each handler and at the head of each loop, and leaves
+//!   unless that is zero. So the frames of code that has become invalid end before they can learn of anything that
+//!   happened since, and nobody has to find them.
 //! - Every call has a state with values, so the frames below it can be looked into.
 //! - It takes no monitor, and `OutOfMemoryError` at one of its own allocations passes its handlers by.
 

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Constant, Storage, Type};
+use crate::ir::{Access, Base, Constant, Location, Storage, Type};
 use crate::specialization::Specialization;
 
 macro_rules! ids {
@@ -26,10 +26,11 @@ pub struct ClassInfo<'a> {
     pub is_final: bool,
     /// Whether the class is initialized wherever the code will run.
     pub is_initialized: bool,
-    /// The values of `abi::metadata::class::{INSTANCE_SIZE, SLOW_ALLOCATION, CHECK_OFFSET}`.
+    /// The values of `abi::metadata::class::{INSTANCE_SIZE, SLOW_ALLOCATION, CHECK_OFFSET, FLAGS}`.
     pub instance_size: u32,
     pub slow_allocation: bool,
     pub check_offset: u32,
+    pub flags: u16,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,8 +58,10 @@ pub struct MethodInfo<'a> {
     pub force_inline: bool,
     pub dont_inline: bool,
     pub caller_sensitive: bool,
-    /// Whether `Reflection.getCallerClass` passes over this method's frames.
+    /// Whether stack traces leave the method out, as they do the adapters of lambdas and method handles.
     pub hidden: bool,
+    /// Whether `Reflection.getCallerClass` passes over this method's frames.
+    pub forwards_calls: bool,
     /// Whether the boot loader defined the holder. Only such methods have plugins.
     pub is_boot: bool,
 }
@@ -79,11 +82,18 @@ pub struct FieldInfo {
     pub holder: ClassId,
     /// As `abi::metadata::field::OFFSET`.
     pub offset: u32,
-    pub is_volatile: bool,
-    /// An instance field that is `final`, and that reflection cannot write either.
-    pub is_trusted_final: bool,
+    pub storage: Storage,
+    /// `Volatile`; `Final` for an instance field that reflection cannot write either; `Internal` for one whose changes
+    /// the thread must see without synchronizing; else `Field`.
+    pub location: Location,
     /// Annotated `@Stable`: the elements of an array in it are constant too, once they are not zero.
     pub is_stable: bool,
+}
+
+impl FieldInfo {
+    pub const fn access(self) -> Access {
+        Access::new(self.storage, Base::Object, self.offset, self.location)
+    }
 }
 
 /// Where a receiver's class keeps the method that it selects.
@@ -255,6 +265,10 @@ pub trait Vm {
     fn referent_offset(&self) -> u32;
     /// The offset of an instance field that the class declares.
     fn field_offset(&self, _class: ClassId, _name: &str, _descriptor: &str) -> Option<u32> {
+        None
+    }
+    /// Every field of an instance, inherited and injected ones included.
+    fn instance_fields(&self, _class: ClassId) -> Option<Vec<FieldInfo>> {
         None
     }
     fn class_of(&self, object: ObjectId) -> ClassId;

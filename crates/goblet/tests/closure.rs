@@ -15,7 +15,7 @@ const JAR: &str = "google-closure-compiler-java/compiler.jar";
 
 static EXPECTED: LazyLock<Result<String, Failed>> = LazyLock::new(|| {
     let java = Jdk::find(None)?.tool("java");
-    Ok(minify(isolated(java).arg("-jar").arg(input(JAR)?))?.succeeded()?.transcript())
+    Ok(minify(isolated(java).arg("-jar").arg(input(JAR)?))?.ran_as_intended(0)?.transcript())
 });
 
 fn main() -> ExitCode {

@@ -1,10 +1,12 @@
 //! Runs each `programs/NAME.java` under `java` and under goblet in each mode, and compares output and exit status.
 //!
 //! A test is named `MODE::NAME` or `MODE+STRESS::NAME`, so `cargo test --test programs compiled::` picks a mode. A
-//! program is one top-level class. It starts in an empty folder, and asks for stress runs in its first line:
+//! program is one top-level class. It starts in an empty folder. Its first lines may ask for stress runs, and give the
+//! exit status that it must have on `java` if that is not 0:
 //!
 //! ```text
 //! // stress: collect few-registers
+//! // status: 42
 //! ```
 //!
 //! Class files and `java`'s results are kept under the target folder, keyed by the source and the JDK.
@@ -47,12 +49,15 @@ struct Stress {
 const STRESSES: &[Stress] = &[
     Stress { name: "collect", option: "-XX:+CollectAlways", modes: &[Mode::Interpreted, Mode::Compiled, Mode::Built] },
     Stress { name: "few-registers", option: "-XX:+FewRegisters", modes: &[Mode::Compiled] },
+    // Speculation follows the profile, so that it fails when the program changes its ways and not before.
+    Stress { name: "speculate", option: "-XX:-DeoptimizeALot", modes: &[Mode::Tiered] },
 ];
 
 struct Program {
     name: String,
     source: PathBuf,
     stresses: Vec<&'static Stress>,
+    status: i32,
     /// Holds this program's class files and no others.
     classes: PathBuf,
     jdk: Jdk,
@@ -130,8 +135,9 @@ impl Program {
     fn read(source: PathBuf, jdk: &Jdk, cache: &Path) -> Result<Self, Failed> {
         let name = source.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let text = fs::read_to_string(&source)?;
-        let wanted = text.lines().next().and_then(|line| line.strip_prefix("// stress:")).unwrap_or_default();
-        let stresses = wanted.split_whitespace().map(|word| {
+        let setting = |key| text.lines().map_while(|line| line.strip_prefix("// ")).find_map(|it| it.strip_prefix(key));
+        let status = setting("status: ").map_or(Ok(0), str::parse)?;
+        let stresses = setting("stress: ").unwrap_or_default().split_whitespace().map(|word| {
             let stress = STRESSES.iter().find(|stress| stress.name == word);
             stress.ok_or_else(|| format!("{name}.java asks for the unknown stress `{word}`"))
         });
@@ -142,6 +148,7 @@ impl Program {
             name,
             source,
             stresses,
+            status,
             jdk: jdk.clone(),
             built: OnceLock::new(),
         })
@@ -149,12 +156,12 @@ impl Program {
 
     /// What the program does under `java`.
     fn expected(&self) -> Result<String, Failed> {
-        let path = self.classes.with_extension("expected");
+        let path = self.classes.with_extension("transcript");
         if let Ok(transcript) = fs::read_to_string(&path) {
             return Ok(transcript);
         }
-        let transcript =
-            run(isolated(self.jdk.tool("java")).arg("-cp").arg(&self.classes).arg(&self.name))?.transcript();
+        let outcome = run(isolated(self.jdk.tool("java")).arg("-cp").arg(&self.classes).arg(&self.name))?;
+        let transcript = outcome.ran_as_intended(self.status)?.transcript();
         let file = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR"))?;
         fs::write(&file, &transcript)?;
         file.persist(path)?;

@@ -68,12 +68,11 @@ impl Env {
             return Err(self.throw("java/lang/InstantiationError", class));
         }
         self.initialize(class)?;
-        let object = self.allocate(class)?;
-        self.register_finalizer(object)?;
-        Ok(object)
+        self.allocate(class)
     }
 
-    fn register_finalizer(&mut self, object: Handle) -> Result<()> {
+    /// All that `Object`'s constructor does. An object that does not get that far is never finalized (JLS 12.6.1).
+    pub fn register_finalizer(&mut self, object: Handle) -> Result<()> {
         if object.class().flags.has(ClassFlags::FINALIZABLE) {
             self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()])?;
         }

@@ -6,6 +6,7 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use abi::metadata::class;
 use abi::range::{CODE_START, PROCESS_PAGE};
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use heap::range;
@@ -62,6 +63,8 @@ stubs! {
     /// The return address in `enter`.
     entry_return,
     entry_landing_pad,
+    /// The entry of `Object`'s constructor, which is a native method only for a finalizable object.
+    object_constructor,
     /// The entry of every method that the runtime implements.
     native_entry,
     /// The return address in `native_entry`.
@@ -234,7 +237,16 @@ fn entry_stub(asm: &mut Assembler) {
 
 fn native_stub(asm: &mut Assembler, handler: Label) {
     let stubs = &world().stubs;
+    let native = asm.label();
     asm.align(code::ALIGNMENT);
+    mark(asm, &stubs.object_constructor);
+    asm.load(Access::U32, TEMP, object_field(ARG[0], abi::object::CLASS));
+    asm.load(Access::U16, TEMP, at(TEMP, class::FLAGS));
+    asm.branch_test(Cond::Ne, Size::S32, TEMP, class::FINALIZABLE.into(), native);
+    asm.ret();
+
+    asm.align(code::ALIGNMENT);
+    asm.bind(native);
     mark(asm, &stubs.native_entry);
     store_register_arguments(asm, REGISTER_ARGUMENTS);
     asm.push(RESULT);

@@ -24,12 +24,7 @@ impl Builder<'_> {
             Op::BoundsCheck => self.require((Condition::ULt, args[0], args[1]), op, args, RuntimeCall::ThrowArrayIndex),
             Op::CastCheck => self.cast_check(args[0], args[1]),
             Op::StoreCheck if self.accepts(args[0], args[1]) => {}
-            _ => {
-                self.numbered(op, Type::Void, args, Stamp::Any);
-                if let (Op::InitializeClass, Some(class)) = (op, self.as_class(args[0])) {
-                    self.assume_initialized(class);
-                }
-            }
+            _ => _ = self.numbered(op, Type::Void, args, Stamp::Any),
         }
     }
 
@@ -54,17 +49,12 @@ impl Builder<'_> {
         self.failed = failed;
     }
 
-    /// Records that this thread need not wait for the initializer of the class, nor so for those of its superclasses.
+    /// Records that the class is initialized, or that this thread is initializing it. That says nothing of its
+    /// superclass, whose initializer may have initialized it, and may still be running on another thread or have failed.
     pub(crate) fn assume_initialized(&mut self, class: ClassId) {
-        let mut next = Some(class);
-        while let Some(class) = next {
-            let info = self.vm.class(class);
-            if info.is_initialized {
-                break;
-            }
+        if !self.vm.class(class).is_initialized {
             let link = self.class(class);
             self.record_equal(Op::InitializeClass, Type::Void, &[link], link);
-            next = info.superclass;
         }
     }
 

@@ -1,4 +1,8 @@
 //! Load elimination: each block remembers what some fields and elements hold.
+//!
+//! It assumes that only this thread's own stores change them until the thread synchronizes, as JLS 17.4 allows. So a
+//! field whose change must be seen without that needs [`Location::Internal`], and an access that could overlap memory of
+//! another kind needs [`Location::Bytes`] or [`Location::Any`].
 
 use std::rc::Rc;
 
@@ -13,6 +17,7 @@ use crate::types;
 pub(crate) const CLASS_OF: Access = Access::new(Storage::I32, Base::Object, object::CLASS, Location::Immutable);
 pub(crate) const ARRAY_LENGTH: Access =
     Access::new(Storage::I32, Base::Object, object::ARRAY_LENGTH, Location::Immutable);
+pub(crate) const CLASS_FLAGS: Access = Access::new(Storage::U16, Base::Link, class::FLAGS, Location::Immutable);
 pub(crate) const MIRROR: Access = Access::new(Storage::Ref, Base::Link, class::MIRROR, Location::Immutable);
 
 /// Older contents are forgotten: keeping them would cost a spill, which is no cheaper than the load.
@@ -22,8 +27,8 @@ const REMEMBERED: usize = 24;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effect {
     Nothing,
-    /// Writes the field at this offset in some object.
-    Field(i32),
+    /// Writes this field in some object.
+    Field(Access),
     /// Writes an element of this storage in some array.
     Element(Storage),
     Elements,
@@ -36,7 +41,7 @@ impl Effect {
         match op {
             Op::Load(access) if access.location == Location::Volatile => Self::Everything,
             Op::Store(access) => match access.location {
-                Location::Field | Location::Final | Location::New => Self::Field(access.offset),
+                Location::Field | Location::Final | Location::New => Self::Field(access),
                 Location::Element => Self::Element(access.storage),
                 Location::Bytes => Self::Elements,
                 Location::Immutable | Location::Internal => Self::Nothing,
@@ -61,7 +66,7 @@ impl Effect {
         match (self, access.location) {
             (Self::Nothing, _) | (_, Location::Immutable) => false,
             (Self::Everything, location) => location != Location::Final,
-            (Self::Field(offset), Location::Field | Location::Final) => offset == access.offset,
+            (Self::Field(field), Location::Field | Location::Final) => field.overlaps(access),
             (Self::Element(storage), Location::Element) => storage == access.storage,
             (Self::Elements, Location::Element) => true,
             (_, location) => {
@@ -196,6 +201,7 @@ impl Builder<'_> {
             (CLASS_OF, _) => Constant::Class(Some(self.reference(base)).filter(|it| it.exact)?.class?),
             (ARRAY_LENGTH, Op::NewArray) => return Some(node.args[1]),
             (ARRAY_LENGTH, Op::Const(Constant::Object(array))) => Constant::Int(self.vm.array_length(array)?),
+            (CLASS_FLAGS, Op::Const(Constant::Class(class))) => Constant::Int(self.vm.class(class).flags.into()),
             (MIRROR, Op::Const(Constant::Class(class))) => Constant::Object(self.vm.mirror(class)?),
             _ => return None,
         };
@@ -229,7 +235,7 @@ impl Builder<'_> {
         let is_constant = |value| self.graph.as_constant(value).is_some();
         let other_object = a.object != b.object
             && ((is_constant(a.object) && is_constant(b.object)) || self.are_distinct_allocations(a.object, b.object));
-        let other_offset = a.index == b.index && a.access.offset != b.access.offset;
+        let other_offset = a.index == b.index && !a.access.overlaps(b.access);
         !other_object && !other_offset
     }
 

@@ -21,7 +21,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use control::Label;
-pub(crate) use memory::{ARRAY_LENGTH, CLASS_OF, Effect, MIRROR};
+pub(crate) use memory::{ARRAY_LENGTH, CLASS_FLAGS, CLASS_OF, Effect, MIRROR};
 
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, State, Storage, Type,
@@ -51,10 +51,11 @@ pub(crate) struct Builder<'a> {
     pub(crate) failed: Label,
     /// The state of the calls added next, if it is not `state`.
     pub(crate) call_state: Option<State>,
-    /// Set by each call of a method, and cleared by the client.
-    pub(crate) has_called: bool,
+    /// Set by each call and each access that acquires, after which the thread may know of another's writes. The client
+    /// clears it.
+    pub(crate) has_synchronized: bool,
     pub(crate) specialization: Option<&'a dyn Specialization>,
-    /// Off once barriers and the like are gone, and nothing shows any more where memory may change.
+    /// Off once monitors and the like are lowered, and nothing shows any more where memory may change.
     pub(crate) remembers_memory: bool,
     /// How likely the type test added next is to succeed.
     pub(crate) likelihood: f32,
@@ -85,7 +86,7 @@ impl<'a> Builder<'a> {
             guarding: false,
             failed: Label::default(),
             call_state: None,
-            has_called: false,
+            has_synchronized: false,
             specialization: vm.specialization(),
             remembers_memory: true,
             likelihood: 0.5,
@@ -123,6 +124,10 @@ impl<'a> Builder<'a> {
                 let args: Values = args.iter().map(|&arg| self.settled(arg)).collect();
                 self.append(op, ty, &args, declared)
             }
+            Op::CallRuntime(_) => {
+                let args: Values = args.iter().map(|&arg| self.with_fresh_address(arg)).collect();
+                self.append(op, ty, &args, declared)
+            }
             Op::NewArray => self.new_array(args[0], args[1]),
             Op::Store(access) => {
                 self.store(access, &args[..access.operands()], args[access.operands()]);
@@ -142,7 +147,18 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn call_runtime(&mut self, call: RuntimeCall, ty: Type, args: &[Value]) -> Value {
-        self.append(Op::CallRuntime(call), ty, args, Stamp::Any)
+        self.emit(Op::CallRuntime(call), ty, args, Stamp::Any)
+    }
+
+    /// Takes an address in an object again, unless no safepoint has come since. A pass that moves an allocation
+    /// therefore need not look out for addresses: the next copy of the graph takes them after it.
+    fn with_fresh_address(&mut self, value: Value) -> Value {
+        let (Some(block), Op::AddressOf(_)) = (self.current, self.graph[value].op) else { return value };
+        let nodes = self.graph[block].nodes.iter().rev();
+        if nodes.take_while(|&&node| !self.graph[node].op.passes_safepoint()).any(|&node| node == value) {
+            return value;
+        }
+        self.graph.append(block, self.graph[value].clone())
     }
 
     /// Calls the runtime for a new object.
@@ -161,11 +177,12 @@ impl<'a> Builder<'a> {
             return self.zero(ty);
         }
         let is_call = matches!(op, Op::Call(_) | Op::CallIndirect);
-        self.has_called |= is_call;
+        let effect = Effect::of(op);
+        self.has_synchronized |= effect == Effect::Everything && !matches!(op, Op::Store(_));
         let state = self.call_state.filter(|_| is_call).or(self.state).filter(|_| op.needs_state());
         let value = self.graph.append(block, Node { op, ty, args: Values::from_slice(args), state, stamp });
         self.effects += u32::from(!op.is_pure() && !op.is_check());
-        self.forget(Effect::of(op));
+        self.forget(effect);
         if self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args) {
             let exception = self.catch(block);
             self.failures.extend(op.exception().filter(|_| self.graph.is_hot).map(|class| (exception, class)));

@@ -74,7 +74,7 @@ named_enum! {
     /// What the optimizer may assume of the memory. The back end needs to know only that `Volatile` accesses keep
     /// their order, and that such a store is followed by a full fence.
     Location {
-        /// Overlaps only fields at the same offset.
+        /// Overlaps only the fields that share a byte's offset with it.
         Field = "field",
         /// A field that no callee changes once the object is constructed.
         Final = "final",
@@ -84,7 +84,8 @@ named_enum! {
         New = "new",
         /// Never changes while it can be read.
         Immutable = "immutable",
-        /// The VM's own state: never remembered, and overlaps no field or element.
+        /// The VM's own state, or a field that changes behind this thread's back. It is never remembered, and overlaps
+        /// no other field or element.
         Internal = "internal",
         /// Any bytes of an array of primitives, or of native memory. Overlaps no field.
         Bytes = "bytes",
@@ -129,7 +130,9 @@ impl Access {
         Self { location, ..self }
     }
 
+    /// Elements overlap only if they have the same storage, and `baload` reads a `boolean` as a `byte`. So does this.
     pub const fn element(storage: Storage) -> Self {
+        let storage = if matches!(storage, Storage::U8) { Storage::I8 } else { storage };
         let base = object::array_base(storage.shift() as u32);
         Self::new(storage, Base::Object, base, Location::Element).indexed(storage.shift())
     }
@@ -147,6 +150,12 @@ impl Access {
     /// A thread-local of the thread whose address is the operand.
     pub const fn thread_local_of(local: ThreadLocal) -> Self {
         Self { base: Base::Raw, ..Self::thread_local(local) }
+    }
+
+    /// Whether two accesses with the same base and index have a byte in common.
+    pub const fn overlaps(self, other: Self) -> bool {
+        let distance = self.offset as i64 - other.offset as i64;
+        distance < 1 << other.storage.shift() && -distance < 1 << self.storage.shift()
     }
 
     /// How many of a node's operands form the address.

@@ -9,6 +9,8 @@
 //! - A node that throws to a handler in this graph is the last of a block that ends in [`Exit::Catch`]. Any other node
 //!   that throws leaves the frame.
 //! - An `int` in a register is zero-extended, and a `ref` is compressed. Links to metadata are `int`s.
+//! - No address in an object lives across a safepoint, and neither does a new object that is still an `int`.
+//! - Monitors nest, and a frame state lists those that are held.
 
 mod access;
 mod condition;
@@ -210,11 +212,24 @@ pub struct Graph {
     /// These two are as in [`crate::Options`].
     pub is_hot: bool,
     pub for_debugger: bool,
+    /// Whether some of its bytecode has a handler or holds a monitor, even if nothing there throws any more.
+    pub has_try_blocks: bool,
+    /// How many monitors the frame holds at the entry, after on-stack replacement.
+    pub entry_locks: usize,
+    /// Whether snippets have replaced the high-level operations.
+    pub is_lowered: bool,
     constants: FxHashMap<Constant, Value>,
 }
 
 impl Graph {
     pub const ENTRY: Block = Block(0);
+
+    /// Takes over what holds of another graph as a whole, to become its copy.
+    pub(crate) fn inherit(&mut self, old: &Self) {
+        (self.kernels, self.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
+        (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
+        (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);
+    }
 
     pub fn add_block(&mut self) -> Block {
         self.blocks.push(BlockData::default())
@@ -277,6 +292,16 @@ impl Graph {
 
     pub(crate) fn has_handlers(&self) -> bool {
         self.layout.iter().any(|&block| matches!(self[block].exit, Exit::Catch(_)))
+    }
+
+    /// Whether what a node of the block throws goes to a handler in this graph.
+    pub(crate) fn is_caught(&self, block: Block, node: Value) -> bool {
+        matches!(self[block].exit, Exit::Catch(_)) && self[block].nodes.last() == Some(&node)
+    }
+
+    /// The node with which a block ends, if it deoptimizes.
+    pub(crate) fn deoptimization(&self, block: Block) -> Option<Value> {
+        self[block].nodes.last().copied().filter(|&last| self[last].op == Op::CallRuntime(abi::RuntimeCall::Deoptimize))
     }
 
     /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.

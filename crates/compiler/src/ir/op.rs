@@ -184,6 +184,8 @@ pub enum Op {
     MarkCard(Access),
     /// `(address)`: a hint that the memory will be used later. It never faults.
     Prefetch(Access),
+    /// `()`: emits nothing, but no access moves across it.
+    Barrier,
     /// `()`: orders earlier stores before later loads.
     Fence,
     /// `(count, operands)`: runs the graph's kernel of this number for `count` elements. They are a positive number of
@@ -209,8 +211,6 @@ pub enum Op {
 
     /// `(a, b)`: -1, 0 or 1, and the given value if an operand is NaN.
     CompareThreeWay(i8),
-    /// `()`: no access moves across it.
-    Barrier,
     /// `(object)`.
     NullCheck,
     /// `(divisor)`.
@@ -238,7 +238,7 @@ pub enum Op {
     Borrow,
     /// `(object)`: not null.
     MonitorEnter,
-    /// `(object)`: the monitor that this thread took last. It never throws.
+    /// `(object)`: the monitor that this frame took last. It never throws.
     MonitorExit,
     /// `(receiver)`: the link of the method that the receiver, which is not null, selects. It throws only for an
     /// interface that the receiver lacks.
@@ -250,7 +250,6 @@ impl Op {
         !matches!(
             self,
             Self::CompareThreeWay(_)
-                | Self::Barrier
                 | Self::NullCheck
                 | Self::ZeroCheck
                 | Self::BoundsCheck
@@ -332,12 +331,23 @@ impl Op {
         }
     }
 
+    /// Whether objects may have moved by the time the next node runs. Most checks reach a safepoint only if they fail.
+    pub const fn passes_safepoint(self) -> bool {
+        use Op::*;
+        match self {
+            NullCheck | ZeroCheck | BoundsCheck | CastCheck | SelectMethod(_) | Line => false,
+            CaughtException => true,
+            _ => self.needs_state(),
+        }
+    }
+
     pub const fn never_returns(self) -> bool {
         use RuntimeCall::*;
         matches!(
             self,
             Self::CallRuntime(
                 Throw
+                    | UnlockAndThrow
                     | ThrowNullPointer
                     | ThrowDivisionByZero
                     | ThrowArrayIndex

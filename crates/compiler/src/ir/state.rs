@@ -95,6 +95,12 @@ impl Graph {
         std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))
     }
 
+    /// The monitors that all frames of a state hold, oldest first.
+    pub(crate) fn locks(&self, state: State) -> Vec<Value> {
+        let frames: Vec<_> = self.frames(state).flat_map(|frame| &frame.values).collect();
+        frames.iter().rev().flat_map(|values| &values.locks).copied().collect()
+    }
+
     /// Visits the values of a state, of its callers and of its virtual objects, with repeats.
     pub fn for_each_in_state(&self, state: State, mut visit: impl FnMut(Value)) {
         for values in self.frames(state).map_while(|frame| frame.values.as_deref()) {

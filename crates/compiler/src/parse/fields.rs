@@ -35,7 +35,13 @@ impl Parser<'_, '_> {
                 }
                 let holder = self.b.class(field.holder);
                 let object = self.container(receiver, holder, storage);
-                (Access::new(storage, Base::Object, field.offset, self.location(&field)), Values::from_slice(&[object]))
+                // Specialized code takes an access by `Unsafe` to the arrays that hold statics for one to an element.
+                let may_alias =
+                    receiver.is_none() && self.b.specialization.is_some() && field.location == Location::Field;
+                (
+                    field.access().at(if may_alias { Location::Any } else { field.location }),
+                    Values::from_slice(&[object]),
+                )
             }
             None => {
                 self.reached_unresolved();
@@ -60,20 +66,6 @@ impl Parser<'_, '_> {
                 let value = self.b.load_as(access, &address, types::declared(vm, self.info.holder, descriptor));
                 self.stack.push(value);
             }
-        }
-    }
-
-    fn location(&self, field: &FieldInfo) -> Location {
-        let is_referent = || {
-            field.offset == self.b.vm.referent_offset()
-                && self.b.vm.class(field.holder).name == b"java/lang/ref/Reference"
-        };
-        match field {
-            FieldInfo { is_volatile: true, .. } => Location::Volatile,
-            FieldInfo { is_trusted_final: true, .. } => Location::Final,
-            // The collector clears it at any safepoint.
-            _ if is_referent() => Location::Internal,
-            _ => Location::Field,
         }
     }
 

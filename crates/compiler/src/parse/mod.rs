@@ -104,7 +104,11 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
             parser.locks.push(parser.b.graph.add_param(Graph::ENTRY, Type::Ref, Stamp::NON_NULL));
             entry_locals.push(info.max_locals);
         }
-        parser.monitors = Some(monitors::find(&map, info.code).ok_or(Bailout::UnbalancedMonitors)?);
+        let monitors = monitors::find(&map, info.code).ok_or(Bailout::UnbalancedMonitors)?;
+        let held = monitors[map.block_at(entry)].iter().flatten();
+        parser.locks.extend(held.map(|&local| parser.locals[usize::from(local)]));
+        parser.b.graph.entry_locks = parser.locks.len();
+        parser.monitors = Some(monitors);
         parser.bci = entry;
         parser.run()?;
     } else {
@@ -290,11 +294,13 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Returns the monitor of a synchronized method.
     fn enter_method(&mut self) -> Option<Value> {
-        self.b.assume_initialized(self.info.holder);
-
+        // The caller of a static method has checked. An instance proves nothing: it may have left the initializer early.
+        if self.info.is_static {
+            self.b.assume_initialized(self.info.holder);
+        }
         if self.monitors.is_some() {
             // The interpreter has checked the stack and entered the monitor. A poll here could throw past the handlers.
-            return self.locks.first().copied();
+            return self.info.is_synchronized.then(|| self.locks[0]);
         }
         if self.depth == 0 {
             self.mark();
@@ -453,7 +459,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                     self.has_effects |= self.b.effects != effects;
                     self.route_exceptions()?;
                     self.bci = next;
-                    if std::mem::take(&mut self.b.has_called) {
+                    if std::mem::take(&mut self.b.has_synchronized) {
                         self.check_signal(Location::Field);
                     }
                 }

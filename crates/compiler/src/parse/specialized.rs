@@ -115,7 +115,8 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Leaves before the current instruction if the signal is set. As a `Field`, it is read again only after a call.
+    /// Leaves before the current instruction if the signal is set. As a `Field`, it is read again only after the thread
+    /// has synchronized.
     pub(super) fn check_signal(&mut self, location: Location) {
         let Some((holder, offset)) = self.b.specialization.map(|it| it.signal()) else { return };
         let (holder, mut is_clear) = (self.b.constant(Constant::Object(holder)), Label::default());
@@ -216,12 +217,12 @@ impl Parser<'_, '_> {
         let map = self.unit.block_map(self.b.vm, call.method, call.info)?;
         let b = &mut *self.b;
         let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
-        let own = (std::mem::take(&mut b.has_called), b.guarding);
+        let own = (std::mem::take(&mut b.has_synchronized), b.guarding);
         let result = self.parse_callee(call.method, map, call.args, explosion.map(Exploder::new))?;
         let b = &mut *self.b;
         self.passing.append(&mut b.thrown);
         (b.thrown, b.failed) = (thrown, failed);
-        (b.has_called, b.guarding) = own;
+        (b.has_synchronized, b.guarding) = own;
         b.set_frequency(1.0);
         Ok(result.unwrap_or_else(|| b.zero(call.returns.ty)))
     }

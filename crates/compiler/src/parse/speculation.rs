@@ -78,6 +78,7 @@ impl Parser<'_, '_> {
         self.b.state = Some(self.b.graph.states.push(state));
         self.b.catching =
             self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
+        self.b.graph.has_try_blocks |= self.b.catching;
         self.b.guarding = self.b.specialization.is_some() && self.may_speculate();
     }
 

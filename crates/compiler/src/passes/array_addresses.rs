@@ -7,6 +7,9 @@
 //! ```
 //!
 //! An address mode cannot hold the range, a reference and an index, so each access would cost one more instruction.
+//!
+//! It assumes that no later pass adds a safepoint to the loop, and that an exit takes no address along. The verifier
+//! checks both.
 
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;

@@ -1,5 +1,7 @@
 //! Marks the stores that initialize a new object, which need no card mark: until the next safepoint the object is
 //! young, or the heap has dirtied its cards.
+//!
+//! It assumes that no later pass moves an allocation or adds a safepoint before such a store.
 
 use abi::object::UNMARKED_PREFIX;
 use cranelift_entity::SecondaryMap;
@@ -32,9 +34,7 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
                 Op::Store(access) if Some(node.args[0]) == newest && is_in_prefix(*access) => {
                     access.location = Location::New;
                 }
-                // These reach a safepoint only on the way to a landing pad.
-                Op::NullCheck | Op::ZeroCheck | Op::BoundsCheck | Op::CastCheck => {}
-                op if op.needs_state() || *op == Op::CaughtException => newest = None,
+                op if op.passes_safepoint() => newest = None,
                 _ => {}
             }
         }

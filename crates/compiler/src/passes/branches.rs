@@ -1,4 +1,6 @@
 //! Passes that rearrange branches in place.
+//!
+//! They assume only what stamps say. A select computes both of its arms, so an arm may neither throw nor touch memory.
 
 use cranelift_entity::EntitySet;
 

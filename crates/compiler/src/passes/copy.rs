@@ -25,7 +25,7 @@ pub(super) fn optimize(graph: &mut Graph, vm: &dyn Vm) {
 pub(super) fn lower(graph: &mut Graph, vm: &dyn Vm) {
     let (cfg, mut lower) = (prepare(graph), Lower);
     let mut copier = Copier::new(graph, &cfg, vm, &mut lower);
-    copier.b.remembers_memory = false;
+    (copier.b.remembers_memory, copier.b.graph.is_lowered) = (false, true);
     copier.uses = (graph.is_hot && graph.has_handlers()).then(|| super::count_uses(graph));
     *graph = copier.run();
 }
@@ -110,8 +110,7 @@ pub(super) struct Copier<'a> {
 impl<'a> Copier<'a> {
     pub(super) fn new(old: &'a Graph, cfg: &'a Cfg, vm: &'a dyn Vm, rewrite: &'a mut dyn Rewrite) -> Self {
         let mut b = Builder::new(vm, old.nodes.len() * 3 / 2);
-        (b.graph.kernels, b.graph.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
-        (b.graph.is_hot, b.graph.for_debugger) = (old.is_hot, old.for_debugger);
+        b.graph.inherit(old);
         let (mut values, mut states) = (SecondaryMap::new(), SecondaryMap::new());
         values.resize(old.nodes.len());
         states.resize(old.states.len());

@@ -1,4 +1,7 @@
 //! Removes the nodes and parameters on which no effect depends, cycles included.
+//!
+//! It assumes that no program can tell whether a plain load ran or an unused object was allocated. An unused array
+//! stays, since its length may be negative, and so does a load that stands in for a null check.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

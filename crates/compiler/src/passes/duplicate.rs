@@ -9,6 +9,9 @@
 //!
 //! That joins an inlined method's returns to what its caller does with each: a null that stands for nothing, the sign of
 //! a comparison, the number of a pattern. The other edges then often know more, and their objects may not escape.
+//!
+//! It assumes that the stamp of an edge's argument holds on that edge. The copy keeps every check and access of the
+//! merge.
 
 use smallvec::SmallVec;
 

@@ -11,6 +11,9 @@
 //!
 //! Objects are taken one at a time, in time proportional to their live ranges. One that is stored in another is
 //! freed in the round after its container.
+//!
+//! It assumes that only the graph's own uses can reach a new object, which is why a finalizable one is no `Op::New`. And a
+//! moved allocation can run out of memory in its new place, where it has no handler: see [`can_allocate_in`].
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,15 +80,26 @@ pub(super) fn classify(graph: &Graph, user: Value, object: Value) -> Option<Use>
     })
 }
 
+/// Whether the object can be allocated where the block first needs it, without an `OutOfMemoryError` passing a `finally`
+/// by. That holds before a node that has no handler itself. On the way to the interpreter it does not, but as in HotSpot
+/// the frame is then unwound with only its monitors released.
+pub(super) fn can_allocate_in(graph: &Graph, block: Block, object: Value) -> bool {
+    let needs_object = |&&node: &&Value| matches!(classify(graph, node, object), Some(Use::Escape | Use::Monitor));
+    !graph.has_try_blocks
+        || graph.deoptimization(block).is_some()
+        || match graph[block].nodes.iter().find(needs_object) {
+            Some(&node) => graph[node].op.can_throw() && !graph.is_caught(block, node),
+            None => matches!(graph[block].exit, Exit::Return(_)),
+        }
+}
+
 /// A node that uses an object, or else the exit of the block.
 type User = (Block, Option<Value>);
 
 fn round(graph: &mut Graph) -> bool {
     let mut objects = Vec::new();
-    let mut has_monitors = false;
     for &block in &graph.layout {
         objects.extend(graph[block].nodes.iter().filter(|&&node| is_candidate(graph, node)).map(|&node| (block, node)));
-        has_monitors |= graph[block].nodes.iter().any(|&node| graph[node].op == Op::MonitorEnter);
     }
     if objects.is_empty() {
         return false;
@@ -108,13 +122,9 @@ fn round(graph: &mut Graph) -> bool {
         if edits.has_new_users.contains(object) || users.iter().any(|user| user.0 == home && escapes(user)) {
             continue;
         }
-        // Its allocation could come to lie between the taking of another array's address and the use of that.
-        if users.iter().filter_map(|user| user.1).any(|node| matches!(graph[node].op, Op::AddressOf(_))) {
-            continue;
-        }
         let cfg = cfg.get_or_insert_with(|| Cfg::new(graph));
         let plan = Plan::new(graph, cfg, home, object, users);
-        if plan.is_profitable(graph, has_monitors) {
+        if plan.is_profitable(graph) {
             plan.apply(graph, cfg, &mut edits);
         }
     }
@@ -199,16 +209,17 @@ impl Plan {
         Self { object, blocks, escaped, fields, is_private, places }
     }
 
-    fn is_profitable(&self, graph: &Graph, has_monitors: bool) -> bool {
-        let home = &graph[self.blocks[0]];
-        // A moved allocation has no handler. If `OutOfMemoryError` would need one, it moves only to paths that end.
-        let needs_handler =
-            has_monitors || (matches!(home.exit, Exit::Catch(_)) && home.nodes.last() == Some(&self.object));
-        let ends = |block: &Block| matches!(graph[*block].exit, Exit::Unreachable);
-        let overlaps = |a: &Access| self.fields.iter().any(|b| a != b && a.offset == b.offset);
+    fn is_profitable(&self, graph: &Graph) -> bool {
+        // If the program has a handler for the allocation itself, that moves only to paths that end.
+        let is_caught = graph.is_caught(self.blocks[0], self.object);
+        let can_move = |&block: &Block| {
+            can_allocate_in(graph, block, self.object) && (!is_caught || matches!(graph[block].exit, Exit::Unreachable))
+        };
+        let overlaps = |&a: &Access| self.fields.iter().any(|&b| a != b && a.overlaps(b));
+        let frequency: f32 = self.places.iter().map(|&block| graph[block].frequency).sum();
         self.places.len() <= MAX_PLACES
-            && self.places.iter().map(|&block| graph[block].frequency).sum::<f32>() <= MAX_SHARE * home.frequency
-            && (!needs_handler || self.places.iter().all(ends))
+            && frequency <= MAX_SHARE * graph[self.blocks[0]].frequency
+            && self.places.iter().all(can_move)
             && !self.fields.iter().any(overlaps)
     }
 

@@ -6,6 +6,8 @@
 //!
 //! What depends on the counter then folds. An array of a few steps, or that of a varargs call, is indexed only by
 //! constants afterwards, and so need not be allocated.
+//!
+//! It assumes nothing: the copies keep their tests, and lead to the loop itself if the count was wrong.
 
 use super::iterations::{self, Iterations};
 use crate::builder::Builder;

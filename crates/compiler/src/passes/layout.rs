@@ -1,5 +1,7 @@
 //! Estimates frequencies and orders the blocks: likely successors fall through, loops are contiguous, and rare paths
 //! come last.
+//!
+//! Only speed depends on the frequencies.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 

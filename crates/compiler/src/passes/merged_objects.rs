@@ -8,10 +8,13 @@
 //! b2: v2 = new; jump b3(v2)      =>     b2: v2 = new; jump b3(load v2)
 //! b3(v3: ref): ...                      b3(v4: int): v3 = new; store v3, v4; ...
 //! ```
+//!
+//! It assumes that no other name reaches an object after the merge, so that `==` and stores cannot tell the new one
+//! from it.
 
 use rustc_hash::FxHashMap;
 
-use super::escape::{Use, classify};
+use super::escape::{Use, can_allocate_in, classify};
 use crate::cfg::Cfg;
 use crate::ir::{Access, Block, Exit, Graph, Node, Op, Stamp, Type, Value};
 
@@ -90,7 +93,10 @@ fn survey(graph: &Graph, usages: &mut FxHashMap<Value, Usage>) -> FxHashMap<Valu
                 usage.blocks.push(block);
                 match classify(graph, node, input) {
                     Some(Use::Field(access)) => usage.fields.push(access),
-                    _ => usage.escapes |= !matches!(data.exit, Exit::Unreachable),
+                    _ => {
+                        usage.escapes |=
+                            !(matches!(data.exit, Exit::Unreachable) && can_allocate_in(graph, block, input))
+                    }
                 }
             });
         }

@@ -12,11 +12,13 @@
 //! ```
 //!
 //! Each jump must *hand over* its object, which then has no other name. So it is made at most once, and `==` cannot tell.
+//!
+//! It assumes that a final field of an object that is not new keeps its value from the edge to the load.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::escape::{MAX_PLACES, MAX_SHARE, Use, classify};
+use super::escape::{MAX_PLACES, MAX_SHARE, Use, can_allocate_in, classify};
 use crate::cfg::Cfg;
 use crate::ir::{
     Access, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Reference, Stamp, Type, Value, Values,
@@ -97,9 +99,11 @@ fn survey(graph: &Graph, usages: &mut Usages) -> bool {
     for &block in &graph.layout {
         let data = &graph[block];
         let leaves = matches!(data.exit, Exit::Unreachable) || (matches!(data.exit, Exit::Return(_)) && !has_handlers);
-        let needs_object = |usage: &mut Usage| match leaves {
-            true if !usage.exits.contains(&block) => usage.exits.push(block),
-            _ => usage.escapes |= !leaves,
+        let needs_object = |usage: &mut Usage, object| {
+            if !usage.exits.contains(&block) {
+                usage.exits.push(block);
+                usage.escapes |= !leaves || !can_allocate_in(graph, block, object);
+            }
         };
         for &node in &data.nodes {
             if let Op::Store(access @ Access { location: Location::Final, .. }) = graph[node].op
@@ -116,7 +120,7 @@ fn survey(graph: &Graph, usages: &mut Usages) -> bool {
                     Some(Use::Field(access)) if graph[node].op == Op::Load(access.at(Location::Final)) => {
                         usage.fields.push(access);
                     }
-                    _ => needs_object(usage),
+                    _ => needs_object(usage, input),
                 }
             });
         }
@@ -126,7 +130,7 @@ fn survey(graph: &Graph, usages: &mut Usages) -> bool {
             usage.blocks.push(block);
             match data.exit {
                 Exit::Jump(target, _) => usage.jumps.push((block, graph[target].params[index])),
-                _ => needs_object(usage),
+                _ => needs_object(usage, arg),
             }
         }
     }

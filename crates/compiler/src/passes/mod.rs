@@ -1,4 +1,7 @@
 //! The passes that follow parsing, in order.
+//!
+//! Each pass says what it assumes. All rely on this: a node runs where it is listed, so its stamp may depend on the
+//! branches before it, and a pass that moves one must drop that stamp or keep it below them.
 
 mod array_addresses;
 mod barriers;
@@ -20,6 +23,7 @@ mod polls;
 mod private_locks;
 mod sink;
 mod ssa;
+mod unlock;
 mod unroll;
 mod unwrap;
 mod vectorize;
@@ -102,6 +106,7 @@ pub(crate) const PASSES: &[Pass] = &[
     if_hot(true, "unroll", unroll::run),
     optional("polls", polls::run),
     optional("barriers", barriers::run),
+    required("unlock", unlock::run),
     required("lower", copy::lower),
     optional("dead-code", dead_code::run),
     // A type test is lowered to a 1 or a 0 that the next branch tests again.

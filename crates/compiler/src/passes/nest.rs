@@ -8,6 +8,8 @@
 //! ```
 //!
 //! Nested loops look like that from an entry at the inner one. Split, that has its invariants and its counter again.
+//!
+//! It assumes that the poll which it copies has no operands, as in all hot code.
 
 use crate::cfg::{self, Cfg};
 use crate::ir::{Block, Exit, Graph, Op};

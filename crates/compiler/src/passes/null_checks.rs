@@ -5,6 +5,9 @@
 //! null_check v0 @1:3                       =>     v1: int = load i32 field object+12 v0 @1:3
 //! v1: int = load i32 field object+12 v0
 //! ```
+//!
+//! It assumes that the access has a constant offset within the null guard, and that nothing between the two can be
+//! observed or can fault.
 
 use abi::range::NULL_GUARD_END;
 

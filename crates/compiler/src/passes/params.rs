@@ -5,6 +5,8 @@
 //!   ... v1 < n ...              =>        ...
 //!   jump b1(add v1 1, v2)                 jump b1(add v1 1)
 //! ```
+//!
+//! It assumes that a sum whose stamp is not the full range cannot overflow.
 
 use cranelift_entity::SecondaryMap;
 

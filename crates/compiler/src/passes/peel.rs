@@ -2,6 +2,9 @@
 //!
 //! The copy dominates the loop, so the next `optimize` finds the loop's invariant loads and checks redundant. Unlike
 //! hoisting, this needs no speculation: whatever throws does so where it always did.
+//!
+//! It assumes what load elimination does (`builder/memory.rs`): a loop that does not synchronize need never see another
+//! thread's store to a plain field. `Location::Internal` marks the fields for which the class library needs more.
 
 use cranelift_entity::EntitySet;
 

@@ -1,6 +1,9 @@
 //! Removes the polls that are not needed to reach a safepoint soon or to catch a stack overflow: the one at the entry
 //! of a method that calls nothing, those of loops that have turned out never to repeat, and those of innermost loops
 //! that count an `int`.
+//!
+//! It assumes that such a loop ends, since its counter cannot wrap, and that the stack below the limit has room for one
+//! frame that calls nothing.
 
 use crate::cfg::{Cfg, LoopId};
 use crate::ir::{Block, Graph, Op, Type};

@@ -1,10 +1,13 @@
-//! Drops the locking of a new object that no other thread can see, such as a local `StringBuffer` or `Stack`.
+//! Lock elision: drops the locking of a new object that no other thread can see, such as a local `StringBuffer`.
 //!
 //! Unlike in escape analysis, the object may be passed to methods that were not inlined, if they keep it to themselves
-//! too. The interpreter expects its monitors, so they are taken just before deoptimizing.
+//! too. The interpreter expects its monitors, so they are taken just before deoptimizing. They then lie on top of the
+//! lock stack, so an object keeps its locking if a deoptimization finds another monitor entered after its own.
+//!
+//! It assumes that a callee's bytecode shows all that it does with its argument. A native method, such as `wait` or
+//! `holdsLock`, counts as letting the object go.
 
 use abi::RuntimeCall;
-use cranelift_entity::EntitySet;
 
 use crate::ir::{Base, Block, Exit, Graph, Node, Op, Type, Value, Values};
 use crate::vm::{MethodId, Vm};
@@ -19,8 +22,11 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
     objects.sort_unstable();
     objects.dedup();
     objects.retain(|&object| Search { vm, assumed: Vec::new() }.is_private(graph, object, false));
+    while let Some(object) = graph.layout.iter().find_map(|&block| relocking(graph, block, &objects).err()) {
+        objects.retain(|&it| it != object);
+    }
     if !objects.is_empty() {
-        objects.into_iter().for_each(|object| drop_locking(graph, object));
+        graph.layout.clone().into_iter().for_each(|block| drop_locking(graph, block, &objects));
         cfg::list_blocks(graph);
         super::reoptimize(graph, vm);
     }
@@ -32,13 +38,31 @@ fn is_unseen(graph: &Graph, vm: &dyn Vm, object: Value) -> bool {
     vm.class_named(class, b"Ljava/lang/ref/Reference;").is_none_or(|reference| !vm.is_subtype(class, reference))
 }
 
-fn locks(node: &Node, object: Value) -> bool {
-    matches!(node.op, Op::MonitorEnter | Op::MonitorExit) && node.args[0] == object
+fn is_monitor(node: &Node) -> bool {
+    matches!(node.op, Op::MonitorEnter | Op::MonitorExit)
 }
 
-/// The node with which the block ends, if it deoptimizes.
-fn deoptimization(graph: &Graph, block: Block) -> Option<Value> {
-    graph[block].nodes.last().copied().filter(|&last| graph[last].op == Op::CallRuntime(RuntimeCall::Deoptimize))
+/// If the block deoptimizes: before which node to enter which of the objects' monitors. Fails with an object for which
+/// that cannot be done.
+fn relocking(graph: &Graph, block: Block, objects: &[Value]) -> Result<Option<(Value, Vec<Value>)>, Value> {
+    let Some(state) = graph.deoptimization(block).and_then(|last| graph[last].state) else { return Ok(None) };
+    let (nodes, mut held) = (&graph[block].nodes, graph.locks(state));
+    held.drain(..held.iter().take_while(|it| !objects.contains(it)).count());
+    if !held.iter().all(|it| objects.contains(it)) {
+        return Err(held[0]);
+    }
+    // A store there may show an object to other threads, and from then on its monitor must be as the program left it.
+    let stored = |&node: &Value| graph[node].args.last().copied().filter(|_| matches!(graph[node].op, Op::Store(_)));
+    let shown = nodes
+        .iter()
+        .enumerate()
+        .find_map(|(index, node)| Some((index, stored(node).filter(|it| objects.contains(it))?)));
+    match shown {
+        Some((index, object)) if nodes[index..].iter().any(|it| is_monitor(&graph[*it]) || held.contains(it)) => {
+            Err(object)
+        }
+        _ => Ok(Some((nodes[shown.map_or(nodes.len() - 1, |it| it.0)], held))),
+    }
 }
 
 struct Search<'a> {
@@ -60,11 +84,10 @@ impl Search<'_> {
                 true
             }
             Op::Load(access) | Op::Store(access) if position == 0 => access.base == Base::Object,
-            Op::Store(_) => {
-                // Escape analysis puts a holder together there.
-                let is_locked = graph[block].nodes.iter().any(|&node| locks(&graph[node], object));
-                deoptimization(graph, block).is_some() && !is_locked
-            }
+            // Escape analysis puts a holder together there.
+            Op::Store(_) => graph.deoptimization(block).is_some(),
+            // A constructor has this for a finalizable subclass, and the object is of none.
+            Op::CallRuntime(RuntimeCall::RegisterFinalizer) => true,
             Op::Call(method) => self.keeps(method, position, uses[value] == 0),
             _ => false,
         };
@@ -93,29 +116,19 @@ impl Search<'_> {
     }
 }
 
-fn drop_locking(graph: &mut Graph, object: Value) {
-    let mut dropped = EntitySet::new();
-    dropped.extend(graph.listed_nodes().map(|(_, node)| node).filter(|&node| locks(&graph[node], object)));
-    for position in 0..graph.layout.len() {
-        let block = graph.layout[position];
-        if let (Exit::Catch([normal, _]), Some(&last)) = (&graph[block].exit, graph[block].nodes.last())
-            && dropped.contains(last)
-        {
-            graph[block].exit = Exit::Jump(*normal, Values::new());
-        }
-        graph[block].nodes.retain(|&node| !dropped.contains(node));
-        if let Some(last) = deoptimization(graph, block) {
-            let frames = graph[last].state.into_iter().flat_map(|state| graph.frames(state));
-            let held =
-                frames.flat_map(|frame| &frame.values).flat_map(|it| &it.locks).filter(|&&it| it == object).count();
-            // A store there may show the object to other threads.
-            let first_use =
-                graph[block].nodes.iter().position(|&node| node == last || graph[node].args.contains(&object));
+fn drop_locking(graph: &mut Graph, block: Block, objects: &[Value]) {
+    let relocking = relocking(graph, block, objects).expect("the objects were chosen for it");
+    let mut nodes = Vec::new();
+    for node in graph[block].nodes.clone() {
+        for &object in relocking.iter().filter(|it| it.0 == node).flat_map(|it| &it.1) {
             let entry = Node { state: graph[object].state, ..Node::new(Op::MonitorEnter, Type::Void, &[object]) };
-            for _ in 0..held {
-                let entry = graph.nodes.push(entry.clone());
-                graph[block].nodes.insert(first_use.expect("the block has its last node"), entry);
-            }
+            nodes.push(graph.nodes.push(entry));
+        }
+        if !is_monitor(&graph[node]) || !objects.contains(&graph[node].args[0]) {
+            nodes.push(node);
+        } else if graph.is_caught(block, node) {
+            graph[block].exit = Exit::Jump(graph[block].exit.successors()[0], Values::new());
         }
     }
+    graph[block].nodes = nodes;
 }

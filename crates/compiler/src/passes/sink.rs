@@ -7,6 +7,8 @@
 //! ```
 //!
 //! Optimizations leave many such values behind: the interpreter wants each step that bytecode takes to a result.
+//!
+//! It assumes that what it moves is pure, and that its operands may live until there. An address may not.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;

@@ -7,6 +7,9 @@
 //! for (; i < n; i++) a[i] = 0;    =>    for (; 0 <= i && i + 1 < min(n, a.length); i += 2) { a[i] = 0; a[i + 1] = 0; }
 //!                                       for (; i < n; i++) a[i] = 0;
 //! ```
+//!
+//! It assumes that the bounds and offsets are values from outside the loop, so no other thread can change them. It
+//! computes the limit in `long`s, where nothing wraps. The main loop has no poll.
 
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;

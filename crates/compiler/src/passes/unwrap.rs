@@ -8,6 +8,8 @@
 //! ```
 //!
 //! Each edge unwraps its argument, which the next copy of the graph folds.
+//!
+//! It assumes that a box has no identity, as Truffle allows its compiled code.
 
 use rustc_hash::FxHashMap;
 

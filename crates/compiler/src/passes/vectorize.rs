@@ -9,6 +9,9 @@
 //!
 //! The loop itself stays as it is and does the rest, so whatever throws or deoptimizes does so where it always did.
 //! It must be one path, on which each test compares a counter with a limit. Peeling has made the limits invariant.
+//!
+//! It assumes that no safepoint comes between taking the arrays' addresses and the end of the vector loop, and that
+//! arrays whose elements differ in size are different arrays. All other overlaps are tested when the code runs.
 
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;

@@ -1,4 +1,7 @@
 //! Making, copying and indexing arrays.
+//!
+//! `getChar` and `putChar` assume that their callers have checked the index, as HotSpot does. The copies assume that
+//! `memmove` tears no element that is aligned.
 
 use abi::metadata::class;
 use abi::{RuntimeCall, object};
@@ -39,8 +42,7 @@ fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
 /// Copies elements without any check. `from` and `to` are each an array and an index.
 fn copy_elements(b: &mut Builder, storage: Storage, from: [Value; 2], to: [Value; 2], count: Value) {
     if let Some(count @ 0..=FEW_ELEMENTS) = b.graph.as_integer(count).filter(|_| b.graph.is_hot) {
-        // Accesses overlap only if they have the same storage, and `baload` reads a `boolean` as a `byte`.
-        let element = Access::element(if storage == Storage::U8 { Storage::I8 } else { storage });
+        let element = Access::element(storage);
         let at = |b: &mut Builder, [array, start]: [Value; 2], index| [array, b.binary_with(Binary::Add, start, index)];
         let sources: Vec<_> = (0..count).map(|index| at(b, from, index)).collect();
         let values: Vec<_> = sources.iter().map(|source| b.load(element, source)).collect();

@@ -1,6 +1,9 @@
 //! The class library's loops over whole strings and numbers, which the runtime has faster versions of.
 //!
 //! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method.
+//!
+//! Another thread may write to the arrays meanwhile, so the runtime stays within the ranges whatever it reads there.
+//! `equals` assumes that arrays are padded with zeros.
 
 use abi::{RuntimeCall, object};
 

@@ -2,6 +2,8 @@
 //!
 //! The code may run on a processor without the instructions for a cipher. The runtime then says so, and the real method
 //! does the work.
+//!
+//! They assume the JDK's private fields, and decline if one is missing.
 
 use abi::RuntimeCall;
 

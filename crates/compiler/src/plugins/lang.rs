@@ -1,17 +1,20 @@
 //! Objects, classes, threads and references.
+//!
+//! Each must answer as the native method does in the interpreter. Those that read the current thread assume that only a
+//! method which is never inlined changes it.
 
 use abi::metadata::class;
-use abi::{ThreadLocal, object};
+use abi::{RuntimeCall, ThreadLocal, object};
 
 use super::{Call, Plugins, arrays, effect};
-use crate::builder::{Builder, Label};
+use crate::builder::{Builder, CLASS_FLAGS, Label};
 use crate::cfg::RARELY;
 use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
 use crate::types;
 use crate::vm::ClassKind;
 
 pub(super) const OBJECT: Plugins =
-    &[("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", clone)];
+    &[("<init>", "", construct), ("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", clone)];
 
 pub(super) const SYSTEM: Plugins = &[("identityHashCode", "", identity_hash), ("arraycopy", "", arrays::copy)];
 
@@ -61,6 +64,16 @@ fn nothing(b: &mut Builder, _: &Call) -> Option<Value> {
     Some(b.zero(Type::Void))
 }
 
+/// An object becomes finalizable once `Object`'s constructor has run (JLS 12.6.1). The test folds if its class is known.
+fn construct(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (mut done, class) = (Label::default(), b.class_of(call.args[0]));
+    let flags = b.load(CLASS_FLAGS, &[class]);
+    b.goto_if_constant(Condition::NoBits, flags, class::FINALIZABLE.into(), 1.0 - RARELY, &mut done);
+    b.call_runtime(RuntimeCall::RegisterFinalizer, Type::Void, call.args);
+    b.join(done);
+    nothing(b, call)
+}
+
 fn get_class(b: &mut Builder, call: &Call) -> Option<Value> {
     let link = b.class_of(call.args[0]);
     Some(b.mirror(link))
@@ -70,22 +83,21 @@ fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
     arrays::clone(b, call).or_else(|| clone_instance(b, call))
 }
 
-/// An object of a known class, so small that its copy needs no card marks.
+/// A small object of a known class. It is copied field by field, because a reference must never travel as plain bits:
+/// escape analysis may keep the copy's contents in registers across a collection.
 fn clone_instance(b: &mut Builder, call: &Call) -> Option<Value> {
+    const MAX_FIELDS: usize = 32;
     let (vm, original) = (b.vm, call.args[0]);
     let class = Some(b.reference(original)).filter(|known| known.exact && !b.is_cold())?.class?;
     let (info, cloneable) = (vm.class(class), vm.class_named(call.info.holder, b"Ljava/lang/Cloneable;")?);
-    let is_plain = info.kind == ClassKind::Instance && !info.slow_allocation;
-    if !is_plain || info.instance_size > object::UNMARKED_PREFIX || !vm.is_subtype(class, cloneable) {
-        return None;
-    }
-    // If its own allocation was put off, that must not come between the copy's and the stores.
-    b.effect(Op::KeepAlive, &[original]);
+    let is_plain = info.kind == ClassKind::Instance && !info.slow_allocation && vm.is_subtype(class, cloneable);
+    let fields = vm.instance_fields(class).filter(|fields| is_plain && fields.len() <= MAX_FIELDS)?;
     let copy = b.emit(Op::New(class), Type::Ref, &[], Stamp::Any);
-    for offset in (object::HEADER_SIZE..info.instance_size).step_by(size_of::<u64>()) {
-        let word = Access::new(Storage::I64, Base::Object, offset, Location::Any);
-        let bits = b.load(word, &[original]);
-        b.store(word, &[copy], bits);
+    for field in fields {
+        let value = b.load(field.access(), &[original]);
+        // No other thread can see the copy yet.
+        let location = if field.location == Location::Volatile { Location::Field } else { field.location };
+        b.store(field.access().at(location), &[copy], value);
     }
     Some(copy)
 }
@@ -183,7 +195,7 @@ fn caller_class(b: &mut Builder, _: &Call) -> Option<Value> {
     let caller = {
         let mut frames = b.graph.frames(b.state?).map(|frame| vm.method(frame.method));
         frames.next().filter(|method| method.caller_sensitive)?;
-        frames.find(|method| !method.hidden)?
+        frames.find(|method| !method.forwards_calls)?
     };
     let link = b.class(caller.holder);
     Some(b.mirror(link))

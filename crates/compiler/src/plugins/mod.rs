@@ -2,6 +2,10 @@
 //!
 //! A plugin builds the common case, and leaves whatever throws to a real call, which keeps messages and stack traces
 //! exact.
+//!
+//! A plugin assumes that the JDK's method does what it does in JDK 25, and applies only to a class of the boot loader.
+//! It may take the address of an element at any point, since the builder takes it again just before the call that uses
+//! it.
 
 mod arrays;
 mod bulk;

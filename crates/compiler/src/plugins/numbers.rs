@@ -1,4 +1,7 @@
 //! `Math`, and the bit operations of the boxes.
+//!
+//! They assume that the interpreter calls the same functions of the runtime, so that a result does not change when its
+//! method is compiled.
 
 use abi::RuntimeCall;
 

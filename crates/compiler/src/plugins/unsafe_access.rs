@@ -1,4 +1,7 @@
 //! `jdk.internal.misc.Unsafe`, whose accessors are named for an action, a type and an ordering.
+//!
+//! An access may overlap any field or element, unless its base is an array of primitives that cannot hold static
+//! fields, or null. The orderings assume x86, where only a volatile store needs a fence.
 
 use super::{Call, Plugin, Plugins, effect};
 use crate::builder::{Builder, Label};

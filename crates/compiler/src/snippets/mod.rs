@@ -42,7 +42,6 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
         Op::MonitorEnter => monitors::enter(b, args[0]),
         Op::MonitorExit => monitors::exit(b, args[0]),
         Op::Poll if !args.is_empty() => polls::with_locals(b, args),
-        Op::Barrier => {}
         op => {
             let value = b.emit(op, node.ty, args, node.stamp);
             write_barrier(b, op, args);

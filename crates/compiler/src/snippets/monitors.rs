@@ -73,6 +73,9 @@ pub(super) fn exit(b: &mut Builder, monitor: Value) {
         b.goto(&mut slow, &[]);
     }
     let top = b.load(TOP, &[]);
+    // Native code may have entered another monitor since, and kept it.
+    let last = b.load(entry(-1).0, &[top]);
+    b.goto_if(Condition::Ne, last, monitor, RARELY, &mut slow);
     let reentered = b.load(entry(-1).1, &[top]);
     b.goto_if_constant(Condition::Ne, reentered, 0, 0.1, &mut pop);
     let status = b.load(STATUS, &[monitor]);

@@ -150,6 +150,101 @@ fn a_private_object_is_locked_only_for_the_interpreter() {
 }
 
 #[test]
+fn a_private_monitor_stays_if_the_interpreter_would_find_it_below_a_shared_one() {
+    let text = "
+        b0(v0: int, v1: ref):
+          v2: ref = new class#2 @1:0
+          monitor_enter OUTER @1:1
+          monitor_enter INNER @1:2
+          branch eq v0, 7, b2, b1
+        b1:
+          runtime Deoptimize @1:4{; ; OUTER, INNER}
+          unreachable
+        b2:
+          monitor_exit INNER @1:5
+          monitor_exit OUTER @1:6
+          return";
+    leaves_alone("private-locks", &text.replace("OUTER", "v2").replace("INNER", "v1"));
+    check(
+        "private-locks",
+        &text.replace("OUTER", "v1").replace("INNER", "v2"),
+        expect![[r#"
+        b0(v0: int, v1: ref):
+          v2: ref = new class#2 @1:0
+          monitor_enter v1 @1:1
+          branch eq v0, 7, b1, b2
+        b1:
+          monitor_exit v1 @1:6
+          return
+        b2:
+          monitor_enter v2 @1:0
+          runtime Deoptimize @1:4{; ; v1, v2}
+          unreachable
+    "#]],
+    );
+}
+
+#[test]
+fn an_allocation_on_the_way_to_the_interpreter_releases_the_monitors_if_it_fails() {
+    let text = "
+        b0(v0: ref):
+          monitor_enter v0 @1:1
+          v1: ref = new class#2 @1:0
+          runtime Deoptimize @1:4{v1; ; v0}
+          unreachable";
+    check(
+        "unlock",
+        text,
+        expect![[r#"
+        b0(v0: ref):
+          monitor_enter v0 @1:1
+          v1: ref = new class#2 @1:0
+          catch b1, b2
+        b1:
+          runtime Deoptimize @1:4{v1; ; v0}
+          unreachable
+        b2:
+          v2: ref = caught
+          runtime UnlockAndThrow v2, 1 @1:0
+          unreachable
+    "#]],
+    );
+    leaves_alone("unlock", &text.replace("monitor_enter v0 @1:1", "").replace("; v0}", "; }"));
+}
+
+#[test]
+fn an_allocation_does_not_move_to_where_it_may_pass_a_finally_by() {
+    let text = "
+        b0(v0: int, v1: ref):
+          v2: ref = new class#2 @1:0
+          branch eq v0, 7, b1, b2 0.1
+        b1:
+          store ref field object+8 v1, v2
+          return
+        b2:
+          return";
+    let in_try = |text: &str| {
+        let mut graph = hot(text);
+        graph.has_try_blocks = true;
+        graph
+    };
+    is_left_alone("escape", in_try(text));
+    // A call without a handler shows that no `try` is around it.
+    let moved = transform("escape", in_try(&text.replace("store ref field object+8 v1, v2", "call method#1 v2 @1:1")));
+    expect![[r#"
+        b0(v0: int, v1: ref):
+          branch eq v0, 7, b1, b2 0.1
+        b1:
+          v2: ref = new class#2 @1:0
+          call method#1 v2 @1:1
+          return
+        b2:
+          return
+    "#]]
+    .assert_eq(&moved);
+}
+
+#[test]
 fn a_check_makes_no_exception_that_nothing_uses() {
     let text = "
         b0(v0: int):

@@ -5,3 +5,4 @@ mod hot_passes;
 mod java_base;
 mod model;
 mod passes;
+mod verifier;

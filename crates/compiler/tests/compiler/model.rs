@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use abi::metadata::class;
 use classfile::{ClassFile, access, annotation, opcode};
 use classpath::{JImage, Jdk};
-use goblet_compiler::ir::{Constant, Storage, Type};
+use goblet_compiler::ir::{Constant, Location, Storage, Type};
 use goblet_compiler::vm::*;
 use smallvec::SmallVec;
 
@@ -121,6 +121,7 @@ impl Vm for Model {
             instance_size: it.first_field + FIELD_SIZE * it.file.fields.len() as u32,
             slow_allocation: it.file.access & access::ABSTRACT != 0,
             check_offset: if is_in_display { class::DISPLAY + 4 * it.depth } else { class::SELF },
+            flags: 0,
         }
     }
 
@@ -142,6 +143,7 @@ impl Vm for Model {
             dont_inline: has(b"/DontInline;"),
             caller_sensitive: has(b"/CallerSensitive;"),
             hidden: has(b"/Hidden;"),
+            forwards_calls: false,
             is_boot: true,
         }
     }
@@ -189,9 +191,12 @@ impl Vm for Model {
                 id: FieldId(0),
                 holder,
                 offset: class.first_field + FIELD_SIZE * position as u32,
-                is_volatile: flags & access::VOLATILE != 0,
-                is_trusted_final: flags & (access::FINAL | access::STATIC) == access::FINAL
-                    && class.file.record_components.is_some(),
+                storage: Storage::of_descriptor(member.descriptor[0]),
+                location: match flags & (access::VOLATILE | access::FINAL | access::STATIC) {
+                    flags if flags & access::VOLATILE != 0 => Location::Volatile,
+                    access::FINAL if class.file.record_components.is_some() => Location::Final,
+                    _ => Location::Field,
+                },
                 is_stable: false,
             })
         })

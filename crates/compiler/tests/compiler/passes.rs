@@ -220,7 +220,7 @@ fn selects_unless_the_branch_is_predictable() {
 }
 
 #[test]
-fn no_allocation_moves_between_an_address_and_its_use() {
+fn an_address_is_taken_after_an_allocation_that_has_moved() {
     let text = "
         b0(v0: ref, v1: int):
           v2: ref = new_array class#0, 4 @1:0
@@ -232,7 +232,22 @@ fn no_allocation_moves_between_an_address_and_its_use() {
           return
         b2:
           return";
-    leaves_alone("escape", text);
+    check(
+        "escape",
+        text,
+        expect![[r#"
+        b0(v0: ref, v1: int):
+          branch eq v1, 0, b1, b2 0.1
+        b1:
+          v2: ref = new_array class#0, 4 @1:0
+          v3: long = address_of i8 element object+12 v2
+          v4: long = address_of i8 element object+12 v0
+          runtime CopyBytes v4, v3, v1
+          return
+        b2:
+          return
+    "#]],
+    );
 }
 
 #[test]

@@ -37,6 +37,13 @@ fn serves_the_corners_of_the_library() {
 }
 
 #[test]
+fn a_moved_allocation_that_fails_leaves_no_lock_behind() {
+    let project = Project::with_main(include_str!("runtime/FullHeap.java"));
+    let line = ["run", "-Xmx16m", "-Xbatch", "-XX:CompileThreshold=200", "-XX:CompileOnly=Main", "-jar", "app.jar"];
+    assert_eq!(succeed(&mut project.goblet(&line)), "monitor held: false\nfinally skipped: false\n");
+}
+
+#[test]
 fn loops_under_monitors_move_to_compiled_code() {
     let project = Project::with_main(
         r#"synchronized long inMethod() {

@@ -35,6 +35,23 @@ fn a_trained_executable_also_does_what_training_never_saw() {
     }
 }
 
+/// Each file has the program's own lines of what a release recorded for `SHAPES`.
+#[test]
+fn the_profiles_of_releases_still_count() {
+    let (project, stored) = (Project::with_main(SHAPES), include_str!("profiles/version-2.profile"));
+    let build = |profile: &str| {
+        project.write("stored", profile);
+        succeed(&mut project.build(&[ONLY_MAIN, "--profile", "stored", "app.jar"]));
+        assert_eq!(succeed(project.app().arg("0")), "13499995500000\n");
+        fs::read(project.app().get_program()).unwrap()
+    };
+    let whole = build(stored);
+    for kind in ["ways", "receivers"] {
+        let without: String = stored.split_inclusive('\n').filter(|line| !line.starts_with(kind)).collect();
+        assert!(build(&without) != whole, "the lines of {kind} had no effect");
+    }
+}
+
 #[test]
 fn a_profile_names_the_method_that_many_classes_share() {
     let project = Project::with_main(

@@ -1,4 +1,5 @@
 // stress: collect
+// status: 42
 
 /** System.exit on another thread runs the shutdown hooks, skips finally blocks and ends threads that are busy. */
 public class ExitStatus {

@@ -1,3 +1,5 @@
+// stress: speculate
+
 import java.lang.invoke.CallSite;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;

@@ -1,3 +1,5 @@
+// status: 143
+
 import java.util.concurrent.*;
 import sun.misc.Signal;
 

@@ -1,4 +1,5 @@
 // stress: collect
+// status: 1
 
 /** An exception that leaves an instance main method is reported, other threads finish, and the status is 1. */
 public class UncaughtException {

@@ -1,5 +1,11 @@
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.function.IntUnaryOperator;
+import java.util.function.UnaryOperator;
 
 /** What generated programs work on, and the driver that calls them. */
 class Prelude {
@@ -7,7 +13,7 @@ class Prelude {
         int area();
     }
 
-    static class Box implements Shape {
+    static class Box implements Shape, Cloneable {
         int i;
         long l;
         byte b;
@@ -22,6 +28,14 @@ class Prelude {
 
         public int area() {
             return i + b;
+        }
+
+        Box copy() {
+            try {
+                return (Box) clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
         }
 
         synchronized int bump(int by) {
@@ -72,6 +86,45 @@ class Prelude {
     static int counter;
     static volatile int shared;
     static Box escaped;
+    /** A class's initializer may leave an instance here, and then fail. */
+    static Shape late;
+
+    static final Object LOCK = new Object();
+    static final Executor OTHER_THREAD = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
+
+    static Arena arena = Arena.ofShared();
+    static MemorySegment memory = arena.allocate(32);
+
+    /** Truffle's driver puts each program behind a call target. */
+    static UnaryOperator<Program> host = program -> program;
+
+    /** Is printed apart, and not for a guest, since Truffle's compiled code need not keep the identity of a box. */
+    static int identical;
+    static boolean isGuest;
+
+    static boolean same(Object any, Integer boxed) {
+        if (any == boxed) identical++;
+        return boxed.equals(any);
+    }
+
+    /** Now and then another thread changes the box, under those monitors that this one should not be holding. */
+    static int elsewhere(Box box) {
+        if (++turn % 53 == 0) {
+            Object inner = Thread.holdsLock(box) ? new Object() : box, outer = Thread.holdsLock(LOCK) ? inner : LOCK;
+            CompletableFuture.runAsync(() -> {
+                synchronized (outer) {
+                    synchronized (inner) {
+                        box.i += ++counter;
+                    }
+                }
+            }, OTHER_THREAD).join();
+        }
+        return box.i;
+    }
+
+    static void closeElsewhere() {
+        if (arena.scope().isAlive()) CompletableFuture.runAsync(arena::close, OTHER_THREAD).join();
+    }
 
     static IntUnaryOperator adder(int amount) {
         return value -> value + amount;
@@ -116,17 +169,13 @@ class Prelude {
         return hash;
     }
 
-    /** Takes the number of rounds, and then the generated classes. */
-    public static void main(String[] args) throws ReflectiveOperationException {
-        for (int index = 1; index < args.length; index++) {
-            Class.forName(args[index]).getMethod("checkAll", int.class).invoke(null, Integer.parseInt(args[0]));
-        }
-    }
-
     /** Tame inputs come first, so that a profile invites speculation that the later ones break. */
-    static void check(String name, Program program, int rounds) {
+    static void check(String name, Program method, int rounds) {
+        Program program = host.apply(method);
         long hash = 0;
-        counter = shared = turn = 0;
+        counter = shared = turn = identical = 0;
+        late = ORIGIN;
+        memory.fill((byte) 1);
         for (int round = 0; round < rounds; round++) {
             boolean wild = round >= rounds - 150;
             int i0 = wild ? EDGES[round % EDGES.length] : round % 3;
@@ -137,13 +186,29 @@ class Prelude {
             }
             Box box = !wild || round % 5 > 1 ? new Box(i1, new Box(3, null)) : round % 5 == 0 ? new Crate(i0) : null;
             escaped = new Box(1, box);
-            try {
-                hash += program.run(i0, i1, (long) i0 * i1 * i1, (double) i0 / i1, array, box);
-            } catch (RuntimeException exception) {
-                hash += exception.getClass().getName().hashCode();
+            if (round % 4 == 0) {
+                synchronized (LOCK) {
+                    hash += run(program, i0, i1, array, box) + (Thread.holdsLock(LOCK) ? 1 : 0);
+                }
+            } else {
+                hash += run(program, i0, i1, array, box);
             }
             hash = hash * 31 + Arrays.hashCode(array) + digest(box) + digest(escaped) + counter + shared;
+            if (wild && !arena.scope().isAlive()) {
+                arena = Arena.ofShared();
+                memory = arena.allocate(32);
+            }
         }
+        hash += Thread.holdsLock(LOCK) ? 1 : 0;
         System.out.println(name + " " + hash);
+        if (identical > 0 && !isGuest) System.out.println("identical boxes in " + name + " " + identical);
+    }
+
+    static long run(Program program, int i0, int i1, int[] array, Box box) {
+        try {
+            return program.run(i0, i1, (long) i0 * i1 * i1, (double) i0 / i1, array, box);
+        } catch (RuntimeException | LinkageError exception) {
+            return exception.getClass().getName().hashCode();
+        }
     }
 }

@@ -28,7 +28,11 @@ const GRAMMAR: &[Rule] = &[
         "shape($i).area()", "switch (order($i, $i)) { case -1 -> $i; case 0 -> $i; default -> $i; }",
         "Objects.requireNonNullElse(unless($c, $O), $o).i", "((int) boxed)", "((int) maybe.orElse($k))", "held.first()",
         "((int) Optional.of((int) $i).filter(it -> it > 1).map(it -> it * 100).orElse($k))", "(new int[$x % 5][$x % 5])[$x][$x]",
+        "elsewhere($o)", "(i0 > 3 ? $I : $i)", "late.area()", "(flags[$x] ? $i : $i)", "$m",
     ]),
+    // An `int` from a class that has an initializer, and one from a memory segment.
+    ('I', &["$L.value", "$L.next()", "new $L().area()", "$L.TABLE[$x]", "($L.value = $v)"], &[]),
+    ('m', &["memory.get(JAVA_BYTE, $x)", "memory.getAtIndex(JAVA_INT, $x)", "MemorySegment.ofArray($a).get(JAVA_BYTE, $x)"], &[]),
     ('l', &["l0", "l1", "$o.l", "1L", "-1L", "0L", "64L", "1000000007L", "0xffffffffL", "Long.MIN_VALUE", "Long.MAX_VALUE"], &[
         "($l $+ $l)", "($l $+ $i)", "($l $< $i)", "($l $< $k)", "($l $/ $l)", "($l $/ $k)", "(- $l)", "((long) $i)",
         "((long) $d)", "($c ? $l : $l)", "longs[$x]", "pair.second()", "Math.max($l, $l)", "Math.abs($l)",
@@ -45,7 +49,8 @@ const GRAMMAR: &[Rule] = &[
     ('c', &["$v $= $k", "$v $= $v", "$n $= $v", "flag", "$o == null", "$o != $o"], &[
         "$i $= $i", "$i $= $k", "$l $= $l", "$d $= $d", "$f $= $f", "!($c)", "($c && $c)", "($c || $c)", "($i & $k) == 0",
         "between($v, $k, $i)", "$o instanceof Crate", "any instanceof Shape", "any instanceof int[]", "$a != null",
-        "any.getClass() == Box.class", "(($c) ^ ($c))", "any == boxed", "$i % $k == 0", "held == pair",
+        "any.getClass() == Box.class", "(($c) ^ ($c))", "same(any, boxed)", "$i % $k == 0", "held == pair",
+        "Thread.holdsLock($o)", "Thread.holdsLock(LOCK)", "Arrays.equals($A, $a)",
     ]),
     ('+', &["+", "+", "-", "*", "&", "|", "^"], &[]),
     ('<', &["<<", ">>", ">>>"], &[]),
@@ -54,9 +59,13 @@ const GRAMMAR: &[Rule] = &[
     // Variables that hold an array or a box, and expressions that make one.
     ('a', &["a0", "a1"], &[]),
     ('o', &["o0", "o1", "o1", "o2"], &[]),
-    ('A', &["$a", "new int[4]"], &["new int[$x % 9]", "new int[] {$i, $i, $i}", "$a.clone()", "Arrays.copyOf($a, $x % 9 + 3)"]),
+    ('A', &["$a", "new int[4]"], &[
+        "new int[$x % 9]", "new int[] {$i, $i, $i}", "$a.clone()", "Arrays.copyOf($a, $x % 9 + 3)", "many.clone()",
+        "(new int[] {$i, 1, 2, 3, 4, 5, 6, 7, $v}).clone()", "Arrays.copyOfRange(many, $x, 12)",
+    ]),
     ('O', &["$o", "new Box($v, null)"], &[
         "new Box($i, $O)", "new Box($i, $o)", "new Crate($i)", "($c ? $O : $O)", "$o.next", "escaped", "(Box) any", "(Box) objects[$x]",
+        "$o.copy()", "new Box($i, $O).copy()", "(Box) (new Object[] {$O, $o, any, $o, $o, $o, $o, $o, $O}).clone()[$x]",
     ]),
     // A statement, and a block.
     ('s', &[
@@ -68,7 +77,9 @@ const GRAMMAR: &[Rule] = &[
         "if ($c && $c) throw new IllegalStateException();", "if ($c) $j;", "if ($c) $j;",
         "objects = $c ? new Box[3] : Arrays.copyOf(objects, 4);", "boxed += $i;", "boxed = (int) $i;", "any = boxed;",
         "maybe = $c ? Optional.empty() : Optional.of((int) $i);", "held = $c ? ORIGIN : new Pair($i, $l);", "held = $c ? held : pair;",
-        "System.arraycopy(many, $x, many, $x, 5);", "if ($c) $v++;",
+        "System.arraycopy(many, $x, many, $x, 5);", "if ($c) $v++;", "System.arraycopy($A, $x, many, $x, $x);",
+        "System.arraycopy(new long[] {$l, $l, 3, 4, 5, 6, 7, 8, 9}, $x, longs, 0, $x);", "flags[$x] = $c;",
+        "Arrays.fill(flags, $c);", "System.arraycopy(flags, 0, flags, 1, 2);", "i2 += $I;", "$M",
     ], &[
         "if ($c) $b", "if ($c) $b else $b", "if ($c) $b else $b",
         "for (int $N = 0; $n < $a.length; $n++) { if ($n > 12) break; $s $s }$E",
@@ -93,16 +104,29 @@ const GRAMMAR: &[Rule] = &[
         "switch ($v) { case -1 -> $b case 2 -> $b case 65535 -> $b }",
         "try $b catch (RuntimeException _) { counter++; }", "try $b catch (RuntimeException _) $b",
         "try $b catch (NullPointerException | ArithmeticException _) $b catch (IndexOutOfBoundsException _) $b",
-        "try $b finally { $v += $v; }", "synchronized ($o) $b",
+        "try $b finally { $v += $v; }", "synchronized ($o) $b", "synchronized (LOCK) $b",
+        "{ Tally $T = new Tally(); synchronized ($t) { $t.add($i); synchronized (LOCK) $b $s } $U }",
+        "try (Arena $T = Arena.ofConfined()) { MemorySegment $t_ = $t.allocate(16); $t_.set(JAVA_INT, 4, $i); $s $v += $t_.get(JAVA_BYTE, $x); $U }",
     ]),
+    ('M', &[
+        "memory.setAtIndex(JAVA_INT, $x, $v);", "MemorySegment.copy($a, $x, memory, JAVA_INT, 0, $x);", "if (i0 == 7) closeElsewhere();",
+    ], &[]),
+    // What a class's initializer does.
+    ('S', &[
+        "", "", "counter += 7;", "value += shared++;", "value = escaped.i++;", "late = new $L();", "TABLE[1] = elsewhere(escaped);",
+        "if (value != 5) throw new IllegalStateException();", "late = new $L(); if (value != 5) throw new IllegalStateException();",
+    ], &[]),
     ('b', &["{ $s }", "{ $s $s }", "{ $s $s $s }"], &[]),
 ];
+
+const IMPORTS: &str = "import static java.lang.foreign.ValueLayout.*; import java.lang.foreign.*; import java.util.*;";
 
 const PROLOGUE: &str = "int i2 = i0 + 1, i3 = 5, fuel = 60; long l1 = 3; float f0 = i1; boolean flag = i0 > i1;
 int[] a1 = {4, i0, i1, 1, 0}; byte[] bytes = {1, -2, 3, 4}; long[] longs = {l0, 2, 3, 4};
 int[] many = new int[45]; Object[] objects = {o0, null, o0};
 Box o1 = new Box(i0, o0), o2 = new Box(i1, null); Object any = o0; Pair pair = new Pair(i0, l0);
-Integer boxed = i0 * 100; Optional<Integer> maybe = Optional.empty(); Pair held = ORIGIN;";
+Integer boxed = i0 * 100; Optional<Integer> maybe = Optional.empty(); Pair held = ORIGIN;
+boolean[] flags = {true, false, flag};";
 
 /// What a method may add to its result. It takes only some, so that the rest can die or stay virtual.
 const RESULTS: &[&str] = &[
@@ -124,13 +148,20 @@ const RESULTS: &[&str] = &[
     "pair.first()",
     "boxed",
     "held.second()",
+    "(flags[1] ? 1 : 0)",
 ];
 
+const LATE_CLASS: &str = "static class $L implements Shape {
+static int value = $k; static final int[] TABLE = {$k, $k, $k}; static { $S }
+static int next() { return value++; } public int area() { return value; }
+}\n";
+
 struct Generator {
+    seed: u64,
     state: u64,
     /// The counters of the enclosing loops are `n0` and so on.
     loops: usize,
-    /// The tallies in scope are `t1` and so on.
+    /// The tallies and arenas in scope are `t1` and so on.
     tallies: usize,
     text: String,
 }
@@ -154,6 +185,7 @@ impl Generator {
                     self.text += &format!("n{}", self.loops);
                     self.loops += 1;
                 }
+                Some('L') => self.text += &format!("Late{}", self.seed),
                 Some('E') => self.loops -= 1,
                 Some('T') => {
                     self.tallies += 1;
@@ -184,8 +216,8 @@ impl Generator {
 }
 
 fn method(seed: u64) -> String {
-    let mut generator =
-        Generator { state: seed.wrapping_mul(0xd134_2543_de82_ef95), loops: 0, tallies: 0, text: String::new() };
+    let state = seed.wrapping_mul(0xd134_2543_de82_ef95);
+    let mut generator = Generator { seed, state, loops: 0, tallies: 0, text: String::new() };
     for _ in 0..2 + generator.below(4) {
         let is_guarded = generator.below(3) == 0;
         let depth = [1, 2, 2, 3][generator.below(4)];
@@ -198,7 +230,11 @@ fn method(seed: u64) -> String {
     let results: String =
         RESULTS.iter().filter(|_| generator.below(3) > 0).map(|it| format!(" + 31L * {it}")).collect();
     let header = format!("static long seed{seed}(int i0, int i1, long l0, double d0, int[] a0, Box o0)");
-    format!("{header} {{\n{PROLOGUE}\n{}return 0{results};\n}}\n\n", generator.text)
+    let body = std::mem::take(&mut generator.text);
+    if body.contains("Late") {
+        generator.expand(LATE_CLASS, 0, 0);
+    }
+    format!("{}{header} {{\n{PROLOGUE}\n{body}return 0{results};\n}}\n\n", generator.text)
 }
 
 /// The source of a class whose method `checkAll` prints one line for each seed.
@@ -206,5 +242,11 @@ pub(crate) fn class(name: &str, seeds: Range<u64>) -> String {
     let methods: String = seeds.clone().map(method).collect();
     let calls: String = seeds.map(|seed| format!("check(\"seed{seed}\", {name}::seed{seed}, rounds);\n")).collect();
     let main = format!("public static void checkAll(int rounds) {{\n{calls}}}");
-    format!("import java.util.*;\n\npublic class {name} extends Prelude {{\n{methods}{main}\n}}\n")
+    format!("{IMPORTS}\n\nclass {name} extends Prelude {{\n{methods}{main}\n}}\n")
+}
+
+/// The source of `Main`, which checks these classes. It names each of them, so that a build compiles them.
+pub(crate) fn main_class(classes: &[String], rounds: u32) -> String {
+    let calls: String = classes.iter().map(|name| format!("{name}.checkAll({rounds});\n")).collect();
+    format!("public class Main {{\npublic static void main(String[] args) {{\n{calls}}}\n}}\n")
 }

@@ -1,7 +1,8 @@
-//! Hunts miscompilations: random Java methods must give `java`'s results in each compiled mode.
+//! Hunts miscompilations: random Java methods must give `java`'s results in each compiled mode, in an executable and
+//! through Truffle's partial evaluation.
 //!
-//! `GOBLET_TEST_SEEDS=0..10000 cargo test --release --test random` takes other seeds than the first few. The
-//! sources stay under the target folder.
+//! `GOBLET_TEST_SEEDS=0..10000 scripts/test --release --test random` takes other seeds than the first few. The sources
+//! of a batch that fails stay under the target folder.
 
 mod generator;
 #[path = "../support/mod.rs"]
@@ -25,13 +26,25 @@ const THRIFTY: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// HotSpot's compilers have faults too: with them, JDK 25.0.3 disagrees with its own interpreter on a generated method.
 const ORACLE: [&str; 2] = ["-Xint", "-XX:+UseSerialGC"];
 /// Enough for a method to be profiled and compiled before its wild inputs come.
-const ROUNDS: &str = "1000";
+const ROUNDS: u32 = 400;
+
+/// With so small a young generation, collections meet the code at all of its allocations.
+const COLLECT_OFTEN: &str = "-Xmn256k";
 
 const MODES: &[&[&str]] = &[
     &["-Xcomp"],
-    &["-Xcomp", "-XX:+FewRegisters"],
-    &["-Xbatch", "-XX:CompileThreshold=200"],
+    &["-Xcomp", "-XX:+FewRegisters", COLLECT_OFTEN],
+    &["-Xbatch", "-XX:CompileThreshold=200", COLLECT_OFTEN],
     &["-Xbatch", "-XX:CompileThreshold=200", "-XX:+DeoptimizeALot"],
+];
+
+const TRUFFLE: &[&str] = &[
+    "--enable-native-access=ALL-UNNAMED",
+    "--sun-misc-unsafe-memory-access=allow",
+    "-Dpolyglot.engine.BackgroundCompilation=false",
+    "-Dpolyglot.engine.SingleTierCompilationThreshold=50",
+    "-Dpolyglot.engine.CompilationFailureAction=ExitVM",
+    COLLECT_OFTEN,
 ];
 
 fn seeds() -> Range<u64> {
@@ -40,22 +53,48 @@ fn seeds() -> Range<u64> {
     from.parse().unwrap()..to.parse().unwrap()
 }
 
-/// Writes and compiles the classes for `seeds`, and returns their names.
-fn compile(jdk: &Jdk, seeds: Range<u64>, folder: &Path) -> Result<Vec<String>, Failed> {
-    fs::create_dir_all(folder)?;
-    fs::write(folder.join("Prelude.java"), include_str!("Prelude.java"))?;
-    let mut names = Vec::new();
-    for start in seeds.clone().step_by(PER_CLASS as usize) {
-        let name = format!("Random{start}");
-        fs::write(
-            folder.join(format!("{name}.java")),
-            generator::class(&name, start..seeds.end.min(start + PER_CLASS)),
-        )?;
-        names.push(name);
+/// The folder, and the jars that `scripts/test` fetches.
+fn with_truffle(folder: &Path) -> String {
+    format!("{}:{}/../inputs/truffle/*", folder.display(), env!("CARGO_TARGET_TMPDIR"))
+}
+
+/// Writes and compiles the classes for `seeds`.
+fn compile(jdk: &Jdk, seeds: Range<u64>, folder: &Path) -> Result<(), Failed> {
+    let starts = seeds.clone().step_by(PER_CLASS as usize);
+    let names: Vec<_> = starts.clone().map(|start| format!("Random{start}")).collect();
+    let class = |(start, name): (u64, _)| generator::class(name, start..seeds.end.min(start + PER_CLASS));
+    let generated = names.iter().map(String::as_str).zip(starts.zip(names.iter().map(String::as_str)).map(class));
+    let fixed = [
+        ("Main", generator::main_class(&names, ROUNDS)),
+        ("Prelude", include_str!("Prelude.java").to_owned()),
+        ("Guest", include_str!("Guest.java").to_owned()),
+    ];
+    let mut javac = isolated(jdk.tool("javac"));
+    javac.args(THRIFTY.map(|option| format!("-J{option}"))).args(["-cp", &with_truffle(folder)]);
+    for (name, source) in generated.chain(fixed) {
+        let path = folder.join(format!("{name}.java"));
+        fs::write(&path, source)?;
+        javac.arg(path);
     }
-    let sources = names.iter().map(String::as_str).chain(["Prelude"]).map(|name| folder.join(format!("{name}.java")));
-    run(isolated(jdk.tool("javac")).args(THRIFTY.map(|option| format!("-J{option}"))).args(sources))?.succeeded()?;
-    Ok(names)
+    run(&mut javac)?.succeeded().map(drop)
+}
+
+fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
+    let check = |command: &mut Command| run(command.arg("-cp").arg(folder).arg("Main"));
+    let expected = check(isolated(jdk.tool("java")).args(ORACLE))?.ran_as_intended(0)?.transcript();
+    let verified = |verb| {
+        let mut command = goblet(jdk);
+        command.args([verb, "-XX:+VerifyCompiler"]);
+        command
+    };
+    for options in MODES {
+        check(verified("run").arg("-XX:CompileOnly=Random").args(*options))?.matches(&expected)?;
+    }
+    let of_guest: String = expected.split_inclusive('\n').filter(|line| !line.starts_with("identical boxes")).collect();
+    run(verified("run").args(TRUFFLE).args(["-cp", &with_truffle(folder), "Guest"]))?.matches(&of_guest)?;
+    let executable = folder.join("executable");
+    check(verified("build").arg("-o").arg(&executable))?.succeeded()?;
+    run(&mut isolated(executable))?.matches(&expected)
 }
 
 #[test]
@@ -63,15 +102,11 @@ fn random_methods_compute_what_java_does() -> Result<(), Failed> {
     let (jdk, seeds) = (Jdk::find(None)?, seeds());
     for start in seeds.clone().step_by(PER_PROCESS as usize) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random/{start}"));
-        let classes = compile(&jdk, start..seeds.end.min(start + PER_PROCESS), &folder)?;
-        let check =
-            |command: &mut Command| run(command.arg("-cp").arg(&folder).args(["Prelude", ROUNDS]).args(&classes));
-        let expected = check(isolated(jdk.tool("java")).args(ORACLE))?.succeeded()?.transcript();
-        for options in MODES {
-            let mut command = goblet(&jdk);
-            check(command.args(["run", "-XX:+VerifyCompiler", "-XX:CompileOnly=Random"]).args(*options))?
-                .matches(&expected)?;
-        }
+        _ = fs::remove_dir_all(&folder);
+        fs::create_dir_all(&folder)?;
+        compile(&jdk, start..seeds.end.min(start + PER_PROCESS), &folder)?;
+        check(&jdk, &folder)?;
+        fs::remove_dir_all(folder)?;
     }
     Ok(())
 }

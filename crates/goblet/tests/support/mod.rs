@@ -23,9 +23,9 @@ pub(crate) fn isolated(program: impl AsRef<Path>) -> Command {
     command
 }
 
-/// The goblet under test, with a cache of the tests' own.
+/// The goblet under test, with a cache of the tests' own. `GOBLET` names another one, such as a release build.
 pub(crate) fn goblet(jdk: &Jdk) -> Command {
-    let mut command = isolated(env!("CARGO_BIN_EXE_goblet"));
+    let mut command = isolated(std::env::var_os("GOBLET").unwrap_or_else(|| env!("CARGO_BIN_EXE_goblet").into()));
     command.env("JAVA_HOME", jdk.home()).env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
@@ -68,6 +68,16 @@ fn text(mut file: File) -> io::Result<String> {
 impl Outcome {
     pub(crate) fn succeeded(self) -> Result<Self, Failed> {
         if self.status.success() { Ok(self) } else { Err(self.failure("the command failed")) }
+    }
+
+    /// Fails unless this run of `java` can be the judge: it ended with `status`, printed something, and lost no thread to
+    /// an exception. Otherwise a goblet that failed in the same way would pass.
+    pub(crate) fn ran_as_intended(self, status: i32) -> Result<Self, Failed> {
+        if self.status.code() == Some(status) && !self.stdout.is_empty() && !self.stderr.contains("Exception in thread")
+        {
+            return Ok(self);
+        }
+        Err(self.failure(&format!("on java, it must print something, end with status {status} and lose no thread")))
     }
 
     /// Standard output, and a last line with the exit status.

@@ -45,6 +45,8 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut javac = Command::new(JDK.tool("javac"));
     // The processor claims no annotation, and its bytecode interpreters name `ThreadDeath`.
     javac.args(["-J-XX:TieredStopAtLevel=1", "-Xlint:all,-processing,-removal", "-Werror", "-d"]).arg(&classes);
+    // The lab uses `sun.misc.Unsafe`, as languages do.
+    javac.arg("-XDignore.symbol.file");
     javac.arg("-cp").arg(joined(jars("truffle"))).arg("-processorpath").arg(joined(jars("truffle-dsl")));
     let sources = ["crates/goblet/tests/truffle/lab", "examples/sip/src"].map(|folder| files(&checkout().join(folder)));
     succeed(javac.args(sources.concat()));

@@ -34,6 +34,7 @@ pub(super) fn all() -> Vec<Stub> {
     let fixed = [
         (CODE_START, "exception handler", StubFrame::Bytes(0)),
         (stubs.enter(), "call into Java", StubFrame::Entry),
+        (stubs.object_constructor(), "Object's constructor", StubFrame::Bytes(0)),
         (stubs.native_entry(), "native method", StubFrame::Bytes(8)),
         (stubs.continuation_start(), "continuation", StubFrame::Bytes(8)),
         (stubs.interpreter_entry(), "interpreter", StubFrame::Interpreted),

@@ -7,6 +7,7 @@ use vm::{Class, Env, Handle, Known, Link, Natives, Result, monitor, natives};
 pub(crate) const NATIVES: Natives = natives!(
     "java/lang/Object",
     [
+        ("<init>", "()V", |env: &mut Env, this: Handle| env.register_finalizer(this)),
         ("clone", "()Ljava/lang/Object;", clone),
         ("getClass", "()Ljava/lang/Class;", get_class),
         ("hashCode", "()I", |env: &mut Env, this: Handle| env.identity_hash(this)),

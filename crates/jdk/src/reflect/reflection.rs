@@ -3,7 +3,7 @@
 use classfile::access;
 use vm::link::access::nest_host;
 use vm::meta::MethodFlags;
-use vm::{Class, Env, Link, Method, Natives, Result, natives, nothing};
+use vm::{Class, Env, Link, Natives, Result, natives, nothing};
 
 pub(crate) const REFLECTION: Natives = natives!(
     "jdk/internal/reflect/Reflection",
@@ -23,23 +23,13 @@ fn are_nest_mates(env: &mut Env, one: Link<Class>, other: Link<Class>) -> Result
     Ok(nest_host(env, one)? == nest_host(env, other)?)
 }
 
-/// Whether the method only passes on a reflective call or the call of a method handle.
-fn is_conduit(method: Link<Method>) -> bool {
-    let class = method.holder;
-    let is_reflection = || {
-        class.name == "java/lang/reflect/Method" && method.name == "invoke"
-            || class.superclass.is_some_and(|parent| parent.name == "jdk/internal/reflect/MethodAccessorImpl")
-    };
-    method.flags.has(MethodFlags::LAMBDA_FORM) || class.loader.is_boot() && is_reflection()
-}
-
 fn caller_class(env: &mut Env) -> Result<Option<Link<Class>>> {
     // The newest frame is this native's, and the next is that of the method which asks.
     let mut methods = env.thread().activations().map(|frame| frame.method).skip(1);
     if methods.next().is_some_and(|asker| !asker.flags.has(MethodFlags::CALLER_SENSITIVE)) {
         return Err(env.throw("java/lang/InternalError", "CallerSensitive annotation expected at frame 1"));
     }
-    Ok(methods.find(|&method| !is_conduit(method)).map(|method| method.holder))
+    Ok(methods.find(|method| !method.forwards_calls()).map(|method| method.holder))
 }
 
 fn class_access_flags(_: &mut Env, class: Link<Class>) -> i32 {

@@ -1,13 +1,15 @@
-//! Which fields the compiler may take for constants, and their values.
+//! What the compiler may assume of a field: that it is constant, or that it changes only when the thread synchronizes.
 #![expect(unsafe_code, reason = "reads fields and elements by their offsets")]
 
-use compiler::ir::Constant;
+use compiler::ir::{Constant, Location};
+use compiler::vm::FieldInfo;
 use heap::ObjRef;
 use vm::meta::{ClassFlags, FieldFlags};
 use vm::{Class, Field, Link};
 
 use super::View;
 use super::objects::{Slot, read};
+use crate::ids::Identified;
 
 /// The packages of the JDK that no reflection opens in practice, and whose speed rests on folding final fields.
 const TRUSTED_PACKAGES: &[&str] = &[
@@ -30,6 +32,21 @@ fn is_rewritten(field: Link<Field>) -> bool {
             || (holder.name == "java/lang/invoke/CallSite" && field.name == "target"))
 }
 
+/// The plain fields whose changes every thread must see by its next safepoint, so that no load of one may be reused.
+const ASYNCHRONOUS: &[(&str, &str)] = &[
+    // The collector clears it.
+    ("java/lang/ref/Reference", "referent"),
+    // `MutableCallSite.syncAll` and `SwitchPoint` promise it.
+    ("java/lang/invoke/CallSite", "target"),
+    // Closing a shared arena frees its memory once each thread has been seen outside an access.
+    ("jdk/internal/foreign/MemorySessionImpl", "state"),
+];
+
+fn is_asynchronous(field: Link<Field>) -> bool {
+    field.holder.loader.is_boot()
+        && ASYNCHRONOUS.iter().any(|&(class, name)| field.name == name && field.holder.name == class)
+}
+
 /// An interpreter that is partially evaluated promises it of all its final fields, and so `trusts_all`.
 pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
     let holder = field.holder;
@@ -46,6 +63,23 @@ pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
 }
 
 impl View<'_> {
+    pub(super) fn field_info(&self, field: Link<Field>) -> FieldInfo {
+        let location = match field {
+            _ if field.is_volatile() => Location::Volatile,
+            _ if is_asynchronous(field) => Location::Internal,
+            _ if is_trusted_final(field, self.oracle.specialization().is_some()) => Location::Final,
+            _ => Location::Field,
+        };
+        FieldInfo {
+            id: field.id(),
+            holder: field.holder.id(),
+            offset: field.offset,
+            storage: super::storage(field.kind),
+            location,
+            is_stable: field.flags.has(FieldFlags::STABLE),
+        }
+    }
+
     /// The thread must be in the heap.
     pub(super) fn constant_value(&self, field: Link<Field>, receiver: Option<ObjRef>) -> Option<Constant> {
         // Before version 53, any method of the class may write a final field (JVMS 6.5, putstatic).

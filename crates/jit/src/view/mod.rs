@@ -221,6 +221,7 @@ impl Vm for View<'_> {
             instance_size: class.shape.instance_size,
             slow_allocation: class.slow_allocation,
             check_offset: class.check_offset.into(),
+            flags: class.flags.0,
         }
     }
 
@@ -240,6 +241,7 @@ impl Vm for View<'_> {
             dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD),
             caller_sensitive: method.flags.has(MethodFlags::CALLER_SENSITIVE),
             hidden: method.flags.has(MethodFlags::HIDDEN | MethodFlags::LAMBDA_FORM),
+            forwards_calls: method.forwards_calls(),
             is_boot: method.holder.loader.is_boot(),
         }
     }
@@ -276,14 +278,7 @@ impl Vm for View<'_> {
 
     fn field_at(&self, method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo> {
         let field = method.link().holder.resolved[usize::from(index)].field(Use::of(opcode)?)?;
-        Some(FieldInfo {
-            id: field.id(),
-            holder: field.holder.id(),
-            offset: field.offset,
-            is_volatile: field.is_volatile(),
-            is_trusted_final: constants::is_trusted_final(field, self.specialization().is_some()),
-            is_stable: field.flags.has(FieldFlags::STABLE),
-        })
+        Some(self.field_info(field))
     }
 
     fn callee_at(&self, holder: ClassId, index: u16, opcode: u8) -> Option<Callee> {
@@ -410,6 +405,11 @@ impl Vm for View<'_> {
         let is_wanted =
             |field: &&Link<Field>| field.name == name && field.descriptor == descriptor && !field.is_static();
         class.link().fields.iter().find(is_wanted).map(|field| field.offset)
+    }
+
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldInfo>> {
+        let fields = class.link().ancestry().flat_map(|class| class.fields.as_slice());
+        Some(fields.filter(|field| !field.is_static()).map(|&field| self.field_info(field)).collect())
     }
 
     fn class_of(&self, object: ObjectId) -> ClassId {

@@ -154,6 +154,9 @@ impl Converter<'_> {
             method.native = AtomicU32::new(native.unwrap_or(0));
             if native.is_some() || method.is_native() {
                 method.flags |= MethodFlags::RUNTIME;
+                if method.is_constructor() && self.file.super_name.is_none() {
+                    method.set_entry(world().stubs.object_constructor());
+                }
             } else if let Some(code) = &raw.code {
                 method.code = self.arena.copy(self.pool.code(slot));
                 (method.max_locals, method.max_stack) = (code.max_locals, code.max_stack);

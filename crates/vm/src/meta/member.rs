@@ -262,6 +262,16 @@ impl Method {
         self.name == "<init>"
     }
 
+    /// Whether it only passes on a reflective call or the call of a method handle, and so is nobody's caller.
+    pub fn forwards_calls(&self) -> bool {
+        let class = self.holder;
+        let is_reflection = || {
+            class.name == "java/lang/reflect/Method" && self.name == "invoke"
+                || class.superclass.is_some_and(|parent| parent.name == "jdk/internal/reflect/MethodAccessorImpl")
+        };
+        self.flags.has(MethodFlags::LAMBDA_FORM) || class.loader.is_boot() && is_reflection()
+    }
+
     /// Whether calls run its bytecode, interpreted or compiled.
     pub fn has_bytecode(&self) -> bool {
         !self.code.is_empty() && !self.flags.has(MethodFlags::RUNTIME)

@@ -88,6 +88,9 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let lengths = env.elements::<i32>(lengths).to_vec();
             env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
         }
+        RuntimeCall::RegisterFinalizer => {
+            arguments.object(env, 0).and_then(|object| env.register_finalizer(object)).into_bits(env)
+        }
         RuntimeCall::MonitorEnter => {
             arguments.object(env, 0).map(|object| monitor::enter_from_java(env, object)).into_bits(env)
         }
@@ -105,6 +108,14 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         }
 
         RuntimeCall::Throw => Err(arguments.object(env, 0).map(|exception| env.throw_object(exception))?),
+        RuntimeCall::UnlockAndThrow => {
+            let exception = arguments.object(env, 0)?;
+            for _ in 0..arguments.int(1) {
+                let newest = env.thread().locks().last().and_then(|&entry| env.nullable(entry as u32));
+                monitor::exit(env, newest.expect("the frame's monitor"))?;
+            }
+            Err(env.throw_object(exception))
+        }
         RuntimeCall::ThrowNullPointer => Err(env.throw_null_pointer()),
         RuntimeCall::ThrowStackOverflow => Err(env.throw_stack_overflow()),
         RuntimeCall::ThrowDivisionByZero => Err(env.throw("java/lang/ArithmeticException", "/ by zero")),

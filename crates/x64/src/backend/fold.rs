@@ -8,6 +8,7 @@
 //!
 //! A folded node has one use, later in its own block. A load moves down to that use, so nothing between the two may
 //! write memory or be observed. A load that is also a null check cannot pass other loads either: they may rely on it.
+//! Nor can one by `Unsafe`, since opaque loads of a variable must keep their order.
 
 use compiler::ir::{Binary, Block, Condition, Exit, Graph, Location, Node, Op, State, Storage, Type, Unary, Value};
 use cranelift_entity::EntityRef;
@@ -62,7 +63,8 @@ impl<'a> Folding<'a> {
             let node = &self.graph[value];
             let facts = &mut self.facts[value.index()];
             facts.position = position;
-            facts.reach = if node.state.is_some() { next_access } else { next_effect };
+            let may_be_opaque = matches!(node.op, Op::Load(access) if access.location == Location::Any);
+            facts.reach = if node.state.is_some() || may_be_opaque { next_access } else { next_effect };
             match node.op {
                 Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma => {}
                 Op::Load(access) if node.state.is_none() && access.location != Location::Volatile => {

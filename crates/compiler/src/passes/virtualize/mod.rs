@@ -10,6 +10,9 @@
 //! v2 = load i32 field object+8 v1        =>
 //! runtime LeaveSpecialized @1:0{v1, v2; ; }     runtime ... @1:0{virtual#1, v0; ; } where virtual#1 = class#1 (+8 v0)
 //! ```
+//!
+//! It assumes that a slot holds a reference only if it was stored as one, that a box has no identity, and that nothing
+//! else names a borrowed object.
 
 mod liveness;
 mod merges;
@@ -23,7 +26,7 @@ use self::objects::{Object, Objects, WHOLE, number_of};
 use super::copy::{self, Copier, Rewrite};
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
 use crate::cfg::Cfg;
-use crate::ir::{Access, Base, Block, Constant, Exit, Graph, Node, Op, Shape, Stamp, Storage, Value, Values};
+use crate::ir::{Access, Base, Block, Constant, Exit, Graph, Node, Op, Shape, Stamp, Storage, Type, Value, Values};
 use crate::types;
 use crate::vm::{ClassKind, Vm};
 
@@ -111,7 +114,11 @@ impl Virtualizer<'_> {
         let is_instance = |b: &Builder| types::is_instance(b.vm, b.reference(args[0]), b.as_class(args[1])?);
         match (node.op, object.shape) {
             (Op::KeepAlive, Shape::Borrowed(..)) => None,
-            (Op::NullCheck | Op::KeepAlive, _) => Some(nothing),
+            (Op::KeepAlive, _) => {
+                self.keep_contents_alive(b, number);
+                Some(nothing)
+            }
+            (Op::NullCheck, _) => Some(nothing),
             (Op::CastCheck, _) => is_instance(b)?.then_some(nothing),
             (Op::StoreCheck, _) => b.accepts(args[0], args[1]).then_some(nothing),
             (Op::InstanceOf, _) => is_instance(b).map(|it| b.int(it.into())),
@@ -138,6 +145,17 @@ impl Virtualizer<'_> {
                 Some(nothing)
             }
             _ => None,
+        }
+    }
+
+    /// A reachability fence also holds all that its object refers to.
+    fn keep_contents_alive(&self, b: &mut Builder, number: u32) {
+        for number in self.objects.reachable(&b.graph, vec![number]) {
+            for value in self.objects.get(number).expect("a reachable object").values() {
+                if b.graph.ty(value) == Type::Ref && b.graph.as_constant(value).is_none() {
+                    b.effect(Op::KeepAlive, &[value]);
+                }
+            }
         }
     }
 

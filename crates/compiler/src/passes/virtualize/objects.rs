@@ -44,8 +44,7 @@ impl Object {
 
     /// Whether the access overlaps no field, or exactly one.
     pub(super) fn fits(&self, access: Access) -> bool {
-        let end = |it: Access| it.offset + (1 << it.storage.shift());
-        self.accesses().all(|it| is_same_slot(it, access) || end(it) <= access.offset || end(access) <= it.offset)
+        self.accesses().all(|it| is_same_slot(it, access) || !it.overlaps(access))
     }
 
     /// Whether the field's value is known. A new object starts out as zero, and a borrowed one as anything.

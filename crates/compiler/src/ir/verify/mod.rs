@@ -1,5 +1,8 @@
 //! Checks the rules of the IR.
 
+mod addresses;
+mod locks;
+
 use cranelift_entity::SecondaryMap;
 
 use super::{Access, Base, Binary, Block, Condition, Exit, Graph, Node, Op, Storage, Type, Unary, Value};
@@ -23,14 +26,20 @@ pub fn verify(graph: &Graph, lowered: bool) -> Result<(), String> {
             }
         }
     }
-    for (number, &block) in graph.layout.iter().enumerate() {
-        for (&value, position) in graph[block].nodes.iter().zip(1..) {
-            let failure = |rule| format!("b{number}, node {position} (`{}`): {rule}", graph[value].op);
-            verifier.check_node(block, position, value).map_err(failure)?;
+    verifier.check_all().map_err(|Fault { block, node, rule }| {
+        let number = graph.layout.iter().take_while(|&&it| it != block).count();
+        match node {
+            Some(index) => format!("b{number}, node {} (`{}`): {rule}", index + 1, graph[graph[block].nodes[index]].op),
+            None => format!("the exit of b{number}: {rule}"),
         }
-        verifier.check_exit(block).map_err(|rule| format!("the exit of b{number}: {rule}"))?;
-    }
-    Ok(())
+    })
+}
+
+struct Fault {
+    block: Block,
+    /// The index of the node among the block's, or none for the exit.
+    node: Option<usize>,
+    rule: &'static str,
 }
 
 type Outcome = Result<(), &'static str>;
@@ -120,6 +129,17 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
 }
 
 impl Verifier<'_> {
+    fn check_all(&self) -> Result<(), Fault> {
+        for &block in &self.graph.layout {
+            for (index, &value) in self.graph[block].nodes.iter().enumerate() {
+                self.check_node(block, index + 1, value).map_err(|rule| Fault { block, node: Some(index), rule })?;
+            }
+            self.check_exit(block).map_err(|rule| Fault { block, node: None, rule })?;
+        }
+        addresses::check(self.graph, &self.cfg)?;
+        if self.graph.is_lowered { Ok(()) } else { locks::check(self.graph) }
+    }
+
     fn is_available(&self, value: Value, block: Block, position: usize) -> bool {
         let Some((defined_in, defined_at)) = self.definitions[value] else {
             return self.graph.as_constant(value).is_some();
