@@ -38,6 +38,8 @@ pub fn configure(options: Options, classes: JImage) -> vm::Config {
         natives: crate::NATIVES,
         heap: heap::Config { deterministic: options.heap.deterministic || options.building, ..options.heap },
         stack_size: options.stack_size,
+        max_metadata: if options.building { usize::MAX } else { options.max_metadata },
+        max_code: if options.building { usize::MAX } else { options.max_code },
         building: options.building,
         log_exceptions: options.log_exceptions,
         log_class_loading: options.log_class_loading,

@@ -99,7 +99,7 @@ impl Compiler {
         if self.settings.only.as_ref().is_some_and(|text| !qualified_name(method).contains(text)) {
             return Err(Failure::Excluded);
         }
-        if !vm::metaspace::has_room() {
+        if !vm::code::can_compile() {
             return Err(Failure::CodeCacheFull);
         }
         if self.settings.skip.iter().any(|name| name == "inline") {

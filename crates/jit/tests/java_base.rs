@@ -47,6 +47,8 @@ fn every_method_compiles() {
         natives: &[],
         heap: heap::Config::default(),
         stack_size: 1 << 20,
+        max_metadata: usize::MAX,
+        max_code: usize::MAX,
         building: true,
         log_exceptions: false,
         log_class_loading: false,

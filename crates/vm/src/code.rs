@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
@@ -18,7 +18,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::meta::{Arena, CompiledMethod};
 use crate::room::Room;
 use crate::unload::Freed;
-use crate::{Class, Env, Known, Link, Occupancy, Result, gc, world};
+use crate::{Class, Env, Known, Link, Occupancy, Result, gc, metaspace, vm, world};
 
 pub const ALIGNMENT: u32 = 16;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
@@ -27,6 +27,8 @@ const MUCH_CODE: usize = 1 << 20;
 static ROOM: Mutex<Room> = Mutex::new(Room::new(CODE_START..CODE_END));
 /// What the last full collection left in it.
 static SURVIVED: AtomicUsize = AtomicUsize::new(0);
+/// Whether a compilation has failed for lack of room.
+static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
 /// The methods installed since the start, sorted by address.
 static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
 /// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
@@ -55,13 +57,37 @@ pub struct Space {
 
 /// `None` once the code part is full.
 pub fn allocate(size: usize) -> Option<Space> {
-    let start = ROOM.lock().unwrap().take(u32::try_from(size).ok()?.checked_next_multiple_of(ALIGNMENT)?)?;
-    Some(Space { start, size })
+    let (taken, mut room) = (size.next_multiple_of(ALIGNMENT as usize), ROOM.lock().unwrap());
+    let start = (room.used() + taken <= limit(&room)).then(|| room.take(taken as u32)).flatten();
+    HAS_RUN_OUT.fetch_or(start.is_none(), Relaxed);
+    Some(Space { start: start?, size })
+}
+
+/// Whether there is room for the metadata of a compilation. Only [`allocate`] can tell if its code fits.
+pub fn can_compile() -> bool {
+    let has_room = metaspace::has_room();
+    HAS_RUN_OUT.fetch_or(!has_room, Relaxed);
+    has_room
+}
+
+/// Says, once, that compilations have failed for lack of room, and that an eighth of it is free again.
+pub fn has_regained_room() -> bool {
+    let room = ROOM.lock().unwrap();
+    room.used() <= limit(&room) / 8 * 7 && HAS_RUN_OUT.swap(false, Relaxed)
+}
+
+fn limit(room: &Room) -> usize {
+    room.capacity().min(vm().config.max_code)
+}
+
+/// The bytes of code beyond an image's.
+pub(crate) fn used() -> usize {
+    ROOM.lock().unwrap().used()
 }
 
 pub fn occupancy() -> Occupancy {
     let room = ROOM.lock().unwrap();
-    room.occupancy(room.capacity())
+    room.occupancy(limit(&room))
 }
 
 pub fn reset_peak() {
@@ -72,8 +98,8 @@ pub fn reset_peak() {
 pub(crate) fn collect_if_due(env: &mut Env) {
     let is_due = || {
         let room = ROOM.lock().unwrap();
-        let (used, capacity) = (room.used(), room.capacity());
-        used.saturating_sub(SURVIVED.load(Relaxed)) > (capacity - used).max(capacity / 16)
+        let (used, limit) = (room.used(), limit(&room));
+        used.saturating_sub(SURVIVED.load(Relaxed)) > (limit - used).max(limit / 16)
     };
     if is_due() {
         gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
@@ -81,7 +107,7 @@ pub(crate) fn collect_if_due(env: &mut Env) {
 }
 
 pub(crate) fn after_collection() {
-    SURVIVED.store(ROOM.lock().unwrap().used(), Relaxed);
+    SURVIVED.store(used(), Relaxed);
 }
 
 /// Undoes [`allocate`]. No thread runs the code, or will.

@@ -195,7 +195,8 @@ impl Thread {
     /// The same for the platform thread, without a virtual thread that it carries.
     pub fn carrier_activations(&self) -> impl Iterator<Item = Activation> + use<> {
         let is_virtual = self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation());
-        self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation()).flat_map(Frame::activations)
+        let own = self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation());
+        own.skip(is_virtual.into()).flat_map(Frame::activations)
     }
 
     fn carries_virtual_thread(&self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! An [`Arena`] cannot fail, since it is used where no safepoint may come. So whatever lets a program make any amount of
 //! metadata calls [`reserve`] first: defining a class or module, meeting a loader, and searching for a name. That
-//! unloads classes if it must, and else throws `OutOfMemoryError`. The compiler asks [`has_room`], and gives up. The
+//! unloads classes if it must, and else throws `OutOfMemoryError`. The compiler asks [`code::can_compile`], and gives up. The
 //! limit lies below the end of the space, and the rest is for what follows from the classes that were let in.
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,8 +12,9 @@ use std::time::Duration;
 use heap::Cause;
 
 use crate::meta::{self, Arena, LoaderKind, TemporarySymbol, with_room};
+use crate::room::Room;
 use crate::thread::stop_the_world;
-use crate::{Env, Link, Loader, Occupancy, Result, Symbol, gc, unload, world};
+use crate::{Env, Link, Loader, Occupancy, Result, Symbol, code, gc, unload, vm, world};
 
 const MB: usize = 1 << 20;
 /// What lies beyond the limit.
@@ -39,8 +40,8 @@ static RESERVED: AtomicUsize = AtomicUsize::new(0);
 pub enum Purpose {
     Program,
     Jdk,
-    /// A name that is soon dropped again, so the limit does not apply.
-    Search,
+    /// A name that is soon dropped again, or a link between what is loaded already. The limit does not apply.
+    Linking,
 }
 
 impl Purpose {
@@ -59,8 +60,9 @@ impl Drop for Reservation {
     }
 }
 
-fn limit(capacity: usize) -> usize {
-    capacity.saturating_sub(RESERVE)
+fn limit(room: &Room) -> usize {
+    // On `java` the tables of compiled code do not count towards the option. They take about as much as the code.
+    (room.capacity().saturating_sub(RESERVE)).min(vm().config.max_metadata.saturating_add(code::used()))
 }
 
 fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
@@ -69,11 +71,11 @@ fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
     let allowance = match purpose {
         Purpose::Program => grace,
         Purpose::Jdk => grace + JDK_ALLOWANCE,
-        Purpose::Search => 2 * GRACE + JDK_ALLOWANCE,
+        Purpose::Linking => 2 * GRACE + JDK_ALLOWANCE,
     };
     let needed = others + bytes + world().symbols.bytes_to_grow() + MARGIN - allowance;
     let fits = with_room(|room| {
-        let is_within = matches!(purpose, Purpose::Search) || room.used() <= limit(room.capacity()) + allowance;
+        let is_within = matches!(purpose, Purpose::Linking) || room.used() <= limit(room) + allowance;
         is_within && room.largest() >= needed
     });
     fits.then_some(reservation)
@@ -98,13 +100,13 @@ fn collect_and_reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<
 }
 
 /// Whether a compilation may add its counters and tables.
-pub fn has_room() -> bool {
+pub(crate) fn has_room() -> bool {
     try_reserve(Purpose::Program, 0).is_some()
 }
 
 /// A symbol for a name that the program has made up.
 pub fn temporary_symbol(env: &mut Env, text: &[u8]) -> Result<TemporarySymbol> {
-    reserve(env, Purpose::Search, text.len()).map(|_room| Symbol::temporary(text))
+    reserve(env, Purpose::Linking, text.len()).map(|_room| Symbol::temporary(text))
 }
 
 fn freeable_bytes() -> usize {
@@ -137,11 +139,11 @@ pub(crate) fn after_collection() {
     Arena::release_large_gaps();
     let live = freeable_bytes();
     COLLECT_AT.store(live + live.max(MIN_GROWTH), Relaxed);
-    HAS_RUN_OUT.fetch_and(with_room(|room| room.used() > limit(room.capacity())), Relaxed);
+    HAS_RUN_OUT.fetch_and(with_room(|room| room.used() > limit(room)), Relaxed);
 }
 
 pub fn occupancy() -> Occupancy {
-    with_room(|room| room.occupancy(limit(room.capacity())))
+    with_room(|room| room.occupancy(limit(room)))
 }
 
 pub fn reset_peak() {

@@ -30,6 +30,9 @@ pub struct Config {
     pub heap: heap::Config,
     /// The default for a thread's Java frames, in bytes.
     pub stack_size: usize,
+    /// The most bytes of each beyond an image's, as far as their parts of the range have room.
+    pub max_metadata: usize,
+    pub max_code: usize,
     /// Whether this VM is to become an image. If so, only the main thread runs.
     pub building: bool,
     /// `-Xlog:exceptions`.

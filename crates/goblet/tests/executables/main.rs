@@ -16,6 +16,7 @@ mod jars;
 mod jdk_image;
 mod jni;
 mod launch;
+mod limits;
 mod modules;
 mod native_image;
 mod options;

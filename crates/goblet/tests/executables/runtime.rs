@@ -15,13 +15,6 @@ fn frees_names_and_code() {
 }
 
 #[test]
-fn keeps_nothing_of_what_a_program_drops() {
-    let project = Project::with_main(include_str!("runtime/Leaks.java"));
-    let expected = "class AfterFailures\ninterned strings are freed: true\na live one stays: true\n";
-    assert_eq!(succeed(&mut project.goblet(&["run", "-Xmn8m", "-jar", "app.jar"])), expected);
-}
-
-#[test]
 fn serves_the_corners_of_the_library() {
     let project = Project::with_main(include_str!("runtime/Corners.java"));
     let opens =

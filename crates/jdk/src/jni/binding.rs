@@ -140,7 +140,10 @@ pub(super) extern "C" fn register(
             let symbols = Symbol::existing(name.bytes()).zip(Symbol::existing(descriptor.bytes()));
             let found = symbols.and_then(|(name, descriptor)| vm::link::find_method(class, name, descriptor));
             let Some(method) = found.filter(|method| method.is_native()) else {
-                let message = format!("Method '{class}.{name}{descriptor}' is not a native method of that class");
+                let message = match found {
+                    Some(method) => format!("Method '{}' is not declared as native", method.external_name()),
+                    None => format!("Method {class}.{name}{descriptor} not found"),
+                };
                 return Err(env.throw("java/lang/NoSuchMethodError", message));
             };
             bind(method, Some(*function).filter(|&function| function != 0));

@@ -3,7 +3,7 @@
 use vm::link::{self, Definition};
 use vm::meta::FieldFlags;
 use vm::metaspace::temporary_symbol;
-use vm::{Class, Env, Field, Handle, Link, Loader, Method, Result, Symbol};
+use vm::{Class, Env, Field, Handle, Known, Link, Loader, Method, Result, Symbol};
 
 use super::{Interface, Reference, Text, Word, enter};
 use crate::foreign::crossing::with_excursion;
@@ -76,7 +76,12 @@ pub(super) extern "C" fn is_assignable(_: Interface, from: Reference, to: Refere
 }
 
 pub(super) extern "C" fn module(_: Interface, class: Reference) -> Reference {
-    enter(|env| class.require(env).and_then(|class| env.call_method(class, "getModule", "()Ljava/lang/Module;", &[])))
+    enter(|env| match class.require(env)? {
+        class if class.class() == Known::Class.class() => {
+            env.call_method(class, "getModule", "()Ljava/lang/Module;", &[])
+        }
+        _ => Err(env.throw("java/lang/IllegalArgumentException", "Invalid class")),
+    })
 }
 
 /// Initializes the class, as asking for an id must.
@@ -105,6 +110,7 @@ pub(super) extern "C" fn method_id<const STATIC: bool>(
         {
             Ok(Id::of(method))
         }
+        (_, None) if Symbol::existing(name.bytes()).is_none() => Err(env.throw("java/lang/NoSuchMethodError", name)),
         (class, _) => {
             let modifier = if STATIC { "static " } else { "" };
             Err(env.throw("java/lang/NoSuchMethodError", format!("{modifier}L{};.{name}{descriptor}", class.name)))

@@ -13,3 +13,8 @@ pub(super) extern "C" fn set<T: CType>(_: Interface, object: Reference, id: Id, 
         Ok(())
     });
 }
+
+/// Like `putfield`, it keeps only the lowest bit.
+pub(super) extern "C" fn set_boolean(jni: Interface, object: Reference, id: Id, value: u8) {
+    set(jni, object, id, value & 1);
+}

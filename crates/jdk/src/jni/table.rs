@@ -17,7 +17,8 @@ macro_rules! add {
 
 /// Appends functions for each of JNI's types in turn, with `T` standing for the type.
 macro_rules! for_each {
-    (primitive $($rest:tt)*) => { for_each!([u8, i8, u16, i16, i32, i64, f32, f64] $($rest)*) };
+    (number $($rest:tt)*) => { for_each!([i8, u16, i16, i32, i64, f32, f64] $($rest)*) };
+    (primitive $($rest:tt)*) => { for_each!([u8] $($rest)*); for_each!(number $($rest)*) };
     (value $($rest:tt)*) => { for_each!([Reference] $($rest)*); for_each!(primitive $($rest)*) };
     (result $($rest:tt)*) => { for_each!(value $($rest)*); for_each!([()] $($rest)*) };
     ([$($type:ty),*] $T:ident => $add:expr) => { $({ type $T = $type; $add; })* };
@@ -64,13 +65,15 @@ fn jni_functions() -> Vec<usize> {
     });
     add!(table: classes::field_id::<false>);
     for_each!(value T => add!(table: fields::get::<T>));
-    for_each!(value T => add!(table: fields::set::<T>));
+    add!(table: fields::set::<Reference>, fields::set_boolean);
+    for_each!(number T => add!(table: fields::set::<T>));
 
     add!(table: classes::method_id::<true>);
     for_each!(result T => add!(table: call_static, calls::with_list::<T, STATIC>, calls::with_array::<T, STATIC>));
     add!(table: classes::field_id::<true>);
     for_each!(value T => add!(table: fields::get::<T>));
-    for_each!(value T => add!(table: fields::set::<T>));
+    add!(table: fields::set::<Reference>, fields::set_boolean);
+    for_each!(number T => add!(table: fields::set::<T>));
 
     add!(table: strings::new, strings::length, strings::chars, release_copy);
     add!(table: strings::new_utf, strings::utf_length, strings::utf_chars, release_copy);

@@ -107,6 +107,8 @@ fn adopt_early_classes(env: &Env, base: Handle) {
 
 /// An unnamed module is linked when the VM first meets its loader.
 fn module_of(env: &mut Env, object: Handle) -> Result<Link<Module>> {
+    // Each caller may add an edge.
+    let _room = metaspace::reserve(env, Purpose::Linking, 0)?;
     let unnamed = || admit_loader(env, LOADER.get(env, object)).map(|loader| loader.unnamed_module);
     links::MODULE.get(object.get()).map_or_else(unnamed, Ok)
 }

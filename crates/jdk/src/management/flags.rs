@@ -14,7 +14,7 @@ pub(super) const NATIVES: Natives = natives!(
     ]
 );
 
-fn flags() -> [(&'static str, Kind, Value); 9] {
+fn flags() -> [(&'static str, Kind, Value); 11] {
     let options = crate::options();
     // Zero stands for the default, which is the heap's maximum.
     let direct_memory = options.property("sun.nio.MaxDirectMemorySize").and_then(|size| size.parse().ok());
@@ -23,7 +23,9 @@ fn flags() -> [(&'static str, Kind, Value); 9] {
         ("ExitOnOutOfMemoryError", Kind::Boolean, options.exit_when_full.into()),
         ("MaxDirectMemorySize", Kind::Long, Value::Long(direct_memory.unwrap_or(0))),
         ("MaxHeapSize", Kind::Long, Value::Long(vm().heap.statistics().max as i64)),
+        ("MaxMetaspaceSize", Kind::Long, Value::Long(options.max_metadata as i64)),
         ("ObjectAlignmentInBytes", Kind::Long, Value::Long(abi::object::ALIGNMENT.into())),
+        ("ReservedCodeCacheSize", Kind::Long, Value::Long(vm::code::occupancy().max as i64)),
         ("ThreadStackSize", Kind::Long, Value::Long(vm().config.stack_size as i64 >> 10)),
         ("UseCompactObjectHeaders", Kind::Boolean, true.into()),
         ("UseCompressedClassPointers", Kind::Boolean, true.into()),

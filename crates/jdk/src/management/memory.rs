@@ -129,9 +129,9 @@ pub(super) fn figures(pools: heap::Pools, pool: usize) -> Usage {
     pools.get(pool).copied().unwrap_or_else(|| outside_heap(pool).now)
 }
 
-fn new_usage(env: &mut Env, initial: Option<u64>, usage: Usage, max: Option<u64>) -> Result<Handle> {
+fn new_usage(env: &mut Env, initial: u64, usage: Usage, max: Option<u64>) -> Result<Handle> {
     let max = max.map_or(UNDEFINED, |max| max.max(usage.committed) as i64);
-    let figures = [initial.map_or(UNDEFINED, |bytes| bytes as i64), usage.used as i64, usage.committed as i64, max];
+    let figures = [initial as i64, usage.used as i64, usage.committed as i64, max];
     env.construct("java/lang/management/MemoryUsage", "(JJJJ)V", &figures.map(Into::into))
 }
 
@@ -142,18 +142,18 @@ pub(super) fn pool_usage(env: &mut Env, pool: usize, usage: Usage) -> Result<Han
         // The young pools have no limit of their own: the old one can grow to the whole heap.
         _ => None,
     };
-    new_usage(env, (pool >= METADATA).then_some(0), usage, max)
+    new_usage(env, 0, usage, max)
 }
 
 fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
     if of_heap {
         let heap = vm().heap.statistics();
         let usage = Usage { used: heap.used, committed: heap.committed };
-        return new_usage(env, vm().config.heap.initial_bytes, usage, Some(heap.max));
+        return new_usage(env, vm().config.heap.initial_bytes.unwrap_or(0), usage, Some(heap.max));
     }
     let [metadata, code] = [METADATA, CODE].map(outside_heap);
     let sum = Usage { used: metadata.now.used + code.now.used, committed: metadata.now.committed + code.now.committed };
-    new_usage(env, Some(0), sum, Some(metadata.max + code.max))
+    new_usage(env, 0, sum, Some(metadata.max + code.max))
 }
 
 fn usage(env: &mut Env, pool: Handle) -> Result<Handle> {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
-use vm::{Class, Env, Handle, JavaField, Known, Natives, Result, natives, nothing, vm};
+use vm::{Class, Env, Handle, JavaField, Known, Link, Method, Natives, Result, natives, nothing, vm};
 
 use super::waiting::{OWNER, SYNCHRONIZER, Waiting, deadlocks};
 use crate::clock;
@@ -124,7 +124,12 @@ impl Snapshot {
             (status, lock, lock_owner) = (Status::Waiting as i32, mounted, mounted);
         }
         let is_running = status == Status::Runnable as i32 && !std::ptr::eq(thread, env.thread());
-        if is_running && thread.activations().next().is_some_and(|at| at.method.is_native()) {
+        // The natives of these packages are the VM's own.
+        let is_of_vm = |class: &[u8]| class.starts_with(b"java/lang/") || class.starts_with(b"jdk/internal/misc/");
+        let is_in_c = |method: Link<Method>| {
+            method.is_native() && (!is_of_vm(&method.holder.name) || method.name == "linkToNative")
+        };
+        if is_running && thread.activations().next().is_some_and(|at| is_in_c(at.method)) {
             status |= IN_NATIVE;
         }
         let wants_stack = request.depth != 0 || request.with_monitors;

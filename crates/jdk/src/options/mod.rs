@@ -28,6 +28,9 @@ pub struct Options {
     pub heap: heap::Config,
     /// `-Xss`.
     pub stack_size: usize,
+    /// `-XX:MaxMetaspaceSize` and `-XX:ReservedCodeCacheSize`.
+    pub max_metadata: usize,
+    pub max_code: usize,
     /// `-XX:ActiveProcessorCount`.
     pub processors: Option<i32>,
     /// `-XX:+MaxFDLimit`: whether the soft limit on open files is raised to the hard one.
@@ -88,6 +91,8 @@ impl Default for Options {
             max_heap: None,
             heap: heap::Config::default(),
             stack_size: sizes::DEFAULT_STACK,
+            max_metadata: usize::MAX,
+            max_code: usize::MAX,
             processors: None,
             raises_file_limit: true,
             shares: true,

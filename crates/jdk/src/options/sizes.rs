@@ -1,4 +1,4 @@
-//! The options that size the heap and the stacks.
+//! The options that size the heap, the stacks, metadata and code.
 
 use std::ops::RangeInclusive;
 
@@ -11,7 +11,7 @@ type Limits = (RangeInclusive<u64>, &'static str);
 
 const STACKS: Limits = (136 << 10..=1 << 30, "from `136k` to `1g`");
 const MAXIMUM_HEAPS: Limits = (2 << 20..=u64::MAX, "of at least `2m`");
-const INITIAL_HEAPS: Limits = (1 << 20..=u64::MAX, "of at least `1m`");
+const FROM_ONE_MB: Limits = (1 << 20..=u64::MAX, "of at least `1m`");
 const POSITIVE: Limits = (1..=u64::MAX, "above zero");
 
 impl Options {
@@ -45,11 +45,11 @@ impl Options {
                 self.max_heap = Some(bytes);
             }
             "-Xms" | "-ms" => {
-                heap.initial_bytes = optional(size()?, INITIAL_HEAPS)?;
+                heap.initial_bytes = optional(size()?, FROM_ONE_MB)?;
                 heap.min_bytes = heap.initial_bytes;
             }
-            "InitialHeapSize" => heap.initial_bytes = optional(size()?, INITIAL_HEAPS)?,
-            "MinHeapSize" => heap.min_bytes = optional(size()?, INITIAL_HEAPS)?,
+            "InitialHeapSize" => heap.initial_bytes = optional(size()?, FROM_ONE_MB)?,
+            "MinHeapSize" => heap.min_bytes = optional(size()?, FROM_ONE_MB)?,
             "-Xmn" => heap.young_bytes = Some(within(size()?, POSITIVE)?),
             "MaxRAM" => heap.shares.memory = Some(within(size()?, MAXIMUM_HEAPS)?),
             "MaxRAMPercentage" => heap.shares.max_percent = percent()?,
@@ -57,6 +57,8 @@ impl Options {
             "InitialRAMPercentage" => heap.shares.initial_percent = percent()?,
             "-Xss" | "-ss" => self.stack_size = stack(size()?)?,
             "ThreadStackSize" => self.stack_size = stack(size()?.saturating_mul(1 << 10))?,
+            "MaxMetaspaceSize" => self.max_metadata = within(size()?, FROM_ONE_MB)? as usize,
+            "ReservedCodeCacheSize" => self.max_code = within(size()?, FROM_ONE_MB)? as usize,
             "MaxDirectMemorySize" => self.set_property("sun.nio.MaxDirectMemorySize", size()?.to_string()),
             _ => return Ok(false),
         }

@@ -143,7 +143,9 @@ fn forget(freed: &Freed) {
     let Tiers { units, codes, queues, pending, executed, .. } = &mut *tiers();
     executed.retain(|&method| !freed.has(method));
     units.retain(|unit, _| !freed.has(unit.method));
+    let retries = vm::code::has_regained_room();
     for (&unit, status) in units {
+        status.has_failed &= !retries;
         if status.optimized.as_ref().is_some_and(|code| freed.has(code.compiled)) {
             status.drop_optimized(unit);
         }

@@ -141,7 +141,9 @@ impl Env {
         if serial {
             monitor::exit(self, object)?;
         }
-        answer?.filter(|class| class.name == name).map(|class| constraints::record(self, loader, class)).transpose()
+        let Some(class) = answer?.filter(|class| class.name == name) else { return Ok(None) };
+        let _room = metaspace::reserve(self, Purpose::Linking, loader.classes.bytes_to_grow())?;
+        constraints::record(self, loader, class).map(Some)
     }
 
     /// Loads a class that another one names: a missing one is a `NoClassDefFoundError`.
