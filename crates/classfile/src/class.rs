@@ -29,6 +29,8 @@ pub struct ClassFile<'a> {
     pub version: Version,
     pub constants: ConstantPool<'a>,
     pub access: u16,
+    /// `SYNTHETIC` if an attribute says so, as it did before that flag existed (JVMS 4.7.8).
+    pub implied_access: u16,
     pub this_class: u16,
     pub super_class: u16,
     /// The internal name, such as `java/lang/String`.
@@ -72,6 +74,8 @@ pub struct Annotations<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Field<'a> {
     pub access: u16,
+    /// `SYNTHETIC` if an attribute says so, as it did before that flag existed (JVMS 4.7.8).
+    pub implied_access: u16,
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
     pub name_index: u16,
@@ -92,6 +96,8 @@ impl Field<'_> {
 #[derive(Clone, Debug, Default)]
 pub struct Method<'a> {
     pub access: u16,
+    /// `SYNTHETIC` if an attribute says so, as it did before that flag existed (JVMS 4.7.8).
+    pub implied_access: u16,
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
     pub name_index: u16,
@@ -125,9 +131,10 @@ pub struct Code<'a> {
     /// The contents of `StackMapTable`, with its count.
     pub stack_map_table: Option<&'a [u8]>,
     pub attributes: Attributes<'a>,
-    /// Each of these two attributes may occur many times, so they are found again by the index of their name.
+    /// Each of these attributes may occur many times, so they are found again by the index of their name.
     pub(crate) line_numbers_name: u16,
     pub(crate) local_variables_name: u16,
+    pub(crate) local_variable_types_name: u16,
 }
 
 impl<'a> Code<'a> {
@@ -139,6 +146,11 @@ impl<'a> Code<'a> {
     /// The rows of every `LocalVariableTable`, in the file's order.
     pub fn local_variables(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
         self.rows(self.local_variables_name)
+    }
+
+    /// The rows of every `LocalVariableTypeTable`, whose descriptors are signatures.
+    pub(crate) fn local_variable_types(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
+        self.rows(self.local_variable_types_name)
     }
 
     fn rows<T: crate::Row>(&self, name_index: u16) -> impl Iterator<Item = T> + use<'a, T> {
@@ -178,7 +190,7 @@ pub struct LocalVariable {
     pub slot: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct InnerClass {
     pub inner_class: u16,
     pub outer_class: u16,

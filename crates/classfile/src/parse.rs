@@ -66,7 +66,10 @@ pub(crate) fn first_major(attribute: &[u8]) -> u16 {
         | b"AnnotationDefault"
         | b"RuntimeVisibleAnnotations"
         | b"RuntimeVisibleParameterAnnotations"
-        | b"RuntimeVisibleTypeAnnotations" => 49,
+        | b"RuntimeVisibleTypeAnnotations"
+        | b"RuntimeInvisibleAnnotations"
+        | b"RuntimeInvisibleParameterAnnotations"
+        | b"RuntimeInvisibleTypeAnnotations" => 49,
         b"StackMapTable" => 50,
         b"BootstrapMethods" => 51,
         b"Module" => 53,
@@ -93,21 +96,24 @@ impl<'a> Parser<'_, 'a> {
         let Ok(name) = self.constants.class_name(this_class) else {
             return Err(Error::format(format_args!("Invalid this class index {this_class} in constant pool")));
         };
+        let header = ClassFile { access, this_class, super_class, name, ..ClassFile::default() };
+        self.body(reader, header).map_err(|error| error.in_class(name))
+    }
+
+    fn body(&self, reader: &mut Reader<'a>, header: ClassFile<'a>) -> Result<ClassFile<'a>> {
+        let ClassFile { access, super_class, .. } = header;
         let super_name = self.constants.class_name(super_class).ok();
         ensure!(super_class == 0 || super_name.is_some(), "Invalid superclass index {super_class}");
         let mut class = ClassFile {
-            access,
-            this_class,
-            super_class,
-            name,
             super_name,
             interfaces: reader.table()?,
             fields: reader.list(|reader| self.field(reader))?,
             methods: reader.list(|reader| self.method(reader))?,
-            ..ClassFile::default()
+            ..header
         };
         class.attributes = self.attributes(reader, |name, _, data| {
             match name {
+                b"Synthetic" | b"Deprecated" => class.implied_access |= marker(name, "classfile", data)?,
                 b"SourceFile" => class.source_file = data.u16()?,
                 b"Signature" => class.signature = data.u16()?,
                 b"InnerClasses" => {
@@ -143,6 +149,7 @@ impl<'a> Parser<'_, 'a> {
         let mut field = Field { access, name, descriptor, name_index, descriptor_index, ..Field::default() };
         field.attributes = self.attributes(reader, |name, _, data| {
             match name {
+                b"Synthetic" | b"Deprecated" => field.implied_access |= marker(name, "field", data)?,
                 b"ConstantValue" if access & access::STATIC != 0 => field.constant_value = data.u16()?,
                 b"Signature" => field.signature = data.u16()?,
                 _ => annotations_or_skip(&mut field.annotations, name, data),
@@ -164,6 +171,7 @@ impl<'a> Parser<'_, 'a> {
         let mut method = Method { access, name, descriptor, name_index, descriptor_index, ..Method::default() };
         method.attributes = self.attributes(reader, |name, _, data| {
             match name {
+                b"Synthetic" | b"Deprecated" => method.implied_access |= marker(name, "method", data)?,
                 b"Code" => method.code = Some(self.code(data)?),
                 b"Exceptions" => method.exceptions = data.table()?,
                 b"Signature" => method.signature = data.u16()?,
@@ -192,8 +200,10 @@ impl<'a> Parser<'_, 'a> {
                     code.line_numbers_name = name_index;
                 }
                 b"LocalVariableTable" => {
-                    data.table::<LocalVariable>()?;
-                    code.local_variables_name = name_index;
+                    code.local_variables_name = local_variables(name, data).map(|()| name_index)?
+                }
+                b"LocalVariableTypeTable" => {
+                    code.local_variable_types_name = local_variables(name, data).map(|()| name_index)?;
                 }
                 b"StackMapTable" => code.stack_map_table = Some(take_rest(data)),
                 _ => _ = take_rest(data),
@@ -240,6 +250,22 @@ impl<'a> Parser<'_, 'a> {
         }
         Ok(Attributes(&all[..all.len() - reader.rest().len()]))
     }
+}
+
+/// Reads an attribute that must be empty, and returns the flag that it stands for.
+fn marker(name: &[u8], place: &str, data: &Reader) -> Result<u16> {
+    let length = data.rest().len();
+    ensure!(length == 0, "Invalid {} {place} attribute length {length}", mutf8::to_str(name));
+    Ok(if name == b"Synthetic" { access::SYNTHETIC } else { 0 })
+}
+
+fn local_variables(name: &[u8], data: &mut Reader) -> Result<()> {
+    ensure!(
+        data.table::<LocalVariable>().is_ok() && data.rest().is_empty(),
+        "{} has wrong length",
+        mutf8::to_str(name)
+    );
+    Ok(())
 }
 
 fn annotations_or_skip<'a>(annotations: &mut Annotations<'a>, name: &[u8], data: &mut Reader<'a>) {

@@ -34,7 +34,7 @@ fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<(
         let (name, descriptor) = pool.name_and_type(name_and_type)?;
         match (is_method, descriptor.starts_with(b"(")) {
             (true, false) => check_method(name, descriptor, major),
-            (false, true) => check_field(name, descriptor),
+            (false, true) => check_field(name, descriptor, major),
             _ => Ok(()),
         }
     };
@@ -48,7 +48,8 @@ fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<(
         Constant::Utf8(text) => ensure!(mutf8::is_valid(text, major < 48), "Illegal UTF8 string in constant pool"),
         Constant::Class { name } => {
             let name = pool.utf8(name)?;
-            ensure!(names::is_class_name(name), "Illegal class name \"{}\"", to_str(name));
+            let is_legal = names::is_class_name(name) && (name.starts_with(b"[") || names::suits_version(name, major));
+            ensure!(is_legal, "Illegal class name \"{}\"", to_str(name));
         }
         Constant::String { text } => _ = pool.utf8(text)?,
         Constant::NameAndType { .. } => {
@@ -56,7 +57,7 @@ fn check_constant(class: &ClassFile, index: u16, constant: Constant) -> Result<(
             if descriptor.starts_with(b"(") {
                 check_method(name, descriptor, major)
             } else {
-                check_field(name, descriptor)
+                check_field(name, descriptor, major)
             }?;
         }
         Constant::Field { class, name_and_type } => pool.class_name(class).and(typed_as(name_and_type, false))?,

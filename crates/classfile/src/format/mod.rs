@@ -3,6 +3,7 @@
 
 mod constants;
 mod flags;
+mod locals;
 mod names;
 
 use rustc_hash::FxHashSet;
@@ -29,15 +30,31 @@ const ONCE_PER_CLASS: &[&str] = &[
     "PermittedSubclasses",
 ];
 const ONCE_PER_STATIC_FIELD: &[&str] = &["ConstantValue"];
-const ONCE_PER_METHOD: &[&str] =
-    &["Code", "Exceptions", "MethodParameters", "AnnotationDefault", "RuntimeVisibleParameterAnnotations"];
-const ONCE_PER_DECLARATION: &[&str] = &["Signature", "RuntimeVisibleAnnotations", "RuntimeVisibleTypeAnnotations"];
+const ONCE_PER_METHOD: &[&str] = &[
+    "Code",
+    "Exceptions",
+    "MethodParameters",
+    "AnnotationDefault",
+    "RuntimeVisibleParameterAnnotations",
+    "RuntimeInvisibleParameterAnnotations",
+];
+const ONCE_PER_DECLARATION: &[&str] = &[
+    "Signature",
+    "RuntimeVisibleAnnotations",
+    "RuntimeInvisibleAnnotations",
+    "RuntimeVisibleTypeAnnotations",
+    "RuntimeInvisibleTypeAnnotations",
+];
 
 pub(crate) fn check(class: &ClassFile) -> Result<()> {
     if class.access & access::MODULE != 0 {
         return Err(Error::NotAClass(format!("{UNKNOWN_CLASS} is not a class because access_flag ACC_MODULE is set")));
     }
     constants::check(class)?;
+    check_declarations(class).map_err(|error| error.in_class(class.name))
+}
+
+fn check_declarations(class: &ClassFile) -> Result<()> {
     let checker = Checker { class, major: class.version.major };
     checker.header()?;
     class.fields.iter().try_for_each(|field| checker.field(field))?;
@@ -57,15 +74,20 @@ fn check_unique<'a>(sort: &str, members: impl ExactSizeIterator<Item = (&'a [u8]
     Ok(())
 }
 
-fn check_field(name: &[u8], descriptor: &[u8]) -> Result<()> {
-    if !names::is_field_name(name) {
-        return Err(Error::Format(format!("Illegal field name \"{}\" in class {UNKNOWN_CLASS}", to_str(name))));
+fn check_field_name(name: &[u8], major: u16) -> Result<()> {
+    if names::is_field_name(name) && names::suits_version(name, major) {
+        return Ok(());
     }
+    Err(Error::Format(format!("Illegal field name \"{}\" in class {UNKNOWN_CLASS}", to_str(name))))
+}
+
+fn check_field(name: &[u8], descriptor: &[u8], major: u16) -> Result<()> {
+    check_field_name(name, major)?;
     if names::is_field_descriptor(descriptor) { Ok(()) } else { Err(illegal_signature("Field", name, descriptor)) }
 }
 
 fn check_method(name: &[u8], descriptor: &[u8], major: u16) -> Result<()> {
-    if !names::is_method_name(name) {
+    if !names::is_method_name(name) || !(name.starts_with(b"<") || names::suits_version(name, major)) {
         return Err(Error::Format(format!("Illegal method name \"{}\" in class {UNKNOWN_CLASS}", to_str(name))));
     }
     let suits_name = match name {
@@ -137,8 +159,11 @@ impl Checker<'_> {
                 field.access
             )));
         }
-        check_field(field.name, field.descriptor)?;
-        if field.constant_value != 0 {
+        check_field(field.name, field.descriptor, self.major)?;
+        if field.is_static() && self.has(field.attributes, b"ConstantValue") {
+            let index = field.constant_value;
+            let is_in_pool = (1..self.class.constants.entries().len()).contains(&index.into());
+            ensure!(is_in_pool, "Bad initial value index {index} in ConstantValue attribute");
             let fits = match (Kind::of(field.descriptor).on_stack(), self.class.constants.get(field.constant_value)) {
                 (Kind::Int, Constant::Integer(_))
                 | (Kind::Long, Constant::Long(_))
@@ -149,7 +174,12 @@ impl Checker<'_> {
             };
             ensure!(fits, "Inconsistent constant value type");
         }
-        self.declaration(field.attributes, field.signature, if field.is_static() { ONCE_PER_STATIC_FIELD } else { &[] })
+        self.declaration(
+            " for field",
+            field.attributes,
+            field.signature,
+            if field.is_static() { ONCE_PER_STATIC_FIELD } else { &[] },
+        )
     }
 
     fn method(&self, method: &Method) -> Result<()> {
@@ -176,7 +206,7 @@ impl Checker<'_> {
         for index in method.exceptions.iter() {
             ensure!(self.is_class(index), "Exception name has bad type at constant pool {index}");
         }
-        self.declaration(method.attributes, method.signature, ONCE_PER_METHOD)
+        self.declaration(" for method", method.attributes, method.signature, ONCE_PER_METHOD)
     }
 
     fn code(&self, code: &Code) -> Result<()> {
@@ -188,27 +218,18 @@ impl Checker<'_> {
             ensure!(catches_a_class, "Catch type in exception table has bad constant type");
         }
         ensure!(code.line_numbers().all(|line| line.start.index() < length), "Invalid pc in LineNumberTable");
-        for local in code.local_variables() {
-            let (start, pool) = (local.start.index(), &self.class.constants);
-            ensure!(start < length, "Invalid start_pc {start} in LocalVariableTable");
-            ensure!(
-                start + usize::from(local.length) <= length,
-                "Invalid length {} in LocalVariableTable",
-                local.length
-            );
-            let descriptor = pool.utf8(local.descriptor)?;
-            check_field(pool.utf8(local.name)?, descriptor)?;
-            let fits = usize::from(local.slot) + Kind::of(descriptor).slots() <= code.max_locals.into();
-            ensure!(fits, "Invalid index {} in LocalVariableTable", local.slot);
-        }
-        self.at_most_once(code.attributes, &["StackMapTable"])
+        locals::check(self.class, code)?;
+        self.at_most_once("", code.attributes, &["StackMapTable"])
     }
 
     fn class_attributes(&self) -> Result<()> {
         let class = self.class;
-        let optional_class = |index| index == 0 || self.is_class(index);
         let (source, host) = (class.source_file, class.nest_host);
-        ensure!(source == 0 || self.is_utf8(source), "Invalid SourceFile attribute at constant pool index {source}");
+        let has = |name: &[u8]| self.has(class.attributes, name);
+        ensure!(
+            self.is_utf8(source) || !has(b"SourceFile"),
+            "Invalid SourceFile attribute at constant pool index {source}"
+        );
         if let Some(enclosing) = class.enclosing_method {
             ensure!(
                 self.is_class(enclosing.class),
@@ -217,8 +238,8 @@ impl Checker<'_> {
             let names_a_method = enclosing.method == 0 || class.constants.name_and_type(enclosing.method).is_ok();
             ensure!(names_a_method, "Invalid or out-of-bounds method index in EnclosingMethod attribute");
         }
-        ensure!(optional_class(host), "Nest-host class_info_index {host} has bad constant type");
-        ensure!(host == 0 || class.nest_members.is_empty(), "Conflicting NestHost and NestMembers attributes");
+        ensure!(self.is_class(host) || !has(b"NestHost"), "Nest-host class_info_index {host} has bad constant type");
+        ensure!(host == 0 || !has(b"NestMembers"), "Conflicting NestHost and NestMembers attributes");
         for index in class.nest_members.iter() {
             ensure!(self.is_class(index), "Nest member class_info_index {index} has bad constant type");
         }
@@ -232,14 +253,17 @@ impl Checker<'_> {
             check_field(
                 class.constants.utf8(component.name_index)?,
                 class.constants.utf8(component.descriptor_index)?,
+                self.major,
             )?;
-            self.declaration(component.attributes, component.signature, &[])?;
+            self.declaration(" for Record component", component.attributes, component.signature, &[])?;
         }
-        self.declaration(class.attributes, class.signature, ONCE_PER_CLASS)
+        self.declaration("", class.attributes, class.signature, ONCE_PER_CLASS)
     }
 
     fn inner_classes(&self) -> Result<()> {
+        let mut seen = FxHashSet::default();
         for entry in self.class.inner_classes.iter() {
+            ensure!(self.major < 49 || seen.insert(entry), "Duplicate entry in InnerClasses attribute");
             let (inner, outer, name) = (entry.inner_class, entry.outer_class, entry.name);
             ensure!(self.is_class(inner), "inner_class_info_index {inner} has bad constant type");
             if outer != 0 {
@@ -253,25 +277,28 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn declaration(&self, attributes: Attributes, signature: u16, once: &[&str]) -> Result<()> {
-        ensure!(
-            signature == 0 || self.is_utf8(signature),
-            "Invalid constant pool index {signature} in Signature attribute"
-        );
-        self.at_most_once(attributes, ONCE_PER_DECLARATION)?;
-        self.at_most_once(attributes, once)
+    /// Whether there is such an attribute, and it has a meaning in this version.
+    fn has(&self, attributes: Attributes, name: &[u8]) -> bool {
+        attributes.iter().any(|it| self.class.constants.utf8(it.name_index) == Ok(name))
+            && self.major >= first_major(name)
     }
 
-    fn at_most_once(&self, attributes: Attributes, names: &[&str]) -> Result<()> {
+    /// `place` is how a message says what is declared.
+    fn declaration(&self, place: &str, attributes: Attributes, signature: u16, once: &[&str]) -> Result<()> {
+        let is_sound = self.is_utf8(signature) || !self.has(attributes, b"Signature");
+        ensure!(is_sound || !place.is_empty(), "Invalid constant pool index {signature} in Signature attribute");
+        ensure!(is_sound, "Invalid Signature attribute at constant pool index {signature}");
+        self.at_most_once(place, attributes, ONCE_PER_DECLARATION)?;
+        self.at_most_once(place, attributes, once)
+    }
+
+    fn at_most_once(&self, place: &str, attributes: Attributes, names: &[&str]) -> Result<()> {
         let mut seen = 0_u32;
         for attribute in attributes.iter() {
             let name = self.class.constants.utf8(attribute.name_index)?;
             if let Some(position) = names.iter().position(|once| once.as_bytes() == name) {
-                ensure!(
-                    seen & 1 << position == 0 || self.major < first_major(name),
-                    "Multiple {} attributes",
-                    names[position]
-                );
+                let is_first = seen & 1 << position == 0 || self.major < first_major(name);
+                ensure!(is_first, "Multiple {} attributes{place}", names[position]);
                 seen |= 1 << position;
             }
         }

@@ -25,6 +25,12 @@ pub(super) fn is_method_name(name: &[u8]) -> bool {
         || is_field_name(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'))
 }
 
+/// Before version 49, a name is made of Java identifiers. Any character beyond ASCII passes for a letter here.
+pub(super) fn suits_version(name: &[u8], major: u16) -> bool {
+    let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'/' | 0x80..);
+    major >= 49 || (name.iter().all(is_part) && !name.first().is_some_and(u8::is_ascii_digit))
+}
+
 fn is_internal_name(name: &[u8]) -> bool {
     skip_internal_name(name).is_some_and(<[u8]>::is_empty)
 }
