@@ -96,6 +96,8 @@ runtime_calls! {
     ThrowClassCast: full(2);
     /// `(object, interface)`: the receiver of an interface call does not implement the interface.
     ThrowIncompatibleReceiver: full(2);
+    /// `(object, interface)`: the same for an `invokespecial` in that interface.
+    ThrowIllegalReceiver: full(2);
 
     /// `()`: goes on in the interpreter, from the frame state of the call.
     Deoptimize: Descriptor { throws: false, ..slow_path(0) };

@@ -152,6 +152,13 @@ pub fn dimensions(field: &[u8]) -> usize {
     field.iter().take_while(|&&byte| byte == b'[').count()
 }
 
+/// A method as error messages quote it: `int java.lang.String.indexOf(int, int)`. The class may be empty.
+pub fn method_source_name(class: &str, name: &str, method: &[u8]) -> String {
+    let parameters: Vec<_> = parameters(method).map(source_name).collect();
+    let dot = if class.is_empty() { "" } else { "." };
+    format!("{} {class}{dot}{name}({})", source_name(return_type(method)), parameters.join(", "))
+}
+
 /// The type as Java source writes it, such as `java.lang.String[]`.
 pub fn source_name(field: &[u8]) -> String {
     let dimensions = dimensions(field);

@@ -5,14 +5,21 @@
 use crate::bytecode::instructions;
 use crate::{Instruction, opcode};
 
-/// Appends `code` to `out`. `number` must not raise an index, since that of `ldc` has to fit a byte. `call_site` gets
-/// the new index of each `invokedynamic`, and returns what goes in the instruction's last two bytes.
-pub fn code(code: &[u8], out: &mut Vec<u8>, number: impl Fn(u16) -> u16, mut call_site: impl FnMut(u16) -> u16) {
+/// Appends `code` to `out`. `number` gets an opcode and its index, which it must not raise, since that of `ldc` has to
+/// fit a byte. `call_site` gets the new index of each `invokedynamic`, and returns what goes in the instruction's last
+/// two bytes.
+pub fn code(
+    code: &[u8],
+    out: &mut Vec<u8>,
+    mut number: impl FnMut(u8, u16) -> u16,
+    mut call_site: impl FnMut(u16) -> u16,
+) {
     use Instruction::*;
     let start = out.len();
     out.extend_from_slice(code);
     for (bci, instruction) in instructions(code).map_while(Result::ok) {
         let operands = &mut out[start + bci.index() + 1..];
+        let mut number = |index| number(code[bci.index()], index);
         match instruction {
             Ldc(index) if code[bci.index()] == opcode::LDC => operands[0] = number(index) as u8,
             InvokeDynamic { constant, .. } => {
@@ -166,7 +173,7 @@ mod tests {
     fn only_the_indices_in_code_change() {
         let mut out = vec![0];
         let bytes = [BIPUSH, LDC, LDC, 9, GETFIELD, 1, 0, INVOKEDYNAMIC, 0, 4, 0, 0, GETFIELD, 7];
-        code(&bytes, &mut out, |index| index / 2, |constant| constant + 256);
+        code(&bytes, &mut out, |_, index| index / 2, |constant| constant + 256);
         assert_eq!(out, [0, BIPUSH, LDC, LDC, 4, GETFIELD, 0, 128, INVOKEDYNAMIC, 0, 2, 1, 2, GETFIELD, 7]);
     }
 

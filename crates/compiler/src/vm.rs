@@ -194,6 +194,10 @@ pub trait Vm {
     fn class_at(&self, holder: ClassId, index: u16) -> Option<ClassId>;
     fn field_at(&self, method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo>;
     fn callee_at(&self, holder: ClassId, index: u16, opcode: u8) -> Option<Callee>;
+    /// The interface that the receiver of that call must implement, unless its dispatch tests as much.
+    fn receiver_interface(&self, _holder: ClassId, _index: u16, _opcode: u8) -> Option<ClassId> {
+        None
+    }
     /// `entry` is the index of the resolved entry.
     fn call_site(&self, holder: ClassId, entry: u16) -> Option<CallSite>;
     fn loadable_at(&self, holder: ClassId, index: u16) -> Loadable;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use vm::{Field, Link, Method};
 
-use crate::analysis::{Types, named_class};
+use crate::analysis::Types;
 use crate::{Compiled, Progress};
 
 /// What training saw, and elsewhere what the analysis expects.
@@ -29,7 +29,7 @@ impl Oracle for Expectations<'_> {
         }
         // A call that a method handle became has no instruction of its own.
         let named = match decode(&call.caller.code, Bci(call.bci)) {
-            Ok((Instruction::Invoke(_, index), _)) => named_class(call.caller.holder, index),
+            Ok((Instruction::Invoke(_, index), _)) => call.caller.holder.named_by(index),
             _ => None,
         };
         let named = named.filter(|class| class.is_subtype_of(call.callee.holder));

@@ -6,10 +6,10 @@
 use std::sync::atomic::{Ordering, fence};
 
 use classfile::ReferenceKind;
-use vm::link::{self, access, constraints};
-use vm::meta::{Dispatch, MethodFlags};
+use vm::link::{self, MethodReference, constraints};
+use vm::meta::{Dispatch, MethodFlags, Use};
 use vm::metaspace::temporary_symbol;
-use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Symbol, Value};
+use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Value};
 use vm::{links, natives, nothing};
 
 use crate::reflect;
@@ -78,18 +78,28 @@ fn fill_method(
     method: Link<Method>,
     is_special: bool,
 ) -> Result<()> {
+    // An interface that redeclares a method of `Object` leaves it a virtual one.
+    let of_object = (method.dispatch == Dispatch::Interface && !is_special)
+        .then(|| Known::Object.class().declared_method(method.name, method.descriptor))
+        .flatten()
+        .filter(|original| original.is_public());
     let (kind, class) = match method.dispatch {
         _ if method.is_static() => (ReferenceKind::InvokeStatic, method.holder),
         _ if is_special => (ReferenceKind::InvokeSpecial, method.holder),
         Dispatch::Direct => (ReferenceKind::InvokeSpecial, method.holder),
         Dispatch::Virtual => (ReferenceKind::InvokeVirtual, method.holder),
+        Dispatch::Interface if of_object.is_some() => (ReferenceKind::InvokeVirtual, Known::Object.class()),
         Dispatch::Interface if named.is_interface() => (ReferenceKind::InvokeInterface, method.holder),
         // The library expects a class that inherits an interface's method to have it as a virtual one.
         Dispatch::Interface => (ReferenceKind::InvokeVirtual, named),
     };
-    METHOD.set(member, resolved_method_name(env, method)?);
+    // A method with code may yet be called without dispatch.
+    METHOD.set(member, resolved_method_name(env, of_object.filter(|_| method.is_abstract()).unwrap_or(method))?);
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
-    FLAGS.set(member, method_flags(method) | sort | (kind as i32) << KIND_SHIFT);
+    let is_overpass = !is_special && link::is_overpass(named, method);
+    let (flags, class) =
+        if is_overpass { (link::OVERPASS_ACCESS.into(), named) } else { (method_flags(method), class) };
+    FLAGS.set(member, flags | sort | (kind as i32) << KIND_SHIFT);
     CLASS.set(member, env.mirror(class));
     Ok(())
 }
@@ -182,51 +192,21 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
     let constrained = caller.filter(|_| mode & UNCONDITIONAL == 0);
     if FLAGS.get(env, member) & IS_FIELD != 0 {
         // The library checks access to a field itself.
-        let field =
-            link::find_field(named, name, descriptor).ok_or_else(|| env.throw("java/lang/NoSuchFieldError", name))?;
+        let field = link::lookup_field(env, named, name, descriptor)?;
         constrained.map_or(Ok(()), |caller| constraints::check_field(env, caller, field))?;
         fill_field(env, member, field, matches!(kind, ReferenceKind::PutField | ReferenceKind::PutStatic));
         return Ok(());
     }
-    let method = find_method(env, named, name, descriptor, kind)?;
-    caller.map_or(Ok(()), |caller| access::check_method(env, caller, named, method))?;
-    constrained.map_or(Ok(()), |caller| constraints::check_method(env, caller, method))?;
-    let is_special = matches!(kind, ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial);
-    let method = if is_special { link::special_target(env, named, named, method)? } else { method };
-    fill_method(env, member, named, method, is_special)
-}
-
-fn find_method(
-    env: &mut Env,
-    named: Link<Class>,
-    name: Symbol,
-    descriptor: Symbol,
-    kind: ReferenceKind,
-) -> Result<Link<Method>> {
-    if name == "<clinit>" || named.is_primitive() {
-        return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
-    }
-    let method = link::lookup_method(env, named, name, descriptor)?;
     // `invoke`, `invokeExact` and the access modes have no code behind them.
-    if method.is_native()
-        && method.access & classfile::access::VARARGS != 0
-        && link::is_signature_polymorphic(named, name)
-    {
+    let is_invoker = link::is_signature_polymorphic(named, name)
+        && link::linker(name, descriptor).is_none()
+        && link::find_method(named, name, descriptor).is_some_and(|method| method.is_native());
+    if name == "<clinit>" || named.is_primitive() || is_invoker {
         return Err(env.throw("java/lang/NoSuchMethodError", "method resolution failed"));
     }
-    let complaint = match kind {
-        ReferenceKind::InvokeVirtual if named.is_interface() => {
-            format!("Found interface {named}, but class was expected")
-        }
-        ReferenceKind::InvokeInterface if !named.is_interface() => {
-            format!("Found class {named}, but interface was expected")
-        }
-        ReferenceKind::InvokeStatic if method.is_static() => return Ok(method),
-        ReferenceKind::InvokeStatic => format!("Expected static method '{}'", method.external_name()),
-        _ if method.is_static() => format!("Expecting non-static method '{}'", method.external_name()),
-        _ => return Ok(method),
-    };
-    Err(env.throw("java/lang/IncompatibleClassChangeError", complaint))
+    let (how, is_constrained) = (Use::of_handle(kind), constrained.is_some());
+    let method = MethodReference { caller, is_constrained, named, name, descriptor, how }.link(env)?;
+    fill_method(env, member, named, method, how == Use::InvokeSpecial)
 }
 
 fn field_of(env: &mut Env, member: Handle) -> Result<Link<Field>> {

@@ -18,6 +18,11 @@ static CAUSE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", 
 /// Exceptions nest this deep only if making one throws another, without end.
 const MAX_NESTING: u32 = 32;
 
+/// An exception that is its own cause has none yet.
+pub(crate) fn set_cause(exception: Handle, cause: Handle) {
+    CAUSE.set(exception, cause);
+}
+
 impl Env {
     #[inline]
     pub fn has_exception(&self) -> bool {

@@ -240,9 +240,8 @@ fn call_unbound(env: &mut Env, method: Link<Method>) -> Result<u64> {
     let values =
         method.arguments().enumerate().map(|(at, kind)| Value::from_bits(env, kind, env.thread().argument(at)));
     let arguments: Vec<Value> = values.collect();
-    if method.is_abstract() || method.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE) {
-        let receiver = arguments[0].object().expect("the call checked its receiver").class();
-        return Err(crate::link::messages::unselectable(env, receiver, method));
+    if method.is_abstract() || method.flags.has(MethodFlags::OVERPASS) {
+        return crate::link::complete_call(env, method, &arguments).map(Value::bits);
     }
     match vm().hooks.foreign_native.get() {
         Some(foreign) => foreign(env, method, &arguments).map(Value::bits),

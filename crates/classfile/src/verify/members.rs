@@ -2,7 +2,7 @@
 
 use super::execute::BAD_OPERAND;
 use super::types::{Named, Type};
-use super::{Hierarchy, Operand, Outcome, Verifier, require};
+use super::{Error, Hierarchy, Outcome, Verifier, require};
 use crate::bytecode::{self, InvokeKind};
 use crate::{Instruction, MemberRef, descriptor};
 
@@ -29,7 +29,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
         let method = self.class.member(index)?;
         let is_constructor = method.name == b"<init>";
         if kind == InvokeKind::Special && !is_constructor {
-            self.check_special_target(method.class, index)?;
+            self.check_special_target(method.class)?;
         }
         self.pop_arguments(method.descriptor)?;
         match kind {
@@ -62,7 +62,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
     }
 
     /// `invokespecial` reaches only into this class, its superclasses and its direct superinterfaces.
-    fn check_special_target(&mut self, target: &'a [u8], index: u16) -> Outcome<(), H> {
+    fn check_special_target(&mut self, target: &'a [u8]) -> Outcome<(), H> {
         let class = self.class;
         if target == class.name || Some(target) == class.super_name || class.interfaces.contains(&target) {
             return Ok(());
@@ -72,7 +72,7 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
             "Bad invokespecial instruction: current class isn't assignable to reference class."
         );
         require!(
-            !matches!(class.operand(index), Operand::InterfaceMethod(_)),
+            target == Named::OBJECT.class || !self.hierarchy.is_interface(target).map_err(Error::Hierarchy)?,
             "Bad invokespecial instruction: interface method to invoke is not in a direct superinterface."
         );
         Ok(())

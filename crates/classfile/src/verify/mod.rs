@@ -200,7 +200,9 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 self.mnemonic()
             )),
             (Error::Format(fault), Driver::Check) => {
-                Error::Format(format!("{fault} in method '{class}.{method}{descriptor}'"))
+                let method =
+                    crate::descriptor::method_source_name(&class.replace('/', "."), &method, self.method.descriptor);
+                Error::Format(format!("{fault} in method '{method}'"))
             }
             (error @ Error::Hierarchy(_), _) => error,
         }

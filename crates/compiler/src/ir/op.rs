@@ -353,6 +353,7 @@ impl Op {
                     | ThrowArrayIndex
                     | ThrowClassCast
                     | ThrowIncompatibleReceiver
+                    | ThrowIllegalReceiver
                     | Deoptimize
                     | LeaveSpecialized
             )

@@ -10,7 +10,7 @@ use crate::builder::Label;
 use crate::cfg::RARELY;
 use crate::ir::{Condition, Constant, Op, Stamp, Storage, Type, Value, Values};
 use crate::plugins::{self, Call, Returns};
-use crate::vm::{Callee, ClassKind, Dispatch, LikelyTarget, MethodId, MethodInfo, ObjectId};
+use crate::vm::{Callee, ClassId, ClassKind, Dispatch, LikelyTarget, MethodId, MethodInfo, ObjectId};
 use crate::{Bailout, types};
 
 /// What the box holds, if the method gives one that may come from a cache.
@@ -46,17 +46,25 @@ impl Parser<'_, '_> {
         let (args, returns) = self.pop_arguments(index, has_receiver);
         let callee = self.b.vm.callee_at(self.info.holder, index, opcode);
         match callee {
+            Some(Callee::CallSite) => {}
             Some(_) if has_receiver => self.b.null_check(args[0]),
             Some(Callee::Direct(method)) => self.initialize(self.b.vm.method(method).holder),
             _ => {}
         }
+        let interface = self.b.vm.receiver_interface(self.info.holder, index, opcode);
         let result = match callee {
-            Some(Callee::Direct(method)) => self.call(method, &args, returns)?,
-            Some(Callee::Dispatched(method, dispatch)) => {
-                self.count_receiver(args[0], Some(dispatch));
-                self.dispatch(method, dispatch, &args, returns)?
+            Some(Callee::Direct(method)) => {
+                self.check_receiver(&args, interface, opcode == opcode::INVOKESPECIAL);
+                self.call(method, &args, returns)?
             }
-            Some(Callee::CallSite) => self.call_site(index, args, returns)?,
+            Some(Callee::Dispatched(method, dispatch)) => {
+                if self.unit.options.instrument {
+                    self.check_receiver(&args, interface, false);
+                }
+                self.count_receiver(args[0], Some(dispatch));
+                self.dispatch(method, dispatch, interface, &args, returns)?
+            }
+            Some(Callee::CallSite) => self.call_site(index, args, true, returns)?,
             None => {
                 self.reached_unresolved();
                 let receiver = if has_receiver { args[0] } else { self.b.null() };
@@ -73,15 +81,40 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
+    /// Throws unless the receiver, which is not null, implements the interface.
+    fn check_receiver(&mut self, args: &[Value], interface: Option<ClassId>, is_special: bool) {
+        let Some(interface) = interface else { return };
+        let interface = self.b.class(interface);
+        let (implements, zero) = (self.b.instance_of(args[0], interface), self.b.int(0));
+        let [passed, failed] = self.b.branch(Condition::Ne, implements, zero, 1.0 - RARELY);
+        self.b.resume(failed);
+        if self.b.guarding {
+            self.deoptimize();
+        }
+        let error = if is_special { RuntimeCall::ThrowIllegalReceiver } else { RuntimeCall::ThrowIncompatibleReceiver };
+        self.b.call_runtime(error, Type::Void, &[args[0], interface]);
+        self.b.resume(passed);
+    }
+
     pub(super) fn invoke_dynamic(&mut self, constant: u16, entry: u16) -> Result<(), Bailout> {
         let (args, returns) = self.pop_arguments(constant, false);
-        let result = self.call_site(entry, args, returns)?;
+        let result = self.call_site(entry, args, false, returns)?;
         self.push_result(result, returns);
         Ok(())
     }
 
-    fn call_site(&mut self, entry: u16, mut args: Values, returns: Returns) -> Result<Value, Bailout> {
+    /// A failure to link comes before a null receiver.
+    fn call_site(
+        &mut self,
+        entry: u16,
+        mut args: Values,
+        has_receiver: bool,
+        returns: Returns,
+    ) -> Result<Value, Bailout> {
         if let Some(site) = self.b.vm.call_site(self.info.holder, entry) {
+            if has_receiver {
+                self.b.null_check(args[0]);
+            }
             if descriptor::parameters(self.b.vm.method(site.target).descriptor).count() > args.len() {
                 args.push(self.b.constant(site.appendix.map_or(Constant::Null, Constant::Object)));
             }
@@ -93,6 +126,9 @@ impl Parser<'_, '_> {
         self.b.goto_if_constant(Condition::Ne, target, 0, 1.0 - RARELY, &mut linked);
         self.resolve(RuntimeCall::LinkCallSite, Type::Void, entry);
         self.b.join(linked);
+        if has_receiver {
+            self.b.null_check(args[0]);
+        }
         let target = self.load_resolved(entry, Storage::I32, resolved::LINK);
         args.push(self.load_resolved(entry, Storage::Ref, resolved::OBJECT));
         Ok(self.call_indirect(target, &args, returns))
@@ -178,7 +214,7 @@ impl Parser<'_, '_> {
         let stamp = types::declared(vm, target.holder, descriptor::return_type(target.descriptor));
         let returns = Returns { stamp, ..returns };
         match callee {
-            Callee::Dispatched(method, dispatch) => self.dispatch(method, dispatch, args, returns).map(Some),
+            Callee::Dispatched(method, dispatch) => self.dispatch(method, dispatch, None, args, returns).map(Some),
             _ => self.call(method, args, returns).map(Some),
         }
     }
@@ -191,21 +227,27 @@ impl Parser<'_, '_> {
         (receiver.exact || vm.is_final(selected)).then_some(selected)
     }
 
-    /// Inlines the likely targets behind guards, and leaves the rest to a real call.
+    /// Inlines the likely targets behind guards, and leaves the rest to a real call. The test for `interface` comes
+    /// after a guard on the class, which decides it.
     fn dispatch(
         &mut self,
         method: MethodId,
         dispatch: Dispatch,
+        interface: Option<ClassId>,
         args: &[Value],
         returns: Returns,
     ) -> Result<Value, Bailout> {
         let receiver = args[0];
         if let Some(target) = self.devirtualize(method, receiver) {
+            self.check_receiver(args, interface, false);
             return self.call(target, args, returns);
         }
         let mut done = Label::default();
         let mut remaining = 1.0;
-        let select = |this: &mut Self| this.b.emit(Op::SelectMethod(dispatch), Type::Int, &[receiver], Stamp::Any);
+        let select = |this: &mut Self| {
+            this.check_receiver(args, interface, false);
+            this.b.emit(Op::SelectMethod(dispatch), Type::Int, &[receiver], Stamp::Any)
+        };
         let (targets, is_exhaustive) = self.targets_worth_a_guard(method, args);
         for target in targets {
             let (actual, expected) = match target.receiver {
@@ -216,6 +258,7 @@ impl Parser<'_, '_> {
             remaining = (remaining - target.probability).max(RARELY);
             let [hit, miss] = self.b.branch(Condition::Eq, actual, expected, probability);
             self.b.resume(hit);
+            self.check_receiver(args, interface, false);
             self.b.refine(receiver, types::instance(self.b.vm, self.b.vm.method(target.method).holder, true));
             let result = self.call(target.method, args, returns)?;
             self.b.goto(&mut done, &[result][..usize::from(returns.ty != Type::Void)]);

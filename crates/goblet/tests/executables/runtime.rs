@@ -37,6 +37,13 @@ fn a_moved_allocation_that_fails_leaves_no_lock_behind() {
 }
 
 #[test]
+fn an_initializer_that_fills_the_heap_is_remembered_for_it() {
+    let project = Project::with_main(include_str!("runtime/GreedyInitializer.java"));
+    let cause = succeed(&mut project.goblet(&["run", "-Xmx16m", "-jar", "app.jar"]));
+    assert!(cause.contains("OutOfMemoryError: Java heap space"), "{cause}");
+}
+
+#[test]
 fn loops_under_monitors_move_to_compiled_code() {
     let project = Project::with_main(
         r#"synchronized long inMethod() {

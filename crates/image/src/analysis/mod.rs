@@ -17,7 +17,6 @@ use std::collections::BinaryHeap;
 
 pub(crate) use causes::{Cause, Causes, How};
 use rustc_hash::{FxHashMap, FxHashSet};
-pub(crate) use scan::named_class;
 pub(crate) use types::Types;
 use vm::link::prepared::is_prepared;
 use vm::meta::{ClassFlags, Dispatch};

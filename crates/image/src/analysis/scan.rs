@@ -79,7 +79,8 @@ impl Scan<'_, '_> {
         let is_boolean =
             matches!(self.method.holder.constant(index), Constant::Field(member) if member.descriptor == "Z");
         let field = is_boolean.then(|| self.field(index, Use::GetStatic))??;
-        let is_constant = field.is_final() && field.holder.is_initialized() && !jdk::resume::is_process_state(field);
+        let is_constant =
+            field.is_truly_final() && field.holder.is_initialized() && !jdk::resume::is_process_state(field);
         is_constant.then(|| self.env.field(None, field).int() != 0)
     }
 
@@ -158,7 +159,7 @@ impl Scan<'_, '_> {
         if usage == Use::InvokeStatic {
             self.initialize(callee.holder);
         }
-        match named_class(holder, index).filter(|_| matches!(usage, Use::InvokeVirtual | Use::InvokeInterface)) {
+        match holder.named_by(index).filter(|_| matches!(usage, Use::InvokeVirtual | Use::InvokeInterface)) {
             Some(bound) => self.analysis.call(bound, callee, self.distance),
             None => self.analysis.reach(callee, self.distance),
         }
@@ -174,15 +175,5 @@ impl Scan<'_, '_> {
         self.analysis.reach(target, distance);
         self.analysis.follow_object(self.env.handle(appendix), distance);
         Some(())
-    }
-}
-
-/// The class that a resolved method constant names, which its receiver is an instance of.
-pub(crate) fn named_class(holder: Link<Class>, index: u16) -> Option<Link<Class>> {
-    match holder.constant(index) {
-        Constant::Method(member) | Constant::InterfaceMethod(member) => {
-            holder.resolved[usize::from(member.class)].class()
-        }
-        _ => None,
     }
 }

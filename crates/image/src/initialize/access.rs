@@ -50,7 +50,7 @@ impl Memory {
             () if jdk::resume::is_process_state(field) => Nature::ProcessState,
             () if audit::is_cache(field) => Nature::Cache,
             () if audit::holds_constant_objects(field) => Nature::DeeplyConstant,
-            () if field.is_final() || audit::is_settled(field) => Nature::Constant,
+            () if field.is_truly_final() || audit::is_settled(field) => Nature::Constant,
             () if field.flags.has(FieldFlags::STABLE) => Nature::Cache,
             () => Nature::Variable,
         })

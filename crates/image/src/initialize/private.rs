@@ -18,7 +18,7 @@ pub(super) struct Uses {
 pub(super) fn is_candidate(field: Link<Field>) -> bool {
     field.is_static()
         && field.access & access::PRIVATE != 0
-        && (!field.is_final() || field.descriptor.starts_with(b"["))
+        && (!field.is_truly_final() || field.descriptor.starts_with(b"["))
 }
 
 /// Loads the nest of a candidate, and reads its code.

@@ -17,7 +17,8 @@ pub(super) fn survey(env: &Env, memory: &mut Memory, class: Link<Class>) -> Resu
     static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "backtrace");
     // An image's objects are never collected, which a weak reference or a cleaner of the program could notice.
     let is_program = !audit::is_jdk(class);
-    let variables = class.fields.iter().filter(|it| it.is_static() && !it.is_final() && it.kind == Kind::Reference);
+    let variables =
+        class.fields.iter().filter(|it| it.is_static() && !it.is_truly_final() && it.kind == Kind::Reference);
     let mut values = variables.filter_map(|&field| env.field(None, field).object());
     if is_program && values.any(|value| value.class() != Known::String.class() && memory.is_own(class, value.get())) {
         return Err(Reason::Keeps("an object that a run could let go of"));

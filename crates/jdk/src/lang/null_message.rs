@@ -10,13 +10,15 @@ use vm::meta::{Constant, MemberRef, Method};
 
 /// How many steps of a chain such as `a.b[i].c` are spelled out.
 const DETAIL: u32 = 5;
+/// How deep indices may nest in it, which `java` does not limit.
+const NESTING: u32 = 100;
 
 /// The message for a null reference at `bci`, unless the instruction there dereferences nothing.
 pub(super) fn describe(method: &Method, bci: Bci) -> Option<String> {
     let code = Code { method };
     let (action, depth) = code.failed_action(code.at(bci)?)?;
     let flow = Flow::of(code);
-    let Some(expression) = flow.operand(bci, depth, DETAIL) else { return Some(action) };
+    let Some(expression) = flow.operand(bci, depth, DETAIL, NESTING) else { return Some(action) };
     let is_result = matches!(code.at(flow.source(bci, depth)?)?, Instruction::Invoke(..));
     let lead = if is_result { "the return value of " } else { "" };
     Some(format!("{action} because {lead}\"{expression}\" is null"))
@@ -33,10 +35,7 @@ impl Code<'_> {
     }
 
     fn member(self, index: u16) -> Option<MemberRef> {
-        match self.method.holder.constant(index) {
-            Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member) => Some(member),
-            _ => None,
-        }
+        self.method.holder.constant(index).member()
     }
 
     /// `String.length`: the class and the name.
@@ -180,7 +179,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The expression that gave the slot `depth` below the top of the stack at `bci`.
-    fn operand(&self, bci: Bci, depth: usize, detail: u32) -> Option<String> {
+    fn operand(&self, bci: Bci, depth: usize, detail: u32, nesting: u32) -> Option<String> {
         let (source, less_detail) = (self.source(bci, depth)?, detail.checked_sub(1)?);
         Some(match self.code.at(source)? {
             Instruction::Null => "null".into(),
@@ -189,13 +188,15 @@ impl<'a> Flow<'a> {
                 self.code.local_name(source, local, local < 64 && self.states[&bci].assigned >> local & 1 == 0)
             }
             Instruction::ArrayLoad(Kind::Int | Kind::Reference) => {
-                let [array, index] = [1, 0].map(|depth| self.operand(source, depth, less_detail));
+                let array = self.operand(source, 1, less_detail, nesting);
+                let index = nesting.checked_sub(1).and_then(|nesting| self.operand(source, 0, detail, nesting));
                 format!("{}[{}]", array.as_deref().unwrap_or("<array>"), index.as_deref().unwrap_or("..."))
             }
             Instruction::GetStatic(index) => self.code.qualified_name(self.code.member(index)?)?,
             Instruction::GetField(index) => {
                 let name = self.code.member(index)?.name;
-                self.operand(source, 0, less_detail).map_or(name.to_string(), |object| format!("{object}.{name}"))
+                self.operand(source, 0, less_detail, nesting)
+                    .map_or(name.to_string(), |object| format!("{object}.{name}"))
             }
             Instruction::Invoke(_, index) => self.code.callee(index)?,
             _ => return None,

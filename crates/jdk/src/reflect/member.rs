@@ -155,7 +155,7 @@ pub(crate) fn new_record_component(env: &mut Env, record: Link<Class>, component
         "name": Object = env.symbol_string(component.name)?,
         "type": Object = mirror_of_descriptor(env, record, &component.descriptor)?,
         "accessor": Object = accessor.map(|accessor| new_method(env, accessor)).transpose()?,
-        "signature": Object = optional_string(env, component.signature)?,
+        "signature": Object = component.signature.map(|text| env.symbol_string(text)).transpose()?,
         "annotations": Object = byte_array(env, component.annotations.declaration)?,
         "typeAnnotations": Object = byte_array(env, component.annotations.types)?,
     })

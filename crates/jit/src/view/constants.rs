@@ -54,7 +54,7 @@ pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
         TRUSTED_PACKAGES.iter().any(|&name| holder.package.name == name)
             || TRUSTED_CLASSES.iter().any(|&name| holder.name == name)
     };
-    field.is_final()
+    field.is_truly_final()
         && !field.is_static()
         && (trusts_all
             || holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
@@ -82,10 +82,9 @@ impl View<'_> {
 
     /// The thread must be in the heap.
     pub(super) fn constant_value(&self, field: Link<Field>, receiver: Option<ObjRef>) -> Option<Constant> {
-        // Before version 53, any method of the class may write a final field (JVMS 6.5, putstatic).
         let (object, is_final) = if field.is_static() {
-            let is_final = field.is_final() && field.holder.is_initialized() && !is_rewritten(field);
-            (field.statics().get()?, is_final && (field.holder.version >= 53 || !is_written_late(field)))
+            let is_final = field.is_truly_final() && field.holder.is_initialized() && !is_rewritten(field);
+            (field.statics().get()?, is_final)
         } else {
             (receiver.filter(|&object| Class::of(object).is_subtype_of(field.holder))?, is_trusted_final(field, false))
         };
@@ -119,16 +118,4 @@ impl View<'_> {
             Slot::Reference(Some(object)) => self.embed(object).map(Constant::Object),
         }
     }
-}
-
-/// Whether a method other than the class initializer has a `putstatic` of a field with this name.
-fn is_written_late(field: Link<Field>) -> bool {
-    let class = field.holder;
-    let names_field = |index| matches!(class.constant(index), vm::meta::Constant::Field(it) if it.name == field.name);
-    // Operands may pass for instructions here, which only costs a constant.
-    class.methods.iter().filter(|method| method.name != "<clinit>").any(|method| {
-        let mut candidates =
-            method.code.array_windows::<3>().filter(|[opcode, ..]| *opcode == classfile::opcode::PUTSTATIC);
-        candidates.any(|&[_, high, low]| names_field(u16::from_be_bytes([high, low])))
-    })
 }

@@ -157,9 +157,9 @@ pub fn select(receiver: Link<Class>, method: Link<Method>) -> Option<Link<Method
     vm::link::selected(receiver, method).filter(|&selected| is_callable(selected))
 }
 
-/// A class's tables also hold methods that stand for an error.
+/// An abstract method in a class's tables stands for an error, or for a choice that the runtime makes.
 pub(crate) fn is_callable(selected: Link<Method>) -> bool {
-    !selected.is_abstract() && !selected.flags.has(MethodFlags::CONFLICT | MethodFlags::INACCESSIBLE)
+    !selected.is_abstract()
 }
 
 /// Whether the method constant at `index` is signature-polymorphic and needs linking, resolved or not.
@@ -291,6 +291,15 @@ impl Vm for View<'_> {
         }
     }
 
+    fn receiver_interface(&self, holder: ClassId, index: u16, opcode: u8) -> Option<ClassId> {
+        let (holder, usage) = (holder.link(), Use::of(opcode)?);
+        let method = holder.resolved[usize::from(index)].method(usage)?;
+        let dispatches_on = |interface| {
+            usage == Use::InvokeInterface && method.dispatch == meta::Dispatch::Interface && method.holder == interface
+        };
+        vm::link::receiver_interface(holder, index, usage, method).filter(|&it| !dispatches_on(it)).map(Link::id)
+    }
+
     fn call_site(&self, holder: ClassId, entry: u16) -> Option<CallSite> {
         self.objects.inspect(|| {
             let (target, appendix) = holder.link().resolved[usize::from(entry)].call_site()?;
@@ -325,7 +334,9 @@ impl Vm for View<'_> {
 
     fn is_final(&self, method: MethodId) -> bool {
         let method = method.link();
-        method.is_final() || method.is_private() || method.holder.is_final()
+        (method.is_final() && !method.flags.has(MethodFlags::NARROWS_ACCESS))
+            || method.is_private()
+            || method.holder.is_final()
     }
 
     fn likely_targets(

@@ -3,15 +3,18 @@
 use std::mem::offset_of;
 
 use abi::metadata::{ARRAY_DATA, class, resolved};
+use abi::object::CLASS;
 use abi::{REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use classfile::{access, opcode as op};
 use x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
-use super::emit::{ARG, BASE, RESULT, SP, TEMP, argument, at, jump_to_entry, local, select};
+use super::emit::{
+    ARG, BASE, RESULT, SP, TEMP, argument, at, find_supertype, jump_to_entry, local, object_field, select,
+};
 use super::{Generator, POSITION, RESOLVED, TOP, frame, header, operand, stack};
-use crate::meta::Use;
+use crate::meta::{PoolEntry, Use};
 use crate::stubs::{ProcessPage, load_register_arguments, mark, process_slot, store_register_arguments};
-use crate::{Kind, Method, world};
+use crate::{Class, Kind, Method, world};
 
 /// A field of the method in `RESULT`.
 macro_rules! method {
@@ -148,6 +151,9 @@ impl Generator<'_> {
         let incompatible = self.asm.here();
         self.asm.mov(ARG[1], second);
         self.throw(RuntimeCall::ThrowIncompatibleReceiver);
+        let illegal = self.asm.here();
+        self.asm.mov(ARG[1], second);
+        self.throw(RuntimeCall::ThrowIllegalReceiver);
 
         // Calls the linked site whose entry `index` numbers.
         let call_site = self.asm.here();
@@ -187,6 +193,22 @@ impl Generator<'_> {
             } else {
                 load_receiver(self, 0);
             }
+            // The interface that the receiver must implement is as in `link::receiver_interface`.
+            if usage == Use::InvokeSpecial {
+                self.load_holder(second);
+                self.asm.load(Access::U16, TEMP, at(second, class::ACCESS));
+                self.asm.branch_test(Cond::Eq, Size::S32, TEMP, access::INTERFACE.into(), call);
+                self.asm.load(Access::U32, TEMP, method!(name));
+                self.asm.load(Access::U8, TEMP, at(TEMP, ARRAY_DATA));
+                self.asm.branch(Cond::Eq, Size::S32, TEMP, b'<' as i32, call);
+            } else if usage == Use::InvokeInterface {
+                self.load_named_class(second);
+            }
+            if matches!(usage, Use::InvokeSpecial | Use::InvokeInterface) {
+                self.asm.load(Access::U32, first, object_field(receiver, CLASS));
+                let absent = if usage == Use::InvokeSpecial { illegal } else { incompatible };
+                find_supertype(self.asm, first, second, third, absent);
+            }
             if matches!(usage, Use::InvokeVirtual | Use::InvokeInterface) {
                 select(self.asm, receiver, [first, second, third], incompatible);
             }
@@ -208,6 +230,16 @@ impl Generator<'_> {
         self.load_holder(ARG[0]);
         self.call(RuntimeCall::LinkCallSite);
         self.asm.jump(again);
+    }
+
+    /// Loads the class that the instruction's resolved member constant names.
+    fn load_named_class(&mut self, into: Reg) {
+        self.load_holder(into);
+        self.asm.load_big_endian(Access::U16, TEMP, operand(1));
+        self.asm.int(IntOp::Mul, Size::S32, TEMP, size_of::<PoolEntry>() as i32);
+        self.asm.int(IntOp::Add, Size::S32, TEMP, at(into, offset_of!(Class, pool)));
+        self.asm.load(Access::U16, TEMP, at(TEMP, ARRAY_DATA as usize + offset_of!(PoolEntry, index)));
+        self.asm.load(Access::U32, into, Mem::indexed(RESOLVED, TEMP, 3, resolved::LINK as i32));
     }
 
     /// Calls the method in `RESULT` with the arguments on the operand stack, and goes on with its result.

@@ -1,6 +1,6 @@
 //! Access control (JVMS 5.4.4).
 
-use classfile::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
+use classfile::access::{ABSTRACT, PRIVATE, PROTECTED, PUBLIC, STATIC};
 
 use super::define::incompatible;
 use super::modules::{is_exported, reads};
@@ -74,9 +74,10 @@ fn sealing_complaint(env: &Env, class: Link<Class>, supertype: Link<Class>) -> O
     })
 }
 
-/// Checks that a new class may extend and implement what it names.
+/// Checks that a new class may extend and implement what it names, and override what it does. Of several faults, it
+/// reports the one that `java` does.
 pub(super) fn check_supertypes(env: &mut Env, class: Link<Class>) -> Result<()> {
-    for supertype in class.direct_supertypes() {
+    for supertype in class.superclass.into_iter().chain(class.interfaces.iter().rev().copied()) {
         let role = if supertype.is_interface() { "superinterface" } else { "superclass" };
         if let Some(complaint) = sealing_complaint(env, class, supertype) {
             return Err(incompatible(env, complaint));
@@ -98,7 +99,8 @@ pub(super) fn check_supertypes(env: &mut Env, class: Link<Class>) -> Result<()> 
             return Err(illegal(env, message));
         }
     }
-    Ok(())
+    let overridden = super::dispatch::overridden_final(class);
+    overridden.map_or(Ok(()), |method| Err(incompatible(env, format!("class {class} overrides final method {method}"))))
 }
 
 /// The host of the nest that `class` is in. A class whose claim does not hold is its own host.
@@ -106,20 +108,44 @@ pub fn nest_host(env: &mut Env, class: Link<Class>) -> Result<Link<Class>> {
     if let Some(host) = class.nest_host.get() {
         return Ok(host);
     }
-    let claimed = match class.info.nest_host {
-        0 => None,
-        index => match resolve_class(env, class, index) {
-            Ok(host) => Some(host),
-            Err(throw) => env.catch_only(throw, "java/lang/LinkageError").map(|_| None)?,
-        },
-    };
-    let admits = |host: &Link<Class>| {
-        let names_class = |&index: &u16| matches!(host.constant(index), Constant::Class(name) if name == class.name);
-        host.package == class.package && host.info.nest_members.iter().any(names_class)
-    };
-    let host = claimed.filter(admits).unwrap_or(class);
+    let host = claimed_host(env, class)?.unwrap_or(class);
     class.nest_host.set(host);
     Ok(host)
+}
+
+/// Whether [`nest_host`] will ask no loader.
+pub fn is_nest_known(class: Link<Class>) -> bool {
+    let Constant::Class(host) = class.constant(class.info.nest_host) else { return true };
+    class.nest_host.get().is_some() || class.loader.find(host).is_some()
+}
+
+/// The host that `class` names, or why that is not its host.
+fn claimed_host(env: &mut Env, class: Link<Class>) -> Result<std::result::Result<Link<Class>, String>> {
+    let Constant::Class(name) = class.constant(class.info.nest_host) else { return Ok(Ok(class)) };
+    let host = match resolve_class(env, class, class.info.nest_host) {
+        Ok(host) => host,
+        Err(throw) => {
+            let error = match env.catch_only(throw, "java/lang/VirtualMachineError") {
+                Ok(grave) => return Err(env.throw_object(grave)),
+                Err(throw) => env.catch(throw),
+            };
+            let detail = env.message_of(error).map(|message| format!(": {message}")).unwrap_or_default();
+            return Ok(Err(format!(
+                "Nest host resolution of {class} with host {name} failed: {}{detail}",
+                error.class()
+            )));
+        }
+    };
+    let names_class = |&index: &u16| matches!(host.constant(index), Constant::Class(name) if name == class.name);
+    let reason = if host.package != class.package {
+        "types are in different packages"
+    } else if !host.info.nest_members.iter().any(names_class) {
+        "current type is not listed as a nest member"
+    } else {
+        return Ok(Ok(host));
+    };
+    let [mine, theirs] = [class, host].map(|class| messages::loader_name(env, class.loader));
+    Ok(Err(format!("Type {class} (loader: {mine}) is not a nest member of type {host} (loader: {theirs}): {reason}")))
 }
 
 /// Whether `from` may use a member of `holder` with the flags `access`, which it reaches through `named`.
@@ -137,20 +163,30 @@ pub fn can_access_member(
         return Ok(nest_host(env, from)? == nest_host(env, holder)?);
     }
     let related = access & STATIC != 0 || named.is_subtype_of(from) || from.is_subtype_of(named);
-    Ok(from.package == holder.package || (access & PROTECTED != 0 && from.is_subtype_of(holder) && related))
+    let inherits = !from.is_interface() && from.is_subtype_of(holder);
+    Ok(from.package == holder.package || (access & PROTECTED != 0 && inherits && related))
 }
 
-fn member_complaint(env: &mut Env, from: Link<Class>, holder: Link<Class>, access: u16, member: String) -> Throw {
-    let adjective = [(PROTECTED, "protected "), (PRIVATE, "private ")].iter().find(|(flag, _)| access & flag != 0);
-    let (adjective, places) = (adjective.map_or("", |(_, word)| word), messages::places(env, from, holder));
-    illegal(env, format!("class {from} tried to access {adjective}{member} ({places})"))
+fn refuse_member<T>(env: &mut Env, from: Link<Class>, holder: Link<Class>, access: u16, member: String) -> Result<T> {
+    let adjectives = [(ABSTRACT, "abstract "), (PROTECTED, "protected "), (PRIVATE, "private ")];
+    let adjectives: String = adjectives.iter().filter(|(flag, _)| access & flag != 0).map(|(_, word)| *word).collect();
+    let mut message =
+        format!("class {from} tried to access {adjectives}{member} ({})", messages::places(env, from, holder));
+    let mut false_claims = Vec::new();
+    for class in [from, holder].into_iter().filter(|class| access & PRIVATE != 0 && !class.is_hidden()) {
+        false_claims.extend(claimed_host(env, class)?.err());
+    }
+    if !false_claims.is_empty() {
+        message += &format!(", ({})", false_claims.join(", "));
+    }
+    Err(illegal(env, message))
 }
 
 pub fn check_field(env: &mut Env, from: Link<Class>, named: Link<Class>, field: Link<Field>) -> Result<()> {
     if can_access_member(env, from, named, field.holder, field.access)? {
         return Ok(());
     }
-    Err(member_complaint(env, from, field.holder, field.access, format!("field {field}")))
+    refuse_member(env, from, field.holder, field.access, format!("field {field}"))
 }
 
 pub fn check_method(env: &mut Env, from: Link<Class>, named: Link<Class>, method: Link<Method>) -> Result<()> {
@@ -160,18 +196,23 @@ pub fn check_method(env: &mut Env, from: Link<Class>, named: Link<Class>, method
     {
         return Ok(());
     }
-    Err(member_complaint(env, from, method.holder, method.access, format!("method '{}'", method.external_name())))
+    refuse_member(env, from, method.holder, method.access, format!("method '{}'", method.external_name()))
 }
 
 /// Only its own class writes a final field, and since Java 9 only in an initializer.
-pub(super) fn check_final_update(env: &mut Env, user: Link<Method>, field: Link<Field>) -> Result<()> {
+pub(super) fn check_final_update(
+    env: &mut Env,
+    user: Link<Method>,
+    named: Link<Class>,
+    field: Link<Field>,
+) -> Result<()> {
     let (kind, initializer) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
     let origin = if user.holder != field.holder {
         format!("a different class ({}) than the field's declaring class", user.holder)
-    } else if user.holder.version >= 53 && user.name != initializer {
+    } else if user.holder.guards_final_fields() && user.name != initializer {
         format!("a different method ({}) than the initializer method {initializer} ", user.name)
     } else {
         return Ok(());
     };
-    Err(illegal(env, format!("Update to {kind} final field {field} attempted from {origin}")))
+    Err(illegal(env, format!("Update to {kind} final field {named}.{} attempted from {origin}", field.name)))
 }

@@ -3,14 +3,15 @@
 
 use classfile::{ReferenceKind, access, descriptor};
 
-use super::failures::remembering;
+use super::define::incompatible;
+use super::failures::resolve_once;
 use super::members::blank_method;
 use super::resolve::wrong_constant;
-use super::{class_of_descriptor, resolve_class};
-use crate::meta::{Arena, Constant, MethodFlags, MethodInfo};
+use super::{MethodReference, class_of_descriptor, constraints, lookup_field, messages, resolve_class};
+use crate::meta::{Arena, Constant, MemberRef, MethodFlags, MethodInfo, Resolved, Use};
 use crate::observer::Service;
 use crate::stubs::Linker;
-use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Value, links, world};
+use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Throw, Value, links, world};
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
@@ -57,13 +58,16 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
     }))
 }
 
+/// The `Class` for a field descriptor that `class` uses.
+fn field_type(env: &mut Env, class: Link<Class>, descriptor: &[u8]) -> Result<Handle> {
+    let named = class_of_descriptor(env, class.loader, descriptor)?;
+    super::access::check_class(env, class, named)?;
+    Ok(env.mirror(named))
+}
+
 /// The `MethodType` for a descriptor that `class` uses.
 pub fn method_type(env: &mut Env, class: Link<Class>, descriptor: Symbol) -> Result<Handle> {
-    let mut mirror = |descriptor| {
-        let named = class_of_descriptor(env, class.loader, descriptor)?;
-        super::access::check_class(env, class, named)?;
-        Ok(env.mirror(named))
-    };
+    let mut mirror = |descriptor| field_type(env, class, descriptor);
     let parameters = descriptor::parameters(&descriptor).map(&mut mirror).collect::<Result<Vec<_>>>()?;
     let result = mirror(descriptor::return_type(&descriptor))?;
     let parameters = env.new_object_array(Known::Class.class(), &parameters)?;
@@ -108,14 +112,12 @@ fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Opti
         return env.boxed(kind, value);
     }
     let entry = &class.resolved[usize::from(index)];
-    let object = match entry.object() {
-        Some(object) => object,
-        None => {
-            let make = |env: &mut Env| remembering(env, class, index, |env| make_constant(env, class, index));
-            entry.set_object(class.arena, env.serve(Service::Link(class, index), make)?.get())
-        }
-    };
-    let object = env.handle(object);
+    if entry.object().is_none() {
+        let make = |env: &mut Env| make_constant(env, class, index);
+        let fill = |entry: &Resolved, object: Handle| entry.set_object(class.arena, object.get());
+        env.serve(Service::Link(class, index), |env| resolve_once(env, class, index, make, fill))?;
+    }
+    let object = env.handle(entry.object().expect("a resolved constant"));
     Ok(if let Constant::Dynamic { .. } = constant { env.element(object, 0) } else { Some(object) })
 }
 
@@ -127,9 +129,8 @@ fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle
         Constant::Dynamic { bootstrap, name, descriptor } => {
             // A constant may be its own bootstrap argument.
             env.check_stack()?;
-            let value_type =
-                |env: &mut Env| class_of_descriptor(env, class.loader, &descriptor).map(|class| env.mirror(class));
-            let arguments = bootstrap_arguments(env, class, bootstrap, name, value_type)?;
+            let arguments = bootstrap_arguments(env, class, bootstrap, name, |env| field_type(env, class, &descriptor))
+                .map_err(|throw| as_error(env, throw))?;
             let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
             let value = env.call_static(NATIVES, "linkDynamicConstant", signature, &arguments)?;
             env.new_objects(&[value.object()])
@@ -140,15 +141,33 @@ fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle
 
 fn method_handle(env: &mut Env, class: Link<Class>, kind: u8, index: u16) -> Result<Handle> {
     let constant = class.constant(index);
-    let (Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member)) = constant else {
-        return Err(wrong_constant(env, class, index));
-    };
-    let named = resolve_class(env, class, member.class)?;
-    let member_type = match constant {
-        Constant::Field(_) => {
-            class_of_descriptor(env, class.loader, &member.descriptor).map(|class| env.mirror(class))?
+    let Some(member) = constant.member() else { return Err(wrong_constant(env, class, index)) };
+    let (named, MemberRef { name, descriptor, .. }) = (resolve_class(env, class, member.class)?, member);
+    if !matches!(constant, Constant::Field(_))
+        && named.is_interface() != matches!(constant, Constant::InterfaceMethod(_))
+    {
+        let (actual, due) = if named.is_interface() { ("", "Interface") } else { ("Interface", "") };
+        let message = format!(
+            "Inconsistent constant pool data in classfile for class {}. Method '{}' is CONSTANT_{actual}MethodRef and \
+             should be CONSTANT_{due}MethodRef",
+            named.name,
+            messages::method_name("", name, descriptor),
+        );
+        return Err(incompatible(env, message));
+    }
+    // The library resolves the member too, but would report each failure as a missing member or an illegal access.
+    env.link_class(named)?;
+    let member_type = if let Constant::Field(_) = constant {
+        let field = lookup_field(env, named, name, descriptor)?;
+        constraints::check_field(env, class, field)?;
+        // `java` checks no access to the type of the field.
+        class_of_descriptor(env, class.loader, &descriptor).map(|class| env.mirror(class))?
+    } else {
+        if !is_signature_polymorphic(named, name) {
+            let how = Use::of_handle(ReferenceKind::from_u8(kind).expect("the parser checked the kind"));
+            MethodReference { caller: Some(class), is_constrained: true, named, name, descriptor, how }.link(env)?;
         }
-        _ => method_type(env, class, member.descriptor)?,
+        method_type(env, class, descriptor)?
     };
     let name = env.symbol_string(member.name)?;
     let arguments =
@@ -156,6 +175,15 @@ fn method_handle(env: &mut Env, class: Link<Class>, kind: u8, index: u16) -> Res
     let signature =
         "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
     Ok(env.call_static(NATIVES, "linkMethodHandleConstant", signature, &arguments)?.object().expect("a method handle"))
+}
+
+/// Wraps what a class loader threw on the way to a bootstrap method, as the library wraps what that method throws.
+fn as_error(env: &mut Env, throw: Throw) -> Throw {
+    let exception = env.catch(throw);
+    if exception.is_instance_of(Known::Error.class()) {
+        return env.throw_object(exception);
+    }
+    env.throw_new("java/lang/BootstrapMethodError", "(Ljava/lang/Throwable;)V", &[exception.into()])
 }
 
 /// The caller, the bootstrap method, the name, the type and the static arguments.
@@ -180,17 +208,24 @@ pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(
     if class.resolved[usize::from(index)].call_site().is_some() {
         return Ok(());
     }
-    let link = |env: &mut Env| remembering(env, class, index, |env| ask_for_call_site(env, class, index));
-    env.serve(Service::Link(class, index), link)
+    let ask = |env: &mut Env| ask_for_call_site(env, class, index);
+    let fill =
+        |entry: &Resolved, (method, appendix): (_, Handle)| entry.set_call_site(class.arena, method, appendix.get());
+    env.serve(Service::Link(class, index), |env| match class.constant(index) {
+        Constant::InvokeDynamic { .. } => resolve_once(env, class, index, ask, fill),
+        // `java` tries a signature-polymorphic call again.
+        _ => ask(env).map(|site| fill(&class.resolved[usize::from(index)], site)),
+    })
 }
 
-fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()> {
+/// The method that the site calls, and its appendix.
+fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(Link<Method>, Handle)> {
     static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
     let appendix = env.new_objects(&[None])?;
     let member = match class.constant(index) {
         Constant::InvokeDynamic { bootstrap, name, descriptor } => {
-            let arguments =
-                bootstrap_arguments(env, class, bootstrap, name, |env| method_type(env, class, descriptor))?;
+            let arguments = bootstrap_arguments(env, class, bootstrap, name, |env| method_type(env, class, descriptor))
+                .map_err(|throw| as_error(env, throw))?;
             let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
             env.call_static(NATIVES, "linkCallSite", signature, &[&arguments[..], &[appendix.into()]].concat())?
         }
@@ -216,10 +251,5 @@ fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<()
         resolved.and_then(|resolved| links::METHOD.get(resolved.get())).expect("the JDK returns a resolved method");
     env.initialize(method.holder)?;
     class.arena.retain(method.holder);
-    class.resolved[usize::from(index)].set_call_site(
-        class.arena,
-        method,
-        env.element(appendix, 0).expect("every linked site has an appendix").get(),
-    );
-    Ok(())
+    Ok((method, env.element(appendix, 0).expect("every linked site has an appendix")))
 }

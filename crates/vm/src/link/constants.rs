@@ -10,10 +10,11 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
-use classfile::{ClassFile, Constant as Raw, ConstantPool, renumber};
+use classfile::{ClassFile, Constant as Raw, ConstantPool, opcode, renumber};
+use rustc_hash::FxHashSet;
 
 use crate::Symbol;
-use crate::meta::{Arena, Constant, List, MemberRef, PoolEntry};
+use crate::meta::{Arena, Class, Constant, List, MemberRef, PoolEntry};
 
 /// The constants of a class that is being defined. An `index` is the class file's, and a *number* the VM's.
 pub(super) struct Pool<'a> {
@@ -26,6 +27,10 @@ pub(super) struct Pool<'a> {
     /// The renumbered code of all methods, and where each one's is.
     code: Vec<u8>,
     bodies: Vec<Range<usize>>,
+    /// For each number, whether a method other than the field's initializer stores through it.
+    late_stores: Vec<bool>,
+    /// What those name, in a class that may store to its final fields anywhere.
+    late_fields: FxHashSet<(Symbol, Symbol)>,
 }
 
 #[derive(Default)]
@@ -45,16 +50,26 @@ impl<'a> Pool<'a> {
             last += u16::from(is_kept);
             Slot { number: Cell::new(if is_kept { last } else { 0 }), text: OnceCell::new() }
         });
-        let (constants, texts, code, bodies) = Default::default();
-        let mut pool = Self { raw, arena, slots: slots.collect(), constants, texts, code, bodies };
+        let (constants, texts, code, bodies, late_stores, late_fields) = Default::default();
+        let mut pool =
+            Self { raw, arena, slots: slots.collect(), constants, texts, code, bodies, late_stores, late_fields };
         let kept = raw.entries().iter().zip(&pool.slots).filter(|(_, slot)| slot.number.get() != 0);
         let kept = kept.map(|(&constant, _)| pool.spell_out(constant).unwrap_or(Constant::Unused));
         pool.constants = std::iter::once(Constant::Unused).chain(kept).collect();
 
-        let Self { slots, constants, code, bodies, .. } = &mut pool;
+        let Self { slots, constants, code, bodies, late_stores, late_fields, .. } = &mut pool;
+        late_stores.resize(constants.len(), false);
         for method in &file.methods {
             let start = code.len();
-            let number = |index| slots.get(usize::from(index)).map_or(0, |slot| slot.number.get());
+            let number = |opcode, index| {
+                let number = slots.get(usize::from(index)).map_or(0, |slot| slot.number.get());
+                late_stores[usize::from(number)] |= match opcode {
+                    opcode::PUTFIELD => method.name != b"<init>",
+                    opcode::PUTSTATIC => method.name != b"<clinit>",
+                    _ => false,
+                };
+                number
+            };
             // Each `invokedynamic` instruction links on its own (JVMS 5.4.3.6), so each gets a copy of its constant.
             let call_site = |constant| {
                 constants.push(constants[usize::from(constant)]);
@@ -62,6 +77,10 @@ impl<'a> Pool<'a> {
             };
             renumber::code(method.code.as_ref().map_or(&[], |code| code.bytes), code, number, call_site);
             bodies.push(start..code.len());
+        }
+        if file.version.major < Class::FIRST_GUARDING_FINAL_FIELDS {
+            let stored = constants.iter().zip(late_stores).filter_map(|(it, is_late)| it.member().filter(|_| *is_late));
+            late_fields.extend(stored.map(|member| (member.name, member.descriptor)));
         }
         let call_sites = constants.len() - 1 - usize::from(last);
         u16::try_from(slots.len() - 1 + call_sites).is_ok().then_some(pool)
@@ -133,8 +152,14 @@ impl<'a> Pool<'a> {
         &self.code[self.bodies[slot].clone()]
     }
 
+    /// Whether a final field of the class may change after its initializer.
+    pub(super) fn is_stored_late(&self, name: Symbol, descriptor: Symbol) -> bool {
+        self.late_fields.contains(&(name, descriptor))
+    }
+
     pub(super) fn store(&self, arena: Arena) -> List<PoolEntry> {
-        arena.list(self.constants.iter().map(|&constant| PoolEntry::encode(constant)))
+        let is_late = |number| self.late_stores.get(number) == Some(&true);
+        arena.list(self.constants.iter().enumerate().map(|(number, &it)| PoolEntry::encode(it, is_late(number))))
     }
 
     /// This comes once all attributes are converted.

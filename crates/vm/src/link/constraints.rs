@@ -8,8 +8,9 @@ use std::sync::{Mutex, MutexGuard};
 use classfile::descriptor;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::lookup::superinterfaces;
 use super::messages::{self, kind_of, loader_name, place_with_parent};
-use super::selected;
+use super::selection::{Selected, search, select_virtually};
 use crate::meta::{Dispatch, LoaderKind, TemporarySymbol};
 use crate::unload::Freed;
 use crate::{Class, Env, Field, Link, Loader, Method, Result, Symbol, Throw};
@@ -117,20 +118,30 @@ fn violation(env: &mut Env, problem: String) -> Throw {
     env.throw("java/lang/LinkageError", format!("loader constraint violation{problem}"))
 }
 
-/// Constrains the types in a field or method descriptor. Returns one that the loaders of the classes disagree about.
-fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<TemporarySymbol> {
-    let (first, second, text) = (first.loader, second.loader, descriptor.bytes());
-    if first == second || first.kind != LoaderKind::Custom && second.kind != LoaderKind::Custom {
-        return None;
-    }
-    let is_method = text.starts_with(b"(");
-    let parameters = descriptor::parameters(if is_method { text } else { b"" });
-    let types = parameters.chain([if is_method { descriptor::return_type(text) } else { text }]);
+/// The classes in a field or method descriptor that the loaders of two classes could disagree about.
+fn disputable(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> impl Iterator<Item = TemporarySymbol> {
+    let (first, second) = (first.loader, second.loader);
+    let may_differ = first != second && (first.kind == LoaderKind::Custom || second.kind == LoaderKind::Custom);
+    let types = may_differ.then_some(descriptor.bytes()).into_iter().flat_map(|text| {
+        let is_method = text.starts_with(b"(");
+        let parameters = descriptor::parameters(if is_method { text } else { b"" });
+        parameters.chain([if is_method { descriptor::return_type(text) } else { text }])
+    });
     let names = types.filter_map(|named| descriptor::class_name(&named[descriptor::dimensions(named)..]));
-    names
-        .filter(|name| !name.starts_with(b"java/"))
-        .map(Symbol::temporary)
-        .find(|name| !promises().impose(**name, first, second))
+    names.filter(|name| !name.starts_with(b"java/")).map(Symbol::temporary)
+}
+
+/// Constrains the types in a descriptor. Returns one that the loaders of the classes disagree about.
+fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<TemporarySymbol> {
+    disputable(descriptor, first, second).find(|name| !promises().impose(**name, first.loader, second.loader))
+}
+
+/// Whether a use of the descriptor between the classes would bind neither's loader further.
+pub fn are_settled(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> bool {
+    disputable(descriptor, first, second).all(|name| {
+        let promises = promises();
+        [first, second].iter().all(|class| promises.meaning(*name, class.loader).is_some())
+    })
 }
 
 fn places(env: &Env, first: Link<Class>, second: Link<Class>) -> String {
@@ -142,7 +153,7 @@ pub fn check_field(env: &mut Env, user: Link<Class>, field: Link<Field>) -> Resu
     if disagreement(field.descriptor, user, holder).is_none() {
         return Ok(());
     }
-    let name = Symbol::temporary(descriptor::class_name(&field.descriptor).unwrap_or_default());
+    let name = Symbol::temporary(descriptor::class_name(&field.descriptor).unwrap_or(&field.descriptor));
     let (mine, theirs, name) = (loader_name(env, user.loader), loader_name(env, holder.loader), name.dotted());
     let problem = format!(
         ": when resolving field \"{}\" of type {name}, the class loader {mine} of the current class, {user}, and the \
@@ -154,15 +165,19 @@ pub fn check_field(env: &mut Env, user: Link<Class>, field: Link<Field>) -> Resu
     Err(violation(env, problem))
 }
 
-pub fn check_method(env: &mut Env, user: Link<Class>, method: Link<Method>) -> Result<()> {
-    let holder = method.holder;
-    let Some(name) = disagreement(method.descriptor, user, holder) else { return Ok(()) };
-    let name = name.to_string();
+/// A class of the loader that a reference to `method` in `named` must agree with.
+pub fn method_holder(named: Link<Class>, method: Link<Method>) -> Link<Class> {
+    if named.loader == method.holder.loader { method.holder } else { messages::resolved_holder(named, method) }
+}
+
+pub(super) fn check_method(env: &mut Env, user: Link<Class>, named: Link<Class>, method: Link<Method>) -> Result<()> {
+    let Some(name) = disagreement(method.descriptor, user, method_holder(named, method)) else { return Ok(()) };
+    let (name, holder) = (name.to_string(), messages::resolved_holder(named, method));
     let problem = format!(
         ": when resolving {}method '{}' the class loader {} of the current class, {}, and the class loader {} for the \
          method's defining class, {}, have different Class objects for the type {name} used in the signature {}",
-        if holder.is_interface() { "interface " } else { "" },
-        method.external_name(),
+        if named.is_interface() { "interface " } else { "" },
+        messages::method_name(&named.java_name(), method.name, method.descriptor),
         loader_name(env, user.loader),
         user.name,
         loader_name(env, holder.loader),
@@ -177,26 +192,78 @@ pub(super) fn check_overrides(env: &mut Env, class: Link<Class>) -> Result<()> {
     if class.loader.kind != LoaderKind::Custom {
         return Ok(());
     }
-    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable()).iter().copied();
-    let declared = class.all_interfaces().flat_map(|interface| interface.methods.into_iter().copied());
-    let implemented = declared.filter(|method| method.dispatch == Dispatch::Interface);
-    let pairs = inherited.zip(class.vtable().iter().copied());
-    for (method, chosen) in pairs.chain(implemented.filter_map(|method| Some((method, selected(class, method)?)))) {
-        if let Some(name) = disagreement(method.descriptor, chosen.holder, method.holder) {
-            let problem = format!(
-                " for class {class}: when selecting overriding method '{}' the class loader {} of the selected method's \
-                 type {}, and the class loader {} for its super type {} have different Class objects for the type {} \
-                 used in the signature {}",
-                messages::method_name(&class.java_name(), method.name, method.descriptor),
-                loader_name(env, chosen.holder.loader),
-                chosen.holder,
-                loader_name(env, method.holder.loader),
-                method.holder,
-                name.dotted(),
-                places(env, chosen.holder, method.holder)
-            );
-            return Err(violation(env, problem));
+    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable());
+    for (overridden, &chosen) in inherited.iter().zip(class.vtable()).filter(|(before, after)| before != after) {
+        check_override(env, class, chosen, overridden.holder)?;
+    }
+    let Some(superclass) = class.superclass.filter(|_| !class.is_interface()) else { return Ok(()) };
+    let interfaces = superinterfaces(&class);
+    let supertypes = class.ancestry().chain(interfaces.iter().copied());
+    let foreign: Vec<_> = supertypes.filter(|supertype| supertype.loader != class.loader).collect();
+    let is_at_risk = |method: &Link<Method>| {
+        let knows = |other: Link<Class>| {
+            other.is_subtype_of(method.holder) || other.declared_method(method.name, method.descriptor).is_some()
+        };
+        method.dispatch == Dispatch::Interface
+            && foreign.iter().any(|&other| knows(other) && disputable(method.descriptor, class, other).next().is_some())
+    };
+    let methods: Vec<_> =
+        interfaces.iter().flat_map(|interface| interface.methods).copied().filter(is_at_risk).collect();
+    // What the superclass has from an interface is in no virtual table, but it is overridden all the same.
+    for method in &methods {
+        let overridden = match select_virtually(&superclass, method) {
+            Some(Selected::Method(before)) if before.holder.is_interface() => before.holder,
+            Some(Selected::Overpass(holder)) => holder,
+            _ => continue,
+        };
+        if let Some(Selected::Method(chosen)) = select_virtually(&class, method) {
+            check_override(env, class, chosen, overridden)?;
+        }
+    }
+    for interface in interfaces {
+        for &method in methods.iter().filter(|method| interface.is_subtype_of(method.holder)) {
+            if let Some(Selected::Method(chosen)) = search(&class, &method, false)
+                && chosen.is_public()
+                && !chosen.is_abstract()
+                && chosen.holder.loader != interface.loader
+                && messages::resolved_holder(interface, method) == interface
+            {
+                check_implementation(env, class, chosen, interface)?;
+            }
         }
     }
     Ok(())
+}
+
+fn check_override(env: &mut Env, class: Link<Class>, chosen: Link<Method>, supertype: Link<Class>) -> Result<()> {
+    let Some(name) = disagreement(chosen.descriptor, chosen.holder, supertype) else { return Ok(()) };
+    let problem = format!(
+        " for class {class}: when selecting overriding method '{}' the class loader {} of the selected method's type {}, \
+         and the class loader {} for its super type {supertype} have different Class objects for the type {} used in the \
+         signature {}",
+        chosen.external_name(),
+        loader_name(env, chosen.holder.loader),
+        chosen.holder,
+        loader_name(env, supertype.loader),
+        name.dotted(),
+        places(env, chosen.holder, supertype)
+    );
+    Err(violation(env, problem))
+}
+
+fn check_implementation(env: &mut Env, class: Link<Class>, chosen: Link<Method>, interface: Link<Class>) -> Result<()> {
+    let holder = chosen.holder;
+    let Some(name) = disagreement(chosen.descriptor, holder, interface) else { return Ok(()) };
+    let problem = format!(
+        " in interface itable initialization for class {class}: when selecting method '{}' the class loader {} for super \
+         interface {interface}, and the class loader {} of the selected method's {}, {holder} have different Class objects \
+         for the type {} used in the signature {}",
+        messages::method_name(&interface.java_name(), chosen.name, chosen.descriptor),
+        loader_name(env, interface.loader),
+        loader_name(env, holder.loader),
+        kind_of(holder),
+        name.dotted(),
+        places(env, interface, holder)
+    );
+    Err(violation(env, problem))
 }

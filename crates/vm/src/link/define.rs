@@ -187,26 +187,28 @@ fn load_supertypes(env: &mut Env, loader: Link<Loader>, name: Symbol, file: &Cla
         return Err(env.throw("java/lang/ClassCircularityError", name));
     }
     defining.borrow_mut().push((name, loader));
-    let mut load = |supertype: &[u8]| env.require_class(loader, *Symbol::temporary(supertype));
-    let names = file.interfaces.iter().map(|index| file.constants.class_name(index).unwrap_or_default());
-    let loaded = names
-        .map(&mut load)
-        .collect::<Result<Vec<_>>>()
-        .and_then(|interfaces| Ok(Supertypes { superclass: file.super_name.map(&mut load).transpose()?, interfaces }));
+    let supertypes = load_each_supertype(env, loader, name, file);
     defining.borrow_mut().pop();
-    let supertypes = loaded?;
-    let name = || name.dotted();
-    let complaint = match (supertypes.superclass, supertypes.interfaces.iter().find(|class| !class.is_interface())) {
-        (_, Some(class)) => {
-            let verb = if file.is_interface() { "extend" } else { "implement" };
-            let place = super::messages::place(env, *class);
-            format!("class {} can not {verb} {class}, because it is not an interface ({class} {place})", name())
-        }
-        (Some(class), _) if class.is_interface() => format!("class {} has interface {class} as super class", name()),
-        (Some(class), _) if class.is_final() => format!("class {} cannot inherit from final class {class}", name()),
-        _ => return Ok(supertypes),
+    supertypes
+}
+
+fn load_each_supertype(env: &mut Env, loader: Link<Loader>, name: Symbol, file: &ClassFile) -> Result<Supertypes> {
+    let mut load = |supertype: &[u8], as_interface: bool| {
+        let class = env.require_class(loader, *Symbol::temporary(supertype))?;
+        let complaint = match (as_interface, class.is_interface()) {
+            (true, false) => {
+                let place = super::messages::place(env, class);
+                format!("can not implement {class}, because it is not an interface ({class} {place})")
+            }
+            (false, true) => format!("has interface {class} as super class"),
+            (false, false) if class.is_final() => format!("cannot inherit from final class {class}"),
+            _ => return Ok(class),
+        };
+        Err(incompatible(env, format!("class {} {complaint}", name.dotted())))
     };
-    Err(incompatible(env, complaint))
+    let names = file.interfaces.iter().map(|index| file.constants.class_name(index).unwrap_or_default());
+    let interfaces = names.map(|name| load(name, true)).collect::<Result<_>>()?;
+    Ok(Supertypes { superclass: file.super_name.map(|name| load(name, false)).transpose()?, interfaces })
 }
 
 pub(super) fn incompatible(env: &mut Env, message: String) -> Throw {
@@ -287,9 +289,7 @@ fn create(
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
     pool.set(file.this_class, Constant::Class(identity.name));
-    let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass).map_err(|method| {
-        incompatible(env, format!("class {} overrides final method {method}", identity.name.dotted()))
-    })?;
+    let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass);
     let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
         let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
@@ -306,7 +306,7 @@ fn create(
         class.resolved = arena.list((0..class.pool.len()).map(|_| Resolved::default()));
         class.superclass = superclass;
         class.interfaces = arena.copy(interfaces);
-        class.access = file.access & access::CLASS_FLAGS;
+        class.access = file.access & access::CLASS_FLAGS | file.implied_access;
         class.version = file.version.major;
         class.flags = flags(&class, file, hidden.is_some(), privileged);
         class.slow_allocation = class.is_abstract()

@@ -5,7 +5,7 @@ use classfile::{ClassFile, access};
 use smallvec::SmallVec;
 
 use super::constants::Pool;
-use super::members::blank_method;
+use super::selection::table_entry;
 use crate::meta::{Dispatch, List, MethodFlags, Package, Supertype};
 use crate::{Class, Env, Link, Method, Result, Symbol};
 
@@ -15,7 +15,12 @@ pub(super) struct VtablePlan {
     /// For each slot, the position in the class file of the method that fills it, if it is not inherited.
     slots: Vec<Option<u16>>,
     dispatch: Vec<(Dispatch, u16)>,
+    /// The positions of the methods that get [`MethodFlags::NARROWS_ACCESS`].
+    narrowing: Vec<usize>,
 }
+
+/// In older classes, a method does not override past one that it cannot access. The JVMS has no such exception.
+const FIRST_TRANSITIVE_VERSION: u16 = 51;
 
 fn is_virtual(access: u16, name: Symbol) -> bool {
     access & (access::STATIC | access::PRIVATE) == 0 && !name.starts_with(b"<")
@@ -26,18 +31,10 @@ fn is_inherited_anywhere(access: u16) -> bool {
 }
 
 impl VtablePlan {
-    /// Fails with a final method that the class would override.
-    pub(super) fn new(
-        file: &ClassFile,
-        pool: &Pool,
-        package: Link<Package>,
-        superclass: Option<Link<Class>>,
-    ) -> std::result::Result<Self, Link<Method>> {
+    pub(super) fn new(file: &ClassFile, pool: &Pool, package: Link<Package>, superclass: Option<Link<Class>>) -> Self {
         let inherited = superclass.map_or(&[][..], |class| class.vtable());
-        let mut plan = Self { inherited, slots: vec![None; inherited.len()], dispatch: Vec::new() };
-        let finals = superclass.iter().flat_map(|class| class.ancestry()).flat_map(|class| class.methods);
-        let finals: Vec<_> =
-            finals.filter(|method| method.is_final() && is_virtual(method.access, method.name)).collect();
+        let mut plan =
+            Self { inherited, slots: vec![None; inherited.len()], dispatch: Vec::new(), narrowing: Vec::new() };
         let mut interface_methods = 0;
         for (position, method) in file.methods.iter().enumerate() {
             let (name, descriptor) = (pool.text(method.name_index), pool.text(method.descriptor_index));
@@ -45,24 +42,24 @@ impl VtablePlan {
             let reaches = |other: &Method| is_inherited_anywhere(other.access) || other.holder.package == package;
             let dispatch = if !is_virtual(method.access, name) {
                 (Dispatch::Direct, 0)
-            } else if let Some(overridden) = finals.iter().find(|other| matches(other) && reaches(other)) {
-                return Err(**overridden);
             } else if file.is_interface() {
                 interface_methods += 1;
                 (Dispatch::Interface, interface_methods - 1)
             } else {
-                // A slot is shared only between methods that the same classes override. So a method that widens a
-                // package-private one takes a slot of its own as well.
+                // A slot is shared only between methods that the same classes override. So a package-private method
+                // that overrides a wider one takes a slot of its own as well.
                 let mut own = None;
                 for (slot, other) in inherited.iter().enumerate().filter(|(_, other)| matches(other)) {
-                    let mut history = superclass
-                        .iter()
-                        .flat_map(|class| class.ancestry())
-                        .map_while(|class| class.vtable().get(slot));
-                    if history.any(|earlier| reaches(earlier)) {
+                    let ancestors = || superclass.iter().flat_map(|class| class.ancestry());
+                    let history = || ancestors().map_while(|class| class.vtable().get(slot));
+                    let is_transitive = file.version.major >= FIRST_TRANSITIVE_VERSION;
+                    if reaches(other) || (is_transitive && history().any(|earlier| reaches(earlier))) {
                         plan.slots[slot] = Some(position as u16);
-                        if is_inherited_anywhere(other.access) || !is_inherited_anywhere(method.access) {
+                        if is_inherited_anywhere(method.access) || !history().any(|it| is_inherited_anywhere(it.access))
+                        {
                             own = Some(slot);
+                        } else {
+                            plan.narrowing.push(position);
                         }
                     }
                 }
@@ -78,7 +75,7 @@ impl VtablePlan {
             };
             plan.dispatch.push(dispatch);
         }
-        Ok(plan)
+        plan
     }
 
     pub(super) fn length(&self) -> usize {
@@ -89,12 +86,25 @@ impl VtablePlan {
         self.dispatch[position]
     }
 
+    pub(super) fn flags(&self, position: usize) -> MethodFlags {
+        if self.narrowing.contains(&position) { MethodFlags::NARROWS_ACCESS } else { MethodFlags::default() }
+    }
+
     pub(super) fn fill(&self, methods: List<Link<Method>>) -> Vec<Link<Method>> {
         let pick = |(slot, own): (usize, &Option<u16>)| {
             own.map_or_else(|| self.inherited[slot], |at| methods[usize::from(at)])
         };
         self.slots.iter().enumerate().map(pick).collect()
     }
+}
+
+/// A final method that `class` would override.
+pub(super) fn overridden_final(class: Link<Class>) -> Option<Link<Method>> {
+    let reaches = |other: &Method| is_inherited_anywhere(other.access) || other.holder.package == class.package;
+    let inherited = class.ancestry().skip(1).flat_map(|class| class.methods).copied();
+    inherited.filter(|it| it.is_final() && is_virtual(it.access, it.name) && reaches(it)).find(|other| {
+        class.declared_method(other.name, other.descriptor).is_some_and(|own| is_virtual(own.access, own.name))
+    })
 }
 
 /// Spreads a class's number over 32 bits. It is a bijection, so no two classes share a hash.
@@ -179,46 +189,9 @@ fn interface_methods(class: &Class, interface: Link<Class>, supertypes: &[Link<C
         return List::default();
     }
     let declared = interface.methods.iter().filter(|method| method.dispatch == Dispatch::Interface);
-    let methods: SmallVec<[_; 16]> = declared.map(|&method| select_for_interface(class, method, supertypes)).collect();
+    let methods: SmallVec<[_; 16]> = declared.map(|&method| table_entry(class, method, supertypes)).collect();
     let inherited = class.superclass.and_then(|class| class.supertype(interface)).map(|entry| entry.methods);
     inherited.filter(|inherited| **inherited == *methods).unwrap_or_else(|| class.arena.copy(&methods))
-}
-
-fn select_for_interface(class: &Class, method: Link<Method>, supertypes: &[Link<Class>]) -> Link<Method> {
-    let (name, descriptor) = (method.name, method.descriptor);
-    let overrides = |other: &Link<Method>| is_virtual(other.access, name);
-    let ancestors = class.superclass.into_iter().flat_map(|class| class.ancestry());
-    let inherited = ancestors.filter_map(|class| class.declared_method(name, descriptor));
-    let stand_in = |original: Link<Method>, holder, flag| {
-        let blank = blank_method(holder, name, descriptor, access::PUBLIC, original.info);
-        class.arena.add(Method { flags: flag | MethodFlags::HIDDEN, ..blank })
-    };
-    match class.declared_method(name, descriptor).into_iter().chain(inherited).find(overrides) {
-        Some(found) if found.is_public() => found,
-        Some(found) => stand_in(found, found.holder, MethodFlags::INACCESSIBLE),
-        None => {
-            let candidates = maximally_specific(supertypes.iter().copied(), name, descriptor);
-            match candidates.iter().filter(|method| !method.is_abstract()).collect::<SmallVec<[_; 2]>>()[..] {
-                [] => candidates.first().copied().unwrap_or(method),
-                [&only] => only,
-                _ => stand_in(method, method.holder, MethodFlags::CONFLICT),
-            }
-        }
-    }
-}
-
-/// The maximally specific superinterface methods (JVMS 5.4.3.3) among those that `types` declare.
-pub(super) fn maximally_specific(
-    types: impl Iterator<Item = Link<Class>>,
-    name: Symbol,
-    descriptor: Symbol,
-) -> SmallVec<[Link<Method>; 4]> {
-    let declared =
-        types.filter(|class| class.is_interface()).filter_map(|class| class.declared_method(name, descriptor));
-    let all: SmallVec<[_; 4]> = declared.filter(|method| method.dispatch == Dispatch::Interface).collect();
-    let is_hidden_by =
-        |method: &Link<Method>, other: &Link<Method>| other != method && other.holder.is_subtype_of(method.holder);
-    all.iter().filter(|method| !all.iter().any(|other| is_hidden_by(method, other))).copied().collect()
 }
 
 /// The method that a call resolved to `method` runs on an instance of the concrete class `receiver`. `None` if the

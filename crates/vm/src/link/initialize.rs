@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex};
 
 use super::load_constant;
 use crate::meta::{ClassFlags, ClassState};
-use crate::{Class, Env, Handle, JavaField, Known, Link, Persistent, Result, Throw};
+use crate::{Class, Env, Global, Handle, JavaField, Known, Link, Persistent, Result, Throw};
 
 struct Initializers {
     /// The classes being initialized, with the address of the thread that does it.
@@ -77,8 +77,9 @@ impl Env {
             }
         }
         let failure = self.run_initializers(class).err().map(|throw| self.catch(throw));
-        let summary =
-            failure.and_then(|exception| self.summarize_failure(exception).map_err(|throw| self.catch(throw)).ok());
+        let summary = failure.and_then(|exception| {
+            self.summarize_failure(exception).map_or_else(|throw| self.summary_without_room(exception, throw), Some)
+        });
         let mut all = INITIALIZERS.lock().unwrap();
         class.set_state(if failure.is_some() { ClassState::Failed } else { ClassState::Initialized });
         all.running.retain(|&(other, _)| other != class);
@@ -120,10 +121,25 @@ impl Env {
         let message = self.new_string(&format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class()))?;
         let summary =
             self.construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/String;)V", &[message.into()])?;
-        let trace = self.call_method(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[])?;
-        TRACE.set(summary, trace.object());
+        match self.call_method(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[]) {
+            Ok(trace) => TRACE.set(summary, trace.object()),
+            Err(throw) => _ = self.catch(throw),
+        }
         crate::backtrace::clear(summary);
         Ok(summary)
+    }
+
+    /// The cause when heap or stack is too short for a summary, which is then most often why the initializer failed.
+    fn summary_without_room(&mut self, exception: Handle, throw: Throw) -> Option<Handle> {
+        self.catch(throw);
+        match exception.class().name.bytes() {
+            b"java/lang/OutOfMemoryError" => Global::OutOfMemoryError.get(self),
+            b"java/lang/StackOverflowError" => {
+                let made = self.bare_error("java/lang/StackOverflowError", None).map_err(|throw| self.catch(throw));
+                made.ok().inspect(|&error| crate::backtrace::clear(error))
+            }
+            _ => None,
+        }
     }
 
     fn throw_from_initializer(&mut self, exception: Handle) -> Throw {

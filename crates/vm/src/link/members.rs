@@ -127,8 +127,11 @@ impl Converter<'_> {
                 field.descriptor = self.pool.text(raw.descriptor_index);
                 field.signature = self.pool.optional_text(raw.signature);
                 field.annotations = self.annotations(raw.annotations);
-                field.access = raw.access & access::FIELD_FLAGS;
+                field.access = raw.access & access::FIELD_FLAGS | raw.implied_access;
                 field.flags = if stable { FieldFlags::STABLE } else { FieldFlags::default() };
+                if field.is_final() && self.pool.is_stored_late(field.name, field.descriptor) {
+                    field.flags |= FieldFlags::STORED_LATE;
+                }
                 field.constant_value = self.pool.number(raw.constant_value).into();
             }
             self.arena.add(field)
@@ -139,15 +142,21 @@ impl Converter<'_> {
         self.arena.list(self.file.methods.iter().enumerate().map(|(slot, raw)| {
             let (name, descriptor) = (self.pool.text(raw.name_index), self.pool.text(raw.descriptor_index));
             let info = self.arena.add(self.method_info(raw, verified));
-            let access = if name == "<clinit>" { access::STATIC } else { raw.access & access::METHOD_FLAGS };
+            let access = if name == "<clinit>" {
+                access::STATIC
+            } else {
+                raw.access & access::METHOD_FLAGS | raw.implied_access
+            };
             let mut method = blank_method(self.holder, name, descriptor, access, info);
             method.slot = slot as u16;
             (method.dispatch, method.dispatch_index) = plan.dispatch(slot);
+            method.flags = plan.flags(slot);
             for annotation in self.vm_annotations(raw.annotations) {
                 let known = METHOD_ANNOTATIONS.iter().find(|(name, _)| annotation == *name);
                 method.flags |= known.map(|&(_, flag)| flag).unwrap_or_default();
             }
-            if self.hidden {
+            // The frame of an abstract method only reports that it was called.
+            if self.hidden || method.is_abstract() {
                 method.flags |= MethodFlags::HIDDEN;
             }
             let native = natives.find(name, descriptor);

@@ -1,20 +1,13 @@
 //! Linkage errors. Programs and their users match on these messages, so they say what `java` says.
 
-use classfile::descriptor::{parameters, return_type, source_name};
+use classfile::descriptor::{method_source_name, source_name};
 
 use super::define::incompatible;
-use super::dispatch::maximally_specific;
-use crate::meta::{LoaderKind, MemberRef, MethodFlags, Module};
+use crate::meta::{LoaderKind, Module};
 use crate::{Class, Env, Handle, JavaField, Link, Loader, Method, Symbol, Throw};
 
 pub fn method_name(class: &str, name: Symbol, descriptor: Symbol) -> String {
-    let parameters: Vec<_> = parameters(&descriptor).map(source_name).collect();
-    format!(
-        "{} {class}{}{name}({})",
-        source_name(return_type(&descriptor)),
-        if class.is_empty() { "" } else { "." },
-        parameters.join(", ")
-    )
+    method_source_name(class, &name.to_string(), &descriptor)
 }
 
 pub fn loader_name(env: &Env, loader: Link<Loader>) -> String {
@@ -70,9 +63,17 @@ pub(super) fn duplicate(env: &mut Env, class: Link<Class>) -> Throw {
     env.throw("java/lang/LinkageError", message)
 }
 
-pub(super) fn no_such_field(env: &mut Env, class: Link<Class>, member: MemberRef) -> Throw {
-    let message =
-        format!("Class {class} does not have member field '{} {}'", source_name(&member.descriptor), member.name);
+/// The class that declares what a reference to `named` resolved to, as `java` sees it.
+pub(super) fn resolved_holder(named: Link<Class>, method: Link<Method>) -> Link<Class> {
+    if super::is_overpass(named, method) { named } else { method.holder }
+}
+
+pub(super) fn resolved(named: Link<Class>, method: Link<Method>) -> String {
+    method_name(&resolved_holder(named, method).java_name(), method.name, method.descriptor)
+}
+
+pub(super) fn no_such_field(env: &mut Env, class: Link<Class>, name: Symbol, descriptor: Symbol) -> Throw {
+    let message = format!("Class {class} does not have member field '{} {name}'", source_name(&descriptor));
     env.throw("java/lang/NoSuchFieldError", message)
 }
 
@@ -85,27 +86,14 @@ pub fn does_not_implement(env: &mut Env, class: Link<Class>, interface: Link<Cla
     incompatible(env, format!("Class {class} does not implement the requested interface {interface}"))
 }
 
-pub(super) fn conflict(env: &mut Env, class: Link<Class>, method: Link<Method>) -> Throw {
-    let candidates = maximally_specific(class.all_interfaces(), method.name, method.descriptor);
-    let defaults = candidates.iter().filter(|method| !method.is_abstract());
-    let names: String = defaults.map(|method| format!(" {}.{}", method.holder.name, method.name)).collect();
-    incompatible(env, format!("Conflicting default methods:{names}"))
+/// The error for an `invokespecial` that has no code to run.
+pub(super) fn abstract_method(env: &mut Env, class: Link<Class>, method: Link<Method>) -> Throw {
+    let name = method_name(&class.java_name(), method.name, method.descriptor);
+    env.throw("java/lang/AbstractMethodError", format!("'{name}'"))
 }
 
-/// The error for a call that selected an abstract method or a stand-in.
-pub(crate) fn unselectable(env: &mut Env, receiver: Link<Class>, method: Link<Method>) -> Throw {
-    if method.flags.has(MethodFlags::CONFLICT) {
-        return conflict(env, receiver, method);
-    }
-    if method.flags.has(MethodFlags::INACCESSIBLE) {
-        let name = method_name(&receiver.java_name(), method.name, method.descriptor);
-        return env.throw("java/lang/IllegalAccessError", format!("'{name}'"));
-    }
-    let message = format!(
-        "Receiver class {receiver} does not define or inherit an implementation of the resolved method 'abstract {}' of {} {}.",
-        method_name("", method.name, method.descriptor),
-        kind_of(method.holder),
-        method.holder
-    );
-    env.throw("java/lang/AbstractMethodError", message)
+/// The error for `invokespecial` in `interface` on an instance of `class`.
+pub(crate) fn illegal_receiver(env: &mut Env, class: Link<Class>, interface: Link<Class>) -> Throw {
+    let message = format!("Receiver class {class} must be the current class or a subtype of interface {interface}");
+    env.throw("java/lang/IllegalAccessError", message)
 }

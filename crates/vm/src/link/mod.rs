@@ -11,12 +11,14 @@ mod failures;
 mod initialize;
 mod layout;
 mod load;
+mod lookup;
 mod members;
 pub mod messages;
 mod mirror;
 pub mod modules;
 pub mod prepared;
 mod resolve;
+mod selection;
 mod verify;
 
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
@@ -24,10 +26,14 @@ pub use define::{Definition, Hidden, Origin, define};
 pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
 pub use load::{admit_loader, class_of_descriptor, find_boot_class, loader_of};
+pub use lookup::{find_field, find_method};
 pub use mirror::modifiers;
+pub(crate) use resolve::check_special;
 pub use resolve::{
-    Callee, find_field, find_method, lookup_method, resolve_class, resolve_field, resolve_method, special_target,
+    Callee, MethodReference, lookup_field, receiver_interface, resolve_class, resolve_field, resolve_method,
 };
+pub(crate) use selection::complete_call;
+pub use selection::{OVERPASS_ACCESS, is_overpass};
 
 /// Drops what linking knows of unloaded classes.
 pub(crate) fn forget(freed: &crate::unload::Freed) {
@@ -35,4 +41,5 @@ pub(crate) fn forget(freed: &crate::unload::Freed) {
     failures::forget(freed);
     initialize::forget(freed);
     modules::forget(freed);
+    selection::forget(freed);
 }

@@ -189,6 +189,9 @@ pub struct RecordComponent {
 links!(RecordComponent { name, descriptor, signature, annotations });
 
 impl Class {
+    /// The version from which only an initializer may store to a final field. The JVMS has no such exception.
+    pub const FIRST_GUARDING_FINAL_FIELDS: u16 = 53;
+
     /// The class of a live object.
     #[inline]
     pub fn of(object: ObjRef) -> Link<Class> {
@@ -269,6 +272,10 @@ impl Class {
         self.flags.has(ClassFlags::HIDDEN)
     }
 
+    pub fn guards_final_fields(&self) -> bool {
+        self.version >= Self::FIRST_GUARDING_FINAL_FIELDS
+    }
+
     /// The innermost component of an array type, or the class itself.
     pub fn element(&self) -> Link<Class> {
         self.component.map_or(self.this, |component| component.element())
@@ -342,6 +349,11 @@ impl Class {
         let index = usize::from(index);
         let text = || self.info.texts.get(index - self.pool.len()).copied().map_or(Constant::Unused, Constant::Utf8);
         self.pool.get(index).map_or_else(text, PoolEntry::decode)
+    }
+
+    /// The class that the field or method constant at `index` names, once that is resolved.
+    pub fn named_by(&self, index: u16) -> Option<Link<Class>> {
+        self.resolved[usize::from(self.constant(index).member()?.class)].class()
     }
 
     /// One more than the last index that [`Class::constant`] answers.

@@ -24,6 +24,8 @@ flags! {
         /// The VM added it, and Java cannot see it.
         INJECTED = 0;
         STABLE = 1;
+        /// It is final, but its class is old enough to store to it outside an initializer, and may do so.
+        STORED_LATE = 2;
     }
 }
 
@@ -54,6 +56,11 @@ impl Field {
 
     pub fn is_final(&self) -> bool {
         self.access & access::FINAL != 0
+    }
+
+    /// Whether no bytecode but an initializer's stores to it.
+    pub fn is_truly_final(&self) -> bool {
+        self.is_final() && !self.flags.has(FieldFlags::STORED_LATE)
     }
 
     pub fn is_volatile(&self) -> bool {
@@ -87,10 +94,10 @@ flags! {
         SCOPED = 6;
         /// `invokeBasic` or `linkTo…`, made by the VM for one signature. Its code is a stub.
         LINKER = 7;
-        /// A stand-in, selected where several default methods conflict.
-        CONFLICT = 8;
-        /// A stand-in, selected where an interface call would reach a method that is not public.
-        INACCESSIBLE = 9;
+        /// Made by the VM for a class that inherits no single default method. It throws.
+        OVERPASS = 8;
+        /// It is package-private and overrides a wider method. So even if it is final, other packages override that.
+        NARROWS_ACCESS = 9;
         /// The runtime implements it: it is native, or has a body that a native replaces.
         RUNTIME = 10;
         RESERVED_STACK_ACCESS = 11;

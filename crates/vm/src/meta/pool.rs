@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use classfile::ReferenceKind;
 use heap::ObjRef;
 
 use super::link::offset_of;
@@ -48,6 +49,16 @@ pub enum Constant {
     },
 }
 
+impl Constant {
+    /// What a field or method constant names.
+    pub fn member(self) -> Option<MemberRef> {
+        match self {
+            Self::Field(member) | Self::Method(member) | Self::InterfaceMethod(member) => Some(member),
+            _ => None,
+        }
+    }
+}
+
 /// The tags of JVMS 4.4.
 pub(crate) mod tag {
     pub(crate) const INTEGER: u8 = 3;
@@ -70,14 +81,15 @@ pub(crate) mod tag {
 #[repr(C)]
 pub struct PoolEntry {
     pub tag: u8,
+    /// A method handle's reference kind, or a field's [`Self::has_late_store`].
     kind: u8,
-    index: u16,
+    pub(crate) index: u16,
     /// The bits of a number, or up to two symbols.
     pub(crate) words: [u32; 2],
 }
 
 impl PoolEntry {
-    pub(crate) fn encode(constant: Constant) -> Self {
+    pub(crate) fn encode(constant: Constant, has_late_store: bool) -> Self {
         let entry = |tag, index, words| Self { tag, kind: 0, index, words };
         let number = |tag, bits: u64| entry(tag, 0, [bits as u32, (bits >> 32) as u32]);
         let one = |tag, symbol: Symbol| entry(tag, 0, [symbol.offset(), 0]);
@@ -92,7 +104,7 @@ impl PoolEntry {
             Constant::Double(value) => number(tag::DOUBLE, value.to_bits()),
             Constant::Class(name) => one(tag::CLASS, name),
             Constant::String(text) => one(tag::STRING, text),
-            Constant::Field(field) => member(tag::FIELD, field),
+            Constant::Field(field) => Self { kind: has_late_store.into(), ..member(tag::FIELD, field) },
             Constant::Method(method) => member(tag::METHOD, method),
             Constant::InterfaceMethod(method) => member(tag::INTERFACE_METHOD, method),
             Constant::MethodHandle { kind, member } => Self { kind, ..entry(tag::METHOD_HANDLE, member, [0; 2]) },
@@ -102,6 +114,12 @@ impl PoolEntry {
                 two(tag::INVOKE_DYNAMIC, bootstrap, name, descriptor)
             }
         }
+    }
+
+    /// Whether the class has a `putfield` outside its constructors, or a `putstatic` outside its initializer, that names
+    /// this field constant.
+    pub(crate) fn has_late_store(&self) -> bool {
+        self.kind != 0
     }
 
     fn symbols(&self) -> &[Symbol] {
@@ -174,6 +192,20 @@ impl Use {
     /// Above every set of uses, and below every reference.
     pub(crate) const LIMIT: u32 = 1 << 9;
 
+    /// The use that a method handle makes (JVMS 5.4.3.5).
+    pub fn of_handle(kind: ReferenceKind) -> Self {
+        match kind {
+            ReferenceKind::GetField => Self::GetField,
+            ReferenceKind::GetStatic => Self::GetStatic,
+            ReferenceKind::PutField => Self::PutField,
+            ReferenceKind::PutStatic => Self::PutStatic,
+            ReferenceKind::InvokeVirtual => Self::InvokeVirtual,
+            ReferenceKind::InvokeStatic => Self::InvokeStatic,
+            ReferenceKind::InvokeSpecial | ReferenceKind::NewInvokeSpecial => Self::InvokeSpecial,
+            ReferenceKind::InvokeInterface => Self::InvokeInterface,
+        }
+    }
+
     /// The use that a field access or a call other than `invokedynamic` makes.
     pub fn of(opcode: u8) -> Option<Self> {
         use classfile::opcode as op;
@@ -216,6 +248,10 @@ impl Resolved {
         self.object.raw().fetch_or(how as u32, Ordering::Release);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.object.raw().load(Ordering::Acquire) == 0
+    }
+
     pub fn class(&self) -> Option<Link<Class>> {
         self.link(Use::Class as u32)
     }
@@ -253,8 +289,8 @@ impl Resolved {
         self.set(method, how);
     }
 
-    pub(crate) fn set_object(&self, arena: Arena, object: ObjRef) -> ObjRef {
-        self.object.set(arena, object)
+    pub(crate) fn set_object(&self, arena: Arena, object: ObjRef) {
+        self.object.set(arena, object);
     }
 
     /// Links the site unless another thread came first. Both words appear at once.

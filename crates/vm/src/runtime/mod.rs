@@ -131,6 +131,10 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let class = arguments.object(env, 0)?.class();
             Err(messages::does_not_implement(env, class, arguments.class(1)))
         }
+        RuntimeCall::ThrowIllegalReceiver => {
+            let class = arguments.object(env, 0)?.class();
+            Err(messages::illegal_receiver(env, class, arguments.class(1)))
+        }
 
         RuntimeCall::ResolveClass => link::resolve_class(env, arguments.class(0), arguments.index(1)).map(offset),
         RuntimeCall::ResolveArrayClass => env.array_class(arguments.class(0)).map(offset),
@@ -149,8 +153,14 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         RuntimeCall::LoadConstant => link::load_constant(env, arguments.class(0), arguments.index(1)).into_bits(env),
 
         RuntimeCall::ResolveInvoke => {
-            let (class, index) = (arguments.class(0), arguments.index(1));
-            match link::resolve_method(env, class, index, arguments.usage(2))? {
+            let (class, index, how) = (arguments.class(0), arguments.index(1), arguments.usage(2));
+            match link::resolve_method(env, class, index, how)? {
+                Callee::Method(method) if how == Use::InvokeSpecial && method.is_abstract() => {
+                    let frame = crate::interpreter::newest_frame(env);
+                    let receiver = frame.slots()[frame.slots().len() - usize::from(method.argument_slots)];
+                    let receiver = env.nullable(receiver as u32).map(Handle::class);
+                    link::check_special(env, class, index, method, receiver).map(|()| offset(method))
+                }
                 Callee::Method(method) => Ok(offset(method)),
                 Callee::CallSite => link::link_call_site(env, class, index).into_bits(env),
             }
@@ -228,11 +238,18 @@ fn resolve_callee(
     let Callee::Method(method) = link::resolve_method(env, class, index, how)? else {
         unreachable!("the compiler links a signature-polymorphic call as a call site")
     };
+    let receiver = receiver.map(Handle::class);
+    if how == Use::InvokeSpecial {
+        link::check_special(env, class, index, method, receiver)?;
+    }
     match (how, receiver) {
         (Use::InvokeStatic, _) => env.initialize(method.holder).map(|()| method),
         (_, None) => Err(env.throw_null_pointer()),
         (Use::InvokeSpecial, _) => Ok(method),
-        (_, Some(receiver)) => link::select(env, receiver.class(), method),
+        (_, Some(receiver)) => match link::receiver_interface(class, index, how, method) {
+            Some(named) if !receiver.is_subtype_of(named) => Err(messages::does_not_implement(env, receiver, named)),
+            _ => link::select(env, receiver, method),
+        },
     }
 }
 
