@@ -69,6 +69,21 @@
       </dependencies>
     </profile>
     <profile>
+      <id>graalpy</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.python</groupId>
+          <artifactId>python-language</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+        <dependency>
+          <groupId>org.graalvm.python</groupId>
+          <artifactId>python-resources</artifactId>
+          <version>${truffle.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- Graal's own Truffle runtime and compiler, to compare with. -->
       <id>graal</id>
       <dependencies>

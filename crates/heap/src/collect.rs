@@ -56,7 +56,9 @@ impl Heap {
             return Collection { full: false, pending: None };
         }
         state.policy.resolve_max();
-        if self.config.verify {
+        let number = state.young_collections.count + state.full_collections.count;
+        let verifies = self.config.verify && number.is_multiple_of(self.config.verify_interval.max(1).into());
+        if verifies {
             verify::check(&state.spaces, &self.starts, "before a collection");
         }
         let started = Instant::now();
@@ -93,7 +95,7 @@ impl Heap {
         if self.config.collect_always {
             shift_eden(state);
         }
-        if self.config.verify {
+        if verifies {
             verify::check(&state.spaces, &self.starts, "after a collection");
         }
         Collection { full, pending }

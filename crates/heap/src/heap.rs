@@ -29,6 +29,8 @@ pub struct Config {
     pub deterministic: bool,
     /// Check the heap before and after each collection.
     pub verify: bool,
+    /// If more than 1, only one collection in so many is checked, since a check reads the whole heap.
+    pub verify_interval: u32,
     /// `-Xlog:gc`: print a line for each collection.
     pub log: bool,
     /// Ask for a collection at every allocation, and poison what it frees.

@@ -23,6 +23,7 @@ pub struct Settings {
     /// `-Xbatch`: a thread waits for the compilations that it asks for.
     pub batch: bool,
     /// `-XX:+DeoptimizeALot`: bets against the profile at each branch, until that has failed there once.
+    /// Truffle's frames are sent to the interpreter all the time.
     pub deoptimize_a_lot: bool,
     /// `-XX:+VerifyCompiler`: verifies the graph after each pass, and proves each register allocation.
     pub verify: bool,

@@ -16,7 +16,7 @@ mod treatment;
 
 pub use accessors::accessor_constructors;
 pub use runtime::{TRUFFLE, define_runtime};
-use vm::{Natives, natives};
+use vm::{Env, Natives, natives};
 
 const VM: &str = "com/oracle/truffle/api/impl/GobletVm";
 
@@ -33,6 +33,8 @@ const NATIVES: &[Natives] = &[
         VM,
         [
             ("compile", "(Lcom/oracle/truffle/api/impl/GobletCode;[JZ)Ljava/lang/String;", code::compile),
+            ("deoptimizesALot", "()Z", |_: &mut Env| jit::settings_for_compiling()
+                .is_some_and(|it| it.deoptimize_a_lot)),
             ("listFrames", "(I[Ljava/lang/Object;[J)I", stack::list_frames),
             ("frameAt", "(JLcom/oracle/truffle/api/impl/GobletCallTarget;Z)Ljava/lang/Object;", stack::frame_at),
             ("fieldOffset", "(Ljava/lang/Class;Ljava/lang/String;)J", objects::field_offset),

@@ -37,6 +37,12 @@ impl Thread {
         self.claimed_bytes.load(Relaxed) - self.bytes_in_buffer()
     }
 
+    /// Whether a stopped thread is in an allocation. Its newest frame may then show where the program allocates the
+    /// object, and not the later place to which the compiler has moved that.
+    pub fn is_allocating(&self) -> bool {
+        self.needs_room.load(Relaxed)
+    }
+
     #[inline]
     fn try_allocate(&self, bytes: usize) -> Option<ObjRef> {
         let (top, end) = (self.int(AllocationTop), self.int(AllocationEnd));
@@ -58,6 +64,7 @@ pub(crate) fn allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
 
 #[cold]
 fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
+    let outer = env.thread().needs_room.swap(true, Relaxed);
     start_deferred(env);
     // Allocating while the world is stopped keeps other threads from taking the room first. Another thread may also
     // have collected while this one waited for its turn.
@@ -70,6 +77,7 @@ fn collect_and_allocate(env: &mut Env, bytes: usize) -> Result<ObjRef> {
         let early = if stressed { None } else { env.thread().try_allocate(bytes) };
         early.or_else(|| after(Cause::Allocation(bytes))).or_else(|| after(Cause::LastResort(bytes)))
     });
+    env.thread().needs_room.store(outer, Relaxed);
     object.ok_or_else(|| env.throw_out_of("Java heap space"))
 }
 

@@ -49,7 +49,9 @@ pub(super) fn find(map: &BlockMap, code: &[u8]) -> Option<Monitors> {
             };
             is_doubled = matches!(instruction, Instruction::Shuffle(Shuffle::Dup));
         }
-        work.extend(data.normal_successors().iter().map(|&next| (next, held.clone())));
+        // A test for one handler passes the exception on to the next.
+        let next_test = data.handler.filter(|_| !data.is_code());
+        work.extend(data.normal_successors().iter().copied().chain(next_test).map(|next| (next, held.clone())));
     }
     let is_live = |block: Block, &local: &u16| map.live.contains(block.index(), local.into());
     let all_live = map.cfg.order.iter().all(|&block| known[block].iter().flatten().all(|it| is_live(block, it)));

@@ -6,7 +6,7 @@
 use super::{Call, Plugin, Plugins, effect};
 use crate::builder::{Builder, Label};
 use crate::ir::{Access, Base, Condition, Location, Op, Stamp, Storage, Type, Value, Values};
-use crate::vm::{ClassKind, MethodInfo};
+use crate::vm::{ClassInfo, ClassKind, MethodInfo};
 
 const OTHERS: Plugins = &[
     ("loadFence", "", |b, _| effect(b, Op::Barrier, &[])),
@@ -107,7 +107,8 @@ fn allocate_instance(b: &mut Builder, call: &Call) -> Option<Value> {
     b.graph.as_constant(call.args[1]).filter(|_| b.reference(call.args[1]).non_null)?;
     let link = b.mirrored(call.args[1]);
     let class = b.as_class(link)?;
-    let info = Some(b.vm.class(class)).filter(|info| info.kind == ClassKind::Instance && !info.slow_allocation)?;
+    let is_plain = |info: &ClassInfo| info.kind == ClassKind::Instance && !info.slow_allocation;
+    let info = Some(b.vm.class(class)).filter(|info| is_plain(info) && info.name != b"java/lang/Class")?;
     if !info.is_initialized {
         b.effect(Op::InitializeClass, &[link]);
     }

@@ -62,14 +62,27 @@ fn loops_under_monitors_move_to_compiled_code() {
             }
             return sum;
         }
-        void main() { IO.println(inMethod() + " " + inBlocks(new Object[] {"a", "b", this}) + " " + Thread.holdsLock(this)); }"#,
+        long inSecondHandler(int[] none) {
+            long sum = 0;
+            synchronized (this) {
+                try {
+                    sum = none[0];
+                } catch (NullPointerException e) {
+                    sum = 1;
+                } catch (IndexOutOfBoundsException e) {
+                    for (int i = 0; i < 50_000; i++) sum += i;
+                }
+            }
+            return sum;
+        }
+        void main() { inSecondHandler(new int[0]); IO.println(inMethod() + " " + inBlocks(new Object[] {"a", "b", this}) + " " + Thread.holdsLock(this)); }"#,
     );
     let line =
         ["run", "-Xbatch", "-XX:+VerifyCompiler", "-XX:+PrintCompilation", "-XX:CompileOnly=Main", "-jar", "app.jar"];
     let output = project.goblet(&line).output().unwrap();
     let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert_eq!(stdout, "1249975000 21207 false\n", "{log}");
-    for method in ["inMethod", "inBlocks"] {
+    for method in ["inMethod", "inBlocks", "inSecondHandler"] {
         assert!(
             log.lines().any(|line| line.contains(method) && line.contains("[from") && line.contains("bytes")),
             "{log}"

@@ -44,6 +44,7 @@ const TRUFFLE: &[&str] = &[
     "-Dpolyglot.engine.BackgroundCompilation=false",
     "-Dpolyglot.engine.SingleTierCompilationThreshold=50",
     "-Dpolyglot.engine.CompilationFailureAction=ExitVM",
+    "-XX:+DeoptimizeALot",
     COLLECT_OFTEN,
 ];
 

@@ -156,6 +156,8 @@ impl Options {
         } else if let Some(text) = option.strip_prefix("-XX:ActiveProcessorCount=") {
             let count: i32 = text.parse().map_err(|_| OptionError::BadNumber(option.into()))?;
             self.processors = Some(count).filter(|&count| count > 0);
+        } else if let Some(text) = option.strip_prefix("-XX:VerifyGCInterval=") {
+            self.heap.verify_interval = text.parse().map_err(|_| OptionError::BadNumber(option.into()))?;
         } else if let Some(path) = option.strip_prefix("-XX:HeapDumpPath=") {
             self.heap_dump_path = path.into();
         } else if let Some(rule) = AssertionRule::parse(option) {

@@ -49,6 +49,8 @@ pub struct Thread {
     pub waited: Waits,
     /// What it has allocated, and what is left in its buffer.
     pub(crate) claimed_bytes: AtomicU64,
+    /// Whether it waits for a collection to make room.
+    pub(crate) needs_room: AtomicBool,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     handles: Handles,
@@ -84,6 +86,7 @@ impl Thread {
             blocked: Waits::default(),
             waited: Waits::default(),
             claimed_bytes: AtomicU64::new(0),
+            needs_room: AtomicBool::new(false),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),

@@ -5,18 +5,22 @@ import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.locks.LockSupport;
 
 /** One compilation of a unit. Its machine code is freed once this object is. */
 final class GobletCode {
     private static final int INVALID = 1;
     private static final int HANDSHAKE = 2;
+    private static final int STRESS = 4;
     /** The calls and loop iterations between two requests for better code. */
     private static final int FIRST_TIER_BUDGET = 20_000;
     /** How many of those count as one in the interpreter, when the compiler chooses. */
     private static final int FIRST_TIER_SPEEDUP = 16;
     /** Every one that may be running. Its lock guards all signals. */
     private static final Set<GobletCode> ALL = Collections.newSetFromMap(new WeakHashMap<>());
-    private static boolean isHandshakePending;
+    /** The signals that all code has. */
+    private static int commonSignals;
+    private static boolean isStressed;
 
     final GobletUnit unit;
     final GobletInlining inlining;
@@ -37,16 +41,34 @@ final class GobletCode {
         inlining = new GobletInlining(this, inlines);
         synchronized (ALL) {
             ALL.add(this);
-            signal = isHandshakePending ? HANDSHAKE : 0;
+            signal = commonSignals;
+            if (!isStressed && GobletVm.deoptimizesALot()) {
+                isStressed = true;
+                Thread.ofPlatform().name("Truffle stress").daemon().start(GobletCode::stress);
+            }
+        }
+    }
+
+    /** Sends running frames to the interpreter every millisecond or two, from wherever they are. */
+    private static void stress() {
+        while (true) {
+            setCommonSignal(STRESS, true);
+            LockSupport.parkNanos(100_000);
+            setCommonSignal(STRESS, false);
+            LockSupport.parkNanos(1_000_000);
         }
     }
 
     /** Sends all running frames to the interpreter, where they reach Truffle's safepoints, or stops doing so. */
     static void setHandshakePending(boolean isPending) {
+        setCommonSignal(HANDSHAKE, isPending);
+    }
+
+    private static void setCommonSignal(int bit, boolean isSet) {
         synchronized (ALL) {
-            isHandshakePending = isPending;
+            commonSignals = isSet ? commonSignals | bit : commonSignals & ~bit;
             for (GobletCode code : ALL) {
-                code.signal = code.signal & INVALID | (isPending ? HANDSHAKE : 0);
+                code.signal = code.signal & INVALID | commonSignals;
             }
         }
     }

@@ -26,6 +26,9 @@ final class GobletVm {
     /** Runs compiled code. The caller must keep its {@link GobletCode} alive meanwhile. */
     static native Object call(GobletUnit unit, Node location, Object argument, int entry);
 
+    /** Whether the VM has {@code -XX:+DeoptimizeALot}. */
+    static native boolean deoptimizesALot();
+
     static native int listFrames(int first, Object[] targetsAndCallNodes, long[] ids);
 
     static native Object frameAt(long id, GobletCallTarget target, boolean writable);
