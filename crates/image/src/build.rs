@@ -126,6 +126,7 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
             packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
+            reflective_writes: &embedded.reflective_writes,
             settled: Default::default(),
             code,
         };

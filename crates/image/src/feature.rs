@@ -78,6 +78,7 @@ pub struct Build<'a> {
     pub(crate) level: jit::Level,
     /// The metadata that the runtime reads when it looks up classes and members by name at start.
     pub(crate) searched: Vec<vm::meta::Block>,
+    pub(crate) reflective_writes: &'a crate::initialize::ReflectiveWrites,
     pub(crate) settled: crate::hosted::Settled,
     /// In the order of the image. No Java may run once this holds a record, since records name objects that can move.
     pub code: Vec<Compiled>,

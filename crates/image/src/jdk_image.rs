@@ -146,6 +146,7 @@ fn build(jdk: &Jdk, options: Options, mut features: Vec<Box<dyn Feature>>, cache
             packs_metadata: false,
             level: Default::default(),
             searched: Vec::new(),
+            reflective_writes: &Default::default(),
             settled: Default::default(),
             code,
         };

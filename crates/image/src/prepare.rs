@@ -59,6 +59,7 @@ impl Feature for Prepare {
         build.startup_methods.iter().for_each(|&method| self.analysis.add_executed(method));
         build.likely_methods.iter().for_each(|&method| self.analysis.add_root(method));
         let Some(main) = build.main else { return Ok(()) };
+        self.initializer.expect(build.reflective_writes);
         self.initializer.adopt(&build.settled);
         self.initializer.force_named(&mut build.env, main.class.loader);
         entry_points(build)?.into_iter().for_each(|(how, method)| self.analysis.add_root_by(how, method));

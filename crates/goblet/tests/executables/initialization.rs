@@ -2,18 +2,56 @@
 
 use std::fs;
 
-use crate::project::{Project, fail, outcome, succeed};
+use crate::project::{Project, fail, succeed};
 
 #[test]
 fn early_initialization_is_invisible() {
     let source = include_str!("initialization/Main.java");
     let project = Project::with_main(source);
-    let expected = outcome(&mut project.java());
-    assert_eq!(expected.status, Some(0));
-    for options in [&["--no-early-initialization"], &["--initialization-report=report"]] {
-        succeed(project.build(&["-Xint", "-jar", "app.jar"]).args(options));
-        assert_eq!(outcome(&mut project.app()), expected, "{options:?}");
-    }
+    succeed(&mut project.build(&["-Xint", "--no-early-initialization", "-jar", "app.jar"]));
+    assert_eq!(succeed(&mut project.app()), succeed(&mut project.java()));
+    initializes_as_named(&project, source);
+}
+
+#[test]
+fn nothing_that_is_taken_on_trust_goes_stale() {
+    let (project, source) = (Project::new(), include_str!("initialization/Trust.java"));
+    project.write("Main.java", source);
+    succeed(project.tool("javac").args([EXPORT, "-d", "classes", "Main.java"]));
+    succeed(project.tool("jar").args(["-c", "-f", "app.jar", "-e", "Main", "-C", "classes", "."]));
+    initializes_as_named(&project, source);
+}
+
+#[test]
+fn what_reflection_changes_is_not_taken_for_constant() {
+    let source = include_str!("initialization/Reflective.java");
+    initializes_as_named(&Project::with_main(source), source);
+}
+
+#[test]
+fn a_class_that_the_build_missed_is_looked_for_again() {
+    let project = Project::with_main(
+        r#"class Probe { static boolean found; static { try { found = Class.forName("Plugin") != null; } catch (Exception e) {} } }
+        public class Main { public static void main(String[] args) { System.out.print(Probe.found); } }"#,
+    );
+    project.write("manifest", "Class-Path: plugins/\n");
+    project.write("plugins/empty", "");
+    succeed(project.tool("jar").args(["-u", "-f", "app.jar", "-m", "manifest"]));
+    succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
+    project.write("Plugin.java", "class Plugin {}");
+    succeed(project.tool("javac").args(["-d", "plugins", "Plugin.java"]));
+    assert_eq!(succeed(&mut project.app()), "true");
+}
+
+const EXPORT: &str = "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED";
+
+/// The executable prints what `java` does, with more access than its build had. The build has initialized each class
+/// named Early…, and none named Late….
+fn initializes_as_named(project: &Project, source: &str) {
+    succeed(&mut project.build(&["-Xint", "--initialization-report=report", "-jar", "app.jar"]));
+    let access = format!("{EXPORT} --add-opens=java.base/java.lang=ALL-UNNAMED --enable-native-access=ALL-UNNAMED");
+    let [app, java] = [project.app(), project.java()].map(|mut it| succeed(it.env("JAVA_TOOL_OPTIONS", &access)));
+    assert_eq!(app, java);
 
     let report = fs::read_to_string(project.path("report")).unwrap();
     let words: Vec<_> = source.split_whitespace().collect();

@@ -62,6 +62,7 @@ pub(crate) struct Embedded {
     pub(crate) module_path: Vec<String>,
     /// For the program's code that runs in the build: the resources that its folders did not give.
     pub(crate) overlays_in_build: Vec<Overlay>,
+    pub(crate) reflective_writes: crate::initialize::ReflectiveWrites,
 }
 
 /// Makes the archive and mounts it, so that the build's VM sees every file where the executable will.
@@ -69,7 +70,7 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
     let on_class_path: Vec<&Source> = inputs.class_path.entries().iter().map(|entry| &entry.source).collect();
     let on_module_path: Vec<&Source> = inputs.module_path.sources.iter().collect();
     let sources = [&on_class_path[..], &on_module_path].concat();
-    let module_reasons = modules::choose(inputs.classes, &sources, inputs.added_modules)?;
+    let (module_reasons, reflective_writes) = modules::choose(inputs.classes, &sources, inputs.added_modules)?;
     let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
     let done = std::sync::atomic::AtomicUsize::new(1);
@@ -103,7 +104,7 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
     writer.add_stored(beside::OVERLAYS, beside::list(&overlays))?;
     let archive = writer.to_bytes().leak();
     jdk::sys::embedded::mount(Archive::new(archive).expect("the writer makes archives"));
-    Ok(Embedded { archive, modules, module_reasons, class_path, module_path, overlays_in_build })
+    Ok(Embedded { archive, modules, module_reasons, class_path, module_path, overlays_in_build, reflective_writes })
 }
 
 /// Settles what the JDK's security settings take from the build's machine.

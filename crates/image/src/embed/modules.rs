@@ -3,12 +3,14 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
+use std::sync::Mutex;
 
 use classfile::{ClassFile, Constant, mutf8};
 use classpath::{JImage, Jar, Source};
 use rayon::prelude::*;
 
 use crate::Result;
+use crate::initialize::ReflectiveWrites;
 
 /// Programs reach these through services, by names that only a run knows.
 const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
@@ -31,8 +33,13 @@ const PROVIDERS: &[(&str, &[&str])] = &[
 pub(crate) const MAX_NESTING: usize = 3;
 
 /// The modules that the classes in `sources` name, and `added`, with all that they require. Each has its first reason.
-pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Result<BTreeMap<String, String>> {
-    let scan = Scan { jdk };
+/// This is a build's only pass over all the program's classes, so it looks for their reflective writes too.
+pub(super) fn choose(
+    jdk: &JImage,
+    sources: &[&Source],
+    added: &[String],
+) -> Result<(BTreeMap<String, String>, ReflectiveWrites)> {
+    let scan = Scan { jdk, writes: Mutex::default() };
     let named: Vec<Named> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
     let always = ALWAYS.iter().map(|&module| (module, "every executable has it".to_owned()));
     let added = added.iter().map(|module| (module.as_str(), "the build's options name it".to_owned()));
@@ -46,7 +53,7 @@ pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String]) -> Res
             entry.insert(reason);
         }
     }
-    Ok(chosen)
+    Ok((chosen, scan.writes.into_inner().unwrap()))
 }
 
 /// A line `PACKAGE MODULE` for each package of the JDK.
@@ -76,6 +83,7 @@ fn merge<'a>(mut first: Named<'a>, second: Named<'a>) -> Named<'a> {
 
 struct Scan<'a> {
     jdk: &'a JImage,
+    writes: Mutex<ReflectiveWrites>,
 }
 
 impl<'a> Scan<'a> {
@@ -98,6 +106,9 @@ impl<'a> Scan<'a> {
     /// A class that does not parse names nothing. It fails if and when it is loaded.
     fn class(&self, bytes: &[u8], named: &mut Named<'a>) {
         let Ok(class) = ClassFile::parse_trusted(bytes) else { return };
+        if ReflectiveWrites::are_made_by(&class) {
+            self.writes.lock().unwrap().add(&class);
+        }
         let dotted = |name| mutf8::to_str(name).replace('/', ".");
         let mut add = |module, verb: &str, object| {
             named.entry(module).or_insert_with(|| format!("{} {verb} {}", dotted(class.name), dotted(object)));

@@ -1,5 +1,9 @@
 //! Decides which reads and writes an initializer may make.
+//!
+//! It assumes that a final field keeps its value, unless [`ReflectiveWrites`] or the audit says otherwise. That says
+//! nothing of the object or array in the field, whose own reads are checked in turn.
 
+use classfile::descriptor;
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::link::prepared;
@@ -8,14 +12,15 @@ use vm::{Class, Env, Field, Link, Method, Value};
 
 use super::owners::Owners;
 use super::private::Uses;
-use super::{Reason, audit};
+use super::{Reason, ReflectiveWrites, audit};
 
 pub(super) type Verdict = Result<(), Reason>;
 
 /// What holds of a field in every object.
 #[derive(Clone, Copy, PartialEq)]
 enum Nature {
-    ProcessState,
+    /// A run can change it, whatever object has it.
+    Changing,
     Cache,
     Constant,
     /// So is all that it leads to.
@@ -26,13 +31,14 @@ enum Nature {
 #[derive(Default)]
 pub(super) struct Memory {
     pub(super) owners: Owners,
-    /// The arrays that were loaded from where only unchanging ones are kept.
-    frozen: FxHashSet<ObjRef>,
+    /// The arrays that were loaded from where only unchanging ones are kept, each with the dimensions that do not change.
+    frozen: FxHashMap<ObjRef, usize>,
     /// The objects that were reached from a deeply constant field.
     deeply_frozen: FxHashSet<ObjRef>,
     /// The static fields that were the only way to their array when their initializer ended.
     pub(super) unaliased: FxHashSet<Link<Field>>,
     pub(super) private_uses: FxHashMap<Link<Field>, Uses>,
+    pub(super) reflective_writes: ReflectiveWrites,
     natures: FxHashMap<Link<Field>, Nature>,
     values: FxHashMap<Link<Class>, bool>,
 }
@@ -47,11 +53,11 @@ impl Memory {
 
     fn nature(&mut self, field: Link<Field>) -> Nature {
         *self.natures.entry(field).or_insert_with(|| match () {
-            () if jdk::resume::is_process_state(field) => Nature::ProcessState,
+            () if jdk::resume::is_process_state(field) || audit::is_variable(field) => Nature::Changing,
             () if audit::is_cache(field) => Nature::Cache,
             () if audit::holds_constant_objects(field) => Nature::DeeplyConstant,
+            () if !field.is_static() && self.reflective_writes.may_reach(field) => Nature::Variable,
             () if field.is_truly_final() || audit::is_settled(field) => Nature::Constant,
-            () if field.flags.has(FieldFlags::STABLE) => Nature::Cache,
             () => Nature::Variable,
         })
     }
@@ -86,15 +92,14 @@ impl Memory {
             return Ok(());
         }
         let in_value = object.is_some_and(|object| self.is_value(object));
-        if nature == Nature::ProcessState || nature == Nature::Variable && !in_value && !self.uses(field).never_assigned
-        {
+        if nature == Nature::Changing || nature == Nature::Variable && !in_value && !self.uses(field).never_assigned {
             return Err(Reason::Reads(field));
         }
         if let Value::Object(Some(array)) = value()
-            && array.class().is_array()
+            && field.descriptor.starts_with(b"[")
             && (in_value || nature == Nature::Cache || self.is_constant_table(field, array.class()))
         {
-            self.frozen.insert(array.get());
+            self.frozen.insert(array.get(), descriptor::dimensions(&field.descriptor));
         }
         Ok(())
     }
@@ -116,24 +121,58 @@ impl Memory {
             || match self.nature(field) {
                 Nature::Cache => true,
                 Nature::Variable => object.is_some_and(|object| self.is_value(object)),
-                Nature::Constant | Nature::DeeplyConstant | Nature::ProcessState => false,
+                Nature::Constant | Nature::DeeplyConstant | Nature::Changing => false,
             };
         if is_allowed { Ok(()) } else { Err(Reason::Writes(field)) }
     }
 
     pub(super) fn read_array(&self, actor: Link<Class>, array: ObjRef, method: Link<Method>) -> Verdict {
-        if self.frozen.contains(&array) { Ok(()) } else { self.write_array(actor, array, method) }
+        if self.frozen.contains_key(&array) { Ok(()) } else { self.write_array(actor, array, method) }
     }
 
     pub(super) fn write_array(&self, actor: Link<Class>, array: ObjRef, method: Link<Method>) -> Verdict {
         if self.is_own(actor, array) || array.array_length() == 0 { Ok(()) } else { Err(Reason::SharesArray(method)) }
     }
 
-    /// The rows of an unchanging table do not change either. An array in an `Object[]` is somebody's element, and may.
+    /// The rows of an unchanging table do not change either. An array in a field of type `Object[]` is somebody's
+    /// element, and may.
     pub(super) fn follow_row(&mut self, env: &Env, table: ObjRef, index: i32) {
-        let has_rows = Class::of(table).component.is_some_and(|component| component.is_array());
-        if has_rows && index.cast_unsigned() < table.array_length() && self.frozen.contains(&table) {
-            self.frozen.extend(env.element(env.handle(table), index as usize).map(vm::Handle::get));
+        if let Some(&dimensions @ 2..) = self.frozen.get(&table)
+            && index.cast_unsigned() < table.array_length()
+        {
+            self.frozen.extend(env.element(env.handle(table), index as usize).map(|row| (row.get(), dimensions - 1)));
         }
     }
+
+    /// Reading all the fields of an object, or all the elements of an array.
+    pub(super) fn read_all(&mut self, env: &Env, actor: Link<Class>, object: ObjRef, method: Link<Method>) -> Verdict {
+        if Class::of(object).is_array() {
+            return self.read_array(actor, object, method);
+        }
+        instance_fields(object).try_for_each(|field| self.get(env, actor, Some(object), field))
+    }
+
+    /// Passing an argument to machinery, which reads it unchecked. A list may be the view of another, or of an array.
+    pub(super) fn pass(&mut self, env: &Env, actor: Link<Class>, argument: ObjRef, method: Link<Method>) -> Verdict {
+        let (mut pending, mut seen) = (vec![argument], FxHashSet::default());
+        while let Some(object) = pending.pop() {
+            let class = Class::of(object);
+            if !(class.is_array() || audit::is_input_of_machinery(class)) || !seen.insert(object) {
+                continue;
+            }
+            self.read_all(env, actor, object, method)?;
+            if class.all_interfaces().any(|it| it.name == "java/util/List") {
+                let parts = instance_fields(object).map(|field| env.field(Some(env.handle(object)), field));
+                pending.extend(
+                    parts.filter_map(|part| if let Value::Object(Some(it)) = part { Some(it.get()) } else { None }),
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn instance_fields(object: ObjRef) -> impl Iterator<Item = Link<Field>> {
+    let fields = Class::of(object).ancestry().flat_map(|class| class.fields.as_slice());
+    fields.copied().filter(|field| !field.is_static())
 }

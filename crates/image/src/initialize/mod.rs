@@ -10,11 +10,13 @@ mod natives;
 mod owners;
 mod private;
 mod reason;
+mod reflective_writes;
 mod state;
 mod survey;
 mod transaction;
 
 pub(crate) use self::audit::{PURE_BOOTSTRAPS, is_jdk};
+pub(crate) use self::reflective_writes::ReflectiveWrites;
 
 use std::path::PathBuf;
 
@@ -79,6 +81,10 @@ pub(crate) struct Initializer {
 impl Initializer {
     pub(crate) fn new(policy: InitializationPolicy) -> Self {
         Self { policy, state: State::default(), adopted: FxHashSet::default() }
+    }
+
+    pub(crate) fn expect(&mut self, writes: &ReflectiveWrites) {
+        self.state.memory.reflective_writes = writes.clone();
     }
 
     pub(crate) fn adopt(&mut self, settled: &Settled) {

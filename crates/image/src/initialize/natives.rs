@@ -1,10 +1,13 @@
 //! Checks the heap accesses that native methods make for an initializer.
+//!
+//! It assumes that each native here touches only the arguments that its line names, and that `Unsafe` reaches one field
+//! at a time. A native that neither this nor the audit lists is refused.
 
 use heap::ObjRef;
-use vm::{Class, Env, Field, Link, Method};
+use vm::{Class, Env, Link, Method};
 
 use super::Reason;
-use super::access::{Memory, Verdict};
+use super::access::{Memory, Verdict, instance_fields};
 
 /// A call that is about to happen, with its arguments in the thread.
 pub(super) struct NativeCall<'a> {
@@ -12,11 +15,6 @@ pub(super) struct NativeCall<'a> {
     pub(super) memory: &'a mut Memory,
     pub(super) actor: Link<Class>,
     pub(super) method: Link<Method>,
-}
-
-fn instance_fields(object: ObjRef) -> impl Iterator<Item = Link<Field>> {
-    let fields = Class::of(object).ancestry().flat_map(|class| class.fields.as_slice());
-    fields.copied().filter(|field| !field.is_static())
 }
 
 impl NativeCall<'_> {
@@ -64,13 +62,10 @@ impl NativeCall<'_> {
     /// Reading all of an argument.
     fn read(&mut self, argument: usize) -> Verdict {
         let Some(object) = self.object(argument) else { return Ok(()) };
-        if Class::of(object).is_array() {
-            return self
-                .memory
-                .read_array(self.actor, object, self.method)
-                .map_err(|_| Reason::SharesArray(self.caller()));
-        }
-        instance_fields(object).try_for_each(|field| self.memory.get(self.env, self.actor, Some(object), field))
+        self.memory.read_all(self.env, self.actor, object, self.method).map_err(|reason| match reason {
+            Reason::SharesArray(_) => Reason::SharesArray(self.caller()),
+            other => other,
+        })
     }
 
     /// Writing anywhere in an argument.

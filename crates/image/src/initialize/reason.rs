@@ -22,10 +22,15 @@ pub(super) enum Reason {
     /// Linking a site in the class would run a bootstrap method that is not audited.
     Bootstrap(Link<Class>),
     CustomLoader,
+    /// It asks for access to a module that the build denies.
+    Access,
+    /// It looks for a class that is not embedded.
+    Misses,
     Throws(String),
     /// The statics would keep this in the image.
     Keeps(&'static str),
     TooLong,
+    TooDeep,
     TooLarge,
     /// It was initialized without a transaction, and threw. The build cannot go on.
     Broken(String),
@@ -44,9 +49,12 @@ impl fmt::Display for Reason {
             Self::Cycle(field) => write!(f, "the value of {field} depends on the order of initialization"),
             Self::Bootstrap(class) => write!(f, "it runs a bootstrap method of {class}"),
             Self::CustomLoader => write!(f, "it uses a class loader of the program"),
+            Self::Access => write!(f, "it asks for access to a module, which a run may grant"),
+            Self::Misses => write!(f, "it misses a class, which a run may find beside the executable"),
             Self::Throws(exception) | Self::Broken(exception) => write!(f, "it throws {exception}"),
             Self::Keeps(what) => write!(f, "it keeps {what}"),
             Self::TooLong => write!(f, "it runs too long"),
+            Self::TooDeep => write!(f, "its calls nest too deeply"),
             Self::TooLarge => write!(f, "it takes too much memory"),
         }
     }

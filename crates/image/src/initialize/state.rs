@@ -1,10 +1,13 @@
 //! The open transactions, and the verdict on each thing that the innermost one is about to do.
 
+use classfile::descriptor;
+use heap::ObjRef;
 use rustc_hash::FxHashMap;
+use vm::frame::FrameKind;
 use vm::link::prepared::is_prepared;
 use vm::meta::ClassState;
 use vm::observer::{Action, Place};
-use vm::{Class, Env, Field, Link, Method};
+use vm::{Class, Env, Field, Kind, Link, Method};
 
 use super::access::{Memory, Verdict};
 use super::natives::NativeCall;
@@ -13,12 +16,16 @@ use super::{Reason, audit, private};
 /// A step is a heap access, a call or a turn of a loop. These take about a fifth of a second.
 const MAX_STEPS: u32 = 4_000_000;
 const MAX_ELEMENTS: u64 = 8 << 20;
+/// Far less than a build has. Whether a deeper initializer overflows its stack depends on the thread that runs it.
+const MAX_STACK_BYTES: usize = 256 << 10;
 
 /// An initializer that is running.
 pub(super) struct Transaction {
     pub(super) class: Link<Class>,
     steps: u32,
     elements: u64,
+    /// The address of its outermost frame.
+    first_frame: usize,
     /// The position of the outermost open transaction whose class this one has used, or its own.
     pub(super) tied_to: usize,
     /// Classes whose initializers have ended, and commit with this one. They stay `Initializing`, so uses of them show.
@@ -39,6 +46,7 @@ impl Transaction {
             class,
             steps: 0,
             elements: 0,
+            first_frame: 0,
             tied_to: position,
             cycle,
             filled,
@@ -64,6 +72,8 @@ enum Trust {
     PureNative,
     /// Its class is initialized in the build, but will not be in the image.
     Refused,
+    /// A run may get another answer than the build.
+    ForRun,
 }
 
 #[derive(Default)]
@@ -92,6 +102,7 @@ impl State {
         private::is_candidate(field)
             && field.holder.is_initialized()
             && !is_jdk_table
+            && !self.memory.reflective_writes.may_reach(field)
             && self.open.last().is_some_and(|current| !current.is_in_machinery(place.frame))
             && !self.memory.private_uses.contains_key(&field)
     }
@@ -103,6 +114,7 @@ impl State {
         let trust = *self.trust.entry(method).or_insert_with(|| trust_in(method));
         let actor = current.class;
         match (trust, current.trusted_frame) {
+            (Trust::ForRun, _) => return Err(Reason::Access),
             (Trust::Program, Some(_)) => return Err(Reason::Calls(method)),
             (_, Some(_)) => return self.unchecked(env, actor, action),
             _ if current.failure.is_some() => return current.failure.clone().map_or(Ok(()), Err),
@@ -117,12 +129,17 @@ impl State {
             }
             (Trust::Machinery, _) => {
                 current.trusted_frame = Some(place.frame);
+                arguments(env).into_iter().try_for_each(|argument| self.memory.pass(env, actor, argument, method))?;
                 return self.unchecked(env, actor, action);
             }
             _ => current.steps += 1,
         }
         if current.steps > MAX_STEPS {
             return Err(Reason::TooLong);
+        }
+        current.first_frame = current.first_frame.max(place.frame);
+        if current.first_frame - place.frame > MAX_STACK_BYTES {
+            return Err(Reason::TooDeep);
         }
         let mut allocate = |elements: u64| {
             current.elements = current.elements.saturating_add(elements);
@@ -183,11 +200,24 @@ impl State {
     }
 }
 
+/// The objects that the newest frame was called with, apart from its receiver.
+fn arguments(env: &Env) -> Vec<ObjRef> {
+    let Some(FrameKind::Interpreted(frame)) = env.thread().frames().next().map(|it| it.kind) else { return Vec::new() };
+    let (method, mut objects) = (frame.method(), Vec::new());
+    let mut slot = usize::from(!method.is_static());
+    for kind in descriptor::parameter_kinds(&method.descriptor) {
+        objects.extend(ObjRef::from_bits(frame.slots()[slot] as u32).filter(|_| kind == Kind::Reference));
+        slot += kind.slots();
+    }
+    objects
+}
+
 fn trust_in(method: Link<Method>) -> Trust {
     let is_enum_values =
         method.name == "values" && method.holder.superclass.is_some_and(|it| it.name == "java/lang/Enum");
     match () {
         () if audit::is_machinery(method) => Trust::Machinery,
+        () if audit::is_question_for_a_run(method) => Trust::ForRun,
         () if jdk::resume::initializes_at_run_time(method.holder) => Trust::Refused,
         () if !method.has_bytecode() && audit::is_pure_native(method) => Trust::PureNative,
         () if audit::is_jdk(method.holder) || is_enum_values => Trust::Library,

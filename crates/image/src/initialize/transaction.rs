@@ -3,6 +3,9 @@
 //! Each class has a transaction of its own, nested in that of the class that needs it. It commits alone, since a
 //! program could have initialized it first, and for the same reason the outer one may not read its mutable state. Only
 //! the classes of a cycle share their fate.
+//!
+//! Taking a monitor is not watched, since the initializer releases it and could only have waited for it. Nor is a class
+//! that is not found, unless a run can find more: the class path and the modules are otherwise those of the build.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -107,11 +110,16 @@ impl Transactions {
         verdict
     }
 
-    /// Dooms the innermost transaction. Machinery gets an error that the JDK is written to survive anywhere.
-    fn fail(&self, env: &mut Env, reason: Reason) -> Throw {
+    /// Makes the innermost transaction roll back, however its initializer ends.
+    fn doom(&self, reason: Reason) {
         if let Some(current) = self.state.borrow_mut().open.last_mut() {
             current.failure.get_or_insert(reason);
         }
+    }
+
+    /// Dooms the innermost transaction. Machinery gets an error that the JDK is written to survive anywhere.
+    fn fail(&self, env: &mut Env, reason: Reason) -> Throw {
+        self.doom(reason);
         env.throw_stack_overflow()
     }
 }
@@ -201,6 +209,9 @@ impl Observer for Transactions {
         set_serving(true);
         let result = self.making_for(env, None, |env| env.showing_instructions(false, work));
         set_serving(false);
+        if result.is_err() && jdk::sys::beside::shows_classes() {
+            self.doom(Reason::Misses);
+        }
         result
     }
 

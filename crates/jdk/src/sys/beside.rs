@@ -51,6 +51,11 @@ pub fn show_in_build(overlays: Vec<Overlay>) {
     ACTIVE.get_or_init(|| overlays);
 }
 
+/// Whether a run can find classes that its build could not.
+pub fn shows_classes() -> bool {
+    LISTED.iter().any(|overlay| overlay.shows_classes)
+}
+
 fn overlays() -> &'static [Overlay] {
     match ACTIVE.get() {
         Some(overlays) => overlays,

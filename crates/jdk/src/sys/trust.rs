@@ -71,7 +71,10 @@ pub(super) fn replacement(file: &str) -> Option<&'static [u8]> {
 }
 
 fn certificates(bundle: &Path) -> Vec<Vec<u8>> {
-    let blocks = std::fs::read(bundle).ok().and_then(|text| pem::parse_many(text).ok()).unwrap_or_default();
+    let blocks = heap::with_spare_descriptor(|| std::fs::read(bundle))
+        .ok()
+        .and_then(|text| pem::parse_many(text).ok())
+        .unwrap_or_default();
     blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect()
 }
 
