@@ -18,7 +18,7 @@ goblet build [OPTIONS] [-jar] APP.jar
 
 pub(crate) const HELP: &str = "\
 The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
-At run time, JAVA_TOOL_OPTIONS and GOBLET_OPTS add to them, except for module options.
+At run time, GOBLET_OPTS and `java`'s variables add to them, but cannot change the class path or the set of modules.
 Every argument goes to the program.
 -march=x86-64-v2 (the default), -march=x86-64-v3 or -march=native names the oldest processor to run on.
 

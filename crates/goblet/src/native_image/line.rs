@@ -140,7 +140,8 @@ impl Line {
             ("-H:ConfigurationFileDirectories" | "-H:ResourceConfigurationFiles", Some(list)) => {
                 self.resources.metadata.extend(list.split(',').map(PathBuf::from));
             }
-            ("-H:GenerateDebugInfo", Some("0")) => {}
+            // To GraalVM, a size of zero is the default.
+            ("-H:GenerateDebugInfo" | "-R:MaxHeapSize" | "-R:MaxNewSize", Some("0")) => {}
             ("-H:GenerateDebugInfo", Some(_)) => self.pass("-g"),
             ("-H:ParseRuntimeOptions", None) => self.keeps_arguments = word.starts_with("-H:-"),
             ("-H:ClassInitialization", Some(list)) => return Ok(list.split(',').all(|it| self.initialization(it))),

@@ -77,7 +77,7 @@ const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 pub const OPTIONS_FROM_ARGUMENTS: &str = "-XX:+ParseRuntimeOptions";
 
 /// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
-const IGNORED: &[&str] = &["-server", "-client"];
+const IGNORED: &[&str] = &["-server", "-client", "-XX:+UseContainerSupport"];
 
 impl Default for Options {
     fn default() -> Self {
