@@ -12,8 +12,8 @@ const MAGIC: u32 = 0xcafe_babe;
 impl<'a> ClassFile<'a> {
     /// Parses a class file and checks its format (JVMS 4.8). Pass the error through [`Error::in_class`].
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let class = Self::parse_trusted(bytes)?;
-        crate::format::check(&class)?;
+        let mut class = Self::parse_trusted(bytes)?;
+        crate::format::check(&mut class)?;
         Ok(class)
     }
 

@@ -22,9 +22,11 @@ pub fn code(
         let mut number = |index| number(code[bci.index()], index);
         match instruction {
             Ldc(index) if code[bci.index()] == opcode::LDC => operands[0] = number(index) as u8,
-            InvokeDynamic { constant, .. } => {
+            InvokeDynamic { constant, site } => {
                 let constant = number(constant);
-                operands[..4].copy_from_slice([constant, call_site(constant)].map(u16::to_be_bytes).as_flattened());
+                // Bytes that should have been zero become the index of nothing, for the verifier to refuse.
+                let site = if site == 0 { call_site(constant) } else { u16::MAX };
+                operands[..4].copy_from_slice([constant, site].map(u16::to_be_bytes).as_flattened());
             }
             _ => {
                 if let Some(index) = instruction.constant() {

@@ -3,6 +3,7 @@
 
 mod constants;
 mod flags;
+mod inner_classes;
 mod locals;
 mod names;
 
@@ -46,12 +47,20 @@ const ONCE_PER_DECLARATION: &[&str] = &[
     "RuntimeInvisibleTypeAnnotations",
 ];
 
-pub(crate) fn check(class: &ClassFile) -> Result<()> {
-    if class.access & access::MODULE != 0 {
-        return Err(Error::NotAClass(format!("{UNKNOWN_CLASS} is not a class because access_flag ACC_MODULE is set")));
-    }
+/// Also drops the attributes that `java` ignores.
+pub(crate) fn check(class: &mut ClassFile) -> Result<()> {
+    refuse_module(class.access)?;
     constants::check(class)?;
-    check_declarations(class).map_err(|error| error.in_class(class.name))
+    check_declarations(class).map_err(|error| error.in_class(class.name))?;
+    inner_classes::drop_unsound(class);
+    Ok(())
+}
+
+fn refuse_module(flags: u16) -> Result<()> {
+    if flags & access::MODULE == 0 {
+        return Ok(());
+    }
+    Err(Error::NotAClass(format!("{UNKNOWN_CLASS} is not a class because access_flag ACC_MODULE is set")))
 }
 
 fn check_declarations(class: &ClassFile) -> Result<()> {
@@ -258,23 +267,6 @@ impl Checker<'_> {
             self.declaration(" for Record component", component.attributes, component.signature, &[])?;
         }
         self.declaration("", class.attributes, class.signature, ONCE_PER_CLASS)
-    }
-
-    fn inner_classes(&self) -> Result<()> {
-        let mut seen = FxHashSet::default();
-        for entry in self.class.inner_classes.iter() {
-            ensure!(self.major < 49 || seen.insert(entry), "Duplicate entry in InnerClasses attribute");
-            let (inner, outer, name) = (entry.inner_class, entry.outer_class, entry.name);
-            ensure!(self.is_class(inner), "inner_class_info_index {inner} has bad constant type");
-            if outer != 0 {
-                ensure!(self.is_class(outer), "outer_class_info_index {outer} has bad constant type");
-                ensure!(!self.class.constants.class_name(outer)?.starts_with(b"["), "Outer class is an array class");
-            }
-            ensure!(name == 0 || self.is_utf8(name), "inner_name_index {name} has bad constant type");
-            ensure!(inner != outer, "Class is both outer and inner class");
-            self.class_flags(entry.access & access::INNER_CLASS_FLAGS)?;
-        }
-        Ok(())
     }
 
     /// Whether there is such an attribute, and it has a meaning in this version.

@@ -38,8 +38,10 @@ impl<'a, H: Hierarchy> Verifier<'a, H> {
                 require!(!in_array, "Expecting reference to class in class {class} at constant pool index {index}");
             }
             Invoke(kind, index) => self.check_invoke(kind, index)?,
-            InvokeDynamic { constant, .. } => {
+            InvokeDynamic { constant, site } => {
                 self.check_constant(constant, |constant| matches!(constant, Operand::CallSite { .. }))?;
+                let is_numbered = matches!(pool.operand(site), Operand::CallSite { .. });
+                require!(site == 0 || is_numbered, "Third and fourth operand bytes of invokedynamic must be zero");
                 let is_internal = matches!(pool.operand(constant), Operand::CallSite { name: [b'<', ..], .. });
                 require!(!is_internal, "Illegal call to internal method");
             }

@@ -1,5 +1,4 @@
 import java.lang.classfile.*;
-import java.lang.classfile.constantpool.*;
 import java.lang.constant.*;
 import java.lang.invoke.MethodHandles;
 import java.util.*;
@@ -46,7 +45,7 @@ public class ClassFormat {
         String outcome;
         try {
             Class<?> type = onClassPath ? MethodHandles.lookup().defineClass(bytes) : new Loader().define(bytes);
-            outcome = "class " + type.getModifiers() + (type.isSealed() ? " sealed" : "");
+            outcome = "class " + type.getModifiers() + (type.isSealed() ? " sealed" : "") + (type.isAnonymousClass() ? " anonymous" : "");
             for (var field : type.getDeclaredFields()) outcome += ", field " + field.getName() + " " + field.getModifiers();
             for (var method : type.getDeclaredMethods()) outcome += ", method " + method.getName() + " " + method.getModifiers();
         } catch (LinkageError | IllegalAccessException e) { outcome = e.toString(); }
@@ -109,6 +108,20 @@ public class ClassFormat {
         ClassDesc inner = ClassDesc.of("Inner");
         inClass("an inner class twice", new Raw("InnerClasses", 2, inner, CD_String, "n", 0, inner, CD_String, "n", 0));
         inClass("an inner class in two ways", new Raw("InnerClasses", 2, inner, CD_String, "n", 0, inner, CD_String, "n", 1));
+
+        ClassDesc made = ClassDesc.of("Made");
+        inClass("itself as a member", new Raw("InnerClasses", 1, made, inner, "Made", ACC_STATIC));
+        inClass("itself in two ways", new Raw("InnerClasses", 2, made, inner, "Made", ACC_STATIC, made, CD_String, "Made", ACC_STATIC));
+        inClass("itself in its member", new Raw("InnerClasses", 2, made, inner, "Made", ACC_STATIC, inner, made, "Inner", 0));
+        inClass("an inner module", new Raw("InnerClasses", 1, inner, made, "Inner", ACC_MODULE));
+        inClass("an enclosing class alone", new Raw("EnclosingMethod", CD_String, 0));
+        inClass("an enclosing class", new Raw("EnclosingMethod", CD_String, 0), new Raw("InnerClasses", 0));
+        byte[] dynamic = ClassFile.of().build(made, type -> type.withMethodBody("m", MTD_void, 0, code ->
+            code.invokedynamic(DynamicCallSiteDesc.of(BSM_INVOKE, MTD_void)).sipush(0x7777).return_()));
+        dynamic[new String(dynamic, java.nio.charset.StandardCharsets.ISO_8859_1).indexOf("\0\0\u0011ww")] = 1;
+        try {
+            new Loader().define(dynamic).getDeclaredMethods();
+        } catch (VerifyError e) { System.out.println(e.getMessage().lines().findFirst().get()); }
 
         for (String name : List.of("a-b", "1a", "$_1", "\u00e9", "a.b", "a;", "a/b", "<a>", "")) {
             for (boolean onClassPath : new boolean[] {false, true}) {

@@ -178,13 +178,17 @@ impl Converter<'_> {
 
     fn method_info(&self, raw: &classfile::Method, verified: bool) -> MethodInfo {
         let (parameters, number) = (raw.parameters.unwrap_or_default().iter(), |index| self.pool.number(index));
+        // Reflection reports a bad index, which must not pass for the zero of a nameless parameter.
+        let name_of = |index| if index != 0 && number(index) == 0 { u16::MAX } else { number(index) };
         let mut info = MethodInfo {
             exceptions: self.numbers(raw.exceptions),
             signature: self.pool.optional_text(raw.signature),
             annotations: self.annotations(raw.annotations),
             parameter_annotations: self.attribute(Contents::ParameterAnnotations, raw.parameter_annotations),
             annotation_default: self.attribute(Contents::AnnotationDefault, raw.annotation_default),
-            parameters: self.arena.list(parameters.map(|row| Parameter { name: number(row.name), access: row.access })),
+            parameters: self
+                .arena
+                .list(parameters.map(|row| Parameter { name: name_of(row.name), access: row.access })),
             has_parameters: raw.parameters.is_some().into(),
             ..MethodInfo::default()
         };
