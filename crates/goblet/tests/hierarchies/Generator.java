@@ -25,6 +25,8 @@ public final class Generator {
     private final Random random;
     private final int seed, loaders;
     private final List<Shape> shapes = new ArrayList<>();
+    /** Whether each method constant is used by `invokespecial`. */
+    private final Map<String, Boolean> specialConstants = new HashMap<>();
     /** How often a type is an interface, and how often a member is plainly public. Each hierarchy has its own. */
     private final int interfaceShare, publicShare;
 
@@ -110,6 +112,8 @@ public final class Generator {
         addSupertypes(shape);
         addMembers(shape);
         if (shape.confusesJava()) shape.version = Math.max(shape.version, 51);
+        // A final method needs no slot.
+        if (shape.confusesJava()) shape.methods.replaceAll((name, flags) -> flags & ~ACC_ABSTRACT | ACC_FINAL);
         Shape host = shape.version < 55 || chance(40) ? null : find(it -> it.nestHost == null && (it.isPackageOf(shape) || chance(10)));
         shape.nestHost = host;
         if (host != null && chance(85)) host.nestMembers.add(shape);
@@ -119,7 +123,7 @@ public final class Generator {
     private void addSupertypes(Shape shape) {
         Predicate<Shape> isOpen = it -> (!it.has(ACC_FINAL) && (it.has(ACC_PUBLIC) || it.isPackageOf(shape))) || chance(4);
         for (Shape other : shapes) {
-            if (!isOpen.test(other) || other.confusesJava()) continue;
+            if (!isOpen.test(other)) continue;
             boolean isInterface = other.isInterface() != (random.nextInt(400) == 0);
             if (isInterface && chance(40)) shape.interfaces.add(random.nextInt(shape.interfaces.size() + 1), other);
             if (!isInterface && !shape.isInterface() && chance(75)) shape.superclass = other;
@@ -128,7 +132,13 @@ public final class Generator {
 
     private void addMembers(Shape shape) {
         for (String name : List.of("m", "n", "hashCode")) {
-            if (!chance(name.equals("m") ? 60 : name.equals("n") ? 40 : 12)) continue;
+            // `java` mishandles a static method where the interfaces give no single default: if the class declares it, the
+            // outcome depends on addresses, and if only superclasses have either, the stack overflows.
+            List<Shape> sources = shape.supertypes().filter(it -> it.isInterface() && it.methods.containsKey(name)).distinct().toList();
+            boolean mayBeStatic = sources.isEmpty() || (sources.size() == 1 && sources.getFirst().methods.get(name) == ACC_PUBLIC);
+            boolean isNeeded = !mayBeStatic && shape.interfaces.stream().flatMap(Shape::supertypes).noneMatch(it -> (it.methods.getOrDefault(name, 0) & (ACC_PUBLIC | ACC_STATIC)) == ACC_PUBLIC)
+                && shape.supertypes().anyMatch(it -> !it.isInterface() && (it.methods.getOrDefault(name, 0) & ACC_STATIC) != 0);
+            if (!isNeeded && !chance(name.equals("m") ? 60 : name.equals("n") ? 40 : 12)) continue;
             // `java` lets an interface call reach a hidden `hashCode` only once another receiver has linked the call.
             boolean isPlain = name.equals("hashCode") || chance(publicShare);
             int flags;
@@ -136,11 +146,10 @@ public final class Generator {
                 flags = shape.version < 52 || chance(35) ? ACC_PUBLIC | ACC_ABSTRACT
                     : isPlain || chance(70) ? ACC_PUBLIC : pick(List.of(ACC_PRIVATE, ACC_PUBLIC | ACC_STATIC, ACC_PRIVATE | ACC_STATIC));
             } else {
-                // Between a static method and an error that a class inherits, `java` chooses by their addresses.
-                List<Shape> sources = shape.supertypes().filter(it -> it.isInterface() && it.methods.containsKey(name)).distinct().toList();
-                boolean mayBeStatic = sources.isEmpty() || (sources.size() == 1 && sources.getFirst().methods.get(name) == ACC_PUBLIC);
                 flags = isPlain ? ACC_PUBLIC : pick(VISIBILITIES) | (mayBeStatic && chance(14) ? ACC_STATIC : 0);
-                if ((flags & (ACC_PRIVATE | ACC_STATIC)) == 0 && chance(12)) flags |= ACC_ABSTRACT;
+                // While it links a call of a final method, `java` refuses an abstract one below that does not override it.
+                boolean isBelowFinal = shape.supertypes().anyMatch(it -> (it.methods.getOrDefault(name, 0) & ACC_FINAL) != 0);
+                if ((flags & (ACC_PRIVATE | ACC_STATIC)) == 0 && !isBelowFinal && chance(12)) flags |= ACC_ABSTRACT;
                 else if (chance((flags & (ACC_PUBLIC | ACC_PROTECTED)) == 0 ? 12 : 3)) flags |= ACC_FINAL;
             }
             shape.methods.put(name, flags);
@@ -200,6 +209,10 @@ public final class Generator {
             : isStatic ? prefer(70, it -> (it.methods.getOrDefault(member, 0) & ACC_STATIC) != 0) : prefer(15, it -> it == caller || it == caller.nestHost);
         boolean asInterface = named.isInterface() != chance(3) && (caller.version >= 52 || !(isSpecial || isStatic));
         Opcode opcode = isSpecial ? Opcode.INVOKESPECIAL : isStatic ? Opcode.INVOKESTATIC : asInterface ? Opcode.INVOKEINTERFACE : Opcode.INVOKEVIRTUAL;
+        String constant = caller + " " + named + "." + member;
+        // On `java`, a virtual call through the same constant overwrites what a special call selected in a nearer class.
+        boolean isDistant = named != caller && named != caller.superclass;
+        if (isDistant && !byHandle && specialConstants.computeIfAbsent(constant, key -> isSpecial) != isSpecial) return call(name, caller);
         Shape receiver = isSpecial ? caller : byHandle ? named : receiverType(caller, named, member);
         MethodTypeDesc type = Shape.methodType(member);
         String invoker = chance(70) ? "invokeExact" : "invoke";
@@ -212,7 +225,6 @@ public final class Generator {
             else code.invoke(opcode, named.desc(), member, type, asInterface);
             returnBoxed(code);
         });
-        String constant = caller + " " + named + "." + member;
         String description = "%s: %s%s %s.%s as %s".formatted(caller, byHandle ? invoker + " " : "", opcode, named, member, receiver);
         // Once it has linked an interface call of a method of `Object`, `java` no longer tests the receiver.
         int[] receivers = isStatic ? new int[] {Hierarchy.NULL} : receivers(receiver, !member.equals("hashCode") || isSpecial);

@@ -169,6 +169,8 @@ public final class Runner {
         if (e instanceof VerifyError || (isSelection && !isLinking) || message == null) message = "";
         // goblet numbers a class's constants anew.
         if (message.startsWith("Inconsistent constant pool data")) message = message.replaceFirst(" at index \\d+", "");
+        // Of several final methods, `java` names the one whose name has the lowest address.
+        if (message.contains(" overrides final method ")) message = message.substring(0, message.lastIndexOf(' '));
         return name + ": " + withoutHashes(message) + (e.getCause() == null ? "" : " <- " + describe(e.getCause(), isLinking));
     }
 

@@ -1,8 +1,10 @@
 //! Hunts faults of linking: the uses of random class hierarchies must end as on `java`, with the same messages.
 //!
-//! `GOBLET_TEST_SEEDS=0..20000 cargo test --test hierarchies` takes other seeds than the first few. A line of output
+//! `GOBLET_TEST_SEEDS=0..20000 scripts/test --test hierarchies` takes other seeds than the first few. A line of output
 //! starts with its seed, and `hierarchies.txt` under the target folder describes the classes.
 
+#[path = "../support/seeds.rs"]
+mod seeds;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -12,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use classpath::Jdk;
 use libtest_mimic::Failed;
+use seeds::{THRIFTY, seeds};
 use support::{goblet, isolated, run};
 
 const DEFAULT_SEEDS: u64 = 300;
@@ -21,14 +24,6 @@ const PER_PROCESS: u64 = 4000;
 const PER_EXECUTABLE: u64 = 100;
 
 const MODES: &[&[&str]] = &[&["-Xcomp"], &["-Xbatch", "-XX:CompileThreshold=2"]];
-
-const THRIFTY: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
-
-fn seeds(default: u64) -> Range<u64> {
-    let text = std::env::var("GOBLET_TEST_SEEDS").unwrap_or_else(|_| format!("0..{default}"));
-    let (from, to) = text.split_once("..").expect("GOBLET_TEST_SEEDS is FROM..TO");
-    from.parse().unwrap()..to.parse().unwrap()
-}
 
 /// Generated hierarchies, and what `java` makes of them.
 struct Batch {

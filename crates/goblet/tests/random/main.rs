@@ -5,24 +5,25 @@
 //! of a batch that fails stay under the target folder.
 
 mod generator;
+#[path = "../support/seeds.rs"]
+mod seeds;
 #[path = "../support/mod.rs"]
 mod support;
 
+use std::fs;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use classpath::Jdk;
 use libtest_mimic::Failed;
+use seeds::{THRIFTY, seeds};
 use support::{goblet, isolated, run};
 
 /// The seeds that one class holds.
 const PER_CLASS: u64 = 150;
 /// The seeds that share one `javac`, and one VM in each mode.
 const PER_PROCESS: u64 = 1000;
-/// `javac` does not run long enough to repay its optimizing compiler.
-const THRIFTY: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// HotSpot's compilers have faults too: with them, JDK 25.0.3 disagrees with its own interpreter on a generated method.
 const ORACLE: [&str; 2] = ["-Xint", "-XX:+UseSerialGC"];
 /// Enough for a method to be profiled and compiled before its wild inputs come.
@@ -47,12 +48,6 @@ const TRUFFLE: &[&str] = &[
     "-XX:+DeoptimizeALot",
     COLLECT_OFTEN,
 ];
-
-fn seeds() -> Range<u64> {
-    let text = env::var("GOBLET_TEST_SEEDS").unwrap_or_else(|_| format!("0..{PER_CLASS}"));
-    let (from, to) = text.split_once("..").expect("GOBLET_TEST_SEEDS is FROM..TO");
-    from.parse().unwrap()..to.parse().unwrap()
-}
 
 /// The folder, and the jars that `scripts/test` fetches.
 fn with_truffle(folder: &Path) -> String {
@@ -100,7 +95,7 @@ fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
 
 #[test]
 fn random_methods_compute_what_java_does() -> Result<(), Failed> {
-    let (jdk, seeds) = (Jdk::find(None)?, seeds());
+    let (jdk, seeds) = (Jdk::find(None)?, seeds(PER_CLASS));
     for start in seeds.clone().step_by(PER_PROCESS as usize) {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random/{start}"));
         _ = fs::remove_dir_all(&folder);
