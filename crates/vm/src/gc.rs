@@ -86,11 +86,17 @@ pub fn collect(env: &mut Env) {
     collect_to_unload(env, Cause::Explicit, Duration::MAX, || true);
 }
 
-/// A full collection, unless one by another thread has made it needless. It waits so long for the compilers.
-pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration, is_needed: impl FnOnce() -> bool) {
+/// A full collection, unless one by another thread has made it needless. It waits so long for the compilers. Returns
+/// whether the need remains, before other threads can take what was freed.
+pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration, is_needed: impl Fn() -> bool) -> bool {
     let _unloading = Exclusion::new(env, patience);
     start_deferred(env);
-    stop_the_world(env, |env, threads| is_needed().then(|| collect_now(env, threads, cause)));
+    stop_the_world(env, |env, threads| {
+        if is_needed() {
+            collect_now(env, threads, cause);
+        }
+        is_needed()
+    })
 }
 
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {

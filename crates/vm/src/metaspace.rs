@@ -84,19 +84,17 @@ fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
 /// Makes sure that arenas can hand out at least `bytes`.
 pub fn reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<Reservation> {
     free_if_due(env);
-    try_reserve(purpose, bytes).map_or_else(|| collect_and_reserve(env, purpose, bytes), Ok)
-}
-
-#[cold]
-fn collect_and_reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<Reservation> {
-    let after = |cause| {
-        gc::collect_to_unload(env, cause, Duration::from_secs(10), || try_reserve(purpose, bytes).is_none());
-        try_reserve(purpose, bytes)
-    };
-    [Cause::Metadata, Cause::LastResort(0)].into_iter().find_map(after).ok_or_else(|| {
-        HAS_RUN_OUT.store(true, Relaxed);
-        env.throw_out_of("Metaspace")
-    })
+    loop {
+        if let Some(reservation) = try_reserve(purpose, bytes) {
+            return Ok(reservation);
+        }
+        let is_full = || try_reserve(purpose, bytes).is_none();
+        let stays_full = |cause| gc::collect_to_unload(env, cause, Duration::from_secs(10), is_full);
+        if [Cause::Metadata, Cause::LastResort(0)].into_iter().all(stays_full) {
+            HAS_RUN_OUT.store(true, Relaxed);
+            return Err(env.throw_out_of("Metaspace"));
+        }
+    }
 }
 
 /// Whether a compilation may add its counters and tables.

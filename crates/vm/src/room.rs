@@ -46,7 +46,9 @@ impl Room {
     }
 
     pub(crate) fn take(&mut self, size: u32) -> Option<u32> {
-        let start = match self.by_size.range((size, 0)..).next() {
+        // Most programs never free anything, and so never run the code of a search.
+        let gap = if self.by_size.is_empty() { None } else { self.by_size.range((size, 0)..).next() };
+        let start = match gap {
             Some(&(length, start)) => {
                 self.remove_gap(start);
                 self.add_gap(start + size..start + length);
