@@ -17,5 +17,6 @@ fn running_out_of_metadata_or_code_space_does_not_end_the_process() {
     let filled = ["large classes", "small classes", "hidden classes", "loaders", "array classes"];
     let filled = filled.map(|title| format!("{title}: [java.lang.OutOfMemoryError: Metaspace] true\n")).concat();
     let output = succeed(project.goblet(&["run"]).args(limits).args(compiling).args(["-jar", "app.jar"]));
-    assert_eq!(output, format!("code is full: true\n{filled}garbage makes room\n"));
+    let refused = "Many has more than 1500 supertypes, which is goblet's limit";
+    assert_eq!(output, format!("code is full: true\n{refused}\n{filled}garbage makes room\n"));
 }

@@ -9,6 +9,7 @@ use super::members::blank_method;
 use super::resolve::wrong_constant;
 use super::{MethodReference, class_of_descriptor, constraints, lookup_field, messages, resolve_class};
 use crate::meta::{Arena, Constant, MemberRef, MethodFlags, MethodInfo, Resolved, Use};
+use crate::metaspace::{self, Purpose};
 use crate::observer::Service;
 use crate::stubs::Linker;
 use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Throw, Value, links, world};
@@ -43,7 +44,7 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
             | access::SYNTHETIC
             | if linker == Some(Linker::InvokeBasic) { access::FINAL } else { access::STATIC };
         let info = Arena::PERMANENT.add(MethodInfo::default());
-        let mut method = blank_method(Known::MethodHandle.class(), name, descriptor, access, info);
+        let mut method = blank_method(Arena::PERMANENT, Known::MethodHandle.class(), name, descriptor, access, info);
         method.flags = MethodFlags::HIDDEN | MethodFlags::RUNTIME;
         if let Some(linker) = linker {
             method.flags |= MethodFlags::LINKER;
@@ -250,6 +251,7 @@ fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(L
     let method =
         resolved.and_then(|resolved| links::METHOD.get(resolved.get())).expect("the JDK returns a resolved method");
     env.initialize(method.holder)?;
+    let _room = metaspace::reserve(env, Purpose::Linking, 0)?;
     class.arena.retain(method.holder);
     Ok((method, env.element(appendix, 0).expect("every linked site has an appendix")))
 }

@@ -207,8 +207,14 @@ fn load_each_supertype(env: &mut Env, loader: Link<Loader>, name: Symbol, file: 
         Err(incompatible(env, format!("class {} {complaint}", name.dotted())))
     };
     let names = file.interfaces.iter().map(|index| file.constants.class_name(index).unwrap_or_default());
-    let interfaces = names.map(|name| load(name, true)).collect::<Result<_>>()?;
-    Ok(Supertypes { superclass: file.super_name.map(|name| load(name, false)).transpose()?, interfaces })
+    let interfaces = names.map(|name| load(name, true)).collect::<Result<Vec<_>>>()?;
+    let superclass = file.super_name.map(|name| load(name, false)).transpose()?;
+    if !dispatch::supertypes_fit(interfaces.iter().copied().chain(superclass)) {
+        let (name, limit) = (name.dotted(), dispatch::MAX_SUPERTYPES);
+        let message = format!("{name} has more than {limit} supertypes, which is goblet's limit");
+        return Err(env.throw("java/lang/LinkageError", message));
+    }
+    Ok(Supertypes { superclass, interfaces })
 }
 
 pub(super) fn incompatible(env: &mut Env, message: String) -> Throw {

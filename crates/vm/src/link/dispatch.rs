@@ -2,6 +2,7 @@
 
 use abi::metadata::class::{DISPLAY, DISPLAY_LENGTH, TABLE_SHIFT};
 use classfile::{ClassFile, access};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::constants::Pool;
@@ -113,6 +114,16 @@ pub(super) fn class_hash(number: u32) -> u32 {
     (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b)
 }
 
+/// For more, it takes too long to find a perfect hash function into the largest table.
+pub(super) const MAX_SUPERTYPES: usize = 1500;
+
+/// Whether the supertype table can hold all that a class inherits from `direct`.
+pub(super) fn supertypes_fit(direct: impl Iterator<Item = Link<Class>> + Clone) -> bool {
+    let inherited = |class: Link<Class>| class.supertypes.into_iter().filter_map(|entry| entry.class).chain([class]);
+    direct.clone().map(|class| 1 + class.supertypes.len()).sum::<usize>() <= MAX_SUPERTYPES
+        || direct.flat_map(inherited).collect::<FxHashSet<_>>().len() <= MAX_SUPERTYPES
+}
+
 /// Fills in the display and the supertype table of a class that is not in its place in metadata yet.
 pub(super) fn place_among_types(class: &mut Class) {
     let mut supertypes: Vec<Link<Class>> = Vec::new();
@@ -160,14 +171,12 @@ fn slot(hash: u32, multiplier: u32, mask: u32) -> usize {
 /// The multiplier and mask of a small table in which `hashes` do not collide.
 fn perfect_hash(hashes: &[u32]) -> (u32, u32) {
     const TRIES: u32 = 64;
+    const MAX_SIZE: usize = (1 << (u32::BITS - TABLE_SHIFT)) / size_of::<Supertype>();
     let mut size = hashes.len().next_power_of_two();
     let mut taken = Vec::new();
     let mut attempt = 0;
     loop {
         let mask = ((size - 1) * size_of::<Supertype>()) as u32;
-        if mask.leading_zeros() < TABLE_SHIFT {
-            crate::fatal("a class has too many supertypes: the limit is about 1,000");
-        }
         taken.resize(size, 0);
         for _ in 0..TRIES {
             attempt += 1;
@@ -179,7 +188,7 @@ fn perfect_hash(hashes: &[u32]) -> (u32, u32) {
                 return (multiplier, mask);
             }
         }
-        size *= 2;
+        size = (2 * size).min(MAX_SIZE);
     }
 }
 
@@ -217,7 +226,7 @@ mod tests {
 
     #[test]
     fn supertype_tables_have_no_collisions() {
-        for count in [0, 1, 2, 7, 40, 500] {
+        for count in [0, 1, 2, 7, 40, 500, MAX_SUPERTYPES as u32 + 1] {
             let hashes: Vec<u32> = (0..count).map(|number| class_hash(number * 13)).collect();
             let (multiplier, mask) = perfect_hash(&hashes);
             let slots: std::collections::BTreeSet<_> =

@@ -158,7 +158,7 @@ impl Env {
 
     /// Loads a class or array class of the boot loader.
     pub fn boot_class(&mut self, name: &str) -> Result<Link<Class>> {
-        self.require_class(world().boot_loader(), Symbol::new(name))
+        self.require_class(world().boot_loader(), *Symbol::temporary(name))
     }
 
     /// Loads and initializes a class of the boot loader.

@@ -33,6 +33,7 @@ const METHOD_ANNOTATIONS: &[(&str, MethodFlags)] = &[
 
 /// A method that has no code yet, and that nothing overrides.
 pub(super) fn blank_method(
+    arena: Arena,
     holder: Link<Class>,
     name: Symbol,
     descriptor: Symbol,
@@ -49,7 +50,7 @@ pub(super) fn blank_method(
         name,
         descriptor,
         code: List::default(),
-        argument_kinds: Symbol::new(&argument_kinds),
+        argument_kinds: arena.symbol(&argument_kinds),
         info,
         compiled: LinkCell::default(),
         native: AtomicU32::new(0),
@@ -147,7 +148,7 @@ impl Converter<'_> {
             } else {
                 raw.access & access::METHOD_FLAGS | raw.implied_access
             };
-            let mut method = blank_method(self.holder, name, descriptor, access, info);
+            let mut method = blank_method(self.arena, self.holder, name, descriptor, access, info);
             method.slot = slot as u16;
             (method.dispatch, method.dispatch_index) = plan.dispatch(slot);
             method.flags = plan.flags(slot);

@@ -19,7 +19,7 @@ use super::define::incompatible;
 use super::lookup::{interface_methods, sole_default, specific_defaults, superinterfaces};
 use super::members::blank_method;
 use super::messages::{abstract_method, kind_of, method_name, resolved_holder};
-use crate::meta::{ClassFlags, MethodFlags, Use};
+use crate::meta::{Arena, ClassFlags, MethodFlags, Use};
 use crate::stubs::Linker;
 use crate::unload::Freed;
 use crate::{Class, Env, Link, Method, Result, Symbol, Throw, Value};
@@ -122,12 +122,13 @@ pub(super) fn table_entry(class: &Class, method: Link<Method>, supertypes: &[Lin
     plain.unwrap_or_else(|| match (search(class, &method, false), select_virtually(class, &method)) {
         (Some(Selected::Method(one)), Some(Selected::Method(other))) if one == other && one.is_public() => one,
         _ if method.is_abstract() => method,
-        _ => class.arena.add(stand_in(method.holder, &method, PUBLIC | ABSTRACT, MethodFlags::default())),
+        _ => stand_in(class.arena, method.holder, &method, PUBLIC | ABSTRACT, MethodFlags::default()),
     })
 }
 
-fn stand_in(holder: Link<Class>, like: &Method, access: u16, flags: MethodFlags) -> Method {
-    Method { flags: flags | MethodFlags::HIDDEN, ..blank_method(holder, like.name, like.descriptor, access, like.info) }
+fn stand_in(arena: Arena, holder: Link<Class>, like: &Method, access: u16, flags: MethodFlags) -> Link<Method> {
+    let blank = blank_method(arena, holder, like.name, like.descriptor, access, like.info);
+    arena.add(Method { flags: flags | MethodFlags::HIDDEN, ..blank })
 }
 
 type Overpasses = FxHashMap<(Link<Class>, Symbol, Symbol), Link<Method>>;
@@ -163,7 +164,7 @@ pub(super) fn select_special(
     match selected {
         Some(Selected::Method(target)) => Ok(target),
         Some(Selected::Overpass(class)) => {
-            let make = || class.arena.add(stand_in(class, &method, OVERPASS_ACCESS, MethodFlags::OVERPASS));
+            let make = || stand_in(class.arena, class, &method, OVERPASS_ACCESS, MethodFlags::OVERPASS);
             Ok(*overpasses().entry((class, method.name, method.descriptor)).or_insert_with(make))
         }
         None => Err(abstract_method(env, resolved_holder(named, method), method)),

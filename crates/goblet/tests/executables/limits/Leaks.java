@@ -9,7 +9,7 @@ import java.lang.module.*;
 import java.nio.file.*;
 import java.util.*;
 
-/** A program that keeps nothing does not grow. Each habit would take at least 10 MB if its names or classes stayed. */
+/** A program that keeps nothing does not grow. Each habit would take at least 5 MB if its names or classes stayed. */
 public class Main {
     interface Habit {
         void run(String name) throws Throwable;
@@ -92,6 +92,13 @@ public class Main {
 
         check("a package", null, name -> new Loader().define(classOf(name + ".A", CD_Object, "m", MTD_void)));
         check("a hidden class", null, name -> lookup.defineHiddenClass(classOf(name, CD_Object, "m", MTD_void), true));
+        var random = new Random(1);
+        check("a signature", null, _ -> new Loader().define(ClassFile.of().build(ClassDesc.of("A"), builder -> {
+            for (int method = 0; method < 40; method++) {
+                var parameters = random.ints(250).mapToObj(bits -> bits < 0 ? CD_int : CD_float).toList();
+                builder.withMethod("m", MethodTypeDesc.of(CD_void, parameters), ACC_NATIVE, _ -> {});
+            }
+        })));
         check("a module", null, Main::layerWith);
         check("a loader constraint", null, name -> {
             var type = MethodTypeDesc.of(ClassDesc.of(name));

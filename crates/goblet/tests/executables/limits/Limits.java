@@ -9,6 +9,7 @@ import java.lang.reflect.Array;
 import java.util.*;
 import java.util.concurrent.Callable;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 /** Fills the room for metadata in several ways, and that for code, and goes on each time. */
 public class Main {
@@ -68,6 +69,15 @@ public class Main {
         return operators;
     }
 
+    /** With `Object`, the class has so many supertypes. */
+    static void implementMany(int count) {
+        var loader = new Loader();
+        var names = IntStream.range(1, count).mapToObj(number -> ClassDesc.of("I" + number)).toList();
+        var all = names.stream().map(name -> loader.define(ClassFile.of().build(name, type -> type.withFlags(ACC_INTERFACE | ACC_ABSTRACT)))).toList();
+        var many = loader.define(ClassFile.of().build(ClassDesc.of("Many"), type -> type.withInterfaceSymbols(names)));
+        if (!all.stream().allMatch(type -> type.isAssignableFrom(many))) throw new AssertionError();
+    }
+
     public static void main(String[] args) throws Throwable {
         byte[] small = operator(1), medium = operator(1500), large = operator(15_000);
         int expected = 3;
@@ -75,6 +85,13 @@ public class Main {
         var hot = heat(medium, 200, expected);
         System.out.println("code is full: " + (peakOf("CodeCache").getMax() - peakOf("CodeCache").getUsed() < 50_000));
         hot.clear();
+
+        implementMany(1500);
+        try {
+            implementMany(1501);
+        } catch (LinkageError e) {
+            System.out.println(e.getMessage());
+        }
 
         var lookup = MethodHandles.lookup();
         fill("large classes", 4, () -> new Loader().define(large));
