@@ -135,8 +135,8 @@ impl Walk<'_> {
     fn folder(&mut self, name: &Path, real: &Path, fence: Fence) -> Result<()> {
         let mut children = match fs::read_dir(real).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(children) => children,
-            // The user did not ask for this folder: it only lies below the working directory or a jar.
-            Err(_) if matches!(self.share, Share::Code(_)) && !self.open.is_empty() => {
+            // Nobody asked for all of this folder, and `java` would pass over it.
+            Err(_) if matches!(self.share, Share::Code(_)) => {
                 self.leave_out(&name.join(""), real);
                 return Ok(());
             }

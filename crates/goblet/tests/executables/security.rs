@@ -69,7 +69,7 @@ fn it_trusts_the_authorities_of_its_jdk_unless_the_machine_is_asked_for() {
 fn included_settings_hold_without_their_files() {
     let project = Project::with_main(
         r#"void main() {
-            for (String key : "before after nested chosen given".split(" ")) IO.print(Security.getProperty(key) + " ");
+            for (String key : "before after nested chosen vendor given".split(" ")) IO.print(Security.getProperty(key) + " ");
             IO.print(Files.exists(Path.of(System.getProperty("java.home"), "conf/management/jmxremote.password")));
         }"#,
     );
@@ -82,7 +82,7 @@ fn included_settings_hold_without_their_files() {
     let policy = project.path("etc/crypto policy").display().to_string();
     let text = format!(
         "before=master\r\n  include = \\\r\n  {policy}\r\nafter=master\r\ninclude profile${{level}}.security\r\n\
-         note=a \\\r\ninclude nothing\r\ninclude ${{extra}}"
+         note=a \\\r\ninclude nothing\r\ninclude vendor/${{mode}}/policy\r\ninclude ${{extra}}"
     );
     project.write("etc/java/java.security", &text);
     project.write("etc/crypto policy", "before=policy\nafter=policy\ninclude more/nested");
@@ -90,6 +90,9 @@ fn included_settings_hold_without_their_files() {
     project.write("etc/java/profile.security", "chosen=usual");
     project.write("etc/java/profile-strict.security", "include ../more/strict");
     project.write("etc/more/strict", "chosen=strict");
+    project.write("etc/java/vendor/fips/policy", "include ../../../more/fips");
+    project.write("etc/java/vendor/policy", "vendor=plain");
+    project.write("etc/more/fips", "vendor=fips");
     project.write("etc/extra", "given=yes");
     succeed(project.build(&BUILD).arg("-Dextra=../extra"));
 
@@ -97,6 +100,9 @@ fn included_settings_hold_without_their_files() {
     assert!(fail(&mut project.build(&BUILD)).contains("it includes itself"));
 
     fs::remove_dir_all(project.path("etc")).unwrap();
-    assert_eq!(succeed(&mut project.app()), "policy master yes usual yes false");
-    assert_eq!(succeed(project.app().env("GOBLET_OPTS", "-Dlevel=-strict")), "policy master yes strict yes false");
+    assert_eq!(succeed(&mut project.app()), "policy master yes usual plain yes false");
+    assert_eq!(
+        succeed(project.app().env("GOBLET_OPTS", "-Dlevel=-strict -Dmode=fips")),
+        "policy master yes strict fips yes false"
+    );
 }

@@ -93,8 +93,11 @@ impl Includer<'_> {
     fn choice(&mut self, file: &Path, written: &str) -> Result<Option<String>> {
         let Some(first) = written.find("${") else { return Ok(None) };
         let (folder, rest) = written.split_at(written[..first].rfind('/').map_or(0, |slash| slash + 1));
-        let (folder, now) = (file.with_file_name("").join(folder), self.expand_now(rest));
-        let stays_inside = Path::new(&now).components().all(|part| matches!(part, Component::Normal(_)));
+        let now = self.expand_now(rest);
+        // After a folder, an empty property before a slash makes no absolute path.
+        let now = if folder.is_empty() { &now } else { now.trim_start_matches('/') };
+        let folder = file.with_file_name("").join(folder);
+        let stays_inside = Path::new(now).components().all(|part| matches!(part, Component::Normal(_)));
         let is_own = |path: &Path| self.own_folders.iter().any(|own| path.starts_with(own));
         let is_plain = !folder.components().any(|part| part == Component::ParentDir);
         let is_own = is_plain && is_own(&folder) || folder.canonicalize().is_ok_and(|real| is_own(&real));
@@ -109,7 +112,7 @@ impl Includer<'_> {
             Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(literal.join("*").replace("**", "*"));
         let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
         let matches = glob::glob_with(&pattern.to_string_lossy(), options).into_iter().flatten().flatten();
-        for path in matches.chain([folder.join(&now)]).filter(|path| path.is_file()) {
+        for path in matches.chain([folder.join(now)]).filter(|path| path.is_file()) {
             // A pattern may match the including file too, which no run can choose.
             if let Ok(name) = path.strip_prefix(&folder)
                 && !path.canonicalize().is_ok_and(|real| self.open.contains(&real))
