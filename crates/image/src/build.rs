@@ -7,7 +7,7 @@ use classpath::{ClassPath, Include, Jar, Jdk, Source};
 use jdk::{BootError, Entry};
 
 use crate::elf::Runtime;
-use crate::embed::{self, Embedded, ModulePath, NamedResources};
+use crate::embed::{self, Embedded, ModulePath, NamedResources, Patches};
 use crate::format::{Image, Part};
 use crate::inventory::{self, History};
 use crate::languages::Languages;
@@ -75,7 +75,9 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
     output::check(&options.output).map_err(|error| unwritable(&options.output, &error))?;
     let runtime = Runtime::open(options.runtime.as_deref().unwrap_or(Path::new("/proc/self/exe")))?;
     let (mut class_path, mut module_path) = (options.open_class_path()?, ModulePath::open(&options.module_path)?);
-    let besides = &embed::select(options, &mut class_path, &mut module_path, progress)?;
+    let mut patches = Patches::open(&options.vm_options)?;
+    let others = module_path.sources.iter_mut().chain(&mut patches.sources);
+    let besides = &embed::select(options, &mut class_path, others, progress)?;
     let (classes, cache) = (options.jdk.open_image()?, Cache::of(&options.jdk));
     let mut given = VmOptions::default();
     given.apply_baked(&options.vm_options)?;
@@ -87,13 +89,15 @@ pub fn build(options: &BuildOptions, mut features: Vec<Box<dyn Feature>>, progre
         classes: &classes,
         class_path,
         module_path,
+        patches: &patches,
         besides,
         added_modules,
         vm_options: &given.jdk,
         system_roots: options.system_roots,
     };
     let embedded = embed::pack_and_mount(&inputs, &cache, progress)?;
-    let sources: Vec<_> = class_path.entries().iter().map(|entry| &entry.source).chain(&module_path.sources).collect();
+    let on_class_path = class_path.entries().iter().map(|entry| &entry.source);
+    let sources: Vec<_> = on_class_path.chain(&module_path.sources).chain(&patches.sources).collect();
 
     progress.stage(Stage::Booting);
     let mut settings = settings(options, &embedded);
@@ -249,7 +253,7 @@ fn settings(options: &BuildOptions, embedded: &Embedded) -> Settings {
         (none, Entry::Class(_)) if none.is_empty() => embed::absolute("app"),
         (class_path, _) => class_path,
     };
-    Settings { entry, class_path, module_path: embedded.module_path.join(":"), vm_options: options.vm_options.clone() }
+    Settings { entry, class_path, module_path: embedded.module_path.join(":"), vm_options: embedded.vm_options.clone() }
 }
 
 /// The options that shape the executable's heap and its logs are not for the build's VM.

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use classpath::{ClassPath, JImage};
+use classpath::{ClassPath, JImage, Jar};
 use vm::Symbol;
 
 use crate::Options;
+use crate::sys::embedded;
 
 pub(crate) struct BootClasses {
     jdk: JImage,
@@ -18,7 +19,35 @@ struct Addition {
     module: Option<&'static str>,
     path: &'static str,
     /// A path that cannot be read has no classes, as on `java`.
-    classes: OnceLock<Option<ClassPath>>,
+    places: OnceLock<Vec<Place>>,
+}
+
+enum Place {
+    Real(ClassPath),
+    EmbeddedJar(Box<Jar>),
+    /// Its path in the archive.
+    EmbeddedFolder(&'static str),
+}
+
+impl Place {
+    fn open(path: &'static str) -> Option<Self> {
+        let Some((archive, inside)) = embedded::archive().zip(path.strip_prefix(embedded::ROOT)) else {
+            return ClassPath::parse(path.as_ref()).ok().map(Self::Real);
+        };
+        match archive.file(inside) {
+            Some(jar) => Some(Self::EmbeddedJar(Box::new(Jar::from_bytes(path.as_ref(), jar.as_slice()?).ok()?))),
+            None => Some(Self::EmbeddedFolder(inside)),
+        }
+    }
+
+    fn class_bytes(&self, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+        let file = format!("{}.class", classfile::mutf8::to_str(internal_name));
+        match self {
+            Self::Real(class_path) => Some(class_path.read(&file).ok()??.1),
+            Self::EmbeddedJar(jar) => jar.read(&file).ok()?,
+            Self::EmbeddedFolder(folder) => embedded::archive()?.file(format!("{folder}/{file}"))?.read_all().ok(),
+        }
+    }
 }
 
 impl BootClasses {
@@ -29,7 +58,7 @@ impl BootClasses {
                 _ if name.starts_with("jdk.module.patch.") => value.split_once('=').map(|it| (Some(it.0), it.1))?,
                 _ => return None,
             };
-            Some(Addition { module, path, classes: OnceLock::new() })
+            Some(Addition { module, path, places: OnceLock::new() })
         });
         Self { jdk, additions: additions.collect() }
     }
@@ -44,8 +73,8 @@ impl vm::BootClasses for BootClasses {
     fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
         let is_wanted = |addition: &&Addition| addition.module.map(str::as_bytes) == module.map(Symbol::bytes);
         self.additions.iter().filter(is_wanted).find_map(|addition| {
-            let classes = addition.classes.get_or_init(|| ClassPath::parse(addition.path.as_ref()).ok());
-            Some(classes.as_ref()?.class_bytes(internal_name).ok()??.1)
+            let places = addition.places.get_or_init(|| addition.path.split(':').filter_map(Place::open).collect());
+            places.iter().find_map(|place| place.class_bytes(internal_name))
         })
     }
 }

@@ -55,6 +55,11 @@ fn the_boot_loader_reads_patches_and_appended_classes() {
     let options = ["--patch-module=java.base=base", "-Xbootclasspath/a:absent", "-Xbootclasspath/a:more"];
     let line = [&options[..], &["-jar", "app.jar", "java.util.Added", "extra.Appended"]].concat();
     assert_eq!(as_on_java(&project, &line), "java.base\nnull\n");
+
+    // An executable carries them.
+    succeed(project.tool("jar").args(["-c", "-f", "more.jar", "-C", "more", "."]));
+    succeed(project.build(&options[..2]).args(["-Xbootclasspath/a:more.jar", "-Xint", "-jar", "app.jar"]));
+    assert_eq!(succeed(project.app().args(["java.util.Added", "extra.Appended"])), "java.base\nnull\n");
 }
 
 #[test]

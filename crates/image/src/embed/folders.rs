@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 
 use classpath::{ClassPath, Include, Selection, Share, Source};
 
-use super::ModulePath;
 use crate::closed_world::metadata;
 use crate::{BuildOptions, Progress, Requests, Result};
 
@@ -33,24 +32,25 @@ pub(crate) struct Beside {
     pub(super) shows_classes: bool,
 }
 
-/// Restricts each folder to its share. Returns where a run looks on, for the class path and then the module path.
-pub(crate) fn select(
+/// Restricts each folder to its share. Returns where a run looks on, for the class path and then the others.
+pub(crate) fn select<'a>(
     options: &BuildOptions,
     class_path: &mut ClassPath,
-    module_path: &mut ModulePath,
+    others: impl Iterator<Item = &'a mut Source>,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Beside>>> {
+    let others: Vec<_> = others.collect();
     let here = std::env::current_dir().unwrap_or_default();
     let real = |path: &Path| path.canonicalize().ok();
     let mut unreported: Vec<_> = class_path.entries().iter().map(|entry| entry.real_path.clone()).collect();
-    unreported.extend(module_path.sources.iter().map(Source::path).chain([&*options.output]).filter_map(real));
+    unreported.extend(others.iter().map(|source| source.path()).chain([&*options.output]).filter_map(real));
     let mut selection = Selection { includes: options.includes.clone(), unreported, left_out: Vec::new() };
 
     let on_class_path = class_path.entries_mut().iter_mut();
     let on_class_path = on_class_path.map(|entry| (&mut entry.source, entry.is_named, entry.manifest_place.clone()));
-    let on_module_path = module_path.sources.iter_mut().map(|source| (source, true, None));
+    let others = others.into_iter().map(|source| (source, true, None));
     let mut besides = Vec::new();
-    for (source, is_named, manifest_place) in on_class_path.chain(on_module_path) {
+    for (source, is_named, manifest_place) in on_class_path.chain(others) {
         let Source::Folder(folder) = source else {
             besides.push(None);
             continue;

@@ -5,6 +5,7 @@
 //! app/0/first.jar          the class path, in the order of the search
 //! app/1/classes/           a folder, under a name that says nothing of the build's machine
 //! modules/0/library.jar    the module path
+//! patches/0/classes/       what `--patch-module` and its kin name
 //! omitted-packages         for the hint that names `--add-modules`
 //! overlays                 the folders that have a real one behind them, and where
 //! machine-stores           the key stores that read as the machine's bundle
@@ -13,6 +14,7 @@
 mod folders;
 mod module_path;
 mod modules;
+mod patches;
 mod security;
 
 use std::collections::BTreeMap;
@@ -27,6 +29,7 @@ pub use self::folders::NamedResources;
 pub(crate) use self::folders::{Beside, select};
 pub(crate) use self::module_path::ModulePath;
 pub(crate) use self::modules::MAX_NESTING;
+pub(crate) use self::patches::Patches;
 use crate::{Cache, Error, Progress, Result};
 
 pub(crate) const JDK_HOME: &str = "jdk";
@@ -42,6 +45,7 @@ pub(crate) struct Inputs<'a> {
     pub(crate) classes: &'a JImage,
     pub(crate) class_path: &'a ClassPath,
     pub(crate) module_path: &'a ModulePath,
+    pub(crate) patches: &'a Patches,
     /// What [`select`] returned.
     pub(crate) besides: &'a [Option<Beside>],
     /// The values of `--add-modules`.
@@ -60,6 +64,9 @@ pub(crate) struct Embedded {
     pub(crate) module_reasons: BTreeMap<String, String>,
     pub(crate) class_path: Vec<String>,
     pub(crate) module_path: Vec<String>,
+    pub(crate) patches: Vec<String>,
+    /// Those of the build, with the paths of the patches.
+    pub(crate) vm_options: Vec<String>,
     /// For the program's code that runs in the build: the resources that its folders did not give.
     pub(crate) overlays_in_build: Vec<Overlay>,
     pub(crate) reflective_writes: crate::initialize::ReflectiveWrites,
@@ -69,7 +76,8 @@ pub(crate) struct Embedded {
 pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Progress) -> Result<Embedded> {
     let on_class_path: Vec<&Source> = inputs.class_path.entries().iter().map(|entry| &entry.source).collect();
     let on_module_path: Vec<&Source> = inputs.module_path.sources.iter().collect();
-    let sources = [&on_class_path[..], &on_module_path].concat();
+    let in_patches: Vec<&Source> = inputs.patches.sources.iter().collect();
+    let sources = [&on_class_path[..], &on_module_path, &in_patches].concat();
     let (module_reasons, reflective_writes) = modules::choose(inputs.classes, &sources, inputs.added_modules)?;
     let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
@@ -93,8 +101,11 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
     writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
     let class_path = add_sources(&mut writer, "app", &on_class_path)?;
     let module_path = add_sources(&mut writer, "modules", &on_module_path)?;
+    let patches = add_sources(&mut writer, "patches", &in_patches)?;
     let (mut overlays, mut overlays_in_build) = (Vec::new(), Vec::new());
-    for ((path, source), beside) in class_path.iter().chain(&module_path).zip(sources).zip(inputs.besides) {
+    for ((path, source), beside) in
+        class_path.iter().chain(&module_path).chain(&patches).zip(sources).zip(inputs.besides)
+    {
         let Some(Beside { place, shows_classes }) = beside.clone() else { continue };
         let overlay =
             |real, shows_classes| Overlay { folder: path[absolute("").len()..].to_owned(), real, shows_classes };
@@ -104,7 +115,18 @@ pub(crate) fn pack_and_mount(inputs: &Inputs, cache: &Cache, progress: &dyn Prog
     writer.add_stored(beside::OVERLAYS, beside::list(&overlays))?;
     let archive = writer.to_bytes().leak();
     jdk::sys::embedded::mount(Archive::new(archive).expect("the writer makes archives"));
-    Ok(Embedded { archive, modules, module_reasons, class_path, module_path, overlays_in_build, reflective_writes })
+    let vm_options = inputs.patches.vm_options(&patches);
+    Ok(Embedded {
+        archive,
+        modules,
+        module_reasons,
+        class_path,
+        module_path,
+        patches,
+        vm_options,
+        overlays_in_build,
+        reflective_writes,
+    })
 }
 
 /// Settles what the JDK's security settings take from the build's machine.

@@ -16,7 +16,7 @@ use crate::embed::{Embedded, MAX_NESTING, MODULES_FILE, absolute};
 
 const JDK_FACTS: [&str; 3] = ["IMPLEMENTOR", "JAVA_VERSION", "JAVA_RUNTIME_VERSION"];
 
-/// Starts an inventory. `sources` are the class path, then the module path. Also returns the position among the libraries
+/// Starts an inventory. `sources` are the class path, the module path and the patches. Also returns the position among the libraries
 /// of each class, by its internal name.
 pub(crate) fn record_files(
     jdk: &Jdk,
@@ -25,7 +25,7 @@ pub(crate) fn record_files(
     sources: &[&Source],
 ) -> Result<(Inventory, FxHashMap<String, usize>)> {
     let archive = &*Box::leak(Box::new(Archive::new(embedded.archive).expect("the writer makes archives")));
-    let paths: Vec<_> = embedded.class_path.iter().chain(&embedded.module_path).collect();
+    let paths: Vec<_> = embedded.class_path.iter().chain(&embedded.module_path).chain(&embedded.patches).collect();
     let survey = |(source, path): (&&Source, &String)| {
         let path = path.strip_prefix(&absolute("")).unwrap_or(path);
         let mut found = Survey::of(source, path, 0)?;

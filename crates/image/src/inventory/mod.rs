@@ -28,7 +28,7 @@ pub struct Inventory {
     /// The JDK's `release` file, as far as it names the JDK.
     pub jdk: BTreeMap<String, String>,
     pub modules: Vec<Module>,
-    /// The class path, then the module path.
+    /// The class path, the module path, and what options such as `--patch-module` name.
     pub libraries: Vec<Library>,
     pub crates: Vec<Crate>,
     /// Whether glibc is linked into the runtime.

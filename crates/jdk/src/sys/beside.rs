@@ -78,7 +78,8 @@ pub(super) fn real_path(embedded: &[u8]) -> Option<CString> {
     overlays().iter().find_map(|overlay| {
         let rest = embedded.strip_prefix(b"/")?.strip_prefix(overlay.folder.as_bytes())?;
         let shows = matches!(rest, [] | [b'/', ..]) && (overlay.shows_classes || !rest.ends_with(b".class"));
-        shows.then(|| path::c_string([overlay.real.as_os_str().as_bytes(), rest].concat()))
+        let folder = Some(overlay.real.as_os_str().as_bytes()).filter(|folder| *folder != b"/" || rest.is_empty());
+        shows.then(|| path::c_string([folder.unwrap_or_default(), rest].concat()))
     })
 }
 
