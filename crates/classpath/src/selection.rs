@@ -4,9 +4,8 @@
 //! if no part of its path is hidden, and no link takes it out of the folder or to something hidden. Only a glob that
 //! names it selects a file that is not exposed.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use glob::{MatchOptions, Pattern};
 
@@ -96,9 +95,10 @@ pub struct Selection {
 impl Selection {
     /// From now on, `folder` has only the selected files.
     pub fn apply(&mut self, folder: &mut Folder, share: Share) -> Result<()> {
-        let top = folder.path().to_owned();
+        let (path, here) = (folder.path(), env::current_dir().unwrap_or_default());
+        let top: PathBuf = path.strip_prefix(here).or(path.strip_prefix(".")).unwrap_or(path).components().collect();
         let mut walk = Walk { selection: self, top: &top, share, listing: Listing::default(), open: Vec::new() };
-        if let Ok(real) = top.canonicalize() {
+        if let Ok(real) = path.canonicalize() {
             walk.folder(Path::new(""), &real, Fence { folder: &real, is_top: true })?;
         }
         folder.restrict(walk.listing);
@@ -123,6 +123,7 @@ impl Fence<'_> {
 
 struct Walk<'a> {
     selection: &'a mut Selection,
+    /// For messages: from the working directory, if it lies below that.
     top: &'a Path,
     share: Share<'a>,
     listing: Listing,
@@ -140,7 +141,7 @@ impl Walk<'_> {
                 self.leave_out(&name.join(""), real);
                 return Ok(());
             }
-            Err(error) => return Err(Error::io(&self.top.join(name), &error)),
+            Err(error) => return Err(Error::io(real, &error)),
         };
         children.sort_by_key(fs::DirEntry::file_name);
         self.open.push(real.to_owned());
@@ -206,8 +207,7 @@ impl Walk<'_> {
 
     fn leave_out(&mut self, name: &Path, real: &Path) {
         if !self.selection.unreported.iter().any(|known| known == real) {
-            let is_here = self.top == Path::new(".");
-            self.selection.left_out.push(if is_here { name.to_owned() } else { self.top.join(name) });
+            self.selection.left_out.push(self.top.join(name));
         }
     }
 }
