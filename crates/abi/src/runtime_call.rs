@@ -124,7 +124,7 @@ runtime_calls! {
     /// `(class, constant index) -> value`: what `ldc` pushes, unboxed if the constant has a primitive type.
     LoadConstant: full(2);
 
-    /// `(class, constant index, opcode) -> method`, for the interpreter, like the next six. It links a
+    /// `(class, constant index, opcode) -> method`, for the interpreter, like the next nine. It links a
     /// signature-polymorphic call instead, and then returns zero.
     ResolveInvoke: full(3);
     /// `(the operand of newarray, length) -> array`.
@@ -138,6 +138,10 @@ runtime_calls! {
     HotLoop: full(0);
     /// `()`.
     ThrowStackOverflow: full(0);
+    /// `(object)`: a `monitorexit` that does not match the frame's last `monitorenter`.
+    MonitorExitOutOfOrder: full(1);
+    /// `()`: a frame returns with more or fewer monitors than it began with.
+    ThrowIllegalMonitorState: full(0);
     /// `()`.
     IllegalBytecode: full(0);
     /// `()`: shows the current instruction to the thread's observer.

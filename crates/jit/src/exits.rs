@@ -73,6 +73,7 @@ impl<'a> Exit<'a> {
             locals: slots(&values.locals),
             stack: slots(&values.stack),
             locked: values.locks.first().filter(|_| activation.method.is_synchronized()).map_or(0, bits) as u32,
+            monitors: values.locks.len(),
         });
         contents.collect()
     }

@@ -140,7 +140,13 @@ fn leave(env: &mut Env) -> Result<()> {
         let locals = std::mem::take(&mut contents[0].stack);
         contents.insert(
             0,
-            FrameContents { activation: Activation { method, bci: 0 }, locals, stack: Vec::new(), locked: 0 },
+            FrameContents {
+                activation: Activation { method, bci: 0 },
+                locals,
+                stack: Vec::new(),
+                locked: 0,
+                monitors: 0,
+            },
         );
     }
     interpreter::take_over(env, frame, &contents);

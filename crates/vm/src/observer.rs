@@ -59,7 +59,7 @@ pub trait Observer {
     /// Runs `work`, or throws.
     fn serve(&self, env: &mut Env, service: Service, work: &mut dyn FnMut(&mut Env) -> Result<()>) -> Result<()>;
 
-    /// Whether exceptions pass the handlers in a frame. Its `synchronized` blocks then keep their monitors.
+    /// Whether exceptions pass the handlers in a frame.
     fn skips_handlers(&self, frame: usize) -> bool;
 }
 

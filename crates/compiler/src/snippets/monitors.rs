@@ -67,15 +67,14 @@ fn search(b: &mut Builder, top: Value, monitor: Value, absent: &mut Label) {
     b.bind(found);
 }
 
+/// It assumes that the newest entry is the monitor's. The interpreter lets no callee leave the lock stack changed, and
+/// JNI keeps its entries below those of all frames.
 pub(super) fn exit(b: &mut Builder, monitor: Value) {
     let [mut slow, mut pop] = std::array::from_fn(|_| Label::default());
     if b.is_cold() {
         b.goto(&mut slow, &[]);
     }
     let top = b.load(TOP, &[]);
-    // Native code may have entered another monitor since, and kept it.
-    let last = b.load(entry(-1).0, &[top]);
-    b.goto_if(Condition::Ne, last, monitor, RARELY, &mut slow);
     let reentered = b.load(entry(-1).1, &[top]);
     b.goto_if_constant(Condition::Ne, reentered, 0, 0.1, &mut pop);
     let status = b.load(STATUS, &[monitor]);

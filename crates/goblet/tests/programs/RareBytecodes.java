@@ -66,6 +66,16 @@ public class RareBytecodes {
                     .ldc(DynamicConstantDesc.ofNamed(BSM_INVOKE, "constant", CD_int, negate, 100)).iadd().ireturn();
         });
         run("UnheldMonitor", NEW, code -> code.ldc("lock").monitorexit().iload(0).ireturn());
+        run("KeptMonitor", NEW, code -> code.ldc("lock").monitorenter().iload(0).ireturn());
+        run("KeptMonitorAndThrow", NEW, code -> code.ldc("lock").monitorenter().aconst_null().athrow());
+        run("CrossedMonitors", NEW, code -> code.ldc("lock").monitorenter().ldc("other").monitorenter()
+                .ldc("lock").monitorexit().ldc("other").monitorexit().iload(0).ireturn());
+        synchronized ("lock".intern()) {
+            run("CallersMonitor", NEW, code -> code.ldc("lock").monitorexit().iload(0).ireturn());
+            run("SwappedMonitor", NEW, code -> code.ldc("other").monitorenter().ldc("lock").monitorexit().iload(0).ireturn());
+            System.out.println("still held: " + Thread.holdsLock("lock"));
+        }
+        System.out.println("held: " + Thread.holdsLock("lock") + " " + Thread.holdsLock("other"));
 
         // Linking is lazy: only the path that reaches the bad reference fails.
         Consumer<CodeBuilder> missingClass = code -> code.new_(ClassDesc.of("Missing")).pop();

@@ -14,7 +14,7 @@ use vm::frame::FrameKind;
 use vm::link::prepared::is_prepared;
 use vm::meta::{ClassFlags, ClassState, Constant, LoaderKind};
 use vm::observer::{Action, Observer, Place, Service};
-use vm::{Class, Env, Field, Link, Result, Throw, Value, monitor};
+use vm::{Class, Env, Field, Link, Result, Throw, Value};
 
 use super::access::Verdict;
 use super::state::{State, Transaction};
@@ -80,16 +80,12 @@ impl Transactions {
     fn transact(&self, env: &mut Env, class: Link<Class>) -> Verdict {
         let position = self.state.borrow().open.len();
         self.state.borrow_mut().open.push(Transaction::new(class, position));
-        let locks = env.thread().locks().len();
         let outcome = self.making_for(env, Some(class), |env| {
             env.link_class(class)?;
             class.set_state(ClassState::Initializing);
             env.showing_instructions(true, |env| env.run_initializers(class))
         });
         let outcome = outcome.map_err(|throw| thrown(env, throw));
-        while let Some(object) = env.thread().locks()[locks..].last().and_then(|&entry| env.nullable(entry as u32)) {
-            monitor::exit(env, object).expect("the thread holds the monitor");
-        }
 
         let state = &mut *self.state.borrow_mut();
         let Transaction { tied_to, cycle, filled, failure, .. } = state.open.pop().expect("pushed above");

@@ -101,7 +101,11 @@ pub(super) fn leave_loop(env: &mut Env) -> bool {
     };
     let locals = (0..method.max_locals.into()).map(local).collect();
     method.counter.store(super::interpreter_threshold(), Relaxed);
-    interpreter::take_over(env, frame, &[FrameContents { activation, locals, stack: Vec::new(), locked: 0 }]);
+    interpreter::take_over(
+        env,
+        frame,
+        &[FrameContents { activation, locals, stack: Vec::new(), locked: 0, monitors: 0 }],
+    );
     true
 }
 

@@ -105,7 +105,7 @@ impl Generator<'_> {
     fn start_method(&mut self) {
         let (hot, synchronized, has_object) = (self.asm.label(), self.asm.label(), self.asm.label());
         self.asm.store(Access::U32, header!(method), RESULT);
-        self.asm.store_constant(Access::U32, header!(locked), 0);
+        self.asm.store_constant(Access::U64, header!(locked), 0);
         self.asm.load(Access::U16, TOP, method!(max_locals));
         self.asm.lea(TOP, super::local_slot(TOP));
         self.load_code(POSITION);
@@ -174,7 +174,7 @@ impl Generator<'_> {
             let (polymorphic, resolved) = (self.asm.label(), self.asm.label());
             self.handler(opcode);
             self.asm.store_constant(
-                Access::U32,
+                Access::U16,
                 header!(call_length),
                 if usage == Use::InvokeInterface { 5 } else { 3 },
             );
@@ -222,7 +222,7 @@ impl Generator<'_> {
         }
 
         self.handler(op::INVOKEDYNAMIC);
-        self.asm.store_constant(Access::U32, header!(call_length), 5);
+        self.asm.store_constant(Access::U16, header!(call_length), 5);
         let again = self.asm.here();
         self.asm.load_big_endian(Access::U16, index, operand(3));
         self.asm.load(Access::U32, TEMP, Mem::indexed(RESOLVED, index, 3, resolved::OBJECT as i32));
@@ -251,7 +251,7 @@ impl Generator<'_> {
         self.asm.int(IntOp::Shl, Size::S32, TEMP, 3);
         self.asm.int(IntOp::Sub, Size::S64, TOP, TEMP);
         self.asm.load(Access::U16, TEMP, method!(result_size));
-        self.asm.store(Access::U32, header!(result_size), TEMP);
+        self.asm.store(Access::U16, header!(result_size), TEMP);
         self.save_state();
         self.asm.mov(ARG[0], TOP);
         self.branch_if_interpreted(interpreted);
@@ -272,19 +272,22 @@ impl Generator<'_> {
         self.load_state();
         self.asm.store(Access::U64, stack(0), RESULT);
         for (register, field) in [(TOP, header!(result_size)), (POSITION, header!(call_length))] {
-            self.asm.load(Access::U32, TEMP, field);
+            self.asm.load(Access::U16, TEMP, field);
             self.asm.int(IntOp::Add, Size::S64, register, TEMP);
         }
         self.next(0);
     }
 
     pub(super) fn returns(&mut self) {
-        let method = ARG[0];
+        let (method, unbalanced) = (ARG[0], self.asm.here());
+        self.throw(RuntimeCall::ThrowIllegalMonitorState);
         for (opcode, slots) in (op::IRETURN..=op::RETURN).zip([1, 2, 1, 2, 1, 0]) {
             let unlocked = self.asm.label();
             self.handler(opcode);
-            self.asm.load(Access::U32, ARG[0], header!(locked));
-            self.asm.branch(Cond::Eq, Size::S32, ARG[0], 0, unlocked);
+            self.asm.load(Access::U64, ARG[0], header!(locked));
+            self.asm.branch(Cond::Eq, Size::S64, ARG[0], 0, unlocked);
+            self.asm.load(Access::U32, TEMP, header!(entered));
+            self.asm.branch(Cond::Ne, Size::S32, TEMP, 0, unbalanced);
             self.asm.store_constant(Access::U32, header!(locked), 0);
             self.unlock();
             self.asm.bind(unlocked);

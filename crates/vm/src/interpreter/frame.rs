@@ -15,14 +15,16 @@ pub struct Header {
     pub method: Link<Method>,
     /// The offset in the range of the current instruction.
     pub position: u32,
+    /// The object that a synchronized method has locked, or zero.
+    pub locked: u32,
+    /// How many more monitors its instructions have entered than exited. A return tests it together with `locked`.
+    pub entered: i32,
     /// The offset from the header of the first free slot of the operand stack. A call has popped its arguments; any
     /// other instruction has its operands still there.
     pub top: u32,
-    /// The object that a synchronized method has locked, or zero.
-    pub locked: u32,
     /// During a call: the bytes that its result takes on the operand stack, and the length of its instruction.
-    pub result_size: u32,
-    pub call_length: u32,
+    pub result_size: u16,
+    pub call_length: u16,
 }
 
 pub(crate) const LOCALS: u32 = size_of::<Header>() as u32;
@@ -74,6 +76,20 @@ impl InterpretedFrame {
 
     pub fn locked(self) -> u32 {
         self.header().locked
+    }
+
+    /// How many of the newest entries of the lock stack were this frame's when it last ran.
+    pub(crate) fn monitors(self) -> usize {
+        (self.header().entered + i32::from(self.locked() != 0)) as usize
+    }
+
+    /// Whether it holds more or fewer monitors than at its start.
+    pub(crate) fn is_unbalanced(self) -> bool {
+        self.header().entered != 0
+    }
+
+    pub(crate) fn count_monitor_exit(self) {
+        self.header().entered -= 1;
     }
 
     pub(crate) fn clear_stack(self) {

@@ -10,7 +10,7 @@ use classfile::{access, opcode as op};
 use x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
 use super::emit::{ARG, BASE, RESULT, TEMP, at, local, object_field};
-use super::{Generator, TOP, operand, stack};
+use super::{Generator, TOP, header, operand, stack};
 use crate::meta::Use;
 use crate::{Class, Field, Kind};
 
@@ -273,18 +273,35 @@ impl Generator<'_> {
         self.asm.jump(done);
     }
 
+    /// Locking is structured (JVMS 2.11.10): a frame exits only its own monitors, and all of them. Compiled callers
+    /// rely on that.
     pub(super) fn monitors(&mut self) {
-        for (opcode, is_enter) in [(op::MONITORENTER, true), (op::MONITOREXIT, false)] {
-            self.handler(opcode);
-            self.load_non_null(ARG[0], 1);
-            if is_enter {
-                self.lock()
-            } else {
-                self.unlock()
-            }
-            self.grow(-1);
-            self.next(1);
-        }
+        let [object, entered, newest, ..] = ARG;
+        self.handler(op::MONITORENTER);
+        self.load_non_null(object, 1);
+        self.lock();
+        self.asm.load(Access::U32, entered, header!(entered));
+        self.asm.int(IntOp::Add, Size::S32, entered, 1);
+        self.asm.store(Access::U32, header!(entered), entered);
+        self.grow(-1);
+        self.next(1);
+
+        let (unusual, done) = (self.asm.label(), self.asm.label());
+        self.handler(op::MONITOREXIT);
+        self.load_non_null(object, 1);
+        self.asm.load(Access::U32, entered, header!(entered));
+        self.asm.branch(Cond::Le, Size::S32, entered, 0, unusual);
+        self.asm.load(Access::U64, newest, local(ThreadLocal::LockTop));
+        self.asm.branch(Cond::Ne, Size::S32, object, Mem::at(newest, -8), unusual);
+        self.asm.int(IntOp::Sub, Size::S32, entered, 1);
+        self.asm.store(Access::U32, header!(entered), entered);
+        self.unlock();
+        self.asm.jump(done);
+        self.asm.bind(unusual);
+        self.call(RuntimeCall::MonitorExitOutOfOrder);
+        self.asm.bind(done);
+        self.grow(-1);
+        self.next(1);
     }
 
     /// Takes the monitor of the object in `ARG[0]`.

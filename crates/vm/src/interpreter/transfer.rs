@@ -23,6 +23,8 @@ pub struct FrameContents {
     pub stack: Vec<u64>,
     /// The object that a synchronized method has locked, or zero.
     pub locked: u32,
+    /// How many monitors it holds, that one included.
+    pub monitors: usize,
 }
 
 /// Makes the call of the runtime that `frame` has made return into interpreted frames that replace it.
@@ -64,7 +66,8 @@ fn write_frame(words: &mut Vec<u64>, contents: &FrameContents, result_size: u16)
         position: method.code.data_offset() + u32::from(bci),
         top: LOCALS + 8 * (u32::from(method.max_locals) + contents.stack.len() as u32),
         locked: contents.locked,
-        result_size: result_size.into(),
+        entered: contents.monitors as i32 - i32::from(contents.locked != 0),
+        result_size,
         call_length: if is_long_call { 5 } else { 3 },
     };
     let end = words.len() + method.frame_size as usize / 8;

@@ -19,6 +19,8 @@ use crate::continuation::Suspension;
 use crate::thread::{Status, Thread, is_interrupted, take_interrupt};
 use crate::{Env, Handle, Persistent, Result};
 
+pub(crate) const ILLEGAL_STATE: &str = "java/lang/IllegalMonitorStateException";
+
 /// Most critical sections are shorter than a trip through the kernel.
 const SPINS: usize = 200;
 
@@ -149,6 +151,20 @@ pub fn exit(env: &mut Env, object: Handle) -> Result<()> {
     Ok(())
 }
 
+/// Exits a monitor that is among the newest `count` entries of the lock stack.
+pub(crate) fn exit_among_newest(env: &mut Env, object: Handle, count: usize) -> Result<()> {
+    let is_held = env.thread().locks().iter().rev().take(count).any(|&entry| entry as u32 == object.get().bits());
+    if is_held { exit(env, object) } else { Err(not_owner(env)) }
+}
+
+/// Exits the monitors of the newest `count` entries of the lock stack.
+pub(crate) fn exit_newest(env: &mut Env, count: usize) {
+    for _ in 0..count {
+        let newest = env.thread().locks().last().and_then(|&entry| env.nullable(entry as u32));
+        exit(env, newest.expect("an entry")).expect("the monitor is held");
+    }
+}
+
 fn release(env: &Env, object: Handle) {
     let target = object.get();
     let unless_contended = |status: u32| (status & CONTENDED == 0).then_some(status & !LOCKED);
@@ -170,7 +186,7 @@ fn release(env: &Env, object: Handle) {
 }
 
 fn not_owner(env: &mut Env) -> crate::Throw {
-    env.throw("java/lang/IllegalMonitorStateException", "current thread is not owner")
+    env.throw(ILLEGAL_STATE, "current thread is not owner")
 }
 
 /// `Object.wait`. The thread's lock stack stays as it is, since nothing runs on it until the lock is back.

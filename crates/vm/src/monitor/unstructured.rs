@@ -5,7 +5,7 @@
 
 use abi::object::LOCK_REENTERED;
 
-use super::{enter, exit, not_owner, release};
+use super::{enter, exit_newest, not_owner, release};
 use crate::{Env, Handle, Result, continuation};
 
 /// Marks such an entry.
@@ -33,9 +33,7 @@ pub fn exit_unstructured(env: &mut Env, object: Handle) -> Result<()> {
 
 /// Exits all the monitors of a thread that has no frames left.
 pub fn exit_all(env: &mut Env) {
-    while let Some(object) = env.thread().locks().last().and_then(|&entry| env.nullable(entry as u32)) {
-        exit(env, object).expect("the monitor is held");
-    }
+    exit_newest(env, env.thread().locks().len());
 }
 
 /// Makes `locks` the lock stack, with all entries for `object` but the oldest as re-entries. Returns whether it has any.

@@ -97,6 +97,13 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         RuntimeCall::MonitorExit => {
             arguments.object(env, 0).and_then(|object| monitor::exit(env, object)).into_bits(env)
         }
+        RuntimeCall::MonitorExitOutOfOrder => {
+            let (frame, object) = (crate::interpreter::newest_frame(env), arguments.object(env, 0)?);
+            monitor::exit_among_newest(env, object, frame.monitors())?;
+            frame.count_monitor_exit();
+            Ok(0)
+        }
+        RuntimeCall::ThrowIllegalMonitorState => Err(env.throw_bare(monitor::ILLEGAL_STATE)),
         RuntimeCall::CheckArrayStore => {
             let component = arguments.object(env, 0)?.class().component.expect("an array");
             match env.nullable(arguments.int(1) as u32).map(Handle::class) {
@@ -110,10 +117,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         RuntimeCall::Throw => Err(arguments.object(env, 0).map(|exception| env.throw_object(exception))?),
         RuntimeCall::UnlockAndThrow => {
             let exception = arguments.object(env, 0)?;
-            for _ in 0..arguments.int(1) {
-                let newest = env.thread().locks().last().and_then(|&entry| env.nullable(entry as u32));
-                monitor::exit(env, newest.expect("the frame's monitor"))?;
-            }
+            monitor::exit_newest(env, arguments.int(1) as usize);
             Err(env.throw_object(exception))
         }
         RuntimeCall::ThrowNullPointer => Err(env.throw_null_pointer()),

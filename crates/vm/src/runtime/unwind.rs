@@ -32,7 +32,7 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
     env.thread().set_argument(1, range::address(landing_pad).addr() as u64);
 }
 
-/// Moves `frame` to its handler for `exception`, or releases its monitor if it has none.
+/// Moves `frame` to its handler for `exception`, or releases its monitors if it has none.
 fn catches(env: &mut Env, frame: InterpretedFrame, sp: usize, exception: Handle) -> bool {
     let (method, bci) = (frame.method(), frame.bci());
     frame.clear_stack();
@@ -52,7 +52,9 @@ fn catches(env: &mut Env, frame: InterpretedFrame, sp: usize, exception: Handle)
             return true;
         }
     }
-    if let Some(Err(throw)) = env.nullable(frame.locked()).map(|object| monitor::exit(env, object)) {
+    monitor::exit_newest(env, frame.monitors());
+    if frame.is_unbalanced() && !is_skipped {
+        let throw = env.throw_bare(monitor::ILLEGAL_STATE);
         exception.replace(env.catch(throw).get());
     }
     false
