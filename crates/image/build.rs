@@ -6,7 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use walkdir::WalkDir;
 
 /// The crates that define what is in an image.
-const CRATES: [&str; 10] = ["abi", "classfile", "classpath", "heap", "image", "jdk", "jit", "truffle", "vm", "x64"];
+const CRATES: [&str; 11] =
+    ["abi", "asm-x64", "backend-x64", "classfile", "classpath", "heap", "image", "jdk", "jit", "truffle", "vm"];
 
 fn main() -> std::io::Result<()> {
     let mut digest = DefaultHasher::new();

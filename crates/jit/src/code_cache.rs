@@ -7,6 +7,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use abi::RuntimeCall;
 use abi::range::PAGE_SIZE;
+use asm_x64::portable::{TRAMPOLINE_SIZE, trampoline};
+use backend_x64::FORWARDING_JUMP;
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::range;
@@ -15,8 +17,6 @@ use vm::meta::{Arena, CompiledMethod, Root};
 use vm::thread::stop_the_world;
 use vm::unload::Freed;
 use vm::{Class, Env, Link, Method, code, world};
-use x64::backend::FORWARDING_JUMP;
-use x64::portable::{TRAMPOLINE_SIZE, trampoline};
 
 use crate::link::{self, Symbols};
 use crate::view::Objects;

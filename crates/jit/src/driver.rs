@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use backend_x64::{self as backend, Backend};
 use compiler::record::{Layouts, Record};
 use compiler::{Bailout, Inlining, Timings};
 use vm::{Link, Method};
-use x64::backend::{self, Backend};
 
 use crate::ids::Identified;
 use crate::transcript::listing;

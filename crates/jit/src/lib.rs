@@ -21,6 +21,7 @@ mod view;
 
 use std::sync::OnceLock;
 
+pub use backend_x64::Level;
 pub use code_cache::install;
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};
@@ -33,7 +34,6 @@ pub use statistics::Statistics;
 pub use tiers::{Profiled, Training, stable_name};
 pub use transcript::{Transcript, with_names};
 pub use view::{Call, Handles, Objects, Oracle, View, is_trusted_final, select};
-pub use x64::backend::Level;
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 

@@ -3,13 +3,13 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use backend_x64::{self as backend, Trace};
 use classfile::printable;
 use compiler::record::{Assumption, Record, Target};
 use compiler::vm::{ClassId, MethodId, ObjectId};
 use heap::ObjRef;
 use regalloc::{EditCounts, Phase};
 use vm::{Class, Env, Known, Link, Method};
-use x64::backend::{self, Trace};
 
 use crate::{Compiler, Failure, Linked, Objects, Oracle, Settings, View};
 

@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::atomic::Ordering;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
+use asm_x64::portable::SAVE_AREA_SIZE;
 use heap::range;
-use x64::portable::SAVE_AREA_SIZE;
 
 use crate::interpreter::InterpretedFrame;
 use crate::meta::{Arena, CompiledMethod, Root, Site};

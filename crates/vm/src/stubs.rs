@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use abi::metadata::class;
 use abi::range::{CODE_START, PROCESS_PAGE};
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
+use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, SAVE_AREA_SIZE, Size};
 use heap::range;
-use x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, SAVE_AREA_SIZE, Size};
 
 use crate::interpreter::emit::{
     ARG, BASE, KEPT, RESULT, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,

@@ -5,12 +5,12 @@
 
 use std::mem::offset_of;
 
+use asm_x64::portable::{KEPT_AREA_SIZE, Reg};
 use gimli::write::CallFrameInstruction::{self, Cfa, CfaExpression, CfaOffset, Offset};
 use gimli::write::{Address, CommonInformationEntry, Expression, FrameDescriptionEntry, FrameTable};
 use gimli::{Encoding, Register, X86_64};
 use vm::Method;
 use vm::interpreter::Header;
-use x64::portable::{KEPT_AREA_SIZE, Reg};
 
 use super::stubs::{Stub, StubFrame};
 use super::{ENCODING, Placed, RANGE_BASE, address};

@@ -2,8 +2,8 @@
 
 use abi::range::CODE_START;
 use abi::{Convention, RuntimeCall};
+use asm_x64::portable::SAVE_AREA_SIZE;
 use vm::world;
-use x64::portable::SAVE_AREA_SIZE;
 
 use super::CodeSymbol;
 

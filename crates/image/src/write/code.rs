@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::RuntimeCall;
 use abi::range::{CODE_END, CODE_START};
+use asm_x64::portable::{TRAMPOLINE_SIZE, trampoline};
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::ObjRef;
@@ -11,7 +12,6 @@ use jit::link::{self, CODE_ALIGNMENT, Reference};
 use rustc_hash::FxHashMap;
 use vm::meta::{Arena, Block};
 use vm::{Class, Link, Method, world};
-use x64::portable::{TRAMPOLINE_SIZE, trampoline};
 
 use super::graph::Node;
 use super::layout::Layout;

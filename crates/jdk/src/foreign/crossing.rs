@@ -9,8 +9,8 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
 
+use asm_x64::c_abi::with_default_float_modes;
 use vm::{Class, Env, Global, Handle, Link, Persistent, Result, monitor, thread};
-use x64::c_abi::with_default_float_modes;
 
 use crate::lang::thread::adopt_into;
 

@@ -3,9 +3,9 @@
 
 use std::ptr::with_exposed_provenance_mut;
 
+use asm_x64::c_abi::Call;
 use heap::ObjRef;
 use vm::{Env, Handle, JavaField, Kind, Link, Method, Native, Natives, Result, natives, nothing};
-use x64::c_abi::Call;
 
 use super::crossing::{from_c, run_c};
 use super::plan::{Plan, Role};

@@ -1,7 +1,7 @@
 //! Where the JDK's linker wants the arguments and results of a call.
 
+use asm_x64::c_abi::Location;
 use vm::{Env, Handle, JavaField, Kind};
-use x64::c_abi::Location;
 
 const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
 const METHOD_TYPE: &str = "java/lang/invoke/MethodType";

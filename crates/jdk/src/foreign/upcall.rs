@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use asm_x64::c_abi::{Callback, Incoming};
 use vm::{Env, Handle, JavaField, Natives, Persistent, Result, Value, links, natives, nothing};
-use x64::c_abi::{Callback, Incoming};
 
 use super::crossing::{attach, call_back, from_c, is_attached};
 use super::plan::{Plan, Role};

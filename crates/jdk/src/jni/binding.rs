@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::RwLock;
 
+use asm_x64::c_abi::{Assigner, Call, Location};
 use classfile::mutf8;
 use vm::{Env, Kind, Link, Method, Result, Symbol, Value, monitor, vm};
-use x64::c_abi::{Assigner, Call, Location};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
 use crate::foreign::crossing::{from_c, is_float, run_c};

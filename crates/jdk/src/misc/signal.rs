@@ -59,7 +59,7 @@ static MAIN_THREAD: OnceLock<Arc<Thread>> = OnceLock::new();
 unsafe extern "C" fn note_quit(signal: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     note(signal);
     // SAFETY: the context is the kernel's.
-    if unsafe { x64::signal::was_waiting(context) } {
+    if unsafe { asm_x64::signal::was_waiting(context) } {
         start_dispatcher();
     } else if !DISPATCHING.load(Ordering::SeqCst) {
         vm().hooks.signalled.get_or_init(|| start_dispatcher);

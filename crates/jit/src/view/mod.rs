@@ -3,6 +3,7 @@
 mod constants;
 mod objects;
 
+use backend_x64::{Level, VECTOR_SIZE};
 use compiler::ir::{Constant, Storage, Type};
 use compiler::specialization::Specialization;
 use compiler::vm::{
@@ -15,7 +16,6 @@ use vm::link::is_signature_polymorphic;
 use vm::meta::{self, ClassState, FieldFlags, MethodFlags, Use};
 use vm::stubs::Linker;
 use vm::{Class, Field, Handle, JavaField, Kind, Known, Link, Method, Symbol, links, world};
-use x64::backend::{Level, VECTOR_SIZE};
 
 pub use self::constants::is_trusted_final;
 pub use self::objects::{Handles, Objects};

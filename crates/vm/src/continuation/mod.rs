@@ -10,9 +10,9 @@ pub(crate) mod stubs;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::StackLimit;
+use asm_x64::portable::SAVE_AREA_SIZE;
 use heap::{ObjRef, range};
 use smallvec::SmallVec;
-use x64::portable::SAVE_AREA_SIZE;
 
 use crate::frame::{Activation, Frame, FrameKind};
 use crate::meta::Root;

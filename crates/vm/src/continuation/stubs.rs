@@ -6,7 +6,7 @@
 use std::mem::offset_of;
 
 use abi::RuntimeCall;
-use x64::portable::{Access, Assembler, Cond, IntOp, Mem, Size};
+use asm_x64::portable::{Access, Assembler, Cond, IntOp, Mem, Size};
 
 use crate::interpreter::emit::{ARG, BASE, RESULT, SP, TEMP, argument, at};
 use crate::stubs::{RuntimeLabels, mark};

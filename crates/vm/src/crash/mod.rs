@@ -14,8 +14,8 @@ use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
 
+use asm_x64::signal;
 use heap::range;
-use x64::signal;
 
 use self::native_stack::Place;
 use crate::thread::{Thread, all_threads};

@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use abi::metadata::{ARRAY_DATA, class, resolved};
 use abi::object::CLASS;
 use abi::{REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
+use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::{access, opcode as op};
-use x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
 use super::emit::{
     ARG, BASE, RESULT, SP, TEMP, argument, at, find_supertype, jump_to_entry, local, object_field, select,

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use abi::ThreadLocal;
 use abi::metadata::{ARRAY_DATA, class};
 use abi::object::{CLASS, REF_SHIFT};
-use x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
+use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
 use crate::Method;
 use crate::meta::{Dispatch, Supertype};

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use std::mem::offset_of;
 
 use abi::RuntimeCall;
+use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Size};
 use classfile::opcode;
 use heap::range;
-use x64::portable::{Access, Cond, IntOp, Label, Mem, Size};
 
 use super::emit::{ARG, BASE, RESULT, SP, TEMP, argument};
 use super::frame::LOCALS;

@@ -5,10 +5,10 @@
 
 use std::ffi::CStr;
 
+use asm_x64::c_abi::with_default_float_modes;
 use vm::frame::Activation;
 use vm::meta::LoaderKind;
 use vm::{Env, Handle, JavaField, Natives, Result, natives};
-use x64::c_abi::with_default_float_modes;
 
 use crate::jni;
 use crate::os::convert::encode;

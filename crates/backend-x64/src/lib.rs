@@ -3,6 +3,8 @@
 //! 1. [`fold`] decides which nodes become part of the instruction that uses them.
 //! 2. [`select`] turns the others into [`lir`] instructions, and describes their operands to the register allocator.
 //! 3. [`emit`] encodes them with the registers and moves that the allocator chose.
+//!
+//! This crate is internal to goblet: its API changes without notice.
 
 mod emit;
 mod fold;
@@ -20,7 +22,7 @@ use regalloc::{Allocator, CheckError, Policy, RegisterSet};
 
 pub use self::listing::listing;
 pub use self::traces::Trace;
-use crate::encoder::Gpr;
+use asm_x64::encoder::Gpr;
 
 /// A larger frame could reach past the stack's guard before its check.
 const MAX_FRAME_SIZE: u32 = 32 << 10;

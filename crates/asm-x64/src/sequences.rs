@@ -3,19 +3,19 @@
 use crate::encoder::{Alu, Encoder, Flags, Gpr, Packed, Scalar, Shift, Unary, Width, Xmm};
 
 /// `f2i`, `f2l`, `d2i` and `d2l`: NaN gives zero, and values out of range saturate (JVMS 6.5).
-pub(crate) fn saturating_truncate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
+pub fn saturating_truncate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
     truncate(code, to, precision, dst, src);
     code.skip_if(Flags::NoOverflow, |code| saturate(code, to, precision, dst, src));
 }
 
 /// The first half of that. It sets the overflow flag if the second is needed.
-pub(crate) fn truncate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
+pub fn truncate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
     code.truncate_scalar(to, precision, dst, src);
     // Subtracting one overflows only from the least integer, which is how the processor reports trouble.
     code.alu_immediate(Alu::Cmp, to, dst, 1);
 }
 
-pub(crate) fn saturate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
+pub fn saturate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr, src: Xmm) {
     code.zero(dst);
     code.compare_scalar(precision, src, src);
     code.skip_if(Flags::Parity, |code| {
@@ -30,7 +30,7 @@ pub(crate) fn saturate(code: &mut Encoder, to: Width, precision: Width, dst: Gpr
 /// Divides `rax`, leaving the quotient there and the remainder in `rdx`. The divisor is in neither and not zero.
 ///
 /// The processor faults on `MIN / -1` where Java wants `MIN` (JVMS 6.5, idiv), so a divisor of -1 negates instead.
-pub(crate) fn divide(code: &mut Encoder, width: Width, divisor: Gpr) {
+pub fn divide(code: &mut Encoder, width: Width, divisor: Gpr) {
     code.alu_immediate(Alu::Cmp, width, divisor, -1);
     code.skip_if(Flags::Ne, |code| {
         code.unary(Unary::Neg, width, Gpr::RAX);
@@ -44,7 +44,7 @@ pub(crate) fn divide(code: &mut Encoder, width: Width, divisor: Gpr) {
 }
 
 /// `fcmpl` and its kin: -1, 0 or 1, or `unordered` if either value is NaN.
-pub(crate) fn compare_floats(code: &mut Encoder, precision: Width, dst: Gpr, left: Xmm, right: Xmm, unordered: i32) {
+pub fn compare_floats(code: &mut Encoder, precision: Width, dst: Gpr, left: Xmm, right: Xmm, unordered: i32) {
     code.compare_scalar(precision, left, right);
     code.mov_constant(dst, (unordered as u32).into());
     code.skip_if(Flags::Parity, |code| {
@@ -56,7 +56,7 @@ pub(crate) fn compare_floats(code: &mut Encoder, precision: Width, dst: Gpr, lef
 
 /// `Math.min` or `Math.max` of operands that have just compared as equal or unordered. The processor's own instructions
 /// would take the second, be it a zero of the wrong sign or the one that is not NaN.
-pub(crate) fn extreme_of_tie(code: &mut Encoder, op: Scalar, precision: Width, dst: Xmm, src: Xmm) {
+pub fn extreme_of_tie(code: &mut Encoder, op: Scalar, precision: Width, dst: Xmm, src: Xmm) {
     let of_signs = if op == Scalar::Min { Packed::Or } else { Packed::And };
     code.skip_if(Flags::Parity, |code| code.packed(of_signs, dst, src));
     code.skip_if(Flags::NoParity, |code| code.scalar(Scalar::Add, precision, dst, src));

@@ -4,8 +4,8 @@ use compiler::ir::{self, Condition};
 use regalloc::{Class, Operand};
 
 use super::{Operands, Selector};
-use crate::backend::lir::{Combine, Compare, Inst, Source, Test, storage_width, width_of};
-use crate::encoder::{Alu, Flags};
+use crate::lir::{Combine, Compare, Inst, Source, Test, storage_width, width_of};
+use asm_x64::encoder::{Alu, Flags};
 
 impl Selector<'_> {
     pub(super) fn set(&mut self, condition: Condition, id: ir::Value) {

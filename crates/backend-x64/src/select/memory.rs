@@ -6,8 +6,8 @@ use compiler::record::Target;
 use regalloc::{Class, Effects, Operand, RegisterSet, Value};
 
 use super::{Operands, Selector, arithmetic, immediate, register};
-use crate::backend::lir::{Atomic, Base, Inst, Place, Source, Transform, storage_width, width_of};
-use crate::encoder::{Gpr, Shift};
+use crate::lir::{Atomic, Base, Inst, Place, Source, Transform, storage_width, width_of};
+use asm_x64::encoder::{Gpr, Shift};
 
 const REF_SHIFT: u8 = object::REF_SHIFT as u8;
 const RANGE: Base<Value> = Base::Reserved(Gpr::BASE);

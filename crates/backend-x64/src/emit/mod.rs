@@ -16,7 +16,7 @@ use self::flow::Flow;
 use self::sites::Sites;
 use super::FORWARDING_JUMP;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
-use crate::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
+use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
 
 const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;

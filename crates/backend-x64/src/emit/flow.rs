@@ -5,7 +5,7 @@
 
 use regalloc::{Allocation, Block};
 
-use crate::backend::lir::{Inst, Program};
+use crate::lir::{Inst, Program};
 
 /// The most instructions and moves in a block that is copied.
 const SHORT_BLOCK: usize = 3;

@@ -3,10 +3,10 @@
 use compiler::ir::{self, Binary, Kernel, Lanewise, OperandId, Step, StepId, Storage};
 
 use super::{Emitter, LOOP_ALIGNMENT, rm};
-use crate::backend::VECTOR_SIZE;
-use crate::backend::lir::storage_width;
-use crate::encoder::Width::{Dword, Qword};
-use crate::encoder::{Address, Alu, Flags, Gpr, Rm, Scalar, Shift, Unary, Vex};
+use crate::VECTOR_SIZE;
+use crate::lir::storage_width;
+use asm_x64::encoder::Width::{Dword, Qword};
+use asm_x64::encoder::{Address, Alu, Flags, Gpr, Rm, Scalar, Shift, Unary, Vex};
 
 fn lanes(kernel: &Kernel) -> i32 {
     (VECTOR_SIZE >> kernel.lane.shift()) as i32

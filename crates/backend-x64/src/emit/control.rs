@@ -7,10 +7,10 @@ use regalloc::{Block, Location};
 
 use super::data::needs_parity;
 use super::{Emitter, SlowPoll, flow};
-use crate::backend::fold::frame_values;
-use crate::backend::lir::{Callee, Fetch, Test, argument_offset};
-use crate::encoder::Width::{Dword, Qword};
-use crate::encoder::{Address, Alu, Flags, Gpr, Label};
+use crate::fold::frame_values;
+use crate::lir::{Callee, Fetch, Test, argument_offset};
+use asm_x64::encoder::Width::{Dword, Qword};
+use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label};
 
 /// Up to this many cases are tried one by one.
 const FEW_CASES: usize = 4;

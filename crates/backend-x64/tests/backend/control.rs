@@ -1,7 +1,7 @@
 //! Loops, switches, calls, polls and landing pads.
 
 use abi::{RuntimeCall, ThreadLocal};
-use goblet_x64::portable::{Access, IntOp, Mem, Reg, SAVE_AREA_SIZE, Size};
+use asm_x64::portable::{Access, IntOp, Mem, Reg, SAVE_AREA_SIZE, Size};
 
 use crate::machine::{Machine, Thread, argument, compile};
 

@@ -5,10 +5,10 @@
 use std::collections::HashMap;
 
 use abi::{RuntimeCall, ThreadLocal, range};
+use asm_x64::portable::{Access, Assembler, IntOp, Mem, Reg, Size};
 use compiler::record::{Record, Target};
 use compiler::vm::MethodId;
-use goblet_x64::backend::{Backend, Level, Options};
-use goblet_x64::portable::{Access, Assembler, IntOp, Mem, Reg, Size};
+use goblet_backend_x64::{Backend, Level, Options};
 use memmap2::{MmapMut, MmapOptions};
 
 const CODE_SIZE: usize = 1 << 20;

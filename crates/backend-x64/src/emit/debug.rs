@@ -5,7 +5,7 @@ use compiler::record::{self, Position};
 use regalloc::Block;
 
 use super::Emitter;
-use crate::encoder::{Code, Mark};
+use asm_x64::encoder::{Code, Mark};
 
 pub(super) struct Debug {
     positions: Vec<(Mark, Position)>,

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::Options;
 use super::fold::Folding;
 use super::lir::{Immediate, Index, Inst, Place, Program, Source, ValueInfo};
-use crate::encoder::Gpr;
+use asm_x64::encoder::Gpr;
 
 pub(super) fn run(graph: &Graph, options: &Options<'_>, program: &mut Program) {
     program.function.clear();

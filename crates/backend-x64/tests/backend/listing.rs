@@ -5,7 +5,7 @@ use expect_test::{Expect, expect};
 use crate::machine::compile;
 
 fn check(text: &str, expected: Expect) {
-    expected.assert_eq(&goblet_x64::backend::listing(&compile(text, false), &|target| format!("{target:?}")));
+    expected.assert_eq(&goblet_backend_x64::listing(&compile(text, false), &|target| format!("{target:?}")));
 }
 
 #[test]

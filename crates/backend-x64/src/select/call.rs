@@ -7,9 +7,9 @@ use regalloc::{Effects, Operand, RegisterSet, Value};
 use smallvec::SmallVec;
 
 use super::{Operands, Selector, register};
-use crate::backend::fold::frame_values;
-use crate::backend::lir::{Base, Callee, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
-use crate::encoder::Gpr;
+use crate::fold::frame_values;
+use crate::lir::{Base, Callee, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
+use asm_x64::encoder::Gpr;
 
 fn argument_word(position: usize) -> Place<Value> {
     Place::at(Base::Reserved(Gpr::THREAD), argument_offset(position))

@@ -5,8 +5,8 @@ use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Effects, Operand, RegisterSet, Value};
 
 use super::{Selector, immediate, register};
-use crate::backend::lir::{Inst, Modify, Source, Transform, width_of};
-use crate::encoder::{Gpr, Shift, Unary, Width};
+use crate::lir::{Inst, Modify, Source, Transform, width_of};
+use asm_x64::encoder::{Gpr, Shift, Unary, Width};
 
 const RAX_AND_RDX: Effects = Effects::clobbering(RegisterSet::of(register(Gpr::RAX)).with(register(Gpr::RDX)));
 

@@ -7,7 +7,7 @@ use compiler::ir::{self, Constant, State, Storage, Type};
 use compiler::record::Target;
 use regalloc::{Block, Function};
 
-use crate::encoder::{Alu, BitCount, Flags, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
+use asm_x64::encoder::{Alu, BitCount, Flags, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
 
 pub(super) type Index = u8;
 

@@ -4,12 +4,12 @@ use compiler::ir::{Constant, Storage};
 use regalloc::{Class, Edit, Location};
 
 use super::{Emitter, rm, slot_address};
-use crate::backend::lir::{
+use crate::lir::{
     Atomic, Combine, Compare, Immediate, Index, Inst, Modify, Place, Source, Test, Transform, storage_width, width_of,
 };
-use crate::encoder::Width::{Byte, Dword, Qword};
-use crate::encoder::{Address, Alu, BitCount, Encoder, Flags, Gpr, Packed, Rm, Scalar, Unary, Vex, Width, Xmm};
-use crate::sequences;
+use asm_x64::encoder::Width::{Byte, Dword, Qword};
+use asm_x64::encoder::{Address, Alu, BitCount, Encoder, Flags, Gpr, Packed, Rm, Scalar, Unary, Vex, Width, Xmm};
+use asm_x64::sequences;
 
 impl Emitter<'_> {
     pub(super) fn instruction(&mut self, inst: &Inst) {

@@ -4,9 +4,9 @@ use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector, register};
-use crate::backend::Level;
-use crate::backend::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Transform, width_of};
-use crate::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
+use crate::Level;
+use crate::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Transform, width_of};
+use asm_x64::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
 
 pub(super) fn alu(op: Binary) -> Alu {
     match op {

@@ -5,7 +5,7 @@ use compiler::record::{Scope, Site};
 use regalloc::{Class, ReferenceMap};
 use rustc_hash::FxHashMap;
 
-use crate::encoder::{Code, Label, Mark};
+use asm_x64::encoder::{Code, Label, Mark};
 
 #[derive(Default)]
 pub(super) struct Sites {
