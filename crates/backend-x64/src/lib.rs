@@ -4,6 +4,16 @@
 //! 2. [`select`] turns the others into [`lir`] instructions, and describes their operands to the register allocator.
 //! 3. [`emit`] encodes them with the registers and moves that the allocator chose.
 //!
+//! - A comparison and its consumer are one instruction to the register allocator, so its moves may clobber the flags.
+//! - An array element needs the array's address in a register. That address is never kept across a safepoint, so only a
+//!   loop without one takes it ahead.
+//! - A method whose only calls never return has no aligned frame, often none at all. So the stubs that throw align the
+//!   stack.
+//! - A loop on vectors is one instruction to the allocator, so no stack map or slot holds a vector. They need AVX2, so
+//!   only the JIT and a trained build with `-march=x86-64-v3` make them.
+//! - A record holds no address. Symbols are four-byte immediates or displacements, and its data is addressed relative
+//!   to the code.
+//!
 //! This crate is internal to goblet: its API changes without notice.
 
 mod emit;

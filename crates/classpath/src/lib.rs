@@ -2,6 +2,17 @@
 //!
 //! [`Jdk`] finds the class library, and [`JImage`] reads it. [`ClassPath`] searches a program's folders and jars.
 //! [`ArchiveWriter`] packs all of these into one block of bytes, which [`Archive`] reads in place.
+//!
+//! - `selection.rs` decides which files of a folder go into an executable.
+//! - Every error has a failure, a cause and a remedy, because users see them as they are.
+//! - Opening an archive reads four words, so start-up does not grow with the number of files.
+//! - A file in the archive is a list of blocks, each stored or compressed alone. Jars are stored, so they can be
+//!   borrowed.
+//! - The embedded `lib/modules` is an ordinary uncompressed jimage, in a file whose first block, the index, is stored.
+//!   The class library and the boot loader search that in place, and reading a class unpacks one block.
+//! - `pack_module` depends only on the module, so a build can cache its result. `add_jdk` copies the blocks of the
+//!   chosen modules and writes a new index.
+//! - A jar entry may unpack to 1 GiB at most, so that a small hostile jar cannot fill the memory.
 
 pub mod archive;
 mod class_path;

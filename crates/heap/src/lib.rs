@@ -1,5 +1,22 @@
 //! The address range, object layout, allocation and the collector.
 //!
+//! Start at `collect.rs`. The VM appears only as the `Roots` trait and as the `Shape` at the start of each class. A
+//! young collection (`young/`) copies depth first, and starts more threads once it has found enough to copy. A full
+//! collection (`full/`) marks into a side bitmap and slides everything into the old generation. `policy.rs` holds every
+//! sizing rule.
+//!
+//! - The spaces lie in the order image, old, survivor, eden, survivor, so one comparison classifies a reference.
+//! - Old, survivor and eden together never exceed the maximum heap, and the old generation has addresses for all of it.
+//!   So promotion cannot fail, and live data can fill `-Xmx`.
+//! - The old generation's free memory is zero, so a large array costs nothing until it is used.
+//! - Every space can be walked: a header without a class is a filler, and a zero word is one word of filler.
+//! - A slot outside the young generation that points into it has a dirty card. A card of the image that was ever dirty
+//!   stays *remembered* while it points out of the image, so no collection reads the rest of the image.
+//! - Before the first collection or large allocation, the heap reads no file and uses small pages. Short programs stay
+//!   small.
+//! - `Config::deterministic` takes away threads and the clock. Builds need it, because the time of a collection decides
+//!   which weak references an image holds.
+//!
 //! This crate is internal to goblet: its API changes without notice.
 
 mod allocate;

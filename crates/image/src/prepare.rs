@@ -1,4 +1,23 @@
 //! The feature that analyzes the program and compiles what it reaches.
+//!
+//! `analysis/` is a rapid type analysis that resolves constants, links call sites and asks for early initialization as
+//! it goes. `compile.rs` compiles its result on all cores.
+//!
+//! - The analysis only predicts. Whatever fails in it is dropped, and the executable meets that failure itself if it
+//!   gets there.
+//! - It takes every reachable method of the program, and the JDK's in order of a static estimate of their chance to
+//!   run. The budget for those grows with the number of JDK methods that the program calls, so a small program builds
+//!   quickly.
+//! - A dispatched call with one or two targets among the instantiated classes is inlined behind a guard, with a real
+//!   call as the fall-back.
+//! - Training (`trained.rs`) adds the classes and methods of a profile as roots. Their order of first use orders the
+//!   code, and the metadata and objects that it names.
+//! - A Spring Boot fat jar's classes are defined in a stand-in loader (`fat_jar.rs`). At run time the launcher's own
+//!   loader adopts them all, if its class, parent and URLs are the expected ones (`vm::link::prepared`). So they are
+//!   linked and inlined like any others. Neither early initializers nor the compiler may read their loader, module or
+//!   domain.
+//! - Compiled records are not cached between builds: hello world compiles in a tenth of a second, and what a record
+//!   inlines depends on the program's classes.
 
 use jit::Training;
 use rustc_hash::FxHashMap;

@@ -3,6 +3,37 @@
 //! This crate is internal to goblet: its API changes without notice.
 //!
 //! Start at [`run`], which is all that `java` does. A build and its executable share out the same steps.
+//!
+//! # Boot and the language
+//!
+//! Start at `launch.rs`, which does what `java` does, then `boot.rs`. `lang/`, `reflect/`, `misc/` and `invoke.rs` hold
+//! the natives, in one table for each Java class. A test checks every table against the JDK.
+//!
+//! - A table may also replace a method that has bytecode. That is how thread identifiers and performance counters stay
+//!   in the heap: the library would keep them at addresses, which an image cannot hold.
+//! - A build sees one processor, a fixed salt for `Set.of` and no signals, so its heap does not depend on its machine.
+//! - A static field is an element of an ordinary array, so `Unsafe` has one kind of base.
+//! - A reflective object names a member by its class and its slot there. It holds no link, and keeps the class loaded.
+//! - A signal handler only sets a bit. The thread that calls Java for it joins the VM at the first signal.
+//!
+//! # The operating system and C
+//!
+//! `sys/` wraps the system calls and knows no Java. `os/` holds the natives on top of it, and `management/` those of
+//! the beans. `foreign/` and `jni/` call C libraries; start at `foreign/crossing.rs`.
+//!
+//! - `sys/` calls only functions that glibc 2.17 has, and falls back where a kernel of that age lacks a system call.
+//! - A call that can block runs in native state, on native memory. zlib alone works on arrays in place, since it never
+//!   blocks.
+//! - Only `sys/` tells embedded files from real ones, so every native serves both. An embedded file's descriptor is a
+//!   number that the kernel never gives out: it can stay open in an image, and a call that nothing serves fails instead
+//!   of touching another file. What an embedded folder lacks may be read beside the executable (`sys/beside.rs`).
+//! - Where an executable trusts the machine, its `cacerts` reads as the machine's PEM bundle, made into a key store.
+//!   The JDK's own trust code runs unchanged.
+//! - The JDK's native libraries are never loaded. Their names resolve to constant handles, which an image can hold.
+//! - No code is generated for a C signature. `asm_x64::c_abi` has one routine that calls and one that is called, and
+//!   both move a block of registers.
+//! - JNI's pending exception lives beside the C frames, not in the thread, so the runtime never runs with one pending.
+//! - A thread that holds a critical array reaches no safepoint. That pins the array with no help from the collector.
 
 mod boot;
 mod boot_classes;

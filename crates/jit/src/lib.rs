@@ -3,6 +3,30 @@
 //! A build compiles with a [`Compiler`] on each of its threads and places the records with [`link`]. A running VM
 //! calls [`start`] once, and from then on this crate decides what to compile and installs it.
 //!
+//! `view` answers the compiler's questions, `link` turns a record into code and tables for both the build and the
+//! running VM, and `tiers` decides what to compile: start there. `settings.rs` lists the switches that dump, verify and
+//! bisect.
+//!
+//! - A hot method is compiled twice: first with counters, then with speculations based on them. The interpreter stays
+//!   simple, and an image's code, which counts nothing, joins the same path once sampling finds it hot.
+//! - Optimized code guards each speculation where it relies on it, and calls `Deoptimize` if it fails. So loading a
+//!   class invalidates nothing, and no other call has to keep the interpreter's values alive.
+//! - A call's profile has rows for a few classes, and then for the methods that all other classes select. So a method
+//!   that nothing overrides is inlined behind one comparison, however many classes inherit it, with no analysis of the
+//!   hierarchy.
+//! - A method is optimized only after its callees in an image have profiles too, since it will inline them.
+//! - A build's training is the first tier without the second: `tiers/training.rs` saves and loads the same counters.
+//! - The compiler's thread runs in native state, and leaves that for each look at an object. It never delays a
+//!   collection.
+//! - Direct calls in the JIT's code are patched when the callee gets new code. Nothing lists the calls in an image, so
+//!   there the old code's first instruction becomes a jump, while the world is stopped. That copies one page.
+//! - A frame of the program that stays in an image's code deoptimizes at the poll of an outer loop, and the interpreter
+//!   enters new code from there. That poll's slow path passes the locals as arguments, so an image holds no frame
+//!   states. A lone inner loop runs to its end in the old code, because locals at its poll would keep its objects
+//!   allocated.
+//! - A mutable call site's target is a speculation like any other, until the site has changed a dozen times
+//!   (`parse/call_sites.rs`).
+//!
 //! This crate is internal to goblet: its API changes without notice.
 
 mod code_cache;

@@ -26,6 +26,24 @@
 //! - **Flags.** Edits can go ahead of any instruction. Either they leave the condition flags alone, or a comparison and
 //!   its consumer are one instruction.
 //!
+//! # How it works
+//!
+//! `allocator.rs` has the phases in their order.
+//!
+//! A trace follows likely successors, and each later trace starts at the hottest block that branches off an earlier
+//! one. A policy gives each a strategy: trivial, bottom-up (one backward pass, for cold code) or linear scan (for hot
+//! code, with next-use distances that span the whole function). A colder trace matches a hotter one's registers at both
+//! ends.
+//!
+//! - **Strategies decide registers only.** A live value that is in no register is in its own slot. So a block boundary
+//!   is just the 32 registers, and strategies mix freely.
+//! - **Stores are placed afterwards,** from the points where a value lost its register. They leave loops, stay in cold
+//!   code when only cold code needs them, and never run more often than the definition.
+//! - **A slot is live from a store to its last read.** That range decides both sharing and reference maps, so a copy
+//!   that the collector does not know about is never read.
+//! - **The checker trusts nothing.** It runs the result symbolically, and makes each unlisted reference stale at each
+//!   safepoint.
+//!
 //! This crate is internal to goblet: its API changes without notice.
 
 /// Declares an index into one of the flat arrays.

@@ -1,6 +1,27 @@
 //! Compiles Truffle languages. The runtime that Truffle talks to is Java, in `java/truffle`. This crate gets it into
 //! the program, serves its natives, and tells the compiler what Truffle's annotations and directives mean.
 //!
+//! The Java side has the counting, the queue, the inlining and splitting policy, and loops: start at
+//! `GobletCallTarget`. It is defined in Truffle's own loader. On this side, start at `code.rs`. The partial evaluator
+//! is the compiler's parser with a `Specialization` (`compiler/src/specialization.rs`), which names nothing of Truffle.
+//!
+//! - The runtime replaces Truffle's search for one with a native. That needs no service file, and wins over
+//!   `truffle-runtime`.
+//! - Specialized code reads a *signal* after each call or volatile load, and in each loop. Invalidation and Truffle's
+//!   safepoints both set it, so deoptimization stays eager and nothing patches a stack.
+//! - `passes/virtualize` keeps frames, arguments and boxes in values. A state describes them, and the runtime allocates
+//!   them when a frame deoptimizes. So each of the thousands of guards costs one call, where `passes/escape.rs` would
+//!   allocate at each.
+//! - Checks, exceptions from calls, and calls with one target among the loaded classes are speculations. Each unit
+//!   remembers where its guards have failed. The host's profiles are not used, since all guest functions share them.
+//! - A guest call records nothing. A stack walk reads the locals of `GobletCallTarget.execute`, which is either
+//!   interpreted or inlined in code that has a snapshot at each call.
+//! - Methods marked `@AtCompileTime` are called by the compiler. So policy stays in Java, and an assumption knows its
+//!   dependent before it is folded.
+//! - A loop that is entered on the stack *borrows* its frame: it keeps the slots in registers and writes them back when
+//!   it ends or deoptimizes.
+//! - Code lives in an arena that its `GobletCode` owns, so a closed context's code and trees are collected.
+//!
 //! This crate is internal to goblet: its API changes without notice.
 
 mod accessors;

@@ -3,6 +3,39 @@
 //! This crate is internal to goblet: its API changes without notice.
 //!
 //! Rust code works on a Java thread through an [`Env`]. Whatever can reach a safepoint takes `&mut Env`.
+//!
+//! Start at `meta/` for the data, `link/` for how classes get there, and `interpreter/` and `stubs.rs` for the
+//! generated code. `runtime/` is where that code enters Rust. `crash/` reports faults and panics, and `heap_dump/`
+//! writes HPROF.
+//!
+//! - Metadata is `#[repr(C)]`, linked by offsets, free of padding and reachable from `World`. Each type lists its
+//!   links. An image is a copy of it, so state that must survive a build lives there or in Java objects, never in a
+//!   Rust static.
+//! - Objects link to metadata only through four injected fields (`links`). Metadata holds objects only in `Root` slots,
+//!   which register with the collector when they hold something that can move. So no collection reads an image's
+//!   metadata.
+//! - A class numbers its constants anew when it is defined (`link/constants.rs`), and keeps only those that bytecode
+//!   and attributes name. So an index in the VM is not the class file's.
+//! - Resolution never initializes a class, and bytecode is never rewritten after loading. A build can resolve ahead,
+//!   and code pages stay clean.
+//! - Interface calls and interface type tests share one perfect hash table per class: constant time, hit or miss.
+//! - A call that selects an abstract entry is finished by the runtime, which fails as HotSpot does
+//!   (`link/selection.rs`).
+//! - An arena cannot fail. So whatever lets a program make any amount of metadata calls `metaspace::reserve` first,
+//!   which unloads classes or throws.
+//! - An object is registered for finalization by `Object`'s constructor: a stub for the interpreter, and a plugin that
+//!   folds where the class is known.
+//! - Rust holds objects in `Handle`s. Whatever can reach a safepoint takes `&mut Env`, and slices of arrays borrow it.
+//! - A custom loader or a weak hidden class has its own arena, which a full collection frees once the loader or class
+//!   is unreachable (`unload.rs`). Its memory is used again. So a link into another arena needs `Arena::retain`, and a
+//!   Rust table of links needs `unload::on_unload`. A symbol that only such arenas use is counted, and freed with the
+//!   last.
+//! - Optimized code has an arena of its own (`code.rs`). It is freed once the code was dropped, or a class that it
+//!   names is unloaded, and no frame runs it. So a speculation keeps no class loaded.
+//! - Loader constraints are recorded only where a custom loader takes part, since the built-in ones cannot disagree.
+//! - A thread either polls or is in native state (`Env::blocking`). No Rust lock is held across a safepoint.
+//! - The exception handler stub is written against the portable assembler, not as a snippet, since the interpreter
+//!   needs it before any compiler has run. Its search is in `runtime/unwind.rs`, with the trace of `-Xlog:exceptions`.
 
 pub mod backtrace;
 mod call;

@@ -3,6 +3,12 @@
 //! The build runs as any other. At its end, [`reach`] follows class files from what the image runs and holds, and from
 //! what was asked for by name. The archive is then made again of what that found, without the classes that the image
 //! has. It lists what was left out, so that a run can say what it missed.
+//!
+//! That analysis loads nothing and has no budget. `unseen.rs` lists what bytecode does not show.
+//!
+//! - The list holds hashes. So a run warns at a miss, even one that a library swallows.
+//! - The metadata is compressed in pieces, which a fault handler unpacks (`packed.rs`). So no system call may be given
+//!   an address in metadata that nothing has read.
 
 mod files;
 pub(crate) mod metadata;

@@ -5,6 +5,15 @@
 //! class that was only used, so the rest of the build finds the VM as if just the requested initializers had run.
 //!
 //! The other half is Java, in `java/nativeimage`.
+//!
+//! `goblet/src/native_image/` translates GraalVM's command line into that of `goblet build`. Like all of goblet's Java,
+//! `java/nativeimage` is embedded as source and compiled on first use (`OwnSources`).
+//!
+//! - GraalVM has two heaps, and goblet one. That is why the program's code runs first.
+//! - Replacers and transformers write only in the last walk of the heap, so features keep seeing their own objects.
+//! - `afterImageWrite` and `cleanup` run in a fork that was made before the VM forgot the features.
+//! - Substitutions rewrite class files before the jars are packed, so they also hold for classes loaded at run time. A
+//!   changed method keeps both bodies behind a flag, which is constant by the time the compiler sees it.
 
 mod forget;
 mod glue;

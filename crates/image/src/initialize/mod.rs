@@ -3,6 +3,23 @@
 //! An initializer runs as a transaction: interpreted, with every heap access shown to [`transaction`]. It may write
 //! its own statics and the objects that it made, and read those and what never changes. Anything else rolls it back,
 //! and the class is initialized when the executable needs it. [`audit`] lists every exemption.
+//!
+//! `goblet build --initialization-report FILE` gives the outcome and the reason for each class.
+//!
+//! - The interpreter's second dispatch table shows heap accesses, calls and loops to an observer
+//!   (`vm/src/observer.rs`). So code that is not observed pays nothing.
+//! - Nothing moves during a transaction, so an object's address tells which initializer made it.
+//! - An initializer writes only to its own statics and objects. So rolling back is zeroing the statics.
+//! - A class that another needs commits on its own, because a program could have initialized it first. For the same
+//!   reason the other may not read its mutable state. Only the classes of a cycle commit together.
+//! - Another class's array can be read only if it was loaded from an array field of one of the JDK's value classes,
+//!   from a table of the JDK or the compiler, or from a private field that has the only reference to it and whose nest
+//!   only reads it. No field is trusted that reflection may write (`reflective_writes.rs`).
+//! - Class loading, linking and reflection's caches (*machinery*) have only their arguments checked, and their effects
+//!   stay after a rollback. Access that a module denies rolls the initializer back, since a run may grant it.
+//! - A class of the program that has assertions waits, since `-ea` may come at start. So does one that leaves a new
+//!   object in a static variable: an image's objects are never collected, which a weak reference would show.
+//! - What can still be seen is listed in `docs/compatibility.md`.
 
 mod access;
 mod audit;

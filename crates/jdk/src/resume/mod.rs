@@ -2,6 +2,13 @@
 //!
 //! [`table`] lists what belongs to a process. A build calls [`suspend`] to take its own out of the heap,
 //! and an executable calls [`resume`] to put its own in.
+//!
+//! `table.rs` is the one list of the class library's state that belongs to a process. Each row says what happens to it:
+//! set anew at start, cleared, or initialized only at run time. The same rows tell the compiler what it must not fold,
+//! and build-time initializers what they must not read. Where it can, a step reruns the library's own boot method, so
+//! properties are derived exactly as on `java`. A property that the boot read and no step repeats is a build option.
+//! Changing it at start is an error, or a warning if that comes from `java`'s variables. `forbidden.rs` lists the
+//! objects that fail a build, such as an open file or a started thread.
 
 mod class_path;
 mod forbidden;

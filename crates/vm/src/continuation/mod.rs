@@ -3,6 +3,14 @@
 //! Frames hold no address of the stack, so freezing them is a copy into a `long[]`. Their references go into an
 //! `Object[]` beside it, and the collector needs to know nothing of this. The words of a frozen continuation are its
 //! frames, then its entries of the lock stack, then one bit for each half of those words that is a reference.
+//!
+//! `monitor/unmounted.rs` freezes a virtual thread that waits for a monitor or in one.
+//!
+//! - The thread's entries of the lock stack are frozen with its frames, so it can unmount inside `synchronized`.
+//! - The runtime enters and leaves a continuation through the exception handler stub. So no Rust frame lies under one,
+//!   and a Rust frame inside one (a class initializer, a native that calls Java) pins it.
+//! - Compiled code must keep no address of the thread in a register or a slot across a call, since the thread may
+//!   change.
 #![expect(unsafe_code, reason = "copies frames")]
 
 pub(crate) mod stubs;
