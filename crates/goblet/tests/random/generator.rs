@@ -61,7 +61,7 @@ const GRAMMAR: &[Rule] = &[
     ('o', &["o0", "o1", "o1", "o2"], &[]),
     ('A', &["$a", "new int[4]"], &[
         "new int[$x % 9]", "new int[] {$i, $i, $i}", "$a.clone()", "Arrays.copyOf($a, $x % 9 + 3)", "many.clone()",
-        "(new int[] {$i, 1, 2, 3, 4, 5, 6, 7, $v}).clone()", "Arrays.copyOfRange(many, $x, 12)",
+        "(new int[] {$i, 1, 2, 3, 4, 5, 6, 7, $v}).clone()", "Arrays.copyOfRange(many, $x % 64, 12)",
     ]),
     ('O', &["$o", "new Box($v, null)"], &[
         "new Box($i, $O)", "new Box($i, $o)", "new Crate($i)", "($c ? $O : $O)", "$o.next", "escaped", "(Box) any", "(Box) objects[$x]",
