@@ -205,7 +205,7 @@ impl Vm for Model {
     fn callee_at(&self, holder: ClassId, index: u16, opcode: u8) -> Option<Callee> {
         let member = self.get(holder).file.constants.member(index).unwrap();
         let Some(method) = self.find_method(self.load(member.class)?, member.name, member.descriptor) else {
-            return Some(Callee::CallSite);
+            return (opcode == opcode::INVOKEVIRTUAL).then_some(Callee::CallSite);
         };
         let (interface, index) = (self.declaration(method).0, method.0 % 10_000);
         Some(match self.get(interface).kind {
