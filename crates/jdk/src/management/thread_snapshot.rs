@@ -66,7 +66,11 @@ fn create(env: &mut Env, thread: Handle) -> Result<Object> {
     let snapshot = env.construct(CLASS, "()V", &[])?;
     NAME.set(snapshot, name);
     STATUS.set(snapshot, status as i32);
-    STACK_TRACE.set(snapshot, new_stack_trace(env, &stack.frames)?);
+    let trace = new_stack_trace(env, &stack.frames)?;
+    // Decides which loaders and versions the elements print. The library does that itself for its other traces.
+    let descriptor = "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;";
+    env.call_static("java/lang/StackTraceElement", "of", descriptor, &[trace.into()])?;
+    STACK_TRACE.set(snapshot, trace);
     let component = env.boot_class(LOCK)?;
     let locks = new_array_of(env, component, &stack.monitors, |env, held| {
         let lock = env.construct(LOCK, "()V", &[])?;
