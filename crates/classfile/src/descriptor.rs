@@ -137,6 +137,11 @@ pub fn return_kind(method: &[u8]) -> Kind {
     Kind::of(return_type(method))
 }
 
+/// The package of an internal class name, with slashes. That of the unnamed package is empty.
+pub fn package_name(class: &[u8]) -> &[u8] {
+    &class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
+}
+
 /// The name by which a `Class` constant refers to this type: `a/B` for `La/B;`, and the descriptor itself for an array.
 /// `None` for a primitive.
 pub fn class_name(field: &[u8]) -> Option<&[u8]> {

@@ -103,7 +103,7 @@ fn finish_options(java: &mut JavaLine) -> Result<()> {
 }
 
 fn boot_failure(error: &jdk::BootError) -> Error {
-    Error::new("cannot start the VM", error.to_string(), "check the module options and the limits on memory")
+    Error::new("cannot start the VM", error.to_string(), error.remedy())
 }
 
 fn query(word: &str, words: &mut Words) -> Result<Option<Query>> {

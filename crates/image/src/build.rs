@@ -278,5 +278,5 @@ pub(crate) fn for_building(options: jdk::Options) -> jdk::Options {
 }
 
 pub(crate) fn boot_failure(error: BootError) -> Error {
-    Error::new("cannot boot the JDK", error.to_string(), "check the module options and the limits on memory")
+    Error::new("cannot boot the JDK", error.to_string(), error.remedy())
 }

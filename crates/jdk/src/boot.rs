@@ -18,6 +18,20 @@ pub enum BootError {
     Modules,
     #[error("the JDK did not start: {0}")]
     Exception(String),
+    #[error("the JDK is not one that goblet supports: {0}")]
+    Unsupported(#[from] vm::bindings::Mismatch),
+}
+
+impl BootError {
+    /// What the user can do about it.
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Unsupported(_) => {
+                "name an unmodified JDK 25 with `--jdk` or `JAVA_HOME`, and leave that class out of `--patch-module`"
+            }
+            _ => "check the module options and the limits on memory",
+        }
+    }
 }
 
 static OPTIONS: OnceLock<Options> = OnceLock::new();
@@ -49,6 +63,7 @@ pub fn configure(options: Options, classes: JImage) -> vm::Config {
 
 /// Makes a VM whose main thread is the calling one. Call it inside [`vm::thread::with_stack`].
 pub fn boot(config: vm::Config) -> std::result::Result<Env, BootError> {
+    config.boot_classes.check_bindings()?;
     heap::range::reserve(options().max_heap)?;
     let mut env = vm::create(config);
     match env.scope(initialize) {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use classpath::{ClassPath, JImage, Jar};
 use vm::Symbol;
+use vm::bindings::{self, ClassBytes, Mismatch};
 
 use crate::Options;
 use crate::sys::embedded;
@@ -62,6 +63,13 @@ impl BootClasses {
         });
         Self { jdk, additions: additions.collect() }
     }
+
+    fn added(&self, module: Option<&[u8]>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+        self.additions.iter().filter(|addition| addition.module.map(str::as_bytes) == module).find_map(|addition| {
+            let places = addition.places.get_or_init(|| addition.path.split(':').filter_map(Place::open).collect());
+            places.iter().find_map(|place| place.class_bytes(internal_name))
+        })
+    }
 }
 
 impl vm::BootClasses for BootClasses {
@@ -71,10 +79,17 @@ impl vm::BootClasses for BootClasses {
     }
 
     fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
-        let is_wanted = |addition: &&Addition| addition.module.map(str::as_bytes) == module.map(Symbol::bytes);
-        self.additions.iter().filter(is_wanted).find_map(|addition| {
-            let places = addition.places.get_or_init(|| addition.path.split(':').filter_map(Place::open).collect());
-            places.iter().find_map(|place| place.class_bytes(internal_name))
+        self.added(module.as_ref().map(AsRef::as_ref), internal_name)
+    }
+
+    fn check_bindings(&self) -> Result<(), Mismatch> {
+        bindings::check(|name| {
+            let Some(module) = self.jdk.module_of_package(classfile::descriptor::package_name(name.as_bytes())) else {
+                return ClassBytes::NoModule;
+            };
+            let patched = self.added(Some(module.as_bytes()), name.as_bytes());
+            let bytes = patched.or_else(|| Some(self.jdk.class_bytes(name.as_bytes())?.1));
+            bytes.map_or(ClassBytes::Missing, ClassBytes::Found)
         })
     }
 }

@@ -6,11 +6,12 @@
 use std::sync::atomic::{Ordering, fence};
 
 use classfile::ReferenceKind;
+use vm::bindings::{call_site, member_name, method_type, resolved_method_name};
 use vm::link::{self, MethodReference, constraints};
 use vm::meta::{Dispatch, MethodFlags, Use};
 use vm::metaspace::temporary_symbol;
-use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link, Method, Natives, Result, Value};
-use vm::{links, natives, nothing};
+use vm::{Class, Env, Field, Handle, Kind, Known, Link, Method, Natives, Result, Value};
+use vm::{natives, nothing};
 
 use crate::reflect;
 
@@ -31,14 +32,6 @@ pub(crate) const NATIVES: &[Natives] = &[natives!(
         ("staticFieldOffset", "(Ljava/lang/invoke/MemberName;)J", field_offset),
     ]
 )];
-
-const MEMBER_NAME: &str = "java/lang/invoke/MemberName";
-static CLASS: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "clazz");
-static NAME: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "name");
-static TYPE: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "type");
-static FLAGS: JavaField<i32> = JavaField::new(MEMBER_NAME, "flags");
-static METHOD: JavaField<Option<Handle>> = JavaField::new(MEMBER_NAME, "method");
-static FIELD_SLOT: JavaField<i32> = JavaField::new(MEMBER_NAME, "vmindex");
 
 /// The bits of `MemberName.flags` above the modifiers.
 const IS_METHOD: i32 = 0x1_0000;
@@ -62,11 +55,10 @@ pub(crate) fn method_flags(method: Link<Method>) -> i32 {
 
 pub(crate) fn resolved_method_name(env: &mut Env, method: Link<Method>) -> Result<Handle> {
     const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
-    static HOLDER: JavaField<Option<Handle>> = JavaField::new(RESOLVED, "vmholder");
     let class = env.boot_class(RESOLVED)?;
     let resolved = env.allocate(class)?;
-    links::METHOD.set(resolved, method);
-    HOLDER.set(resolved, env.mirror(method.holder));
+    resolved_method_name::TARGET.set(resolved, method);
+    resolved_method_name::VMHOLDER.set(resolved, env.mirror(method.holder));
     Ok(resolved)
 }
 
@@ -94,13 +86,14 @@ fn fill_method(
         Dispatch::Interface => (ReferenceKind::InvokeVirtual, named),
     };
     // A method with code may yet be called without dispatch.
-    METHOD.set(member, resolved_method_name(env, of_object.filter(|_| method.is_abstract()).unwrap_or(method))?);
+    member_name::METHOD
+        .set(member, resolved_method_name(env, of_object.filter(|_| method.is_abstract()).unwrap_or(method))?);
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
     let is_overpass = !is_special && link::is_overpass(named, method);
     let (flags, class) =
         if is_overpass { (link::OVERPASS_ACCESS.into(), named) } else { (method_flags(method), class) };
-    FLAGS.set(member, flags | sort | (kind as i32) << KIND_SHIFT);
-    CLASS.set(member, env.mirror(class));
+    member_name::FLAGS.set(member, flags | sort | (kind as i32) << KIND_SHIFT);
+    member_name::CLAZZ.set(member, env.mirror(class));
     Ok(())
 }
 
@@ -112,9 +105,9 @@ fn fill_field(env: &Env, member: Handle, field: Link<Field>, is_setter: bool) {
         (true, true) => ReferenceKind::PutStatic,
     };
     let trust = if reflect::is_trusted_final(field) { TRUSTED_FINAL } else { 0 };
-    FLAGS.set(member, i32::from(field.access) | IS_FIELD | trust | (kind as i32) << KIND_SHIFT);
-    FIELD_SLOT.set(member, field.slot.cast_signed());
-    CLASS.set(member, env.mirror(field.holder));
+    member_name::FLAGS.set(member, i32::from(field.access) | IS_FIELD | trust | (kind as i32) << KIND_SHIFT);
+    member_name::FIELD_SLOT.set(member, field.slot.cast_signed());
+    member_name::CLAZZ.set(member, env.mirror(field.holder));
 }
 
 /// Fills `member` from a reflective object. The library handles a signature-polymorphic method itself.
@@ -140,14 +133,14 @@ fn push_descriptor(text: &mut Vec<u8>, class: Link<Class>) {
 
 /// The descriptor of a `Class`, a `MethodType` or a `String` that is one already.
 fn descriptor_of(env: &Env, member_type: Handle) -> Vec<u8> {
-    static RESULT: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "rtype");
-    static PARAMETERS: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodType", "ptypes");
     let mut text = Vec::new();
     if member_type.class() == Known::String.class() {
         text = env.string_mutf8(member_type);
     } else if member_type.class() == Known::Class.class() {
         push_descriptor(&mut text, member_type.as_class());
-    } else if let (Some(parameters), Some(result)) = (PARAMETERS.get(env, member_type), RESULT.get(env, member_type)) {
+    } else if let (Some(parameters), Some(result)) =
+        (method_type::PTYPES.get(env, member_type), method_type::RTYPE.get(env, member_type))
+    {
         text.push(b'(');
         for parameter in (0..parameters.length()).filter_map(|index| env.element(parameters, index)) {
             push_descriptor(&mut text, parameter.as_class());
@@ -159,7 +152,7 @@ fn descriptor_of(env: &Env, member_type: Handle) -> Vec<u8> {
 }
 
 fn reference_kind(env: &Env, member: Handle) -> Option<ReferenceKind> {
-    ReferenceKind::from_u8((FLAGS.get(env, member) >> KIND_SHIFT & 0xf) as u8)
+    ReferenceKind::from_u8((member_name::FLAGS.get(env, member) >> KIND_SHIFT & 0xf) as u8)
 }
 
 fn resolve(
@@ -169,7 +162,7 @@ fn resolve(
     mode: i32,
     speculative: bool,
 ) -> Result<Option<Handle>> {
-    if METHOD.get(env, member).is_some() {
+    if member_name::METHOD.get(env, member).is_some() {
         return Ok(Some(member));
     }
     match link_member(env, member, caller, mode) {
@@ -180,7 +173,12 @@ fn resolve(
 }
 
 fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode: i32) -> Result<()> {
-    let parts = (CLASS.get(env, member), NAME.get(env, member), TYPE.get(env, member), reference_kind(env, member));
+    let parts = (
+        member_name::CLAZZ.get(env, member),
+        member_name::NAME.get(env, member),
+        member_name::TYPE.get(env, member),
+        reference_kind(env, member),
+    );
     let (Some(named), Some(name), Some(member_type), Some(kind)) = parts else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nothing to resolve"));
     };
@@ -190,7 +188,7 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
     // The library has checked access to the class, by the lookup's modes rather than its class.
     env.link_class(named)?;
     let constrained = caller.filter(|_| mode & UNCONDITIONAL == 0);
-    if FLAGS.get(env, member) & IS_FIELD != 0 {
+    if member_name::FLAGS.get(env, member) & IS_FIELD != 0 {
         // The library checks access to a field itself.
         let field = link::lookup_field(env, named, name, descriptor)?;
         constrained.map_or(Ok(()), |caller| constraints::check_field(env, caller, field))?;
@@ -210,25 +208,29 @@ fn link_member(env: &mut Env, member: Handle, caller: Option<Link<Class>>, mode:
 }
 
 fn field_of(env: &mut Env, member: Handle) -> Result<Link<Field>> {
-    let class = CLASS.get(env, member).filter(|_| FLAGS.get(env, member) & IS_FIELD != 0).map(Handle::as_class);
-    let field = class.and_then(|class| class.fields.get(FIELD_SLOT.get(env, member) as usize).copied());
+    let class = member_name::CLAZZ
+        .get(env, member)
+        .filter(|_| member_name::FLAGS.get(env, member) & IS_FIELD != 0)
+        .map(Handle::as_class);
+    let field = class.and_then(|class| class.fields.get(member_name::FIELD_SLOT.get(env, member) as usize).copied());
     field.ok_or_else(|| env.throw("java/lang/InternalError", "mname not resolved"))
 }
 
 /// Fills in the class, name and type that a resolved member lacks.
 fn expand(env: &mut Env, member: Handle) -> Result<()> {
-    let (class, name, descriptor) = match METHOD.get(env, member).and_then(|name| links::METHOD.get(name.get())) {
-        Some(method) => (method.holder, method.name, method.descriptor),
-        None => field_of(env, member).map(|field| (field.holder, field.name, field.descriptor))?,
-    };
-    if CLASS.get(env, member).is_none() {
-        CLASS.set(member, env.mirror(class));
+    let (class, name, descriptor) =
+        match member_name::METHOD.get(env, member).and_then(|name| resolved_method_name::TARGET.get(name.get())) {
+            Some(method) => (method.holder, method.name, method.descriptor),
+            None => field_of(env, member).map(|field| (field.holder, field.name, field.descriptor))?,
+        };
+    if member_name::CLAZZ.get(env, member).is_none() {
+        member_name::CLAZZ.set(member, env.mirror(class));
     }
-    if NAME.get(env, member).is_none() {
-        NAME.set(member, env.symbol_string(name)?);
+    if member_name::NAME.get(env, member).is_none() {
+        member_name::NAME.set(member, env.symbol_string(name)?);
     }
-    if TYPE.get(env, member).is_none() {
-        TYPE.set(member, env.new_string_mutf8(&descriptor)?);
+    if member_name::TYPE.get(env, member).is_none() {
+        member_name::TYPE.set(member, env.new_string_mutf8(&descriptor)?);
     }
     Ok(())
 }
@@ -237,10 +239,11 @@ fn expand(env: &mut Env, member: Handle) -> Result<()> {
 fn member_vm_info(env: &mut Env, member: Handle) -> Result<Handle> {
     let dispatches =
         matches!(reference_kind(env, member), Some(ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface));
-    let (index, target) = match METHOD.get(env, member).and_then(|name| links::METHOD.get(name.get())) {
-        Some(method) => (if dispatches { method.dispatch_index.into() } else { -1 }, Some(member)),
-        None => (field_offset(env, member)?, CLASS.get(env, member)),
-    };
+    let (index, target) =
+        match member_name::METHOD.get(env, member).and_then(|name| resolved_method_name::TARGET.get(name.get())) {
+            Some(method) => (if dispatches { method.dispatch_index.into() } else { -1 }, Some(member)),
+            None => (field_offset(env, member)?, member_name::CLAZZ.get(env, member)),
+        };
     let index = env.boxed(Kind::Long, Value::Long(index))?;
     env.new_objects(&[index, target])
 }
@@ -255,10 +258,7 @@ fn static_field_base(env: &mut Env, member: Handle) -> Result<Option<Handle>> {
 
 /// No code depends on a target without checking it, so changing one is only a store.
 fn set_target(env: &mut Env, site: Handle, target: Handle) {
-    static TARGET: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/CallSite", "target");
-    /// The compiler does not bet on a target that keeps changing.
-    static CHANGES: JavaField<i32> = JavaField::new("java/lang/invoke/CallSite", "vmchanges");
-    TARGET.set(site, target);
-    CHANGES.set(site, CHANGES.get(env, site).saturating_add(1));
+    call_site::TARGET.set(site, target);
+    call_site::CHANGES.set(site, call_site::CHANGES.get(env, site).saturating_add(1));
     fence(Ordering::SeqCst);
 }

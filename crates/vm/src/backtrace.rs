@@ -4,12 +4,10 @@
 //! elements are the frames' classes. So it keeps those classes loaded and holds no link to metadata. One `int` too
 //! many says that the exception was made in a hidden frame.
 
+use crate::bindings::throwable;
 use crate::frame::Activation;
 use crate::meta::MethodFlags;
-use crate::{Env, Handle, JavaField, Known, Result};
-
-static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "backtrace");
-static DEPTH: JavaField<i32> = JavaField::new("java/lang/Throwable", "depth");
+use crate::{Env, Handle, Known, Result};
 
 /// HotSpot's `MaxJavaStackTraceDepth`.
 pub const MAX_DEPTH: usize = 1024;
@@ -24,15 +22,15 @@ pub fn fill_in(env: &mut Env, exception: Handle) -> Result<()> {
     let hidden_origin = frames.peek().is_some_and(is_hidden);
     let frames: Vec<_> = frames.filter(|frame| !is_hidden(frame)).take(MAX_DEPTH).collect();
     let backtrace = encode(env, &frames, hidden_origin)?;
-    BACKTRACE.set(exception, backtrace);
-    DEPTH.set(exception, frames.len() as i32);
+    throwable::BACKTRACE.set(exception, backtrace);
+    throwable::DEPTH.set(exception, frames.len() as i32);
     Ok(())
 }
 
 /// Lets go of the classes that `exception` recorded.
 pub(crate) fn clear(exception: Handle) {
-    BACKTRACE.set(exception, None);
-    DEPTH.set(exception, 0);
+    throwable::BACKTRACE.set(exception, None);
+    throwable::DEPTH.set(exception, 0);
 }
 
 fn encode(env: &mut Env, frames: &[Activation], hidden_origin: bool) -> Result<Handle> {
@@ -59,12 +57,12 @@ pub fn decode(env: &Env, backtrace: Handle) -> Vec<Activation> {
 
 /// The frame that made `exception`, unless it is hidden.
 pub fn origin(env: &Env, exception: Handle) -> Option<Activation> {
-    let backtrace = BACKTRACE.get(env, exception)?;
+    let backtrace = throwable::BACKTRACE.get(env, exception)?;
     let positions = env.element(backtrace, 0)?;
     decode(env, backtrace).first().copied().filter(|_| positions.length() < backtrace.length())
 }
 
 /// The frames that `exception` recorded.
 pub fn of(env: &Env, exception: Handle) -> Vec<Activation> {
-    BACKTRACE.get(env, exception).map_or_else(Vec::new, |backtrace| decode(env, backtrace))
+    throwable::BACKTRACE.get(env, exception).map_or_else(Vec::new, |backtrace| decode(env, backtrace))
 }

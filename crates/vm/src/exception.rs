@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use abi::ThreadLocal::PendingException;
 
-use crate::{Env, Global, Handle, JavaField, Value, backtrace};
+use crate::bindings::throwable;
+use crate::{Env, Global, Handle, Value, backtrace};
 
 /// Says that the thread has a pending exception.
 #[derive(Debug)]
@@ -12,15 +13,12 @@ pub struct Throw;
 
 pub type Result<T> = std::result::Result<T, Throw>;
 
-static MESSAGE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "detailMessage");
-static CAUSE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "cause");
-
 /// Exceptions nest this deep only if making one throws another, without end.
 const MAX_NESTING: u32 = 32;
 
 /// An exception that is its own cause has none yet.
 pub(crate) fn set_cause(exception: Handle, cause: Handle) {
-    CAUSE.set(exception, cause);
+    throwable::CAUSE.set(exception, cause);
 }
 
 impl Env {
@@ -87,7 +85,7 @@ impl Env {
     pub fn throw_caused(&mut self, class: &str, message: impl Display, cause: Handle) -> Throw {
         let throw = self.throw(class, message);
         let exception = self.catch(throw);
-        CAUSE.set(exception, cause);
+        throwable::CAUSE.set(exception, cause);
         self.throw_object(exception)
     }
 
@@ -97,7 +95,7 @@ impl Env {
         let error = self.allocate(class)?;
         if let Some(message) = message {
             let message = self.new_string(message)?;
-            MESSAGE.set(error, message);
+            throwable::DETAIL_MESSAGE.set(error, message);
         }
         backtrace::fill_in(self, error)?;
         Ok(error)
@@ -127,11 +125,11 @@ impl Env {
 
     /// The message of an exception, read without running Java.
     pub fn message_of(&self, exception: Handle) -> Option<String> {
-        MESSAGE.get(self, exception).map(|message| self.string(message))
+        throwable::DETAIL_MESSAGE.get(self, exception).map(|message| self.string(message))
     }
 
     pub fn cause_of(&self, exception: Handle) -> Option<Handle> {
-        CAUSE.get(self, exception).filter(|&cause| cause != exception)
+        throwable::CAUSE.get(self, exception).filter(|&cause| cause != exception)
     }
 
     /// The exception with its stack trace and causes, written without running Java.

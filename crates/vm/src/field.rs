@@ -1,8 +1,7 @@
 //! Reads and writes the fields of objects.
 #![expect(unsafe_code, reason = "heap access")]
 
-use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU32, Ordering, fence};
+use std::sync::atomic::{Ordering, fence};
 
 use crate::{Class, Env, Field, Handle, Kind, Link, Value};
 
@@ -69,116 +68,6 @@ impl JavaType for Option<Handle> {
         // SAFETY: by the contract.
         unsafe { (Handle::bits(self) as i32).write(address) };
         heap::dirty_card(address);
-    }
-}
-
-/// An instance field of a JDK class, named in Rust: `static FD: JavaField<i32> = JavaField::new(CLASS, "fd")`.
-pub struct JavaField<T> {
-    class: &'static str,
-    name: &'static str,
-    /// Zero until the first use.
-    offset: AtomicU32,
-    value: PhantomData<fn() -> T>,
-}
-
-impl<T: JavaType> JavaField<T> {
-    pub const fn new(class: &'static str, name: &'static str) -> Self {
-        Self { class, name, offset: AtomicU32::new(0), value: PhantomData }
-    }
-
-    /// The field's offset in instances of `class`, which is or extends the class that declares it.
-    #[inline]
-    pub fn offset(&self, class: Link<Class>) -> u32 {
-        debug_assert!(class.ancestry().any(|class| class.name == self.class), "{class} is no {}", self.class);
-        match self.offset.load(Ordering::Relaxed) {
-            0 => self.look_up(class),
-            offset => offset,
-        }
-    }
-
-    #[cold]
-    fn look_up(&self, class: Link<Class>) -> u32 {
-        let holder = class.ancestry().find(|class| class.name == self.class);
-        let field = holder.and_then(|holder| holder.field_named(self.name));
-        let Some(field) = field.filter(|field| field.kind == T::KIND && !field.is_static()) else {
-            panic!("{class} has no {} field {}.{}", T::KIND.name(), self.class, self.name)
-        };
-        self.offset.store(field.offset, Ordering::Relaxed);
-        field.offset
-    }
-
-    #[inline]
-    fn address(&self, object: heap::ObjRef) -> *mut u8 {
-        object.address().wrapping_add(self.offset(Class::of(object)) as usize)
-    }
-
-    #[inline]
-    pub fn get(&self, env: &Env, object: Handle) -> T {
-        // SAFETY: the object has this field, whose kind was checked.
-        unsafe { T::read(env, self.address(object.get())) }
-    }
-
-    #[inline]
-    pub fn set(&self, object: Handle, value: impl Into<T>) {
-        // SAFETY: as in `get`.
-        unsafe { value.into().write(self.address(object.get())) }
-    }
-
-    /// The bits of a field of 32 bits, for code that runs without an [`Env`] and reaches no safepoint.
-    #[inline]
-    pub fn bits(&self, object: heap::ObjRef) -> u32 {
-        assert_eq!(T::KIND.size(), 4);
-        // SAFETY: as in `get`.
-        unsafe { self.address(object).cast::<u32>().read_volatile() }
-    }
-}
-
-/// An injected `int` field that links an object to metadata.
-pub struct LinkField<T> {
-    pub field: JavaField<i32>,
-    target: PhantomData<fn() -> T>,
-}
-
-impl<T: 'static> LinkField<T> {
-    const fn new(class: &'static str, name: &'static str) -> Self {
-        Self { field: JavaField::new(class, name), target: PhantomData }
-    }
-
-    #[inline]
-    pub fn get(&self, object: heap::ObjRef) -> Option<Link<T>> {
-        // SAFETY: Java cannot see the field, and `set` stores only such links.
-        unsafe { Link::from_offset(self.field.bits(object)) }
-    }
-
-    pub fn set(&self, object: Handle, link: Link<T>) {
-        self.field.set(object, link.offset() as i32);
-    }
-}
-
-/// The only places where objects link to metadata.
-pub mod links {
-    use super::LinkField;
-    use crate::meta::{Block, Module};
-    use crate::{Class, Loader, Method};
-
-    pub static CLASS: LinkField<Class> = LinkField::new("java/lang/Class", "vmclass");
-    pub static LOADER: LinkField<Loader> = LinkField::new("java/lang/ClassLoader", "vmloader");
-    pub static MODULE: LinkField<Module> = LinkField::new("java/lang/Module", "vmmodule");
-    pub static METHOD: LinkField<Method> = LinkField::new("java/lang/invoke/ResolvedMethodName", "vmtarget");
-
-    /// The offset of the link in `object` and what it links to, if it has one.
-    pub fn of(object: heap::ObjRef) -> Option<(u32, Block)> {
-        let class = Class::of(object);
-        let root = class.display[1].filter(|root| root.loader.is_boot())?;
-        macro_rules! first {
-            ($($link:ident)*) => {
-                $(if root.name == $link.field.class {
-                    return Some(($link.field.offset(class), Block::of($link.get(object)?)));
-                })*
-            };
-        }
-        first!(CLASS LOADER MODULE METHOD);
-        None
     }
 }
 

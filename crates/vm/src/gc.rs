@@ -8,12 +8,12 @@ use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
 use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
 
+use crate::bindings::reference;
 use crate::meta::root_slots;
 use crate::thread::{Event, Thread, start_deferred, stop_the_world};
 use crate::unload::{Census, Exclusion};
-use crate::{Env, Global, Handle, JavaField, Known, Persistent, Result, strings, vm, world};
+use crate::{Env, Global, Handle, Known, Persistent, Result, strings, vm, world};
 
-static DISCOVERED: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "discovered");
 static PENDING: Event = Event::new();
 /// Signalled by each collection, for the thread that sends the management beans' notifications.
 pub static COLLECTED: Event = Event::new();
@@ -109,7 +109,7 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     let mark = env.thread().handles().mark();
     env.set_static_field(Known::SoftReference.class(), "clock", vm().heap.soft_clock());
     if let Some((head, tail)) = collection.pending {
-        DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
+        reference::DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
         Global::PendingReferences.set(env, Some(env.handle(head)));
         PENDING.signal();
     }

@@ -8,10 +8,11 @@
 //! generated code. `runtime/` is where that code enters Rust. `crash/` reports faults and panics, and `heap_dump/`
 //! writes HPROF.
 //!
+//! - Only `bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
 //! - Metadata is `#[repr(C)]`, linked by offsets, free of padding and reachable from `World`. Each type lists its
 //!   links. An image is a copy of it, so state that must survive a build lives there or in Java objects, never in a
 //!   Rust static.
-//! - Objects link to metadata only through four injected fields (`links`). Metadata holds objects only in `Root` slots,
+//! - Objects link to metadata only through four injected fields (`LinkField`). Metadata holds objects only in `Root` slots,
 //!   which register with the collector when they hold something that can move. So no collection reads an image's
 //!   metadata.
 //! - A class numbers its constants anew when it is defined (`link/constants.rs`), and keeps only those that bytecode
@@ -38,6 +39,7 @@
 //!   needs it before any compiler has run. Its search is in `runtime/unwind.rs`, with the trace of `-Xlog:exceptions`.
 
 pub mod backtrace;
+pub mod bindings;
 mod call;
 pub mod code;
 pub mod continuation;
@@ -71,7 +73,7 @@ mod value;
 pub use classfile::Kind;
 pub use env::Env;
 pub use exception::{Result, Throw};
-pub use field::{JavaField, JavaType, LinkField, links};
+pub use field::JavaType;
 pub use handle::{Global, Handle, Persistent};
 pub use meta::{Class, Field, Known, Link, Loader, Method, Symbol, world};
 pub use native::{Argument, Native, NativeFn, Natives, Returned, nothing};

@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering;
 use abi::object::{ALIGNMENT, ARRAY_LENGTH, HASH_SHIFT, HEADER_SIZE, REF_SIZE, array_base};
 use heap::ObjRef;
 
+use crate::bindings::class;
 use crate::meta::ClassFlags;
-use crate::{Class, Env, Handle, JavaType, Kind, Known, Link, Result, gc, links, world};
+use crate::{Class, Env, Handle, JavaType, Kind, Known, Link, Result, gc, world};
 
 /// The element type of a primitive array. `u8` stands for both `byte` and `boolean`.
 pub trait Primitive: Copy + 'static {
@@ -40,7 +41,7 @@ impl Handle {
     /// The class that a `java.lang.Class` stands for.
     #[inline]
     pub fn as_class(self) -> Link<Class> {
-        links::CLASS.get(self.get()).expect("a mirror links to its class")
+        class::METADATA.get(self.get()).expect("a mirror links to its class")
     }
 
     fn reference_slot(self, index: usize) -> *mut u8 {

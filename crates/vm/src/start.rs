@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use heap::{Heap, ReferenceLayout};
 
+use crate::bindings::{reference, soft_reference};
 use crate::interpreter::InterpretedFrame;
 use crate::meta::{Arena, Loader, LoaderKind, Module, World, set_world};
 use crate::{
@@ -20,6 +21,11 @@ pub trait BootClasses: Send + Sync {
     /// The bytes of a class that the user has put into `module`, or else into the boot loader's unnamed module.
     fn find_added(&self, _module: Option<Symbol>, _internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
         None
+    }
+
+    /// Compares [`crate::bindings`] with the JDK, as the user has patched it.
+    fn check_bindings(&self) -> std::result::Result<(), crate::bindings::Mismatch> {
+        Ok(())
     }
 }
 
@@ -136,12 +142,11 @@ fn load_core(env: &mut Env) -> Result<()> {
 }
 
 fn describe_references() {
-    let offset = |known: Known, name| known.class().field_named(name).expect("a field of a reference").offset;
     vm().heap.set_reference_layout(ReferenceLayout {
-        referent: offset(Known::Reference, "referent"),
-        discovered: offset(Known::Reference, "discovered"),
-        next: offset(Known::Reference, "next"),
-        timestamp: offset(Known::SoftReference, "timestamp"),
+        referent: reference::REFERENT.offset(),
+        discovered: reference::DISCOVERED.offset(),
+        next: reference::NEXT.offset(),
+        timestamp: soft_reference::TIMESTAMP.offset(),
     });
 }
 

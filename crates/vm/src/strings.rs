@@ -7,11 +7,10 @@ use classfile::mutf8;
 use hashbrown::HashTable;
 use heap::ObjRef;
 
+use crate::bindings::string;
 use crate::meta::{Arena, InternedString, Root, lock_tables};
-use crate::{Env, Handle, JavaField, Known, Result, Symbol, world};
+use crate::{Env, Handle, Known, Result, Symbol, world};
 
-static VALUE: JavaField<Option<Handle>> = JavaField::new("java/lang/String", "value");
-static CODER: JavaField<i8> = JavaField::new("java/lang/String", "coder");
 const LATIN1: i8 = 0;
 const UTF16: i8 = 1;
 
@@ -35,8 +34,8 @@ impl Env {
     fn string_of(&mut self, bytes: &[u8], coder: i8) -> Result<Handle> {
         let value = self.new_primitive_array(bytes)?;
         let string = self.allocate(Known::String.class())?;
-        VALUE.set(string, value);
-        CODER.set(string, coder);
+        string::VALUE.set(string, value);
+        string::CODER.set(string, coder);
         Ok(string)
     }
 
@@ -62,7 +61,10 @@ impl Env {
 
     /// The bytes of a string, and whether they are UTF-16 rather than Latin-1.
     fn content(&self, string: Handle) -> (&[u8], bool) {
-        (self.elements(VALUE.get(self, string).expect("a string has a value")), CODER.get(self, string) == UTF16)
+        (
+            self.elements(string::VALUE.get(self, string).expect("a string has a value")),
+            string::CODER.get(self, string) == UTF16,
+        )
     }
 
     pub fn string_utf16(&self, string: Handle) -> Vec<u16> {

@@ -12,6 +12,7 @@ use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, SAVE_AREA_SIZE, Size};
 use heap::range;
 
+use crate::bindings::{lambda_form, member_name, method_handle, resolved_method_name};
 use crate::interpreter::emit::{
     ARG, BASE, KEPT, RESULT, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
 };
@@ -291,12 +292,11 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
 
 /// Generates the linkers, which read fields of the JDK's classes. Each is a jump with the caller's arguments.
 pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
-    let mut offset = |class: &str, field: &str| {
-        let class = env.boot_class(&format!("java/lang/invoke/{class}"))?;
-        Ok(class.field_named(field).expect("a field of JDK 25").offset)
-    };
-    let (form, vmentry) = (offset("MethodHandle", "form")?, offset("LambdaForm", "vmentry")?);
-    let (method, vmtarget) = (offset("MemberName", "method")?, offset("ResolvedMethodName", "vmtarget")?);
+    for class in [lambda_form::CLASS, member_name::CLASS, resolved_method_name::CLASS] {
+        env.boot_class(class.name())?;
+    }
+    let (form, vmentry) = (method_handle::FORM.offset(), lambda_form::VMENTRY.offset());
+    let (method, vmtarget) = (member_name::METHOD.offset(), resolved_method_name::TARGET.offset());
     let stubs = &world().stubs;
     let start = stubs.end();
     let mut asm = Assembler::new();

@@ -1,6 +1,6 @@
 //! The module path, and the options that change the boot layer.
 
-use crate::project::{Project, outcome, succeed};
+use crate::project::{Project, fail, outcome, succeed};
 
 /// Runs the same line under `goblet run` and `java`, and returns the output that they agree on.
 #[track_caller]
@@ -60,6 +60,24 @@ fn the_boot_loader_reads_patches_and_appended_classes() {
     succeed(project.tool("jar").args(["-c", "-f", "more.jar", "-C", "more", "."]));
     succeed(project.build(&options[..2]).args(["-Xbootclasspath/a:more.jar", "-Xint", "-jar", "app.jar"]));
     assert_eq!(succeed(project.app().args(["java.util.Added", "extra.Appended"])), "java.base\nnull\n");
+}
+
+#[test]
+fn a_jdk_that_lacks_a_private_member_is_refused_by_name() {
+    // The program never loads the class.
+    let project = Project::with_main("void main() {}");
+    project.write(
+        "patch/java/lang/AssertionStatusDirectives.java",
+        "package java.lang;
+        class AssertionStatusDirectives { String[] classes, packages; boolean[] classEnabled, packageEnabled; int deflt; }",
+    );
+    let compile = ["--patch-module=java.base=patch", "-d", "base", "patch/java/lang/AssertionStatusDirectives.java"];
+    succeed(project.tool("javac").args(compile));
+    let line = ["--patch-module=java.base=base", "-jar", "app.jar"];
+    for message in [fail(&mut project.build(&line)), fail(project.goblet(&["run"]).args(line))] {
+        let cause = "its `java.lang.AssertionStatusDirectives` has the field `deflt` as `I`, and goblet uses it as `Z`";
+        assert!(message.contains(cause) && message.contains("hint: name an unmodified JDK 25"), "{message}");
+    }
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering;
 
 use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
-use vm::{Class, Handle, Known, links, vm};
+use vm::bindings::{metadata_link, resolved_method_name};
+use vm::{Class, Handle, Known, vm};
 
 use super::{Analysis, Distance};
 
@@ -30,7 +31,7 @@ impl Analysis {
             let class = Class::of(object);
             self.instantiate(class, distance);
             if class.name == "java/lang/invoke/ResolvedMethodName"
-                && let Some(method) = links::METHOD.get(object)
+                && let Some(method) = resolved_method_name::TARGET.get(object)
             {
                 if method.is_constructor() {
                     self.instantiate(method.holder, distance);
@@ -38,7 +39,7 @@ impl Analysis {
                 self.call(method.holder, method, distance);
             }
             // Classes, loaders, modules and threads lead to everything, and references to caches.
-            let is_hub = links::of(object).is_some() || class.is_subtype_of(Known::Thread.class());
+            let is_hub = metadata_link(object).is_some() || class.is_subtype_of(Known::Thread.class());
             if !is_hub && matches!(class.shape.kind, ShapeKind::Instance | ShapeKind::ReferenceArray) {
                 object.for_each_reference_slot(|slot| pending.extend(ObjRef::from_bits(slot.load(Ordering::Relaxed))));
             }

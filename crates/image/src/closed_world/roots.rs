@@ -2,8 +2,9 @@
 
 use classfile::MemberRef;
 use rustc_hash::FxHashSet;
+use vm::bindings::{class, resolved_method_name};
 use vm::meta::Constant;
-use vm::{Class, Known, Link, Method, links, vm};
+use vm::{Class, Known, Link, Method, vm};
 
 use super::files::Files;
 use super::reach::{Reach, Step};
@@ -21,9 +22,9 @@ pub(super) fn add<'a>(build: &Build, files: &'a Files, reach: &mut Reach<'a>) ->
         let class = Class::of(object);
         instantiated.insert(class);
         if class == Known::Class.class() {
-            classes.extend(links::CLASS.get(object));
+            classes.extend(class::METADATA.get(object));
         } else if class.name == "java/lang/invoke/ResolvedMethodName" {
-            methods.extend(links::METHOD.get(object));
+            methods.extend(resolved_method_name::TARGET.get(object));
         }
     });
 

@@ -5,8 +5,9 @@
 
 use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
+use vm::bindings::{class, reference};
 use vm::meta::{Block, ClassState, World};
-use vm::{Class, Env, Field, JavaField, Link, Value, links};
+use vm::{Class, Env, Field, Link, Value};
 
 use super::schedule::{Schedule, prerequisites};
 use crate::initialize::{Choice, is_jdk};
@@ -142,19 +143,18 @@ impl Search<'_> {
 
     /// Returns the referent, if the next collection would let go of it.
     fn object(&mut self, object: ObjRef) -> Option<ObjRef> {
-        static REFERENT: JavaField<Option<vm::Handle>> = JavaField::new("java/lang/ref/Reference", "referent");
         let class = Class::of(object);
         if self.found.instantiated.insert(class) {
             self.instance(class, object);
         }
-        if class.name == "java/lang/Class" && links::CLASS.get(object).is_some_and(|class| !is_jdk(class)) {
+        if class.name == "java/lang/Class" && class::METADATA.get(object).is_some_and(|class| !is_jdk(class)) {
             let mirror = Some(self.env.handle(object));
             for name in CACHES {
                 self.env.set_field(mirror, class.field_named(name).expect("a field of JDK 25"), Value::NULL);
             }
         }
         let is_weak = matches!(class.shape.kind, ShapeKind::WeakReference | ShapeKind::PhantomReference);
-        is_weak.then(|| ObjRef::from_bits(REFERENT.bits(object))).flatten()
+        is_weak.then(|| reference::REFERENT.peek(object)).flatten()
     }
 
     fn instance(&mut self, class: Link<Class>, object: ObjRef) {

@@ -1,6 +1,7 @@
 //! Acts on what the program's code has asked for. `Requests.java` is the other end.
 
-use vm::{Class, Env, Field, Handle, JavaField, Link, Method};
+use vm::bindings::builtin_class_loader;
+use vm::{Class, Env, Field, Handle, Link, Method};
 
 use super::{Session, glue};
 use crate::{Build, Result};
@@ -64,9 +65,11 @@ impl Session {
 }
 
 fn extend_class_path(env: &mut Env, url: Handle) -> vm::Result<()> {
-    static SEARCH: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/BuiltinClassLoader", "ucp");
     let loader =
         env.call_static("jdk/internal/loader/ClassLoaders", "appClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
-    let search = loader.object().and_then(|loader| SEARCH.get(env, loader)).expect("it always has a class path");
+    let search = loader
+        .object()
+        .and_then(|loader| builtin_class_loader::UCP.get(env, loader))
+        .expect("it always has a class path");
     env.call_method(search, "addURL", "(Ljava/net/URL;)V", &[url.into()]).map(drop)
 }

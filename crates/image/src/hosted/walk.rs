@@ -6,8 +6,9 @@
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use vm::bindings::metadata_link;
 use vm::meta::FieldFlags;
-use vm::{Class, Env, Field, Handle, Kind, Known, Link, Method, Value, link, links};
+use vm::{Class, Env, Field, Handle, Kind, Known, Link, Method, Value, link};
 
 use super::glue::{self, Glue};
 use super::schedule::prerequisites;
@@ -174,7 +175,7 @@ impl<'a> Walk<'a> {
 /// Classes, loaders, modules, threads and method handles lead into the VM's own workings.
 pub(super) fn is_machinery(object: ObjRef) -> bool {
     let class = Class::of(object);
-    links::of(object).is_some()
+    metadata_link(object).is_some()
         || class.is_subtype_of(Known::Thread.class())
         || class.name.starts_with(b"java/lang/invoke/")
 }

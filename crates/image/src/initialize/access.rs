@@ -6,6 +6,7 @@
 use classfile::descriptor;
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
+use vm::bindings::class;
 use vm::link::prepared;
 use vm::meta::FieldFlags;
 use vm::{Class, Env, Field, Link, Method, Value};
@@ -79,7 +80,7 @@ impl Memory {
         if self.owns_field(actor, object, field) {
             return Ok(());
         }
-        let mirrored = object.filter(|_| prepared::is_set_by_adoption(field)).and_then(|it| vm::links::CLASS.get(it));
+        let mirrored = object.filter(|_| prepared::is_set_by_adoption(field)).and_then(|it| class::METADATA.get(it));
         if mirrored.is_some_and(|class| prepared::is_prepared(class.loader)) {
             return Err(Reason::CustomLoader);
         }

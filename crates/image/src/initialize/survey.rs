@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashMap;
-use vm::{Class, Env, Field, Handle, JavaField, Kind, Known, Link};
+use vm::bindings::throwable;
+use vm::{Class, Env, Field, Kind, Known, Link};
 
 use super::access::Memory;
 use super::{Reason, audit};
@@ -17,7 +18,6 @@ const MAX_KEPT_BYTES: usize = 2 << 20;
 
 /// Checks the objects that `class` made and keeps, and notes the arrays that only one static field leads to.
 pub(super) fn survey(env: &Env, memory: &mut Memory, class: Link<Class>) -> Result<(), Reason> {
-    static BACKTRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "backtrace");
     // An image's objects are never collected, which a weak reference or a cleaner of the program could notice.
     let is_program = !audit::is_jdk(class);
     let variables =
@@ -34,7 +34,7 @@ pub(super) fn survey(env: &Env, memory: &mut Memory, class: Link<Class>) -> Resu
         if let Some(rule) = jdk::resume::forbidden(kind).filter(|rule| rule.applies_to(env, object)) {
             return Err(Reason::Keeps(rule.what));
         }
-        if kind.is_subtype_of(Known::Throwable.class()) && BACKTRACE.bits(object) != 0 {
+        if kind.is_subtype_of(Known::Throwable.class()) && throwable::BACKTRACE.bits(object) != 0 {
             return Err(Reason::Keeps("a stack trace"));
         }
         if is_program && kind.shape.kind == ShapeKind::WeakReference {

@@ -9,6 +9,7 @@ use abi::object::REF_SHIFT;
 use heap::ObjRef;
 use rustc_hash::FxHashSet;
 use vm::Class;
+use vm::bindings::metadata_link;
 use vm::meta::{Block, Visitor};
 
 #[derive(Clone, Copy)]
@@ -41,7 +42,7 @@ impl Node {
             Self::Object(object) => {
                 found(Self::Block(Block::of(Class::of(object))));
                 references(object, |_, target| found(Self::Object(target)));
-                vm::links::of(object).into_iter().for_each(|(_, target)| found(Self::Block(target)));
+                metadata_link(object).into_iter().for_each(|(_, target)| found(Self::Block(target)));
             }
         }
     }

@@ -15,6 +15,7 @@ use std::mem::offset_of;
 use abi::object::{CLASS, HASH_SHIFT, REF_SHIFT, STATUS};
 use abi::range::{HEAP_START, METADATA_START};
 use heap::{ObjRef, ObjectStartsBuilder};
+use vm::bindings::metadata_link;
 use vm::meta::{Block, Visitor, World};
 use vm::{Class, Link, Method};
 
@@ -118,7 +119,7 @@ fn copy_objects(graph: &Graph, layout: &Layout) -> (Vec<u8>, Vec<u8>) {
         let hash = object.status().load(std::sync::atomic::Ordering::Relaxed) >> HASH_SHIFT;
         put(copy, STATUS, hash << HASH_SHIFT);
         graph::references(object, |slot, target| put(copy, slot_offset(object, slot), layout.object(target)));
-        if let Some((offset, target)) = vm::links::of(object) {
+        if let Some((offset, target)) = metadata_link(object) {
             put(copy, offset, layout.block(target.offset));
         }
     }

@@ -5,7 +5,8 @@ use std::ptr::with_exposed_provenance_mut;
 
 use asm_x64::c_abi::Call;
 use heap::ObjRef;
-use vm::{Env, Handle, JavaField, Kind, Link, Method, Native, Natives, Result, natives, nothing};
+use vm::bindings::native_entry_point;
+use vm::{Env, Handle, Kind, Link, Method, Native, Natives, Result, natives, nothing};
 
 use super::crossing::{from_c, run_c};
 use super::plan::{Plan, Role};
@@ -63,13 +64,13 @@ fn free(_: &mut Env, downcall: Pointer) -> bool {
 
 /// Its arguments are those of the plan, and then the `NativeEntryPoint`.
 fn link_to_native(env: &mut Env, method: Link<Method>) -> Result<u64> {
-    static DOWNCALL: JavaField<i64> = JavaField::new(CLASS, "downcallStubAddress");
     let thread = env.thread();
     let entry_point =
         env.nullable(thread.argument(usize::from(method.argument_count) - 1) as u32).expect("the handle has one");
     // SAFETY: `make` lent this, and it is freed only after the entry point, which the handle keeps alive.
-    let Downcall { plan, is_critical } =
-        unsafe { &*with_exposed_provenance_mut(DOWNCALL.get(env, entry_point) as usize) };
+    let Downcall { plan, is_critical } = unsafe {
+        &*with_exposed_provenance_mut(native_entry_point::DOWNCALL_STUB_ADDRESS.get(env, entry_point) as usize)
+    };
 
     let (mut call, mut function, mut buffer, mut state) = (Call::default(), 0, 0, 0);
     for (index, &(kind, role)) in plan.parameters.iter().enumerate() {

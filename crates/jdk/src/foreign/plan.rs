@@ -1,10 +1,8 @@
 //! Where the JDK's linker wants the arguments and results of a call.
 
 use asm_x64::c_abi::Location;
-use vm::{Env, Handle, JavaField, Kind};
-
-const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
-const METHOD_TYPE: &str = "java/lang/invoke/MethodType";
+use vm::bindings::{method_type, vm_storage};
+use vm::{Env, Handle, Kind};
 
 /// What one parameter of the Java side's low-level signature is.
 #[derive(Clone, Copy)]
@@ -28,10 +26,8 @@ pub(super) struct Plan {
 impl Plan {
     /// Reads a `MethodType` and two `VMStorage[]`s.
     pub(super) fn read(env: &Env, method_type: Handle, arguments: Handle, results: Handle) -> Self {
-        static RESULT: JavaField<Option<Handle>> = JavaField::new(METHOD_TYPE, "rtype");
-        static PARAMETERS: JavaField<Option<Handle>> = JavaField::new(METHOD_TYPE, "ptypes");
         let kind = |mirror: Option<Handle>| mirror.expect("a method type has no nulls").as_class().kind;
-        let types = PARAMETERS.get(env, method_type).expect("a method type has parameters");
+        let types = method_type::PTYPES.get(env, method_type).expect("a method type has parameters");
         let parameter = |index| (kind(env.element(types, index)), role(env, env.element(arguments, index)));
         let result = |index| match role(env, env.element(results, index)) {
             Role::Argument(register) => register,
@@ -39,7 +35,7 @@ impl Plan {
         };
         Self {
             parameters: (0..types.length()).map(parameter).collect(),
-            result: kind(RESULT.get(env, method_type)),
+            result: kind(method_type::RTYPE.get(env, method_type)),
             results: (0..results.length()).map(result).collect(),
         }
     }
@@ -53,11 +49,10 @@ impl Plan {
 }
 
 fn role(env: &Env, storage: Option<Handle>) -> Role {
-    static TYPE: JavaField<i8> = JavaField::new(STORAGE, "type");
-    static INDEX: JavaField<i32> = JavaField::new(STORAGE, "indexOrOffset");
     /// In the order of `StubLocations`.
     const PLACEHOLDERS: [Role; 3] = [Role::Function, Role::ReturnBuffer, Role::CapturedState];
     let Some(storage) = storage else { return Role::Offset };
-    let index = INDEX.get(env, storage);
-    Location::of_storage(TYPE.get(env, storage), index).map_or_else(|| PLACEHOLDERS[index as usize], Role::Argument)
+    let index = vm_storage::INDEX_OR_OFFSET.get(env, storage);
+    Location::of_storage(vm_storage::TYPE.get(env, storage), index)
+        .map_or_else(|| PLACEHOLDERS[index as usize], Role::Argument)
 }

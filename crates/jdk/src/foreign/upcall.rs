@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use asm_x64::c_abi::{Callback, Incoming};
-use vm::{Env, Handle, JavaField, Natives, Persistent, Result, Value, links, natives, nothing};
+use vm::bindings::{JavaField, Object, call_regs, lambda_form, member_name, method_handle, resolved_method_name};
+use vm::{Env, Handle, Natives, Persistent, Result, Value, natives, nothing};
 
 use super::crossing::{attach, call_back, from_c, is_attached};
 use super::plan::{Plan, Role};
@@ -33,20 +34,15 @@ pub(super) const STUBS: Natives = natives!(
 
 static CALLBACKS: Mutex<BTreeMap<i64, Callback>> = Mutex::new(BTreeMap::new());
 
-type Reference = JavaField<Option<Handle>>;
-
-fn required(env: &Env, field: &Reference, object: Handle) -> Handle {
+fn required(env: &Env, field: JavaField<Object>, object: Handle) -> Handle {
     field.get(env, object).expect("the constructor sets it")
 }
 
 /// Returns the address for C to call, or 0 if there is no memory for it.
 fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
-    const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
-    static ARGUMENTS: Reference = JavaField::new(REGISTERS, "argRegs");
-    static RESULTS: Reference = JavaField::new(REGISTERS, "retRegs");
-    static TYPE: Reference = JavaField::new("java/lang/invoke/MethodHandle", "type");
-    let (arguments, results) = (required(env, &ARGUMENTS, registers), required(env, &RESULTS, registers));
-    let plan = Plan::read(env, required(env, &TYPE, target), arguments, results);
+    let (arguments, results) =
+        (required(env, call_regs::ARG_REGS, registers), required(env, call_regs::RET_REGS, registers));
+    let plan = Plan::read(env, required(env, method_handle::TYPE, target), arguments, results);
     let target = Persistent::new(target);
     let Ok(callback) = Callback::new(move |incoming| receive(&target, &plan, incoming)) else { return 0 };
     let address = callback.address() as i64;
@@ -69,12 +65,11 @@ fn receive(target: &Persistent, plan: &Plan, incoming: &mut Incoming) {
 }
 
 fn invoke(env: &mut Env, target: &Persistent, plan: &Plan, incoming: &mut Incoming) -> Result<()> {
-    static FORM: Reference = JavaField::new("java/lang/invoke/MethodHandle", "form");
-    static ENTRY: Reference = JavaField::new("java/lang/invoke/LambdaForm", "vmentry");
-    static METHOD: Reference = JavaField::new("java/lang/invoke/MemberName", "method");
     let target = target.get(env).expect("a strong root");
-    let resolved = [&FORM, &ENTRY, &METHOD].into_iter().fold(target, |object, field| required(env, field, object));
-    let method = links::METHOD.get(resolved.get()).expect("a prepared form has a method");
+    let resolved = [method_handle::FORM, lambda_form::VMENTRY, member_name::METHOD]
+        .into_iter()
+        .fold(target, |object, field| required(env, field, object));
+    let method = resolved_method_name::TARGET.get(resolved.get()).expect("a prepared form has a method");
 
     // At most two registers hold a result, of sixteen bytes each.
     let mut buffer = [0u64; 4];

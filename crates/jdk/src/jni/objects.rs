@@ -1,6 +1,7 @@
 //! Objects in general, their monitors, and direct buffers.
 
-use vm::{Env, Handle, JavaField, Result, monitor};
+use vm::bindings::buffer;
+use vm::{Env, Handle, Result, monitor};
 
 use super::{Interface, Reference, Word, enter, status};
 
@@ -45,11 +46,9 @@ pub(super) extern "C" fn new_direct_buffer(_: Interface, address: Word, capacity
 }
 
 pub(super) extern "C" fn direct_buffer_address(_: Interface, buffer: Reference) -> Word {
-    static ADDRESS: JavaField<i64> = JavaField::new("java/nio/Buffer", "address");
-    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(0, |buffer| ADDRESS.get(env, buffer))))
+    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(0, |buffer| buffer::ADDRESS.get(env, buffer))))
 }
 
 pub(super) extern "C" fn direct_buffer_capacity(_: Interface, buffer: Reference) -> i64 {
-    static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
-    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(-1, |buffer| i64::from(CAPACITY.get(env, buffer)))))
+    enter(|env| Ok(is_a(env, buffer, DIRECT_BUFFER)?.map_or(-1, |buffer| i64::from(buffer::CAPACITY.get(env, buffer)))))
 }

@@ -1,9 +1,10 @@
 //! `java.lang.Class`.
 
 use classfile::access;
+use vm::bindings::{class, constant_pool};
 use vm::link::access::nest_host;
 use vm::meta::{ClassFlags, Constant, InnerClass};
-use vm::{Class, Env, Handle, JavaField, Kind, Link, Method, Natives, Result, link, natives, nothing, world};
+use vm::{Class, Env, Handle, Kind, Link, Method, Natives, Result, link, natives, nothing, world};
 
 use super::class_loader::internal_name;
 use crate::reflect::{self, byte_array, new_array_of, new_class_array, optional_string};
@@ -55,14 +56,13 @@ pub(crate) const NATIVES: Natives = natives!(
 
 /// `Class.getName`, which the mirror remembers.
 pub(super) fn name(env: &mut Env, class: Link<Class>) -> Result<Handle> {
-    static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/Class", "name");
     let mirror = env.mirror(class);
-    if let Some(name) = NAME.get(env, mirror) {
+    if let Some(name) = class::NAME.get(env, mirror) {
         return Ok(name);
     }
     let name = env.new_string(&class.java_name())?;
     let name = env.intern(name);
-    NAME.set(mirror, name);
+    class::NAME.set(mirror, name);
     Ok(name)
 }
 
@@ -110,13 +110,12 @@ fn generic_signature(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>>
 
 fn constant_pool(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
     const POOL: &str = "jdk/internal/reflect/ConstantPool";
-    static OWNER: JavaField<Option<Handle>> = JavaField::new(POOL, "constantPoolOop");
     if this.is_array() || this.is_primitive() {
         return Ok(None);
     }
     let class = env.boot_class(POOL)?;
     let pool = env.new_instance(class)?;
-    OWNER.set(pool, env.mirror(this));
+    constant_pool::CONSTANT_POOL_OOP.set(pool, env.mirror(this));
     Ok(Some(pool))
 }
 

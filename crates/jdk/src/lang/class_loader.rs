@@ -2,10 +2,11 @@
 
 use std::sync::atomic::Ordering;
 
+use vm::bindings::{assertion_status_directives, module};
 use vm::link::{self, Definition, Hidden, admit_loader};
 use vm::meta::{LoaderKind, Package, TemporarySymbol};
 use vm::metaspace::temporary_symbol;
-use vm::{Class, Env, Handle, JavaField, Known, Link, Natives, Result, Symbol, links, natives, nothing, world};
+use vm::{Class, Env, Handle, Known, Link, Natives, Result, Symbol, natives, nothing, world};
 
 use crate::AssertionScope;
 use crate::reflect::new_array_of;
@@ -152,27 +153,26 @@ fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option
 
 fn retrieve_directives(env: &mut Env) -> Result<Handle> {
     const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
-    static NAMES: [JavaField<Object>; 2] =
-        [JavaField::new(DIRECTIVES, "classes"), JavaField::new(DIRECTIVES, "packages")];
-    static ENABLED: [JavaField<Object>; 2] =
-        [JavaField::new(DIRECTIVES, "classEnabled"), JavaField::new(DIRECTIVES, "packageEnabled")];
-    static DEFAULT: JavaField<bool> = JavaField::new(DIRECTIVES, "deflt");
     let directives = env.construct(DIRECTIVES, "()V", &[])?;
     let (mut classes, mut packages) = (Vec::new(), Vec::new());
     for rule in &crate::options().assertions {
         match &rule.scope {
-            AssertionScope::Program => DEFAULT.set(directives, rule.enabled),
+            AssertionScope::Program => assertion_status_directives::DEFLT.set(directives, rule.enabled),
             AssertionScope::Class(name) => classes.push((name, rule.enabled)),
             AssertionScope::Package(name) => packages.push((name, rule.enabled)),
         }
     }
     let booleans = env.boot_class("[Z")?;
-    for (index, rules) in [classes, packages].iter().enumerate() {
+    let lists = [
+        (&classes, assertion_status_directives::CLASSES, assertion_status_directives::CLASS_ENABLED),
+        (&packages, assertion_status_directives::PACKAGES, assertion_status_directives::PACKAGE_ENABLED),
+    ];
+    for (rules, names_field, enabled_field) in lists {
         let names = new_array_of(env, Known::String.class(), rules, |env, (name, _)| env.new_string(name))?;
         let enabled = env.new_array(booleans, rules.len())?;
         env.elements_mut(enabled).iter_mut().zip(rules).for_each(|(element, rule)| *element = u8::from(rule.1));
-        NAMES[index].set(directives, names);
-        ENABLED[index].set(directives, enabled);
+        names_field.set(directives, names);
+        enabled_field.set(directives, enabled);
     }
     Ok(directives)
 }
@@ -196,5 +196,5 @@ fn system_package_location(env: &mut Env, name: Handle) -> Result<Object> {
 fn set_unnamed_module(_: &mut Env, object: Handle) {
     let loader = world().boot_loader();
     loader.unnamed_module.object.set(loader.arena, object.get());
-    links::MODULE.set(object, loader.unnamed_module);
+    module::METADATA.set(object, loader.unnamed_module);
 }

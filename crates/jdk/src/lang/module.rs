@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 
+use vm::bindings::{class, module};
 use vm::link::{admit_loader, modules};
 use vm::meta::{LoaderKind, Module, Package};
 use vm::metaspace::{self, Purpose};
-use vm::{Env, Handle, JavaField, Kind, Link, Natives, Result, Symbol, links, natives, world};
+use vm::{Env, Handle, Kind, Link, Natives, Result, Symbol, natives, world};
 
 use super::class_loader::internal_name;
 
@@ -25,10 +26,6 @@ pub(crate) const NATIVES: Natives = natives!(
     ]
 );
 
-static NAME: JavaField<Option<Handle>> = JavaField::new(NATIVES.class, "name");
-static LOADER: JavaField<Option<Handle>> = JavaField::new(NATIVES.class, "loader");
-static MODULE_OF_MIRROR: JavaField<Option<Handle>> = JavaField::new("java/lang/Class", "module");
-
 const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
 
 /// At most what a package takes beside its name, with its share of the tables.
@@ -45,8 +42,9 @@ fn define(
     location: Option<Handle>,
     packages: Handle,
 ) -> Result<()> {
-    let name = NAME.get(env, object).ok_or_else(|| env.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
-    let (name, loader) = (env.string_mutf8(name), admit_loader(env, LOADER.get(env, object))?);
+    let name =
+        module::NAME.get(env, object).ok_or_else(|| env.throw(ILLEGAL_ARGUMENT, "Module name cannot be null"))?;
+    let (name, loader) = (env.string_mutf8(name), admit_loader(env, module::LOADER.get(env, object))?);
     let [version, location] = [version, location].map(|text| text.map(|text| env.string_mutf8(text)));
     let packages = (0..packages.length()).filter_map(|index| env.element(packages, index));
     let packages: Vec<_> = packages.map(|package| internal_name(env, package)).collect();
@@ -87,7 +85,7 @@ fn define(
     }
     module.flags.fetch_or(if is_open { Module::OPEN } else { 0 }, Ordering::Relaxed);
     module.object.set(loader.arena, object.get());
-    links::MODULE.set(object, module);
+    module::METADATA.set(object, module);
     packages.iter().for_each(|&name| _ = loader.package(name, module));
     if is_base {
         adopt_early_classes(env, object);
@@ -100,7 +98,7 @@ fn adopt_early_classes(env: &Env, base: Handle) {
     let primitives = Kind::PRIMITIVES.into_iter().chain([Kind::Void]).map(|kind| world().primitive(kind));
     for element in world().boot_loader().classes.iter().chain(primitives) {
         for class in std::iter::successors(Some(element), |class| class.array_class.get()) {
-            MODULE_OF_MIRROR.set(env.mirror(class), base);
+            class::MODULE.set(env.mirror(class), base);
         }
     }
 }
@@ -109,8 +107,8 @@ fn adopt_early_classes(env: &Env, base: Handle) {
 fn module_of(env: &mut Env, object: Handle) -> Result<Link<Module>> {
     // Each caller may add an edge.
     let _room = metaspace::reserve(env, Purpose::Linking, 0)?;
-    let unnamed = || admit_loader(env, LOADER.get(env, object)).map(|loader| loader.unnamed_module);
-    links::MODULE.get(object.get()).map_or_else(unnamed, Ok)
+    let unnamed = || admit_loader(env, module::LOADER.get(env, object)).map(|loader| loader.unnamed_module);
+    module::METADATA.get(object.get()).map_or_else(unnamed, Ok)
 }
 
 /// With no `to`, the module reads every unnamed one.

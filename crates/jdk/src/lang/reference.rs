@@ -1,6 +1,7 @@
 //! `java.lang.ref`.
 
-use vm::{Env, Handle, JavaField, Natives, gc, natives, nothing};
+use vm::bindings::reference;
+use vm::{Env, Handle, Natives, gc, natives, nothing};
 
 pub(crate) const REFERENCE: Natives = natives!(
     "java/lang/ref/Reference",
@@ -29,12 +30,10 @@ pub(crate) const FINALIZER: Natives = natives!(
     ]
 );
 
-static REFERENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "referent");
-
 fn clear(_: &mut Env, this: Handle) {
-    REFERENT.set(this, None);
+    reference::REFERENT.set(this, None);
 }
 
 fn refers_to(env: &mut Env, this: Handle, object: Option<Handle>) -> bool {
-    REFERENT.get(env, this) == object
+    reference::REFERENT.get(env, this) == object
 }

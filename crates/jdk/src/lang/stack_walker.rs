@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
+use vm::bindings::{self, class_frame_info, stack_frame_info};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
-use vm::{Class, Env, Handle, JavaField, Link, Natives, Result, Value, links, natives};
+use vm::{Class, Env, Handle, Link, Natives, Result, Value, natives};
 
 use crate::invoke::{method_flags, resolved_method_name};
 
@@ -26,11 +27,6 @@ pub(crate) const WALKER: Natives = natives!(
 pub(crate) const FRAME_INFO: Natives = natives!("java/lang/StackFrameInfo", [("expandStackFrameInfo", "()V", expand)]);
 
 const ABSTRACT_WALKER: &str = "java/lang/StackStreamFactory$AbstractStackWalker";
-static MEMBER: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassFrameInfo", "classOrMemberName");
-static FLAGS: JavaField<i32> = JavaField::new("java/lang/ClassFrameInfo", "flags");
-static BCI: JavaField<i32> = JavaField::new("java/lang/StackFrameInfo", "bci");
-static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/StackFrameInfo", "name");
-static TYPE: JavaField<Option<Handle>> = JavaField::new("java/lang/StackFrameInfo", "type");
 
 /// Bits of a walk's mode.
 const CLASS_INFO_ONLY: i32 = 0x2;
@@ -97,12 +93,12 @@ fn fetch_stack_frames(
     let batch: Vec<_> = WALKS.with_borrow_mut(|walks| walks[anchor as usize - 1].by_ref().take(wanted).collect());
     for (index, frame) in (start as usize..).zip(&batch) {
         let info = env.element(buffer, index).expect("the library filled the buffer");
-        FLAGS.set(info, FLAGS.get(env, info) | method_flags(frame.method));
+        class_frame_info::FLAGS.set(info, class_frame_info::FLAGS.get(env, info) | method_flags(frame.method));
         if mode & CLASS_INFO_ONLY != 0 {
-            MEMBER.set(info, env.mirror(frame.method.holder));
+            class_frame_info::CLASS_OR_MEMBER_NAME.set(info, env.mirror(frame.method.holder));
         } else {
-            MEMBER.set(info, resolved_method_name(env, frame.method)?);
-            BCI.set(info, frame.bci);
+            class_frame_info::CLASS_OR_MEMBER_NAME.set(info, resolved_method_name(env, frame.method)?);
+            stack_frame_info::BCI.set(info, frame.bci);
         }
     }
     Ok(batch.len() as i32)
@@ -110,15 +106,17 @@ fn fetch_stack_frames(
 
 /// What a `StackFrameInfo` stands for.
 pub(super) fn activation(env: &Env, info: Handle) -> Activation {
-    let method = MEMBER.get(env, info).and_then(|member| links::METHOD.get(member.get()));
-    Activation { method: method.expect("a walk filled the frame"), bci: BCI.get(env, info) as u16 }
+    let method = class_frame_info::CLASS_OR_MEMBER_NAME
+        .get(env, info)
+        .and_then(|member| bindings::resolved_method_name::TARGET.get(member.get()));
+    Activation { method: method.expect("a walk filled the frame"), bci: stack_frame_info::BCI.get(env, info) as u16 }
 }
 
 fn expand(env: &mut Env, this: Handle) -> Result<()> {
     let method = activation(env, this).method;
-    NAME.set(this, env.symbol_string(method.name)?);
-    if TYPE.get(env, this).is_none() {
-        TYPE.set(this, env.new_string_mutf8(&method.descriptor)?);
+    stack_frame_info::NAME.set(this, env.symbol_string(method.name)?);
+    if stack_frame_info::TYPE.get(env, this).is_none() {
+        stack_frame_info::TYPE.set(this, env.new_string_mutf8(&method.descriptor)?);
     }
     Ok(())
 }

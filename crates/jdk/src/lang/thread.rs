@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use abi::ThreadLocal::{CurrentThread, ScopedValueCache};
+use vm::bindings::{self, thread_holder};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
 use vm::thread::{self, Status, Thread};
-use vm::{Env, Global, Handle, JavaField, Known, Natives, Result, monitor, natives, nothing};
+use vm::{Env, Global, Handle, Known, Natives, Result, monitor, natives, nothing};
 
 use super::throwable::new_stack_trace;
 
@@ -45,10 +46,6 @@ pub(crate) const IDENTIFIERS: Natives = natives!(
     [("<clinit>", "()V", start_identifiers), ("next", "()J", next_identifier),]
 );
 
-static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-static STACK_SIZE: JavaField<i64> = JavaField::new("java/lang/Thread$FieldHolder", "stackSize");
-static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
-
 /// The identifier that the library gives the main thread.
 const PRIMORDIAL_TID: i64 = 3;
 
@@ -79,7 +76,8 @@ pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str
     let constructor = env.method(class, "<init>", &format!("(Ljava/lang/ThreadGroup;Ljava/lang/{second};)V"))?;
     let name = name.map(|name| env.new_string(name)).transpose()?;
     env.call(constructor, &[object.into(), group.into(), name.into()])?;
-    DAEMON.set(HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
+    thread_holder::DAEMON
+        .set(bindings::thread::HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
     thread::set_status(env, object, Status::Runnable);
     thread::set_thread_object(env, object);
     Ok(object)
@@ -87,7 +85,8 @@ pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str
 
 fn start(env: &mut Env, this: Handle) -> Result<()> {
     crate::misc::signal::start_dispatcher();
-    let stack_size = HOLDER.get(env, this).map_or(0, |holder| STACK_SIZE.get(env, holder));
+    let stack_size =
+        bindings::thread::HOLDER.get(env, this).map_or(0, |holder| thread_holder::STACK_SIZE.get(env, holder));
     thread::start(env, this, usize::try_from(stack_size).unwrap_or(0))
 }
 
@@ -129,7 +128,9 @@ fn stacks(env: &mut Env, objects: &[Handle]) -> Vec<Option<Vec<Activation>>> {
             let carries = |thread: &&Arc<Thread>| thread.reference(CurrentThread) == object.get().bits();
             let all: Box<dyn Iterator<Item = Activation>> = match thread::find(env, object) {
                 Some(thread) => Box::new(thread.carrier_activations()),
-                None if HOLDER.get(env, object).is_none() => Box::new(threads.iter().find(carries)?.activations()),
+                None if bindings::thread::HOLDER.get(env, object).is_none() => {
+                    Box::new(threads.iter().find(carries)?.activations())
+                }
                 None => return None,
             };
             let visible = all.filter(|frame| !frame.method.flags.has(MethodFlags::HIDDEN));

@@ -1,8 +1,9 @@
 //! `java.lang.Throwable`, `NullPointerException` and `StackTraceElement`.
 
 use classfile::Bci;
+use vm::bindings::{class_loader, stack_trace_element};
 use vm::frame::Activation;
-use vm::{Env, Handle, JavaField, Natives, Result, backtrace, natives};
+use vm::{Env, Handle, Natives, Result, backtrace, natives};
 
 use super::{null_message, stack_walker};
 
@@ -21,15 +22,6 @@ pub(crate) const STACK_TRACE_ELEMENT: Natives = natives!(
 );
 
 const ELEMENT: &str = "java/lang/StackTraceElement";
-static CLASS_OBJECT: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "declaringClassObject");
-static CLASS_NAME: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "declaringClass");
-static LOADER_NAME: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "classLoaderName");
-static MODULE_NAME: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "moduleName");
-static MODULE_VERSION: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "moduleVersion");
-static METHOD_NAME: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "methodName");
-static FILE_NAME: JavaField<Option<Handle>> = JavaField::new(ELEMENT, "fileName");
-static LINE_NUMBER: JavaField<i32> = JavaField::new(ELEMENT, "lineNumber");
-static NAME_OF_LOADER: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "name");
 
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
@@ -66,14 +58,17 @@ pub(crate) fn new_stack_trace(env: &mut Env, frames: &[Activation]) -> Result<Ha
 fn describe(env: &mut Env, element: Handle, frame: Activation) -> Result<()> {
     let (method, class) = (frame.method, frame.method.holder);
     let module = class.module();
-    CLASS_OBJECT.set(element, env.mirror(class));
-    CLASS_NAME.set(element, super::class::name(env, class)?);
-    METHOD_NAME.set(element, env.symbol_string(method.name)?);
-    FILE_NAME.set(element, class.info.source_file.map(|file| env.symbol_string(file)).transpose()?);
-    MODULE_NAME.set(element, module.name.map(|name| env.symbol_string(name)).transpose()?);
-    MODULE_VERSION.set(element, module.version.get().map(|text| env.new_string_mutf8(text.as_slice())).transpose()?);
-    LOADER_NAME.set(element, class.loader.object.get().and_then(|loader| NAME_OF_LOADER.get(env, env.handle(loader))));
+    stack_trace_element::DECLARING_CLASS_OBJECT.set(element, env.mirror(class));
+    stack_trace_element::DECLARING_CLASS.set(element, super::class::name(env, class)?);
+    stack_trace_element::METHOD_NAME.set(element, env.symbol_string(method.name)?);
+    stack_trace_element::FILE_NAME
+        .set(element, class.info.source_file.map(|file| env.symbol_string(file)).transpose()?);
+    stack_trace_element::MODULE_NAME.set(element, module.name.map(|name| env.symbol_string(name)).transpose()?);
+    stack_trace_element::MODULE_VERSION
+        .set(element, module.version.get().map(|text| env.new_string_mutf8(text.as_slice())).transpose()?);
+    stack_trace_element::CLASS_LOADER_NAME
+        .set(element, class.loader.object.get().and_then(|loader| class_loader::NAME.get(env, env.handle(loader))));
     let line = if method.is_native() { NATIVE_LINE } else { method.line_at(frame.bci).map_or(UNKNOWN_LINE, i32::from) };
-    LINE_NUMBER.set(element, line);
+    stack_trace_element::LINE_NUMBER.set(element, line);
     Ok(())
 }

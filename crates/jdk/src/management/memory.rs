@@ -3,7 +3,8 @@
 //! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
 
 use heap::Usage;
-use vm::{Env, Handle, JavaField, Natives, Occupancy, Result, code, metaspace, natives, vm};
+use vm::bindings::{memory_manager_impl, memory_pool_impl};
+use vm::{Env, Handle, Natives, Occupancy, Result, code, metaspace, natives, vm};
 
 use crate::reflect::new_array_of;
 
@@ -57,14 +58,12 @@ pub(super) const FULL_COLLECTOR: usize = 1;
 const UNDEFINED: i64 = -1;
 
 pub(super) fn pool_index(env: &Env, pool: Handle) -> usize {
-    static NAME: JavaField<Option<Handle>> = JavaField::new(POOL_CLASS, "name");
-    let name = NAME.get(env, pool).map(|name| env.string(name)).unwrap_or_default();
+    let name = memory_pool_impl::NAME.get(env, pool).map(|name| env.string(name)).unwrap_or_default();
     POOL_NAMES.iter().position(|&known| known == name).expect("`new_pools` made it")
 }
 
 pub(super) fn manager_index(env: &Env, manager: Handle) -> usize {
-    static NAME: JavaField<Option<Handle>> = JavaField::new(MANAGER_CLASS, "name");
-    let name = NAME.get(env, manager).map(|name| env.string(name)).unwrap_or_default();
+    let name = memory_manager_impl::NAME.get(env, manager).map(|name| env.string(name)).unwrap_or_default();
     MANAGER_POOLS.iter().position(|&(known, _)| known == name).expect("`new_managers` made it")
 }
 

@@ -1,11 +1,11 @@
 //! `jdk.internal.vm.ThreadSnapshot`, behind `HotSpotDiagnosticMXBean.dumpThreads`. It covers virtual threads too.
 
 use abi::ThreadLocal::CurrentThread;
+use vm::bindings::{self, enum_constant, thread_lock, thread_snapshot, virtual_thread};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, stop_the_world};
-use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use vm::{Env, Handle, Natives, Result, natives};
 
-use super::waiting::PARK_BLOCKER;
 use crate::lang::throwable::new_stack_trace;
 use crate::reflect::new_array_of;
 
@@ -17,19 +17,6 @@ const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
 
 pub(super) const NATIVES: Natives =
     natives!(CLASS, [("create", "(Ljava/lang/Thread;)Ljdk/internal/vm/ThreadSnapshot;", create),]);
-
-static NAME: JavaField<Object> = JavaField::new(CLASS, "name");
-static STATUS: JavaField<i32> = JavaField::new(CLASS, "threadStatus");
-static CARRIER: JavaField<Object> = JavaField::new(CLASS, "carrierThread");
-static STACK_TRACE: JavaField<Object> = JavaField::new(CLASS, "stackTrace");
-static BLOCKER_TYPE: JavaField<i32> = JavaField::new(CLASS, "blockerTypeOrdinal");
-static BLOCKER: JavaField<Object> = JavaField::new(CLASS, "blockerObject");
-static LOCKS: JavaField<Object> = JavaField::new(CLASS, "locks");
-static LOCK_DEPTH: JavaField<i32> = JavaField::new(LOCK, "depth");
-static LOCK_OBJECT: JavaField<Object> = JavaField::new(LOCK, "obj");
-static CONTINUATION: JavaField<Object> = JavaField::new(VIRTUAL_THREAD, "cont");
-static MOUNTED_ON: JavaField<Object> = JavaField::new(VIRTUAL_THREAD, "carrierThread");
-static ORDINAL: JavaField<i32> = JavaField::new("java/lang/Enum", "ordinal");
 
 /// By the ordinal of `Thread.State`. A thread that is not alive has no snapshot.
 const STATUSES: [Option<Status>; 6] =
@@ -49,7 +36,7 @@ fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
             let thread = thread::find(env, object)?;
             return Some((StackDump::of_carrier(env, &thread, usize::MAX), thread.blocked_on(env)));
         }
-        StackDump::of_frozen(env, CONTINUATION.get(env, object)?).or_else(|| {
+        StackDump::of_frozen(env, virtual_thread::CONT.get(env, object)?).or_else(|| {
             let carrier = threads.iter().find(|thread| thread.reference(CurrentThread) == object.get().bits())?;
             Some((StackDump::of_mounted(env, carrier), carrier.blocked_on(env)))
         })
@@ -61,33 +48,33 @@ fn create(env: &mut Env, thread: Handle) -> Result<Object> {
     let mut ask = |method, result| Ok(env.call_method(thread, method, &format!("(){result}"), &[])?.object());
     let name = ask("getName", "Ljava/lang/String;")?;
     let state = ask("threadState", "Ljava/lang/Thread$State;")?.expect("every thread has one");
-    let Some(status) = STATUSES[ORDINAL.get(env, state) as usize] else { return Ok(None) };
+    let Some(status) = STATUSES[enum_constant::ORDINAL.get(env, state) as usize] else { return Ok(None) };
 
     let snapshot = env.construct(CLASS, "()V", &[])?;
-    NAME.set(snapshot, name);
-    STATUS.set(snapshot, status as i32);
+    thread_snapshot::NAME.set(snapshot, name);
+    thread_snapshot::THREAD_STATUS.set(snapshot, status as i32);
     let trace = new_stack_trace(env, &stack.frames)?;
     // Decides which loaders and versions the elements print. The library does that itself for its other traces.
     let descriptor = "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;";
     env.call_static("java/lang/StackTraceElement", "of", descriptor, &[trace.into()])?;
-    STACK_TRACE.set(snapshot, trace);
+    thread_snapshot::STACK_TRACE.set(snapshot, trace);
     let component = env.boot_class(LOCK)?;
     let locks = new_array_of(env, component, &stack.monitors, |env, held| {
         let lock = env.construct(LOCK, "()V", &[])?;
-        LOCK_DEPTH.set(lock, held.depth.map_or(-1, |depth| depth as i32));
-        LOCK_OBJECT.set(lock, held.object);
+        thread_lock::DEPTH.set(lock, held.depth.map_or(-1, |depth| depth as i32));
+        thread_lock::OBJ.set(lock, held.object);
         Ok(lock)
     })?;
-    LOCKS.set(snapshot, locks);
+    thread_snapshot::LOCKS.set(snapshot, locks);
     if thread.class().name == VIRTUAL_THREAD {
-        CARRIER.set(snapshot, MOUNTED_ON.get(env, thread));
+        thread_snapshot::CARRIER_THREAD.set(snapshot, virtual_thread::CARRIER_THREAD.get(env, thread));
     }
     let (kind, blocker) = match monitor {
-        None => (Blocker::Parked, PARK_BLOCKER.get(env, thread)),
+        None => (Blocker::Parked, bindings::thread::PARK_BLOCKER.get(env, thread)),
         monitor if matches!(status, Status::Blocked) => (Blocker::Entering, monitor),
         monitor => (Blocker::Waiting, monitor),
     };
-    BLOCKER_TYPE.set(snapshot, kind as i32);
-    BLOCKER.set(snapshot, blocker);
+    thread_snapshot::BLOCKER_TYPE_ORDINAL.set(snapshot, kind as i32);
+    thread_snapshot::BLOCKER_OBJECT.set(snapshot, blocker);
     Ok(Some(snapshot))
 }

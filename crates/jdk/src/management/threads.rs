@@ -3,11 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use vm::bindings::{self, abstract_ownable_synchronizer};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
-use vm::{Class, Env, Handle, JavaField, Known, Link, Method, Natives, Result, natives, nothing, vm};
+use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, natives, nothing, vm};
 
-use super::waiting::{OWNER, SYNCHRONIZER, Waiting, deadlocks};
+use super::waiting::{SYNCHRONIZER, Waiting, deadlocks};
 use crate::clock;
 use crate::lang::throwable::new_stack_trace;
 use crate::reflect::new_array_of;
@@ -38,8 +39,6 @@ pub(super) const NATIVES: Natives = natives!(
 
 const INFO: &str = "java/lang/management/ThreadInfo";
 
-static ID: JavaField<i64> = JavaField::new("java/lang/Thread", "tid");
-
 fn all(env: &mut Env) -> Result<Option<Handle>> {
     Ok(env.call_static("java/lang/Thread", "getAllThreads", "()[Ljava/lang/Thread;", &[])?.object())
 }
@@ -64,7 +63,7 @@ fn figure(env: &mut Env, id: i64, read: Figure) -> i64 {
 /// Stops the world, so that no thread ends while it is read.
 fn figures(env: &mut Env, ids: &[i64], read: Figure) -> Vec<i64> {
     stop_the_world(env, |env, threads| {
-        let with_id = |thread| Some((ID.get(env, Thread::live_object(thread, env)?), thread));
+        let with_id = |thread| Some((bindings::thread::TID.get(env, Thread::live_object(thread, env)?), thread));
         let known: FxHashMap<_, _> = threads.iter().filter_map(|thread| with_id(&**thread)).collect();
         ids.iter().map(|id| known.get(id).map_or(-1, |thread| read(thread))).collect()
     })
@@ -151,7 +150,9 @@ impl Snapshot {
         let ids: Option<FxHashSet<i64>> = request.ids.map(|ids| env.elements(ids).iter().copied().collect());
         Ok(stop_the_world(env, |env, threads| {
             let all = Waiting::of_all(env, threads);
-            let wanted = all.iter().filter(|it| ids.as_ref().is_none_or(|ids| ids.contains(&ID.get(env, it.object))));
+            let wanted = all
+                .iter()
+                .filter(|it| ids.as_ref().is_none_or(|ids| ids.contains(&bindings::thread::TID.get(env, it.object))));
             let mut snapshots: Vec<_> = wanted.map(|waiting| Self::take(env, waiting, &all, request)).collect();
             // A synchronizer knows its owner, but not the other way round.
             if request.with_synchronizers {
@@ -159,7 +160,8 @@ impl Snapshot {
                     snapshots.iter_mut().map(|it| (it.object.get().bits(), &mut it.synchronizers)).collect();
                 vm().heap.for_each_object(|object| {
                     if Class::of(object).is_subtype_of(synchronizer)
-                        && let Some(held) = held.get_mut(&OWNER.bits(object))
+                        && let Some(held) =
+                            held.get_mut(&abstract_ownable_synchronizer::EXCLUSIVE_OWNER_THREAD.bits(object))
                     {
                         held.push(env.handle(object));
                     }
@@ -194,7 +196,8 @@ impl Snapshot {
 
 /// Leaves null where an id is that of no live thread.
 fn fill(env: &mut Env, all: &[Snapshot], ids: Handle, result: Handle) -> Result<()> {
-    let by_id: FxHashMap<_, _> = all.iter().map(|thread| (ID.get(env, thread.object), thread)).collect();
+    let by_id: FxHashMap<_, _> =
+        all.iter().map(|thread| (bindings::thread::TID.get(env, thread.object), thread)).collect();
     for (index, id) in env.elements::<i64>(ids).to_vec().into_iter().enumerate() {
         if let Some(thread) = by_id.get(&id) {
             env.scope(|env| thread.to_info(env).map(|info| env.set_element(result, index, info)))?;

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use heap::Usage;
-use vm::{Env, Handle, JavaField, Natives, Result, gc, natives, vm};
+use vm::bindings::{JavaField, Object, memory_pool_impl};
+use vm::{Env, Handle, Natives, Result, gc, natives, vm};
 
 use super::collectors::start_notifying;
 use super::memory::{LASTING_POOLS, POOL_CLASS, figures, pool_bean, pool_index, pool_usage, pools_of_collector};
@@ -26,22 +27,16 @@ const INTERVAL: Duration = Duration::from_millis(50);
 struct Threshold {
     /// By pool. Zero turns it off.
     bytes: [AtomicU64; 5],
-    sensor: JavaField<Option<Handle>>,
+    sensor: JavaField<Object>,
     /// Whether it counts each time that it is found exceeded, and not only each crossing.
     repeats: bool,
 }
 
-static USAGE: Threshold = Threshold {
-    bytes: [const { AtomicU64::new(0) }; _],
-    sensor: JavaField::new(POOL_CLASS, "usageSensor"),
-    repeats: false,
-};
+static USAGE: Threshold =
+    Threshold { bytes: [const { AtomicU64::new(0) }; _], sensor: memory_pool_impl::USAGE_SENSOR, repeats: false };
 
-static COLLECTION_USAGE: Threshold = Threshold {
-    bytes: [const { AtomicU64::new(0) }; _],
-    sensor: JavaField::new(POOL_CLASS, "gcSensor"),
-    repeats: true,
-};
+static COLLECTION_USAGE: Threshold =
+    Threshold { bytes: [const { AtomicU64::new(0) }; _], sensor: memory_pool_impl::GC_SENSOR, repeats: true };
 
 impl Threshold {
     fn set(&self, env: &Env, pool: Handle, bytes: i64) {

@@ -4,15 +4,11 @@ use std::sync::Arc;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread};
 use rustc_hash::FxHashMap;
+use vm::bindings::{abstract_ownable_synchronizer, thread, thread_holder};
 use vm::thread::{Status, Thread};
-use vm::{Env, Handle, JavaField};
+use vm::{Env, Handle};
 
 pub(super) const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-
-static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "threadStatus");
-pub(super) static PARK_BLOCKER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "parkBlocker");
-pub(super) static OWNER: JavaField<Option<Handle>> = JavaField::new(SYNCHRONIZER, "exclusiveOwnerThread");
 
 /// A platform thread that is alive.
 pub(crate) struct Waiting<'a> {
@@ -35,12 +31,15 @@ impl<'a> Waiting<'a> {
         }
         let describe = |thread: &'a Arc<Thread>| {
             let object = thread.live_object(env)?;
-            let status = STATUS.get(env, HOLDER.get(env, object)?);
+            let status = thread_holder::THREAD_STATUS.get(env, thread::HOLDER.get(env, object)?);
             let mut waiting = Self { thread, object, status, lock: thread.blocked_on(env), lock_owner: None };
             if waiting.is_parked() {
                 let is_synchronizer = |lock: &Handle| lock.class().ancestry().any(|class| class.name == SYNCHRONIZER);
-                waiting.lock = PARK_BLOCKER.get(env, object);
-                waiting.lock_owner = waiting.lock.filter(is_synchronizer).and_then(|lock| OWNER.get(env, lock));
+                waiting.lock = thread::PARK_BLOCKER.get(env, object);
+                waiting.lock_owner = waiting
+                    .lock
+                    .filter(is_synchronizer)
+                    .and_then(|lock| abstract_ownable_synchronizer::EXCLUSIVE_OWNER_THREAD.get(env, lock));
             } else {
                 waiting.lock_owner = waiting.lock.and_then(|lock| env.nullable(*owners.get(&lock.get().bits())?));
             }

@@ -1,21 +1,21 @@
 //! The block functions of SHA-1 and SHA-256, in place of their bytecode: processors have instructions for them.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use vm::bindings::{self, sha};
+use vm::{Env, Handle, Natives, Result, natives};
 
 pub(super) const SHA1: Natives = natives!("sun/security/provider/SHA", [("implCompress0", "([BI)V", sha1_block)]);
 pub(super) const SHA2: Natives = natives!("sun/security/provider/SHA2", [("implCompress0", "([BI)V", sha256_block)]);
 
 const BLOCK_SIZE: usize = 64;
-type State = JavaField<Option<Handle>>;
 
 fn sha1_block(env: &mut Env, digest: Handle, bytes: Handle, offset: i32) -> Result<()> {
-    static STATE: State = JavaField::new("sun/security/provider/SHA", "state");
-    update(env, STATE.get(env, digest), bytes, offset, |state, block| sha1::compress(state, &[block.into()]))
+    update(env, sha::STATE.get(env, digest), bytes, offset, |state, block| sha1::compress(state, &[block.into()]))
 }
 
 fn sha256_block(env: &mut Env, digest: Handle, bytes: Handle, offset: i32) -> Result<()> {
-    static STATE: State = JavaField::new("sun/security/provider/SHA2", "state");
-    update(env, STATE.get(env, digest), bytes, offset, |state, block| sha2::compress256(state, &[block.into()]))
+    update(env, bindings::sha2::STATE.get(env, digest), bytes, offset, |state, block| {
+        sha2::compress256(state, &[block.into()])
+    })
 }
 
 fn update<const WORDS: usize>(

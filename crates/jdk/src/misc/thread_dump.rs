@@ -2,15 +2,12 @@
 
 use std::io::Write;
 
+use vm::bindings::{thread, thread_holder};
 use vm::stack_dump::StackDump;
 use vm::thread::{Status, stop_the_world};
-use vm::{Env, Handle, JavaField};
+use vm::{Env, Handle};
 
 use crate::management::waiting::{Waiting, deadlocks};
-
-static TID: JavaField<i64> = JavaField::new("java/lang/Thread", "tid");
-static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-static PRIORITY: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "priority");
 
 const STATES: [(Status, &str); 8] = [
     (Status::Runnable, "RUNNABLE"),
@@ -41,8 +38,8 @@ fn identify(object: Handle) -> String {
 fn describe(env: &Env, waiting: &Waiting) -> String {
     let Waiting { thread, object, status, lock, .. } = *waiting;
     let state = STATES.iter().find(|(known, _)| *known as i32 == status).map_or("NEW", |(_, name)| name);
-    let (name, id) = (env.thread_name(object), TID.get(env, object));
-    let priority = HOLDER.get(env, object).map_or(0, |holder| PRIORITY.get(env, holder));
+    let (name, id) = (env.thread_name(object), thread::TID.get(env, object));
+    let priority = thread::HOLDER.get(env, object).map_or(0, |holder| thread_holder::PRIORITY.get(env, holder));
     let daemon = if thread.daemon { " daemon" } else { "" };
     let mut text = format!("\"{name}\" #{id}{daemon} prio={priority}\n   java.lang.Thread.State: {state}\n");
     let relation = match waiting {

@@ -2,12 +2,11 @@
 
 use std::ffi::CString;
 
-use vm::{Argument, Env, Handle, JavaField, Kind, Result, Returned};
+use vm::bindings::file_descriptor;
+use vm::{Argument, Env, Handle, Kind, Result, Returned};
 
 use crate::sys::locale::{ASCII, Locales, UTF_8};
 use crate::sys::{Fd, Pointer, path};
-
-pub(super) static FD: JavaField<i32> = JavaField::new("java/io/FileDescriptor", "fd");
 
 /// A `java.io.FileDescriptor`, as its number.
 pub(super) struct Descriptor(pub(super) Fd);
@@ -16,7 +15,7 @@ impl Argument for Descriptor {
     const KIND: Kind = Kind::Reference;
 
     fn from_bits(env: &Env, bits: u64) -> Option<Self> {
-        Some(Self(Fd(FD.get(env, env.nullable(bits as u32)?))))
+        Some(Self(Fd(file_descriptor::FD.get(env, env.nullable(bits as u32)?))))
     }
 }
 

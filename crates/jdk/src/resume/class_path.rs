@@ -1,19 +1,12 @@
 //! The system class loader's search, which an image holds.
 
-use vm::{Env, Handle, JavaField, Result, Value};
+use vm::bindings::{builtin_class_loader, url_class_path};
+use vm::{Env, Handle, Result, Value};
 
 use super::steps::some;
 
 const URL_CLASS_PATH: &str = "jdk/internal/loader/URLClassPath";
 const PUT: &str = "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
-
-static SEARCH: JavaField<Option<Handle>> = JavaField::new("jdk/internal/loader/BuiltinClassLoader", "ucp");
-/// What the class path lists.
-static URLS: JavaField<Option<Handle>> = JavaField::new(URL_CLASS_PATH, "path");
-/// What is open: the same, and what manifests name.
-static PARTS: JavaField<Option<Handle>> = JavaField::new(URL_CLASS_PATH, "loaders");
-/// The parts by their URLs. The search does not open a URL that is a key here.
-static OPENED: JavaField<Option<Handle>> = JavaField::new(URL_CLASS_PATH, "lmap");
 
 /// Gives the system class loader of an image that holds no program the class path in the options.
 pub fn set_class_path(env: &mut Env) -> Result<()> {
@@ -24,8 +17,9 @@ pub fn set_class_path(env: &mut Env) -> Result<()> {
 /// too many, and leads to other embedded folders or to the build's machine. This takes it out of the search for good.
 pub fn drop_manifest_entries(env: &mut Env) -> Result<()> {
     let loader = system_loader(env)?;
-    let Some(search) = SEARCH.get(env, loader) else { return Ok(()) };
-    let [urls, parts, opened] = [&URLS, &PARTS, &OPENED].map(|field| field.get(env, search).expect("it is final"));
+    let Some(search) = builtin_class_loader::UCP.get(env, loader) else { return Ok(()) };
+    let [urls, parts, opened] = [url_class_path::PATH, url_class_path::LOADERS, url_class_path::LMAP]
+        .map(|field| field.get(env, search).expect("it is final"));
     let mut listed = Vec::new();
     for url in elements(env, urls)? {
         let descriptor = "(Ljava/net/URL;)Ljava/lang/String;";
@@ -47,9 +41,10 @@ pub fn close_class_path(env: &mut Env) -> Result<()> {
     let loader = system_loader(env)?;
     // A program on the module path may have none, and to the library that would mean the working directory.
     let class_path = crate::options().property("java.class.path").filter(|path| !path.is_empty());
-    let Some((class_path, old)) = class_path.zip(SEARCH.get(env, loader)) else { return Ok(()) };
+    let Some((class_path, old)) = class_path.zip(builtin_class_loader::UCP.get(env, loader)) else { return Ok(()) };
     env.call_method(old, "closeLoaders", "()Ljava/util/List;", &[])?;
-    let [old, new] = [old, search(env, class_path)?].map(|search| OPENED.get(env, search).expect("it is final"));
+    let [old, new] =
+        [old, search(env, class_path)?].map(|search| url_class_path::LMAP.get(env, search).expect("it is final"));
     for (dropped, _) in entries(env, old)?.into_iter().filter(|(_, part)| part.is_none()) {
         env.call_method(new, "put", PUT, &[dropped.into(), Value::NULL])?;
     }

@@ -1,8 +1,9 @@
 //! Objects that only make sense in the process that made them.
 
 use heap::ObjRef;
+use vm::bindings::{buffer, direct_byte_buffer, file_descriptor, native_library_impl, thread, thread_holder};
 use vm::meta::LoaderKind;
-use vm::{Class, Env, Handle, JavaField, Link};
+use vm::{Class, Env, Handle, Link};
 
 use super::initializes_at_run_time;
 use crate::sys::Fd;
@@ -47,30 +48,25 @@ impl Forbidden {
 
 /// The standard streams are every process's, and an image keeps embedded files open.
 fn is_open(env: &Env, descriptor: Handle) -> bool {
-    static FD: JavaField<i32> = JavaField::new("java/io/FileDescriptor", "fd");
-    let number = FD.get(env, descriptor);
+    let number = file_descriptor::FD.get(env, descriptor);
     number > libc::STDERR_FILENO && !Fd(number).is_embedded()
 }
 
 /// The library's threads that wait for the collector have done nothing yet, and start with the executable.
 fn is_own_thread(env: &Env, thread: Handle) -> bool {
-    static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
-    static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-    static TASK: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread$FieldHolder", "task");
     const HELPERS: &[&str] = &[
         "java/lang/ref/Finalizer$FinalizerThread",
         "java/lang/ref/Reference$ReferenceHandler",
         "jdk/internal/ref/CleanerImpl",
     ];
-    let task = HOLDER.get(env, thread).and_then(|holder| TASK.get(env, holder)).unwrap_or(thread);
-    EETOP.get(env, thread) != 0 && !HELPERS.iter().any(|&name| task.class().name == name)
+    let task =
+        thread::HOLDER.get(env, thread).and_then(|holder| thread_holder::TASK.get(env, holder)).unwrap_or(thread);
+    thread::EETOP.get(env, thread) != 0 && !HELPERS.iter().any(|&name| task.class().name == name)
 }
 
 /// The JDK's libraries are never really loaded.
 fn is_own_library(env: &Env, library: Handle) -> bool {
-    static USER: JavaField<Option<Handle>> =
-        JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "fromClass");
-    let loader = USER.get(env, library).map(|class| class.as_class().loader.kind);
+    let loader = native_library_impl::FROM_CLASS.get(env, library).map(|class| class.as_class().loader.kind);
     matches!(loader, Some(LoaderKind::Application | LoaderKind::Custom))
 }
 
@@ -80,13 +76,11 @@ fn long_field(env: &Env, object: Handle, name: &str) -> i64 {
 }
 
 pub(super) fn has_capacity(env: &Env, buffer: Handle) -> bool {
-    static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
-    CAPACITY.get(env, buffer) != 0
+    buffer::CAPACITY.get(env, buffer) != 0
 }
 
 fn owns_memory(env: &Env, buffer: Handle) -> bool {
-    static CLEANER: JavaField<Option<Handle>> = JavaField::new("java/nio/DirectByteBuffer", "cleaner");
-    has_capacity(env, buffer) || CLEANER.get(env, buffer).is_some()
+    has_capacity(env, buffer) || direct_byte_buffer::CLEANER.get(env, buffer).is_some()
 }
 
 fn has_address(env: &Env, stream: Handle) -> bool {

@@ -5,7 +5,8 @@
 use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard};
 
-use vm::{Class, Env, Global, Handle, JavaField, Result, gc};
+use vm::bindings::{buffer, direct_byte_buffer, thread};
+use vm::{Class, Env, Global, Handle, Result, gc};
 
 use super::{class_path, forbidden, initialized, set_anew, suspend};
 
@@ -29,13 +30,11 @@ pub fn begin(env: &mut Env, shown: Surroundings) -> Result<()> {
 
 /// Makes the library neutral again. Java can still run afterwards.
 pub fn end(env: &mut Env) -> Result<()> {
-    static CONTEXT_LOADER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "contextClassLoader");
-    static INHERITABLE: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "inheritableThreadLocals");
     *surroundings() = None;
     env.scope(|env| {
         let main = Global::MainThread.get(env).expect("the JDK has booted");
-        CONTEXT_LOADER.set(main, class_path::system_loader(env)?);
-        INHERITABLE.set(main, None);
+        thread::CONTEXT_CLASS_LOADER.set(main, class_path::system_loader(env)?);
+        thread::INHERITABLE_THREAD_LOCALS.set(main, None);
         drop_threads(env)?;
         drop_work_at_exit(env)?;
         release_empty_buffers(env)
@@ -73,18 +72,18 @@ fn drop_work_at_exit(env: &mut Env) -> Result<()> {
 /// A direct buffer without capacity never touches its memory. So an image can hold one, once nothing will free that.
 fn release_empty_buffers(env: &mut Env) -> Result<()> {
     const BUFFER: &str = "java/nio/DirectByteBuffer";
-    static CLEANER: JavaField<Option<Handle>> = JavaField::new(BUFFER, "cleaner");
-    static ADDRESS: JavaField<i64> = JavaField::new("java/nio/Buffer", "address");
     let Some(class) = initialized(BUFFER) else { return Ok(()) };
     let mut buffers = Vec::new();
     gc::collect(env);
     vm::vm().heap.for_each_object(|object| buffers.extend((Class::of(object) == class).then(|| env.handle(object))));
     for buffer in buffers {
-        if let Some(cleaner) = CLEANER.get(env, buffer).filter(|_| !super::forbidden::has_capacity(env, buffer)) {
+        if let Some(cleaner) =
+            direct_byte_buffer::CLEANER.get(env, buffer).filter(|_| !super::forbidden::has_capacity(env, buffer))
+        {
             env.call_method(cleaner, "clean", "()V", &[])?;
-            CLEANER.set(buffer, None);
+            direct_byte_buffer::CLEANER.set(buffer, None);
             // Zero would mean that it has no address, and the real one differs from build to build.
-            ADDRESS.set(buffer, i64::from(abi::range::PAGE_SIZE));
+            buffer::ADDRESS.set(buffer, i64::from(abi::range::PAGE_SIZE));
         }
     }
     Ok(())

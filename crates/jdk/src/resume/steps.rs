@@ -1,7 +1,8 @@
 //! What an executable does at its start to set the fields in the table. Where the library's boot has a method for the
 //! job, a step calls it again.
 
-use vm::{Class, Env, Handle, JavaField, Link, Result, Value, vm};
+use vm::bindings::{file_descriptor, io_file_system, nio_file_system, print_stream, unix_file_system_provider};
+use vm::{Class, Env, Handle, Link, Result, Value, vm};
 
 use super::initialized;
 use crate::sys::Fd;
@@ -77,12 +78,11 @@ pub(super) fn run_initializer(env: &mut Env, class: Link<Class>) -> Result<()> {
 
 /// The streams in the image have never been used, so they serve unless they have the wrong charset.
 pub(super) fn standard_streams(env: &mut Env, system: Link<Class>) -> Result<()> {
-    static CHARSET_OF: JavaField<Option<Handle>> = JavaField::new("java/io/PrintStream", "charset");
     for (name, encoding) in [("out", "stdout.encoding"), ("err", "stderr.encoding")] {
         let encoding = property(env, system, encoding)?;
         let descriptor = "(Ljava/lang/String;Ljava/nio/charset/Charset;)Ljava/nio/charset/Charset;";
         let charset = env.call_static(CHARSET, "forName", descriptor, &[encoding.into(), Value::NULL])?;
-        if charset.object() != CHARSET_OF.get(env, some(env.static_field(system, name))) {
+        if charset.object() != print_stream::CHARSET.get(env, some(env.static_field(system, name))) {
             let descriptors = env.boot_class("java/io/FileDescriptor")?;
             let stream = print_stream(env, system, env.static_field(descriptors, name), encoding)?;
             env.set_static_field(system, name, stream);
@@ -105,10 +105,9 @@ pub(super) fn print_stream(
 }
 
 pub(super) fn standard_descriptors(env: &mut Env, class: Link<Class>) -> Result<()> {
-    static APPEND: JavaField<bool> = JavaField::new("java/io/FileDescriptor", "append");
     for (number, name) in (0..).zip(["in", "out", "err"]) {
         let appends = !vm().config.building && Fd(number).flags().is_ok_and(|flags| flags & libc::O_APPEND != 0);
-        APPEND.set(some(env.static_field(class, name)), appends);
+        file_descriptor::APPEND.set(some(env.static_field(class, name)), appends);
     }
     Ok(())
 }
@@ -120,9 +119,8 @@ pub(super) fn default_locale(env: &mut Env, class: Link<Class>) -> Result<()> {
 }
 
 pub(super) fn io_directory(env: &mut Env, _: Link<Class>) -> Result<()> {
-    static USER_DIR: JavaField<Option<Handle>> = JavaField::new("java/io/UnixFileSystem", "userDir");
     let (file, directory) = (env.initialized_class("java/io/File")?, static_property(env, "USER_DIR")?);
-    USER_DIR.set(some(env.static_field(file, "FS")), directory);
+    io_file_system::USER_DIR.set(some(env.static_field(file, "FS")), directory);
     Ok(())
 }
 
@@ -136,13 +134,10 @@ pub(super) fn file_name_encoding(env: &mut Env, class: Link<Class>) -> Result<()
 
 /// Every path links to the default file system, so that object stays and only its fields change.
 pub(super) fn nio_directory(env: &mut Env, _: Link<Class>) -> Result<()> {
-    const CLASS: &str = "sun/nio/fs/UnixFileSystem";
-    static DIRECTORY: JavaField<Option<Handle>> = JavaField::new(CLASS, "defaultDirectory");
-    static RESOLVES: JavaField<bool> = JavaField::new(CLASS, "needToResolveAgainstDefaultDirectory");
-    static SYSTEM: JavaField<Option<Handle>> = JavaField::new("sun/nio/fs/UnixFileSystemProvider", "theFileSystem");
     let Some(holder) = initialized("sun/nio/fs/DefaultFileSystemProvider") else { return Ok(()) };
     let provider = some(env.static_field(holder, "INSTANCE"));
-    let file_system = SYSTEM.get(env, provider).expect("a provider has a file system");
+    let file_system =
+        unix_file_system_provider::THE_FILE_SYSTEM.get(env, provider).expect("a provider has a file system");
 
     let (options, directory) = (crate::options(), static_property(env, "USER_DIR")?);
     let text = env.string(directory);
@@ -154,10 +149,13 @@ pub(super) fn nio_directory(env: &mut Env, _: Link<Class>) -> Result<()> {
     } else {
         let descriptor = "(Ljava/lang/String;)Lsun/nio/fs/UnixFileSystem;";
         let fresh = some(env.call_method(provider, "newFileSystem", descriptor, &[directory.into()])?);
-        (DIRECTORY.get(env, fresh), RESOLVES.get(env, fresh))
+        (
+            nio_file_system::DEFAULT_DIRECTORY.get(env, fresh),
+            nio_file_system::NEED_TO_RESOLVE_AGAINST_DEFAULT_DIRECTORY.get(env, fresh),
+        )
     };
-    DIRECTORY.set(file_system, bytes);
-    RESOLVES.set(file_system, resolves);
+    nio_file_system::DEFAULT_DIRECTORY.set(file_system, bytes);
+    nio_file_system::NEED_TO_RESOLVE_AGAINST_DEFAULT_DIRECTORY.set(file_system, resolves);
     Ok(())
 }
 

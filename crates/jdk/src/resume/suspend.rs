@@ -1,7 +1,8 @@
 //! Takes the build's process out of the heap.
 
+use vm::bindings::{cleanable_resource, cleaner, cleaner_impl, thread, thread_holder};
 use vm::meta::ClassState;
-use vm::{Class, Env, Global, Handle, JavaField, Link, Result, Value, gc};
+use vm::{Class, Env, Global, Handle, Link, Result, Value, gc};
 
 use super::table::{Remedy, TABLE};
 use super::{initialized, initializes_at_run_time, set_anew};
@@ -34,9 +35,8 @@ pub(super) fn reset(env: &mut Env) -> Result<()> {
 /// Brings the heap to the state in which an executable will find it. No Java can run afterwards. This comes before
 /// compilation, since classes that the build initialized may no longer be.
 pub fn suspend(env: &mut Env) -> Result<()> {
-    static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
     reset(env)?;
-    EETOP.set(Global::MainThread.get(env).expect("the JDK has booted"), 0);
+    thread::EETOP.set(Global::MainThread.get(env).expect("the JDK has booted"), 0);
     Ok(())
 }
 
@@ -56,21 +56,16 @@ fn uninitialize(env: &Env, class: Link<Class>) {
 /// Lets go of what the library keeps for reuse and that owns memory outside the heap.
 fn drop_caches(env: &mut Env) -> Result<()> {
     const ZIP_RESOURCE: &str = "java/util/zip/ZipFile$CleanableResource";
-    static INFLATERS: JavaField<Option<Handle>> = JavaField::new(ZIP_RESOURCE, "inflaterCache");
-    static LOCALS: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "threadLocals");
-    static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-    static BUFFERS: JavaField<Option<Handle>> =
-        JavaField::new("java/lang/Thread$FieldHolder", "terminatingThreadLocals");
 
     let main = Global::MainThread.get(env).expect("the JDK has booted");
-    LOCALS.set(main, None);
-    BUFFERS.set(HOLDER.get(env, main).expect("a platform thread"), None);
+    thread::THREAD_LOCALS.set(main, None);
+    thread_holder::TERMINATING_THREAD_LOCALS.set(thread::HOLDER.get(env, main).expect("a platform thread"), None);
 
     let (resource, mut caches) = (env.boot_class(ZIP_RESOURCE)?, Vec::new());
     gc::collect(env);
     vm::vm().heap.for_each_object(|object| {
         if Class::of(object) == resource {
-            caches.push(INFLATERS.get(env, env.handle(object)));
+            caches.push(cleanable_resource::INFLATER_CACHE.get(env, env.handle(object)));
         }
     });
     caches.into_iter().try_for_each(|cache| empty(env, cache))
@@ -78,12 +73,11 @@ fn drop_caches(env: &mut Env) -> Result<()> {
 
 /// Does the work of the Reference Handler and the common cleaner, which do not run in a build, until none is left.
 fn settle_references(env: &mut Env) -> Result<()> {
-    static IMPLEMENTATION: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Cleaner", "impl");
-    static QUEUE: JavaField<Option<Handle>> = JavaField::new("jdk/internal/ref/CleanerImpl", "queue");
     let clean_next = |env: &mut Env| {
         let cleaner =
             initialized("jdk/internal/ref/CleanerFactory").map(|class| env.static_field(class, "commonCleaner"));
-        let queue = cleaner.and_then(|cleaner| QUEUE.get(env, IMPLEMENTATION.get(env, cleaner.object()?)?));
+        let queue =
+            cleaner.and_then(|cleaner| cleaner_impl::QUEUE.get(env, cleaner::IMPL.get(env, cleaner.object()?)?));
         let Some(queue) = queue else { return Ok(false) };
         match env.call_method(queue, "poll", "()Ljava/lang/ref/Reference;", &[])?.object() {
             Some(cleanable) => env.call_method(cleanable, "clean", "()V", &[]).map(|_| true),

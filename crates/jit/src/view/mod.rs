@@ -12,10 +12,11 @@ use compiler::vm::{
 };
 use heap::ObjRef;
 use smallvec::SmallVec;
+use vm::bindings::{call_site, class, lambda_form, member_name, method_handle, reference, resolved_method_name};
 use vm::link::is_signature_polymorphic;
 use vm::meta::{self, ClassState, FieldFlags, MethodFlags, Use};
 use vm::stubs::Linker;
-use vm::{Class, Field, Handle, JavaField, Kind, Known, Link, Method, Symbol, links, world};
+use vm::{Class, Field, Kind, Known, Link, Method, Symbol, world};
 
 pub use self::constants::is_trusted_final;
 pub use self::objects::{Handles, Objects};
@@ -185,17 +186,11 @@ fn class_named(context: Link<Class>, descriptor: &[u8]) -> Option<Link<Class>> {
     }
 }
 
-fn reference_field(field: &JavaField<Option<Handle>>, object: ObjRef) -> Option<ObjRef> {
-    ObjRef::from_bits(field.bits(object))
-}
-
 fn member_method(member: ObjRef) -> Option<Link<Method>> {
-    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
-    let class = Class::of(member);
-    if class.name != "java/lang/invoke/MemberName" || !class.loader.is_boot() {
+    if !member_name::CLASS.is(Class::of(member)) {
         return None;
     }
-    links::METHOD.get(reference_field(&METHOD, member)?)
+    resolved_method_name::TARGET.get(member_name::METHOD.peek(member)?)
 }
 
 impl Vm for View<'_> {
@@ -399,17 +394,16 @@ impl Vm for View<'_> {
     }
 
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
-        let class = self.inspect(object, |it| (Class::of(it) == Known::Class.class()).then(|| links::CLASS.get(it)));
+        let class = self.inspect(object, |it| (Class::of(it) == Known::Class.class()).then(|| class::METADATA.get(it)));
         class.flatten().map(Link::id)
     }
 
     fn mirror_link_offset(&self) -> u32 {
-        links::CLASS.field.offset(Known::Class.class())
+        class::METADATA.offset()
     }
 
     fn referent_offset(&self) -> u32 {
-        static REFERENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ref/Reference", "referent");
-        REFERENT.offset(Known::Reference.class())
+        reference::REFERENT.offset()
     }
 
     fn field_offset(&self, class: ClassId, name: &str, descriptor: &str) -> Option<u32> {
@@ -419,8 +413,7 @@ impl Vm for View<'_> {
     }
 
     fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldInfo>> {
-        let fields = class.link().ancestry().flat_map(|class| class.fields.as_slice());
-        Some(fields.filter(|field| !field.is_static()).map(|&field| self.field_info(field)).collect())
+        Some(class.link().instance_fields().map(|field| self.field_info(field)).collect())
     }
 
     fn class_of(&self, object: ObjectId) -> ClassId {
@@ -444,21 +437,17 @@ impl Vm for View<'_> {
     }
 
     fn method_handle_target(&self, handle: ObjectId) -> Option<MethodId> {
-        static FORM: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MethodHandle", "form");
-        static ENTRY: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/LambdaForm", "vmentry");
         self.inspect(handle, |handle| {
             let handle = Some(handle).filter(|&it| Class::of(it).is_subtype_of(Known::MethodHandle.class()))?;
-            member_method(reference_field(&ENTRY, reference_field(&FORM, handle)?)?).map(Link::id)
+            member_method(lambda_form::VMENTRY.peek(method_handle::FORM.peek(handle)?)?).map(Link::id)
         })
     }
 
     fn settled_target(&self, site: ObjectId) -> Option<ObjectId> {
-        static TARGET: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/CallSite", "target");
-        static CHANGES: JavaField<i32> = JavaField::new("java/lang/invoke/CallSite", "vmchanges");
         /// Enough to build up an inline cache.
         const MAX_CHANGES: u32 = 12;
         self.inspect(site, |site| {
-            self.embed(reference_field(&TARGET, site).filter(|_| CHANGES.bits(site) <= MAX_CHANGES)?)
+            self.embed(call_site::TARGET.peek(site).filter(|_| call_site::CHANGES.bits(site) <= MAX_CHANGES)?)
         })
     }
 

@@ -22,28 +22,13 @@ use asm_x64::portable::SAVE_AREA_SIZE;
 use heap::{ObjRef, range};
 use smallvec::SmallVec;
 
+use crate::bindings::{continuation, stack_chunk, thread};
 use crate::frame::{Activation, Frame, FrameKind};
 use crate::meta::Root;
-use crate::{Env, Handle, JavaField, Kind, Known, Result, monitor, world};
-
-type Object = Option<Handle>;
+use crate::{Env, Handle, Kind, Known, Result, monitor, world};
 
 const CONTINUATION: &str = "jdk/internal/vm/Continuation";
 const CHUNK: &str = "jdk/internal/vm/StackChunk";
-static CURRENT: JavaField<Object> = JavaField::new("java/lang/Thread", "cont");
-static TAIL: JavaField<Object> = JavaField::new(CONTINUATION, "tail");
-static PINS: JavaField<i32> = JavaField::new(CONTINUATION, "vmpins");
-/// While it runs: how many entries of the lock stack are not its own.
-static OUTER_LOCKS: JavaField<i32> = JavaField::new(CONTINUATION, "vmlocks");
-/// The words of the frames, which are none while it runs.
-static FRAME_WORDS: JavaField<i32> = JavaField::new(CHUNK, "bottom");
-/// The words of the frames and the locks.
-static ALL_WORDS: JavaField<i32> = JavaField::new(CHUNK, "size");
-static SUSPENSION: JavaField<i32> = JavaField::new(CHUNK, "vmsuspension");
-static WORDS: JavaField<Object> = JavaField::new(CHUNK, "vmwords");
-/// The monitor that it waits for or else the continuation itself, then the references in the order of their bits, then the
-/// objects that keep its classes and code from being freed.
-static REFERENCES: JavaField<Object> = JavaField::new(CHUNK, "vmreferences");
 
 /// The call in which a continuation is frozen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +42,7 @@ pub(crate) enum Suspension {
 
 impl Suspension {
     fn of(chunk: Handle, env: &Env) -> Self {
-        [Self::Yield, Self::MonitorEnter, Self::Wait][SUSPENSION.get(env, chunk) as usize]
+        [Self::Yield, Self::MonitorEnter, Self::Wait][stack_chunk::SUSPENSION.get(env, chunk) as usize]
     }
 
     /// The bytes below the return address into the newest Java frame: a native frame, or saved registers.
@@ -76,13 +61,15 @@ pub enum Pinned {
 
 /// The innermost continuation that runs on this thread.
 pub(crate) fn current(env: &Env) -> Option<Handle> {
-    CURRENT.get(env, env.carrier_thread()?)
+    thread::CONT.get(env, env.carrier_thread()?)
 }
 
 /// How many entries of the lock stack belong to what runs the current continuation.
 pub(crate) fn outer_locks(env: &Env) -> usize {
     let is_entered = || env.thread().frames().any(|frame| frame.enters_continuation());
-    current(env).filter(|_| is_entered()).map_or(0, |continuation| OUTER_LOCKS.get(env, continuation) as usize)
+    current(env)
+        .filter(|_| is_entered())
+        .map_or(0, |continuation| continuation::OUTER_LOCKS.get(env, continuation) as usize)
 }
 
 /// Makes the running call of the runtime go on at `stub` instead of returning. No safepoint may follow.
@@ -95,9 +82,9 @@ fn jump(env: &Env, sp: usize, stub: u32, object: Handle, operands: &[usize]) {
 /// `Continuation.enterSpecial`.
 pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()> {
     let own_frame = env.thread().frames().next().expect("the native's own frame").sp;
-    OUTER_LOCKS.set(continuation, env.thread().locks().len() as i32);
+    continuation::OUTER_LOCKS.set(continuation, env.thread().locks().len() as i32);
     if is_started {
-        return thaw(env, TAIL.get(env, continuation).expect("it was frozen"), own_frame);
+        return thaw(env, continuation::TAIL.get(env, continuation).expect("it was frozen"), own_frame);
     }
     let mut methods = continuation
         .class()
@@ -110,12 +97,14 @@ pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()
 }
 
 fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
-    let (frame_words, all_words) = (FRAME_WORDS.get(env, chunk) as usize, ALL_WORDS.get(env, chunk) as usize);
+    let (frame_words, all_words) =
+        (stack_chunk::FRAME_WORDS.get(env, chunk) as usize, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
     let sp = entry_frame - 8 * frame_words;
     if sp as u64 <= env.thread().word(StackLimit).load(Relaxed) {
         return Err(env.throw_stack_overflow());
     }
-    let (array, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk)).expect("it was frozen");
+    let (array, references) =
+        stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it was frozen");
     let subject = env.element(references, 0).expect("it was frozen");
     // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows. A null needs no
     // barrier.
@@ -131,7 +120,7 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     references.fill(0);
     let locks = &env.elements::<i64>(array)[frame_words..all_words];
     locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
-    FRAME_WORDS.set(chunk, 0);
+    stack_chunk::FRAME_WORDS.set(chunk, 0);
 
     let stubs = &world().stubs;
     let suspension = Suspension::of(chunk, env);
@@ -181,10 +170,10 @@ pub(crate) struct Freezer {
 
 /// Visits the frames of the running continuation without the calling native's. Returns the address where they end.
 fn walk(env: &Env, continuation: Handle, mut visit: impl FnMut(Frame)) -> std::result::Result<usize, Pinned> {
-    if PINS.get(env, continuation) > 0 {
+    if continuation::PINS.get(env, continuation) > 0 {
         return Err(Pinned::CriticalSection);
     }
-    let has_locks = env.thread().locks().len() > OUTER_LOCKS.get(env, continuation) as usize;
+    let has_locks = env.thread().locks().len() > continuation::OUTER_LOCKS.get(env, continuation) as usize;
     if has_locks && env.current_thread() == env.carrier_thread() {
         return Err(Pinned::Monitor);
     }
@@ -220,34 +209,38 @@ impl Freezer {
             Ok(end) => (start.expect("Java code has called"), end),
             Err(pinned) => return Ok(Err(pinned)),
         };
-        let outer_locks = OUTER_LOCKS.get(env, continuation) as usize;
+        let outer_locks = continuation::OUTER_LOCKS.get(env, continuation) as usize;
         let frame_words = (end - start) / 8;
         let all_words = frame_words + env.thread().locks().len() - outer_locks;
         bitmap.resize(bitmap_words(all_words), 0);
         (frame_words..all_words).for_each(|lock| set_bit(&mut bitmap, 2 * lock));
 
-        let chunk = match TAIL.get(env, continuation) {
+        let chunk = match continuation::TAIL.get(env, continuation) {
             Some(chunk) => chunk,
             None => env.boot_class(CHUNK).and_then(|class| env.allocate(class))?,
         };
         let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>() + owners.len();
         let longs = env.array_class(world().primitive(Kind::Long))?;
-        for (field, class, length) in
-            [(&WORDS, longs, all_words + bitmap.len()), (&REFERENCES, Known::ObjectArray.class(), references)]
-        {
+        for (field, class, length) in [
+            (stack_chunk::WORDS, longs, all_words + bitmap.len()),
+            (stack_chunk::REFERENCES, Known::ObjectArray.class(), references),
+        ] {
             // One deep call must not make a thread large for good.
             if field.get(env, chunk).is_none_or(|array| !(length..4 * length).contains(&array.length())) {
                 field.set(chunk, env.new_array(class, length)?);
             }
         }
-        TAIL.set(continuation, chunk);
+        continuation::TAIL.set(continuation, chunk);
         Ok(Ok(Self { suspension, chunk, frames: start..end, outer_locks, bitmap, owners }))
     }
 
     /// Makes the running call of the runtime return from `enterSpecial` instead. No safepoint may follow.
     pub(crate) fn freeze(self, env: &mut Env, subject: Handle) {
         let Self { suspension, chunk, frames, outer_locks, bitmap, owners } = self;
-        let (array, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk)).expect("they were prepared");
+        let (array, references) = stack_chunk::WORDS
+            .get(env, chunk)
+            .zip(stack_chunk::REFERENCES.get(env, chunk))
+            .expect("they were prepared");
         // SAFETY: the frames are on this thread's stack, above those of the runtime.
         let stack = unsafe {
             std::slice::from_raw_parts(std::ptr::with_exposed_provenance::<u64>(frames.start), frames.len() / 8)
@@ -268,9 +261,9 @@ impl Freezer {
         found.enumerate().for_each(|(index, bits)| slots[index + 1] = bits);
         heap::dirty_cards(references.data(), size_of_val(slots));
 
-        FRAME_WORDS.set(chunk, stack.len() as i32);
-        ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);
-        SUSPENSION.set(chunk, suspension as i32);
+        stack_chunk::FRAME_WORDS.set(chunk, stack.len() as i32);
+        stack_chunk::ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);
+        stack_chunk::SUSPENSION.set(chunk, suspension as i32);
         thread.drop_locks(locks.len());
         jump(env, frames.end, world().stubs.continuation_return(), subject, &[]);
     }
@@ -290,8 +283,8 @@ pub fn pinned(env: &Env) -> Option<Pinned> {
 /// Opens or closes critical sections of the running continuation, if there is one.
 pub fn pin(env: &mut Env, change: i32) -> Result<()> {
     let Some(continuation) = current(env) else { return Ok(()) };
-    match PINS.get(env, continuation).checked_add(change) {
-        Some(pins @ 0..) => PINS.set(continuation, pins),
+    match continuation::PINS.get(env, continuation).checked_add(change) {
+        Some(pins @ 0..) => continuation::PINS.set(continuation, pins),
         Some(_) => return Err(env.throw("java/lang/IllegalStateException", "Pin underflow")),
         None => return Err(env.throw("java/lang/IllegalStateException", "Pin overflow")),
     }
@@ -300,9 +293,11 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
 
 /// The lock stack of a continuation and the monitor that it waits for or in, if it is frozen.
 pub(crate) fn monitors(env: &Env, continuation: Handle) -> Option<(Vec<u64>, Option<Handle>)> {
-    let chunk = TAIL.get(env, continuation).filter(|&chunk| FRAME_WORDS.get(env, chunk) > 0)?;
-    let (frame_words, all_words) = (FRAME_WORDS.get(env, chunk) as usize, ALL_WORDS.get(env, chunk) as usize);
-    let (words, references) = WORDS.get(env, chunk).zip(REFERENCES.get(env, chunk))?;
+    let chunk =
+        continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)?;
+    let (frame_words, all_words) =
+        (stack_chunk::FRAME_WORDS.get(env, chunk) as usize, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
+    let (words, references) = stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk))?;
     let bitmap = &env.elements::<i64>(words)[all_words..][..bitmap_words(all_words)];
     // The locks have the last bits.
     let end = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>();
@@ -314,11 +309,13 @@ pub(crate) fn monitors(env: &Env, continuation: Handle) -> Option<(Vec<u64>, Opt
 
 /// The methods of a frozen continuation, newest first.
 pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
-    let Some(chunk) = TAIL.get(env, continuation).filter(|&chunk| FRAME_WORDS.get(env, chunk) > 0) else {
+    let Some(chunk) =
+        continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)
+    else {
         return Vec::new();
     };
-    let start = WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance();
-    let last_word = start + 8 * (FRAME_WORDS.get(env, chunk) as usize - 1);
+    let start = stack_chunk::WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance();
+    let last_word = start + 8 * (stack_chunk::FRAME_WORDS.get(env, chunk) as usize - 1);
     let suspension = Suspension::of(chunk, env);
     // SAFETY: a native frame is the link to its method.
     let native = (suspension != Suspension::MonitorEnter).then(|| unsafe { Frame::native_at(start) });

@@ -16,10 +16,11 @@ use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::hprof::{HeapTag, Id, LARGEST_ARRAY, Tag, Writer};
+use crate::bindings::class;
 use crate::frame::Frame;
 use crate::meta::{Arena, FieldFlags, Resolved, root_slots};
 use crate::thread::{Thread, stop_the_world};
-use crate::{Class, Env, Field, Kind, Known, Link, Persistent, links, vm, world};
+use crate::{Class, Env, Field, Kind, Known, Link, Persistent, vm, world};
 
 /// The serial number of the empty stack trace, which stands for where an object was allocated. Threads' traces follow.
 const NO_TRACE: u32 = 1;
@@ -63,7 +64,7 @@ impl From<Link<Class>> for Id {
 
 /// The class that an object is the `Class` of. Those of primitive types count as plain instances.
 fn mirrored(object: ObjRef) -> Option<Link<Class>> {
-    let class = (Class::of(object) == Known::Class.class()).then(|| links::CLASS.get(object))??;
+    let class = (Class::of(object) == Known::Class.class()).then(|| class::METADATA.get(object))??;
     (!class.is_primitive() && class.mirror_root().get() == Some(object)).then_some(class)
 }
 

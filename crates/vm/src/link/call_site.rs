@@ -8,11 +8,12 @@ use super::failures::resolve_once;
 use super::members::blank_method;
 use super::resolve::wrong_constant;
 use super::{MethodReference, class_of_descriptor, constraints, lookup_field, messages, resolve_class};
+use crate::bindings::{member_name, resolved_method_name};
 use crate::meta::{Arena, Constant, MemberRef, MethodFlags, MethodInfo, Resolved, Use};
 use crate::metaspace::{self, Purpose};
 use crate::observer::Service;
 use crate::stubs::Linker;
-use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Method, Result, Symbol, Throw, Value, links, world};
+use crate::{Class, Env, Handle, Kind, Known, Link, Method, Result, Symbol, Throw, Value, world};
 
 const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
@@ -221,7 +222,6 @@ pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(
 
 /// The method that the site calls, and its appendix.
 fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(Link<Method>, Handle)> {
-    static METHOD: JavaField<Option<Handle>> = JavaField::new("java/lang/invoke/MemberName", "method");
     let appendix = env.new_objects(&[None])?;
     let member = match class.constant(index) {
         Constant::InvokeDynamic { bootstrap, name, descriptor } => {
@@ -247,9 +247,10 @@ fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(L
         }
         _ => return Err(wrong_constant(env, class, index)),
     };
-    let resolved = member.object().and_then(|member| METHOD.get(env, member));
-    let method =
-        resolved.and_then(|resolved| links::METHOD.get(resolved.get())).expect("the JDK returns a resolved method");
+    let resolved = member.object().and_then(|member| member_name::METHOD.get(env, member));
+    let method = resolved
+        .and_then(|resolved| resolved_method_name::TARGET.get(resolved.get()))
+        .expect("the JDK returns a resolved method");
     env.initialize(method.holder)?;
     let _room = metaspace::reserve(env, Purpose::Linking, 0)?;
     class.arena.retain(method.holder);

@@ -82,6 +82,9 @@ pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) ->
         return Err(broken_promise(env, loader, class, other));
     }
     loader.arena.retain(class);
+    if class.loader == loader {
+        crate::bindings::bind(class);
+    }
     loader.classes.add(&crate::meta::lock_tables(), loader.arena, class);
     if let Some(promise) = promises.0.remove(&(name, loader)) {
         promises.fix(class, promise.peers);

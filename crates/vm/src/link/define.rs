@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
+use classfile::descriptor::package_name;
 use classfile::{ClassFile, access};
 use heap::{Shape, ShapeKind};
 
 use super::constants::Pool;
-use super::load::package_name;
 use super::members::Converter;
 use super::{constraints, dispatch, layout, mirror};
 use crate::meta::{

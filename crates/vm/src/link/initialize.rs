@@ -4,8 +4,9 @@ use std::sync::atomic::Ordering;
 use std::sync::{Condvar, Mutex};
 
 use super::load_constant;
+use crate::bindings::throwable;
 use crate::meta::{ClassFlags, ClassState};
-use crate::{Class, Env, Global, Handle, JavaField, Known, Link, Persistent, Result, Throw};
+use crate::{Class, Env, Global, Handle, Known, Link, Persistent, Result, Throw};
 
 struct Initializers {
     /// The classes being initialized, with the address of the thread that does it.
@@ -115,14 +116,13 @@ impl Env {
 
     /// The cause that later uses of a failed class get. It has the original's stack trace and holds no other object.
     fn summarize_failure(&mut self, exception: Handle) -> Result<Handle> {
-        static TRACE: JavaField<Option<Handle>> = JavaField::new("java/lang/Throwable", "stackTrace");
         let detail = self.message_of(exception).map(|message| format!(": {message}")).unwrap_or_default();
         let thread = self.current_thread().map(|thread| self.thread_name(thread)).unwrap_or_default();
         let message = self.new_string(&format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class()))?;
         let summary =
             self.construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/String;)V", &[message.into()])?;
         match self.call_method(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[]) {
-            Ok(trace) => TRACE.set(summary, trace.object()),
+            Ok(trace) => throwable::STACK_TRACE.set(summary, trace.object()),
             Err(throw) => _ = self.catch(throw),
         }
         crate::backtrace::clear(summary);

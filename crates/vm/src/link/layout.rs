@@ -5,24 +5,7 @@ use classfile::ClassFile;
 use heap::Shape;
 
 use crate::meta::{Arena, List};
-use crate::{Class, Kind, Link, Symbol};
-
-/// The fields that the VM adds to classes of the boot loader. Those that link to metadata are in [`crate::links`].
-const INJECTED: &[(&str, &str, Kind)] = &[
-    ("java/lang/Class", "vmclass", Kind::Int),
-    ("java/lang/ClassLoader", "vmloader", Kind::Int),
-    ("java/lang/Module", "vmmodule", Kind::Int),
-    ("java/lang/invoke/ResolvedMethodName", "vmtarget", Kind::Int),
-    ("java/lang/invoke/MemberName", "vmindex", Kind::Int),
-    ("java/lang/invoke/CallSite", "vmchanges", Kind::Int),
-    ("java/lang/VirtualThread", "vmqueued", Kind::Boolean),
-    ("java/lang/VirtualThread", "vmwaiting", Kind::Boolean),
-    ("jdk/internal/vm/Continuation", "vmlocks", Kind::Int),
-    ("jdk/internal/vm/Continuation", "vmpins", Kind::Int),
-    ("jdk/internal/vm/StackChunk", "vmreferences", Kind::Reference),
-    ("jdk/internal/vm/StackChunk", "vmsuspension", Kind::Int),
-    ("jdk/internal/vm/StackChunk", "vmwords", Kind::Reference),
-];
+use crate::{Class, Kind, Link, Symbol, bindings};
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
@@ -64,8 +47,8 @@ impl Fields {
     pub(super) fn new(file: &ClassFile, boot_name: Option<Symbol>, superclass: Option<Link<Class>>) -> Self {
         let slot = |kind, is_static, injected| Slot { offset: 0, kind, is_static, injected };
         let declared = file.fields.iter().map(|field| slot(Kind::of(field.descriptor), field.is_static(), None));
-        let injected = INJECTED.iter().filter(|(class, ..)| boot_name.is_some_and(|name| name == *class));
-        let mut all: Vec<_> = declared.chain(injected.map(|&(_, name, kind)| slot(kind, false, Some(name)))).collect();
+        let injected = boot_name.into_iter().flat_map(bindings::injected_fields);
+        let mut all: Vec<_> = declared.chain(injected.map(|(name, kind)| slot(kind, false, Some(name)))).collect();
         pack(&mut all, array_base(2), |field| field.is_static && field.kind == Kind::Reference);
         pack(&mut all, array_base(3), |field| field.is_static && field.kind != Kind::Reference);
         let end =

@@ -1,28 +1,21 @@
 //! Finds classes by name (JVMS 5.3).
 
-use classfile::descriptor;
+use classfile::descriptor::{self, package_name};
 
 use super::define::Origin;
 use super::{Definition, array, constraints, define, mirror, prepared};
+use crate::bindings::{class_loader, module};
 use crate::meta::{Arena, LoaderKind, lock_tables};
 use crate::metaspace::{self, Purpose, temporary_symbol};
 use crate::observer::Service;
-use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Loader, Result, Symbol, links, monitor, vm, world};
-
-pub(super) static UNNAMED_MODULE: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "unnamedModule");
-static PARALLEL_LOCKS: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "parallelLockMap");
-
-/// The package of a class name, with slashes.
-pub(super) fn package_name(class: &[u8]) -> &[u8] {
-    &class[..class.iter().rposition(|&byte| byte == b'/').unwrap_or(0)]
-}
+use crate::{Class, Env, Handle, Kind, Known, Link, Loader, Result, Symbol, monitor, vm, world};
 
 /// The VM's side of a `ClassLoader`, where null is the boot loader.
 pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
     let Some(object) = object else { return world().boot_loader() };
-    links::LOADER.get(object.get()).unwrap_or_else(|| {
+    class_loader::METADATA.get(object.get()).unwrap_or_else(|| {
         let _one_at_a_time = lock_tables();
-        links::LOADER.get(object.get()).unwrap_or_else(|| {
+        class_loader::METADATA.get(object.get()).unwrap_or_else(|| {
             let class = object.class();
             let kind = match (class.loader.is_boot(), class.name.bytes()) {
                 (true, b"jdk/internal/loader/ClassLoaders$PlatformClassLoader") => LoaderKind::Platform,
@@ -39,7 +32,7 @@ pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
 
 /// Like [`loader_of`], for any loader that the program has made: a new one takes metadata.
 pub fn admit_loader(env: &mut Env, object: Option<Handle>) -> Result<Link<Loader>> {
-    let is_new = object.is_some_and(|object| links::LOADER.get(object.get()).is_none());
+    let is_new = object.is_some_and(|object| class_loader::METADATA.get(object.get()).is_none());
     let _room = is_new.then(|| metaspace::reserve(env, Purpose::Program, 0)).transpose()?;
     Ok(loader_of(env, object))
 }
@@ -47,11 +40,11 @@ pub fn admit_loader(env: &mut Env, object: Option<Handle>) -> Result<Link<Loader
 pub(super) fn bind(env: &Env, object: Handle, loader: Link<Loader>) {
     loader.object.set(loader.arena, object.get());
     loader.arena.set_owner(Some(&loader.get().object));
-    if let Some(module) = UNNAMED_MODULE.get(env, object) {
+    if let Some(module) = class_loader::UNNAMED_MODULE.get(env, object) {
         loader.unnamed_module.object.set(loader.arena, module.get());
-        links::MODULE.set(module, loader.unnamed_module);
+        module::METADATA.set(module, loader.unnamed_module);
     }
-    links::LOADER.set(object, loader);
+    class_loader::METADATA.set(object, loader);
 }
 
 /// Loads a class, not an array class, with the boot loader.
@@ -128,7 +121,7 @@ impl Env {
         let argument = self.new_string_mutf8(&dotted)?;
         let load = self.method(Known::ClassLoader.class(), "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")?;
         // Loaders from before parallel loading count on the VM to lock them.
-        let serial = PARALLEL_LOCKS.get(self, object).is_none();
+        let serial = class_loader::PARALLEL_LOCK_MAP.get(self, object).is_none();
         if serial {
             monitor::enter(self, object);
         }

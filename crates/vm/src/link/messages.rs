@@ -3,17 +3,17 @@
 use classfile::descriptor::{method_source_name, source_name};
 
 use super::define::incompatible;
+use crate::bindings::class_loader;
 use crate::meta::{LoaderKind, Module};
-use crate::{Class, Env, Handle, JavaField, Link, Loader, Method, Symbol, Throw};
+use crate::{Class, Env, Link, Loader, Method, Symbol, Throw};
 
 pub fn method_name(class: &str, name: Symbol, descriptor: Symbol) -> String {
     method_source_name(class, &name.to_string(), &descriptor)
 }
 
 pub fn loader_name(env: &Env, loader: Link<Loader>) -> String {
-    static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "nameAndId");
     let Some(object) = loader.object.get().map(|object| env.handle(object)) else { return "'bootstrap'".to_owned() };
-    NAME.get(env, object).map_or_else(|| object.class().java_name(), |name| env.string(name))
+    class_loader::NAME_AND_ID.get(env, object).map_or_else(|| object.class().java_name(), |name| env.string(name))
 }
 
 pub(super) fn module_name(env: &Env, module: Link<Module>) -> String {
@@ -33,9 +33,8 @@ pub fn place(env: &Env, class: Link<Class>) -> String {
 
 /// `a.B is in unnamed module of loader 'x' @1, parent loader 'app'`.
 pub(super) fn place_with_parent(env: &Env, class: Link<Class>) -> String {
-    static PARENT: JavaField<Option<Handle>> = JavaField::new("java/lang/ClassLoader", "parent");
     let custom = class.loader.object.get().filter(|_| class.loader.kind == LoaderKind::Custom);
-    let parent = custom.map(|loader| super::loader_of(env, PARENT.get(env, env.handle(loader))));
+    let parent = custom.map(|loader| super::loader_of(env, class_loader::PARENT.get(env, env.handle(loader))));
     let parent = parent.map(|parent| format!(", parent loader {}", loader_name(env, parent))).unwrap_or_default();
     format!("{class} {}{parent}", place(env, class))
 }

@@ -5,18 +5,10 @@ use std::sync::atomic::Ordering;
 use classfile::access;
 
 use super::layout::static_lengths;
+use crate::bindings::class;
 use crate::meta::Constant;
 use crate::observer::Service;
-use crate::{Class, Env, Handle, JavaField, Kind, Known, Link, Result, links, world};
-
-const CLASS: &str = "java/lang/Class";
-static LOADER: JavaField<Option<Handle>> = JavaField::new(CLASS, "classLoader");
-static MODULE: JavaField<Option<Handle>> = JavaField::new(CLASS, "module");
-static COMPONENT: JavaField<Option<Handle>> = JavaField::new(CLASS, "componentType");
-static PROTECTION_DOMAIN: JavaField<Option<Handle>> = JavaField::new(CLASS, "protectionDomain");
-static CLASS_DATA: JavaField<Option<Handle>> = JavaField::new(CLASS, "classData");
-static MODIFIERS: JavaField<u16> = JavaField::new(CLASS, "modifiers");
-static PRIMITIVE: JavaField<bool> = JavaField::new(CLASS, "primitive");
+use crate::{Class, Env, Handle, Kind, Known, Link, Result, world};
 
 /// What `Class.getModifiers` returns: for a nested class, the flags of its source.
 pub fn modifiers(class: Link<Class>) -> u16 {
@@ -38,14 +30,14 @@ pub(super) fn create(env: &mut Env, class: Link<Class>, domain: Option<Handle>, 
 
 fn allocate(env: &mut Env, class: Link<Class>, domain: Option<Handle>, data: Option<Handle>) -> Result<()> {
     let mirror = env.allocate(Known::Class.class())?;
-    links::CLASS.set(mirror, class);
-    LOADER.set(mirror, class.loader.object.get().map(|loader| env.handle(loader)));
-    MODULE.set(mirror, class.module().object.get().map(|module| env.handle(module)));
-    COMPONENT.set(mirror, class.component.map(|component| env.mirror(component)));
-    PROTECTION_DOMAIN.set(mirror, domain);
-    CLASS_DATA.set(mirror, data);
-    MODIFIERS.set(mirror, modifiers(class));
-    PRIMITIVE.set(mirror, class.is_primitive());
+    class::METADATA.set(mirror, class);
+    class::CLASS_LOADER.set(mirror, class.loader.object.get().map(|loader| env.handle(loader)));
+    class::MODULE.set(mirror, class.module().object.get().map(|module| env.handle(module)));
+    class::COMPONENT_TYPE.set(mirror, class.component.map(|component| env.mirror(component)));
+    class::PROTECTION_DOMAIN.set(mirror, domain);
+    class::CLASS_DATA.set(mirror, data);
+    class::MODIFIERS.set(mirror, modifiers(class));
+    class::PRIMITIVE.set(mirror, class.is_primitive());
     class.mirror_root().set(class.arena, mirror.get());
     let (references, primitives) = static_lengths(&class);
     let longs = env.array_class(world().primitive(Kind::Long))?;

@@ -3,14 +3,12 @@
 //! The build defines them in a stand-in, and then takes the stand-in's objects out of them. Nothing can name them until
 //! a run hands them all to one real loader. Its caller vouches that this loader would have defined the same.
 
+use crate::bindings::{JavaField, Object, class, class_loader};
 use crate::meta::{Arena, PreparedClass, PreparedLoader, lock_tables};
-use crate::{Class, Env, Field, Handle, JavaField, Known, Link, Loader, Symbol, links, vm, world};
+use crate::{Class, Env, Field, Handle, Known, Link, Loader, Symbol, vm, world};
 
-const CLASS: &str = "java/lang/Class";
 /// The fields by which a `Class` leads to its loader's objects.
-const TIES: [&str; 3] = ["classLoader", "module", "protectionDomain"];
-static TIE_FIELDS: [JavaField<Option<Handle>>; 3] =
-    [JavaField::new(CLASS, TIES[0]), JavaField::new(CLASS, TIES[1]), JavaField::new(CLASS, TIES[2])];
+const TIES: [JavaField<Object>; 3] = [class::CLASS_LOADER, class::MODULE, class::PROTECTION_DOMAIN];
 
 pub fn is_prepared(loader: Link<Loader>) -> bool {
     world().prepared_loader.get().is_some_and(|prepared| prepared.loader == loader)
@@ -18,13 +16,11 @@ pub fn is_prepared(loader: Link<Loader>) -> bool {
 
 /// Whether adoption sets this field in the `Class` of each prepared class.
 pub fn is_set_by_adoption(field: Link<Field>) -> bool {
-    field.holder == Known::Class.class()
-        && world().prepared_loader.get().is_some()
-        && TIES.iter().any(|&name| field.name == name)
+    world().prepared_loader.get().is_some() && TIES.iter().any(|tie| tie.is(field))
 }
 
 fn tie(env: &mut Env, class: Link<Class>, values: [Option<Handle>; 3]) {
-    env.scope(|env| TIE_FIELDS.iter().zip(values).for_each(|(field, value)| field.set(env.mirror(class), value)));
+    env.scope(|env| TIES.iter().zip(values).for_each(|(field, value)| field.set(env.mirror(class), value)));
 }
 
 /// Makes `stand_in` take the place of an instance of `adopter` that searches `locations`. It defines what
@@ -42,7 +38,7 @@ pub fn detach(env: &mut Env, location_of: impl Fn(Link<Class>) -> Option<u32>) {
     // Only the heap lists hidden classes and arrays.
     let mut classes = Vec::new();
     vm().heap.for_each_object(|object| {
-        let class = (Class::of(object) == Known::Class.class()).then(|| links::CLASS.get(object)).flatten();
+        let class = (Class::of(object) == Known::Class.class()).then(|| class::METADATA.get(object)).flatten();
         classes.extend(class.filter(|class| class.loader == prepared.loader));
     });
     classes.sort_unstable_by_key(|class| class.number);
@@ -59,7 +55,7 @@ pub fn detach(env: &mut Env, location_of: impl Fn(Link<Class>) -> Option<u32>) {
 /// The prepared classes, if they still wait for a loader and `object` is a new one of the right class.
 pub fn waiting_for(object: Handle) -> Option<Link<PreparedLoader>> {
     let prepared = world().prepared_loader.get().filter(|prepared| prepared.loader.object.get().is_none())?;
-    (object.class() == prepared.adopter && links::LOADER.get(object.get()).is_none()).then_some(prepared)
+    (object.class() == prepared.adopter && class_loader::METADATA.get(object.get()).is_none()).then_some(prepared)
 }
 
 /// Makes `object` the defining loader of the prepared classes, with a protection domain for each location. Returns false
@@ -67,7 +63,7 @@ pub fn waiting_for(object: Handle) -> Option<Link<PreparedLoader>> {
 pub fn adopt(env: &mut Env, object: Handle, domains: &[Option<Handle>]) -> bool {
     let _one_at_a_time = lock_tables();
     let Some(prepared) = waiting_for(object) else { return false };
-    let module = super::load::UNNAMED_MODULE.get(env, object);
+    let module = class_loader::UNNAMED_MODULE.get(env, object);
     for &PreparedClass { class, location } in prepared.classes {
         tie(env, class, [Some(object), module, domains.get(location as usize).copied().flatten()]);
     }

@@ -290,6 +290,11 @@ impl Class {
         std::iter::successors(Some(self.this), |class| class.superclass)
     }
 
+    /// The fields of an instance: its own, then those of each superclass.
+    pub fn instance_fields(&self) -> impl Iterator<Item = Link<Field>> + use<> {
+        self.ancestry().flat_map(|class| class.fields).copied().filter(|field| !field.is_static())
+    }
+
     pub fn direct_supertypes(&self) -> impl Iterator<Item = Link<Class>> + use<> {
         self.superclass.into_iter().chain(self.interfaces.into_iter().copied())
     }

@@ -20,7 +20,7 @@ pub(crate) use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
 pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};
-pub(crate) use link::{links, metadata, plain};
+pub(crate) use link::{links, metadata, offset_of, plain};
 pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};
 pub use member::{
     Annotations, Dispatch, Field, FieldFlags, Handler, Line, LocalVariable, Method, MethodFlags, MethodInfo, Parameter,

@@ -8,6 +8,7 @@ use classfile::descriptor::Kind;
 use super::{
     Array, Class, CompiledMethod, Entry, Link, LinkCell, Loader, Method, Module, PreparedLoader, Root, Table, metadata,
 };
+use crate::bindings::Slots;
 use crate::stubs::Stubs;
 
 macro_rules! known {
@@ -95,6 +96,7 @@ pub struct World {
     /// Zero while the first classes load, before there is a class to make their mirrors of.
     pub(crate) has_mirrors: AtomicU32,
     pub stubs: Stubs,
+    pub(crate) bindings: Slots,
 }
 
 metadata!(World {
@@ -108,7 +110,8 @@ metadata!(World {
     strings,
     image_code,
     image_code_starts,
-    globals
+    globals,
+    bindings
 } writable: true);
 
 static WORLD: AtomicU32 = AtomicU32::new(0);

@@ -9,21 +9,10 @@ use std::sync::atomic::{AtomicI32, fence};
 use std::time::Duration;
 
 use super::{Sleeper, Waiter, acquire, contend, finish_wait, holds_lock, queue, release, spin_for};
+use crate::bindings::virtual_thread;
 use crate::continuation::{self, Freezer, Suspension};
 use crate::thread::{Event, is_interrupted};
-use crate::{Env, Handle, JavaField, Persistent, Result};
-
-const VIRTUAL: &str = "java/lang/VirtualThread";
-static CONTINUATION: JavaField<Option<Handle>> = JavaField::new(VIRTUAL, "cont");
-static STATE: JavaField<i32> = JavaField::new(VIRTUAL, "state");
-static TIMEOUT: JavaField<i64> = JavaField::new(VIRTUAL, "timeout");
-static NOTIFIED: JavaField<bool> = JavaField::new(VIRTUAL, "notified");
-static IS_LISTED: JavaField<bool> = JavaField::new(VIRTUAL, "onWaitingList");
-static NEXT: JavaField<Option<Handle>> = JavaField::new(VIRTUAL, "next");
-/// Whether it is in a monitor's queue, whose lock guards this.
-static IS_QUEUED: JavaField<bool> = JavaField::new(VIRTUAL, "vmqueued");
-/// Whether it has begun an `Object.wait` and lacks the monitor still.
-static IS_IN_WAIT: JavaField<bool> = JavaField::new(VIRTUAL, "vmwaiting");
+use crate::{Env, Handle, Persistent, Result};
 
 /// The library's values of `state`.
 const RUNNING: i32 = 2;
@@ -40,8 +29,8 @@ static HAS_WOKEN: Event = Event::new();
 /// The virtual thread that runs here, and its continuation, unless it is on its way on or off the carrier.
 fn running(env: &Env) -> Option<(Handle, Handle)> {
     let thread = env.current_thread().filter(|&thread| Some(thread) != env.carrier_thread())?;
-    let own = continuation::current(env).filter(|&inner| CONTINUATION.get(env, thread) == Some(inner))?;
-    (STATE.get(env, thread) == RUNNING).then_some((thread, own))
+    let own = continuation::current(env).filter(|&inner| virtual_thread::CONT.get(env, thread) == Some(inner))?;
+    (virtual_thread::STATE.get(env, thread) == RUNNING).then_some((thread, own))
 }
 
 /// A thread that is pinned, or finds no room in the heap, waits on its carrier instead.
@@ -52,7 +41,7 @@ fn prepare(env: &mut Env, suspension: Suspension) -> Option<(Handle, Freezer)> {
 }
 
 fn waiter(thread: Handle, object: Handle, in_wait: bool) -> Waiter {
-    IS_QUEUED.set(thread, true);
+    virtual_thread::IS_QUEUED.set(thread, true);
     Waiter { sleeper: Sleeper::Unmounted { thread: Persistent::new(thread), object: Persistent::new(object) }, in_wait }
 }
 
@@ -69,7 +58,7 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
         if let Some(mut waiters) = contend(env, object) {
             waiters.push_back(waiter(thread, object, false));
             drop(waiters);
-            STATE.set(thread, BLOCKING);
+            virtual_thread::STATE.set(thread, BLOCKING);
             freezer.freeze(env, object);
             return false;
         }
@@ -82,22 +71,22 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
 /// Begins or goes on with `Object.wait`, unless the thread must do that on its carrier.
 pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Option<Result<()>> {
     let (thread, _) = running(env)?;
-    if IS_IN_WAIT.get(env, thread) {
+    if virtual_thread::IS_IN_WAIT.get(env, thread) {
         if !acquire_or_unmount(env, object, Suspension::Wait) {
             return Some(Ok(()));
         }
-        let notified = NOTIFIED.get(env, thread);
-        IS_IN_WAIT.set(thread, false);
-        NOTIFIED.set(thread, false);
+        let notified = virtual_thread::NOTIFIED.get(env, thread);
+        virtual_thread::IS_IN_WAIT.set(thread, false);
+        virtual_thread::NOTIFIED.set(thread, false);
         return Some(finish_wait(env, notified));
     }
     if !holds_lock(env, object) || is_interrupted(env) {
         return None;
     }
     let (_, freezer) = prepare(env, Suspension::Wait)?;
-    IS_IN_WAIT.set(thread, true);
-    TIMEOUT.set(thread, timeout.map_or(0, |timeout| timeout.as_millis() as i64));
-    STATE.set(thread, if timeout.is_some() { TIMED_WAITING } else { WAITING });
+    virtual_thread::IS_IN_WAIT.set(thread, true);
+    virtual_thread::TIMEOUT.set(thread, timeout.map_or(0, |timeout| timeout.as_millis() as i64));
+    virtual_thread::STATE.set(thread, if timeout.is_some() { TIMED_WAITING } else { WAITING });
     queue(env, object).push_back(waiter(thread, object, true));
     release(env, object);
     freezer.freeze(env, object);
@@ -108,8 +97,8 @@ pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> 
 pub(crate) fn withdraw(env: &mut Env, object: Handle) {
     let current = env.current_thread().expect("a virtual thread is mounted");
     let mut waiters = queue(env, object);
-    if IS_QUEUED.get(env, current) {
-        IS_QUEUED.set(current, false);
+    if virtual_thread::IS_QUEUED.get(env, current) {
+        virtual_thread::IS_QUEUED.set(current, false);
         let is_current =
             |waiter: &Waiter| matches!(&waiter.sleeper, Sleeper::Unmounted { thread, .. } if thread.is(current));
         let position = waiters.iter().position(is_current).expect("the thread is queued");
@@ -121,9 +110,9 @@ pub(crate) fn withdraw(env: &mut Env, object: Handle) {
 #[expect(unsafe_code, reason = "the library changes the state atomically too")]
 pub(super) fn notify(env: &mut Env, thread: &Persistent) {
     let thread = thread.get(env).expect("a strong root");
-    NOTIFIED.set(thread, true);
+    virtual_thread::NOTIFIED.set(thread, true);
     fence(SeqCst);
-    let address = thread.get().address().wrapping_add(STATE.offset(thread.class()) as usize);
+    let address = thread.get().address().wrapping_add(virtual_thread::STATE.offset() as usize);
     // SAFETY: the field is an aligned `int`, and nothing here reaches a safepoint.
     let state = unsafe { AtomicI32::from_ptr(address.cast()) };
     let _ = state.fetch_update(SeqCst, Relaxed, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
@@ -131,7 +120,7 @@ pub(super) fn notify(env: &mut Env, thread: &Persistent) {
 
 /// Hands on a thread that was taken out of a queue, which is still locked.
 pub(super) fn wake(env: &Env, thread: Persistent) {
-    IS_QUEUED.set(thread.get(env).expect("a strong root"), false);
+    virtual_thread::IS_QUEUED.set(thread.get(env).expect("a strong root"), false);
     WOKEN.lock().unwrap().push(thread);
     HAS_WOKEN.signal();
 }
@@ -141,11 +130,11 @@ pub fn take_woken(env: &mut Env) -> Option<Handle> {
     env.blocking(|| HAS_WOKEN.wait(None));
     let woken = std::mem::take(&mut *WOKEN.lock().unwrap());
     woken.iter().rev().filter_map(|thread| thread.get(env)).fold(None, |rest, thread| {
-        if IS_LISTED.get(env, thread) {
+        if virtual_thread::ON_WAITING_LIST.get(env, thread) {
             return rest;
         }
-        IS_LISTED.set(thread, true);
-        NEXT.set(thread, rest);
+        virtual_thread::ON_WAITING_LIST.set(thread, true);
+        virtual_thread::NEXT.set(thread, rest);
         Some(thread)
     })
 }

@@ -9,12 +9,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
 
 use super::safepoint::{ENDED, threads};
-use super::wait::HOLDER;
 use super::{Status, Thread, set_status};
-use crate::{Env, Global, Handle, JavaField, Known, Result, monitor, vm};
-
-static EETOP: JavaField<i64> = JavaField::new("java/lang/Thread", "eetop");
-static DAEMON: JavaField<bool> = JavaField::new("java/lang/Thread$FieldHolder", "daemon");
+use crate::bindings::{thread, thread_holder};
+use crate::{Env, Global, Handle, Known, Result, monitor, vm};
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
 const RUNTIME_STACK: usize = 512 << 10;
@@ -106,7 +103,7 @@ pub fn detach(env: Env) {
 fn bind(thread: &Thread, object: Handle) {
     thread.set_reference(CurrentThread, object.get().bits());
     thread.set_reference(CarrierThread, object.get().bits());
-    EETOP.set(object, std::ptr::from_ref(thread).expose_provenance() as i64);
+    thread::EETOP.set(object, std::ptr::from_ref(thread).expose_provenance() as i64);
 }
 
 /// Makes `object` the `java.lang.Thread` of the current thread.
@@ -123,7 +120,7 @@ pub fn set_unfinished_thread_object(env: &Env, object: Handle) {
 /// The VM thread of a platform thread that is alive.
 pub fn find(env: &Env, object: Handle) -> Option<Arc<Thread>> {
     let _list = threads();
-    let address = EETOP.get(env, object) as usize;
+    let address = thread::EETOP.get(env, object) as usize;
     // SAFETY: a thread clears `eetop` under the lock, before it leaves the list.
     (address > DEFERRED as usize).then(|| unsafe { &*std::ptr::with_exposed_provenance::<Thread>(address) }.shared())
 }
@@ -138,11 +135,12 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     if vm().config.building {
         let list = env.new_objects(&[Some(object), Global::DeferredThreads.get(env)])?;
         Global::DeferredThreads.set(env, Some(list));
-        EETOP.set(object, DEFERRED);
+        thread::EETOP.set(object, DEFERRED);
         return Ok(());
     }
     let java_stack = if stack_size == 0 { vm().config.stack_size } else { stack_size };
-    let thread = Thread::new(HOLDER.get(env, object).is_some_and(|holder| DAEMON.get(env, holder)));
+    let thread =
+        Thread::new(thread::HOLDER.get(env, object).is_some_and(|holder| thread_holder::DAEMON.get(env, holder)));
     bind(&thread, object);
     {
         let mut threads = threads();
@@ -152,7 +150,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     let child = thread.clone();
     if os_thread(java_stack).spawn(move || run(enter(&child, limit_for(java_stack)))).is_err() {
         let mut threads = threads();
-        EETOP.set(object, 0);
+        thread::EETOP.set(object, 0);
         threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
         threads.set_live(&thread, false);
         drop(threads);
@@ -212,7 +210,7 @@ pub fn finish(env: &mut Env, outcome: Result<()>) {
     set_status(env, object, Status::Terminated);
     {
         let mut threads = threads();
-        EETOP.set(object, 0);
+        thread::EETOP.set(object, 0);
         threads.set_live(env.thread(), false);
     }
     monitor::notify(env, object, true).and_then(|()| monitor::exit(env, object)).expect("the monitor is held");
@@ -229,7 +227,6 @@ pub fn wait_for_non_daemons(env: &mut Env) {
 
 impl Env {
     pub fn thread_name(&self, thread: Handle) -> String {
-        static NAME: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "name");
-        NAME.get(self, thread).map(|name| self.string(name)).unwrap_or_default()
+        thread::NAME.get(self, thread).map(|name| self.string(name)).unwrap_or_default()
     }
 }

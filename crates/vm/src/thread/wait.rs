@@ -6,11 +6,8 @@ use std::time::{Duration, Instant};
 use abi::ThreadLocal::CarrierThread;
 
 use super::{Thread, find};
-use crate::{Env, Handle, JavaField, Result};
-
-static INTERRUPTED: JavaField<bool> = JavaField::new("java/lang/Thread", "interrupted");
-pub(super) static HOLDER: JavaField<Option<Handle>> = JavaField::new("java/lang/Thread", "holder");
-static STATUS: JavaField<i32> = JavaField::new("java/lang/Thread$FieldHolder", "threadStatus");
+use crate::bindings::{thread, thread_holder};
+use crate::{Env, Handle, Result};
 
 /// The JVMTI state bits that `Thread.getState` decodes.
 #[derive(Clone, Copy, Debug)]
@@ -27,8 +24,8 @@ pub enum Status {
 }
 
 pub fn set_status(env: &Env, thread: Handle, status: Status) {
-    if let Some(holder) = HOLDER.get(env, thread) {
-        STATUS.set(holder, status as i32);
+    if let Some(holder) = thread::HOLDER.get(env, thread) {
+        thread_holder::THREAD_STATUS.set(holder, status as i32);
     }
 }
 
@@ -104,13 +101,13 @@ fn with_status<T>(env: &mut Env, status: Status, body: impl FnOnce(&mut Env) -> 
 
 /// Whether the current platform thread is interrupted.
 pub fn is_interrupted(env: &Env) -> bool {
-    env.carrier_thread().is_some_and(|thread| INTERRUPTED.get(env, thread))
+    env.carrier_thread().is_some_and(|thread| thread::INTERRUPTED.get(env, thread))
 }
 
 /// Clears the interrupt of the current platform thread, and returns whether there was one.
 pub(crate) fn take_interrupt(env: &Env) -> bool {
-    let interrupted = env.carrier_thread().filter(|&thread| INTERRUPTED.get(env, thread));
-    interrupted.inspect(|&thread| INTERRUPTED.set(thread, false));
+    let interrupted = env.carrier_thread().filter(|&thread| thread::INTERRUPTED.get(env, thread));
+    interrupted.inspect(|&thread| thread::INTERRUPTED.set(thread, false));
     fence(Ordering::SeqCst);
     interrupted.is_some()
 }

@@ -1,8 +1,9 @@
 //! `sun.nio.ch.IOUtil`.
 
+use vm::bindings::file_descriptor;
 use vm::{Env, Handle, Natives, Result, natives, nothing};
 
-use crate::os::convert::{Descriptor, FD};
+use crate::os::convert::Descriptor;
 use crate::os::errors::{channel_call, io_call, throw_io};
 use crate::sys::{Errno, Fd, call, fd};
 
@@ -17,7 +18,8 @@ pub(in crate::os) const NATIVES: Natives = natives!(
         ("initIDs", "()V", nothing),
         ("iovMax", "()I", |_: &mut Env| libc::UIO_MAXIOV),
         ("makePipe", "(Z)J", make_pipe),
-        ("setfdVal", "(Ljava/io/FileDescriptor;I)V", |_: &mut Env, descriptor: Handle, fd: i32| FD.set(descriptor, fd)),
+        ("setfdVal", "(Ljava/io/FileDescriptor;I)V", |_: &mut Env, descriptor: Handle, fd: i32| file_descriptor::FD
+            .set(descriptor, fd)),
         ("write1", "(IB)I", write_one),
         ("writevMax", "()J", |_: &mut Env| i64::from(i32::MAX)),
     ]

@@ -3,9 +3,10 @@
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use libc::{IPPROTO_IP, IPPROTO_IPV6, SOL_SOCKET};
+use vm::bindings::file_descriptor;
 use vm::{Env, Handle, Natives, Result, natives, nothing};
 
-use crate::os::convert::{Descriptor, FD};
+use crate::os::convert::Descriptor;
 use crate::os::errors::{channel_call, io_call, socket_call, status, throw_io, throw_socket};
 use crate::os::net::inet_address;
 use crate::sys::socket::{self, Address};
@@ -144,7 +145,7 @@ pub(super) fn accept_with(
     let status =
         channel_call(env, throw_io, || socket::accept(listener).map(|made| connection = Some(made)).map(|()| DONE))?;
     if let Some((fd, peer)) = connection {
-        FD.set(accepted, fd.0);
+        file_descriptor::FD.set(accepted, fd.0);
         let peer = describe(env, peer)?;
         env.set_element(result, 0, peer);
     }

@@ -1,7 +1,8 @@
 //! `sun.nio.fs.UnixNativeDispatcher`: reading and changing attributes.
 
 use libc::AT_SYMLINK_NOFOLLOW as NO_FOLLOW;
-use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use vm::bindings::{unix_file_attributes, unix_file_store_attributes};
+use vm::{Env, Handle, Natives, Result, natives};
 
 use super::unix_native_dispatcher::{CLASS, HERE};
 use crate::os::errors::unix_call;
@@ -81,34 +82,25 @@ fn utimensat(env: &mut Env, directory: Fd, path: Pointer, accessed: i64, modifie
     unix_call(env, || call::utimensat(directory, writable_at(directory, path.c_str())?, &times, flags).map(drop))
 }
 
-macro_rules! set_fields {
-    ($object:expr, $class:literal: $($name:ident: $type:ty = $value:expr,)*) => {$({
-        static FIELD: JavaField<$type> = JavaField::new($class, stringify!($name));
-        FIELD.set($object, $value as $type);
-    })*};
-}
-
 fn fill(attributes: Handle, status: &Status) {
     let born = status.born.unwrap_or_default();
-    set_fields! { attributes, "sun/nio/fs/UnixFileAttributes":
-        st_mode: i32 = status.mode,
-        st_ino: i64 = status.inode,
-        st_dev: i64 = status.device,
-        st_rdev: i64 = status.represented_device,
-        st_nlink: i32 = status.links,
-        st_uid: i32 = status.user,
-        st_gid: i32 = status.group,
-        st_size: i64 = status.size,
-        st_atime_sec: i64 = status.accessed.seconds,
-        st_atime_nsec: i64 = status.accessed.nanos,
-        st_mtime_sec: i64 = status.modified.seconds,
-        st_mtime_nsec: i64 = status.modified.nanos,
-        st_ctime_sec: i64 = status.changed.seconds,
-        st_ctime_nsec: i64 = status.changed.nanos,
-        st_birthtime_sec: i64 = born.seconds,
-        st_birthtime_nsec: i64 = born.nanos,
-        birthtime_available: bool = status.born.is_some(),
-    }
+    unix_file_attributes::ST_MODE.set(attributes, status.mode as i32);
+    unix_file_attributes::ST_INO.set(attributes, status.inode as i64);
+    unix_file_attributes::ST_DEV.set(attributes, status.device as i64);
+    unix_file_attributes::ST_RDEV.set(attributes, status.represented_device as i64);
+    unix_file_attributes::ST_NLINK.set(attributes, status.links as i32);
+    unix_file_attributes::ST_UID.set(attributes, status.user as i32);
+    unix_file_attributes::ST_GID.set(attributes, status.group as i32);
+    unix_file_attributes::ST_SIZE.set(attributes, status.size);
+    unix_file_attributes::ST_ATIME_SEC.set(attributes, status.accessed.seconds);
+    unix_file_attributes::ST_ATIME_NSEC.set(attributes, status.accessed.nanos);
+    unix_file_attributes::ST_MTIME_SEC.set(attributes, status.modified.seconds);
+    unix_file_attributes::ST_MTIME_NSEC.set(attributes, status.modified.nanos);
+    unix_file_attributes::ST_CTIME_SEC.set(attributes, status.changed.seconds);
+    unix_file_attributes::ST_CTIME_NSEC.set(attributes, status.changed.nanos);
+    unix_file_attributes::ST_BIRTHTIME_SEC.set(attributes, born.seconds);
+    unix_file_attributes::ST_BIRTHTIME_NSEC.set(attributes, born.nanos);
+    unix_file_attributes::BIRTHTIME_AVAILABLE.set(attributes, status.born.is_some());
 }
 
 /// Returns the `errno`, or 0: `Files.exists` asks often, and needs no exception.
@@ -130,11 +122,9 @@ fn fstat(env: &mut Env, fd: Fd, attributes: Handle) -> Result<()> {
 
 fn statvfs(env: &mut Env, path: Pointer, attributes: Handle) -> Result<()> {
     let sizes = unix_call(env, || path::file_system(path.c_str()))?;
-    set_fields! { attributes, "sun/nio/fs/UnixFileStoreAttributes":
-        f_frsize: i64 = sizes.f_frsize,
-        f_blocks: i64 = sizes.f_blocks,
-        f_bfree: i64 = sizes.f_bfree,
-        f_bavail: i64 = sizes.f_bavail,
-    }
+    unix_file_store_attributes::F_FRSIZE.set(attributes, sizes.f_frsize as i64);
+    unix_file_store_attributes::F_BLOCKS.set(attributes, sizes.f_blocks as i64);
+    unix_file_store_attributes::F_BFREE.set(attributes, sizes.f_bfree as i64);
+    unix_file_store_attributes::F_BAVAIL.set(attributes, sizes.f_bavail as i64);
     Ok(())
 }

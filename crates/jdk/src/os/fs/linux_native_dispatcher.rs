@@ -1,6 +1,7 @@
 //! `sun.nio.fs.LinuxNativeDispatcher`, and the two natives of its superclass that go over a mount table.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::unix_mount_entry;
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use super::unix_native_dispatcher;
 use crate::os::errors::unix_call;
@@ -51,12 +52,12 @@ fn next_line_length(_: &mut Env, mut table: Pointer) -> i32 {
 }
 
 fn next_entry(env: &mut Env, mut table: Pointer, entry: Handle) -> Result<i32> {
-    const fn field(name: &'static str) -> JavaField<Option<Handle>> {
-        JavaField::new("sun/nio/fs/UnixMountEntry", name)
-    }
-    static FIELDS: [JavaField<Option<Handle>>; 4] = [field("name"), field("dir"), field("fstype"), field("opts")];
     let Some(mount) = table.lent::<Table>().next() else { return Ok(END) };
-    for (field, bytes) in FIELDS.iter().zip(mount) {
+    for (field, bytes) in
+        [unix_mount_entry::NAME, unix_mount_entry::DIR, unix_mount_entry::FSTYPE, unix_mount_entry::OPTS]
+            .into_iter()
+            .zip(mount)
+    {
         field.set(entry, env.new_primitive_array(bytes)?);
     }
     Ok(0)

@@ -1,8 +1,9 @@
 //! `java.io.FileDescriptor`, and the cleaner that closes a forgotten one.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::file_descriptor;
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
-use crate::os::convert::{Descriptor, FD};
+use crate::os::convert::Descriptor;
 use crate::os::errors::io_call;
 use crate::sys::{Fd, retry};
 
@@ -21,12 +22,10 @@ pub(in crate::os) const NATIVES: Natives = natives!(
 pub(in crate::os) const CLEANABLE: Natives =
     natives!("java/io/FileCleanable", [("cleanupClose0", "(IJ)V", close_number)]);
 
-pub(super) static APPEND: JavaField<bool> = JavaField::new("java/io/FileDescriptor", "append");
-
 fn close(env: &mut Env, this: Handle) -> Result<()> {
-    let fd = Fd(FD.get(env, this));
+    let fd = Fd(file_descriptor::FD.get(env, this));
     // Cleared first, so that no other thread uses the number once it can name another file.
-    FD.set(this, Fd::CLOSED.0);
+    file_descriptor::FD.set(this, Fd::CLOSED.0);
     if (0..3).contains(&fd.0) { io_call(env, || fd.redirect_to_null()) } else { close_number(env, fd) }
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use vm::{Argument, Env, Handle, JavaField, Kind, Result};
+use vm::bindings::{file_descriptor, file_input_stream, file_output_stream, random_access_file};
+use vm::{Argument, Env, Handle, Kind, Result};
 
-use super::file_descriptor::APPEND;
-use crate::os::convert::{FD, encode};
+use crate::os::convert::encode;
 use crate::os::errors::{IO_EXCEPTION, count_or_end, io_call};
 use crate::sys::fd::Owned;
 use crate::sys::{Errno, Fd, SysResult, path};
@@ -21,14 +21,11 @@ impl Argument for Stream {
     const KIND: Kind = Kind::Reference;
 
     fn from_bits(env: &Env, bits: u64) -> Option<Self> {
-        static INPUT: JavaField<Option<Handle>> = JavaField::new("java/io/FileInputStream", "fd");
-        static OUTPUT: JavaField<Option<Handle>> = JavaField::new("java/io/FileOutputStream", "fd");
-        static RANDOM: JavaField<Option<Handle>> = JavaField::new("java/io/RandomAccessFile", "fd");
         let this = env.nullable(bits as u32)?;
         let field = match this.class().display[1] {
-            Some(root) if root.name == "java/io/InputStream" => &INPUT,
-            Some(root) if root.name == "java/io/OutputStream" => &OUTPUT,
-            _ => &RANDOM,
+            Some(root) if root.name == "java/io/InputStream" => file_input_stream::FD,
+            Some(root) if root.name == "java/io/OutputStream" => file_output_stream::FD,
+            _ => random_access_file::FD,
         };
         field.get(env, this).map(Self)
     }
@@ -48,8 +45,8 @@ impl Stream {
         });
         match opened {
             Ok(fd) => {
-                FD.set(self.0, fd.0);
-                APPEND.set(self.0, flags & libc::O_APPEND != 0);
+                file_descriptor::FD.set(self.0, fd.0);
+                file_descriptor::APPEND.set(self.0, flags & libc::O_APPEND != 0);
                 Ok(())
             }
             Err(errno) => {
@@ -65,7 +62,7 @@ impl Stream {
 
     /// Makes a call on the file, which must be open.
     pub(super) fn call<T>(self, env: &mut Env, mut call: impl FnMut(Fd) -> SysResult<T>) -> Result<T> {
-        match Fd(FD.get(env, self.0)) {
+        match Fd(file_descriptor::FD.get(env, self.0)) {
             Fd::CLOSED => Err(env.throw(IO_EXCEPTION, "Stream Closed")),
             fd => io_call(env, || call(fd)),
         }

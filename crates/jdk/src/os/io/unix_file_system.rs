@@ -2,7 +2,8 @@
 
 use std::ffi::{CStr, CString};
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::file;
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use crate::os::convert::{decode, decode_all, encode};
 use crate::os::errors::io_call;
@@ -35,8 +36,7 @@ pub(in crate::os) const NATIVES: Natives = natives!(
 const HERE: Fd = Fd::WORKING_DIRECTORY;
 
 fn path_of(env: &mut Env, file: Handle) -> Result<CString> {
-    static PATH: JavaField<Option<Handle>> = JavaField::new("java/io/File", "path");
-    let path = PATH.get(env, file).ok_or_else(|| env.throw_null_pointer())?;
+    let path = file::PATH.get(env, file).ok_or_else(|| env.throw_null_pointer())?;
     encode(env, path)
 }
 

@@ -3,7 +3,8 @@
 //! It wants the whole file mapped. In an executable only the index is stored plain, so the reader gets that for a
 //! mapping, and its one method that reads beyond the index is replaced.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use vm::bindings::{basic_image_reader, buffer};
+use vm::{Env, Handle, Natives, Result, natives};
 
 use crate::os::convert::encode;
 use crate::os::errors::io_call;
@@ -18,10 +19,6 @@ pub(in crate::os) const BUFFER: Natives = natives!(
 );
 pub(in crate::os) const READER: Natives =
     natives!(READER_CLASS, [("readBuffer", "(JJ)Ljava/nio/ByteBuffer;", read_buffer)]);
-
-static NAME: JavaField<Option<Handle>> = JavaField::new(READER_CLASS, "name");
-static MEMORY_MAP: JavaField<Option<Handle>> = JavaField::new(READER_CLASS, "memoryMap");
-static CAPACITY: JavaField<i32> = JavaField::new("java/nio/Buffer", "capacity");
 
 /// Null leaves the reader to open the file itself, and to report why it cannot.
 fn native_map(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
@@ -43,14 +40,14 @@ fn read_buffer(env: &mut Env, this: Handle, offset: i64, size: i64) -> Result<Op
     let (Ok(start @ 0..), Ok(length @ 0..)) = (i32::try_from(offset), i32::try_from(size)) else {
         return Err(env.throw("java/lang/IndexOutOfBoundsException", format!("Bad range: {size} bytes at {offset}")));
     };
-    let map = MEMORY_MAP.get(env, this).expect("the constructor maps the index");
-    if offset + size <= CAPACITY.get(env, map).into() {
+    let map = basic_image_reader::MEMORY_MAP.get(env, this).expect("the constructor maps the index");
+    if offset + size <= buffer::CAPACITY.get(env, map).into() {
         let arguments = [map.into(), start.into(), length.into()];
         return Ok(env
             .call_static(READER_CLASS, "slice", "(Ljava/nio/ByteBuffer;II)Ljava/nio/ByteBuffer;", &arguments)?
             .object());
     }
-    let name = encode(env, NAME.get(env, this).expect("the constructor sets the name"))?;
+    let name = encode(env, basic_image_reader::NAME.get(env, this).expect("the constructor sets the name"))?;
     let mut bytes = vec![0; length as usize];
     io_call(env, || {
         let count = Owned(path::open(&name, libc::O_RDONLY, 0)?).0.read(&mut bytes, Some(offset))?;

@@ -6,9 +6,10 @@
 use std::ffi::CStr;
 
 use asm_x64::c_abi::with_default_float_modes;
+use vm::bindings::{native_library_impl, raw_native_library_impl};
 use vm::frame::Activation;
 use vm::meta::LoaderKind;
-use vm::{Env, Handle, JavaField, Natives, Result, natives};
+use vm::{Env, Handle, Natives, Result, natives};
 
 use crate::jni;
 use crate::os::convert::encode;
@@ -59,12 +60,6 @@ const MATH_LIBRARY: &CStr = c"libm.so.6";
 const NO_SYMBOLS: i64 = -1;
 const SYSTEM_SYMBOLS: i64 = -2;
 
-static HANDLE: JavaField<i64> = JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "handle");
-static JNI_VERSION: JavaField<i32> =
-    JavaField::new("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "jniVersion");
-static RAW_HANDLE: JavaField<i64> =
-    JavaField::new("jdk/internal/loader/RawNativeLibraries$RawNativeLibraryImpl", "handle");
-
 fn find_built_in(env: &mut Env, file_name: Handle) -> Option<String> {
     let file_name = env.string(file_name);
     let name = file_name.strip_prefix("lib")?.strip_suffix(".so")?;
@@ -89,15 +84,16 @@ fn open(env: &mut Env, path: &CStr) -> std::result::Result<Library, String> {
 
 fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load: bool) -> Result<bool> {
     if built_in {
-        HANDLE.set(library, if env.string(name) == SYSTEM_LOOKUP { SYSTEM_SYMBOLS } else { NO_SYMBOLS });
+        native_library_impl::HANDLE
+            .set(library, if env.string(name) == SYSTEM_LOOKUP { SYSTEM_SYMBOLS } else { NO_SYMBOLS });
         return Ok(true);
     }
     let path = encode(env, name)?;
     match open(env, &path) {
         Ok(opened) => {
             let version = jni::on_load(env, opened, &env.string(name)).inspect_err(|_| opened.close())?;
-            HANDLE.set(library, opened.handle());
-            JNI_VERSION.set(library, version);
+            native_library_impl::HANDLE.set(library, opened.handle());
+            native_library_impl::JNI_VERSION.set(library, version);
             Ok(true)
         }
         Err(message) if must_load => {
@@ -128,7 +124,7 @@ fn refuse_if_static(env: &mut Env, name: Handle) -> Result<()> {
 fn load_raw(env: &mut Env, library: Handle, name: Handle) -> Result<bool> {
     refuse_if_static(env, name)?;
     let name = encode(env, name)?;
-    Ok(open(env, &name).map(|opened| RAW_HANDLE.set(library, opened.handle())).is_ok())
+    Ok(open(env, &name).map(|opened| raw_native_library_impl::HANDLE.set(library, opened.handle())).is_ok())
 }
 
 fn find_entry(env: &mut Env, handle: Pointer, name: Handle) -> Result<i64> {

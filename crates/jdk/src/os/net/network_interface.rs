@@ -4,7 +4,8 @@ use std::ffi::CStr;
 use std::net::SocketAddr;
 
 use libc::{IFF_LOOPBACK, IFF_MULTICAST, IFF_POINTOPOINT, IFF_RUNNING, IFF_UP};
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::{inet6_address, inet6_address_holder, interface_address, network_interface};
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use super::inet_address;
 use crate::os::convert::{array_of, decode, encode, nullable_bytes};
@@ -32,18 +33,6 @@ pub(in crate::os) const NATIVES: Natives = natives!(
         ("supportsMulticast0", "(Ljava/lang/String;I)Z", |env: &mut Env, name| has_flags(env, name, IFF_MULTICAST)),
     ]
 );
-
-type Reference = JavaField<Option<Handle>>;
-
-static DISPLAY_NAME: Reference = JavaField::new(CLASS, "displayName");
-static ADDRESSES: Reference = JavaField::new(CLASS, "addrs");
-static BINDINGS: Reference = JavaField::new(CLASS, "bindings");
-static CHILDREN: Reference = JavaField::new(CLASS, "childs");
-static PARENT: Reference = JavaField::new(CLASS, "parent");
-static VIRTUAL: JavaField<bool> = JavaField::new(CLASS, "virtual");
-static ADDRESS: Reference = JavaField::new(BINDING_CLASS, "address");
-static BROADCAST: Reference = JavaField::new(BINDING_CLASS, "broadcast");
-static MASK_LENGTH: JavaField<i16> = JavaField::new(BINDING_CLASS, "maskLength");
 
 fn ask<T>(env: &mut Env, name: Handle, question: fn(&CStr) -> SysResult<T>) -> Result<T> {
     let name = encode(env, name)?;
@@ -110,42 +99,39 @@ fn make(env: &mut Env, list: &[Interface], interface: &Interface) -> Result<Hand
     let name = decode(env, interface.name.as_bytes())?;
     let arguments = [name.into(), (interface.index as i32).into(), vm::Value::NULL];
     let object = env.construct(CLASS, "(Ljava/lang/String;I[Ljava/net/InetAddress;)V", &arguments)?;
-    DISPLAY_NAME.set(object, name);
-    VIRTUAL.set(object, interface.name.as_bytes().contains(&b':'));
+    network_interface::DISPLAY_NAME.set(object, name);
+    network_interface::VIRTUAL.set(object, interface.name.as_bytes().contains(&b':'));
 
     let aliases: Vec<_> = list.iter().filter(|other| is_alias_of(other, interface)).collect();
     let children = array_of(env, CLASS, &aliases, |env, alias| {
-        make(env, list, alias).inspect(|&child| PARENT.set(child, object))
+        make(env, list, alias).inspect(|&child| network_interface::PARENT.set(child, object))
     })?;
-    CHILDREN.set(object, children);
+    network_interface::CHILDS.set(object, children);
 
     let bindings = aliases.iter().chain([&interface]).flat_map(|interface| interface.bindings.iter().rev());
     let bindings = bindings.map(|binding| make_binding(env, object, binding)).collect::<Result<Vec<_>>>()?;
-    BINDINGS.set(object, array_of(env, BINDING_CLASS, &bindings, |_, &(binding, _)| Ok(binding))?);
-    ADDRESSES.set(object, array_of(env, inet_address::CLASS, &bindings, |_, &(_, address)| Ok(address))?);
+    network_interface::BINDINGS.set(object, array_of(env, BINDING_CLASS, &bindings, |_, &(binding, _)| Ok(binding))?);
+    network_interface::ADDRS
+        .set(object, array_of(env, inet_address::CLASS, &bindings, |_, &(_, address)| Ok(address))?);
     Ok(object)
 }
 
 /// An `InterfaceAddress`, and the `InetAddress` in it.
 fn make_binding(env: &mut Env, interface: Handle, binding: &Binding) -> Result<(Handle, Handle)> {
-    const HOLDER: &str = "java/net/Inet6Address$Inet6AddressHolder";
-    static HOLDER6: Reference = JavaField::new("java/net/Inet6Address", "holder6");
-    static SCOPE_INTERFACE: Reference = JavaField::new(HOLDER, "scope_ifname");
-    static INDEX: JavaField<i32> = JavaField::new(CLASS, "index");
-
     let mut scoped = binding.address;
     if let SocketAddr::V6(scoped) = &mut scoped {
-        scoped.set_scope_id(INDEX.get(env, interface) as u32);
+        scoped.set_scope_id(network_interface::INDEX.get(env, interface) as u32);
     }
     let address = inet_address::make(env, None, scoped)?;
     if scoped.ip().to_canonical().is_ipv6() {
-        SCOPE_INTERFACE.set(HOLDER6.get(env, address).expect("the constructor sets it"), interface);
+        inet6_address_holder::SCOPE_IFNAME
+            .set(inet6_address::HOLDER6.get(env, address).expect("the constructor sets it"), interface);
     }
     let object = env.construct(BINDING_CLASS, "()V", &[])?;
-    ADDRESS.set(object, address);
-    MASK_LENGTH.set(object, binding.prefix_length as i16);
+    interface_address::ADDRESS.set(object, address);
+    interface_address::MASK_LENGTH.set(object, binding.prefix_length as i16);
     if let Some(broadcast) = binding.broadcast.filter(SocketAddr::is_ipv4) {
-        BROADCAST.set(object, inet_address::make(env, None, broadcast)?);
+        interface_address::BROADCAST.set(object, inet_address::make(env, None, broadcast)?);
     }
     Ok((object, address))
 }

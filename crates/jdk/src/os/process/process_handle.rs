@@ -1,6 +1,7 @@
 //! `java.lang.ProcessHandleImpl` and its `Info`. Start times are milliseconds since 1970.
 
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::process_info;
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use crate::os::convert::{decode, decode_all};
 use crate::sys::procfs::{self, Process};
@@ -69,22 +70,15 @@ fn wait_for_exit(env: &mut Env, id: i64, reap: bool) -> i32 {
 
 /// Leaves alone the fields that it cannot find out.
 fn info(env: &mut Env, this: Handle, id: i64) -> Result<()> {
-    static COMMAND: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "command");
-    static COMMAND_LINE: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "commandLine");
-    static ARGUMENTS: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "arguments");
-    static START_TIME: JavaField<i64> = JavaField::new(INFO_CLASS, "startTime");
-    static TOTAL_TIME: JavaField<i64> = JavaField::new(INFO_CLASS, "totalTime");
-    static USER: JavaField<Option<Handle>> = JavaField::new(INFO_CLASS, "user");
-
     let Some(process) = find(env, id, ANY_START) else { return Ok(()) };
-    START_TIME.set(this, start(&process));
-    TOTAL_TIME.set(this, process.cpu_time.as_nanos() as i64);
+    process_info::START_TIME.set(this, start(&process));
+    process_info::TOTAL_TIME.set(this, process.cpu_time.as_nanos() as i64);
     if let Some(user) = env.blocking(|| User::by_id(procfs::owner(id)?).ok()?) {
-        USER.set(this, decode(env, &user.name)?);
+        process_info::USER.set(this, decode(env, &user.name)?);
     }
     let (executable, mut line) = env.blocking(|| (procfs::executable(id), procfs::command_line(id)));
     if let Some(executable) = &executable {
-        COMMAND.set(this, decode(env, executable)?);
+        process_info::COMMAND.set(this, decode(env, executable)?);
     }
     // Like `java`, this reads one page of the line, and takes an empty argument for its end.
     let page = abi::range::PAGE_SIZE as usize;
@@ -92,11 +86,11 @@ fn info(env: &mut Env, this: Handle, id: i64) -> Result<()> {
     let is_cut = line.len() == page && !line.ends_with(&[0]);
     let words: Vec<_> = line.split(|&byte| byte == 0).take_while(|word| !word.is_empty()).map(Vec::from).collect();
     if !is_cut && !words.is_empty() {
-        ARGUMENTS.set(this, decode_all(env, &words[1..])?);
+        process_info::ARGUMENTS.set(this, decode_all(env, &words[1..])?);
     }
     if !line.is_empty() && (is_cut || executable.is_none()) {
         let spaced: Vec<u8> = line.iter().map(|&byte| if byte == 0 { b' ' } else { byte }).collect();
-        COMMAND_LINE.set(this, decode(env, &spaced)?);
+        process_info::COMMAND_LINE.set(this, decode(env, &spaced)?);
     }
     Ok(())
 }

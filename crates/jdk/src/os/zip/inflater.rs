@@ -1,7 +1,8 @@
 //! `java.util.zip.Inflater`.
 
 use libz_rs_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
-use vm::{Env, Handle, JavaField, Natives, Result, natives, nothing};
+use vm::bindings::inflater;
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use super::{Bytes, check, pack, throw};
 use crate::sys::Pointer;
@@ -44,9 +45,6 @@ pub(in crate::os) const NATIVES: Natives = natives!(
     ]
 );
 
-static INPUT_CONSUMED: JavaField<i32> = JavaField::new(CLASS, "inputConsumed");
-static OUTPUT_CONSUMED: JavaField<i32> = JavaField::new(CLASS, "outputConsumed");
-
 fn init(env: &mut Env, raw: bool) -> Result<i64> {
     Stream::inflating(raw).map(Stream::handle).map_err(|code| throw(env, code))
 }
@@ -63,8 +61,8 @@ fn inflate(env: &mut Env, this: Handle, mut stream: Stream, input: Bytes, output
             Ok(pack(&progress, progress.code == Z_STREAM_END, progress.code == Z_NEED_DICT))
         }
         Z_DATA_ERROR => {
-            INPUT_CONSUMED.set(this, progress.read as i32);
-            OUTPUT_CONSUMED.set(this, progress.written as i32);
+            inflater::INPUT_CONSUMED.set(this, progress.read as i32);
+            inflater::OUTPUT_CONSUMED.set(this, progress.written as i32);
             Err(env.throw("java/util/zip/DataFormatException", stream.message().unwrap_or_default()))
         }
         code => Err(throw(env, code)),
