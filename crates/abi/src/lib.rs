@@ -40,11 +40,13 @@
 
 pub mod metadata;
 pub mod object;
+mod order;
 pub mod profile;
 pub mod range;
 mod runtime_call;
 mod thread_local;
 
+pub use order::{Fence, Order};
 pub use runtime_call::{Convention, Descriptor, RuntimeCall, loop_poll};
 pub use thread_local::{LocalKind, ThreadLocal};
 

@@ -8,9 +8,9 @@
 //!
 //! A folded node has one use, later in its own block. A load moves down to that use, so nothing between the two may
 //! write memory or be observed. A load that is also a null check cannot pass other loads either: they may rely on it.
-//! Nor can one by `Unsafe`, since opaque loads of a variable must keep their order.
+//! Nor can a load that is not plain.
 
-use compiler::ir::{Binary, Block, Condition, Exit, Graph, Location, Node, Op, State, Storage, Type, Unary, Value};
+use compiler::ir::{Binary, Block, Condition, Exit, Fence, Graph, Node, Op, Order, State, Storage, Type, Unary, Value};
 use cranelift_entity::EntityRef;
 
 #[derive(Clone, Copy, Default)]
@@ -63,11 +63,12 @@ impl<'a> Folding<'a> {
             let node = &self.graph[value];
             let facts = &mut self.facts[value.index()];
             facts.position = position;
-            let may_be_opaque = matches!(node.op, Op::Load(access) if access.location == Location::Any);
-            facts.reach = if node.state.is_some() || may_be_opaque { next_access } else { next_effect };
+            let is_ordered = matches!(node.op, Op::Load(access) if access.order != Order::Plain);
+            facts.reach = if node.state.is_some() || is_ordered { next_access } else { next_effect };
             match node.op {
                 Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma => {}
-                Op::Load(access) if node.state.is_none() && access.location != Location::Volatile => {
+                Op::Fence(Fence::StoreStore) => {}
+                Op::Load(access) if node.state.is_none() && !access.order.acquires() => {
                     next_access = position;
                 }
                 _ => (next_effect, next_access) = (position, position),
@@ -155,8 +156,7 @@ impl<'a> Folding<'a> {
 
     fn movable_load(&self, value: Value, user: u32) -> Option<Storage> {
         let Op::Load(access) = self.graph[value].op else { return None };
-        let movable =
-            access.location != Location::Volatile && self.is_private(value) && user <= self.facts[value.index()].reach;
+        let movable = self.is_private(value) && user <= self.facts[value.index()].reach;
         movable.then_some(access.storage)
     }
 

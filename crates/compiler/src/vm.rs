@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Access, Base, Constant, Location, Storage, Type};
+use crate::ir::{Access, Base, Constant, Location, Order, Storage, Type};
 use crate::specialization::Specialization;
 
 macro_rules! ids {
@@ -83,16 +83,18 @@ pub struct FieldInfo {
     /// As `abi::metadata::field::OFFSET`.
     pub offset: u32,
     pub storage: Storage,
-    /// `Volatile`; `Final` for an instance field that reflection cannot write either; `Internal` for one whose changes
+    /// `Final` for an instance field that reflection cannot write either; `Internal` for one whose changes
     /// the thread must see without synchronizing; else `Field`.
     pub location: Location,
+    /// `Volatile` or `Plain`.
+    pub order: Order,
     /// Annotated `@Stable`: the elements of an array in it are constant too, once they are not zero.
     pub is_stable: bool,
 }
 
 impl FieldInfo {
     pub const fn access(self) -> Access {
-        Access::new(self.storage, Base::Object, self.offset, self.location)
+        Access::new(self.storage, Base::Object, self.offset, self.location).ordered(self.order)
     }
 }
 

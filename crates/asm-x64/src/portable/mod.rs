@@ -1,12 +1,13 @@
 //! A small assembler that names no instruction set, in which the VM writes its interpreter and stubs.
 //!
 //! The code is position-independent. There are no flags. An operation takes any registers and changes only its
-//! destination; floating-point values are bits in general registers.
+//! destination; floating-point values are bits in general registers. An access is plain unless it states an order.
 
 mod operand;
 #[cfg(test)]
 mod tests;
 
+pub use abi::{Fence, Order};
 pub use operand::*;
 
 pub use crate::encoder::Label;
@@ -92,6 +93,21 @@ impl Assembler {
 
     pub fn store(&mut self, access: Access, dst: Mem, src: Reg) {
         self.code.store(access.width(), dst.0, src.0);
+    }
+
+    /// On x86-64 every load acquires.
+    pub fn load_ordered(&mut self, order: Order, access: Access, dst: Reg, src: Mem) {
+        assert_ne!(order, Order::Release);
+        self.load(access, dst, src);
+    }
+
+    /// On x86-64 every store releases.
+    pub fn store_ordered(&mut self, order: Order, access: Access, dst: Mem, src: Reg) {
+        assert_ne!(order, Order::Acquire);
+        self.store(access, dst, src);
+        if order == Order::Volatile {
+            self.fence(Fence::Full);
+        }
     }
 
     /// A store of 64 bits sign-extends the value.
@@ -302,9 +318,10 @@ impl Assembler {
         self.code.pop(register.0);
     }
 
-    /// Orders all earlier accesses before all later ones.
-    pub fn fence(&mut self) {
-        self.code.fence();
+    pub fn fence(&mut self, fence: Fence) {
+        if fence == Fence::Full {
+            self.code.fence();
+        }
     }
 
     pub fn trap(&mut self) {
@@ -312,7 +329,7 @@ impl Assembler {
     }
 
     /// Atomically stores `new` if the cell holds `expected`, and otherwise jumps to `failed`. Clobbers `expected`.
-    pub fn compare_and_swap(&mut self, size: Size, cell: Mem, expected: Reg, new: Reg, failed: Label) {
+    pub fn compare_and_swap(&mut self, _: Order, size: Size, cell: Mem, expected: Reg, new: Reg, failed: Label) {
         if expected.0 == Gpr::RAX {
             self.code.lock_cmpxchg(size.width(), cell.0, new.0);
         } else {

@@ -114,7 +114,7 @@ fn compare_and_swap_takes_any_registers() {
         let base = (0..COUNT).find(|index| ![expected, new].contains(index)).unwrap();
         let run = function(|asm| {
             let (all, failed) = (registers(), asm.label());
-            asm.compare_and_swap(Size::S64, Mem::at(all[base], 0), all[expected], all[new], failed);
+            asm.compare_and_swap(Order::Volatile, Size::S64, Mem::at(all[base], 0), all[expected], all[new], failed);
             asm.constant(all[base], 0);
             asm.bind(failed);
             asm.constant(all[expected], 0);

@@ -1,7 +1,10 @@
 //! Address modes and memory accesses.
+//!
+//! x86-64 reorders only a store with a later load, and its atomic updates are full fences. So only a volatile store and
+//! a full fence cost an instruction.
 
 use abi::{object, range};
-use compiler::ir::{self, Access, Constant, Location, Op, Storage, Type};
+use compiler::ir::{self, Access, Constant, Fence, Op, Order, Storage, Type};
 use compiler::record::Target;
 use regalloc::{Class, Effects, Operand, RegisterSet, Value};
 
@@ -104,7 +107,13 @@ impl Selector<'_> {
                 self.store_at(access.storage, place, src);
             }
         }
-        if access.location == Location::Volatile {
+        if access.order == Order::Volatile {
+            self.fence(Fence::Full);
+        }
+    }
+
+    pub(super) fn fence(&mut self, fence: Fence) {
+        if fence == Fence::Full {
             self.push_with(Inst::Fence, &[], Effects::NONE);
         }
     }

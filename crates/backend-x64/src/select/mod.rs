@@ -138,8 +138,7 @@ impl Selector<'_> {
             Op::MarkCard(access) => self.mark_card(access, id),
             Op::Prefetch(access) => self.prefetch(access, id),
             Op::VectorLoop(kernel) => self.vector_loop(kernel, id),
-            Op::Barrier => {}
-            Op::Fence => self.push_with(Inst::Fence, &[], Effects::NONE),
+            Op::Fence(fence) => self.fence(fence),
             Op::Pause => self.push_with(Inst::Pause, &[], Effects::NONE),
             Op::Line => self.push_with(Inst::Line(node.state.expect("a line has a state")), &[], Effects::NONE),
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) => self.call(id),

@@ -113,3 +113,47 @@ fn symbols_are_immediates_and_displacements() {
         "#]],
     );
 }
+
+#[test]
+fn only_a_volatile_store_and_a_full_fence_cost_an_instruction() {
+    check(
+        "b0(v0: ref):
+           v1: int = load volatile i32 field object+8 v0
+           store release i32 field object+12 v0, v1
+           fence acquire
+           fence release
+           fence store_store
+           store volatile i32 field object+16 v0, v1
+           store opaque i32 field object+20 v0, v1
+           fence full
+           return",
+        expect![[r#"
+            0000  mov eax, [r14+rdi*8+8]
+            0005  mov [r14+rdi*8+0xc], eax
+            000a  mov [r14+rdi*8+0x10], eax
+            000f  lock add dword ptr [rsp-0x40], 0
+            0015  mov [r14+rdi*8+0x14], eax
+            001a  lock add dword ptr [rsp-0x40], 0
+            0020  ret
+            0021  int3
+        "#]],
+    );
+}
+
+#[test]
+fn a_load_that_acquires_stays_ahead_of_later_loads() {
+    check(
+        "b0(v0: ref):
+           v1: int = load acquire i32 field object+8 v0
+           v2: int = load u8 field object+12 v0
+           v3: int = sub v2, v1
+           return v3",
+        expect![[r#"
+            0000  mov ecx, [r14+rdi*8+8]
+            0005  movzx eax, byte ptr [r14+rdi*8+0xc]
+            000b  sub eax, ecx
+            000d  ret
+            000e  int3
+        "#]],
+    );
+}

@@ -64,7 +64,7 @@ fn atomics_return_what_they_found() {
             ("compare_and_set CELL, 5, v2", 1, 7),
             ("compare_and_set CELL, v2, v2", 0, 5),
         ] {
-            let operation = operation.replace("CELL", "i32 volatile object+12*4 v0, v1");
+            let operation = operation.replace("CELL", "volatile i32 any object+12*4 v0, v1");
             let entry = machine.compile(&format!("b0(v0: ref, v1: int, v2: int):\nv3: int = {operation}\nreturn v3"));
             machine.write(OBJECT_OFFSET + 16, 5);
             assert_eq!(machine.run(entry, &[OBJECT.into(), 1, 7]), result, "{operation}");
@@ -103,7 +103,7 @@ fn thread_locals_of_this_thread_and_another() {
             continue;
         }
         let access = if on_other { Access::thread_local_of(local) } else { Access::thread_local(local) };
-        let volatile = access.at(compiler::ir::Location::Volatile);
+        let volatile = access.ordered(abi::Order::Volatile);
         let (ty, thread) = (access.storage.ty().name(), if on_other { "v0" } else { "" });
         let operands = |rest: &str| if on_other { format!("v0, {rest}") } else { rest.to_owned() };
         let mut threads = [Thread::new(), Thread::new()];
@@ -134,7 +134,7 @@ fn compare_and_set_of_a_thread_local_is_atomic() {
     let mut machine = Machine::new();
     let local = ThreadLocal::StackLimit;
     let [own, foreign] = [("thread", "", ""), ("raw", "v0", "v0,")].map(|(base, only, first)| {
-        let cell = format!("i64 volatile {base}+{}", local.offset());
+        let cell = format!("volatile i64 any {base}+{}", local.offset());
         machine.compile(&format!(
             "b0(v0: long):
                jump b1({ROUNDS})

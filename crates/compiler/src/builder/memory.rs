@@ -11,7 +11,9 @@ use abi::{RuntimeCall, object};
 use smallvec::SmallVec;
 
 use super::{Builder, ranges};
-use crate::ir::{Access, Base, Binary, Constant, Location, Op, Stamp, Storage, Type, Unary, Value, Values};
+use crate::ir::{
+    Access, Base, Binary, Constant, Fence, Location, Op, Order, Stamp, Storage, Type, Unary, Value, Values,
+};
 use crate::types;
 
 pub(crate) const CLASS_OF: Access = Access::new(Storage::I32, Base::Object, object::CLASS, Location::Immutable);
@@ -19,6 +21,8 @@ pub(crate) const ARRAY_LENGTH: Access =
     Access::new(Storage::I32, Base::Object, object::ARRAY_LENGTH, Location::Immutable);
 pub(crate) const CLASS_FLAGS: Access = Access::new(Storage::U16, Base::Link, class::FLAGS, Location::Immutable);
 pub(crate) const MIRROR: Access = Access::new(Storage::Ref, Base::Link, class::MIRROR, Location::Immutable);
+pub(crate) const ARRAY_CLASS: Access =
+    Access::new(Storage::I32, Base::Link, class::ARRAY_CLASS, Location::Internal).ordered(Order::Acquire);
 
 /// Older contents are forgotten: keeping them would cost a spill, which is no cheaper than the load.
 const REMEMBERED: usize = 24;
@@ -39,13 +43,14 @@ impl Effect {
     pub(crate) fn of(op: Op) -> Self {
         use RuntimeCall::*;
         match op {
-            Op::Load(access) if access.location == Location::Volatile => Self::Everything,
+            Op::Load(access) if access.order.acquires() => Self::Everything,
+            Op::Store(access) if access.order.releases() => Self::Everything,
             Op::Store(access) => match access.location {
                 Location::Field | Location::Final | Location::New => Self::Field(access),
                 Location::Element => Self::Element(access.storage),
                 Location::Bytes => Self::Elements,
                 Location::Immutable | Location::Internal => Self::Nothing,
-                Location::Any | Location::Volatile => Self::Everything,
+                Location::Any => Self::Everything,
             },
             Op::CallRuntime(CopyBytes | CopyReferences | WidenBytes | NarrowChars) => Self::Elements,
             Op::CallRuntime(MultiplyDigits | MultiplyModular) | Op::VectorLoop(_) => Self::Elements,
@@ -57,7 +62,9 @@ impl Effect {
             }
             Op::CompareAndSet(_) | Op::CompareAndExchange(_) | Op::Exchange(_) | Op::FetchAdd(_) => Self::Everything,
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) | Op::InitializeClass => Self::Everything,
-            Op::Fence | Op::Barrier | Op::Pause | Op::MonitorEnter => Self::Everything,
+            // It orders no load, so it shows this thread no other thread's store.
+            Op::Fence(Fence::StoreStore) => Self::Nothing,
+            Op::Fence(_) | Op::Pause | Op::MonitorEnter => Self::Everything,
             _ => Self::Nothing,
         }
     }
@@ -65,12 +72,13 @@ impl Effect {
     pub(crate) fn may_write(self, access: Access) -> bool {
         match (self, access.location) {
             (Self::Nothing, _) | (_, Location::Immutable) => false,
+            _ if access.order != Order::Plain => true,
             (Self::Everything, location) => location != Location::Final,
             (Self::Field(field), Location::Field | Location::Final) => field.overlaps(access),
             (Self::Element(storage), Location::Element) => storage == access.storage,
             (Self::Elements, Location::Element) => true,
             (_, location) => {
-                matches!(location, Location::Bytes | Location::Any | Location::Volatile | Location::Internal)
+                matches!(location, Location::Bytes | Location::Any | Location::Internal)
             }
         }
     }
@@ -86,7 +94,7 @@ struct Slot {
 impl Slot {
     /// `None` for memory that is never remembered.
     fn new(access: Access, address: &[Value]) -> Option<Self> {
-        access.location.is_remembered().then(|| Self { access, object: address[0], index: address.get(1).copied() })
+        access.is_remembered().then(|| Self { access, object: address[0], index: address.get(1).copied() })
     }
 }
 

@@ -21,7 +21,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 pub(crate) use control::Label;
-pub(crate) use memory::{ARRAY_LENGTH, CLASS_FLAGS, CLASS_OF, Effect, MIRROR};
+pub(crate) use memory::{ARRAY_CLASS, ARRAY_LENGTH, CLASS_FLAGS, CLASS_OF, Effect, MIRROR};
 
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, State, Storage, Type,

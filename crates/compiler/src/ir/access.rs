@@ -1,6 +1,6 @@
 //! Memory operands.
 
-use abi::{LocalKind, ThreadLocal, object};
+use abi::{LocalKind, Order, ThreadLocal, object};
 
 use super::{Type, named_enum};
 
@@ -71,8 +71,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// What the optimizer may assume of the memory. The back end needs to know only that `Volatile` accesses keep
-    /// their order, and that such a store is followed by a full fence.
+    /// The alias class of an access: which other accesses it may overlap.
     Location {
         /// Overlaps only the fields that share a byte's offset with it.
         Field = "field",
@@ -91,15 +90,6 @@ named_enum! {
         Bytes = "bytes",
         /// May overlap anything.
         Any = "any",
-        /// May overlap anything, and is sequentially consistent.
-        Volatile = "volatile",
-    }
-}
-
-impl Location {
-    /// Whether a load gives what this thread last read or wrote, unless an operation that may write it came between.
-    pub const fn is_remembered(self) -> bool {
-        matches!(self, Self::Field | Self::Final | Self::Element)
     }
 }
 
@@ -115,11 +105,12 @@ pub struct Access {
     pub shift: Option<u8>,
     pub offset: i32,
     pub location: Location,
+    pub order: Order,
 }
 
 impl Access {
     pub const fn new(storage: Storage, base: Base, offset: u32, location: Location) -> Self {
-        Self { storage, base, shift: None, offset: offset as i32, location }
+        Self { storage, base, shift: None, offset: offset as i32, location, order: Order::Plain }
     }
 
     pub const fn indexed(self, shift: u8) -> Self {
@@ -128,6 +119,17 @@ impl Access {
 
     pub const fn at(self, location: Location) -> Self {
         Self { location, ..self }
+    }
+
+    pub const fn ordered(self, order: Order) -> Self {
+        Self { order, ..self }
+    }
+
+    /// Whether a load gives what this thread last read or wrote, unless an operation that may write it came between.
+    /// Only such a load may be reused or hoisted.
+    pub const fn is_remembered(self) -> bool {
+        matches!(self.order, Order::Plain)
+            && matches!(self.location, Location::Field | Location::Final | Location::Element)
     }
 
     /// Elements overlap only if they have the same storage, and `baload` reads a `boolean` as a `byte`. So does this.

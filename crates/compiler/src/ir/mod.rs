@@ -10,6 +10,8 @@
 //!   that throws leaves the frame.
 //! - An `int` in a register is zero-extended, and a `ref` is compressed. Links to metadata are `int`s.
 //! - No address in an object lives across a safepoint, and neither does a new object that is still an `int`.
+//! - Each access and fence states its memory order, and each allocation ends in the fence that publishes its header.
+//!   Only the back end knows which orders the processor keeps anyway.
 //! - Monitors nest, and a frame state lists those that are held.
 
 mod access;
@@ -26,6 +28,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use abi::{Fence, Order};
 pub use access::{Access, Base, Location, Storage};
 pub use condition::Condition;
 pub use kernel::{Kernel, Lanewise, OperandId, Step, StepId};

@@ -2,7 +2,7 @@
 
 use abi::RuntimeCall;
 
-use super::{Access, Condition, Location, Type, named_enum};
+use super::{Access, Condition, Fence, Location, Type, named_enum};
 use crate::vm::{ClassId, Dispatch, MethodId, ObjectId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -169,8 +169,8 @@ pub enum Op {
     Load(Access),
     /// `(address, value)`. Lowering adds the card mark as a node of its own.
     Store(Access),
-    /// `(address, expected, new)`: the `int` 1 if it stored, else 0. The atomic operations take `I32`, `I64` or `Ref`,
-    /// and are full fences.
+    /// `(address, expected, new)`: the `int` 1 if it stored, else 0. The atomic operations take `I32`, `I64` or `Ref`.
+    /// They are atomic in every order.
     CompareAndSet(Access),
     /// `(address, expected, new)`: the value found.
     CompareAndExchange(Access),
@@ -184,10 +184,8 @@ pub enum Op {
     MarkCard(Access),
     /// `(address)`: a hint that the memory will be used later. It never faults.
     Prefetch(Access),
-    /// `()`: emits nothing, but no access moves across it.
-    Barrier,
-    /// `()`: orders earlier stores before later loads.
-    Fence,
+    /// `()`.
+    Fence(Fence),
     /// `(count, operands)`: runs the graph's kernel of this number for `count` elements. They are a positive number of
     /// vectors, unless it [only stores](super::Kernel::only_store).
     VectorLoop(u32),
@@ -236,6 +234,10 @@ pub enum Op {
     /// `(object, length or 0)`: the object, which nothing reaches by another name until a `KeepAlive` of this one. So
     /// what is stored through this name may stay in values until then.
     Borrow,
+    /// `(object)`: freezes the object's final fields (JLS 17.5.1), and is lowered to a [`Fence::StoreStore`]. It reads
+    /// and writes nothing, and does not make the object escape: escape analysis drops it with the allocation, and puts
+    /// one after the stores that materialize an object.
+    Publish,
     /// `(object)`: not null.
     MonitorEnter,
     /// `(object)`: the monitor that this frame took last. It never throws.
@@ -262,6 +264,7 @@ impl Op {
                 | Self::NewArray
                 | Self::Box(_)
                 | Self::Borrow
+                | Self::Publish
                 | Self::MonitorEnter
                 | Self::MonitorExit
                 | Self::SelectMethod(_)

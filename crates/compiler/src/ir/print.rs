@@ -6,6 +6,8 @@
 //!   branch lt v2, 10, b1, b2 0.9
 //! ```
 //!
+//! An access that is not plain starts with its order, as in `load acquire i32 field object+12 v0`.
+//!
 //! `@1:3 @2:17` is a state: method 1 at bytecode 3, inlined in method 2. Its values follow each position as
 //! `{locals; stack; locks}`. A stamp follows the type of a parameter, load or call. That of a `ref` lists its facts,
 //! as in `ref[class#4 exact nonnull]`. In specialized code, a state may end with `because` and its departure, and with
@@ -15,21 +17,19 @@ use std::fmt::{self, Display, Formatter};
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Access, Block, Constant, Exit, Graph, Op, Range, Shape, Stamp, Type, Value, VirtualObject};
+use super::{Access, Block, Constant, Exit, Graph, Op, Order, Range, Shape, Stamp, Type, Value, VirtualObject};
 use crate::vm::Dispatch;
 
 /// The operations that have no fields.
 pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::CaughtException, "caught"),
     (Op::Fma, "fma"),
-    (Op::Fence, "fence"),
     (Op::CallIndirect, "call_indirect"),
     (Op::EntryPoll, "entry_poll"),
     (Op::Poll, "poll"),
     (Op::KeepAlive, "keep_alive"),
     (Op::Pause, "pause"),
     (Op::Line, "line"),
-    (Op::Barrier, "barrier"),
     (Op::NullCheck, "null_check"),
     (Op::ZeroCheck, "zero_check"),
     (Op::BoundsCheck, "bounds_check"),
@@ -40,6 +40,7 @@ pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::IsSubtype, "is_subtype"),
     (Op::NewArray, "new_array"),
     (Op::Borrow, "borrow"),
+    (Op::Publish, "publish"),
     (Op::MonitorEnter, "monitor_enter"),
     (Op::MonitorExit, "monitor_exit"),
 ];
@@ -79,6 +80,9 @@ impl Display for Constant {
 
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.order != Order::Plain {
+            write!(f, "{} ", self.order.name())?;
+        }
         write!(f, "{} {} {}+{}", self.storage.name(), self.location.name(), self.base.name(), self.offset)?;
         self.shift.map_or(Ok(()), |shift| write!(f, "*{}", 1 << shift))
     }
@@ -94,6 +98,7 @@ impl Display for Op {
             Self::Compare(condition) => write!(f, "compare {}", condition.name()),
             Self::Select(condition) => write!(f, "select {}", condition.name()),
             Self::CompareThreeWay(unordered) => write!(f, "compare3 {unordered}"),
+            Self::Fence(fence) => write!(f, "fence {}", fence.name()),
             Self::Call(method) => write!(f, "call method#{}", method.0),
             Self::CallRuntime(call) => write!(f, "runtime {call:?}"),
             Self::VectorLoop(kernel) => write!(f, "vector_loop kernel#{kernel}"),

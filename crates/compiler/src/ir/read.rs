@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::print::{ACCESS_OPS, PLAIN_OPS};
 use super::{
-    Access, Base, Binary, Block, Condition, Constant, Exit, FrameState, FrameValues, Graph, Location, Node, Op,
-    Reference, Stamp, State, Storage, Switch, Type, Unary, Value, Values,
+    Access, Base, Binary, Block, Condition, Constant, Exit, Fence, FrameState, FrameValues, Graph, Location, Node, Op,
+    Order, Reference, Stamp, State, Storage, Switch, Type, Unary, Value, Values,
 };
 use crate::cfg::Cfg;
 use crate::vm::{ClassId, Dispatch, MethodId, ObjectId};
@@ -198,6 +198,7 @@ impl<'a> Reader<'a> {
             "compare" => Op::Compare(self.condition()?),
             "select" => Op::Select(self.condition()?),
             "compare3" => Op::CompareThreeWay(self.number()?),
+            "fence" => Op::Fence(Fence::ALL.into_iter().find(|fence| self.eat(fence.name()))?),
             "call" => Op::Call(MethodId(self.id("method")?)),
             "box" => Op::Box(ClassId(self.id("class")?)),
             "new" => Op::New(ClassId(self.id("class")?)),
@@ -216,13 +217,14 @@ impl<'a> Reader<'a> {
     }
 
     fn access(&mut self) -> Option<Access> {
+        let order = Order::ALL.into_iter().find(|order| self.eat(order.name())).unwrap_or(Order::Plain);
         let storage = Storage::from_name(self.next()?)?;
         let location = Location::from_name(self.next()?)?;
         let base = Base::from_name(self.next()?)?;
         self.expect("+")?;
         let offset = self.number()?;
         let shift = if self.eat("*") { Some(self.number::<u8>()?.checked_ilog2()? as u8) } else { None };
-        Some(Access { storage, base, shift, offset, location })
+        Some(Access { storage, base, shift, offset, location, order })
     }
 
     fn state(&mut self) -> Option<Option<State>> {
@@ -290,7 +292,9 @@ mod tests {
 b0(v0: ref[class#4 exact nonnull], v1: int[0 9]):
   v2: int = load i32 element object+12*4 v0, v1 @1:3{v0, _; 2L, _; v0} @2:17
   v3: double = add -1.5D, double#9221120237041090560
-  store ref internal thread+8 null
+  store release ref internal thread+8 null
+  fence store_store
+  publish v0
   v4: int = select_interface class#3 2 v0 @1:4
   branch lt v2, 10, b1, b2 0.9
 b1:

@@ -1,13 +1,12 @@
 //! The instructions that make objects and arrays.
 
 use abi::RuntimeCall;
-use abi::metadata::class;
 use classfile::Kind;
 
 use super::Parser;
-use crate::builder::{Effect, Label};
+use crate::builder::{ARRAY_CLASS, Effect, Label};
 use crate::cfg::{LOOP_TRIPS, RARELY};
-use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Binary, Condition, Exit, Op, Stamp, Storage, Type, Value};
 
 impl Parser<'_, '_> {
     pub(super) fn new_instance(&mut self, index: u16) -> Value {
@@ -34,8 +33,7 @@ impl Parser<'_, '_> {
         if let Some(class) = self.b.as_class(component).and_then(|class| self.b.vm.array_class(class)) {
             return self.b.class(class);
         }
-        let cached =
-            self.b.load(Access::new(Storage::I32, Base::Link, class::ARRAY_CLASS, Location::Internal), &[component]);
+        let cached = self.b.load(ARRAY_CLASS, &[component]);
         self.or_else(cached, |this| this.b.call_runtime(RuntimeCall::ResolveArrayClass, Type::Int, &[component]))
     }
 

@@ -7,7 +7,7 @@
 use super::Parser;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Condition, Constant, Location, Storage, Value};
+use crate::ir::{Access, Base, Condition, Constant, Location, Order, Storage, Value};
 use crate::plugins::Call;
 
 impl Parser<'_, '_> {
@@ -17,19 +17,20 @@ impl Parser<'_, '_> {
             return None;
         }
         match (self.b.vm.class(call.info.holder).name, call.info.name) {
-            (b"java/lang/invoke/MutableCallSite", b"getTarget") => self.guess_target(call, Location::Internal),
-            (b"java/lang/invoke/VolatileCallSite", b"getTarget") => self.guess_target(call, Location::Volatile),
+            (b"java/lang/invoke/MutableCallSite", b"getTarget") => self.guess_target(call, Order::Opaque),
+            (b"java/lang/invoke/VolatileCallSite", b"getTarget") => self.guess_target(call, Order::Volatile),
             (b"java/lang/invoke/MethodHandleImpl", b"profileBoolean") => self.guess_test(call.args[0], call.args[1]),
             _ => None,
         }
     }
 
-    fn guess_target(&mut self, call: &Call, location: Location) -> Option<Value> {
+    fn guess_target(&mut self, call: &Call, order: Order) -> Option<Value> {
         let vm = self.b.vm;
         let target = vm.settled_target(self.as_object(call.args[0])?)?;
         let offset =
             vm.field_offset(vm.class(call.info.holder).superclass?, "target", "Ljava/lang/invoke/MethodHandle;")?;
-        let actual = self.b.load(Access::new(Storage::Ref, Base::Object, offset, location), call.args);
+        let actual =
+            self.b.load(Access::new(Storage::Ref, Base::Object, offset, Location::Field).ordered(order), call.args);
         Some(self.expect(actual, Constant::Object(target)))
     }
 

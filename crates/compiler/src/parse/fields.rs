@@ -5,7 +5,7 @@ use abi::metadata::{class, field};
 use classfile::{descriptor, opcode};
 
 use super::Parser;
-use crate::ir::{Access, Base, Constant, Location, Storage, Type, Value, Values};
+use crate::ir::{Access, Base, Constant, Location, Order, Storage, Type, Value, Values};
 use crate::types;
 use crate::vm::FieldInfo;
 
@@ -52,7 +52,7 @@ impl Parser<'_, '_> {
                 let object = self.container(receiver, holder, storage);
                 // It may turn out to be volatile.
                 (
-                    Access::new(storage, Base::Object, 0, Location::Volatile).indexed(0),
+                    Access::new(storage, Base::Object, 0, Location::Any).ordered(Order::Volatile).indexed(0),
                     Values::from_slice(&[object, offset]),
                 )
             }

@@ -322,7 +322,8 @@ impl Parser<'_, '_> {
         let holder = self.b.class(self.info.holder);
         let entries = self.b.metadata(Storage::I32, holder, class::RESOLVED);
         let offset = metadata::ARRAY_DATA + u32::from(entry) * resolved::SIZE + part;
-        self.b.load(Access::new(storage, Base::Link, offset, Location::Internal), &[entries])
+        self.b
+            .load(Access::new(storage, Base::Link, offset, Location::Internal).ordered(abi::Order::Acquire), &[entries])
     }
 
     /// Calls the runtime about one of the holder's constants.

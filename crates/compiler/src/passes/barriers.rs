@@ -10,7 +10,7 @@ use crate::ir::{Access, Block, Exit, Graph, Location, Op, Value};
 use crate::vm::Vm;
 
 fn is_in_prefix(access: Access) -> bool {
-    access.location.is_remembered() && access.shift.is_none() && (access.offset as u32) < UNMARKED_PREFIX
+    access.is_remembered() && access.shift.is_none() && (access.offset as u32) < UNMARKED_PREFIX
 }
 
 pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {

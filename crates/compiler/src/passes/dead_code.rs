@@ -5,12 +5,12 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::ir::{Exit, Graph, Location, Node, Op, Value};
+use crate::ir::{Exit, Graph, Node, Op, Value};
 use crate::vm::Vm;
 
 fn is_removable(node: &Node) -> bool {
     match node.op {
-        Op::Load(access) => access.location != Location::Volatile && node.state.is_none(),
+        Op::Load(access) => !access.order.acquires() && node.state.is_none(),
         Op::AddressOf(_) | Op::New(_) => true,
         op => op.is_pure(),
     }

@@ -71,7 +71,7 @@ pub(super) fn classify(graph: &Graph, user: Value, object: Value) -> Option<Use>
     (count > 0).then(|| match node.op {
         _ if count > 1 || node.args.first() != Some(&object) => Use::Escape,
         Op::Load(access) | Op::Store(access)
-            if access.base == Base::Object && access.shift.is_none() && access.location.is_remembered() =>
+            if access.base == Base::Object && access.shift.is_none() && access.is_remembered() =>
         {
             Use::Field(access)
         }

@@ -60,7 +60,7 @@ fn count_invariants(graph: &Graph, cfg: &Cfg, body: &[Block]) -> usize {
             let node = &graph[value];
             let is_repeatable = match node.op {
                 Op::Load(access) if !node.op.is_pure() => {
-                    access.location.is_remembered() && !effects.iter().any(|effect| effect.may_write(access))
+                    access.is_remembered() && !effects.iter().any(|effect| effect.may_write(access))
                 }
                 op => op.is_pure() || op.is_check(),
             };

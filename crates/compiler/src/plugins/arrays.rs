@@ -3,11 +3,10 @@
 //! `getChar` and `putChar` assume that their callers have checked the index, as HotSpot does. The copies assume that
 //! `memmove` tears no element that is aligned.
 
-use abi::metadata::class;
 use abi::{RuntimeCall, object};
 
 use super::{Call, Plugins, effect};
-use crate::builder::{Builder, Label};
+use crate::builder::{ARRAY_CLASS, Builder, Label};
 use crate::cfg::RARELY;
 use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Unary, Value};
 use crate::types;
@@ -125,8 +124,7 @@ fn new_array(b: &mut Builder, call: &Call) -> Option<Value> {
     let class = match b.as_class(component).and_then(|class| b.vm.array_class(class)) {
         Some(class) => b.class(class),
         None => {
-            let link =
-                b.load(Access::new(Storage::I32, Base::Link, class::ARRAY_CLASS, Location::Internal), &[component]);
+            let link = b.load(ARRAY_CLASS, &[component]);
             b.goto_if_constant(Condition::Eq, link, 0, RARELY, &mut slow);
             link
         }

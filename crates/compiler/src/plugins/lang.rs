@@ -9,7 +9,7 @@ use abi::{RuntimeCall, ThreadLocal, object};
 use super::{Call, Plugins, arrays, effect};
 use crate::builder::{Builder, CLASS_FLAGS, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Order, Stamp, Storage, Type, Value};
 use crate::types;
 use crate::vm::ClassKind;
 
@@ -96,8 +96,7 @@ fn clone_instance(b: &mut Builder, call: &Call) -> Option<Value> {
     for field in fields {
         let value = b.load(field.access(), &[original]);
         // No other thread can see the copy yet.
-        let location = if field.location == Location::Volatile { Location::Field } else { field.location };
-        b.store(field.access().at(location), &[copy], value);
+        b.store(field.access().ordered(Order::Plain), &[copy], value);
     }
     Some(copy)
 }

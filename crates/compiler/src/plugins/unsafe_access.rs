@@ -1,18 +1,18 @@
 //! `jdk.internal.misc.Unsafe`, whose accessors are named for an action, a type and an ordering.
 //!
 //! An access may overlap any field or element, unless its base is an array of primitives that cannot hold static
-//! fields, or null. The orderings assume x86, where only a volatile store needs a fence.
+//! fields, or null.
 
 use super::{Call, Plugin, Plugins, effect};
 use crate::builder::{Builder, Label};
-use crate::ir::{Access, Base, Condition, Location, Op, Stamp, Storage, Type, Value, Values};
+use crate::ir::{Access, Base, Condition, Fence, Location, Op, Order, Stamp, Storage, Type, Value, Values};
 use crate::vm::{ClassInfo, ClassKind, MethodInfo};
 
 const OTHERS: Plugins = &[
-    ("loadFence", "", |b, _| effect(b, Op::Barrier, &[])),
-    ("storeFence", "", |b, _| effect(b, Op::Barrier, &[])),
-    ("storeStoreFence", "", |b, _| effect(b, Op::Barrier, &[])),
-    ("fullFence", "", |b, _| effect(b, Op::Fence, &[])),
+    ("loadFence", "", |b, _| effect(b, Op::Fence(Fence::Acquire), &[])),
+    ("storeFence", "", |b, _| effect(b, Op::Fence(Fence::Release), &[])),
+    ("storeStoreFence", "", |b, _| effect(b, Op::Fence(Fence::StoreStore), &[])),
+    ("fullFence", "", |b, _| effect(b, Op::Fence(Fence::Full), &[])),
     ("allocateInstance", "", allocate_instance),
 ];
 
@@ -51,24 +51,23 @@ fn decode(method: &MethodInfo) -> Option<(Action, Access)> {
         ACTIONS.iter().find_map(|it| Some((it.1, it.2, method.name.strip_prefix(it.0.as_bytes())?)))?;
     let (storage, ordering) = TYPES.iter().find_map(|it| Some((it.1, rest.strip_prefix(it.0.as_bytes())?)))?;
     let access = Access::new(storage, Base::Object, 0, Location::Any).indexed(0);
-    // No pass moves a store, and x86 keeps stores in order, so a plain one releases.
-    let location = match (action(access), ordering) {
-        (Op::Load(_) | Op::Store(_), b"" | b"Unaligned" | b"Opaque" | b"Release") => Location::Any,
-        (Op::Load(_) | Op::Store(_), b"Volatile" | b"Acquire") => Location::Volatile,
-        (_, b"" | b"Plain" | b"Acquire" | b"Release")
-            if matches!(storage, Storage::Ref | Storage::I32 | Storage::I64) =>
-        {
-            Location::Volatile
-        }
+    let order = match (action(access), ordering) {
+        (Op::Load(_) | Op::Store(_), b"" | b"Unaligned") => Order::Plain,
+        (Op::Load(_) | Op::Store(_), b"Opaque") => Order::Opaque,
+        (Op::Load(_) | Op::Store(_), b"Volatile") => Order::Volatile,
+        (Op::Load(_), b"Acquire") => Order::Acquire,
+        (Op::Store(_), b"Release") => Order::Release,
+        // The class library builds the other atomic updates from these.
+        _ if !matches!(storage, Storage::Ref | Storage::I32 | Storage::I64) => return None,
+        (_, b"") => Order::Volatile,
+        (_, b"Plain") => Order::Plain,
+        (_, b"Acquire") => Order::Acquire,
+        (_, b"Release") => Order::Release,
         _ => return None,
     };
     let fits = method.descriptor.starts_with(b"(Ljava/lang/Object;J")
         && classfile::descriptor::parameters(method.descriptor).count() == 2 + values;
-    fits.then_some((action, access.at(location)))
-}
-
-fn is_ordered(method: &MethodInfo) -> bool {
-    method.name.ends_with(b"Opaque") || method.name.ends_with(b"Release")
+    fits.then_some((action, access.ordered(order)))
 }
 
 fn access(b: &mut Builder, call: &Call) -> Option<Value> {
@@ -85,8 +84,7 @@ fn access(b: &mut Builder, call: &Call) -> Option<Value> {
     if in_object.storage != Storage::Ref {
         b.goto_if_constant(Condition::Eq, object, 0, 0.35, &mut raw);
     }
-    let is_plain = in_object.location == Location::Any && !is_ordered(call.info);
-    let in_bytes = if is_plain { in_object.at(Location::Bytes) } else { in_object };
+    let in_bytes = in_object.at(Location::Bytes);
     let kind = b.reference(object).class.map(|class| b.vm.class(class).kind);
     // A `long[]` may hold a class's static fields.
     let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(storage)) if storage != Storage::I64);

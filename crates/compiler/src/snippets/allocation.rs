@@ -1,13 +1,15 @@
 //! Bump allocation in the thread's buffer, which is already zeroed.
 //!
-//! The new object is an `int` until its header is written, so no stack map can name it before that.
+//! The new object is an `int` until its header is written, so no stack map can name it before that. A fence then
+//! keeps the header ahead of any store that shows the object to another thread. The runtime does the same for the
+//! objects that it allocates.
 
 use abi::metadata::class;
 use abi::{RuntimeCall, ThreadLocal, object};
 
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Constant, Location, Op, Stamp, Storage, Type, Unary, Value};
+use crate::ir::{Access, Base, Binary, Condition, Constant, Fence, Location, Op, Stamp, Storage, Type, Unary, Value};
 use crate::specialization::{BoxCache, Boxing};
 use crate::vm::{ClassId, ClassKind};
 
@@ -38,6 +40,8 @@ fn finish(b: &mut Builder, raw: Value, slow: Label, call: RuntimeCall, args: &[V
     let object = b.allocate_in_runtime(call, args);
     let object = b.join_with(done, object);
     b.refine(object, stamp);
+    // After the merge, so that it shares a block with the fence of the constructor, and a back end can combine them.
+    b.effect(Op::Fence(Fence::StoreStore), &[]);
     object
 }
 
@@ -72,6 +76,7 @@ pub(super) fn boxed(b: &mut Builder, class: ClassId, primitive: Value) -> Value 
     }
     let object = instance(b, class);
     b.store(Access::new(storage, Base::Object, offset, Location::New), &[object], primitive);
+    b.effect(Op::Fence(Fence::StoreStore), &[]);
     let object = b.join_with(done, object);
     b.refine(object, Stamp::exactly(class));
     object

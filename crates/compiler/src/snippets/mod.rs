@@ -12,7 +12,7 @@ use abi::metadata::class;
 
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Node, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Base, Binary, Condition, Fence, Location, Node, Op, Order, Storage, Type, Value};
 
 /// Builds the lowered form of a node, given the new operands. A null check without a handler is left for later.
 pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
@@ -39,6 +39,7 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
         Op::CastCheck => subtypes::cast_check(b, args[0], args[1]),
         Op::StoreCheck => subtypes::store_check(b, args[0], args[1]),
         Op::InitializeClass => initialize_class(b, args[0]),
+        Op::Publish => b.effect(Op::Fence(Fence::StoreStore), &[]),
         Op::MonitorEnter => monitors::enter(b, args[0]),
         Op::MonitorExit => monitors::exit(b, args[0]),
         Op::Poll if !args.is_empty() => polls::with_locals(b, args),
@@ -58,7 +59,8 @@ fn write_barrier(b: &mut Builder, op: Op, args: &[Value]) {
     };
     let is_in_old_object = access.base == Base::Object && access.location != Location::New;
     if access.storage == Storage::Ref && is_in_old_object && !b.reference(args[args.len() - 1]).always_null {
-        let (access, address) = b.canonical_address(access.at(Location::Internal), &args[..access.operands()]);
+        let (access, address) =
+            b.canonical_address(access.at(Location::Internal).ordered(Order::Plain), &args[..access.operands()]);
         b.effect(Op::MarkCard(access), &address);
     }
 }
@@ -86,9 +88,13 @@ fn throw_if_zero(b: &mut Builder, value: Value, call: RuntimeCall) {
     throw_at(b, failed, call, &[]);
 }
 
+/// It acquires what the initializer stored.
+const CLASS_STATE: Access =
+    Access::new(Storage::U8, Base::Link, class::STATE, Location::Internal).ordered(Order::Acquire);
+
 fn initialize_class(b: &mut Builder, link: Value) {
     let mut slow = Label::default();
-    let state = b.load_as(Access::new(Storage::U8, Base::Link, class::STATE, Location::Internal), &[link], Stamp::Any);
+    let state = b.load(CLASS_STATE, &[link]);
     b.goto_if_constant(Condition::Ne, state, class::INITIALIZED.into(), RARELY, &mut slow);
     finish_in_runtime(b, slow, RuntimeCall::InitializeClass, &[link]);
 }

@@ -5,7 +5,7 @@ use abi::{RuntimeCall, ThreadLocal, object};
 use super::finish_in_runtime;
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Stamp, Storage, Type, Value};
+use crate::ir::{Access, Base, Binary, Condition, Exit, Location, Op, Order, Stamp, Storage, Type, Value};
 
 const TOP: Access = Access::thread_local(ThreadLocal::LockTop);
 const END: Access = Access::thread_local(ThreadLocal::LockEnd);
@@ -20,8 +20,8 @@ const fn entry(index: i32) -> (Access, Access) {
 }
 const _: () = assert!(object::LOCK_REENTERED == 1 << 32, "the upper half of an entry is its flag");
 
-fn change_status(b: &mut Builder, monitor: Value, old: Value, new: Value, slow: &mut Label) {
-    let changed = b.emit(Op::CompareAndSet(STATUS), Type::Int, &[monitor, old, new], Stamp::BOOLEAN);
+fn change_status(b: &mut Builder, order: Order, monitor: Value, old: Value, new: Value, slow: &mut Label) {
+    let changed = b.emit(Op::CompareAndSet(STATUS.ordered(order)), Type::Int, &[monitor, old, new], Stamp::BOOLEAN);
     b.goto_if_constant(Condition::Eq, changed, 0, RARELY, slow);
 }
 
@@ -35,7 +35,7 @@ pub(super) fn enter(b: &mut Builder, monitor: Value) {
     let status = b.load(STATUS, &[monitor]);
     b.goto_if_constant(Condition::AnyBits, status, object::LOCKED.into(), 0.1, &mut locked);
     let taken = b.binary_with(Binary::Or, status, object::LOCKED.into());
-    change_status(b, monitor, status, taken, &mut slow);
+    change_status(b, Order::Acquire, monitor, status, taken, &mut slow);
     let [no, yes] = [0, 1].map(|flag| b.int(flag));
     b.goto(&mut push, &[no]);
 
@@ -80,7 +80,7 @@ pub(super) fn exit(b: &mut Builder, monitor: Value) {
     let status = b.load(STATUS, &[monitor]);
     b.goto_if_constant(Condition::AnyBits, status, object::CONTENDED.into(), RARELY, &mut slow);
     let released = b.binary_with(Binary::And, status, !i64::from(object::LOCKED));
-    change_status(b, monitor, status, released, &mut slow);
+    change_status(b, Order::Release, monitor, status, released, &mut slow);
 
     b.join(pop);
     let previous = b.binary_with(Binary::Sub, top, ENTRY_SIZE.into());

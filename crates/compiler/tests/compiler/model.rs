@@ -192,11 +192,11 @@ impl Vm for Model {
                 holder,
                 offset: class.first_field + FIELD_SIZE * position as u32,
                 storage: Storage::of_descriptor(member.descriptor[0]),
-                location: match flags & (access::VOLATILE | access::FINAL | access::STATIC) {
-                    flags if flags & access::VOLATILE != 0 => Location::Volatile,
+                location: match flags & (access::FINAL | access::STATIC) {
                     access::FINAL if class.file.record_components.is_some() => Location::Final,
                     _ => Location::Field,
                 },
+                order: if flags & access::VOLATILE != 0 { abi::Order::Volatile } else { abi::Order::Plain },
                 is_stable: false,
             })
         })

@@ -81,7 +81,7 @@ fn dead_code_takes_cycles_and_keeps_effects() {
     let text = "
         b0(v0: ref):
           v1: int = load i32 field object+8 v0
-          v2: int = load i32 volatile object+12 v0
+          v2: int = load volatile i32 field object+12 v0
           jump b1(v1)
         b1(v3: int):
           v4: int = add v3, 1
@@ -91,12 +91,32 @@ fn dead_code_takes_cycles_and_keeps_effects() {
         text,
         expect![[r#"
         b0(v0: ref):
-          v1: int = load i32 volatile object+12 v0
+          v1: int = load volatile i32 field object+12 v0
           jump b1
         b1:
           jump b1
     "#]],
     );
+}
+
+#[test]
+fn a_plain_load_is_reused_until_an_access_or_fence_synchronizes() {
+    for (between, is_reused) in [
+        ("publish v0", true),
+        ("fence store_store", true),
+        ("v2: int = load opaque i32 field object+12 v0", true),
+        ("store opaque i32 field object+12 v0, 1", true),
+        ("v2: int = load acquire i32 field object+12 v0", false),
+        ("v2: int = load volatile i32 field object+12 v0", false),
+        ("store volatile i32 field object+12 v0, 1", false),
+        ("fence acquire", false),
+        ("fence full", false),
+    ] {
+        let load = "int = load i32 field object+8 v0";
+        let text = format!("b0(v0: ref):\n v1: {load}\n {between}\n jump b1\n b1:\n v3: {load}\n return v3");
+        let after = transform("optimize", ir::parse(&text).unwrap()).to_string();
+        assert_eq!(after.matches(load).count() == 1, is_reused, "{after}");
+    }
 }
 
 const PREDICATE: &str = "
@@ -699,27 +719,28 @@ fn stores_mark_cards_unless_the_object_is_new_or_the_value_null() {
         "lower",
         &transform("barriers", ir::parse(CONSTRUCTOR).unwrap()),
         expect![[r#"
-        b0(v0: ref):
-          v1: int = load i32 internal thread+0
-          v2: int = add v1, 2
-          v3: int = load i32 internal thread+4
-          branch ugt v2, v3, b1, b2 0.0001
-        b1:
-          v4: ref = runtime NewInstance class#0 @1:0
-          jump b3(v4)
-        b2:
-          store i32 internal thread+0 v2
-          store i32 immutable object+0 v1, class#0
-          v5: ref = bitcast v1
-          jump b3(v5)
-        b3(v6: ref[nonnull]):
-          store ref new object+8 v6, v0
-          poll @1:1
-          store ref field object+12 v6, v0
-          mark_card ref internal object+12 v6
-          store ref field object+16 v6, null
-          return v6
-    "#]],
+            b0(v0: ref):
+              v1: int = load i32 internal thread+0
+              v2: int = add v1, 2
+              v3: int = load i32 internal thread+4
+              branch ugt v2, v3, b1, b2 0.0001
+            b1:
+              v4: ref = runtime NewInstance class#0 @1:0
+              jump b3(v4)
+            b2:
+              store i32 internal thread+0 v2
+              store i32 immutable object+0 v1, class#0
+              v5: ref = bitcast v1
+              jump b3(v5)
+            b3(v6: ref[nonnull]):
+              fence store_store
+              store ref new object+8 v6, v0
+              poll @1:1
+              store ref field object+12 v6, v0
+              mark_card ref internal object+12 v6
+              store ref field object+16 v6, null
+              return v6
+        "#]],
     );
 }
 

@@ -65,7 +65,6 @@ pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
 impl View<'_> {
     pub(super) fn field_info(&self, field: Link<Field>) -> FieldInfo {
         let location = match field {
-            _ if field.is_volatile() => Location::Volatile,
             _ if is_asynchronous(field) => Location::Internal,
             _ if is_trusted_final(field, self.oracle.specialization().is_some()) => Location::Final,
             _ => Location::Field,
@@ -76,6 +75,7 @@ impl View<'_> {
             offset: field.offset,
             storage: super::storage(field.kind),
             location,
+            order: if field.is_volatile() { abi::Order::Volatile } else { abi::Order::Plain },
             is_stable: field.flags.has(FieldFlags::STABLE),
         }
     }

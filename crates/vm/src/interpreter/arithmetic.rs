@@ -8,7 +8,7 @@ use asm_x64::portable::{Access, Cond, FloatOp, IntOp, Mem, Number, Size};
 use classfile::opcode as op;
 
 use super::emit::{ARG, RESULT, SP, TEMP, at};
-use super::{Generator, POSITION, RESOLVED, frame, local_slot, operand, stack};
+use super::{Generator, POSITION, frame, local_slot, operand, resolved_entry, stack};
 use crate::Class;
 use crate::meta::{PoolEntry, tag};
 
@@ -66,11 +66,11 @@ impl Generator<'_> {
 
         self.asm.bind(not_number);
         self.asm.branch(Cond::Ne, Size::S32, kind, i32::from(tag::STRING), not_string);
-        self.asm.load(Access::U32, RESULT, Mem::indexed(RESOLVED, index, 3, resolved::OBJECT as i32));
+        self.asm.load_ordered(abi::Order::Acquire, Access::U32, RESULT, resolved_entry(index, resolved::OBJECT));
         self.asm.branch(Cond::Ne, Size::S32, RESULT, 0, done);
         self.asm.bind(not_string);
         self.asm.branch(Cond::Ne, Size::S32, kind, i32::from(tag::CLASS), slow);
-        self.asm.load(Access::U32, RESULT, Mem::indexed(RESOLVED, index, 3, resolved::LINK as i32));
+        self.asm.load_ordered(abi::Order::Acquire, Access::U32, RESULT, resolved_entry(index, resolved::LINK));
         self.asm.branch(Cond::Eq, Size::S32, RESULT, 0, slow);
         self.asm.load(Access::U32, RESULT, at(RESULT, class::MIRROR));
         self.asm.jump(done);

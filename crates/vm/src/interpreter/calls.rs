@@ -4,14 +4,14 @@ use std::mem::offset_of;
 
 use abi::metadata::{ARRAY_DATA, class, resolved};
 use abi::object::CLASS;
-use abi::{REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
+use abi::{Fence, Order, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::{access, opcode as op};
 
 use super::emit::{
     ARG, BASE, RESULT, SP, TEMP, argument, at, find_supertype, jump_to_entry, local, object_field, select,
 };
-use super::{Generator, POSITION, RESOLVED, TOP, frame, header, operand, stack};
+use super::{Generator, POSITION, TOP, frame, header, operand, resolved_entry, stack};
 use crate::meta::{PoolEntry, Use};
 use crate::stubs::{ProcessPage, load_register_arguments, mark, process_slot, store_register_arguments};
 use crate::{Class, Kind, Method, world};
@@ -157,8 +157,8 @@ impl Generator<'_> {
 
         // Calls the linked site whose entry `index` numbers.
         let call_site = self.asm.here();
-        self.asm.load(Access::U32, RESULT, Mem::indexed(RESOLVED, index, 3, resolved::LINK as i32));
-        self.asm.load(Access::U32, TEMP, Mem::indexed(RESOLVED, index, 3, resolved::OBJECT as i32));
+        self.asm.load(Access::U32, RESULT, resolved_entry(index, resolved::LINK));
+        self.asm.load(Access::U32, TEMP, resolved_entry(index, resolved::OBJECT));
         self.asm.store(Access::U64, stack(0), TEMP);
         self.grow(1);
         self.asm.jump(call);
@@ -181,7 +181,7 @@ impl Generator<'_> {
             let again = self.asm.here();
             self.asm.load_big_endian(Access::U16, index, operand(1));
             if usage == Use::InvokeVirtual {
-                self.asm.load(Access::U32, TEMP, Mem::indexed(RESOLVED, index, 3, resolved::OBJECT as i32));
+                self.asm.load_ordered(Order::Acquire, Access::U32, TEMP, resolved_entry(index, resolved::OBJECT));
                 self.asm.branch(Cond::AboveEq, Size::S32, TEMP, Use::LIMIT as i32, polymorphic);
             }
             self.resolve_index(usage, RuntimeCall::ResolveInvoke, resolved);
@@ -215,7 +215,7 @@ impl Generator<'_> {
             self.asm.jump(call);
             self.asm.bind(polymorphic);
             if usage == Use::InvokeVirtual {
-                self.asm.load(Access::U32, RESULT, Mem::indexed(RESOLVED, index, 3, resolved::LINK as i32));
+                self.asm.load(Access::U32, RESULT, resolved_entry(index, resolved::LINK));
                 load_receiver(self, 1);
                 self.asm.jump(call_site);
             }
@@ -225,7 +225,7 @@ impl Generator<'_> {
         self.asm.store_constant(Access::U16, header!(call_length), 5);
         let again = self.asm.here();
         self.asm.load_big_endian(Access::U16, index, operand(3));
-        self.asm.load(Access::U32, TEMP, Mem::indexed(RESOLVED, index, 3, resolved::OBJECT as i32));
+        self.asm.load_ordered(Order::Acquire, Access::U32, TEMP, resolved_entry(index, resolved::OBJECT));
         self.asm.branch(Cond::Ne, Size::S32, TEMP, 0, call_site);
         self.load_holder(ARG[0]);
         self.call(RuntimeCall::LinkCallSite);
@@ -239,7 +239,7 @@ impl Generator<'_> {
         self.asm.int(IntOp::Mul, Size::S32, TEMP, size_of::<PoolEntry>() as i32);
         self.asm.int(IntOp::Add, Size::S32, TEMP, at(into, offset_of!(Class, pool)));
         self.asm.load(Access::U16, TEMP, at(TEMP, ARRAY_DATA as usize + offset_of!(PoolEntry, index)));
-        self.asm.load(Access::U32, into, Mem::indexed(RESOLVED, TEMP, 3, resolved::LINK as i32));
+        self.asm.load(Access::U32, into, resolved_entry(TEMP, resolved::LINK));
     }
 
     /// Calls the method in `RESULT` with the arguments on the operand stack, and goes on with its result.
@@ -297,6 +297,10 @@ impl Generator<'_> {
             }
             if opcode == op::IRETURN {
                 self.narrow_result(method);
+            }
+            if opcode == op::RETURN {
+                // The method may be a constructor, whose final fields are frozen here.
+                self.asm.fence(Fence::StoreStore);
             }
             self.pop_frame(method);
             self.asm.ret();

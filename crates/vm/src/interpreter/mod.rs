@@ -15,7 +15,7 @@ mod transfer;
 use std::mem::offset_of;
 
 use abi::metadata::{ARRAY_DATA, class};
-use abi::{Convention, RuntimeCall, ThreadLocal};
+use abi::{Convention, Order, RuntimeCall, ThreadLocal};
 use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
@@ -56,6 +56,11 @@ fn stack(depth: i32) -> Mem {
 /// The byte at `offset` in the current instruction.
 fn operand(offset: i32) -> Mem {
     Mem::at(POSITION, offset)
+}
+
+/// A part of the class's resolved entry whose number is in `index`.
+fn resolved_entry(index: Reg, part: u32) -> Mem {
+    Mem::indexed(RESOLVED, index, 3, part as i32)
 }
 
 /// The local whose number is in `index`.
@@ -216,7 +221,7 @@ impl Generator<'_> {
     /// Initializes `class` if need be. Registers other than `TEMP` keep their values, so none may hold a reference.
     fn ensure_initialized(&mut self, class: Reg) {
         let ready = self.asm.label();
-        self.asm.load(Access::U8, TEMP, at(class, class::STATE));
+        self.asm.load_ordered(Order::Acquire, Access::U8, TEMP, at(class, class::STATE));
         self.asm.branch(Cond::Eq, Size::S32, TEMP, i32::from(class::INITIALIZED), ready);
         self.save_state();
         self.asm.store(Access::U64, argument(0), class);
@@ -235,7 +240,7 @@ impl Generator<'_> {
 
     /// Like [`Self::resolve`], with the index in `ARG[1]`. A hit goes to `done`, and a miss falls through.
     fn resolve_index(&mut self, usage: crate::meta::Use, call: RuntimeCall, done: Label) {
-        self.asm.load(Access::U64, RESULT, Mem::indexed(RESOLVED, ARG[1], 3, 0));
+        self.asm.load_ordered(Order::Acquire, Access::U64, RESULT, resolved_entry(ARG[1], 0));
         self.asm.mov(TEMP, RESULT);
         self.asm.int(IntOp::Shr, Size::S64, TEMP, 32);
         self.asm.extend(Access::U32, RESULT, RESULT);

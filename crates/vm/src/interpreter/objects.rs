@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use abi::metadata::class;
 use abi::object::{ARRAY_LENGTH, CLASS, CONTENDED, LOCKED, REF_SHIFT, STATUS, array_base};
 use abi::range::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
-use abi::{RuntimeCall, ThreadLocal};
+use abi::{Fence, Order, RuntimeCall, ThreadLocal};
 use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::{access, opcode as op};
 
@@ -39,11 +39,11 @@ const FIELD_KINDS: [Kind; 9] = [
 
 impl Generator<'_> {
     /// Stores `value` at the address in `slot`, which it may change.
-    fn store(&mut self, kind: Kind, slot: Reg, value: Reg) {
+    fn store(&mut self, order: Order, kind: Kind, slot: Reg, value: Reg) {
         if kind == Kind::Boolean {
             self.asm.int(IntOp::And, Size::S32, value, 1);
         }
-        self.asm.store(access_of(kind), Mem::at(slot, 0), value);
+        self.asm.store_ordered(order, access_of(kind), Mem::at(slot, 0), value);
         if kind == Kind::Reference {
             self.asm.int(IntOp::Sub, Size::S64, slot, BASE);
             self.asm.int(IntOp::Shr, Size::S64, slot, CARD_SHIFT as i32);
@@ -113,7 +113,7 @@ impl Generator<'_> {
                 self.asm.int(IntOp::And, Size::S32, value, 1);
             }
             self.asm.bind(ready);
-            self.store(kind, slot, value);
+            self.store(Order::Plain, kind, slot, value);
             self.grow(-2 - slots);
             self.next(1);
         }
@@ -157,30 +157,27 @@ impl Generator<'_> {
                 }
                 let address = Mem::indexed(slot, object, REF_SHIFT, 0);
                 if is_get {
-                    self.asm.load(access_of(kind), value, address);
+                    // The field may be volatile, and such a load costs less than finding out.
+                    self.asm.load_ordered(Order::Volatile, access_of(kind), value, address);
                     self.asm.store(Access::U64, stack(operands), value);
                     self.grow(slots - operands);
                 } else {
                     self.asm.lea(slot, address);
                     self.asm.load(Access::U64, value, stack(slots));
-                    self.store(kind, slot, value);
                     self.grow(-operands);
-                    self.fence_if_volatile();
+                    let plain = self.asm.label();
+                    self.asm.load(Access::U16, TEMP, at(RESULT, offset_of!(Field, access)));
+                    self.asm.branch_test(Cond::Eq, Size::S32, TEMP, access::VOLATILE.into(), plain);
+                    self.store(Order::Volatile, kind, slot, value);
+                    self.next(3);
+                    self.asm.bind(plain);
+                    self.store(Order::Plain, kind, slot, value);
                 }
                 self.next(3);
                 self.asm.bind(other);
             }
             self.asm.trap();
         }
-    }
-
-    /// Orders a store to the field in `RESULT` before later loads.
-    fn fence_if_volatile(&mut self) {
-        let plain = self.asm.label();
-        self.asm.load(Access::U16, TEMP, at(RESULT, offset_of!(Field, access)));
-        self.asm.branch_test(Cond::Eq, Size::S32, TEMP, access::VOLATILE.into(), plain);
-        self.asm.fence();
-        self.asm.bind(plain);
     }
 
     fn resolve_class(&mut self) {
@@ -194,7 +191,7 @@ impl Generator<'_> {
         self.handler(op::ANEWARRAY);
         self.resolve_class();
         self.asm.mov(ARG[0], RESULT);
-        self.asm.load(Access::U32, RESULT, at(RESULT, class::ARRAY_CLASS));
+        self.asm.load_ordered(Order::Acquire, Access::U32, RESULT, at(RESULT, class::ARRAY_CLASS));
         self.asm.branch(Cond::Ne, Size::S32, RESULT, 0, known);
         self.call(RuntimeCall::ResolveArrayClass);
         self.asm.bind(known);
@@ -257,7 +254,7 @@ impl Generator<'_> {
         self.asm.mov(class, RESULT);
         // The state, with the flag for slow allocation as its high byte.
         const _: () = assert!(class::SLOW_ALLOCATION == class::STATE + 1);
-        self.asm.load(Access::U16, TEMP, at(class, class::STATE));
+        self.asm.load_ordered(Order::Acquire, Access::U16, TEMP, at(class, class::STATE));
         self.asm.branch(Cond::Ne, Size::S32, TEMP, i32::from(class::INITIALIZED), slow);
         self.asm.load(Access::U32, RESULT, local(ThreadLocal::AllocationTop));
         self.asm.load(Access::U32, end, at(class, class::INSTANCE_SIZE));
@@ -266,6 +263,7 @@ impl Generator<'_> {
         self.asm.branch(Cond::Above, Size::S32, end, local(ThreadLocal::AllocationEnd), slow);
         self.asm.store(Access::U32, local(ThreadLocal::AllocationTop), end);
         self.asm.store(Access::U32, object_field(RESULT, CLASS), class);
+        self.asm.fence(Fence::StoreStore);
         self.asm.bind(done);
         self.push_and_next(RESULT, 1, 3);
         self.asm.bind(slow);
@@ -314,7 +312,7 @@ impl Generator<'_> {
         self.asm.mov(free, locked);
         self.asm.int(IntOp::And, Size::S32, free, !LOCKED as i32);
         self.asm.int(IntOp::Or, Size::S32, locked, LOCKED as i32);
-        self.asm.compare_and_swap(Size::S32, object_field(object, STATUS), free, locked, slow);
+        self.asm.compare_and_swap(Order::Acquire, Size::S32, object_field(object, STATUS), free, locked, slow);
         self.asm.store(Access::U64, Mem::at(top, 0), object);
         self.asm.int(IntOp::Add, Size::S64, top, 8);
         self.asm.store(Access::U64, local(ThreadLocal::LockTop), top);
@@ -335,7 +333,7 @@ impl Generator<'_> {
         self.asm.int(IntOp::And, Size::S32, quiet, !CONTENDED as i32);
         self.asm.mov(free, quiet);
         self.asm.int(IntOp::And, Size::S32, free, !LOCKED as i32);
-        self.asm.compare_and_swap(Size::S32, object_field(object, STATUS), quiet, free, slow);
+        self.asm.compare_and_swap(Order::Release, Size::S32, object_field(object, STATUS), quiet, free, slow);
         self.asm.store(Access::U64, local(ThreadLocal::LockTop), top);
         self.asm.jump(done);
         self.asm.bind(slow);

@@ -5,7 +5,7 @@ mod locks;
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Access, Base, Binary, Block, Condition, Exit, Graph, Node, Op, Storage, Type, Unary, Value};
+use super::{Access, Base, Binary, Block, Condition, Exit, Graph, Node, Op, Order, Storage, Type, Unary, Value};
 use crate::cfg::Cfg;
 
 /// Says where a graph breaks a rule, and which. With `lowered`, high-level operations do too.
@@ -82,8 +82,8 @@ fn is_well_typed_access(op: Op, access: Access, ty: Type, args: &[Type]) -> bool
     let stored = access.storage.ty();
     let is_atomic = matches!(access.storage, Storage::I32 | Storage::I64 | Storage::Ref);
     match op {
-        Op::Load(_) => values.is_empty() && ty == stored,
-        Op::Store(_) => values == [stored] && ty == Type::Void,
+        Op::Load(_) => values.is_empty() && ty == stored && access.order != Order::Release,
+        Op::Store(_) => values == [stored] && ty == Type::Void && access.order != Order::Acquire,
         Op::CompareAndSet(_) => is_atomic && values == [stored; 2] && ty == Type::Int,
         Op::CompareAndExchange(_) => is_atomic && values == [stored; 2] && ty == stored,
         Op::Exchange(_) | Op::FetchAdd(_) => is_atomic && values == [stored] && ty == stored,
@@ -117,8 +117,8 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Box(_), &[a]) => a != Ref && ty == Ref,
         (Op::KeepAlive, [_]) | (Op::Poll, _) => ty == Void,
         (Op::InstanceOf, [Ref, Int]) | (Op::IsSubtype, [Int, Int]) | (Op::SelectMethod(_), [Ref]) => ty == Int,
-        (Op::Fence | Op::EntryPoll | Op::Pause | Op::Line | Op::Barrier, [])
-        | (Op::NullCheck | Op::MonitorEnter | Op::MonitorExit, [Ref])
+        (Op::Fence(_) | Op::EntryPoll | Op::Pause | Op::Line, [])
+        | (Op::NullCheck | Op::Publish | Op::MonitorEnter | Op::MonitorExit, [Ref])
         | (Op::ZeroCheck, [Int | Long])
         | (Op::BoundsCheck, [Int, Int])
         | (Op::CastCheck, [Ref, Int])
