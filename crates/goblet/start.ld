@@ -3,8 +3,8 @@
 SECTIONS {
   .text.start : {
     *(.text.main .text.*6goblet11main_status* .text.*goblet_truffle5start* .text.*goblet_jit5start*)
-    *(.text.*goblet_image5start* .text.*goblet_image3map* .text.*goblet_image8settings*)
-    *(.text.*goblet_image9variables* .text.*goblet_jdk3sys2fd*)
+    *(.text.*goblet_launcher5start* .text.*goblet_launcher3map* .text.*goblet_launcher8settings*)
+    *(.text.*goblet_image_format6layout* .text.*goblet_launcher9variables* .text.*goblet_jdk3sys2fd*)
     *(.text.*goblet_classpath7archive7Archive* .text.*goblet_classpath7archive9Directory* .text.*JImage8embedded*)
     *(.text.*goblet_heap8allocate* .text.*goblet_heap4heap* .text.*goblet_heap5range*)
     *(.text.*goblet_vm4call* .text.*goblet_vm4code* .text.*goblet_vm3env* .text.*goblet_vm5field* .text.*goblet_vm6handle*)

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use classpath::{Include, Jdk};
-use image::{BuildOptions, Error, InitializationPolicy, Prepare, Program, Progress, Result};
+use builder::{BuildOptions, InitializationPolicy, Plan, Program, Progress};
+use classpath::{Error, Include, Jdk, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
 use crate::native_image::Conventions;
@@ -39,7 +39,7 @@ pub(crate) struct Arguments {
     /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
     #[arg(long, value_name = "FOLDER")]
     jdk: Option<PathBuf>,
-    /// The goblet binary to use as the runtime [default: this one]
+    /// The goblet binary to use as the runtime [default: goblet-runtime in goblet's folder]
     #[arg(long, value_name = "FILE")]
     runtime: Option<PathBuf>,
     /// Link the C library in, so that the executable needs no other file; it cannot load native libraries
@@ -104,10 +104,9 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     let output = arguments.output.unwrap_or_else(|| default_output(&program));
     check_output(&output)?;
     arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
-    let runtime = match arguments.runtime {
-        given if arguments.is_static => Some(runtimes::choose_static(given)?),
-        None if arguments.closed_world => runtimes::small(|message| display.warn(message)),
-        given => given,
+    let runtime = match arguments.is_static {
+        true => runtimes::choose_static(arguments.runtime)?,
+        false => runtimes::choose_dynamic(arguments.runtime, |message| display.warn(message))?,
     };
     let includes = arguments.include.iter().map(|glob| Include::new(glob)).collect::<Result<_>>()?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
@@ -137,7 +136,6 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         named_resources: None,
         vm_options: java.vm_options,
         output,
-        runtime,
         symbols,
         system_roots: arguments.system_roots,
     };
@@ -151,12 +149,9 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     let applied = conventions.map(|it| it.apply(arguments.features, &mut options, &mut policy));
     let (hosted, _scratch) = applied.transpose()?.unzip();
     let training = train::gather(&options, &arguments.profile, &arguments.train)?;
-    let mut features: Vec<Box<dyn image::Feature>> = hosted.into_iter().map(|it| Box::new(it) as _).collect();
-    features.push(Box::new(Prepare::new(java.compiler, policy).trained(training)));
-    if arguments.closed_world {
-        features.push(Box::new(image::ClosedWorld::new(arguments.metadata)));
-    }
-    let summary = image::build(&options, features, &display).inspect_err(|_| display.abandon())?;
+    let closed_world = arguments.closed_world.then_some(arguments.metadata);
+    let plan = Plan { hosted, initialization: policy, training, closed_world, compiler: java.compiler, runtime };
+    let summary = builder::build(&options, plan, &display).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     arguments.report.map_or(Ok(()), |path| inspect::write_report(&path, &options.output, &display.stages()))
 }

@@ -16,7 +16,7 @@ pub(crate) enum Shell {
     Fish,
 }
 
-pub(crate) fn print(shell: Shell, command: Command) -> image::Result<()> {
+pub(crate) fn print(shell: Shell, command: Command) -> classpath::Result<()> {
     // The parser never sees `java`'s command line, most of whose words are files.
     let words = Arg::new("words").num_args(0..).allow_hyphen_values(true).value_hint(ValueHint::AnyPath);
     let command = command.mut_subcommand("run", |run| run.arg(words));

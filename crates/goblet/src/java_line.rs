@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use image::{Error, Program, Result, Variable};
+use builder::Program;
+use classpath::{Error, Result};
+use launcher::Variable;
 
 use crate::argfile;
 

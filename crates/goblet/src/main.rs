@@ -16,7 +16,7 @@ mod train;
 use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use image::argfile;
+use launcher::argfile;
 
 const HELP: &str = "\
 Examples:
@@ -53,14 +53,14 @@ enum Command {
 
 fn main_status() -> i32 {
     // In a built executable, this runs the program and does not return.
-    image::start();
+    launcher::start();
     let Err(error) = dispatch(std::env::args_os().collect()) else { return 0 };
     eprintln!("error: {error}");
     1
 }
 
 /// `java`'s options have a syntax of their own, so they are taken out before the rest is parsed.
-fn dispatch(mut words: Vec<OsString>) -> image::Result<()> {
+fn dispatch(mut words: Vec<OsString>) -> classpath::Result<()> {
     let mut conventions = None;
     if words.first().is_some_and(|program| native_image::is_named(program)) {
         let line = words.split_off(1);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use image::{Progress, Stage, Summary};
+use builder::{Progress, Stage, Summary};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 pub(crate) struct Display {

@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use classpath::{Jar, Jdk};
-use image::{Error, Feature, JdkImage, Prepare, Program, Result, Variable};
+use builder::Program;
+use classpath::{Error, Jar, Jdk, Result};
 use jdk::{Entry, Query};
+use launcher::Variable;
 
 use crate::java_line::{JavaLine, SEE_HELP, Words, text};
 use crate::source;
@@ -79,16 +80,15 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
     let start = |env: &mut _| {
-        image::start_jit(env, compiler.clone());
+        launcher::start_jit(env, compiler.clone());
         truffle::start();
     };
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
-    let features = || vec![Box::new(Prepare::new(jit::Settings::default(), Default::default())) as Box<dyn Feature>];
     // A profile would list all that the image holds.
     if compiler.mode == jit::Mode::Mixed
         && compiler.record_profile.is_none()
         && options.shares
-        && let Some(image) = JdkImage::find_or_build(&jdk, &options, features)
+        && let Some(image) = builder::cached_jdk_image(&jdk, &options)
     {
         let Err(error) = image.run(&jdk, options, &compiler, &entry, &arguments, start);
         return Err(error);
@@ -99,7 +99,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
 
 fn finish_options(java: &mut JavaLine) -> Result<()> {
     java.take_variable(Variable::Overriding)?;
-    image::check_options(&java.options)
+    launcher::check_options(&java.options)
 }
 
 fn boot_failure(error: &jdk::BootError) -> Error {

@@ -1,8 +1,9 @@
-//! Finds the runtime that a build puts around its image, if that is not the running goblet.
+//! Finds the runtime that a build puts around its image.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use image::{Error, Result};
+use builder::Runtime;
+use classpath::{Error, Result};
 
 const SMALL_RUNTIME: &str = "goblet-runtime";
 const STATIC_RUNTIME: &str = "goblet-static-runtime";
@@ -14,23 +15,31 @@ fn beside_goblet(name: &str) -> PathBuf {
     std::env::current_exe().unwrap_or_default().with_file_name(name)
 }
 
-/// The runtime without the builder, unless goblet was copied without it.
-pub(crate) fn small(warn: impl FnOnce(&str)) -> Option<PathBuf> {
-    let runtime = beside_goblet(SMALL_RUNTIME);
-    if !runtime.exists() {
-        warn(&format!("there is no `{}`, so the executable holds all of goblet; {HOW_TO_GET}", runtime.display()));
-        return None;
+/// `given` is the value of `--runtime`. By default it is the runtime without the builder. Goblet holds the same runtime,
+/// so it serves instead if it was copied or upgraded alone.
+pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) -> Result<Runtime> {
+    if let Some(given) = given {
+        return Runtime::open(&given);
     }
-    Some(runtime)
+    let small = beside_goblet(SMALL_RUNTIME);
+    Runtime::open(&small).or_else(|error| {
+        let problem = match small.exists() {
+            true => format!("{} ({})", error.failure, error.cause),
+            false => format!("there is no `{}`", small.display()),
+        };
+        warn(&format!("{problem}, so the executable holds all of goblet; {HOW_TO_GET}"));
+        Runtime::open(Path::new("/proc/self/exe"))
+    })
 }
 
-pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<PathBuf> {
+pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<Runtime> {
     let failure = |cause: String, hint: &str| Error::new("cannot build a static executable", cause, hint);
-    let runtime = given.clone().unwrap_or_else(|| beside_goblet(STATIC_RUNTIME));
-    if given.is_none() && !runtime.exists() {
-        return Err(failure(format!("there is no `{}`", runtime.display()), HOW_TO_GET));
+    let path = given.clone().unwrap_or_else(|| beside_goblet(STATIC_RUNTIME));
+    if given.is_none() && !path.exists() {
+        return Err(failure(format!("there is no `{}`", path.display()), HOW_TO_GET));
     }
-    if !image::is_static_runtime(&runtime)? {
+    let runtime = Runtime::open(&path)?;
+    if !runtime.is_static() {
         let hint = match given {
             Some(_) => "leave out `--runtime`",
             None => {
@@ -38,7 +47,7 @@ pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<PathBuf> {
                  `cargo clean --release -p goblet` and install goblet again"
             }
         };
-        return Err(failure(format!("`{}` is linked dynamically", runtime.display()), hint));
+        return Err(failure(format!("`{}` is linked dynamically", path.display()), hint));
     }
     Ok(runtime)
 }

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use classfile::ClassFile;
-use classpath::{ClassPath, Jdk};
-use image::{Error, Result};
+use classpath::{ClassPath, Error, Jdk, Result};
 use tempfile::TempDir;
 
 use crate::java_line::JavaLine;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use image::{BuildOptions, Error, Program};
+use builder::{BuildOptions, Program};
+use classpath::Error;
 use jit::Training;
 
 use crate::argfile;
@@ -13,7 +14,7 @@ use crate::argfile;
 const TERMINATED: i32 = 128 + 15;
 
 /// `runs` has the program's arguments for each run, written as in an argument file.
-pub(crate) fn gather(options: &BuildOptions, files: &[PathBuf], runs: &[String]) -> image::Result<Training> {
+pub(crate) fn gather(options: &BuildOptions, files: &[PathBuf], runs: &[String]) -> classpath::Result<Training> {
     let mut training = Training::default();
     for file in files {
         let hint = "record one by running the program with -XX:RecordProfile=FILE";

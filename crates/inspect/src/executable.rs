@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use classfile::printable;
-use image::inventory::{Class, Executable, Initialization, Inventory, Library};
+use image_format::inventory::{Class, Initialization, Inventory, Library};
 
+use crate::Executable;
 use crate::sizes::{self, Node};
 use crate::units::{count, percent, size};
 

@@ -3,7 +3,7 @@
 //! It has no serial number and no time, so an executable always gives the same one. What lies inside a component is
 //! nested in it, and is listed as its dependency as well, since tools read one or the other.
 
-use image::inventory::{Artifact, Crate, Inventory, Library};
+use image_format::inventory::{Artifact, Crate, Inventory, Library};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use image::inventory::{Class, Executable};
+use image_format::inventory::Class;
+
+use crate::Executable;
 
 /// Its children are largest first, and add up to its size unless it has none.
 #[derive(Debug)]

@@ -1,4 +1,4 @@
-//! The runtime that `goblet build --closed-world` puts around an image, since it is smaller than goblet.
+//! The runtime that `goblet build` puts around an image.
 #![no_main]
 
 mod entry;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use builder::Methods;
 use classfile::{ClassFile, Method, mutf8, printable};
-use classpath::{ClassPath, Jdk};
-use image::{Error, Methods, Result};
+use classpath::{ClassPath, Error, Jdk, Result};
 use inspect::Listing;
 use inspect::compilation::{self, Compilation};
 

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use image::inventory::Executable;
-use image::{Error, Result};
-use inspect::{executable, page};
+use classpath::{Error, Result};
+use inspect::{Executable, executable, page};
 
 use super::{Arguments, print, unreadable, write_page};
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use classfile::printable;
-use image::{Error, Result};
+use classpath::{Error, Result};
 
 pub(crate) use self::executable::write_report;
 
@@ -137,10 +137,10 @@ pub(crate) fn check_page(path: &Path, option: &str) -> Result<()> {
             (format!("cannot write `{}`", path.display()), format!("name another file with `{option}`"));
         return Err(Error::new(failure, "that would replace a file that is no web page", hint));
     }
-    image::check_file(path, option)
+    builder::check_file(path, option)
 }
 
 fn write_page(path: &Path, page: &str, option: &str) -> Result<()> {
     check_page(path, option)?;
-    image::write_file(path, page.as_bytes(), option)
+    builder::write_file(path, page.as_bytes(), option)
 }

@@ -1,7 +1,6 @@
 //! goblet's own classes for `org.graalvm.nativeimage` and the substitution annotations, which GraalVM's JDK has built in.
 
-use classpath::{Jdk, OwnJar, OwnSources};
-use image::Result;
+use classpath::{Jdk, OwnJar, OwnSources, Result};
 
 /// The jar's name on a module path.
 pub(super) const MODULE: &str = "org.graalvm.nativeimage";

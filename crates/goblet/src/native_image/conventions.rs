@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use classpath::{Jar, OwnJar};
-use image::{BuildOptions, Hosted, InitializationPolicy, NamedResources, Program, Result};
+use builder::{BuildOptions, Hosted, InitializationPolicy, NamedResources, Program};
+use classpath::{Jar, OwnJar, Result};
 use jdk::resume::hosting::Surroundings;
 use tempfile::TempDir;
 

@@ -4,8 +4,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use classpath::Jdk;
-use image::{Error, Result};
+use classpath::{Error, Jdk, Result};
 
 use super::{NAME, api};
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use classpath::{ClassPath, properties};
-use image::{Error, Result};
+use classpath::{ClassPath, Error, Result, properties};
 use regex_lite::Regex;
 
 const FOLDER: &str = "META-INF/native-image/";

@@ -4,8 +4,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use classpath::Jar;
-use image::{Error, NamedResources, Result};
+use builder::NamedResources;
+use classpath::{Error, Jar, Result};
 
 use super::conventions::{Conventions, manifest_options};
 use super::jar_settings::Exclusion;

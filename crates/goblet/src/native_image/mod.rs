@@ -12,8 +12,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use classpath::Jdk;
-use image::Result;
+use classpath::{Jdk, Result};
 
 pub(crate) use self::conventions::Conventions;
 use self::line::{Line, Task};

@@ -6,9 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use builder::BuildOptions;
 use classfile::{ClassFile, annotation};
-use classpath::{ClassPath, Source};
-use image::{BuildOptions, Error, Result};
+use classpath::{ClassPath, Error, Result, Source};
 use jdk::resume::hosting::Surroundings;
 use rayon::prelude::*;
 use tempfile::TempDir;

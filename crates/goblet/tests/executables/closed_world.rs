@@ -1,10 +1,5 @@
 //! `--closed-world` keeps what the analysis, training and metadata name, and a run says what else it asked for.
 
-use std::fs;
-use std::path::Path;
-
-use memchr::memmem;
-
 use crate::project::{Project, fail, succeed};
 
 /// Each argument names a class or a resource, which no analysis can see.
@@ -43,9 +38,6 @@ fn a_closed_world_has_what_was_named_and_reports_a_miss() {
     succeed(project.tool("jar").args(["-c", "-f", "app.jar", "-e", "Main", "-C", "classes", "."]));
     let options = ["--closed-world", "--metadata", "metadata", "--train", "Trained trained.txt"];
     succeed(project.build(&options).args(["-XX:CompileOnly=Main", "app.jar"]));
-
-    let has_builder = |file: &Path| memmem::find(&fs::read(file).unwrap(), b"goblet build [OPTIONS]").is_some();
-    assert!(has_builder(env!("CARGO_BIN_EXE_goblet").as_ref()) && !has_builder(&project.path("app")));
 
     let named = ["Listed", "Trained", "data/listed.txt", "trained.txt"];
     let output = project.app().args(named).output().unwrap();

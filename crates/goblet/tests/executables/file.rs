@@ -56,6 +56,9 @@ fn it_needs_little() {
     };
     assert_eq!(libraries.filter(|line| !of_libc(line)).collect::<Vec<_>>(), [""; 0]);
 
+    let has_builder = |file| memchr::memmem::find(&fs::read(file).unwrap(), b"goblet build [OPTIONS]").is_some();
+    assert!(has_builder(env!("CARGO_BIN_EXE_goblet").as_ref()) && !has_builder(app.as_path()));
+
     let limited = ["-c", "ulimit -v 2000000 && exec ../app"];
     assert_eq!(succeed(project.in_run_folder("/bin/sh").args(limited)), "Hello, world\n");
     succeed(Command::new("strip").arg(&app));
@@ -67,7 +70,7 @@ fn a_truncated_one_says_so() {
     let project = Project::with_main(HELLO);
     succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
     let size = project.path("app").metadata().unwrap().len();
-    let runtime = image::inventory::Executable::parse("app".as_ref(), fs::read(project.path("app")).unwrap().leak());
+    let runtime = inspect::Executable::parse("app".as_ref(), fs::read(project.path("app")).unwrap().leak());
     let runtime = runtime.unwrap().sizes.runtime;
     for length in [size - 10_000, runtime.midpoint(size), runtime + 1, runtime] {
         // In another process, since a file that a forked test holds open for writing cannot be run.

@@ -1,4 +1,4 @@
-//! `goblet build --static`.
+//! The runtimes beside goblet, and `goblet build --static`.
 
 use std::fs;
 use std::process::Command;
@@ -77,4 +77,21 @@ fn a_missing_or_unfit_runtime_is_named() {
     fs::write(project.path("goblet-static-runtime"), other).unwrap();
     let message = fail(project.in_run_folder(project.path("alone")).args(["build", "--static", "Main"]));
     assert!(message.contains("another version"), "{message}");
+
+    // Goblet itself serves for the dynamic runtime, and says so. The build then stops early, at the output's folder.
+    let build = || fail(project.in_run_folder(project.path("alone")).args(["build", "-o", "absent/app", "Main"]));
+    for cause in ["there is no `", "another version"] {
+        let message = build();
+        assert!(message.contains(cause) && message.contains("so the executable holds all of goblet"), "{message}");
+        fs::copy(project.path("goblet-static-runtime"), project.path("goblet-runtime")).unwrap();
+    }
+}
+
+#[test]
+fn the_runtimes_link_no_builder() {
+    let symbols = |binary| succeed(Command::new("nm").arg(binary));
+    assert!(symbols(env!("CARGO_BIN_EXE_goblet")).contains("goblet_builder"));
+    for runtime in [env!("CARGO_BIN_EXE_goblet-runtime"), env!("CARGO_BIN_EXE_goblet-static-runtime")].map(symbols) {
+        assert!(runtime.contains("goblet_launcher") && !runtime.contains("goblet_builder"));
+    }
 }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use image::inventory::{Class, Executable, Inventory};
+use image_format::inventory::{Class, Inventory};
 
 use super::{Panel, Text, figures, page, put, tabs, timeline, treemap};
+use crate::Executable;
 use crate::executable::{Totals, coordinates, jdk_name};
 use crate::sizes::{self, Node};
 use crate::units::{count, size, time};

@@ -1,0 +1,39 @@
+//! Puts goblet's Truffle runtime into an executable that has Truffle, since there is no `javac` once it runs.
+
+use classpath::{Jdk, Result, Source};
+use vm::link::loader_of;
+use vm::{Env, Link, Method};
+
+use crate::embed::Sources;
+use crate::java::failure;
+use crate::progress::Progress;
+
+/// Returns the runtime's methods, which only reflection leads to. There are none if the program has no Truffle.
+pub(super) fn define_truffle_runtime(
+    env: &mut Env,
+    jdk: &Jdk,
+    sources: &Sources,
+    progress: &dyn Progress,
+) -> Result<Vec<Link<Method>>> {
+    let sources: Vec<&Source> = sources.module_path.sources.iter().chain(sources.on_class_path()).collect();
+    let file = format!("{}.class", truffle::TRUFFLE);
+    if !sources.iter().any(|source| source.read(&file).is_ok_and(|found| found.is_some())) {
+        return Ok(Vec::new());
+    }
+    let defined = env.scope(|env| {
+        let loader =
+            env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let loader = loader_of(env, loader.object());
+        let classes = match truffle::define_runtime(env, loader, jdk, &sources)? {
+            Ok(classes) => classes,
+            Err(refusal) => {
+                progress.warn(&refusal);
+                return Ok(Vec::new());
+            }
+        };
+        let own = classes.iter().flat_map(|class| class.methods.as_slice()).copied();
+        let all = own.chain(truffle::accessor_constructors(env, loader)?);
+        Ok(all.filter(|it| it.has_bytecode() && it.name != "<clinit>").collect())
+    });
+    defined.map_err(|throw| failure(env, "load the Truffle runtime", throw))
+}

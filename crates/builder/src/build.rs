@@ -1,0 +1,129 @@
+//! The driver of a build.
+
+use std::path::PathBuf;
+
+use classpath::Result;
+use image_format::{Image, Part};
+use vm::Env;
+
+use crate::boot::{self, BootClasses};
+use crate::embed::{self, Embedded};
+use crate::hosted::{Hosted, Settled};
+use crate::initialize::{InitializationPolicy, Initializer};
+use crate::inventory::{self, History};
+use crate::options::BuildOptions;
+use crate::progress::{Progress, Stage};
+use crate::reach::{self, Trained, closed};
+use crate::write::{self, Runtime};
+use crate::{compile, output};
+
+/// How to build the program that [`BuildOptions`] name.
+pub struct Plan {
+    pub hosted: Option<Hosted>,
+    pub initialization: InitializationPolicy,
+    pub training: jit::Training,
+    /// For a closed world, the folders of reachability metadata besides the program's own.
+    pub closed_world: Option<Vec<PathBuf>>,
+    pub compiler: jit::Settings,
+    /// What to put in front of the image.
+    pub runtime: Runtime,
+}
+
+/// What a build made. Sizes are in bytes.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub modules: Vec<String>,
+    pub classes: usize,
+    pub compiled_methods: usize,
+    pub objects: usize,
+    pub code_size: usize,
+    pub metadata_size: usize,
+    pub heap_size: usize,
+    /// The program's jars and the trimmed JDK.
+    pub archive_size: usize,
+    pub file_size: u64,
+}
+
+/// Builds an executable. A process has one VM, so it can do this once.
+pub fn build(options: &BuildOptions, plan: Plan, progress: &dyn Progress) -> Result<Summary> {
+    progress.stage(Stage::Packing);
+    output::check_executable(&options.output)?;
+    let classes = options.jdk.open_image()?;
+    let embedded = embed::pack_and_mount(options, &classes, progress)?;
+
+    progress.stage(Stage::Booting);
+    boot::with_vm(boot::options_for(&embedded)?, classes, |env| build_in_vm(env, options, plan, &embedded, progress))
+}
+
+fn build_in_vm(
+    env: &mut Env,
+    options: &BuildOptions,
+    Plan { hosted, initialization, training, closed_world, compiler, runtime }: Plan,
+    embedded: &Embedded,
+    progress: &dyn Progress,
+) -> Result<Summary> {
+    let (boot, sources) = (BootClasses::now(), &embedded.sources);
+    let mut roots = boot::load_program(env, options, embedded, progress)?;
+    let main = roots.main.expect("a program has a main method");
+    let metadata = closed_world.as_ref().map(|folders| closed::read_metadata(sources, folders));
+    let mut requests = metadata.transpose()?.unwrap_or_default();
+
+    progress.stage(Stage::Analyzing);
+    let settled = match hosted {
+        Some(hosted) => hosted.run(env, main, sources, &mut requests, progress)?,
+        None => Settled::default(),
+    };
+    roots.likely.extend(&settled.called);
+    let mut initializer = Initializer::new(initialization);
+    initializer.expect(&embedded.reflective_writes);
+    initializer.adopt(&settled.initialized, &settled.at_run_time);
+    initializer.force_named(env, main.class.loader);
+    let entry_points = reach::entry_points(env, main, sources)?;
+    let mut trained = Trained::open(training, &options.jdk, embedded)?;
+    trained.iter().for_each(|trained| trained.add_requests(&mut requests));
+    let analysis = reach::predict(env, &roots, &entry_points, &mut initializer, trained.as_mut(), progress);
+    initializer.finish(main.class.loader)?;
+
+    progress.stage(Stage::Compiling);
+    if closed_world.is_some() {
+        closed::close_class_path(env)?;
+    }
+    let searched = boot::suspend(env, &roots)?;
+    let code = compile::all(&analysis, &roots, trained.as_mut(), &compiler, progress);
+    trained.iter().for_each(|trained| trained.finish(env));
+
+    progress.stage(Stage::Writing);
+    let mut written = write::snapshot(env, &roots, &code, &searched, options.symbols)?;
+    let mut archive = embedded.archive;
+    if closed_world.is_some() {
+        let classes = options.jdk.open_image()?;
+        let kept = closed::find_files(&classes, embedded, &roots, &code.trained, &requests)?;
+        archive = write::repack(&classes, embedded, &kept)?.leak();
+        image_format::packed::pack(&mut written.snapshot);
+    }
+    let mut settings = embedded.settings.clone();
+    settings.vm_options.extend_from_slice(&settled.vm_options);
+    let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
+
+    let history = History { boot, causes: &analysis.causes, verdicts: initializer.verdicts().collect() };
+    let (mut inventory, origins) = inventory::record_files(&options.jdk, &runtime, embedded, archive)?;
+    (inventory.main_class, inventory.vm_options) = (main.class.java_name(), settings.vm_options);
+    inventory::record_classes(&mut inventory, &history, &written, &origins);
+    let inventory = inventory.to_bytes();
+
+    let (image, debug) = (Image::new(&written.snapshot, &words, archive, &inventory), written.debug.as_ref());
+    let file_size = output::write_executable(&options.output, |out| runtime.write(&image, debug, out))?;
+    settled.after_writing()?;
+    let size = |part| image.part(part).len();
+    Ok(Summary {
+        modules: embedded.modules.clone(),
+        classes: written.classes.len(),
+        compiled_methods: code.methods.len(),
+        objects: written.objects.len(),
+        code_size: debug.map_or(size(Part::Code), |debug| debug.code.len()),
+        metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata),
+        heap_size: size(Part::Heap),
+        archive_size: size(Part::Archive),
+        file_size,
+    })
+}

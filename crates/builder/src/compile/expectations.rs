@@ -1,0 +1,56 @@
+//! Answers the compiler's questions about a run that has not happened yet.
+//!
+//! A dispatched call with one or two targets among the instantiated classes is inlined behind a guard, with a real call
+//! as the fall-back. So image code assumes nothing that loading a class can break.
+
+use classfile::bytecode::decode;
+use classfile::{Bci, Instruction};
+use jit::{Call, Level, LikelyTarget, Oracle, Profiled};
+use smallvec::SmallVec;
+use vm::{Field, Link, Method};
+
+use crate::reach::Types;
+
+/// What training saw, and elsewhere what the analysis expects.
+pub(crate) struct Expectations<'a> {
+    pub(crate) types: &'a Types,
+    /// None in a build without training.
+    pub(crate) profiles: Option<Profiled>,
+    pub(crate) level: Level,
+}
+
+impl Oracle for Expectations<'_> {
+    fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
+        if let Some(seen) = self.profiles.as_ref().map(|it| it.likely_targets(call)).filter(|seen| !seen.is_empty()) {
+            return seen;
+        }
+        // A call that a method handle became has no instruction of its own.
+        let named = match decode(&call.caller.code, Bci(call.bci)) {
+            Ok((Instruction::Invoke(_, index), _)) => call.caller.holder.named_by(index),
+            _ => None,
+        };
+        let named = named.filter(|class| class.is_subtype_of(call.callee.holder));
+        let bounds: SmallVec<[_; 3]> = [Some(call.callee.holder), named, call.bound].into_iter().flatten().collect();
+        self.types.likely_targets(call.callee, &bounds)
+    }
+
+    fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
+        self.profiles.as_ref()?.branch_probability(method, bci)
+    }
+
+    fn switch_probabilities(&self, method: Link<Method>, bci: u16) -> Option<Vec<f32>> {
+        self.profiles.as_ref()?.switch_probabilities(method, bci)
+    }
+
+    fn is_constant(&self, field: Link<Field>) -> bool {
+        !jdk::resume::is_process_state(field) && !vm::link::prepared::is_set_by_adoption(field)
+    }
+
+    fn is_for_image(&self) -> bool {
+        true
+    }
+
+    fn level(&self) -> Level {
+        self.level
+    }
+}

@@ -1,0 +1,149 @@
+//! Lays out the code of an image: the VM's stubs and interpreter as they are, then the compiled methods.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::RuntimeCall;
+use abi::range::{CODE_END, CODE_START};
+use asm_x64::portable::{TRAMPOLINE_SIZE, trampoline};
+use classpath::{Error, Result};
+use compiler::record::Record;
+use compiler::vm::ObjectId;
+use heap::ObjRef;
+use jit::link::{self, CODE_ALIGNMENT, Reference};
+use rustc_hash::FxHashMap;
+use vm::meta::{Arena, Block};
+use vm::{Class, Link, Method, world};
+
+use super::debug::{CodeSymbol, DebugInfo, Placed};
+use super::layout::Layout;
+use crate::compile::Compiled;
+use crate::nodes::Node;
+
+/// The JIT keeps the rest of the range's code.
+const CODE_LIMIT: u32 = CODE_END - (32 << 20);
+
+/// `int3`.
+const FILLER: u8 = 0xcc;
+
+pub(super) struct Code<'a> {
+    compiled: &'a [Compiled],
+    /// Where a direct call of each method goes, as an offset in the range.
+    callees: FxHashMap<Link<Method>, u32>,
+    /// The callees that are not compiled. The trampoline of each follows its first caller.
+    trampolines: Vec<Link<Method>>,
+    end: u32,
+}
+
+fn object(id: ObjectId) -> ObjRef {
+    ObjRef::from_bits(id.0).expect("an id is never zero")
+}
+
+/// What the code of `record` needs in the image.
+pub(super) fn targets(record: &Record) -> impl Iterator<Item = Node> {
+    link::references(record).map(|reference| match reference {
+        Reference::Callee(method) | Reference::Method(method) => Node::Block(Block::of(method)),
+        Reference::Class(class) => Node::Block(Block::of(class)),
+        Reference::Object(id) => Node::Object(object(id)),
+    })
+}
+
+impl<'a> Code<'a> {
+    /// Gives each method its place, and describes it in the build's metadata.
+    pub(super) fn place(compiled: &'a [Compiled]) -> Result<Self> {
+        let callees = compiled.iter().map(|compiled| (compiled.method, 0)).collect();
+        let mut code = Self { compiled, callees, trampolines: Vec::new(), end: world().stubs.end() };
+        let mut described = Vec::with_capacity(compiled.len());
+        for Compiled { method, record, is_hot } in compiled {
+            let start = code.take(*method, record.code.len())?;
+            if *is_hot {
+                world().trained_code_end.store(code.end, Relaxed);
+            }
+            described.push(link::describe(record, *method, start, Arena::PERMANENT));
+            for reference in link::references(record) {
+                if let Reference::Callee(callee) = reference
+                    && !code.callees.contains_key(&callee)
+                {
+                    code.take(callee, TRAMPOLINE_SIZE)?;
+                    code.trampolines.push(callee);
+                }
+            }
+        }
+        described.iter().for_each(|&description| description.method().compiled.set(description));
+        let starts = Arena::PERMANENT.list(described.iter().map(|description| description.start));
+        if let (Some(descriptions), Some(starts)) = (Arena::PERMANENT.copy(&described).0, starts.0) {
+            world().image_code.set(descriptions);
+            world().image_code_starts.set(starts);
+        }
+        Ok(code)
+    }
+
+    fn take(&mut self, method: Link<Method>, size: usize) -> Result<u32> {
+        let start = self.end.next_multiple_of(CODE_ALIGNMENT);
+        self.end = start + size as u32;
+        if self.end > CODE_LIMIT {
+            let cause = format!("its compiled code exceeds {} MB", (CODE_LIMIT - CODE_START) >> 20);
+            return Err(Error::new("the image is too large", cause, "compile fewer methods ahead"));
+        }
+        self.callees.insert(method, start);
+        Ok(start)
+    }
+
+    /// Each compiled method, with the value for its entry cell.
+    pub(super) fn entries(&self) -> impl Iterator<Item = (Link<Method>, u32)> {
+        self.compiled.iter().map(|compiled| (compiled.method, self.callees[&compiled.method]))
+    }
+
+    pub(super) fn link(&self, layout: &Layout) -> Vec<u8> {
+        let mut bytes = world().stubs.bytes().to_vec();
+        bytes.resize((self.end - CODE_START) as usize, FILLER);
+        let place = |method, size| {
+            let start = (self.callees[&method] - CODE_START) as usize;
+            start..start + size
+        };
+        for Compiled { method, record, .. } in self.compiled {
+            let symbols = &mut ImageSymbols { code: self, layout };
+            link::relocate(record, &mut bytes[place(*method, record.code.len())], self.callees[method], symbols);
+        }
+        for &method in &self.trampolines {
+            bytes[place(method, TRAMPOLINE_SIZE)].copy_from_slice(&trampoline(layout.block(method.offset())));
+        }
+        bytes
+    }
+
+    /// `linked` is what [`Code::link`] returned.
+    pub(super) fn describe(&self, linked: Vec<u8>) -> DebugInfo {
+        let place =
+            |Compiled { method, record, .. }: &'a _| Placed { method: *method, record, start: self.callees[method] };
+        let size = TRAMPOLINE_SIZE as u32;
+        let name = |to| CodeSymbol { name: format!("{to}@trampoline"), start: self.callees[to], size };
+        let methods: Vec<_> = self.compiled.iter().map(place).collect();
+        DebugInfo::new(linked, &methods, self.trampolines.iter().map(name).collect())
+    }
+}
+
+struct ImageSymbols<'a> {
+    code: &'a Code<'a>,
+    layout: &'a Layout,
+}
+
+impl link::Symbols for ImageSymbols<'_> {
+    fn callee(&mut self, method: Link<Method>, _: u32) -> u32 {
+        self.code.callees[&method]
+    }
+
+    fn stub(&mut self, call: RuntimeCall) -> u32 {
+        world().stubs.runtime_call(call)
+    }
+
+    fn class(&mut self, class: Link<Class>) -> u32 {
+        self.layout.block(class.offset())
+    }
+
+    fn method(&mut self, method: Link<Method>) -> u32 {
+        self.layout.block(method.offset())
+    }
+
+    fn object(&mut self, id: ObjectId, _: u32) -> u32 {
+        self.layout.object(object(id))
+    }
+}

@@ -1,0 +1,23 @@
+//! Copies the VM into an image, and puts that behind a runtime.
+//!
+//! `snapshot.rs` makes the copy, and `elf.rs` the executable. `repack.rs` makes the archive of a closed world.
+//!
+//! - Metadata keeps the order of its allocation, and objects that of a search from it. So the bytes depend only on the
+//!   inputs.
+//! - Start-up time is page faults. So what the rehearsed start touched is laid out together (`startup.rs`).
+//! - The image's segment takes the program header of the runtime's notes.
+//! - With `-g`, plain DWARF describes the code (`debug/`).
+
+mod code;
+mod debug;
+mod elf;
+mod forbidden;
+mod graph;
+mod layout;
+mod repack;
+mod snapshot;
+mod startup;
+
+pub use self::elf::Runtime;
+pub(crate) use self::repack::repack;
+pub(crate) use self::snapshot::{Written, snapshot};

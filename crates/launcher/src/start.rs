@@ -1,0 +1,88 @@
+//! Runs the program of a built executable.
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+
+use classpath::{Archive, Error, JImage, Result};
+use image_format::MODULES_FILE;
+
+use crate::map::Mapped;
+use crate::settings::{Settings, VmOptions};
+
+/// Makes sure of the standard streams, and has panics reported as crashes. Then, if this executable holds a program,
+/// runs it with the process's arguments and never returns.
+pub fn start() {
+    if let Err(error) = jdk::sys::fill_standard_streams() {
+        let cause = format!("a standard stream is closed, and nothing can take its place: {error}");
+        vm::fatal(&Error::new("cannot start", cause, "redirect it to `/dev/null` instead").to_string())
+    }
+    vm::crash::report_panics(crate::RUNTIME_MARK);
+    let Some(image) = Mapped::own() else { return };
+    let cut_short = |_| Error::new("cannot start", "this executable is truncated: its file is cut short", GET_IT_AGAIN);
+    let Err(error) = image.map_err(cut_short).and_then(|image| run(image, std::env::args_os().skip(1).collect()));
+    vm::fatal(&error.to_string())
+}
+
+const GET_IT_AGAIN: &str = "download or build it again";
+
+fn damaged() -> Error {
+    Error::new("cannot start", "this executable is damaged", GET_IT_AGAIN)
+}
+
+pub(crate) fn no_memory(error: impl ToString) -> Error {
+    Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
+}
+
+fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
+    if !image.suits_processor() {
+        let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, FMA, BMI1, BMI2 or LZCNT";
+        return Err(Error::new("cannot start", cause, "build it again with `-march=x86-64-v2`"));
+    }
+    let mut words = image.words();
+    jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
+    let VmOptions { jdk: mut options, mut compiler } =
+        Settings::from_words(words).ok_or_else(damaged)?.options_at_start(&mut arguments)?;
+    let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
+    let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    if image.has_debug_info() {
+        image.make_way_for_range().map_err(no_memory)?;
+        // The JIT would replace the code that has the breakpoints, with code that the debugger knows nothing of.
+        if is_traced() {
+            compiler.mode = jit::Mode::Interpreted;
+        }
+    }
+    heap::range::reserve(options.max_heap).map_err(no_memory)?;
+    let (layout, main) = image.move_into_range(&mut options.heap, &compiler).map_err(no_memory)?;
+    let main = main.ok_or_else(damaged)?;
+    vm::thread::with_stack(options.stack_size, || {
+        let mut env = resume(jdk::configure(options, classes), layout)?;
+        start_jit(&env, compiler);
+        truffle::start();
+        jdk::run_main(&mut env, main, &arguments)
+    })
+}
+
+/// Whether a debugger is attached to this process.
+fn is_traced() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().filter_map(|line| line.strip_prefix("TracerPid:")).any(|tracer| tracer.trim() != "0")
+}
+
+/// Turns compilation on. A profile is written at exit, which a signal would bypass without the dispatcher.
+pub fn start_jit(env: &vm::Env, settings: jit::Settings) {
+    if settings.record_profile.is_some() {
+        jdk::start_signal_dispatcher();
+    }
+    jit::start(env, settings);
+}
+
+pub(crate) fn resume(config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {
+    let mut env = vm::resume(config, layout);
+    match jdk::resume::resume(&mut env) {
+        Ok(()) => Ok(env),
+        Err(throw) => {
+            let hint = "check the working directory, the locale and the VM options";
+            Err(Error::new("cannot start", env.describe(env.catch(throw)), hint))
+        }
+    }
+}
