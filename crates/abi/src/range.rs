@@ -1,11 +1,15 @@
-//! The parts of the one reserved address range, as byte offsets from its base.
+//! The parts of an isolate's reserved address range, as byte offsets from its base.
 
 const MB: u32 = 1 << 20;
 
 /// Nothing below this offset is mapped, so reading any field of null faults.
 pub const NULL_GUARD_END: u32 = MB;
+/// The VM's cache of the compiled methods at return addresses. Here, only the pages that are used cost anything.
+pub const CODE_LOOKUP_CACHE: u32 = NULL_GUARD_END;
 /// One page of process addresses (the Rust functions that stubs call). It is never part of an image.
-pub const PROCESS_PAGE: u32 = NULL_GUARD_END;
+pub const PROCESS_PAGE: u32 = CODE_LOOKUP_CACHE + 4 * PAGE_SIZE;
+/// The end of that page describes the range, and leads to the isolate that owns it.
+pub const RANGE_HEADER: u32 = METADATA_START - 64;
 /// Classes, methods, constant pools and code tables.
 pub const METADATA_START: u32 = PROCESS_PAGE + PAGE_SIZE;
 pub const METADATA_END: u32 = 448 * MB;

@@ -91,14 +91,15 @@ impl Mutator {
 
 fn main() {
     let started = Instant::now();
-    range::reserve(None).expect("the range fits");
+    let reserved = range::AddressRange::reserve(None).expect("the range fits");
+    let _entered = reserved.enter();
     for class in 0..CLASSES {
         let shape = Shape { instance_size: instance_size(class), references: 0b11100, ..Shape::default() };
         // SAFETY: nothing else uses the metadata part.
         unsafe { range::address(class_offset(class)).cast::<Shape>().write(shape) };
     }
     let workers = std::env::args().nth(1).map(|count| count.parse().expect("the argument is a number of threads"));
-    let heap = Heap::new(Config { workers, log: true, ..Config::default() });
+    let heap = Heap::new(&reserved, Config { workers, log: true, ..Config::default() });
     let mut mutator = Mutator { heap, tlab: Tlab::default(), stack: Stack(Vec::new()), seed: 1 };
     for step in 0..LIVE_TREES + REWRITES {
         for _ in 0..GARBAGE_TREES {

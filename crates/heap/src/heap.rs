@@ -3,12 +3,12 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::cards::{self, CARD};
+use crate::cards::CARD;
 use crate::object::walk;
 use crate::policy::Policy;
 use crate::space::Spaces;
 use crate::starts::ObjectStarts;
-use crate::{ObjRef, ReferenceLayout, range};
+use crate::{AddressRange, ObjRef, ReferenceLayout};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Config {
@@ -114,7 +114,7 @@ impl State {
     }
 }
 
-/// The run-time heap. A process has one at a time.
+/// The run-time heap of one range. A thread that uses it must have entered that range.
 pub struct Heap {
     pub(crate) config: Config,
     pub(crate) starts: ObjectStarts,
@@ -123,18 +123,15 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// Makes the heap in the range, which [`range::reserve`] has reserved. It makes no system call.
-    pub fn new(config: Config) -> Self {
-        Self::with_max(config, range::requested_max())
-    }
-
-    pub(crate) fn with_max(config: Config, max: Option<usize>) -> Self {
+    /// Makes the heap of `range`, which has none yet. It makes no system call.
+    pub fn new(range: &AddressRange, config: Config) -> Self {
+        let _entered = range.enter();
         let image_bytes = config.image_heap_bytes as usize;
         assert_eq!(config.image_object_starts.len(), image_bytes.div_ceil(CARD) * 4, "object starts of another image");
         let spaces = Spaces::new(image_bytes);
         let created = Instant::now();
         let state = State {
-            policy: Policy::new(&config, max, &spaces),
+            policy: Policy::new(&config, range.max_heap, &spaces),
             spaces,
             reference_layout: None,
             suspensions: 0,
@@ -213,17 +210,5 @@ impl Heap {
     /// Panics, naming the object at fault, unless the heap is consistent. The world must be stopped.
     pub fn verify(&self) {
         crate::verify::check(&self.state().spaces, &self.starts, "on request");
-    }
-}
-
-impl Drop for Heap {
-    /// Leaves the range as the next heap expects it.
-    fn drop(&mut self) {
-        let Spaces { image, old, eden, survivor, spare, .. } = &mut self.state().spaces;
-        cards::clean(image.start..old.top);
-        for space in [old, eden, survivor, spare] {
-            space.empty();
-            space.release_beyond(0);
-        }
     }
 }

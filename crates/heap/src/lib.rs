@@ -5,6 +5,8 @@
 //! collection (`full/`) marks into a side bitmap and slides everything into the old generation. `policy.rs` holds every
 //! sizing rule.
 //!
+//! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
+//!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.
 //! - The spaces lie in the order image, old, survivor, eden, survivor, so one comparison classifies a reference.
 //! - Old, survivor and eden together never exceed the maximum heap, and the old generation has addresses for all of it.
 //!   So promotion cannot fail, and live data can fill `-Xmx`.
@@ -22,6 +24,7 @@
 mod allocate;
 mod cards;
 mod collect;
+mod current;
 mod full;
 mod heap;
 mod machine;
@@ -45,7 +48,7 @@ pub use heap::{CollectorTotals, Config, Heap, LastCollection, Pools, Statistics,
 pub use machine::{Memory, affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
 pub use policy::Shares;
-pub use range::{address, base};
+pub use range::{AddressRange, address, base};
 pub use references::ReferenceLayout;
 pub use roots::{Roots, Tracer};
 pub use space::{is_immortal, is_young};

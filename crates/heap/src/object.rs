@@ -216,7 +216,7 @@ pub(crate) fn offset_of_bits(bits: u32) -> usize {
 
 #[inline]
 pub(crate) fn slot_at(offset: usize) -> Slot {
-    // SAFETY: callers pass aligned offsets in the range, which is never unmapped.
+    // SAFETY: callers pass aligned offsets in the current range, which stays mapped while it is entered.
     unsafe { &*at(offset) }
 }
 

@@ -1,14 +1,19 @@
-//! The one reserved address range, and every system call that acts on it.
+//! An isolate's reserved address range, and every system call that acts on it.
 //!
-//! The parts that `abi::range` names come first, then the heap, then the collector's side tables.
+//! The parts that `abi::range` names come first, then the heap, then the collector's side tables. A process can have
+//! several ranges. The free functions here, and every link and reference, mean the one that the thread has entered.
 #![expect(unsafe_code, reason = "maps memory")]
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::{io, ptr};
 
-use abi::range::{CARD_SHIFT, CODE_END, CODE_START, HEAP_START, NULL_GUARD_END, PAGE_SIZE};
+use abi::range::{
+    CARD_SHIFT, CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, PAGE_SIZE, RANGE_HEADER,
+};
 
+pub use crate::current::base;
+use crate::current::set_base;
 use crate::space::{old_capacity, room_for};
 use crate::{GB, MB};
 
@@ -25,10 +30,27 @@ const IMAGE_ALLOWANCE: usize = 64 * MB;
 /// The side tables take 16 bytes for each card.
 const BYTES_PER_SIDE_BYTE: usize = 32;
 
-static BASE: AtomicUsize = AtomicUsize::new(0);
-static PREFERRED_BASE: AtomicUsize = AtomicUsize::new(0);
-static SPAN: AtomicUsize = AtomicUsize::new(0);
-static REQUESTED_MAX: AtomicUsize = AtomicUsize::new(0);
+/// What code without any context finds from the base alone.
+#[derive(Default)]
+pub struct Header {
+    span: usize,
+    /// The first references of the old and the young generation.
+    pub(crate) old_start: AtomicU32,
+    pub(crate) young_start: AtomicU32,
+    /// The state of the two layers that share the range with the heap. Each sets and reads its own.
+    pub metadata_space: AtomicPtr<()>,
+    pub isolate: AtomicPtr<()>,
+}
+
+const _: () = assert!(size_of::<Header>() <= (METADATA_START - RANGE_HEADER) as usize);
+
+/// The header of the current range.
+#[inline]
+pub fn header() -> &'static Header {
+    debug_assert!(base() != 0, "this thread has entered no isolate");
+    // SAFETY: `reserve` wrote it, and the range stays mapped while a thread is in it.
+    unsafe { &*at(RANGE_HEADER as usize) }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReserveError {
@@ -38,48 +60,92 @@ pub enum ReserveError {
     System(io::Error),
 }
 
-/// Reserves the range. Without `max_heap`, the maximum follows from the machine's memory when it is first needed.
-/// Calls after the first that succeeded do nothing.
-pub fn reserve(max_heap: Option<u64>) -> Result<(), ReserveError> {
-    static RESERVING: Mutex<()> = Mutex::new(());
-    let _reserving = RESERVING.lock().unwrap_or_else(PoisonError::into_inner);
-    if base() != 0 {
-        return Ok(());
-    }
-    let max_heap = max_heap.map(|bytes| (bytes as usize).min(largest_max()));
-    let (least, mut span) = choose_span(max_heap, free_address_space())?;
-    let start = loop {
-        match map(mapping_size(span)) {
-            Ok(start) => break start.next_multiple_of(HUGE_PAGE),
-            // A kernel that does not overcommit refuses what it could not back.
-            Err(_) if span > least => span = (span / 2).next_multiple_of(HUGE_PAGE).max(least),
-            Err(error) => return Err(ReserveError::System(error)),
-        }
-    };
-    protect(start, NULL_GUARD_END, libc::PROT_NONE)?;
-    protect(start + CODE_START as usize, CODE_END - CODE_START, libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC)?;
-    SPAN.store(span, Relaxed);
-    REQUESTED_MAX.store(max_heap.unwrap_or(0), Relaxed);
-    BASE.store(start, Relaxed);
-    // Where huge pages are the default, each part that start-up touches would otherwise cost 2 MB.
-    advise(0, mapping_size(span) - HUGE_PAGE, libc::MADV_NOHUGEPAGE);
-    Ok(())
+/// A reserved range. Dropping it unmaps it, with all that was mapped into it.
+pub struct AddressRange {
+    base: usize,
+    /// The whole mapping, in which the base is aligned.
+    mapping: std::ops::Range<usize>,
+    pub(crate) max_heap: Option<usize>,
 }
 
-/// The largest maximum heap. Asking [`reserve`] for more gives this.
+impl AddressRange {
+    /// Without `max_heap`, the maximum follows from the machine's memory when it is first needed.
+    pub fn reserve(max_heap: Option<u64>) -> Result<Self, ReserveError> {
+        Self::reserve_at(None, max_heap)
+    }
+
+    /// Puts the range at `preferred_base`, a multiple of 2 MB, if nothing is in the way.
+    pub fn reserve_at(preferred_base: Option<usize>, max_heap: Option<u64>) -> Result<Self, ReserveError> {
+        let max_heap = max_heap.map(|bytes| (bytes as usize).min(largest_max()));
+        let (least, mut span) = choose_span(max_heap, free_address_space())?;
+        let start = loop {
+            match map(preferred_base, mapping_size(span)) {
+                Ok(start) => break start,
+                // A kernel that does not overcommit refuses what it could not back.
+                Err(_) if span > least => span = (span / 2).next_multiple_of(HUGE_PAGE).max(least),
+                Err(error) => return Err(ReserveError::System(error)),
+            }
+        };
+        let base = start.next_multiple_of(HUGE_PAGE);
+        let range =
+            Self { base, mapping: start..start + mapping_size(span), max_heap: max_heap.filter(|&max| max != 0) };
+        protect(base, NULL_GUARD_END, libc::PROT_NONE)?;
+        protect(
+            base + CODE_START as usize,
+            CODE_END - CODE_START,
+            libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC,
+        )?;
+        let entered = range.enter();
+        // Where huge pages are the default, each part that start-up touches would otherwise cost 2 MB.
+        advise(0, mapping_size(span) - HUGE_PAGE, libc::MADV_NOHUGEPAGE);
+        // SAFETY: the page is in the new mapping, which nothing uses yet.
+        unsafe { at::<Header>(RANGE_HEADER as usize).write(Header { span, ..Header::default() }) };
+        drop(entered);
+        Ok(range)
+    }
+
+    pub fn base(&self) -> usize {
+        self.base
+    }
+
+    /// Makes this the calling thread's current range, until the result is dropped.
+    pub fn enter(&self) -> Entered<'_> {
+        Entered::at(self.base)
+    }
+}
+
+impl Drop for AddressRange {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's, and no `Entered` borrows it.
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.mapping.start), self.mapping.len()) };
+    }
+}
+
+/// A thread's stay in a range. Stays nest: dropping one returns to the range before it.
+#[must_use]
+pub struct Entered<'a> {
+    previous: usize,
+    range: PhantomData<(&'a AddressRange, *const ())>,
+}
+
+impl Entered<'_> {
+    /// The range at `new_base` outlives the result.
+    pub(crate) fn at(new_base: usize) -> Self {
+        let previous = base();
+        set_base(new_base);
+        Self { previous, range: PhantomData }
+    }
+}
+
+impl Drop for Entered<'_> {
+    fn drop(&mut self) {
+        set_base(self.previous);
+    }
+}
+
+/// The largest maximum heap. Asking [`AddressRange::reserve`] for more gives this.
 pub fn largest_max() -> usize {
     old_capacity(MAX_SPAN - HEAP_START as usize - IMAGE_ALLOWANCE)
-}
-
-/// Has [`reserve`] put the range at this multiple of 2 MB instead of a random one, if nothing is in the way.
-pub fn prefer_base(address: usize) {
-    PREFERRED_BASE.store(address, Relaxed);
-}
-
-/// The address of the range, or 0 before [`reserve`].
-#[inline]
-pub fn base() -> usize {
-    BASE.load(Relaxed)
 }
 
 #[inline]
@@ -94,11 +160,7 @@ pub(crate) fn at<T>(offset: usize) -> *mut T {
 
 /// The offset at which the heap ends.
 pub fn span() -> usize {
-    SPAN.load(Relaxed)
-}
-
-pub(crate) fn requested_max() -> Option<usize> {
-    Some(REQUESTED_MAX.load(Relaxed)).filter(|&bytes| bytes != 0)
+    header().span
 }
 
 /// A table that has one entry for each card of the range.
@@ -169,7 +231,7 @@ fn free_address_space() -> usize {
     let (mut fits, mut too_much) = (0, limit.rlim_cur as usize);
     while too_much - fits > HUGE_PAGE {
         let middle = fits.midpoint(too_much);
-        match map(middle) {
+        match map(None, middle) {
             Ok(start) => {
                 // SAFETY: nothing knows of the mapping.
                 unsafe { libc::munmap(ptr::with_exposed_provenance_mut(start), middle) };
@@ -181,9 +243,9 @@ fn free_address_space() -> usize {
     fits
 }
 
-fn map(bytes: usize) -> io::Result<usize> {
+fn map(hint: Option<usize>, bytes: usize) -> io::Result<usize> {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-    let hint = ptr::without_provenance_mut(PREFERRED_BASE.load(Relaxed));
+    let hint = ptr::without_provenance_mut(hint.unwrap_or(0));
     // SAFETY: the kernel picks addresses that nothing uses.
     let start = unsafe { libc::mmap(hint, bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
     if start == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(start.expose_provenance()) }

@@ -4,7 +4,7 @@
 //! empties (eden and the survivor space on one side of it).
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use abi::range::HEAP_START;
 
@@ -17,19 +17,16 @@ const OLD_SLACK: usize = 2 * MB;
 const MAX_SURVIVOR: usize = GB / 2;
 const EDEN_PER_SURVIVOR: usize = 4;
 
-static OLD_START: AtomicU32 = AtomicU32::new(0);
-static YOUNG_START: AtomicU32 = AtomicU32::new(u32::MAX);
-
 /// Whether a young collection may move the object. False for null.
 #[inline]
 pub fn is_young(bits: u32) -> bool {
-    bits >= YOUNG_START.load(Relaxed)
+    bits >= range::header().young_start.load(Relaxed)
 }
 
 /// Whether the reference never changes: it is in the image heap, or null.
 #[inline]
 pub fn is_immortal(bits: u32) -> bool {
-    bits < OLD_START.load(Relaxed)
+    bits < range::header().old_start.load(Relaxed)
 }
 
 fn survivor_reservation(room: usize) -> usize {
@@ -110,13 +107,13 @@ impl Spaces {
         let image = HEAP_START as usize..HEAP_START as usize + image_bytes;
         let old_start = image.end.next_multiple_of(HUGE_PAGE);
         let room = range::span().saturating_sub(old_start);
-        assert!(old_capacity(room) > 0, "the range is not reserved, or the image heap fills it");
+        assert!(old_capacity(room) > 0, "the image heap fills the range");
         let old = Space::new(old_start, old_capacity(room) + OLD_SLACK);
         let survivor = Space::new(old.end, survivor_reservation(room));
         let eden = Space::new(survivor.end, survivor.reserved() * EDEN_PER_SURVIVOR);
         let spare = Space::new(eden.end, survivor.reserved());
-        OLD_START.store(bits_of(old.start), Relaxed);
-        YOUNG_START.store(bits_of(old.end), Relaxed);
+        range::header().old_start.store(bits_of(old.start), Relaxed);
+        range::header().young_start.store(bits_of(old.end), Relaxed);
         Self { image, old, eden, survivor, spare, huge_pages: false }
     }
 

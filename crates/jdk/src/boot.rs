@@ -1,9 +1,10 @@
 //! Takes the class library through its three phases of initialization.
 
-use std::sync::OnceLock;
+use std::any::Any;
+use std::borrow::Cow;
 
 use classpath::JImage;
-use vm::{Env, Global, Result, Value};
+use vm::{Env, Global, Link, Method, Result, Symbol, Value};
 
 use crate::Options;
 use crate::boot_classes::BootClasses;
@@ -34,21 +35,52 @@ impl BootError {
     }
 }
 
-static OPTIONS: OnceLock<Options> = OnceLock::new();
-
-pub(crate) fn options() -> &'static Options {
-    OPTIONS.get().expect("`configure` comes first")
+/// The class library of one isolate, as its VM sees it.
+struct Library {
+    options: Options,
+    classes: BootClasses,
 }
 
-/// Fixes the options of this process's VM, which is then made by [`boot`] or taken up from an image.
+impl vm::Library for Library {
+    fn find_class(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
+        self.classes.find(internal_name)
+    }
+
+    fn find_added_class(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+        self.classes.find_added(module, internal_name)
+    }
+
+    fn call_foreign(&self, env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Option<Result<Value>> {
+        crate::jni::call_foreign(env, method, arguments)
+    }
+
+    fn out_of_memory(&self, env: &mut Env, space: &str) {
+        if !self.options.building {
+            crate::launch::when_full(env, space);
+        }
+    }
+
+    fn polled(&self) {
+        crate::misc::signal::start_dispatcher_if_signalled();
+    }
+}
+
+fn library(config: &vm::Config) -> &Library {
+    let library: &dyn Any = &*config.library;
+    library.downcast_ref().expect("`configure` made the configuration")
+}
+
+/// The options of the current isolate.
+pub(crate) fn options() -> &'static Options {
+    &library(&vm::isolate().config).options
+}
+
+/// The configuration of an isolate, which is then made by [`boot`] or taken up from an image.
 pub fn configure(options: Options, classes: JImage) -> vm::Config {
-    assert!(OPTIONS.set(options).is_ok(), "one VM per process");
-    let options = self::options();
     if options.raises_file_limit {
         crate::sys::fd::raise_limit();
     }
     vm::Config {
-        boot_classes: Box::new(BootClasses::new(classes, options)),
         natives: crate::NATIVES,
         heap: heap::Config { deterministic: options.heap.deterministic || options.building, ..options.heap },
         stack_size: options.stack_size,
@@ -58,14 +90,15 @@ pub fn configure(options: Options, classes: JImage) -> vm::Config {
         log_exceptions: options.log_exceptions,
         log_class_loading: options.log_class_loading,
         enable_preview: options.enable_preview,
+        library: Box::new(Library { classes: BootClasses::new(classes, &options), options }),
     }
 }
 
-/// Makes a VM whose main thread is the calling one. Call it inside [`vm::thread::with_stack`].
+/// Makes an isolate whose main thread is the calling one. Call it inside [`vm::thread::with_stack`].
 pub fn boot(config: vm::Config) -> std::result::Result<Env, BootError> {
-    config.boot_classes.check_bindings()?;
-    heap::range::reserve(options().max_heap)?;
-    let mut env = vm::create(config);
+    library(&config).classes.check_bindings()?;
+    let range = heap::AddressRange::reserve(library(&config).options.max_heap)?;
+    let mut env = vm::create(range, config);
     match env.scope(initialize) {
         Ok(true) => Ok(env),
         Ok(false) => Err(BootError::Modules),

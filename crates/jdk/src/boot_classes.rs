@@ -17,8 +17,8 @@ pub(crate) struct BootClasses {
 
 struct Addition {
     /// None for the unnamed module.
-    module: Option<&'static str>,
-    path: &'static str,
+    module: Option<String>,
+    path: String,
     /// A path that cannot be read has no classes, as on `java`.
     places: OnceLock<Vec<Place>>,
 }
@@ -27,17 +27,17 @@ enum Place {
     Real(ClassPath),
     EmbeddedJar(Box<Jar>),
     /// Its path in the archive.
-    EmbeddedFolder(&'static str),
+    EmbeddedFolder(String),
 }
 
 impl Place {
-    fn open(path: &'static str) -> Option<Self> {
+    fn open(path: &str) -> Option<Self> {
         let Some((archive, inside)) = embedded::archive().zip(path.strip_prefix(embedded::ROOT)) else {
             return ClassPath::parse(path.as_ref()).ok().map(Self::Real);
         };
         match archive.file(inside) {
             Some(jar) => Some(Self::EmbeddedJar(Box::new(Jar::from_bytes(path.as_ref(), jar.as_slice()?).ok()?))),
-            None => Some(Self::EmbeddedFolder(inside)),
+            None => Some(Self::EmbeddedFolder(inside.to_owned())),
         }
     }
 
@@ -52,37 +52,37 @@ impl Place {
 }
 
 impl BootClasses {
-    pub(crate) fn new(jdk: JImage, options: &'static Options) -> Self {
+    pub(crate) fn new(jdk: JImage, options: &Options) -> Self {
         let additions = options.properties.iter().filter_map(|(name, value)| {
             let (module, path) = match name.as_str() {
                 "jdk.boot.class.path.append" => (None, value.as_str()),
                 _ if name.starts_with("jdk.module.patch.") => value.split_once('=').map(|it| (Some(it.0), it.1))?,
                 _ => return None,
             };
-            Some(Addition { module, path, places: OnceLock::new() })
+            Some(Addition { module: module.map(str::to_owned), path: path.to_owned(), places: OnceLock::new() })
         });
         Self { jdk, additions: additions.collect() }
     }
 
     fn added(&self, module: Option<&[u8]>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
-        self.additions.iter().filter(|addition| addition.module.map(str::as_bytes) == module).find_map(|addition| {
-            let places = addition.places.get_or_init(|| addition.path.split(':').filter_map(Place::open).collect());
-            places.iter().find_map(|place| place.class_bytes(internal_name))
-        })
+        self.additions.iter().filter(|addition| addition.module.as_deref().map(str::as_bytes) == module).find_map(
+            |addition| {
+                let places = addition.places.get_or_init(|| addition.path.split(':').filter_map(Place::open).collect());
+                places.iter().find_map(|place| place.class_bytes(internal_name))
+            },
+        )
     }
-}
 
-impl vm::BootClasses for BootClasses {
-    fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
+    pub(crate) fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
         crate::closed_world::class_wanted(internal_name);
         self.jdk.class_bytes(internal_name)
     }
 
-    fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub(crate) fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
         self.added(module.as_ref().map(AsRef::as_ref), internal_name)
     }
 
-    fn check_bindings(&self) -> Result<(), Mismatch> {
+    pub(crate) fn check_bindings(&self) -> Result<(), Mismatch> {
         bindings::check(|name| {
             let Some(module) = self.jdk.module_of_package(classfile::descriptor::package_name(name.as_bytes())) else {
                 return ClassBytes::NoModule;

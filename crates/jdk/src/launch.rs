@@ -102,15 +102,12 @@ pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
 
 /// Runs the program on the main thread, waits for its other threads, and ends the process.
 pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
-    if crate::options().dump_when_full || crate::options().exit_when_full {
-        vm::vm().hooks.out_of_memory.get_or_init(|| when_full);
-    }
     let outcome = env.scope(|env| crate::query::print_preludes(env).and_then(|()| call_main(env, main, arguments)));
     end(env, outcome)
 }
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`, then `-XX:+ExitOnOutOfMemoryError` with `java`'s words and status.
-fn when_full(env: &mut Env, space: &str) {
+pub(crate) fn when_full(env: &mut Env, space: &str) {
     if crate::options().dump_when_full {
         crate::os::heap_dump::dump_full_heap(env, space);
     }

@@ -86,7 +86,7 @@ fn loads_quietly(user: Link<Class>, name: Symbol) -> bool {
         _ if name.starts_with(b"[") => return true,
         element => element,
     };
-    let in_base = || vm().config.boot_classes.find(element).is_some_and(|(module, _)| module == "java.base");
+    let in_base = || vm().config.library.find_class(element).is_some_and(|(module, _)| module == "java.base");
     Symbol::existing(element).is_some_and(|element| user.loader.find(element).is_some())
         || (user.loader.kind != LoaderKind::Custom && in_base())
 }

@@ -8,8 +8,8 @@ use vm::{Env, Link, Method};
 
 struct Classes(JImage);
 
-impl vm::BootClasses for Classes {
-    fn find(&self, name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
+impl vm::Library for Classes {
+    fn find_class(&self, name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
         self.0.class_bytes(name)
     }
 }
@@ -41,19 +41,22 @@ fn compile_all(methods: impl Iterator<Item = Link<Method>>, few_registers: bool)
 #[test]
 fn every_method_compiles() {
     let jdk = Jdk::find(None).unwrap();
-    heap::range::reserve(None).unwrap();
-    let mut env = vm::create(vm::Config {
-        boot_classes: Box::new(Classes(jdk.open_image().unwrap())),
-        natives: &[],
-        heap: heap::Config::default(),
-        stack_size: 1 << 20,
-        max_metadata: usize::MAX,
-        max_code: usize::MAX,
-        building: true,
-        log_exceptions: false,
-        log_class_loading: false,
-        enable_preview: false,
-    });
+    let range = heap::AddressRange::reserve(None).unwrap();
+    let mut env = vm::create(
+        range,
+        vm::Config {
+            library: Box::new(Classes(jdk.open_image().unwrap())),
+            natives: &[],
+            heap: heap::Config::default(),
+            stack_size: 1 << 20,
+            max_metadata: usize::MAX,
+            max_code: usize::MAX,
+            building: true,
+            log_exceptions: false,
+            log_class_loading: false,
+            enable_preview: false,
+        },
+    );
     let methods = load(&mut env, &jdk.open_image().unwrap());
     assert!(methods.len() > 50_000);
 

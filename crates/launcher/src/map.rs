@@ -7,7 +7,6 @@ use std::os::fd::AsRawFd;
 use std::{io, ptr, slice};
 
 use abi::range::{CODE_START, HEAP_START, METADATA_START};
-use image_format::elf::RANGE_BASE;
 use image_format::{Header, Links, PAGE, Part};
 use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
 use vm::{ImageLayout, Link};
@@ -75,7 +74,7 @@ impl Mapped {
         self.has_debug_info
     }
 
-    /// Has the range reserved where the debug information says, and moves the code out of its way. The pages come back
+    /// Moves the code out of the place where the debug information says that the range is. The pages come back
     /// to the same address, with the breakpoints that a debugger has put in them.
     pub(crate) fn make_way_for_range(&mut self) -> io::Result<()> {
         let (size, flags) = (self.code.len(), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
@@ -86,7 +85,6 @@ impl Mapped {
         }
         remap(self.code.cast(), aside.cast(), size)?;
         self.code = ptr::slice_from_raw_parts(aside.cast(), size);
-        heap::range::prefer_base(RANGE_BASE as usize);
         Ok(())
     }
 
@@ -111,21 +109,24 @@ impl Mapped {
         self.part(Part::Archive)
     }
 
-    /// Puts metadata, code and heap at their offsets in the range, which is reserved and unused.
+    /// Puts metadata, code and heap at their offsets in `range`, which is unused.
     pub(crate) fn move_into_range(
         self,
+        range: &heap::AddressRange,
         heap: &mut heap::Config,
         compiler: &jit::Settings,
     ) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
+        let _entered = range.enter();
         let size = |part| self.header.range(part).len().next_multiple_of(PAGE) as u32;
         let start = |part| self.start.wrapping_add(self.header.range(part).start);
-        let metadata_end = if self.header.links.is_packed != 0 {
-            crate::packed::mount(self.part(Part::ReadOnlyMetadata))?
+        let (metadata_end, pager) = if self.header.links.is_packed != 0 {
+            let packed = crate::packed::Packed::mount(self.part(Part::ReadOnlyMetadata))?;
+            (packed.end(), Some(Box::new(packed) as Box<dyn vm::Pager>))
         } else {
             let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
             remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (read_only + writable) as usize)?;
             protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
-            METADATA_START + read_only + writable
+            (METADATA_START + read_only + writable, None)
         };
         let code_size = self.code.len().next_multiple_of(PAGE) as u32;
         remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
@@ -146,7 +147,7 @@ impl Mapped {
             unsafe { (Link::from_offset(world), Link::from_offset(main_class), Link::from_offset(main_method)) };
         let world = world.ok_or(io::ErrorKind::InvalidData)?;
         let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
-        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + code_size }, main))
+        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + code_size, pager }, main))
     }
 }
 

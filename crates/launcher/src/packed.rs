@@ -5,56 +5,39 @@
 #![expect(unsafe_code, reason = "maps memory")]
 
 use std::io;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use abi::range::METADATA_START;
 use classpath::Archive;
 use image_format::packed::{FILE, PIECE};
 use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_POPULATE, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
 
-struct Packed {
+pub(crate) struct Packed {
     archive: Archive<'static>,
+    size: usize,
     /// Nothing touches metadata while it holds this.
     is_unpacked: Mutex<Vec<bool>>,
 }
 
-static PACKED: OnceLock<Packed> = OnceLock::new();
-
-/// Serves the metadata in `bytes` from now on, and returns the offset of its end in the range.
-pub(crate) fn mount(bytes: &'static [u8]) -> io::Result<u32> {
-    let archive = Archive::new(bytes).ok_or(io::ErrorKind::InvalidData)?;
-    let size = archive.file(FILE).ok_or(io::ErrorKind::InvalidData)?.size() as usize;
-    // SAFETY: the range is reserved, and holds no metadata yet.
-    if unsafe { libc::mprotect(heap::address(METADATA_START).cast(), size, PROT_NONE) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    PACKED.get_or_init(|| Packed { archive, is_unpacked: Mutex::new(vec![false; size / PIECE]) });
-    vm::fill_pages_with(unpack);
-    Ok(METADATA_START + size as u32)
-}
-
-/// Runs in the handler of a fault at `address`. It may allocate, since the allocator never touches metadata.
-fn unpack(address: usize) -> bool {
-    let (Some(packed), start) = (PACKED.get(), heap::address(METADATA_START)) else { return false };
-    let index = address.wrapping_sub(start.addr()) / PIECE;
-    let mut is_unpacked = packed.is_unpacked.lock().unwrap();
-    match is_unpacked.get_mut(index) {
-        None => false,
-        // Another thread faulted first.
-        Some(true) => true,
-        Some(is_unpacked) => {
-            if let Err(error) = packed.fill(index * PIECE) {
-                vm::fatal(&format!("cannot unpack this executable's classes: {error}"));
-            }
-            *is_unpacked = true;
-            true
-        }
-    }
-}
-
 impl Packed {
+    /// Makes the metadata of the current range inaccessible, to be served from `bytes`.
+    pub(crate) fn mount(bytes: &'static [u8]) -> io::Result<Self> {
+        let archive = Archive::new(bytes).ok_or(io::ErrorKind::InvalidData)?;
+        let size = archive.file(FILE).ok_or(io::ErrorKind::InvalidData)?.size() as usize;
+        // SAFETY: the range is reserved, and holds no metadata yet.
+        if unsafe { libc::mprotect(heap::address(METADATA_START).cast(), size, PROT_NONE) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self { archive, size, is_unpacked: Mutex::new(vec![false; size / PIECE]) })
+    }
+
+    /// The offset in the range where the metadata ends.
+    pub(crate) fn end(&self) -> u32 {
+        METADATA_START + self.size as u32
+    }
+
     /// The piece is filled elsewhere and then moved, so that no other thread sees a part of it.
-    fn fill(&self, offset: usize) -> io::Result<()> {
+    fn unpack(&self, offset: usize) -> io::Result<()> {
         let file = self.archive.file(FILE).ok_or(io::ErrorKind::InvalidData)?;
         let (access, flags) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
         // SAFETY: the new mapping is ours alone, and the one that it replaces was never accessible.
@@ -68,6 +51,26 @@ impl Packed {
             match libc::mremap(piece, PIECE, PIECE, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, place) {
                 MAP_FAILED => Err(io::Error::last_os_error()),
                 _ => Ok(()),
+            }
+        }
+    }
+}
+
+impl vm::Pager for Packed {
+    /// It may allocate, since the allocator never touches metadata.
+    fn fill(&self, address: usize) -> bool {
+        let index = address.wrapping_sub(heap::address(METADATA_START).addr()) / PIECE;
+        let mut is_unpacked = self.is_unpacked.lock().unwrap();
+        match is_unpacked.get_mut(index) {
+            None => false,
+            // Another thread faulted first.
+            Some(true) => true,
+            Some(is_unpacked) => {
+                if let Err(error) = self.unpack(index * PIECE) {
+                    vm::fatal(&format!("cannot unpack this executable's classes: {error}"));
+                }
+                *is_unpacked = true;
+                true
             }
         }
     }

@@ -51,11 +51,12 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
             compiler.mode = jit::Mode::Interpreted;
         }
     }
-    heap::range::reserve(options.max_heap).map_err(no_memory)?;
-    let (layout, main) = image.move_into_range(&mut options.heap, &compiler).map_err(no_memory)?;
+    let base = image.has_debug_info().then_some(image_format::elf::RANGE_BASE as usize);
+    let range = heap::AddressRange::reserve_at(base, options.max_heap).map_err(no_memory)?;
+    let (layout, main) = image.move_into_range(&range, &mut options.heap, &compiler).map_err(no_memory)?;
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
-        let mut env = resume(jdk::configure(options, classes), layout)?;
+        let mut env = resume(range, jdk::configure(options, classes), layout)?;
         start_jit(&env, compiler);
         truffle::start();
         jdk::run_main(&mut env, main, &arguments)
@@ -76,8 +77,8 @@ pub fn start_jit(env: &vm::Env, settings: jit::Settings) {
     jit::start(env, settings);
 }
 
-pub(crate) fn resume(config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {
-    let mut env = vm::resume(config, layout);
+pub(crate) fn resume(range: heap::AddressRange, config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {
+    let mut env = vm::resume(range, config, layout);
     match jdk::resume::resume(&mut env) {
         Ok(()) => Ok(env),
         Err(throw) => {

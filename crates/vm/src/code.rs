@@ -11,9 +11,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
-use abi::range::{CODE_END, CODE_START, PAGE_SIZE};
+use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, PAGE_SIZE, PROCESS_PAGE};
 use heap::{Cause, ObjRef, range};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::meta::{Arena, CompiledMethod};
 use crate::room::Room;
@@ -24,18 +24,40 @@ pub const ALIGNMENT: u32 = 16;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
 const MUCH_CODE: usize = 1 << 20;
 
-static ROOM: Mutex<Room> = Mutex::new(Room::new(CODE_START..CODE_END));
-/// What the last full collection left in it.
-static SURVIVED: AtomicUsize = AtomicUsize::new(0);
-/// Whether a compilation has failed for lack of room.
-static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
-/// The methods installed since the start, sorted by address.
-static INSTALLED: RwLock<Vec<(u32, Link<CompiledMethod>)>> = RwLock::new(Vec::new());
-/// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
-static RECENT: [AtomicU64; 2048] = [const { AtomicU64::new(0) }; _];
+/// An isolate's code part.
+struct CodeSpace {
+    room: Mutex<Room>,
+    /// What the last full collection left in it.
+    survived: AtomicUsize,
+    /// The bytes ever written.
+    filled: AtomicUsize,
+    /// Whether a compilation has failed for lack of room.
+    has_run_out: AtomicBool,
+    /// The methods installed since the start, sorted by address.
+    installed: RwLock<Vec<(u32, Link<CompiledMethod>)>>,
+    /// The current code that has an arena of its own.
+    current: Mutex<FxHashMap<Link<CompiledMethod>, Current>>,
+}
 
-/// The current code that has an arena of its own.
-static CURRENT: Mutex<FxHashMap<Link<CompiledMethod>, Current>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+impl Default for CodeSpace {
+    fn default() -> Self {
+        let (survived, filled, has_run_out, installed, current) = Default::default();
+        Self { room: Mutex::new(Room::new(CODE_START..CODE_END)), survived, filled, has_run_out, installed, current }
+    }
+}
+
+impl crate::Component for CodeSpace {}
+
+fn state() -> &'static CodeSpace {
+    crate::isolate().state()
+}
+
+/// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
+fn recent() -> &'static [AtomicU64] {
+    let (first, length) = (range::address(CODE_LOOKUP_CACHE).cast(), (PROCESS_PAGE - CODE_LOOKUP_CACHE) as usize / 8);
+    // SAFETY: that part of the range starts as zeros, and has no other use.
+    unsafe { std::slice::from_raw_parts(first, length) }
+}
 
 struct Current {
     arena: Arena,
@@ -45,7 +67,7 @@ struct Current {
 
 /// Leaves the code below `end` to an image.
 pub(crate) fn start_after(end: u32) {
-    ROOM.lock().unwrap().start_after(end.next_multiple_of(ALIGNMENT));
+    state().room.lock().unwrap().start_after(end.next_multiple_of(ALIGNMENT));
 }
 
 /// Room for code that nothing runs yet.
@@ -57,23 +79,23 @@ pub struct Space {
 
 /// `None` once the code part is full.
 pub fn allocate(size: usize) -> Option<Space> {
-    let (taken, mut room) = (size.next_multiple_of(ALIGNMENT as usize), ROOM.lock().unwrap());
+    let (taken, mut room) = (size.next_multiple_of(ALIGNMENT as usize), state().room.lock().unwrap());
     let start = (room.used() + taken <= limit(&room)).then(|| room.take(taken as u32)).flatten();
-    HAS_RUN_OUT.fetch_or(start.is_none(), Relaxed);
+    state().has_run_out.fetch_or(start.is_none(), Relaxed);
     Some(Space { start: start?, size })
 }
 
 /// Whether there is room for the metadata of a compilation. Only [`allocate`] can tell if its code fits.
 pub fn can_compile() -> bool {
     let has_room = metaspace::has_room();
-    HAS_RUN_OUT.fetch_or(!has_room, Relaxed);
+    state().has_run_out.fetch_or(!has_room, Relaxed);
     has_room
 }
 
 /// Says, once, that compilations have failed for lack of room, and that an eighth of it is free again.
 pub fn has_regained_room() -> bool {
-    let room = ROOM.lock().unwrap();
-    room.used() <= limit(&room) / 8 * 7 && HAS_RUN_OUT.swap(false, Relaxed)
+    let room = state().room.lock().unwrap();
+    room.used() <= limit(&room) / 8 * 7 && state().has_run_out.swap(false, Relaxed)
 }
 
 fn limit(room: &Room) -> usize {
@@ -82,24 +104,24 @@ fn limit(room: &Room) -> usize {
 
 /// The bytes of code beyond an image's.
 pub(crate) fn used() -> usize {
-    ROOM.lock().unwrap().used()
+    state().room.lock().unwrap().used()
 }
 
 pub fn occupancy() -> Occupancy {
-    let room = ROOM.lock().unwrap();
+    let room = state().room.lock().unwrap();
     room.occupancy(limit(&room))
 }
 
 pub fn reset_peak() {
-    ROOM.lock().unwrap().reset_peak();
+    state().room.lock().unwrap().reset_peak();
 }
 
 /// Only a full collection frees code. So one is due once half the room that the last one left is gone.
 pub(crate) fn collect_if_due(env: &mut Env) {
     let is_due = || {
-        let room = ROOM.lock().unwrap();
+        let room = state().room.lock().unwrap();
         let (used, limit) = (room.used(), limit(&room));
-        used.saturating_sub(SURVIVED.load(Relaxed)) > (limit - used).max(limit / 16)
+        used.saturating_sub(state().survived.load(Relaxed)) > (limit - used).max(limit / 16)
     };
     if is_due() {
         gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
@@ -107,12 +129,12 @@ pub(crate) fn collect_if_due(env: &mut Env) {
 }
 
 pub(crate) fn after_collection() {
-    SURVIVED.store(used(), Relaxed);
+    state().survived.store(used(), Relaxed);
 }
 
 /// Undoes [`allocate`]. No thread runs the code, or will.
 pub fn free(start: u32, size: u32) {
-    ROOM.lock().unwrap().give_back(start..start + size.next_multiple_of(ALIGNMENT));
+    state().room.lock().unwrap().give_back(start..start + size.next_multiple_of(ALIGNMENT));
 }
 
 /// An arena for one piece of code. The thread has an [`unload::Hold`](crate::unload::Hold) until [`make_current`].
@@ -127,25 +149,24 @@ pub fn keep_while_running(code: Link<CompiledMethod>, arena: Arena) {
 
 /// Keeps `code`, which is in its [`own_arena`], until it is retired or one of `classes` is unloaded.
 pub fn make_current(code: Link<CompiledMethod>, arena: Arena, classes: Vec<Link<Class>>) {
-    CURRENT.lock().unwrap().insert(code, Current { arena, classes });
+    state().current.lock().unwrap().insert(code, Current { arena, classes });
 }
 
 /// Says that nothing calls `code` any more. In an arena of its own, it is freed once no frame runs it.
 pub fn retire(code: Link<CompiledMethod>) {
-    CURRENT.lock().unwrap().remove(&code);
+    state().current.lock().unwrap().remove(&code);
 }
 
 /// The arenas of current code, each with the objects that must all be alive for it to stay so.
 pub(crate) fn conditions() -> FxHashMap<Arena, Vec<ObjRef>> {
     let mirrors = |code: &Current| code.classes.iter().filter_map(|class| class.mirror_root().get()).collect();
-    CURRENT.lock().unwrap().values().map(|code| (code.arena, mirrors(code))).collect()
+    state().current.lock().unwrap().values().map(|code| (code.arena, mirrors(code))).collect()
 }
 
 impl Space {
     pub fn fill(self, code: &[u8]) {
         assert!(code.len() <= self.size);
-        static FILLED: AtomicUsize = AtomicUsize::new(0);
-        let before = FILLED.fetch_add(code.len(), Relaxed);
+        let before = state().filled.fetch_add(code.len(), Relaxed);
         if (before..before + code.len()).contains(&MUCH_CODE) {
             range::prefer_huge_pages(self.start.next_multiple_of(PAGE_SIZE) as usize, CODE_END as usize);
         }
@@ -156,7 +177,7 @@ impl Space {
 
 /// Lets stack walks find `code`. It must be called before the code runs.
 pub fn register(code: Link<CompiledMethod>) {
-    let mut installed = INSTALLED.write().unwrap();
+    let mut installed = state().installed.write().unwrap();
     let position = installed.partition_point(|&(start, _)| start < code.start);
     installed.insert(position, (code.start, code));
 }
@@ -170,10 +191,10 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
         Some(world().image_code.get()?.as_slice()[index])
     };
     let since_start = || {
-        let installed = INSTALLED.read().unwrap();
+        let installed = state().installed.read().unwrap();
         Some(installed[installed.partition_point(|&(start, _)| start < pc).checked_sub(1)?].1)
     };
-    let recent = &RECENT[pc as usize % RECENT.len()];
+    let recent = &recent()[pc as usize % recent().len()];
     let entry = recent.load(Acquire);
     if (entry >> 32) as u32 == pc {
         // SAFETY: the entry was made from a link below, and is cleared before that is freed.
@@ -186,9 +207,9 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
 
 /// Frees the code that `freed` describes, and returns where it was.
 pub(crate) fn free_described(freed: &Freed) -> Vec<Range<u32>> {
-    CURRENT.lock().unwrap().retain(|&code, _| !freed.has(code));
-    let mut installed = INSTALLED.write().unwrap();
-    RECENT.iter().for_each(|entry| entry.store(0, Relaxed));
+    state().current.lock().unwrap().retain(|&code, _| !freed.has(code));
+    let mut installed = state().installed.write().unwrap();
+    recent().iter().for_each(|entry| entry.store(0, Relaxed));
     let dead = installed.extract_if(.., |&mut (_, code)| freed.has(code)).map(|(_, code)| code);
     dead.inspect(|code| free(code.start, code.size)).map(|code| code.start..code.start + code.size).collect()
 }

@@ -35,6 +35,11 @@ impl Env {
         self.thread
     }
 
+    #[inline]
+    pub fn isolate(&self) -> &'static crate::Isolate {
+        self.thread.isolate
+    }
+
     /// Roots `object` until the current native method or [`Env::scope`] ends.
     #[inline]
     pub fn handle(&self, object: ObjRef) -> Handle {

@@ -110,7 +110,9 @@ impl Env {
     /// Throws an `OutOfMemoryError` with a stack trace if there is room for one, and otherwise the spare.
     #[cold]
     pub(crate) fn throw_out_of(&mut self, space: &str) -> Throw {
-        crate::vm().hooks.out_of_memory.get().inspect(|hook| hook(self, space));
+        if crate::world().globals.get().is_some() {
+            self.isolate().config.library.out_of_memory(self, space);
+        }
         let failing = &self.thread().out_of_memory;
         if !failing.replace(true) {
             let made = self.bare_error("java/lang/OutOfMemoryError", Some(space));

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
@@ -12,13 +12,18 @@ use crate::bindings::reference;
 use crate::meta::root_slots;
 use crate::thread::{Event, Thread, start_deferred, stop_the_world};
 use crate::unload::{Census, Exclusion};
-use crate::{Env, Global, Handle, Known, Persistent, Result, strings, vm, world};
+use crate::{Component, Env, Global, Handle, Known, Persistent, Result, strings, vm, world};
 
-static PENDING: Event = Event::new();
-/// Signalled by each collection, for the thread that sends the management beans' notifications.
-pub static COLLECTED: Event = Event::new();
-/// Guards [`Global::PendingReferences`].
-static PENDING_LIST: Mutex<()> = Mutex::new(());
+/// How the collector hands its findings to Java threads.
+#[derive(Default)]
+struct Findings {
+    /// Guards [`Global::PendingReferences`].
+    pending_list: Mutex<()>,
+    has_pending: Event,
+    has_collected: Event,
+}
+
+impl Component for Findings {}
 
 impl Thread {
     /// Gives up the rest of the allocation buffer.
@@ -102,7 +107,8 @@ pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration,
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
     let collection = vm().heap.collect(cause, &mut AllRoots { threads, census: None });
-    COLLECTED.signal();
+    let findings = env.isolate().state::<Findings>();
+    findings.has_collected.signal();
     if world().globals.get().is_none() {
         return;
     }
@@ -111,14 +117,14 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     if let Some((head, tail)) = collection.pending {
         reference::DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
         Global::PendingReferences.set(env, Some(env.handle(head)));
-        PENDING.signal();
+        findings.has_pending.signal();
     }
     env.thread().handles().release(mark);
 }
 
 /// `Reference.getAndClearReferencePendingList`.
 pub fn take_pending_references(env: &Env) -> Option<Handle> {
-    let _only = PENDING_LIST.lock().unwrap();
+    let _only = env.isolate().state::<Findings>().pending_list.lock().unwrap();
     let head = Global::PendingReferences.get(env);
     Global::PendingReferences.set(env, None);
     head
@@ -129,10 +135,22 @@ pub fn has_pending_references(env: &Env) -> bool {
 }
 
 /// For the Reference Handler, the only thread that may wait here.
-pub fn wait_for_pending_references(env: &mut Env) {
+pub fn wait_for_pending_references(env: &mut Env) -> Result<()> {
     while !has_pending_references(env) {
-        env.blocking(|| PENDING.wait(None));
+        env.wait_for(&env.isolate().state::<Findings>().has_pending, None)?;
     }
+    Ok(())
+}
+
+/// Returns after the next collection, or at the deadline. Only the thread that sends the management beans'
+/// notifications may wait here.
+pub fn wait_for_collection(env: &mut Env, deadline: Option<Instant>) -> Result<()> {
+    env.wait_for(&env.isolate().state::<Findings>().has_collected, deadline).map(drop)
+}
+
+/// Ends that wait without a collection.
+pub fn wake_collection_waiter(env: &Env) {
+    env.isolate().state::<Findings>().has_collected.signal();
 }
 
 struct AllRoots<'a> {

@@ -3,7 +3,7 @@
 
 use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use heap::ObjRef;
 
@@ -130,10 +130,12 @@ pub enum Global {
     ThreadIdentifiers,
     /// A list of the threads that were started during a build: `Object[] { thread, rest }`.
     DeferredThreads,
+    /// What unwinds the threads of an isolate that is being torn down.
+    Termination,
 }
 
 impl Global {
-    pub(crate) const COUNT: usize = Self::DeferredThreads as usize + 1;
+    pub(crate) const COUNT: usize = Self::Termination as usize + 1;
 
     fn all(env: &Env) -> Handle {
         env.handle(world().globals.get().expect("the VM has started"))
@@ -148,20 +150,26 @@ impl Global {
     }
 }
 
-/// A root that any thread may use, until it is dropped. It does not survive into an image.
+/// A root that any thread in the isolate may use, until it is dropped. It does not survive into an image.
 #[derive(Debug)]
 pub struct Persistent {
     index: usize,
     weak: bool,
 }
 
+#[derive(Default)]
 struct Slots {
     objects: Vec<u32>,
     free: Vec<usize>,
 }
 
 /// The strong slots, then the weak ones.
-static PERSISTENT: [Mutex<Slots>; 2] = [const { Mutex::new(Slots { objects: Vec::new(), free: Vec::new() }) }; 2];
+#[derive(Default)]
+pub(crate) struct PersistentRoots([Mutex<Slots>; 2]);
+
+fn slots(weak: bool) -> MutexGuard<'static, Slots> {
+    crate::isolate().persistent_roots.0[usize::from(weak)].lock().unwrap()
+}
 
 impl Persistent {
     pub fn new(object: Handle) -> Self {
@@ -174,7 +182,7 @@ impl Persistent {
     }
 
     fn make(object: Handle, weak: bool) -> Self {
-        let mut slots = PERSISTENT[usize::from(weak)].lock().unwrap();
+        let mut slots = slots(weak);
         let index = slots.free.pop().unwrap_or_else(|| {
             slots.objects.push(0);
             slots.objects.len() - 1
@@ -185,21 +193,21 @@ impl Persistent {
 
     /// Only a weak root can be empty.
     pub fn get(&self, env: &Env) -> Option<Handle> {
-        env.nullable(PERSISTENT[usize::from(self.weak)].lock().unwrap().objects[self.index])
+        env.nullable(slots(self.weak).objects[self.index])
     }
 
     pub(crate) fn is(&self, object: Handle) -> bool {
-        PERSISTENT[usize::from(self.weak)].lock().unwrap().objects[self.index] == object.get().bits()
+        slots(self.weak).objects[self.index] == object.get().bits()
     }
 
     pub(crate) fn visit_all(weak: bool, visit: &mut dyn FnMut(&mut u32)) {
-        PERSISTENT[usize::from(weak)].lock().unwrap().objects.iter_mut().for_each(visit);
+        slots(weak).objects.iter_mut().for_each(visit);
     }
 }
 
 impl Drop for Persistent {
     fn drop(&mut self) {
-        let mut slots = PERSISTENT[usize::from(self.weak)].lock().unwrap();
+        let mut slots = slots(self.weak);
         slots.objects[self.index] = 0;
         slots.free.push(self.index);
     }

@@ -14,7 +14,7 @@ use heap::Cause;
 use crate::meta::{self, Arena, LoaderKind, TemporarySymbol, with_room};
 use crate::room::Room;
 use crate::thread::stop_the_world;
-use crate::{Env, Link, Loader, Occupancy, Result, Symbol, code, gc, unload, vm, world};
+use crate::{Component, Env, Link, Loader, Occupancy, Result, Symbol, code, gc, unload, vm, world};
 
 const MB: usize = 1 << 20;
 /// What lies beyond the limit.
@@ -28,13 +28,27 @@ const JDK_ALLOWANCE: usize = 4 * MB;
 
 /// Classes take little heap, so their growth has to ask for a collection itself.
 const MIN_GROWTH: usize = 8 * MB;
-/// The bytes of metadata that can be freed, at which to collect.
-static COLLECT_AT: AtomicUsize = AtomicUsize::new(MIN_GROWTH);
-/// The bytes of counted symbols at which to free the unused ones. That takes a safepoint, but no collection.
-static SWEEP_AT: AtomicUsize = AtomicUsize::new(MB);
 
-static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
-static RESERVED: AtomicUsize = AtomicUsize::new(0);
+struct Metaspace {
+    /// The bytes of metadata that can be freed, at which to collect.
+    collect_at: AtomicUsize,
+    /// The bytes of counted symbols at which to free the unused ones. That takes a safepoint, but no collection.
+    sweep_at: AtomicUsize,
+    has_run_out: AtomicBool,
+    reserved: AtomicUsize,
+}
+
+impl Default for Metaspace {
+    fn default() -> Self {
+        Self { collect_at: MIN_GROWTH.into(), sweep_at: MB.into(), has_run_out: false.into(), reserved: 0.into() }
+    }
+}
+
+impl Component for Metaspace {}
+
+fn state() -> &'static Metaspace {
+    crate::isolate().state()
+}
 
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -56,7 +70,7 @@ pub struct Reservation(usize);
 
 impl Drop for Reservation {
     fn drop(&mut self) {
-        RESERVED.fetch_sub(self.0, Relaxed);
+        state().reserved.fetch_sub(self.0, Relaxed);
     }
 }
 
@@ -66,8 +80,8 @@ fn limit(room: &Room) -> usize {
 }
 
 fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
-    let (reservation, others) = (Reservation(bytes), RESERVED.fetch_add(bytes, Relaxed));
-    let grace = if HAS_RUN_OUT.load(Relaxed) { GRACE } else { 0 };
+    let (reservation, others) = (Reservation(bytes), state().reserved.fetch_add(bytes, Relaxed));
+    let grace = if state().has_run_out.load(Relaxed) { GRACE } else { 0 };
     let allowance = match purpose {
         Purpose::Program => grace,
         Purpose::Jdk => grace + JDK_ALLOWANCE,
@@ -91,7 +105,7 @@ pub fn reserve(env: &mut Env, purpose: Purpose, bytes: usize) -> Result<Reservat
         let is_full = || try_reserve(purpose, bytes).is_none();
         let stays_full = |cause| gc::collect_to_unload(env, cause, Duration::from_secs(10), is_full);
         if [Cause::Metadata, Cause::LastResort(0)].into_iter().all(stays_full) {
-            HAS_RUN_OUT.store(true, Relaxed);
+            state().has_run_out.store(true, Relaxed);
             return Err(env.throw_out_of("Metaspace"));
         }
     }
@@ -112,13 +126,13 @@ fn freeable_bytes() -> usize {
 }
 
 fn free_if_due(env: &mut Env) {
-    let is_sweep_due = || meta::counted_bytes() > SWEEP_AT.load(Relaxed) && !unload::is_held();
+    let is_sweep_due = || meta::counted_bytes() > state().sweep_at.load(Relaxed) && !unload::is_held();
     if is_sweep_due() {
         stop_the_world(env, |_, _| is_sweep_due().then(sweep));
     }
     // The compiler is waited for only once it has put the collection off for long.
-    let is_due = || freeable_bytes() > COLLECT_AT.load(Relaxed);
-    if is_due() && (!unload::is_held() || freeable_bytes() > 2 * COLLECT_AT.load(Relaxed)) {
+    let is_due = || freeable_bytes() > state().collect_at.load(Relaxed);
+    if is_due() && (!unload::is_held() || freeable_bytes() > 2 * state().collect_at.load(Relaxed)) {
         gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
     }
 }
@@ -126,7 +140,7 @@ fn free_if_due(env: &mut Env) {
 fn sweep() {
     meta::free_unused_symbols();
     let live = meta::counted_bytes();
-    SWEEP_AT.store(live + (live / 2).max(MB), Relaxed);
+    state().sweep_at.store(live + (live / 2).max(MB), Relaxed);
 }
 
 /// A full collection has freed the dead arenas. The world is still stopped.
@@ -136,8 +150,8 @@ pub(crate) fn after_collection() {
     }
     Arena::release_large_gaps();
     let live = freeable_bytes();
-    COLLECT_AT.store(live + live.max(MIN_GROWTH), Relaxed);
-    HAS_RUN_OUT.fetch_and(with_room(|room| room.used() > limit(room)), Relaxed);
+    state().collect_at.store(live + live.max(MIN_GROWTH), Relaxed);
+    state().has_run_out.fetch_and(with_room(|room| room.used() > limit(room)), Relaxed);
 }
 
 pub fn occupancy() -> Occupancy {

@@ -243,8 +243,8 @@ fn call_unbound(env: &mut Env, method: Link<Method>) -> Result<u64> {
     if method.is_abstract() || method.flags.has(MethodFlags::OVERPASS) {
         return crate::link::complete_call(env, method, &arguments).map(Value::bits);
     }
-    match vm().hooks.foreign_native.get() {
-        Some(foreign) => foreign(env, method, &arguments).map(Value::bits),
+    match env.isolate().config.library.call_foreign(env, method, &arguments) {
+        Some(outcome) => outcome.map(Value::bits),
         None => Err(env.throw("java/lang/UnsatisfiedLinkError", format!("'{}'", method.external_name()))),
     }
 }

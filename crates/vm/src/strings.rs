@@ -1,7 +1,7 @@
 //! Converts and interns `java.lang.String`s.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use classfile::mutf8;
 use hashbrown::HashTable;
@@ -9,12 +9,13 @@ use heap::ObjRef;
 
 use crate::bindings::string;
 use crate::meta::{Arena, InternedString, Root, lock_tables};
-use crate::{Env, Handle, Known, Result, Symbol, world};
+use crate::{Component, Env, Handle, Known, Result, Symbol, world};
 
 const LATIN1: i8 = 0;
 const UTF16: i8 = 1;
 
 /// The strings interned since the start, held weakly.
+#[derive(Default)]
 struct Interned {
     /// Indices into `strings`.
     table: HashTable<u32>,
@@ -24,7 +25,11 @@ struct Interned {
     old: usize,
 }
 
-static INTERNED: Mutex<Interned> = Mutex::new(Interned { table: HashTable::new(), strings: Vec::new(), old: 0 });
+impl Component for Mutex<Interned> {}
+
+fn interned() -> MutexGuard<'static, Interned> {
+    crate::isolate().state::<Mutex<Interned>>().lock().unwrap()
+}
 
 fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -101,7 +106,7 @@ impl Env {
         if let Some(found) = frozen.and_then(|entry| entry.string.get()) {
             return self.handle(found);
         }
-        let Interned { table, strings, .. } = &mut *INTERNED.lock().unwrap();
+        let Interned { table, strings, .. } = &mut *interned();
         let entry = |index: u32| strings[index as usize];
         let same = |&index: &u32| entry(index).1 == hash && matches(ObjRef::from_bits(entry(index).0));
         if let Some(found) = table.find(spread(hash), same).and_then(|&index| self.nullable(entry(index).0)) {
@@ -121,7 +126,7 @@ impl Env {
 
 /// Moves the strings interned so far into metadata, for an image to keep.
 pub fn freeze(_: &Env) {
-    let mut interned = INTERNED.lock().unwrap();
+    let mut interned = interned();
     let lock = lock_tables();
     for (bits, hash) in std::mem::take(&mut interned.strings) {
         if let Some(string) = ObjRef::from_bits(bits) {
@@ -136,7 +141,7 @@ pub fn freeze(_: &Env) {
 
 /// Visits the weak references to interned strings: all, or only those that may be young.
 pub(crate) fn visit(all: bool, visit: &mut dyn FnMut(&mut u32)) {
-    let Interned { table, strings, old } = &mut *INTERNED.lock().unwrap();
+    let Interned { table, strings, old } = &mut *interned();
     if all {
         *old = 0;
     }

@@ -120,6 +120,8 @@ pub(crate) struct ProcessPage {
     leaves: [usize; RuntimeCall::ALL.len()],
 }
 
+const _: () = assert!(size_of::<ProcessPage>() <= (abi::range::RANGE_HEADER - PROCESS_PAGE) as usize);
+
 pub(crate) fn process_slot(offset: usize) -> Mem {
     Mem::at(BASE, PROCESS_PAGE as i32 + offset as i32)
 }
@@ -280,9 +282,8 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
     asm.constant(ARG[1], call as u64);
     asm.call_at(process_slot(offset_of!(ProcessPage, call_runtime)));
     asm.mov(SP, KEPT[0]);
-    if descriptor.throws {
-        throw_if_pending(asm, handler);
-    }
+    // Even a call that Java sees no exception from unwinds its thread when the isolate is torn down.
+    throw_if_pending(asm, handler);
     if descriptor.convention == Convention::Preserving {
         asm.store(Access::U64, argument(0), RESULT);
         asm.restore_registers();

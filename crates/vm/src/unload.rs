@@ -5,9 +5,8 @@
 //! its loader, and a frame the class of its method. The objects that an arena's metadata holds count as roots only once
 //! its owner is known to be alive, so a full collection finds the dead arenas, and then frees them.
 //!
-//! So a link from one arena into another needs [`Arena::retain`], and a table outside the range needs [`on_unload`].
+//! So a link from one arena into another needs [`Arena::retain`], and a table outside the range needs [`Component::forget`].
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
@@ -16,39 +15,33 @@ use heap::{ObjRef, Tracer};
 use rustc_hash::FxHashMap;
 
 use crate::frame::Frame;
+pub use crate::meta::Freed;
 use crate::meta::{self, Arena, Root, root_slots};
 use crate::thread::Thread;
-use crate::{Class, Env, Link, code, interpreter, link, metaspace};
+use crate::{Class, Component, Env, Link, code, metaspace};
 
-/// The metadata and code that are being freed. Links into them can still be compared, but must be dropped.
-pub struct Freed {
-    /// Sorted.
-    ranges: Vec<Range<u32>>,
+#[derive(Default)]
+struct Unloading {
+    observers: Mutex<Vec<fn(&Freed)>>,
+    /// Changes only while its thread is in the heap, so a collection sees one value.
+    holds: AtomicUsize,
+    /// Lets a thread wait for the holds to end, and keep new ones out.
+    turn: Mutex<Turn>,
+    turn_changed: Condvar,
 }
 
-impl Freed {
-    pub fn has<T: 'static>(&self, link: Link<T>) -> bool {
-        self.has_offset(link.offset())
-    }
+impl Component for Unloading {}
 
-    pub fn has_offset(&self, offset: u32) -> bool {
-        self.ranges.get(self.ranges.partition_point(|range| range.end <= offset)).is_some_and(|it| it.contains(&offset))
-    }
+fn state() -> &'static Unloading {
+    crate::isolate().state()
 }
-
-static OBSERVERS: Mutex<Vec<fn(&Freed)>> = Mutex::new(Vec::new());
 
 /// Has `forget` called whenever classes are unloaded. The world is stopped then.
 pub fn on_unload(forget: fn(&Freed)) {
-    OBSERVERS.lock().unwrap().push(forget);
+    state().observers.lock().unwrap().push(forget);
 }
 
-/// Changes only while its thread is in the heap, so a collection sees one value.
-static HOLDS: AtomicUsize = AtomicUsize::new(0);
-/// Lets a thread wait for the holds to end, and keep new ones out.
-static TURN: Mutex<Turn> = Mutex::new(Turn { holds: 0, exclusions: 0 });
-static TURN_CHANGED: Condvar = Condvar::new();
-
+#[derive(Default)]
 struct Turn {
     holds: usize,
     exclusions: usize,
@@ -61,22 +54,25 @@ impl Hold {
     /// Makes room for the code first.
     pub fn new(env: &mut Env) -> Self {
         code::collect_if_due(env);
-        env.blocking(|| TURN_CHANGED.wait_while(TURN.lock().unwrap(), |turn| turn.exclusions > 0).unwrap().holds += 1);
-        HOLDS.fetch_add(1, Ordering::SeqCst);
+        env.blocking(|| {
+            state().turn_changed.wait_while(state().turn.lock().unwrap(), |turn| turn.exclusions > 0).unwrap().holds +=
+                1
+        });
+        state().holds.fetch_add(1, Ordering::SeqCst);
         Self(())
     }
 }
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        HOLDS.fetch_sub(1, Ordering::SeqCst);
-        TURN.lock().unwrap().holds -= 1;
-        TURN_CHANGED.notify_all();
+        state().holds.fetch_sub(1, Ordering::SeqCst);
+        state().turn.lock().unwrap().holds -= 1;
+        state().turn_changed.notify_all();
     }
 }
 
 pub(crate) fn is_held() -> bool {
-    HOLDS.load(Ordering::SeqCst) != 0
+    state().holds.load(Ordering::SeqCst) != 0
 }
 
 /// Keeps new [`Hold`]s out.
@@ -87,9 +83,9 @@ impl Exclusion {
     /// that class, or be this very thread.
     pub(crate) fn new(env: &mut Env, patience: Duration) -> Self {
         env.blocking(|| {
-            let mut turn = TURN.lock().unwrap();
+            let mut turn = state().turn.lock().unwrap();
             turn.exclusions += 1;
-            drop(TURN_CHANGED.wait_timeout_while(turn, patience, |turn| turn.holds > 0));
+            drop(state().turn_changed.wait_timeout_while(turn, patience, |turn| turn.holds > 0));
         });
         Self(())
     }
@@ -97,8 +93,8 @@ impl Exclusion {
 
 impl Drop for Exclusion {
     fn drop(&mut self) {
-        TURN.lock().unwrap().exclusions -= 1;
-        TURN_CHANGED.notify_all();
+        state().turn.lock().unwrap().exclusions -= 1;
+        state().turn_changed.notify_all();
     }
 }
 
@@ -176,8 +172,8 @@ impl Census {
             let mut freed = Freed { ranges };
             // Code lies above all metadata, so the ranges stay sorted.
             freed.ranges.append(&mut code::free_described(&freed));
-            let own = [link::forget, interpreter::forget_reference_maps];
-            own.iter().chain(&*OBSERVERS.lock().unwrap()).for_each(|forget| forget(&freed));
+            crate::isolate().components().for_each(|component| component.forget(&freed));
+            state().observers.lock().unwrap().iter().for_each(|forget| forget(&freed));
             self.doubtful.into_keys().for_each(Arena::free);
         }
         metaspace::after_collection();

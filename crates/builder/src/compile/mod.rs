@@ -80,7 +80,9 @@ fn in_parallel(
     let compilers: Vec<_> =
         (0..rayon::current_num_threads()).map(|_| Mutex::new(Compiler::new(settings.clone()))).collect();
     let done = AtomicUsize::new(0);
+    let isolate = vm::isolate();
     let compile = |&method: &Link<Method>| {
+        let _entered = isolate.enter();
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
         let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), level: settings.image_level };
         let is_hot = hot.is_some_and(|hot| hot.contains(&method));

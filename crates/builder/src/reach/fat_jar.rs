@@ -102,8 +102,7 @@ impl FatJar {
             let stand_in =
                 env.construct("java/security/SecureClassLoader", "(Ljava/lang/ClassLoader;)V", &[parent.into()])?;
             let this = self.clone();
-            vm::vm().hooks.prepared_class.get_or_init(|| Box::new(move |name| this.class_bytes(name)));
-            Ok(prepared::begin(env, stand_in, adopter, &locations))
+            Ok(prepared::begin(env, stand_in, adopter, &locations, Box::new(move |name| this.class_bytes(name))))
         })
     }
 

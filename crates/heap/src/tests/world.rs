@@ -1,7 +1,6 @@
 //! A stand-in for the VM: a few classes, an image heap, roots and a mutator.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use abi::object::{ARRAY_LENGTH, CLASS};
 use abi::range::{HEAP_START, METADATA_START};
@@ -143,21 +142,20 @@ pub(super) struct World {
     pub(super) tlab: Tlab,
     pub(super) slots: Slots,
     pub(super) image: Vec<ObjRef>,
-    /// Declared last, so that the next test starts only once the heap is gone.
-    _turn: MutexGuard<'static, ()>,
+    _entered: range::Entered<'static>,
+    /// Declared last, so that it is unmapped once the thread has left it.
+    _range: AddressRange,
 }
 
 impl World {
     pub(super) fn new(config: Config, max: usize) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        range::reserve(None).unwrap();
+        let range = AddressRange::reserve(Some(max as u64)).unwrap();
+        let entered = range::Entered::at(range.base());
         define_classes();
 
         let mut starts = ObjectStartsBuilder::new();
         let mut image = Vec::new();
         let mut top = HEAP_START as usize;
-        range::zero(top, top + 64 * KB);
         for (class, length, gap) in
             [(Class::Pair, 0, 0), (Class::Objects, 700, 1000), (Class::Wide, 0, 8), (Class::Objects, 3, 0)]
         {
@@ -169,9 +167,9 @@ impl World {
         }
         let image_heap_bytes = top as u32 - HEAP_START;
         let config = Config { image_heap_bytes, image_object_starts: starts.finish(image_heap_bytes).leak(), ..config };
-        let heap = Heap::with_max(config, Some(max));
+        let heap = Heap::new(&range, config);
         heap.set_reference_layout(LAYOUT);
-        Self { heap, tlab: Tlab::default(), slots: Slots::default(), image, _turn: turn }
+        Self { heap, tlab: Tlab::default(), slots: Slots::default(), image, _entered: entered, _range: range }
     }
 
     pub(super) fn verified() -> Self {

@@ -8,6 +8,7 @@ use std::thread;
 
 use super::copier::{Copier, Work};
 use crate::KB;
+use crate::range::Entered;
 
 /// The steps between two looks at whether another thread is waiting.
 const BATCH: usize = 256;
@@ -33,8 +34,9 @@ struct Pool {
 pub(super) fn finish(leader: &mut Copier<'_>, workers: usize) {
     let pool = Pool::default();
     pool.queue().busy = 1;
-    let evacuation = leader.evacuation;
+    let (evacuation, base) = (leader.evacuation, crate::base());
     let help = || {
+        let _entered = Entered::at(base);
         let mut copier = Copier::new(evacuation, Work::default());
         pool.serve(&mut copier);
         copier.retire()

@@ -10,7 +10,7 @@ use std::ptr;
 use std::sync::OnceLock;
 
 use asm_x64::c_abi::with_default_float_modes;
-use vm::{Class, Env, Global, Handle, Link, Persistent, Result, monitor, thread};
+use vm::{Class, Env, Global, Handle, Isolate, Link, Persistent, Result, monitor, thread};
 
 use crate::lang::thread::adopt_into;
 
@@ -72,8 +72,8 @@ pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnO
     }
 }
 
-pub(crate) fn is_attached() -> bool {
-    !CURRENT.get().is_null()
+pub(crate) fn is_attached(isolate: &Isolate) -> bool {
+    !CURRENT.get().is_null() && ptr::eq(vm::isolate(), isolate)
 }
 
 /// The current excursion, for work that stays off the heap.
@@ -102,9 +102,18 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> 
     })
 }
 
-/// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked.
-pub(crate) fn attach(daemon: bool, name: Option<&str>, group: impl FnOnce(&Env) -> Option<Handle>) -> bool {
-    let mut env = thread::attach_foreign(daemon);
+/// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked. It
+/// does not for a thread that another isolate has.
+pub(crate) fn attach(
+    isolate: &'static Isolate,
+    daemon: bool,
+    name: Option<&str>,
+    group: impl FnOnce(&Env) -> Option<Handle>,
+) -> bool {
+    if !CURRENT.get().is_null() {
+        return false;
+    }
+    let mut env = thread::attach_foreign(isolate, daemon);
     let adopt =
         |env: &mut Env| adopt_into(env, group(env).or_else(|| Global::MainThreadGroup.get(env)), name).map(drop);
     if with_default_float_modes(|| env.scope(adopt)).is_err() {
@@ -139,7 +148,7 @@ fn detach_at_exit(spared_rounds: usize) {
 
 /// Releases the monitors that JNI has entered. Fails if the thread is not attached, or has Java frames.
 pub(crate) fn detach() -> bool {
-    if !is_attached() || !with_excursion(|excursion| excursion.is_attachment) {
+    if CURRENT.get().is_null() || !with_excursion(|excursion| excursion.is_attachment) {
         return false;
     }
     // SAFETY: `attach` made both boxes, and nothing refers to them any longer.

@@ -27,12 +27,23 @@ pub(super) const LINKER: Natives = natives!(
 pub(super) const STUBS: Natives = natives!(
     "jdk/internal/foreign/abi/UpcallStubs",
     [
-        ("freeUpcallStub0", "(J)Z", |_: &mut Env, address: i64| CALLBACKS.lock().unwrap().remove(&address).is_some()),
+        ("freeUpcallStub0", "(J)Z", |env: &mut Env, address: i64| env
+            .isolate()
+            .state::<Callbacks>()
+            .0
+            .lock()
+            .unwrap()
+            .remove(&address)
+            .is_some()),
         ("registerNatives", "()V", nothing),
     ]
 );
 
-static CALLBACKS: Mutex<BTreeMap<i64, Callback>> = Mutex::new(BTreeMap::new());
+/// The stubs that C may call, by their addresses.
+#[derive(Default)]
+struct Callbacks(Mutex<BTreeMap<i64, Callback>>);
+
+impl vm::Component for Callbacks {}
 
 fn required(env: &Env, field: JavaField<Object>, object: Handle) -> Handle {
     field.get(env, object).expect("the constructor sets it")
@@ -43,22 +54,28 @@ fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
     let (arguments, results) =
         (required(env, call_regs::ARG_REGS, registers), required(env, call_regs::RET_REGS, registers));
     let plan = Plan::read(env, required(env, method_handle::TYPE, target), arguments, results);
-    let target = Persistent::new(target);
-    let Ok(callback) = Callback::new(move |incoming| receive(&target, &plan, incoming)) else { return 0 };
+    let (isolate, target) = (env.isolate(), Persistent::new(target));
+    let Ok(callback) = Callback::new(move |incoming| receive(isolate, &target, &plan, incoming)) else { return 0 };
     let address = callback.address() as i64;
-    CALLBACKS.lock().unwrap().insert(address, callback);
+    env.isolate().state::<Callbacks>().0.lock().unwrap().insert(address, callback);
     address
 }
 
-fn receive(target: &Persistent, plan: &Plan, incoming: &mut Incoming) {
-    if !is_attached() && !attach(true, None, |_| None) {
+fn receive(isolate: &'static vm::Isolate, target: &Persistent, plan: &Plan, incoming: &mut Incoming) {
+    if !is_attached(isolate) && !attach(isolate, true, None, |_| None) {
+        if isolate.is_terminating() {
+            return;
+        }
         vm::fatal("cannot attach the thread that made an upcall");
     }
     call_back(|env, _| {
         env.scope(|env| {
             // The JDK's wrapper catches what the program throws. C frames cannot be unwound for anything else.
             if let Err(throw) = invoke(env, target, plan, incoming) {
-                vm::fatal(&format!("an upcall failed: {}", env.describe(env.catch(throw))));
+                let exception = env.catch(throw);
+                if !isolate.is_terminating() {
+                    vm::fatal(&format!("an upcall failed: {}", env.describe(exception)));
+                }
             }
         });
     });

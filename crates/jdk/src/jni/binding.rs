@@ -14,11 +14,18 @@ use crate::sys::library::Library;
 
 const LINK_ERROR: &str = "java/lang/UnsatisfiedLinkError";
 
-/// The addresses of C functions, by the offsets of their methods.
-static BINDINGS: RwLock<BTreeMap<u32, usize>> = RwLock::new(BTreeMap::new());
+/// The addresses of C functions, by the offsets of their methods. An isolate has this once it has loaded a library.
+#[derive(Default)]
+struct Bindings(RwLock<BTreeMap<u32, usize>>);
+
+impl vm::Component for Bindings {
+    fn forget(&self, freed: &vm::meta::Freed) {
+        self.0.write().unwrap().retain(|&method, _| !freed.has_offset(method));
+    }
+}
 
 fn bind(method: Link<Method>, function: Option<usize>) {
-    let mut bindings = BINDINGS.write().unwrap();
+    let mut bindings = vm().state::<Bindings>().0.write().unwrap();
     match function {
         Some(function) => bindings.insert(method.offset(), function),
         None => bindings.remove(&method.offset()),
@@ -26,14 +33,12 @@ fn bind(method: Link<Method>, function: Option<usize>) {
 }
 
 fn bound(method: Link<Method>) -> Option<usize> {
-    BINDINGS.read().unwrap().get(&method.offset()).copied()
+    vm().state::<Bindings>().0.read().unwrap().get(&method.offset()).copied()
 }
 
 /// Runs the library's `JNI_OnLoad`, and returns the version of JNI that it needs.
 pub(crate) fn on_load(env: &mut Env, library: Library, name: &str) -> Result<i32> {
-    if vm().hooks.foreign_native.set(call).is_ok() {
-        vm::unload::on_unload(|freed| BINDINGS.write().unwrap().retain(|&method, _| !freed.has_offset(method)));
-    }
+    env.isolate().state::<Bindings>();
     let Some(function) = library.symbol(c"JNI_OnLoad") else { return Ok(invocation::OLDEST_VERSION) };
     let class = env.call_static("jdk/internal/loader/NativeLibraries", "getFromClass", "()Ljava/lang/Class;", &[])?;
     // SAFETY: the specification gives the function this signature.
@@ -92,6 +97,11 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
     Err(env.throw(LINK_ERROR, format!("'{}'", method.external_name())))
 }
 
+/// `None` until a library is loaded.
+pub(crate) fn call_foreign(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Option<Result<Value>> {
+    env.isolate().existing_state::<Bindings>().map(|_| call(env, method, arguments))
+}
+
 fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
     let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
@@ -106,7 +116,7 @@ fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Valu
         };
     }
     let locked = method.is_synchronized().then(|| class.unwrap_or_else(|| arguments[0]).object()).flatten();
-    locked.inspect(|&object| monitor::enter(env, object));
+    locked.map(|object| monitor::enter(env, object)).transpose()?;
     // SAFETY: the library vouches for its function.
     let outcome = run_c(env, Some(method.holder), || unsafe { call.invoke(function) });
     locked.map(|object| monitor::exit(env, object)).transpose()?;

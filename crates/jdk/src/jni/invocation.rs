@@ -1,5 +1,6 @@
 //! The functions of a `JavaVM`: threads that C starts. A library cannot make or destroy a VM.
 
+use super::table::JavaVm;
 use super::{FAILED, Interface, OK, Reference, Text, table};
 use crate::foreign::crossing;
 
@@ -28,8 +29,8 @@ pub(super) extern "C" fn destroy(_: Interface) -> i32 {
     FAILED
 }
 
-pub(super) extern "C" fn get_env(_: Interface, result: &mut Option<Interface>, version: i32) -> i32 {
-    let status = match (crossing::is_attached(), is_supported(version)) {
+pub(super) extern "C" fn get_env(vm: &JavaVm, result: &mut Option<Interface>, version: i32) -> i32 {
+    let status = match (crossing::is_attached(vm.isolate), is_supported(version)) {
         (false, _) => DETACHED,
         (true, false) => BAD_VERSION,
         (true, true) => OK,
@@ -46,17 +47,18 @@ pub(super) struct AttachArguments {
 }
 
 pub(super) extern "C" fn attach<const DAEMON: bool>(
-    _: Interface,
+    vm: &JavaVm,
     result: &mut Option<Interface>,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.nullable()).map(classfile::mutf8::to_str);
     let group = |env: &vm::Env| arguments?.group.get(env);
-    *result = (crossing::is_attached() || crossing::attach(DAEMON, name.as_deref(), group)).then(table::jni_env);
+    *result = (crossing::is_attached(vm.isolate) || crossing::attach(vm.isolate, DAEMON, name.as_deref(), group))
+        .then(table::jni_env);
     if result.is_some() { OK } else { FAILED }
 }
 
-pub(super) extern "C" fn detach(_: Interface) -> i32 {
-    if !crossing::is_attached() || crossing::detach() { OK } else { FAILED }
+pub(super) extern "C" fn detach(vm: &JavaVm) -> i32 {
+    if !crossing::is_attached(vm.isolate) || crossing::detach() { OK } else { FAILED }
 }

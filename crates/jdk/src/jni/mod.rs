@@ -22,7 +22,7 @@ mod table;
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
-pub(crate) use binding::{on_load, on_unload};
+pub(crate) use binding::{call_foreign, on_load, on_unload};
 use vm::{Env, Kind, Persistent, Result, Value};
 
 use self::references::Reference;

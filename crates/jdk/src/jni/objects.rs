@@ -32,7 +32,7 @@ pub(super) extern "C" fn is_virtual_thread(_: Interface, object: Reference) -> u
 }
 
 pub(super) extern "C" fn monitor_enter(_: Interface, object: Reference) -> i32 {
-    status(|env| object.require(env).map(|object| monitor::enter_unstructured(env, object)))
+    status(|env| object.require(env).and_then(|object| monitor::enter_unstructured(env, object)))
 }
 
 pub(super) extern "C" fn monitor_exit(_: Interface, object: Reference) -> i32 {

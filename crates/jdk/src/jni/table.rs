@@ -24,14 +24,30 @@ macro_rules! for_each {
     ([$($type:ty),*] $T:ident => $add:expr) => { $({ type $T = $type; $add; })* };
 }
 
+/// What a `JavaVM*` points to. It tells a thread that C started which isolate to attach to.
+#[repr(C)]
+pub(super) struct JavaVm {
+    functions: &'static usize,
+    pub(super) isolate: &'static vm::Isolate,
+}
+
+impl Default for JavaVm {
+    fn default() -> Self {
+        static FUNCTIONS: OnceLock<Vec<usize>> = OnceLock::new();
+        let functions = FUNCTIONS.get_or_init(|| {
+            let mut table = vec![0; 3];
+            add!(table: invocation::destroy, invocation::attach::<false>, invocation::detach, invocation::get_env);
+            add!(table: invocation::attach::<true>);
+            table
+        });
+        Self { functions: &functions[0], isolate: vm::isolate() }
+    }
+}
+
+impl vm::Component for JavaVm {}
+
 pub(super) fn java_vm() -> Interface {
-    static JAVA_VM: OnceLock<Option<&usize>> = OnceLock::new();
-    Interface(NonNull::from(JAVA_VM.get_or_init(|| {
-        let mut table = vec![0; 3];
-        add!(table: invocation::destroy, invocation::attach::<false>, invocation::detach, invocation::get_env);
-        add!(table: invocation::attach::<true>);
-        table.leak().first()
-    })))
+    Interface(NonNull::from(vm::isolate().state::<JavaVm>()).cast())
 }
 
 /// Each thread has its own, since libraries tell threads apart by it. It outlasts the destructors of the thread's keys.

@@ -32,7 +32,10 @@ const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
 const PACKAGE_SIZE: usize = 128;
 
 /// Held while a module claims its packages, which reaches no safepoint.
-static CHANGING: Mutex<()> = Mutex::new(());
+#[derive(Default)]
+struct PackageLock(Mutex<()>);
+
+impl vm::Component for PackageLock {}
 
 fn define(
     env: &mut Env,
@@ -63,7 +66,7 @@ fn define(
         return Err(env.throw(ILLEGAL_ARGUMENT, message));
     }
 
-    let changing = CHANGING.lock().unwrap();
+    let changing = env.isolate().state::<PackageLock>().0.lock().unwrap();
     let is_base = loader.is_boot() && name == "java.base";
     if let Some(taken) = packages.iter().find_map(|&name| loader.find_package(name)).filter(|_| !is_base) {
         drop(changing);

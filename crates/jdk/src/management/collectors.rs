@@ -1,11 +1,12 @@
 //! The collectors' beans: totals, the last collection, and notifications.
 
-use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
 use heap::CollectorTotals;
 use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, natives, nothing, thread, vm};
 
 use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};
+use super::state::beans;
 use super::thresholds;
 use super::vm_management::start_millis;
 use crate::reflect::new_array_of;
@@ -72,20 +73,17 @@ fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: 
     env.construct("com/sun/management/GcInfo", CONSTRUCTOR, &arguments).map(Some)
 }
 
-/// The young and the full collector's beans, while they have listeners.
-static NOTIFYING: Mutex<[Option<Persistent>; 2]> = Mutex::new([None, None]);
-
 fn set_notifying(env: &mut Env, collector: Handle, _: Handle, on: bool) -> Result<()> {
-    NOTIFYING.lock().unwrap()[manager_index(env, collector)] = on.then(|| Persistent::new(collector));
+    beans().notifying.lock().unwrap()[manager_index(env, collector)] = on.then(|| Persistent::new(collector));
     start_notifying(env)
 }
 
 pub(super) fn start_notifying(env: &mut Env) -> Result<()> {
-    static STARTED: std::sync::Once = std::sync::Once::new();
-    let (seen, mut started) = ([0, 1].map(|collector| totals(collector).count), Ok(()));
-    STARTED.call_once(|| {
-        started = thread::os_thread(vm().config.stack_size).spawn(move || notify_forever(seen)).map(drop)
-    });
+    if beans().has_notification_thread.swap(true, Relaxed) {
+        return Ok(());
+    }
+    let seen = [0, 1].map(|collector| totals(collector).count);
+    let started = env.isolate().spawn(thread::os_thread(vm().config.stack_size), move || notify_forever(seen));
     started.map_err(|error| env.throw("java/lang/OutOfMemoryError", format!("unable to create native thread: {error}")))
 }
 
@@ -95,8 +93,7 @@ fn notify_forever(mut seen: [u64; 2]) {
     if crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
         return thread::detach(env);
     }
-    loop {
-        env.blocking(|| gc::COLLECTED.wait(thresholds::next_test()));
+    while gc::wait_for_collection(&mut env, thresholds::next_test()).is_ok() {
         for (collector, seen) in seen.iter_mut().enumerate() {
             let totals = totals(collector);
             if std::mem::replace(seen, totals.count) != totals.count {
@@ -110,11 +107,12 @@ fn notify_forever(mut seen: [u64; 2]) {
         }
         env.scope(|env| thresholds::test_usage(env).unwrap_or_else(|throw| _ = env.catch(throw)));
     }
+    thread::detach(env);
 }
 
 fn notify(env: &mut Env, collector: usize, totals: CollectorTotals) -> Result<()> {
     const CREATE: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
-    let Some(bean) = NOTIFYING.lock().unwrap()[collector].as_ref().and_then(|bean| bean.get(env)) else {
+    let Some(bean) = beans().notifying.lock().unwrap()[collector].as_ref().and_then(|bean| bean.get(env)) else {
         return Ok(());
     };
     let time = start_millis() + totals.last.end.as_millis() as i64;

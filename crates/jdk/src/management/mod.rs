@@ -7,6 +7,7 @@ mod collectors;
 mod flags;
 mod memory;
 mod operating_system;
+mod state;
 mod thread_snapshot;
 mod threads;
 mod thresholds;

@@ -1,10 +1,8 @@
 //! `com.sun.management.internal.OperatingSystemImpl`, and `CgroupMetrics`, which it asks first.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
 use vm::{Env, Natives, natives, nothing};
 
+use super::state::{Subject, beans};
 use crate::clock;
 use crate::sys::procfs::{self, Process};
 use crate::sys::{call, fd};
@@ -68,16 +66,8 @@ fn is_limited(env: &mut Env) -> bool {
     (heap::physical_memory().bytes as i64) < total_memory(env) || heap::available_processors() < heap::affinity()
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Subject {
-    Machine,
-    Processor(i32),
-    Process,
-}
-
 /// The share of all processor time that the subject used since the last question about it, or else since boot.
 fn load(subject: Subject) -> f64 {
-    static PREVIOUS: Mutex<BTreeMap<Subject, (f64, f64)>> = Mutex::new(BTreeMap::new());
     let label = if let Subject::Processor(number) = subject { format!("cpu{number} ") } else { "cpu ".to_owned() };
     let [user, nice, system, idle, waiting, hard, soft, stolen, ..] = procfs::numbers("/proc/stat", &label)[..] else {
         return -1.0;
@@ -87,6 +77,7 @@ fn load(subject: Subject) -> f64 {
     let used =
         if subject == Subject::Process { own_process().map(|own| own.cpu_time) } else { Some(procfs::ticks(busy)) };
     let Some(used) = used.map(|used| used.as_secs_f64()) else { return -1.0 };
-    let (used_before, total_before) = PREVIOUS.lock().unwrap().insert(subject, (used, total)).unwrap_or_default();
+    let (used_before, total_before) =
+        beans().last_loads.lock().unwrap().insert(subject, (used, total)).unwrap_or_default();
     if total > total_before { ((used - used_before) / (total - total_before)).clamp(0.0, 1.0) } else { 0.0 }
 }

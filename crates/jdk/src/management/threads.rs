@@ -1,6 +1,6 @@
 //! `sun.management.ThreadImpl`. It covers platform threads only.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::bindings::{self, abstract_ownable_synchronizer};
@@ -8,6 +8,7 @@ use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
 use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, natives, nothing, vm};
 
+use super::state::beans;
 use super::waiting::{SYNCHRONIZER, Waiting, deadlocks};
 use crate::clock;
 use crate::lang::throwable::new_stack_trace;
@@ -30,7 +31,9 @@ pub(super) const NATIVES: Natives = natives!(
         ("getTotalThreadAllocatedMemory", "()J", |_: &mut Env| vm().heap.statistics().allocated as i64),
         ("resetContentionTimes0", "(J)V", reset_contention_times),
         ("resetPeakThreadCount0", "()V", reset_peak),
-        ("setThreadContentionMonitoringEnabled0", "(Z)V", |_: &mut Env, on| MONITORS_CONTENTION.store(on, Relaxed)),
+        ("setThreadContentionMonitoringEnabled0", "(Z)V", |_: &mut Env, on| beans()
+            .monitors_contention
+            .store(on, Relaxed)),
         // These are counted either way, and Java remembers the setting.
         ("setThreadAllocatedMemoryEnabled0", "(Z)V", nothing),
         ("setThreadCpuTimeEnabled0", "(Z)V", nothing),
@@ -75,9 +78,6 @@ fn fill_figures(env: &mut Env, ids: Handle, result: Handle, read: Figure) {
     env.elements_mut(result).copy_from_slice(&figures);
 }
 
-/// Waits are always timed. This says whether the times are reported.
-pub(super) static MONITORS_CONTENTION: AtomicBool = AtomicBool::new(false);
-
 /// The library resets those of all threads at once.
 fn reset_contention_times(env: &mut Env) {
     stop_the_world(env, |_, threads| {
@@ -87,7 +87,7 @@ fn reset_contention_times(env: &mut Env) {
 
 /// How many there were, and their milliseconds or -1.
 fn summary(waits: &Waits) -> [i64; 2] {
-    [waits.count() as i64, if MONITORS_CONTENTION.load(Relaxed) { waits.time().as_millis() as i64 } else { -1 }]
+    [waits.count() as i64, if beans().monitors_contention.load(Relaxed) { waits.time().as_millis() as i64 } else { -1 }]
 }
 
 /// What the library wants to know of the threads.

@@ -1,7 +1,7 @@
 //! The thresholds of memory pools, which the notification thread tests: all of them after a collection, and those of
 //! usage also when one is set, and at short intervals while one is.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use heap::Usage;
@@ -10,6 +10,7 @@ use vm::{Env, Handle, Natives, Result, gc, natives, vm};
 
 use super::collectors::start_notifying;
 use super::memory::{LASTING_POOLS, POOL_CLASS, figures, pool_bean, pool_index, pool_usage, pools_of_collector};
+use super::state::beans;
 
 pub(super) const NATIVES: Natives = natives!(
     POOL_CLASS,
@@ -25,27 +26,25 @@ pub(super) const NATIVES: Natives = natives!(
 const INTERVAL: Duration = Duration::from_millis(50);
 
 struct Threshold {
-    /// By pool. Zero turns it off.
-    bytes: [AtomicU64; 5],
+    /// Its position among the beans' thresholds.
+    kind: usize,
     sensor: JavaField<Object>,
     /// Whether it counts each time that it is found exceeded, and not only each crossing.
     repeats: bool,
 }
 
-static USAGE: Threshold =
-    Threshold { bytes: [const { AtomicU64::new(0) }; _], sensor: memory_pool_impl::USAGE_SENSOR, repeats: false };
+const USAGE: Threshold = Threshold { kind: 0, sensor: memory_pool_impl::USAGE_SENSOR, repeats: false };
 
-static COLLECTION_USAGE: Threshold =
-    Threshold { bytes: [const { AtomicU64::new(0) }; _], sensor: memory_pool_impl::GC_SENSOR, repeats: true };
+const COLLECTION_USAGE: Threshold = Threshold { kind: 1, sensor: memory_pool_impl::GC_SENSOR, repeats: true };
 
 impl Threshold {
     fn set(&self, env: &Env, pool: Handle, bytes: i64) {
-        self.bytes[pool_index(env, pool)].store(bytes as u64, Relaxed);
-        gc::COLLECTED.signal();
+        beans().thresholds[self.kind][pool_index(env, pool)].store(bytes as u64, Relaxed);
+        gc::wake_collection_waiter(env);
     }
 
     fn test(&self, env: &mut Env, pool: usize, usage: Usage) -> Result<()> {
-        let (bytes, bean) = (self.bytes[pool].load(Relaxed), pool_bean(env, pool)?);
+        let (bytes, bean) = (beans().thresholds[self.kind][pool].load(Relaxed), pool_bean(env, pool)?);
         let sensor = self.sensor.get(env, bean).expect("each pool has both");
         let is_exceeded = bytes > 0 && usage.used >= bytes;
         let was_exceeded = env.call_method(sensor, "isOn", "()Z", &[])?.int() != 0;
@@ -71,5 +70,5 @@ pub(super) fn test_usage(env: &mut Env) -> Result<()> {
 
 /// When to call [`test_usage`] again, if no collection comes first.
 pub(super) fn next_test() -> Option<Instant> {
-    USAGE.bytes.iter().any(|bytes| bytes.load(Relaxed) > 0).then(|| Instant::now() + INTERVAL)
+    beans().thresholds[USAGE.kind].iter().any(|bytes| bytes.load(Relaxed) > 0).then(|| Instant::now() + INTERVAL)
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
 
-use super::threads::MONITORS_CONTENTION;
+use super::state::beans;
 use crate::clock;
 
 const CLASS: &str = "sun/management/VMManagementImpl";
@@ -30,7 +30,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getVmArguments0", "()[Ljava/lang/String;", arguments),
         ("initOptionalSupportFields", "()V", declare_support),
         ("isThreadAllocatedMemoryEnabled", "()Z", |_: &mut Env| true),
-        ("isThreadContentionMonitoringEnabled", "()Z", |_: &mut Env| MONITORS_CONTENTION.load(Relaxed)),
+        ("isThreadContentionMonitoringEnabled", "()Z", |_: &mut Env| beans().monitors_contention.load(Relaxed)),
         ("isThreadCpuTimeEnabled", "()Z", |_: &mut Env| true),
     ]
 );

@@ -1,13 +1,16 @@
 //! `jdk.internal.misc.Signal`, and the thread that turns signals into calls of Java.
+//!
+//! Signals belong to the process. The first isolate to boot handles them until it is torn down, and any other behaves as
+//! under `java -Xrs`.
 #![expect(unsafe_code, reason = "installs signal handlers")]
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, RwLock};
 
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
 use vm::thread::{self, Event, Thread};
-use vm::{Env, Global, Handle, Natives, Result, natives, vm};
+use vm::{Component, Env, Global, Handle, Natives, Result, natives, vm};
 
 use super::thread_dump;
 
@@ -51,19 +54,49 @@ extern "C" fn note(signal: c_int) {
     ARRIVAL.signal();
 }
 
-/// The only thread that runs Java until there is a dispatcher.
-static MAIN_THREAD: OnceLock<Arc<Thread>> = OnceLock::new();
+/// The main thread of the isolate that handles signals. No other thread of it runs Java until there is a dispatcher.
+static MAIN_THREAD: RwLock<Option<Arc<Thread>>> = RwLock::new(None);
+
+/// Marks the isolate that handles signals.
+struct HandlesSignals;
+
+impl Component for HandlesSignals {
+    fn wake(&self) {
+        ARRIVAL.signal();
+    }
+}
+
+impl Drop for HandlesSignals {
+    fn drop(&mut self) {
+        DISPATCHING.store(false, Ordering::SeqCst);
+        ARRIVAL.take();
+        *MAIN_THREAD.write().unwrap() = None;
+    }
+}
+
+fn handles_signals() -> bool {
+    vm().existing_state::<HandlesSignals>().is_some()
+}
 
 /// A dump needs the dispatcher. A handler may start that only if its thread was not inside the allocator, as one that
 /// was waiting is not. A thread that was running does it at its next poll.
 unsafe extern "C" fn note_quit(signal: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
     note(signal);
+    // The lock keeps the isolate from being freed.
+    let Ok(main) = MAIN_THREAD.try_read() else { return };
+    let Some(main) = main.as_ref().filter(|_| !DISPATCHING.load(Ordering::SeqCst)) else { return };
     // SAFETY: the context is the kernel's.
     if unsafe { asm_x64::signal::was_waiting(context) } {
+        let _entered = main.isolate.enter();
         start_dispatcher();
-    } else if !DISPATCHING.load(Ordering::SeqCst) {
-        vm().hooks.signalled.get_or_init(|| start_dispatcher);
-        MAIN_THREAD.get().inspect(|thread| thread.request_poll());
+    } else {
+        main.request_poll();
+    }
+}
+
+pub(crate) fn start_dispatcher_if_signalled() {
+    if PENDING.load(Ordering::SeqCst) != 0 {
+        start_dispatcher();
     }
 }
 
@@ -87,7 +120,11 @@ fn swap_handler(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t
 
 /// Handles the signals that the boot handles: in a new VM before it does, and in an executable instead.
 pub(crate) fn start(env: &Env) {
-    MAIN_THREAD.get_or_init(|| env.thread().shared());
+    match &mut *MAIN_THREAD.write().unwrap() {
+        Some(_) => return,
+        main => *main = Some(env.thread().shared()),
+    }
+    env.isolate().add_state(HandlesSignals);
     TERMINATION.into_iter().for_each(|signal| _ = install(signal, address(note)));
     swap_handler(libc::SIGQUIT, Some((note_quit as *const ()).addr()));
     // The write that caused these fails, and Java throws. Unlike `SIG_IGN`, a handler is not inherited.
@@ -98,9 +135,10 @@ pub(crate) fn start(env: &Env) {
 /// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or more threads.
 /// Short programs have none of these, and are spared a tenth of a millisecond.
 pub fn start_dispatcher() {
-    if !vm().config.building
+    if handles_signals()
+        && !vm().is_terminating()
         && !DISPATCHING.swap(true, Ordering::SeqCst)
-        && thread::os_thread(DISPATCHER_STACK).spawn(dispatch_all).is_err()
+        && vm().spawn(thread::os_thread(DISPATCHER_STACK), dispatch_all).is_err()
     {
         DISPATCHING.store(false, Ordering::SeqCst);
     }
@@ -127,6 +165,9 @@ fn handle(_: &mut Env, signal: i32, handler: i64) -> i64 {
     if vm().config.building {
         return SIG_DFL as i64;
     }
+    if !handles_signals() {
+        return REFUSED;
+    }
     start_dispatcher();
     match install(signal, if handler == JAVA_HANDLER { address(note) } else { handler as sighandler_t }) {
         Some(old) if old == address(note) => JAVA_HANDLER,
@@ -143,6 +184,9 @@ fn raise(_: &mut Env, signal: i32) {
 /// Joins the VM only when the first signal comes, so most processes never pay for that.
 fn dispatch_all() {
     ARRIVAL.wait(None);
+    if vm().is_terminating() {
+        return;
+    }
     let mut env = thread::attach(DISPATCHER_STACK, true);
     let adopted = crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Signal Dispatcher");
     report(&env, adopted);
@@ -157,12 +201,16 @@ fn dispatch_all() {
                 report(env, dispatched);
             });
         }
-        env.blocking(|| ARRIVAL.wait(None));
+        if env.wait_for(&ARRIVAL, None).is_err() {
+            return thread::detach(env);
+        }
     }
 }
 
 fn report<T>(env: &Env, outcome: Result<T>) {
-    if let Err(throw) = outcome {
+    if let Err(throw) = outcome
+        && !env.isolate().is_terminating()
+    {
         eprintln!("warning: cannot handle a signal: {}", env.describe(env.catch(throw)));
     }
 }

@@ -33,11 +33,16 @@ fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
     vm::heap_dump::write(env, file).inspect_err(|_| _ = std::fs::remove_file(path))
 }
 
+#[derive(Default)]
+struct HasDumped(Mutex<bool>);
+
+impl vm::Component for HasDumped {}
+
 /// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words. Only the first error leads to a dump.
 pub(crate) fn dump_full_heap(env: &mut Env, space: &str) {
-    static DUMPED: Mutex<bool> = Mutex::new(false);
+    let HasDumped(has_dumped) = env.isolate().state();
     // The next thread to get here might end the process, so it waits until the file is whole.
-    let mut dumped = env.blocking(|| DUMPED.lock().unwrap());
+    let mut dumped = env.blocking(|| has_dumped.lock().unwrap());
     if std::mem::replace(&mut *dumped, true) {
         return;
     }

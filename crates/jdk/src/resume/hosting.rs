@@ -18,9 +18,13 @@ pub struct Surroundings {
     pub properties: Vec<(String, String)>,
 }
 
+#[derive(Default)]
+struct Hosting(Mutex<Option<Surroundings>>);
+
+impl vm::Component for Hosting {}
+
 pub(crate) fn surroundings() -> MutexGuard<'static, Option<Surroundings>> {
-    static CURRENT: Mutex<Option<Surroundings>> = Mutex::new(None);
-    CURRENT.lock().unwrap()
+    vm::isolate().state::<Hosting>().0.lock().unwrap()
 }
 
 pub fn begin(env: &mut Env, shown: Surroundings) -> Result<()> {

@@ -28,7 +28,7 @@ fn add_hook(env: &mut Env, slot: i32, even_during_shutdown: bool, hook: Option<H
         return Err(env.throw("java/lang/IllegalArgumentException", format!("Invalid slot: {slot}")));
     };
     let is_over = env.call_static("jdk/internal/misc/VM", "isShutdown", "()Z", &[])?.int() != 0;
-    monitor::enter(env, lock);
+    monitor::enter(env, lock)?;
     let (running, is_taken) =
         (env.static_field(class, "currentRunningHook").int(), env.element(hooks, index).is_some());
     let is_late = is_over || running >= if even_during_shutdown { slot } else { 0 };

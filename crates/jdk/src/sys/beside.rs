@@ -59,7 +59,7 @@ pub fn shows_classes() -> bool {
 fn overlays() -> &'static [Overlay] {
     match ACTIVE.get() {
         Some(overlays) => overlays,
-        None if LISTED.is_empty() || crate::options().building => &[],
+        None if LISTED.is_empty() || vm::Isolate::current().is_none_or(|isolate| isolate.config.building) => &[],
         None => ACTIVE.get_or_init(|| {
             // Whoever can link to a set-user-ID executable chooses its folder.
             let home = process::executable_folder().filter(|_| !process::is_privileged());

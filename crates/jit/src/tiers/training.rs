@@ -111,7 +111,9 @@ pub(super) fn resource_wanted(path: &str) {
 }
 
 pub(super) extern "C" fn save_at_exit() {
-    if let Some(path) = &settings().record_profile
+    // C may call `exit` on a thread of its own.
+    if vm::Isolate::current().is_some()
+        && let Some(path) = &settings().record_profile
         && let Err(error) = save(path)
     {
         eprintln!(

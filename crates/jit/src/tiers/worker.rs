@@ -30,7 +30,7 @@ pub(super) fn wake() {
     static STARTED: Once = Once::new();
     STARTED.call_once(|| {
         let thread = std::thread::Builder::new().name("Compiler".to_owned()).stack_size(STACK_SIZE);
-        if let Err(error) = thread.spawn(run) {
+        if let Err(error) = vm::isolate().spawn(thread, run) {
             eprintln!("warning: cannot start the compiler's thread, so the program will run slowly: {error}");
         }
     });

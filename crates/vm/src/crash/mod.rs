@@ -137,7 +137,8 @@ fn line(text: fmt::Arguments<'_>) {
 
 fn report(cause: fmt::Arguments<'_>, registers: Option<Registers>) {
     line(format_args!("error: {} crashed\n  cause: {cause}", VERSION.get().unwrap_or(&"goblet")));
-    let thread = all_threads().into_iter().find(|thread| thread.os_thread.load(SeqCst) == REPORTER.load(SeqCst));
+    let threads = crate::Isolate::current().map_or_else(Vec::new, |_| all_threads());
+    let thread = threads.into_iter().find(|thread| thread.os_thread.load(SeqCst) == REPORTER.load(SeqCst));
     let thread: Option<&Thread> = thread.as_deref();
     line(format_args!(
         "  hint: unless a native library or `Unsafe` is at fault, this is a bug in goblet. Please report it with all of \

@@ -5,7 +5,7 @@
 use std::sync::{Arc, RwLock};
 
 use classfile::{Bci, ExceptionHandler, MethodShape, ReferenceMaps};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::frame::FrameKind;
 use crate::{Env, Link, Method};
@@ -122,15 +122,19 @@ impl InterpretedFrame {
     }
 }
 
-static KNOWN: RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+#[derive(Default)]
+struct KnownMaps(RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>>);
 
-pub(crate) fn forget_reference_maps(freed: &crate::unload::Freed) {
-    KNOWN.write().unwrap().retain(|&method, _| !freed.has(method));
+impl crate::Component for KnownMaps {
+    fn forget(&self, freed: &crate::meta::Freed) {
+        self.0.write().unwrap().retain(|&method, _| !freed.has(method));
+    }
 }
 
 /// Which slots hold references before each instruction of `method`, worked out when a collection first meets it.
 pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {
-    if let Some(maps) = KNOWN.read().unwrap().get(&method) {
+    let KnownMaps(known) = crate::isolate().state();
+    if let Some(maps) = known.read().unwrap().get(&method) {
         return maps.clone();
     }
     let handlers = method.info.handlers.iter().map(|handler| ExceptionHandler {
@@ -151,6 +155,6 @@ pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {
     let maps = Arc::new(
         maps.unwrap_or_else(|error| crate::fatal(&format!("cannot find the references in {method}: {error}"))),
     );
-    KNOWN.write().unwrap().insert(method, maps.clone());
+    known.write().unwrap().insert(method, maps.clone());
     maps
 }

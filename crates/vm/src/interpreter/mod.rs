@@ -19,7 +19,7 @@ use abi::{Convention, Order, RuntimeCall, ThreadLocal};
 use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
-pub(crate) use frame::{forget_reference_maps, frame_size, newest_frame};
+pub(crate) use frame::{frame_size, newest_frame};
 pub use transfer::{FrameContents, take_over};
 
 use crate::stubs::{RuntimeLabels, mark};

@@ -3,10 +3,10 @@
 //! Only a custom loader can disagree with another, and none defines a class in `java.*`. So most programs never
 //! record a constraint, and an image holds none.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::MutexGuard;
 
 use classfile::descriptor;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::lookup::superinterfaces;
 use super::messages::{self, kind_of, loader_name, place_with_parent};
@@ -24,12 +24,12 @@ struct Promise {
     peers: Vec<Link<Loader>>,
 }
 
-struct Promises(FxHashMap<(Symbol, Link<Loader>), Promise>);
+#[derive(Default)]
+pub(super) struct Promises(FxHashMap<(Symbol, Link<Loader>), Promise>);
 
 /// Nothing reaches a safepoint while it holds these.
 fn promises() -> MutexGuard<'static, Promises> {
-    static PROMISES: Mutex<Promises> = Mutex::new(Promises(FxHashMap::with_hasher(FxBuildHasher)));
-    PROMISES.lock().unwrap()
+    super::state().constraints.lock().unwrap()
 }
 
 impl Promises {

@@ -1,6 +1,6 @@
 //! Derives a class from the bytes of its class file (JVMS 5.3.5).
 
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use classfile::descriptor::package_name;
 use classfile::{ClassFile, access};
@@ -58,9 +58,7 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// The bytes of the class files that were refused once they had metadata, which then stays as long as their loader.
-static REFUSED_BYTES: AtomicUsize = AtomicUsize::new(0);
-/// From so many on, each class is first tried in an arena of its own. So a program that keeps failing loses no more.
+/// From so many refused bytes on, each class is first tried in an arena of its own. So a program that keeps failing loses no more.
 const MAX_REFUSED_BYTES: usize = 256 << 10;
 
 /// A class that may be unloaded on its own stays loaded until the current scope of handles ends.
@@ -94,14 +92,15 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
         arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
         return defined.inspect(|&class| _ = env.mirror(class));
     }
-    if REFUSED_BYTES.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !vm().config.building {
+    if super::state().refused_bytes.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !vm().config.building {
         let arena = Arena::unloadable();
         let package = loader.find_package(*package).unwrap_or_else(|| Package::create(arena, *package, module));
         let trial = derive(env, arena, package).and_then(|class| constraints::check_promise(env, loader, class));
         arena.free();
         trial?;
     }
-    define_in(env, loader.arena).inspect_err(|_| _ = REFUSED_BYTES.fetch_add(definition.bytes.len(), Ordering::Relaxed))
+    define_in(env, loader.arena)
+        .inspect_err(|_| _ = super::state().refused_bytes.fetch_add(definition.bytes.len(), Ordering::Relaxed))
 }
 
 fn choose_name(env: &mut Env, definition: &Definition, file: &ClassFile) -> Result<TemporarySymbol> {

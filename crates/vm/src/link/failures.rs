@@ -3,9 +3,9 @@
 //! A failure is kept as text, so that it holds no class. An image keeps none: what a build tried ahead of time, the
 //! program has not tried yet. Fields and methods need no record, since their look-up always ends alike.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::MutexGuard;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use crate::meta::{Constant, Resolved};
 use crate::unload::Freed;
@@ -18,17 +18,16 @@ struct Summary {
 }
 
 #[derive(Clone)]
-struct Failure {
+pub(super) struct Failure {
     error: Summary,
     cause: Option<Summary>,
 }
 
-type Failures = FxHashMap<(Link<Class>, u16), Failure>;
+pub(super) type Failures = FxHashMap<(Link<Class>, u16), Failure>;
 
 /// Nothing reaches a safepoint while it holds these.
 fn failures() -> MutexGuard<'static, Failures> {
-    static FAILURES: Mutex<Failures> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    FAILURES.lock().unwrap()
+    super::state().failures.lock().unwrap()
 }
 
 impl Summary {

@@ -1,25 +1,22 @@
 //! Links and initializes classes (JVMS 5.4, 5.5).
 
 use std::sync::atomic::Ordering;
-use std::sync::{Condvar, Mutex};
 
-use super::load_constant;
+use super::{load_constant, state};
 use crate::bindings::throwable;
 use crate::meta::{ClassFlags, ClassState};
 use crate::{Class, Env, Global, Handle, Known, Link, Persistent, Result, Throw};
 
-struct Initializers {
+#[derive(Default)]
+pub(super) struct Initializers {
     /// The classes being initialized, with the address of the thread that does it.
     running: Vec<(Link<Class>, usize)>,
     /// Why each failed class failed.
     failures: Vec<(Link<Class>, Persistent)>,
 }
 
-static INITIALIZERS: Mutex<Initializers> = Mutex::new(Initializers { running: Vec::new(), failures: Vec::new() });
-static FINISHED: Condvar = Condvar::new();
-
 pub(super) fn forget(freed: &crate::unload::Freed) {
-    INITIALIZERS.lock().unwrap().failures.retain(|&(class, _)| !freed.has(class));
+    state().initializers.lock().unwrap().failures.retain(|&(class, _)| !freed.has(class));
 }
 
 impl Env {
@@ -52,11 +49,16 @@ impl Env {
         let elsewhere =
             move |all: &mut Initializers| all.running.iter().any(|&(other, thread)| other == class && thread != me);
         loop {
-            let mut all = INITIALIZERS.lock().unwrap();
+            let mut all = state().initializers.lock().unwrap();
             match class.state() {
                 ClassState::Initializing if elsewhere(&mut all) => {
                     drop(all);
-                    self.blocking(|| drop(FINISHED.wait_while(INITIALIZERS.lock().unwrap(), elsewhere)));
+                    let isolate = self.isolate();
+                    let must_wait = |all: &mut Initializers| elsewhere(all) && !isolate.is_terminating();
+                    self.blocking(|| {
+                        drop(state().initialized.wait_while(state().initializers.lock().unwrap(), must_wait))
+                    });
+                    self.check_termination()?;
                 }
                 ClassState::Initializing | ClassState::Initialized => return Ok(()),
                 ClassState::Failed => {
@@ -81,12 +83,12 @@ impl Env {
         let summary = failure.and_then(|exception| {
             self.summarize_failure(exception).map_or_else(|throw| self.summary_without_room(exception, throw), Some)
         });
-        let mut all = INITIALIZERS.lock().unwrap();
+        let mut all = state().initializers.lock().unwrap();
         class.set_state(if failure.is_some() { ClassState::Failed } else { ClassState::Initialized });
         all.running.retain(|&(other, _)| other != class);
         all.failures.extend(summary.map(|summary| (class, Persistent::new(summary))));
         drop(all);
-        FINISHED.notify_all();
+        state().initialized.notify_all();
         failure.map_or(Ok(()), |exception| Err(self.throw_from_initializer(exception)))
     }
 

@@ -53,13 +53,13 @@ pub fn find_boot_class(env: &mut Env, name: Symbol) -> Result<Option<Link<Class>
     if let Some(class) = loader.find(name) {
         return Ok(Some(class));
     }
-    let classes = &vm().config.boot_classes;
+    let classes = &vm().config.library;
     let package = Symbol::existing(package_name(&name)).and_then(|package| loader.find_package(package));
-    let in_jdk = classes.find(&name);
+    let in_jdk = classes.find_class(&name);
     // The other modules in the JDK's image belong to another loader, or are not in the boot layer (yet).
     let in_base = in_jdk.as_ref().is_some_and(|&(module, _)| module == "java.base");
     let module = package.map_or(if in_base { world().java_base() } else { loader.unnamed_module }, |it| it.module());
-    let (origin, source, bytes) = match (classes.find_added(module.name, &name), in_jdk) {
+    let (origin, source, bytes) = match (classes.find_added_class(module.name, &name), in_jdk) {
         (Some(bytes), _) => (Origin::BootPath(module), None, bytes),
         (None, Some((source, bytes))) if module.name.is_some() => (Origin::Jdk, Some(source), bytes),
         _ => return Ok(None),
@@ -112,8 +112,7 @@ impl Env {
 
     fn ask_loader(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Option<Link<Class>>> {
         self.check_stack()?;
-        let finder = vm().hooks.prepared_class.get().filter(|_| prepared::is_prepared(loader));
-        if let Some(bytes) = finder.and_then(|find| find(&name)) {
+        if let Some(bytes) = prepared::class_bytes(loader, name) {
             return define(self, Definition { name: Some(name), ..Definition::new(loader, &bytes) }).map(Some);
         }
         let object = self.handle(loader.object.get().expect("only the boot loader has no object"));
@@ -123,7 +122,7 @@ impl Env {
         // Loaders from before parallel loading count on the VM to lock them.
         let serial = class_loader::PARALLEL_LOCK_MAP.get(self, object).is_none();
         if serial {
-            monitor::enter(self, object);
+            monitor::enter(self, object)?;
         }
         let answer = match loader.find(name) {
             Some(class) => Ok(Some(class)),

@@ -21,6 +21,14 @@ mod resolve;
 mod selection;
 mod verify;
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Condvar, Mutex};
+
+use rustc_hash::FxHashSet;
+
+use crate::Component;
+use crate::meta::Freed;
+
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
 pub use define::{Definition, Hidden, Origin, define};
 pub use dispatch::{select, selected};
@@ -35,11 +43,35 @@ pub use resolve::{
 pub(crate) use selection::complete_call;
 pub use selection::{OVERPASS_ACCESS, is_overpass};
 
-/// Drops what linking knows of unloaded classes.
-pub(crate) fn forget(freed: &crate::unload::Freed) {
-    constraints::forget(freed);
-    failures::forget(freed);
-    initialize::forget(freed);
-    modules::forget(freed);
-    selection::forget(freed);
+/// What linking keeps outside the metadata.
+#[derive(Default)]
+struct Linking {
+    constraints: Mutex<constraints::Promises>,
+    failures: Mutex<failures::Failures>,
+    initializers: Mutex<initialize::Initializers>,
+    /// Notified when a class's initialization ends.
+    initialized: Condvar,
+    overpasses: Mutex<selection::Overpasses>,
+    /// The lists of modules that name one which may be unloaded before them. It also guards changes to any list.
+    fragile_edges: Mutex<FxHashSet<modules::EdgeList>>,
+    /// The bytes of the class files that were refused once they had metadata, which then stays as long as their loader.
+    refused_bytes: AtomicUsize,
+}
+
+impl Component for Linking {
+    fn forget(&self, freed: &Freed) {
+        constraints::forget(freed);
+        failures::forget(freed);
+        initialize::forget(freed);
+        modules::forget(freed);
+        selection::forget(freed);
+    }
+
+    fn wake(&self) {
+        self.initialized.notify_all();
+    }
+}
+
+fn state() -> &'static Linking {
+    crate::isolate().state()
 }

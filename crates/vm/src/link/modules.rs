@@ -1,9 +1,6 @@
 //! Which modules read which, and to whom packages are exported (JVMS 5.3.6).
 
-use std::sync::Mutex;
 use std::sync::atomic::Ordering;
-
-use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::meta::{Arena, Edge, LinkCell, Module, Package};
 use crate::unload::Freed;
@@ -37,7 +34,7 @@ pub fn add_exports(package: Link<Package>, to: Link<Module>) {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum EdgeList {
+pub(super) enum EdgeList {
     Reads(Link<Module>),
     Exports(Link<Package>),
 }
@@ -58,13 +55,10 @@ impl EdgeList {
     }
 }
 
-/// The lists that name a module which may be unloaded before them. It also guards changes to any list.
-static FRAGILE: Mutex<FxHashSet<EdgeList>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
-
 /// An edge does not keep its target loaded. It lies in the target's arena, and goes with that.
 fn add(list: EdgeList, module: Link<Module>) {
     let (own, target) = (list.module().loader.arena, module.loader.arena);
-    let mut fragile = FRAGILE.lock().unwrap();
+    let mut fragile = super::state().fragile_edges.lock().unwrap();
     let arena = if target == Arena::PERMANENT { own } else { target };
     if arena != own {
         fragile.insert(list);
@@ -73,7 +67,7 @@ fn add(list: EdgeList, module: Link<Module>) {
 }
 
 pub(super) fn forget(freed: &Freed) {
-    FRAGILE.lock().unwrap().retain(|list| {
+    super::state().fragile_edges.lock().unwrap().retain(|list| {
         let mut cell = list.head();
         while let Some(edge) = cell.get() {
             match edge.next.get() {

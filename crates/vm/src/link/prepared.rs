@@ -23,9 +23,30 @@ fn tie(env: &mut Env, class: Link<Class>, values: [Option<Handle>; 3]) {
     env.scope(|env| TIES.iter().zip(values).for_each(|(field, value)| field.set(env.mirror(class), value)));
 }
 
+/// Finds the bytes of a class by its internal name.
+pub type ClassFinder = Box<dyn Fn(&[u8]) -> Option<Vec<u8>> + Send + Sync>;
+
+/// In a build, where the stand-in gets its classes.
+struct StandIn(ClassFinder);
+
+impl crate::Component for StandIn {}
+
+/// The bytes of a class, if `loader` is the stand-in and is to define it.
+pub(super) fn class_bytes(loader: Link<Loader>, name: Symbol) -> Option<Vec<u8>> {
+    let StandIn(find) = vm().existing_state().filter(|_| is_prepared(loader))?;
+    find(&name)
+}
+
 /// Makes `stand_in` take the place of an instance of `adopter` that searches `locations`. It defines what
-/// [`crate::Hooks::prepared_class`] finds, and leaves the rest to its parent.
-pub fn begin(env: &Env, stand_in: Handle, adopter: Link<Class>, locations: &[Symbol]) -> Link<Loader> {
+/// `finder` finds, and leaves the rest to its parent.
+pub fn begin(
+    env: &Env,
+    stand_in: Handle,
+    adopter: Link<Class>,
+    locations: &[Symbol],
+    finder: ClassFinder,
+) -> Link<Loader> {
+    vm().add_state(StandIn(finder));
     let (loader, locations) = (super::loader_of(env, Some(stand_in)), Arena::PERMANENT.copy(locations));
     let prepared = PreparedLoader { loader, adopter, locations, classes: Default::default() };
     world().prepared_loader.set(Arena::PERMANENT.add(prepared));

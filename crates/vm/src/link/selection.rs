@@ -9,11 +9,11 @@
 //!
 //! The functions that take a `&Class` also serve a class that is being made, so they follow no link to that class.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::MutexGuard;
 
 use classfile::access::{ABSTRACT, BRIDGE, PUBLIC, SYNTHETIC};
 use classfile::{Bci, bytecode};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::define::incompatible;
 use super::lookup::{interface_methods, sole_default, specific_defaults, superinterfaces};
@@ -131,12 +131,11 @@ fn stand_in(arena: Arena, holder: Link<Class>, like: &Method, access: u16, flags
     arena.add(Method { flags: flags | MethodFlags::HIDDEN, ..blank })
 }
 
-type Overpasses = FxHashMap<(Link<Class>, Symbol, Symbol), Link<Method>>;
+pub(super) type Overpasses = FxHashMap<(Link<Class>, Symbol, Symbol), Link<Method>>;
 
 /// The overpasses that `invokespecial` has selected. No others exist as methods.
 fn overpasses() -> MutexGuard<'static, Overpasses> {
-    static OVERPASSES: Mutex<Overpasses> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-    OVERPASSES.lock().unwrap()
+    super::state().overpasses.lock().unwrap()
 }
 
 pub(super) fn forget(freed: &Freed) {

@@ -9,6 +9,7 @@ use abi::metadata::ARRAY_DATA;
 use abi::range::{METADATA_END, METADATA_START};
 use heap::{ObjRef, range};
 
+use super::space::state;
 use super::{Array, Link, List, Root, TemporarySymbol};
 use crate::room::Room;
 
@@ -23,8 +24,21 @@ const MAX_CHUNK: usize = 32 << 10;
 /// Free memory goes back to the system in pieces of at least this size. Smaller ones are soon used again.
 const LARGE_GAP: u32 = 16 << 20;
 
-/// What arenas other than the permanent one have taken.
-static UNLOADABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// The metadata and code that are being freed. Links into them can still be compared, but must be dropped.
+pub struct Freed {
+    /// Sorted.
+    pub(crate) ranges: Vec<Range<u32>>,
+}
+
+impl Freed {
+    pub fn has<T: 'static>(&self, link: Link<T>) -> bool {
+        self.has_offset(link.offset())
+    }
+
+    pub fn has_offset(&self, offset: u32) -> bool {
+        self.ranges.get(self.ranges.partition_point(|range| range.end <= offset)).is_some_and(|it| it.contains(&offset))
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 enum Owner {
@@ -54,13 +68,22 @@ struct Space {
     unused_names: Vec<Arena>,
 }
 
+pub(super) struct Arenas {
+    space: Mutex<Space>,
+    /// What arenas other than the permanent one have taken.
+    unloadable_bytes: AtomicUsize,
+}
+
+impl Default for Arenas {
+    fn default() -> Self {
+        let space =
+            Space { room: Room::new(METADATA_START..METADATA_END), arenas: Vec::new(), unused_names: Vec::new() };
+        Self { space: Mutex::new(space), unloadable_bytes: AtomicUsize::new(0) }
+    }
+}
+
 fn space() -> MutexGuard<'static, Space> {
-    static SPACE: Mutex<Space> = Mutex::new(Space {
-        room: Room::new(METADATA_START..METADATA_END),
-        arenas: Vec::new(),
-        unused_names: Vec::new(),
-    });
-    SPACE.lock().unwrap()
+    state().arenas.space.lock().unwrap()
 }
 
 pub(crate) fn with_room<T>(body: impl FnOnce(&mut Room) -> T) -> T {
@@ -80,7 +103,7 @@ impl Space {
     }
 
     fn add_chunk(&mut self, arena: Arena, size: usize) -> Range<u32> {
-        UNLOADABLE_BYTES.fetch_add(size, Ordering::Relaxed);
+        state().arenas.unloadable_bytes.fetch_add(size, Ordering::Relaxed);
         let start = self.zeroed(size);
         self.of(arena).chunks.push(start..start + size as u32);
         start..start + size as u32
@@ -107,7 +130,7 @@ impl Arena {
     pub const PERMANENT: Self = Self(0);
 
     pub(crate) fn unloadable_bytes() -> usize {
-        UNLOADABLE_BYTES.load(Ordering::Relaxed)
+        state().arenas.unloadable_bytes.load(Ordering::Relaxed)
     }
 
     pub(crate) fn release_large_gaps() {
@@ -118,7 +141,7 @@ impl Arena {
 
     /// An arena that lives until it is given an owner, and then as long as that. In a build, the permanent one.
     pub(crate) fn unloadable() -> Self {
-        if crate::vm().config.building {
+        if state().is_permanent {
             return Self::PERMANENT;
         }
         let mut space = space();
@@ -163,15 +186,10 @@ impl Arena {
         let Unloadable { chunks, classes, .. } = space.arenas[self.0 as usize - 1].take().expect("a live arena");
         crate::world().unloaded_classes.fetch_add(classes, Ordering::Relaxed);
         for chunk in chunks {
-            UNLOADABLE_BYTES.fetch_sub(chunk.len(), Ordering::Relaxed);
+            state().arenas.unloadable_bytes.fetch_sub(chunk.len(), Ordering::Relaxed);
             space.room.give_back(chunk);
         }
         space.unused_names.push(self);
-    }
-
-    /// Leaves the metadata below `end` to an image.
-    pub(crate) fn start_after(end: u32) {
-        space().room.start_after(end);
     }
 
     /// Returns the offset of `size` zeroed bytes, aligned to 8.

@@ -10,12 +10,13 @@ mod loader;
 mod member;
 mod pool;
 mod root;
+mod space;
 mod symbol;
 mod table;
 mod trace;
 mod world;
 
-pub use arena::Arena;
+pub use arena::{Arena, Freed};
 pub(crate) use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
@@ -29,11 +30,11 @@ pub(crate) use pool::tag;
 pub use pool::{Bootstrap, Constant, MemberRef, PoolEntry, Resolved, Use};
 pub use root::Root;
 pub(crate) use root::root_slots;
+pub use space::MetadataSpace;
 pub use symbol::{Symbol, TemporarySymbol};
 pub(crate) use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
 pub use table::{Entry, Table, lock_tables};
 pub use trace::trace_searches;
-pub(crate) use world::set_world;
 pub use world::{InternedString, Known, World, world};
 
 /// Declares a set of one-bit flags.

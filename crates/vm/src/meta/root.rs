@@ -1,8 +1,8 @@
 //! References from metadata to objects.
 #![expect(unsafe_code, reason = "the collector rewrites slots that it knows by their offsets")]
 
+use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
 use heap::{ObjRef, range};
 
@@ -51,6 +51,7 @@ impl Root {
 }
 
 /// The registered slots, with the arenas that keep them alive.
+#[derive(Default)]
 pub(crate) struct RootSlots {
     /// Slots that may point into the young generation.
     young: Vec<(u32, Arena)>,
@@ -58,8 +59,7 @@ pub(crate) struct RootSlots {
 }
 
 pub(crate) fn root_slots() -> MutexGuard<'static, RootSlots> {
-    static SLOTS: Mutex<RootSlots> = Mutex::new(RootSlots { young: Vec::new(), old: Vec::new() });
-    SLOTS.lock().unwrap()
+    super::space::state().root_slots.lock().unwrap()
 }
 
 impl RootSlots {

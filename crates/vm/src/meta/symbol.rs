@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use abi::metadata::ARRAY_DATA;
 use heap::range;
 
+use super::space::state;
 use super::{Arena, Array, Entry, Link, Links, Visitor, with_room, world};
 
 /// Two symbols are equal exactly if their links are.
@@ -39,11 +40,14 @@ const FOR_GOOD: u32 = 1 << 31;
 /// The room for a count, which keeps the symbol aligned.
 const COUNT_SIZE: u32 = 8;
 
-static COUNTED_SYMBOLS: Mutex<Vec<Symbol>> = Mutex::new(Vec::new());
-static COUNTED_BYTES: AtomicUsize = AtomicUsize::new(0);
+#[derive(Default)]
+pub(super) struct CountedSymbols {
+    all: Mutex<Vec<Symbol>>,
+    bytes: AtomicUsize,
+}
 
 pub(crate) fn counted_bytes() -> usize {
-    COUNTED_BYTES.load(Relaxed)
+    state().counted_symbols.bytes.load(Relaxed)
 }
 
 fn counted_size(text: &[u8]) -> usize {
@@ -51,7 +55,7 @@ fn counted_size(text: &[u8]) -> usize {
 }
 
 fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
-    COUNTED_BYTES.fetch_add(counted_size(text), Relaxed);
+    state().counted_symbols.bytes.fetch_add(counted_size(text), Relaxed);
     let start = Arena::PERMANENT.bytes(counted_size(text)) + COUNT_SIZE;
     // SAFETY: the memory has room for the header and the text, and nothing else uses it. Its count is zero.
     let link = unsafe {
@@ -60,13 +64,13 @@ fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
         range::address(start + ARRAY_DATA).copy_from_nonoverlapping(text.as_ptr(), text.len());
         Link::from_offset(start).expect("metadata starts above zero")
     };
-    COUNTED_SYMBOLS.lock().unwrap().push(Symbol(link));
+    state().counted_symbols.all.lock().unwrap().push(Symbol(link));
     link
 }
 
 /// The world is stopped, and no thread reads metadata from outside the heap.
 pub(crate) fn free_unused_symbols() {
-    COUNTED_SYMBOLS.lock().unwrap().retain(|&symbol| {
+    state().counted_symbols.all.lock().unwrap().retain(|&symbol| {
         let (users, size) = (symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed)), counted_size(&symbol));
         if users == 0 {
             world().symbols.remove(symbol.0);
@@ -74,7 +78,7 @@ pub(crate) fn free_unused_symbols() {
             with_room(|room| room.give_back(start..start + size as u32));
         }
         let is_counted = (1..FOR_GOOD).contains(&users);
-        COUNTED_BYTES.fetch_sub(if is_counted { 0 } else { size }, Relaxed);
+        state().counted_symbols.bytes.fetch_sub(if is_counted { 0 } else { size }, Relaxed);
         is_counted
     });
 }
@@ -122,8 +126,7 @@ impl Symbol {
     /// A symbol for a search. The thread is in the heap. For a name that no class file holds, of which a program can
     /// make up any number, use [`crate::metaspace::temporary_symbol`].
     pub fn temporary(text: impl AsRef<[u8]>) -> TemporarySymbol {
-        let symbol =
-            if crate::vm().config.building { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };
+        let symbol = if state().is_permanent { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };
         symbol.users().inspect(|users| _ = users.fetch_add(1, Relaxed));
         TemporarySymbol(symbol)
     }

@@ -1,7 +1,7 @@
 //! A hash table in metadata. Readers take no lock; writers hold [`lock_tables`].
 
+use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
 use super::{Arena, Array, Link, LinkCell, Links, Metadata, Visitor};
 
@@ -22,8 +22,7 @@ pub struct TableLock(#[expect(dead_code, reason = "held for its drop")] MutexGua
 
 /// One lock serves every table, and the links that are set once but cannot be made twice.
 pub fn lock_tables() -> TableLock {
-    static WRITERS: Mutex<()> = Mutex::new(());
-    TableLock(WRITERS.lock().unwrap())
+    TableLock(super::space::state().table_writers.lock().unwrap())
 }
 
 impl<T: Entry> Table<T> {

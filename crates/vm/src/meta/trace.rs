@@ -3,22 +3,26 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::space::state;
 use super::{Block, Link, Metadata};
 
-static ON: AtomicBool = AtomicBool::new(false);
-static READ: Mutex<Vec<Block>> = Mutex::new(Vec::new());
+#[derive(Default)]
+pub(super) struct Trace {
+    is_on: AtomicBool,
+    read: Mutex<Vec<Block>>,
+}
 
 /// Runs `body`, and returns what its searches read, with repeats.
 pub fn trace_searches<T>(body: impl FnOnce() -> T) -> (T, Vec<Block>) {
-    ON.store(true, Relaxed);
+    state().trace.is_on.store(true, Relaxed);
     let result = body();
-    ON.store(false, Relaxed);
-    (result, std::mem::take(&mut READ.lock().unwrap()))
+    state().trace.is_on.store(false, Relaxed);
+    (result, std::mem::take(&mut state().trace.read.lock().unwrap()))
 }
 
 #[inline]
 pub(super) fn note<T: Metadata>(link: Link<T>) -> Link<T> {
-    if ON.load(Relaxed) {
+    if state().trace.is_on.load(Relaxed) {
         record(link);
     }
     link
@@ -26,5 +30,5 @@ pub(super) fn note<T: Metadata>(link: Link<T>) -> Link<T> {
 
 #[cold]
 fn record<T: Metadata>(link: Link<T>) {
-    READ.lock().unwrap().push(Block::of(link));
+    state().trace.read.lock().unwrap().push(Block::of(link));
 }

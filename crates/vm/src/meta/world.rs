@@ -1,7 +1,6 @@
 //! The root of all metadata. Whatever must survive into an image is reachable from here.
-#![expect(unsafe_code, reason = "the world is found by its offset")]
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::AtomicU32;
 
 use classfile::descriptor::Kind;
 
@@ -114,12 +113,6 @@ metadata!(World {
     bindings
 } writable: true);
 
-static WORLD: AtomicU32 = AtomicU32::new(0);
-
-pub(crate) fn set_world(world: Link<World>) {
-    WORLD.store(world.offset(), Ordering::Relaxed);
-}
-
 #[inline]
 pub fn world() -> &'static World {
     World::link().get()
@@ -128,8 +121,7 @@ pub fn world() -> &'static World {
 impl World {
     #[inline]
     pub fn link() -> Link<World> {
-        // SAFETY: only `set_world` stores here.
-        unsafe { Link::from_offset(WORLD.load(Ordering::Relaxed)) }.expect("the VM has started")
+        super::space::state().world.get().expect("the VM has started")
     }
 
     pub fn boot_loader(&self) -> Link<Loader> {

@@ -16,8 +16,8 @@ pub(crate) use unstructured::LOCK_UNSTRUCTURED;
 pub use unstructured::{enter_unstructured, exit_all, exit_unstructured};
 
 use crate::continuation::Suspension;
-use crate::thread::{Status, Thread, is_interrupted, take_interrupt};
-use crate::{Env, Handle, Persistent, Result};
+use crate::thread::{Event, Status, Thread, is_interrupted, take_interrupt};
+use crate::{Component, Env, Handle, Persistent, Result};
 
 pub(crate) const ILLEGAL_STATE: &str = "java/lang/IllegalMonitorStateException";
 
@@ -53,10 +53,27 @@ impl Waiter {
     }
 }
 
+const QUEUES: usize = 64;
+
+/// The threads of an isolate that wait for a monitor, or in one.
+struct Monitors {
+    queues: [Mutex<VecDeque<Waiter>>; QUEUES],
+    /// The virtual threads that have left a queue, for the library's unblocker thread.
+    woken: Mutex<Vec<Persistent>>,
+    has_woken: Event,
+}
+
+impl Default for Monitors {
+    fn default() -> Self {
+        Self { queues: [const { Mutex::new(VecDeque::new()) }; _], woken: Mutex::default(), has_woken: Event::new() }
+    }
+}
+
+impl Component for Monitors {}
+
 /// The waiters for `object`, among others. No thread reaches a safepoint while it holds a queue.
 fn queue(env: &Env, object: Handle) -> MutexGuard<'static, VecDeque<Waiter>> {
-    static QUEUES: [Mutex<VecDeque<Waiter>>; 64] = [const { Mutex::new(VecDeque::new()) }; _];
-    QUEUES[env.identity_hash(object) as usize % QUEUES.len()].lock().unwrap()
+    env.isolate().state::<Monitors>().queues[env.identity_hash(object) as usize % QUEUES].lock().unwrap()
 }
 
 fn position_of(queue: &VecDeque<Waiter>, thread: &Thread) -> Option<usize> {
@@ -73,25 +90,24 @@ pub fn holds_lock(env: &Env, object: Handle) -> bool {
     env.thread().locks().iter().rev().any(|&entry| entry as u32 == object.get().bits())
 }
 
-pub fn enter(env: &mut Env, object: Handle) {
-    enter_by(env, object, |env| {
-        acquire(env, object);
-        true
-    });
+/// Like all that waits, it throws if the isolate is torn down meanwhile.
+pub fn enter(env: &mut Env, object: Handle) -> Result<()> {
+    enter_by(env, object, |env| acquire(env, object).map(|()| true))
 }
 
 /// Like [`enter`], for the call that generated code makes. A virtual thread may unmount in it.
-pub(crate) fn enter_from_java(env: &mut Env, object: Handle) {
-    enter_by(env, object, |env| unmounted::acquire_or_unmount(env, object, Suspension::MonitorEnter));
+pub(crate) fn enter_from_java(env: &mut Env, object: Handle) -> Result<()> {
+    enter_by(env, object, |env| unmounted::acquire_or_unmount(env, object, Suspension::MonitorEnter))
 }
 
 /// `acquire` returns whether it has taken the lock.
-fn enter_by(env: &mut Env, object: Handle, acquire: impl FnOnce(&mut Env) -> bool) {
+fn enter_by(env: &mut Env, object: Handle, acquire: impl FnOnce(&mut Env) -> Result<bool>) -> Result<()> {
     let was_free = try_acquire(object);
     let reentered = !was_free && holds_lock(env, object);
-    if was_free || reentered || acquire(env) {
+    if was_free || reentered || acquire(env)? {
         env.thread().push_lock(u64::from(object.get().bits()) | if reentered { LOCK_REENTERED } else { 0 });
     }
+    Ok(())
 }
 
 fn try_acquire(object: Handle) -> bool {
@@ -115,31 +131,33 @@ fn contend(env: &Env, object: Handle) -> Option<MutexGuard<'static, VecDeque<Wai
 }
 
 /// Takes the lock once it is free.
-fn acquire(env: &mut Env, object: Handle) {
+fn acquire(env: &mut Env, object: Handle) -> Result<()> {
     if spin_for(object) {
-        return env.thread().blocked_on.store(0, Relaxed);
+        env.thread().blocked_on.store(0, Relaxed);
+        return Ok(());
     }
     env.scope(|env| {
         env.thread().blocked_on.store(object.get().bits(), Relaxed);
         env.thread().show(env, Status::Blocked);
-        block_for(env, object);
-    });
+        block_for(env, object)
+    })
 }
 
 /// The same, for a thread that shows as blocked on `object`.
-fn block_for(env: &mut Env, object: Handle) {
+fn block_for(env: &mut Env, object: Handle) -> Result<()> {
     let thread = env.thread();
     while !spin_for(object) {
         if let Some(mut waiters) = contend(env, object) {
             join(&mut waiters, thread, false);
             drop(waiters);
             while position_of(&queue(env, object), thread).is_some() {
-                env.blocking(|| thread.wakeup.wait(None));
+                env.wait_for(&thread.wakeup, None)?;
             }
         }
     }
     thread.blocked_on.store(0, Relaxed);
     thread.show(env, Status::Runnable);
+    Ok(())
 }
 
 pub fn exit(env: &mut Env, object: Handle) -> Result<()> {
@@ -208,16 +226,16 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
     release(env, object);
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     let is_queued = |env: &Env| position_of(&queue(env, object), thread).is_some();
-    while is_queued(env) && !is_interrupted(env) && env.blocking(|| thread.wakeup.wait(deadline)) {}
+    while is_queued(env) && !is_interrupted(env) && env.wait_for(&thread.wakeup, deadline)? {}
     let mut waiters = queue(env, object);
     let left = position_of(&waiters, thread).and_then(|index| waiters.remove(index));
     drop(waiters);
     let notified = left.is_none_or(|waiter| !waiter.in_wait);
     if notified {
-        block_for(env, object);
+        block_for(env, object)?;
     } else {
         thread.show(env, Status::Runnable);
-        acquire(env, object);
+        acquire(env, object)?;
     }
     finish_wait(env, notified)
 }

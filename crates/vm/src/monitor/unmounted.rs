@@ -3,15 +3,14 @@
 //! The thread joins the monitor's queue and freezes. Whoever wakes it hands it to the library's unblocker thread. It may
 //! also run again for no reason, so it always leaves the queue first, and then repeats the call that it was in.
 
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, fence};
 use std::time::Duration;
 
-use super::{Sleeper, Waiter, acquire, contend, finish_wait, holds_lock, queue, release, spin_for};
+use super::{Monitors, Sleeper, Waiter, acquire, contend, finish_wait, holds_lock, queue, release, spin_for};
 use crate::bindings::virtual_thread;
 use crate::continuation::{self, Freezer, Suspension};
-use crate::thread::{Event, is_interrupted};
+use crate::thread::is_interrupted;
 use crate::{Env, Handle, Persistent, Result};
 
 /// The library's values of `state`.
@@ -22,9 +21,6 @@ const WAITING: i32 = 15;
 const WAIT: i32 = 16;
 const TIMED_WAITING: i32 = 17;
 const TIMED_WAIT: i32 = 18;
-
-static WOKEN: Mutex<Vec<Persistent>> = Mutex::new(Vec::new());
-static HAS_WOKEN: Event = Event::new();
 
 /// The virtual thread that runs here, and its continuation, unless it is on its way on or off the carrier.
 fn running(env: &Env) -> Option<(Handle, Handle)> {
@@ -46,13 +42,13 @@ fn waiter(thread: Handle, object: Handle, in_wait: bool) -> Waiter {
 }
 
 /// Takes the lock and returns true, or freezes the thread until it may be free.
-pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Suspension) -> bool {
+pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Suspension) -> Result<bool> {
     if spin_for(object) {
-        return true;
+        return Ok(true);
     }
     let Some((thread, freezer)) = prepare(env, suspension) else {
-        acquire(env, object);
-        return true;
+        acquire(env, object)?;
+        return Ok(true);
     };
     loop {
         if let Some(mut waiters) = contend(env, object) {
@@ -60,10 +56,10 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
             drop(waiters);
             virtual_thread::STATE.set(thread, BLOCKING);
             freezer.freeze(env, object);
-            return false;
+            return Ok(false);
         }
         if spin_for(object) {
-            return true;
+            return Ok(true);
         }
     }
 }
@@ -72,8 +68,9 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
 pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Option<Result<()>> {
     let (thread, _) = running(env)?;
     if virtual_thread::IS_IN_WAIT.get(env, thread) {
-        if !acquire_or_unmount(env, object, Suspension::Wait) {
-            return Some(Ok(()));
+        let acquired = acquire_or_unmount(env, object, Suspension::Wait);
+        if !matches!(acquired, Ok(true)) {
+            return Some(acquired.map(drop));
         }
         let notified = virtual_thread::NOTIFIED.get(env, thread);
         virtual_thread::IS_IN_WAIT.set(thread, false);
@@ -121,20 +118,22 @@ pub(super) fn notify(env: &mut Env, thread: &Persistent) {
 /// Hands on a thread that was taken out of a queue, which is still locked.
 pub(super) fn wake(env: &Env, thread: Persistent) {
     virtual_thread::IS_QUEUED.set(thread.get(env).expect("a strong root"), false);
-    WOKEN.lock().unwrap().push(thread);
-    HAS_WOKEN.signal();
+    let monitors = env.isolate().state::<Monitors>();
+    monitors.woken.lock().unwrap().push(thread);
+    monitors.has_woken.signal();
 }
 
 /// `VirtualThread.takeVirtualThreadListToUnblock`, which only the unblocker calls.
-pub fn take_woken(env: &mut Env) -> Option<Handle> {
-    env.blocking(|| HAS_WOKEN.wait(None));
-    let woken = std::mem::take(&mut *WOKEN.lock().unwrap());
-    woken.iter().rev().filter_map(|thread| thread.get(env)).fold(None, |rest, thread| {
+pub fn take_woken(env: &mut Env) -> Result<Option<Handle>> {
+    let monitors = env.isolate().state::<Monitors>();
+    env.wait_for(&monitors.has_woken, None)?;
+    let woken = std::mem::take(&mut *monitors.woken.lock().unwrap());
+    Ok(woken.iter().rev().filter_map(|thread| thread.get(env)).fold(None, |rest, thread| {
         if virtual_thread::ON_WAITING_LIST.get(env, thread) {
             return rest;
         }
         virtual_thread::ON_WAITING_LIST.set(thread, true);
         virtual_thread::NEXT.set(thread, rest);
         Some(thread)
-    })
+    }))
 }

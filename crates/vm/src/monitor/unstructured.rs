@@ -11,12 +11,13 @@ use crate::{Env, Handle, Result, continuation};
 /// Marks such an entry.
 pub(crate) const LOCK_UNSTRUCTURED: u64 = LOCK_REENTERED << 1;
 
-pub fn enter_unstructured(env: &mut Env, object: Handle) {
-    enter(env, object);
+pub fn enter_unstructured(env: &mut Env, object: Handle) -> Result<()> {
+    enter(env, object)?;
     let mut locks = env.thread().locks().to_vec();
     let entry = locks.pop().expect("just entered");
     locks.insert(continuation::outer_locks(env), entry | LOCK_UNSTRUCTURED);
     store(env, locks, object);
+    Ok(())
 }
 
 /// Refuses a monitor that only bytecode has entered, as the specification allows.

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "a signal handler")]
 
 use std::ffi::{c_int, c_void};
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use abi::RuntimeCall;
 use abi::range::{CODE_END, NULL_GUARD_END};
@@ -11,22 +11,19 @@ use heap::range;
 
 use crate::{crash, world};
 
-static FILL_PAGE: OnceLock<fn(usize) -> bool> = OnceLock::new();
-
-/// From now on, `fill` sees the address of each fault first, and returns whether it has made that accessible.
-pub fn fill_pages_with(fill: fn(usize) -> bool) {
-    FILL_PAGE.get_or_init(|| fill);
-    install_fault_handler();
-}
-
+/// Installs the process's handler, for the current isolate and any before it.
 pub(crate) fn install_fault_handler() {
+    static ANY_HAS_PAGER: AtomicBool = AtomicBool::new(false);
+    if crate::isolate().pager.is_some() {
+        ANY_HAS_PAGER.store(true, Relaxed);
+    }
     // SAFETY: an all-zero `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = (on_fault as *const ()).addr();
         action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
-        if FILL_PAGE.get().is_some() {
-            // The report of a crash may touch such a page too.
+        if ANY_HAS_PAGER.load(Relaxed) {
+            // The report of a crash may touch a page that is not filled yet.
             action.sa_flags |= libc::SA_NODEFER;
         }
         libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut());
@@ -37,7 +34,11 @@ pub(crate) fn install_fault_handler() {
 unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passed both pointers.
     let (address, pc) = unsafe { ((*info).si_addr().addr(), signal::program_counter(context)) };
-    if FILL_PAGE.get().is_some_and(|fill| fill(address)) {
+    let Some(isolate) = crate::Isolate::current() else {
+        // SAFETY: these are the handler's own.
+        return unsafe { crash::crash_by_signal(number, info, context) };
+    };
+    if isolate.pager.as_ref().is_some_and(|pager| pager.fill(address)) {
         return;
     }
     let in_range = |address: usize, start: u32, end: u32| {

@@ -11,7 +11,6 @@ mod unwind;
 use std::sync::atomic::Ordering;
 
 use abi::{RuntimeCall, ThreadLocal};
-pub use fault::fill_pages_with;
 pub(crate) use fault::install_fault_handler;
 pub(crate) use overflow::RESERVED_STACK;
 
@@ -92,7 +91,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             arguments.object(env, 0).and_then(|object| env.register_finalizer(object)).into_bits(env)
         }
         RuntimeCall::MonitorEnter => {
-            arguments.object(env, 0).map(|object| monitor::enter_from_java(env, object)).into_bits(env)
+            arguments.object(env, 0).and_then(|object| monitor::enter_from_java(env, object)).into_bits(env)
         }
         RuntimeCall::MonitorExit => {
             arguments.object(env, 0).and_then(|object| monitor::exit(env, object)).into_bits(env)
@@ -219,11 +218,12 @@ fn entry_poll(env: &mut Env) -> Result<u64> {
 
 fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
     env.poll();
+    env.check_termination()?;
     if raw_access::has_faulted() {
         // A loop's poll cannot throw.
         env.thread().request_poll();
     }
-    vm().hooks.signalled.get().inspect(|hook| hook());
+    env.isolate().config.library.polled();
     vm().hooks.polled.get().inspect(|hook| hook(env, at_entry));
     Ok(0)
 }

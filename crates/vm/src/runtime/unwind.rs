@@ -7,14 +7,17 @@ use crate::interpreter::InterpretedFrame;
 use crate::{Env, Handle, Throw, link, monitor, vm, world};
 
 /// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its
-/// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest.
+/// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest. In
+/// an isolate that is being torn down, nothing else catches.
 #[cold]
 pub(super) fn find_handler(env: &mut Env, throw: Throw) {
     let exception = env.catch(throw);
     let stubs = &world().stubs;
+    let is_caught = !env.isolate().is_terminating();
     let found = env.thread().frames().find_map(|frame| {
         let landing_pad = match frame.kind {
             FrameKind::Entry => Some(stubs.entry_landing_pad()),
+            _ if !is_caught => None,
             FrameKind::Compiled(code, site) => (site.landing_pad != 0).then(|| code.start + site.landing_pad),
             FrameKind::Interpreted(interpreted) => {
                 catches(env, interpreted, frame.sp, exception).then(|| stubs.interpreter_landing_pad())

@@ -3,15 +3,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
 
-use super::safepoint::{ENDED, threads};
+use super::safepoint::{ThreadList, threads};
 use super::{Status, Thread, set_status};
 use crate::bindings::{thread, thread_holder};
-use crate::{Env, Global, Handle, Known, Result, monitor, vm};
+use crate::{Env, Global, Handle, Isolate, Known, Result, monitor, vm};
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
 const RUNTIME_STACK: usize = 512 << 10;
@@ -39,18 +38,23 @@ pub fn os_thread(java_stack: usize) -> std::thread::Builder {
     std::thread::Builder::new().stack_size(java_stack.max(MIN_STACK).saturating_add(RUNTIME_STACK))
 }
 
-/// Makes the calling OS thread a VM thread, whose Java frames may take `java_stack` bytes below the caller's.
+/// Makes the calling OS thread a thread of the isolate that it has entered. Its Java frames may take `java_stack` bytes
+/// below the caller's.
 pub fn attach(java_stack: usize, daemon: bool) -> Env {
-    attach_with_limit(limit_for(java_stack), daemon)
+    attach_with_limit(crate::isolate(), limit_for(java_stack), daemon)
+}
+
+pub(crate) fn attach_main(isolate: &'static Isolate) -> Env {
+    attach_with_limit(isolate, limit_for(isolate.config.stack_size), false)
 }
 
 /// Like [`attach`], for a thread that a library has started, with a stack of any size. Java frames may fill it.
-pub fn attach_foreign(daemon: bool) -> Env {
+pub fn attach_foreign(isolate: &'static Isolate, daemon: bool) -> Env {
     let limit = stack_bounds().map(|stack| stack.start + RUNTIME_STACK.min(stack.len() / 2));
-    attach_with_limit(limit.unwrap_or_else(|| limit_for(MIN_STACK)), daemon)
+    attach_with_limit(isolate, limit.unwrap_or_else(|| limit_for(MIN_STACK)), daemon)
 }
 
-fn attach_with_limit(limit: usize, daemon: bool) -> Env {
+fn attach_with_limit(isolate: &'static Isolate, limit: usize, daemon: bool) -> Env {
     // Compiled code relies on these signals. Libraries block all in their threads, and the threads of Java inherit that.
     // SAFETY: an all-zero set is empty, and the last call only reads it.
     unsafe {
@@ -59,7 +63,9 @@ fn attach_with_limit(limit: usize, daemon: bool) -> Env {
         libc::sigaddset(&mut faults, libc::SIGBUS);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
     }
+    let entered = isolate.enter();
     let thread = Thread::new(daemon);
+    thread.entered.set(Some(entered));
     threads().add(thread.clone());
     enter(&thread, limit)
 }
@@ -95,9 +101,16 @@ fn enter(thread: &Arc<Thread>, limit: usize) -> Env {
 /// Undoes [`attach`].
 pub fn detach(env: Env) {
     let thread = env.thread().shared();
-    threads().all.retain(|other| !Arc::ptr_eq(other, &thread));
+    super::alarm::cancel();
+    let mut threads = threads();
+    // Its `java.lang.Thread` is still bound if `finish` has not run.
+    env.carrier_thread().inspect(|&object| thread::EETOP.set(object, 0));
+    threads.set_live(&thread, false);
+    threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
+    drop(threads);
     thread.leave_heap();
-    ENDED.notify_all();
+    thread.isolate.threads.ended.notify_all();
+    drop(thread.entered.take());
 }
 
 fn bind(thread: &Thread, object: Handle) {
@@ -148,7 +161,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
         threads.set_live(&thread, true);
     }
     let child = thread.clone();
-    if os_thread(java_stack).spawn(move || run(enter(&child, limit_for(java_stack)))).is_err() {
+    if env.isolate().spawn(os_thread(java_stack), move || run(enter(&child, limit_for(java_stack)))).is_err() {
         let mut threads = threads();
         thread::EETOP.set(object, 0);
         threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
@@ -164,8 +177,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
 /// Starts the threads that the build noted, unless they run. They only wait for the collector's findings, so an
 /// executable needs them no sooner than its first collection, or its first look at the list of threads.
 pub fn start_deferred(env: &mut Env) {
-    static STARTED: AtomicBool = AtomicBool::new(false);
-    if !vm().resumed || env.has_exception() || STARTED.swap(true, Relaxed) {
+    if !vm().resumed || env.has_exception() || env.isolate().threads.has_started_deferred.swap(true, Relaxed) {
         return;
     }
     env.scope(|env| {
@@ -200,28 +212,33 @@ pub fn finish(env: &mut Env, outcome: Result<()>) {
     };
     if let Some(exception) = uncaught {
         let arguments = [object.into(), exception.into()];
-        if let Some(second) = call(env, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &arguments) {
+        if let Some(second) = call(env, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &arguments)
+            && !env.isolate().is_terminating()
+        {
             let (class, name) = (second.class(), env.thread_name(object));
             eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
         }
     }
     call(env, "exit", "()V", &[object.into()]);
-    monitor::enter(env, object);
+    let is_locked = monitor::enter(env, object).map_err(|termination| env.catch(termination)).is_ok();
     set_status(env, object, Status::Terminated);
     {
         let mut threads = threads();
         thread::EETOP.set(object, 0);
         threads.set_live(env.thread(), false);
     }
-    monitor::notify(env, object, true).and_then(|()| monitor::exit(env, object)).expect("the monitor is held");
+    if is_locked {
+        monitor::notify(env, object, true).and_then(|()| monitor::exit(env, object)).expect("the monitor is held");
+    }
 }
 
-/// Blocks until the current thread is the only one that is not a daemon.
+/// Blocks until the current thread is the only one that is not a daemon, or the isolate is being torn down.
 pub fn wait_for_non_daemons(env: &mut Env) {
-    let this = env.thread();
+    let (this, isolate) = (env.thread(), env.isolate());
     env.blocking(|| {
         let keeps_alive = |thread: &Arc<Thread>| !thread.daemon && !std::ptr::eq(&**thread, this);
-        drop(ENDED.wait_while(threads(), |threads| threads.all.iter().any(keeps_alive)));
+        let must_wait = |threads: &mut ThreadList| !isolate.is_terminating() && threads.all.iter().any(keeps_alive);
+        drop(isolate.threads.ended.wait_while(threads(), must_wait));
     });
 }
 

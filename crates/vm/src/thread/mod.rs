@@ -6,33 +6,39 @@ mod event;
 mod lifecycle;
 mod lock_stack;
 mod safepoint;
+mod termination;
 mod wait;
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use abi::{LocalKind, ThreadLocal};
 pub use alarm::poll_after;
 pub use event::Event;
+pub(crate) use lifecycle::attach_main;
 pub use lifecycle::{
     attach, attach_foreign, detach, find, finish, os_thread, set_thread_object, set_unfinished_thread_object, start,
     start_deferred, wait_for_non_daemons, with_stack,
 };
+pub(crate) use safepoint::Threads;
 pub use safepoint::{Counts, all_threads, counts, reset_peak, stop_the_world};
 pub(crate) use wait::take_interrupt;
 pub use wait::{Status, Waits, interrupt, is_interrupted, park, set_status, sleep, unpark};
 
 use crate::handle::Handles;
 use crate::observer::Observer;
-use crate::{Link, Loader, Symbol};
+use crate::{Entered, Isolate, Link, Loader, Symbol};
 
 /// The thread register points here, at the fast thread-locals.
 #[repr(C)]
 pub struct Thread {
     locals: UnsafeCell<[u64; ThreadLocal::TOTAL_SIZE as usize / 8]>,
     this: Weak<Thread>,
+    pub isolate: &'static Isolate,
+    /// The event of its present [`Env::wait_for`](crate::Env::wait_for), or null.
+    awaited: AtomicPtr<Event>,
     /// The permit of `LockSupport`.
     pub(crate) permit: Event,
     /// Ends a sleep or a wait for a monitor.
@@ -53,6 +59,8 @@ pub struct Thread {
     pub(crate) needs_room: AtomicBool,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
+    /// Keeps the OS thread in the isolate while it is attached.
+    entered: Cell<Option<Entered<'static>>>,
     handles: Handles,
     lock_stack: UnsafeCell<Vec<u64>>,
     hash_state: Cell<u32>,
@@ -70,13 +78,16 @@ unsafe impl Send for Thread {}
 
 impl Thread {
     fn new(daemon: bool) -> Arc<Self> {
-        static COUNT: AtomicU32 = AtomicU32::new(1);
-        let number = COUNT.fetch_add(1, Ordering::Relaxed);
+        let isolate = crate::isolate();
+        let number = isolate.threads.made.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
         // Objects in an image have drawn their hashes from the sequences of the build.
-        let salt = if crate::vm().resumed { 0x5bd1_e995 } else { 0 };
+        let salt = if isolate.resumed { 0x5bd1_e995 } else { 0 };
         let thread = Arc::new_cyclic(|this| Self {
             locals: UnsafeCell::new([0; _]),
             this: this.clone(),
+            isolate,
+            awaited: AtomicPtr::default(),
+            entered: Cell::new(None),
             permit: Event::default(),
             wakeup: Event::default(),
             blocked_on: AtomicU32::new(0),

@@ -3,6 +3,7 @@
 //! A thread either may touch the heap, and then polls, or has left it, and then counts as stopped already.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use abi::ThreadLocal::{PollLimit, StackLimit, Status};
@@ -15,15 +16,40 @@ use crate::Env;
 const OFF_HEAP: u32 = 1;
 const STOP: u32 = 2;
 
+/// The threads of an isolate.
+#[derive(Default)]
+pub(crate) struct Threads {
+    list: Mutex<ThreadList>,
+    /// Notified when a thread leaves the list.
+    pub(super) ended: Condvar,
+    /// Held by the thread that stops the world.
+    stopper: Mutex<()>,
+    /// How many there have been.
+    pub(super) made: AtomicU32,
+    pub(super) has_started_deferred: AtomicBool,
+}
+
+impl Threads {
+    /// Makes each thread poll, and ends its present [`Env::wait_for`].
+    pub(crate) fn wake_all(&self) {
+        for thread in &self.list.lock().unwrap().all {
+            thread.request_poll();
+            thread.wake();
+        }
+        self.ended.notify_all();
+    }
+}
+
 /// No thread reaches a safepoint while it holds this list.
-pub(super) struct Threads {
+#[derive(Default)]
+pub(super) struct ThreadList {
     pub(super) all: Vec<Arc<Thread>>,
     stopping: bool,
     counts: Counts,
 }
 
 /// Of the threads that have a [`Thread::live_object`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Counts {
     pub live: usize,
     pub daemons: usize,
@@ -32,16 +58,8 @@ pub struct Counts {
     pub peak: usize,
 }
 
-static THREADS: Mutex<Threads> = Mutex::new(Threads {
-    all: Vec::new(),
-    stopping: false,
-    counts: Counts { live: 0, daemons: 0, started: 0, peak: 0 },
-});
-/// Notified when a thread leaves the list.
-pub(super) static ENDED: Condvar = Condvar::new();
-
-pub(super) fn threads() -> MutexGuard<'static, Threads> {
-    THREADS.lock().unwrap()
+pub(super) fn threads() -> MutexGuard<'static, ThreadList> {
+    crate::isolate().threads.list.lock().unwrap()
 }
 
 pub fn all_threads() -> Vec<Arc<Thread>> {
@@ -57,7 +75,7 @@ pub fn reset_peak() {
     threads.counts.peak = threads.counts.live;
 }
 
-impl Threads {
+impl ThreadList {
     /// Lists a thread that has yet to enter the heap.
     pub(super) fn add(&mut self, thread: Arc<Thread>) {
         thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
@@ -119,8 +137,8 @@ impl Env {
 
 /// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
 pub fn stop_the_world<T>(env: &mut Env, body: impl FnOnce(&Env, &[Arc<Thread>]) -> T) -> T {
-    static STOPPER: Mutex<()> = Mutex::new(());
-    let _only = env.blocking(|| STOPPER.lock().unwrap());
+    let stopper = &env.isolate().threads.stopper;
+    let _only = env.blocking(|| stopper.lock().unwrap());
     let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
     let running = {
         let mut threads = threads();

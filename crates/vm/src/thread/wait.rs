@@ -121,15 +121,16 @@ pub fn interrupt(env: &Env, thread: Handle) {
 }
 
 /// `LockSupport.park`.
-pub fn park(env: &mut Env, timeout: Option<Duration>) {
+pub fn park(env: &mut Env, timeout: Option<Duration>) -> Result<()> {
     let permit = &env.thread().permit;
     if !permit.take() && !is_interrupted(env) {
         let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let status = if timeout.is_some() { Status::TimedParked } else { Status::Parked };
-        with_status(env, status, |env| env.blocking(|| permit.wait(deadline)));
+        with_status(env, status, |env| env.wait_for(permit, deadline))?;
     } else {
         env.thread().waited.count_one();
     }
+    Ok(())
 }
 
 pub fn unpark(env: &Env, thread: Handle) {
@@ -141,6 +142,9 @@ pub fn unpark(env: &Env, thread: Handle) {
 /// `Thread.sleep`.
 pub fn sleep(env: &mut Env, duration: Duration) -> Result<()> {
     let (wakeup, deadline) = (&env.thread().wakeup, Instant::now().checked_add(duration));
-    with_status(env, Status::Sleeping, |env| while !is_interrupted(env) && env.blocking(|| wakeup.wait(deadline)) {});
+    with_status(env, Status::Sleeping, |env| {
+        while !is_interrupted(env) && env.wait_for(wakeup, deadline)? {}
+        Ok(())
+    })?;
     if take_interrupt(env) { Err(env.throw("java/lang/InterruptedException", "sleep interrupted")) } else { Ok(()) }
 }

@@ -1,7 +1,6 @@
 //! `java.net.InetAddress`, its subclasses and its resolvers.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use vm::{Env, Handle, Natives, Result, natives, nothing};
@@ -55,16 +54,19 @@ const WANTS_IPV6: i32 = 2;
 const IPV4_FIRST: i32 = 4;
 const IPV6_FIRST: i32 = 8;
 
+struct UsesIpv6(bool);
+
+impl vm::Component for UsesIpv6 {}
+
 /// Decided once, since sockets and addresses must agree.
 pub(in crate::os) fn uses_ipv6(env: &mut Env) -> Result<bool> {
-    static USES_IPV6: OnceLock<bool> = OnceLock::new();
-    if let Some(&answer) = USES_IPV6.get() {
+    if let Some(&UsesIpv6(answer)) = env.isolate().existing_state() {
         return Ok(answer);
     }
     let property = env.new_string("java.net.preferIPv4Stack")?;
     let declined =
         env.call_static("java/lang/Boolean", "getBoolean", "(Ljava/lang/String;)Z", &[property.into()])?.int() != 0;
-    Ok(*USES_IPV6.get_or_init(|| !declined && socket::has_ipv6()))
+    Ok(env.isolate().add_state(UsesIpv6(!declined && socket::has_ipv6())).0)
 }
 
 /// An address with port 0, from four or sixteen bytes. A scope that is not positive is none.

@@ -1,0 +1,195 @@
+//! The [`Isolate`]: one VM with all its state. A process can have several, which share no object and no metadata.
+#![expect(unsafe_code, reason = "the range's header points to the isolate")]
+
+mod component;
+mod config;
+
+use std::io;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+use heap::{AddressRange, Heap, range};
+
+pub use self::component::Component;
+use self::component::Components;
+pub use self::config::{Config, Hooks, ImageLayout, Library, Pager};
+use crate::handle::PersistentRoots;
+use crate::meta::MetadataSpace;
+use crate::thread::Threads;
+
+/// A VM: its address range, heap, metadata and threads, and the [`Component`]s of the layers above.
+///
+/// A thread works for one isolate at a time, which it has *entered*. Links and references are offsets in that isolate's
+/// range. Attaching a thread enters the isolate, and any other thread calls [`Isolate::enter`] or comes from
+/// [`Isolate::spawn`]. An isolate lives until [`tear_down`](crate::tear_down), which waits for all of them to leave.
+/// So a `&'static` into it, like a link, is good for as long as the thread stays in it.
+pub struct Isolate {
+    pub config: Config,
+    pub heap: Heap,
+    pub hooks: Hooks,
+    /// Whether it started from an image.
+    pub resumed: bool,
+    /// Starts as the configuration says. The management beans can change it.
+    pub logs_class_loading: AtomicBool,
+    /// The time that the JIT has taken.
+    pub compilation_nanos: AtomicU64,
+    pub(crate) pager: Option<Box<dyn Pager>>,
+    pub(crate) threads: Threads,
+    pub(crate) persistent_roots: PersistentRoots,
+    components: Components,
+    /// How many [`Entered`] guards there are, counting those of threads that are about to start.
+    entries: AtomicUsize,
+    is_terminating: AtomicBool,
+    _metadata: MetadataSpace,
+    /// Dropping the other fields may still touch it.
+    range: ManuallyDrop<AddressRange>,
+}
+
+/// The isolate that the calling thread has entered.
+#[inline]
+pub fn isolate() -> &'static Isolate {
+    Isolate::current().expect("this thread has entered no isolate")
+}
+
+impl Isolate {
+    /// Makes an isolate without threads. With `image`, its metadata, code and heap are already mapped into the range.
+    pub(crate) fn new(range: AddressRange, config: Config, image: Option<ImageLayout>) -> &'static Self {
+        let metadata = match &image {
+            Some(image) => MetadataSpace::of_image(&range, config.building, image.world, image.metadata_end),
+            None => MetadataSpace::create(&range, config.building),
+        };
+        let isolate: &Self = Box::leak(Box::new(Self {
+            heap: Heap::new(&range, config.heap),
+            hooks: Hooks::default(),
+            resumed: image.is_some(),
+            pager: image.and_then(|image| image.pager),
+            logs_class_loading: config.log_class_loading.into(),
+            compilation_nanos: AtomicU64::new(0),
+            threads: Threads::default(),
+            persistent_roots: PersistentRoots::default(),
+            components: Components::new(),
+            entries: AtomicUsize::new(0),
+            is_terminating: AtomicBool::new(false),
+            config,
+            _metadata: metadata,
+            range: ManuallyDrop::new(range),
+        }));
+        let _entered = isolate.range.enter();
+        range::header().isolate.store(std::ptr::from_ref(isolate).cast_mut().cast(), Relaxed);
+        isolate
+    }
+
+    /// The isolate that the calling thread has entered, if any. A signal handler may call this.
+    #[inline]
+    pub fn current() -> Option<&'static Self> {
+        // SAFETY: `new` stored the pointer, and the isolate is not freed while a thread is in it.
+        (range::base() != 0).then(|| unsafe { range::header().isolate.load(Relaxed).cast::<Self>().as_ref() })?
+    }
+
+    /// The address of its range.
+    pub fn base(&self) -> usize {
+        self.range.base()
+    }
+
+    /// Lets the calling thread read the isolate's metadata, until the result is dropped. It does not attach the thread, so
+    /// safepoints do not wait for it.
+    pub fn enter(&self) -> Entered<'_> {
+        self.reserve_entry().enter()
+    }
+
+    fn reserve_entry(&self) -> Entry<'_> {
+        self.entries.fetch_add(1, Relaxed);
+        Entry(self)
+    }
+
+    /// Starts a thread that is in the isolate for all its life. It must end soon after the isolate
+    /// [is terminating](Self::is_terminating).
+    pub fn spawn(&'static self, builder: std::thread::Builder, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
+        let entry = self.reserve_entry();
+        let run = move || {
+            let _entered = entry.enter();
+            body();
+        };
+        builder.spawn(run).map(drop)
+    }
+
+    /// The isolate's `T`, which is made on first use.
+    #[inline]
+    pub fn state<T: Component + Default>(&self) -> &T {
+        self.components.find().unwrap_or_else(|_| self.add_default())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_default<T: Component + Default>(&self) -> &T {
+        self.components.add(T::default())
+    }
+
+    /// The isolate's `T`, if something has made it.
+    #[inline]
+    pub fn existing_state<T: Component>(&self) -> Option<&T> {
+        self.components.find().ok()
+    }
+
+    /// Gives the isolate a component that has no default. One that it already has stays.
+    pub fn add_state<T: Component>(&self, component: T) -> &T {
+        self.components.add(component)
+    }
+
+    pub(crate) fn components(&self) -> impl Iterator<Item = &dyn Component> {
+        self.components.iter()
+    }
+
+    /// Whether [`tear_down`](crate::tear_down) has begun.
+    #[inline]
+    pub fn is_terminating(&self) -> bool {
+        self.is_terminating.load(SeqCst)
+    }
+
+    pub(crate) fn begin_termination(&self) {
+        self.is_terminating.store(true, SeqCst);
+    }
+
+    /// Whether a thread is in the isolate, or is about to be.
+    pub(crate) fn is_entered(&self) -> bool {
+        self.entries.load(Acquire) != 0
+    }
+
+    /// Drops all state and unmaps the range.
+    ///
+    /// # Safety
+    /// No thread is in the isolate, and nothing of it is used again.
+    pub(crate) unsafe fn free(this: *const Self) {
+        // SAFETY: by the contract. `new` leaked the box, and nothing else drops the range.
+        unsafe {
+            let range = std::ptr::read(&*(*this).range);
+            let _entered = range.enter();
+            (*this).components.clear();
+            range::header().isolate.store(std::ptr::null_mut(), Relaxed);
+            drop(Box::from_raw(this.cast_mut()));
+        }
+    }
+}
+
+/// Keeps an isolate from being freed.
+struct Entry<'a>(&'a Isolate);
+
+impl<'a> Entry<'a> {
+    fn enter(self) -> Entered<'a> {
+        Entered { _range: self.0.range.enter(), _entry: self }
+    }
+}
+
+impl Drop for Entry<'_> {
+    fn drop(&mut self) {
+        self.0.entries.fetch_sub(1, Release);
+    }
+}
+
+/// A thread's stay in an isolate. Stays nest: dropping one returns to the isolate before it.
+#[must_use]
+pub struct Entered<'a> {
+    _range: range::Entered<'a>,
+    _entry: Entry<'a>,
+}

@@ -1,0 +1,63 @@
+//! Ends an isolate while the process goes on: stops its threads, drops its state and unmaps its range.
+//!
+//! Threads are stopped as V8 terminates a script. Each poll and each wait throws an exception that no Java handler
+//! catches, so Java frames are discarded without running `finally`, and Rust frames unwind as for any other exception.
+//! Monitors are not released, so a thread that waits for one gives up too.
+//!
+//! What it cannot do:
+//! - Stop a thread that is blocked in foreign code or in a system call, such as a `read` or an `accept`. That thread
+//!   unwinds when the call returns. A thread that C has attached must detach itself.
+//! - Take back what Java code has got from the process: open descriptors, memory from `Unsafe` or an `Arena`, mapped
+//!   files, child processes and loaded C libraries.
+//!
+//! `System.exit` and `Runtime.halt` still end the whole process.
+#![expect(unsafe_code, reason = "frees the isolate")]
+
+use std::time::{Duration, Instant};
+
+use crate::{Env, Global, Isolate, thread};
+
+/// A thread can miss a wake-up that comes just before its wait, so they are repeated.
+const WAKE_INTERVAL: Duration = Duration::from_millis(1);
+
+/// An isolate whose threads have been told to end. Dropping this leaves its memory in place.
+#[must_use]
+pub struct Terminating(&'static Isolate);
+
+/// Detaches the calling thread, which has no Java frames, and tells all others to end. It runs no shutdown hook.
+pub fn tear_down(mut env: Env) -> Terminating {
+    let isolate = env.isolate();
+    if !isolate.is_terminating() {
+        let error = env.bare_error("java/lang/InternalError", Some("the VM is being torn down"));
+        Global::Termination.set(&env, Some(error.unwrap_or_else(|throw| env.catch(throw))));
+        isolate.begin_termination();
+    }
+    thread::detach(env);
+    Terminating(isolate)
+}
+
+impl Terminating {
+    /// Waits until no thread is in the isolate, and frees it. If some are still there after `patience`, it returns itself
+    /// for another try.
+    ///
+    /// # Safety
+    /// Nothing of the isolate is used afterwards: no link, no reference into its state, and no pointer that C was given.
+    /// No thread enters it from outside meanwhile, and only one `Terminating` of it is finished.
+    pub unsafe fn finish(self, patience: Duration) -> Result<(), Self> {
+        let (isolate, start) = (self.0, Instant::now());
+        while isolate.is_entered() {
+            if start.elapsed() > patience {
+                return Err(self);
+            }
+            {
+                let _entered = isolate.enter();
+                isolate.threads.wake_all();
+                isolate.components().for_each(|component| component.wake());
+            }
+            std::thread::sleep(WAKE_INTERVAL);
+        }
+        // SAFETY: by the contract, and since no thread is left.
+        unsafe { Isolate::free(isolate) };
+        Ok(())
+    }
+}
