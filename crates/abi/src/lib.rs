@@ -1,36 +1,38 @@
 //! The layouts and conventions that generated code and the runtime share.
 //!
-//! This crate holds the numbers. These are the rules.
+//! This crate holds the numbers that are the same on every machine. These are the rules. They name registers by their
+//! roles, and the crate `target` says which register plays each.
 //!
-//! **Memory.** Metadata, code and objects share one reserved range. `r14` holds its base and `r15` the current thread.
-//! A reference stays compressed in registers and frames, so a field is `[r14 + ref*8 + offset]`. No interior address
-//! lives across a safepoint. Static fields live in two ordinary arrays per class, so the collector knows no special
-//! objects.
+//! **Memory.** Metadata, code and objects share one reserved range. The *base register* holds its start and the *thread
+//! register* the current thread. A reference stays compressed in registers and frames, so a field is at
+//! `base + ref*8 + offset`. No interior address lives across a safepoint. Static fields live in two ordinary arrays per
+//! class, so the collector knows no special objects. Each access states its [`Order`].
 //!
 //! **Calls.** Interpreted, compiled and native methods share one convention.
 //!
-//! - The first six arguments go in `rdi`, `rsi`, `rdx`, `rcx`, `r8`, `r9`, and the rest in a buffer in the thread. The
-//!   result comes back in `rax`. Floating-point values travel as their bits. Values of 32 bits are zero-extended. So no
-//!   adapter depends on a signature, no frame has an outgoing area, and a method handle's linker is a jump.
+//! - The first six arguments go in registers, and the rest in a buffer in the thread. The result comes back in the
+//!   *result register*. Floating-point values travel as their bits. Values of 32 bits are zero-extended. So no adapter
+//!   depends on a signature, no frame has an outgoing area, and a method handle's linker is a jump.
 //! - The callee owns its arguments and moves them into its frame before its first safepoint.
-//! - `eax` names the callee for a call through its entry cell. Compiled code ignores it on entry.
-//! - A direct call is a 5-byte `call`. The linker binds it to the callee's code, or to a trampoline that sets `eax` and
-//!   jumps through the entry cell, using `r10`.
-//! - A call keeps only `r14`, `r15` and `rsp`, which is 16-byte aligned at the call.
+//! - The result register names the callee for a call through its entry cell. Compiled code ignores it on entry.
+//! - The linker binds a direct call to the callee's code, or to a trampoline that names the callee and jumps through the
+//!   entry cell.
+//! - A call keeps only the base register, the thread register and the stack pointer, which is 16-byte aligned at the
+//!   call.
 //! - The caller of a static method checks that its class is initialized. A synchronized method locks for itself.
 //!
-//! **Frames.** There is no frame pointer. A frame is `rsp` up to the return address, has one size for its whole life
-//! and holds no address of the stack. Each return address into compiled code that can reach a safepoint has a *site*,
-//! which is its stack map: the 8-byte slots and registers that hold references, the chain of inlined methods, and the
-//! landing pad if there is one.
+//! **Frames.** There is no frame pointer. A [`frame`] reaches from the stack pointer up to its return address, has one
+//! size for its whole life and holds no address of the stack. Each return address into compiled code that can reach a
+//! safepoint has a stack map: the 8-byte slots and registers that hold references, the chain of inlined methods, and the
+//! landing pad if there is one. Only a method without stack maps may keep its return address in a register.
 //!
-//! **Polls.** `cmp rsp, [r15 + PollLimit]` after a frame is made checks for stack overflow and for a safepoint at once.
-//! Loops use the same comparison. A frame of up to 32 KB may be written before the check.
+//! **Polls.** Comparing the stack pointer with [`ThreadLocal::PollLimit`] after a frame is made checks for stack overflow
+//! and for a safepoint at once. Loops use the same comparison. A frame of up to 32 KB may be written before the check.
 //!
-//! **Exceptions.** One stub finds the nearest frame that wants an exception, sets `rsp` to that frame and jumps to its
-//! landing pad with the exception in `eax`. All other registers are lost. A compiled landing pad tests the types
-//! itself, releases its monitors and rethrows. A fault in the null guard acts as a call of `ThrowNullPointer` whose
-//! return address is one byte past the start of the faulting instruction.
+//! **Exceptions.** One stub finds the nearest frame that wants an exception, sets the stack pointer to that frame and
+//! jumps to its landing pad with the exception in the result register. All other registers are lost. A compiled landing
+//! pad tests the types itself, releases its monitors and rethrows. A fault in the null guard acts as a call of
+//! `ThrowNullPointer` whose return address is one byte past the start of the faulting instruction.
 //!
 //! **Monitors.** A lock is two bits in the header. Who owns it, and how often, is on the owner's lock stack. Waiting
 //! threads park in a side table, so no monitor is ever inflated. Compiled code pops the newest entry unchecked. So the
@@ -38,6 +40,7 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+pub mod frame;
 pub mod metadata;
 pub mod object;
 mod order;

@@ -1,17 +1,18 @@
 //! The parts of an isolate's reserved address range, as byte offsets from its base.
 
+const KB: u32 = 1 << 10;
 const MB: u32 = 1 << 20;
 
 /// Nothing below this offset is mapped, so reading any field of null faults.
 pub const NULL_GUARD_END: u32 = MB;
 /// The VM's cache of the compiled methods at return addresses. Here, only the pages that are used cost anything.
-pub const CODE_LOOKUP_CACHE: u32 = NULL_GUARD_END;
-/// One page of process addresses (the Rust functions that stubs call). It is never part of an image.
-pub const PROCESS_PAGE: u32 = CODE_LOOKUP_CACHE + 4 * PAGE_SIZE;
+pub const CODE_LOOKUP_CACHE: u32 = PROCESS_PAGE - 16 * KB;
+/// 4 KB of process addresses (the Rust functions that stubs call). It is never part of an image.
+pub const PROCESS_PAGE: u32 = METADATA_START - 4 * KB;
 /// The end of that page describes the range, and leads to the isolate that owns it.
 pub const RANGE_HEADER: u32 = METADATA_START - 64;
 /// Classes, methods, constant pools and code tables.
-pub const METADATA_START: u32 = PROCESS_PAGE + PAGE_SIZE;
+pub const METADATA_START: u32 = NULL_GUARD_END + MAX_PAGE_SIZE;
 pub const METADATA_END: u32 = 448 * MB;
 /// Stubs, the interpreter and compiled methods, all within reach of a 32-bit displacement.
 pub const CODE_START: u32 = METADATA_END;
@@ -21,7 +22,12 @@ pub const CARD_TABLE: u32 = CODE_END;
 /// The image heap, followed by the run-time heap.
 pub const HEAP_START: u32 = CARD_TABLE + 64 * MB;
 
-pub const PAGE_SIZE: u32 = 4096;
+/// Each part that is mapped or protected on its own starts at a multiple of this, so the range suits pages of any
+/// size up to it.
+pub const MAX_PAGE_SIZE: u32 = 64 << 10;
 pub const CARD_SHIFT: u32 = 9;
 /// Every store of a reference into an object writes this to the card of the *slot*. A clean card is zero.
 pub const CARD_DIRTY: u8 = 1;
+
+const _: () =
+    assert!((NULL_GUARD_END | METADATA_START | CODE_START | CODE_END | HEAP_START).is_multiple_of(MAX_PAGE_SIZE));

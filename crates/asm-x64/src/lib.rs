@@ -1,13 +1,9 @@
-//! What the VM needs of x86-64. It knows nothing of the compiler.
+//! The x86-64 encoder, which the back end and the portable assembler share.
 //!
-//! `encoder` writes instructions and relaxes branches. `portable` is the assembler that the VM's interpreter and stubs
-//! are written in; its interface names no instruction set.
+//! `encoder` writes instructions and relaxes branches. `sequences` has the few instructions that give a conversion, a
+//! division or a comparison Java's meaning.
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
-pub mod bulk;
-pub mod c_abi;
 pub mod encoder;
-pub mod portable;
 pub mod sequences;
-pub mod signal;

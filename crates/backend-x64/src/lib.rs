@@ -29,6 +29,7 @@ use compiler::ir::Graph;
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use regalloc::{Allocator, CheckError, Policy, RegisterSet};
+use target::{Architecture, Target};
 
 pub use self::listing::listing;
 pub use self::traces::Trace;
@@ -37,38 +38,17 @@ use asm_x64::encoder::Gpr;
 /// A larger frame could reach past the stack's guard before its check.
 const MAX_FRAME_SIZE: u32 = 32 << 10;
 
-/// Can replace the start of any method while all threads are at safepoints. It ends in its distance, as a call does.
-pub const FORWARDING_JUMP: [u8; 5] = [0xe9, 0, 0, 0, 0];
-
 const ALLOCATABLE: RegisterSet =
-    RegisterSet::from_masks(!(1 << Gpr::RSP.0 | 1 << Gpr::BASE.0 | 1 << Gpr::THREAD.0), u16::MAX);
+    RegisterSet::from_masks(0xffff & !(1 << Gpr::RSP.0 | 1 << Gpr::BASE.0 | 1 << Gpr::THREAD.0), 0xffff);
 /// As many as the most demanding instruction needs, a loop on vectors aside.
 const FEW: RegisterSet = RegisterSet::from_masks(0b110_1111, 0b111);
 
-/// The bytes in a vector, from [`Level::V3`] on.
-pub const VECTOR_SIZE: u32 = 32;
-
-/// Which instructions the code may use, as the x86-64 psABI groups them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Level {
-    /// Up to SSE4.2 and `popcnt`.
-    #[default]
-    V2,
-    /// AVX2, FMA, BMI2 and `lzcnt` as well.
-    V3,
-}
-
-impl Level {
-    pub fn of_host() -> Self {
-        let has_vectors = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-        let has_bits = is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
-        if has_vectors && has_bits && is_x86_feature_detected!("lzcnt") { Self::V3 } else { Self::V2 }
-    }
-}
+/// The bytes in a `ymm` register.
+const VECTOR_SIZE: u32 = 32;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    pub level: Level,
+    pub target: Target,
     pub policy: Policy,
     /// Leaves the allocator so few registers that it must spill everywhere.
     pub few_registers: bool,
@@ -83,7 +63,7 @@ pub struct Options<'a> {
 impl Default for Options<'_> {
     fn default() -> Self {
         Self {
-            level: Level::default(),
+            target: Target::baseline(Architecture::X64),
             policy: Policy::default(),
             few_registers: false,
             verify: false,
@@ -134,7 +114,7 @@ impl Backend {
             regalloc::check(&program.function, allocation).map_err(Error::Allocation)?;
         }
 
-        let record = timed(options, &mut self.times.emission, || emit::run(graph, program, allocation));
+        let record = timed(options, &mut self.times.emission, || emit::run(graph, options.target, program, allocation));
         if record.frame_size > MAX_FRAME_SIZE { Err(Error::FrameTooLarge(record.frame_size)) } else { Ok(record) }
     }
 

@@ -4,7 +4,7 @@
 //! and its consumer are one instruction, so the allocator's moves may clobber the flags.
 
 use compiler::ir::{self, Constant, State, Storage, Type};
-use compiler::record::Target;
+use compiler::record::Symbol;
 use regalloc::{Block, Function};
 
 use asm_x64::encoder::{Alu, BitCount, Flags, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
@@ -32,7 +32,7 @@ pub(super) struct ValueInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Immediate {
     Known(i32),
-    Relocated(Target),
+    Relocated(Symbol),
 }
 
 impl Immediate {
@@ -44,11 +44,11 @@ impl Immediate {
             Constant::Long(value) => Self::Known(value.try_into().ok()?),
             Constant::Double(bits) => Self::Known((bits as i64).try_into().ok()?),
             Constant::Null => Self::Known(0),
-            Constant::Object(object) => Self::Relocated(Target::Object(object)),
-            Constant::Class(class) => Self::Relocated(Target::Class(class)),
-            Constant::Method(method) => Self::Relocated(Target::Method(method)),
+            Constant::Object(object) => Self::Relocated(Symbol::Object(object)),
+            Constant::Class(class) => Self::Relocated(Symbol::Class(class)),
+            Constant::Method(method) => Self::Relocated(Symbol::Method(method)),
             Constant::Virtual(_) => unreachable!("only states name virtual objects"),
-            Constant::ClassHash(class) => Self::Relocated(Target::ClassHash(class)),
+            Constant::ClassHash(class) => Self::Relocated(Symbol::ClassHash(class)),
         })
     }
 }
@@ -67,7 +67,7 @@ pub(super) struct Place<R> {
     pub(super) shift: u8,
     pub(super) displacement: i32,
     /// What the linker adds to the displacement.
-    pub(super) relocation: Option<Target>,
+    pub(super) relocation: Option<Symbol>,
     /// Where a fault at this address throws `NullPointerException`.
     pub(super) null_check: Option<State>,
 }
@@ -176,7 +176,7 @@ pub(super) enum Atomic {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Callee {
-    Direct(Target),
+    Direct(Symbol),
     /// The method in `rax`, through its entry cell.
     EntryCell,
 }

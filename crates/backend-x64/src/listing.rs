@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use compiler::record::{Record, Target};
+use compiler::record::{Record, Symbol};
 use iced_x86::{Decoder, Formatter, IntelFormatter};
 
 /// One line for each instruction, with its relocations and its site. `name` describes a symbol.
-pub fn listing(record: &Record, name: &dyn Fn(Target) -> String) -> String {
+pub fn listing(record: &Record, name: &dyn Fn(Symbol) -> String) -> String {
     let mut formatter = IntelFormatter::new();
     let style = formatter.options_mut();
     style.set_space_after_operand_separator(true);
@@ -29,14 +29,14 @@ pub fn listing(record: &Record, name: &dyn Fn(Target) -> String) -> String {
         let mut line = format!("{start:04x}  ");
         formatter.format(&instruction, &mut line);
         for relocation in record.relocations.iter().filter(|it| (start..end).contains(&it.offset)) {
-            _ = write!(line, " ; {}", name(relocation.target));
+            _ = write!(line, " ; {}", name(relocation.symbol));
             if relocation.addend != 0 {
                 _ = write!(line, " + {}", relocation.addend);
             }
         }
         for site in record.sites.iter().filter(|it| (start + 1..=end).contains(&it.return_offset)) {
             let scope = record.scopes[site.scope as usize];
-            _ = write!(line, " ; at {} {}", name(Target::Method(scope.method)), scope.bci);
+            _ = write!(line, " ; at {} {}", name(Symbol::Method(scope.method)), scope.bci);
             if site.reference_registers != 0 || !site.reference_slots.is_empty() {
                 _ = write!(line, ", references {:#x} {:?}", site.reference_registers, site.reference_slots);
             }

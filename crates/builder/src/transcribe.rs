@@ -6,7 +6,7 @@ use classfile::Bci;
 use classfile::bytecode::{decode, instructions};
 use classpath::{Error, Jdk, Result};
 use compiler::cfg::MAX_LOOP_TRIPS;
-use jit::{Call, Level, LikelyTarget, Oracle, Transcript};
+use jit::{Call, LikelyTarget, Oracle, Transcript};
 use smallvec::SmallVec;
 use vm::{Class, Env, Field, Link, Method, Symbol};
 
@@ -85,7 +85,7 @@ impl Methods<'_> {
                 (Analysis::default(), Initializer::new(InitializationPolicy::default()));
             methods.iter().for_each(|&method| analysis.add_root(method));
             analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
-            let expected = &Expectations { types: analysis.types(), profiles: None, level: Level::default() };
+            let expected = &Expectations { types: analysis.types(), profiles: None, target: target::Target::HOST };
             let oracle: &dyn Oracle = if self.as_hot { &LongLoops(expected) } else { expected };
             let transcribe = |method| Transcript::of(env, oracle, method, self.as_hot).map_err(|why| why.to_string());
             Ok(methods.into_iter().map(transcribe).collect())

@@ -3,15 +3,18 @@
 use abi::RuntimeCall;
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
+use target::Target;
 
 use crate::ir::{Constant, Description, FrameState, Graph, State, Type, Value, VirtualObject};
 use crate::vm::{ClassId, MethodId, ObjectId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
+    /// The machine that the code is for. Registers go by its numbers.
+    pub target: Target,
     /// The entry point is at offset 0.
     pub code: Vec<u8>,
-    /// The bytes from the stack pointer up to the return address, which is not counted.
+    /// As `abi::frame` counts it: without the return address.
     pub frame_size: u32,
     pub relocations: Vec<Relocation>,
     /// In ascending order of `return_offset`.
@@ -43,19 +46,19 @@ pub struct Position {
     pub starts_line: bool,
 }
 
-/// Four bytes of code that the linker fills with the target's value plus the addend.
+/// Four bytes of code that the linker fills with the symbol's value plus the addend, or that are the slot of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
     pub offset: u32,
-    pub target: Target,
+    pub symbol: Symbol,
     pub addend: i32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Target {
-    /// The distance from the end of the four bytes to the method's code or trampoline.
+pub enum Symbol {
+    /// The method's code or trampoline, which [`Target::aim`] aims the call at.
     Call(MethodId),
-    /// The distance from the end of the four bytes to the stub.
+    /// The same for the stub.
     Runtime(RuntimeCall),
     /// The class's link.
     Class(ClassId),

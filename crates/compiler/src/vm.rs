@@ -4,6 +4,7 @@
 //! the class file's modified UTF-8. No query runs Java, and each may be asked from any compiler thread.
 
 use smallvec::SmallVec;
+use target::Target;
 
 use crate::ir::{Access, Base, Constant, Location, Order, Storage, Type};
 use crate::specialization::Specialization;
@@ -249,14 +250,12 @@ pub trait Vm {
         false
     }
 
-    /// The bytes in a vector of the processor that will run the code, or 0 if loops must not use any.
-    fn vector_size(&self) -> u32 {
-        0
-    }
+    /// The machine that will run the code.
+    fn target(&self) -> Target;
 
-    /// Whether that processor has a fused multiply-add.
-    fn has_fma(&self) -> bool {
-        false
+    /// The bytes in one of its vectors, or 0 if loops must not use any.
+    fn vector_size(&self) -> u32 {
+        self.target().processor().vector_size
     }
 
     /// The object that holds a class's static fields of reference type, or the others, if code can embed it.

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use builder::Program;
 use classpath::{Error, Result};
 use launcher::Variable;
+use target::Target;
 
 use crate::argfile;
 
@@ -55,17 +56,19 @@ pub(crate) fn text(word: OsString) -> Result<String> {
     })
 }
 
-fn processor(name: &str) -> Result<jit::Level> {
-    match name {
-        "x86-64-v2" | "compatibility" => Ok(jit::Level::V2),
-        "x86-64-v3" => Ok(jit::Level::V3),
-        "native" => Ok(jit::Level::of_host()),
-        _ => Err(Error::new(
-            format!("cannot use `-march={name}`"),
-            "goblet does not compile for that processor",
-            "choose `x86-64-v2` (the default), `x86-64-v3` or `native`",
-        )),
-    }
+/// `target` with the processor that `-march` names.
+fn with_processor(target: Target, name: &str) -> Result<Target> {
+    let wanted = match name {
+        "compatibility" => Target::baseline(target.architecture).processor().name,
+        "native" => Target::native().processor().name,
+        name => name,
+    };
+    target.levels().find(|level| level.processor().name == wanted).ok_or_else(|| {
+        let mut names: Vec<_> = target.levels().map(|level| format!("`{}`", level.processor().name)).collect();
+        names[0] += " (the default)";
+        let hint = format!("choose {} or `native`", names.join(", "));
+        Error::new(format!("cannot use `-march={name}`"), "goblet does not compile for that processor", hint)
+    })
 }
 
 #[derive(Default)]
@@ -127,7 +130,7 @@ impl JavaLine {
             });
             match word.to_str() {
                 Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {
-                    self.compiler.image_level = processor(name)?;
+                    self.compiler.image_target = with_processor(self.compiler.image_target, name)?;
                 }
                 Some(option) if !is_value && self.take(option, &mut words)? => {}
                 _ => others.push(word),

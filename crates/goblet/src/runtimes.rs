@@ -19,16 +19,16 @@ fn beside_goblet(name: &str) -> PathBuf {
 /// so it serves instead if it was copied or upgraded alone.
 pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) -> Result<Runtime> {
     if let Some(given) = given {
-        return Runtime::open(&given);
+        return Runtime::open(&given, target::host::ARCHITECTURE);
     }
     let small = beside_goblet(SMALL_RUNTIME);
-    Runtime::open(&small).or_else(|error| {
+    Runtime::open(&small, target::host::ARCHITECTURE).or_else(|error| {
         let problem = match small.exists() {
             true => format!("{} ({})", error.failure, error.cause),
             false => format!("there is no `{}`", small.display()),
         };
         warn(&format!("{problem}, so the executable holds all of goblet; {HOW_TO_GET}"));
-        Runtime::open(Path::new("/proc/self/exe"))
+        Runtime::open(Path::new("/proc/self/exe"), target::host::ARCHITECTURE)
     })
 }
 
@@ -38,7 +38,7 @@ pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<Runtime> {
     if given.is_none() && !path.exists() {
         return Err(failure(format!("there is no `{}`", path.display()), HOW_TO_GET));
     }
-    let runtime = Runtime::open(&path)?;
+    let runtime = Runtime::open(&path, target::host::ARCHITECTURE)?;
     if !runtime.is_static() {
         let hint = match given {
             Some(_) => "leave out `--runtime`",

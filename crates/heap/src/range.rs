@@ -8,16 +8,14 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::{io, ptr};
 
-use abi::range::{
-    CARD_SHIFT, CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, PAGE_SIZE, RANGE_HEADER,
-};
+use abi::range::{CARD_SHIFT, CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, RANGE_HEADER};
 
 pub use crate::current::base;
 use crate::current::set_base;
 use crate::space::{old_capacity, room_for};
 use crate::{GB, MB};
 
-pub(crate) const PAGE: usize = PAGE_SIZE as usize;
+pub(crate) const PAGE: usize = target::Target::HOST.page_size() as usize;
 pub(crate) const HUGE_PAGE: usize = 2 * MB;
 
 /// What a reference can reach, less a margin that keeps generated code's sums from wrapping.

@@ -1,11 +1,11 @@
 //! How an image lies in a file: a header, then its parts, each on pages of its own so that it can be mapped.
+//! The target, which the header names, says how large those are.
 #![expect(unsafe_code, reason = "declares the header plain data")]
 
 use std::ops::Range;
 
-use abi::range::PAGE_SIZE;
+use target::Target;
 
-pub const PAGE: usize = PAGE_SIZE as usize;
 const MAGIC: [u8; 8] = *b"\0goblet\x02";
 
 /// In the order of the file.
@@ -61,10 +61,20 @@ pub struct Links {
     pub world: u32,
     pub main_class: u32,
     pub main_method: u32,
-    /// The `jit::Level` that the code needs.
-    pub level: u16,
+    /// By [`Target::to_bits`].
+    pub target: u16,
     /// 1 if the metadata is [compressed](crate::packed).
     pub is_packed: u16,
+}
+
+impl Links {
+    pub fn target(&self) -> Target {
+        Target::from_bits(self.target).expect("a header is checked when it is read")
+    }
+
+    pub fn page_size(&self) -> usize {
+        self.target().page_size() as usize
+    }
 }
 
 // SAFETY: it has no padding, and any bits are valid.
@@ -74,13 +84,15 @@ impl Header {
     /// The header at the start of `image`, if that is an image and all there.
     pub fn of(image: &[u8]) -> Option<&Self> {
         let (header, _) = object::from_bytes::<Self>(image).ok().filter(|(header, _)| header.magic == MAGIC)?;
+        Target::from_bits(header.links.target)?;
         let sane = header.sizes.iter().all(|&size| size <= image.len() as u64);
         (sane && header.range(Part::Inventory).end <= image.len()).then_some(header)
     }
 
     /// Where a part is, from the start of the image.
     pub fn range(&self, part: Part) -> Range<usize> {
-        let start = self.sizes[..part as usize].iter().map(|&size| (size as usize).next_multiple_of(PAGE)).sum();
+        let page = self.links.page_size();
+        let start = self.sizes[..part as usize].iter().map(|&size| (size as usize).next_multiple_of(page)).sum();
         start..start + self.sizes[part as usize] as usize
     }
 
@@ -131,11 +143,15 @@ impl<'a> Image<'a> {
         }
     }
 
+    pub fn page_size(&self) -> usize {
+        self.snapshot.links.page_size()
+    }
+
     /// Writes each part, padded to whole pages.
     pub fn write_to(&self, out: &mut dyn std::io::Write) -> std::io::Result<()> {
         Part::ALL.into_iter().map(|part| self.part(part)).try_for_each(|bytes| {
             out.write_all(bytes)?;
-            out.write_all(&[0; PAGE][..bytes.len().next_multiple_of(PAGE) - bytes.len()])
+            out.write_all(&vec![0; bytes.len().next_multiple_of(self.page_size()) - bytes.len()])
         })
     }
 }

@@ -15,7 +15,7 @@ pub mod inventory;
 mod layout;
 pub mod packed;
 
-pub use layout::{Header, Image, Links, PAGE, Part, Snapshot};
+pub use layout::{Header, Image, Links, Part, Snapshot};
 
 /// The folder of the archive that is `java.home`.
 pub const JDK_HOME: &str = "jdk";

@@ -147,7 +147,7 @@ fn initialize_all(env: &mut Env, classes: &[&str]) -> Result<()> {
 fn describe_machine(env: &mut Env) -> Result<()> {
     let constants = env.initialized_class("jdk/internal/misc/UnsafeConstants")?;
     env.set_static_field(constants, "ADDRESS_SIZE0", size_of::<usize>() as i32);
-    env.set_static_field(constants, "PAGE_SIZE", abi::range::PAGE_SIZE.cast_signed());
+    env.set_static_field(constants, "PAGE_SIZE", target::host::page_size() as i32);
     env.set_static_field(constants, "BIG_ENDIAN", cfg!(target_endian = "big"));
     env.set_static_field(constants, "UNALIGNED_ACCESS", true);
     Ok(())

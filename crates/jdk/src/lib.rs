@@ -30,7 +30,7 @@
 //! - Where an executable trusts the machine, its `cacerts` reads as the machine's PEM bundle, made into a key store.
 //!   The JDK's own trust code runs unchanged.
 //! - The JDK's native libraries are never loaded. Their names resolve to constant handles, which an image can hold.
-//! - No code is generated for a C signature. `asm_x64::c_abi` has one routine that calls and one that is called, and
+//! - No code is generated for a C signature. `target::host::c_abi` has one routine that calls and one that is called, and
 //!   both move a block of registers.
 //! - JNI's pending exception lives beside the C frames, not in the thread, so the runtime never runs with one pending.
 //! - A thread that holds a critical array reaches no safepoint. That pins the array with no help from the collector.

@@ -6,13 +6,11 @@ use std::io::Write;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use abi::RuntimeCall;
-use abi::range::PAGE_SIZE;
-use asm_x64::portable::{TRAMPOLINE_SIZE, trampoline};
-use backend_x64::FORWARDING_JUMP;
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::range;
 use rustc_hash::{FxHashMap, FxHashSet};
+use target::{Target, host};
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::thread::stop_the_world;
 use vm::unload::Freed;
@@ -22,13 +20,12 @@ use crate::link::{self, Symbols};
 use crate::view::Objects;
 use crate::{Failure, settings};
 
-/// A store that stays within a line is seen whole by a thread that is running the code.
-const CACHE_LINE: u32 = 64;
+const TRAMPOLINE_SIZE: usize = Target::HOST.code().trampoline_size;
 
 /// How installed code calls one method.
 struct Callee {
     trampoline: u32,
-    /// The offsets of the distances in the calls that follow the method's code.
+    /// The slots of the calls that follow the method's code.
     calls: Vec<u32>,
 }
 
@@ -137,7 +134,7 @@ impl CodeCache {
             let space = code::allocate(TRAMPOLINE_SIZE).ok_or(Failure::CodeCacheFull)?;
             self.name_for_perf(space.start, TRAMPOLINE_SIZE as u32, &"trampoline");
             self.callees.insert(method, Callee { trampoline: space.start, calls: Vec::new() });
-            space.fill(&trampoline(method.offset()));
+            space.fill(&Target::HOST.trampoline(method.offset()));
         }
         Ok(())
     }
@@ -148,8 +145,12 @@ impl CodeCache {
         method.compiled.set(code);
         method.set_entry(code.start);
         for &slot in self.callees.get(&method).map_or(&[][..], |callee| &callee.calls) {
-            // SAFETY: the slot is the distance of an installed call, within one cache line, and either target is good.
-            unsafe { range::address(slot).cast::<u32>().write_unaligned(link::distance(slot, code.start)) };
+            // SAFETY: the slot is that of an installed call, within one atomic block, and either destination is good.
+            unsafe {
+                let mut bytes = range::address(slot).cast::<[u8; 4]>().read();
+                Target::HOST.aim(&mut bytes, slot, code.start);
+                host::replace_slot(range::address(slot), bytes);
+            }
         }
     }
 }
@@ -185,19 +186,20 @@ pub(crate) fn forward_image_code(env: &mut Env, old: Link<CompiledMethod>) {
     if !is_in_image(old) {
         return;
     }
-    let page = range::address(old.start - old.start % PAGE_SIZE).cast();
+    let page = range::address(old.start - old.start % host::page_size() as u32).cast();
     let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
     // SAFETY: the page is a private mapping of the image. If it stays read-only, the old code serves its callers on.
-    if unsafe { libc::mprotect(page, PAGE_SIZE as usize, protection) } != 0 {
+    if unsafe { libc::mprotect(page, host::page_size(), protection) } != 0 {
         return;
     }
     stop_the_world(env, |_, _| {
         let (mut cache, method) = (code_cache(), old.method());
         if cache.add_callee(method).is_ok() {
-            let slot = old.start + FORWARDING_JUMP.len() as u32 - 4;
+            let jump = Target::HOST.code().forwarding_jump;
+            let slot = old.start + jump.len() as u32 - 4;
             cache.callees.get_mut(&method).expect("just added").calls.push(slot);
             // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
-            unsafe { range::address(old.start).cast::<[u8; _]>().write(FORWARDING_JUMP) };
+            unsafe { range::address(old.start).copy_from_nonoverlapping(jump.as_ptr(), jump.len()) };
             cache.activate(method.compiled.get().expect("it has newer code"));
         }
     });
@@ -212,7 +214,8 @@ struct Installation<'a> {
 impl Symbols for Installation<'_> {
     fn callee(&mut self, method: Link<Method>, slot: u32) -> u32 {
         let callee = self.cache.callees.get_mut(&method).expect("each callee was added");
-        if slot % CACHE_LINE > CACHE_LINE - 4 {
+        let block = Target::HOST.code().atomic_block;
+        if slot % block > block - 4 {
             return callee.trampoline;
         }
         callee.calls.push(slot);

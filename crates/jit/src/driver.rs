@@ -117,14 +117,16 @@ impl Compiler {
             return Err(Failure::TooManyLocals);
         }
         let options = backend::Options {
-            level: view.level(),
+            target: view.oracle.target(),
             policy: self.policy,
             few_registers: self.settings.few_registers,
             verify: self.settings.verify,
             timed: self.settings.print_statistics,
             is_fixed: &|object| view.is_fixed(object),
         };
-        let record = self.backend.generate(&compiled.graph, &options)?;
+        let record = match options.target.architecture {
+            target::Architecture::X64 => self.backend.generate(&compiled.graph, &options)?,
+        };
         if record.scopes.len() > usize::from(u16::MAX) {
             return Err(Bailout::TooLarge.into());
         }

@@ -45,7 +45,6 @@ mod view;
 
 use std::sync::OnceLock;
 
-pub use backend_x64::Level;
 pub use code_cache::install;
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};

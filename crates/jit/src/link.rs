@@ -1,7 +1,7 @@
 //! Turns a record into code and tables of the VM. Installation at run time and the image writer share this.
 
 use abi::RuntimeCall;
-use compiler::record::{self, Record, Target};
+use compiler::record::{self, Record, Symbol};
 use compiler::vm::ObjectId;
 use rustc_hash::FxHashMap;
 use vm::meta::{Arena, CompiledMethod, Scope, Site};
@@ -36,12 +36,12 @@ pub enum Reference {
 
 /// What the code names, in its order and with repeats. The tables from [`describe`] list their own links.
 pub fn references(record: &Record) -> impl Iterator<Item = Reference> {
-    record.relocations.iter().filter_map(|relocation| match relocation.target {
-        Target::Call(method) => Some(Reference::Callee(method.link())),
-        Target::Class(class) => Some(Reference::Class(class.link())),
-        Target::Method(method) => Some(Reference::Method(method.link())),
-        Target::Object(object) | Target::ObjectOffset(object) => Some(Reference::Object(object)),
-        Target::Runtime(_) | Target::ClassHash(_) => None,
+    record.relocations.iter().filter_map(|relocation| match relocation.symbol {
+        Symbol::Call(method) => Some(Reference::Callee(method.link())),
+        Symbol::Class(class) => Some(Reference::Class(class.link())),
+        Symbol::Method(method) => Some(Reference::Method(method.link())),
+        Symbol::Object(object) | Symbol::ObjectOffset(object) => Some(Reference::Object(object)),
+        Symbol::Runtime(_) | Symbol::ClassHash(_) => None,
     })
 }
 
@@ -50,23 +50,21 @@ pub fn relocate(record: &Record, code: &mut [u8], start: u32, symbols: &mut impl
     code.copy_from_slice(&record.code);
     for relocation in &record.relocations {
         let slot = start + relocation.offset;
-        let value = match relocation.target {
-            Target::Call(method) => distance(slot, symbols.callee(method.link(), slot)),
-            Target::Runtime(call) => distance(slot, symbols.stub(call)),
-            Target::Class(class) => symbols.class(class.link()),
-            Target::Method(method) => symbols.method(method.link()),
-            Target::ClassHash(class) => class.link().hash,
-            Target::Object(object) => symbols.object(object, slot),
-            Target::ObjectOffset(object) => symbols.object(object, slot) << abi::object::REF_SHIFT,
+        let bytes = code[relocation.offset as usize..].first_chunk_mut().expect("a relocation lies in its code");
+        let value = match relocation.symbol {
+            Symbol::Call(method) => symbols.callee(method.link(), slot),
+            Symbol::Runtime(call) => symbols.stub(call),
+            Symbol::Class(class) => symbols.class(class.link()),
+            Symbol::Method(method) => symbols.method(method.link()),
+            Symbol::ClassHash(class) => class.link().hash,
+            Symbol::Object(object) => symbols.object(object, slot),
+            Symbol::ObjectOffset(object) => symbols.object(object, slot) << abi::object::REF_SHIFT,
         };
-        let bytes = value.wrapping_add_signed(relocation.addend).to_le_bytes();
-        code[relocation.offset as usize..][..bytes.len()].copy_from_slice(&bytes);
+        match relocation.symbol {
+            Symbol::Call(_) | Symbol::Runtime(_) => record.target.aim(bytes, slot, value),
+            _ => *bytes = value.wrapping_add_signed(relocation.addend).to_le_bytes(),
+        }
     }
-}
-
-/// What the four bytes at `slot` hold in a call of `target`.
-pub(crate) fn distance(slot: u32, target: u32) -> u32 {
-    target.wrapping_sub(slot + 4)
 }
 
 /// Makes the tables by which the VM walks the frames of code that starts at offset `start` of the range.
@@ -90,7 +88,7 @@ pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena)
     let sites = arena.list(record.sites.iter().map(|site| Site {
         return_offset: site.return_offset,
         landing_pad: site.landing_pad.unwrap_or(0),
-        map: maps.encode(site),
+        map: maps.encode(site, record.target.registers().general.into()),
         scope: scope_of[site.scope as usize],
         bci: record.scopes[site.scope as usize].bci,
     }));
@@ -113,8 +111,8 @@ struct Maps {
 }
 
 impl Maps {
-    fn encode(&mut self, site: &record::Site) -> u32 {
-        let bits = site.reference_slots.iter().map(|&slot| Site::REGISTER_BITS + usize::from(slot));
+    fn encode(&mut self, site: &record::Site, registers: usize) -> u32 {
+        let bits = site.reference_slots.iter().map(|&slot| registers + usize::from(slot));
         let highest = bits.clone().next_back().unwrap_or(0);
         if highest < Site::LARGE_MAP.ilog2() as usize {
             return bits.fold(site.reference_registers, |map, bit| map | 1 << bit);

@@ -29,8 +29,8 @@ pub struct Settings {
     pub verify: bool,
     /// `-XX:RecordProfile=FILE`: keeps counting instead of optimizing, and writes the counts at exit.
     pub record_profile: Option<PathBuf>,
-    /// A build's `-march`: the processor that the code in its image needs.
-    pub image_level: crate::Level,
+    /// The machine that a build is for, by `-march` and `-XX:ImagePageSize=BYTES`.
+    pub image_target: target::Target,
     /// `-XX:+FewRegisters`.
     pub few_registers: bool,
     /// `-XX:+PrintCompilation`: a line on stderr for each compilation.
@@ -74,6 +74,7 @@ impl Settings {
         };
         match name {
             "CompileThreshold" => self.threshold = Some(value.parse().ok()?),
+            "ImagePageSize" => self.image_target = self.image_target.with_page_size(value.parse().ok()?)?,
             "RecordProfile" => self.record_profile = Some(value.into()),
             "PrintGraph" => self.print_graph = Some(value.to_owned()),
             "PrintAssembly" => self.print_assembly = Some(value.to_owned()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use backend_x64::{self as backend, Trace};
 use classfile::printable;
-use compiler::record::{Assumption, Record, Target};
+use compiler::record::{Assumption, Record, Symbol};
 use compiler::vm::{ClassId, MethodId, ObjectId};
 use heap::ObjRef;
 use regalloc::{EditCounts, Phase};
@@ -74,11 +74,11 @@ impl Transcript {
 /// The machine code, with the names that it refers to.
 pub(crate) fn listing(record: &Record) -> String {
     backend::listing(record, &|target| match target {
-        Target::Call(method) | Target::Method(method) => method_name(method),
-        Target::Runtime(call) => format!("{call:?}"),
-        Target::Class(class) => class_name(class.link()),
-        Target::ClassHash(class) => format!("hash of {}", class_name(class.link())),
-        Target::Object(object) | Target::ObjectOffset(object) => format!("object {:#x}", object.0),
+        Symbol::Call(method) | Symbol::Method(method) => method_name(method),
+        Symbol::Runtime(call) => format!("{call:?}"),
+        Symbol::Class(class) => class_name(class.link()),
+        Symbol::ClassHash(class) => format!("hash of {}", class_name(class.link())),
+        Symbol::Object(object) | Symbol::ObjectOffset(object) => format!("object {:#x}", object.0),
     })
 }
 

@@ -7,8 +7,9 @@ use std::os::fd::AsRawFd;
 use std::{io, ptr, slice};
 
 use abi::range::{CODE_START, HEAP_START, METADATA_START};
-use image_format::{Header, Links, PAGE, Part};
+use image_format::{Header, Links, Part, packed};
 use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
+use target::Target;
 use vm::{ImageLayout, Link};
 
 /// An image whose pages are mapped, read-only and private, outside the range.
@@ -99,10 +100,8 @@ impl Mapped {
         self.header.words(self.part(Part::Header))
     }
 
-    /// Whether this processor can run the image's code. Asking it takes time, so the lowest level is assumed.
-    pub(crate) fn suits_processor(&self) -> bool {
-        let level = self.header.links.level;
-        level == jit::Level::default() as u16 || level <= jit::Level::of_host() as u16
+    pub(crate) fn target(&self) -> Target {
+        self.header.links.target()
     }
 
     pub(crate) fn archive(&self) -> &'static [u8] {
@@ -117,10 +116,14 @@ impl Mapped {
         compiler: &jit::Settings,
     ) -> io::Result<(ImageLayout, Option<jdk::Main>)> {
         let _entered = range.enter();
-        let size = |part| self.header.range(part).len().next_multiple_of(PAGE) as u32;
+        let page = self.header.links.page_size();
+        let size = |part| self.header.range(part).len().next_multiple_of(page) as u32;
         let start = |part| self.start.wrapping_add(self.header.range(part).start);
         let (metadata_end, pager) = if self.header.links.is_packed != 0 {
-            let packed = crate::packed::Packed::mount(self.part(Part::ReadOnlyMetadata))?;
+            let packed = crate::packed::Packed::mount(
+                self.part(Part::ReadOnlyMetadata),
+                packed::piece_size(&self.header.links),
+            )?;
             (packed.end(), Some(Box::new(packed) as Box<dyn vm::Pager>))
         } else {
             let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
@@ -128,7 +131,7 @@ impl Mapped {
             protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
             (METADATA_START + read_only + writable, None)
         };
-        let code_size = self.code.len().next_multiple_of(PAGE) as u32;
+        let code_size = self.code.len().next_multiple_of(page) as u32;
         remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
         protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
         if compiler.perf_map && !self.has_debug_info {

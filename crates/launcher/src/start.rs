@@ -5,6 +5,7 @@ use std::ffi::OsString;
 
 use classpath::{Archive, Error, JImage, Result};
 use image_format::MODULES_FILE;
+use target::{Processor, Target};
 
 use crate::map::Mapped;
 use crate::settings::{Settings, VmOptions};
@@ -34,9 +35,10 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
 }
 
 fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
-    if !image.suits_processor() {
-        let cause = "this executable is for x86-64-v3, and this processor lacks AVX2, FMA, BMI1, BMI2 or LZCNT";
-        return Err(Error::new("cannot start", cause, "build it again with `-march=x86-64-v2`"));
+    if !image.target().runs_here() {
+        let (Processor { name, extensions, .. }, oldest) = (image.target().processor(), Target::HOST.processor().name);
+        let cause = format!("this executable is for {name}, and this processor lacks {extensions}");
+        return Err(Error::new("cannot start", cause, format!("build it again with `-march={oldest}`")));
     }
     let mut words = image.words();
     jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);

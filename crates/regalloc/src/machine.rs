@@ -15,7 +15,8 @@ pub enum Class {
 pub struct Register(u8);
 
 impl Register {
-    pub const PER_CLASS: u8 = 16;
+    /// The most that any target has. A client says which of them exist by what it lets the allocator use.
+    pub const PER_CLASS: u8 = 32;
     pub const COUNT: usize = 2 * Self::PER_CLASS as usize;
 
     pub const fn general(number: u8) -> Self {
@@ -51,15 +52,15 @@ impl fmt::Debug for Register {
 
 /// A set of registers of both classes. It iterates from the lowest number up.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct RegisterSet(u32);
+pub struct RegisterSet(u64);
 
 impl RegisterSet {
     pub const EMPTY: Self = Self(0);
-    pub const ALL: Self = Self(u32::MAX);
+    pub const ALL: Self = Self(u64::MAX);
 
     /// Bit `n` of each mask stands for register `n` of that class.
-    pub const fn from_masks(general: u16, float: u16) -> Self {
-        Self(general as u32 | (float as u32) << Register::PER_CLASS)
+    pub const fn from_masks(general: u32, float: u32) -> Self {
+        Self(general as u64 | (float as u64) << Register::PER_CLASS)
     }
 
     pub const fn of(register: Register) -> Self {
@@ -68,16 +69,16 @@ impl RegisterSet {
 
     pub const fn of_class(class: Class) -> Self {
         match class {
-            Class::General => Self::from_masks(u16::MAX, 0),
-            Class::Float => Self::from_masks(0, u16::MAX),
+            Class::General => Self::from_masks(u32::MAX, 0),
+            Class::Float => Self::from_masks(0, u32::MAX),
         }
     }
 
     /// The members of one class, with bit `n` standing for register `n`.
-    pub const fn mask(self, class: Class) -> u16 {
+    pub const fn mask(self, class: Class) -> u32 {
         match class {
-            Class::General => self.0 as u16,
-            Class::Float => (self.0 >> Register::PER_CLASS) as u16,
+            Class::General => self.0 as u32,
+            Class::Float => (self.0 >> Register::PER_CLASS) as u32,
         }
     }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 use std::time::Duration;
 
-use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, PAGE_SIZE, PROCESS_PAGE};
+use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS_PAGE};
 use heap::{Cause, ObjRef, range};
 use rustc_hash::FxHashMap;
 
@@ -168,10 +168,11 @@ impl Space {
         assert!(code.len() <= self.size);
         let before = state().filled.fetch_add(code.len(), Relaxed);
         if (before..before + code.len()).contains(&MUCH_CODE) {
-            range::prefer_huge_pages(self.start.next_multiple_of(PAGE_SIZE) as usize, CODE_END as usize);
+            range::prefer_huge_pages(self.start.next_multiple_of(MAX_PAGE_SIZE) as usize, CODE_END as usize);
         }
         // SAFETY: the space is ours alone, and the code part is writable.
         unsafe { range::address(self.start).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
+        target::host::flush_instructions(range::address(self.start), code.len());
     }
 }
 

@@ -1,17 +1,20 @@
-//! Walks a thread's stack. The thread is the current one, or is stopped.
+//! Walks a thread's stack, whose frames have the shape of `abi::frame`. The thread is the current one, or is stopped.
 #![expect(unsafe_code, reason = "reads frames")]
 
 use std::fmt;
 use std::sync::atomic::Ordering;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
-use asm_x64::portable::SAVE_AREA_SIZE;
+use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
 use heap::range;
+use target::Target;
 
 use crate::interpreter::InterpretedFrame;
 use crate::meta::{Arena, CompiledMethod, Root, Site};
 use crate::thread::Thread;
 use crate::{Link, Method, code, world};
+
+const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
 
 #[derive(Clone, Copy)]
 pub enum FrameKind {
@@ -62,13 +65,13 @@ impl Frame {
         if slot == 0 {
             return None;
         }
-        let (sp, pc) = (slot + 8, word(slot).wrapping_sub(range::base()) as u32);
+        let (sp, pc) = (sp_above(slot), word(slot).wrapping_sub(range::base()) as u32);
         let stubs = &world().stubs;
         let kind = if stubs.is_in_interpreter(pc) {
             // SAFETY: the interpreter only calls out of a complete frame.
             FrameKind::Interpreted(unsafe { InterpretedFrame::at(sp) })
         } else if pc == stubs.native_return() || pc == stubs.continuation_return() {
-            // SAFETY: the native stub pushed the method.
+            // SAFETY: the native stub put the method in its frame.
             return Some(unsafe { Self::native_at(sp) });
         } else if pc == stubs.entry_return() {
             FrameKind::Entry
@@ -91,7 +94,7 @@ impl Frame {
 
     /// Whether the newer frames are those of a continuation.
     pub(crate) fn enters_continuation(&self) -> bool {
-        word(self.sp - 8) == range::address(world().stubs.continuation_return()).addr()
+        word(return_slot_into(self.sp)) == range::address(world().stubs.continuation_return()).addr()
     }
 
     /// The bytes from `sp` to the return address. An entry frame has no size that matters.
@@ -99,7 +102,7 @@ impl Frame {
         match self.kind {
             FrameKind::Interpreted(frame) => frame.method().frame_size as usize,
             FrameKind::Compiled(code, _) => code.frame_size as usize,
-            FrameKind::Native(_) | FrameKind::Entry => 8,
+            FrameKind::Native(_) | FrameKind::Entry => MIN_SIZE as usize,
         }
     }
 
@@ -142,12 +145,12 @@ impl Frame {
     }
 
     pub fn saved_float(&self, number: u8) -> u64 {
-        word(self.saved_register(Site::REGISTER_BITS + usize::from(number))) as u64
+        word(self.saved_register(GENERAL_REGISTERS + usize::from(number))) as u64
     }
 
     /// The call's stub saved the registers below the return address.
     fn saved_register(&self, index: usize) -> usize {
-        self.sp - 8 - SAVE_AREA_SIZE as usize + 8 * index
+        self.sp - Target::HOST.frame().save_area_depth() as usize + 8 * index
     }
 
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
@@ -156,7 +159,7 @@ impl Frame {
             FrameKind::Compiled(code, site) => {
                 for bit in code.references(site) {
                     // Only a call that preserves registers lists any.
-                    let address = match bit.checked_sub(Site::REGISTER_BITS) {
+                    let address = match bit.checked_sub(GENERAL_REGISTERS) {
                         Some(slot) => self.sp + 8 * slot,
                         None => self.saved_register(bit),
                     };

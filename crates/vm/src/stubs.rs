@@ -9,12 +9,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use abi::metadata::class;
 use abi::range::{CODE_START, PROCESS_PAGE};
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
-use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, SAVE_AREA_SIZE, Size};
 use heap::range;
+use target::Target;
+use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
 use crate::bindings::{lambda_form, member_name, method_handle, resolved_method_name};
 use crate::interpreter::emit::{
-    ARG, BASE, KEPT, RESULT, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
+    ARG, BASE, KEPT, RESULT, SMALLEST_FRAME, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
 };
 use crate::{Env, Method, Result, code, interpreter, runtime, world};
 
@@ -166,26 +167,27 @@ fn install(code: &[u8], expected_start: u32) {
 
 pub(crate) fn generate() {
     let stubs = &world().stubs;
-    let mut asm = Assembler::new();
-    let handler = handler_stub(&mut asm);
-    entry_stub(&mut asm);
-    native_stub(&mut asm, handler);
-    mark(&asm, &stubs.call_cell);
+    let mut assembler = Target::HOST.assembler();
+    let asm = &mut *assembler;
+    let handler = handler_stub(asm);
+    entry_stub(asm);
+    native_stub(asm, handler);
+    mark(asm, &stubs.call_cell);
     asm.mov(RESULT, ARG[3]);
-    jump_to_entry(&mut asm);
+    jump_to_entry(asm);
     let labels = RuntimeCall::ALL.iter().map(|&call| {
         asm.align(code::ALIGNMENT);
-        mark(&asm, &stubs.runtime_calls[call as usize]);
+        mark(asm, &stubs.runtime_calls[call as usize]);
         let label = asm.here();
-        runtime_stub(&mut asm, call, handler);
+        runtime_stub(asm, call, handler);
         label
     });
     let labels = RuntimeLabels(labels.collect());
-    crate::continuation::stubs::generate(&mut asm, &labels);
-    let tables = interpreter::generate(&mut asm, &labels);
+    crate::continuation::stubs::generate(asm, &labels);
+    let tables = interpreter::generate(asm, &labels);
     asm.align(code::ALIGNMENT);
-    mark(&asm, &stubs.dispatch_table);
-    let mut code = asm.finish();
+    mark(asm, &stubs.dispatch_table);
+    let mut code = assembler.finish();
     code.extend(tables.as_flattened().iter().flat_map(|offset| (CODE_START + offset).to_ne_bytes()));
     install(&code, CODE_START);
 }
@@ -217,22 +219,21 @@ fn entry_stub(asm: &mut Assembler) {
     let stubs = &world().stubs;
     asm.align(code::ALIGNMENT);
     mark(asm, &stubs.enter);
-    asm.save_kept();
+    asm.enter_from_c();
     asm.mov(THREAD, ARG[0]);
     asm.mov(RESULT, ARG[1]);
     asm.mov(BASE, ARG[2]);
     asm.load(Access::U64, TEMP, local(ThreadLocal::LastJavaFrame));
-    asm.push(TEMP);
+    asm.store(Access::U64, Mem::at(SP, 0), TEMP);
     load_register_arguments(asm);
     asm.load(Access::U32, TEMP, at(RESULT, offset_of!(Method, entry)));
     asm.int(IntOp::Add, Size::S64, TEMP, BASE);
     asm.call_to(TEMP);
     mark(asm, &stubs.entry_return);
     let leave = asm.here();
-    asm.pop(TEMP);
+    asm.load(Access::U64, TEMP, Mem::at(SP, 0));
     asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), TEMP);
-    asm.restore_kept();
-    asm.ret();
+    asm.return_to_c();
     mark(asm, &stubs.entry_landing_pad);
     asm.store(Access::U32, local(ThreadLocal::PendingException), RESULT);
     asm.jump(leave);
@@ -252,41 +253,49 @@ fn native_stub(asm: &mut Assembler, handler: Label) {
     asm.bind(native);
     mark(asm, &stubs.native_entry);
     store_register_arguments(asm, REGISTER_ARGUMENTS);
-    asm.push(RESULT);
-    asm.lea(TEMP, Mem::at(SP, -8));
-    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), TEMP);
+    asm.enter_frame(SMALLEST_FRAME);
+    asm.store(Access::U64, Mem::at(SP, 0), RESULT);
     asm.mov(ARG[0], THREAD);
     asm.mov(ARG[1], RESULT);
-    asm.call_at(process_slot(offset_of!(ProcessPage, call_native)));
+    asm.call_c_anchored(process_slot(offset_of!(ProcessPage, call_native)), local(ThreadLocal::LastJavaFrame));
     mark(asm, &stubs.native_return);
     throw_if_pending(asm, handler);
-    asm.pop(TEMP);
+    asm.leave_frame(SMALLEST_FRAME);
     asm.ret();
 }
 
 fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
     let descriptor = call.descriptor();
     if !descriptor.safepoint {
-        return asm.jump_at(process_slot(offset_of!(ProcessPage, leaves) + 8 * call as usize));
+        return asm.jump_to_c(process_slot(offset_of!(ProcessPage, leaves) + 8 * call as usize));
     }
-    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), SP);
-    match descriptor.convention {
-        Convention::Java => store_register_arguments(asm, descriptor.arguments.into()),
-        Convention::Preserving => asm.save_registers(),
-    }
-    const _: () = assert!(SAVE_AREA_SIZE % 16 == 8);
+    let frame_size = match descriptor.convention {
+        Convention::Java => {
+            store_register_arguments(asm, descriptor.arguments.into());
+            asm.enter_frame(SMALLEST_FRAME);
+            abi::frame::MIN_SIZE
+        }
+        Convention::Preserving => {
+            asm.save_registers();
+            asm.target().frame().save_area_size
+        }
+    };
+    asm.lea(TEMP, Mem::at(SP, frame_size as i32));
+    asm.store(Access::U64, local(ThreadLocal::LastJavaFrame), TEMP);
     // A leaf method has no frame, so its call that throws finds the stack unaligned.
     asm.mov(KEPT[0], SP);
-    asm.int(IntOp::And, Size::S64, SP, -16);
+    asm.int(IntOp::And, Size::S64, SP, -(abi::frame::STACK_ALIGNMENT as i32));
     asm.mov(ARG[0], THREAD);
     asm.constant(ARG[1], call as u64);
-    asm.call_at(process_slot(offset_of!(ProcessPage, call_runtime)));
+    asm.call_c(process_slot(offset_of!(ProcessPage, call_runtime)));
     asm.mov(SP, KEPT[0]);
     // Even a call that Java sees no exception from unwinds its thread when the isolate is torn down.
     throw_if_pending(asm, handler);
     if descriptor.convention == Convention::Preserving {
         asm.store(Access::U64, argument(0), RESULT);
         asm.restore_registers();
+    } else {
+        asm.leave_frame(SMALLEST_FRAME);
     }
     asm.ret();
 }
@@ -300,7 +309,8 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
     let (method, vmtarget) = (member_name::METHOD.offset(), resolved_method_name::TARGET.offset());
     let stubs = &world().stubs;
     let start = stubs.end();
-    let mut asm = Assembler::new();
+    let mut assembler = Target::HOST.assembler();
+    let asm = &mut *assembler;
     let mut throw = |call| {
         let label = asm.here();
         asm.lea(TEMP, Mem::at(BASE, stubs.runtime_call(call) as i32));
@@ -316,26 +326,26 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
             asm.branch(Cond::Eq, Size::S32, ARG[0], 0, null);
         }
         if linker == Linker::InvokeBasic {
-            follow(&mut asm, ARG[0], form);
-            follow(&mut asm, RESULT, vmentry);
+            follow(asm, ARG[0], form);
+            follow(asm, RESULT, vmentry);
         } else {
-            store_register_arguments(&mut asm, REGISTER_ARGUMENTS);
+            store_register_arguments(asm, REGISTER_ARGUMENTS);
             asm.load(Access::U16, RESULT, at(RESULT, offset_of!(Method, argument_count)));
             asm.load(Access::U32, RESULT, Mem::indexed(THREAD, RESULT, 3, ThreadLocal::Arguments.offset() as i32 - 8));
         }
-        follow(&mut asm, RESULT, method);
-        follow(&mut asm, RESULT, vmtarget);
+        follow(asm, RESULT, method);
+        follow(asm, RESULT, vmtarget);
         if matches!(linker, Linker::Virtual | Linker::Interface) {
             let fails = asm.label();
-            select(&mut asm, ARG[0], [KEPT[0], KEPT[1], KEPT[2]], fails);
-            jump_to_entry(&mut asm);
+            select(asm, ARG[0], [KEPT[0], KEPT[1], KEPT[2]], fails);
+            jump_to_entry(asm);
             asm.bind(fails);
             asm.mov(ARG[1], KEPT[1]);
             asm.jump(incompatible);
         } else {
-            jump_to_entry(&mut asm);
+            jump_to_entry(asm);
         }
     }
-    install(&asm.finish(), start);
+    install(&assembler.finish(), start);
     Ok(())
 }

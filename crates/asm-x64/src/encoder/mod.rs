@@ -13,7 +13,7 @@ pub use operand::*;
 pub use vex::Vex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Label(u32);
+pub struct Label(pub u32);
 
 /// A place in the code: how many fixed bytes and how many elastic pieces come before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

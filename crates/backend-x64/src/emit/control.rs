@@ -2,7 +2,7 @@
 
 use abi::{RuntimeCall, ThreadLocal, metadata};
 use compiler::ir::{self, Exit, State};
-use compiler::record::{Home, Snapshot, Target};
+use compiler::record::{Home, Snapshot, Symbol};
 use regalloc::{Block, Location};
 
 use super::data::needs_parity;
@@ -185,7 +185,7 @@ impl Emitter<'_> {
     pub(super) fn slow_polls(&mut self) {
         for SlowPoll { entry, resume, call, state, inst, landing_pad } in std::mem::take(&mut self.polls) {
             self.code.bind(entry);
-            self.call(inst, Callee::Direct(Target::Runtime(call)), Some(state), Fetch::Nothing, landing_pad);
+            self.call(inst, Callee::Direct(Symbol::Runtime(call)), Some(state), Fetch::Nothing, landing_pad);
             self.code.jump(resume);
         }
     }

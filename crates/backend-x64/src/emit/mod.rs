@@ -7,30 +7,30 @@ mod flow;
 mod sites;
 mod vector;
 
+use abi::frame::{self, SLOT_SIZE};
 use compiler::ir::{Graph, State};
-use compiler::record::{Record, Relocation, Target};
+use compiler::record::{Record, Relocation, Symbol};
 use regalloc::{Allocation, Block, Location};
+use target::Target;
 
 use self::debug::Debug;
 use self::flow::Flow;
 use self::sites::Sites;
-use super::FORWARDING_JUMP;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
 use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
 
 const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;
-const SLOT_SIZE: u32 = 8;
 
-pub(super) fn run(graph: &Graph, program: &Program, allocation: &Allocation) -> Record {
-    let slots = allocation.slot_count() as u32;
-    // An odd number of slots and the return address keep the stack aligned.
-    let frame_size = SLOT_SIZE * if program.calls { slots | 1 } else { slots };
+pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: &Allocation) -> Record {
+    let slots = SLOT_SIZE * allocation.slot_count() as u32;
+    let frame_size = if program.calls { frame::aligned(slots) } else { slots };
     let mut code = Encoder::with_capacity(6 * program.insts.len());
     let labels = (0..program.function.block_count()).map(|_| code.label()).collect();
     let flow = &Flow::new(program, allocation);
     let emitter = Emitter {
         graph,
+        target,
         program,
         allocation,
         flow,
@@ -70,6 +70,7 @@ struct Detour {
 
 struct Emitter<'a> {
     graph: &'a Graph,
+    target: Target,
     program: &'a Program,
     allocation: &'a Allocation,
     flow: &'a Flow,
@@ -85,7 +86,7 @@ struct Emitter<'a> {
     locations: &'a [Location],
     sites: Sites,
     debug: Option<Debug>,
-    relocations: Vec<(Mark, Target, i32)>,
+    relocations: Vec<(Mark, Symbol, i32)>,
     polls: Vec<SlowPoll>,
     detours: Vec<Detour>,
     tables: Vec<(Label, Vec<Label>)>,
@@ -100,7 +101,7 @@ impl Emitter<'_> {
             self.frequency = self.program.function.frequency(block);
             if position == 1 && self.flow.has_backward_jump {
                 // A frame that is past the entry must never come back to bytes that may have been replaced.
-                self.code.nops(FORWARDING_JUMP.len().saturating_sub(self.code.least_size()));
+                self.code.nops(self.target.code().forwarding_jump.len().saturating_sub(self.code.least_size()));
             }
             if self.flow.is_aligned(block) {
                 self.code.align(LOOP_ALIGNMENT, MAX_LOOP_PADDING);
@@ -121,10 +122,19 @@ impl Emitter<'_> {
 
         let code = self.code.finish();
         let (sites, scopes) = self.sites.finish(&code);
-        let relocate = |&(mark, target, addend)| Relocation { offset: code.offset(mark), target, addend };
+        let relocate = |&(mark, symbol, addend)| Relocation { offset: code.offset(mark), symbol, addend };
         let relocations = self.relocations.iter().map(relocate).collect();
         let debug = self.debug.map(|debug| Box::new(debug.finish(&code)));
-        Record { code: code.bytes, frame_size: self.frame_size, relocations, sites, scopes, debug, ..Record::default() }
+        Record {
+            target: self.target,
+            code: code.bytes,
+            frame_size: self.frame_size,
+            relocations,
+            sites,
+            scopes,
+            debug,
+            ..Record::default()
+        }
     }
 
     fn block(&mut self, block: Block) {
@@ -261,7 +271,7 @@ impl Emitter<'_> {
     }
 
     /// Has the linker fill the last four bytes.
-    fn relocate(&mut self, target: Target) {
+    fn relocate(&mut self, target: Symbol) {
         self.relocations.push((self.code.last_immediate(), target, 0));
     }
 }

@@ -26,7 +26,7 @@ impl Sites {
     ) -> &mut Site {
         let site = Site {
             reference_slots: map.slots.iter().map(|slot| slot.index() as u16).collect(),
-            reference_registers: map.registers.mask(Class::General).into(),
+            reference_registers: map.registers.mask(Class::General),
             scope: self.scope(graph, state),
             ..Site::default()
         };

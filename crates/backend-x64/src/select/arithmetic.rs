@@ -4,7 +4,6 @@ use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector, register};
-use crate::Level;
 use crate::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Transform, width_of};
 use asm_x64::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
 
@@ -44,10 +43,10 @@ impl Selector<'_> {
             Abs, Bitcast, Ceil, Convert, Floor, LeadingZeros, Neg, Not, ReverseBytes, Rint, SignExtend8, SignExtend16,
             Sqrt, TrailingZeros, ZeroExtend,
         };
-        let is_v3 = self.options.level == Level::V3;
+        let has_bits = self.options.target.processor().has_bit_manipulation;
         let transform = match (op, from.is_floating(), to.is_floating()) {
-            (LeadingZeros, ..) if is_v3 => return (Transform::Count(BitCount::Lzcnt), width_of(from)),
-            (TrailingZeros, ..) if is_v3 => return (Transform::Count(BitCount::Tzcnt), width_of(from)),
+            (LeadingZeros, ..) if has_bits => return (Transform::Count(BitCount::Lzcnt), width_of(from)),
+            (TrailingZeros, ..) if has_bits => return (Transform::Count(BitCount::Tzcnt), width_of(from)),
             (LeadingZeros, ..) => return (Transform::Count(BitCount::Bsr), width_of(from)),
             (TrailingZeros, ..) => return (Transform::Count(BitCount::Bsf), width_of(from)),
             (ir::Unary::BitCount, ..) => return (Transform::Count(BitCount::Popcnt), width_of(from)),
@@ -221,7 +220,7 @@ impl Selector<'_> {
             return self.shift(op, dst, src, count as u32);
         }
         let mut operands = Operands::default();
-        if self.options.level == Level::V3 && op != Shift::Rol {
+        if self.options.target.processor().has_bit_manipulation && op != Shift::Rol {
             let (src, op) = (operands.any(Source::Value(src)), Transform::Shift(op, operands.input(self.value(count))));
             let (width, dst) = (width_of(self.ty(dst)), operands.add(Operand::output(dst)));
             return self.push(Inst::Transform { op, width, dst, src }, operands);

@@ -2,7 +2,7 @@
 
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall};
 use compiler::ir::{self, Constant, Op, Storage, Type};
-use compiler::record::Target;
+use compiler::record::Symbol;
 use regalloc::{Effects, Operand, RegisterSet, Value};
 use smallvec::SmallVec;
 
@@ -68,9 +68,9 @@ impl Selector<'_> {
             operands.add(Operand::keep_alive(self.value(value)));
         }
         let (callee, convention, args) = match node.op {
-            Op::Call(method) => (Callee::Direct(Target::Call(method)), Convention::Java, &node.args[..]),
+            Op::Call(method) => (Callee::Direct(Symbol::Call(method)), Convention::Java, &node.args[..]),
             Op::CallRuntime(call) => {
-                (Callee::Direct(Target::Runtime(call)), call.descriptor().convention, &node.args[..])
+                (Callee::Direct(Symbol::Runtime(call)), call.descriptor().convention, &node.args[..])
             }
             _ => {
                 operands.add(Operand::input(self.value(node.args[0])).fixed(register(Gpr::RAX)));
@@ -84,7 +84,7 @@ impl Selector<'_> {
         for (position, &arg) in args.iter().enumerate().skip(registers.len()) {
             let src = match self.immediate(arg) {
                 // The store would extend the sign of a 32-bit value. Links are never negative.
-                Some(immediate @ (Immediate::Known(0..) | Immediate::Relocated(Target::Class(_)))) => {
+                Some(immediate @ (Immediate::Known(0..) | Immediate::Relocated(Symbol::Class(_)))) => {
                     Source::Immediate(immediate)
                 }
                 _ => Source::Value(self.bits(arg)),

@@ -5,7 +5,7 @@
 
 use abi::{object, range};
 use compiler::ir::{self, Access, Constant, Fence, Op, Order, Storage, Type};
-use compiler::record::Target;
+use compiler::record::Symbol;
 use regalloc::{Class, Effects, Operand, RegisterSet, Value};
 
 use super::{Operands, Selector, arithmetic, immediate, register};
@@ -47,9 +47,9 @@ impl Selector<'_> {
     fn in_range(&mut self, offset: ir::Value, shift: u8) -> Place<Value> {
         let relocation = match self.graph.as_constant(offset) {
             Some(Constant::Int(link @ 0..0x4000_0000)) if shift == 0 => return Place::at(RANGE, link),
-            Some(Constant::Class(class)) if shift == 0 => Target::Class(class),
-            Some(Constant::Method(method)) if shift == 0 => Target::Method(method),
-            Some(Constant::Object(object)) if (self.options.is_fixed)(object) => Target::ObjectOffset(object),
+            Some(Constant::Class(class)) if shift == 0 => Symbol::Class(class),
+            Some(Constant::Method(method)) if shift == 0 => Symbol::Method(method),
+            Some(Constant::Object(object)) if (self.options.is_fixed)(object) => Symbol::ObjectOffset(object),
             _ => return Place::at(RANGE, 0).indexed(self.value(offset), shift),
         };
         Place { relocation: Some(relocation), ..Place::at(RANGE, 0) }
@@ -170,7 +170,7 @@ impl Selector<'_> {
             Some(_) => Operand::output(self.value(id)),
             None => Operand::temp(Class::General),
         });
-        let vectors = RegisterSet::from_masks(0, u16::MAX >> (ir::Kernel::MAX_STEPS - kernel.steps.len()));
+        let vectors = RegisterSet::from_masks(0, 0xffff >> (ir::Kernel::MAX_STEPS - kernel.steps.len()));
         self.push_with(Inst::VectorLoop(number), &operands.0, Effects::clobbering(vectors));
     }
 

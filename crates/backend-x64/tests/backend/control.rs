@@ -1,7 +1,7 @@
 //! Loops, switches, calls, polls and landing pads.
 
 use abi::{RuntimeCall, ThreadLocal};
-use asm_x64::portable::{Access, IntOp, Mem, Reg, SAVE_AREA_SIZE, Size};
+use target::asm::{Access, IntOp, Mem, Reg, Size};
 
 use crate::machine::{Machine, Thread, argument, compile};
 
@@ -109,7 +109,10 @@ fn a_poll_shows_the_collector_every_reference() {
             asm.save_registers();
             let registers =
                 (0..16).filter(|number| site.reference_registers >> number & 1 == 1).map(|number| 8 * number);
-            let slots = site.reference_slots.iter().map(|&slot| SAVE_AREA_SIZE as i32 + 8 + 8 * i32::from(slot));
+            let slots = site
+                .reference_slots
+                .iter()
+                .map(|&slot| record.target.frame().save_area_depth() as i32 + 8 * i32::from(slot));
             for cell in registers.chain(slots).map(|offset| Mem::at(Reg::SP, offset)) {
                 asm.load(Access::U32, Reg::RESULT, cell);
                 asm.int(IntOp::Add, Size::S32, Reg::RESULT, 100);
@@ -149,9 +152,10 @@ fn a_landing_pad_finds_its_values_in_the_frame() {
     machine.stub(RuntimeCall::ResolveClass, |asm| {
         Reg::ARG.into_iter().chain(Reg::KEPT).for_each(|register| asm.constant(register, 0));
         asm.constant(Reg::RESULT, 9);
-        asm.pop(Reg::TEMP[0]);
-        asm.int(IntOp::Add, Size::S64, Reg::TEMP[0], (site.landing_pad.unwrap() - site.return_offset) as i32);
-        asm.jump_to(Reg::TEMP[0]);
+        asm.load(Access::U64, Reg::TEMP, Mem::at(Reg::SP, 0));
+        asm.int(IntOp::Add, Size::S64, Reg::SP, 8);
+        asm.int(IntOp::Add, Size::S64, Reg::TEMP, (site.landing_pad.unwrap() - site.return_offset) as i32);
+        asm.jump_to(Reg::TEMP);
     });
     let entry = machine.link(&record);
     assert_eq!(machine.run(entry, &[41, 9]), 42);

@@ -5,22 +5,23 @@
 use std::collections::HashMap;
 
 use abi::{RuntimeCall, ThreadLocal, range};
-use asm_x64::portable::{Access, Assembler, IntOp, Mem, Reg, Size};
-use compiler::record::{Record, Target};
+use compiler::record::{Record, Symbol};
 use compiler::vm::MethodId;
-use goblet_backend_x64::{Backend, Level, Options};
+use goblet_backend_x64::{Backend, Options};
 use memmap2::{MmapMut, MmapOptions};
+use target::Target;
+use target::asm::{Access, Assembler, Mem, Reg};
 
 const CODE_SIZE: usize = 1 << 20;
 
 pub(crate) fn compile(text: &str, few_registers: bool) -> Record {
-    compile_for(Level::V2, text, few_registers)
+    compile_for(Target::HOST, text, few_registers)
 }
 
-fn compile_for(level: Level, text: &str, few_registers: bool) -> Record {
+fn compile_for(target: Target, text: &str, few_registers: bool) -> Record {
     let graph = compiler::ir::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let options =
-        Options { level, verify: true, few_registers, is_fixed: &|object| object.0 % 2 == 0, ..Options::default() };
+        Options { target, verify: true, few_registers, is_fixed: &|object| object.0 % 2 == 0, ..Options::default() };
     Backend::default().generate(&graph, &options).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
@@ -54,7 +55,7 @@ pub(crate) struct Machine {
     pub(crate) range: MmapMut,
     pub(crate) few_registers: bool,
     end: u32,
-    callees: HashMap<Target, Entry>,
+    callees: HashMap<Symbol, Entry>,
 }
 
 impl Machine {
@@ -81,20 +82,20 @@ impl Machine {
     }
 
     fn assemble(&mut self, write: impl FnOnce(&mut Assembler)) -> Entry {
-        let mut asm = Assembler::new();
-        write(&mut asm);
+        let mut asm = Target::HOST.assembler();
+        write(&mut *asm);
         self.place(&asm.finish())
     }
 
     pub(crate) fn stub(&mut self, call: RuntimeCall, write: impl FnOnce(&mut Assembler)) {
         let entry = self.assemble(write);
-        self.callees.insert(Target::Runtime(call), entry);
+        self.callees.insert(Symbol::Runtime(call), entry);
     }
 
     /// Compiles a method and fills its entry cell.
     pub(crate) fn define(&mut self, method: u32, text: &str) {
         let entry = self.compile(text);
-        self.callees.insert(Target::Call(MethodId(method)), entry);
+        self.callees.insert(Symbol::Call(MethodId(method)), entry);
         self.write(method + abi::metadata::method::ENTRY, entry.0);
     }
 
@@ -104,19 +105,19 @@ impl Machine {
 
     /// The code for each level that this processor has.
     pub(crate) fn compile_for_levels(&mut self, text: &str) -> [Entry; 2] {
-        [Level::V2, Level::of_host()].map(|level| self.link(&compile_for(level, text, self.few_registers)))
+        [Target::HOST, Target::native()].map(|target| self.link(&compile_for(target, text, self.few_registers)))
     }
 
     pub(crate) fn link(&mut self, record: &Record) -> Entry {
         let entry = self.place(&record.code);
         for relocation in &record.relocations {
             let field = entry.0 + relocation.offset;
-            let value = match relocation.target {
-                Target::Call(_) | Target::Runtime(_) => self.callees[&relocation.target].0.wrapping_sub(field + 4),
-                Target::Class(class) | Target::ClassHash(class) => class.0,
-                Target::Method(method) => method.0,
-                Target::Object(object) => object.0,
-                Target::ObjectOffset(object) => object.0 << abi::object::REF_SHIFT,
+            let value = match relocation.symbol {
+                Symbol::Call(_) | Symbol::Runtime(_) => self.callees[&relocation.symbol].0.wrapping_sub(field + 4),
+                Symbol::Class(class) | Symbol::ClassHash(class) => class.0,
+                Symbol::Method(method) => method.0,
+                Symbol::Object(object) => object.0,
+                Symbol::ObjectOffset(object) => object.0 << abi::object::REF_SHIFT,
             };
             self.write(field, value.wrapping_add_signed(relocation.addend));
         }
@@ -153,14 +154,11 @@ pub(crate) fn argument(position: i32) -> Mem {
 
 /// `(base, thread, code)`: calls the code with the arguments that the thread holds.
 fn enter(asm: &mut Assembler) {
-    asm.save_kept();
-    asm.int(IntOp::Sub, Size::S64, Reg::SP, 8);
+    asm.enter_from_c();
     asm.mov(Reg::BASE, Reg::ARG[0]);
     asm.mov(Reg::THREAD, Reg::ARG[1]);
     asm.mov(Reg::RESULT, Reg::ARG[2]);
     Reg::ARG.into_iter().zip(0..).for_each(|(register, position)| asm.load(Access::U64, register, argument(position)));
     asm.call_to(Reg::RESULT);
-    asm.int(IntOp::Add, Size::S64, Reg::SP, 8);
-    asm.restore_kept();
-    asm.ret();
+    asm.return_to_c();
 }

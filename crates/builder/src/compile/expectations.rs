@@ -5,8 +5,9 @@
 
 use classfile::bytecode::decode;
 use classfile::{Bci, Instruction};
-use jit::{Call, Level, LikelyTarget, Oracle, Profiled};
+use jit::{Call, LikelyTarget, Oracle, Profiled};
 use smallvec::SmallVec;
+use target::Target;
 use vm::{Field, Link, Method};
 
 use crate::reach::Types;
@@ -16,7 +17,7 @@ pub(crate) struct Expectations<'a> {
     pub(crate) types: &'a Types,
     /// None in a build without training.
     pub(crate) profiles: Option<Profiled>,
-    pub(crate) level: Level,
+    pub(crate) target: Target,
 }
 
 impl Oracle for Expectations<'_> {
@@ -50,7 +51,7 @@ impl Oracle for Expectations<'_> {
         true
     }
 
-    fn level(&self) -> Level {
-        self.level
+    fn target(&self) -> Target {
+        self.target
     }
 }

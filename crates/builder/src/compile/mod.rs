@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use compiler::record::Record;
-use jit::{Compiler, Level, Profiled, Settings, Statistics, View};
+use jit::{Compiler, Profiled, Settings, Statistics, View};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Link, Method};
@@ -37,7 +37,7 @@ pub(crate) struct Compilation {
     /// In the order of the image.
     pub(crate) methods: Vec<Compiled>,
     /// The processor that they need.
-    pub(crate) level: Level,
+    pub(crate) target: target::Target,
     /// What training ran, in the order of the first calls.
     pub(crate) trained: Vec<Link<Method>>,
 }
@@ -64,7 +64,7 @@ pub(crate) fn all(
     let is_cold = |method: &_| !hot.as_ref().is_some_and(|hot| hot.contains(method));
     methods[startup..].sort_by_key(|method| (is_cold(method), ranks.get(method).copied().unwrap_or(u32::MAX)));
     let methods = in_parallel(&methods, analysis.types(), hot.as_ref(), settings, progress);
-    Compilation { methods, level: settings.image_level, trained }
+    Compilation { methods, target: settings.image_target, trained }
 }
 
 /// The records of the methods that compile, in the order given. The others stay interpreted.
@@ -84,7 +84,7 @@ fn in_parallel(
     let compile = |&method: &Link<Method>| {
         let _entered = isolate.enter();
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
-        let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), level: settings.image_level };
+        let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), target: settings.image_target };
         let is_hot = hot.is_some_and(|hot| hot.contains(&method));
         compiler.set_hot(is_hot);
         // The class library's methods return soon enough, and are then called in their new code.

@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::RuntimeCall;
 use abi::range::{CODE_END, CODE_START};
-use asm_x64::portable::{TRAMPOLINE_SIZE, trampoline};
 use classpath::{Error, Result};
 use compiler::record::Record;
 use compiler::vm::ObjectId;
 use heap::ObjRef;
 use jit::link::{self, CODE_ALIGNMENT, Reference};
 use rustc_hash::FxHashMap;
+use target::Target;
 use vm::meta::{Arena, Block};
 use vm::{Class, Link, Method, world};
 
@@ -22,11 +22,9 @@ use crate::nodes::Node;
 /// The JIT keeps the rest of the range's code.
 const CODE_LIMIT: u32 = CODE_END - (32 << 20);
 
-/// `int3`.
-const FILLER: u8 = 0xcc;
-
 pub(super) struct Code<'a> {
     compiled: &'a [Compiled],
+    target: Target,
     /// Where a direct call of each method goes, as an offset in the range.
     callees: FxHashMap<Link<Method>, u32>,
     /// The callees that are not compiled. The trampoline of each follows its first caller.
@@ -49,9 +47,9 @@ pub(super) fn targets(record: &Record) -> impl Iterator<Item = Node> {
 
 impl<'a> Code<'a> {
     /// Gives each method its place, and describes it in the build's metadata.
-    pub(super) fn place(compiled: &'a [Compiled]) -> Result<Self> {
+    pub(super) fn place(compiled: &'a [Compiled], target: Target) -> Result<Self> {
         let callees = compiled.iter().map(|compiled| (compiled.method, 0)).collect();
-        let mut code = Self { compiled, callees, trampolines: Vec::new(), end: world().stubs.end() };
+        let mut code = Self { compiled, target, callees, trampolines: Vec::new(), end: world().stubs.end() };
         let mut described = Vec::with_capacity(compiled.len());
         for Compiled { method, record, is_hot } in compiled {
             let start = code.take(*method, record.code.len())?;
@@ -63,7 +61,7 @@ impl<'a> Code<'a> {
                 if let Reference::Callee(callee) = reference
                     && !code.callees.contains_key(&callee)
                 {
-                    code.take(callee, TRAMPOLINE_SIZE)?;
+                    code.take(callee, target.code().trampoline_size)?;
                     code.trampolines.push(callee);
                 }
             }
@@ -95,7 +93,7 @@ impl<'a> Code<'a> {
 
     pub(super) fn link(&self, layout: &Layout) -> Vec<u8> {
         let mut bytes = world().stubs.bytes().to_vec();
-        bytes.resize((self.end - CODE_START) as usize, FILLER);
+        bytes.resize((self.end - CODE_START) as usize, self.target.code().filler);
         let place = |method, size| {
             let start = (self.callees[&method] - CODE_START) as usize;
             start..start + size
@@ -105,7 +103,8 @@ impl<'a> Code<'a> {
             link::relocate(record, &mut bytes[place(*method, record.code.len())], self.callees[method], symbols);
         }
         for &method in &self.trampolines {
-            bytes[place(method, TRAMPOLINE_SIZE)].copy_from_slice(&trampoline(layout.block(method.offset())));
+            let trampoline = self.target.trampoline(layout.block(method.offset()));
+            bytes[place(method, trampoline.len())].copy_from_slice(&trampoline);
         }
         bytes
     }
@@ -114,10 +113,10 @@ impl<'a> Code<'a> {
     pub(super) fn describe(&self, linked: Vec<u8>) -> DebugInfo {
         let place =
             |Compiled { method, record, .. }: &'a _| Placed { method: *method, record, start: self.callees[method] };
-        let size = TRAMPOLINE_SIZE as u32;
+        let size = self.target.code().trampoline_size as u32;
         let name = |to| CodeSymbol { name: format!("{to}@trampoline"), start: self.callees[to], size };
         let methods: Vec<_> = self.compiled.iter().map(place).collect();
-        DebugInfo::new(linked, &methods, self.trampolines.iter().map(name).collect())
+        DebugInfo::new(self.target, linked, &methods, self.trampolines.iter().map(name).collect())
     }
 }
 

@@ -10,16 +10,18 @@ use std::path::Path;
 
 use classpath::{Error, Result};
 use image_format::elf::{CODE_ADDRESS, IMAGE_ADDRESS, holds_a_program};
-use image_format::{Image, PAGE, Part};
+use image_format::{Image, Part};
 use launcher::RUNTIME_MARK;
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64, Sym64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian as LE, U16, U32, U64, bytes_of, bytes_of_slice};
+use target::Architecture;
 
 use super::debug::{self, CodeSymbol, DebugInfo};
 
-/// The kernel maps the neighbours of a faulting page in aligned runs of this size.
-const FAULT_AROUND: usize = 16 * PAGE;
+/// The kernel maps the neighbours of a faulting page in aligned runs of this size, which is also that of the largest
+/// pages.
+const FAULT_AROUND: usize = abi::range::MAX_PAGE_SIZE as usize;
 
 /// The segments that a loader can do without, in the order in which they give up their entries.
 const SPARE_SEGMENTS: [u32; 3] = [elf::PT_NOTE, elf::PT_GNU_PROPERTY, elf::PT_PHDR];
@@ -42,14 +44,14 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Fails unless the file is a runtime that was built from the same sources as this builder.
-    pub fn open(path: &Path) -> Result<Self> {
+    /// Fails unless the file is a runtime that was built from the same sources as this builder, for `architecture`.
+    pub fn open(path: &Path, architecture: Architecture) -> Result<Self> {
         let unusable = |cause: String| {
-            let hint = format!("use a build of {RUNTIME_MARK} for Linux on x86-64");
+            let hint = format!("use a build of {RUNTIME_MARK} for Linux on {}", architecture.name());
             Error::new(format!("cannot use `{}` as the runtime", path.display()), cause, hint)
         };
         let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
-        Self::parse(bytes).map_err(|cause| unusable(cause.to_string()))
+        Self::parse(bytes, architecture).map_err(|cause| unusable(cause.to_string()))
     }
 
     /// Whether its executables need no shared library.
@@ -57,11 +59,13 @@ impl Runtime {
         self.segments.iter().all(|segment| segment.p_type(LE) != elf::PT_INTERP)
     }
 
-    fn parse(mut bytes: Vec<u8>) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+    fn parse(mut bytes: Vec<u8>, architecture: Architecture) -> std::result::Result<Self, Box<dyn std::error::Error>> {
         let data = bytes.as_slice();
         let header = *FileHeader64::<LE>::parse(data).map_err(|_| "it is not a 64-bit ELF file")?;
         let table = header.sections(LE, data)?;
-        if header.e_machine(LE) != elf::EM_X86_64 || memchr::memmem::find(data, RUNTIME_MARK.as_bytes()).is_none() {
+        if header.e_machine(LE) != architecture.elf_machine()
+            || memchr::memmem::find(data, RUNTIME_MARK.as_bytes()).is_none()
+        {
             return Err("it is another program, or another version".into());
         }
         if holds_a_program(data) {
@@ -97,7 +101,7 @@ impl Runtime {
         if let Some(debug) = debug {
             self.loaded.extend(&debug.code);
             self.loaded.resize(self.loaded.len().next_multiple_of(FAULT_AROUND), 0);
-            self.add_segment(code_offset, CODE_ADDRESS, code_size)?;
+            self.add_segment(code_offset, CODE_ADDRESS, code_size, image.page_size())?;
             address = IMAGE_ADDRESS;
         }
         let mut trailer = Trailer { start: self.add_image(image, address)?, bytes: Vec::new() };
@@ -142,7 +146,7 @@ impl Runtime {
     }
 
     /// Adds a read-only segment after the others.
-    fn add_segment(&mut self, offset: u64, address: u64, size: u64) -> io::Result<()> {
+    fn add_segment(&mut self, offset: u64, address: u64, size: u64, page_size: usize) -> io::Result<()> {
         // A position-independent executable finds its own address by its `PT_PHDR`.
         let is_fixed = self.header.e_type(LE) == elf::ET_EXEC;
         let mut kinds = SPARE_SEGMENTS.into_iter().filter(|&kind| kind != elf::PT_PHDR || is_fixed);
@@ -156,7 +160,7 @@ impl Runtime {
             p_paddr: U64::new(LE, address),
             p_filesz: U64::new(LE, size),
             p_memsz: U64::new(LE, size),
-            p_align: U64::new(LE, PAGE as u64),
+            p_align: U64::new(LE, page_size as u64),
         };
         self.segments.insert(self.last_loaded_segment() + 1, segment);
         Ok(())
@@ -168,16 +172,16 @@ impl Runtime {
         let mut size = 0;
         for part in Part::ALL {
             let mut section = self.named_section(part.section_name(), elf::SHT_PROGBITS);
-            let padded = image.part(part).len().next_multiple_of(PAGE) as u64;
+            let padded = image.part(part).len().next_multiple_of(image.page_size()) as u64;
             section.sh_flags.set(LE, elf::SHF_ALLOC.into());
             section.sh_addr.set(LE, address + size);
             section.sh_offset.set(LE, offset + size);
             section.sh_size.set(LE, padded);
-            section.sh_addralign.set(LE, PAGE as u64);
+            section.sh_addralign.set(LE, image.page_size() as u64);
             self.sections.push(section);
             size += padded;
         }
-        self.add_segment(offset, address, size).map(|()| offset + size)
+        self.add_segment(offset, address, size, image.page_size()).map(|()| offset + size)
     }
 
     /// `perf` keeps a copy of each file that it has seen, by this identifier, and takes the names from that.

@@ -11,7 +11,7 @@
 use std::cmp::Reverse;
 
 use abi::object::{ALIGNMENT, REF_SHIFT};
-use abi::range::{HEAP_START, METADATA_END, METADATA_START, PAGE_SIZE};
+use abi::range::{HEAP_START, METADATA_END, METADATA_START};
 use classpath::{Error, Result};
 use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,7 +48,7 @@ impl Rank {
 }
 
 impl Layout {
-    pub(super) fn new(graph: &Graph, touched: &Touched) -> Result<Self> {
+    pub(super) fn new(graph: &Graph, touched: &Touched, page_size: u32) -> Result<Self> {
         let (mut early_blocks, mut early_objects) = (FxHashMap::default(), FxHashMap::default());
         let at_start = touched.by_every_run.iter().map(|node| (node, Rank::START));
         for (node, rank) in at_start.chain(touched.by_training.iter().zip((1..).map(Rank))) {
@@ -65,8 +65,8 @@ impl Layout {
             metadata_end: 0,
             heap_size: 0,
         };
-        layout.place_blocks(&graph.blocks, &early_blocks);
-        let heap_size = layout.place_objects(&graph.objects, &early_objects);
+        layout.place_blocks(&graph.blocks, &early_blocks, page_size);
+        let heap_size = layout.place_objects(&graph.objects, &early_objects).next_multiple_of(page_size as usize);
         if heap_size > MAX_HEAP_SIZE || layout.metadata_end > METADATA_END {
             let sizes = (heap_size >> 20, layout.metadata_end >> 20);
             let cause = format!("it would hold {} MB of objects and {} MB of classes", sizes.0, sizes.1);
@@ -76,7 +76,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashMap<u32, Rank>) {
+    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashMap<u32, Rank>, page_size: u32) {
         let mut groups: [Vec<Block>; 4] = Default::default();
         for &block in blocks {
             let group = match (block.writable, early.contains_key(&block.offset)) {
@@ -92,7 +92,7 @@ impl Layout {
         let mut next = METADATA_START;
         for (index, group) in groups.iter().enumerate() {
             if index == 2 {
-                next = next.next_multiple_of(PAGE_SIZE);
+                next = next.next_multiple_of(page_size);
                 self.writable_start = next;
             }
             for block in group {
@@ -121,7 +121,7 @@ impl Layout {
             self.objects.insert(object, ((HEAP_START as usize + size) >> REF_SHIFT) as u32);
             size += object.size();
         }
-        size.next_multiple_of(PAGE_SIZE as usize)
+        size
     }
 
     /// The offset in the image of the block at `offset` in the build's VM.

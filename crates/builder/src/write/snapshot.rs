@@ -39,14 +39,14 @@ pub(crate) fn snapshot(
     searched: &[Block],
     symbols: bool,
 ) -> Result<Written> {
-    let compiled = &compilation.methods;
+    let (compiled, target) = (&compilation.methods, compilation.target);
     vm::strings::freeze(env);
-    let code = Code::place(compiled)?;
+    let code = Code::place(compiled, target)?;
     let world = Block::of(World::link());
     let named = compiled.iter().flat_map(|compiled| code::targets(&compiled.record));
     let graph = Graph::reachable_from(std::iter::once(Node::Block(world)).chain(named));
     forbidden::check(env, &graph)?;
-    let layout = Layout::new(&graph, &startup::working_set(env, roots, compilation, searched))?;
+    let layout = Layout::new(&graph, &startup::working_set(env, roots, compilation, searched), target.page_size())?;
 
     let mut metadata = copy_metadata(&graph, &layout);
     for (method, entry) in code.entries() {
@@ -58,8 +58,8 @@ pub(crate) fn snapshot(
     let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
     let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
-    let (level, is_packed) = (compilation.level as u16, 0);
-    let links = Links { world: layout.block(world.offset), main_class, main_method, level, is_packed };
+    let (target, is_packed) = (target.to_bits(), 0);
+    let links = Links { world: layout.block(world.offset), main_class, main_method, target, is_packed };
     let snapshot =
         Snapshot { links, read_only_metadata: metadata, writable_metadata, code: code_bytes, heap, object_starts };
     Ok(Written {

@@ -162,7 +162,7 @@ pub enum Op {
     Compare(Condition),
     /// `(a, b, if true, if false)`. The result is never floating point.
     Select(Condition),
-    /// `(a, b, c)`: `a * b + c`, rounded once. Only where [`Vm::has_fma`](crate::vm::Vm::has_fma).
+    /// `(a, b, c)`: `a * b + c`, rounded once. Only where the target's processor has it.
     Fma,
 
     /// `(address)`.

@@ -81,7 +81,7 @@ fn in_runtime(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Val
 }
 
 fn fma(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Value> {
-    if b.vm.has_fma() {
+    if b.vm.target().processor().has_fma {
         Some(b.emit(Op::Fma, call.returns.ty, call.args, Stamp::Any))
     } else {
         in_runtime(b, call, function)

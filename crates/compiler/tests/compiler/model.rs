@@ -109,6 +109,10 @@ impl Model {
 }
 
 impl Vm for Model {
+    fn target(&self) -> target::Target {
+        target::Target::baseline(target::Architecture::X64)
+    }
+
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
         let it = self.get(class);
         let is_in_display = it.kind == ClassKind::Instance && it.depth < class::DISPLAY_LENGTH;

@@ -66,6 +66,20 @@ fn it_needs_little() {
 }
 
 #[test]
+fn it_can_be_laid_out_for_pages_of_64_kb() {
+    let project = Project::with_main(HELLO);
+    succeed(&mut project.build(&["-XX:ImagePageSize=65536", "-jar", "app.jar"]));
+    assert_eq!(succeed(&mut project.app()), "Hello, world\n");
+    let sections = succeed(Command::new("readelf").args(["-S", "-W"]).arg(project.path("app")));
+    let parts: Vec<_> = sections.lines().filter_map(|line| line.split_once(".goblet.")).collect();
+    assert!(parts.len() >= 8, "{sections}");
+    for (_, part) in parts {
+        // After the name and the type: the address, the offset and the size.
+        assert!(part.split_whitespace().skip(2).take(3).all(|number| number.ends_with("0000")), "{part}");
+    }
+}
+
+#[test]
 fn a_truncated_one_says_so() {
     let project = Project::with_main(HELLO);
     succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));

@@ -9,7 +9,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
 
-use asm_x64::c_abi::with_default_float_modes;
+use target::host::c_abi::with_default_float_modes;
 use vm::{Class, Env, Global, Handle, Isolate, Link, Persistent, Result, monitor, thread};
 
 use crate::lang::thread::adopt_into;

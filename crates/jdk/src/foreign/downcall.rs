@@ -3,8 +3,8 @@
 
 use std::ptr::with_exposed_provenance_mut;
 
-use asm_x64::c_abi::Call;
 use heap::ObjRef;
+use target::host::c_abi::Call;
 use vm::bindings::native_entry_point;
 use vm::{Env, Handle, Kind, Link, Method, Native, Natives, Result, natives, nothing};
 

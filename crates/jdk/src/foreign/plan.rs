@@ -1,6 +1,6 @@
 //! Where the JDK's linker wants the arguments and results of a call.
 
-use asm_x64::c_abi::Location;
+use target::host::c_abi::Location;
 use vm::bindings::{method_type, vm_storage};
 use vm::{Env, Handle, Kind};
 

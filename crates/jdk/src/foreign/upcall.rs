@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use asm_x64::c_abi::{Callback, Incoming};
+use target::host::c_abi::{Callback, Incoming};
 use vm::bindings::{JavaField, Object, call_regs, lambda_form, member_name, method_handle, resolved_method_name};
 use vm::{Env, Handle, Natives, Persistent, Result, Value, natives, nothing};
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::RwLock;
 
-use asm_x64::c_abi::{Assigner, Call, Location};
 use classfile::mutf8;
+use target::host::c_abi::{Assigner, Call, Location};
 use vm::{Env, Kind, Link, Method, Result, Symbol, Value, monitor, vm};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};

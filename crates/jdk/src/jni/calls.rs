@@ -1,7 +1,7 @@
 //! Calling methods and constructors. Each way of calling takes its arguments in three forms: in a `va_list`, in an
 //! array, or variadically. Rust cannot define variadic functions, so those are [`Callback`]s.
 
-use asm_x64::c_abi::{Assigner, Callback, Location, VaList};
+use target::host::c_abi::{Assigner, Callback, Location, VaList};
 use vm::{Env, Kind, Result, Value};
 
 use super::classes::Id;

@@ -86,7 +86,7 @@ unsafe extern "C" fn note_quit(signal: c_int, _: *mut libc::siginfo_t, context: 
     let Ok(main) = MAIN_THREAD.try_read() else { return };
     let Some(main) = main.as_ref().filter(|_| !DISPATCHING.load(Ordering::SeqCst)) else { return };
     // SAFETY: the context is the kernel's.
-    if unsafe { asm_x64::signal::was_waiting(context) } {
+    if unsafe { target::host::signal::was_waiting(context) } {
         let _entered = main.isolate.enter();
         start_dispatcher();
     } else {

@@ -87,7 +87,7 @@ fn release_empty_buffers(env: &mut Env) -> Result<()> {
             env.call_method(cleaner, "clean", "()V", &[])?;
             direct_byte_buffer::CLEANER.set(buffer, None);
             // Zero would mean that it has no address, and the real one differs from build to build.
-            buffer::ADDRESS.set(buffer, i64::from(abi::range::PAGE_SIZE));
+            buffer::ADDRESS.set(buffer, target::host::page_size() as i64);
         }
     }
     Ok(())

@@ -248,12 +248,8 @@ pub(crate) fn mmap(fd: Fd, offset: i64, size: usize, protection: i32, flags: i32
 
 /// Whether all the pages of a mapping are in memory.
 pub(crate) fn is_resident(start: Pointer, size: usize) -> SysResult<bool> {
-    let mut pages = vec![0; size.div_ceil(page_size())];
+    let mut pages = vec![0; size.div_ceil(target::host::page_size())];
     // SAFETY: `pages` has a byte for each page of the range.
     checked(unsafe { libc::mincore(start.raw(), size, pages.as_mut_ptr()) })?;
     Ok(pages.iter().all(|page| page & 1 != 0))
-}
-
-pub(crate) fn page_size() -> usize {
-    sysconf(libc::_SC_PAGESIZE).expect("POSIX requires a page size") as usize
 }

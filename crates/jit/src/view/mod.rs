@@ -3,7 +3,6 @@
 mod constants;
 mod objects;
 
-use backend_x64::{Level, VECTOR_SIZE};
 use compiler::ir::{Constant, Storage, Type};
 use compiler::specialization::Specialization;
 use compiler::vm::{
@@ -12,6 +11,7 @@ use compiler::vm::{
 };
 use heap::ObjRef;
 use smallvec::SmallVec;
+use target::Target;
 use vm::bindings::{call_site, class, lambda_form, member_name, method_handle, reference, resolved_method_name};
 use vm::link::is_signature_polymorphic;
 use vm::meta::{self, ClassState, FieldFlags, MethodFlags, Use};
@@ -87,9 +87,9 @@ pub trait Oracle {
         false
     }
 
-    /// The processor that will run the code. An image must run on old machines too.
-    fn level(&self) -> Level {
-        if self.is_for_image() { Level::default() } else { Level::of_host() }
+    /// The machine that will run the code. The oracle of an image names its own.
+    fn target(&self) -> Target {
+        Target::native()
     }
 }
 
@@ -115,10 +115,6 @@ impl<'a> View<'a> {
     /// Whether the object will never move, wherever the code runs.
     pub(crate) fn is_fixed(&self, object: ObjectId) -> bool {
         self.oracle.is_for_image() || self.objects.is_immortal(object)
-    }
-
-    pub(crate) fn level(&self) -> Level {
-        self.oracle.level()
     }
 
     fn embed(&self, object: ObjRef) -> Option<ObjectId> {
@@ -376,12 +372,8 @@ impl Vm for View<'_> {
             && method.info.lines.iter().any(|line| line.start == bci)
     }
 
-    fn vector_size(&self) -> u32 {
-        if self.level() == Level::V3 { VECTOR_SIZE } else { 0 }
-    }
-
-    fn has_fma(&self) -> bool {
-        self.level() == Level::V3
+    fn target(&self) -> Target {
+        self.oracle.target()
     }
 
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId> {

@@ -9,7 +9,7 @@ use proptest::{prop_assert, prop_assert_eq, proptest};
 
 use crate::generator::{FEW_REGISTERS, generate};
 
-const MANY_REGISTERS: RegisterSet = RegisterSet::from_masks(0x3fef, 0xffff);
+const MANY_REGISTERS: RegisterSet = RegisterSet::from_masks(0x3fff_ffef, u32::MAX);
 
 const POLICIES: [Policy; 5] = [
     Policy::ByFrequency,

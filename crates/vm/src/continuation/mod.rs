@@ -18,9 +18,10 @@ pub(crate) mod stubs;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::StackLimit;
-use asm_x64::portable::SAVE_AREA_SIZE;
+use abi::frame::{MIN_SIZE, return_slot_into};
 use heap::{ObjRef, range};
 use smallvec::SmallVec;
+use target::Target;
 
 use crate::bindings::{continuation, stack_chunk, thread};
 use crate::frame::{Activation, Frame, FrameKind};
@@ -47,7 +48,7 @@ impl Suspension {
 
     /// The bytes below the return address into the newest Java frame: a native frame, or saved registers.
     fn bytes_below(self) -> usize {
-        if self == Self::MonitorEnter { SAVE_AREA_SIZE as usize } else { 8 }
+        (if self == Self::MonitorEnter { Target::HOST.frame().save_area_size } else { MIN_SIZE }) as usize
     }
 }
 
@@ -197,7 +198,7 @@ impl Freezer {
     ) -> Result<std::result::Result<Self, Pinned>> {
         let (mut start, mut bitmap, mut owners) = (None, Bitmap::new(), SmallVec::new());
         let walked = walk(env, continuation, |frame| {
-            let start = *start.get_or_insert(frame.sp - 8 - suspension.bytes_below());
+            let start = *start.get_or_insert(return_slot_into(frame.sp) - suspension.bytes_below());
             frame.owners().for_each(|owner| owners.push(owner));
             frame.visit_roots(&mut |slot| {
                 if *slot != 0 {

@@ -6,9 +6,9 @@
 use std::mem::offset_of;
 
 use abi::RuntimeCall;
-use asm_x64::portable::{Access, Assembler, Cond, IntOp, Mem, Size};
+use target::asm::{Access, Assembler, Cond, IntOp, Mem, Size};
 
-use crate::interpreter::emit::{ARG, BASE, RESULT, SP, TEMP, argument, at};
+use crate::interpreter::emit::{ARG, BASE, RESULT, SMALLEST_FRAME, SP, TEMP, argument, at};
 use crate::stubs::{RuntimeLabels, mark};
 use crate::{Method, world};
 
@@ -29,7 +29,7 @@ pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) {
     // Returning zero from a native frame also ends `doYield`.
     mark(asm, &stubs.continuation_return);
     asm.constant(RESULT, 0);
-    asm.pop(TEMP);
+    asm.leave_frame(SMALLEST_FRAME);
     asm.ret();
 
     // Below that frame, with the object of the monitor if there is one. The operands are the address and the size of
@@ -53,7 +53,8 @@ pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) {
     mark(asm, &stubs.repeat_wait);
     asm.mov(ARG[0], RESULT);
     asm.constant(ARG[1], 0);
-    asm.pop(RESULT);
+    asm.load(Access::U32, RESULT, Mem::at(SP, 0));
+    asm.leave_frame(SMALLEST_FRAME);
     asm.lea(TEMP, Mem::at(BASE, stubs.native_entry() as i32));
     asm.jump_to(TEMP);
 }

@@ -14,8 +14,8 @@ use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
 
-use asm_x64::signal;
 use heap::range;
+use target::host::signal;
 
 use self::native_stack::Place;
 use crate::thread::{Thread, all_threads};
@@ -79,7 +79,7 @@ pub(crate) unsafe fn crash_by_signal(number: c_int, info: *mut libc::siginfo_t, 
         libc::SIGFPE => "an arithmetic fault (SIGFPE)".to_owned(),
         libc::SIGILL => "an illegal instruction (SIGILL)".to_owned(),
         libc::SIGBUS => format!("an access past the end of a mapped file, or to a full disk, at {address:#x} (SIGBUS)"),
-        _ if address.abs_diff(sp) <= abi::range::PAGE_SIZE as usize => "a stack overflow (SIGSEGV)".to_owned(),
+        _ if address.abs_diff(sp) <= target::host::page_size() => "a stack overflow (SIGSEGV)".to_owned(),
         _ => format!("a bad access to {address:#x} (SIGSEGV)"),
     };
     report(format_args!("{event} in {}", Place(pc)), Some(Registers { pc, sp }));

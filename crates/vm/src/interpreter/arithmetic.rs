@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use abi::RuntimeCall;
 use abi::metadata::{ARRAY_DATA, class, resolved};
-use asm_x64::portable::{Access, Cond, FloatOp, IntOp, Mem, Number, Size};
 use classfile::opcode as op;
+use target::asm::{Access, Cond, FloatOp, IntOp, Mem, Number, Size};
 
 use super::emit::{ARG, RESULT, SP, TEMP, at};
 use super::{Generator, POSITION, frame, local_slot, operand, resolved_entry, stack};

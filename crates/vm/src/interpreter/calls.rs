@@ -5,8 +5,8 @@ use std::mem::offset_of;
 use abi::metadata::{ARRAY_DATA, class, resolved};
 use abi::object::CLASS;
 use abi::{Fence, Order, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
-use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::{access, opcode as op};
+use target::asm::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
 use super::emit::{
     ARG, BASE, RESULT, SP, TEMP, argument, at, find_supertype, jump_to_entry, local, object_field, select,
@@ -65,12 +65,12 @@ impl Generator<'_> {
         self.asm.int(IntOp::Sub, Size::S64, TEMP, TOP);
         let overflow = self.runtime.of(RuntimeCall::ThrowStackOverflow);
         self.asm.branch(Cond::BelowEq, Size::S64, TEMP, local(ThreadLocal::StackLimit), overflow);
-        self.asm.int(IntOp::Sub, Size::S64, SP, TOP);
+        self.asm.enter_frame(TOP.into());
     }
 
     pub(super) fn pop_frame(&mut self, method: Reg) {
         self.asm.load(Access::U32, TEMP, at(method, offset_of!(Method, frame_size)));
-        self.asm.int(IntOp::Add, Size::S64, SP, TEMP);
+        self.asm.leave_frame(TEMP.into());
     }
 
     /// Emits the entry that every caller can use, and returns one for interpreted callers, who point `ARG[0]` at the

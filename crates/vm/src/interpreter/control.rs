@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use abi::RuntimeCall;
 use abi::metadata::ARRAY_DATA;
-use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::opcode as op;
+use target::asm::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
 use super::emit::{ARG, RESULT, at};
 use super::{Generator, POSITION, header, operand, stack};

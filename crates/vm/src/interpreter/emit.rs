@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use abi::ThreadLocal;
 use abi::metadata::{ARRAY_DATA, class};
 use abi::object::{CLASS, REF_SHIFT};
-use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
+use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size, Src};
 
 use crate::Method;
 use crate::meta::{Dispatch, Supertype};
@@ -15,8 +15,10 @@ pub(crate) const BASE: Reg = Reg::BASE;
 pub(crate) const KEPT: [Reg; 4] = Reg::KEPT;
 pub(crate) const RESULT: Reg = Reg::RESULT;
 pub(crate) const SP: Reg = Reg::SP;
-pub(crate) const TEMP: Reg = Reg::TEMP[0];
+pub(crate) const TEMP: Reg = Reg::TEMP;
 pub(crate) const THREAD: Reg = Reg::THREAD;
+/// The size of the frame of a native method, and of a stub that saves nothing.
+pub(crate) const SMALLEST_FRAME: Src = Src::Imm(abi::frame::MIN_SIZE as i32);
 
 pub(crate) fn local(local: ThreadLocal) -> Mem {
     Mem::at(THREAD, local.offset() as i32)

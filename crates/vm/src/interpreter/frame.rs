@@ -32,9 +32,8 @@ pub(crate) const LOCALS: u32 = size_of::<Header>() as u32;
 /// Room for a call site's appendix, and for the word that a return always stores.
 const SPARE_SLOTS: u32 = 1;
 
-/// With the return address, a multiple of 16.
 pub(crate) fn frame_size(max_locals: u16, max_stack: u16) -> u32 {
-    (LOCALS + 8 * (u32::from(max_locals) + u32::from(max_stack) + SPARE_SLOTS) + 8).next_multiple_of(16) - 8
+    abi::frame::aligned(LOCALS + 8 * (u32::from(max_locals) + u32::from(max_stack) + SPARE_SLOTS))
 }
 
 /// A frame of the current thread or of a stopped one.

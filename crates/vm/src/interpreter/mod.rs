@@ -16,10 +16,10 @@ use std::mem::offset_of;
 
 use abi::metadata::{ARRAY_DATA, class};
 use abi::{Convention, Order, RuntimeCall, ThreadLocal};
-use asm_x64::portable::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
 pub(crate) use frame::{frame_size, newest_frame};
+use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 pub use transfer::{FrameContents, take_over};
 
 use crate::stubs::{RuntimeLabels, mark};
@@ -40,7 +40,7 @@ pub(crate) const TABLE_SIZE: u32 = 256 * 4;
 /// A field of the current frame's [`Header`].
 macro_rules! header {
     ($field:ident) => {
-        asm_x64::portable::Mem::at(
+        target::asm::Mem::at(
             $crate::interpreter::emit::SP,
             std::mem::offset_of!($crate::interpreter::Header, $field) as i32,
         )

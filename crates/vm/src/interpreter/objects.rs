@@ -6,8 +6,8 @@ use abi::metadata::class;
 use abi::object::{ARRAY_LENGTH, CLASS, CONTENDED, LOCKED, REF_SHIFT, STATUS, array_base};
 use abi::range::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 use abi::{Fence, Order, RuntimeCall, ThreadLocal};
-use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 use classfile::{access, opcode as op};
+use target::asm::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
 use super::emit::{ARG, BASE, RESULT, TEMP, at, local, object_field};
 use super::{Generator, TOP, header, operand, stack};

@@ -1,8 +1,8 @@
 //! The second dispatch table, which shows instructions to the thread's observer before they run.
 
 use abi::RuntimeCall;
-use asm_x64::portable::{Access, Cond, IntOp, Mem, Size};
 use classfile::opcode as op;
+use target::asm::{Access, Cond, IntOp, Mem, Size};
 
 use super::emit::{BASE, TEMP};
 use super::{Generator, TABLE, TABLE_SIZE, operand};

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 use std::mem::offset_of;
 
 use abi::RuntimeCall;
-use asm_x64::portable::{Access, Cond, IntOp, Label, Mem, Size};
 use classfile::opcode;
 use heap::range;
+use target::asm::{Access, Cond, IntOp, Label, Mem, Size};
 
 use super::emit::{ARG, BASE, RESULT, SP, TEMP, argument};
 use super::frame::LOCALS;
@@ -50,7 +50,7 @@ pub fn take_over(env: &Env, frame: Frame, contents: &[FrameContents]) {
             env.thread().set_argument(TRANSFER + index, word as u64);
         }
     });
-    let return_address = std::ptr::with_exposed_provenance_mut::<usize>(frame.sp - 8);
+    let return_address = std::ptr::with_exposed_provenance_mut::<usize>(abi::frame::return_slot_into(frame.sp));
     // SAFETY: the return address into a frame is just below it, and this frame's thread is the current one.
     unsafe { return_address.write(range::address(stubs.interpreter_take_over()).addr()) };
 }

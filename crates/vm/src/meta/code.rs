@@ -29,8 +29,9 @@ pub struct Site {
     pub return_offset: u32,
     /// From the start of the code, or zero if exceptions leave the frame.
     pub landing_pad: u32,
-    /// Bits 0 to 15 are the general registers that hold references, and bit `16 + n` is the slot at `sp + 8n`. With
-    /// [`Site::LARGE_MAP`], the other bits are instead the index of a longer map of that form in `large_maps`.
+    /// What holds references: a bit for each of the target's general registers, then one for each slot from the stack
+    /// pointer up. With [`Site::LARGE_MAP`], the other bits are instead the index of a longer map of that form in
+    /// `large_maps`.
     pub map: u32,
     pub scope: u16,
     pub bci: u16,
@@ -40,7 +41,6 @@ plain!(Site);
 
 impl Site {
     pub const LARGE_MAP: u32 = 1 << 31;
-    pub const REGISTER_BITS: usize = 16;
 }
 
 /// A method that was inlined, and where.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use abi::RuntimeCall;
 use abi::range::{CODE_END, NULL_GUARD_END};
-use asm_x64::signal;
 use heap::range;
+use target::host::signal;
 
 use crate::{crash, world};
 

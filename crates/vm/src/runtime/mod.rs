@@ -205,7 +205,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
 /// What this throws belongs to the caller's call, since the method has not begun.
 fn entry_poll(env: &mut Env) -> Result<u64> {
     let last_frame = env.thread().word(ThreadLocal::LastJavaFrame);
-    let overflows = env.overflows_at(last_frame.load(Ordering::Relaxed) as usize + 8);
+    let overflows = env.overflows_at(abi::frame::sp_above(last_frame.load(Ordering::Relaxed) as usize));
     if !overflows && !raw_access::has_faulted() {
         return poll(env, true);
     }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
-use asm_x64::signal;
+use target::host::signal;
 
 use crate::thread::Thread;
 use crate::{Env, Result, Throw};

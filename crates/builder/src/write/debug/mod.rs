@@ -38,13 +38,15 @@ pub(crate) struct DebugInfo {
 
 impl DebugInfo {
     /// `methods` are in the order of their addresses.
-    pub(crate) fn new(code: Vec<u8>, methods: &[Placed], trampolines: Vec<CodeSymbol>) -> Self {
-        let mut stubs = stubs::all();
+    pub(crate) fn new(target: target::Target, code: Vec<u8>, methods: &[Placed], trampolines: Vec<CodeSymbol>) -> Self {
+        let mut stubs = stubs::all(target);
         stubs.extend(trampolines.into_iter().map(stubs::Stub::frameless));
 
         let mut dwarf = Sections::new(EndianVec::new(LittleEndian));
         lines::describe(methods).write(&mut dwarf).expect("the entries are well formed");
-        frames::describe(methods, &stubs).write_debug_frame(&mut dwarf.debug_frame).expect("the rules are well formed");
+        frames::describe(target, methods, &stubs)
+            .write_debug_frame(&mut dwarf.debug_frame)
+            .expect("the rules are well formed");
         let mut sections = Vec::new();
         let Ok(()) = dwarf.for_each_mut(|id, section| {
             sections.extend((!section.slice().is_empty()).then(|| (id.name(), section.take())));

@@ -1,8 +1,8 @@
 //! The names and the frames of the code that the VM generates for itself.
 
 use abi::range::CODE_START;
-use abi::{Convention, RuntimeCall};
-use asm_x64::portable::SAVE_AREA_SIZE;
+use abi::{Convention, RuntimeCall, frame};
+use target::Target;
 use vm::world;
 
 use super::CodeSymbol;
@@ -10,6 +10,8 @@ use super::CodeSymbol;
 /// What lies between the stack pointer and the return address, while a stub is in a call.
 #[derive(Clone, Copy)]
 pub(super) enum StubFrame {
+    /// It has made no frame.
+    None,
     Bytes(u32),
     /// These bytes, above the address in the first kept register: the stub has aligned the stack pointer.
     Realigned(u32),
@@ -25,26 +27,28 @@ pub(super) struct Stub {
 
 impl Stub {
     pub(super) fn frameless(symbol: CodeSymbol) -> Self {
-        Self { symbol, frame: StubFrame::Bytes(0) }
+        Self { symbol, frame: StubFrame::None }
     }
 }
 
-pub(super) fn all() -> Vec<Stub> {
+pub(super) fn all(target: Target) -> Vec<Stub> {
     let stubs = &world().stubs;
     let fixed = [
-        (CODE_START, "exception handler", StubFrame::Bytes(0)),
+        (CODE_START, "exception handler", StubFrame::None),
         (stubs.enter(), "call into Java", StubFrame::Entry),
-        (stubs.object_constructor(), "Object's constructor", StubFrame::Bytes(0)),
-        (stubs.native_entry(), "native method", StubFrame::Bytes(8)),
-        (stubs.continuation_start(), "continuation", StubFrame::Bytes(8)),
+        (stubs.object_constructor(), "Object's constructor", StubFrame::None),
+        (stubs.native_entry(), "native method", StubFrame::Bytes(frame::MIN_SIZE)),
+        (stubs.continuation_start(), "continuation", StubFrame::Bytes(frame::MIN_SIZE)),
         (stubs.interpreter_entry(), "interpreter", StubFrame::Interpreted),
-        (stubs.dispatch_table(), "method handle linkers", StubFrame::Bytes(0)),
+        (stubs.dispatch_table(), "method handle linkers", StubFrame::None),
     ];
     let calls = RuntimeCall::ALL.iter().map(|&call| {
         let frame = match call.descriptor() {
-            descriptor if !descriptor.safepoint => StubFrame::Bytes(0),
-            descriptor if descriptor.convention == Convention::Preserving => StubFrame::Realigned(SAVE_AREA_SIZE),
-            _ => StubFrame::Realigned(0),
+            descriptor if !descriptor.safepoint => StubFrame::None,
+            descriptor if descriptor.convention == Convention::Preserving => {
+                StubFrame::Realigned(target.frame().save_area_size)
+            }
+            _ => StubFrame::Realigned(frame::MIN_SIZE),
         };
         (stubs.runtime_call(call), format!("[{call:?}]"), frame)
     });

@@ -16,7 +16,7 @@ pub(in crate::os) const TRANSFERS: Natives = transfers!(CLASS, throw_io, throw_i
 pub(in crate::os) const NATIVES: Natives = natives!(
     CLASS,
     [
-        ("allocationGranularity0", "()J", |_: &mut Env| call::page_size() as i64),
+        ("allocationGranularity0", "()J", |_: &mut Env| target::host::page_size() as i64),
         ("available0", "(Ljava/io/FileDescriptor;)I", available),
         ("closeIntFD", "(I)V", close_number),
         ("force0", "(Ljava/io/FileDescriptor;Z)I", force),

@@ -5,7 +5,7 @@
 
 use std::ffi::CStr;
 
-use asm_x64::c_abi::with_default_float_modes;
+use target::host::c_abi::with_default_float_modes;
 use vm::bindings::{native_library_impl, raw_native_library_impl};
 use vm::frame::Activation;
 use vm::meta::LoaderKind;

@@ -81,7 +81,7 @@ fn info(env: &mut Env, this: Handle, id: i64) -> Result<()> {
         process_info::COMMAND.set(this, decode(env, executable)?);
     }
     // Like `java`, this reads one page of the line, and takes an empty argument for its end.
-    let page = abi::range::PAGE_SIZE as usize;
+    let page = target::host::page_size();
     line.truncate(page);
     let is_cut = line.len() == page && !line.ends_with(&[0]);
     let words: Vec<_> = line.split(|&byte| byte == 0).take_while(|word| !word.is_empty()).map(Vec::from).collect();

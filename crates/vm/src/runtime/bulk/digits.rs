@@ -4,8 +4,8 @@
 
 use std::cell::Cell;
 
-use asm_x64::bulk::add_product;
 use smallvec::SmallVec;
+use target::host::bulk::add_product;
 
 /// A product may overwrite a factor.
 pub(super) type Magnitude = [Cell<u32>];

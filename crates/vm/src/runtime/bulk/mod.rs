@@ -10,9 +10,9 @@ use std::convert::identity;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use abi::RuntimeCall;
-use asm_x64::bulk::{Block, Mode};
 use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use base64::{DecodeError, DecodeSliceError, Engine};
+use target::host::bulk::{Block, Mode};
 
 const BLOCK: usize = 16;
 const LANES: usize = 32;
@@ -42,7 +42,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         ($mode:ident $(($state:ident))?) => {
             leaf!((keys: *const u32, words: u32, to: *const Block, from: *const Block, bytes: u32 $(, $state: *const Block)?) => {
                 let [to, from] = [to, from].map(|blocks| view(blocks, bytes / size_of::<Block>() as u32));
-                asm_x64::bulk::aes(Mode::$mode $((&*$state))?, view(keys, words), to, from)
+                target::host::bulk::aes(Mode::$mode $((&*$state))?, view(keys, words), to, from)
             })
         };
     }
@@ -104,7 +104,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::Ghash => {
             leaf!((state: *mut [u64; 2], key: *const [u64; 2], data: *const [u8; 16], blocks: u32) => {
                 let [mut number, key] = [*state, *key].map(|[high, low]| u128::from(high) << 64 | u128::from(low));
-                let succeeded = asm_x64::bulk::ghash(&mut number, key, view(data, blocks));
+                let succeeded = target::host::bulk::ghash(&mut number, key, view(data, blocks));
                 *state = [(number >> 64) as u64, number as u64];
                 succeeded
             })
@@ -113,7 +113,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::Sha256 => digest!([u32; 8], sha2::compress256),
         RuntimeCall::Sha512 => digest!([u64; 8], sha2::compress512),
         RuntimeCall::Crc32c => {
-            leaf!((data: *const u8, count: u32, sum: u32) => asm_x64::bulk::crc32c(sum, view(data, count)))
+            leaf!((data: *const u8, count: u32, sum: u32) => target::host::bulk::crc32c(sum, view(data, count)))
         }
         RuntimeCall::EncodeBase64 => leaf!((to: *mut u8, from: *const u8, groups: u32, is_url: u32) => {
             base64(is_url).encode_slice(view(from, 3 * groups), view_mut(to, 4 * groups)).is_ok()
@@ -159,7 +159,7 @@ fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
     }
     let mut passed = 0;
     if left.len() >= 8 * LANES {
-        passed = asm_x64::bulk::with_wide_vectors(|| equal_blocks::<{ 4 * LANES }>(left, right));
+        passed = target::host::bulk::with_wide_vectors(|| equal_blocks::<{ 4 * LANES }>(left, right));
     }
     while let (Some(&a), Some(&b)) = (left[passed..].first_chunk(), right[passed..].first_chunk()) {
         match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
@@ -197,7 +197,7 @@ fn hash<T: Copy + Into<i32>>(elements: &[T], initial: i32) -> i32 {
     let (mut initial, mut elements) = (initial, elements);
     if elements.len() >= 4 * LANES {
         let (rows, rest) = elements.as_chunks();
-        (initial, elements) = (asm_x64::bulk::with_wide_vectors(|| hash_by_lanes(rows, initial)), rest);
+        (initial, elements) = (target::host::bulk::with_wide_vectors(|| hash_by_lanes(rows, initial)), rest);
     }
     let weight = |distance: usize| 31i32.wrapping_pow(distance as u32);
     let (blocks, rest) = elements.as_chunks::<STEP>();

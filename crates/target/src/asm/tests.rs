@@ -2,25 +2,25 @@
 #![expect(unsafe_code, reason = "runs generated code")]
 
 use super::*;
+use crate::Target;
 
 const COUNT: usize = 12;
 type State = [u64; COUNT];
 
 fn registers() -> Vec<Reg> {
-    [&[Reg::RESULT][..], &Reg::ARG, &Reg::TEMP, &Reg::KEPT].concat()
+    [&[Reg::RESULT][..], &Reg::ARG, &[Reg::TEMP], &Reg::KEPT].concat()
 }
 
 /// Makes a function of `body` that takes the registers' values and returns them as `body` leaves them.
 fn function(body: impl FnOnce(&mut Assembler)) -> impl Fn(State) -> State {
     let cells = || registers().into_iter().zip((0..).map(|index| Mem::at(Reg::THREAD, 8 * index)));
-    let mut asm = Assembler::new();
-    asm.save_kept();
+    let mut asm = Target::HOST.assembler();
+    asm.enter_from_c();
     asm.mov(Reg::THREAD, Reg::ARG[0]);
     cells().for_each(|(register, cell)| asm.load(Access::U64, register, cell));
-    body(&mut asm);
+    body(&mut *asm);
     cells().for_each(|(register, cell)| asm.store(Access::U64, cell, register));
-    asm.restore_kept();
-    asm.ret();
+    asm.return_to_c();
     let code = asm.finish();
     let mut memory = memmap2::MmapMut::map_anon(code.len()).unwrap();
     memory.copy_from_slice(&code);
@@ -134,10 +134,20 @@ fn compare_and_swap_takes_any_registers() {
 #[test]
 fn saved_registers_are_found_by_number() {
     let run = function(|asm| {
+        let (callee, done) = (asm.label(), asm.label());
+        asm.call(callee);
+        asm.jump(done);
+        asm.bind(callee);
         asm.save_registers();
         registers().into_iter().for_each(|register| asm.constant(register, 0));
-        asm.store_constant(Access::U64, Mem::at(Reg::SP, 8 * Reg::ARG[0].number() as i32), 42);
+        asm.store_constant(
+            Access::U64,
+            Mem::at(Reg::SP, 8 * i32::from(Target::HOST.registers().number(Reg::ARG[0]))),
+            42,
+        );
         asm.restore_registers();
+        asm.ret();
+        asm.bind(done);
     });
     let mut expected = pattern();
     expected[1] = 42;
@@ -151,4 +161,31 @@ fn big_endian_loads_extend() {
         let run = function(|asm| asm.load_big_endian(access, Reg::RESULT, Mem::at(Reg::RESULT, 0)));
         assert_eq!(run([bytes.as_ptr() as u64; COUNT])[0], expected);
     }
+}
+
+#[test]
+fn a_frame_has_its_return_address_on_top() {
+    let size = abi::frame::aligned(20) as i32;
+    let run = function(|asm| {
+        let (callee, done) = (asm.label(), asm.label());
+        asm.mov(Reg::ARG[0], Reg::SP);
+        asm.call(callee);
+        asm.jump(done);
+        asm.bind(callee);
+        asm.enter_frame(size.into());
+        asm.mov(Reg::ARG[1], Reg::SP);
+        // A call loses a link register, and the frame must bring it back.
+        let (leaf, after) = (asm.label(), asm.label());
+        asm.call(leaf);
+        asm.jump(after);
+        asm.bind(leaf);
+        asm.ret();
+        asm.bind(after);
+        asm.leave_frame(size.into());
+        asm.ret();
+        asm.bind(done);
+    });
+    let [_, caller, callee, ..] = run(pattern()).map(|word| word as usize);
+    assert_eq!(callee + size as usize, abi::frame::return_slot_into(caller));
+    assert_eq!(callee % abi::frame::STACK_ALIGNMENT as usize, 0);
 }

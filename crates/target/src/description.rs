@@ -1,0 +1,257 @@
+//! What the compiler, the linker, the image writer and the stack walker need to know of a machine.
+
+use abi::frame::{RETURN_ADDRESS_SIZE, SLOT_SIZE};
+
+use crate::asm::{Assembler, Reg};
+use crate::{host, x64};
+
+/// An instruction set, with the conventions of Linux on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    X64,
+}
+
+pub(crate) struct Description {
+    pub(crate) name: &'static str,
+    pub(crate) elf_machine: u16,
+    /// The largest that its kernels use.
+    pub(crate) page_size: u32,
+    pub(crate) registers: Registers,
+    pub(crate) frame: FrameLayout,
+    pub(crate) code: CodeFormat,
+    /// The baseline first. Each has all that those before it have.
+    pub(crate) processors: &'static [Processor],
+}
+
+impl Architecture {
+    const fn description(self) -> &'static Description {
+        match self {
+            Self::X64 => &x64::DESCRIPTION,
+        }
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.description().name
+    }
+
+    /// `e_machine` in an ELF header.
+    pub const fn elf_machine(self) -> u16 {
+        self.description().elf_machine
+    }
+}
+
+/// A set of CPU features that code may rely on.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Processor {
+    /// As `-march` takes it.
+    pub name: &'static str,
+    /// What it has beyond the baseline, for a message that says that one of them is missing.
+    pub extensions: &'static str,
+    /// The bytes in a vector, or 0 if compiled loops use none.
+    pub vector_size: u32,
+    pub has_fma: bool,
+    /// Whether it counts leading and trailing zeros in one instruction, and shifts by any register.
+    pub has_bit_manipulation: bool,
+}
+
+/// Registers go by their numbers in the instruction set, as they do in stack maps.
+pub struct Registers {
+    /// How many there are of each class. At most 32.
+    pub general: u8,
+    pub float: u8,
+    /// The general register that plays each role of the calling convention, in the order of [`Reg::ALL`].
+    pub roles: [u8; Reg::ALL.len()],
+    /// What a C function must keep, from the top down as [`Assembler::enter_from_c`] saves them.
+    pub saved_for_c: &'static [u8],
+    /// The number by which debuggers know each general register, and the return address.
+    pub dwarf: &'static [u16],
+    pub dwarf_return_address: u16,
+}
+
+impl Registers {
+    pub const fn number(&self, register: Reg) -> u8 {
+        self.roles[register.index()]
+    }
+
+    pub const fn dwarf_number(&self, register: Reg) -> u16 {
+        self.dwarf[self.number(register) as usize]
+    }
+}
+
+/// Where a call leaves its return address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReturnAddress {
+    /// At the stack pointer, which is its place in the callee's frame.
+    Pushed,
+    /// In a link register, until the callee makes its frame.
+    InRegister,
+}
+
+/// What `abi::frame` leaves to the machine. Sizes do not count the return address.
+pub struct FrameLayout {
+    pub return_address: ReturnAddress,
+    /// The frame of [`Assembler::save_registers`]. General register `n` is in slot `n`, and the floating-point
+    /// registers follow.
+    pub save_area_size: u32,
+    /// The frame of [`Assembler::enter_from_c`].
+    pub entry_frame_size: u32,
+}
+
+impl FrameLayout {
+    /// The bytes from the stack pointer to the caller's frame, while a callee has no frame.
+    pub const fn size_at_entry(&self) -> u32 {
+        match self.return_address {
+            ReturnAddress::Pushed => RETURN_ADDRESS_SIZE,
+            ReturnAddress::InRegister => 0,
+        }
+    }
+
+    /// The bytes from the start of the save area to the frame whose registers it holds.
+    pub const fn save_area_depth(&self) -> u32 {
+        self.save_area_size + RETURN_ADDRESS_SIZE
+    }
+
+    pub(crate) const fn of(return_address: ReturnAddress, registers: &Registers) -> Self {
+        let saved = registers.general as u32 + registers.float as u32;
+        Self {
+            return_address,
+            save_area_size: abi::frame::aligned(SLOT_SIZE * saved),
+            entry_frame_size: abi::frame::aligned(SLOT_SIZE * (registers.saved_for_c.len() as u32 + 1)),
+        }
+    }
+}
+
+/// What a linker needs to place code and to aim its calls. A direct call or jump has a *slot*: the four bytes that say
+/// where it goes.
+pub struct CodeFormat {
+    /// Fills the gaps between methods, and traps.
+    pub filler: u8,
+    pub trampoline_size: usize,
+    /// A jump that can replace the start of any method while all threads are at safepoints. It ends in its slot.
+    pub forwarding_jump: &'static [u8],
+    /// A slot can change under a running thread only if it lies within one aligned block of so many bytes.
+    pub atomic_block: u32,
+}
+
+/// A machine that code can be generated for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub architecture: Architecture,
+    /// An index into the architecture's processors.
+    level: u8,
+    page_size: u32,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::HOST
+    }
+}
+
+impl Target {
+    /// Every machine that this process could be running on.
+    pub const HOST: Self = Self::baseline(host::ARCHITECTURE);
+
+    /// The oldest processor of the architecture, with the largest pages.
+    pub const fn baseline(architecture: Architecture) -> Self {
+        Self { architecture, level: 0, page_size: architecture.description().page_size }
+    }
+
+    /// The machine that this process is running on, with all that its processor can do.
+    pub fn native() -> Self {
+        Self { level: host::level(), ..Self::HOST }
+    }
+
+    /// The same with each processor of the architecture, oldest first.
+    pub fn levels(self) -> impl Iterator<Item = Self> {
+        (0..self.architecture.description().processors.len() as u8).map(move |level| Self { level, ..self })
+    }
+
+    /// `None` unless it is a power of two from the architecture's own size to `abi::range::MAX_PAGE_SIZE`.
+    pub fn with_page_size(self, page_size: u32) -> Option<Self> {
+        let sizes = self.architecture.description().page_size..=abi::range::MAX_PAGE_SIZE;
+        (page_size.is_power_of_two() && sizes.contains(&page_size)).then_some(Self { page_size, ..self })
+    }
+
+    /// What the parts of an image and of the range are aligned to. The machine's own pages may be smaller.
+    pub const fn page_size(self) -> u32 {
+        self.page_size
+    }
+
+    pub const fn processor(self) -> &'static Processor {
+        &self.architecture.description().processors[self.level as usize]
+    }
+
+    pub const fn registers(self) -> &'static Registers {
+        &self.architecture.description().registers
+    }
+
+    pub const fn frame(self) -> &'static FrameLayout {
+        &self.architecture.description().frame
+    }
+
+    pub const fn code(self) -> &'static CodeFormat {
+        &self.architecture.description().code
+    }
+
+    /// Whether this process can run the target's code.
+    pub fn runs_here(self) -> bool {
+        self.architecture == host::ARCHITECTURE && (self.level == 0 || self.level <= host::level())
+    }
+
+    /// The form in which an image names its target.
+    pub const fn to_bits(self) -> u16 {
+        let doublings = (self.page_size / self.architecture.description().page_size).ilog2();
+        (self.architecture as u16) << 8 | (doublings as u16) << 4 | self.level as u16
+    }
+
+    pub fn from_bits(bits: u16) -> Option<Self> {
+        let architecture = [Architecture::X64].into_iter().find(|&it| it as u16 == bits >> 8)?;
+        let target = Self::baseline(architecture).levels().nth((bits & 0xf).into())?;
+        target.with_page_size(target.page_size << (bits >> 4 & 0xf))
+    }
+
+    pub fn assembler(self) -> Box<Assembler> {
+        match self.architecture {
+            Architecture::X64 => Box::new(x64::Assembler::new(self)),
+        }
+    }
+
+    /// Writes the code that names `method` as the callee and jumps through its entry cell.
+    pub fn trampoline(self, method: u32) -> Vec<u8> {
+        match self.architecture {
+            Architecture::X64 => x64::trampoline(method),
+        }
+    }
+
+    /// Makes the call or jump whose slot has these `bytes`, and will be at offset `slot` of the range, go to
+    /// `destination`.
+    #[inline]
+    pub fn aim(self, bytes: &mut [u8; 4], slot: u32, destination: u32) {
+        match self.architecture {
+            Architecture::X64 => *bytes = destination.wrapping_sub(slot + 4).to_le_bytes(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_survives_an_image_header() {
+        for target in Target::HOST.levels() {
+            for target in [target, target.with_page_size(64 << 10).unwrap()] {
+                assert_eq!(Target::from_bits(target.to_bits()), Some(target));
+            }
+        }
+        for bits in [u16::MAX, Target::HOST.to_bits() | 0xf, Target::HOST.to_bits() | 0xf0] {
+            assert_eq!(Target::from_bits(bits), None, "{bits:#x}");
+        }
+    }
+
+    #[test]
+    fn pages_are_powers_of_two_that_the_range_has_room_for() {
+        assert!([0, 512, 48 << 10, 128 << 10].into_iter().all(|size| Target::HOST.with_page_size(size).is_none()));
+    }
+}

@@ -1,0 +1,94 @@
+//! x86-64, with the System V convention for C.
+//!
+//! | Role | Registers |
+//! |---|---|
+//! | Base of the range, current thread | `r14`, `r15` |
+//! | Arguments | `rdi`, `rsi`, `rdx`, `rcx`, `r8`, `r9` |
+//! | Result, callee of an entry cell, exception | `rax` |
+//! | Lost in a trampoline | `r10` |
+//! | The portable assembler's own | `r11`, `xmm0`, `xmm1` |
+//!
+//! A direct call is a 5-byte `call`, whose slot is its distance.
+
+mod assembler;
+#[cfg(target_arch = "x86_64")]
+pub mod host;
+mod operand;
+
+use asm_x64::encoder::Width::{Dword, Qword};
+use asm_x64::encoder::{Address, Alu, Encoder, Gpr};
+pub(crate) use assembler::Assembler;
+
+use crate::description::Description;
+use crate::{CodeFormat, FrameLayout, Processor, Registers, ReturnAddress};
+
+const REGISTERS: Registers = {
+    let [a, b, c, d, e, f] = Gpr::ARGUMENTS;
+    let [rbx, rbp, r12, r13] = [Gpr::RBX.0, Gpr::RBP.0, Gpr::R12.0, Gpr::R13.0];
+    Registers {
+        general: 16,
+        float: 16,
+        roles: [
+            Gpr::RAX.0,
+            a.0,
+            b.0,
+            c.0,
+            d.0,
+            e.0,
+            f.0,
+            Gpr::R10.0,
+            rbx,
+            rbp,
+            r12,
+            r13,
+            Gpr::BASE.0,
+            Gpr::THREAD.0,
+            Gpr::RSP.0,
+        ],
+        saved_for_c: &[Gpr::RBX.0, Gpr::RBP.0, Gpr::R12.0, Gpr::R13.0, Gpr::R14.0, Gpr::R15.0],
+        // The psABI orders the first eight differently.
+        dwarf: &[0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15],
+        dwarf_return_address: 16,
+    }
+};
+
+const TRAMPOLINE_SIZE: usize = 16;
+
+pub(crate) const DESCRIPTION: Description = Description {
+    name: "x86-64",
+    elf_machine: 62,
+    page_size: 4 << 10,
+    registers: REGISTERS,
+    frame: FrameLayout::of(ReturnAddress::Pushed, &REGISTERS),
+    code: CodeFormat {
+        // `int3`.
+        filler: 0xcc,
+        trampoline_size: TRAMPOLINE_SIZE,
+        forwarding_jump: &[0xe9, 0, 0, 0, 0],
+        // A cache line.
+        atomic_block: 64,
+    },
+    // The levels of the psABI. The baseline has up to SSE4.2 and `popcnt`.
+    processors: &[
+        Processor { name: "x86-64-v2", extensions: "", vector_size: 0, has_fma: false, has_bit_manipulation: false },
+        Processor {
+            name: "x86-64-v3",
+            extensions: "AVX2, FMA, BMI1, BMI2 or LZCNT",
+            vector_size: 32,
+            has_fma: true,
+            has_bit_manipulation: true,
+        },
+    ],
+};
+
+pub(crate) fn trampoline(method: u32) -> Vec<u8> {
+    let mut code = Encoder::with_capacity(TRAMPOLINE_SIZE);
+    code.mov_constant(Gpr::RAX, method.into());
+    code.mov(Dword, Gpr::R10, Address::indexed(Gpr::BASE, Gpr::RAX, 0, abi::metadata::method::ENTRY as i32));
+    code.alu(Alu::Add, Qword, Gpr::R10, Gpr::BASE);
+    code.jump_indirect(Gpr::R10);
+    code.trap();
+    let bytes = code.finish().bytes;
+    assert_eq!(bytes.len(), TRAMPOLINE_SIZE);
+    bytes
+}
