@@ -106,7 +106,7 @@ impl Compiler {
             self.options.inlining = Inlining::NONE;
         }
         // The links of an unloaded class may be given to another.
-        let unloaded = vm::world().unloaded_classes.load(Ordering::Relaxed);
+        let unloaded = vm::world().meta.unloaded_classes.load(Ordering::Relaxed);
         let is_stale = std::mem::replace(&mut self.unloaded_classes, unloaded) != unloaded;
         let limit = if view.oracle.specialization().is_some() { SPECIALIZED_CACHE_LIMIT } else { 0 };
         if !view.oracle.is_for_image() && (is_stale || self.cache.methods() > limit) {

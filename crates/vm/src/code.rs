@@ -15,8 +15,7 @@ use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS
 use heap::{Cause, ObjRef, range};
 use rustc_hash::FxHashMap;
 
-use crate::meta::{Arena, CompiledMethod};
-use crate::room::Room;
+use crate::meta::{Arena, CompiledMethod, Room};
 use crate::unload::Freed;
 use crate::{Class, Env, Known, Link, Occupancy, Result, gc, metaspace, vm, world};
 

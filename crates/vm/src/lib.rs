@@ -4,17 +4,14 @@
 //!
 //! Rust code works on a Java thread through an [`Env`]. Whatever can reach a safepoint takes `&mut Env`.
 //!
-//! Start at `meta/` for the data, `link/` for how classes get there, and `interpreter/` and `stubs.rs` for the
+//! Start at the crate `meta` for the data, `link/` for how classes get there, and `interpreter/` and `stubs.rs` for the
 //! generated code. `runtime/` is where that code enters Rust. `crash/` reports faults and panics, and `heap_dump/`
 //! writes HPROF.
 //!
 //! - Only `bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
-//! - Metadata is `#[repr(C)]`, linked by offsets, free of padding and reachable from `World`. Each type lists its
-//!   links. An image is a copy of it, so state that must survive a build lives there or in Java objects, never in a
-//!   Rust static.
-//! - Objects link to metadata only through four injected fields (`LinkField`). Metadata holds objects only in `Root` slots,
-//!   which register with the collector when they hold something that can move. So no collection reads an image's
-//!   metadata.
+//! - An image is a copy of the metadata that `World` reaches, and of the heap. So state that must survive a build lives
+//!   there or in Java objects. All other state belongs to the [`Isolate`], and never to a static.
+//! - Objects link to metadata only through four injected fields (`bindings::metadata_link`).
 //! - A class numbers its constants anew when it is defined (`link/constants.rs`), and keeps only those that bytecode
 //!   and attributes name. So an index in the VM is not the class file's.
 //! - Resolution never initializes a class, and bytecode is never rewritten after loading. A build can resolve ahead,
@@ -22,15 +19,9 @@
 //! - Interface calls and interface type tests share one perfect hash table per class: constant time, hit or miss.
 //! - A call that selects an abstract entry is finished by the runtime, which fails as HotSpot does
 //!   (`link/selection.rs`).
-//! - An arena cannot fail. So whatever lets a program make any amount of metadata calls `metaspace::reserve` first,
-//!   which unloads classes or throws.
 //! - An object is registered for finalization by `Object`'s constructor: a stub for the interpreter, and a plugin that
 //!   folds where the class is known.
 //! - Rust holds objects in `Handle`s. Whatever can reach a safepoint takes `&mut Env`, and slices of arrays borrow it.
-//! - A custom loader or a weak hidden class has its own arena, which a full collection frees once the loader or class
-//!   is unreachable (`unload.rs`). Its memory is used again. So a link into another arena needs `Arena::retain`, and a
-//!   Rust table of links needs `unload::on_unload`. A symbol that only such arenas use is counted, and freed with the
-//!   last.
 //! - Optimized code has an arena of its own (`code.rs`). It is freed once the code was dropped, or a class that it
 //!   names is unloaded, and no frame runs it. So a speculation keeps no class loaded.
 //! - Loader constraints are recorded only where a custom loader takes part, since the built-in ones cannot disagree.
@@ -55,13 +46,11 @@ pub mod interpreter;
 mod isolate;
 pub mod link;
 pub mod math;
-pub mod meta;
 pub mod metaspace;
 pub mod monitor;
 mod native;
 mod object;
 pub mod observer;
-mod room;
 mod runtime;
 pub mod stack_dump;
 mod start;
@@ -71,20 +60,21 @@ mod tear_down;
 pub mod thread;
 pub mod unload;
 mod value;
+mod world;
 
 pub use classfile::Kind;
 pub use env::Env;
 pub use exception::{Result, Throw};
 pub use field::JavaType;
 pub use handle::{Global, Handle, Persistent};
-pub use isolate::{Component, Config, Entered, Hooks, ImageLayout, Isolate, Library, Pager, isolate, isolate as vm};
-pub use meta::{Class, Field, Known, Link, Loader, Method, Symbol, world};
+pub use isolate::{Component, Config, Entered, Hooks, Isolate, Library, Pager, isolate, isolate as vm};
+pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};
 pub use native::{Argument, Native, NativeFn, Natives, Returned, nothing};
 pub use object::Primitive;
-pub use room::Occupancy;
-pub use start::{create, resume};
+pub use start::{ImageLayout, create, resume};
 pub use tear_down::{Terminating, tear_down};
 pub use value::Value;
+pub use world::{InternedString, Known, World, world};
 
 /// Ends the process after a failure that Java code cannot handle.
 pub fn fatal(message: &str) -> ! {

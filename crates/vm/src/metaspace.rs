@@ -11,10 +11,9 @@ use std::time::Duration;
 
 use heap::Cause;
 
-use crate::meta::{self, Arena, LoaderKind, TemporarySymbol, with_room};
-use crate::room::Room;
+use crate::meta::{self, Arena, LoaderKind, Room, TemporarySymbol, with_room};
 use crate::thread::stop_the_world;
-use crate::{Component, Env, Link, Loader, Occupancy, Result, Symbol, code, gc, unload, vm, world};
+use crate::{Component, Env, Link, Loader, Occupancy, Result, Symbol, code, gc, unload, vm};
 
 const MB: usize = 1 << 20;
 /// What lies beyond the limit.
@@ -87,7 +86,7 @@ fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
         Purpose::Jdk => grace + JDK_ALLOWANCE,
         Purpose::Linking => 2 * GRACE + JDK_ALLOWANCE,
     };
-    let needed = others + bytes + world().symbols.bytes_to_grow() + MARGIN - allowance;
+    let needed = others + bytes + meta::globals().symbols.bytes_to_grow() + MARGIN - allowance;
     let fits = with_room(|room| {
         let is_within = matches!(purpose, Purpose::Linking) || room.used() <= limit(room) + allowance;
         is_within && room.largest() >= needed
@@ -137,8 +136,10 @@ fn free_if_due(env: &mut Env) {
     }
 }
 
+#[expect(unsafe_code, reason = "frees metadata")]
 fn sweep() {
-    meta::free_unused_symbols();
+    // SAFETY: both callers have stopped the world, and have checked that no compiler holds the classes.
+    unsafe { meta::free_unused_symbols() };
     let live = meta::counted_bytes();
     state().sweep_at.store(live + (live / 2).max(MB), Relaxed);
 }

@@ -5,12 +5,12 @@ use heap::{AddressRange, ReferenceLayout};
 use crate::bindings::{reference, soft_reference};
 use crate::meta::{Arena, Loader, LoaderKind, Module};
 use crate::{
-    Config, Env, Global, Handle, ImageLayout, Isolate, Known, Result, Symbol, code, link, stubs, thread, vm, world,
+    Config, Env, Global, Handle, Isolate, Known, Link, Pager, Result, Symbol, World, code, link, stubs, thread, vm,
+    world,
 };
 
-/// Makes an isolate, prepares it with `set_up`, and attaches the calling thread.
-fn start(range: AddressRange, config: Config, image: Option<ImageLayout>, set_up: impl FnOnce()) -> Env {
-    let isolate = Isolate::new(range, config, image);
+/// Prepares a new isolate with `set_up`, and attaches the calling thread.
+fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env {
     {
         let _entered = isolate.enter();
         stubs::fill_process_page();
@@ -23,7 +23,8 @@ fn start(range: AddressRange, config: Config, image: Option<ImageLayout>, set_up
 
 /// Makes an isolate in `range`, with the calling thread attached. See [`thread::with_stack`].
 pub fn create(range: AddressRange, config: Config) -> Env {
-    let mut env = start(range, config, None, || {
+    let mut env = start(Isolate::new(range, config, None, None), || {
+        World::install(None);
         let boot = Loader::create(LoaderKind::Boot, Arena::PERMANENT);
         world().boot_loader.set(boot);
         world().java_base.set(Module::create(Arena::PERMANENT, Some(Symbol::new("java.base")), boot));
@@ -56,10 +57,20 @@ fn describe_references() {
     });
 }
 
+/// Where the parts of an image are, as offsets in the range.
+pub struct ImageLayout {
+    pub world: Link<World>,
+    pub metadata_end: u32,
+    pub code_end: u32,
+    /// For an image whose pages are filled as they are first touched.
+    pub pager: Option<Box<dyn Pager>>,
+}
+
 /// Takes up the isolate of an image that is mapped into `range`, with the calling thread attached.
 pub fn resume(range: AddressRange, config: Config, image: ImageLayout) -> Env {
-    let code_end = image.code_end;
-    start(range, config, Some(image), || {
+    let ImageLayout { world, metadata_end, code_end, pager } = image;
+    start(Isolate::new(range, config, Some(metadata_end), pager), || {
+        World::install(Some(world));
         code::start_after(code_end);
         describe_references();
     })

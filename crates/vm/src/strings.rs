@@ -8,8 +8,8 @@ use hashbrown::HashTable;
 use heap::ObjRef;
 
 use crate::bindings::string;
-use crate::meta::{Arena, InternedString, Root, lock_tables};
-use crate::{Component, Env, Handle, Known, Result, Symbol, world};
+use crate::meta::{Arena, Root, lock_tables};
+use crate::{Component, Env, Handle, InternedString, Known, Result, Symbol, world};
 
 const LATIN1: i8 = 0;
 const UTF16: i8 = 1;

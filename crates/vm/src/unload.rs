@@ -6,6 +6,7 @@
 //! its owner is known to be alive, so a full collection finds the dead arenas, and then frees them.
 //!
 //! So a link from one arena into another needs [`Arena::retain`], and a table outside the range needs [`Component::forget`].
+#![expect(unsafe_code, reason = "frees metadata")]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
@@ -18,7 +19,7 @@ use crate::frame::Frame;
 pub use crate::meta::Freed;
 use crate::meta::{self, Arena, Root, root_slots};
 use crate::thread::Thread;
-use crate::{Class, Component, Env, Link, code, metaspace};
+use crate::{Component, Env, code, metaspace};
 
 #[derive(Default)]
 struct Unloading {
@@ -98,30 +99,6 @@ impl Drop for Exclusion {
     }
 }
 
-impl Arena {
-    /// A new arena that lives as long as `owner`, and a root that holds it.
-    pub fn owned_by(owner: ObjRef) -> (Self, Link<Root>) {
-        let arena = Self::unloadable();
-        let root = arena.root(owner);
-        arena.set_owner(Some(root.get()));
-        (arena, root)
-    }
-
-    /// Keeps `object` alive for as long as this arena lives.
-    pub fn root(self, object: ObjRef) -> Link<Root> {
-        let root = self.add(Root::default());
-        root.set(self, object);
-        root
-    }
-
-    /// Keeps `class` loaded for as long as this arena lives.
-    pub fn retain(self, class: Link<Class>) {
-        if class.arena != self && class.arena != Self::PERMANENT {
-            self.root(class.mirror_root().get().expect("a published class has a mirror"));
-        }
-    }
-}
-
 /// Which arenas a full collection has yet to find alive.
 pub(crate) struct Census {
     /// The owner of each, and the objects that it holds.
@@ -174,7 +151,8 @@ impl Census {
             freed.ranges.append(&mut code::free_described(&freed));
             crate::isolate().components().for_each(|component| component.forget(&freed));
             state().observers.lock().unwrap().iter().for_each(|forget| forget(&freed));
-            self.doubtful.into_keys().for_each(Arena::free);
+            // SAFETY: nothing reaches these arenas, and every table has forgotten them.
+            self.doubtful.into_keys().for_each(|arena| unsafe { arena.free() });
         }
         metaspace::after_collection();
         code::after_collection();

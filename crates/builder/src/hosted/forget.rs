@@ -7,8 +7,8 @@ use classpath::{Error, Result};
 use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
 use vm::bindings::{class, reference};
-use vm::meta::{Block, ClassState, World};
-use vm::{Class, Env, Field, Link, Value};
+use vm::meta::{Block, ClassState};
+use vm::{Class, Env, Field, Link, Value, World};
 
 use super::schedule::{Schedule, prerequisites};
 use crate::initialize::Choice;

@@ -12,8 +12,8 @@ use classpath::Result;
 use heap::{ObjRef, ObjectStartsBuilder};
 use image_format::{Links, Snapshot};
 use vm::bindings::metadata_link;
-use vm::meta::{Block, Visitor, World};
-use vm::{Class, Env, Link, Method};
+use vm::meta::{Block, Visitor};
+use vm::{Class, Env, Link, Method, World};
 
 use super::code::{self, Code};
 use super::debug::DebugInfo;

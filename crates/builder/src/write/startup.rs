@@ -6,8 +6,8 @@ use classfile::bytecode::instructions;
 use heap::ObjRef;
 use jit::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::meta::{Block, Links, Use, Visitor, World};
-use vm::{Class, Env, Field, Global, Known, Link, Method};
+use vm::meta::{Block, Links, Use, Visitor};
+use vm::{Class, Env, Field, Global, Known, Link, Method, World};
 
 use super::code::targets;
 use crate::boot::Roots;

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use crate::interpreter::InterpretedFrame;
-use crate::meta::World;
 use crate::{Env, Link, Method, Natives, Result, Symbol, Value};
 
 /// What the VM asks of the class library's native side. `Any` lets that find its own state again.
@@ -70,15 +69,6 @@ pub struct Hooks {
     pub polled: OnceLock<fn(&mut Env, bool)>,
     /// Sees a `RuntimeCall::LoopPoll` first, and returns whether it has moved the frame.
     pub leave_loop: OnceLock<fn(&mut Env) -> bool>,
-}
-
-/// Where the parts of an image are, as offsets in the range.
-pub struct ImageLayout {
-    pub world: Link<World>,
-    pub metadata_end: u32,
-    pub code_end: u32,
-    /// For an image whose pages are filled as they are first touched.
-    pub pager: Option<Box<dyn Pager>>,
 }
 
 pub trait Pager: Send + Sync {

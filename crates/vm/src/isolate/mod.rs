@@ -13,7 +13,7 @@ use heap::{AddressRange, Heap, range};
 
 pub use self::component::Component;
 use self::component::Components;
-pub use self::config::{Config, Hooks, ImageLayout, Library, Pager};
+pub use self::config::{Config, Hooks, Library, Pager};
 use crate::handle::PersistentRoots;
 use crate::meta::MetadataSpace;
 use crate::thread::Threads;
@@ -41,7 +41,7 @@ pub struct Isolate {
     /// How many [`Entered`] guards there are, counting those of threads that are about to start.
     entries: AtomicUsize,
     is_terminating: AtomicBool,
-    _metadata: MetadataSpace,
+    pub(crate) metadata: MetadataSpace,
     /// Dropping the other fields may still touch it.
     range: ManuallyDrop<AddressRange>,
 }
@@ -53,17 +53,21 @@ pub fn isolate() -> &'static Isolate {
 }
 
 impl Isolate {
-    /// Makes an isolate without threads. With `image`, its metadata, code and heap are already mapped into the range.
-    pub(crate) fn new(range: AddressRange, config: Config, image: Option<ImageLayout>) -> &'static Self {
-        let metadata = match &image {
-            Some(image) => MetadataSpace::of_image(&range, config.building, image.world, image.metadata_end),
-            None => MetadataSpace::create(&range, config.building),
-        };
+    /// Makes an isolate without classes or threads. If an image is mapped into the range, `image_end` is where its
+    /// metadata ends.
+    pub(crate) fn new(
+        range: AddressRange,
+        config: Config,
+        image_end: Option<u32>,
+        pager: Option<Box<dyn Pager>>,
+    ) -> &'static Self {
+        let metadata_start = image_end.unwrap_or(abi::range::METADATA_START);
+        let metadata = MetadataSpace::new(&range, metadata_start, config.building);
         let isolate: &Self = Box::leak(Box::new(Self {
             heap: Heap::new(&range, config.heap),
             hooks: Hooks::default(),
-            resumed: image.is_some(),
-            pager: image.and_then(|image| image.pager),
+            resumed: image_end.is_some(),
+            pager,
             logs_class_loading: config.log_class_loading.into(),
             compilation_nanos: AtomicU64::new(0),
             threads: Threads::default(),
@@ -72,7 +76,7 @@ impl Isolate {
             entries: AtomicUsize::new(0),
             is_terminating: AtomicBool::new(false),
             config,
-            _metadata: metadata,
+            metadata,
             range: ManuallyDrop::new(range),
         }));
         let _entered = isolate.range.enter();

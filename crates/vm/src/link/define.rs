@@ -96,7 +96,11 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
         let arena = Arena::unloadable();
         let package = loader.find_package(*package).unwrap_or_else(|| Package::create(arena, *package, module));
         let trial = derive(env, arena, package).and_then(|class| constraints::check_promise(env, loader, class));
-        arena.free();
+        #[expect(unsafe_code, reason = "frees metadata")]
+        // SAFETY: the trial's class was never published.
+        unsafe {
+            arena.free()
+        };
         trial?;
     }
     define_in(env, loader.arena)

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use heap::Usage;
 
-pub(crate) struct Room {
+pub struct Room {
     part: Range<u32>,
     /// An image has what lies below.
     floor: u32,
@@ -28,7 +28,7 @@ pub struct Occupancy {
 }
 
 impl Room {
-    pub(crate) const fn new(part: Range<u32>) -> Self {
+    pub const fn new(part: Range<u32>) -> Self {
         Self {
             floor: part.start,
             next: part.start,
@@ -41,11 +41,11 @@ impl Room {
     }
 
     /// Leaves all below `end` to an image.
-    pub(crate) fn start_after(&mut self, end: u32) {
+    pub fn start_after(&mut self, end: u32) {
         (self.floor, self.next) = (end, end);
     }
 
-    pub(crate) fn take(&mut self, size: u32) -> Option<u32> {
+    pub fn take(&mut self, size: u32) -> Option<u32> {
         // Most programs never free anything, and so never run the code of a search.
         let gap = if self.by_size.is_empty() { None } else { self.by_size.range((size, 0)..).next() };
         let start = match gap {
@@ -64,7 +64,7 @@ impl Room {
         Some(start)
     }
 
-    pub(crate) fn give_back(&mut self, Range { start, end }: Range<u32>) {
+    pub fn give_back(&mut self, Range { start, end }: Range<u32>) {
         self.used -= end - start;
         let end = self.remove_gap(end).unwrap_or(end);
         let before = self.gaps.range(..start).next_back().filter(|&(_, &end)| end == start);
@@ -95,28 +95,28 @@ impl Room {
     }
 
     /// The bytes that are taken now, beyond an image's.
-    pub(crate) fn used(&self) -> usize {
+    pub fn used(&self) -> usize {
         self.used as usize
     }
 
     /// The most that [`Room::used`] can be.
-    pub(crate) fn capacity(&self) -> usize {
+    pub fn capacity(&self) -> usize {
         (self.part.end - self.floor) as usize
     }
 
     /// The most that one call can take.
-    pub(crate) fn largest(&self) -> usize {
+    pub fn largest(&self) -> usize {
         self.by_size.last().map_or(0, |&(size, _)| size).max(self.part.end - self.next) as usize
     }
 
     /// `limit` is for [`Room::used`].
-    pub(crate) fn occupancy(&self, limit: usize) -> Occupancy {
+    pub fn occupancy(&self, limit: usize) -> Occupancy {
         let (image, committed) = (u64::from(self.floor - self.part.start), (self.next - self.part.start).into());
         let [now, peak] = [self.used, self.peak].map(|used| Usage { used: image + u64::from(used), committed });
         Occupancy { now, peak, max: image + limit as u64 }
     }
 
-    pub(crate) fn reset_peak(&mut self) {
+    pub fn reset_peak(&mut self) {
         self.peak = self.used;
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use heap::range;
 
-use super::Root;
+use crate::Root;
 
 /// The offset of a `T` in the range. It stays valid as long as the arena that it came from.
 #[repr(transparent)]
@@ -39,7 +39,7 @@ impl<T: 'static> Link<T> {
 
 /// The offset in the range of a part of some metadata.
 #[inline]
-pub(crate) fn offset_of<T>(part: &T) -> u32 {
+pub fn offset_of<T>(part: &T) -> u32 {
     (std::ptr::from_ref(part).addr() - range::base()) as u32
 }
 
@@ -119,10 +119,10 @@ impl<T: 'static> Default for LinkCell<T> {
 /// A length, followed by that many elements.
 #[repr(C)]
 pub struct Array<T> {
-    pub(super) length: u32,
+    pub(crate) length: u32,
     /// A symbol's hash. Other arrays leave it zero.
-    pub(super) extra: u32,
-    pub(super) elements: [T; 0],
+    pub(crate) extra: u32,
+    pub(crate) elements: [T; 0],
 }
 
 impl<T: 'static> Link<Array<T>> {
@@ -319,38 +319,39 @@ impl<T: Links> Metadata for Array<T> {
 }
 
 /// Implements [`Links`] for types that hold none.
+#[macro_export]
 macro_rules! plain {
     ($($type:ty),*) => {
-        $(impl $crate::meta::Links for $type {
+        $(impl $crate::Links for $type {
             const PLAIN: bool = true;
 
-            fn visit(&self, _: &mut dyn $crate::meta::Visitor) {}
+            fn visit(&self, _: &mut dyn $crate::Visitor) {}
         })*
     };
 }
 
 /// Implements [`Links`] from the fields that hold them.
+#[macro_export]
 macro_rules! links {
     ($type:ty { $($field:ident),* } $(writable: $writable:literal)?) => {
-        impl $crate::meta::Links for $type {
+        impl $crate::Links for $type {
             $(const WRITABLE: bool = $writable;)?
 
-            fn visit(&self, visitor: &mut dyn $crate::meta::Visitor) {
-                $($crate::meta::Links::visit(&self.$field, visitor);)*
+            fn visit(&self, visitor: &mut dyn $crate::Visitor) {
+                $($crate::Links::visit(&self.$field, visitor);)*
             }
         }
     };
 }
 
 /// Like [`links`], for a type that is allocated on its own.
+#[macro_export]
 macro_rules! metadata {
     ($type:ty { $($field:ident),* } $(writable: $writable:literal)?) => {
-        $crate::meta::links!($type { $($field),* } $(writable: $writable)?);
+        $crate::links!($type { $($field),* } $(writable: $writable)?);
 
-        impl $crate::meta::Metadata for $type {}
+        impl $crate::Metadata for $type {}
     };
 }
-
-pub(crate) use {links, metadata, plain};
 
 plain!(u8, u16, u32);

@@ -9,14 +9,14 @@ use abi::metadata::ARRAY_DATA;
 use abi::range::{METADATA_END, METADATA_START};
 use heap::{ObjRef, range};
 
-use super::space::state;
-use super::{Array, Link, List, Root, TemporarySymbol};
 use crate::room::Room;
+use crate::space::state;
+use crate::{Array, Class, Link, List, Root, TemporarySymbol};
 
 /// Names an arena. Everything in an image is permanent, whichever arena it was made in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(transparent)]
-pub struct Arena(pub(crate) u32);
+pub struct Arena(pub u32);
 
 /// Chunks start small, because a program may have very many loaders of one class each.
 const MIN_CHUNK: usize = 512;
@@ -27,7 +27,7 @@ const LARGE_GAP: u32 = 16 << 20;
 /// The metadata and code that are being freed. Links into them can still be compared, but must be dropped.
 pub struct Freed {
     /// Sorted.
-    pub(crate) ranges: Vec<Range<u32>>,
+    pub ranges: Vec<Range<u32>>,
 }
 
 impl Freed {
@@ -68,7 +68,7 @@ struct Space {
     unused_names: Vec<Arena>,
 }
 
-pub(super) struct Arenas {
+pub(crate) struct Arenas {
     space: Mutex<Space>,
     /// What arenas other than the permanent one have taken.
     unloadable_bytes: AtomicUsize,
@@ -86,7 +86,7 @@ fn space() -> MutexGuard<'static, Space> {
     state().arenas.space.lock().unwrap()
 }
 
-pub(crate) fn with_room<T>(body: impl FnOnce(&mut Room) -> T) -> T {
+pub fn with_room<T>(body: impl FnOnce(&mut Room) -> T) -> T {
     body(&mut space().room)
 }
 
@@ -115,7 +115,7 @@ impl Space {
 }
 
 /// The arenas that may be dead, each with the object that it lives as long as, if it has one.
-pub(crate) fn owners() -> Vec<(Arena, Option<ObjRef>)> {
+pub fn owners() -> Vec<(Arena, Option<ObjRef>)> {
     let space = space();
     let owners = (1..).map(Arena).zip(&space.arenas).filter_map(|(name, arena)| match arena.as_ref()?.owner {
         Owner::Unborn => None,
@@ -129,18 +129,18 @@ impl Arena {
     /// For what lives as long as the VM.
     pub const PERMANENT: Self = Self(0);
 
-    pub(crate) fn unloadable_bytes() -> usize {
+    pub fn unloadable_bytes() -> usize {
         state().arenas.unloadable_bytes.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn release_large_gaps() {
+    pub fn release_large_gaps() {
         // SAFETY: nothing links into a gap, and the lock keeps it one.
         let release = |gap: Range<u32>| unsafe { range::discard(gap.start as usize, gap.end as usize) };
         space().room.gaps_of_at_least(LARGE_GAP).for_each(release);
     }
 
     /// An arena that lives until it is given an owner, and then as long as that. In a build, the permanent one.
-    pub(crate) fn unloadable() -> Self {
+    pub fn unloadable() -> Self {
         if state().is_permanent {
             return Self::PERMANENT;
         }
@@ -153,38 +153,62 @@ impl Arena {
         name
     }
 
+    /// A new arena that lives as long as `owner`, and a root that holds it.
+    pub fn owned_by(owner: ObjRef) -> (Self, Link<Root>) {
+        let arena = Self::unloadable();
+        let root = arena.root(owner);
+        arena.set_owner(Some(root.get()));
+        (arena, root)
+    }
+
+    /// Keeps `object` alive for as long as this arena lives.
+    pub fn root(self, object: ObjRef) -> Link<Root> {
+        let root = self.add(Root::default());
+        root.set(self, object);
+        root
+    }
+
+    /// Keeps `class` loaded for as long as this arena lives.
+    pub fn retain(self, class: Link<Class>) {
+        if class.arena != self && class.arena != Self::PERMANENT {
+            self.root(class.mirror_root().get().expect("a published class has a mirror"));
+        }
+    }
+
     /// With no owner, the next full collection frees the arena.
-    pub(crate) fn set_owner(self, owner: Option<&'static Root>) {
+    pub fn set_owner(self, owner: Option<&'static Root>) {
         if self != Self::PERMANENT {
             space().of(self).owner = owner.map_or(Owner::Lost, Owner::Object);
         }
     }
 
     /// Notes a class that was defined in the arena, for the management beans.
-    pub(crate) fn count_class(self) {
-        crate::world().loaded_classes.fetch_add(1, Ordering::Relaxed);
+    pub fn count_class(self) {
+        crate::globals().loaded_classes.fetch_add(1, Ordering::Relaxed);
         if self != Self::PERMANENT {
             space().of(self).classes += 1;
         }
     }
 
     /// The object that the arena lives as long as.
-    pub(crate) fn owner(self) -> Option<ObjRef> {
+    pub fn owner(self) -> Option<ObjRef> {
         if let Owner::Object(root) = space().of(self).owner { root.get() } else { None }
     }
 
-    pub(super) fn hold(self, symbol: TemporarySymbol) {
+    pub(crate) fn hold(self, symbol: TemporarySymbol) {
         space().of(self).symbols.push(symbol);
     }
 
-    pub(crate) fn chunks(self) -> Vec<Range<u32>> {
+    pub fn chunks(self) -> Vec<Range<u32>> {
         space().of(self).chunks.clone()
     }
 
-    pub(crate) fn free(self) {
+    /// # Safety
+    /// No link into the arena is used again.
+    pub unsafe fn free(self) {
         let mut space = space();
         let Unloadable { chunks, classes, .. } = space.arenas[self.0 as usize - 1].take().expect("a live arena");
-        crate::world().unloaded_classes.fetch_add(classes, Ordering::Relaxed);
+        crate::globals().unloaded_classes.fetch_add(classes, Ordering::Relaxed);
         for chunk in chunks {
             state().arenas.unloadable_bytes.fetch_sub(chunk.len(), Ordering::Relaxed);
             space.room.give_back(chunk);
@@ -193,7 +217,7 @@ impl Arena {
     }
 
     /// Returns the offset of `size` zeroed bytes, aligned to 8.
-    pub(crate) fn bytes(self, size: usize) -> u32 {
+    pub fn bytes(self, size: usize) -> u32 {
         let (size, mut space) = (size.next_multiple_of(8), space());
         if self == Self::PERMANENT {
             return space.zeroed(size);
@@ -212,7 +236,7 @@ impl Arena {
     }
 
     /// Allocates `size` bytes that start with a `T`, which may link to itself.
-    pub(crate) fn cyclic<T: 'static>(self, size: usize, make: impl FnOnce(Link<T>) -> T) -> Link<T> {
+    pub fn cyclic<T: 'static>(self, size: usize, make: impl FnOnce(Link<T>) -> T) -> Link<T> {
         debug_assert!(size >= size_of::<T>() && align_of::<T>() <= 8);
         let offset = self.bytes(size);
         // SAFETY: the bytes are fresh and aligned. `make` only stores the link, and the value is in place on return.
@@ -228,7 +252,7 @@ impl Arena {
         self.cyclic(size_of::<T>(), |_| value)
     }
 
-    pub(super) fn array<T: 'static>(self, extra: u32, elements: impl ExactSizeIterator<Item = T>) -> Link<Array<T>> {
+    pub(crate) fn array<T: 'static>(self, extra: u32, elements: impl ExactSizeIterator<Item = T>) -> Link<Array<T>> {
         let length = elements.len();
         let size = ARRAY_DATA as usize + length * size_of::<T>();
         let link = self.cyclic(size, |_| Array { length: length as u32, extra, elements: [] });

@@ -10,9 +10,9 @@ use classfile::access;
 use classfile::descriptor::Kind;
 use heap::{ObjRef, Shape, ShapeKind, range};
 
-use super::link::offset_of;
-use super::trace::note;
-use super::{
+use crate::link::offset_of;
+use crate::trace::note;
+use crate::{
     Annotations, Arena, Array, Bootstrap, Constant, Entry, Field, Link, LinkCell, Links, List, Loader, Metadata,
     Method, Module, Package, PoolEntry, Resolved, Root, Symbol, Visitor, flags, links, metadata, plain,
 };
@@ -46,15 +46,15 @@ flags! {
 #[repr(C)]
 pub struct Class {
     pub shape: Shape,
-    pub(crate) state: AtomicU8,
+    pub state: AtomicU8,
     pub slow_allocation: bool,
     pub check_offset: u16,
     pub this: Link<Class>,
     pub component: Option<Link<Class>>,
     pub hash: u32,
     pub supertypes: List<Supertype>,
-    pub(crate) table_multiplier: u32,
-    pub(crate) table_mask: u32,
+    pub table_multiplier: u32,
+    pub table_mask: u32,
     pub display: [Option<Link<Class>>; layout::DISPLAY_LENGTH as usize],
     pub static_references: Root,
     pub static_primitives: Root,
@@ -81,13 +81,13 @@ pub struct Class {
     pub access: u16,
     pub flags: ClassFlags,
     pub arena: Arena,
-    pub(crate) nest_host: LinkCell<Class>,
+    pub nest_host: LinkCell<Class>,
     /// `Reference` unless this is a primitive type.
     pub kind: Kind,
     /// The number of superclasses, up to 255.
     pub depth: u8,
     pub version: u16,
-    /// What [`super::World::class_count`] was when it was made.
+    /// What `vm::World::class_count` was when it was made.
     pub number: u32,
 }
 
@@ -200,7 +200,7 @@ impl Class {
     }
 
     /// The offsets of the reference fields that the shape's bitmap does not reach.
-    pub(crate) fn more_references(&self) -> List<u32> {
+    pub fn more_references(&self) -> List<u32> {
         // SAFETY: `more_references` is zero or links to an array of offsets.
         List(unsafe { Link::<Array<u32>>::from_offset(self.shape.more_references) })
     }
@@ -218,7 +218,7 @@ impl Class {
     }
 
     /// Fills the table of a class that is not published yet.
-    pub(crate) fn set_vtable(&self, methods: &[Link<Method>]) {
+    pub fn set_vtable(&self, methods: &[Link<Method>]) {
         assert_eq!(methods.len(), self.vtable_length as usize);
         let first = range::address(self.this.offset() + layout::VTABLE).cast::<Link<Method>>();
         // SAFETY: the class was allocated with room for its table.
@@ -406,7 +406,7 @@ impl Links for Class {
 
     fn visit(&self, visitor: &mut dyn Visitor) {
         if let List(Some(more)) = self.more_references() {
-            visitor.link(offset_of(&self.shape.more_references), super::Block::of(more));
+            visitor.link(offset_of(&self.shape.more_references), crate::Block::of(more));
         }
         self.mirror_root().visit(visitor);
         macro_rules! fields {

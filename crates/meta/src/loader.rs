@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Arena, Class, Entry, Link, LinkCell, List, Root, Symbol, Table, links, metadata};
+use crate::{Arena, Class, Entry, Link, LinkCell, List, Root, Symbol, Table, links, metadata};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -28,7 +28,7 @@ pub struct Loader {
 metadata!(Loader { object, classes, packages, unnamed_module } writable: true);
 
 impl Loader {
-    pub(crate) fn create(kind: LoaderKind, arena: Arena) -> Link<Self> {
+    pub fn create(kind: LoaderKind, arena: Arena) -> Link<Self> {
         arena.cyclic(size_of::<Self>(), |this| Self {
             object: Root::default(),
             classes: Table::default(),
@@ -59,7 +59,7 @@ impl Loader {
     }
 }
 
-/// A loader whose classes wait for its object: see [`crate::link::prepared`].
+/// A loader whose classes wait for its object: see `vm::link::prepared`.
 #[repr(C)]
 pub struct PreparedLoader {
     pub loader: Link<Loader>,
@@ -93,8 +93,8 @@ pub struct Module {
     /// With dots. None for an unnamed module.
     pub name: Option<Symbol>,
     pub loader: Link<Loader>,
-    pub version: LinkCell<super::Array<u8>>,
-    pub location: LinkCell<super::Array<u8>>,
+    pub version: LinkCell<crate::Array<u8>>,
+    pub location: LinkCell<crate::Array<u8>>,
     pub reads: LinkCell<Edge>,
     /// [`Module::OPEN`] and [`Module::READS_UNNAMED`].
     pub flags: AtomicU32,
@@ -143,7 +143,7 @@ impl Package {
     pub const TO_UNNAMED: u32 = 2;
 
     /// A package that no loader lists yet.
-    pub(crate) fn create(arena: Arena, name: Symbol, module: Link<Module>) -> Link<Self> {
+    pub fn create(arena: Arena, name: Symbol, module: Link<Module>) -> Link<Self> {
         let (exported, exported_to, has_classes) = Default::default();
         arena.add(Self { name: arena.symbol(name), module, exported, exported_to, has_classes })
     }

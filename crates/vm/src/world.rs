@@ -1,13 +1,15 @@
 //! The root of all metadata. Whatever must survive into an image is reachable from here.
+#![expect(unsafe_code, reason = "the world is found by its first field")]
 
 use std::sync::atomic::AtomicU32;
 
 use classfile::descriptor::Kind;
 
-use super::{
-    Array, Class, CompiledMethod, Entry, Link, LinkCell, Loader, Method, Module, PreparedLoader, Root, Table, metadata,
-};
 use crate::bindings::Slots;
+use crate::meta::{
+    self, Arena, Array, Class, CompiledMethod, Entry, Globals, Link, LinkCell, Loader, Method, Module, PreparedLoader,
+    Root, Table, metadata,
+};
 use crate::stubs::Stubs;
 
 macro_rules! known {
@@ -69,7 +71,7 @@ impl Entry for InternedString {
 #[derive(Default)]
 #[repr(C)]
 pub struct World {
-    pub(crate) symbols: Table<Array<u8>>,
+    pub meta: Globals,
     pub(crate) known: [LinkCell<Class>; Known::ALL.len()],
     /// By [`Kind`], from `Boolean` on.
     pub(crate) primitives: [LinkCell<Class>; 10],
@@ -89,9 +91,6 @@ pub struct World {
     pub(crate) globals: Root,
     /// Counts the classes defined so far, to give each its hash and hidden ones their names.
     pub class_count: AtomicU32,
-    /// For the management beans. Array classes do not count.
-    pub loaded_classes: AtomicU32,
-    pub unloaded_classes: AtomicU32,
     /// Zero while the first classes load, before there is a class to make their mirrors of.
     pub(crate) has_mirrors: AtomicU32,
     pub stubs: Stubs,
@@ -99,7 +98,7 @@ pub struct World {
 }
 
 metadata!(World {
-    symbols,
+    meta,
     known,
     primitives,
     boot_loader,
@@ -121,7 +120,16 @@ pub fn world() -> &'static World {
 impl World {
     #[inline]
     pub fn link() -> Link<World> {
-        super::space::state().world.get().expect("the VM has started")
+        // SAFETY: `install` gave `meta` this offset.
+        unsafe { Link::from_offset(meta::globals().offset()).unwrap_unchecked() }
+    }
+
+    /// Makes the world of an image, or else a new one, the root of the current isolate's metadata.
+    pub(crate) fn install(of_image: Option<Link<World>>) {
+        const _: () = assert!(std::mem::offset_of!(World, meta) == 0);
+        let world = of_image.unwrap_or_else(|| Arena::PERMANENT.add(World::default()));
+        // SAFETY: a world starts with its globals.
+        crate::isolate().metadata.set_globals(unsafe { Link::from_offset(world.offset()) }.expect("a link"));
     }
 
     pub fn boot_loader(&self) -> Link<Loader> {

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use classfile::ReferenceKind;
 use heap::ObjRef;
 
-use super::link::offset_of;
-use super::{Arena, Block, Class, Field, Link, Links, List, Method, Root, Symbol, Visitor, links};
+use crate::link::offset_of;
+use crate::{Arena, Block, Class, Field, Link, Links, List, Method, Root, Symbol, Visitor, links};
 
 #[derive(Clone, Copy, Debug)]
 pub struct MemberRef {
@@ -60,15 +60,15 @@ impl Constant {
 }
 
 /// The tags of JVMS 4.4.
-pub(crate) mod tag {
+pub mod tag {
     pub(crate) const INTEGER: u8 = 3;
     pub(crate) const FLOAT: u8 = 4;
     pub(crate) const LONG: u8 = 5;
-    pub(crate) const DOUBLE: u8 = 6;
-    pub(crate) const CLASS: u8 = 7;
-    pub(crate) const STRING: u8 = 8;
+    pub const DOUBLE: u8 = 6;
+    pub const CLASS: u8 = 7;
+    pub const STRING: u8 = 8;
     pub(crate) const FIELD: u8 = 9;
-    pub(crate) const METHOD: u8 = 10;
+    pub const METHOD: u8 = 10;
     pub(crate) const INTERFACE_METHOD: u8 = 11;
     pub(crate) const METHOD_HANDLE: u8 = 15;
     pub(crate) const METHOD_TYPE: u8 = 16;
@@ -83,13 +83,13 @@ pub struct PoolEntry {
     pub tag: u8,
     /// A method handle's reference kind, or a field's [`Self::has_late_store`].
     kind: u8,
-    pub(crate) index: u16,
+    pub index: u16,
     /// The bits of a number, or up to two symbols.
-    pub(crate) words: [u32; 2],
+    pub words: [u32; 2],
 }
 
 impl PoolEntry {
-    pub(crate) fn encode(constant: Constant, has_late_store: bool) -> Self {
+    pub fn encode(constant: Constant, has_late_store: bool) -> Self {
         let entry = |tag, index, words| Self { tag, kind: 0, index, words };
         let number = |tag, bits: u64| entry(tag, 0, [bits as u32, (bits >> 32) as u32]);
         let one = |tag, symbol: Symbol| entry(tag, 0, [symbol.offset(), 0]);
@@ -118,7 +118,7 @@ impl PoolEntry {
 
     /// Whether the class has a `putfield` outside its constructors, or a `putstatic` outside its initializer, that names
     /// this field constant.
-    pub(crate) fn has_late_store(&self) -> bool {
+    pub fn has_late_store(&self) -> bool {
         self.kind != 0
     }
 
@@ -190,7 +190,7 @@ impl Use {
     const FIELDS: u32 = 0b1_1110;
     const METHODS: u32 = 0b1_1110_0000;
     /// Above every set of uses, and below every reference.
-    pub(crate) const LIMIT: u32 = 1 << 9;
+    pub const LIMIT: u32 = 1 << 9;
 
     /// The use that a method handle makes (JVMS 5.4.3.5).
     pub fn of_handle(kind: ReferenceKind) -> Self {
@@ -248,7 +248,7 @@ impl Resolved {
         self.object.raw().fetch_or(how as u32, Ordering::Release);
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.object.raw().load(Ordering::Acquire) == 0
     }
 
@@ -277,24 +277,24 @@ impl Resolved {
         Some((unsafe { Link::from_offset(self.link.load(Ordering::Acquire)) }?, appendix))
     }
 
-    pub(crate) fn set_class(&self, class: Link<Class>) {
+    pub fn set_class(&self, class: Link<Class>) {
         self.set(class, Use::Class);
     }
 
-    pub(crate) fn set_field(&self, field: Link<Field>, how: Use) {
+    pub fn set_field(&self, field: Link<Field>, how: Use) {
         self.set(field, how);
     }
 
-    pub(crate) fn set_method(&self, method: Link<Method>, how: Use) {
+    pub fn set_method(&self, method: Link<Method>, how: Use) {
         self.set(method, how);
     }
 
-    pub(crate) fn set_object(&self, arena: Arena, object: ObjRef) {
+    pub fn set_object(&self, arena: Arena, object: ObjRef) {
         self.object.set(arena, object);
     }
 
     /// Links the site unless another thread came first. Both words appear at once.
-    pub(crate) fn set_call_site(&self, arena: Arena, method: Link<Method>, appendix: ObjRef) {
+    pub fn set_call_site(&self, arena: Arena, method: Link<Method>, appendix: ObjRef) {
         let both = u64::from(method.offset()) | u64::from(appendix.bits()) << 32;
         // SAFETY: the entry is two atomics in an array that is aligned to 8.
         let entry = unsafe { &*std::ptr::from_ref(self).cast::<std::sync::atomic::AtomicU64>() };

@@ -1,6 +1,19 @@
-//! Metadata: `#[repr(C)]` data in the reserved range, linked by offsets, so that an image can be mapped and used as is.
+//! Class metadata: `#[repr(C)]` data in the reserved range, linked by offsets, so that an image can be mapped and used as
+//! it is. This crate knows no thread and runs no Java: `vm` makes the classes, and decides when arenas are freed.
 //!
-//! No type here has implicit padding, since its bytes go into images and those must be reproducible.
+//! Start at `link.rs`, then `class.rs`. `arena.rs` allocates, and `space.rs` holds an isolate's share of the state.
+//!
+//! - No type has implicit padding, since its bytes go into images and those must be reproducible.
+//! - Each type lists its links (`Links`), which is how an image's writer finds and copies it.
+//! - Metadata holds objects only in `Root` slots, which register with the collector when they hold something that can
+//!   move. So no collection reads an image's metadata.
+//! - An arena cannot fail. So whatever lets a program make any amount of metadata calls `vm::metaspace::reserve` first,
+//!   which unloads classes or throws.
+//! - A custom loader or a weak hidden class has its own arena, which a full collection frees once the loader or class
+//!   is unreachable. Its memory is used again. So a link into another arena needs `Arena::retain`, and a Rust table of
+//!   links needs `vm::Component::forget`. A symbol that only such arenas use is counted, and freed with the last.
+//!
+//! This crate is internal to goblet: its API changes without notice.
 
 mod arena;
 mod class;
@@ -9,33 +22,33 @@ mod link;
 mod loader;
 mod member;
 mod pool;
+mod room;
 mod root;
 mod space;
 mod symbol;
 mod table;
 mod trace;
-mod world;
 
 pub use arena::{Arena, Freed};
-pub(crate) use arena::{owners, with_room};
+pub use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
+pub use link::offset_of;
 pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};
-pub(crate) use link::{links, metadata, offset_of, plain};
 pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};
 pub use member::{
     Annotations, Dispatch, Field, FieldFlags, Handler, Line, LocalVariable, Method, MethodFlags, MethodInfo, Parameter,
 };
-pub(crate) use pool::tag;
+pub use pool::tag;
 pub use pool::{Bootstrap, Constant, MemberRef, PoolEntry, Resolved, Use};
-pub use root::Root;
-pub(crate) use root::root_slots;
-pub use space::MetadataSpace;
+pub use room::{Occupancy, Room};
+pub use root::root_slots;
+pub use root::{Root, RootSlots};
+pub use space::{Globals, MetadataSpace, globals};
 pub use symbol::{Symbol, TemporarySymbol};
-pub(crate) use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
+pub use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
 pub use table::{Entry, Table, lock_tables};
 pub use trace::trace_searches;
-pub use world::{InternedString, Known, World, world};
 
 /// Declares a set of one-bit flags.
 macro_rules! flags {

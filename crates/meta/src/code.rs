@@ -1,6 +1,6 @@
 //! What the VM needs to know about compiled code to walk, scan and unwind its frames.
 
-use super::{Link, List, Method, Root, links, metadata, plain};
+use crate::{Link, List, Method, Root, links, metadata, plain};
 
 #[repr(C)]
 pub struct CompiledMethod {

@@ -3,11 +3,11 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::space::state;
-use super::{Block, Link, Metadata};
+use crate::space::state;
+use crate::{Block, Link, Metadata};
 
 #[derive(Default)]
-pub(super) struct Trace {
+pub(crate) struct Trace {
     is_on: AtomicBool,
     read: Mutex<Vec<Block>>,
 }
@@ -21,7 +21,7 @@ pub fn trace_searches<T>(body: impl FnOnce() -> T) -> (T, Vec<Block>) {
 }
 
 #[inline]
-pub(super) fn note<T: Metadata>(link: Link<T>) -> Link<T> {
+pub(crate) fn note<T: Metadata>(link: Link<T>) -> Link<T> {
     if state().trace.is_on.load(Relaxed) {
         record(link);
     }

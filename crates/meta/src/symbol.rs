@@ -1,7 +1,7 @@
 //! Interned names and descriptors, in modified UTF-8.
 //!
 //! Most symbols last for good. One that only unloadable classes and searches have asked for counts its users, and
-//! [`crate::metaspace`] has it freed once it has none.
+//! `vm::metaspace` has it freed once it has none.
 #![expect(unsafe_code, reason = "uses the memory of freed symbols again")]
 
 use std::fmt;
@@ -13,8 +13,8 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use abi::metadata::ARRAY_DATA;
 use heap::range;
 
-use super::space::state;
-use super::{Arena, Array, Entry, Link, Links, Visitor, with_room, world};
+use crate::space::state;
+use crate::{Arena, Array, Entry, Link, Links, Visitor, globals, with_room};
 
 /// Two symbols are equal exactly if their links are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +27,7 @@ impl Entry for Array<u8> {
     }
 }
 
-pub(crate) fn hash_bytes(bytes: &[u8]) -> u32 {
+pub fn hash_bytes(bytes: &[u8]) -> u32 {
     let mut hasher = rustc_hash::FxHasher::default();
     hasher.write(bytes);
     hasher.finish() as u32
@@ -41,12 +41,12 @@ const FOR_GOOD: u32 = 1 << 31;
 const COUNT_SIZE: u32 = 8;
 
 #[derive(Default)]
-pub(super) struct CountedSymbols {
+pub(crate) struct CountedSymbols {
     all: Mutex<Vec<Symbol>>,
     bytes: AtomicUsize,
 }
 
-pub(crate) fn counted_bytes() -> usize {
+pub fn counted_bytes() -> usize {
     state().counted_symbols.bytes.load(Relaxed)
 }
 
@@ -68,12 +68,13 @@ fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
     link
 }
 
-/// The world is stopped, and no thread reads metadata from outside the heap.
-pub(crate) fn free_unused_symbols() {
+/// # Safety
+/// The world is stopped, and no thread in native state reads metadata.
+pub unsafe fn free_unused_symbols() {
     state().counted_symbols.all.lock().unwrap().retain(|&symbol| {
         let (users, size) = (symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed)), counted_size(&symbol));
         if users == 0 {
-            world().symbols.remove(symbol.0);
+            globals().symbols.remove(symbol.0);
             let start = symbol.offset() - COUNT_SIZE;
             with_room(|room| room.give_back(start..start + size as u32));
         }
@@ -124,7 +125,7 @@ impl Symbol {
     }
 
     /// A symbol for a search. The thread is in the heap. For a name that no class file holds, of which a program can
-    /// make up any number, use [`crate::metaspace::temporary_symbol`].
+    /// make up any number, use `vm::metaspace::temporary_symbol`.
     pub fn temporary(text: impl AsRef<[u8]>) -> TemporarySymbol {
         let symbol = if state().is_permanent { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };
         symbol.users().inspect(|users| _ = users.fetch_add(1, Relaxed));
@@ -133,14 +134,19 @@ impl Symbol {
 
     fn intern(text: &[u8], make: fn(u32, &[u8]) -> Link<Array<u8>>) -> Self {
         let hash = hash_bytes(text) & !COUNTED;
-        Self(world().symbols.find_or_add(Arena::PERMANENT, hash, |link| Self(link).is(hash, text), || make(hash, text)))
+        Self(globals().symbols.find_or_add(
+            Arena::PERMANENT,
+            hash,
+            |link| Self(link).is(hash, text),
+            || make(hash, text),
+        ))
     }
 
     /// The symbol for `text`, unless nothing has that name. It lasts as long as what has the name.
     pub fn existing(text: impl AsRef<[u8]>) -> Option<Self> {
         let bytes = text.as_ref();
         let hash = hash_bytes(bytes) & !COUNTED;
-        world().symbols.find(hash, |link| Self(link).is(hash, bytes)).map(Self)
+        globals().symbols.find(hash, |link| Self(link).is(hash, bytes)).map(Self)
     }
 
     fn is(self, hash: u32, bytes: &[u8]) -> bool {
@@ -158,7 +164,7 @@ impl Symbol {
         self.0.as_slice()
     }
 
-    pub(super) fn offset(self) -> u32 {
+    pub(crate) fn offset(self) -> u32 {
         self.0.offset()
     }
 

@@ -3,7 +3,7 @@
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{Arena, Array, Link, LinkCell, Links, Metadata, Visitor};
+use crate::{Arena, Array, Link, LinkCell, Links, Metadata, Visitor};
 
 /// What a [`Table`] links to. The hash depends on content alone, so it survives the copy into an image.
 pub trait Entry: Metadata {
@@ -22,7 +22,7 @@ pub struct TableLock(#[expect(dead_code, reason = "held for its drop")] MutexGua
 
 /// One lock serves every table, and the links that are set once but cannot be made twice.
 pub fn lock_tables() -> TableLock {
-    TableLock(super::space::state().table_writers.lock().unwrap())
+    TableLock(crate::space::state().table_writers.lock().unwrap())
 }
 
 impl<T: Entry> Table<T> {
@@ -36,7 +36,7 @@ impl<T: Entry> Table<T> {
         let mask = slots.len().checked_sub(1)?;
         let mut index = hash as usize;
         loop {
-            let entry = super::trace::note(slots[index & mask].get()?);
+            let entry = crate::trace::note(slots[index & mask].get()?);
             if matches(entry) {
                 return Some(entry);
             }
@@ -74,12 +74,12 @@ impl<T: Entry> Table<T> {
     }
 
     /// What the table will allocate when it next fills up.
-    pub(crate) fn bytes_to_grow(&self) -> usize {
+    pub fn bytes_to_grow(&self) -> usize {
         2 * size_of_val(self.slots())
     }
 
     /// The world is stopped, since a reader could miss an entry that moves.
-    pub(crate) fn remove(&self, entry: Link<T>) {
+    pub fn remove(&self, entry: Link<T>) {
         let slots = self.slots();
         let mut probed = (entry.get().hash() as usize..).map(|index| &slots[index & (slots.len() - 1)]);
         probed.find(|slot| slot.get() == Some(entry)).expect("an endless search").clear();

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use heap::{ObjRef, range};
 
-use super::Arena;
-use super::link::offset_of;
+use crate::Arena;
+use crate::link::offset_of;
 
 /// A slot in metadata that is set once. The collector learns of it only when it holds an object that can move, so it
 /// never reads the metadata of an image.
@@ -45,39 +45,39 @@ impl Root {
         }
     }
 
-    pub(super) fn raw(&self) -> &AtomicU32 {
+    pub(crate) fn raw(&self) -> &AtomicU32 {
         &self.0
     }
 }
 
 /// The registered slots, with the arenas that keep them alive.
 #[derive(Default)]
-pub(crate) struct RootSlots {
+pub struct RootSlots {
     /// Slots that may point into the young generation.
     young: Vec<(u32, Arena)>,
     old: Vec<(u32, Arena)>,
 }
 
-pub(crate) fn root_slots() -> MutexGuard<'static, RootSlots> {
-    super::space::state().root_slots.lock().unwrap()
+pub fn root_slots() -> MutexGuard<'static, RootSlots> {
+    crate::space::state().root_slots.lock().unwrap()
 }
 
 impl RootSlots {
     /// What the slots hold, each with its arena.
-    pub(crate) fn objects(&self) -> impl Iterator<Item = (ObjRef, Arena)> {
+    pub fn objects(&self) -> impl Iterator<Item = (ObjRef, Arena)> {
         self.young.iter().chain(&self.old).filter_map(|&(slot, arena)| {
             // SAFETY: the slot was registered.
             Some((ObjRef::from_bits(unsafe { range::address(slot).cast::<u32>().read_unaligned() })?, arena))
         })
     }
 
-    pub(crate) fn retain(&mut self, is_alive: impl Fn(Arena) -> bool) {
+    pub fn retain(&mut self, is_alive: impl Fn(Arena) -> bool) {
         self.young.retain(|&(_, arena)| is_alive(arena));
         self.old.retain(|&(_, arena)| is_alive(arena));
     }
 
     /// Visits every slot, or only those that may point to young objects. The world is stopped.
-    pub(crate) fn visit(&mut self, all: bool, visit: &mut dyn FnMut(&mut u32)) {
+    pub fn visit(&mut self, all: bool, visit: &mut dyn FnMut(&mut u32)) {
         let mut update = |slot: u32| {
             let address = range::address(slot).cast::<u32>();
             // SAFETY: the slot was registered, and no other thread runs.

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use classfile::access;
 use classfile::descriptor::Kind;
 
-use super::{Class, CompiledMethod, Entry, Link, LinkCell, List, Symbol, flags, links, metadata, plain};
+use crate::{Class, CompiledMethod, Entry, Link, LinkCell, List, Symbol, flags, links, metadata, plain};
 
 /// The bodies of the `RuntimeVisibleAnnotations` and `RuntimeVisibleTypeAnnotations` attributes.
 #[derive(Clone, Copy, Default)]
@@ -68,7 +68,7 @@ impl Field {
     }
 
     /// The array that holds this static field.
-    pub fn statics(&self) -> &'static super::Root {
+    pub fn statics(&self) -> &'static crate::Root {
         let holder = self.holder.get();
         if self.kind == Kind::Reference { &holder.static_references } else { &holder.static_primitives }
     }
@@ -130,11 +130,11 @@ pub struct Method {
     /// The bytecode. Each `invokedynamic` has the index of its resolved entry in its last two bytes.
     pub code: List<u8>,
     /// One [`Kind`] for each argument, the receiver included.
-    pub(crate) argument_kinds: Symbol,
+    pub argument_kinds: Symbol,
     pub info: Link<MethodInfo>,
     pub compiled: LinkCell<CompiledMethod>,
     /// One more than the index of its implementation among the natives, once that was looked up.
-    pub(crate) native: AtomicU32,
+    pub native: AtomicU32,
     /// Counts calls and backward branches in the interpreter.
     pub counter: AtomicU32,
     /// The bytes from the stack pointer to the return address in an interpreted frame.
@@ -153,7 +153,7 @@ pub struct Method {
     pub dispatch: Dispatch,
     pub result: Kind,
     /// The bytes that the result takes on an operand stack.
-    pub(crate) result_size: u16,
+    pub result_size: u16,
 }
 
 metadata!(Method { holder, name, descriptor, code, argument_kinds, info, compiled } writable: true);
@@ -303,7 +303,7 @@ impl Method {
 
     /// As error messages quote it: `int java.lang.String.indexOf(int, int)`.
     pub fn external_name(&self) -> String {
-        crate::link::messages::method_name(&self.holder.java_name(), self.name, self.descriptor)
+        classfile::descriptor::method_source_name(&self.holder.java_name(), &self.name.to_string(), &self.descriptor)
     }
 }
 
