@@ -6,7 +6,8 @@
 //! **Memory.** Metadata, code and objects share one reserved range. The *base register* holds its start and the *thread
 //! register* the current thread. A reference stays compressed in registers and frames, so a field is at
 //! `base + ref*8 + offset`. No interior address lives across a safepoint. Static fields live in two ordinary arrays per
-//! class, so the collector knows no special objects. Each access states its [`Order`].
+//! class, so the collector knows no special objects. Each access states its [`Order`], and each access to
+//! a reference in an object goes through [`barrier`].
 //!
 //! **Calls.** Interpreted, compiled and native methods share one convention.
 //!
@@ -40,6 +41,7 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+pub mod barrier;
 pub mod frame;
 pub mod metadata;
 pub mod object;

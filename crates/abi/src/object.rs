@@ -32,8 +32,5 @@ pub const LOCK_REENTERED: u64 = 1 << 32;
 /// Generated code allocates arrays of up to this many elements itself, so its sums cannot overflow.
 pub const MAX_INLINE_ARRAY_LENGTH: u32 = 1 << 20;
 
-/// Compiled code may initialize this many bytes of the newest object without card marks, until its next safepoint.
-pub const UNMARKED_PREFIX: u32 = 512;
-
 /// The bytes of the largest allocation buffer. It is zeroed just before it is used, and is then still in the cache.
 pub const MAX_BUFFER_SIZE: u32 = 16 << 10;

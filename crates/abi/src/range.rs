@@ -17,17 +17,14 @@ pub const METADATA_END: u32 = 448 * MB;
 /// Stubs, the interpreter and compiled methods, all within reach of a 32-bit displacement.
 pub const CODE_START: u32 = METADATA_END;
 pub const CODE_END: u32 = 640 * MB;
-/// The card of the byte at offset `o` is at `CARD_TABLE + (o >> CARD_SHIFT)`.
-pub const CARD_TABLE: u32 = CODE_END;
+/// The table that [`crate::barrier`] writes.
+pub const BARRIER_TABLE: u32 = CODE_END;
 /// The image heap, followed by the run-time heap.
-pub const HEAP_START: u32 = CARD_TABLE + 64 * MB;
+pub const HEAP_START: u32 = BARRIER_TABLE + 64 * MB;
 
 /// Each part that is mapped or protected on its own starts at a multiple of this, so the range suits pages of any
 /// size up to it.
 pub const MAX_PAGE_SIZE: u32 = 64 << 10;
-pub const CARD_SHIFT: u32 = 9;
-/// Every store of a reference into an object writes this to the card of the *slot*. A clean card is zero.
-pub const CARD_DIRTY: u8 = 1;
 
 const _: () =
     assert!((NULL_GUARD_END | METADATA_START | CODE_START | CODE_END | HEAP_START).is_multiple_of(MAX_PAGE_SIZE));

@@ -168,7 +168,7 @@ runtime_calls! {
 
     /// `(to address, from address, bytes)`: the ranges may overlap.
     CopyBytes: leaf(3);
-    /// `(to address, from address, count)`: the ranges may overlap. Dirties the cards.
+    /// `(to address, from address, count)`: the ranges may overlap. It includes the barrier.
     CopyReferences: leaf(3);
     /// `(address, count, byte) -> index or -1`.
     FindByte: leaf(3);

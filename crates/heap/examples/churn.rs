@@ -6,7 +6,7 @@
 use std::time::Instant;
 
 use abi::range::METADATA_START;
-use goblet_heap::{Cause, Config, Heap, ObjRef, Roots, Shape, Tlab, Tracer, dirty_card, range};
+use goblet_heap::{Cause, Collector, Config, Heap, ObjRef, ReferenceSlot, Roots, Shape, Tlab, Tracer, range};
 
 /// Node classes have 24, 32, 40 and 48 bytes, and references at these offsets.
 const CLASSES: u32 = 4;
@@ -52,8 +52,7 @@ fn instance_size(class: u32) -> u32 {
 fn store(object: ObjRef, field: usize, bits: u32) {
     let slot = object.address().wrapping_add(field);
     // SAFETY: every node has the field.
-    unsafe { slot.cast::<u32>().write(bits) };
-    dirty_card(slot);
+    unsafe { ReferenceSlot::at(slot) }.store(ObjRef::from_bits(bits));
 }
 
 impl Mutator {

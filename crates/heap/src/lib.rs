@@ -1,19 +1,18 @@
 //! The address range, object layout, allocation and the collector.
 //!
-//! Start at `collect.rs`. The VM appears only as the `Roots` trait and as the `Shape` at the start of each class. A
-//! young collection (`young/`) copies depth first, and starts more threads once it has found enough to copy. A full
-//! collection (`full/`) marks into a side bitmap and slides everything into the old generation. `policy.rs` holds every
-//! sizing rule.
+//! The rest of goblet sees the collector through three things. Start at `collector.rs`.
+//!
+//! | Interface | Job |
+//! |---|---|
+//! | [`Collector`] | Allocation, collection, pinning and statistics |
+//! | [`ReferenceSlot`], [`ReferenceSlots`] | Loads and stores of references, with the barriers of `abi::barrier` |
+//! | [`Roots`], [`Shape`] | What the collector asks of the VM: the references outside the heap, and each class's layout |
+//!
+//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or spaces. The VM may only ask
+//! whether an object [`is_young`] or [`is_immortal`], to keep roots out of collections that cannot move them.
 //!
 //! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
 //!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.
-//! - The spaces lie in the order image, old, survivor, eden, survivor, so one comparison classifies a reference.
-//! - Old, survivor and eden together never exceed the maximum heap, and the old generation has addresses for all of it.
-//!   So promotion cannot fail, and live data can fill `-Xmx`.
-//! - The old generation's free memory is zero, so a large array costs nothing until it is used.
-//! - Every space can be walked: a header without a class is a filler, and a zero word is one word of filler.
-//! - A slot outside the young generation that points into it has a dirty card. A card of the image that was ever dirty
-//!   stays *remembered* while it points out of the image, so no collection reads the rest of the image.
 //! - Before the first collection or large allocation, the heap reads no file and uses small pages. Short programs stay
 //!   small.
 //! - `Config::deterministic` takes away threads and the clock. Builds need it, because the time of a collection decides
@@ -21,39 +20,29 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
-mod allocate;
-mod cards;
-mod collect;
+mod access;
+mod collector;
+mod config;
 mod current;
-mod full;
-mod heap;
+mod generational;
 mod machine;
 mod object;
-mod policy;
 pub mod range;
-mod references;
 mod roots;
-mod space;
 mod spare_descriptor;
-mod starts;
-#[cfg(test)]
-mod tests;
-mod verify;
-mod young;
+mod statistics;
 
-pub use allocate::{Tlab, Watermark};
-pub use cards::{dirty_card, dirty_cards};
-pub use collect::{Cause, Collection};
-pub use heap::{CollectorTotals, Config, Heap, LastCollection, Pools, Statistics, Usage};
+pub use abi::barrier::Load;
+pub use access::{ReferenceSlot, ReferenceSlots, copy_contents, load_weak_root};
+pub use collector::{Cause, Collection, Collector, ReferenceLayout, Tlab};
+pub use config::{Config, Shares};
+pub use generational::{Heap, ObjectStartsBuilder, Watermark, is_immortal, is_young};
 pub use machine::{Memory, affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
-pub use policy::Shares;
 pub use range::{AddressRange, address, base};
-pub use references::ReferenceLayout;
 pub use roots::{Roots, Tracer};
-pub use space::{is_immortal, is_young};
 pub use spare_descriptor::with_spare_descriptor;
-pub use starts::ObjectStartsBuilder;
+pub use statistics::{CollectorTotals, LastCollection, Pools, Statistics, Usage};
 
 const KB: usize = 1 << 10;
 const MB: usize = 1 << 20;

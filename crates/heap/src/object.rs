@@ -176,7 +176,8 @@ impl ObjRef {
         first..first + self.array_length() as usize * SLOT_SIZE
     }
 
-    /// Visits each field or element of reference type, null or not, a referent too.
+    /// Visits each field or element of reference type, null or not, a referent too. It passes the barriers by, so the
+    /// world must be stopped.
     #[inline(always)]
     pub fn for_each_reference_slot(self, mut visit: impl FnMut(&'static AtomicU32)) {
         let shape = self.shape();

@@ -8,11 +8,11 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::{io, ptr};
 
-use abi::range::{CARD_SHIFT, CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, RANGE_HEADER};
+use abi::range::{CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, RANGE_HEADER};
 
 pub use crate::current::base;
 use crate::current::set_base;
-use crate::space::{old_capacity, room_for};
+use crate::generational::{old_capacity, room_for};
 use crate::{GB, MB};
 
 pub(crate) const PAGE: usize = target::Target::HOST.page_size() as usize;
@@ -179,7 +179,7 @@ impl SideTable {
             Self::Destinations => 8,
             Self::Starts => 12,
         };
-        span() + bytes_before_per_card * (span() >> CARD_SHIFT)
+        span() + bytes_before_per_card * (span() >> abi::barrier::CARDS.shift)
     }
 }
 

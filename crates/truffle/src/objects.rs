@@ -123,10 +123,12 @@ impl<'a> Allocator<'a> {
         }
         for (object, (&(offset, storage), &value)) in unfilled {
             let (address, bits) = (object.get().address().wrapping_offset(offset as isize), self.bits(value));
-            // SAFETY: the compiler has checked that the slot lies in the object. x86 has the low bytes first.
-            unsafe { address.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), 1 << storage.shift()) };
-            if storage == Storage::Ref {
-                heap::dirty_card(address);
+            // SAFETY: the compiler has checked that the slot lies in the object. The low bytes come first.
+            unsafe {
+                match storage {
+                    Storage::Ref => heap::ReferenceSlot::at(address).store(heap::ObjRef::from_bits(bits as u32)),
+                    _ => address.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), 1 << storage.shift()),
+                }
             }
         }
         Ok(())

@@ -3,6 +3,8 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use heap::{Load, ReferenceSlot};
+
 use crate::{Class, Env, Field, Handle, Kind, Link, Value};
 
 /// A Rust type that stands for a Java type in a field.
@@ -60,14 +62,13 @@ impl JavaType for Option<Handle> {
     #[inline]
     unsafe fn read(env: &Env, address: *mut u8) -> Self {
         // SAFETY: by the contract.
-        env.nullable(unsafe { i32::read(env, address) } as u32)
+        unsafe { ReferenceSlot::at(address) }.load(Load::Weak).map(|object| env.handle(object))
     }
 
     #[inline]
     unsafe fn write(self, address: *mut u8) {
         // SAFETY: by the contract.
-        unsafe { (Handle::bits(self) as i32).write(address) };
-        heap::dirty_card(address);
+        unsafe { ReferenceSlot::at(address) }.store(self.map(Handle::get));
     }
 }
 

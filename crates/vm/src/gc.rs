@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
-use heap::{Cause, ObjRef, Roots, Tlab, Tracer};
+use heap::{Cause, Collector, ObjRef, Roots, Tlab, Tracer};
 
 use crate::bindings::reference;
 use crate::meta::root_slots;

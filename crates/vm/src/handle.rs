@@ -193,7 +193,8 @@ impl Persistent {
 
     /// Only a weak root can be empty.
     pub fn get(&self, env: &Env) -> Option<Handle> {
-        env.nullable(slots(self.weak).objects[self.index])
+        let bits = slots(self.weak).objects[self.index];
+        if self.weak { heap::load_weak_root(bits).map(|object| env.handle(object)) } else { env.nullable(bits) }
     }
 
     pub(crate) fn is(&self, object: Handle) -> bool {

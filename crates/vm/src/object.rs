@@ -3,7 +3,7 @@
 
 use std::sync::atomic::Ordering;
 
-use abi::object::{ALIGNMENT, ARRAY_LENGTH, HASH_SHIFT, HEADER_SIZE, REF_SIZE, array_base};
+use abi::object::{ALIGNMENT, ARRAY_LENGTH, HASH_SHIFT, REF_SIZE, array_base};
 use heap::ObjRef;
 
 use crate::bindings::class;
@@ -20,6 +20,12 @@ macro_rules! primitive {
 }
 
 primitive!(u8: Byte, i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
+
+/// Keeps the stores that made an object ahead of any that shows it to another thread, as `abi::Fence::StoreStore` does.
+#[inline]
+fn publish() {
+    std::sync::atomic::fence(Ordering::Release);
+}
 
 /// As in HotSpot, which programs have come to expect.
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
@@ -90,6 +96,7 @@ impl Env {
         let object = gc::allocate(self, bytes)?;
         // SAFETY: the object is fresh and zeroed, and starts with the link to its class.
         unsafe { object.address().cast::<u32>().write(class.offset()) };
+        publish();
         Ok(object)
     }
 
@@ -103,6 +110,7 @@ impl Env {
         let array = self.allocate_bytes(class, bytes)?;
         // SAFETY: the array is fresh, and large enough for its header.
         unsafe { array.address().add(ARRAY_LENGTH as usize).cast::<u32>().write(length as u32) };
+        publish();
         Ok(self.handle(array))
     }
 
@@ -182,16 +190,9 @@ impl Env {
     pub fn clone_object(&mut self, object: Handle) -> Result<Handle> {
         let (class, size) = (object.class(), object.get().size());
         let copy = self.allocate_bytes(class, size)?;
-        let (from, to) = (object.get().address(), copy.address());
-        // SAFETY: both objects have `size` bytes. Whole words are copied, so a racing store cannot tear a field.
-        unsafe {
-            for offset in (HEADER_SIZE as usize..size).step_by(8) {
-                to.add(offset).cast::<u64>().write(from.add(offset).cast::<u64>().read_volatile());
-            }
-        }
-        if class.shape.kind != heap::ShapeKind::PrimitiveArray && !heap::is_young(copy.bits()) {
-            heap::dirty_cards(to, size);
-        }
+        // SAFETY: the copy was just allocated, with the same class and size.
+        unsafe { heap::copy_contents(object.get(), copy) };
+        publish();
         let copy = self.handle(copy);
         self.register_finalizer(copy)?;
         Ok(copy)

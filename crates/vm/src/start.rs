@@ -1,6 +1,6 @@
 //! Brings an isolate up, from nothing or from an image, as far as it gets without running Java.
 
-use heap::{AddressRange, ReferenceLayout};
+use heap::{AddressRange, Collector, ReferenceLayout};
 
 use crate::bindings::{reference, soft_reference};
 use crate::meta::{Arena, Loader, LoaderKind, Module};

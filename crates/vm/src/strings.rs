@@ -109,8 +109,8 @@ impl Env {
         let Interned { table, strings, .. } = &mut *interned();
         let entry = |index: u32| strings[index as usize];
         let same = |&index: &u32| entry(index).1 == hash && matches(ObjRef::from_bits(entry(index).0));
-        if let Some(found) = table.find(spread(hash), same).and_then(|&index| self.nullable(entry(index).0)) {
-            return found;
+        if let Some(found) = table.find(spread(hash), same).and_then(|&index| heap::load_weak_root(entry(index).0)) {
+            return self.handle(found);
         }
         table.insert_unique(spread(hash), strings.len() as u32, |&index| spread(entry(index).1));
         strings.push((string.get().bits(), hash));

@@ -6,14 +6,16 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use abi::barrier::Load;
 use abi::metadata::class;
 use abi::range::{CODE_START, PROCESS_PAGE};
-use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
+use abi::{Convention, Order, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use heap::range;
 use target::Target;
 use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
 use crate::bindings::{lambda_form, member_name, method_handle, resolved_method_name};
+use crate::interpreter::barriers::load_reference;
 use crate::interpreter::emit::{
     ARG, BASE, KEPT, RESULT, SMALLEST_FRAME, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
 };
@@ -318,7 +320,9 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
         label
     };
     let (null, incompatible) = (throw(RuntimeCall::ThrowNullPointer), throw(RuntimeCall::ThrowIncompatibleReceiver));
-    let follow = |asm: &mut Assembler, from: Reg, offset| asm.load(Access::U32, RESULT, object_field(from, offset));
+    let follow = |asm: &mut Assembler, from: Reg, offset| {
+        load_reference(asm, Load::Strong, Order::Plain, RESULT, object_field(from, offset))
+    };
     for &linker in Linker::ALL {
         asm.align(code::ALIGNMENT);
         stubs.linkers[linker as usize].store(start + asm.position(), Relaxed);
@@ -334,7 +338,7 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
             asm.load(Access::U32, RESULT, Mem::indexed(THREAD, RESULT, 3, ThreadLocal::Arguments.offset() as i32 - 8));
         }
         follow(asm, RESULT, method);
-        follow(asm, RESULT, vmtarget);
+        asm.load(Access::U32, RESULT, object_field(RESULT, vmtarget));
         if matches!(linker, Linker::Virtual | Linker::Interface) {
             let fails = asm.label();
             select(asm, ARG[0], [KEPT[0], KEPT[1], KEPT[2]], fails);

@@ -3,13 +3,13 @@
 //! x86-64 reorders only a store with a later load, and its atomic updates are full fences. So only a volatile store and
 //! a full fence cost an instruction.
 
-use abi::{object, range};
+use abi::object;
 use compiler::ir::{self, Access, Constant, Fence, Op, Order, Storage, Type};
 use compiler::record::Symbol;
 use regalloc::{Class, Effects, Operand, RegisterSet, Value};
 
-use super::{Operands, Selector, arithmetic, immediate, register};
-use crate::lir::{Atomic, Base, Inst, Place, Source, Transform, storage_width, width_of};
+use super::{Operands, Selector, arithmetic, register};
+use crate::lir::{Atomic, Base, Inst, Modify, Place, Source, Transform, storage_width, width_of};
 use asm_x64::encoder::{Gpr, Shift};
 
 const REF_SHIFT: u8 = object::REF_SHIFT as u8;
@@ -175,7 +175,7 @@ impl Selector<'_> {
     }
 
     /// Finds the slot's offset in the largest unit that its parts allow, which takes a single `lea`.
-    pub(super) fn mark_card(&mut self, access: Access, id: ir::Value) {
+    pub(super) fn offset_of(&mut self, access: Access, id: ir::Value) {
         debug_assert_eq!(access.base, ir::Base::Object);
         let object = self.value(self.graph[id].args[0]);
         let (ty, unit, terms) = match self.index_and_displacement(access, id) {
@@ -186,8 +186,14 @@ impl Selector<'_> {
             }
         };
         let slot = self.temporary(ty, |this, dst| this.sum(dst, terms));
-        let card = self.shifted(Shift::Shr, slot, range::CARD_SHIFT - u32::from(unit));
-        let card = Place::at(RANGE, range::CARD_TABLE as i32).indexed(card, 0);
-        self.store_at(Storage::U8, card, immediate(range::CARD_DIRTY.into()));
+        let count = self.graph.as_integer(self.graph[id].args[access.operands()]).expect("a constant count") as u8;
+        // The result fits an `int`, but the shift has the width of the sum.
+        let mut operands = Operands::default();
+        let input = operands.input(slot);
+        let dst = operands.add(Operand::output(self.value(id)).reuse(input));
+        self.push(
+            Inst::Modify { op: Modify::Shift(Shift::Shr, Some(count - unit)), width: width_of(ty), dst },
+            operands,
+        );
     }
 }

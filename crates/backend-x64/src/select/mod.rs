@@ -135,7 +135,7 @@ impl Selector<'_> {
             Op::CompareAndSet(access) | Op::CompareAndExchange(access) => self.compare_and_swap(access, id),
             Op::Exchange(access) | Op::FetchAdd(access) => self.exchange(access, id),
             Op::AddressOf(access) => self.address_of(access, id),
-            Op::MarkCard(access) => self.mark_card(access, id),
+            Op::OffsetOf(access) => self.offset_of(access, id),
             Op::Prefetch(access) => self.prefetch(access, id),
             Op::VectorLoop(kernel) => self.vector_loop(kernel, id),
             Op::Fence(fence) => self.fence(fence),

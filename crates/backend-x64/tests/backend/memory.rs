@@ -1,6 +1,6 @@
-//! Address modes, atomics, card marks and thread-locals.
+//! Address modes, atomics, offsets of slots and thread-locals.
 
-use abi::{LocalKind, ThreadLocal, range};
+use abi::{LocalKind, ThreadLocal};
 use compiler::ir::Access;
 
 use crate::machine::{Machine, Thread};
@@ -74,7 +74,7 @@ fn atomics_return_what_they_found() {
 }
 
 #[test]
-fn the_card_is_that_of_the_slot() {
+fn the_shifted_offset_is_that_of_the_slot() {
     let mut machine = Machine::new();
     for (address, index, offset) in [
         ("object+508 v0", 0, 508),
@@ -83,15 +83,16 @@ fn the_card_is_that_of_the_slot() {
         ("object+12*4 v0, v1", 125, 512),
         ("object+0*1 v0, v1", 1024, 1024),
     ] {
-        let entry = machine.compile(&format!("b0(v0: ref, v1: int):\nmark_card ref field {address}\nreturn"));
-        machine.run(entry, &[OBJECT.into(), index]);
-        let cards = range::CARD_TABLE + (OBJECT_OFFSET >> range::CARD_SHIFT);
-        assert_eq!(
-            machine.read(cards),
-            u32::from(range::CARD_DIRTY) << (8 * (offset >> range::CARD_SHIFT)),
-            "{address}"
+        let text = format!(
+            "b0(v0: ref, v1: int):
+v2: int = offset_of ref field {address}, 9
+return v2"
         );
-        machine.write(cards, 0);
+        let entry = machine.compile(&text);
+        // The offsets of the last objects in the range do not fit in 32 bits.
+        for object in [u64::from(OBJECT), 0xf000_0000] {
+            assert_eq!(machine.run(entry, &[object, index]), (8 * object + offset) >> 9, "{address}");
+        }
     }
 }
 

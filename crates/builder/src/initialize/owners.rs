@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
-use heap::{ObjRef, Watermark};
+use heap::{Collector, ObjRef, Watermark};
 use vm::{Class, Env, Link, vm};
 
 /// The memory that was free at some moment.

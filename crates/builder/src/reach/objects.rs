@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use heap::{ObjRef, ShapeKind};
+use heap::{Collector, ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
 use vm::bindings::{metadata_link, resolved_method_name};
 use vm::{Class, Handle, Known, vm};

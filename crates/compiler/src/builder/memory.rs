@@ -49,7 +49,7 @@ impl Effect {
                 Location::Field | Location::Final | Location::New => Self::Field(access),
                 Location::Element => Self::Element(access.storage),
                 Location::Bytes => Self::Elements,
-                Location::Immutable | Location::Internal => Self::Nothing,
+                Location::Immutable | Location::Internal | Location::Peek => Self::Nothing,
                 Location::Any => Self::Everything,
             },
             Op::CallRuntime(CopyBytes | CopyReferences | WidenBytes | NarrowChars) => Self::Elements,
@@ -78,7 +78,7 @@ impl Effect {
             (Self::Element(storage), Location::Element) => storage == access.storage,
             (Self::Elements, Location::Element) => true,
             (_, location) => {
-                matches!(location, Location::Bytes | Location::Any | Location::Internal)
+                matches!(location, Location::Bytes | Location::Any | Location::Internal | Location::Peek)
             }
         }
     }
@@ -189,7 +189,7 @@ impl Builder<'_> {
             return None;
         };
         match self.graph[object].op {
-            Op::Const(Constant::Object(object)) if access.location != Location::Internal => {
+            Op::Const(Constant::Object(object)) if !matches!(access.location, Location::Internal | Location::Peek) => {
                 specialization.constant_at(object, access.offset, access.storage).map(|it| self.constant(it))
             }
             Op::Box(class) => {

@@ -79,13 +79,16 @@ named_enum! {
         Final = "final",
         /// Overlaps only array elements of the same storage.
         Element = "element",
-        /// Part of the newest object, with no safepoint since its allocation. A store needs no card mark.
+        /// Part of the newest object, with no safepoint since its allocation. Its barrier is that of
+        /// `abi::barrier::Store::Initializing`.
         New = "new",
         /// Never changes while it can be read.
         Immutable = "immutable",
         /// The VM's own state, or a field that changes behind this thread's back. It is never remembered, and overlaps
         /// no other field or element.
         Internal = "internal",
+        /// As `Internal`, for the load of a referent that is only compared, and so must not keep its object alive.
+        Peek = "peek",
         /// Any bytes of an array of primitives, or of native memory. Overlaps no field.
         Bytes = "bytes",
         /// May overlap anything.

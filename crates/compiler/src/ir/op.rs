@@ -167,7 +167,7 @@ pub enum Op {
 
     /// `(address)`.
     Load(Access),
-    /// `(address, value)`. Lowering adds the card mark as a node of its own.
+    /// `(address, value)`. Lowering adds the collector's barrier to this and every other access to a reference.
     Store(Access),
     /// `(address, expected, new)`: the `int` 1 if it stored, else 0. The atomic operations take `I32`, `I64` or `Ref`.
     /// They are atomic in every order.
@@ -180,8 +180,9 @@ pub enum Op {
     FetchAdd(Access),
     /// `(address)`: the address as a `long`. If it points into an object, it dies before the next safepoint.
     AddressOf(Access),
-    /// `(address)`: dirties the card of that slot of an object.
-    MarkCard(Access),
+    /// `(address, constant count)`: the offset in the range of that slot of an object, shifted right by at least 3, as
+    /// an `int`. It dies before the next safepoint.
+    OffsetOf(Access),
     /// `(address)`: a hint that the memory will be used later. It never faults.
     Prefetch(Access),
     /// `()`.
@@ -281,7 +282,7 @@ impl Op {
             | Self::FetchAdd(access)
             | Self::AddressOf(access)
             | Self::Prefetch(access)
-            | Self::MarkCard(access) => Some(access),
+            | Self::OffsetOf(access) => Some(access),
             _ => None,
         }
     }

@@ -55,7 +55,7 @@ pub(super) const ACCESS_OPS: &[(AccessOp, &str)] = &[
     (Op::Exchange, "exchange"),
     (Op::FetchAdd, "fetch_add"),
     (Op::AddressOf, "address_of"),
-    (Op::MarkCard, "mark_card"),
+    (Op::OffsetOf, "offset_of"),
     (Op::Prefetch, "prefetch"),
 ];
 

@@ -1,16 +1,16 @@
-//! Marks the stores that initialize a new object, which need no card mark: until the next safepoint the object is
-//! young, or the heap has dirtied its cards.
+//! Marks the stores that initialize a new object, whose barrier is cheaper: see
+//! `abi::barrier::Store::Initializing`.
 //!
 //! It assumes that no later pass moves an allocation or adds a safepoint before such a store.
 
-use abi::object::UNMARKED_PREFIX;
+use abi::barrier::INITIALIZING_PREFIX;
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Access, Block, Exit, Graph, Location, Op, Value};
 use crate::vm::Vm;
 
 fn is_in_prefix(access: Access) -> bool {
-    access.is_remembered() && access.shift.is_none() && (access.offset as u32) < UNMARKED_PREFIX
+    access.is_remembered() && access.shift.is_none() && (access.offset as u32) < INITIALIZING_PREFIX
 }
 
 pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {

@@ -177,7 +177,7 @@ fn clear(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 fn refers_to(b: &mut Builder, call: &Call) -> Option<Value> {
-    let referent = b.load(referent(b), &call.args[..1]);
+    let referent = b.load(referent(b).at(Location::Peek), &call.args[..1]);
     Some(b.compare(Condition::Eq, referent, call.args[1]))
 }
 

@@ -9,7 +9,9 @@ use abi::{RuntimeCall, ThreadLocal, object};
 
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Constant, Fence, Location, Op, Stamp, Storage, Type, Unary, Value};
+use crate::ir::{
+    Access, Base, Binary, Condition, Constant, Fence, Location, Node, Op, Stamp, Storage, Type, Unary, Value,
+};
 use crate::specialization::{BoxCache, Boxing};
 use crate::vm::{ClassId, ClassKind};
 
@@ -69,7 +71,8 @@ pub(super) fn boxed(b: &mut Builder, class: ClassId, primitive: Value) -> Value 
             let (mut large, count) = (Label::default(), b.vm.array_length(boxes).unwrap_or(0));
             let (boxes, index) = (b.constant(Constant::Object(boxes)), b.binary_with(Binary::Add, primitive, 128));
             b.goto_if_constant(Condition::UGe, index, count.into(), 0.5, &mut large);
-            let cached = b.load(Access::element(Storage::Ref), &[boxes, index]);
+            let load = Node::new(Op::Load(Access::element(Storage::Ref)), Type::Ref, &[boxes, index]);
+            let cached = super::barriers::emit(b, &load, &load.args);
             b.goto(&mut done, &[cached]);
             b.bind(large);
         }

@@ -3,6 +3,7 @@
 //! They are written against the builder, so whatever is constant or known of their operands folds away.
 
 mod allocation;
+mod barriers;
 mod monitors;
 mod polls;
 mod subtypes;
@@ -43,26 +44,9 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
         Op::MonitorEnter => monitors::enter(b, args[0]),
         Op::MonitorExit => monitors::exit(b, args[0]),
         Op::Poll if !args.is_empty() => polls::with_locals(b, args),
-        op => {
-            let value = b.emit(op, node.ty, args, node.stamp);
-            write_barrier(b, op, args);
-            return value;
-        }
+        _ => return barriers::emit(b, node, args),
     }
     b.zero(Type::Void)
-}
-
-fn write_barrier(b: &mut Builder, op: Op, args: &[Value]) {
-    let (Op::Store(access) | Op::CompareAndSet(access) | Op::CompareAndExchange(access) | Op::Exchange(access)) = op
-    else {
-        return;
-    };
-    let is_in_old_object = access.base == Base::Object && access.location != Location::New;
-    if access.storage == Storage::Ref && is_in_old_object && !b.reference(args[args.len() - 1]).always_null {
-        let (access, address) =
-            b.canonical_address(access.at(Location::Internal).ordered(Order::Plain), &args[..access.operands()]);
-        b.effect(Op::MarkCard(access), &address);
-    }
 }
 
 /// Throws on the paths to `failed`.

@@ -179,23 +179,23 @@ fn instrumented_code_counts_both_sides() {
         Options { instrument: true, ..Options::default() },
         expect![[r#"
             b0(v0: int):
-              v1: int = load i32 internal link+0 1052672
+              v1: int = load i32 internal link+0 1114112
               v2: int = add v1, -8
-              store i32 internal link+0 1052672, v2
+              store i32 internal link+0 1114112, v2
               branch gt v2, 0, b1, b6 0.9999
             b1:
               jump b2
             b2:
               branch ge v0, 0, b4, b3
             b3:
-              v3: int = load i32 internal link+4 1052672
+              v3: int = load i32 internal link+4 1114112
               v4: int = add v3, 1
-              store i32 internal link+4 1052672, v4
+              store i32 internal link+4 1114112, v4
               jump b5(-1)
             b4:
-              v5: int = load i32 internal link+0 1052672
+              v5: int = load i32 internal link+0 1114112
               v6: int = add v5, 1
-              store i32 internal link+0 1052672, v6
+              store i32 internal link+0 1114112, v6
               jump b5(1)
             b5(v7: int[-1 1]):
               return v7

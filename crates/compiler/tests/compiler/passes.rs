@@ -714,7 +714,7 @@ const CONSTRUCTOR: &str = "
       return v1";
 
 #[test]
-fn stores_mark_cards_unless_the_object_is_new_or_the_value_null() {
+fn a_store_has_a_barrier_unless_the_object_is_new_or_the_value_null() {
     check(
         "lower",
         &transform("barriers", ir::parse(CONSTRUCTOR).unwrap()),
@@ -737,7 +737,8 @@ fn stores_mark_cards_unless_the_object_is_new_or_the_value_null() {
               store ref new object+8 v6, v0
               poll @1:1
               store ref field object+12 v6, v0
-              mark_card ref internal object+12 v6
+              v7: int = offset_of ref internal object+12 v6, 9
+              store u8 internal link+671088640 v7, 1
               store ref field object+16 v6, null
               return v6
         "#]],

@@ -8,6 +8,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use classpath::Jdk;
+use heap::Collector;
 use vm::{Class, Env, Link, Value};
 
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -31,8 +31,9 @@ pub(crate) struct Excursion {
     pub(crate) local_frames: Vec<(usize, Vec<Handle>)>,
     /// Local references of the newest frame that C has deleted, to be used again.
     pub(crate) spare_locals: Vec<Handle>,
-    /// While C holds pointers into arrays the thread stays on the heap, so that no collection moves them.
-    pub(crate) critical_arrays: u32,
+    /// While C holds pointers into arrays that the collector cannot pin, the thread stays out of native state, so that no
+    /// collection moves them.
+    pub(crate) unpinned_arrays: u32,
 }
 
 thread_local! {
@@ -48,7 +49,7 @@ impl Excursion {
             exception: None,
             local_frames: Vec::new(),
             spare_locals: Vec::new(),
-            critical_arrays: 0,
+            unpinned_arrays: 0,
         }
     }
 }
@@ -62,7 +63,7 @@ pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnO
     let outer = CURRENT.replace(&mut excursion);
     thread.leave_heap();
     let result = code();
-    if excursion.critical_arrays == 0 {
+    if excursion.unpinned_arrays == 0 {
         thread.enter_heap();
     }
     CURRENT.set(outer);
@@ -91,11 +92,11 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> 
     with_excursion(|excursion| {
         // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
         let env = unsafe { &mut *excursion.env };
-        if excursion.critical_arrays == 0 {
+        if excursion.unpinned_arrays == 0 {
             env.thread().enter_heap();
         }
         let result = with_default_float_modes(|| body(env, excursion));
-        if excursion.critical_arrays == 0 {
+        if excursion.unpinned_arrays == 0 {
             env.thread().leave_heap();
         }
         result
@@ -157,7 +158,7 @@ pub(crate) fn detach() -> bool {
         let env = *Box::from_raw(excursion.env);
         (excursion, env)
     };
-    if excursion.critical_arrays == 0 {
+    if excursion.unpinned_arrays == 0 {
         env.thread().enter_heap();
     }
     monitor::exit_all(&mut env);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use heap::Collector;
 use vm::{Env, Handle, Primitive, Result, world};
 
 use super::{CType, Interface, Reference, Word, enter, lend_copy, perform, release_copy, tell};
@@ -122,11 +123,18 @@ pub(super) extern "C" fn set_region<T: Primitive>(
 pub(super) extern "C" fn critical(_: Interface, array: Reference, is_copy: Option<&mut u8>) -> *mut u8 {
     tell(is_copy, false);
     call_back(|env, excursion| {
-        excursion.critical_arrays += 1;
-        env.scope(|env| array.get(env).expect("a native library asked for the elements of null").data())
+        env.scope(|env| {
+            let array = array.get(env).expect("a native library asked for the elements of null");
+            excursion.unpinned_arrays += u32::from(!env.isolate().heap.pin(array.get()));
+            array.data()
+        })
     })
 }
 
-pub(super) extern "C" fn release_critical(_: Interface) {
-    call_back(|_, excursion| excursion.critical_arrays = excursion.critical_arrays.saturating_sub(1));
+pub(super) extern "C" fn release_critical(_: Interface, array: Reference) {
+    call_back(|env, excursion| {
+        if !env.scope(|env| array.get(env).is_some_and(|array| env.isolate().heap.unpin(array.get()))) {
+            excursion.unpinned_arrays = excursion.unpinned_arrays.saturating_sub(1);
+        }
+    });
 }

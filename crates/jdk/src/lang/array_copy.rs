@@ -1,7 +1,8 @@
 //! `System.arraycopy`, with `java`'s messages.
 #![expect(unsafe_code, reason = "copies between arrays")]
 
-use heap::ObjRef;
+use abi::object::REF_SIZE;
+use heap::{ObjRef, ReferenceSlots};
 use vm::{Class, Env, Handle, Link, Result, Throw};
 
 pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at: i32, length: i32) -> Result<()> {
@@ -19,11 +20,14 @@ pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at
         return copy_checked(env, from, start, to, at, length);
     }
     let shift = source.shape.element_shift;
-    let (destination, bytes) = (to.data().wrapping_add(at << shift), length << shift);
     // SAFETY: both ranges are inside their arrays, and the target accepts the source's elements.
-    unsafe { destination.copy_from(from.data().add(start << shift), bytes) };
-    if source.is_reference_array() {
-        heap::dirty_cards(destination, bytes);
+    unsafe {
+        let (destination, origin) = (to.data().add(at << shift), from.data().add(start << shift));
+        if source.is_reference_array() {
+            ReferenceSlots::at(destination, length).copy_from(ReferenceSlots::at(origin, length));
+        } else {
+            destination.copy_from(origin, length << shift);
+        }
     }
     Ok(())
 }
@@ -31,18 +35,11 @@ pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at
 /// Copies up to the first element that the target refuses. The arrays differ in type, so they cannot overlap.
 fn copy_checked(env: &mut Env, from: Handle, start: usize, to: Handle, at: usize, length: usize) -> Result<()> {
     let (given, wanted) = (component(from.class()), component(to.class()));
-    let (source, destination) =
-        (from.data().cast::<u32>().wrapping_add(start), to.data().cast::<u32>().wrapping_add(at));
-    let accepts = |bits: &u32| ObjRef::from_bits(*bits).is_none_or(|element| Class::of(element).is_subtype_of(wanted));
-    // SAFETY: the range is inside the array, and no safepoint comes. Each element is read once, whatever other threads do.
-    let elements = (0..length).map(|index| unsafe { source.add(index).read_volatile() });
-    let mut copied = 0;
-    for bits in elements.take_while(accepts) {
-        // SAFETY: the range is inside the array, which accepts the element.
-        unsafe { destination.add(copied).write(bits) };
-        copied += 1;
-    }
-    heap::dirty_cards(destination.cast(), copied * size_of::<u32>());
+    // SAFETY: the ranges are inside their arrays, and no safepoint comes.
+    let [source, destination] = [(from, start), (to, at)]
+        .map(|(array, first)| unsafe { ReferenceSlots::at(array.data().add(first * REF_SIZE as usize), length) });
+    let accepts = |element: &Option<ObjRef>| element.is_none_or(|element| Class::of(element).is_subtype_of(wanted));
+    let copied = destination.fill_from(source.iter().take_while(accepts));
     if copied == length {
         return Ok(());
     }

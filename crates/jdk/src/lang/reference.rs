@@ -34,6 +34,6 @@ fn clear(_: &mut Env, this: Handle) {
     reference::REFERENT.set(this, None);
 }
 
-fn refers_to(env: &mut Env, this: Handle, object: Option<Handle>) -> bool {
-    reference::REFERENT.get(env, this) == object
+fn refers_to(_: &mut Env, this: Handle, object: Option<Handle>) -> bool {
+    reference::REFERENT.peek(this.get()) == object.map(Handle::get)
 }

@@ -1,5 +1,6 @@
 //! `java.lang.System`, `Runtime` and `Shutdown`.
 
+use heap::Collector;
 use vm::{Env, Handle, Natives, Result, gc, natives, nothing, vm};
 
 use super::array_copy::array_copy;

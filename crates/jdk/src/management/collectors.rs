@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use heap::CollectorTotals;
+use heap::{Collector, CollectorTotals};
 use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, natives, nothing, thread, vm};
 
 use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};

@@ -1,6 +1,7 @@
 //! `com.sun.management.internal.Flag`. Libraries ask for HotSpot's flags to estimate the sizes of objects, so goblet
 //! answers those that are true of it. None can be changed.
 
+use heap::Collector;
 use vm::{Env, Handle, Kind, Natives, Result, Value, natives, nothing, vm};
 
 const CLASS: &str = "com/sun/management/internal/Flag";

@@ -2,7 +2,7 @@
 //!
 //! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
 
-use heap::Usage;
+use heap::{Collector, Usage};
 use vm::bindings::{memory_manager_impl, memory_pool_impl};
 use vm::{Env, Handle, Natives, Occupancy, Result, code, metaspace, natives, vm};
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use heap::Collector;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::bindings::{self, abstract_ownable_synchronizer};
 use vm::stack_dump::StackDump;

@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use heap::Usage;
+use heap::{Collector, Usage};
 use vm::bindings::{JavaField, Object, memory_pool_impl};
 use vm::{Env, Handle, Natives, Result, gc, natives, vm};
 

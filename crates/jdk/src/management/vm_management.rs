@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use heap::Collector;
 use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
 
 use super::state::beans;

@@ -5,7 +5,7 @@
 #![expect(unsafe_code, reason = "Java code asks for raw access")]
 
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, fence};
+use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
 use vm::{Env, Handle, JavaType, Natives, Result, natives};
 
@@ -79,7 +79,7 @@ fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> Resu
 
 fn put<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64, value: T) -> Result<()> {
     let (to, mut scratch) = (address(base, offset), Scratch::default());
-    // SAFETY: the caller vouches for the address. A reference is always aligned, so its card is the right one.
+    // SAFETY: the caller vouches for the address. A reference is always aligned, so its barrier sees the real slot.
     env.access_raw(|_| unsafe {
         if is_aligned::<T>(to) {
             value.write(to);
@@ -121,14 +121,13 @@ macro_rules! exchange {
     };
 }
 
-exchange!(i32: AtomicI32, i64: AtomicI64, u32: AtomicU32);
+exchange!(i32: AtomicI32, i64: AtomicI64);
 
 impl Exchange for Object {
     unsafe fn exchange(env: &Env, address: *mut u8, expected: Self, new: Self) -> Self {
         // SAFETY: by the contract.
-        let old = unsafe { u32::exchange(env, address, Handle::bits(expected), Handle::bits(new)) };
-        heap::dirty_card(address);
-        env.nullable(old)
+        let slot = unsafe { heap::ReferenceSlot::at(address) };
+        slot.compare_and_exchange(expected.map(Handle::get), new.map(Handle::get)).map(|old| env.handle(old))
     }
 }
 

@@ -5,6 +5,7 @@
 use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard};
 
+use heap::Collector;
 use vm::bindings::{buffer, direct_byte_buffer, thread};
 use vm::{Class, Env, Global, Handle, Result, gc};
 

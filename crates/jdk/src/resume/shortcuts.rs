@@ -1,5 +1,6 @@
 //! Replaces the library's methods that would make every start or exit pay for what few programs use.
 
+use heap::Collector;
 use vm::{Env, Handle, Natives, Result, monitor, natives, vm};
 
 use super::initialized;

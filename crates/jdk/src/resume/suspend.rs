@@ -1,5 +1,6 @@
 //! Takes the build's process out of the heap.
 
+use heap::Collector;
 use vm::bindings::{cleanable_resource, cleaner, cleaner_impl, thread, thread_holder};
 use vm::meta::ClassState;
 use vm::{Class, Env, Global, Handle, Link, Result, Value, gc};

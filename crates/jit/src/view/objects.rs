@@ -108,7 +108,7 @@ pub(super) unsafe fn read(object: ObjRef, offset: usize, kind: Kind) -> Slot {
             Kind::Long => Constant::Long(address.cast::<i64>().read_volatile()),
             Kind::Float => Constant::Float(address.cast::<u32>().read_volatile()),
             Kind::Double => Constant::Double(address.cast::<u64>().read_volatile()),
-            Kind::Reference => return Slot::Reference(ObjRef::from_bits(address.cast::<u32>().read_volatile())),
+            Kind::Reference => return Slot::Reference(heap::ReferenceSlot::at(address).load(heap::Load::Weak)),
             Kind::Void => unreachable!("no slot is void"),
         }
     })

@@ -145,10 +145,11 @@ impl<T: JavaType> JavaField<T> {
 }
 
 impl JavaField<Object> {
-    /// The object in the field, for code that reaches no safepoint.
+    /// The object in the field, for code that reaches no safepoint. It does not keep a referent alive.
     #[inline]
     pub fn peek(self, object: ObjRef) -> Option<ObjRef> {
-        ObjRef::from_bits(self.bits(object))
+        // SAFETY: as in `get`.
+        unsafe { heap::ReferenceSlot::at(self.address(object)) }.load(heap::Load::Peek)
     }
 }
 

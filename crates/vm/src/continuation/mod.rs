@@ -19,7 +19,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::StackLimit;
 use abi::frame::{MIN_SIZE, return_slot_into};
-use heap::{ObjRef, range};
+use heap::{ObjRef, ReferenceSlots, range};
 use smallvec::SmallVec;
 use target::Target;
 
@@ -107,18 +107,19 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     let (array, references) =
         stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it was frozen");
     let subject = env.element(references, 0).expect("it was frozen");
-    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows. A null needs no
-    // barrier.
+    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows.
     let (halves, bitmap, references) = unsafe {
         let words = array.data().cast::<u64>();
         (
             std::slice::from_raw_parts_mut(words.cast::<u32>(), 2 * all_words),
             std::slice::from_raw_parts(words.add(all_words), bitmap_words(all_words)),
-            std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()),
+            ReferenceSlots::at(references.data(), references.length()),
         )
     };
-    set_bits(bitmap).enumerate().for_each(|(index, half)| halves[half] = references[index + 1]);
-    references.fill(0);
+    set_bits(bitmap)
+        .zip(references.iter().skip(1))
+        .for_each(|(half, object)| halves[half] = object.map_or(0, ObjRef::bits));
+    references.clear();
     let locks = &env.elements::<i64>(array)[frame_words..all_words];
     locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
     stack_chunk::FRAME_WORDS.set(chunk, 0);
@@ -254,13 +255,11 @@ impl Freezer {
             let filled = rest.split_off_mut(..part.len()).expect("it was prepared for them");
             filled.iter_mut().zip(part).for_each(|(to, from)| *to = from.cast_signed());
         }
-        let found = set_bits(&bitmap).map(|half| (words[half / 2] >> (32 * (half % 2))) as u32);
-        let found = found.chain(owners.iter().filter_map(|owner| owner.get()).map(ObjRef::bits));
-        // SAFETY: the array is the chunk's alone, and its cards are dirtied before any safepoint.
-        let slots = unsafe { std::slice::from_raw_parts_mut(references.data().cast::<u32>(), references.length()) };
-        slots[0] = subject.get().bits();
-        found.enumerate().for_each(|(index, bits)| slots[index + 1] = bits);
-        heap::dirty_cards(references.data(), size_of_val(slots));
+        let found = set_bits(&bitmap).map(|half| ObjRef::from_bits((words[half / 2] >> (32 * (half % 2))) as u32));
+        let found = found.chain(owners.iter().map(|owner| owner.get()));
+        // SAFETY: these are the array's elements, and no safepoint follows.
+        let slots = unsafe { ReferenceSlots::at(references.data(), references.length()) };
+        slots.fill_from(std::iter::once(Some(subject.get())).chain(found));
 
         stack_chunk::FRAME_WORDS.set(chunk, stack.len() as i32);
         stack_chunk::ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);

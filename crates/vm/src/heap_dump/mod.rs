@@ -12,7 +12,7 @@ use std::io;
 use std::sync::Arc;
 
 use abi::object::array_base;
-use heap::ObjRef;
+use heap::{Collector, ObjRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::hprof::{HeapTag, Id, LARGEST_ARRAY, Tag, Writer};

@@ -4,6 +4,7 @@
 //! every call out of a handler saves that state in the frame and reloads it afterwards.
 
 mod arithmetic;
+pub(crate) mod barriers;
 mod calls;
 mod control;
 pub(crate) mod emit;

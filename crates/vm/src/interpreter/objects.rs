@@ -2,13 +2,14 @@
 
 use std::mem::offset_of;
 
+use abi::barrier::Load;
 use abi::metadata::class;
 use abi::object::{ARRAY_LENGTH, CLASS, CONTENDED, LOCKED, REF_SHIFT, STATUS, array_base};
-use abi::range::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 use abi::{Fence, Order, RuntimeCall, ThreadLocal};
 use classfile::{access, opcode as op};
 use target::asm::{Access, Cond, IntOp, Label, Mem, Reg, Size};
 
+use super::barriers::{load_reference, store_reference};
 use super::emit::{ARG, BASE, RESULT, TEMP, at, local, object_field};
 use super::{Generator, TOP, header, operand, stack};
 use crate::meta::Use;
@@ -38,16 +39,21 @@ const FIELD_KINDS: [Kind; 9] = [
 ];
 
 impl Generator<'_> {
-    /// Stores `value` at the address in `slot`, which it may change.
+    fn load(&mut self, order: Order, kind: Kind, load: Load, dst: Reg, slot: Mem) {
+        match kind {
+            Kind::Reference => load_reference(self.asm, load, order, dst, slot),
+            _ => self.asm.load_ordered(order, access_of(kind), dst, slot),
+        }
+    }
+
+    /// Stores `value`, which it may change, at the address in `slot`.
     fn store(&mut self, order: Order, kind: Kind, slot: Reg, value: Reg) {
         if kind == Kind::Boolean {
             self.asm.int(IntOp::And, Size::S32, value, 1);
         }
-        self.asm.store_ordered(order, access_of(kind), Mem::at(slot, 0), value);
-        if kind == Kind::Reference {
-            self.asm.int(IntOp::Sub, Size::S64, slot, BASE);
-            self.asm.int(IntOp::Shr, Size::S64, slot, CARD_SHIFT as i32);
-            self.asm.store_constant(Access::U8, at(slot, CARD_TABLE), CARD_DIRTY.into());
+        match kind {
+            Kind::Reference => store_reference(self.asm, order, slot, value),
+            _ => self.asm.store_ordered(order, access_of(kind), Mem::at(slot, 0), value),
         }
     }
 
@@ -88,7 +94,7 @@ impl Generator<'_> {
             let slots = kind.slots() as i32;
             self.handler(op::IALOAD + number);
             locate(self, kind, 0);
-            self.asm.load(access_of(kind), RESULT, Mem::at(slot, 0));
+            self.load(Order::Plain, kind, Load::Strong, RESULT, Mem::at(slot, 0));
             self.asm.store(Access::U64, stack(2), RESULT);
             self.grow(slots - 2);
             self.next(1);
@@ -157,8 +163,8 @@ impl Generator<'_> {
                 }
                 let address = Mem::indexed(slot, object, REF_SHIFT, 0);
                 if is_get {
-                    // The field may be volatile, and such a load costs less than finding out.
-                    self.asm.load_ordered(Order::Volatile, access_of(kind), value, address);
+                    // The field may be volatile or a referent, and such a load costs less than finding out.
+                    self.load(Order::Volatile, kind, if is_static { Load::Strong } else { Load::Weak }, value, address);
                     self.asm.store(Access::U64, stack(operands), value);
                     self.grow(slots - operands);
                 } else {

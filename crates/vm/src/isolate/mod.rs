@@ -9,7 +9,7 @@ use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use heap::{AddressRange, Heap, range};
+use heap::{AddressRange, Collector, Heap, range};
 
 pub use self::component::Component;
 use self::component::Components;

@@ -3,6 +3,8 @@
 //! The build defines them in a stand-in, and then takes the stand-in's objects out of them. Nothing can name them until
 //! a run hands them all to one real loader. Its caller vouches that this loader would have defined the same.
 
+use heap::Collector;
+
 use crate::bindings::{JavaField, Object, class, class_loader};
 use crate::meta::{Arena, PreparedClass, PreparedLoader, lock_tables};
 use crate::{Class, Env, Field, Handle, Known, Link, Loader, Symbol, vm, world};

@@ -269,10 +269,9 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     extern "C" fn float_remainder(left: u32, right: u32) -> u64 {
         (math::remainder(f32::from_bits(left).into(), f32::from_bits(right).into()) as f32).to_bits().into()
     }
-    unsafe extern "C" fn copy_references(to: *mut u32, from: *const u32, count: usize) {
+    unsafe extern "C" fn copy_references(to: *mut u8, from: *mut u8, count: usize) {
         // SAFETY: generated code checked both ranges.
-        unsafe { to.copy_from(from, count) };
-        heap::dirty_cards(to.cast(), 4 * count);
+        unsafe { heap::ReferenceSlots::at(to, count).copy_from(heap::ReferenceSlots::at(from, count)) };
     }
     extern "C" fn float_fma(a: u32, b: u32, c: u32) -> u64 {
         math::float_fma(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c)).to_bits().into()

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 use std::time::{Duration, Instant};
 
 use abi::ThreadLocal::CarrierThread;
+use heap::Collector;
 
 use super::{Thread, find};
 use crate::bindings::{thread, thread_holder};

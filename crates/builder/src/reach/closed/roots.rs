@@ -2,6 +2,7 @@
 
 use classfile::MemberRef;
 use classpath::Result;
+use heap::Collector;
 use rustc_hash::FxHashSet;
 use vm::bindings::{class, resolved_method_name};
 use vm::meta::Constant;

@@ -52,7 +52,7 @@ fn raw_values(graph: &Graph) -> EntitySet<Value> {
         let node = &graph[value];
         let is_object = |operand: usize| graph.ty(node.args[operand]) == Type::Int;
         match node.op {
-            Op::AddressOf(access) if access.base == Base::Object => _ = raw.insert(value),
+            Op::AddressOf(access) | Op::OffsetOf(access) if access.base == Base::Object => _ = raw.insert(value),
             Op::Store(access) if access.base == Base::Object && is_object(0) => _ = raw.insert(node.args[0]),
             Op::Unary(Unary::Bitcast) if node.ty == Type::Ref => _ = raw.insert(node.args[0]),
             _ => {}

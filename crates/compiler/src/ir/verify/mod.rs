@@ -87,6 +87,7 @@ fn is_well_typed_access(op: Op, access: Access, ty: Type, args: &[Type]) -> bool
         Op::CompareAndSet(_) => is_atomic && values == [stored; 2] && ty == Type::Int,
         Op::CompareAndExchange(_) => is_atomic && values == [stored; 2] && ty == stored,
         Op::Exchange(_) | Op::FetchAdd(_) => is_atomic && values == [stored] && ty == stored,
+        Op::OffsetOf(_) => access.base == Base::Object && values == [Type::Int] && ty == Type::Int,
         Op::AddressOf(_) => values.is_empty() && ty == Type::Long,
         _ => values.is_empty() && ty == Type::Void,
     }

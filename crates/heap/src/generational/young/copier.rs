@@ -8,11 +8,11 @@ use abi::object::COLLECTOR_BITS;
 
 use super::Evacuation;
 use super::buffer::{Buffer, OVERRUN};
-use crate::cards::{DIRTY, card};
+use crate::generational::cards::{DIRTY, card};
+use crate::generational::references::Trace;
+use crate::generational::starts::ObjectStarts;
 use crate::object::{SLOT_SIZE, Slot, bits_of, for_each_slot, offset_of_slot, prefetch, slot_at};
 use crate::range::at;
-use crate::references::Trace;
-use crate::starts::ObjectStarts;
 use crate::{ObjRef, Shape, ShapeKind};
 
 // A header is read as one word: the class below, the status above.

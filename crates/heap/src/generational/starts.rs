@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::range::HEAP_START;
 
-use crate::cards::CARD;
+use super::cards::CARD;
 use crate::object::{Slot, bits_of, offset_of_bits, slot_at, walk};
 use crate::range::SideTable;
 

@@ -3,32 +3,24 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use abi::object::{MAX_BUFFER_SIZE, UNMARKED_PREFIX};
+use abi::barrier::INITIALIZING_PREFIX;
+use abi::object::MAX_BUFFER_SIZE;
 
-use crate::heap::State;
+use super::State;
 use crate::object::{WORD, bits_of};
 use crate::range::{self, HUGE_PAGE};
-use crate::space::Space;
-use crate::{Heap, KB, ObjRef};
+use crate::{Heap, KB, ObjRef, Tlab};
 
 const MAX_BUFFER: usize = MAX_BUFFER_SIZE as usize;
 const MIN_BUFFER: usize = 2 * KB;
 /// A small eden is cut into at least this many buffers, so that threads do not use it up by holding them.
 const MIN_BUFFERS: usize = 64;
 
-/// A thread's allocation buffer, in the units of a reference. The memory from `top` to `end` is zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
-pub struct Tlab {
-    pub top: u32,
-    pub end: u32,
-}
-
-/// Tells the objects allocated since [`Heap::suspend_collection`] from the others, until [`Heap::resume`].
+/// Tells the objects allocated since [`suspend_collection`](crate::Collector::suspend_collection) from the others, until collection resumes.
 #[derive(Clone, Copy, Debug)]
 pub struct Watermark {
-    old: (u32, u32),
-    eden: (u32, u32),
+    pub(super) old: (u32, u32),
+    pub(super) eden: (u32, u32),
 }
 
 impl Watermark {
@@ -45,21 +37,8 @@ thread_local! {
 }
 
 impl Heap {
-    /// Returns `bytes` of zeroed memory, whose header the caller writes before its next safepoint. `None` asks for a
-    /// collection.
-    #[inline]
-    pub fn allocate(&self, tlab: &mut Tlab, bytes: usize) -> Option<ObjRef> {
-        let words = bytes.div_ceil(WORD);
-        if words <= (tlab.end - tlab.top) as usize {
-            let object = ObjRef::from_bits(tlab.top);
-            tlab.top += words as u32;
-            return object;
-        }
-        self.allocate_slowly(tlab, words.checked_mul(WORD)?)
-    }
-
     #[inline(never)]
-    fn allocate_slowly(&self, tlab: &mut Tlab, bytes: usize) -> Option<ObjRef> {
+    pub(super) fn allocate_slowly(&self, tlab: &mut Tlab, bytes: usize) -> Option<ObjRef> {
         let mut state = self.state();
         let suspended = state.suspensions > 0;
         if self.config.collect_always && !suspended && !REFUSED.replace(!REFUSED.get()) {
@@ -70,8 +49,8 @@ impl Heap {
         if bypasses_eden(bytes, capacity) || (suspended && bytes > free) {
             let object = state.allocate_old(bytes)?;
             self.starts.record(object.clone());
-            // Compiled code initializes the start of a new object without marking cards.
-            crate::dirty_cards(ObjRef::at(object.start).address(), bytes.min(UNMARKED_PREFIX as usize));
+            // Initializing stores mark no card.
+            super::cards::dirty(object.start..object.start + bytes.min(INITIALIZING_PREFIX as usize));
             return Some(ObjRef::at(object.start));
         }
         if bytes > free {
@@ -97,20 +76,6 @@ impl Heap {
             *tlab = Tlab { top: bits_of(start + bytes), end: bits_of(end) };
         }
         Some(ObjRef::at(start))
-    }
-
-    /// Until the matching [`resume`](Self::resume), nothing moves, and allocation fails only at the maximum heap.
-    /// The caller drops its buffer first. Suspensions nest.
-    pub fn suspend_collection(&self) -> Watermark {
-        let mut state = self.state();
-        state.suspensions += 1;
-        let free = |space: &Space| (bits_of(space.top), bits_of(space.end));
-        Watermark { old: free(&state.spaces.old), eden: free(&state.spaces.eden) }
-    }
-
-    pub fn resume(&self) {
-        let mut state = self.state();
-        state.suspensions = state.suspensions.checked_sub(1).expect("collection is not suspended");
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::range::{METADATA_END, METADATA_START};
 
-use crate::cards::{CARD, CLEAN, DIRTY, card};
+use super::cards::{CARD, CLEAN, DIRTY, card};
+use super::space::Spaces;
+use super::starts::ObjectStarts;
 use crate::object::{WORD, offset_of_bits, offset_of_slot, walk};
-use crate::space::Spaces;
-use crate::starts::ObjectStarts;
 use crate::{ObjRef, is_immortal, is_young};
 
 /// The objects of one part of the heap, as a bit for each word.

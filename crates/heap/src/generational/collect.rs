@@ -3,12 +3,13 @@
 use std::io::Write;
 use std::time::Instant;
 
-use crate::allocate::bypasses_eden;
-use crate::heap::LastCollection;
-use crate::heap::State;
+use super::State;
+use super::allocate::bypasses_eden;
+use super::references::Discovery;
+use super::{full, verify, young};
+use crate::LastCollection;
 use crate::object::{WORD, write_filler};
-use crate::references::Discovery;
-use crate::{Heap, MB, ObjRef, Roots, full, range, verify, young};
+use crate::{Cause, Collection, Heap, MB, ObjRef, Roots, range};
 
 /// Under `collect_always`, one collection in so many is full, so that old objects move too.
 const STRESS_FULL_PERIOD: u64 = 8192;
@@ -16,41 +17,8 @@ const STRESS_FULL_PERIOD: u64 = 8192;
 const STRESS_STARTS: u64 = 32;
 const STRESS_STRIDE: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// An allocation of so many bytes was refused.
-    Allocation(usize),
-    /// `System.gc`: a full collection.
-    Explicit,
-    /// Metadata or code has grown: a full collection, to unload classes.
-    Metadata,
-    /// A full collection that clears soft references. If the allocation still fails, memory has run out.
-    LastResort(usize),
-}
-
-impl Cause {
-    /// As logs and notifications give it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allocation(_) => "Allocation Failure",
-            Self::Explicit => "System.gc()",
-            Self::Metadata => "Metadata GC Threshold",
-            Self::LastResort(_) => "Last Resort",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Collection {
-    pub full: bool,
-    /// The head and tail of the references that became pending, linked through `discovered`.
-    pub pending: Option<(ObjRef, ObjRef)>,
-}
-
 impl Heap {
-    /// Collects, unless collection is suspended. The world is stopped, and every allocation buffer has been dropped.
-    /// `roots` must not call this heap's methods.
-    pub fn collect(&self, cause: Cause, roots: &mut dyn Roots) -> Collection {
+    pub(super) fn run_collection(&self, cause: Cause, roots: &mut dyn Roots) -> Collection {
         let state = &mut *self.state();
         if state.suspensions > 0 {
             return Collection { full: false, pending: None };

@@ -7,17 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::object::REF_SIZE;
 
-use crate::object::Slot;
-use crate::{ObjRef, ShapeKind, dirty_card, is_young};
-
-/// The byte offsets of the fields of `Reference`, and of `SoftReference.timestamp`.
-#[derive(Clone, Copy, Debug)]
-pub struct ReferenceLayout {
-    pub referent: u32,
-    pub discovered: u32,
-    pub next: u32,
-    pub timestamp: u32,
-}
+use super::cards::{DIRTY, card};
+use crate::object::{Slot, offset_of_slot};
+use crate::{ObjRef, ReferenceLayout, ShapeKind, is_young};
 
 /// Decides which referents a trace does not follow.
 #[derive(Clone, Copy)]
@@ -120,6 +112,6 @@ fn update(trace: &impl Trace, referent: Slot) -> bool {
 fn store(slot: Slot, bits: u32) {
     slot.store(bits, Relaxed);
     if is_young(bits) {
-        dirty_card(slot.as_ptr().cast());
+        card(offset_of_slot(slot)).store(DIRTY, Relaxed);
     }
 }

@@ -1,16 +1,16 @@
-//! The card table, which says where older objects may point at younger ones.
+//! The card table, which says where older objects may point at younger ones. The write barrier dirties it.
 #![expect(unsafe_code, reason = "reads and writes the card table")]
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use abi::range::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
+use abi::barrier::{CARDS, DIRTY_CARD};
 
-use crate::range::{at, base, zero};
+use crate::range::{at, zero};
 
-pub(crate) const CARD: usize = 1 << CARD_SHIFT;
+pub(crate) const CARD: usize = 1 << CARDS.shift;
 pub(crate) const CLEAN: u8 = 0;
-pub(crate) const DIRTY: u8 = CARD_DIRTY;
+pub(crate) const DIRTY: u8 = DIRTY_CARD;
 /// A card of the image heap that may point into the old generation. Only full collections scan it.
 pub(crate) const REMEMBERED: u8 = 2;
 
@@ -21,7 +21,7 @@ const MAX_RUN: usize = 32 * CARD;
 
 #[inline]
 fn entry(offset: usize) -> usize {
-    CARD_TABLE as usize + (offset >> CARD_SHIFT)
+    CARDS.start as usize + (offset >> CARDS.shift)
 }
 
 #[inline]
@@ -30,21 +30,8 @@ pub(crate) fn card(offset: usize) -> &'static AtomicU8 {
     unsafe { &*at(entry(offset)) }
 }
 
-/// Records a store of a reference into the object slot at `slot_address`.
-#[inline]
-pub fn dirty_card(slot_address: *const u8) {
-    card(slot_address.addr() - base()).store(DIRTY, Relaxed);
-}
-
-/// Records stores of references anywhere in the `bytes` bytes at `address`.
-#[inline]
-pub fn dirty_cards(address: *const u8, bytes: usize) {
-    if bytes != 0 {
-        let start = address.addr() - base();
-        for index in start / CARD..=(start + bytes - 1) / CARD {
-            card(index * CARD).store(DIRTY, Relaxed);
-        }
-    }
+pub(crate) fn dirty(offsets: Range<usize>) {
+    (offsets.start / CARD..offsets.end.div_ceil(CARD)).for_each(|index| card(index * CARD).store(DIRTY, Relaxed));
 }
 
 pub(crate) fn clean(offsets: Range<usize>) {

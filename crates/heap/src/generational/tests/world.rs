@@ -214,7 +214,8 @@ pub(super) fn load(object: ObjRef, field: u32) -> u32 {
     object.field(field).load(Relaxed)
 }
 
+#[expect(unsafe_code, reason = "stores as the VM does")]
 pub(super) fn store(object: ObjRef, field: u32, bits: u32) {
-    object.field(field).store(bits, Relaxed);
-    dirty_card(object.field(field).as_ptr().cast());
+    // SAFETY: the tests pass slots of live objects.
+    unsafe { ReferenceSlot::at(object.field(field).as_ptr().cast()) }.store(ObjRef::from_bits(bits));
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::world::{Class, LEFT, RIGHT, World, store};
-use crate::{Cause, Config, KB, MB, Tlab, is_immortal, is_young};
+use crate::{Cause, Collector, Config, KB, MB, Tlab, is_immortal, is_young};
 
 #[test]
 fn live_data_can_fill_the_maximum_heap() {

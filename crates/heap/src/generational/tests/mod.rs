@@ -1,5 +1,6 @@
 //! Tests of the whole heap, against a small stand-in for the VM.
 
+mod barriers;
 mod graphs;
 mod limits;
 mod references;

@@ -12,11 +12,11 @@ use std::ops::Range;
 
 use self::buffer::Destination;
 use self::copier::{Copier, Work};
-use crate::cards::{self, CLEAN, DIRTY, REMEMBERED};
+use crate::generational::cards::{self, CLEAN, DIRTY, REMEMBERED};
+use crate::generational::references::{self, Discovery, Trace};
+use crate::generational::space::Spaces;
+use crate::generational::starts::ObjectStarts;
 use crate::object::bits_of;
-use crate::references::{self, Discovery, Trace};
-use crate::space::Spaces;
-use crate::starts::ObjectStarts;
 use crate::{MB, ObjRef, Roots, available_processors};
 
 /// The steps (slots, or pieces of cards and arrays) done alone. They take a few times as long as starting a thread.

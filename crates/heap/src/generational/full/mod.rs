@@ -12,12 +12,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use self::bitmap::{Bitmap, Forwarding};
 use self::marker::{Marker, Marking};
-use crate::cards::{self, CLEAN, DIRTY, REMEMBERED, card};
+use crate::generational::cards::{self, CLEAN, DIRTY, REMEMBERED, card};
+use crate::generational::references::{self, Discovery, Trace};
+use crate::generational::space::Spaces;
+use crate::generational::starts::ObjectStarts;
 use crate::object::{Slot, offset_of_slot};
 use crate::range::at;
-use crate::references::{self, Discovery, Trace};
-use crate::space::Spaces;
-use crate::starts::ObjectStarts;
 use crate::{ObjRef, Roots, is_immortal};
 
 /// Leaves the young generation empty. Returns the head and tail of the newly pending references.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::cards::CARD;
+use crate::generational::cards::CARD;
 use crate::object::{Slot, WORD, bits_of};
 use crate::range::{self, PAGE, SideTable, at, release};
 

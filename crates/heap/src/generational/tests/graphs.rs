@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::object::{HASH_SHIFT, LOCKED};
 
 use super::world::{Class, World, load, store};
-use crate::{Cause, Config, KB, MB, ObjRef};
+use crate::{Cause, Collector, Config, KB, MB, ObjRef};
 
 const ROOTS: usize = 64;
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use crate::KB;
+use crate::generational::starts::ObjectStarts;
 use crate::object::write_filler;
 use crate::range::zero;
-use crate::starts::ObjectStarts;
 
 const CHUNK: usize = 64 * KB;
 /// A thread gives up the rest of its buffer only for an object smaller than this, which bounds the waste.

@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-use crate::space::Spaces;
-use crate::young::Outcome;
-use crate::{Config, MB, Memory, physical_memory};
+use super::space::Spaces;
+use super::young::Outcome;
+use crate::{Config, MB, Memory, Shares, physical_memory};
 
 /// Eden costs nothing until it is used, so this only bounds what a program touches before its first collection.
 const INITIAL_EDEN: usize = 8 * MB;
@@ -34,25 +34,6 @@ const SOFT_MILLIS_PER_MB: usize = 1000;
 
 /// The default maximum of a machine that is neither large nor small, as in `java`.
 const MODEST_HEAP: usize = 96 * MB * 13 / 10;
-
-/// How the heap's sizes follow from the memory, where no option states them.
-#[derive(Clone, Copy, Debug)]
-pub struct Shares {
-    /// `-XX:MaxRAM`, which stands in for the machine's memory.
-    pub memory: Option<u64>,
-    /// `-XX:MaxRAMPercentage`.
-    pub max_percent: f64,
-    /// `-XX:MinRAMPercentage`, which despite its name gives the maximum on a small machine.
-    pub min_percent: f64,
-    /// `-XX:InitialRAMPercentage`.
-    pub initial_percent: f64,
-}
-
-impl Default for Shares {
-    fn default() -> Self {
-        Self { memory: None, max_percent: 25.0, min_percent: 50.0, initial_percent: 0.0 }
-    }
-}
 
 impl Shares {
     fn max(&self, memory: u64) -> usize {

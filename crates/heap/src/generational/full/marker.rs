@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::bitmap::Bitmap;
+use crate::generational::references::{Discovery, Trace};
 use crate::object::{SLOT_SIZE, Slot, for_each_slot, prefetch, slot_at};
-use crate::references::{Discovery, Trace};
 use crate::{ObjRef, Roots, ShapeKind, Tracer, is_immortal};
 
 /// Objects wait in a queue of this length between their prefetch and their scan.
