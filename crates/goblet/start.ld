@@ -10,7 +10,7 @@ SECTIONS {
     *(.text.*goblet_vm4call* .text.*goblet_vm4code* .text.*goblet_vm3env* .text.*goblet_vm5field* .text.*goblet_vm6handle*)
     *(.text.*goblet_vm4link4load* .text.*goblet_vm4link7resolve* .text.*goblet_vm4meta5arena* .text.*goblet_vm4meta6symbol*)
     *(.text.*goblet_vm4meta5table* .text.*goblet_vm7monitor* .text.*goblet_vm6object* .text.*goblet_vm7runtime*)
-    *(.text.*goblet_vm4room* .text.*goblet_vm9metaspace*)
+    *(.text.*goblet_vm8bindings* .text.*goblet_vm4room* .text.*goblet_vm9metaspace*)
     *(.text.*goblet_vm5start* .text.*goblet_vm7strings* .text.*goblet_vm6thread* .text.*goblet_vm6unload9on_unload*)
     *(.text.*goblet_jdk4boot9configure* .text.*goblet_jdk6launch* .text.*goblet_jdk6resume* .text.*goblet_jdk7options*)
     *(.text.*goblet_jdk10properties* .text.*goblet_jdk3sys6locale* .text.*goblet_jdk3sys8platform* .text.*goblet_jdk3sys5users*)

@@ -8,6 +8,7 @@ use classpath::{Error, Jdk, Result};
 use compiler::cfg::MAX_LOOP_TRIPS;
 use jit::{Call, LikelyTarget, Oracle, Transcript};
 use smallvec::SmallVec;
+use vm::bindings::class_loader;
 use vm::{Class, Env, Field, Link, Method, Symbol};
 
 use crate::boot;
@@ -93,8 +94,7 @@ impl Methods<'_> {
     }
 
     fn load(&self, env: &mut Env) -> vm::Result<Link<Class>> {
-        let loader =
-            env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?;
         let class = env.load_class(vm::link::loader_of(env, loader.object()), Symbol::new(self.class))?;
         env.link_class(class)?;
         Ok(class)

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::borrow::Cow;
 
 use classpath::JImage;
+use vm::bindings::{system, thread_group, unsafe_constants};
 use vm::{Env, Global, Link, Method, Result, Symbol, Value};
 
 use crate::Options;
@@ -128,14 +129,14 @@ fn initialize(env: &mut Env) -> Result<bool> {
     if !options().building {
         crate::misc::signal::start(env);
     }
-    env.call_static(SYSTEM, "initPhase1", "()V", &[])?;
+    system::INIT_PHASE1.call(env, &[])?;
     initialize_all(env, &ERRORS)?;
     initialize_all(env, &METHOD_HANDLES)?;
     let (to_stderr, with_stack_trace) = (Value::from(false), Value::from(false));
-    if env.call_static(SYSTEM, "initPhase2", "(ZZ)I", &[to_stderr, with_stack_trace])?.int() != 0 {
+    if system::INIT_PHASE2.call(env, &[to_stderr, with_stack_trace])?.int() != 0 {
         return Ok(false);
     }
-    env.call_static(SYSTEM, "initPhase3", "()V", &[])?;
+    system::INIT_PHASE3.call(env, &[])?;
     Ok(true)
 }
 
@@ -145,20 +146,19 @@ fn initialize_all(env: &mut Env, classes: &[&str]) -> Result<()> {
 
 /// Overwrites the placeholders that `Unsafe` copies when it is initialized.
 fn describe_machine(env: &mut Env) -> Result<()> {
-    let constants = env.initialized_class("jdk/internal/misc/UnsafeConstants")?;
-    env.set_static_field(constants, "ADDRESS_SIZE0", size_of::<usize>() as i32);
-    env.set_static_field(constants, "PAGE_SIZE", target::host::page_size() as i32);
-    env.set_static_field(constants, "BIG_ENDIAN", cfg!(target_endian = "big"));
-    env.set_static_field(constants, "UNALIGNED_ACCESS", true);
+    unsafe_constants::CLASS.initialize(env)?;
+    unsafe_constants::ADDRESS_SIZE0.set(env, size_of::<usize>() as i32);
+    unsafe_constants::PAGE_SIZE.set(env, target::host::page_size() as i32);
+    unsafe_constants::BIG_ENDIAN.set(env, cfg!(target_endian = "big"));
+    unsafe_constants::UNALIGNED_ACCESS.set(env, true);
     Ok(())
 }
 
 fn make_main_thread(env: &mut Env) -> Result<()> {
-    const GROUP: &str = "java/lang/ThreadGroup";
-    let system = env.construct(GROUP, "()V", &[])?;
+    let system = thread_group::NEW_SYSTEM.construct(env, &[])?;
     Global::SystemThreadGroup.set(env, Some(system));
     let arguments = [system.into(), env.new_string("main")?.into()];
-    let main = env.construct(GROUP, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
+    let main = thread_group::NEW.construct(env, &arguments)?;
     Global::MainThreadGroup.set(env, Some(main));
     let thread = adopt(env, Global::MainThreadGroup, "main")?;
     Global::MainThread.set(env, Some(thread));

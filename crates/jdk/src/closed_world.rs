@@ -5,6 +5,7 @@
 use std::hash::Hasher;
 use std::sync::{LazyLock, Mutex};
 
+use vm::bindings::{JavaMethod, class_loader, class_loaders};
 use vm::{Env, Handle, Natives, Result, natives, vm};
 
 use crate::sys::embedded;
@@ -17,25 +18,24 @@ pub(crate) const NATIVES: &[Natives] = &[natives!(
     "jdk/internal/loader/BootLoader",
     [
         ("findResource", "(Ljava/lang/String;)Ljava/net/URL;", |env: &mut Env, name: Option<Handle>| {
-            find(env, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", name)
+            find(env, class_loader::FIND_RESOURCE, name)
         }),
         ("findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", |env: &mut Env, name: Option<Handle>| {
-            find(env, "findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", name)
+            find(env, class_loader::FIND_RESOURCES, name)
         }),
     ]
 )];
 
-fn find(env: &mut Env, method: &str, descriptor: &str, name: Option<Handle>) -> Result<Option<Handle>> {
+fn find(env: &mut Env, method: JavaMethod, name: Option<Handle>) -> Result<Option<Handle>> {
     if let Some(path) = name.map(|name| env.string(name)) {
         vm().hooks.resource_wanted.get().inspect(|note| note(&path));
         if is_first_miss(path.as_bytes()) {
             warn("resource", &path, &format!(r#"{{"resources": [{{"glob": "{path}"}}]}}"#));
         }
     }
-    let loaders = "jdk/internal/loader/ClassLoaders";
-    let loader = env.call_static(loaders, "bootLoader", "()Ljdk/internal/loader/BuiltinClassLoader;", &[])?;
+    let loader = class_loaders::BOOT_LOADER.call(env, &[])?;
     let loader = loader.object().ok_or_else(|| env.throw_null_pointer())?;
-    Ok(env.call_method(loader, method, descriptor, &[name.into()])?.object())
+    Ok(method.call(env, loader, &[name.into()])?.object())
 }
 
 /// Notes that a built-in loader is about to search for a class.

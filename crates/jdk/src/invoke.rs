@@ -54,8 +54,7 @@ pub(crate) fn method_flags(method: Link<Method>) -> i32 {
 }
 
 pub(crate) fn resolved_method_name(env: &mut Env, method: Link<Method>) -> Result<Handle> {
-    const RESOLVED: &str = "java/lang/invoke/ResolvedMethodName";
-    let class = env.boot_class(RESOLVED)?;
+    let class = resolved_method_name::CLASS.load(env)?;
     let resolved = env.allocate(class)?;
     resolved_method_name::TARGET.set(resolved, method);
     resolved_method_name::VMHOLDER.set(resolved, env.mirror(method.holder));

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use classpath::JImage;
+use vm::bindings::{launcher_helper, shutdown};
 use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
 
 use crate::{BootError, Options, reflect};
@@ -83,19 +84,14 @@ pub fn run(
     })
 }
 
-const LAUNCHER: &str = "sun/launcher/LauncherHelper";
-
 /// If there is no such program, the library says so in `java`'s words and ends the process.
 pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
     env.scope(|env| {
         let (mode, name) = entry.parts();
         let arguments = [true.into(), mode.into(), env.new_string(name)?.into()];
-        let class =
-            env.call_static(LAUNCHER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;", &arguments)?;
+        let class = launcher_helper::CHECK_AND_LOAD_MAIN.call(env, &arguments)?;
         let class = class.object().expect("the launcher exits rather than return null").as_class();
-        let launcher = env.boot_class(LAUNCHER)?;
-        let descriptor =
-            if env.static_field(launcher, "noArgMain").int() != 0 { "()V" } else { "([Ljava/lang/String;)V" };
+        let descriptor = if launcher_helper::NO_ARG_MAIN.get(env) { "()V" } else { "([Ljava/lang/String;)V" };
         Ok(Main { class, method: env.method(class, "main", descriptor)? })
     })
 }
@@ -135,7 +131,7 @@ fn decode(env: &mut Env, argument: &OsStr) -> Result<Handle> {
         return env.new_string(text);
     }
     let arguments = [true.into(), env.new_primitive_array(argument.as_bytes())?.into()];
-    let string = env.call_static(LAUNCHER, "makePlatformString", "(Z[B)Ljava/lang/String;", &arguments)?;
+    let string = launcher_helper::MAKE_PLATFORM_STRING.call(env, &arguments)?;
     Ok(string.object().expect("the launcher exits rather than return null"))
 }
 
@@ -151,7 +147,7 @@ pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
     let failure = shut_down.err().map(|throw| env.catch(throw));
     thread::wait_for_non_daemons(env);
     if failure.is_none()
-        && let Err(throw) = env.call_static("java/lang/Shutdown", "shutdown", "()V", &[])
+        && let Err(throw) = shutdown::SHUTDOWN.call(env, &[])
     {
         env.catch(throw);
     }

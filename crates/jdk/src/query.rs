@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 
 use classpath::JImage;
+use vm::bindings::{launcher_helper, version_props};
 use vm::{Env, Result, thread};
 
 use crate::{BootError, Options};
@@ -35,22 +36,19 @@ impl Query {
     }
 
     fn print(&self, env: &mut Env) -> Result<()> {
-        const LAUNCHER: &str = "sun/launcher/LauncherHelper";
         match self {
-            &Self::Version { on_stderr } => {
-                env.call_static("java/lang/VersionProps", "print", "(Z)V", &[on_stderr.into()])?
-            }
-            Self::Modules => env.call_static(LAUNCHER, "listModules", "()V", &[])?,
+            &Self::Version { on_stderr } => version_props::PRINT.call(env, &[on_stderr.into()])?,
+            Self::Modules => launcher_helper::LIST_MODULES.call(env, &[])?,
             Self::Settings(option) => {
                 let options = crate::options();
                 let sizes = [options.heap.initial_bytes, options.max_heap, Some(options.stack_size as u64)];
                 let [initial, max, stack] = sizes.map(|size| (size.unwrap_or(0) as i64).into());
                 let arguments = [true.into(), env.new_string(option)?.into(), initial, max, stack];
-                env.call_static(LAUNCHER, "showSettings", "(ZLjava/lang/String;JJJ)V", &arguments)?
+                launcher_helper::SHOW_SETTINGS.call(env, &arguments)?
             }
             Self::Module(name) => {
                 let name = env.new_string(name)?;
-                env.call_static(LAUNCHER, "describeModule", "(Ljava/lang/String;)V", &[name.into()])?
+                launcher_helper::DESCRIBE_MODULE.call(env, &[name.into()])?
             }
         };
         Ok(())

@@ -48,6 +48,7 @@ pub use space::{Globals, MetadataSpace, globals};
 pub use symbol::{Symbol, TemporarySymbol};
 pub use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
 pub use table::{Entry, Table, lock_tables};
+pub use trace::note;
 pub use trace::trace_searches;
 
 /// Declares a set of one-bit flags.

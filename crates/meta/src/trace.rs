@@ -20,8 +20,9 @@ pub fn trace_searches<T>(body: impl FnOnce() -> T) -> (T, Vec<Block>) {
     (result, std::mem::take(&mut state().trace.read.lock().unwrap()))
 }
 
+/// Notes that a search has read `link`.
 #[inline]
-pub(crate) fn note<T: Metadata>(link: Link<T>) -> Link<T> {
+pub fn note<T: Metadata>(link: Link<T>) -> Link<T> {
     if state().trace.is_on.load(Relaxed) {
         record(link);
     }

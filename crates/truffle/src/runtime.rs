@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use classpath::{ClassPath, Jar, Jdk, OwnSources, Source};
+use vm::bindings::system;
 use vm::link::{Definition, Origin, define};
 use vm::{Class, Env, Handle, Link, Loader, Symbol, Throw};
 
@@ -87,7 +88,7 @@ fn refusal(cause: impl std::fmt::Display) -> Refusal {
 
 fn define_from_files(env: &mut Env, loader: Link<Loader>, paths: Option<Vec<PathBuf>>) -> Result<Defined> {
     let home = env.new_string("java.home")?.into();
-    let home = env.call_static("java/lang/System", "getProperty", "(Ljava/lang/String;)Ljava/lang/String;", &[home])?;
+    let home = system::GET_PROPERTY.call(env, &[home])?;
     let home = home.object().map(|home| env.string(home)).unwrap_or_default();
     let Ok(jdk) = Jdk::at(Path::new(&home)) else {
         return Ok(Err(refusal(format_args!(

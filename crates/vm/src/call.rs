@@ -3,7 +3,9 @@
 
 use heap::range;
 
+use crate::bindings::{Constructor, JavaClass, JavaMethod, StaticMethod};
 use crate::link::{find_method, select};
+use crate::meta::note;
 use crate::thread::Thread;
 use crate::{Class, Env, Handle, Link, Method, Result, Symbol, Throw, Value, world};
 
@@ -30,14 +32,7 @@ impl Env {
         found.ok_or_else(|| self.throw("java/lang/NoSuchMethodError", format!("{class}.{name}{descriptor}")))
     }
 
-    /// Initializes a class of the boot loader and calls one of its static methods.
-    pub fn call_static(&mut self, class: &str, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value> {
-        let class = self.initialized_class(class)?;
-        let method = self.method(class, name, descriptor)?;
-        self.call(method, arguments)
-    }
-
-    /// Calls the method of that name which `receiver` has, private or not.
+    /// Calls the method of that name which `receiver` has, private or not. For the JDK's, see [`crate::bindings`].
     pub fn call_method(&mut self, receiver: Handle, name: &str, descriptor: &str, rest: &[Value]) -> Result<Value> {
         let method = self.method(receiver.class(), name, descriptor)?;
         self.call_virtual(method, receiver, rest)
@@ -48,13 +43,54 @@ impl Env {
         let selected = select(self, receiver.class(), method)?;
         self.call(selected, &[&[receiver.into()], rest].concat())
     }
+}
 
-    /// Makes an instance of a class of the boot loader with the constructor that has `descriptor`.
-    pub fn construct(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
-        let class = self.boot_class(class)?;
-        let object = self.new_instance(class)?;
-        let constructor = self.method(class, "<init>", descriptor)?;
-        self.call(constructor, &[&[object.into()], arguments].concat())?;
-        Ok(object)
+impl JavaClass {
+    /// Loads the class with the boot loader.
+    pub fn load(self, env: &mut Env) -> Result<Link<Class>> {
+        self.loaded().map_or_else(|| env.boot_class(self.name()), |class| Ok(note(class)))
+    }
+
+    /// Loads and initializes the class.
+    pub fn initialize(self, env: &mut Env) -> Result<Link<Class>> {
+        let class = self.load(env)?;
+        env.initialize(class).map(|()| class)
+    }
+}
+
+impl JavaMethod {
+    /// Calls what `receiver` selects for the method.
+    pub fn call(self, env: &mut Env, receiver: Handle, rest: &[Value]) -> Result<Value> {
+        let (class, member) = (receiver.class(), self.member());
+        assert!(member.class().is_supertype_of(class), "{class} has no {member}");
+        env.call_virtual(self.link(), receiver, rest)
+    }
+}
+
+impl StaticMethod {
+    /// Initializes the class and calls the method.
+    pub fn call(self, env: &mut Env, arguments: &[Value]) -> Result<Value> {
+        self.member().class().initialize(env)?;
+        env.call(self.link(), arguments)
+    }
+}
+
+impl Constructor {
+    /// Makes an instance.
+    pub fn construct(self, env: &mut Env, arguments: &[Value]) -> Result<Handle> {
+        let class = self.member().class().load(env)?;
+        let object = env.new_instance(class)?;
+        self.run(env, object, arguments).map(|()| object)
+    }
+
+    /// Throws a new instance, or what making it throws.
+    #[cold]
+    pub fn throw(self, env: &mut Env, arguments: &[Value]) -> Throw {
+        self.construct(env, arguments).map_or_else(|throw| throw, |exception| env.throw_object(exception))
+    }
+
+    /// Runs the constructor on a new instance.
+    pub fn run(self, env: &mut Env, object: Handle, arguments: &[Value]) -> Result<()> {
+        env.call(self.link(), &[&[object.into()], arguments].concat()).map(drop)
     }
 }

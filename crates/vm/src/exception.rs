@@ -46,6 +46,14 @@ impl Env {
         if matches { Ok(exception) } else { Err(self.throw_object(exception)) }
     }
 
+    fn new_exception(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
+        let class = self.boot_class(class)?;
+        let exception = self.new_instance(class)?;
+        let constructor = self.method(class, "<init>", descriptor)?;
+        self.call(constructor, &[&[exception.into()], arguments].concat())?;
+        Ok(exception)
+    }
+
     /// Throws a new instance of the boot loader's class `class`, made by the constructor that has `descriptor`.
     #[cold]
     pub fn throw_new(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Throw {
@@ -53,7 +61,7 @@ impl Env {
         if nesting.replace(nesting.get() + 1) == MAX_NESTING {
             crate::fatal(&format!("cannot make a {class}: doing so keeps failing"));
         }
-        let made = self.construct(class, descriptor, arguments);
+        let made = self.new_exception(class, descriptor, arguments);
         nesting.set(nesting.get() - 1);
         made.map_or_else(|throw| throw, |exception| self.throw_object(exception))
     }

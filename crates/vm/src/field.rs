@@ -73,7 +73,7 @@ impl JavaType for Option<Handle> {
 }
 
 impl Env {
-    fn field_address(object: Option<Handle>, field: Link<Field>) -> *mut u8 {
+    pub(crate) fn field_address(object: Option<Handle>, field: Link<Field>) -> *mut u8 {
         let base = if field.is_static() {
             field.statics().get()
         } else {

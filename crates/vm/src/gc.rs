@@ -8,11 +8,11 @@ use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
 use heap::{Cause, Collector, ObjRef, Roots, Tlab, Tracer};
 
-use crate::bindings::reference;
+use crate::bindings::{reference, soft_reference};
 use crate::meta::root_slots;
 use crate::thread::{Event, Thread, start_deferred, stop_the_world};
 use crate::unload::{Census, Exclusion};
-use crate::{Component, Env, Global, Handle, Known, Persistent, Result, strings, vm, world};
+use crate::{Component, Env, Global, Handle, Persistent, Result, strings, vm, world};
 
 /// How the collector hands its findings to Java threads.
 #[derive(Default)]
@@ -113,7 +113,7 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
         return;
     }
     let mark = env.thread().handles().mark();
-    env.set_static_field(Known::SoftReference.class(), "clock", vm().heap.soft_clock());
+    soft_reference::CLOCK.set(env, vm().heap.soft_clock());
     if let Some((head, tail)) = collection.pending {
         reference::DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
         Global::PendingReferences.set(env, Some(env.handle(head)));

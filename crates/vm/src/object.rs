@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use abi::object::{ALIGNMENT, ARRAY_LENGTH, HASH_SHIFT, REF_SIZE, array_base};
 use heap::ObjRef;
 
-use crate::bindings::class;
+use crate::bindings::{class, finalizer};
 use crate::meta::ClassFlags;
 use crate::{Class, Env, Handle, JavaType, Kind, Known, Link, Result, gc, world};
 
@@ -81,7 +81,7 @@ impl Env {
     /// All that `Object`'s constructor does. An object that does not get that far is never finalized (JLS 12.6.1).
     pub fn register_finalizer(&mut self, object: Handle) -> Result<()> {
         if object.class().flags.has(ClassFlags::FINALIZABLE) {
-            self.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", &[object.into()])?;
+            finalizer::REGISTER.call(self, &[object.into()])?;
         }
         Ok(())
     }

@@ -305,7 +305,7 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
 /// Generates the linkers, which read fields of the JDK's classes. Each is a jump with the caller's arguments.
 pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
     for class in [lambda_form::CLASS, member_name::CLASS, resolved_method_name::CLASS] {
-        env.boot_class(class.name())?;
+        class.load(env)?;
     }
     let (form, vmentry) = (method_handle::FORM.offset(), lambda_form::VMENTRY.offset());
     let (method, vmtarget) = (member_name::METHOD.offset(), resolved_method_name::TARGET.offset());

@@ -1,5 +1,6 @@
 //! Java values as Rust passes them to calls, and their boxes.
 
+use crate::bindings::{Member, boolean_box, byte_box, char_box, double_box, float_box, int_box, long_box, short_box};
 use crate::{Env, Handle, Kind, Result};
 
 /// `boolean`, `byte`, `char` and `short` travel as `Int`.
@@ -70,33 +71,34 @@ impl Value {
     }
 }
 
-const BOXES: [(Kind, &str); 8] = [
-    (Kind::Boolean, "java/lang/Boolean"),
-    (Kind::Byte, "java/lang/Byte"),
-    (Kind::Char, "java/lang/Character"),
-    (Kind::Short, "java/lang/Short"),
-    (Kind::Int, "java/lang/Integer"),
-    (Kind::Long, "java/lang/Long"),
-    (Kind::Float, "java/lang/Float"),
-    (Kind::Double, "java/lang/Double"),
+/// The field in which each box keeps its value.
+const BOXES: [(Kind, Member); 8] = [
+    (Kind::Boolean, boolean_box::VALUE.member()),
+    (Kind::Byte, byte_box::VALUE.member()),
+    (Kind::Char, char_box::VALUE.member()),
+    (Kind::Short, short_box::VALUE.member()),
+    (Kind::Int, int_box::VALUE.member()),
+    (Kind::Long, long_box::VALUE.member()),
+    (Kind::Float, float_box::VALUE.member()),
+    (Kind::Double, double_box::VALUE.member()),
 ];
 
 impl Env {
     /// A new box for a value of a primitive `kind`. A reference is returned as it is, and `void` as null.
     pub fn boxed(&mut self, kind: Kind, value: Value) -> Result<Option<Handle>> {
-        let Some(&(_, name)) = BOXES.iter().find(|(boxed, _)| *boxed == kind) else {
+        let Some(&(_, member)) = BOXES.iter().find(|(boxed, _)| *boxed == kind) else {
             return Ok(if let Value::Object(object) = value { object } else { None });
         };
-        let class = self.boot_class(name)?;
+        let class = member.class().load(self)?;
         let object = self.new_instance(class)?;
-        self.set_field(Some(object), class.field_named("value").expect("a box has a value"), value);
+        self.set_field(Some(object), member.field(), value);
         Ok(Some(object))
     }
 
     /// The kind and value in a box, or `None` for any other object.
     pub fn unboxed(&self, object: Handle) -> Option<(Kind, Value)> {
         let class = object.class();
-        let &(kind, _) = BOXES.iter().find(|(_, name)| class.name == *name && class.loader.is_boot())?;
-        Some((kind, self.field(Some(object), class.field_named("value")?)))
+        let &(kind, member) = BOXES.iter().find(|(_, member)| member.class().is(class))?;
+        Some((kind, self.field(Some(object), member.field())))
     }
 }

@@ -1,6 +1,7 @@
 //! Puts goblet's Truffle runtime into an executable that has Truffle, since there is no `javac` once it runs.
 
 use classpath::{Jdk, Result, Source};
+use vm::bindings::class_loader;
 use vm::link::loader_of;
 use vm::{Env, Link, Method};
 
@@ -21,8 +22,7 @@ pub(super) fn define_truffle_runtime(
         return Ok(Vec::new());
     }
     let defined = env.scope(|env| {
-        let loader =
-            env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+        let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?;
         let loader = loader_of(env, loader.object());
         let classes = match truffle::define_runtime(env, loader, jdk, &sources)? {
             Ok(classes) => classes,

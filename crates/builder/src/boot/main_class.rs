@@ -2,6 +2,7 @@
 
 use classpath::{Error, Result};
 use jdk::{Entry, Main};
+use vm::bindings::{StaticMethod, class, class_loader, class_loaders, method_finder};
 use vm::{Env, Handle, Value};
 
 use crate::java::failure;
@@ -9,22 +10,22 @@ use crate::options::{BuildOptions, Program};
 
 pub(super) fn load(env: &mut Env, entry: &Entry, options: &BuildOptions) -> Result<Main> {
     env.scope(|env| {
-        let loader = open_jars(env).and_then(|()| loader(env, "java/lang/ClassLoader", "getSystemClassLoader"));
+        let loader = open_jars(env).and_then(|()| loader(env, class_loader::GET_SYSTEM_CLASS_LOADER));
         let loader = loader.map_err(|throw| failure(env, "open the class path", throw))?;
         check_main_class(env, loader, options)?;
         jdk::load_main(env, entry).map_err(|throw| failure(env, "load the main class", throw))
     })
 }
 
-fn loader(env: &mut Env, class: &str, getter: &str) -> vm::Result<Handle> {
-    Ok(env.call_static(class, getter, "()Ljava/lang/ClassLoader;", &[])?.object().expect("the JDK has booted"))
+fn loader(env: &mut Env, getter: StaticMethod) -> vm::Result<Handle> {
+    Ok(getter.call(env, &[])?.object().expect("the JDK has booted"))
 }
 
 /// A search that finds nothing makes the application's class loader open and index every jar, so that no run has to.
 fn open_jars(env: &mut Env) -> vm::Result<()> {
-    let loader = loader(env, "jdk/internal/loader/ClassLoaders", "appClassLoader")?;
+    let loader = loader(env, class_loaders::APP_CLASS_LOADER)?;
     let absent = env.new_string("META-INF/goblet/absent")?;
-    env.call_method(loader, "findResource", "(Ljava/lang/String;)Ljava/net/URL;", &[absent.into()])?;
+    class_loader::FIND_RESOURCE.call(env, loader, &[absent.into()])?;
     jdk::resume::drop_manifest_entries(env)
 }
 
@@ -40,10 +41,8 @@ fn check_main_class(env: &mut Env, loader: Handle, options: &BuildOptions) -> Re
     };
     let find = |env: &mut Env| {
         let arguments = [env.new_string(&name)?.into(), false.into(), loader.into()];
-        let descriptor = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
-        let class = env.call_static("java/lang/Class", "forName", descriptor, &arguments)?;
-        let descriptor = "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
-        env.call_static("jdk/internal/misc/MethodFinder", "findMainMethod", descriptor, &[class]).map(Value::object)
+        let class = class::FOR_NAME.call(env, &arguments)?;
+        method_finder::FIND_MAIN_METHOD.call(env, &[class]).map(Value::object)
     };
     let (cause, hint) = match find(env).map_err(|throw| env.catch(throw)) {
         Ok(Some(_)) => return Ok(()),

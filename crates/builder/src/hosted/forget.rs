@@ -6,7 +6,7 @@
 use classpath::{Error, Result};
 use heap::{ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
-use vm::bindings::{class, reference};
+use vm::bindings::{JavaField, Object, class, reference};
 use vm::meta::{Block, ClassState};
 use vm::{Class, Env, Field, Link, Value, World};
 
@@ -17,8 +17,14 @@ use crate::nodes::{Node, path_from};
 use crate::progress::Progress;
 
 /// The fields of a `java.lang.Class` that cache what may lead to the program's objects, such as an annotation's enums.
-const CACHES: [&str; 6] =
-    ["annotationData", "annotationType", "classValueMap", "enumConstantDirectory", "enumConstants", "reflectionData"];
+const CACHES: [JavaField<Object>; 6] = [
+    class::ANNOTATION_DATA,
+    class::ANNOTATION_TYPE,
+    class::CLASS_VALUE_MAP,
+    class::ENUM_CONSTANT_DIRECTORY,
+    class::ENUM_CONSTANTS,
+    class::REFLECTION_DATA,
+];
 
 /// Returns the program's classes that stay initialized. Of the JDK's, only `of_library` are forgotten.
 /// No Java runs meanwhile.
@@ -150,10 +156,8 @@ impl Search<'_> {
             self.instance(class, object);
         }
         if class.name == "java/lang/Class" && class::METADATA.get(object).is_some_and(|class| !is_jdk(class)) {
-            let mirror = Some(self.env.handle(object));
-            for name in CACHES {
-                self.env.set_field(mirror, class.field_named(name).expect("a field of JDK 25"), Value::NULL);
-            }
+            let mirror = self.env.handle(object);
+            CACHES.into_iter().for_each(|cache| cache.set(mirror, None));
         }
         let is_weak = matches!(class.shape.kind, ShapeKind::WeakReference | ShapeKind::PhantomReference);
         is_weak.then(|| reference::REFERENT.peek(object)).flatten()

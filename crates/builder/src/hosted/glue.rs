@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use classpath::{Error, Result};
+use vm::bindings::lookup;
 use vm::{Class, Env, Handle, Known, Link, Loader, Symbol, Throw, Value};
 
 use crate::java::failure;
@@ -75,10 +76,10 @@ impl Glue {
         output: &Path,
     ) -> Result<()> {
         let arguments = |env: &mut Env| {
-            let lookups = env.initialized_class("java/lang/invoke/MethodHandles$Lookup")?;
+            lookup::CLASS.initialize(env)?;
             let paths =
                 [strings(env, class_path)?, strings(env, module_path)?, env.new_string(&output.to_string_lossy())?];
-            Ok([&[env.static_field(lookups, "IMPL_LOOKUP")][..], &paths.map(Value::from)].concat())
+            Ok([&[lookup::IMPL_LOOKUP.get(env).into()][..], &paths.map(Value::from)].concat())
         };
         let arguments = arguments(env).map_err(|throw| error(env, throw))?;
         let descriptor =

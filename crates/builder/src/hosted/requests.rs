@@ -1,7 +1,7 @@
 //! Acts on what the program's code has asked for. `Requests.java` is the other end.
 
 use classpath::Result;
-use vm::bindings::builtin_class_loader;
+use vm::bindings::{builtin_class_loader, class_loaders, url_class_path};
 use vm::{Class, Env, Field, Handle, Link, Method};
 
 use super::{Session, glue};
@@ -64,11 +64,10 @@ impl Session<'_> {
 }
 
 fn extend_class_path(env: &mut Env, url: Handle) -> vm::Result<()> {
-    let loader =
-        env.call_static("jdk/internal/loader/ClassLoaders", "appClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    let loader = class_loaders::APP_CLASS_LOADER.call(env, &[])?;
     let search = loader
         .object()
         .and_then(|loader| builtin_class_loader::UCP.get(env, loader))
         .expect("it always has a class path");
-    env.call_method(search, "addURL", "(Ljava/net/URL;)V", &[url.into()]).map(drop)
+    url_class_path::ADD_URL.call(env, search, &[url.into()]).map(drop)
 }

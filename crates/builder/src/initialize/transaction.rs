@@ -10,6 +10,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use vm::bindings::class;
 use vm::frame::FrameKind;
 use vm::link::prepared::is_prepared;
 use vm::meta::{ClassFlags, ClassState, Constant, LoaderKind};
@@ -133,9 +134,8 @@ fn clear(env: &Env, field: Link<Field>) {
 fn roll_back(env: &Env, class: Link<Class>) {
     class.fields.iter().filter(|field| field.is_static()).for_each(|&field| clear(env, field));
     let mirror = env.mirror(class);
-    for cache in ["enumConstants", "enumConstantDirectory"] {
-        env.set_field(Some(mirror), mirror.class().field_named(cache).expect("a field of JDK 25"), Value::NULL);
-    }
+    class::ENUM_CONSTANTS.set(mirror, None);
+    class::ENUM_CONSTANT_DIRECTORY.set(mirror, None);
     if class.state() == ClassState::Initializing {
         class.set_state(ClassState::Linked);
     }

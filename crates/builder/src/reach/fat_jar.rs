@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use classpath::{Jar, Jdk, Result, Source};
 use rustc_hash::FxHashMap;
+use vm::bindings::{secure_class_loader, system};
 use vm::link::prepared;
 use vm::{Class, Env, Link, Loader, Symbol};
 
@@ -87,20 +88,14 @@ impl FatJar {
         attempt(env, |env| {
             let adopter = env.load_class(parent, Symbol::new(ADOPTER))?;
             let property = [env.new_string("java.class.path")?.into()];
-            let class_path = env.call_static(
-                "java/lang/System",
-                "getProperty",
-                "(Ljava/lang/String;)Ljava/lang/String;",
-                &property,
-            )?;
+            let class_path = system::GET_PROPERTY.call(env, &property)?;
             let class_path = class_path.object().map(|text| env.string(text)).unwrap_or_default();
             let outer = class_path.split(':').next().unwrap_or_default();
             let locations: Vec<_> =
                 self.locations.iter().map(|it| Symbol::new(format!("{outer}/{}", it.entry))).collect();
 
             let parent = adopter.loader.object.get().map(|object| env.handle(object));
-            let stand_in =
-                env.construct("java/security/SecureClassLoader", "(Ljava/lang/ClassLoader;)V", &[parent.into()])?;
+            let stand_in = secure_class_loader::NEW.construct(env, &[parent.into()])?;
             let this = self.clone();
             Ok(prepared::begin(env, stand_in, adopter, &locations, Box::new(move |name| this.class_bytes(name))))
         })

@@ -2,6 +2,7 @@
 
 use classfile::bytecode::InvokeKind;
 use classfile::{Bci, Instruction};
+use vm::bindings::class_loader;
 use vm::link::{self, Callee};
 use vm::meta::{Constant, Use};
 use vm::{Class, Env, Field, Kind, Known, Link, Method, Value};
@@ -48,8 +49,7 @@ impl Scan<'_, '_> {
 
     fn instance_by_name(&mut self, name: &str) -> Option<()> {
         let class = attempt(self.env, |env| {
-            let platform =
-                env.call_static("java/lang/ClassLoader", "getPlatformClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+            let platform = class_loader::GET_PLATFORM_CLASS_LOADER.call(env, &[])?;
             env.load_class(link::loader_of(env, platform.object()), vm::Symbol::new(name))
         })?;
         self.initialize(class);

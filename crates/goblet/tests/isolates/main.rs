@@ -32,10 +32,9 @@ impl Tenant {
         options.heap.young_bytes = Some(1 << 20);
         options.set_property("java.class.path", classes.display().to_string());
         let mut env = jdk::boot(jdk::configure(options, jdk.open_image().unwrap())).unwrap();
-        let loader = env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[]);
+        let loader = vm::bindings::class_loader::GET_SYSTEM_CLASS_LOADER.call(&mut env, &[]);
         let arguments = [env.new_string("Tenant").unwrap().into(), true.into(), loader.unwrap()];
-        const FOR_NAME: &str = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
-        let class = env.call_static("java/lang/Class", "forName", FOR_NAME, &arguments).unwrap();
+        let class = vm::bindings::class::FOR_NAME.call(&mut env, &arguments).unwrap();
         let mut tenant = Self { class: class.object().unwrap().as_class(), env, factor, calls_of_work: 0 };
         tenant.call("startDaemons", "(I)V", &[factor.into()]);
         tenant

@@ -6,6 +6,7 @@ use std::sync::RwLock;
 
 use classfile::mutf8;
 use target::host::c_abi::{Assigner, Call, Location};
+use vm::bindings::{class_loader, native_libraries};
 use vm::{Env, Kind, Link, Method, Result, Symbol, Value, monitor, vm};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
@@ -40,7 +41,7 @@ fn bound(method: Link<Method>) -> Option<usize> {
 pub(crate) fn on_load(env: &mut Env, library: Library, name: &str) -> Result<i32> {
     env.isolate().state::<Bindings>();
     let Some(function) = library.symbol(c"JNI_OnLoad") else { return Ok(invocation::OLDEST_VERSION) };
-    let class = env.call_static("jdk/internal/loader/NativeLibraries", "getFromClass", "()Ljava/lang/Class;", &[])?;
+    let class = native_libraries::GET_FROM_CLASS.call(env, &[])?;
     // SAFETY: the specification gives the function this signature.
     let function: extern "C" fn(Interface, usize) -> i32 = unsafe { std::mem::transmute(function) };
     let version = run_c(env, class.object().map(|class| class.as_class()), || function(table::java_vm(), 0))?;
@@ -81,14 +82,13 @@ fn symbols(class: &[u8], name: &[u8], descriptor: &[u8]) -> [String; 2] {
 }
 
 fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
-    const FIND_NATIVE: &str = "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
     let class = method.holder;
     let loader = class.loader.object.get().map(|loader| env.handle(loader));
     let java_name = env.new_string_mutf8(&method.name)?;
     for symbol in symbols(&class.name, &method.name, &method.descriptor) {
         let symbol = env.new_string(&symbol)?;
         let arguments = [loader.into(), env.mirror(class).into(), symbol.into(), java_name.into()];
-        let function = env.call_static("java/lang/ClassLoader", "findNative", FIND_NATIVE, &arguments)?.long() as usize;
+        let function = class_loader::FIND_NATIVE.call(env, &arguments)?.long() as usize;
         if function != 0 {
             bind(method, Some(function));
             return Ok(function);

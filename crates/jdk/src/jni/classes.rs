@@ -1,5 +1,6 @@
 //! Classes, the ids of their members, and reflection's objects for those.
 
+use vm::bindings::{class, class_loader};
 use vm::link::{self, Definition};
 use vm::meta::FieldFlags;
 use vm::metaspace::temporary_symbol;
@@ -48,7 +49,7 @@ pub(super) extern "C" fn define(
 }
 
 fn system_loader(env: &mut Env) -> Result<Link<Loader>> {
-    let loader = env.call_static("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;", &[])?;
+    let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?;
     Ok(link::loader_of(env, loader.object()))
 }
 
@@ -77,9 +78,7 @@ pub(super) extern "C" fn is_assignable(_: Interface, from: Reference, to: Refere
 
 pub(super) extern "C" fn module(_: Interface, class: Reference) -> Reference {
     enter(|env| match class.require(env)? {
-        class if class.class() == Known::Class.class() => {
-            env.call_method(class, "getModule", "()Ljava/lang/Module;", &[])
-        }
+        class if class.class() == Known::Class.class() => class::GET_MODULE.call(env, class, &[]),
         _ => Err(env.throw("java/lang/IllegalArgumentException", "Invalid class")),
     })
 }

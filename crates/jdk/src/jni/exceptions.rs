@@ -1,5 +1,6 @@
 //! The pending exception.
 
+use vm::bindings::throwable;
 use vm::{Handle, Value};
 
 use super::{CType, Interface, OK, Reference, Text, perform};
@@ -48,7 +49,7 @@ pub(super) extern "C" fn describe(jni: Interface) {
     perform(|env| {
         let thread = env.current_thread().expect("an attached thread has an object");
         eprint!("Exception in thread \"{}\" ", env.thread_name(thread));
-        env.call_method(exception.get(env).expect("a strong root"), "printStackTrace", "()V", &[]).map(drop)
+        throwable::PRINT_STACK_TRACE.call(env, exception.get(env).expect("a strong root"), &[]).map(drop)
     });
     clear(jni);
 }

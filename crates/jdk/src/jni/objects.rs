@@ -1,6 +1,6 @@
 //! Objects in general, their monitors, and direct buffers.
 
-use vm::bindings::buffer;
+use vm::bindings::{buffer, direct_byte_buffer};
 use vm::{Env, Handle, Result, monitor};
 
 use super::{Interface, Reference, Word, enter, status};
@@ -42,7 +42,7 @@ pub(super) extern "C" fn monitor_exit(_: Interface, object: Reference) -> i32 {
 const DIRECT_BUFFER: &str = "sun/nio/ch/DirectBuffer";
 
 pub(super) extern "C" fn new_direct_buffer(_: Interface, address: Word, capacity: i64) -> Reference {
-    enter(|env| env.construct("java/nio/DirectByteBuffer", "(JJ)V", &[address.into(), capacity.into()]))
+    enter(|env| direct_byte_buffer::NEW.construct(env, &[address.into(), capacity.into()]))
 }
 
 pub(super) extern "C" fn direct_buffer_address(_: Interface, buffer: Reference) -> Word {

@@ -1,7 +1,7 @@
 //! `java.lang.Class`.
 
 use classfile::access;
-use vm::bindings::{class, constant_pool};
+use vm::bindings::{class, constant_pool, constructor, field, method, record_component};
 use vm::link::access::nest_host;
 use vm::meta::{ClassFlags, Constant, InnerClass};
 use vm::{Class, Env, Handle, Kind, Link, Method, Natives, Result, link, natives, nothing, world};
@@ -109,11 +109,10 @@ fn generic_signature(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>>
 }
 
 fn constant_pool(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
-    const POOL: &str = "jdk/internal/reflect/ConstantPool";
     if this.is_array() || this.is_primitive() {
         return Ok(None);
     }
-    let class = env.boot_class(POOL)?;
+    let class = constant_pool::CLASS.load(env)?;
     let pool = env.new_instance(class)?;
     constant_pool::CONSTANT_POOL_OOP.set(pool, env.mirror(this));
     Ok(Some(pool))
@@ -122,7 +121,7 @@ fn constant_pool(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
 fn declared_fields(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
     env.link_class(this)?;
     let fields = reflect::visible_fields(this).filter(|field| !only_public || field.access & access::PUBLIC != 0);
-    let class = env.boot_class("java/lang/reflect/Field")?;
+    let class = field::CLASS.load(env)?;
     new_array_of(env, class, &fields.collect::<Vec<_>>(), |env, &field| reflect::new_field(env, field))
 }
 
@@ -133,12 +132,12 @@ fn methods(env: &mut Env, class: Link<Class>, only_public: bool, constructors: b
 }
 
 fn declared_methods(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
-    let (class, methods) = (env.boot_class("java/lang/reflect/Method")?, methods(env, this, only_public, false)?);
+    let (class, methods) = (method::CLASS.load(env)?, methods(env, this, only_public, false)?);
     new_array_of(env, class, &methods, |env, &method| reflect::new_method(env, method))
 }
 
 fn declared_constructors(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
-    let (class, methods) = (env.boot_class("java/lang/reflect/Constructor")?, methods(env, this, only_public, true)?);
+    let (class, methods) = (constructor::CLASS.load(env)?, methods(env, this, only_public, true)?);
     new_array_of(env, class, &methods, |env, &method| reflect::new_constructor(env, method))
 }
 
@@ -146,7 +145,7 @@ fn record_components(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>>
     if !this.flags.has(ClassFlags::RECORD) {
         return Ok(None);
     }
-    let (class, components) = (env.boot_class("java/lang/reflect/RecordComponent")?, this.info.record_components);
+    let (class, components) = (record_component::CLASS.load(env)?, this.info.record_components);
     new_array_of(env, class, &components, |env, component| reflect::new_record_component(env, this, component))
         .map(Some)
 }

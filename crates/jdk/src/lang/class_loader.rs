@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use vm::bindings::{assertion_status_directives, module};
+use vm::bindings::{assertion_status_directives, byte_buffer, module};
 use vm::link::{self, Definition, Hidden, admit_loader};
 use vm::meta::{LoaderKind, Package, TemporarySymbol};
 use vm::metaspace::temporary_symbol;
@@ -109,7 +109,7 @@ fn define_from_buffer(
 ) -> Result<Link<Class>> {
     let (class, size) = (env.boot_class("[B")?, env.array_length(length)?);
     let array = env.new_array(class, size)?;
-    env.call_method(buffer, "get", "(I[B)Ljava/nio/ByteBuffer;", &[offset.into(), array.into()])?;
+    byte_buffer::GET.call(env, buffer, &[offset.into(), array.into()])?;
     define_from_array(env, loader, name, array, 0, length, domain, source)
 }
 
@@ -152,8 +152,7 @@ fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option
 }
 
 fn retrieve_directives(env: &mut Env) -> Result<Handle> {
-    const DIRECTIVES: &str = "java/lang/AssertionStatusDirectives";
-    let directives = env.construct(DIRECTIVES, "()V", &[])?;
+    let directives = assertion_status_directives::NEW.construct(env, &[])?;
     let (mut classes, mut packages) = (Vec::new(), Vec::new());
     for rule in &crate::options().assertions {
         match &rule.scope {

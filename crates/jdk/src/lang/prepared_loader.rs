@@ -4,6 +4,7 @@
 //! they find unchanged. Embedded files never change. So one with the expected parent and URLs would define the same.
 
 use rustc_hash::FxHashSet;
+use vm::bindings::{class_loader, code_source, object, secure_class_loader, url_class_loader};
 use vm::link::{admit_loader, prepared};
 use vm::meta::PreparedLoader;
 use vm::{Env, Handle, Link, Loader, Result, Value};
@@ -21,22 +22,20 @@ pub(super) fn loader_to_ask(env: &mut Env, object: Option<Handle>) -> Result<Lin
 }
 
 fn offer(env: &mut Env, loader: Handle, prepared: Link<PreparedLoader>) -> Result<()> {
-    let parent = env.call_method(loader, "getParent", "()Ljava/lang/ClassLoader;", &[])?.object();
-    let urls = env.call_method(loader, "getURLs", "()[Ljava/net/URL;", &[])?.object();
+    let parent = class_loader::GET_PARENT.call(env, loader, &[])?.object();
+    let urls = url_class_loader::GET_UR_LS.call(env, loader, &[])?.object();
     let is_child = parent.map(Handle::get) == prepared.adopter.loader.object.get();
     let Some(urls) = urls.filter(|urls| is_child && urls.length() == prepared.locations.len()) else { return Ok(()) };
     let mut domains = Vec::new();
     for (index, expected) in prepared.locations.iter().enumerate() {
         let Some(url) = env.element(urls, index) else { return Ok(()) };
-        let text = env.call_method(url, "toString", "()Ljava/lang/String;", &[])?.object();
+        let text = object::TO_STRING.call(env, url, &[])?.object();
         if text.and_then(|text| location(&env.string(text))).is_none_or(|found| *expected != found.as_str()) {
             return Ok(());
         }
         let arguments = [url.into(), Value::NULL];
-        let source =
-            env.construct("java/security/CodeSource", "(Ljava/net/URL;[Ljava/security/CodeSigner;)V", &arguments)?;
-        let descriptor = "(Ljava/security/CodeSource;)Ljava/security/ProtectionDomain;";
-        domains.push(env.call_method(loader, "getProtectionDomain", descriptor, &[source.into()])?.object());
+        let source = code_source::NEW.construct(env, &arguments)?;
+        domains.push(secure_class_loader::GET_PROTECTION_DOMAIN.call(env, loader, &[source.into()])?.object());
     }
     if prepared::adopt(env, loader, &domains) { define_packages(env, loader, prepared) } else { Ok(()) }
 }
@@ -48,7 +47,7 @@ fn define_packages(env: &mut Env, loader: Handle, prepared: Link<PreparedLoader>
     named.filter(|class| packages.insert(class.package)).try_for_each(|class| {
         env.scope(|env| {
             let name = env.new_string(&class.java_name())?;
-            env.call_method(loader, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;", &[name.into()]).map(drop)
+            class_loader::LOAD_CLASS.call(env, loader, &[name.into()]).map(drop)
         })
     })
 }

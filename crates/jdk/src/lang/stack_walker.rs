@@ -2,7 +2,9 @@
 
 use std::cell::RefCell;
 
-use vm::bindings::{self, class_frame_info, stack_frame_info};
+use vm::bindings::{
+    self, abstract_stack_walker, class_frame_info, stack_frame_info, stack_stream_factory, stack_walker,
+};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
 use vm::{Class, Env, Handle, Link, Natives, Result, Value, natives};
@@ -37,15 +39,13 @@ thread_local! {
     static WALKS: RefCell<Vec<Box<dyn Iterator<Item = Activation>>>> = const { RefCell::new(Vec::new()) };
 }
 
-fn check_modes(env: &mut Env) -> Result<bool> {
-    let factory = env.boot_class(FACTORY.class)?;
-    let modes = [("CLASS_INFO_ONLY", CLASS_INFO_ONLY), ("SHOW_HIDDEN_FRAMES", SHOW_HIDDEN_FRAMES)];
-    Ok(modes.iter().all(|&(name, bit)| env.static_field(factory, name).int() == bit))
+fn check_modes(env: &mut Env) -> bool {
+    stack_stream_factory::CLASS_INFO_ONLY.get(env) == CLASS_INFO_ONLY
+        && stack_stream_factory::SHOW_HIDDEN_FRAMES.get(env) == SHOW_HIDDEN_FRAMES
 }
 
 fn is_walker(class: Link<Class>) -> bool {
-    class.loader.is_boot()
-        && (class.name == "java/lang/StackWalker" || class.ancestry().any(|class| class.name == ABSTRACT_WALKER))
+    stack_walker::CLASS.is(class) || abstract_stack_walker::CLASS.is_supertype_of(class)
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
@@ -72,7 +72,7 @@ fn call_stack_walk(
     });
     let result = fetch_stack_frames(env, this, mode, anchor, 0, end, start, buffer).and_then(|count| {
         let arguments = [anchor.into(), skip.into(), count.into(), start.into(), (start + count).into()];
-        env.call_method(this, "doStackWalk", "(JIIII)Ljava/lang/Object;", &arguments)
+        abstract_stack_walker::DO_STACK_WALK.call(env, this, &arguments)
     });
     WALKS.with_borrow_mut(Vec::pop);
     result

@@ -1,7 +1,8 @@
 //! `java.lang.System`, `Runtime` and `Shutdown`.
 
 use heap::Collector;
-use vm::{Env, Handle, Natives, Result, gc, natives, nothing, vm};
+use vm::bindings::system;
+use vm::{Env, Handle, Natives, gc, natives, nothing, vm};
 
 use super::array_copy::array_copy;
 use crate::clock;
@@ -15,9 +16,9 @@ pub(crate) const SYSTEM: Natives = natives!(
         ("mapLibraryName", "(Ljava/lang/String;)Ljava/lang/String;", map_library_name),
         ("nanoTime", "()J", |_: &mut Env| clock::monotonic_nanos()),
         ("registerNatives", "()V", nothing),
-        ("setErr0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream| set_stream(env, "err", stream)),
-        ("setIn0", "(Ljava/io/InputStream;)V", |env: &mut Env, stream| set_stream(env, "in", stream)),
-        ("setOut0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream| set_stream(env, "out", stream)),
+        ("setErr0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream: Option<Handle>| system::ERR.set(env, stream)),
+        ("setIn0", "(Ljava/io/InputStream;)V", |env: &mut Env, stream: Option<Handle>| system::IN.set(env, stream)),
+        ("setOut0", "(Ljava/io/PrintStream;)V", |env: &mut Env, stream: Option<Handle>| system::OUT.set(env, stream)),
     ]
 );
 
@@ -41,12 +42,6 @@ fn identity_hash_code(env: &mut Env, object: Option<Handle>) -> i32 {
 
 fn map_library_name(env: &mut Env, name: Handle) -> String {
     format!("{}{}{}", std::env::consts::DLL_PREFIX, env.string(name), std::env::consts::DLL_SUFFIX)
-}
-
-fn set_stream(env: &mut Env, field: &str, stream: Option<Handle>) -> Result<()> {
-    let system = env.boot_class("java/lang/System")?;
-    env.set_static_field(system, field, stream);
-    Ok(())
 }
 
 /// An image must not depend on the machine that built it, so a build sees the one processor that it runs Java on.

@@ -72,10 +72,9 @@ pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str
     let object = env.new_instance(class)?;
     // The constructor knows a thread that the VM attaches by its being current already.
     thread::set_unfinished_thread_object(env, object);
-    let second = if name.is_some() { "String" } else { "Runnable" };
-    let constructor = env.method(class, "<init>", &format!("(Ljava/lang/ThreadGroup;Ljava/lang/{second};)V"))?;
+    let constructor = if name.is_some() { bindings::thread::NEW } else { bindings::thread::NEW_UNNAMED };
     let name = name.map(|name| env.new_string(name)).transpose()?;
-    env.call(constructor, &[object.into(), group.into(), name.into()])?;
+    constructor.run(env, object, &[group.into(), name.into()])?;
     thread_holder::DAEMON
         .set(bindings::thread::HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
     thread::set_status(env, object, Status::Runnable);

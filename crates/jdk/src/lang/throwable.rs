@@ -48,7 +48,7 @@ fn init_elements(env: &mut Env, elements: Handle, backtrace: Handle) -> Result<(
 
 /// A `StackTraceElement[]`.
 pub(crate) fn new_stack_trace(env: &mut Env, frames: &[Activation]) -> Result<Handle> {
-    let class = env.initialized_class(ELEMENT)?;
+    let class = stack_trace_element::CLASS.initialize(env)?;
     crate::reflect::new_array_of(env, class, frames, |env, &frame| {
         let element = env.allocate(class)?;
         describe(env, element, frame).map(|()| element)

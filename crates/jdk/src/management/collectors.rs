@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap::{Collector, CollectorTotals};
+use vm::bindings::{garbage_collector_ext_impl, gc_info, memory_manager_impl};
 use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, natives, nothing, thread, vm};
 
 use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};
@@ -58,8 +59,6 @@ fn totals(collector: usize) -> CollectorTotals {
 }
 
 fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: Handle) -> Result<Option<Handle>> {
-    const CONSTRUCTOR: &str = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;\
-                               [Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
     let CollectorTotals { count: count @ 1.., last, .. } = totals(manager_index(env, collector)) else {
         return Ok(None);
     };
@@ -70,7 +69,7 @@ fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: 
     let [count, start, end] =
         [count as i64, last.start.as_millis() as i64, last.end.as_millis() as i64].map(Into::into);
     let arguments = [builder.into(), count, start, end, before.into(), after.into(), extras.into()];
-    env.construct("com/sun/management/GcInfo", CONSTRUCTOR, &arguments).map(Some)
+    gc_info::NEW.construct(env, &arguments).map(Some)
 }
 
 fn set_notifying(env: &mut Env, collector: Handle, _: Handle, on: bool) -> Result<()> {
@@ -111,15 +110,15 @@ fn notify_forever(mut seen: [u64; 2]) {
 }
 
 fn notify(env: &mut Env, collector: usize, totals: CollectorTotals) -> Result<()> {
-    const CREATE: &str = "(JLjava/lang/String;Ljava/lang/String;Ljava/lang/String;Lcom/sun/management/GcInfo;)V";
     let Some(bean) = beans().notifying.lock().unwrap()[collector].as_ref().and_then(|bean| bean.get(env)) else {
         return Ok(());
     };
     let time = start_millis() + totals.last.end.as_millis() as i64;
-    let name = env.call_method(bean, "getName", "()Ljava/lang/String;", &[])?;
+    let name = memory_manager_impl::GET_NAME.call(env, bean, &[])?;
     let action = env.new_string(if collector == FULL_COLLECTOR { "end of major GC" } else { "end of minor GC" })?;
     let cause = env.new_string(totals.last.cause)?;
-    let info = env.call_method(bean, "getLastGcInfo", "()Lcom/sun/management/GcInfo;", &[])?;
-    env.call_method(bean, "createGCNotification", CREATE, &[time.into(), name, action.into(), cause.into(), info])
+    let info = garbage_collector_ext_impl::GET_LAST_GC_INFO.call(env, bean, &[])?;
+    garbage_collector_ext_impl::CREATE_GC_NOTIFICATION
+        .call(env, bean, &[time.into(), name, action.into(), cause.into(), info])
         .map(drop)
 }

@@ -2,6 +2,7 @@
 //! answers those that are true of it. None can be changed.
 
 use heap::Collector;
+use vm::bindings::{flag, vm_option_origin};
 use vm::{Env, Handle, Kind, Natives, Result, Value, natives, nothing, vm};
 
 const CLASS: &str = "com/sun/management/internal/Flag";
@@ -36,8 +37,7 @@ fn flags() -> [(&'static str, Kind, Value); 11] {
 
 /// Without `names`, all flags. Returns how many it found.
 fn get_flags(env: &mut Env, names: Option<Handle>, result: Handle) -> Result<i32> {
-    const CONSTRUCTOR: &str = "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
-    let origins = env.initialized_class("com/sun/management/VMOption$Origin")?;
+    vm_option_origin::CLASS.initialize(env)?;
     let texts =
         |names: Handle| (0..names.length()).filter_map(|index| Some(env.string(env.element(names, index)?))).collect();
     let names: Option<Vec<String>> = names.map(texts);
@@ -45,9 +45,8 @@ fn get_flags(env: &mut Env, names: Option<Handle>, result: Handle) -> Result<i32
     for (name, kind, value) in flags() {
         if names.as_ref().is_none_or(|names| names.iter().any(|wanted| wanted == name)) {
             let (name, value, origin) =
-                (env.new_string(name)?, env.boxed(kind, value)?, env.static_field(origins, "OTHER"));
-            let flag =
-                env.construct(CLASS, CONSTRUCTOR, &[name.into(), value.into(), false.into(), false.into(), origin])?;
+                (env.new_string(name)?, env.boxed(kind, value)?, vm_option_origin::OTHER.get(env).into());
+            let flag = flag::NEW.construct(env, &[name.into(), value.into(), false.into(), false.into(), origin])?;
             env.set_element(result, found, flag);
             found += 1;
         }

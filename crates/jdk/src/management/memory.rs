@@ -3,7 +3,10 @@
 //! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
 
 use heap::{Collector, Usage};
-use vm::bindings::{memory_manager_impl, memory_pool_impl};
+use vm::bindings::{
+    StaticMethod, garbage_collector_ext_impl, garbage_collector_impl, memory_impl, memory_manager_impl,
+    memory_pool_impl, memory_usage,
+};
 use vm::{Env, Handle, Natives, Occupancy, Result, code, metaspace, natives, vm};
 
 use crate::reflect::new_array_of;
@@ -74,35 +77,32 @@ fn new_pools(env: &mut Env) -> Result<Handle> {
         let (is_heap, threshold) = (pool < METADATA, |has| if has { 0 } else { UNDEFINED }.into());
         let name = env.new_string(POOL_NAMES[pool])?;
         let arguments = [name.into(), is_heap.into(), threshold(LASTING_POOLS.contains(&pool)), threshold(is_heap)];
-        env.construct(POOL_CLASS, "(Ljava/lang/String;ZJJ)V", &arguments)
+        memory_pool_impl::NEW.construct(env, &arguments)
     })
 }
 
 fn new_managers(env: &mut Env) -> Result<Handle> {
-    const EXTENDED: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
     // `jdk.management` may not be among the program's modules.
-    let is_extended = vm::link::find_boot_class(env, vm::Symbol::new(EXTENDED))?.is_some();
-    let collector = if is_extended { EXTENDED } else { "sun/management/GarbageCollectorImpl" };
+    let is_extended =
+        vm::link::find_boot_class(env, vm::Symbol::new(garbage_collector_ext_impl::CLASS.name()))?.is_some();
+    let collector = if is_extended { garbage_collector_ext_impl::NEW } else { garbage_collector_impl::NEW };
     let component = env.boot_class("java/lang/management/MemoryManagerMXBean")?;
     new_array_of(env, component, &MANAGER_POOLS, |env, &(name, pools)| {
         let name = env.new_string(name)?;
-        env.construct(
-            if pools[0] >= METADATA { MANAGER_CLASS } else { collector },
-            "(Ljava/lang/String;)V",
-            &[name.into()],
-        )
+        let constructor = if pools[0] >= METADATA { memory_manager_impl::NEW } else { collector };
+        constructor.construct(env, &[name.into()])
     })
 }
 
 /// Picks from the beans that Java keeps.
-fn select(env: &mut Env, getter: &str, descriptor: &str, indices: &[usize]) -> Result<Handle> {
-    let all = env.call_static(CLASS, getter, descriptor, &[])?.object().expect("the natives return arrays");
+fn select(env: &mut Env, getter: StaticMethod, indices: &[usize]) -> Result<Handle> {
+    let all = getter.call(env, &[])?.object().expect("the natives return arrays");
     let beans: Vec<_> = indices.iter().map(|&index| env.element(all, index)).collect();
     env.new_object_array(all.class().component.expect("an array"), &beans)
 }
 
 fn pools_of(env: &mut Env, manager: Handle) -> Result<Handle> {
-    select(env, "getMemoryPools", POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
+    select(env, memory_impl::GET_MEMORY_POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
 }
 
 pub(super) fn pools_of_collector(collector: usize) -> &'static [usize] {
@@ -110,13 +110,14 @@ pub(super) fn pools_of_collector(collector: usize) -> &'static [usize] {
 }
 
 pub(super) fn pool_bean(env: &mut Env, pool: usize) -> Result<Handle> {
-    select(env, "getMemoryPools", POOLS, &[pool]).map(|beans| env.element(beans, 0).expect("each pool has a bean"))
+    select(env, memory_impl::GET_MEMORY_POOLS, &[pool])
+        .map(|beans| env.element(beans, 0).expect("each pool has a bean"))
 }
 
 fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
     let pool = pool_index(env, pool);
     let managers: Vec<_> = (0..MANAGER_POOLS.len()).filter(|&index| MANAGER_POOLS[index].1.contains(&pool)).collect();
-    select(env, "getMemoryManagers", MANAGERS, &managers)
+    select(env, memory_impl::GET_MEMORY_MANAGERS, &managers)
 }
 
 fn outside_heap(pool: usize) -> Occupancy {
@@ -131,7 +132,7 @@ pub(super) fn figures(pools: heap::Pools, pool: usize) -> Usage {
 fn new_usage(env: &mut Env, initial: u64, usage: Usage, max: Option<u64>) -> Result<Handle> {
     let max = max.map_or(UNDEFINED, |max| max.max(usage.committed) as i64);
     let figures = [initial as i64, usage.used as i64, usage.committed as i64, max];
-    env.construct("java/lang/management/MemoryUsage", "(JJJJ)V", &figures.map(Into::into))
+    memory_usage::NEW.construct(env, &figures.map(Into::into))
 }
 
 pub(super) fn pool_usage(env: &mut Env, pool: usize, usage: Usage) -> Result<Handle> {

@@ -1,7 +1,7 @@
 //! `jdk.internal.vm.ThreadSnapshot`, behind `HotSpotDiagnosticMXBean.dumpThreads`. It covers virtual threads too.
 
 use abi::ThreadLocal::CurrentThread;
-use vm::bindings::{self, enum_constant, thread_lock, thread_snapshot, virtual_thread};
+use vm::bindings::{self, enum_constant, stack_trace_element, thread_lock, thread_snapshot, virtual_thread};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, stop_the_world};
 use vm::{Env, Handle, Natives, Result, natives};
@@ -12,7 +12,6 @@ use crate::reflect::new_array_of;
 type Object = Option<Handle>;
 
 const CLASS: &str = "jdk/internal/vm/ThreadSnapshot";
-const LOCK: &str = "jdk/internal/vm/ThreadSnapshot$ThreadLock";
 const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
 
 pub(super) const NATIVES: Natives =
@@ -32,7 +31,7 @@ enum Blocker {
 /// With the monitor that the thread waits for or in. A virtual thread that has yet to run has none.
 fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
     stop_the_world(env, |env, threads| {
-        if object.class().name != VIRTUAL_THREAD {
+        if !virtual_thread::CLASS.is(object.class()) {
             let thread = thread::find(env, object)?;
             return Some((StackDump::of_carrier(env, &thread, usize::MAX), thread.blocked_on(env)));
         }
@@ -45,22 +44,20 @@ fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
 
 fn create(env: &mut Env, thread: Handle) -> Result<Object> {
     let (stack, monitor) = stack_of(env, thread).unwrap_or_default();
-    let mut ask = |method, result| Ok(env.call_method(thread, method, &format!("(){result}"), &[])?.object());
-    let name = ask("getName", "Ljava/lang/String;")?;
-    let state = ask("threadState", "Ljava/lang/Thread$State;")?.expect("every thread has one");
+    let name = bindings::thread::GET_NAME.call(env, thread, &[])?.object();
+    let state = bindings::thread::THREAD_STATE.call(env, thread, &[])?.object().expect("every thread has one");
     let Some(status) = STATUSES[enum_constant::ORDINAL.get(env, state) as usize] else { return Ok(None) };
 
-    let snapshot = env.construct(CLASS, "()V", &[])?;
+    let snapshot = thread_snapshot::NEW.construct(env, &[])?;
     thread_snapshot::NAME.set(snapshot, name);
     thread_snapshot::THREAD_STATUS.set(snapshot, status as i32);
     let trace = new_stack_trace(env, &stack.frames)?;
     // Decides which loaders and versions the elements print. The library does that itself for its other traces.
-    let descriptor = "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;";
-    env.call_static("java/lang/StackTraceElement", "of", descriptor, &[trace.into()])?;
+    stack_trace_element::OF.call(env, &[trace.into()])?;
     thread_snapshot::STACK_TRACE.set(snapshot, trace);
-    let component = env.boot_class(LOCK)?;
+    let component = thread_lock::CLASS.load(env)?;
     let locks = new_array_of(env, component, &stack.monitors, |env, held| {
-        let lock = env.construct(LOCK, "()V", &[])?;
+        let lock = thread_lock::NEW.construct(env, &[])?;
         thread_lock::DEPTH.set(lock, held.depth.map_or(-1, |depth| depth as i32));
         thread_lock::OBJ.set(lock, held.object);
         Ok(lock)

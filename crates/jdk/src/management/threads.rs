@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Collector;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::bindings::{self, abstract_ownable_synchronizer};
+use vm::bindings::{self, abstract_ownable_synchronizer, thread_info};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
 use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, natives, nothing, vm};
 
 use super::state::beans;
-use super::waiting::{SYNCHRONIZER, Waiting, deadlocks};
+use super::waiting::{Waiting, deadlocks};
 use crate::clock;
 use crate::lang::throwable::new_stack_trace;
 use crate::reflect::new_array_of;
@@ -41,10 +41,8 @@ pub(super) const NATIVES: Natives = natives!(
     ]
 );
 
-const INFO: &str = "java/lang/management/ThreadInfo";
-
 fn all(env: &mut Env) -> Result<Option<Handle>> {
-    Ok(env.call_static("java/lang/Thread", "getAllThreads", "()[Ljava/lang/Thread;", &[])?.object())
+    Ok(bindings::thread::GET_ALL_THREADS.call(env, &[])?.object())
 }
 
 fn reset_peak(env: &mut Env) {
@@ -147,7 +145,7 @@ impl Snapshot {
 
     fn take_all(env: &mut Env, request: Request) -> Result<Vec<Self>> {
         thread::start_deferred(env);
-        let synchronizer = env.boot_class(SYNCHRONIZER)?;
+        let synchronizer = abstract_ownable_synchronizer::CLASS.load(env)?;
         let ids: Option<FxHashSet<i64>> = request.ids.map(|ids| env.elements(ids).iter().copied().collect());
         Ok(stop_the_world(env, |env, threads| {
             let all = Waiting::of_all(env, threads);
@@ -173,8 +171,6 @@ impl Snapshot {
     }
 
     fn to_info(&self, env: &mut Env) -> Result<Handle> {
-        const CONSTRUCTOR: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
-                                   [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
         let monitors = self.stack.monitors.iter().map(|held| (held.object, held.depth.map_or(-1, |it| it as i32)));
         let (monitors, depths): (Vec<_>, Vec<_>) = monitors.unzip();
         let arguments = [
@@ -191,7 +187,7 @@ impl Snapshot {
             env.new_primitive_array(&depths)?.into(),
             env.new_object_array(Known::Object.class(), &self.synchronizers)?.into(),
         ];
-        env.construct(INFO, CONSTRUCTOR, &arguments)
+        thread_info::NEW.construct(env, &arguments)
     }
 }
 
@@ -220,7 +216,7 @@ fn dump(
     depth: i32,
 ) -> Result<Handle> {
     let all = Snapshot::take_all(env, Request { ids, depth, with_monitors, with_synchronizers })?;
-    let info = env.boot_class(INFO)?;
+    let info = thread_info::CLASS.load(env)?;
     let Some(ids) = ids else { return new_array_of(env, info, &all, |env, thread| thread.to_info(env)) };
     let result = env.array_class(info).and_then(|class| env.new_array(class, ids.length()))?;
     fill(env, &all, ids, result).map(|()| result)

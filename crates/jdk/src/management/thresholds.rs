@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use heap::{Collector, Usage};
-use vm::bindings::{JavaField, Object, memory_pool_impl};
+use vm::bindings::{JavaField, Object, memory_pool_impl, sensor};
 use vm::{Env, Handle, Natives, Result, gc, natives, vm};
 
 use super::collectors::start_notifying;
@@ -47,12 +47,12 @@ impl Threshold {
         let (bytes, bean) = (beans().thresholds[self.kind][pool].load(Relaxed), pool_bean(env, pool)?);
         let sensor = self.sensor.get(env, bean).expect("each pool has both");
         let is_exceeded = bytes > 0 && usage.used >= bytes;
-        let was_exceeded = env.call_method(sensor, "isOn", "()Z", &[])?.int() != 0;
+        let was_exceeded = sensor::IS_ON.call(env, sensor, &[])?.int() != 0;
         if is_exceeded && (self.repeats || !was_exceeded) {
             let arguments = [1i32.into(), pool_usage(env, pool, usage)?.into()];
-            env.call_method(sensor, "trigger", "(ILjava/lang/management/MemoryUsage;)V", &arguments)?;
+            sensor::TRIGGER.call(env, sensor, &arguments)?;
         } else if was_exceeded && !is_exceeded {
-            env.call_method(sensor, "clear", "()V", &[])?;
+            sensor::CLEAR.call(env, sensor, &[])?;
         }
         Ok(())
     }

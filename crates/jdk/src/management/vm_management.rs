@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Collector;
+use vm::bindings::{misc_vm, vm_management_impl};
 use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
 
 use super::state::beans;
@@ -52,21 +53,19 @@ fn thread_counts(env: &mut Env) -> thread::Counts {
 }
 
 fn arguments(env: &mut Env) -> Result<Option<Handle>> {
-    Ok(env.call_static("jdk/internal/misc/VM", "getRuntimeArguments", "()[Ljava/lang/String;", &[])?.object())
+    Ok(misc_vm::GET_RUNTIME_ARGUMENTS.call(env, &[])?.object())
 }
 
-fn declare_support(env: &mut Env) -> Result<()> {
-    let class = env.boot_class(CLASS)?;
+fn declare_support(env: &mut Env) {
     for feature in [
-        "compTimeMonitoring",
-        "currentThreadCpuTime",
-        "objectMonitorUsage",
-        "otherThreadCpuTime",
-        "synchronizerUsage",
-        "threadAllocatedMemory",
-        "threadContentionMonitoring",
+        vm_management_impl::COMP_TIME_MONITORING_SUPPORT,
+        vm_management_impl::CURRENT_THREAD_CPU_TIME_SUPPORT,
+        vm_management_impl::OBJECT_MONITOR_USAGE_SUPPORT,
+        vm_management_impl::OTHER_THREAD_CPU_TIME_SUPPORT,
+        vm_management_impl::SYNCHRONIZER_USAGE_SUPPORT,
+        vm_management_impl::THREAD_ALLOCATED_MEMORY_SUPPORT,
+        vm_management_impl::THREAD_CONTENTION_MONITORING_SUPPORT,
     ] {
-        env.set_static_field(class, &format!("{feature}Support"), true);
+        feature.set(env, true);
     }
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! `jdk.internal.perf`. No tool can attach to read the counters, so they live in the heap, where an image keeps them.
 
+use vm::bindings::byte_buffer;
 use vm::{Env, Handle, Natives, Result, Value, natives, nothing};
 
 use crate::clock;
@@ -21,7 +22,7 @@ pub(crate) const PERF_COUNTER: Natives =
 
 fn buffer_of(env: &mut Env, bytes: &[u8]) -> Result<Value> {
     let array = env.new_primitive_array(bytes)?;
-    env.call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", &[array.into()])
+    byte_buffer::WRAP.call(env, &[array.into()])
 }
 
 fn create_long(env: &mut Env, _: Handle, _name: Handle, _variability: i32, _units: i32, value: i64) -> Result<Value> {

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, RwLock};
 
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
+use vm::bindings::signal;
 use vm::thread::{self, Event, Thread};
 use vm::{Component, Env, Global, Handle, Natives, Result, natives, vm};
 
@@ -197,7 +198,7 @@ fn dispatch_all() {
                 if signal == libc::SIGQUIT {
                     return thread_dump::print(env);
                 }
-                let dispatched = env.call_static(NATIVES.class, "dispatch", "(I)V", &[signal.into()]);
+                let dispatched = signal::DISPATCH.call(env, &[signal.into()]);
                 report(env, dispatched);
             });
         }

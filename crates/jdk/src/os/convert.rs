@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 
-use vm::bindings::file_descriptor;
+use vm::bindings::{file_descriptor, string};
 use vm::{Argument, Env, Handle, Kind, Result, Returned};
 
 use crate::sys::locale::{ASCII, Locales, UTF_8};
@@ -74,7 +74,7 @@ pub(super) fn encode(env: &mut Env, string: Handle) -> Result<CString> {
     if !text.is_ascii()
         && let Some(encoding) = legacy_encoding(env)?
     {
-        let bytes = env.call_method(string, "getBytes", "(Ljava/lang/String;)[B", &[encoding.into()])?.object();
+        let bytes = string::GET_BYTES.call(env, string, &[encoding.into()])?.object();
         return Ok(path::c_string(env.elements::<u8>(bytes.expect("`getBytes` returns an array"))));
     }
     Ok(path::c_string(text))
@@ -86,7 +86,7 @@ pub(super) fn decode(env: &mut Env, bytes: &[u8]) -> Result<Handle> {
         && let Some(encoding) = legacy_encoding(env)?
     {
         let bytes = env.new_primitive_array(bytes)?;
-        return env.construct("java/lang/String", "([BLjava/lang/String;)V", &[bytes.into(), encoding.into()]);
+        return string::NEW.construct(env, &[bytes.into(), encoding.into()]);
     }
     env.new_string(&String::from_utf8_lossy(bytes))
 }

@@ -1,5 +1,6 @@
 //! How a failed system call reaches Java: as one of three families of exceptions, or as a status.
 
+use vm::bindings::unix_exception;
 use vm::{Env, Result, Throw};
 
 use crate::sys::{Errno, SysResult, retry};
@@ -31,7 +32,7 @@ pub(super) fn throw_socket(env: &mut Env, errno: Errno) -> Throw {
 }
 
 pub(super) fn throw_unix(env: &mut Env, errno: Errno) -> Throw {
-    env.throw_new("sun/nio/fs/UnixException", "(I)V", &[errno.0.into()])
+    unix_exception::NEW.throw(env, &[errno.0.into()])
 }
 
 /// Makes a call off the heap, again if a signal interrupts it, and throws an `IOException` if it fails.

@@ -1,7 +1,9 @@
 //! `jdk.internal.util.SystemProps.Raw`: the properties that come from the platform.
 
+use vm::bindings::{StaticField, raw_properties};
 use vm::{Env, Handle, Known, Natives, Result, natives};
 
+use crate::sys::locale::Locales;
 use crate::sys::platform::Platform;
 
 const CLASS: &str = "jdk/internal/util/SystemProps$Raw";
@@ -18,11 +20,43 @@ fn platform_properties(env: &mut Env) -> Result<Handle> {
     };
     let platform = platform
         .map_err(|error| env.throw("java/lang/Error", format!("cannot find the working directory: {error}")))?;
-    let class = env.boot_class(CLASS)?;
-    let mut slots = vec![None; env.static_field(class, "FIXED_LENGTH").int() as usize];
-    for (name, value) in platform.slots() {
-        let index = env.static_field(class, &format!("_{name}_NDX")).int();
-        slots[index as usize] = Some(env.new_string(value)?);
+    let mut values = vec![None; raw_properties::FIXED_LENGTH.get(env) as usize];
+    for (slot, value) in slots(&platform) {
+        let index = slot.get(env);
+        values[index as usize] = Some(env.new_string(value)?);
     }
-    env.new_object_array(Known::String.class(), &slots)
+    env.new_object_array(Known::String.class(), &values)
+}
+
+/// Each value, with the constant that holds its index in the array.
+fn slots(platform: &Platform) -> impl Iterator<Item = (StaticField<i32>, &str)> {
+    let Locales { display, format, encoding } = platform.locales;
+    let always = [
+        (raw_properties::DISPLAY_LANGUAGE_NDX, &*display.language),
+        (raw_properties::FILE_SEPARATOR_NDX, "/"),
+        (raw_properties::FORMAT_LANGUAGE_NDX, &format.language),
+        (raw_properties::JAVA_IO_TMPDIR_NDX, "/tmp"),
+        (raw_properties::LINE_SEPARATOR_NDX, "\n"),
+        (raw_properties::NATIVE_ENCODING_NDX, encoding),
+        (raw_properties::OS_ARCH_NDX, if cfg!(target_arch = "x86_64") { "amd64" } else { std::env::consts::ARCH }),
+        (raw_properties::OS_NAME_NDX, &platform.os_name),
+        (raw_properties::OS_VERSION_NDX, &platform.os_version),
+        (raw_properties::PATH_SEPARATOR_NDX, ":"),
+        (raw_properties::SUN_ARCH_DATA_MODEL_NDX, "64"),
+        (raw_properties::SUN_CPU_ENDIAN_NDX, "little"),
+        (raw_properties::SUN_IO_UNICODE_ENCODING_NDX, "UnicodeLittle"),
+        (raw_properties::SUN_JNU_ENCODING_NDX, encoding),
+        (raw_properties::USER_DIR_NDX, &platform.user_dir),
+        (raw_properties::USER_HOME_NDX, &platform.user_home),
+        (raw_properties::USER_NAME_NDX, &platform.user_name),
+    ];
+    let optional = [
+        (raw_properties::DISPLAY_COUNTRY_NDX, display.country.as_deref()),
+        (raw_properties::DISPLAY_SCRIPT_NDX, display.script),
+        (raw_properties::DISPLAY_VARIANT_NDX, display.variant),
+        (raw_properties::FORMAT_COUNTRY_NDX, format.country.as_deref()),
+        (raw_properties::FORMAT_SCRIPT_NDX, format.script),
+        (raw_properties::FORMAT_VARIANT_NDX, format.variant),
+    ];
+    always.into_iter().chain(optional.into_iter().filter_map(|(slot, value)| Some((slot, value?))))
 }

@@ -69,7 +69,7 @@ fn mirror_of_descriptor(env: &mut Env, user: Link<Class>, descriptor: &[u8]) -> 
 /// Makes an object of a JDK class by storing into its fields, which is much quicker than interpreting a constructor.
 macro_rules! object {
     ($env:ident, $class:ident { $($field:ident: $value:expr),* $(,)? }) => {{
-        let class = $env.initialized_class($class::CLASS.name())?;
+        let class = $class::CLASS.initialize($env)?;
         let object = $env.allocate(class)?;
         $($class::$field.set(object, $value);)*
         Ok(object)
@@ -162,8 +162,7 @@ fn parameters(env: &mut Env, this: Handle) -> Result<Option<Handle>> {
     if method.info.has_parameters == 0 {
         return Ok(None);
     }
-    let (class, numbered) =
-        (env.boot_class(parameter::CLASS.name())?, (0..).zip(method.info.parameters).collect::<Vec<(i32, _)>>());
+    let (class, numbered) = (parameter::CLASS.load(env)?, (0..).zip(method.info.parameters).collect::<Vec<(i32, _)>>());
     let array = new_array_of(env, class, &numbered, |env, &(index, parameter)| {
         let name = match method.holder.constant(parameter.name) {
             Constant::Utf8(name) => Some(name),

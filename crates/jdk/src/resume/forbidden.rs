@@ -1,7 +1,10 @@
 //! Objects that only make sense in the process that made them.
 
 use heap::ObjRef;
-use vm::bindings::{buffer, direct_byte_buffer, file_descriptor, native_library_impl, thread, thread_holder};
+use vm::bindings::{
+    JavaClass, buffer, deflater_z_stream_ref, direct_byte_buffer, file_descriptor, inflater_z_stream_ref,
+    native_buffer, native_library_impl, native_memory_segment_impl, object, secure_random, thread, thread_holder,
+};
 use vm::meta::LoaderKind;
 use vm::{Class, Env, Handle, Link};
 
@@ -9,34 +12,40 @@ use super::initializes_at_run_time;
 use crate::sys::Fd;
 
 pub struct Forbidden {
-    class: &'static str,
+    class: JavaClass,
     /// For an error message.
     pub what: &'static str,
     test: fn(&Env, Handle) -> bool,
 }
 
-const fn rule(class: &'static str, what: &'static str, test: fn(&Env, Handle) -> bool) -> Forbidden {
+const fn rule(class: JavaClass, what: &'static str, test: fn(&Env, Handle) -> bool) -> Forbidden {
     Forbidden { class, what, test }
 }
 
 const RULES: &[Forbidden] = &[
-    rule("java/io/FileDescriptor", "an open file or socket", is_open),
-    rule("java/lang/Thread", "a thread that was started", is_own_thread),
-    rule("java/nio/DirectByteBuffer", "memory outside the heap", owns_memory),
-    rule("java/security/SecureRandom", "a source of secrets whose seed every run would share", |_, _| true),
-    rule("java/util/zip/Deflater$DeflaterZStreamRef", "a compressor that was not ended", has_address),
-    rule("java/util/zip/Inflater$InflaterZStreamRef", "a decompressor that was not ended", has_address),
-    rule("jdk/internal/foreign/NativeMemorySegmentImpl", "memory outside the heap", has_segment_address),
-    rule("jdk/internal/loader/NativeLibraries$NativeLibraryImpl", "a loaded C library", is_own_library),
-    rule("sun/nio/fs/NativeBuffer", "memory outside the heap", |_, _| true),
+    rule(file_descriptor::CLASS, "an open file or socket", is_open),
+    rule(thread::CLASS, "a thread that was started", is_own_thread),
+    rule(direct_byte_buffer::CLASS, "memory outside the heap", owns_memory),
+    rule(secure_random::CLASS, "a source of secrets whose seed every run would share", |_, _| true),
+    rule(deflater_z_stream_ref::CLASS, "a compressor that was not ended", |env, it| {
+        deflater_z_stream_ref::ADDRESS.get(env, it) != 0
+    }),
+    rule(inflater_z_stream_ref::CLASS, "a decompressor that was not ended", |env, it| {
+        inflater_z_stream_ref::ADDRESS.get(env, it) != 0
+    }),
+    rule(native_memory_segment_impl::CLASS, "memory outside the heap", |env, it| {
+        native_memory_segment_impl::MIN.get(env, it) != 0
+    }),
+    rule(native_library_impl::CLASS, "a loaded C library", is_own_library),
+    rule(native_buffer::CLASS, "memory outside the heap", |_, _| true),
 ];
 
-static OF_LATER_CLASS: Forbidden = rule("", "an instance of a class that must initialize at run time", |_, _| true);
+static OF_LATER_CLASS: Forbidden =
+    rule(object::CLASS, "an instance of a class that must initialize at run time", |_, _| true);
 
 /// The rule for instances of `class`, if there is one.
 pub fn forbidden(class: Link<Class>) -> Option<&'static Forbidden> {
-    let mut ancestors = class.ancestry().filter(|class| class.loader.is_boot());
-    let listed = ancestors.find_map(|class| RULES.iter().find(|rule| class.name == rule.class));
+    let listed = class.ancestry().find_map(|class| RULES.iter().find(|rule| rule.class.is(class)));
     listed.or_else(|| initializes_at_run_time(class).then_some(&OF_LATER_CLASS))
 }
 
@@ -70,23 +79,10 @@ fn is_own_library(env: &Env, library: Handle) -> bool {
     matches!(loader, Some(LoaderKind::Application | LoaderKind::Custom))
 }
 
-fn long_field(env: &Env, object: Handle, name: &str) -> i64 {
-    let field = object.class().ancestry().find_map(|class| class.field_named(name));
-    env.field(Some(object), field.expect("the rule's class has the field")).long()
-}
-
 pub(super) fn has_capacity(env: &Env, buffer: Handle) -> bool {
     buffer::CAPACITY.get(env, buffer) != 0
 }
 
 fn owns_memory(env: &Env, buffer: Handle) -> bool {
     has_capacity(env, buffer) || direct_byte_buffer::CLEANER.get(env, buffer).is_some()
-}
-
-fn has_address(env: &Env, stream: Handle) -> bool {
-    long_field(env, stream, "address") != 0
-}
-
-fn has_segment_address(env: &Env, segment: Handle) -> bool {
-    long_field(env, segment, "min") != 0
 }

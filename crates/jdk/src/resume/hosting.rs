@@ -6,10 +6,13 @@ use std::ffi::OsString;
 use std::sync::{Mutex, MutexGuard};
 
 use heap::Collector;
-use vm::bindings::{buffer, direct_byte_buffer, thread};
+use vm::bindings::{
+    Object, StaticField, application_shutdown_hooks, buffer, buffer_cleaner, collection, delete_on_exit_hook,
+    direct_byte_buffer, map, thread,
+};
 use vm::{Class, Env, Global, Handle, Result, gc};
 
-use super::{class_path, forbidden, initialized, set_anew, suspend};
+use super::{class_path, forbidden, set_anew, suspend};
 
 /// What the program's code is shown, besides the user and the working directory.
 #[derive(Clone, Debug, Default)]
@@ -60,24 +63,24 @@ fn drop_threads(env: &mut Env) -> Result<()> {
 
 /// Shutdown hooks and files to delete were meant for the end of the build. Logging's hook serves handlers that stay.
 fn drop_work_at_exit(env: &mut Env) -> Result<()> {
-    let field = |env: &Env, class, name| env.static_field(initialized(class)?, name).object();
-    if let Some(files) = field(env, "java/io/DeleteOnExitHook", "files") {
-        env.call_method(files, "clear", "()V", &[])?;
+    let field =
+        |env: &Env, field: StaticField<Object>| field.member().class().initialized().and_then(|_| field.get(env));
+    if let Some(files) = field(env, delete_on_exit_hook::FILES) {
+        collection::CLEAR.call(env, files, &[])?;
     }
-    let Some(hooks) = field(env, "java/lang/ApplicationShutdownHooks", "hooks") else { return Ok(()) };
-    let all = env.call_method(hooks, "keySet", "()Ljava/util/Set;", &[])?.object().expect("a map has keys");
-    let all = env.call_method(all, "toArray", "()[Ljava/lang/Object;", &[])?.object().expect("never null");
+    let Some(hooks) = field(env, application_shutdown_hooks::HOOKS) else { return Ok(()) };
+    let all = map::KEY_SET.call(env, hooks, &[])?.object().expect("a map has keys");
+    let all = collection::TO_ARRAY.call(env, all, &[])?.object().expect("never null");
     for index in 0..all.length() {
         let hook = env.element(all, index).filter(|hook| hook.class().name != "java/util/logging/LogManager$Cleaner");
-        env.call_method(hooks, "remove", "(Ljava/lang/Object;)Ljava/lang/Object;", &[hook.into()])?;
+        map::REMOVE.call(env, hooks, &[hook.into()])?;
     }
     Ok(())
 }
 
 /// A direct buffer without capacity never touches its memory. So an image can hold one, once nothing will free that.
 fn release_empty_buffers(env: &mut Env) -> Result<()> {
-    const BUFFER: &str = "java/nio/DirectByteBuffer";
-    let Some(class) = initialized(BUFFER) else { return Ok(()) };
+    let Some(class) = direct_byte_buffer::CLASS.initialized() else { return Ok(()) };
     let mut buffers = Vec::new();
     gc::collect(env);
     vm::vm().heap.for_each_object(|object| buffers.extend((Class::of(object) == class).then(|| env.handle(object))));
@@ -85,7 +88,7 @@ fn release_empty_buffers(env: &mut Env) -> Result<()> {
         if let Some(cleaner) =
             direct_byte_buffer::CLEANER.get(env, buffer).filter(|_| !super::forbidden::has_capacity(env, buffer))
         {
-            env.call_method(cleaner, "clean", "()V", &[])?;
+            buffer_cleaner::CLEAN.call(env, cleaner, &[])?;
             direct_byte_buffer::CLEANER.set(buffer, None);
             // Zero would mean that it has no address, and the real one differs from build to build.
             buffer::ADDRESS.set(buffer, target::host::page_size() as i64);

@@ -21,7 +21,8 @@ mod steps;
 mod suspend;
 mod table;
 
-use vm::{Class, Env, Global, Link, Result, Symbol, thread};
+use vm::bindings::shutdown;
+use vm::{Env, Global, Result, thread};
 
 pub use self::class_path::{close_class_path, drop_manifest_entries, set_class_path};
 pub use self::forbidden::{Forbidden, forbidden};
@@ -48,18 +49,13 @@ pub fn resume(env: &mut Env) -> Result<()> {
 fn set_anew(env: &mut Env) -> Result<()> {
     TABLE.iter().try_for_each(|row| match row.remedy {
         // A class that is not initialized yet will find out for itself.
-        Remedy::SetAnew(step) => initialized(row.class).map_or(Ok(()), |class| step(env, class)),
+        Remedy::SetAnew(step) if row.class.initialized().is_some() => step(env),
         _ => Ok(()),
     })
 }
 
 /// A class that was forced to initialize at build time may have added one.
 fn has_shutdown_hooks(env: &Env) -> bool {
-    let hooks = initialized("java/lang/Shutdown").and_then(|class| env.static_field(class, "hooks").object());
+    let hooks = shutdown::CLASS.initialized().and_then(|_| shutdown::HOOKS.get(env));
     hooks.is_some_and(|hooks| (0..hooks.length()).any(|slot| env.element(hooks, slot).is_some()))
-}
-
-/// A class of the boot loader, if it is initialized.
-fn initialized(name: &str) -> Option<Link<Class>> {
-    vm::world().boot_loader().find(Symbol::existing(name)?).filter(|class| class.is_initialized())
 }

@@ -2,6 +2,10 @@
 
 use std::os::fd::AsRawFd;
 
+use vm::bindings::{
+    class_loader, closeable, comparator, file_descriptor, function, launcher_helper, lookup, method_finder,
+    method_type, misc_vm, print_stream, shutdown, string_concat_factory, url_class_loader, url_class_path,
+};
 use vm::{Env, Global, Result, Value};
 
 use super::{class_path, has_shutdown_hooks, set_anew, steps};
@@ -23,10 +27,10 @@ fn print(env: &mut Env, encoding: &str) -> Result<()> {
         Ok(ends) => ends,
         Err(error) => return Err(env.throw("java/io/IOException", error)),
     };
-    let descriptor = env.construct("java/io/FileDescriptor", "(I)V", &[sink.1.as_raw_fd().into()])?;
-    let (system, encoding) = (env.boot_class("java/lang/System")?, env.new_string(encoding)?);
-    let stream = steps::print_stream(env, system, descriptor.into(), Some(encoding))?.object().expect("a new stream");
-    env.call_method(stream, "println", "(Ljava/lang/String;)V", &[encoding.into()]).map(drop)
+    let descriptor = file_descriptor::NEW.construct(env, &[sink.1.as_raw_fd().into()])?;
+    let encoding = env.new_string(encoding)?;
+    let stream = steps::print_stream(env, Some(descriptor), Some(encoding))?;
+    print_stream::PRINTLN.call(env, stream, &[encoding.into()]).map(drop)
 }
 
 /// The main thread's object ends, and another takes its place to shut down.
@@ -45,51 +49,27 @@ fn shut_down(env: &mut Env) -> Result<()> {
     if has_shutdown_hooks(env) {
         return Ok(());
     }
-    let counters = [("java/lang/Shutdown", "currentRunningHook"), ("jdk/internal/misc/VM", "initLevel")];
-    let mut before = Vec::new();
-    for (class, field) in counters {
-        let class = env.initialized_class(class)?;
-        before.push((class, field, env.static_field(class, field)));
-    }
-    env.call_static("java/lang/Shutdown", "shutdown", "()V", &[])?;
-    before.into_iter().for_each(|(class, field, value)| env.set_static_field(class, field, value));
+    shutdown::CLASS.initialize(env)?;
+    let before = [shutdown::CURRENT_RUNNING_HOOK, misc_vm::INIT_LEVEL].map(|counter| (counter, counter.get(env)));
+    shutdown::SHUTDOWN.call(env, &[])?;
+    before.into_iter().for_each(|(counter, value)| counter.set(env, value));
     Ok(())
 }
 
 /// Links a lambda and string concatenations, as most programs do soon.
 pub fn rehearse_linking(env: &mut Env) -> Result<()> {
-    const METHOD_TYPE: &str = "(Ljava/lang/String;Ljava/lang/ClassLoader;)Ljava/lang/invoke/MethodType;";
-    const CONCATENATION: &str = "(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;Ljava/lang/invoke/MethodType;\
-                                 Ljava/lang/String;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
     env.scope(|env| {
-        let identity =
-            env.call_static("java/util/function/Function", "identity", "()Ljava/util/function/Function;", &[])?;
-        env.call_static(
-            "java/util/Comparator",
-            "comparing",
-            "(Ljava/util/function/Function;)Ljava/util/Comparator;",
-            &[identity],
-        )?;
-        let lookups = env.initialized_class("java/lang/invoke/MethodHandles$Lookup")?;
+        let identity = function::IDENTITY.call(env, &[])?;
+        comparator::COMPARING.call(env, &[identity])?;
+        lookup::CLASS.initialize(env)?;
         for (parameters, recipe) in
             [("I", "a\u{1}"), ("Ljava/lang/String;", "a\u{1}"), ("Ljava/lang/String;J", "a\u{1}b\u{1}")]
         {
             let descriptor = env.new_string(&format!("({parameters})Ljava/lang/String;"))?;
-            let kind = env.call_static(
-                "java/lang/invoke/MethodType",
-                "fromMethodDescriptorString",
-                METHOD_TYPE,
-                &[descriptor.into(), Value::NULL],
-            )?;
+            let kind = method_type::FROM_METHOD_DESCRIPTOR_STRING.call(env, &[descriptor.into(), Value::NULL])?;
             let (name, recipe, constants) = (env.new_string("concat")?, env.new_string(recipe)?, env.new_objects(&[])?);
-            let arguments =
-                [env.static_field(lookups, "IMPL_LOOKUP"), name.into(), kind, recipe.into(), constants.into()];
-            env.call_static(
-                "java/lang/invoke/StringConcatFactory",
-                "makeConcatWithConstants",
-                CONCATENATION,
-                &arguments,
-            )?;
+            let arguments = [lookup::IMPL_LOOKUP.get(env).into(), name.into(), kind, recipe.into(), constants.into()];
+            string_concat_factory::MAKE_CONCAT_WITH_CONSTANTS.call(env, &arguments)?;
         }
         Ok(())
     })
@@ -98,27 +78,21 @@ pub fn rehearse_linking(env: &mut Env) -> Result<()> {
 /// Does what a launch does before `main`, as far as that works without a program: it searches a folder, and loads a
 /// class from `jar`, which is the JDK's `jrt-fs.jar`.
 pub fn rehearse_launch(env: &mut Env, jar: Option<&str>) -> Result<()> {
-    const LOAD_CLASS: &str = "(Ljava/lang/String;)Ljava/lang/Class;";
     env.scope(|env| {
-        env.initialized_class("sun/launcher/LauncherHelper")?;
+        launcher_helper::CLASS.initialize(env)?;
         let search = class_path::search(env, &[&crate::options().java_home, jar.unwrap_or_default()].join(":"))?;
         let (loader, absent) = (class_path::system_loader(env)?, env.new_string("Absent")?);
-        if let Err(throw) = env.call_method(loader, "loadClass", LOAD_CLASS, &[absent.into()]) {
+        if let Err(throw) = class_loader::LOAD_CLASS.call(env, loader, &[absent.into()]) {
             env.catch_only(throw, "java/lang/ClassNotFoundException")?;
         }
         if jar.is_some() {
-            let urls = env.call_method(search, "getURLs", "()[Ljava/net/URL;", &[])?;
-            let loader = env.construct(
-                "java/net/URLClassLoader",
-                "([Ljava/net/URL;Ljava/lang/ClassLoader;)V",
-                &[urls, Value::NULL],
-            )?;
+            let urls = url_class_path::GET_UR_LS.call(env, search, &[])?;
+            let loader = url_class_loader::NEW.construct(env, &[urls, Value::NULL])?;
             let name = env.new_string("jdk.internal.jimage.ImageStream")?;
-            let class = env.call_method(loader, "findClass", LOAD_CLASS, &[name.into()])?;
-            let descriptor = "(Ljava/lang/Class;)Ljava/lang/reflect/Method;";
-            env.call_static("jdk/internal/misc/MethodFinder", "findMainMethod", descriptor, &[class])?;
-            env.call_method(loader, "close", "()V", &[])?;
+            let class = class_loader::FIND_CLASS.call(env, loader, &[name.into()])?;
+            method_finder::FIND_MAIN_METHOD.call(env, &[class])?;
+            closeable::CLOSE.call(env, loader, &[])?;
         }
-        env.call_method(search, "closeLoaders", "()Ljava/util/List;", &[]).map(drop)
+        url_class_path::CLOSE_LOADERS.call(env, search, &[]).map(drop)
     })
 }

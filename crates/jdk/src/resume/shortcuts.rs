@@ -1,9 +1,10 @@
 //! Replaces the library's methods that would make every start or exit pay for what few programs use.
 
 use heap::Collector;
+use vm::bindings::{
+    lazy_loggers, log_manager, logger, logger_finder_loader, logger_level, misc_vm, shutdown, throwable,
+};
 use vm::{Env, Handle, Natives, Result, monitor, natives, vm};
-
-use super::initialized;
 
 pub(crate) const NATIVES: &[Natives] = &[
     natives!("jdk/internal/misc/VM", [("maxDirectMemory", "()J", max_direct_memory)]),
@@ -22,16 +23,14 @@ fn max_direct_memory(_: &mut Env) -> i64 {
 /// Fills one of the library's slots for shutdown hooks. From then on, a signal needs the thread that runs them.
 fn add_hook(env: &mut Env, slot: i32, even_during_shutdown: bool, hook: Option<Handle>) -> Result<()> {
     crate::misc::signal::start_dispatcher();
-    let class = env.boot_class("java/lang/Shutdown")?;
     let [lock, hooks] =
-        ["lock", "hooks"].map(|name| env.static_field(class, name).object().expect("the class is initialized"));
+        [shutdown::LOCK, shutdown::HOOKS].map(|field| field.get(env).expect("the class is initialized"));
     let Some(index) = usize::try_from(slot).ok().filter(|&index| index < hooks.length()) else {
         return Err(env.throw("java/lang/IllegalArgumentException", format!("Invalid slot: {slot}")));
     };
-    let is_over = env.call_static("jdk/internal/misc/VM", "isShutdown", "()Z", &[])?.int() != 0;
+    let is_over = misc_vm::IS_SHUTDOWN.call(env, &[])?.int() != 0;
     monitor::enter(env, lock)?;
-    let (running, is_taken) =
-        (env.static_field(class, "currentRunningHook").int(), env.element(hooks, index).is_some());
+    let (running, is_taken) = (shutdown::CURRENT_RUNNING_HOOK.get(env), env.element(hooks, index).is_some());
     let is_late = is_over || running >= if even_during_shutdown { slot } else { 0 };
     if !is_taken && !is_late {
         env.set_element(hooks, index, hook);
@@ -49,9 +48,8 @@ fn add_hook(env: &mut Env, slot: i32, even_during_shutdown: bool, hook: Option<H
 /// `System.exit` logs itself at the debug level, and finding the logger loads some 300 classes. The level is off unless
 /// a property configures logging or the program has used it.
 fn log_exit(env: &mut Env, status: i32) -> Result<()> {
-    let mut is_configured = ["java/util/logging/LogManager", "jdk/internal/logger/LoggerFinderLoader"]
-        .into_iter()
-        .any(|it| initialized(it).is_some());
+    let mut is_configured =
+        [log_manager::CLASS, logger_finder_loader::CLASS].into_iter().any(|it| it.initialized().is_some());
     for name in ["java.util.logging.config.class", "java.util.logging.config.file", "jdk.system.logger.level"] {
         is_configured |= crate::options().property(name).is_some();
     }
@@ -63,19 +61,16 @@ fn log_exit(env: &mut Env, status: i32) -> Result<()> {
 }
 
 fn log_with_logger(env: &mut Env, status: i32) -> Result<()> {
-    const LEVEL: &str = "Ljava/lang/System$Logger$Level;";
     let arguments = [env.new_string("java.lang.Runtime")?.into(), env.nullable(base_module()).into()];
-    let descriptor = "(Ljava/lang/String;Ljava/lang/Module;)Ljava/lang/System$Logger;";
-    let logger = env.call_static("jdk/internal/logger/LazyLoggers", "getLogger", descriptor, &arguments)?;
+    let logger = lazy_loggers::GET_LOGGER.call(env, &arguments)?;
     let logger: Handle = logger.object().ok_or_else(|| env.throw_null_pointer())?;
-    let levels = env.initialized_class("java/lang/System$Logger$Level")?;
-    let debug = env.static_field(levels, "DEBUG");
-    if env.call_method(logger, "isLoggable", &format!("({LEVEL})Z"), &[debug])?.int() != 0 {
+    logger_level::CLASS.initialize(env)?;
+    let debug = logger_level::DEBUG.get(env).into();
+    if logger::IS_LOGGABLE.call(env, logger, &[debug])?.int() != 0 {
         let call = env.new_string(&format!("Runtime.exit({status})"))?;
-        let trace = env.construct("java/lang/Throwable", "(Ljava/lang/String;)V", &[call.into()])?;
+        let trace = throwable::NEW.construct(env, &[call.into()])?;
         let message = env.new_string(&format!("Runtime.exit() called with status: {status}"))?;
-        let descriptor = format!("({LEVEL}Ljava/lang/String;Ljava/lang/Throwable;)V");
-        env.call_method(logger, "log", &descriptor, &[debug, message.into(), trace.into()])?;
+        logger::LOG.call(env, logger, &[debug, message.into(), trace.into()])?;
     }
     Ok(())
 }

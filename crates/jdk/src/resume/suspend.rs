@@ -1,23 +1,25 @@
 //! Takes the build's process out of the heap.
 
 use heap::Collector;
-use vm::bindings::{cleanable_resource, cleaner, cleaner_impl, thread, thread_holder};
+use vm::bindings::{
+    cleanable, cleanable_resource, cleaner, cleaner_factory, cleaner_impl, collection, map, reference, reference_queue,
+    thread, thread_holder,
+};
 use vm::meta::ClassState;
 use vm::{Class, Env, Global, Handle, Link, Result, Value, gc};
 
 use super::table::{Remedy, TABLE};
-use super::{initialized, initializes_at_run_time, set_anew};
+use super::{initializes_at_run_time, set_anew};
 
 pub(super) fn reset(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         // In a build the steps give values that say nothing of its machine.
         set_anew(env)?;
-        for row in TABLE {
-            let Some(class) = initialized(row.class) else { continue };
-            for name in row.fields {
+        for row in TABLE.iter().filter(|row| row.class.initialized().is_some()) {
+            for field in row.fields.iter().map(|member| member.field()) {
                 match row.remedy {
-                    Remedy::Cleared => clear(env, class.field_named(name).expect("the table is tested")),
-                    Remedy::Emptied => empty(env, env.static_field(class, name).object())?,
+                    Remedy::Cleared => clear(env, field),
+                    Remedy::Emptied => empty(env, env.field(None, field).object())?,
                     Remedy::SetAnew(_) | Remedy::SetAlong | Remedy::InitializedLater => {}
                 }
             }
@@ -46,7 +48,9 @@ fn clear(env: &Env, field: Link<vm::Field>) {
 }
 
 fn empty(env: &mut Env, collection: Option<Handle>) -> Result<()> {
-    collection.map_or(Ok(()), |collection| env.call_method(collection, "clear", "()V", &[]).map(drop))
+    let Some(collection) = collection else { return Ok(()) };
+    let clear = if map::CLASS.is_supertype_of(collection.class()) { map::CLEAR } else { collection::CLEAR };
+    clear.call(env, collection, &[]).map(drop)
 }
 
 fn uninitialize(env: &Env, class: Link<Class>) {
@@ -56,13 +60,11 @@ fn uninitialize(env: &Env, class: Link<Class>) {
 
 /// Lets go of what the library keeps for reuse and that owns memory outside the heap.
 fn drop_caches(env: &mut Env) -> Result<()> {
-    const ZIP_RESOURCE: &str = "java/util/zip/ZipFile$CleanableResource";
-
     let main = Global::MainThread.get(env).expect("the JDK has booted");
     thread::THREAD_LOCALS.set(main, None);
     thread_holder::TERMINATING_THREAD_LOCALS.set(thread::HOLDER.get(env, main).expect("a platform thread"), None);
 
-    let (resource, mut caches) = (env.boot_class(ZIP_RESOURCE)?, Vec::new());
+    let (resource, mut caches) = (cleanable_resource::CLASS.load(env)?, Vec::new());
     gc::collect(env);
     vm::vm().heap.for_each_object(|object| {
         if Class::of(object) == resource {
@@ -75,13 +77,11 @@ fn drop_caches(env: &mut Env) -> Result<()> {
 /// Does the work of the Reference Handler and the common cleaner, which do not run in a build, until none is left.
 fn settle_references(env: &mut Env) -> Result<()> {
     let clean_next = |env: &mut Env| {
-        let cleaner =
-            initialized("jdk/internal/ref/CleanerFactory").map(|class| env.static_field(class, "commonCleaner"));
-        let queue =
-            cleaner.and_then(|cleaner| cleaner_impl::QUEUE.get(env, cleaner::IMPL.get(env, cleaner.object()?)?));
+        let cleaner = cleaner_factory::CLASS.initialized().and_then(|_| cleaner_factory::COMMON_CLEANER.get(env));
+        let queue = cleaner.and_then(|cleaner| cleaner_impl::QUEUE.get(env, cleaner::IMPL.get(env, cleaner)?));
         let Some(queue) = queue else { return Ok(false) };
-        match env.call_method(queue, "poll", "()Ljava/lang/ref/Reference;", &[])?.object() {
-            Some(cleanable) => env.call_method(cleanable, "clean", "()V", &[]).map(|_| true),
+        match reference_queue::POLL.call(env, queue, &[])?.object() {
+            Some(cleanable) => cleanable::CLEAN.call(env, cleanable, &[]).map(|_| true),
             None => Ok(false),
         }
     };
@@ -90,7 +90,7 @@ fn settle_references(env: &mut Env) -> Result<()> {
         if env.scope(|env| Global::PendingReferences.get(env).is_none()) {
             return Ok(());
         }
-        env.call_static("java/lang/ref/Reference", "processPendingReferences", "()V", &[])?;
+        reference::PROCESS_PENDING_REFERENCES.call(env, &[])?;
         while env.scope(clean_next)? {}
     }
 }

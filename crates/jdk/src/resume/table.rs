@@ -1,11 +1,13 @@
 //! The one table of the class library's state that belongs to a process, and not to an image.
 
+use vm::bindings::{self, JavaClass, Member};
 use vm::{Class, Env, Field, Link, Result};
 
+use self::Remedy::{Cleared, Emptied, InitializedLater, SetAlong, SetAnew};
 use super::steps;
 
-/// Takes the row's class, which is initialized.
-pub(super) type Step = fn(&mut Env, Link<Class>) -> Result<()>;
+/// Runs only if the row's class is initialized.
+pub(super) type Step = fn(&mut Env) -> Result<()>;
 
 pub(super) enum Remedy {
     /// The step sets the fields when an executable starts.
@@ -21,108 +23,90 @@ pub(super) enum Remedy {
 }
 
 pub(super) struct Row {
-    pub(super) class: &'static str,
+    pub(super) class: JavaClass,
     /// None stands for all the static fields.
-    pub(super) fields: &'static [&'static str],
+    pub(super) fields: &'static [Member],
     pub(super) remedy: Remedy,
 }
 
-const fn anew(class: &'static str, fields: &'static [&'static str], step: Step) -> Row {
-    Row { class, fields, remedy: Remedy::SetAnew(step) }
-}
-
-const fn along(class: &'static str, fields: &'static [&'static str]) -> Row {
-    Row { class, fields, remedy: Remedy::SetAlong }
-}
-
-const fn cleared(class: &'static str, fields: &'static [&'static str]) -> Row {
-    Row { class, fields, remedy: Remedy::Cleared }
-}
-
-const fn emptied(class: &'static str, fields: &'static [&'static str]) -> Row {
-    Row { class, fields, remedy: Remedy::Emptied }
-}
-
-const fn later(class: &'static str) -> Row {
-    Row { class, fields: &[], remedy: Remedy::InitializedLater }
+macro_rules! row {
+    ($class:ident [$($field:ident),*] $remedy:expr) => {
+        Row { class: bindings::$class::CLASS, fields: &[$(bindings::$class::$field.member()),*], remedy: $remedy }
+    };
 }
 
 /// Steps run in this order, and each may use what the earlier ones set.
 pub(super) const TABLE: &[Row] = &[
     // Properties, and the library's copies of them.
-    anew("java/lang/System", &["props", "lineSeparator", "notSupportedJnuEncoding"], steps::system_properties),
-    along("jdk/internal/misc/VM", &["savedProps", "pageAlignDirectMemory"]),
-    along("jdk/internal/util/SystemProps", &["customTmpdir"]),
-    anew("jdk/internal/util/StaticProperty", &[], steps::run_initializer),
-    anew("java/lang/System", &["in", "out", "err", "initialIn", "initialErr"], steps::standard_streams),
-    anew("java/io/FileDescriptor", &["append"], steps::standard_descriptors),
-    anew("java/util/Locale", &["defaultLocale"], steps::default_locale),
-    anew("java/io/UnixFileSystem", &["userDir"], steps::io_directory),
-    anew("sun/nio/fs/Util", &["jnuEncoding"], steps::file_name_encoding),
-    anew(
-        "sun/nio/fs/UnixFileSystem",
-        &["defaultDirectory", "needToResolveAgainstDefaultDirectory"],
-        steps::nio_directory,
-    ),
-    cleared("java/nio/charset/Charset", &["defaultCharset"]),
-    cleared("java/util/Locale", &["defaultDisplayLocale", "defaultFormatLocale"]),
-    cleared("java/util/TimeZone", &["defaultTimeZone"]),
-    cleared("sun/launcher/LauncherHelper", &["encoding", "isCharsetSupported"]),
-    later("java/io/File$TempDirectory"),
-    later("java/nio/file/TempFileHelper"),
-    later("jdk/internal/loader/NativeLibraries$LibraryPaths"),
-    later("java/security/Security"),
-    later("java/util/Arrays$LegacyMergeSort"),
-    later("sun/security/util/Debug"),
+    row!(system [PROPS, LINE_SEPARATOR, NOT_SUPPORTED_JNU_ENCODING] SetAnew(steps::system_properties)),
+    row!(misc_vm [SAVED_PROPS, PAGE_ALIGN_DIRECT_MEMORY] SetAlong),
+    row!(system_props [CUSTOM_TMPDIR] SetAlong),
+    row!(static_property [] SetAnew(steps::static_properties)),
+    row!(system [IN, OUT, ERR, INITIAL_IN, INITIAL_ERR] SetAnew(steps::standard_streams)),
+    row!(file_descriptor [APPEND] SetAnew(steps::standard_descriptors)),
+    row!(locale [DEFAULT_LOCALE] SetAnew(steps::default_locale)),
+    row!(io_file_system [USER_DIR] SetAnew(steps::io_directory)),
+    row!(nio_util [JNU_ENCODING] SetAnew(steps::file_name_encoding)),
+    row!(nio_file_system [DEFAULT_DIRECTORY, NEED_TO_RESOLVE_AGAINST_DEFAULT_DIRECTORY] SetAnew(steps::nio_directory)),
+    row!(charset [DEFAULT_CHARSET] Cleared),
+    row!(locale [DEFAULT_DISPLAY_LOCALE, DEFAULT_FORMAT_LOCALE] Cleared),
+    row!(time_zone [DEFAULT_TIME_ZONE] Cleared),
+    row!(launcher_helper [ENCODING, IS_CHARSET_SUPPORTED] Cleared),
+    row!(temp_directory [] InitializedLater),
+    row!(temp_file_helper [] InitializedLater),
+    row!(library_paths [] InitializedLater),
+    row!(security [] InitializedLater),
+    row!(legacy_merge_sort [] InitializedLater),
+    row!(security_debug [] InitializedLater),
     // The environment and the process.
-    later("java/lang/ProcessEnvironment"),
-    later("java/lang/ProcessHandleImpl"),
-    later("java/lang/ProcessImpl"),
-    later("java/net/InetAddress"),
-    later("sun/nio/ch/Net"),
-    cleared("sun/management/ManagementFactoryHelper", &["runtimeMBean"]),
+    row!(process_environment [] InitializedLater),
+    row!(process_handle_impl [] InitializedLater),
+    row!(process_impl [] InitializedLater),
+    row!(inet_address [] InitializedLater),
+    row!(net [] InitializedLater),
+    row!(management_factory_helper [RUNTIME_M_BEAN] Cleared),
     // Whom the machine trusts.
-    later("sun/security/ssl/SSLContextImpl$DefaultManagersHolder"),
-    later("sun/security/ssl/TrustStoreManager"),
+    row!(default_managers_holder [] InitializedLater),
+    row!(trust_store_manager [] InitializedLater),
     // Processors and memory. `VM.maxDirectMemory` is a native here, so that start-up need not size the heap.
-    anew("java/util/concurrent/ConcurrentHashMap", &["NCPU"], steps::processors),
-    anew("java/util/concurrent/atomic/Striped64", &["NCPU"], steps::processors),
-    cleared("jdk/internal/misc/VM", &["directMemory"]),
-    later("java/nio/Bits"),
-    later("java/util/concurrent/Exchanger"),
-    later("java/util/concurrent/ForkJoinPool"),
-    later("java/util/concurrent/Phaser"),
+    row!(concurrent_hash_map [NCPU] SetAnew(|env| steps::processors(env, bindings::concurrent_hash_map::NCPU))),
+    row!(striped64 [NCPU] SetAnew(|env| steps::processors(env, bindings::striped64::NCPU))),
+    row!(misc_vm [DIRECT_MEMORY] Cleared),
+    row!(bits [] InitializedLater),
+    row!(exchanger [] InitializedLater),
+    row!(fork_join_pool [] InitializedLater),
+    row!(phaser [] InitializedLater),
     // Threads that an initializer starts.
-    later("java/lang/VirtualThread"),
-    later("sun/nio/ch/Poller"),
+    row!(virtual_thread [] InitializedLater),
+    row!(poller [] InitializedLater),
     // Seeds.
-    later("java/util/concurrent/ThreadLocalRandom"),
-    later("java/lang/Math$RandomNumberGeneratorHolder"),
-    later("java/lang/StrictMath$RandomNumberGeneratorHolder"),
-    later("java/util/SplittableRandom"),
-    later("java/util/UUID$Holder"),
+    row!(thread_local_random [] InitializedLater),
+    row!(math_random [] InitializedLater),
+    row!(strict_math_random [] InitializedLater),
+    row!(splittable_random [] InitializedLater),
+    row!(uuid_holder [] InitializedLater),
     // Checking a signed jar sets up the security providers, and their generators.
-    later("sun/security/jca/Providers"),
-    later("sun/security/jca/JCAUtil$CachedSecureRandomHolder"),
-    cleared("sun/security/jca/JCAUtil", &["def"]),
-    later("sun/security/provider/NativePRNG"),
-    later("sun/security/provider/NativePRNG$Blocking"),
-    later("sun/security/provider/NativePRNG$NonBlocking"),
-    later("sun/security/provider/SecureRandom$SeederHolder"),
-    later("sun/security/provider/SeedGenerator"),
-    later("sun/security/provider/SunEntries"),
-    later("com/sun/crypto/provider/SunJCE$SecureRandomHolder"),
-    cleared("java/util/Collections", &["r"]),
+    row!(providers [] InitializedLater),
+    row!(cached_secure_random_holder [] InitializedLater),
+    row!(jca_util [DEF] Cleared),
+    row!(native_prng [] InitializedLater),
+    row!(blocking_prng [] InitializedLater),
+    row!(non_blocking_prng [] InitializedLater),
+    row!(seeder_holder [] InitializedLater),
+    row!(seed_generator [] InitializedLater),
+    row!(sun_entries [] InitializedLater),
+    row!(secure_random_holder [] InitializedLater),
+    row!(collections [R] Cleared),
     // An image of the JDK alone gets a class path: see `set_class_path`.
-    along("jdk/internal/loader/BuiltinClassLoader", &["ucp"]),
+    row!(builtin_class_loader [UCP] SetAlong),
     // Options that may come at start: see `late_options`.
-    along("jdk/internal/misc/PreviewFeatures", &["ENABLED"]),
-    along("java/lang/runtime/SwitchBootstraps", &["previewEnabled"]),
-    along("jdk/internal/module/ModuleBootstrap", &["ILLEGAL_NATIVE_ACCESS"]),
+    row!(preview_features [ENABLED] SetAlong),
+    row!(switch_bootstraps [PREVIEW_ENABLED] SetAlong),
+    row!(module_bootstrap [ILLEGAL_NATIVE_ACCESS] SetAlong),
     // Buffers over the JDK's modules.
-    later("jdk/internal/module/SystemModuleFinders$SystemImage"),
-    emptied("jdk/internal/jimage/ImageReaderFactory", &["readers"]),
-    emptied("jdk/internal/jimage/ImageReader$SharedImageReader", &["OPEN_FILES"]),
+    row!(system_image [] InitializedLater),
+    row!(image_reader_factory [READERS] Emptied),
+    row!(shared_image_reader [OPEN_FILES] Emptied),
 ];
 
 /// The properties that the library reads while a build boots it, loads classes and links call sites, and whose effect
@@ -167,7 +151,7 @@ pub fn is_fixed_by_build(property: &str) -> bool {
 }
 
 fn rows_of(class: Link<Class>) -> impl Iterator<Item = &'static Row> {
-    TABLE.iter().filter(move |row| class.name == row.class && class.loader.is_boot())
+    TABLE.iter().filter(move |row| row.class.is(class))
 }
 
 /// Whether the field's value in an executable may differ from its value in the build, `final` or not. If so, code that
@@ -175,30 +159,11 @@ fn rows_of(class: Link<Class>) -> impl Iterator<Item = &'static Row> {
 pub fn is_process_state(field: Link<Field>) -> bool {
     rows_of(field.holder).any(|row| match row.fields {
         [] => field.is_static() && field.constant_value == 0,
-        names => names.iter().any(|&name| field.name == name),
+        members => members.iter().any(|member| member.is(field)),
     })
 }
 
 /// Whether the class must not be initialized in an image, and so neither must its subclasses.
 pub fn initializes_at_run_time(class: Link<Class>) -> bool {
-    class.ancestry().flat_map(rows_of).any(|row| matches!(row.remedy, Remedy::InitializedLater))
-}
-
-#[cfg(test)]
-mod tests {
-    use classfile::ClassFile;
-
-    use super::*;
-
-    #[test]
-    fn every_row_names_what_the_jdk_has() {
-        let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
-        for row in TABLE {
-            let (_, bytes) = image.class_bytes(row.class.as_bytes()).unwrap_or_else(|| panic!("no {}", row.class));
-            let class = ClassFile::parse_trusted(&bytes).unwrap();
-            for name in row.fields {
-                assert!(class.fields.iter().any(|field| field.name == name.as_bytes()), "no {}.{name}", row.class);
-            }
-        }
-    }
+    class.ancestry().flat_map(rows_of).any(|row| matches!(row.remedy, InitializedLater))
 }

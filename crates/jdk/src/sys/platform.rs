@@ -49,37 +49,4 @@ impl Platform {
             ["/", UNKNOWN, UNKNOWN, "Linux", UNKNOWN].map(str::to_owned);
         Self { user_dir, user_home, user_name, os_name, os_version, locales: &LOCALES }
     }
-
-    /// The values that are set, each under the name of its slot in `SystemProps.Raw`: `user_dir` for `_user_dir_NDX`.
-    pub fn slots(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let Locales { display, format, encoding } = self.locales;
-        let always = [
-            ("display_language", &*display.language),
-            ("file_separator", "/"),
-            ("format_language", &format.language),
-            ("java_io_tmpdir", "/tmp"),
-            ("line_separator", "\n"),
-            ("native_encoding", encoding),
-            ("os_arch", if cfg!(target_arch = "x86_64") { "amd64" } else { std::env::consts::ARCH }),
-            ("os_name", &self.os_name),
-            ("os_version", &self.os_version),
-            ("path_separator", ":"),
-            ("sun_arch_data_model", "64"),
-            ("sun_cpu_endian", "little"),
-            ("sun_io_unicode_encoding", "UnicodeLittle"),
-            ("sun_jnu_encoding", encoding),
-            ("user_dir", &self.user_dir),
-            ("user_home", &self.user_home),
-            ("user_name", &self.user_name),
-        ];
-        let optional = [
-            ("display_country", display.country.as_deref()),
-            ("display_script", display.script),
-            ("display_variant", display.variant),
-            ("format_country", format.country.as_deref()),
-            ("format_script", format.script),
-            ("format_variant", format.variant),
-        ];
-        always.into_iter().chain(optional.into_iter().filter_map(|(slot, value)| Some((slot, value?))))
-    }
 }

@@ -48,14 +48,16 @@ fn check_class(class: &ClassDeclaration, bytes: ClassBytes) -> Result<(), String
 
 fn complaint(file: &ClassFile, wanted: &MemberDeclaration) -> Option<String> {
     let MemberDeclaration { kind, name, descriptor } = *wanted;
-    let fields = file.fields.iter().map(|it| (it.name, it.descriptor, it.is_static()));
-    let namesakes: Vec<_> = fields.filter(|it| it.0 == name.as_bytes()).collect();
-    let (noun, is_static) = match kind {
-        MemberKind::Injected => {
-            return namesakes.first().map(|_| format!("has a field `{name}`, which goblet would add itself"));
-        }
-        MemberKind::Field => ("field", false),
+    let (noun, mut namesakes): (_, Vec<_>) = if descriptor.starts_with('(') {
+        ("method", file.methods.iter().map(|it| (it.name, it.descriptor, it.is_static())).collect())
+    } else {
+        ("field", file.fields.iter().map(|it| (it.name, it.descriptor, it.is_static())).collect())
     };
+    namesakes.retain(|it| it.0 == name.as_bytes());
+    if kind == MemberKind::Injected {
+        return namesakes.first().map(|_| format!("has a field `{name}`, which goblet would add itself"));
+    }
+    let is_static = kind.is_static();
     let describe = |descriptor: &[u8], is_static| {
         format!("`{}{}`", if is_static { "static " } else { "" }, classfile::mutf8::to_str(descriptor))
     };
@@ -106,6 +108,10 @@ mod tests {
         assert_eq!(
             complaint(|bytes| rename(bytes, "eetop")),
             "its `java.lang.Thread` has no field `eetop` of type `J`, which goblet uses"
+        );
+        assert_eq!(
+            complaint(|bytes| rename(bytes, "getAllThreads")),
+            "its `java.lang.Thread` has no method `getAllThreads` of type `static ()[Ljava/lang/Thread;`, which goblet uses"
         );
         let cut_short = complaint(|bytes| ClassBytes::Found(bytes[..100].to_vec().into()));
         assert!(cut_short.starts_with("its `java.lang.Thread` is damaged"), "{cut_short}");

@@ -8,16 +8,22 @@
 //!   and no class is loaded for its bindings.
 //! - [`check`] compares the declarations with the class files of a JDK before it boots. Code that uses a binding can
 //!   therefore count on the member and its type.
+//! - An exception with a public constructor is thrown by its name, and needs no declaration. Neither does a native:
+//!   one that the JDK lacks is never bound, and updates of a JDK do add and remove them.
 //! - An injected field is one that the VM adds to the class. Java cannot see it.
 
 mod check;
 mod classes;
+mod fields;
 mod members;
+mod methods;
 mod slots;
 
 pub use check::{ClassBytes, Mismatch, check};
 pub use classes::*;
-pub use members::{JavaClass, JavaField, LinkField, Object, metadata_link};
+pub use fields::{JavaField, LinkField, Object, StaticField, metadata_link};
+pub use members::{JavaClass, Member};
+pub use methods::{Constructor, JavaMethod, StaticMethod};
 pub(crate) use slots::{Slots, bind};
 
 use crate::{Kind, Symbol};
@@ -26,6 +32,16 @@ use crate::{Kind, Symbol};
 enum MemberKind {
     Field,
     Injected,
+    StaticField,
+    Constructor,
+    Method,
+    StaticMethod,
+}
+
+impl MemberKind {
+    fn is_static(self) -> bool {
+        matches!(self, Self::StaticField | Self::StaticMethod)
+    }
 }
 
 struct MemberDeclaration {
@@ -63,9 +79,17 @@ macro_rules! java_type {
 macro_rules! member {
     (kind field) => { MemberKind::Field };
     (kind injected) => { MemberKind::Injected };
+    (kind static_field) => { MemberKind::StaticField };
+    (kind constructor) => { MemberKind::Constructor };
+    (kind method) => { MemberKind::Method };
+    (kind static_method) => { MemberKind::StaticMethod };
     (type field $descriptor:tt) => { JavaField<java_type!($descriptor)> };
     (type injected $descriptor:tt) => { JavaField<java_type!($descriptor)> };
     (type injected $descriptor:tt $target:ty) => { LinkField<$target> };
+    (type static_field $descriptor:tt) => { StaticField<java_type!($descriptor)> };
+    (type constructor $descriptor:tt) => { Constructor };
+    (type method $descriptor:tt) => { JavaMethod };
+    (type static_method $descriptor:tt) => { StaticMethod };
 }
 
 /// Makes a module of constants for each class, and the table `CLASSES` of their declarations.

@@ -4,10 +4,9 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::classes::CLASSES;
-use super::members::Member;
-use super::{JavaClass, MemberKind};
+use super::{JavaClass, Member, MemberKind};
 use crate::meta::{Block, Links, LoaderKind, Visitor, offset_of};
-use crate::{Class, Link, world};
+use crate::{Class, Field, Link, Method, Symbol, world};
 
 /// Where the slots of each class start, then their number. A class has one for itself and one for each member.
 pub(super) const FIRST_SLOTS: [u16; CLASSES.len() + 1] = {
@@ -44,6 +43,18 @@ impl Slots {
         // SAFETY: `bind` stores a class in the first slot of each.
         unsafe { Link::from_offset(self.slot(class.slot()).load(Ordering::Acquire)) }
     }
+
+    pub(super) fn static_field(&self, member: Member) -> Option<Link<Field>> {
+        debug_assert_eq!(member.declaration().kind, MemberKind::StaticField);
+        // SAFETY: `bind` stores a field for that kind.
+        unsafe { Link::from_offset(self.slot(member.slot).load(Ordering::Acquire)) }
+    }
+
+    pub(super) fn method(&self, member: Member) -> Option<Link<Method>> {
+        debug_assert!(member.declaration().descriptor.starts_with('('));
+        // SAFETY: `bind` stores a method for each kind that has a method's descriptor.
+        unsafe { Link::from_offset(self.slot(member.slot).load(Ordering::Acquire)) }
+    }
 }
 
 impl Links for Slots {
@@ -51,8 +62,16 @@ impl Links for Slots {
 
     fn visit(&self, visitor: &mut dyn Visitor) {
         for class in JavaClass::all() {
-            if let Some(link) = self.class(class) {
-                visitor.link(offset_of(self.slot(class.slot())), Block::of(link));
+            let members = class.members().map(|member| {
+                let target = match member.declaration().kind {
+                    MemberKind::Field | MemberKind::Injected => None,
+                    MemberKind::StaticField => self.static_field(member).map(Block::of),
+                    _ => self.method(member).map(Block::of),
+                };
+                (member.slot, target)
+            });
+            for (slot, target) in members.chain([(class.slot(), self.class(class).map(Block::of))]) {
+                target.inspect(|&target| visitor.link(offset_of(self.slot(slot)), target));
             }
         }
     }
@@ -65,9 +84,15 @@ pub(crate) fn bind(class: Link<Class>) {
     let slots = &world().bindings;
     for member in declared.members() {
         let wanted = member.declaration();
-        let field = class.fields.iter().find(|it| it.name == wanted.name && it.descriptor == wanted.descriptor);
+        let is_wanted = |name: Symbol, descriptor: Symbol, is_static| {
+            name == wanted.name && descriptor == wanted.descriptor && is_static == wanted.kind.is_static()
+        };
+        let field = || class.fields.iter().copied().find(|it| is_wanted(it.name, it.descriptor, it.is_static()));
+        let method = || class.methods.iter().copied().find(|it| is_wanted(it.name, it.descriptor, it.is_static()));
         let bits = match wanted.kind {
-            MemberKind::Field | MemberKind::Injected => field.filter(|it| !it.is_static()).map(|it| it.offset),
+            MemberKind::Field | MemberKind::Injected => field().map(|field| field.offset),
+            MemberKind::StaticField => field().map(Link::offset),
+            MemberKind::Constructor | MemberKind::Method | MemberKind::StaticMethod => method().map(Link::offset),
         };
         slots.slot(member.slot).store(bits.unwrap_or(0), Ordering::Release);
     }

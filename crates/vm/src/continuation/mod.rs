@@ -28,9 +28,6 @@ use crate::frame::{Activation, Frame, FrameKind};
 use crate::meta::Root;
 use crate::{Env, Handle, Kind, Known, Result, monitor, world};
 
-const CONTINUATION: &str = "jdk/internal/vm/Continuation";
-const CHUNK: &str = "jdk/internal/vm/StackChunk";
-
 /// The call in which a continuation is frozen.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Suspension {
@@ -87,12 +84,7 @@ pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()
     if is_started {
         return thaw(env, continuation::TAIL.get(env, continuation).expect("it was frozen"), own_frame);
     }
-    let mut methods = continuation
-        .class()
-        .ancestry()
-        .filter(|class| class.name == CONTINUATION)
-        .flat_map(|class| class.methods.as_slice());
-    let method = methods.find(|method| method.name == "enter").expect("a method of JDK 25");
+    let method = continuation::ENTER.link();
     jump(env, own_frame, world().stubs.continuation_start(), continuation, &[method.offset() as usize]);
     Ok(())
 }
@@ -219,7 +211,7 @@ impl Freezer {
 
         let chunk = match continuation::TAIL.get(env, continuation) {
             Some(chunk) => chunk,
-            None => env.boot_class(CHUNK).and_then(|class| env.allocate(class))?,
+            None => stack_chunk::CLASS.load(env).and_then(|class| env.allocate(class))?,
         };
         let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>() + owners.len();
         let longs = env.array_class(world().primitive(Kind::Long))?;

@@ -8,14 +8,12 @@ use super::failures::resolve_once;
 use super::members::blank_method;
 use super::resolve::wrong_constant;
 use super::{MethodReference, class_of_descriptor, constraints, lookup_field, messages, resolve_class};
-use crate::bindings::{member_name, resolved_method_name};
+use crate::bindings::{member_name, method_handle_natives, resolved_method_name};
 use crate::meta::{Arena, Constant, MemberRef, MethodFlags, MethodInfo, Resolved, Use};
 use crate::metaspace::{self, Purpose};
 use crate::observer::Service;
 use crate::stubs::Linker;
 use crate::{Class, Env, Handle, Kind, Known, Link, Method, Result, Symbol, Throw, Value, world};
-
-const NATIVES: &str = "java/lang/invoke/MethodHandleNatives";
 
 /// Whether `name` in `class` is a signature-polymorphic method (JVMS 2.9.3).
 pub fn is_signature_polymorphic(class: Link<Class>, name: Symbol) -> bool {
@@ -73,8 +71,7 @@ pub fn method_type(env: &mut Env, class: Link<Class>, descriptor: Symbol) -> Res
     let parameters = descriptor::parameters(&descriptor).map(&mut mirror).collect::<Result<Vec<_>>>()?;
     let result = mirror(descriptor::return_type(&descriptor))?;
     let parameters = env.new_object_array(Known::Class.class(), &parameters)?;
-    let signature = "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;";
-    let made = env.call_static(NATIVES, "findMethodHandleType", signature, &[result.into(), parameters.into()])?;
+    let made = method_handle_natives::FIND_METHOD_HANDLE_TYPE.call(env, &[result.into(), parameters.into()])?;
     Ok(made.object().expect("a method type"))
 }
 
@@ -133,8 +130,7 @@ fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle
             env.check_stack()?;
             let arguments = bootstrap_arguments(env, class, bootstrap, name, |env| field_type(env, class, &descriptor))
                 .map_err(|throw| as_error(env, throw))?;
-            let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
-            let value = env.call_static(NATIVES, "linkDynamicConstant", signature, &arguments)?;
+            let value = method_handle_natives::LINK_DYNAMIC_CONSTANT.call(env, &arguments)?;
             env.new_objects(&[value.object()])
         }
         _ => Err(wrong_constant(env, class, index)),
@@ -174,9 +170,7 @@ fn method_handle(env: &mut Env, class: Link<Class>, kind: u8, index: u16) -> Res
     let name = env.symbol_string(member.name)?;
     let arguments =
         [env.mirror(class).into(), i32::from(kind).into(), env.mirror(named).into(), name.into(), member_type.into()];
-    let signature =
-        "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;";
-    Ok(env.call_static(NATIVES, "linkMethodHandleConstant", signature, &arguments)?.object().expect("a method handle"))
+    Ok(method_handle_natives::LINK_METHOD_HANDLE_CONSTANT.call(env, &arguments)?.object().expect("a method handle"))
 }
 
 /// Wraps what a class loader threw on the way to a bootstrap method, as the library wraps what that method throws.
@@ -227,8 +221,7 @@ fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(L
         Constant::InvokeDynamic { bootstrap, name, descriptor } => {
             let arguments = bootstrap_arguments(env, class, bootstrap, name, |env| method_type(env, class, descriptor))
                 .map_err(|throw| as_error(env, throw))?;
-            let signature = "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-            env.call_static(NATIVES, "linkCallSite", signature, &[&arguments[..], &[appendix.into()]].concat())?
+            method_handle_natives::LINK_CALL_SITE.call(env, &[&arguments[..], &[appendix.into()]].concat())?
         }
         Constant::Method(member) => {
             let named = resolve_class(env, class, member.class)?.display[1].expect("a method handle or a var handle");
@@ -242,8 +235,7 @@ fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(L
                 site_type.into(),
                 appendix.into(),
             ];
-            let signature = "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;";
-            env.call_static(NATIVES, "linkMethod", signature, &arguments)?
+            method_handle_natives::LINK_METHOD.call(env, &arguments)?
         }
         _ => return Err(wrong_constant(env, class, index)),
     };

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{load_constant, state};
-use crate::bindings::throwable;
+use crate::bindings::{exception_in_initializer_error, throwable};
 use crate::meta::{ClassFlags, ClassState};
 use crate::{Class, Env, Global, Handle, Known, Link, Persistent, Result, Throw};
 
@@ -121,9 +121,8 @@ impl Env {
         let detail = self.message_of(exception).map(|message| format!(": {message}")).unwrap_or_default();
         let thread = self.current_thread().map(|thread| self.thread_name(thread)).unwrap_or_default();
         let message = self.new_string(&format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class()))?;
-        let summary =
-            self.construct("java/lang/ExceptionInInitializerError", "(Ljava/lang/String;)V", &[message.into()])?;
-        match self.call_method(exception, "getStackTrace", "()[Ljava/lang/StackTraceElement;", &[]) {
+        let summary = exception_in_initializer_error::NEW.construct(self, &[message.into()])?;
+        match throwable::GET_STACK_TRACE.call(self, exception, &[]) {
             Ok(trace) => throwable::STACK_TRACE.set(summary, trace.object()),
             Err(throw) => _ = self.catch(throw),
         }

@@ -118,7 +118,6 @@ impl Env {
         let object = self.handle(loader.object.get().expect("only the boot loader has no object"));
         let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
         let argument = self.new_string_mutf8(&dotted)?;
-        let load = self.method(Known::ClassLoader.class(), "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;")?;
         // Loaders from before parallel loading count on the VM to lock them.
         let serial = class_loader::PARALLEL_LOCK_MAP.get(self, object).is_none();
         if serial {
@@ -126,9 +125,9 @@ impl Env {
         }
         let answer = match loader.find(name) {
             Some(class) => Ok(Some(class)),
-            None => {
-                self.call_virtual(load, object, &[argument.into()]).map(|class| class.object().map(Handle::as_class))
-            }
+            None => class_loader::LOAD_CLASS
+                .call(self, object, &[argument.into()])
+                .map(|class| class.object().map(Handle::as_class)),
         };
         if serial {
             monitor::exit(self, object)?;

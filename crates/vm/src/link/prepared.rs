@@ -18,7 +18,7 @@ pub fn is_prepared(loader: Link<Loader>) -> bool {
 
 /// Whether adoption sets this field in the `Class` of each prepared class.
 pub fn is_set_by_adoption(field: Link<Field>) -> bool {
-    world().prepared_loader.get().is_some() && TIES.iter().any(|tie| tie.is(field))
+    world().prepared_loader.get().is_some() && TIES.iter().any(|tie| tie.member().is(field))
 }
 
 fn tie(env: &mut Env, class: Link<Class>, values: [Option<Handle>; 3]) {

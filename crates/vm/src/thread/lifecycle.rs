@@ -9,8 +9,8 @@ use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
 
 use super::safepoint::{ThreadList, threads};
 use super::{Status, Thread, set_status};
-use crate::bindings::{thread, thread_holder};
-use crate::{Env, Global, Handle, Isolate, Known, Result, monitor, vm};
+use crate::bindings::{JavaMethod, thread, thread_holder};
+use crate::{Env, Global, Handle, Isolate, Result, monitor, vm};
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
 const RUNTIME_STACK: usize = 512 << 10;
@@ -197,7 +197,7 @@ pub fn start_deferred(env: &mut Env) {
 
 fn run(mut env: Env) {
     let object = env.current_thread().expect("the parent set it");
-    let outcome = env.method(Known::Thread.class(), "run", "()V").and_then(|run| env.call_virtual(run, object, &[]));
+    let outcome = thread::RUN.call(&mut env, object, &[]);
     finish(&mut env, outcome.map(drop));
     detach(env);
 }
@@ -206,20 +206,17 @@ fn run(mut env: Env) {
 pub fn finish(env: &mut Env, outcome: Result<()>) {
     let uncaught = outcome.err().map(|throw| env.catch(throw));
     let Some(object) = env.current_thread() else { return };
-    let call = |env: &mut Env, name, descriptor, arguments: &[_]| {
-        let method = env.method(Known::Thread.class(), name, descriptor);
-        method.and_then(|method| env.call(method, arguments)).err().map(|throw| env.catch(throw))
+    let call = |env: &mut Env, method: JavaMethod, rest: &[_]| {
+        method.call(env, object, rest).err().map(|throw| env.catch(throw))
     };
-    if let Some(exception) = uncaught {
-        let arguments = [object.into(), exception.into()];
-        if let Some(second) = call(env, "dispatchUncaughtException", "(Ljava/lang/Throwable;)V", &arguments)
-            && !env.isolate().is_terminating()
-        {
-            let (class, name) = (second.class(), env.thread_name(object));
-            eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
-        }
+    if let Some(exception) = uncaught
+        && let Some(second) = call(env, thread::DISPATCH_UNCAUGHT_EXCEPTION, &[exception.into()])
+        && !env.isolate().is_terminating()
+    {
+        let (class, name) = (second.class(), env.thread_name(object));
+        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
-    call(env, "exit", "()V", &[object.into()]);
+    call(env, thread::EXIT, &[]);
     let is_locked = monitor::enter(env, object).map_err(|termination| env.catch(termination)).is_ok();
     set_status(env, object, Status::Terminated);
     {

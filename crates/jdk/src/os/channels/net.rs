@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
 use libc::{IPPROTO_IP, IPPROTO_IPV6, SOL_SOCKET};
-use vm::bindings::file_descriptor;
+use vm::bindings::{file_descriptor, inet_socket_address};
 use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use crate::os::convert::Descriptor;
@@ -156,7 +156,7 @@ fn accept(env: &mut Env, Descriptor(listener): Descriptor, accepted: Handle, res
     accept_with(env, listener, accepted, result, |env, peer| {
         let peer = peer.internet().expect("an Internet socket has such peers");
         let arguments = [inet_address::make(env, None, peer)?.into(), i32::from(peer.port()).into()];
-        env.construct("java/net/InetSocketAddress", "(Ljava/net/InetAddress;I)V", &arguments)
+        inet_socket_address::NEW.construct(env, &arguments)
     })
 }
 

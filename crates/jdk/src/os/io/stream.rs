@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use vm::bindings::{file_descriptor, file_input_stream, file_output_stream, random_access_file};
+use vm::bindings::{
+    file_descriptor, file_input_stream, file_not_found_exception, file_output_stream, random_access_file,
+};
 use vm::{Argument, Env, Handle, Kind, Result};
 
 use crate::os::convert::encode;
@@ -51,11 +53,7 @@ impl Stream {
             }
             Err(errno) => {
                 let arguments = [name.into(), env.new_string(&errno.to_string())?.into()];
-                Err(env.throw_new(
-                    "java/io/FileNotFoundException",
-                    "(Ljava/lang/String;Ljava/lang/String;)V",
-                    &arguments,
-                ))
+                Err(file_not_found_exception::NEW.throw(env, &arguments))
             }
         }
     }

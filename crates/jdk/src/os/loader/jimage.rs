@@ -3,7 +3,7 @@
 //! It wants the whole file mapped. In an executable only the index is stored plain, so the reader gets that for a
 //! mapping, and its one method that reads beyond the index is replaced.
 
-use vm::bindings::{basic_image_reader, buffer};
+use vm::bindings::{basic_image_reader, buffer, byte_buffer, direct_byte_buffer};
 use vm::{Env, Handle, Natives, Result, natives};
 
 use crate::os::convert::encode;
@@ -33,7 +33,7 @@ fn native_map(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
         Ok((file.0.map(0, size as usize, libc::PROT_READ, libc::MAP_SHARED)?.expose_provenance(), size))
     });
     let Ok((address, size)) = mapped else { return Ok(None) };
-    env.construct("java/nio/DirectByteBuffer", "(JJ)V", &[(address as i64).into(), size.into()]).map(Some)
+    direct_byte_buffer::NEW.construct(env, &[(address as i64).into(), size.into()]).map(Some)
 }
 
 fn read_buffer(env: &mut Env, this: Handle, offset: i64, size: i64) -> Result<Option<Handle>> {
@@ -43,9 +43,7 @@ fn read_buffer(env: &mut Env, this: Handle, offset: i64, size: i64) -> Result<Op
     let map = basic_image_reader::MEMORY_MAP.get(env, this).expect("the constructor maps the index");
     if offset + size <= buffer::CAPACITY.get(env, map).into() {
         let arguments = [map.into(), start.into(), length.into()];
-        return Ok(env
-            .call_static(READER_CLASS, "slice", "(Ljava/nio/ByteBuffer;II)Ljava/nio/ByteBuffer;", &arguments)?
-            .object());
+        return Ok(basic_image_reader::SLICE.call(env, &arguments)?.object());
     }
     let name = encode(env, basic_image_reader::NAME.get(env, this).expect("the constructor sets the name"))?;
     let mut bytes = vec![0; length as usize];
@@ -54,5 +52,5 @@ fn read_buffer(env: &mut Env, this: Handle, offset: i64, size: i64) -> Result<Op
         if count == bytes.len() { Ok(()) } else { Err(Errno(libc::EIO)) }
     })?;
     let array = env.new_primitive_array(&bytes)?;
-    Ok(env.call_static("java/nio/ByteBuffer", "wrap", "([B)Ljava/nio/ByteBuffer;", &[array.into()])?.object())
+    Ok(byte_buffer::WRAP.call(env, &[array.into()])?.object())
 }

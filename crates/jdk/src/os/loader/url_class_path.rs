@@ -2,6 +2,7 @@
 //!
 //! The program can then write to it, watch its folder, or pass it to another process, as on `java`.
 
+use vm::bindings::{class_path_part, parse_util, resource, url};
 use vm::{Env, Handle, Natives, Result, natives, vm};
 
 use crate::os::convert::{decode, encode};
@@ -13,22 +14,20 @@ pub(in crate::os) const FILE_LOADER: Natives = natives!(
 );
 
 fn find_resource(env: &mut Env, this: Handle, name: Option<Handle>) -> Result<Option<Handle>> {
-    const PARSE: &str = "sun/net/www/ParseUtil";
-    let descriptor = "(Ljava/lang/String;)Ljdk/internal/loader/Resource;";
-    let Some(found) = env.call_method(this, "getResource", descriptor, &[name.into()])?.object() else {
+    let Some(found) = class_path_part::GET_RESOURCE.call(env, this, &[name.into()])?.object() else {
         return Ok(None);
     };
-    let url = env.call_method(found, "getURL", "()Ljava/net/URL;", &[])?.object().expect("a resource has a URL");
+    let url = resource::GET_URL.call(env, found, &[])?.object().expect("a resource has a URL");
     // An image must not keep a path of the build's machine.
     if embedded::archive().is_none() || vm().config.building {
         return Ok(Some(url));
     }
-    let encoded = env.call_method(url, "getFile", "()Ljava/lang/String;", &[])?;
-    let path = env.call_static(PARSE, "decode", "(Ljava/lang/String;)Ljava/lang/String;", &[encoded])?;
+    let encoded = url::GET_FILE.call(env, url, &[])?;
+    let path = parse_util::DECODE.call(env, &[encoded])?;
     let path = encode(env, path.object().expect("a URL has a path"))?;
     let Some(real) = env.blocking(|| embedded::only_beside(&path)) else { return Ok(Some(url)) };
     let real = decode(env, real.to_bytes())?;
-    let file = env.call_static(PARSE, "encodePath", "(Ljava/lang/String;)Ljava/lang/String;", &[real.into()])?;
+    let file = parse_util::ENCODE_PATH.call(env, &[real.into()])?;
     let arguments = [env.new_string("file")?.into(), env.new_string("")?.into(), file];
-    env.construct("java/net/URL", "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V", &arguments).map(Some)
+    url::NEW.construct(env, &arguments).map(Some)
 }

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
+use vm::bindings::{boolean_box, inet_address, inet4_address, inet6_address};
 use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use crate::os::convert::{array_of, decode, encode};
@@ -64,8 +65,7 @@ pub(in crate::os) fn uses_ipv6(env: &mut Env) -> Result<bool> {
         return Ok(answer);
     }
     let property = env.new_string("java.net.preferIPv4Stack")?;
-    let declined =
-        env.call_static("java/lang/Boolean", "getBoolean", "(Ljava/lang/String;)Z", &[property.into()])?.int() != 0;
+    let declined = boolean_box::GET_BOOLEAN.call(env, &[property.into()])?.int() != 0;
     Ok(env.isolate().add_state(UsesIpv6(!declined && socket::has_ipv6())).0)
 }
 
@@ -82,19 +82,15 @@ fn from_bytes(env: &Env, bytes: Handle, scope: i32) -> SocketAddr {
 
 /// The address of an `InetAddress`, with port 0.
 pub(in crate::os) fn read(env: &mut Env, address: Handle) -> Result<SocketAddr> {
-    let bytes = env.call_method(address, "getAddress", "()[B", &[])?.object().expect("an address has bytes");
-    let scope = if bytes.length() == 4 { 0 } else { env.call_method(address, "getScopeId", "()I", &[])?.int() };
+    let bytes = inet_address::GET_ADDRESS.call(env, address, &[])?.object().expect("an address has bytes");
+    let scope = if bytes.length() == 4 { 0 } else { inet6_address::GET_SCOPE_ID.call(env, address, &[])?.int() };
     Ok(from_bytes(env, bytes, scope))
 }
 
 /// An `InetAddress`. An IPv4 address in its mapped form becomes an `Inet4Address`.
 pub(in crate::os) fn make(env: &mut Env, name: Option<Handle>, address: SocketAddr) -> Result<Handle> {
     match address.ip().to_canonical() {
-        IpAddr::V4(host) => env.construct(
-            "java/net/Inet4Address",
-            "(Ljava/lang/String;I)V",
-            &[name.into(), (host.to_bits() as i32).into()],
-        ),
+        IpAddr::V4(host) => inet4_address::NEW.construct(env, &[name.into(), (host.to_bits() as i32).into()]),
         IpAddr::V6(host) => {
             const NO_SCOPE: i32 = -1;
             let scope = match address {
@@ -102,7 +98,7 @@ pub(in crate::os) fn make(env: &mut Env, name: Option<Handle>, address: SocketAd
                 _ => NO_SCOPE,
             };
             let arguments = [name.into(), env.new_primitive_array(&host.octets())?.into(), scope.into()];
-            env.construct("java/net/Inet6Address", "(Ljava/lang/String;[BI)V", &arguments)
+            inet6_address::NEW.construct(env, &arguments)
         }
     }
 }

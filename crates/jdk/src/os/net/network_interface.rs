@@ -98,7 +98,7 @@ fn is_bound(env: &mut Env, address: Handle) -> Result<bool> {
 fn make(env: &mut Env, list: &[Interface], interface: &Interface) -> Result<Handle> {
     let name = decode(env, interface.name.as_bytes())?;
     let arguments = [name.into(), (interface.index as i32).into(), vm::Value::NULL];
-    let object = env.construct(CLASS, "(Ljava/lang/String;I[Ljava/net/InetAddress;)V", &arguments)?;
+    let object = network_interface::NEW.construct(env, &arguments)?;
     network_interface::DISPLAY_NAME.set(object, name);
     network_interface::VIRTUAL.set(object, interface.name.as_bytes().contains(&b':'));
 
@@ -127,7 +127,7 @@ fn make_binding(env: &mut Env, interface: Handle, binding: &Binding) -> Result<(
         inet6_address_holder::SCOPE_IFNAME
             .set(inet6_address::HOLDER6.get(env, address).expect("the constructor sets it"), interface);
     }
-    let object = env.construct(BINDING_CLASS, "()V", &[])?;
+    let object = interface_address::NEW.construct(env, &[])?;
     interface_address::ADDRESS.set(object, address);
     interface_address::MASK_LENGTH.set(object, binding.prefix_length as i16);
     if let Some(broadcast) = binding.broadcast.filter(SocketAddr::is_ipv4) {
