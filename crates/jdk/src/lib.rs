@@ -4,10 +4,23 @@
 //!
 //! Start at [`run`], which is all that `java` does. A build and its executable share out the same steps.
 //!
+//! # Layers
+//!
+//! A module uses only those that are listed before it.
+//!
+//! 1. `sys`: system calls and C libraries. It knows no Java.
+//! 2. `options`: the options of `java` that shape a VM.
+//! 3. `process`, `closed_world`: what natives share. Attached threads, signals, and what a closed world left out.
+//! 4. `reflect`, `invoke`, `lang`, `misc`: the natives of the language.
+//! 5. `foreign`, `jni`: calls of C and from C. Start at `foreign/crossing.rs`.
+//! 6. `os`, `management`: the natives of files, sockets, processes and the management beans.
+//! 7. `resume`: hands a booted JDK from a build to its executable.
+//! 8. `launch`: boots the JDK with all these natives, and runs `main`.
+//!
 //! # Boot and the language
 //!
-//! Start at `launch.rs`, which does what `java` does, then `boot.rs`. `lang/`, `reflect/`, `misc/` and `invoke.rs` hold
-//! the natives, in one table for each Java class. A test checks every table against the JDK.
+//! Natives stand in one table for each Java class, and a test checks every table against the JDK. The fields and methods
+//! that they use are declared in [`vm::bindings`], and [`boot`] refuses a JDK that lacks one.
 //!
 //! - A table may also replace a method that has bytecode. That is how thread identifiers and performance counters stay
 //!   in the heap: the library would keep them at addresses, which an image cannot hold.
@@ -17,9 +30,6 @@
 //! - A signal handler only sets a bit. The thread that calls Java for it joins the VM at the first signal.
 //!
 //! # The operating system and C
-//!
-//! `sys/` wraps the system calls and knows no Java. `os/` holds the natives on top of it, and `management/` those of
-//! the beans. `foreign/` and `jni/` call C libraries; start at `foreign/crossing.rs`.
 //!
 //! - `sys/` calls only functions that glibc 2.17 has, and falls back where a kernel of that age lacks a system call.
 //! - A call that can block runs in native state, on native memory. zlib alone works on arrays in place, since it never
@@ -35,9 +45,6 @@
 //! - JNI's pending exception lives beside the C frames, not in the thread, so the runtime never runs with one pending.
 //! - A thread that holds a critical array reaches no safepoint. That pins the array with no help from the collector.
 
-mod boot;
-mod boot_classes;
-mod clock;
 pub mod closed_world;
 mod foreign;
 mod invoke;
@@ -48,53 +55,14 @@ mod management;
 mod misc;
 mod options;
 mod os;
-mod properties;
-mod query;
+mod process;
 mod reflect;
 pub mod resume;
 pub mod sys;
 
-use boot::options;
-pub use boot::{BootError, boot, configure};
-pub use launch::{Entry, Main, end, exit, load_main, run, run_main};
-pub use misc::signal::start_dispatcher as start_signal_dispatcher;
-pub use options::{AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options};
-pub use query::Query;
+pub use lang::system::exit;
+pub use launch::{BootError, Entry, Main, boot, configure, end, load_main, run, run_main};
+use options::options;
+pub use options::{AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query};
+pub use process::signal::start_dispatcher as start_signal_dispatcher;
 pub use reflect::{field_of, method_of};
-
-/// Every native method. An image names them by their positions here.
-const NATIVES: &[&[vm::Natives]] = &[
-    lang::NATIVES,
-    reflect::NATIVES,
-    invoke::NATIVES,
-    misc::NATIVES,
-    os::NATIVES,
-    os::awt::NATIVES,
-    management::NATIVES,
-    foreign::NATIVES,
-    resume::NATIVES,
-    closed_world::NATIVES,
-];
-
-#[cfg(test)]
-mod tests {
-    use classfile::ClassFile;
-
-    /// The natives that only some updates of JDK 25 have.
-    const IN_SOME_UPDATES: [&str; 3] = ["istty", "supportPendingSignals0", "ttyStatus"];
-
-    /// A mistyped name or descriptor would otherwise show only when a program first calls that method.
-    #[test]
-    fn every_native_names_a_method_of_the_jdk() {
-        let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
-        for table in super::NATIVES.iter().copied().flatten() {
-            let (_, bytes) = image.class_bytes(table.class.as_bytes()).unwrap_or_else(|| panic!("no {}", table.class));
-            let class = ClassFile::parse_trusted(&bytes).unwrap();
-            for native in table.methods.iter().filter(|native| !IN_SOME_UPDATES.contains(&native.name)) {
-                let wanted = (native.name.as_bytes(), native.descriptor.as_bytes());
-                let found = class.methods.iter().any(|method| (method.name, method.descriptor) == wanted);
-                assert!(found, "no {}.{}{}", table.class, native.name, native.descriptor);
-            }
-        }
-    }
-}

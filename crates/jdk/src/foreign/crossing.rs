@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use target::host::c_abi::with_default_float_modes;
 use vm::{Class, Env, Global, Handle, Isolate, Link, Persistent, Result, monitor, thread};
 
-use crate::lang::thread::adopt_into;
+use crate::process::adopt_into;
 
 /// C code is entered only with this much left for Java frames. An upcall can throw nothing, so the stack must overflow
 /// in the downcall before it, where the program can catch that.

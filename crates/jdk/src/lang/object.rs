@@ -33,7 +33,7 @@ fn wait(env: &mut Env, this: Handle, millis: i64) -> Result<()> {
         return Err(env.throw("java/lang/IllegalArgumentException", "timeout value is negative"));
     };
     if millis == 0 {
-        crate::resume::hosting::check_endless_wait(env)?;
+        crate::process::check_endless_wait(env)?;
     }
     monitor::wait(env, this, (millis != 0).then(|| Duration::from_millis(millis)))
 }

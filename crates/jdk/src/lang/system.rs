@@ -5,7 +5,7 @@ use vm::bindings::system;
 use vm::{Env, Handle, Natives, gc, natives, nothing, vm};
 
 use super::array_copy::array_copy;
-use crate::clock;
+use crate::sys::clock;
 
 pub(crate) const SYSTEM: Natives = natives!(
     "java/lang/System",
@@ -47,7 +47,7 @@ fn map_library_name(env: &mut Env, name: Handle) -> String {
 /// An image must not depend on the machine that built it, so a build sees the one processor that it runs Java on.
 pub(crate) fn available_processors(_: &mut Env) -> i32 {
     let options = crate::options();
-    if options.building && crate::resume::hosting::surroundings().is_none() {
+    if options.building && crate::process::surroundings().is_none() {
         1
     } else {
         options.processors.unwrap_or_else(|| heap::available_processors() as i32)
@@ -66,5 +66,11 @@ fn free_memory(_: &mut Env) -> i64 {
 }
 
 fn halt(env: &mut Env, status: i32) {
-    crate::launch::exit(env, status)
+    exit(env, status)
+}
+
+/// Ends the process without running shutdown hooks.
+pub fn exit(env: &mut Env, status: i32) -> ! {
+    // The exit handlers of native libraries may wait for threads that need a collection.
+    env.blocking(|| std::process::exit(status))
 }

@@ -9,7 +9,7 @@ use abi::ThreadLocal::{CurrentThread, ScopedValueCache};
 use vm::bindings::{self, thread_holder};
 use vm::frame::Activation;
 use vm::meta::MethodFlags;
-use vm::thread::{self, Status, Thread};
+use vm::thread::{self, Thread};
 use vm::{Env, Global, Handle, Known, Natives, Result, monitor, natives, nothing};
 
 use super::throwable::new_stack_trace;
@@ -61,29 +61,8 @@ fn next_identifier(env: &mut Env) -> i64 {
     unsafe { AtomicI64::from_ptr(counter.data().cast()) }.fetch_add(1, Ordering::Relaxed)
 }
 
-/// Gives the current VM thread a new `java.lang.Thread`.
-pub(crate) fn adopt(env: &mut Env, group: Global, name: &str) -> Result<Handle> {
-    adopt_into(env, group.get(env), Some(name))
-}
-
-/// Like [`adopt`], for any group. Without a name, Java makes one up.
-pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str>) -> Result<Handle> {
-    let class = Known::Thread.class();
-    let object = env.new_instance(class)?;
-    // The constructor knows a thread that the VM attaches by its being current already.
-    thread::set_unfinished_thread_object(env, object);
-    let constructor = if name.is_some() { bindings::thread::NEW } else { bindings::thread::NEW_UNNAMED };
-    let name = name.map(|name| env.new_string(name)).transpose()?;
-    constructor.run(env, object, &[group.into(), name.into()])?;
-    thread_holder::DAEMON
-        .set(bindings::thread::HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
-    thread::set_status(env, object, Status::Runnable);
-    thread::set_thread_object(env, object);
-    Ok(object)
-}
-
 fn start(env: &mut Env, this: Handle) -> Result<()> {
-    crate::misc::signal::start_dispatcher();
+    crate::process::signal::start_dispatcher();
     let stack_size =
         bindings::thread::HOLDER.get(env, this).map_or(0, |holder| thread_holder::STACK_SIZE.get(env, holder));
     thread::start(env, this, usize::try_from(stack_size).unwrap_or(0))

@@ -89,7 +89,7 @@ pub(super) fn start_notifying(env: &mut Env) -> Result<()> {
 /// If collections come faster than the listeners take them, only the latest of each collector is reported.
 fn notify_forever(mut seen: [u64; 2]) {
     let mut env = thread::attach(vm().config.stack_size, true);
-    if crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
+    if crate::process::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
         return thread::detach(env);
     }
     while gc::wait_for_collection(&mut env, thresholds::next_test()).is_ok() {

@@ -12,7 +12,6 @@ mod thread_snapshot;
 mod threads;
 mod thresholds;
 mod vm_management;
-pub(crate) mod waiting;
 
 pub(crate) const NATIVES: &[vm::Natives] = &[
     collectors::EXTENDED,

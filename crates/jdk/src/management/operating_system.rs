@@ -3,7 +3,7 @@
 use vm::{Env, Natives, natives, nothing};
 
 use super::state::{Subject, beans};
-use crate::clock;
+use crate::sys::clock;
 use crate::sys::procfs::{self, Process};
 use crate::sys::{call, fd};
 

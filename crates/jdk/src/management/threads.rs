@@ -10,10 +10,10 @@ use vm::thread::{self, Status, Thread, Waits, stop_the_world};
 use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, natives, nothing, vm};
 
 use super::state::beans;
-use super::waiting::{Waiting, deadlocks};
-use crate::clock;
 use crate::lang::throwable::new_stack_trace;
+use crate::process::waiting::{Waiting, deadlocks};
 use crate::reflect::new_array_of;
+use crate::sys::clock;
 
 pub(super) const NATIVES: Natives = natives!(
     "sun/management/ThreadImpl",
@@ -53,8 +53,8 @@ fn reset_peak(env: &mut Env) {
 /// Something that is counted for each thread.
 type Figure = fn(&Thread) -> i64;
 
-const CPU_TIME: Figure = |thread| clock::thread_nanos(thread, true);
-const USER_TIME: Figure = |thread| clock::thread_nanos(thread, false);
+const CPU_TIME: Figure = |thread| clock::thread_nanos(thread.os_thread.load(Relaxed), true);
+const USER_TIME: Figure = |thread| clock::thread_nanos(thread.os_thread.load(Relaxed), false);
 const ALLOCATED: Figure = |thread| thread.allocated_bytes() as i64;
 
 /// -1 if there is no such thread. The id 0 means the current one.

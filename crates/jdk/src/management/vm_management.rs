@@ -7,7 +7,7 @@ use vm::bindings::{misc_vm, vm_management_impl};
 use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
 
 use super::state::beans;
-use crate::clock;
+use crate::sys::clock;
 
 const CLASS: &str = "sun/management/VMManagementImpl";
 

@@ -2,15 +2,14 @@
 
 mod digests;
 mod perf;
+mod properties;
 mod runtime_info;
 mod scoped_memory;
-pub(crate) mod signal;
-mod thread_dump;
 mod unsafe_access;
 mod unsafe_runtime;
 
 pub(crate) const NATIVES: &[vm::Natives] = &[
-    crate::properties::NATIVES,
+    properties::NATIVES,
     digests::SHA1,
     digests::SHA2,
     perf::PERF,
@@ -20,7 +19,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     runtime_info::VECTOR_SUPPORT,
     runtime_info::VM,
     scoped_memory::NATIVES,
-    signal::NATIVES,
+    crate::process::signal::NATIVES,
     unsafe_access::NATIVES,
     unsafe_runtime::NATIVES,
 ];

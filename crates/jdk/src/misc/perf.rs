@@ -3,7 +3,7 @@
 use vm::bindings::byte_buffer;
 use vm::{Env, Handle, Natives, Result, Value, natives, nothing};
 
-use crate::clock;
+use crate::sys::clock;
 
 pub(crate) const PERF: Natives = natives!(
     "jdk/internal/perf/Perf",

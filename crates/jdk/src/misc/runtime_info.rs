@@ -4,7 +4,7 @@
 use vm::meta::LoaderKind;
 use vm::{Env, Handle, Known, Natives, Result, natives, nothing, vm};
 
-use crate::clock::{self, NANOS_PER_SECOND};
+use crate::sys::clock::{self, NANOS_PER_SECOND};
 
 pub(crate) const VM: Natives = natives!(
     "jdk/internal/misc/VM",

@@ -6,7 +6,8 @@ use std::time::Duration;
 use vm::{Class, Env, Field, Handle, Link, Natives, Result, Symbol, natives, nothing, thread};
 
 use crate::lang::class_loader;
-use crate::{clock, reflect};
+use crate::reflect;
+use crate::sys::clock;
 
 pub(crate) const NATIVES: Natives = natives!(
     "jdk/internal/misc/Unsafe",
@@ -90,7 +91,7 @@ fn throw_exception(env: &mut Env, _: Handle, exception: Handle) -> Result<()> {
 /// `time` is a deadline in milliseconds since 1970, or else a duration in nanoseconds, where zero is forever.
 fn park(env: &mut Env, _: Handle, is_absolute: bool, time: i64) -> Result<()> {
     if !is_absolute && time == 0 {
-        crate::resume::hosting::check_endless_wait(env)?;
+        crate::process::check_endless_wait(env)?;
     }
     let nanos = if is_absolute { i128::from(time) * 1_000_000 - clock::wall_nanos() } else { time.into() };
     let timeout = Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64);

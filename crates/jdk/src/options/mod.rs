@@ -2,11 +2,19 @@
 
 mod assertions;
 mod modules;
+mod query;
+mod read_only;
 mod sizes;
 
 pub use self::assertions::{AssertionRule, AssertionScope};
 pub(crate) use self::modules::is_grant;
-use crate::Query;
+pub use self::query::Query;
+pub(crate) use self::read_only::READ_ONLY;
+
+/// The options of the current isolate.
+pub(crate) fn options() -> &'static Options {
+    vm::isolate().config.library.options().downcast_ref().expect("`configure` made the configuration")
+}
 
 /// What a VM starts with.
 #[derive(Clone, Debug)]
@@ -147,7 +155,7 @@ impl Options {
             match definition.split_once('=').unwrap_or((definition, "")) {
                 ("java.class.path", path) => self.class_path = Some(path.into()),
                 (name, _) if modules::is_reserved(name) => return Ok(false),
-                (name, _) if crate::properties::is_read_only(name) => {}
+                (name, _) if read_only::is_read_only(name) => {}
                 (name, value) => self.set_property(name, value),
             }
         } else if let Some(path) = option.strip_prefix("-Xbootclasspath/a:") {

@@ -2,9 +2,6 @@
 //!
 //! That code sees the build's machine. When it is done, what it left with the class library is taken out again.
 
-use std::ffi::OsString;
-use std::sync::{Mutex, MutexGuard};
-
 use heap::Collector;
 use vm::bindings::{
     Object, StaticField, application_shutdown_hooks, buffer, buffer_cleaner, collection, delete_on_exit_hook,
@@ -13,23 +10,8 @@ use vm::bindings::{
 use vm::{Class, Env, Global, Handle, Result, gc};
 
 use super::{class_path, forbidden, set_anew, suspend};
-
-/// What the program's code is shown, besides the user and the working directory.
-#[derive(Clone, Debug, Default)]
-pub struct Surroundings {
-    pub environment: Vec<(OsString, OsString)>,
-    /// These win over the VM's options.
-    pub properties: Vec<(String, String)>,
-}
-
-#[derive(Default)]
-struct Hosting(Mutex<Option<Surroundings>>);
-
-impl vm::Component for Hosting {}
-
-pub(crate) fn surroundings() -> MutexGuard<'static, Option<Surroundings>> {
-    vm::isolate().state::<Hosting>().0.lock().unwrap()
-}
+pub use crate::process::Surroundings;
+use crate::process::surroundings;
 
 pub fn begin(env: &mut Env, shown: Surroundings) -> Result<()> {
     *surroundings() = Some(shown);
@@ -95,13 +77,4 @@ fn release_empty_buffers(env: &mut Env) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Call this before waiting without a time limit. In a build no other thread runs, so that wait would never end.
-pub(crate) fn check_endless_wait(env: &mut Env) -> Result<()> {
-    if !vm::vm().config.building || vm::thread::is_interrupted(env) {
-        return Ok(());
-    }
-    let message = "this would wait forever, since no other thread runs while goblet builds an executable";
-    Err(env.throw("java/lang/IllegalStateException", message))
 }

@@ -37,9 +37,9 @@ pub use self::table::{initializes_at_run_time, is_build_option, is_fixed_by_buil
 pub fn resume(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         thread::set_thread_object(env, Global::MainThread.get(env).expect("the JDK has booted"));
-        crate::misc::signal::start(env);
+        crate::process::signal::start(env);
         if has_shutdown_hooks(env) {
-            crate::misc::signal::start_dispatcher();
+            crate::process::signal::start_dispatcher();
         }
         set_anew(env)?;
         late_options::apply(env)

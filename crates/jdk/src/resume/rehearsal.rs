@@ -37,7 +37,7 @@ fn print(env: &mut Env, encoding: &str) -> Result<()> {
 fn end_a_thread(env: &mut Env) -> Result<()> {
     let (main, identifiers) = (env.current_thread(), Global::ThreadIdentifiers.get(env));
     let next_identifier = identifiers.map(|counter| env.clone_object(counter)).transpose()?;
-    crate::lang::thread::adopt(env, Global::MainThreadGroup, "rehearsal")?;
+    crate::process::adopt(env, Global::MainThreadGroup, "rehearsal")?;
     vm::thread::finish(env, Ok(()));
     vm::thread::set_thread_object(env, main.expect("the JDK has booted"));
     Global::ThreadIdentifiers.set(env, next_identifier);

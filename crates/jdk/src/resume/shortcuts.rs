@@ -22,7 +22,7 @@ fn max_direct_memory(_: &mut Env) -> i64 {
 
 /// Fills one of the library's slots for shutdown hooks. From then on, a signal needs the thread that runs them.
 fn add_hook(env: &mut Env, slot: i32, even_during_shutdown: bool, hook: Option<Handle>) -> Result<()> {
-    crate::misc::signal::start_dispatcher();
+    crate::process::signal::start_dispatcher();
     let [lock, hooks] =
         [shutdown::LOCK, shutdown::HOOKS].map(|field| field.get(env).expect("the class is initialized"));
     let Some(index) = usize::try_from(slot).ok().filter(|&index| index < hooks.length()) else {

@@ -6,6 +6,7 @@
 
 pub mod beside;
 pub(crate) mod call;
+pub(crate) mod clock;
 pub(crate) mod directory;
 pub mod embedded;
 mod errno;

@@ -9,6 +9,11 @@ use crate::{Env, Link, Method, Natives, Result, Symbol, Value};
 
 /// What the VM asks of the class library's native side. `Any` lets that find its own state again.
 pub trait Library: Any + Send + Sync {
+    /// The library's options, for its modules that lie below the type which implements this trait.
+    fn options(&self) -> &dyn Any {
+        &()
+    }
+
     /// The name of the module that has a class of the boot loader, and its bytes.
     fn find_class(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)>;
 

@@ -10,7 +10,7 @@ pub(in crate::os) const NATIVES: Natives = natives!("java/lang/ProcessEnvironmen
 
 /// Names and values by turns.
 fn environ(env: &mut Env) -> Result<Handle> {
-    let hosted = crate::resume::hosting::surroundings().clone().map(|shown| shown.environment);
+    let hosted = crate::process::surroundings().clone().map(|shown| shown.environment);
     let variables = hosted.unwrap_or_else(|| std::env::vars_os().collect());
     let strings: Vec<_> = variables.into_iter().flat_map(|(name, value)| [name, value]).collect();
     array_of(env, "[B", &strings, |env, string| env.new_primitive_array(string.as_bytes()))

@@ -7,9 +7,10 @@ use classpath::JImage;
 use vm::bindings::{system, thread_group, unsafe_constants};
 use vm::{Env, Global, Link, Method, Result, Symbol, Value};
 
-use crate::Options;
-use crate::boot_classes::BootClasses;
-use crate::lang::thread::adopt;
+use super::boot_classes::BootClasses;
+use super::natives::NATIVES;
+use crate::options::{Options, options};
+use crate::process::adopt;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BootError {
@@ -43,6 +44,10 @@ struct Library {
 }
 
 impl vm::Library for Library {
+    fn options(&self) -> &dyn Any {
+        &self.options
+    }
+
     fn find_class(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
         self.classes.find(internal_name)
     }
@@ -57,12 +62,12 @@ impl vm::Library for Library {
 
     fn out_of_memory(&self, env: &mut Env, space: &str) {
         if !self.options.building {
-            crate::launch::when_full(env, space);
+            super::when_full(env, space);
         }
     }
 
     fn polled(&self) {
-        crate::misc::signal::start_dispatcher_if_signalled();
+        crate::process::signal::start_dispatcher_if_signalled();
     }
 }
 
@@ -71,18 +76,13 @@ fn library(config: &vm::Config) -> &Library {
     library.downcast_ref().expect("`configure` made the configuration")
 }
 
-/// The options of the current isolate.
-pub(crate) fn options() -> &'static Options {
-    &library(&vm::isolate().config).options
-}
-
 /// The configuration of an isolate, which is then made by [`boot`] or taken up from an image.
 pub fn configure(options: Options, classes: JImage) -> vm::Config {
     if options.raises_file_limit {
         crate::sys::fd::raise_limit();
     }
     vm::Config {
-        natives: crate::NATIVES,
+        natives: NATIVES,
         heap: heap::Config { deterministic: options.heap.deterministic || options.building, ..options.heap },
         stack_size: options.stack_size,
         max_metadata: if options.building { usize::MAX } else { options.max_metadata },
@@ -127,7 +127,7 @@ fn initialize(env: &mut Env) -> Result<bool> {
     make_main_thread(env)?;
     initialize_all(env, &["java/lang/Module", "java/lang/reflect/Method", "java/lang/ref/Finalizer"])?;
     if !options().building {
-        crate::misc::signal::start(env);
+        crate::process::signal::start(env);
     }
     system::INIT_PHASE1.call(env, &[])?;
     initialize_all(env, &ERRORS)?;

@@ -10,7 +10,7 @@ use vm::bindings::{self, ClassBytes, Mismatch};
 use crate::Options;
 use crate::sys::embedded;
 
-pub(crate) struct BootClasses {
+pub(super) struct BootClasses {
     jdk: JImage,
     additions: Vec<Addition>,
 }
@@ -52,7 +52,7 @@ impl Place {
 }
 
 impl BootClasses {
-    pub(crate) fn new(jdk: JImage, options: &Options) -> Self {
+    pub(super) fn new(jdk: JImage, options: &Options) -> Self {
         let additions = options.properties.iter().filter_map(|(name, value)| {
             let (module, path) = match name.as_str() {
                 "jdk.boot.class.path.append" => (None, value.as_str()),
@@ -73,16 +73,16 @@ impl BootClasses {
         )
     }
 
-    pub(crate) fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
+    pub(super) fn find(&self, internal_name: &[u8]) -> Option<(&str, Cow<'_, [u8]>)> {
         crate::closed_world::class_wanted(internal_name);
         self.jdk.class_bytes(internal_name)
     }
 
-    pub(crate) fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub(super) fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
         self.added(module.as_ref().map(AsRef::as_ref), internal_name)
     }
 
-    pub(crate) fn check_bindings(&self) -> Result<(), Mismatch> {
+    pub(super) fn check_bindings(&self) -> Result<(), Mismatch> {
         bindings::check(|name| {
             let Some(module) = self.jdk.module_of_package(classfile::descriptor::package_name(name.as_bytes())) else {
                 return ClassBytes::NoModule;

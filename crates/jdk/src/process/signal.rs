@@ -189,7 +189,7 @@ fn dispatch_all() {
         return;
     }
     let mut env = thread::attach(DISPATCHER_STACK, true);
-    let adopted = crate::lang::thread::adopt(&mut env, Global::SystemThreadGroup, "Signal Dispatcher");
+    let adopted = crate::process::adopt(&mut env, Global::SystemThreadGroup, "Signal Dispatcher");
     report(&env, adopted);
     loop {
         let pending = PENDING.swap(0, Ordering::SeqCst);

@@ -7,7 +7,7 @@ use vm::stack_dump::StackDump;
 use vm::thread::{Status, stop_the_world};
 use vm::{Env, Handle};
 
-use crate::management::waiting::{Waiting, deadlocks};
+use super::waiting::{Waiting, deadlocks};
 
 const STATES: [(Status, &str); 8] = [
     (Status::Runnable, "RUNNABLE"),

@@ -2,30 +2,12 @@
 
 use vm::{Env, Handle, Known, Natives, Result, natives};
 
+use crate::options::READ_ONLY;
+
 pub(crate) const NATIVES: Natives =
     natives!("jdk/internal/util/SystemProps$Raw", [("vmProperties", "()[Ljava/lang/String;", vm_properties),]);
 
 const SYSTEM_LIBRARIES: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
-
-/// `-D` does not change these.
-const READ_ONLY: [(&str, &str); 11] = [
-    ("java.vm.info", "mixed mode"),
-    ("java.vm.name", "goblet 64-Bit VM"),
-    ("java.vm.specification.name", "Java Virtual Machine Specification"),
-    ("java.vm.specification.vendor", "Oracle Corporation"),
-    ("java.vm.specification.version", "25"),
-    ("java.vm.vendor", "goblet"),
-    ("java.vm.version", concat!("25+goblet-", env!("CARGO_PKG_VERSION"))),
-    ("jdk.debug", "release"),
-    ("sun.java.launcher", "SUN_STANDARD"),
-    ("sun.management.compiler", "goblet JIT"),
-    // The library reads this as the heap's maximum. `-XX:MaxDirectMemorySize` sets another.
-    ("sun.nio.MaxDirectMemorySize", "-1"),
-];
-
-pub(crate) fn is_read_only(name: &str) -> bool {
-    matches!(name, "jdk.boot.class.path.append" | "sun.java.command") || READ_ONLY.iter().any(|known| known.0 == name)
-}
 
 /// Names and values in turn. Of two with the same name, the library keeps the later.
 fn vm_properties(env: &mut Env) -> Result<Handle> {
@@ -36,7 +18,7 @@ fn vm_properties(env: &mut Env) -> Result<Handle> {
         _ => SYSTEM_LIBRARIES.into(),
     };
     let defaults = [("java.class.path", ""), ("java.home", &options.java_home), ("java.library.path", &library_path)];
-    let hosted = crate::resume::hosting::surroundings().clone().unwrap_or_default().properties;
+    let hosted = crate::process::surroundings().clone().unwrap_or_default().properties;
     let given = options.properties.iter().chain(&hosted).map(|(name, value)| (name.as_str(), value.as_str()));
     // `-D` adds to this path.
     let added = options.properties.iter().filter(|(name, _)| name == BOOT_LIBRARY_PATH);

@@ -30,8 +30,8 @@ pub(crate) fn monotonic_nanos() -> i64 {
 }
 
 /// The processor time of a thread that cannot end meanwhile. Zero if it has yet to run.
-pub(crate) fn thread_nanos(thread: &vm::thread::Thread, with_system: bool) -> i64 {
-    let (thread, mut clock) = (thread.os_thread.load(std::sync::atomic::Ordering::Relaxed), 0);
+pub(crate) fn thread_nanos(thread: libc::pthread_t, with_system: bool) -> i64 {
+    let mut clock = 0;
     // SAFETY: the thread is alive, and `clock` is writable.
     if thread == 0 || unsafe { libc::pthread_getcpuclockid(thread, &mut clock) } != 0 {
         return 0;

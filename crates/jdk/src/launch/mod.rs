@@ -1,4 +1,9 @@
-//! Finds and runs `main`, and ends the VM.
+//! Boots the class library, finds and runs `main`, and ends the VM.
+
+mod boot;
+mod boot_classes;
+mod natives;
+mod query;
 
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
@@ -8,7 +13,9 @@ use classpath::JImage;
 use vm::bindings::{launcher_helper, shutdown};
 use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
 
-use crate::{BootError, Options, reflect};
+pub use self::boot::{BootError, boot, configure};
+use crate::lang::system::exit;
+use crate::{Options, reflect};
 
 /// How the command line names the program.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,7 +82,7 @@ pub fn run(
 ) -> std::result::Result<Infallible, BootError> {
     options.set_entry(entry, arguments);
     thread::with_stack(options.stack_size, || {
-        let mut env = crate::boot(crate::configure(options, classes))?;
+        let mut env = boot(configure(options, classes))?;
         prepare(&mut env);
         match load_main(&mut env, entry) {
             Ok(main) => run_main(&mut env, main, arguments),
@@ -98,7 +105,7 @@ pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
 
 /// Runs the program on the main thread, waits for its other threads, and ends the process.
 pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
-    let outcome = env.scope(|env| crate::query::print_preludes(env).and_then(|()| call_main(env, main, arguments)));
+    let outcome = env.scope(|env| query::print_preludes(env).and_then(|()| call_main(env, main, arguments)));
     end(env, outcome)
 }
 
@@ -143,7 +150,7 @@ pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
     if let Some(hint) = uncaught.and_then(|exception| crate::resume::missing_module::hint(env, exception)) {
         eprintln!("{hint}");
     }
-    let shut_down = crate::lang::thread::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);
+    let shut_down = crate::process::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);
     let failure = shut_down.err().map(|throw| env.catch(throw));
     thread::wait_for_non_daemons(env);
     if failure.is_none()
@@ -152,10 +159,4 @@ pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
         env.catch(throw);
     }
     exit(env, status)
-}
-
-/// Ends the process without running shutdown hooks.
-pub fn exit(env: &mut Env, status: i32) -> ! {
-    // The exit handlers of native libraries may wait for threads that need a collection.
-    env.blocking(|| std::process::exit(status))
 }

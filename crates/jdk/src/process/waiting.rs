@@ -8,8 +8,6 @@ use vm::bindings::{abstract_ownable_synchronizer, thread, thread_holder};
 use vm::thread::{Status, Thread};
 use vm::{Env, Handle};
 
-pub(super) const SYNCHRONIZER: &str = "java/util/concurrent/locks/AbstractOwnableSynchronizer";
-
 /// A platform thread that is alive.
 pub(crate) struct Waiting<'a> {
     pub(crate) thread: &'a Thread,
@@ -34,7 +32,8 @@ impl<'a> Waiting<'a> {
             let status = thread_holder::THREAD_STATUS.get(env, thread::HOLDER.get(env, object)?);
             let mut waiting = Self { thread, object, status, lock: thread.blocked_on(env), lock_owner: None };
             if waiting.is_parked() {
-                let is_synchronizer = |lock: &Handle| lock.class().ancestry().any(|class| class.name == SYNCHRONIZER);
+                let is_synchronizer =
+                    |lock: &Handle| abstract_ownable_synchronizer::CLASS.is_supertype_of(lock.class());
                 waiting.lock = thread::PARK_BLOCKER.get(env, object);
                 waiting.lock_owner = waiting
                     .lock

@@ -1,4 +1,4 @@
-//! What the launcher can be asked instead of running a program, or before it.
+//! Has the class library answer a [`Query`].
 
 use std::convert::Infallible;
 
@@ -6,22 +6,10 @@ use classpath::JImage;
 use vm::bindings::{launcher_helper, version_props};
 use vm::{Env, Result, thread};
 
-use crate::{BootError, Options};
+use super::boot::{BootError, boot, configure};
+use crate::options::{Options, Query};
 
-#[derive(Clone, Debug)]
-pub enum Query {
-    Version {
-        on_stderr: bool,
-    },
-    /// `--list-modules`.
-    Modules,
-    /// `--describe-module`.
-    Module(String),
-    /// `-XshowSettings`, as it was written.
-    Settings(String),
-}
-
-pub(crate) fn print_preludes(env: &mut Env) -> Result<()> {
+pub(super) fn print_preludes(env: &mut Env) -> Result<()> {
     crate::options().preludes.iter().try_for_each(|query| query.print(env))
 }
 
@@ -29,9 +17,9 @@ impl Query {
     /// Prints the class library's answer and ends the process. Returns only if the VM does not start.
     pub fn answer(&self, options: Options, classes: JImage) -> std::result::Result<Infallible, BootError> {
         thread::with_stack(options.stack_size, || {
-            let mut env = crate::boot(crate::configure(options, classes))?;
+            let mut env = boot(configure(options, classes))?;
             let outcome = print_preludes(&mut env).and_then(|()| self.print(&mut env));
-            crate::end(&mut env, outcome)
+            super::end(&mut env, outcome)
         })
     }
 

@@ -1,0 +1,26 @@
+//! Gives a thread that the VM has attached its `java.lang.Thread`.
+
+use vm::bindings::{self, thread_holder};
+use vm::thread::{self, Status};
+use vm::{Env, Global, Handle, Known, Result};
+
+/// Gives the current VM thread a new `java.lang.Thread`.
+pub(crate) fn adopt(env: &mut Env, group: Global, name: &str) -> Result<Handle> {
+    adopt_into(env, group.get(env), Some(name))
+}
+
+/// Like [`adopt`], for any group. Without a name, Java makes one up.
+pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str>) -> Result<Handle> {
+    let class = Known::Thread.class();
+    let object = env.new_instance(class)?;
+    // The constructor knows a thread that the VM attaches by its being current already.
+    thread::set_unfinished_thread_object(env, object);
+    let constructor = if name.is_some() { bindings::thread::NEW } else { bindings::thread::NEW_UNNAMED };
+    let name = name.map(|name| env.new_string(name)).transpose()?;
+    constructor.run(env, object, &[group.into(), name.into()])?;
+    thread_holder::DAEMON
+        .set(bindings::thread::HOLDER.get(env, object).expect("a platform thread"), env.thread().daemon);
+    thread::set_status(env, object, Status::Runnable);
+    thread::set_thread_object(env, object);
+    Ok(object)
+}

@@ -1,0 +1,12 @@
+//! What the natives of every package share of the process around them: its threads, its signals, and a build's
+//! stand-ins for its environment.
+
+mod attach;
+pub(crate) mod signal;
+mod surroundings;
+mod thread_dump;
+pub(crate) mod waiting;
+
+pub(crate) use attach::{adopt, adopt_into};
+pub use surroundings::Surroundings;
+pub(crate) use surroundings::{check_endless_wait, surroundings};
