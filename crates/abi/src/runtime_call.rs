@@ -99,12 +99,11 @@ runtime_calls! {
     /// `(object, interface)`: the same for an `invokespecial` in that interface.
     ThrowIllegalReceiver: full(2);
 
-    /// `()`: goes on in the interpreter, from the frame state of the call.
-    Deoptimize: Descriptor { throws: false, ..slow_path(0) };
-    /// `()`: the same for partially evaluated code. It throws if there is no memory for the state's virtual objects.
-    LeaveSpecialized: slow_path(0);
+    /// `()`: goes on in the interpreter, from the frame state of the call or, in a frame that was marked, of the call
+    /// that has returned. If there is no memory for the state's virtual objects, it throws to the frame's caller.
+    Deoptimize: slow_path(0);
     /// `()`: instrumented code has run for as long as it was allowed. If the frame state of the call has values, the
-    /// runtime may go on in the interpreter instead of returning.
+    /// runtime may mark the frame for deoptimization.
     BudgetSpent: Descriptor { throws: false, ..slow_path(0) };
     /// `(cells, class, selected method or zero)`: counts a receiver as [`crate::profile`] says.
     CountReceiver: leaf(3);

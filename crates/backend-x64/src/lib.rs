@@ -97,7 +97,7 @@ pub struct Backend {
 }
 
 impl Backend {
-    /// The record has no assumptions: those are the front end's to add.
+    /// The record has no dependencies: those are the front end's to add.
     pub fn generate(&mut self, graph: &Graph, options: &Options<'_>) -> Result<Record, Error> {
         let program = &mut self.program;
         timed(options, &mut self.times.selection, || select::run(graph, options, program));

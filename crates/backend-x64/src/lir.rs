@@ -21,6 +21,8 @@ pub(super) struct Program {
     pub(super) values: Vec<ValueInfo>,
     /// Whether any call returns, and so needs an aligned stack.
     pub(super) calls: bool,
+    /// Whether such a call has a state with values, and so may return to the deoptimization entry.
+    pub(super) deoptimizes_lazily: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -185,8 +187,8 @@ pub(super) enum Callee {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Fetch {
     Nothing,
-    FloatFromRax(Width, Index),
-    FromThread(Width, Index),
+    FloatFromRax(Width),
+    FromThread(Width),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -273,12 +275,12 @@ pub(super) enum Inst {
 
     Call {
         callee: Callee,
-        state: Option<State>,
+        node: ir::Value,
         fetch: Fetch,
     },
     Poll {
         call: abi::RuntimeCall,
-        state: State,
+        node: ir::Value,
     },
 
     Jump(Block),

@@ -11,9 +11,10 @@
 //!   invariants leave a loop by peeling, which needs no speculation.
 //! - **A check that is caught has an edge; any other just unwinds the frame.** Most code has no handler, so most checks
 //!   do not split their block, and their null checks become faults.
-//! - **States hold values only where the frame can deoptimize:** at `Deoptimize`, and in a loop of profiling code.
-//!   Escape analysis allocates an object just before such a point, and what only a state needs is computed and locked
-//!   there too. Specialized code differs in both.
+//! - **States hold values only where the frame can be deoptimized:** at `Deoptimize`, in a loop of profiling code, and
+//!   at the calls and polls of code that can be invalidated (`parse/invalidation.rs`). They describe virtual objects and
+//!   elided locks, which the runtime rebuilds.
+//! - **A fact that another thread could change is either guarded or a dependency** (`record::Dependency`).
 //! - **No optimization changes what `==` or an exception shows.** A box is allocated late or never, but not twice. An
 //!   exception is left out only where its handler drops it.
 //! - **What throws is left to a real call** where that gives the same result: in plugins, and in an inlined method that
@@ -46,4 +47,4 @@ mod types;
 pub mod vm;
 
 pub use parse::{Cache, Inlining};
-pub use pipeline::{Bailout, Compiled, Options, Timings, compile, run_pass};
+pub use pipeline::{Bailout, Compiled, Invalidation, Options, Timings, compile, run_pass};

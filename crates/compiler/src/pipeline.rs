@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::ir::{self, Graph};
 use crate::parse::{self, Cache, Inlining};
 use crate::passes::{PASSES, When};
-use crate::record::Assumption;
+use crate::record::Dependency;
 use crate::vm::{MethodId, Vm};
 
 const PARSE: &str = "parse";
@@ -22,9 +22,11 @@ pub struct Options {
     pub is_hot: bool,
     /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
     pub speculate: bool,
+    /// With `speculate`: whether the code can have dependencies.
+    pub invalidation: Invalidation,
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
     pub instrument: bool,
-    /// Whether a frame can leave the code at the poll of an outer loop.
+    /// Whether the poll of an outer loop passes the frame's locals, so that it can move to better code without a state.
     pub leaves_loops: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
@@ -42,12 +44,22 @@ pub struct Options {
     pub timings: Option<Arc<Timings>>,
 }
 
+/// Whether running frames can be deoptimized from outside. That takes a state with values at each call and poll.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invalidation {
+    Never,
+    /// Only if the code turns out to have a dependency.
+    IfDependent,
+    Always,
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {
             inlining: Inlining::AHEAD_OF_TIME,
             is_hot: false,
             speculate: false,
+            invalidation: Invalidation::Never,
             instrument: false,
             leaves_loops: false,
             entry: None,
@@ -82,7 +94,8 @@ impl Timings {
 #[derive(Debug)]
 pub struct Compiled {
     pub graph: Graph,
-    pub assumptions: Vec<Assumption>,
+    pub dependencies: Vec<Dependency>,
+    pub inlined: Vec<MethodId>,
     /// With [`Options::entry`], the locals that are the arguments, in order. One past the last stands for the monitor of
     /// a synchronized method.
     pub entry_locals: Vec<u16>,
@@ -95,6 +108,8 @@ pub enum Bailout {
     BadBytecode,
     Subroutine,
     UnbalancedMonitors,
+    /// No frame state describes some safepoint, so the code could not be invalidated.
+    NoState,
     /// The rest end a partial evaluation.
     TooLarge,
     TooDeep,
@@ -110,6 +125,7 @@ impl fmt::Display for Bailout {
             Self::BadBytecode => "its bytecode is malformed",
             Self::Subroutine => "it uses `jsr` and `ret`",
             Self::UnbalancedMonitors => "its monitors are not provably balanced",
+            Self::NoState => "it has a safepoint at which the interpreter could not take over",
             Self::TooLarge => "the graph is too large",
             Self::TooDeep => "inlining goes too deep, probably through a recursion that needs a boundary",
             Self::EndlessExplosion => "an exploded loop does not end after a constant number of iterations",
@@ -122,13 +138,7 @@ impl fmt::Display for Bailout {
 impl std::error::Error for Bailout {}
 
 pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
-    let mut compiled = timed(options, 0, || match parse::parse(vm, method, options, cache) {
-        // The fault may be a callee's.
-        Err(Bailout::UnbalancedMonitors) => {
-            parse::parse(vm, method, &Options { inlining: Inlining::NONE, ..options.clone() }, cache)
-        }
-        outcome => outcome,
-    })?;
+    let mut compiled = timed(options, 0, || parse_with_retreat(vm, method, options, cache))?;
     let name = || {
         let info = vm.method(method);
         String::from_utf8_lossy(&[vm.class(info.holder).name, b".", info.name, info.descriptor].concat()).into_owned()
@@ -162,6 +172,26 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
     }
     parse::refuse_forbidden(vm, &compiled.graph)?;
     Ok(compiled)
+}
+
+/// Does without inlining or dependencies if they stand in the way.
+fn parse_with_retreat(
+    vm: &dyn Vm,
+    method: MethodId,
+    options: &Options,
+    cache: &mut Cache,
+) -> Result<Compiled, Bailout> {
+    let modest = match parse::parse(vm, method, options, cache) {
+        // The fault may be a callee's.
+        Err(Bailout::UnbalancedMonitors) if options.inlining != Inlining::NONE => {
+            Options { inlining: Inlining::NONE, ..options.clone() }
+        }
+        Err(Bailout::NoState) if vm.specialization().is_none() => {
+            Options { invalidation: Invalidation::Never, ..options.clone() }
+        }
+        outcome => return outcome,
+    };
+    parse_with_retreat(vm, method, &modest, cache)
 }
 
 /// Runs the first pass of this name on its own. Returns whether there is one.

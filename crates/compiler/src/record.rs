@@ -5,7 +5,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use target::Target;
 
-use crate::ir::{Constant, Description, FrameState, Graph, State, Type, Value, VirtualObject};
+use crate::ir::{Constant, Description, FrameState, Graph, Node, Op, State, Type, Value, VirtualObject};
 use crate::vm::{ClassId, MethodId, ObjectId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,7 +23,15 @@ pub struct Record {
     pub scopes: Vec<Scope>,
     /// What the sites' snapshots refer to, if there are any.
     pub layouts: Option<Box<Layouts>>,
-    pub assumptions: Vec<Assumption>,
+    /// See [`Graph::can_be_invalidated`].
+    pub can_be_invalidated: bool,
+    pub dependencies: Vec<Dependency>,
+    /// The methods whose bytecode it holds a copy of.
+    pub inlined: Vec<MethodId>,
+    /// If a call or poll that returns has a snapshot: the offset of the code that a frame can be made to return to
+    /// instead. That puts the result of the call in the thread's first argument, and calls `RuntimeCall::Deoptimize`.
+    /// The highest word of the frame is then left to the runtime.
+    pub deoptimization_entry: Option<u32>,
     /// In code that is entered at a loop: the locals that are its arguments, in order.
     pub entry_locals: Vec<u16>,
     /// In code for a debugger.
@@ -94,6 +102,28 @@ pub struct Snapshot {
     pub state: State,
     /// Each of its values that is no constant, in ascending order.
     pub homes: Box<[(Value, Home)]>,
+    pub resumption: Resumption,
+}
+
+/// How the interpreter goes on with the innermost frame of a snapshot, if the call there has not thrown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resumption {
+    /// It executes the instruction.
+    Execute,
+    /// The same, once the monitor that the call has entered is released.
+    Unlock,
+    /// It pushes the result of the call, and goes on after the instruction.
+    Return(Type),
+}
+
+impl Resumption {
+    pub fn of(node: &Node) -> Self {
+        match node.op {
+            op if op.completes_instruction() => Self::Return(node.ty),
+            Op::CallRuntime(RuntimeCall::MonitorEnter) => Self::Unlock,
+            _ => Self::Execute,
+        }
+    }
 }
 
 /// The states of a graph, which most sites share most of.
@@ -150,11 +180,17 @@ pub struct Scope {
     pub caller: Option<u32>,
 }
 
-/// What must hold wherever a record is used, beyond the identity of what it names.
+/// A fact that code relies on without testing it. Whoever changes it deoptimizes the code first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Assumption {
-    /// The code omits a check that the class is initialized.
-    Initialized(ClassId),
-    /// The code holds a copy of the method's bytecode.
-    Inlined(MethodId),
+pub enum Dependency {
+    /// See [`Vm::is_overridden`](crate::vm::Vm::is_overridden).
+    NotOverridden(MethodId),
+    /// See [`Vm::has_one_concrete_subtype`](crate::vm::Vm::has_one_concrete_subtype).
+    OneConcreteSubtype(ClassId),
+    CallSiteTarget {
+        site: ObjectId,
+        target: ObjectId,
+    },
+    /// No shared arena is closed between two calls of one frame, so the code may reuse a test that one is open.
+    ArenasStayOpen,
 }

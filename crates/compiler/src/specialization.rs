@@ -3,14 +3,10 @@
 //! The root method's first argument is a constant. Everything that it calls is inlined, and what the interpreter
 //! declares constant is folded, until only the work of the guest program is left. The result is *specialized* code.
 //!
-//! - It leaves to the interpreter through `RuntimeCall::LeaveSpecialized`, for a [`Departure`].
-//! - It reads its *signal* after each call or volatile load, in each handler and at the head of each loop, and leaves
-//!   unless that is zero. So the frames of code that has become invalid end before they can learn of anything that
-//!   happened since, and nobody has to find them.
-//! - Every call has a state with values, so the frames below it can be looked into.
+//! - It can always be invalidated, so every call has a state with values. That also lets the frames below be inspected.
 //! - It takes no monitor, and `OutOfMemoryError` at one of its own allocations passes its handlers by.
 
-use crate::ir::{Binary, Constant, Departure, Storage};
+use crate::ir::{Binary, Constant, Reason, Storage};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
 
 /// What becomes of a call.
@@ -50,7 +46,8 @@ pub enum Directive {
     IsRoot,
     /// `()`: the number of nodes so far.
     Size,
-    Leave(Departure),
+    /// `()`.
+    Deoptimize(Reason),
     /// `(value)`.
     IsConstant,
     /// `(value)`: fails the compilation unless it is constant.
@@ -108,8 +105,6 @@ pub trait Specialization {
     fn subject(&self) -> ObjectId;
     /// The method that runs once for each call of a guest function.
     fn frame_method(&self) -> MethodId;
-    /// The object and the offset of the `int` that is the signal.
-    fn signal(&self) -> (ObjectId, u32);
     /// Resolves the constant of an instruction, if that loads no class. Code that only runs compiled needs this.
     fn resolve(&self, method: MethodId, index: u16, opcode: u8);
     fn treatment(&self, method: MethodId) -> Treatment;
@@ -119,7 +114,7 @@ pub trait Specialization {
     fn constant_at(&self, object: ObjectId, offset: i32, storage: Storage) -> Option<Constant>;
     /// What a weak reference holds, if code may keep that alive.
     fn referent(&self, reference: ObjectId) -> Option<Constant>;
-    /// Whether a guess at this instruction has failed in any code at all.
+    /// Whether a guard at this instruction has failed in any code at all.
     fn has_ever_failed(&self, method: MethodId, bci: u16) -> bool;
     /// Calls a method. `None` if it throws.
     fn evaluate(&self, method: MethodId, args: &[Constant]) -> Option<Constant>;

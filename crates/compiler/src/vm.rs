@@ -209,6 +209,14 @@ pub trait Vm {
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
     /// Whether no subclass can override the method: it is `final` or private.
     fn is_final(&self, method: MethodId) -> bool;
+    /// Whether a loaded class has another method in a slot of its virtual table where its superclass has this one.
+    fn is_overridden(&self, _method: MethodId) -> bool {
+        true
+    }
+    /// Whether just one of the class and its loaded subclasses is not abstract.
+    fn has_one_concrete_subtype(&self, _class: ClassId) -> bool {
+        false
+    }
     /// What the dispatched call of `callee` at `bci` in `caller` is likely to run, likeliest first, given that the
     /// receiver is an instance of `bound`. Empty if nothing is known, or if the calls are spread over many methods.
     fn likely_targets(
@@ -288,6 +296,12 @@ pub trait Vm {
 
     /// The method that `invokeBasic` runs for a method handle: its `form.vmentry`.
     fn method_handle_target(&self, handle: ObjectId) -> Option<MethodId>;
+    /// Whether the field says if an arena is open, so that reusing a load of it needs [`Dependency::ArenasStayOpen`].
+    ///
+    /// [`Dependency::ArenasStayOpen`]: crate::record::Dependency::ArenasStayOpen
+    fn is_arena_state(&self, _field: FieldId) -> bool {
+        false
+    }
     /// The present target of a `java.lang.invoke.CallSite`, unless that keeps changing.
     fn settled_target(&self, _site: ObjectId) -> Option<ObjectId> {
         None

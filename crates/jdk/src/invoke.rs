@@ -7,6 +7,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use classfile::ReferenceKind;
 use vm::bindings::{call_site, member_name, method_type, resolved_method_name};
+use vm::dependencies::{self, Dependency};
 use vm::link::{self, MethodReference, constraints};
 use vm::meta::{Dispatch, MethodFlags, Use};
 use vm::metaspace::temporary_symbol;
@@ -255,9 +256,12 @@ fn static_field_base(env: &mut Env, member: Handle) -> Result<Option<Handle>> {
     Ok(field_of(env, member)?.statics().get().map(|statics| env.handle(statics)))
 }
 
-/// No code depends on a target without checking it, so changing one is only a store.
 fn set_target(env: &mut Env, site: Handle, target: Handle) {
-    call_site::TARGET.set(site, target);
-    call_site::CHANGES.set(site, call_site::CHANGES.get(env, site).saturating_add(1));
+    let changes = |env: &Env| call_site::TARGET.get(env, site) != Some(target);
+    let broken = |env: &Env| changes(env).then(|| Dependency::CallSiteTarget(env.identity_hash(site)));
+    dependencies::change(env, broken, |env| {
+        call_site::CHANGES.set(site, call_site::CHANGES.get(env, site).saturating_add(changes(env).into()));
+        call_site::TARGET.set(site, target);
+    });
     fence(Ordering::SeqCst);
 }

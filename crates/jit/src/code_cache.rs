@@ -144,11 +144,22 @@ impl CodeCache {
         let method = code.method();
         method.compiled.set(code);
         method.set_entry(code.start);
+        self.aim_calls(method, code.start);
+    }
+
+    /// Makes new calls of the method interpret it.
+    pub(crate) fn deactivate(&mut self, method: Link<Method>) {
+        method.compiled.clear();
+        method.set_entry(world().stubs.interpreter_entry());
+        self.callees.get(&method).inspect(|callee| self.aim_calls(method, callee.trampoline));
+    }
+
+    fn aim_calls(&self, method: Link<Method>, destination: u32) {
         for &slot in self.callees.get(&method).map_or(&[][..], |callee| &callee.calls) {
             // SAFETY: the slot is that of an installed call, within one atomic block, and either destination is good.
             unsafe {
                 let mut bytes = range::address(slot).cast::<[u8; 4]>().read();
-                Target::HOST.aim(&mut bytes, slot, code.start);
+                Target::HOST.aim(&mut bytes, slot, destination);
                 host::replace_slot(range::address(slot), bytes);
             }
         }
@@ -175,6 +186,12 @@ pub fn install(
     kind: &str,
 ) -> Result<Link<CompiledMethod>, Failure> {
     code_cache().install_in(arena, record, method, objects, kind)
+}
+
+/// The offset of code that calls `method` in whatever way is current. It lives as long as the method.
+pub fn trampoline_to(method: Link<Method>) -> Result<u32, Failure> {
+    let mut cache = code_cache();
+    cache.add_callee(method).map(|()| cache.callees[&method].trampoline)
 }
 
 pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {

@@ -26,6 +26,8 @@ pub enum Failure {
     TooManyLocals,
     #[error("an option excludes it")]
     Excluded,
+    #[error("something that it depends on has changed meanwhile")]
+    Outdated,
     #[error("there is no room left for code")]
     CodeCacheFull,
 }
@@ -130,9 +132,10 @@ impl Compiler {
         if record.scopes.len() > usize::from(u16::MAX) {
             return Err(Bailout::TooLarge.into());
         }
-        let layouts =
-            record.sites.iter().any(|site| site.snapshot.is_some()).then(|| Layouts::of(compiled.graph).into());
-        Ok(Record { layouts, assumptions: compiled.assumptions, entry_locals: compiled.entry_locals, ..record })
+        let compiler::Compiled { graph, dependencies, inlined, entry_locals } = compiled;
+        let can_be_invalidated = graph.can_be_invalidated;
+        let layouts = record.sites.iter().any(|site| site.snapshot.is_some()).then(|| Layouts::of(graph).into());
+        Ok(Record { layouts, can_be_invalidated, dependencies, inlined, entry_locals, ..record })
     }
 
     /// The totals so far.

@@ -26,7 +26,7 @@ fn compile(env: &mut Env, method: Link<Method>) {
     let installed = report::compilation(&mut COMPILER.lock().unwrap(), method, "", |compiler| {
         let view = View::frozen(&());
         let record = compiler.compile(&view, method)?;
-        Ok((code_cache().install(&record, method, &view.objects, "")?, record))
+        code_cache().install(&record, method, &view.objects, "")
     });
-    installed.inspect(|&(code, _)| code_cache().activate(code));
+    installed.into_iter().for_each(|code| code_cache().activate(code));
 }

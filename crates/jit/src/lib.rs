@@ -9,30 +9,31 @@
 //!
 //! - A hot method is compiled twice: first with counters, then with speculations based on them. The interpreter stays
 //!   simple, and an image's code, which counts nothing, joins the same path once sampling finds it hot.
-//! - Optimized code guards each speculation where it relies on it, and calls `Deoptimize` if it fails. So loading a
-//!   class invalidates nothing, and no other call has to keep the interpreter's values alive.
+//! - Optimized code guards a speculation from a profile, and calls `Deoptimize` if the guard fails. A fact of the class
+//!   hierarchy or the target of a call site is a dependency instead, whose change invalidates the code. Only code with a
+//!   dependency keeps the interpreter's values alive at its calls and polls. See `deoptimization/`.
+//! - An image's code has no dependency, so nothing that a program loads can break it.
 //! - A call's profile has rows for a few classes, and then for the methods that all other classes select. So a method
-//!   that nothing overrides is inlined behind one comparison, however many classes inherit it, with no analysis of the
-//!   hierarchy.
+//!   that many classes inherit is inlined behind one comparison.
 //! - A method is optimized only after its callees in an image have profiles too, since it will inline them.
 //! - A build's training is the first tier without the second: `tiers/training.rs` saves and loads the same counters.
-//! - The compiler's thread runs in native state, and leaves that for each look at an object. It never delays a
+//! - The compiler's thread runs in native state, except for each look at an object. It never delays a
 //!   collection.
 //! - Direct calls in the JIT's code are patched when the callee gets new code. Nothing lists the calls in an image, so
 //!   there the old code's first instruction becomes a jump, while the world is stopped. That copies one page.
-//! - A frame of the program that stays in an image's code deoptimizes at the poll of an outer loop, and the interpreter
+//! - A frame of the program that stays in an image's code moves to the interpreter at the poll of an outer loop, and the interpreter
 //!   enters new code from there. That poll's slow path passes the locals as arguments, so an image holds no frame
 //!   states. A lone inner loop runs to its end in the old code, because locals at its poll would keep its objects
 //!   allocated.
-//! - A mutable call site's target is a speculation like any other, until the site has changed a dozen times
+//! - A mutable call site's target is a constant until the site has changed a dozen times
 //!   (`parse/call_sites.rs`).
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
 mod code_cache;
+mod deoptimization;
 mod driver;
 mod eager;
-mod exits;
 mod ids;
 pub mod link;
 mod report;
@@ -45,11 +46,11 @@ mod view;
 
 use std::sync::OnceLock;
 
-pub use code_cache::install;
+pub use code_cache::{install, trampoline_to};
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};
+pub use deoptimization::{Deoptimizable, Materializer, Owner, StoppedFrame, deoptimize_frames, invalidate};
 pub use driver::{Compiler, Failure};
-pub use exits::{Exit, Exits};
 pub use ids::{Identified, Linked};
 pub use resolve::{resolve_ahead, resolve_quietly};
 pub use settings::{Mode, Settings};

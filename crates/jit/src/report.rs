@@ -5,39 +5,38 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, Once};
 use std::time::Instant;
 
-use compiler::record::Record;
 use vm::meta::CompiledMethod;
 use vm::{Link, Method};
 
 use crate::{Compiler, Failure, Statistics, settings};
 
-type Installed = (Link<CompiledMethod>, Record);
+type Outcome = Result<Link<CompiledMethod>, Failure>;
 
 /// Runs `compile`, unless the compilation's number is outside the range that is being bisected.
 pub(crate) fn compilation(
     compiler: &mut Compiler,
     method: Link<Method>,
     kind: &str,
-    compile: impl FnOnce(&mut Compiler) -> Result<Installed, Failure>,
-) -> Option<Installed> {
+    compile: impl FnOnce(&mut Compiler) -> Outcome,
+) -> Outcome {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let number = COUNT.fetch_add(1, Ordering::Relaxed);
     if settings().range.as_ref().is_some_and(|range| !range.contains(&number)) {
-        return None;
+        return Err(Failure::Excluded);
     }
     let start = Instant::now();
     let outcome = compile(compiler);
     vm::vm().compilation_nanos.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
     match &outcome {
         _ if !settings().print_compilation => {}
-        Ok((code, _)) => eprintln!("{number:6} {method}{kind}: {} bytes in {:.1?}", code.size, start.elapsed()),
+        Ok(code) => eprintln!("{number:6} {method}{kind}: {} bytes in {:.1?}", code.size, start.elapsed()),
         Err(Failure::Excluded) => {}
         Err(failure) => eprintln!("{number:6} {method}{kind} is not compiled: {failure}"),
     }
     if settings().print_statistics {
         print_at_exit(compiler.statistics());
     }
-    outcome.ok()
+    outcome
 }
 
 fn print_at_exit(statistics: Statistics) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use backend_x64::{self as backend, Trace};
 use classfile::printable;
-use compiler::record::{Assumption, Record, Symbol};
+use compiler::record::{Record, Symbol};
 use compiler::vm::{ClassId, MethodId, ObjectId};
 use heap::ObjRef;
 use regalloc::{EditCounts, Phase};
@@ -53,10 +53,7 @@ impl Transcript {
         let emission = times.len() - 1;
         times.splice(emission..emission, allocation);
         times.retain(|(_, time)| !time.is_zero());
-        let inlined = record.assumptions.iter().filter_map(|assumption| match assumption {
-            Assumption::Inlined(callee) if callee.link() != method => Some(method_name(*callee)),
-            _ => None,
-        });
+        let inlined = record.inlined.iter().filter(|callee| callee.link() != method).map(|&callee| method_name(callee));
         let graphs = graphs.lock().unwrap();
         Ok(Self {
             graphs: graphs.iter().map(|(pass, graph)| (*pass, with_names(env, Objects::Frozen, graph))).collect(),

@@ -86,7 +86,10 @@ pub struct Class {
     pub kind: Kind,
     /// The number of superclasses, up to 255.
     pub depth: u8,
-    pub version: u16,
+    /// The major version of the class file.
+    pub version: u8,
+    /// How many of it and its subclasses are not abstract, up to two.
+    pub concrete_subtypes: AtomicU8,
     /// What `vm::World::class_count` was when it was made.
     pub number: u32,
 }
@@ -190,7 +193,7 @@ links!(RecordComponent { name, descriptor, signature, annotations });
 
 impl Class {
     /// The version from which only an initializer may store to a final field. The JVMS has no such exception.
-    pub const FIRST_GUARDING_FINAL_FIELDS: u16 = 53;
+    pub const FIRST_GUARDING_FINAL_FIELDS: u8 = 53;
 
     /// The class of a live object.
     #[inline]
@@ -223,6 +226,19 @@ impl Class {
         let first = range::address(self.this.offset() + layout::VTABLE).cast::<Link<Method>>();
         // SAFETY: the class was allocated with room for its table.
         unsafe { first.copy_from_nonoverlapping(methods.as_ptr(), methods.len()) };
+    }
+
+    /// Whether just one of the class and the subclasses that were ever defined is not abstract.
+    pub fn has_one_concrete_subtype(&self) -> bool {
+        self.concrete_subtypes.load(Ordering::Relaxed) == 1
+    }
+
+    pub fn has_many_concrete_subtypes(&self) -> bool {
+        self.concrete_subtypes.load(Ordering::Relaxed) > 1
+    }
+
+    pub fn count_concrete_subtype(&self) {
+        self.concrete_subtypes.fetch_add(1, Ordering::Relaxed);
     }
 
     #[inline]

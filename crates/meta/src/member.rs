@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use classfile::access;
 use classfile::descriptor::Kind;
@@ -153,7 +153,8 @@ pub struct Method {
     pub dispatch: Dispatch,
     pub result: Kind,
     /// The bytes that the result takes on an operand stack.
-    pub result_size: u16,
+    pub result_size: u8,
+    pub is_overridden: AtomicBool,
 }
 
 metadata!(Method { holder, name, descriptor, code, argument_kinds, info, compiled } writable: true);
@@ -237,6 +238,16 @@ pub struct Parameter {
 plain!(Handler, Line, LocalVariable, Parameter);
 
 impl Method {
+    /// Whether a class was ever defined that has another method in a slot of its virtual table where its superclass has
+    /// this one. If not, every subclass of a class that selects this method does too.
+    pub fn is_overridden(&self) -> bool {
+        self.is_overridden.load(Ordering::Relaxed)
+    }
+
+    pub fn set_overridden(&self) {
+        self.is_overridden.store(true, Ordering::Relaxed);
+    }
+
     pub fn is_static(&self) -> bool {
         self.access & access::STATIC != 0
     }

@@ -1,19 +1,17 @@
-//! Compiles and installs specialized code, and moves its frames to the interpreter.
+//! Compiles, installs and invalidates specialized code.
 
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use compiler::ir::{Departure, Shape};
-use jit::{Compiler, Exits, Identified, Objects, View};
-use rustc_hash::FxHashMap;
-use vm::frame::{Activation, Frame, FrameKind};
-use vm::interpreter::{self, FrameContents};
+use compiler::Invalidation;
+use compiler::ir::{Reason, Shape};
+use jit::{Compiler, Deoptimizable, Failure, Identified, Objects, Owner, View};
+use vm::frame::Activation;
 use vm::meta::{Arena, CompiledMethod, Root};
-use vm::{Class, Env, Handle, Link, Method, Result, Symbol, Value};
+use vm::{Class, Env, Field, Handle, Link, Method, Result, Symbol, Value};
 
 use crate::evaluator::{ALL_FAILURES, Evaluator, Request, place};
-use crate::objects::Allocator;
 
 /// A failure names this many of the methods around it.
 const BLAMED_FRAMES: usize = 12;
@@ -23,29 +21,39 @@ thread_local! {
     static COMPILER: Cell<Option<Compiler>> = const { Cell::new(None) };
 }
 
-pub(crate) struct Installed {
+/// The owner of specialized code.
+pub(crate) struct Specialized {
     /// The `GobletCode`. Its callers keep it alive while the code runs, and the code goes with it.
-    owner: Link<Root>,
-    pub(crate) exits: Exits,
+    object: Link<Root>,
+    /// What calls go through.
+    cell: Link<AtomicU32>,
+    /// Runs the method that the code is a specialization of.
+    fallback: u32,
     /// Whether it may hold the variables of a frame further up, as a loop does that was entered on the stack.
     pub(crate) borrows: bool,
 }
 
-static INSTALLED: LazyLock<Mutex<FxHashMap<Link<CompiledMethod>, Arc<Installed>>>> = LazyLock::new(|| {
-    vm::vm().hooks.leave_specialized.get_or_init(|| leave);
-    vm::unload::on_unload(|freed| INSTALLED.lock().unwrap().retain(|&code, _| !freed.has(code)));
-    Mutex::default()
-});
+impl Specialized {
+    pub(crate) fn object(&self, env: &Env) -> Handle {
+        env.handle(Root::get(&self.object).expect("the object of installed code"))
+    }
+}
 
-impl Installed {
-    pub(crate) fn of(frame: Frame) -> Option<Arc<Self>> {
-        let FrameKind::Compiled(code, _) = frame.kind else { return None };
-        INSTALLED.lock().unwrap().get(&code).cloned()
+impl Owner for Specialized {
+    fn redirect_entries(&self, env: &Env, _: Link<CompiledMethod>) {
+        self.cell.store(self.fallback, Ordering::Release);
+        let object = self.object(env);
+        env.set_field(Some(object), field_of(object, "isValid"), false.into());
     }
 
-    pub(crate) fn owner(&self, env: &Env) -> Handle {
-        env.handle(Root::get(&self.owner).expect("the owner of running code"))
+    fn note_deoptimization(&self, env: &mut Env, _: Link<CompiledMethod>, reason: Option<Reason>, at: Activation) {
+        // If the stack is too full even for this, the code stays until it fails again.
+        report(env, self.object(env), reason, at).unwrap_or_else(|throw| _ = env.catch(throw));
     }
+}
+
+fn field_of(code: Handle, name: &str) -> Link<Field> {
+    code.class().field_named(name).expect("a field of the runtime")
 }
 
 /// A method of one of the runtime's classes, found from another of them.
@@ -57,10 +65,9 @@ fn runtime_method(sibling: Link<Class>, class: &str, name: &str) -> Link<Method>
 /// Sets the entry and the size of a `GobletCode`, and with `dumps` its graph. Returns why not, if it fails.
 pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool) -> Result<Option<String>> {
     let Some(settings) = jit::settings_for_compiling() else { return Ok(Some("`-Xint` turns compilation off".into())) };
-    let field = |name| code.class().field_named(name).expect("a field of the runtime");
+    let field = |name| field_of(code, name);
     let unit = env.field(Some(code), field("unit")).object().expect("the code's unit");
-    let root =
-        env.method(unit.class(), "run", "(Lcom/oracle/truffle/api/nodes/Node;Ljava/lang/Object;)Ljava/lang/Object;")?;
+    let root = runtime_method(code.class(), "com/oracle/truffle/api/impl/GobletUnit", "runRoot");
     let name = env.call_method(unit, "toString", "()Ljava/lang/String;", &[])?.object().map(|it| env.string(it));
     let name = format!(" [{}]", name.unwrap_or_default().escape_debug());
     ["java/lang/Integer$IntegerCache", "java/lang/Long$LongCache"]
@@ -71,12 +78,12 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         COMPILER.take().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
     compiler.set_hot(true);
     (compiler.options.speculate, compiler.options.graphs) = (true, dumps.then(Arc::default));
+    compiler.options.invalidation = Invalidation::Always;
     let classes = vm::unload::Hold::new(env);
     let handles = RefCell::default();
     let objects = Objects::Moving { env, handles: &handles };
     let request = Request {
         code: objects.id(code.get()),
-        signal_offset: field("signal").offset,
         unit: objects.id(unit.get()),
         frame_method: runtime_method(code.class(), "com/oracle/truffle/api/impl/GobletCallTarget", "execute").id(),
         failures: env.elements::<i64>(failures).iter().copied().collect(),
@@ -86,15 +93,26 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
     let record = compiler.compile(&View::new(&evaluator, objects), root);
     env.thread().enter_heap();
     let outcome = record.and_then(|record| {
-        let (arena, owner) = Arena::owned_by(code.get());
-        let compiled = jit::install(arena, &record, root, &objects, &name)?;
+        let (arena, object) = Arena::owned_by(code.get());
+        let cell = arena.add(AtomicU32::new(0));
         let mut described = record.layouts.iter().flat_map(|layouts| layouts.descriptions.values());
         let borrows = described.any(|object| matches!(object.shape, Shape::Borrowed(..)));
-        let installed = Installed { owner, borrows, exits: Exits::new(record, &objects, arena) };
-        INSTALLED.lock().unwrap().insert(compiled, Arc::new(installed));
-        env.set_field(Some(code), field("size"), (compiled.size as i32).into());
-        env.set_field(Some(code), field("entry"), (arena.add(AtomicU32::new(compiled.start)).offset() as i32).into());
+        let owner = Specialized { object, cell, borrows, fallback: jit::trampoline_to(root)? };
+        let place = |record: &_| {
+            jit::install(arena, record, root, &objects, &name).inspect(|it| cell.store(it.start, Ordering::Release))
+        };
+        let compiled = Deoptimizable::install(env, record, &objects, arena, owner, place)?;
+        for (name, value) in [("size", compiled.size), ("entry", cell.offset()), ("compiled", compiled.offset())] {
+            env.set_field(Some(code), field(name), value.cast_signed().into());
+        }
         Ok(())
+    });
+    let outcome = outcome.or_else(|failure| match failure {
+        Failure::Outdated => {
+            env.set_field(Some(code), field("isValid"), false.into());
+            Ok(())
+        }
+        failure => Err(failure),
     });
     let graph =
         compiler.options.graphs.as_ref().and_then(|graphs| evaluated_graph(env, objects, &graphs.lock().unwrap()));
@@ -115,54 +133,36 @@ fn evaluated_graph(env: &Env, objects: Objects<'_>, graphs: &[(&str, String)]) -
     let shorten = |line: &str| {
         let Some((node, state)) = line.split_once(" @") else { return format!("{line}\n") };
         let position = state.split([' ', '{']).next().unwrap_or_default();
-        let departure = state.split_once(" because ").and_then(|it| it.1.split(' ').next());
-        format!("{node}{} @{position}\n", departure.map(|it| format!(" ({it})")).unwrap_or_default())
+        let reason = state.split_once(" because ").and_then(|it| it.1.split(' ').next());
+        format!("{node}{} @{position}\n", reason.map(|it| format!(" ({it})")).unwrap_or_default())
     };
     Some(jit::with_names(env, objects, &graph.lines().map(shorten).collect::<String>()))
 }
 
-/// Serves `RuntimeCall::LeaveSpecialized`.
-fn leave(env: &mut Env) -> Result<()> {
-    let frame = env.thread().frames().next().expect("specialized code made the call");
-    let installed = Installed::of(frame).expect("specialized code made the call");
-    let (exit, owner) = (installed.exits.at(frame).expect("the call has a snapshot"), installed.owner(env));
-    let (at, values) = exit.frames().next().expect("a frame runs a method");
-    let departure = values.departure.expect("the call has a reason");
-    if departure != Departure::Signal {
-        // If the stack is too full even for this, the code stays until it fails again.
-        report(env, owner, departure, at).unwrap_or_else(|throw| _ = env.catch(throw));
-    }
-    let mut allocator = Allocator::resume(env, frame, exit);
-    allocator.allocate_all(env)?;
-    let mut contents = exit.contents(&|number| allocator.reference(number));
-    if departure == Departure::Exception {
-        let method = runtime_method(owner.class(), crate::VM, "rethrow");
-        let locals = std::mem::take(&mut contents[0].stack);
-        contents.insert(
-            0,
-            FrameContents {
-                activation: Activation { method, bci: 0 },
-                locals,
-                stack: Vec::new(),
-                locked: 0,
-                monitors: 0,
-            },
-        );
-    }
-    interpreter::take_over(env, frame, &contents);
-    Ok(())
+/// Invalidates what is installed of these `GobletCode`s.
+#[expect(unsafe_code, reason = "the runtime keeps a link in an `int`")]
+pub(crate) fn invalidate(env: &mut Env, all: Handle) {
+    let objects = (0..all.length()).filter_map(|index| env.element(all, index));
+    let offsets = objects.map(|code| env.field(Some(code), field_of(code, "compiled")).bits() as u32);
+    // SAFETY: only `compile` sets that field, and the code lives as long as the object.
+    let compiled: Vec<_> = offsets.filter_map(|offset| unsafe { Link::from_offset(offset) }).collect();
+    jit::invalidate(env, &compiled);
 }
 
-fn report(env: &mut Env, code: Handle, departure: Departure, at: Activation) -> Result<()> {
-    let (reason, is_guess) = match departure {
-        Departure::Guess => ("a guess failed", true),
-        Departure::Exception => ("an exception was thrown", true),
-        Departure::Transfer => ("transferToInterpreter", false),
-        _ => ("transferToInterpreterAndInvalidate", false),
+pub(crate) fn deoptimize_all(env: &mut Env) {
+    jit::deoptimize_frames(env, |code| code.owner::<Specialized>().is_some());
+}
+
+fn report(env: &mut Env, code: Handle, reason: Option<Reason>, at: Activation) -> Result<()> {
+    let (event, is_speculation) = match reason {
+        None => ("a guard failed", true),
+        Some(Reason::Exception) => ("an exception was thrown", true),
+        Some(Reason::Transfer) => ("transferToInterpreter", false),
+        Some(Reason::Invalidation | Reason::Forbidden) => ("transferToInterpreterAndInvalidate", false),
     };
-    ALL_FAILURES.lock().unwrap().extend(is_guess.then(|| place(at)));
-    let reason = env.new_string(&format!("{reason} at {at}"))?;
-    let args: [Value; 3] =
-        [reason.into(), (departure != Departure::Transfer).into(), if is_guess { place(at) } else { 0 }.into()];
-    env.call_method(code, "left", "(Ljava/lang/String;ZJ)V", &args).map(drop)
+    let failed = is_speculation.then(|| place(at));
+    ALL_FAILURES.lock().unwrap().extend(failed);
+    let event = env.new_string(&format!("{event} at {at}"))?;
+    let args: [Value; 3] = [event.into(), (reason != Some(Reason::Transfer)).into(), failed.unwrap_or(0).into()];
+    env.call_method(code, "deoptimized", "(Ljava/lang/String;ZJ)V", &args).map(drop)
 }

@@ -1,4 +1,4 @@
-//! Answers the compiler's questions during one partial evaluation. The thread is outside the heap between them.
+//! Answers the compiler's questions during one partial evaluation. The thread is in native state between them.
 
 use std::cell::RefCell;
 use std::sync::Mutex;
@@ -21,17 +21,16 @@ pub(crate) fn place(at: Activation) -> i64 {
     i64::from(at.method.offset()) << 16 | i64::from(at.bci)
 }
 
-/// The places at which any code has guessed wrong. One that outlives its class only costs another method a guess.
+/// The places at which a guard of any code has failed. One that outlives its class only costs another method a speculation.
 pub(crate) static ALL_FAILURES: Mutex<FxHashSet<i64>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
 
 /// What is being compiled.
 pub(crate) struct Request {
-    /// The `GobletCode`, the offset of its signal, and its unit.
+    /// The `GobletCode` and its unit.
     pub(crate) code: ObjectId,
-    pub(crate) signal_offset: u32,
     pub(crate) unit: ObjectId,
     pub(crate) frame_method: MethodId,
-    /// The places at which earlier code of the unit has guessed wrong.
+    /// The places at which a guard of the unit's earlier code has failed.
     pub(crate) failures: FxHashSet<i64>,
 }
 
@@ -101,10 +100,6 @@ impl Specialization for Evaluator<'_> {
 
     fn frame_method(&self) -> MethodId {
         self.request.frame_method
-    }
-
-    fn signal(&self) -> (ObjectId, u32) {
-        (self.request.code, self.request.signal_offset)
     }
 
     fn resolve(&self, method: MethodId, index: u16, opcode: u8) {

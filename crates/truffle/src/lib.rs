@@ -7,11 +7,11 @@
 //!
 //! - The runtime replaces Truffle's search for one with a native. That needs no service file, and wins over
 //!   `truffle-runtime`.
-//! - Specialized code reads a *signal* after each call or volatile load, and in each loop. Invalidation and Truffle's
-//!   safepoints both set it, so deoptimization stays eager and nothing patches a stack.
-//! - `passes/virtualize` keeps frames, arguments and boxes in values. A state describes them, and the runtime allocates
-//!   them when a frame deoptimizes. So each of the thousands of guards costs one call, where `passes/escape.rs` would
-//!   allocate at each.
+//! - Specialized code is deoptimized as Java's is (`jit/src/deoptimization/`). It tests no assumption: the assumption
+//!   lists the code, and invalidates it. It has no poll for Truffle's safepoints either: a pending one has all its
+//!   frames deoptimized, and the code tests for one only at its entry.
+//! - Escape analysis keeps frames, arguments and boxes in values. A state describes them, and the runtime allocates them
+//!   when a frame is deoptimized. So each of the thousands of guards costs one call.
 //! - Checks, exceptions from calls, and calls with one target among the loaded classes are speculations. Each unit
 //!   remembers where its guards have failed. The host's profiles are not used, since all guest functions share them.
 //! - A guest call records nothing. A stack walk reads the locals of `GobletCallTarget.execute`, which is either
@@ -37,7 +37,7 @@ mod treatment;
 
 pub use accessors::accessor_constructors;
 pub use runtime::{TRUFFLE, define_runtime};
-use vm::{Env, Natives, natives};
+use vm::{Natives, natives};
 
 const VM: &str = "com/oracle/truffle/api/impl/GobletVm";
 
@@ -54,8 +54,8 @@ const NATIVES: &[Natives] = &[
         VM,
         [
             ("compile", "(Lcom/oracle/truffle/api/impl/GobletCode;[JZ)Ljava/lang/String;", code::compile),
-            ("deoptimizesALot", "()Z", |_: &mut Env| jit::settings_for_compiling()
-                .is_some_and(|it| it.deoptimize_a_lot)),
+            ("invalidate", "([Lcom/oracle/truffle/api/impl/GobletCode;)V", code::invalidate),
+            ("deoptimizeAll", "()V", code::deoptimize_all),
             ("listFrames", "(I[Ljava/lang/Object;[J)I", stack::list_frames),
             ("frameAt", "(JLcom/oracle/truffle/api/impl/GobletCallTarget;Z)Ljava/lang/Object;", stack::frame_at),
             ("fieldOffset", "(Ljava/lang/Class;Ljava/lang/String;)J", objects::field_offset),

@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use compiler::ir::Value;
+use jit::{Deoptimizable, StoppedFrame};
 use vm::frame::{Frame, FrameKind};
 use vm::meta::MethodFlags;
 use vm::{Env, Handle, Result};
 
-use crate::code::Installed;
-use crate::objects::Allocator;
+use crate::code::Specialized;
 
 const TARGET: usize = 0;
 const CALL_NODE: usize = 1;
@@ -25,7 +25,7 @@ const VIRTUAL: i64 = 4;
 struct GuestFrame {
     frame: Frame,
     /// With how many guest frames are inlined in this one, and the locals.
-    compiled: Option<(Arc<Installed>, usize, [Option<Value>; 3])>,
+    compiled: Option<(Arc<Deoptimizable>, usize, [Option<Value>; 3])>,
     is_inlined: bool,
 }
 
@@ -35,8 +35,8 @@ fn guest_frames_in(frame: Frame) -> Vec<GuestFrame> {
         return Vec::from_iter(is_guest.then_some(GuestFrame { frame, compiled: None, is_inlined: false }));
     }
     let is_candidate = frame.activations().any(|it| it.method.flags.has(MethodFlags::INSPECTED));
-    let Some(installed) = is_candidate.then(|| Installed::of(frame)).flatten() else { return Vec::new() };
-    let frames = installed.exits.at(frame).into_iter().flat_map(|exit| exit.frames());
+    let Some(installed) = is_candidate.then(|| Deoptimizable::of(frame)).flatten() else { return Vec::new() };
+    let frames = installed.at(frame).into_iter().flat_map(StoppedFrame::frames);
     let guests: Vec<_> = frames.filter(|it| it.0.method.flags.has(MethodFlags::INSPECTED)).collect();
     let guest = |(index, (_, values)): (usize, &(_, &compiler::ir::FrameValues))| {
         let locals = std::array::from_fn(|local| values.locals[local]);
@@ -51,29 +51,21 @@ impl GuestFrame {
         (self.frame.sp as i64) << 16 | (self.compiled.as_ref().map_or(0, |it| it.1) as i64) << 3
     }
 
-    /// Runs `body` with the allocator of a compiled frame and the value of one of its locals.
-    fn with_local<T>(
-        &self,
-        env: &mut Env,
-        local: usize,
-        body: impl FnOnce(&mut Env, Allocator, Value) -> T,
-    ) -> Option<T> {
-        let (installed, _, locals) = self.compiled.as_ref()?;
-        let allocator = Allocator::new(env, self.frame, installed.exits.at(self.frame)?);
-        Some(body(env, allocator, locals[local]?))
+    fn compiled_local(&self, local: usize) -> Option<(&Deoptimizable, StoppedFrame<'_>, Value)> {
+        let (code, _, locals) = self.compiled.as_ref()?;
+        Some((code, code.at(self.frame)?, locals[local]?))
     }
 
     fn local(&self, env: &mut Env, local: usize) -> Result<Option<Handle>> {
-        match self.frame.kind {
-            FrameKind::Interpreted(frame) => Ok(env.nullable(frame.slots()[local] as u32)),
-            _ => self
-                .with_local(env, local, |env, mut allocator, value| allocator.object(env, value))
-                .unwrap_or(Ok(None)),
+        match (self.frame.kind, self.compiled_local(local)) {
+            (FrameKind::Interpreted(frame), _) => Ok(env.nullable(frame.slots()[local] as u32)),
+            (_, Some((code, stopped, value))) => code.materializer(env, stopped).object(env, value),
+            (_, None) => Ok(None),
         }
     }
 
-    fn id(&self, env: &mut Env) -> i64 {
-        let is_virtual = self.with_local(env, FRAME, |_, allocator, value| allocator.is_virtual(value));
+    fn id(&self) -> i64 {
+        let is_virtual = self.compiled_local(FRAME).map(|(_, stopped, value)| stopped.is_virtual(value));
         let flags =
             [(self.compiled.is_some(), COMPILED), (self.is_inlined, INLINED), (is_virtual == Some(true), VIRTUAL)];
         flags.iter().filter(|flag| flag.0).fold(self.position(), |id, flag| id | flag.1)
@@ -90,7 +82,7 @@ pub(crate) fn list_frames(env: &mut Env, first: i32, nodes: Handle, ids: Handle)
                 let node = guest.local(env, local)?;
                 env.set_element(nodes, 2 * count + offset, node);
             }
-            env.elements_mut::<i64>(ids)[count] = guest.id(env);
+            env.elements_mut::<i64>(ids)[count] = guest.id();
             Ok(())
         })?;
         count += 1;
@@ -105,15 +97,15 @@ pub(crate) fn frame_at(env: &mut Env, id: i64, target: Handle, writable: bool) -
         let guests = if frame.sp as i64 == position >> 16 { guest_frames_in(frame) } else { Vec::new() };
         let found = guests.into_iter().find(|guest| guest.position() == position);
         let is_wanted = found.is_some() && writable && id & VIRTUAL != 0;
-        if let Some(installed) = Installed::of(frame).filter(|it| it.borrows || is_wanted)
-            && let Some(exit) = installed.exits.at(frame)
+        if let Some(code) = Deoptimizable::of(frame)
+            && let Some(owner) = code.owner::<Specialized>().filter(|owner| is_wanted || owner.borrows)
+            && let Some(stopped) = code.at(frame)
         {
-            let mut allocator = Allocator::new(env, frame, exit);
             if writable {
-                env.call_method(installed.owner(env), "frameWasMaterialized", "()V", &[])?;
-                allocator.hand_out(env)?;
+                env.call_method(owner.object(env), "frameWasMaterialized", "()V", &[])?;
+                code.materialize(env, stopped)?;
             } else {
-                allocator.allocate_all(env)?;
+                code.materializer(env, stopped).allocate_all(env)?;
             }
         }
         if frame.sp as i64 == position >> 16 {

@@ -1,6 +1,6 @@
 //! What partial evaluation does with a call: Truffle's directives and annotations, in the compiler's terms.
 
-use compiler::ir::{Binary, Constant, Departure, Storage};
+use compiler::ir::{Binary, Constant, Reason, Storage};
 use compiler::specialization::Directive::{self, *};
 use compiler::specialization::{Explosion, Treatment};
 use jit::Identified;
@@ -11,7 +11,7 @@ use crate::annotations;
 const NOTHING: Directive = Constant(Constant::Int(0));
 const FALSE: Directive = Constant(Constant::Int(0));
 const TRUE: Directive = Constant(Constant::Int(1));
-const FORBIDDEN: Directive = Leave(Departure::Forbidden);
+const FORBIDDEN: Directive = Deoptimize(Reason::Forbidden);
 
 /// `code` is the `GobletCode` that is being compiled.
 pub(crate) fn of(method: Link<Method>, code: Constant) -> Treatment {
@@ -47,8 +47,8 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
         return in_library(class, name, descriptor);
     };
     Some(match (class, name) {
-        (b"CompilerDirectives", b"transferToInterpreter") => Leave(Departure::Transfer),
-        (b"CompilerDirectives", b"transferToInterpreterAndInvalidate") => Leave(Departure::Invalidation),
+        (b"CompilerDirectives", b"transferToInterpreter") => Deoptimize(Reason::Transfer),
+        (b"CompilerDirectives", b"transferToInterpreterAndInvalidate") => Deoptimize(Reason::Invalidation),
         (b"CompilerDirectives", b"inInterpreter" | b"hasNextTier") => FALSE,
         (b"CompilerDirectives", b"inCompiledCode") => TRUE,
         (b"CompilerDirectives", b"inCompilationRoot") => IsRoot,

@@ -77,9 +77,11 @@ impl Frame {
             FrameKind::Entry
         } else {
             let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
+            let before_marking = || code.site(code.start + word(sp + code.frame_size as usize - 8) as u32);
+            let site = code.site(pc).or_else(before_marking);
             FrameKind::Compiled(
                 code,
-                code.site(pc).unwrap_or_else(|| panic!("no site at {:#x} in {}", pc - code.start, code.method())),
+                site.unwrap_or_else(|| panic!("no site at {:#x} in {}", pc - code.start, code.method())),
             )
         };
         Some(Self { sp, kind })
@@ -95,6 +97,32 @@ impl Frame {
     /// Whether the newer frames are those of a continuation.
     pub(crate) fn enters_continuation(&self) -> bool {
         word(return_slot_into(self.sp)) == range::address(world().stubs.continuation_return()).addr()
+    }
+
+    /// Whether the frame is deoptimized when its call returns or throws.
+    pub fn is_marked(&self) -> bool {
+        matches!(self.kind, FrameKind::Compiled(code, site)
+            if word(return_slot_into(self.sp)) != range::address(code.start + site.return_offset).addr())
+    }
+
+    /// Makes the call of a compiled frame return to `entry`, an offset in its code. The highest word of the frame keeps
+    /// the former offset for stack walks, and a note.
+    ///
+    /// # Safety
+    /// The code has left that word free, `entry` is its deoptimization entry, and nothing else uses the frame meanwhile.
+    pub unsafe fn mark(&self, entry: u32, note: u32) {
+        let FrameKind::Compiled(code, site) = self.kind else { unreachable!("only compiled frames are marked") };
+        let at = std::ptr::with_exposed_provenance_mut::<usize>;
+        // SAFETY: by the contract.
+        unsafe {
+            at(self.sp + self.size() - 8).write((note as usize) << 32 | site.return_offset as usize);
+            at(return_slot_into(self.sp)).write(range::address(code.start + entry).addr());
+        }
+    }
+
+    /// What [`Self::mark`] has noted, or zero.
+    pub fn note(&self) -> u32 {
+        if self.is_marked() { (word(self.sp + self.size() - 8) >> 32) as u32 } else { 0 }
     }
 
     /// The bytes from `sp` to the return address. An entry frame has no size that matters.
@@ -182,6 +210,11 @@ impl Thread {
             previous = Some(previous.map_or(newest, |frame| frame.caller())?);
             previous
         })
+    }
+
+    /// Hides `frame` and the newer ones from stack walks, since an exception is about to pass them by.
+    pub(crate) fn pop_frames_through(&self, frame: Frame) {
+        self.word(LastJavaFrame).store((frame.sp + frame.size()) as u64, Ordering::Relaxed);
     }
 
     /// The running methods of the current Java thread, newest first. In a native method, that method is the first.

@@ -35,6 +35,7 @@ mod call;
 pub mod code;
 pub mod continuation;
 pub mod crash;
+pub mod dependencies;
 mod env;
 mod exception;
 mod field;

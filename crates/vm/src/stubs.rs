@@ -78,7 +78,12 @@ stubs! {
     interpreter_landing_pad,
     /// A return address of the interpreter's calls.
     interpreter_return,
+    /// Copies frames to the stack, and goes on at `interpreter_return` or at one of the next three.
     interpreter_take_over,
+    /// Enters the monitor of a synchronized method first.
+    interpreter_begin,
+    interpreter_execute,
+    interpreter_throw,
     interpreter_end,
     dispatch_table,
     continuation_start,

@@ -2,7 +2,7 @@
 
 use abi::{RuntimeCall, ThreadLocal, metadata};
 use compiler::ir::{self, Exit, State};
-use compiler::record::{Home, Snapshot, Symbol};
+use compiler::record::{Home, Resumption, Snapshot, Symbol};
 use regalloc::{Block, Location};
 
 use super::data::needs_parity;
@@ -10,7 +10,7 @@ use super::{Emitter, SlowPoll, flow};
 use crate::fold::frame_values;
 use crate::lir::{Callee, Fetch, Test, argument_offset};
 use asm_x64::encoder::Width::{Dword, Qword};
-use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label};
+use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label, Xmm};
 
 /// Up to this many cases are tried one by one.
 const FEW_CASES: usize = 4;
@@ -130,10 +130,11 @@ impl Emitter<'_> {
         &mut self,
         inst: regalloc::Inst,
         callee: Callee,
-        state: Option<State>,
+        node: ir::Value,
         fetch: Fetch,
         landing_pad: Option<Label>,
     ) {
+        let state = self.graph[node].state;
         state.inspect(|&state| self.note_position(state, false));
         match callee {
             Callee::Direct(target) => {
@@ -148,22 +149,24 @@ impl Emitter<'_> {
             }
         }
         if let Some(state) = state {
-            let snapshot = self.snapshot(state);
+            let snapshot = self.snapshot(state, Resumption::of(&self.graph[node]));
             self.sites
                 .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
                 .snapshot = snapshot;
         }
+        // The result is the last operand. A state may have more values than an `Index` can count.
+        let result = || self.locations.last().and_then(|it| it.register()).expect("the result's register").number();
         match fetch {
             Fetch::Nothing => {}
-            Fetch::FloatFromRax(width, dst) => self.code.bits_to_xmm(width, self.xmm(dst), Gpr::RAX),
-            Fetch::FromThread(width, dst) => {
-                self.code.mov(width, self.gpr(dst), Address::at(Gpr::THREAD, argument_offset(0)));
+            Fetch::FloatFromRax(width) => self.code.bits_to_xmm(width, Xmm(result()), Gpr::RAX),
+            Fetch::FromThread(width) => {
+                self.code.mov(width, Gpr(result()), Address::at(Gpr::THREAD, argument_offset(0)));
             }
         }
     }
 
     /// Reads the homes of a state's values off the call's leading operands, if it has such.
-    fn snapshot(&self, state: State) -> Option<Snapshot> {
+    fn snapshot(&self, state: State, resumption: Resumption) -> Option<Snapshot> {
         self.graph.states[state].values.as_ref()?;
         let home = |(value, &location)| match location {
             Location::Register(register) => (value, Home::Register(self.graph.ty(value), register.number())),
@@ -171,23 +174,41 @@ impl Emitter<'_> {
             Location::Constant => unreachable!("{value} is no constant"),
         };
         let homes = frame_values(self.graph, Some(state)).into_iter().zip(self.locations.iter()).map(home).collect();
-        Some(Snapshot { state, homes })
+        Some(Snapshot { state, homes, resumption })
     }
 
-    pub(super) fn poll(&mut self, inst: regalloc::Inst, call: RuntimeCall, state: State, landing_pad: Option<Label>) {
+    pub(super) fn poll(
+        &mut self,
+        inst: regalloc::Inst,
+        call: RuntimeCall,
+        node: ir::Value,
+        landing_pad: Option<Label>,
+    ) {
         let (entry, resume) = (self.code.label(), self.code.label());
         self.code.alu(Alu::Cmp, Qword, Gpr::RSP, Address::at(Gpr::THREAD, ThreadLocal::PollLimit.offset() as i32));
         self.code.jump_if(Flags::BelowEq, entry);
         self.code.bind(resume);
-        self.polls.push(SlowPoll { entry, resume, call, state, inst, landing_pad });
+        self.polls.push(SlowPoll { entry, resume, call, node, inst, landing_pad });
     }
 
     pub(super) fn slow_polls(&mut self) {
-        for SlowPoll { entry, resume, call, state, inst, landing_pad } in std::mem::take(&mut self.polls) {
+        for SlowPoll { entry, resume, call, node, inst, landing_pad } in std::mem::take(&mut self.polls) {
             self.code.bind(entry);
-            self.call(inst, Callee::Direct(Symbol::Runtime(call)), Some(state), Fetch::Nothing, landing_pad);
+            self.locations = self.allocation.locations(&self.program.function, inst);
+            self.call(inst, Callee::Direct(Symbol::Runtime(call)), node, Fetch::Nothing, landing_pad);
             self.code.jump(resume);
         }
+    }
+
+    /// See [`compiler::record::Record::deoptimization_entry`].
+    pub(super) fn deoptimization_entry(&mut self) -> Label {
+        let entry = self.code.label();
+        self.code.bind(entry);
+        self.code.store(Qword, Address::at(Gpr::THREAD, argument_offset(0)), Gpr::RAX);
+        self.code.call_relocated();
+        self.relocate(Symbol::Runtime(RuntimeCall::Deoptimize));
+        self.code.trap();
+        entry
     }
 }
 

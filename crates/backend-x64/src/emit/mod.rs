@@ -8,7 +8,7 @@ mod sites;
 mod vector;
 
 use abi::frame::{self, SLOT_SIZE};
-use compiler::ir::{Graph, State};
+use compiler::ir::{self, Graph};
 use compiler::record::{Record, Relocation, Symbol};
 use regalloc::{Allocation, Block, Location};
 use target::Target;
@@ -23,7 +23,7 @@ const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;
 
 pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: &Allocation) -> Record {
-    let slots = SLOT_SIZE * allocation.slot_count() as u32;
+    let slots = SLOT_SIZE * (allocation.slot_count() as u32 + u32::from(program.deoptimizes_lazily));
     let frame_size = if program.calls { frame::aligned(slots) } else { slots };
     let mut code = Encoder::with_capacity(6 * program.insts.len());
     let labels = (0..program.function.block_count()).map(|_| code.label()).collect();
@@ -56,7 +56,7 @@ struct SlowPoll {
     entry: Label,
     resume: Label,
     call: abi::RuntimeCall,
-    state: State,
+    node: ir::Value,
     inst: regalloc::Inst,
     landing_pad: Option<Label>,
 }
@@ -118,6 +118,7 @@ impl Emitter<'_> {
             emit(&mut self.code);
             self.code.jump(resume);
         }
+        let entry = self.program.deoptimizes_lazily.then(|| self.deoptimization_entry());
         self.constants();
 
         let code = self.code.finish();
@@ -127,12 +128,13 @@ impl Emitter<'_> {
         let debug = self.debug.map(|debug| Box::new(debug.finish(&code)));
         Record {
             target: self.target,
-            code: code.bytes,
             frame_size: self.frame_size,
             relocations,
             sites,
             scopes,
+            deoptimization_entry: entry.map(|entry| code.offset_of(entry)),
             debug,
+            code: code.bytes,
             ..Record::default()
         }
     }
@@ -146,8 +148,8 @@ impl Emitter<'_> {
             let landing = function.landing(block).filter(|_| insts.len() == 0);
             let landing_pad = landing.map(|landing| self.label(landing));
             match self.program.insts[id.index()] {
-                Inst::Call { callee, state, fetch } => self.call(id, callee, state, fetch, landing_pad),
-                Inst::Poll { call, state } => self.poll(id, call, state, landing_pad),
+                Inst::Call { callee, node, fetch } => self.call(id, callee, node, fetch, landing_pad),
+                Inst::Poll { call, node } => self.poll(id, call, node, landing_pad),
                 Inst::Jump(target) => self.jump_or_copy(target),
                 Inst::Branch { test, targets } => self.branch(test, targets),
                 Inst::Switch(cases) => self.switch(cases, function.successors(block)),

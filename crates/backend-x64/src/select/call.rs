@@ -62,11 +62,7 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, id: ir::Value) {
         let node = &self.graph[id];
-        let mut operands = Operands::default();
-        // These come first, so that emission finds them by counting.
-        for value in frame_values(self.graph, node.state) {
-            operands.add(Operand::keep_alive(self.value(value)));
-        }
+        let mut operands = self.keep_state_alive(id);
         let (callee, convention, args) = match node.op {
             Op::Call(method) => (Callee::Direct(Symbol::Call(method)), Convention::Java, &node.args[..]),
             Op::CallRuntime(call) => {
@@ -99,21 +95,32 @@ impl Selector<'_> {
         if self.folding.is_used(id) {
             let (output, width) = (Operand::output(self.value(id)), width_of(node.ty));
             if convention == Convention::Preserving {
-                fetch = Fetch::FromThread(width, operands.add(output));
+                fetch = Fetch::FromThread(width);
+                operands.add(output);
             } else if node.ty.is_floating() {
-                fetch = Fetch::FloatFromRax(width, operands.add(output));
+                fetch = Fetch::FloatFromRax(width);
+                operands.add(output);
             } else {
                 operands.add(output.fixed(register(Gpr::RAX)));
             }
         }
         self.program.calls |= convention == Convention::Preserving || !node.op.never_returns();
         let effects = Effects { clobbers, safepoint: node.state.is_some() };
-        self.push_with(Inst::Call { callee, state: node.state, fetch }, &operands.0, effects);
+        self.push_with(Inst::Call { callee, node: id, fetch }, &operands.0, effects);
     }
 
     pub(super) fn poll(&mut self, call: RuntimeCall, id: ir::Value) {
         self.program.calls = true;
-        let state = self.graph[id].state.expect("a poll has a state");
-        self.push_with(Inst::Poll { call, state }, &[], Effects::SAFEPOINT);
+        let operands = self.keep_state_alive(id);
+        self.push_with(Inst::Poll { call, node: id }, &operands.0, Effects::SAFEPOINT);
+    }
+
+    /// The first operands of a safepoint, which emission finds by counting.
+    fn keep_state_alive(&mut self, id: ir::Value) -> Operands {
+        let node = &self.graph[id];
+        let has_values = node.state.is_some_and(|state| self.graph.states[state].values.is_some());
+        self.program.deoptimizes_lazily |= has_values && node.op != Op::CallRuntime(RuntimeCall::Deoptimize);
+        let values = frame_values(self.graph, node.state).into_iter();
+        Operands(values.map(|value| Operand::keep_alive(self.value(value))).collect())
     }
 }

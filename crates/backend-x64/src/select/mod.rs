@@ -20,7 +20,7 @@ pub(super) fn run(graph: &Graph, options: &Options<'_>, program: &mut Program) {
     program.function.clear();
     program.insts.clear();
     program.values.clear();
-    program.calls = false;
+    (program.calls, program.deoptimizes_lazily) = (false, false);
     let mut blocks = vec![Block::new(0); graph.blocks.len()];
     for &block in &graph.layout {
         blocks[block.index()] = program.function.add_block(graph[block].frequency);

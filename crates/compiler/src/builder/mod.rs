@@ -49,11 +49,10 @@ pub(crate) struct Builder<'a> {
     /// Whether a check that fails goes to `failed` instead of throwing.
     pub(crate) guarding: bool,
     pub(crate) failed: Label,
-    /// The state of the calls added next, if it is not `state`.
-    pub(crate) call_state: Option<State>,
-    /// Set by each call and each access that acquires, after which the thread may know of another's writes. The client
-    /// clears it.
-    pub(crate) has_synchronized: bool,
+    /// The nodes whose states need values and have none. The parser gives them theirs.
+    pub(crate) awaiting_values: Vec<Value>,
+    /// Whether the graph has a safepoint that no state describes.
+    pub(crate) lacks_state: bool,
     pub(crate) specialization: Option<&'a dyn Specialization>,
     /// Off once monitors and the like are lowered, and nothing shows any more where memory may change.
     pub(crate) remembers_memory: bool,
@@ -85,8 +84,8 @@ impl<'a> Builder<'a> {
             ignores_exception: false,
             guarding: false,
             failed: Label::default(),
-            call_state: None,
-            has_synchronized: false,
+            awaiting_values: Vec::new(),
+            lacks_state: false,
             specialization: vm.specialization(),
             remembers_memory: true,
             likelihood: 0.5,
@@ -176,14 +175,18 @@ impl<'a> Builder<'a> {
             self.thrown.push(block, nothing);
             return self.zero(ty);
         }
-        let is_call = matches!(op, Op::Call(_) | Op::CallIndirect);
-        let effect = Effect::of(op);
-        self.has_synchronized |= effect == Effect::Everything && !matches!(op, Op::Store(_));
-        let state = self.call_state.filter(|_| is_call).or(self.state).filter(|_| op.needs_state());
+        let state = self.state.filter(|_| op.needs_state());
         let value = self.graph.append(block, Node { op, ty, args: Values::from_slice(args), state, stamp });
         self.effects += u32::from(!op.is_pure() && !op.is_check());
-        self.forget(effect);
-        if self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args) {
+        self.forget(Effect::of(op));
+        let is_caught = self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args);
+        if self.graph.can_be_invalidated
+            && op.needs_values(is_caught)
+            && state.is_some_and(|state| self.graph.states[state].values.is_none())
+        {
+            self.awaiting_values.push(value);
+        }
+        if is_caught {
             let exception = self.catch(block);
             self.failures.extend(op.exception().filter(|_| self.graph.is_hot).map(|class| (exception, class)));
         }

@@ -35,7 +35,7 @@ pub use kernel::{Kernel, Lanewise, OperandId, Step, StepId};
 pub use op::{Binary, Constant, Op, Unary};
 pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
-pub use state::{Departure, Description, FrameState, FrameValues, Shape, State, VirtualObject};
+pub use state::{Description, FrameState, FrameValues, Reason, Shape, State, VirtualObject};
 pub use verify::verify;
 
 /// Defines an enum without fields whose variants have names in the text form.
@@ -219,6 +219,8 @@ pub struct Graph {
     pub has_try_blocks: bool,
     /// How many monitors the frame holds at the entry, after on-stack replacement.
     pub entry_locks: usize,
+    /// Whether its frames can be deoptimized from outside: see [`Op::needs_values`].
+    pub can_be_invalidated: bool,
     /// Whether snippets have replaced the high-level operations.
     pub is_lowered: bool,
     constants: FxHashMap<Constant, Value>,
@@ -232,6 +234,7 @@ impl Graph {
         (self.kernels, self.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
         (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
         (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);
+        self.can_be_invalidated = old.can_be_invalidated;
     }
 
     pub fn add_block(&mut self) -> Block {

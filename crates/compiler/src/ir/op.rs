@@ -310,6 +310,8 @@ impl Op {
             Self::Call(_) | Self::CallIndirect | Self::EntryPoll => true,
             Self::New(_) | Self::NewArray | Self::MonitorEnter => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Interface { .. }),
+            // If that fails, it unwinds the whole frame itself.
+            Self::CallRuntime(RuntimeCall::Deoptimize) => false,
             Self::CallRuntime(call) => call.descriptor().throws,
             _ => self.is_check(),
         }
@@ -333,6 +335,23 @@ impl Op {
             Self::CallRuntime(call) => call.descriptor().safepoint,
             _ => self.can_throw(),
         }
+    }
+
+    /// Whether the state must have values in code that can be invalidated, since the frame could go on from here after
+    /// Java has run. An allocation runs Java only to throw, and otherwise the invalidation waits for it.
+    pub const fn needs_values(self, is_caught: bool) -> bool {
+        match self {
+            Self::Call(_) | Self::CallIndirect | Self::EntryPoll | Self::Poll => true,
+            Self::InitializeClass | Self::MonitorEnter => true,
+            Self::CallRuntime(_) if !self.never_returns() => self.needs_state(),
+            _ => is_caught && self.can_throw(),
+        }
+    }
+
+    /// Whether the operation is the last effect of an `invoke`, and yields its result. The interpreter then goes on after
+    /// that instruction. At any other safepoint, the instruction has had no effect and is executed again.
+    pub const fn completes_instruction(self) -> bool {
+        matches!(self, Self::Call(_) | Self::CallIndirect | Self::CallRuntime(RuntimeCall::RegisterFinalizer))
     }
 
     /// Whether objects may have moved by the time the next node runs. Most checks reach a safepoint only if they fail.
@@ -359,7 +378,6 @@ impl Op {
                     | ThrowIncompatibleReceiver
                     | ThrowIllegalReceiver
                     | Deoptimize
-                    | LeaveSpecialized
             )
         )
     }

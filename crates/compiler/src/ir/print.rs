@@ -10,7 +10,7 @@
 //!
 //! `@1:3 @2:17` is a state: method 1 at bytecode 3, inlined in method 2. Its values follow each position as
 //! `{locals; stack; locks}`. A stamp follows the type of a parameter, load or call. That of a `ref` lists its facts,
-//! as in `ref[class#4 exact nonnull]`. In specialized code, a state may end with `because` and its departure, and with
+//! as in `ref[class#4 exact nonnull]`. A state may end with `because` and the reason to deoptimize, and with
 //! `where` and each virtual object. Those two are not read back.
 
 use std::fmt::{self, Display, Formatter};
@@ -216,7 +216,7 @@ impl Printer<'_> {
             }
         }
         if let Some(values) = node.state.and_then(|state| self.graph.states[state].values.as_ref()) {
-            values.departure.iter().try_for_each(|departure| write!(f, " because {}", departure.name()))?;
+            values.reason.iter().try_for_each(|reason| write!(f, " because {}", reason.name()))?;
             values.objects.iter().try_for_each(|&it| self.print_object(f, &self.graph.descriptions[it]))?;
         }
         writeln!(f)

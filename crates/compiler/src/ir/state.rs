@@ -20,8 +20,9 @@ pub struct FrameState {
     pub method: MethodId,
     pub bci: u16,
     pub caller: Option<State>,
-    /// Present only where the frame may be left or looked into, so that other states keep nothing alive. Then the
-    /// callers have values too: each waits at its `invoke`, with the arguments popped.
+    /// Present only where the frame may be deoptimized or inspected, so that other states keep nothing alive. Then the
+    /// callers have values too: each waits at its `invoke`, with the arguments popped. So does the innermost frame of a
+    /// node that [completes its instruction](super::Op::completes_instruction).
     pub values: Option<Box<FrameValues>>,
 }
 
@@ -34,23 +35,19 @@ pub struct FrameValues {
     pub locks: Vec<Value>,
     /// In a node's own state: what each `Constant::Virtual` in all its frames, and in these objects, stands for.
     pub objects: Vec<Description>,
-    /// In the state of a `RuntimeCall::LeaveSpecialized`: why.
-    pub departure: Option<Departure>,
+    /// In the state of a `RuntimeCall::Deoptimize`.
+    pub reason: Option<Reason>,
 }
 
 named_enum! {
-    /// Why specialized code goes on in the interpreter.
-    Departure {
-        /// The compiler's guess at this instruction has failed.
-        Guess = "guess",
-        /// The instruction has thrown what is now alone on the stack, which the compiler guessed it would not.
+    /// Why code asks to be deoptimized, unless a guard has failed.
+    Reason {
+        /// The instruction has thrown what is now alone on the stack, and its handler is not compiled.
         Exception = "exception",
         /// The program asks for it, and for the code to be dropped.
         Invalidation = "invalidation",
         /// The program asks for it, and the code stays.
         Transfer = "transfer",
-        /// The code's signal is set.
-        Signal = "signal",
         /// The program says that this must never be compiled. A compilation that ends with such a node fails.
         Forbidden = "forbidden",
     }

@@ -221,7 +221,7 @@ impl BlockMap {
             for (_, instruction) in data.instructions(code) {
                 match (instruction, known.take()) {
                     (Instruction::Invoke(InvokeKind::Static, index), _) => match directive_at(index) {
-                        Some(Directive::Leave(_)) => return data.handler.into_iter().collect(),
+                        Some(Directive::Deoptimize(_)) => return data.handler.into_iter().collect(),
                         Some(Directive::Constant(constant)) => known = constant.as_integer(),
                         _ => {}
                     },

@@ -35,6 +35,7 @@ impl Parser<'_, '_> {
     }
 
     fn push_result(&mut self, result: Value, returns: Returns) {
+        self.attach_states();
         if returns.ty != Type::Void {
             self.b.refine(result, returns.stamp);
             self.stack.push(result);
@@ -136,7 +137,6 @@ impl Parser<'_, '_> {
 
     fn call_indirect(&mut self, method: Value, args: &[Value], returns: Returns) -> Value {
         let args: Values = std::iter::once(method).chain(args.iter().copied()).collect();
-        self.prepare_call();
         self.b.emit(Op::CallIndirect, returns.ty, &args, returns.stamp)
     }
 
@@ -153,7 +153,7 @@ impl Parser<'_, '_> {
         if let Some(specialization) = self.b.specialization {
             return self.call_specialized(specialization, &call);
         }
-        if let Some(result) = self.guess_in_handle(&call) {
+        if let Some(result) = self.speculate_in_handle(&call) {
             return Ok(result);
         }
         if let Some(result) = plugins::find(self.b.vm, &info).and_then(|plugin| plugin(self.b, &call)) {
@@ -238,7 +238,8 @@ impl Parser<'_, '_> {
         returns: Returns,
     ) -> Result<Value, Bailout> {
         let receiver = args[0];
-        if let Some(target) = self.devirtualize(method, receiver) {
+        let known = self.devirtualize(method, receiver);
+        if let Some(target) = known.or_else(|| self.devirtualize_by_hierarchy(method, dispatch, receiver)) {
             self.check_receiver(args, interface, false);
             return self.call(target, args, returns);
         }

@@ -41,8 +41,8 @@ impl Parser<'_, '_> {
             Directive::Depth => Some(b.int(depth(b))),
             Directive::IsRoot => Some(b.int((depth(b) <= 1).into())),
             Directive::Size => Some(b.int(b.graph.nodes.len() as i32)),
-            Directive::Leave(departure) => {
-                self.depart(departure, &self.stack_before.clone());
+            Directive::Deoptimize(reason) => {
+                self.deoptimize_for(Some(reason), &self.stack_before.clone());
                 Some(nothing)
             }
             Directive::IsConstant => Some(b.int(is_constant(b, args[0]).into())),
@@ -60,8 +60,7 @@ impl Parser<'_, '_> {
             Directive::CallCell => {
                 let mut args = Values::from_slice(args);
                 args.rotate_right(1);
-                self.prepare_call();
-                Some(self.b.emit(Op::CallIndirect, call.returns.ty, &args, call.returns.stamp))
+                Some(b.emit(Op::CallIndirect, call.returns.ty, &args, call.returns.stamp))
             }
             Directive::Arithmetic(op) => Some(b.binary(op, args[0], args[1])),
             Directive::Exact(op) => exact(b, op, args[0], args[1]),

@@ -6,6 +6,7 @@ use classfile::{descriptor, opcode};
 
 use super::Parser;
 use crate::ir::{Access, Base, Constant, Location, Order, Storage, Type, Value, Values};
+use crate::record::Dependency;
 use crate::types;
 use crate::vm::FieldInfo;
 
@@ -17,7 +18,11 @@ impl Parser<'_, '_> {
         let stored = matches!(opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
         let receiver = matches!(opcode, opcode::GETFIELD | opcode::PUTFIELD).then(|| self.pop());
         let (access, address) = match vm.field_at(self.method, index, opcode) {
-            Some(field) => {
+            Some(mut field) => {
+                if field.location == Location::Internal && self.can_depend() && vm.is_arena_state(field.id) {
+                    self.unit.dependencies.push(Dependency::ArenasStayOpen);
+                    field.location = Location::Field;
+                }
                 if receiver.is_none() {
                     self.initialize(field.holder);
                 }

@@ -8,7 +8,6 @@ use super::explosion::Exploder;
 use super::speculation::Waiting;
 use crate::Bailout;
 use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
-use crate::record::Assumption;
 use crate::vm::{MethodId, MethodInfo};
 
 /// How eagerly to inline. Sizes are bytes of bytecode on the paths that return.
@@ -142,11 +141,11 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn inline(&mut self, method: MethodId, args: &[Value]) -> Result<Option<Value>, Bailout> {
-        self.unit.assumptions.push(Assumption::Inlined(method));
+        self.unit.inlined.push(method);
         let frequency = self.b.frequency();
         let map = self.unit.block_map(self.b.vm, method, &self.b.vm.method(method))?;
         let result = self.parse_callee(method, map, args, None)?;
-        // Guesses about the callee's loops need not add up.
+        // Estimates for the callee's loops need not add up.
         self.b.set_frequency(frequency);
         Ok(result)
     }
@@ -158,6 +157,7 @@ impl Parser<'_, '_> {
         args: &[Value],
         exploder: Option<Exploder>,
     ) -> Result<Option<Value>, Bailout> {
+        self.attach_states();
         let (position, code) = ((self.method, self.block, self.bci), (&*self.map, self.info.code));
         let waiting = Waiting::new(position, code, [&self.locals, &self.stack, &self.locks], self.waiting_caller);
         let mut parser = Parser::new(self.b, self.unit, method, map, args, self.depth + 1);
@@ -180,6 +180,7 @@ impl Parser<'_, '_> {
     pub(super) fn restart(&mut self) -> Result<(), Bailout> {
         (self.b.state, self.b.catching) = (self.caller, self.caller_catches);
         self.b.emit(Op::Call(self.method), crate::ir::Type::Void, self.args, Stamp::Any);
+        self.attach_state_of_caller();
         self.b.end(Exit::Unreachable);
         self.route_exceptions()
     }

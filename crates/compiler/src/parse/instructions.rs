@@ -14,7 +14,6 @@ use crate::cfg::{LOOP_TRIPS, MAX_LOOP_TRIPS, RARELY};
 use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Location, Op, Range, Stamp, Storage, Type, Unary, Value,
 };
-use crate::record::Assumption;
 use crate::vm::{ClassId, ClassKind, Counters, Loadable};
 
 fn condition(condition: bytecode::Condition) -> Condition {
@@ -180,7 +179,7 @@ impl Parser<'_, '_> {
         let least =
             |target, share: f32| if share > 0.0 && self.leaves_loop(target) { 1.0 / MAX_LOOP_TRIPS } else { RARELY };
         let bounded = |taken: f32| taken.clamp(least(targets[0], taken), 1.0 - least(targets[1], 1.0 - taken));
-        let probability = profiled.map_or_else(|| self.guess_probability(condition, a, targets), bounded);
+        let probability = profiled.map_or_else(|| self.estimate_probability(condition, a, targets), bounded);
         let (blocks, counters) = (self.b.branch(condition, a, b, probability), self.counters(Counters::Branch));
         let shares = profiled.map(|taken| [taken, 1.0 - taken]);
         self.follow(&blocks, &targets, shares.as_ref().map(|it| &it[..]), counters)
@@ -224,7 +223,7 @@ impl Parser<'_, '_> {
     }
 
     /// Paths that throw are rare, loops repeat, and references are seldom null or equal.
-    fn guess_probability(&self, condition: Condition, a: Value, targets: [Block; 2]) -> f32 {
+    fn estimate_probability(&self, condition: Condition, a: Value, targets: [Block; 2]) -> f32 {
         if let Some(&given) = self.unit.probabilities.get(&a) {
             return if condition == Condition::Eq { 1.0 - given } else { given };
         }
@@ -371,8 +370,9 @@ impl Parser<'_, '_> {
 
     pub(super) fn initialize(&mut self, class: ClassId) {
         if self.b.vm.class(class).is_initialized {
-            self.unit.assumptions.push(Assumption::Initialized(class));
-        } else if self.b.guarding {
+            return;
+        }
+        if self.b.guarding {
             self.deoptimize();
         } else {
             let link = self.b.class(class);
@@ -394,7 +394,7 @@ impl Parser<'_, '_> {
         let is_null = self.skip_resolution_for_null(object, index);
         let class = self.resolve_class(index);
         self.profile_type_test(object, class);
-        self.guess_not_null(object, class);
+        self.speculate_not_null(object, class);
         self.b.effect(Op::CastCheck, &[object, class]);
         self.b.join(is_null);
     }

@@ -10,9 +10,11 @@ mod calls;
 mod directives;
 mod explosion;
 mod fields;
+mod hierarchy;
 mod ignored_exceptions;
 mod inlining;
 mod instructions;
+mod invalidation;
 mod monitors;
 mod profiling;
 mod specialized;
@@ -27,15 +29,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::builder::{Builder, Effect, Label};
-use crate::ir::{
-    Block, Condition, Constant, Exit, FrameState, Graph, Location, Op, Stamp, State, Storage, Type, Value, Values,
-};
-use crate::record::Assumption;
+use crate::ir::{Block, Condition, Constant, Exit, FrameState, Graph, Op, Stamp, State, Storage, Type, Value, Values};
+use crate::record::Dependency;
 use crate::vm::{ClassKind, MethodId, MethodInfo, ObjectId, Vm};
-use crate::{Bailout, Compiled, Options, types};
+use crate::{Bailout, Compiled, Invalidation, Options, types};
 use blocks::{BlockMap, Role};
 use explosion::Exploder;
 pub use inlining::Inlining;
+use invalidation::Attached;
 pub(crate) use specialized::refuse_forbidden;
 use speculation::Caller;
 
@@ -56,7 +57,9 @@ struct Unit<'a> {
     cache: &'a mut Cache,
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
-    assumptions: Vec<Assumption>,
+    dependencies: Vec<Dependency>,
+    inlined: Vec<MethodId>,
+    attached: Attached,
     /// In specialized code: the conditions whose probabilities the program has given, and the blocks parsed.
     probabilities: FxHashMap<Value, f32>,
     steps: usize,
@@ -84,10 +87,11 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
-    let (stable_arrays, assumptions, probabilities) = Default::default();
-    let mut unit = Unit { options, cache, stable_arrays, assumptions, probabilities, steps: 0 };
+    let (stable_arrays, dependencies, inlined, attached, probabilities) = Default::default();
+    let mut unit = Unit { options, cache, stable_arrays, dependencies, inlined, attached, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
+    b.graph.can_be_invalidated = options.invalidation != Invalidation::Never;
     let map =
         Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
@@ -118,9 +122,19 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
         }
         Parser::new(&mut b, &mut unit, method, map, &args, 0).run()?;
     }
-    unit.assumptions.sort_unstable();
-    unit.assumptions.dedup();
-    Ok(Compiled { graph: b.finish(), assumptions: unit.assumptions, entry_locals })
+    let Unit { dependencies, inlined, attached, .. } = unit;
+    if dependencies.is_empty() && options.invalidation == Invalidation::IfDependent {
+        attached.undo(&mut b.graph);
+    } else if b.lacks_state && b.graph.can_be_invalidated {
+        return Err(Bailout::NoState);
+    }
+    Ok(Compiled { graph: b.finish(), dependencies: distinct(dependencies), inlined: distinct(inlined), entry_locals })
+}
+
+fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
+    all.sort_unstable();
+    all.dedup();
+    all
 }
 
 fn add_arguments(b: &mut Builder, info: &MethodInfo) -> Values {
@@ -305,6 +319,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         if self.depth == 0 {
             self.mark();
             self.b.effect(Op::EntryPoll, &[]);
+            self.attach_state_at_entry();
             self.spend_on_call();
         }
         if !self.info.is_synchronized {
@@ -314,6 +329,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         let monitor = if self.info.is_static { self.b.mirror(holder) } else { self.args[0] };
         self.mark();
         self.b.effect(Op::MonitorEnter, &[monitor]);
+        self.attach_state_at_entry();
         self.locks.push(monitor);
         Some(monitor)
     }
@@ -408,10 +424,12 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn poll(&mut self) {
         self.has_effects = true;
         self.mark();
-        let locals = self.locals_for_leaving();
+        let locals = self.locals_for_transfer();
         self.b.effect(Op::Poll, &locals);
+        // The interpreter tests for a handler in one step, so no frame is ever at such a test.
+        self.b.lacks_state |= matches!(self.map.blocks[self.block].role, Role::Catch { catch_type: 1.. });
+        self.attach_state_between_instructions();
         self.spend_on_iteration();
-        self.check_signal(Location::Internal);
     }
 
     fn parse_block(&mut self, block: Block) -> Result<(), Bailout> {
@@ -459,9 +477,6 @@ impl<'p, 'a> Parser<'p, 'a> {
                     self.has_effects |= self.b.effects != effects;
                     self.route_exceptions()?;
                     self.bci = next;
-                    if std::mem::take(&mut self.b.has_synchronized) {
-                        self.check_signal(Location::Field);
-                    }
                 }
                 self.go_on(self.map.block_at(end))
             }
@@ -499,6 +514,7 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Leads what the current instruction throws to its handlers.
     fn route_exceptions(&mut self) -> Result<(), Bailout> {
+        self.attach_states();
         if self.b.specialization.is_some() {
             return self.route_specialized();
         }
@@ -514,7 +530,10 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.b.resume(Some(pad));
             let ignoring = self.handler_that_ignores(exception[0], handler);
             self.stack = smallvec::smallvec![if ignoring.is_some() { self.b.null() } else { exception[0] }];
-            self.goto(ignoring.unwrap_or(handler))?;
+            match ignoring {
+                Some(code) => self.goto(code)?,
+                None => self.goto_handler(handler)?,
+            }
         }
         self.stack = stack;
         self.b.resume(normal);

@@ -31,14 +31,14 @@ impl Parser<'_, '_> {
         self.spend(Counters::CALL_COST, false);
     }
 
-    /// A frame can leave at the head of a loop if other code could be entered there.
+    /// A frame can be deoptimized at the head of a loop if other code could be entered there.
     pub(super) fn spend_on_iteration(&mut self) {
         let is_plain = self.stack.is_empty() && self.map.blocks[self.block].is_code();
         self.spend(1, self.depth == 0 && is_plain);
     }
 
     /// Lowers the budget of the method being compiled, and calls the runtime if none is left.
-    fn spend(&mut self, cost: u32, can_leave: bool) {
+    fn spend(&mut self, cost: u32, has_state: bool) {
         let Some(marked) = self.b.state.filter(|_| self.unit.options.instrument) else { return };
         let root = self.b.graph.frames(marked).last().map_or(self.method, |frame| frame.method);
         let Some(link) = self.b.vm.counters(root, 0, Counters::Budget) else { return };
@@ -47,7 +47,7 @@ impl Parser<'_, '_> {
         let budget = self.b.binary_with(Binary::Sub, budget, cost.into());
         self.b.store(cell(0), &[link], budget);
         self.b.goto_if_constant(Condition::Gt, budget, 0, 1.0 - RARELY, &mut done);
-        if can_leave {
+        if has_state {
             self.b.state = Some(self.capture(&[]));
         }
         self.b.call_runtime(RuntimeCall::BudgetSpent, Type::Void, &[]);

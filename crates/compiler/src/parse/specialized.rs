@@ -1,15 +1,12 @@
-//! How the parser differs in a partial evaluation: what it inlines, what it guesses, and where the code may leave.
+//! How the parser differs in a partial evaluation: what it inlines, and what it speculates on.
 
-use abi::RuntimeCall;
 use classfile::{Instruction, opcode};
 use smallvec::SmallVec;
 
 use super::Parser;
 use super::blocks::Role;
 use super::explosion::Exploder;
-use crate::builder::Label;
-use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Block, Condition, Constant, Departure, Graph, Location, State, Storage, Type, Value};
+use crate::ir::{Block, Condition, Graph, Reason, State, Value};
 use crate::plugins::{self, Call};
 use crate::specialization::{Directive, Explosion, Specialization, Treatment};
 use crate::vm::{Callee, MethodId, Vm};
@@ -40,9 +37,8 @@ pub(super) fn directive_at(vm: &dyn Vm, of: &dyn Specialization, method: MethodI
 /// Fails if optimization has left a path to what must never be compiled.
 pub(crate) fn refuse_forbidden(vm: &dyn Vm, graph: &Graph) -> Result<(), Bailout> {
     let Some(specialization) = vm.specialization() else { return Ok(()) };
-    let is_forbidden = |&state: &State| {
-        graph.states[state].values.as_ref().is_some_and(|it| it.departure == Some(Departure::Forbidden))
-    };
+    let is_forbidden =
+        |&state: &State| graph.states[state].values.as_ref().is_some_and(|it| it.reason == Some(Reason::Forbidden));
     let nodes = graph.layout.iter().flat_map(|&block| &graph[block].nodes);
     nodes.filter_map(|&node| graph[node].state).find(is_forbidden).map_or(Ok(()), |state| {
         blame(specialization, graph, Some(state));
@@ -64,12 +60,6 @@ impl Parser<'_, '_> {
         }
         // Which paths end in the interpreter is not known yet, so no block may count as cold.
         self.b.set_frequency(1.0);
-        let catches_here =
-            |it: &super::blocks::CodeBlock| matches!(it.role, Role::Catch { .. }) && it.start == self.bci;
-        if self.stack.len() == 1 && self.map.blocks[self.block].is_code() && self.map.blocks.values().any(catches_here)
-        {
-            self.check_signal(Location::Field);
-        }
         Ok(())
     }
 
@@ -85,19 +75,8 @@ impl Parser<'_, '_> {
         self.b.specialization.inspect(|it| it.resolve(self.method, index, opcode::INSTANCEOF));
     }
 
-    /// Has the interpreter go on at the current instruction, with this stack.
-    pub(super) fn depart(&mut self, departure: Departure, stack: &[Value]) {
-        if self.b.is_reachable() {
-            let state = self.capture(stack);
-            self.b.graph.states[state].values.iter_mut().for_each(|values| values.departure = Some(departure));
-            let outer = (self.b.state.replace(state), std::mem::take(&mut self.b.catching));
-            self.b.call_runtime(RuntimeCall::LeaveSpecialized, Type::Void, &[]);
-            (self.b.state, self.b.catching) = outer;
-        }
-    }
-
     /// Before a cast that needs a test: most never see null, and then that test decides the null checks after it.
-    pub(super) fn guess_not_null(&mut self, object: Value, class: Value) {
+    pub(super) fn speculate_not_null(&mut self, object: Value, class: Value) {
         let is_usual =
             self.b.guarding && self.b.specialization.is_some_and(|it| !it.has_ever_failed(self.method, self.bci.0));
         let known = self.b.reference(object);
@@ -106,24 +85,6 @@ impl Parser<'_, '_> {
             let (is_instance, zero) = (self.b.instance_of(object, class), self.b.int(0));
             self.b.guard(Condition::Ne, is_instance, zero);
         }
-    }
-
-    /// Gives the real calls that the current instruction makes their state. It has popped its arguments.
-    pub(super) fn prepare_call(&mut self) {
-        if self.b.specialization.is_some() {
-            self.b.call_state = Some(self.capture(&self.stack.clone()));
-        }
-    }
-
-    /// Leaves before the current instruction if the signal is set. As a `Field`, it is read again only after the thread
-    /// has synchronized.
-    pub(super) fn check_signal(&mut self, location: Location) {
-        let Some((holder, offset)) = self.b.specialization.map(|it| it.signal()) else { return };
-        let (holder, mut is_clear) = (self.b.constant(Constant::Object(holder)), Label::default());
-        let signal = self.b.load(Access::new(Storage::I32, Base::Object, offset, location), &[holder]);
-        self.b.goto_if_constant(Condition::Eq, signal, 0, 1.0 - RARELY, &mut is_clear);
-        self.depart(Departure::Signal, &self.stack.clone());
-        self.b.bind(is_clear);
     }
 
     /// Leaves a failed check, and an exception from a call, to the interpreter until that has happened here once.
@@ -138,14 +99,14 @@ impl Parser<'_, '_> {
         let mut thrown = std::mem::take(&mut self.b.thrown);
         if self.map.blocks[self.block].is_code() && self.may_speculate() {
             let exception = self.b.bind(std::mem::take(&mut thrown)).unwrap_or_default();
-            self.depart(Departure::Exception, &exception);
+            self.deoptimize_for(Some(Reason::Exception), &exception);
         }
         thrown.append(&mut self.passing);
         for (block, exception) in thrown.into_edges() {
             self.b.resume(Some(block));
             self.stack = SmallVec::from_slice(&exception);
             match self.handler_of(exception[0]) {
-                Some(handler) => self.goto(handler)?,
+                Some(handler) => self.goto_handler(handler)?,
                 None => self.b.goto(&mut self.unwinds, &exception),
             }
         }
@@ -177,16 +138,13 @@ impl Parser<'_, '_> {
         {
             return Ok(result);
         }
-        if let Some(plugin) = plugins::find(self.b.vm, call.info) {
-            self.prepare_call();
-            if let Some(result) = plugin(self.b, call) {
-                return Ok(result);
-            }
+        if let Some(result) = plugins::find(self.b.vm, call.info).and_then(|plugin| plugin(self.b, call)) {
+            return Ok(result);
         }
         let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty() && !call.info.is_synchronized;
         let map = can_inline.then(|| self.unit.block_map(self.b.vm, call.method, call.info).ok()).flatten();
         let Some(map) = map.filter(|map| !map.has_monitors && !map.cfg.is_irreducible) else {
-            return Ok(self.invoke_specialized(call));
+            return Ok(call.invoke(self.b));
         };
         let is_small =
             map.hot_size <= MAX_LIBRARY_SIZE && map.cfg.loops.is_empty() && !map.blocks[Graph::ENTRY].is_doomed;
@@ -196,13 +154,8 @@ impl Parser<'_, '_> {
             _ if (is_small || call.info.force_inline) && !call.info.dont_inline && !self.is_inside(call) => {
                 self.inline_specialized(call, None)
             }
-            _ => Ok(self.invoke_specialized(call)),
+            _ => Ok(call.invoke(self.b)),
         }
-    }
-
-    fn invoke_specialized(&mut self, call: &Call) -> Value {
-        self.prepare_call();
-        call.invoke(self.b)
     }
 
     fn is_inside(&self, call: &Call) -> bool {
@@ -217,12 +170,12 @@ impl Parser<'_, '_> {
         let map = self.unit.block_map(self.b.vm, call.method, call.info)?;
         let b = &mut *self.b;
         let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
-        let own = (std::mem::take(&mut b.has_synchronized), b.guarding);
+        let guarding = b.guarding;
         let result = self.parse_callee(call.method, map, call.args, explosion.map(Exploder::new))?;
         let b = &mut *self.b;
         self.passing.append(&mut b.thrown);
         (b.thrown, b.failed) = (thrown, failed);
-        (b.has_synchronized, b.guarding) = own;
+        b.guarding = guarding;
         b.set_frequency(1.0);
         Ok(result.unwrap_or_else(|| b.zero(call.returns.ty)))
     }

@@ -1,6 +1,4 @@
-//! Frame states, and leaving what has never happened to the interpreter.
-//!
-//! Deoptimization is eager: only a call of `Deoptimize`, and that of `BudgetSpent` in a loop, has a state with values.
+//! Frame states, and the guards that deoptimize where something happens that never has before.
 
 use std::cell::OnceCell;
 
@@ -12,7 +10,7 @@ use super::blocks::BlockMap;
 use crate::builder::Label;
 use crate::cfg::RARELY;
 use crate::ir::{
-    Block, Condition, Departure, FrameState, FrameValues, Graph, Reference, Stamp, State, Type, Value, Values,
+    Block, Condition, FrameState, FrameValues, Graph, Reason, Reference, Stamp, State, Type, Value, Values,
 };
 use crate::types;
 use crate::vm::MethodId;
@@ -22,7 +20,7 @@ pub(super) fn slots(graph: &Graph, values: &[Value]) -> impl Iterator<Item = Opt
     values.iter().flat_map(|&value| [Some(value), None].into_iter().take(1 + usize::from(graph.ty(value).is_wide())))
 }
 
-/// A frame whose callee is being inlined. Most callees cannot leave, so its state is made only when one asks.
+/// A frame whose callee is being inlined. Most callees need no state with values, so its state is made only when one asks.
 pub(super) struct Waiting<'w> {
     position: (MethodId, Block, Bci),
     code: (&'w BlockMap, &'w [u8]),
@@ -83,17 +81,21 @@ impl Parser<'_, '_> {
     }
 
     /// The state at the current instruction with its values, given the stack.
-    pub(super) fn capture(&mut self, stack: &[Value]) -> State {
+    pub(super) fn describe(&mut self, stack: &[Value]) -> FrameState {
         let (map, code, caller) = (&*self.map, self.info.code, self.waiting_caller);
-        let frame =
-            Waiting::new((self.method, self.block, self.bci), (map, code), [&self.locals, stack, &self.locks], caller);
-        let mut state = frame.describe(&mut self.b.graph);
+        Waiting::new((self.method, self.block, self.bci), (map, code), [&self.locals, stack, &self.locks], caller)
+            .describe(&mut self.b.graph)
+    }
+
+    /// The same for a node that is added next, and so with the constants that values are known to equal here.
+    pub(super) fn capture(&mut self, stack: &[Value]) -> State {
+        let mut state = self.describe(stack);
         state.values.iter_mut().flat_map(|it| it.iter_mut()).for_each(|value| *value = self.b.settled(*value));
         self.b.graph.states.push(state)
     }
 
-    /// At the head of a loop: the locals, of which the dead ones are zero, or none if the frame cannot leave here.
-    pub(super) fn locals_for_leaving(&mut self) -> Values {
+    /// At the head of a loop: the locals, of which the dead ones are zero, or none if the frame cannot move from here.
+    pub(super) fn locals_for_transfer(&mut self) -> Values {
         let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
         if !self.unit.options.leaves_loops
             || self.depth > 0
@@ -113,17 +115,21 @@ impl Parser<'_, '_> {
 
     /// Has the interpreter run the current instruction, which must not have had an effect yet.
     pub(super) fn deoptimize(&mut self) {
-        if self.b.specialization.is_some() {
-            self.depart(Departure::Guess, &self.stack_before.clone());
-        } else if self.b.is_reachable() {
-            let state = self.capture(&self.stack_before.clone());
+        self.deoptimize_for(None, &self.stack_before.clone());
+    }
+
+    /// Has the interpreter go on at the current instruction, with this stack.
+    pub(super) fn deoptimize_for(&mut self, reason: Option<Reason>, stack: &[Value]) {
+        if self.b.is_reachable() {
+            let state = self.capture(stack);
+            self.b.graph.states[state].values.iter_mut().for_each(|values| values.reason = reason);
             let marked = self.b.state.replace(state);
             self.b.call_runtime(RuntimeCall::Deoptimize, Type::Void, &[]);
             self.b.state = marked;
         }
     }
 
-    /// Before a test for `target`: counts the object's class, or bets that it is the only one seen so far. That makes
+    /// Before a test for `target`: counts the object's class, or speculates that it is the only one seen so far. That makes
     /// the test one comparison, and decides the later ones.
     pub(super) fn profile_type_test(&mut self, object: Value, target: Value) {
         let (vm, known) = (self.b.vm, self.b.reference(object));

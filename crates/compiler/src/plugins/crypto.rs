@@ -115,6 +115,11 @@ fn chain(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
 fn count(b: &mut Builder, call: &Call) -> Option<Value> {
     let &[this, source, from, length, destination, to] = call.args else { return None };
     let (mode, used) = (Mode::find(b, call.info.holder, "counter")?, field(b, call.info.holder, "used", "I")?);
+    if b.specialization.is_some() {
+        return None;
+    }
+    // More follows its real calls, so the interpreter could not go on after one.
+    b.lacks_state = true;
     let part = |b: &mut Builder, done: Value, count: Value| {
         let [from, to] = [from, to].map(|index| b.binary(Binary::Add, index, done));
         [this, source, from, count, destination, to]

@@ -14,6 +14,25 @@ fn frees_names_and_code() {
     assert_eq!(succeed(&mut project.goblet(&line)), expected);
 }
 
+/// `tests/programs.rs` compares what the program prints. This shows that it does meet optimized code.
+#[test]
+fn running_code_is_deoptimized_when_what_it_depends_on_changes() {
+    let project = Project::with_main(&include_str!("../programs/Invalidation.java").replace("Invalidation", "Main"));
+    let options = ["-Xbatch", "-XX:CompileThreshold=200", "-XX:+PrintCompilation", "-XX:CompileOnly=Main"];
+    let output = project.goblet(&["run"]).args(options).args(["-jar", "app.jar"]).output().unwrap();
+    let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(stdout.starts_with("the loop ends with 0\nparked: 202\n"), "{stdout}{log}");
+    let invalidated: Vec<_> =
+        log.lines().filter(|line| line.ends_with("something that it depends on changes")).collect();
+    for method in
+        ["Spinning.spin", "Parked.sum", "Results.mix", "Throwing.attempt", "Blocked.inBlock", "Blocked.inMethod"]
+            .into_iter()
+            .chain(["Allocating.churn", "Initializing.pick", "OnlySubtype.length", "Sites.spin"])
+    {
+        assert!(invalidated.iter().any(|line| line.contains(method)), "{method} was not invalidated:\n{log}");
+    }
+}
+
 #[test]
 fn serves_the_corners_of_the_library() {
     let project = Project::with_main(include_str!("runtime/Corners.java"));

@@ -22,8 +22,9 @@ const SCOPED_DEPTH: usize = 10;
 /// Returns once no thread can be between checking that the session is open and using its memory.
 ///
 /// The session is already marked as closed. So a thread that was once seen outside every `@Scoped` method will fail
-/// its next check, and those methods are short. Compiled code never reuses a check: see `ASYNCHRONOUS` in the JIT.
+/// its next check, and those methods are short. Compiled code that reuses a check is deoptimized first.
 fn close_scope(env: &mut Env) {
+    vm::dependencies::deoptimizer().inspect(|it| it.arena_closed(env));
     let is_accessing = |thread: &Thread| {
         thread.is_allocating()
             || thread.activations().take(SCOPED_DEPTH).any(|frame| frame.method.flags.has(MethodFlags::SCOPED))

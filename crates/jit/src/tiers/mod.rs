@@ -4,15 +4,15 @@
 //! interpreter --- counter ---.
 //!                             >--> profiling code --- budget ---> optimized code
 //! image code ---- samples ---'           ^                             |
-//!                                        '------ a failed guess -------'
+//!                                        '------ deoptimization -------'
 //! ```
 //!
-//! Optimized code checks each of its guesses where it relies on it. So it is never wrong, only out of date: nothing
-//! happens to it when a class loads, and a frame leaves it only by calling the runtime itself.
+//! Code whose guard has failed is only out of date, so its other frames run on. Those of invalidated code do not.
 
 mod code;
 mod profile;
 mod sampling;
+mod stress;
 mod training;
 mod worker;
 
@@ -21,8 +21,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::time::Instant;
 
+use compiler::ir::Reason;
 use rustc_hash::FxHashMap;
-use vm::frame::{Frame, FrameKind};
+use vm::frame::{Activation, Frame};
 use vm::interpreter::InterpretedFrame;
 use vm::meta::CompiledMethod;
 use vm::unload::Freed;
@@ -33,18 +34,18 @@ pub use self::profile::Profiled;
 use self::profile::profiles;
 pub use self::training::{Training, stable_name};
 use crate::code_cache::{code_cache, is_in_image};
-use crate::{report, settings};
+use crate::{Deoptimizable, Failure, Owner, report, settings};
 
 /// What has become of a unit.
 #[derive(Default)]
 struct Status {
-    profiling: Option<Arc<Code>>,
-    optimized: Option<Arc<Code>>,
+    profiling: Option<Code>,
+    optimized: Option<Code>,
     is_queued: bool,
     /// The compiler gave up on it.
     has_failed: bool,
-    /// How often its optimized code was dropped.
-    setbacks: u32,
+    /// How often a failed guard has cost it its optimized code.
+    failures: u32,
     /// How many levels of callees are yet to be profiled along with it.
     spread: u8,
     /// When its profiling code first used up its budget.
@@ -54,7 +55,7 @@ struct Status {
 }
 
 impl Status {
-    fn code(&self, tier: Tier) -> &Option<Arc<Code>> {
+    fn code(&self, tier: Tier) -> &Option<Code> {
         match tier {
             Tier::Profiling => &self.profiling,
             Tier::Optimized => &self.optimized,
@@ -69,9 +70,15 @@ impl Status {
     fn drop_optimized(&mut self, unit: Unit) {
         self.optimized.take().inspect(|code| vm::code::retire(code.compiled));
         set_budget(unit.method, full_budget());
-        if let (None, Some(profiling)) = (unit.entry, &self.profiling) {
-            code_cache().activate(profiling.compiled);
+        match &self.profiling {
+            _ if unit.entry.is_some() => {}
+            Some(profiling) => code_cache().activate(profiling.compiled),
+            None => code_cache().deactivate(unit.method),
         }
+    }
+
+    fn runs(&self, optimized: Link<CompiledMethod>) -> bool {
+        self.optimized.as_ref().is_some_and(|code| code.compiled == optimized)
     }
 }
 
@@ -79,7 +86,6 @@ impl Status {
 #[derive(Default)]
 struct Tiers {
     units: FxHashMap<Unit, Status>,
-    codes: FxHashMap<Link<CompiledMethod>, Arc<Code>>,
     /// By tier.
     queues: [VecDeque<Unit>; 2],
     /// How many units are queued or being compiled.
@@ -130,7 +136,9 @@ pub(crate) fn start(env: &Env) {
     hooks.hot_method.get_or_init(|| hot_method);
     hooks.hot_loop.get_or_init(|| hot_loop);
     hooks.budget_spent.get_or_init(|| budget_spent);
-    hooks.deoptimize.get_or_init(|| deoptimize);
+    if settings().deoptimize_a_lot {
+        stress::start();
+    }
     vm::stubs::set_hot_threshold(interpreter_threshold());
     if sampling::is_needed() {
         hooks.polled.get_or_init(|| sampling::take_sample);
@@ -140,7 +148,7 @@ pub(crate) fn start(env: &Env) {
 }
 
 fn forget(freed: &Freed) {
-    let Tiers { units, codes, queues, pending, executed, .. } = &mut *tiers();
+    let Tiers { units, queues, pending, executed, .. } = &mut *tiers();
     executed.retain(|&method| !freed.has(method));
     units.retain(|unit, _| !freed.has(unit.method));
     let retries = vm::code::has_regained_room();
@@ -150,7 +158,6 @@ fn forget(freed: &Freed) {
             status.drop_optimized(unit);
         }
     }
-    codes.retain(|&code, _| !freed.has(code));
     queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
     // No class is unloaded during a compilation.
     *pending = queues.iter().map(VecDeque::len).sum();
@@ -183,22 +190,16 @@ impl Tiers {
         self.request(unit, Tier::Profiling);
     }
 
-    /// The thread's newest frame, which has called the runtime from the JIT's code.
-    fn running(&self, env: &Env) -> (Frame, Arc<Code>) {
-        let frame = env.thread().frames().next().expect("compiled code made the call");
-        let FrameKind::Compiled(compiled, _) = frame.kind else { unreachable!("compiled code made the call") };
-        (frame, self.codes[&compiled].clone())
-    }
-
     /// Takes the outcome of a request.
-    fn finish(&mut self, unit: Unit, code: Option<Code>) {
+    fn finish(&mut self, unit: Unit, tier: Tier, outcome: Result<Code, Failure>) {
         self.pending -= 1;
         let status = self.status(unit);
-        (status.is_queued, status.has_failed) = (false, code.is_none());
-        let Some(code) = code.map(Arc::new) else { return };
-        match code.tier {
+        (status.is_queued, status.has_failed) = (false, !matches!(outcome, Ok(_) | Err(Failure::Outdated)));
+        let Ok(code) = outcome else { return };
+        let compiled = code.compiled;
+        match tier {
             Tier::Profiling => {
-                status.profiling = Some(code.clone());
+                status.profiling = Some(code);
                 let spreads = self.status(Unit::whole(unit.method)).spread > 0;
                 set_budget(unit.method, if spreads { short_budget() } else { full_budget() });
                 if unit.method.compiled.get().is_some_and(is_in_image) {
@@ -206,17 +207,24 @@ impl Tiers {
                 }
             }
             Tier::Optimized => {
-                status.optimized = Some(code.clone());
+                status.optimized = Some(code);
                 if unit.entry.is_none() {
-                    profiles().entry(unit.method).or_default().optimized_size = Some(code.compiled.size);
+                    profiles().entry(unit.method).or_default().optimized_size = Some(compiled.size);
                 }
             }
         }
         if unit.entry.is_none() {
-            code_cache().activate(code.compiled);
+            code_cache().activate(compiled);
         }
-        self.codes.insert(code.compiled, code);
     }
+}
+
+/// The thread's newest frame, which has called the runtime from the code of a unit.
+fn running(env: &Env) -> (Frame, Arc<Deoptimizable>, Unit) {
+    let frame = env.thread().frames().next().expect("compiled code made the call");
+    let code = Deoptimizable::of(frame).expect("the JIT's code made the call");
+    let unit = *code.owner().expect("the code of a unit made the call");
+    (frame, code, unit)
 }
 
 fn set_budget(method: Link<Method>, budget: u32) {
@@ -249,9 +257,8 @@ fn hot_loop(env: &mut Env, frame: InterpretedFrame) -> Option<u32> {
 }
 
 fn budget_spent(env: &mut Env) {
+    let (frame, code, Unit { method, entry }) = running(env);
     let mut tiers = tiers();
-    let (frame, code) = tiers.running(env);
-    let method = code.unit.method;
     let whole = Unit::whole(method);
     if let spread @ 1.. = std::mem::take(&mut tiers.status(whole).spread) {
         sampling::profile_callees(&mut tiers, code.compiled, spread - 1);
@@ -262,35 +269,46 @@ fn budget_spent(env: &mut Env) {
     if sampling::awaits_callees(&mut tiers, whole) {
         return;
     }
-    let outlasts_calls = code.unit.entry.is_some() || tiers.status(whole).is_settled(Tier::Optimized);
-    if !(outlasts_calls && code.can_leave(frame)) {
-        tiers.request(whole, Tier::Optimized);
-    } else {
+    let outlasts_calls = entry.is_some() || tiers.status(whole).is_settled(Tier::Optimized);
+    if let Some(stopped) = code.at(frame).filter(|_| outlasts_calls) {
         let unit = Unit { method, entry: frame.activations().next().map(|activation| activation.bci) };
         if tiers.status(unit).optimized.is_some() {
             // The interpreter goes round the loop once, and then finds the new code.
             method.counter.store(interpreter_threshold(), Relaxed);
-            return code.leave(env, frame);
+            return code.mark(stopped);
         }
         tiers.request(unit, Tier::Optimized);
+    } else {
+        tiers.request(whole, Tier::Optimized);
     }
     drop(tiers);
     worker::wait_if_batched(env);
 }
 
-fn deoptimize(env: &mut Env) {
-    let mut tiers = tiers();
-    let (frame, code) = tiers.running(env);
-    let status = tiers.status(code.unit);
-    // Frames that entered the code before it was dropped may fail too, which says nothing new.
-    if status.optimized.as_ref().is_some_and(|current| Arc::ptr_eq(current, &code)) {
-        let place = frame.activations().next().expect("a frame runs a method");
-        if settings().print_compilation {
-            eprintln!("       {} is dropped: a guess failed at {place}, bytecode {}", code.unit.method, place.bci);
+impl Owner for Unit {
+    fn redirect_entries(&self, _: &Env, code: Link<CompiledMethod>) {
+        let mut tiers = tiers();
+        let status = tiers.status(*self);
+        if status.runs(code) {
+            if settings().print_compilation {
+                eprintln!("       {} is dropped: something that it depends on changes", self.method);
+            }
+            status.drop_optimized(*self);
         }
-        profiles().entry(place.method).or_default().note_failure(place.bci);
-        status.setbacks += 1;
-        status.drop_optimized(code.unit);
     }
-    code.leave(env, frame);
+
+    fn note_deoptimization(&self, _: &mut Env, code: Link<CompiledMethod>, reason: Option<Reason>, at: Activation) {
+        let mut tiers = tiers();
+        let status = tiers.status(*self);
+        // Frames that entered the code before it was dropped may fail too, which says nothing new.
+        if status.runs(code) {
+            if settings().print_compilation {
+                let event = if reason.is_some() { "an exception was thrown" } else { "a guard failed" };
+                eprintln!("       {} is dropped: {event} at {at}, bytecode {}", self.method, at.bci);
+            }
+            profiles().entry(at.method).or_default().note_failure(at.bci);
+            status.failures += 1;
+            status.drop_optimized(*self);
+        }
+    }
 }

@@ -162,7 +162,7 @@ fn may_select(call: Call, method: Link<Method>) -> bool {
 /// Tells the compiler what the profiles hold.
 #[derive(Default)]
 pub struct Profiled {
-    /// Whether to bet against them, to test deoptimization.
+    /// Whether to speculate against them, to test deoptimization.
     pub(super) is_contrary: bool,
 }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use abi::loop_poll;
 use classfile::bytecode::{self, Instruction};
 use vm::frame::FrameKind;
-use vm::interpreter::{self, FrameContents};
+use vm::interpreter::{self, FrameContents, Resumption};
 use vm::meta::{CompiledMethod, Dispatch, Use};
 use vm::{Env, Link, Method, world};
 
@@ -101,11 +101,8 @@ pub(super) fn leave_loop(env: &mut Env) -> bool {
     };
     let locals = (0..method.max_locals.into()).map(local).collect();
     method.counter.store(super::interpreter_threshold(), Relaxed);
-    interpreter::take_over(
-        env,
-        frame,
-        &[FrameContents { activation, locals, stack: Vec::new(), locked: 0, monitors: 0 }],
-    );
+    let contents = FrameContents { activation, locals, stack: Vec::new(), locked: 0, monitors: 0 };
+    interpreter::take_over(env, frame, &[contents], Resumption::Execute);
     true
 }
 

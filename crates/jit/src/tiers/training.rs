@@ -97,7 +97,7 @@ pub(super) fn hot_method(env: &mut Env, method: Link<Method>) {
 /// While recording, code goes on counting for good.
 pub(super) fn budget_spent(env: &mut Env) {
     let mut tiers = tiers();
-    let method = tiers.running(env).1.unit.method;
+    let method = super::running(env).2.method;
     tiers.status(Unit::whole(method)).work += u64::from(full_budget());
     set_budget(method, full_budget());
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::{Condvar, Once};
 use std::time::{Duration, Instant};
 
-use compiler::Inlining;
+use compiler::{Inlining, Invalidation};
 use vm::Env;
 
 use super::code::{Code, Tier, Unit};
@@ -12,12 +12,12 @@ use super::profile::Profiled;
 use super::{sampling, tiers};
 use crate::code_cache::code_cache;
 use crate::view::Objects;
-use crate::{Compiler, Failure, View, report, settings};
+use crate::{Compiler, Deoptimizable, Failure, View, report, settings};
 
 /// The parser recurses as deep as it inlines.
 const STACK_SIZE: usize = 8 << 20;
-/// After this many failed guesses, a unit is compiled without any.
-const MAX_SETBACKS: u32 = 24;
+/// After this many failed guards, a unit is compiled without speculation.
+const MAX_FAILURES: u32 = 24;
 /// Profiling code inlines only what costs less than a call, so that it is quick to make.
 const PROFILING_INLINING: Inlining = Inlining { size: 12, usual_size: 12, loop_size: 20, ..Inlining::AHEAD_OF_TIME };
 /// After so long without a job, the memory that the last ones used goes back to the system.
@@ -61,8 +61,9 @@ fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
     let take = |tier: Tier| Some((tiers().queues[tier as usize].pop_front()?, tier));
     let Some((unit, tier)) = take(Tier::Profiling).or_else(|| take(Tier::Optimized)) else { return };
     let code = env.scope(|env| compile(env, compiler, unit, tier));
-    let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_some());
-    tiers().finish(unit, code);
+    let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_ok());
+    // No safepoint has come since the code's dependencies were checked.
+    tiers().finish(unit, tier, code);
     superseded.inspect(|&old| crate::code_cache::forward_image_code(env, old));
 }
 
@@ -90,13 +91,18 @@ fn wait_for_job_until(deadline: Option<Instant>) -> bool {
     true
 }
 
-fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Option<Code> {
+fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Result<Code, Failure> {
     let is_optimized = tier == Tier::Optimized;
     let options = &mut compiler.options;
     options.entry = unit.entry;
     options.is_hot = is_optimized;
     options.instrument = !is_optimized;
-    options.speculate = is_optimized && tiers().status(unit).setbacks < MAX_SETBACKS;
+    options.speculate = is_optimized && tiers().status(unit).failures < MAX_FAILURES;
+    options.invalidation = match (options.speculate, settings().deoptimize_a_lot) {
+        (false, _) => Invalidation::Never,
+        (true, false) => Invalidation::IfDependent,
+        (true, true) => Invalidation::Always,
+    };
     options.inlining = if is_optimized { Inlining::SPECULATIVE } else { PROFILING_INLINING };
     let kind = match (tier, unit.entry) {
         (Tier::Profiling, None) => " [profiling]".to_owned(),
@@ -114,16 +120,17 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Op
     let oracle = Profiled { is_contrary: settings().deoptimize_a_lot };
     let handles = RefCell::default();
     let view = View::new(&oracle, Objects::Moving { env, handles: &handles });
-    report::compilation(compiler, unit.method, &kind, |compiler| {
+    let mut entry_locals = Vec::new();
+    let compiled = report::compilation(compiler, unit.method, &kind, |compiler| {
         env.thread().leave_heap();
         let record = compiler.compile(&view, unit.method);
         env.thread().enter_heap();
         let record = record?;
-        let compiled = match own_arena {
-            Some(arena) => code_cache().install_current(arena, &record, unit.method, &view.objects, &kind)?,
-            None => code_cache().install(&record, unit.method, &view.objects, &kind)?,
-        };
-        Ok::<_, Failure>((compiled, record))
-    })
-    .map(|(compiled, record)| Code::new((unit, tier), compiled, arena, record, &view.objects))
+        entry_locals.clone_from(&record.entry_locals);
+        Deoptimizable::install(env, record, &view.objects, arena, unit, |record| match own_arena {
+            Some(arena) => code_cache().install_current(arena, record, unit.method, &view.objects, &kind),
+            None => code_cache().install(record, unit.method, &view.objects, &kind),
+        })
+    })?;
+    Ok(Code { compiled, entry_locals })
 }

@@ -38,9 +38,16 @@ const ASYNCHRONOUS: &[(&str, &str)] = &[
     ("java/lang/ref/Reference", "referent"),
     // `MutableCallSite.syncAll` and `SwitchPoint` promise it.
     ("java/lang/invoke/CallSite", "target"),
-    // Closing a shared arena frees its memory once each thread has been seen outside an access.
-    ("jdk/internal/foreign/MemorySessionImpl", "state"),
+    ARENA_STATE,
 ];
+
+/// Closing a shared arena frees its memory once each thread has been seen outside an access. Only code that is then
+/// deoptimized may reuse a load of this.
+const ARENA_STATE: (&str, &str) = ("jdk/internal/foreign/MemorySessionImpl", "state");
+
+pub(super) fn is_arena_state(field: Link<Field>) -> bool {
+    field.name == ARENA_STATE.1 && field.holder.name == ARENA_STATE.0 && field.holder.loader.is_boot()
+}
 
 fn is_asynchronous(field: Link<Field>) -> bool {
     field.holder.loader.is_boot()

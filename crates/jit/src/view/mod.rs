@@ -330,6 +330,14 @@ impl Vm for View<'_> {
             || method.holder.is_final()
     }
 
+    fn is_overridden(&self, method: MethodId) -> bool {
+        method.link().is_overridden()
+    }
+
+    fn has_one_concrete_subtype(&self, class: ClassId) -> bool {
+        class.link().has_one_concrete_subtype()
+    }
+
     fn likely_targets(
         &self,
         caller: MethodId,
@@ -433,6 +441,10 @@ impl Vm for View<'_> {
             let handle = Some(handle).filter(|&it| Class::of(it).is_subtype_of(Known::MethodHandle.class()))?;
             member_method(lambda_form::VMENTRY.peek(method_handle::FORM.peek(handle)?)?).map(Link::id)
         })
+    }
+
+    fn is_arena_state(&self, field: FieldId) -> bool {
+        constants::is_arena_state(field.link())
     }
 
     fn settled_target(&self, site: ObjectId) -> Option<ObjectId> {

@@ -300,7 +300,7 @@ declare! {
     }
     call_site = "java/lang/invoke/CallSite" {
         field TARGET = "target" "Ljava/lang/invoke/MethodHandle;";
-        /// The compiler does not bet on a target that keeps changing.
+        /// The compiler does not depend on a target that keeps changing.
         injected CHANGES = "vmchanges" "I";
     }
     lambda_form = "java/lang/invoke/LambdaForm" {
@@ -721,6 +721,8 @@ declare! {
         /// The monitor that it waits for or else the continuation itself, then the references in the order of their bits, then the
         /// objects that keep its classes and code from being freed.
         injected REFERENCES = "vmreferences" "Ljava/lang/Object;";
+        /// The epoch of deoptimization in which it was frozen.
+        field FROZEN_AT = "sp" "I";
         injected SUSPENSION = "vmsuspension" "I";
         injected WORDS = "vmwords" "Ljava/lang/Object;";
     }

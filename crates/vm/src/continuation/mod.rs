@@ -24,6 +24,7 @@ use smallvec::SmallVec;
 use target::Target;
 
 use crate::bindings::{continuation, stack_chunk, thread};
+use crate::dependencies::deoptimizer;
 use crate::frame::{Activation, Frame, FrameKind};
 use crate::meta::Root;
 use crate::{Env, Handle, Kind, Known, Result, monitor, world};
@@ -99,6 +100,10 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     let (array, references) =
         stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it was frozen");
     let subject = env.element(references, 0).expect("it was frozen");
+    let frozen_at = stack_chunk::FROZEN_AT.get(env, chunk).cast_unsigned();
+    if let Some(deoptimizer) = deoptimizer().filter(|it| it.has_marked_since(frozen_at)) {
+        frozen_frames(env, chunk).for_each(|frame| deoptimizer.catch_up(frame, frozen_at));
+    }
     // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows.
     let (halves, bitmap, references) = unsafe {
         let words = array.data().cast::<u64>();
@@ -255,6 +260,7 @@ impl Freezer {
 
         stack_chunk::FRAME_WORDS.set(chunk, stack.len() as i32);
         stack_chunk::ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);
+        stack_chunk::FROZEN_AT.set(chunk, deoptimizer().map_or(0, |it| it.epoch()).cast_signed());
         stack_chunk::SUSPENSION.set(chunk, suspension as i32);
         thread.drop_locks(locks.len());
         jump(env, frames.end, world().stubs.continuation_return(), subject, &[]);
@@ -306,13 +312,20 @@ pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
     else {
         return Vec::new();
     };
-    let start = stack_chunk::WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance();
-    let last_word = start + 8 * (stack_chunk::FRAME_WORDS.get(env, chunk) as usize - 1);
-    let suspension = Suspension::of(chunk, env);
     // SAFETY: a native frame is the link to its method.
-    let native = (suspension != Suspension::MonitorEnter).then(|| unsafe { Frame::native_at(start) });
-    let newest = Frame::returning_at(start + suspension.bytes_below());
-    let frames =
-        std::iter::successors(newest, |frame| (frame.sp + frame.size() < last_word).then(|| frame.caller())?);
-    native.filter(|_| suspension == Suspension::Wait).into_iter().chain(frames).flat_map(Frame::activations).collect()
+    let waiting = || unsafe { Frame::native_at(first_word(env, chunk)) };
+    let native = (Suspension::of(chunk, env) == Suspension::Wait).then(waiting);
+    native.into_iter().chain(frozen_frames(env, chunk)).flat_map(Frame::activations).collect()
+}
+
+fn first_word(env: &Env, chunk: Handle) -> usize {
+    stack_chunk::WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance()
+}
+
+/// The Java frames where they lie in the heap, newest first. They are good until the next safepoint.
+fn frozen_frames(env: &Env, chunk: Handle) -> impl Iterator<Item = Frame> {
+    let start = first_word(env, chunk);
+    let last_word = start + 8 * (stack_chunk::FRAME_WORDS.get(env, chunk) as usize - 1);
+    let newest = Frame::returning_at(start + Suspension::of(chunk, env).bytes_below());
+    std::iter::successors(newest, move |frame| (frame.sp + frame.size() < last_word).then(|| frame.caller())?)
 }

@@ -128,6 +128,11 @@ impl Generator<'_> {
         self.lock();
         self.next(0);
 
+        mark(self.asm, &world().stubs.interpreter_begin);
+        self.load_state();
+        self.asm.load(Access::U32, RESULT, header!(method));
+        self.asm.jump(interpret);
+
         self.asm.bind(hot);
         self.asm.mov(ARG[0], RESULT);
         self.call(RuntimeCall::HotMethod);
@@ -250,7 +255,7 @@ impl Generator<'_> {
         self.asm.load(Access::U16, TEMP, method!(argument_slots));
         self.asm.int(IntOp::Shl, Size::S32, TEMP, 3);
         self.asm.int(IntOp::Sub, Size::S64, TOP, TEMP);
-        self.asm.load(Access::U16, TEMP, method!(result_size));
+        self.asm.load(Access::U8, TEMP, method!(result_size));
         self.asm.store(Access::U16, header!(result_size), TEMP);
         self.save_state();
         self.asm.mov(ARG[0], TOP);

@@ -21,7 +21,7 @@ use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 pub use frame::{Header, InterpretedFrame, reference_maps};
 pub(crate) use frame::{frame_size, newest_frame};
 use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
-pub use transfer::{FrameContents, take_over};
+pub use transfer::{FrameContents, Resumption, take_over};
 
 use crate::stubs::{RuntimeLabels, mark};
 use crate::{Method, world};

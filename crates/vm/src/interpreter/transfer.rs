@@ -21,32 +21,52 @@ pub struct FrameContents {
     pub activation: Activation,
     pub locals: Vec<u64>,
     pub stack: Vec<u64>,
-    /// The object that a synchronized method has locked, or zero.
+    /// The object that a synchronized method has locked. Zero in any other, and in one that is yet to enter its monitor.
     pub locked: u32,
     /// How many monitors it holds, that one included.
     pub monitors: usize,
 }
 
-/// Makes the call of the runtime that `frame` has made return into interpreted frames that replace it.
+/// What the newest of the interpreted frames does first.
+#[derive(Clone, Copy)]
+pub enum Resumption {
+    Execute,
+    /// Goes on after its call, with this result, which takes so many slots.
+    Return {
+        bits: u64,
+        slots: u16,
+    },
+    /// Throws this reference from its instruction.
+    Throw(u32),
+}
+
+/// Makes the call that `frame` has made return into interpreted frames that replace it.
 ///
-/// The first of `contents` is about to run its instruction. Each other one has popped the arguments of its call, and
-/// waits for the one before. Their references are no roots, so the thread must return without reaching a safepoint.
-pub fn take_over(env: &Env, frame: Frame, contents: &[FrameContents]) {
+/// Each of `contents` but the first has popped the arguments of its call, and waits for the one before. Their references
+/// are no roots, so the thread must return without reaching a safepoint.
+pub fn take_over(env: &Env, frame: Frame, contents: &[FrameContents], resumption: Resumption) {
     // The new frames overlap the runtime's own, so they are built aside, and copied once it has returned.
     thread_local!(static FRAMES: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) });
     let stubs = &world().stubs;
+    let is_unlocked = contents[0].activation.method.is_synchronized() && contents[0].locked == 0;
+    let (next, result, mut result_size) = match resumption {
+        Resumption::Execute if is_unlocked => (stubs.interpreter_begin(), 0, 0),
+        Resumption::Execute => (stubs.interpreter_execute(), 0, 0),
+        Resumption::Return { bits, slots } => (stubs.interpreter_return(), bits as usize, 8 * slots),
+        Resumption::Throw(exception) => (stubs.interpreter_throw(), exception as usize, 0),
+    };
     FRAMES.with_borrow_mut(|words| {
         words.clear();
-        let mut result_size = None;
         for frame in contents {
-            if result_size.is_some() {
+            if !words.is_empty() {
                 words.push(range::address(stubs.interpreter_return()).addr() as u64);
             }
-            write_frame(words, frame, result_size.unwrap_or(0));
-            result_size = Some(frame.activation.method.result_size);
+            write_frame(words, frame, result_size);
+            result_size = frame.activation.method.result_size.into();
         }
         let size = size_of_val(&words[..]);
-        for (index, word) in [frame.sp + frame.size() - size, words.as_ptr().addr(), size].into_iter().enumerate() {
+        let (sp, next) = (frame.sp + frame.size() - size, range::address(next).addr());
+        for (index, word) in [sp, words.as_ptr().addr(), size, result, next].into_iter().enumerate() {
             env.thread().set_argument(TRANSFER + index, word as u64);
         }
     });
@@ -55,8 +75,8 @@ pub fn take_over(env: &Env, frame: Frame, contents: &[FrameContents]) {
     unsafe { return_address.write(range::address(stubs.interpreter_take_over()).addr()) };
 }
 
-/// The first of the thread's arguments that describe the new frames. The one before takes the call's result.
-const TRANSFER: usize = 1;
+/// The first of the thread's arguments that describe the new frames. The stubs on the way there use those before.
+const TRANSFER: usize = 2;
 
 fn write_frame(words: &mut Vec<u64>, contents: &FrameContents, result_size: u16) {
     let Activation { method, bci } = contents.activation;
@@ -91,8 +111,17 @@ impl Generator<'_> {
         self.asm.load(Access::U64, word, Mem::indexed(source, size, 0, 0));
         self.asm.store(Access::U64, Mem::indexed(SP, size, 0, 0), word);
         self.asm.branch(Cond::Ne, Size::S64, size, 0, next);
+        self.asm.load(Access::U64, RESULT, argument(TRANSFER + 3));
+        self.asm.jump_at(argument(TRANSFER + 4));
+
+        mark(self.asm, &world().stubs.interpreter_execute);
         self.load_state();
         self.next(0);
+
+        mark(self.asm, &world().stubs.interpreter_throw);
+        self.load_state();
+        self.asm.mov(ARG[0], RESULT);
+        self.throw(RuntimeCall::Throw);
     }
 
     /// Emits what a backward jump does at its target: count, poll, and move to compiled code if the runtime has some.

@@ -63,11 +63,9 @@ pub struct Hooks {
     pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,
     /// The same at the head of a loop. It serves [`abi::RuntimeCall::HotLoop`].
     pub hot_loop: OnceLock<fn(&mut Env, InterpretedFrame) -> Option<u32>>,
-    /// These two serve the runtime calls of their names.
+    /// Serves the runtime call of its name.
     pub budget_spent: OnceLock<fn(&mut Env)>,
-    pub deoptimize: OnceLock<fn(&mut Env)>,
-    /// Serves [`abi::RuntimeCall::LeaveSpecialized`].
-    pub leave_specialized: OnceLock<fn(&mut Env) -> Result<()>>,
+    pub deoptimizer: OnceLock<&'static dyn crate::dependencies::Deoptimizer>,
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
     pub library_natives: OnceLock<&'static [Natives]>,
     /// Called after each poll that fired, with whether it was the one at the entry of a method.

@@ -78,7 +78,7 @@ impl<'a> Pool<'a> {
             renumber::code(method.code.as_ref().map_or(&[], |code| code.bytes), code, number, call_site);
             bodies.push(start..code.len());
         }
-        if file.version.major < Class::FIRST_GUARDING_FINAL_FIELDS {
+        if file.version.major < Class::FIRST_GUARDING_FINAL_FIELDS.into() {
             let stored = constants.iter().zip(late_stores).filter_map(|(it, is_late)| it.member().filter(|_| *is_late));
             late_fields.extend(stored.map(|member| (member.name, member.descriptor)));
         }

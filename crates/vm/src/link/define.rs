@@ -138,6 +138,7 @@ fn most_metadata(definition: &Definition, file: &ClassFile) -> usize {
 fn publish(env: &mut Env, definition: &Definition, class: Link<Class>) -> Result<Link<Class>> {
     definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|&host| class.arena.retain(host));
     env.scope(|env| mirror::create(env, class, definition.protection_domain, definition.class_data))?;
+    super::hierarchy::add(env, class);
     class.package.has_classes.store(1, Ordering::Relaxed);
     let winner = if definition.hidden.is_some() { class } else { constraints::record(env, class.loader, class)? };
     if winner != class {
@@ -275,6 +276,7 @@ pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>,
         kind: Kind::Reference,
         depth: 0,
         version: 0,
+        concrete_subtypes: AtomicU8::new(0),
         number,
     }
 }
@@ -316,7 +318,7 @@ fn create(
         class.superclass = superclass;
         class.interfaces = arena.copy(interfaces);
         class.access = file.access & access::CLASS_FLAGS | file.implied_access;
-        class.version = file.version.major;
+        class.version = file.version.major.try_into().unwrap_or(u8::MAX);
         class.flags = flags(&class, file, hidden.is_some(), privileged);
         class.slow_allocation = class.is_abstract()
             || class.is_interface()

@@ -54,6 +54,7 @@ pub(super) fn blank_method(
         info,
         compiled: LinkCell::default(),
         native: AtomicU32::new(0),
+        is_overridden: false.into(),
         counter: AtomicU32::new(0),
         frame_size: 0,
         access,
@@ -66,7 +67,7 @@ pub(super) fn blank_method(
         max_stack: 0,
         dispatch: Dispatch::Direct,
         result,
-        result_size: 8 * result.slots() as u16,
+        result_size: 8 * result.slots() as u8,
     }
 }
 

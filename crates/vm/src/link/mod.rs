@@ -8,6 +8,7 @@ pub mod constraints;
 mod define;
 mod dispatch;
 mod failures;
+mod hierarchy;
 mod initialize;
 mod layout;
 mod load;

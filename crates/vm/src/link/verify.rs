@@ -22,7 +22,7 @@ pub(super) fn verify(env: &mut Env, class: Link<Class>) -> Result<()> {
 fn subject(class: Link<Class>) -> Subject<'static> {
     let fields = class.fields.iter().filter(|field| !field.flags.has(FieldFlags::INJECTED));
     Subject {
-        major_version: class.version,
+        major_version: class.version.into(),
         name: class.name.bytes(),
         super_name: class.superclass.map(|superclass| superclass.name.bytes()),
         interfaces: class.interfaces.iter().map(|interface| interface.name.bytes()).collect(),

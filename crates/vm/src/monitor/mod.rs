@@ -176,10 +176,22 @@ pub(crate) fn exit_among_newest(env: &mut Env, object: Handle, count: usize) -> 
 }
 
 /// Exits the monitors of the newest `count` entries of the lock stack.
-pub(crate) fn exit_newest(env: &mut Env, count: usize) {
+pub fn exit_newest(env: &mut Env, count: usize) {
     for _ in 0..count {
         let newest = env.thread().locks().last().and_then(|&entry| env.nullable(entry as u32));
         exit(env, newest.expect("an entry")).expect("the monitor is held");
+    }
+}
+
+/// Takes the monitors that compiled code has elided. `monitors` are those of a frame, oldest first, each with whether it
+/// was elided. The others are the newest entries of the lock stack. No other thread can know an elided one's object.
+pub fn relock(env: &Env, monitors: &[(Handle, bool)]) {
+    let thread = env.thread();
+    thread.drop_locks(monitors.iter().filter(|(_, is_elided)| !is_elided).count());
+    for &(object, _) in monitors {
+        let reentered = if holds_lock(env, object) { LOCK_REENTERED } else { 0 };
+        object.get().status().fetch_or(LOCKED, Acquire);
+        thread.push_lock(u64::from(object.get().bits()) | reentered);
     }
 }
 

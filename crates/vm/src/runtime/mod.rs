@@ -187,13 +187,13 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let frame = crate::interpreter::newest_frame(env);
             Ok(vm().hooks.hot_loop.get().and_then(|hook| hook(env, frame)).map_or(0, u64::from))
         }
-        RuntimeCall::BudgetSpent | RuntimeCall::Deoptimize => {
-            let hook = if call == RuntimeCall::Deoptimize { &vm().hooks.deoptimize } else { &vm().hooks.budget_spent };
-            hook.get().expect("only the JIT's code makes this call")(env);
+        RuntimeCall::BudgetSpent => {
+            vm().hooks.budget_spent.get().expect("only the JIT's code makes this call")(env);
             Ok(0)
         }
-        RuntimeCall::LeaveSpecialized => {
-            vm().hooks.leave_specialized.get().expect("only Truffle's code makes this call")(env).into_bits(env)
+        RuntimeCall::Deoptimize => {
+            let frame = env.thread().frames().next().expect("compiled code made the call");
+            unwind::deoptimize(env, frame, None).map(|()| 0).inspect_err(|_| env.thread().pop_frames_through(frame))
         }
         RuntimeCall::Observe => crate::observer::show_instruction(env).into_bits(env),
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
@@ -209,15 +209,22 @@ fn entry_poll(env: &mut Env) -> Result<u64> {
     if !overflows && !raw_access::has_faulted() {
         return poll(env, true);
     }
-    // Compiled code has no handler at its entry, but the interpreter would search the method's.
-    if let Some(frame) = env.thread().frames().next().filter(|frame| matches!(frame.kind, FrameKind::Interpreted(_))) {
-        last_frame.store((frame.sp + frame.size()) as u64, Ordering::Relaxed);
+    // Compiled code has no handler at its entry. The interpreter would search the method's, also after a deoptimization.
+    let frame = env.thread().frames().next().expect("Java code made the call");
+    let is_interpreted = matches!(frame.kind, FrameKind::Interpreted(_));
+    if is_interpreted {
+        env.thread().pop_frames_through(frame);
     }
-    Err(if overflows { env.throw_stack_overflow() } else { raw_access::throw(env) })
+    let throw = if overflows { env.throw_stack_overflow() } else { raw_access::throw(env) };
+    if frame.is_marked() {
+        env.thread().pop_frames_through(frame);
+    }
+    Err(throw)
 }
 
 fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
     env.poll();
+    crate::dependencies::deoptimizer().inspect(|it| it.polled(env));
     env.check_termination()?;
     if raw_access::has_faulted() {
         // A loop's poll cannot throw.

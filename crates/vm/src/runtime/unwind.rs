@@ -4,7 +4,7 @@ use heap::range;
 
 use crate::frame::{Frame, FrameKind};
 use crate::interpreter::InterpretedFrame;
-use crate::{Env, Handle, Throw, link, monitor, vm, world};
+use crate::{Env, Handle, Result, Throw, dependencies, link, monitor, vm, world};
 
 /// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its
 /// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest. In
@@ -18,6 +18,13 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
         let landing_pad = match frame.kind {
             FrameKind::Entry => Some(stubs.entry_landing_pad()),
             _ if !is_caught => None,
+            FrameKind::Compiled(..) if frame.is_marked() => {
+                let outcome = deoptimize(env, frame, Some(exception));
+                outcome
+                    .map_err(|throw| exception.replace(env.catch(throw).get()))
+                    .ok()
+                    .map(|()| stubs.interpreter_take_over())
+            }
             FrameKind::Compiled(code, site) => (site.landing_pad != 0).then(|| code.start + site.landing_pad),
             FrameKind::Interpreted(interpreted) => {
                 catches(env, interpreted, frame.sp, exception).then(|| stubs.interpreter_landing_pad())
@@ -33,6 +40,10 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
     env.throw_object(exception);
     env.thread().set_argument(0, sp as u64);
     env.thread().set_argument(1, range::address(landing_pad).addr() as u64);
+}
+
+pub(super) fn deoptimize(env: &mut Env, frame: Frame, exception: Option<Handle>) -> Result<()> {
+    dependencies::deoptimizer().expect("only the JIT's code is deoptimized").deoptimize(env, frame, exception)
 }
 
 /// Moves `frame` to its handler for `exception`, or releases its monitors if it has none.

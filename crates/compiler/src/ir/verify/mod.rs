@@ -169,10 +169,21 @@ impl Verifier<'_> {
         require(is_available, "a definition must dominate its uses")?;
         require(is_well_typed(op, ty, &self.types(args)), "the types do not fit the operation")?;
         require(state.is_some() == op.needs_state() || op.access().is_some(), "a state is missing or needless")?;
+        self.check_values(block, value)?;
         let starts_pad = position == 1 && self.is_landing_pad(block);
         require(starts_pad == (op == Op::CaughtException), "a landing pad, and only that, starts with its exception")?;
         let is_lowered = op.is_lowered() && !(op == Op::Binary(Binary::Rem) && ty.is_floating());
         require(is_lowered || !self.lowered, "the operation is not lowered")
+    }
+
+    /// Passes add allocations and enter the monitors of new objects, which never wait. Snippets bring their slow paths.
+    fn check_values(&self, block: Block, value: Value) -> Outcome {
+        let (graph, Node { op, state, .. }) = (self.graph, &self.graph[value]);
+        let is_exempt = matches!(op, Op::New(_) | Op::NewArray | Op::MonitorEnter)
+            || (graph.is_lowered && matches!(op, Op::CallRuntime(_)));
+        let is_needed = graph.can_be_invalidated && !is_exempt && op.needs_values(graph.is_caught(block, value));
+        let has_values = state.is_some_and(|state| graph.states[state].values.is_some());
+        require(has_values || !is_needed, "the frame could not be deoptimized here")
     }
 
     fn check_exit(&self, block: Block) -> Outcome {

@@ -104,7 +104,7 @@ final class Loops {
         frame.setDouble(1, frame.getDouble(1) + 1);
     }
 
-    /** Says from compiled code that the loop has got there, without a call that would check the signal. */
+    /** Says from compiled code that the loop has got there, without a call, at which it could be deoptimized. */
     static final class Spinner {
         volatile boolean isCompiled;
 

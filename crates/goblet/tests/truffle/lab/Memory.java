@@ -156,15 +156,4 @@ final class Memory {
             return halves.one + halves.other;
         });
     }
-
-    static volatile int round;
-
-    /** Another thread may invalidate an assumption and then publish that, with no call or loop of this one between. */
-    public static void theSignalIsReadAfterAVolatileLoad() {
-        String signals = "runtime LeaveSpecialized \\(signal\\)";
-        gives(0, 0, argument -> argument);
-        long usual = count(graph("body"), signals);
-        gives(0, 0, argument -> round);
-        equal(usual + 1, count(graph("body"), signals));
-    }
 }

@@ -64,12 +64,14 @@ final class GobletAssumption extends AbstractAssumption {
         if (dependents != null) {
             String reason = (name == null ? "an assumption" : name)
                     + (message == null || message.isEmpty() ? "" : ": " + message);
+            List<GobletCode> all = new ArrayList<>();
             for (WeakReference<GobletCode> dependent : dependents) {
                 GobletCode code = dependent.get();
                 if (code != null) {
-                    code.invalidate(reason);
+                    all.add(code);
                 }
             }
+            GobletCode.invalidate(all, reason);
         }
         dependents = null;
         // Last, so that another thread which finds nothing left to do can rely on the code being gone.
@@ -94,6 +96,6 @@ final class GobletAssumption extends AbstractAssumption {
 
     private static boolean isGone(WeakReference<GobletCode> dependent) {
         GobletCode code = dependent.get();
-        return code == null || !code.isValid();
+        return code == null || code.isGone();
     }
 }

@@ -2,75 +2,38 @@ package com.oracle.truffle.api.impl;
 
 import com.oracle.truffle.api.CompilerDirectives;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
-import java.util.Collections;
-import java.util.Set;
-import java.util.WeakHashMap;
-import java.util.concurrent.locks.LockSupport;
+import java.util.ArrayList;
+import java.util.List;
 
 /** One compilation of a unit. Its machine code is freed once this object is. */
 final class GobletCode {
-    private static final int INVALID = 1;
-    private static final int HANDSHAKE = 2;
-    private static final int STRESS = 4;
     /** The calls and loop iterations between two requests for better code. */
     private static final int FIRST_TIER_BUDGET = 20_000;
     /** How many of those count as one in the interpreter, when the compiler chooses. */
     private static final int FIRST_TIER_SPEEDUP = 16;
-    /** Every one that may be running. Its lock guards all signals. */
-    private static final Set<GobletCode> ALL = Collections.newSetFromMap(new WeakHashMap<>());
-    /** The signals that all code has. */
-    private static int commonSignals;
-    private static boolean isStressed;
+    /** Guards which code each unit runs. */
+    private static final Object LOCK = new Object();
 
     final GobletUnit unit;
     final GobletInlining inlining;
     /** Whether it was made in a hurry, with little inlining, and counts towards being made again. */
     final boolean isFirstTier;
     private int budget = FIRST_TIER_BUDGET;
-    /** Running frames go on in the interpreter while this is not zero. */
-    private volatile int signal;
+    /** The VM clears this too, if a class is loaded that the code does not expect. */
+    private volatile boolean isValid = true;
 
     // The VM sets these.
     int entry;
     int size;
+    private int compiled;
+    /** Whether no frame runs it any more. */
+    private volatile boolean isGone;
     String graph;
 
     GobletCode(GobletUnit unit, boolean inlines, boolean isFirstTier) {
         this.unit = unit;
         this.isFirstTier = isFirstTier;
         inlining = new GobletInlining(this, inlines);
-        synchronized (ALL) {
-            ALL.add(this);
-            signal = commonSignals;
-            if (!isStressed && GobletVm.deoptimizesALot()) {
-                isStressed = true;
-                Thread.ofPlatform().name("Truffle stress").daemon().start(GobletCode::stress);
-            }
-        }
-    }
-
-    /** Sends running frames to the interpreter every millisecond or two, from wherever they are. */
-    private static void stress() {
-        while (true) {
-            setCommonSignal(STRESS, true);
-            LockSupport.parkNanos(100_000);
-            setCommonSignal(STRESS, false);
-            LockSupport.parkNanos(1_000_000);
-        }
-    }
-
-    /** Sends all running frames to the interpreter, where they reach Truffle's safepoints, or stops doing so. */
-    static void setHandshakePending(boolean isPending) {
-        setCommonSignal(HANDSHAKE, isPending);
-    }
-
-    private static void setCommonSignal(int bit, boolean isSet) {
-        synchronized (ALL) {
-            commonSignals = isSet ? commonSignals | bit : commonSignals & ~bit;
-            for (GobletCode code : ALL) {
-                code.signal = code.signal & INVALID | commonSignals;
-            }
-        }
     }
 
     /** Counts a loop iteration in the code that is being compiled. */
@@ -99,12 +62,12 @@ final class GobletCode {
     }
 
     boolean isValid() {
-        return (signal & INVALID) == 0;
+        return isValid;
     }
 
     /** Makes this what the unit runs, unless something that it assumes has changed meanwhile. */
     boolean activate() {
-        synchronized (ALL) {
+        synchronized (LOCK) {
             if (isValid()) {
                 unit.code = this;
             }
@@ -114,9 +77,8 @@ final class GobletCode {
 
     /** Returns whether the unit was running this code until now. */
     private boolean drop() {
-        synchronized (ALL) {
-            signal |= INVALID;
-            ALL.remove(this);
+        synchronized (LOCK) {
+            isValid = false;
             if (unit.code != this) {
                 return false;
             }
@@ -126,25 +88,48 @@ final class GobletCode {
         }
     }
 
-    void invalidate(String reason) {
-        if (drop()) {
-            unit.engine.trace("inval.", unit, reason);
+    /** Returns once no frame can run on in any of this code. */
+    static void invalidate(List<GobletCode> all, String reason) {
+        List<GobletCode> dropped = new ArrayList<>();
+        for (GobletCode code : all) {
+            if (code.drop()) {
+                dropped.add(code);
+            }
+        }
+        deoptimize(all.toArray(new GobletCode[0]));
+        for (GobletCode code : dropped) {
+            code.unit.engine.trace("inval.", code.unit, reason);
         }
     }
 
-    /** The VM calls this when a frame leaves of its own accord. {@code failedGuess} is its place, or zero. */
-    private void left(String reason, boolean invalidates, long failedGuess) {
-        if (failedGuess != 0) {
-            GobletCompiler.noteFailedGuess(unit, failedGuess);
+    private static void deoptimize(GobletCode... all) {
+        GobletVm.invalidate(all);
+        for (GobletCode code : all) {
+            code.isGone = true;
         }
-        if (!invalidates || drop()) {
+    }
+
+    boolean isGone() {
+        return isGone;
+    }
+
+    /** The VM calls this when a frame asks to be deoptimized. {@code failedGuard} is its place, or zero. */
+    private void deoptimized(String reason, boolean invalidates, long failedGuard) {
+        if (failedGuard != 0) {
+            GobletCompiler.noteFailedGuard(unit, failedGuard);
+        }
+        boolean isNews = !invalidates || drop();
+        if (invalidates) {
+            deoptimize(this);
+        }
+        if (isNews) {
             unit.engine.trace("deopt", unit, reason);
         }
     }
 
     /** The VM calls this before it lets a stack walk write to a frame that only exists in registers. */
     private void frameWasMaterialized() {
-        invalidate("a stack walk asked for a frame that it can change");
+        invalidate(List.of(this), "a stack walk asked for a frame that it can change");
     }
 
     /** Whether the assumption holds. If so, this code is dropped when it no longer does. */

@@ -58,15 +58,15 @@ final class GobletCompiler implements Runnable {
         }
     }
 
-    static void noteFailedGuess(GobletUnit unit, long place) {
+    static void noteFailedGuard(GobletUnit unit, long place) {
         synchronized (QUEUE) {
-            for (long known : unit.failedGuesses) {
+            for (long known : unit.failedGuards) {
                 if (known == place) {
                     return;
                 }
             }
-            unit.failedGuesses = Arrays.copyOf(unit.failedGuesses, unit.failedGuesses.length + 1);
-            unit.failedGuesses[unit.failedGuesses.length - 1] = place;
+            unit.failedGuards = Arrays.copyOf(unit.failedGuards, unit.failedGuards.length + 1);
+            unit.failedGuards[unit.failedGuards.length - 1] = place;
         }
     }
 
@@ -161,12 +161,12 @@ final class GobletCompiler implements Runnable {
     }
 
     private static String evaluate(GobletCode code) {
-        long[] failedGuesses;
+        long[] failedGuards;
         synchronized (QUEUE) {
-            failedGuesses = code.unit.failedGuesses;
+            failedGuards = code.unit.failedGuards;
         }
         code.assume(code.unit.function().unchanged());
-        return GobletVm.compile(code, failedGuesses, code.unit.engine.dumps(code.unit));
+        return GobletVm.compile(code, failedGuards, code.unit.engine.dumps(code.unit));
     }
 
     private static void fail(GobletUnit unit, String reason) {

@@ -5,15 +5,19 @@ import com.oracle.truffle.api.nodes.Node;
 
 /**
  * Truffle's safepoints, by which another thread cancels a context or takes a sample. Compiled code has none of its own:
- * while any thread has one pending, it leaves to the interpreter.
+ * its frames are deoptimized when a thread gets one, and new frames at their entry until none is pending.
  */
 final class GobletHandshake extends ThreadLocalHandshake {
     private final ThreadLocal<TruffleSafepointImpl> current = new ThreadLocal<>();
-    private volatile int pendingThreads;
+    private static volatile int pendingThreads;
+
+    static boolean isPending() {
+        return pendingThreads > 0;
+    }
 
     @Override
     public void poll(Node location) {
-        if (pendingThreads > 0) {
+        if (isPending()) {
             processHandshake(location);
         }
     }
@@ -32,14 +36,12 @@ final class GobletHandshake extends ThreadLocalHandshake {
     @Override
     protected synchronized void setFastPending(Thread thread) {
         if (pendingThreads++ == 0) {
-            GobletCode.setHandshakePending(true);
+            GobletVm.deoptimizeAll();
         }
     }
 
     @Override
     protected synchronized void clearFastPending() {
-        if (--pendingThreads == 0) {
-            GobletCode.setHandshakePending(false);
-        }
+        pendingThreads--;
     }
 }

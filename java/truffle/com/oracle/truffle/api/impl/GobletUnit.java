@@ -1,7 +1,10 @@
 package com.oracle.truffle.api.impl;
 
+import com.oracle.truffle.api.CompilerDirectives;
+import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import com.oracle.truffle.api.nodes.Node;
 import java.lang.ref.Reference;
+import java.util.List;
 
 /** What is compiled as one: a guest function, or a loop that is entered while it runs. */
 abstract class GobletUnit {
@@ -18,8 +21,8 @@ abstract class GobletUnit {
     int compilations;
     /** Trails its heat while it waits for the compiler, so that the difference is how fast that grows. */
     int earlierHeat;
-    /** The instructions at which its code has guessed wrong. */
-    long[] failedGuesses = {};
+    /** The instructions at which a guard of its code has failed. */
+    long[] failedGuards = {};
     /** What the next call throws, under {@code engine.CompilationFailureAction=Throw}. */
     volatile RuntimeException failure;
 
@@ -27,8 +30,25 @@ abstract class GobletUnit {
         this.engine = engine;
     }
 
-    /** The method that is partially evaluated, with this unit as a constant. */
     abstract Object run(Node location, Object argument);
+
+    /** The method that is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
+    final Object runRoot(Node location, Object argument) {
+        if (CompilerDirectives.inInterpreter()) {
+            dropInvalidCode();
+        } else if (GobletHandshake.isPending()) {
+            CompilerDirectives.transferToInterpreter();
+        }
+        return run(location, argument);
+    }
+
+    @TruffleBoundary
+    private void dropInvalidCode() {
+        GobletCode present = code;
+        if (present != null && !present.isValid()) {
+            GobletCode.invalidate(List.of(present), "a class was loaded that overrides a method");
+        }
+    }
 
     /** The function that this is, or is a part of. */
     abstract GobletCallTarget function();

@@ -17,17 +17,20 @@ final class GobletVm {
     @interface Inspected {}
 
     /**
-     * Partially evaluates {@link GobletUnit#run} for the code's unit, making no guess at the given places.
+     * Partially evaluates {@link GobletUnit#runRoot} for the code's unit, with no speculation at the given places.
      *
      * @return null, or why it has failed
      */
-    static native String compile(GobletCode code, long[] failedGuesses, boolean keepsGraph);
+    static native String compile(GobletCode code, long[] failedGuards, boolean keepsGraph);
 
     /** Runs compiled code. The caller must keep its {@link GobletCode} alive meanwhile. */
     static native Object call(GobletUnit unit, Node location, Object argument, int entry);
 
-    /** Whether the VM has {@code -XX:+DeoptimizeALot}. */
-    static native boolean deoptimizesALot();
+    /** Keeps new calls out of the code, and has its frames deoptimized before they run on. */
+    static native void invalidate(GobletCode[] all);
+
+    /** Has the frames of all code deoptimized, which stays valid. */
+    static native void deoptimizeAll();
 
     static native int listFrames(int first, Object[] targetsAndCallNodes, long[] ids);
 
@@ -42,12 +45,7 @@ final class GobletVm {
     /** The reference at an offset that {@link #fieldOffset} gave for the object's class. */
     static native Object reference(Object object, long offset);
 
-    /** The VM starts this on top of the frames that an exception has sent to the interpreter. */
-    static void rethrow(Throwable exception) throws Throwable {
-        throw exception;
-    }
-
-    // The compiler replaces the rest. A frame that leaves compiled code just before one of them runs its body.
+    // The compiler replaces the rest. A frame that is deoptimized just before one of them runs its body.
 
     /** The code that is being compiled. */
     static GobletCode code() {

@@ -1,7 +1,7 @@
-//! Reads what the interpreter would hold from a compiled frame, at the sites that have a snapshot.
+//! Reads what the interpreter would hold from a compiled frame, at the safepoints that have a snapshot.
 
-use compiler::ir::{Constant, FrameValues, Value};
-use compiler::record::{Home, Layouts, Record, Snapshot};
+use compiler::ir::{Constant, FrameValues, Shape, Value, VirtualObject};
+use compiler::record::{Home, Layouts, Record, Resumption, Snapshot};
 use compiler::vm::ObjectId;
 use vm::Link;
 use vm::frame::{Activation, Frame, FrameKind};
@@ -10,7 +10,8 @@ use vm::meta::{Arena, Root};
 
 use crate::{Linked, Objects};
 
-pub struct Exits {
+/// Those of one compiled method.
+pub(super) struct Snapshots {
     /// By their return offsets.
     snapshots: Vec<(u32, Snapshot)>,
     layouts: Box<Layouts>,
@@ -18,9 +19,9 @@ pub struct Exits {
     objects: Vec<(ObjectId, Link<Root>)>,
 }
 
-impl Exits {
+impl Snapshots {
     /// The thread is in the heap. `arena` keeps the constants alive.
-    pub fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
+    pub(super) fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
         let mut snapshots: Vec<_> =
             record.sites.into_iter().filter_map(|site| Some((site.return_offset, site.snapshot?))).collect();
         snapshots.shrink_to_fit();
@@ -33,27 +34,64 @@ impl Exits {
     }
 
     /// `frame` runs this code.
-    pub fn at(&self, frame: Frame) -> Option<Exit<'_>> {
+    pub(super) fn at(&self, frame: Frame) -> Option<StoppedFrame<'_>> {
         let FrameKind::Compiled(_, site) = frame.kind else { return None };
-        let index = self.snapshots.binary_search_by_key(&site.return_offset, |exit| exit.0).ok()?;
-        Some(Exit { exits: self, snapshot: &self.snapshots[index].1, frame })
+        let index = self.snapshots.binary_search_by_key(&site.return_offset, |it| it.0).ok()?;
+        Some(StoppedFrame { all: self, snapshot: &self.snapshots[index].1, frame })
     }
 }
 
 /// A frame that is stopped at a snapshot.
 #[derive(Clone, Copy)]
-pub struct Exit<'a> {
-    exits: &'a Exits,
+pub struct StoppedFrame<'a> {
+    all: &'a Snapshots,
     snapshot: &'a Snapshot,
-    frame: Frame,
+    pub(super) frame: Frame,
 }
 
 /// Gives the reference that the virtual object with some number has become.
 type Allocated<'a> = &'a dyn Fn(u32) -> u32;
 
-impl<'a> Exit<'a> {
-    pub fn layouts(self) -> &'a Layouts {
-        &self.exits.layouts
+impl<'a> StoppedFrame<'a> {
+    pub(super) fn layouts(self) -> &'a Layouts {
+        &self.all.layouts
+    }
+
+    pub(super) fn resumption(self) -> Resumption {
+        self.snapshot.resumption
+    }
+
+    /// The virtual objects of all its methods.
+    pub(super) fn objects(self) -> impl Iterator<Item = &'a VirtualObject> {
+        let descriptions = &self.layouts().descriptions;
+        self.frames().take(1).flat_map(|(_, values)| &values.objects).map(|&it| &descriptions[it])
+    }
+
+    pub(super) fn object(self, number: u32) -> &'a VirtualObject {
+        self.objects().find(|object| object.number == number).expect("a state describes its virtual objects")
+    }
+
+    pub(super) fn number_of(self, value: Value) -> Option<u32> {
+        if let Some(&Constant::Virtual(number)) = self.layouts().constants.get(&value) { Some(number) } else { None }
+    }
+
+    /// Whether a value is an object that the code has not allocated.
+    pub fn is_virtual(self, value: Value) -> bool {
+        self.number_of(value).is_some_and(|number| {
+            let object = self.object(number);
+            object.shape != Shape::Allocated || self.is_virtual(object.values[0])
+        })
+    }
+
+    /// The monitors of all its methods, oldest first, each with whether the code has elided it.
+    pub(super) fn monitors(self) -> Vec<(Value, bool)> {
+        let frames: Vec<_> = self.frames().collect();
+        frames
+            .iter()
+            .rev()
+            .flat_map(|(_, values)| &values.locks)
+            .map(|&it| (it, self.number_of(it).is_some()))
+            .collect()
     }
 
     /// The methods that run in the frame, innermost first.
@@ -65,7 +103,7 @@ impl<'a> Exit<'a> {
     }
 
     /// The frames for the interpreter. They are good until the next safepoint.
-    pub fn contents(self, allocated: Allocated) -> Vec<FrameContents> {
+    pub(super) fn contents(self, allocated: Allocated) -> Vec<FrameContents> {
         let bits = |&value: &Value| self.bits(value, allocated);
         let slots = |values: &[Option<Value>]| values.iter().map(|value| value.as_ref().map_or(0, bits)).collect();
         let contents = self.frames().map(|(activation, values)| FrameContents {
@@ -79,7 +117,7 @@ impl<'a> Exit<'a> {
     }
 
     /// A value of 32 bits is zero-extended.
-    pub fn bits(self, value: Value, allocated: Allocated) -> u64 {
+    pub(super) fn bits(self, value: Value, allocated: Allocated) -> u64 {
         let homes = &self.snapshot.homes;
         let (ty, word) = match homes.binary_search_by_key(&value, |home| home.0).map(|index| homes[index].1) {
             Ok(Home::Register(ty, number)) if ty.is_floating() => (ty, self.frame.saved_float(number)),
@@ -101,7 +139,7 @@ impl<'a> Exit<'a> {
             Constant::Double(bits) => bits,
             Constant::Null => 0,
             Constant::Object(id) => {
-                let objects = &self.exits.objects;
+                let objects = &self.all.objects;
                 let index = objects.binary_search_by_key(&id, |object| object.0).expect("each object is rooted");
                 Root::get(&objects[index].1).map_or(0, |object| object.bits().into())
             }

@@ -1,0 +1,105 @@
+//! Allocates the virtual objects of a compiled frame.
+#![expect(unsafe_code, reason = "stores fields by their offsets")]
+
+use compiler::ir::{Shape, Storage, Value};
+use smallvec::SmallVec;
+use vm::{Class, Env, Handle, Kind, Link, Result};
+
+use super::StoppedFrame;
+use crate::Linked;
+
+pub struct Materializer<'a> {
+    frame: StoppedFrame<'a>,
+    /// By their numbers.
+    pub(super) allocated: SmallVec<[(u32, Handle); 16]>,
+}
+
+impl<'a> Materializer<'a> {
+    pub(super) fn new(frame: StoppedFrame<'a>) -> Self {
+        Self { frame, allocated: SmallVec::new() }
+    }
+
+    fn find(&self, number: u32) -> Option<Handle> {
+        self.allocated.iter().find(|entry| entry.0 == number).map(|entry| entry.1)
+    }
+
+    pub fn allocate_all(&mut self, env: &mut Env) -> Result<()> {
+        self.allocate(env, self.frame.objects().map(|object| object.number).collect())
+    }
+
+    pub(super) fn reference(&self, number: u32) -> u32 {
+        self.find(number).expect("an allocated object").get().bits()
+    }
+
+    /// A reference of the frame. If it is virtual, this is a copy.
+    pub fn object(&mut self, env: &mut Env, value: Value) -> Result<Option<Handle>> {
+        self.allocate(env, Vec::from_iter(self.frame.number_of(value)))?;
+        Ok(env.nullable(self.bits(value) as u32))
+    }
+
+    pub(super) fn bits(&self, value: Value) -> u64 {
+        self.frame.bits(value, &|number| self.reference(number))
+    }
+
+    /// Allocates these and what they refer to, and only then fills them, since they may form cycles.
+    fn allocate(&mut self, env: &mut Env, mut work: Vec<u32>) -> Result<()> {
+        let mut unfilled = Vec::new();
+        while let Some(number) = work.pop() {
+            if self.find(number).is_some() {
+                continue;
+            }
+            let object = self.frame.object(number);
+            let first = object.values.first().and_then(|&value| self.frame.number_of(value));
+            // One pass may describe an object as having become what the next has made virtual.
+            if let (Shape::Allocated, Some(other)) = (object.shape, first.filter(|&it| self.find(it).is_none())) {
+                work.extend([number, other]);
+                continue;
+            }
+            let (allocated, skipped) = match object.shape {
+                Shape::Instance(class) => (env.allocate(class.link())?, 0),
+                Shape::Array(class, length) => (env.new_array(class.link(), length as usize)?, 0),
+                Shape::Box(class) => (value_of(env, class.link(), self.bits(object.values[0]))?, 1),
+                Shape::Allocated | Shape::Borrowed(..) => {
+                    (env.nullable(self.bits(object.values[0]) as u32).expect("an object"), 1)
+                }
+            };
+            self.allocated.push((number, allocated));
+            work.extend(object.values.iter().filter_map(|&value| self.frame.number_of(value)));
+            unfilled.extend(object.slots.iter().zip(&object.values).skip(skipped).map(|field| (allocated, field)));
+        }
+        for (object, (&(offset, storage), &value)) in unfilled {
+            let (address, bits) = (object.get().address().wrapping_offset(offset as isize), self.bits(value));
+            // SAFETY: the compiler has checked that the slot lies in the object. The low bytes come first.
+            unsafe {
+                match storage {
+                    Storage::Ref => heap::ReferenceSlot::at(address).store(heap::ObjRef::from_bits(bits as u32)),
+                    _ => address.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), 1 << storage.shift()),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Needs no room on the stack, unlike the class's own `valueOf`.
+fn value_of(env: &mut Env, class: Link<Class>, bits: u64) -> Result<Handle> {
+    let kind = class.field_named("value").expect("a box has a value").kind;
+    let cached = |env: &mut Env, name, index: i64| {
+        let cache = env.initialized_class(name)?;
+        let boxes = env.static_field(cache, "cache").object().expect("the cached boxes");
+        let index = usize::try_from(index).ok().filter(|&index| index < boxes.length());
+        Ok(index.and_then(|index| env.element(boxes, index)))
+    };
+    let int = i64::from(bits as i32);
+    let cached = match kind {
+        Kind::Boolean => env.static_field(class, if bits == 0 { "FALSE" } else { "TRUE" }).object(),
+        Kind::Byte => cached(env, "java/lang/Byte$ByteCache", int + 128)?,
+        Kind::Short => cached(env, "java/lang/Short$ShortCache", int + 128)?,
+        Kind::Char => cached(env, "java/lang/Character$CharacterCache", int)?,
+        Kind::Int => cached(env, "java/lang/Integer$IntegerCache", int + 128)?,
+        Kind::Long => cached(env, "java/lang/Long$LongCache", (bits as i64).saturating_add(128))?,
+        _ => None,
+    };
+    let value = vm::Value::from_bits(env, kind, bits);
+    cached.map_or_else(|| Ok(env.boxed(kind, value)?.expect("a box")), Ok)
+}

@@ -1,0 +1,110 @@
+//! The facts that compiled code relies on without testing them, and the protocol for changing one.
+//!
+//! Code is registered, and a fact is changed, under one lock. Registration checks that the facts still hold. A change
+//! waits until no code depends on the fact, and invalidates what does meanwhile. So once a change can be seen, no frame
+//! will act on the old fact: each has been marked, and is deoptimized when its call returns.
+
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::frame::Frame;
+use crate::meta::{CompiledMethod, Freed};
+use crate::{Class, Component, Env, Handle, Link, Method, Result, isolate};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dependency {
+    /// See [`Method::is_overridden`].
+    NotOverridden(Link<Method>),
+    /// See [`Class::has_one_concrete_subtype`].
+    OneConcreteSubtype(Link<Class>),
+    /// The target of each `java.lang.invoke.CallSite` with this identity hash.
+    CallSiteTarget(i32),
+}
+
+/// What the VM asks of the JIT, which knows the frame states of its code.
+pub trait Deoptimizer: Sync {
+    /// Has the thread go on in interpreted frames in place of `frame`, which has called `RuntimeCall::Deoptimize` or is
+    /// marked. With `exception`, that is thrown in them. No safepoint may follow. If this throws instead, the frame has
+    /// released its monitors and is to be unwound.
+    fn deoptimize(&self, env: &mut Env, frame: Frame, exception: Option<Handle>) -> Result<()>;
+
+    /// Returns once no call can enter this code, and every frame that runs it is marked or frozen.
+    fn invalidate(&self, env: &mut Env, code: &[Link<CompiledMethod>]);
+
+    /// False once an invalidation of the code has returned.
+    fn is_valid(&self, code: Link<CompiledMethod>) -> bool;
+
+    /// Counts the times that frames were marked.
+    fn epoch(&self) -> u32;
+
+    /// Whether frames that were frozen in this epoch may have to catch up.
+    fn has_marked_since(&self, frozen_at: u32) -> bool;
+
+    /// Marks a frozen frame, if it would have been marked on a stack since the epoch in which it was frozen.
+    fn catch_up(&self, frame: Frame, frozen_at: u32);
+
+    /// The thread is at a poll that has fired.
+    fn polled(&self, env: &Env);
+
+    /// Marks the frames that could reuse a test that an arena is open, now that a shared one has been closed.
+    fn arena_closed(&self, env: &mut Env);
+}
+
+/// Present once there is code that can be deoptimized.
+pub fn deoptimizer() -> Option<&'static dyn Deoptimizer> {
+    isolate().hooks.deoptimizer.get().copied()
+}
+
+/// No thread reaches a safepoint while it holds these.
+#[derive(Default)]
+struct Dependents(Mutex<FxHashMap<Dependency, Vec<Link<CompiledMethod>>>>);
+
+/// Runs `install` while no fact can change, and registers the code that it gives. It must check the facts, and reach no
+/// safepoint.
+pub fn register<E>(
+    dependencies: &[Dependency],
+    install: impl FnOnce() -> std::result::Result<Link<CompiledMethod>, E>,
+) -> std::result::Result<Link<CompiledMethod>, E> {
+    let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
+    let code = install()?;
+    dependencies.iter().for_each(|&dependency| dependents.entry(dependency).or_default().push(code));
+    Ok(code)
+}
+
+/// Runs `apply` once no code depends on the facts that `broken` lists at that moment. Neither may reach a safepoint.
+pub fn change<Facts: IntoIterator<Item = Dependency>>(
+    env: &mut Env,
+    broken: impl Fn(&Env) -> Facts,
+    apply: impl FnOnce(&Env),
+) {
+    loop {
+        let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
+        let facts: SmallVec<[_; 8]> =
+            if dependents.is_empty() { SmallVec::new() } else { SmallVec::from_iter(broken(env)) };
+        let mut valid: Vec<_> = facts.iter().filter_map(|fact| dependents.get(fact)).flatten().copied().collect();
+        valid.retain(|&code| deoptimizer().is_some_and(|it| it.is_valid(code)));
+        if valid.is_empty() {
+            facts.iter().for_each(|fact| _ = dependents.remove(fact));
+            return apply(env);
+        }
+        // The entries stay, so that another thread which changes the same fact waits too.
+        drop(dependents);
+        deoptimizer().expect("code was registered").invalidate(env, &valid);
+    }
+}
+
+impl Component for Dependents {
+    fn forget(&self, freed: &Freed) {
+        self.0.lock().unwrap().retain(|dependency, dependents| {
+            dependents.retain(|&code| !freed.has(code));
+            !dependents.is_empty()
+                && match *dependency {
+                    Dependency::NotOverridden(method) => !freed.has(method),
+                    Dependency::OneConcreteSubtype(class) => !freed.has(class),
+                    Dependency::CallSiteTarget(_) => true,
+                }
+        });
+    }
+}
