@@ -17,8 +17,9 @@ pub const MAX_LOOP_TRIPS: f32 = 64.0;
 pub struct LoopId(u32);
 entity_impl!(LoopId, "loop");
 
+/// A node of the forest of loops. `crate::loops` analyzes what is in one.
 #[derive(Debug)]
-pub struct Loop {
+pub struct NaturalLoop {
     pub header: Block,
     pub parent: Option<LoopId>,
     pub is_innermost: bool,
@@ -40,7 +41,7 @@ pub struct Cfg {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
     /// The natural loops. An inner loop comes before its parent.
-    pub loops: PrimaryMap<LoopId, Loop>,
+    pub loops: PrimaryMap<LoopId, NaturalLoop>,
     /// Whether some cycle has two entries, and so is not in `loops`.
     pub is_irreducible: bool,
     info: SecondaryMap<Block, Info>,
@@ -82,6 +83,12 @@ impl Cfg {
     /// The predecessors that do not come before the block. Every cycle has such an edge.
     pub fn back_edges(&self, block: Block) -> impl Iterator<Item = Block> {
         self.predecessors(block).iter().copied().filter(move |&from| self.is_back_edge(from, block))
+    }
+
+    /// The predecessors that come before the block, and its back edges.
+    pub fn entries_and_latches(&self, block: Block) -> (&[Block], &[Block]) {
+        let predecessors = self.predecessors(block);
+        predecessors.split_at(predecessors.partition_point(|&from| !self.is_back_edge(from, block)))
     }
 
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
@@ -162,7 +169,7 @@ impl Cfg {
             if work.is_empty() {
                 continue;
             }
-            let id = self.loops.push(Loop { header, parent: None, is_innermost: true });
+            let id = self.loops.push(NaturalLoop { header, parent: None, is_innermost: true });
             self.info[header].innermost_loop = Some(id);
             while let Some(block) = work.pop() {
                 match self.loops_of(block).last() {

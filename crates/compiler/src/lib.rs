@@ -7,8 +7,10 @@
 //! - **All nodes are added through one `Builder`,** which folds constants, numbers values, and drops the checks and
 //!   loads that dominating code makes redundant. The parser, `plugins/`, `snippets/` and the passes that copy a graph
 //!   share it. So each optimization exists once, and it already shapes what is inlined.
-//! - **Nodes never move.** What a branch or check proves is kept beside the graph, and no node depends on a guard. Loop
-//!   invariants leave a loop by peeling, which needs no speculation.
+//! - **No node depends on a guard.** What a branch or check proves is kept beside the graph, so no pass may move a node
+//!   up past one. Hoisting computes an invariant anew in front of its loop, where the builder must prove it safe, and
+//!   peeling takes out the checks that hoisting cannot. Neither can make the code deoptimize.
+//! - **There is one analysis of loops,** in `loops/`: invariants, induction variables and trip counts.
 //! - **A check that is caught has an edge; any other just unwinds the frame.** Most code has no handler, so most checks
 //!   do not split their block, and their null checks become faults.
 //! - **States hold values only where the frame can be deoptimized:** at `Deoptimize`, in a loop of profiling code, and
@@ -36,6 +38,7 @@
 mod builder;
 pub mod cfg;
 pub mod ir;
+mod loops;
 mod parse;
 mod passes;
 mod pipeline;

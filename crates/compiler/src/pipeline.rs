@@ -160,7 +160,8 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
     inspect(&compiled.graph, PARSE, false);
     for (pass, number) in PASSES.iter().zip(1..) {
         let applies = match pass.when {
-            When::IfHot(is_hot) => is_hot == options.is_hot && !options.for_debugger,
+            When::UnlessDebugging => !options.for_debugger,
+            When::IfHot => options.is_hot && !options.for_debugger,
             When::IfSpecialized(is_specialized) => is_specialized == vm.specialization().is_some(),
             When::IfHotMethod => options.is_hot && !options.for_debugger && vm.specialization().is_none(),
             When::Required | When::Optional => true,

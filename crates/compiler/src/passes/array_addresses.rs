@@ -11,12 +11,11 @@
 //! It assumes that no later pass adds a safepoint to the loop, and that an exit takes no address along. The verifier
 //! checks both.
 
-use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
 
-use super::iterations::innermost_loops;
 use crate::cfg::Cfg;
-use crate::ir::{Access, Base, Block, Graph, Location, Node, Op, Storage, Type, Value};
+use crate::ir::{Access, Base, Graph, Location, Node, Op, Storage, Type, Value};
+use crate::loops::{self, Loop};
 use crate::vm::Vm;
 
 /// Each takes a register throughout the loop.
@@ -28,13 +27,11 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
         return;
     }
     let cfg = Cfg::new(graph);
-    for body in innermost_loops(&cfg) {
-        let mut entries = cfg.predecessors(body[0]).iter().filter(|&&from| !cfg.is_back_edge(from, body[0]));
-        if let (Some(&entry), None) = (entries.next(), entries.next()) {
-            for array in arrays(graph, &body) {
-                let address = graph.append(entry, Node::new(Op::AddressOf(START), Type::Long, &[array]));
-                redirect(graph, &body, array, address);
-            }
+    for it in loops::innermost(&cfg) {
+        let Some(entry) = it.only_entry() else { continue };
+        for array in arrays(graph, &it) {
+            let address = graph.append(entry, Node::new(Op::AddressOf(START), Type::Long, &[array]));
+            redirect(graph, &it, array, address);
         }
     }
 }
@@ -46,25 +43,21 @@ fn indexed_array(node: &Node) -> Option<Value> {
 }
 
 /// The invariant arrays of the loop's common paths, or none if an address could not stay in a register.
-fn arrays(graph: &Graph, body: &[Block]) -> SmallVec<[Value; MAX_ARRAYS]> {
-    let (mut varying, mut arrays) = (EntitySet::new(), SmallVec::new());
-    for data in body.iter().map(|&block| &graph[block]) {
-        varying.extend(data.params.iter().chain(&data.nodes).copied());
-        for node in data.nodes.iter().map(|&node| &graph[node]) {
-            if node.op.needs_state() || matches!(node.op, Op::CallRuntime(_)) {
-                return SmallVec::new();
-            }
-            let is_common = data.frequency > 0.2 * graph[body[0]].frequency;
-            let array = indexed_array(node).filter(|&it| is_common && !varying.contains(it) && !arrays.contains(&it));
-            arrays.extend(array);
-        }
+fn arrays(graph: &Graph, of: &Loop) -> SmallVec<[Value; MAX_ARRAYS]> {
+    let mut arrays = SmallVec::new();
+    if of.nodes(graph).any(|node| graph[node].op.needs_state() || matches!(graph[node].op, Op::CallRuntime(_))) {
+        return arrays;
+    }
+    for &node in of.common_blocks(graph).flat_map(|block| &graph[block].nodes) {
+        let array = indexed_array(&graph[node]).filter(|&it| of.is_invariant(graph, it) && !arrays.contains(&it));
+        arrays.extend(array);
     }
     arrays.truncate(MAX_ARRAYS);
     arrays
 }
 
-fn redirect(graph: &mut Graph, body: &[Block], array: Value, address: Value) {
-    for &value in body.iter().flat_map(|&block| &graph.blocks[block].nodes) {
+fn redirect(graph: &mut Graph, of: &Loop, array: Value, address: Value) {
+    for &value in of.blocks.iter().flat_map(|&block| &graph.blocks[block].nodes) {
         let node = &mut graph.nodes[value];
         if indexed_array(node) == Some(array)
             && let Op::Load(access) | Op::Store(access) = &mut node.op

@@ -4,9 +4,10 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::builder::{Builder, Effect, Label};
-use crate::cfg::{Cfg, LoopId};
+use crate::builder::{Builder, Label};
+use crate::cfg::Cfg;
 use crate::ir::{Block, Condition, Description, Exit, Graph, Node, Op, Stamp, State, Value, Values};
+use crate::loops::Loop;
 use crate::snippets;
 use crate::vm::Vm;
 
@@ -53,6 +54,16 @@ pub(super) trait Rewrite {
     /// Merges those edges. Returns the values of the block's `inputs`.
     fn merge(&mut self, b: &mut Builder, _block: Block, _inputs: &[Value], edges: Label) -> Option<Values> {
         b.bind(edges)
+    }
+
+    /// The old nodes of a loop that are to be computed in front of it too, operands first.
+    fn invariants(&mut self, _header: Block) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// Adds one of those in front of the loop, if it can. Otherwise those that use it are passed over.
+    fn invariant(&mut self, _b: &mut Builder, _header: Block, _old: Value, _: &Node, _args: &[Value]) -> Option<Value> {
+        None
     }
 
     /// Sees the arguments of the first edge to a header, and may add more.
@@ -102,7 +113,6 @@ pub(super) struct Copier<'a> {
     targets: Vec<Target>,
     /// No block before this position is due.
     cursor: usize,
-    loop_effects: SecondaryMap<LoopId, Vec<Effect>>,
     /// Those of the old values, if an exception that has none is not to be made.
     uses: Option<SecondaryMap<Value, u32>>,
 }
@@ -115,14 +125,11 @@ impl<'a> Copier<'a> {
         values.resize(old.nodes.len());
         states.resize(old.states.len());
         let targets = cfg.order.iter().map(|_| Target::default()).collect();
-        let (descriptions, loop_effects) = Default::default();
-        Self { old, cfg, b, rewrite, values, states, descriptions, targets, cursor: 0, loop_effects, uses: None }
+        let descriptions = SecondaryMap::new();
+        Self { old, cfg, b, rewrite, values, states, descriptions, targets, cursor: 0, uses: None }
     }
 
     pub(super) fn run(mut self) -> Graph {
-        if self.b.remembers_memory {
-            self.summarize_loops();
-        }
         for &param in &self.old[Graph::ENTRY].params {
             self.values[param] = Some(self.b.graph.add_param(Graph::ENTRY, self.old.ty(param), self.old[param].stamp));
         }
@@ -135,18 +142,6 @@ impl<'a> Copier<'a> {
             }
         }
         self.b.finish()
-    }
-
-    fn summarize_loops(&mut self) {
-        for &block in &self.cfg.order {
-            for id in self.cfg.loops_of(block) {
-                for effect in self.old[block].nodes.iter().map(|&node| Effect::of(self.old[node].op)) {
-                    if !self.loop_effects[id].contains(&effect) {
-                        self.loop_effects[id].push(effect);
-                    }
-                }
-            }
-        }
     }
 
     fn value(&mut self, old: Value) -> Value {
@@ -218,21 +213,27 @@ impl<'a> Copier<'a> {
     }
 
     fn enter(&mut self, block: Block) {
-        let inputs = self.inputs(block);
-        let target = &mut self.targets[self.cfg.position(block)];
+        let (inputs, position) = (self.inputs(block), self.cfg.position(block));
+        let target = &mut self.targets[position];
         self.b.resume(target.header);
         let mut values = Values::new();
         if target.header.is_none() {
             let edges = std::mem::take(&mut target.pending);
             values = self.rewrite.merge(&mut self.b, block, inputs, edges).unwrap_or_default();
             if let Some(id) = self.cfg.loop_headed_by(block) {
+                self.copy_invariants(block);
+                if !self.b.is_reachable() {
+                    return;
+                }
                 self.rewrite.open_header(&mut self.b, block, &mut values);
                 let stamps = inputs.iter().map(|&old| self.old[old].stamp).chain(std::iter::repeat(Stamp::Any));
                 let entry: SmallVec<[_; 8]> = values.iter().copied().zip(stamps).collect();
-                target.header = Some(self.b.begin_loop(&entry, self.loop_effects[id].iter().copied()));
+                let body = self.b.remembers_memory.then(|| Loop::new(self.cfg, id));
+                let effects = body.iter().flat_map(|body| body.effects(self.old)).copied();
+                self.targets[position].header = Some(self.b.begin_loop(&entry, effects));
             }
         }
-        if let Some(header) = target.header {
+        if let Some(header) = self.targets[position].header {
             values = self.b.graph[header].params.clone();
             self.rewrite.enter_header(&mut self.b, block, &values);
         }
@@ -243,6 +244,18 @@ impl<'a> Copier<'a> {
         for (&old, new) in inputs.iter().zip(values) {
             self.values[old] = Some(new);
             self.b.refine(new, self.old[old].stamp);
+        }
+    }
+
+    fn copy_invariants(&mut self, header: Block) {
+        for value in self.rewrite.invariants(header) {
+            let node = &self.old[value];
+            let is_copied = |&arg: &Value| self.values[arg].is_some() || self.old.as_constant(arg).is_some();
+            if self.b.is_reachable() && node.args.iter().all(is_copied) {
+                let args = self.values(&node.args);
+                (self.b.state, self.b.catching) = (node.state.map(|state| self.state(state)), false);
+                self.values[value] = self.rewrite.invariant(&mut self.b, header, value, node, &args);
+            }
         }
     }
 

@@ -8,28 +8,17 @@ use smallvec::SmallVec;
 use super::ssa::Variable;
 use crate::cfg::{self, Cfg};
 use crate::ir::{Block, BlockData, Exit, Graph, Op, Value, Values};
+use crate::loops::Loop;
 
-/// The blocks of each innermost loop, in reverse postorder and so from its header.
-pub(super) fn innermost_loops(cfg: &Cfg) -> impl Iterator<Item = Vec<Block>> {
-    cfg.loops.iter().filter(|it| it.1.is_innermost && !cfg.is_irreducible).map(|(id, it)| {
-        let last = cfg.back_edges(it.header).last().unwrap_or(it.header);
-        let range = &cfg.order[cfg.position(it.header)..=cfg.position(last)];
-        range.iter().copied().filter(|&block| cfg.is_in_loop(block, id)).collect()
-    })
+/// The largest loop that is peeled or unrolled.
+const MAX_SIZE: usize = 150;
+
+/// Whether a loop is small enough to be peeled or unrolled, and its own code matters enough.
+pub(super) fn is_worth_copying(graph: &Graph, it: &Loop) -> bool {
+    it.is_innermost() && !it.is_cold(graph) && it.size(graph) <= MAX_SIZE && !it.calls(graph)
 }
 
-/// The nodes and exits of a loop.
-pub(super) fn size(graph: &Graph, body: &[Block]) -> usize {
-    body.iter().map(|&block| graph[block].nodes.len() + 1).sum()
-}
-
-/// Whether the loop calls a method on a common path. Nothing then stays in a register, and the loop's own cost is small.
-pub(super) fn calls(graph: &Graph, body: &[Block]) -> bool {
-    let common = body.iter().map(|&block| &graph[block]).filter(|it| it.frequency > 0.2 * graph[body[0]].frequency);
-    common.flat_map(|it| &it.nodes).any(|&node| matches!(graph[node].op, Op::Call(_) | Op::CallIndirect))
-}
-
-/// One copy of a body, without its polls. Nothing leads to it yet, and its back edges lead to the loop's own header.
+/// One copy of a body. Nothing leads to it yet, and its back edges lead to the loop's own header.
 pub(super) struct Iteration {
     pub(super) blocks: FxHashMap<Block, Block>,
     pub(super) values: FxHashMap<Value, Value>,
@@ -44,7 +33,12 @@ pub(super) struct Iterations {
 }
 
 impl Iterations {
+    /// Leaves out the polls.
     pub(super) fn copy(&mut self, graph: &mut Graph, body: &[Block]) -> Iteration {
+        self.copy_polling_if(false, graph, body)
+    }
+
+    pub(super) fn copy_polling_if(&mut self, polls: bool, graph: &mut Graph, body: &[Block]) -> Iteration {
         let header = body[0];
         let blocks: FxHashMap<_, _> = body.iter().map(|&block| (block, graph.add_block())).collect();
         let mut values = FxHashMap::default();
@@ -57,7 +51,7 @@ impl Iterations {
                 }
             }
             let (copy, mut data) = (blocks[&block], graph[block].clone());
-            data.nodes.retain(|&node| graph[node].op != Op::Poll);
+            data.nodes.retain(|&node| polls || graph[node].op != Op::Poll);
             for value in data.params.iter_mut().chain(&mut data.nodes) {
                 let twin = graph.nodes.push(graph[*value].clone());
                 graph.map_inputs(twin, |input| values.get(&input).copied().unwrap_or(input));

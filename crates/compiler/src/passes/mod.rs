@@ -6,11 +6,13 @@
 mod array_addresses;
 mod barriers;
 mod branches;
+mod closed_form;
 mod copy;
 mod dead_code;
 mod duplicate;
 mod escape;
 mod flatten;
+mod hoist;
 mod iterations;
 mod layout;
 mod merged_objects;
@@ -45,8 +47,10 @@ pub(crate) enum When {
     /// A back end depends on it, so it cannot be skipped.
     Required,
     Optional,
-    /// Only in code that is known to be hot, or only in the rest. These copy loops, so code for a debugger has neither.
-    IfHot(bool),
+    /// Not in code for a debugger, where each line must have one place.
+    UnlessDebugging,
+    /// Only in code that is known to be hot, and not for a debugger.
+    IfHot,
     /// Only in specialized code, or only in the rest.
     IfSpecialized(bool),
     /// Only in hot code that is not specialized.
@@ -61,8 +65,12 @@ const fn optional(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
     Pass { name, run, when: When::Optional }
 }
 
-const fn if_hot(is_hot: bool, name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
-    Pass { name, run, when: When::IfHot(is_hot) }
+const fn unless_debugging(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::UnlessDebugging }
+}
+
+const fn if_hot(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
+    Pass { name, run, when: When::IfHot }
 }
 
 const fn if_hot_method(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
@@ -98,12 +106,14 @@ pub(crate) const PASSES: &[Pass] = &[
     // After escape analysis, which frees an object from the iterators that hold it.
     if_hot_method("private-locks", private_locks::run),
     if_specialized(true, "dead-code", dead_code::run),
+    // After escape analysis, which takes an iterator's stores out of its loop.
+    unless_debugging("hoist", hoist::run),
     // Last, so that it copies no more than it must.
-    if_hot(false, "peel", peel::run),
-    if_hot(true, "peel", peel::run_eagerly),
-    // After peeling, which makes the lengths of arrays invariant.
-    if_hot(true, "vectorize", vectorize::run),
-    if_hot(true, "unroll", unroll::run),
+    unless_debugging("peel", peel::run),
+    // These three come after hoisting and peeling, which make the lengths of arrays invariant.
+    if_hot("closed-form", closed_form::run),
+    if_hot("vectorize", vectorize::run),
+    if_hot("unroll", unroll::run),
     optional("polls", polls::run),
     optional("barriers", barriers::run),
     required("unlock", unlock::run),
@@ -111,10 +121,10 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("dead-code", dead_code::run),
     // A type test is lowered to a 1 or a 0 that the next branch tests again.
     optional("thread-jumps", branches::thread_jumps),
-    if_hot(true, "sink", sink::run),
+    if_hot("sink", sink::run),
     // After dead code is gone: a load that stands in for a check must stay.
     required("null-checks", null_checks::run),
-    if_hot(true, "array-addresses", array_addresses::run),
+    if_hot("array-addresses", array_addresses::run),
     required("layout", layout::run),
 ];
 

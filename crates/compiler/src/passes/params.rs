@@ -12,7 +12,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::resolve;
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, Exit, Graph, Op, Range, Stamp, Value};
+use crate::ir::{Block, Exit, Graph, Stamp, Value};
+use crate::loops::Basic;
 use crate::types;
 use crate::vm::Vm;
 
@@ -28,7 +29,8 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
             let param = graph[block].params[index];
             let stamps = incoming(graph, &cfg, block, index).filter(|&it| it != param).map(|it| graph[it].stamp);
             let merged = stamps.reduce(|a, b| types::union(vm, a, b)).unwrap_or_default();
-            let stamp = induction_range(graph, &cfg, block, index).map_or(merged, Stamp::Integer);
+            let range = Basic::find(graph, &cfg, block, index).and_then(|basic| basic.range(graph, &cfg));
+            let stamp = range.map_or(merged, Stamp::Integer);
             graph[param].stamp = types::intersection(vm, graph[param].stamp, stamp);
         }
     }
@@ -72,33 +74,4 @@ pub(super) fn retain(graph: &mut Graph, keep: impl Fn(Value) -> bool) {
     for &block in &graph.layout[1..] {
         graph.blocks[block].params.retain(|param| keep(*param));
     }
-}
-
-/// The constant that each back edge adds to a parameter without overflow, if all go one way. The smallest in size.
-pub(super) fn stride(graph: &Graph, cfg: &Cfg, header: Block, index: usize) -> Option<i64> {
-    let param = graph[header].params[index];
-    let mut strides = cfg.back_edges(header).map(|from| {
-        let next = &graph[graph[from].exit.args()[index]];
-        // The stamp of a sum is the full range if it may overflow.
-        let steps = next.op == Op::Binary(Binary::Add)
-            && next.args[0] == param
-            && next.stamp.range(next.ty) != Range::full(next.ty);
-        steps.then(|| graph.as_integer(next.args[1]))?
-    });
-    let first = strides.next()??;
-    strides
-        .try_fold(first, |a, b| b.filter(|b| b.signum() == a.signum()).map(|b| if a > 0 { a.min(b) } else { a.max(b) }))
-}
-
-/// A parameter that only rises never gets below where it starts.
-fn induction_range(graph: &Graph, cfg: &Cfg, header: Block, index: usize) -> Option<Range> {
-    let stride = stride(graph, cfg, header, index)?;
-    let range = |from: Block| {
-        let node = &graph[graph[from].exit.args()[index]];
-        node.stamp.range(node.ty)
-    };
-    let edges = cfg.predecessors(header).iter().copied();
-    let start = edges.clone().filter(|&from| !cfg.is_back_edge(from, header)).map(range).reduce(Range::union)?;
-    let all = edges.map(range).reduce(Range::union)?;
-    Some(if stride > 0 { Range::new(start.min, all.max) } else { Range::new(all.min, start.max) })
 }

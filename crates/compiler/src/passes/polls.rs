@@ -1,13 +1,17 @@
 //! Removes the polls that are not needed to reach a safepoint soon or to catch a stack overflow: the one at the entry
 //! of a method that calls nothing, those of loops that have turned out never to repeat, and those of innermost loops
-//! that count an `int`.
+//! that count an `int`, or a `long` over a short range.
 //!
 //! It assumes that such a loop ends, since its counter cannot wrap, and that the stack below the limit has room for one
 //! frame that calls nothing.
 
 use crate::cfg::{Cfg, LoopId};
-use crate::ir::{Block, Graph, Op, Type};
+use crate::ir::{Block, Graph, Node, Op, Type};
+use crate::loops::{self, Loop};
 use crate::vm::Vm;
+
+/// A loop that counts a `long` keeps its poll if it may repeat more often than this.
+const MAX_LONG_TRIPS: u64 = 1 << 16;
 
 pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
     let mut ops = graph.layout.iter().flat_map(|&block| &graph[block].nodes).map(|&node| graph[node].op);
@@ -24,15 +28,26 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
             remove(graph, block, Op::Poll);
         }
     }
-    for header in cfg.loops.values().filter(|it| it.is_innermost && !cfg.is_irreducible).map(|it| it.header) {
-        let counts = |index: usize| {
-            graph.ty(graph[header].params[index]) == Type::Int
-                && super::params::stride(graph, &cfg, header, index).is_some()
-        };
-        if (0..graph[header].params.len()).any(counts) {
-            remove(graph, header, Op::Poll);
+    for it in loops::innermost(&cfg) {
+        if ends_soon(graph, &it) && !is_needed_to_deoptimize(graph, &it) {
+            remove(graph, it.header, Op::Poll);
         }
     }
+}
+
+/// Whether the loop must poll however soon it ends. A collection can stop a frame at an allocation, where the frame
+/// cannot deoptimize. If its code is invalidated meanwhile, the frame must reach a poll before it repeats.
+pub(super) fn is_needed_to_deoptimize(graph: &Graph, it: &Loop) -> bool {
+    let can_deoptimize =
+        |node: &Node| node.op == Op::Poll && node.state.is_some_and(|state| graph.states[state].values.is_some());
+    graph[it.header].nodes.iter().any(|&node| can_deoptimize(&graph[node]))
+        && it.nodes(graph).any(|node| matches!(graph[node].op, Op::New(_) | Op::NewArray | Op::Box(_)))
+}
+
+fn ends_soon(graph: &Graph, it: &Loop) -> bool {
+    it.basics(graph).any(|counter| {
+        counter.max_trips(graph).is_some_and(|trips| graph.ty(counter.param) == Type::Int || trips <= MAX_LONG_TRIPS)
+    })
 }
 
 /// Leaves the frame's locals only to the polls of outer loops. In an inner one they would keep its iterator allocated.

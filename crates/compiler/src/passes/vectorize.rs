@@ -8,20 +8,21 @@
 //! ```
 //!
 //! The loop itself stays as it is and does the rest, so whatever throws or deoptimizes does so where it always did.
-//! It must be one path, on which each test compares a counter with a limit. Peeling has made the limits invariant.
+//! It must be one path, on which each test compares an induction variable with an invariant. All indices rise by one,
+//! or all fall by one. Vectors always go upwards, so in the second case an element that one iteration stores must be
+//! used by no other.
 //!
 //! It assumes that no safepoint comes between taking the arrays' addresses and the end of the vector loop, and that
 //! arrays whose elements differ in size are different arrays. All other overlaps are tested when the code runs.
 
-use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use super::iterations::innermost_loops;
-use crate::cfg::{Cfg, edge_probability};
+use crate::cfg::Cfg;
 use crate::ir::{
-    Access, Binary, Block, Condition, Constant, Exit, Graph, Kernel, Lanewise, Location, Node, Op, OperandId, Step,
-    StepId, Storage, Type, Unary, Value, Values,
+    Access, Binary, Block, Condition, Exit, Graph, Kernel, Lanewise, Location, Node, Op, OperandId, Step, StepId,
+    Storage, Type, Unary, Value, Values,
 };
+use crate::loops::{self, Guard, Inductions, Loop, Preheader, Test};
 use crate::vm::Vm;
 
 /// A loop that mostly ends within its first two vectors is better off without them.
@@ -33,14 +34,12 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
         return;
     }
     let (cfg, before) = (Cfg::new(graph), graph.kernels.len());
-    for body in innermost_loops(&cfg) {
-        let &[first, second] = cfg.predecessors(body[0]) else { continue };
-        let [entry, latch] = if cfg.is_back_edge(first, body[0]) { [second, first] } else { [first, second] };
-        let Some(plan) = Analysis::plan(graph, &body, latch) else { continue };
+    for it in loops::innermost(&cfg) {
+        let Some((entry, latch)) = it.only_entry().zip(it.only_latch()) else { continue };
+        let Some(plan) = Analysis::plan(graph, &it, latch) else { continue };
         let lanes = vector_size >> plan.kernel.lane.shift();
-        if !cfg.is_back_edge(entry, body[0]) && chance_of_leaving(graph, &body) * lanes as f32 <= MAX_CHANCE_IN_A_VECTOR
-        {
-            Prologue { graph, plan: &plan, block: entry, header: body[0], firsts: FxHashMap::default() }.build(lanes);
+        if it.exit_probability(graph) * lanes as f32 <= MAX_CHANCE_IN_A_VECTOR {
+            Prologue { code: Preheader::new(graph, &it, &plan.inductions, entry), plan: &plan, lanes }.build(it.header);
         }
     }
     if graph.kernels.len() > before {
@@ -49,18 +48,11 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
     }
 }
 
-/// The probability that an iteration of a loop with one path is the last.
-fn chance_of_leaving(graph: &Graph, body: &[Block]) -> f32 {
-    let exits = body.iter().map(|&block| &graph[block].exit);
-    let edges = exits.flat_map(|exit| exit.successors().iter().enumerate().map(move |edge| (exit, edge)));
-    edges.filter(|(_, edge)| !body.contains(edge.1)).map(|(exit, edge)| edge_probability(exit, edge.0)).sum()
-}
-
 /// An operand of the kernel.
 #[derive(Clone, PartialEq)]
 enum Operand {
     Invariant(Value),
-    /// The address of an array's element at a counter, in the first iteration.
+    /// The address of an array's element at an induction variable.
     Element(Access, [Value; 2]),
     /// What a parameter of the header starts as.
     Initial(Value),
@@ -70,60 +62,51 @@ struct Plan {
     kernel: Kernel,
     /// The first operand is the count, and is not listed.
     operands: Vec<Operand>,
-    /// An iteration goes on to the next if each counter is below its limit, compared in the given way.
-    limits: Vec<(Condition, Value, Value)>,
-    /// All that the loop defines.
-    varying: EntitySet<Value>,
-    /// Those of the header's parameters that rise by one.
-    counters: Values,
+    inductions: Inductions,
+    tests: Vec<Test>,
+    /// The stride of every index: 1 or -1.
+    direction: Option<i64>,
 }
 
 struct Analysis<'a> {
     graph: &'a Graph,
+    of: &'a Loop<'a>,
     plan: Plan,
     steps: FxHashMap<Value, StepId>,
 }
 
 impl<'a> Analysis<'a> {
-    fn plan(graph: &'a Graph, body: &[Block], latch: Block) -> Option<Plan> {
-        let nodes = || body.iter().flat_map(|&block| &graph[block].nodes).copied();
-        let params = graph[body[0]].params.iter().copied().zip(graph[latch].exit.args().iter().copied());
-        let rises = |&(param, next): &(Value, Value)| {
-            let node = &graph[next];
-            node.op == Op::Binary(Binary::Add)
-                && node.args[0] == param
-                && graph.as_constant(node.args[1]) == Some(Constant::Int(1))
-        };
-        let (counters, carried): (Vec<_>, Vec<_>) = params.partition(rises);
-        let stored = nodes().find_map(|node| if let Op::Store(it) = graph[node].op { Some(it.storage) } else { None });
+    fn plan(graph: &'a Graph, of: &'a Loop, latch: Block) -> Option<Plan> {
+        let inductions = Inductions::new(graph, of);
+        let params = graph[of.header].params.iter().copied().zip(graph[latch].exit.args().iter().copied());
+        let carried: Vec<_> = params.filter(|&(param, _)| inductions.get(param).is_none()).collect();
+        let stored =
+            of.nodes(graph).find_map(|node| if let Op::Store(it) = graph[node].op { Some(it.storage) } else { None });
         let lane = match carried[..] {
             [] => stored.filter(|&storage| storage != Storage::Ref)?,
             [(param, _)] if graph.ty(param) == Type::Int => Storage::I32,
             [(param, _)] if graph.ty(param) == Type::Long => Storage::I64,
             _ => return None,
         };
-        let mut varying = EntitySet::new();
-        varying.extend(nodes().chain(body.iter().flat_map(|&block| graph[block].params.iter().copied())));
-        let kernel = Kernel { lane, steps: Vec::new(), reduction: None };
-        let counters = counters.into_iter().map(|counter| counter.0).collect();
-        let plan = Plan { kernel, operands: Vec::new(), limits: Vec::new(), varying, counters };
+        let (kernel, tests) = (Kernel { lane, steps: Vec::new(), reduction: None }, inductions.tests(graph, of));
+        let plan = Plan { kernel, operands: Vec::new(), inductions, tests, direction: None };
 
-        let mut this = Self { graph, plan, steps: FxHashMap::default() };
-        for (position, &block) in body.iter().enumerate() {
+        let mut this = Self { graph, of, plan, steps: FxHashMap::default() };
+        for (position, &block) in of.blocks.iter().enumerate() {
             graph[block].nodes.iter().try_for_each(|&node| this.visit(node))?;
-            this.visit_exit(block, body.get(position + 1).copied().unwrap_or(body[0]), body)?;
+            this.goes_on(block, of.blocks.get(position + 1).copied().unwrap_or(of.header)).then_some(())?;
         }
         carried.into_iter().try_for_each(|(param, next)| this.reduce(param, next))?;
-        let Plan { kernel, operands, limits, .. } = &this.plan;
+        let Plan { kernel, operands, tests, .. } = &this.plan;
         let fits = kernel.steps.len() <= Kernel::MAX_STEPS && operands.len() < Kernel::MAX_OPERANDS;
-        (fits && !limits.is_empty()).then_some(this.plan)
+        (fits && !tests.is_empty()).then_some(this.plan)
     }
 
     /// Loads and stores become steps in their order. All else that is needed does so when it is first used.
     fn visit(&mut self, value: Value) -> Option<()> {
         let (node, lane) = (&self.graph[value], self.plan.kernel.lane);
         match node.op {
-            Op::BoundsCheck => self.limit(Condition::ULt, node.args[0], node.args[1]),
+            Op::BoundsCheck => self.plan.tests.iter().any(|test| test.guard == Guard::Check(value)).then_some(()),
             Op::Load(access) if access.location == Location::Element => {
                 let is_integer = access.storage.ty().is_integer() && (lane.ty().is_integer() || lane == Storage::F32);
                 let widens = is_integer && access.storage.shift() <= lane.shift();
@@ -143,53 +126,31 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn visit_exit(&mut self, block: Block, next: Block, body: &[Block]) -> Option<()> {
+    /// Whether an iteration that passes the tests goes from the block to `next`.
+    fn goes_on(&self, block: Block, next: Block) -> bool {
         match self.graph[block].exit {
-            Exit::Jump(target, _) if target == next => Some(()),
-            Exit::Catch([normal, pad]) if normal == next && !body.contains(&pad) => Some(()),
-            Exit::Branch { condition, args: [a, b], targets, .. } if self.graph.ty(a) == Type::Int => {
-                let stays = match targets.map(|target| body.contains(&target)) {
-                    [true, false] if targets[0] == next => condition,
-                    [false, true] if targets[1] == next => condition.negated(Type::Int),
-                    _ => return None,
-                };
-                let (stays, a, b) = if self.is_invariant(a) { (stays.swapped(), b, a) } else { (stays, a, b) };
-                // A stricter test only leaves more iterations to the loop itself.
-                match stays {
-                    Condition::Lt | Condition::Le | Condition::Ne => self.limit(Condition::Lt, a, b),
-                    Condition::ULt | Condition::ULe => self.limit(Condition::ULt, a, b),
-                    _ => None,
-                }
-            }
-            _ => None,
+            Exit::Jump(target, _) => target == next,
+            Exit::Catch([normal, pad]) => normal == next && !self.of.contains(pad),
+            Exit::Branch { targets, .. } => self.plan.tests.iter().any(|test| {
+                test.block == block && matches!(test.guard, Guard::Branch { stays } if targets[stays] == next)
+            }),
+            _ => false,
         }
-    }
-
-    fn limit(&mut self, condition: Condition, counter: Value, limit: Value) -> Option<()> {
-        (self.is_counter(counter) && self.is_invariant(limit))
-            .then(|| self.plan.limits.push((condition, counter, limit)))
     }
 
     fn is_invariant(&self, value: Value) -> bool {
-        !self.plan.varying.contains(value)
-    }
-
-    /// Whether the value is one higher in each iteration.
-    fn is_counter(&self, value: Value) -> bool {
-        let node = &self.graph[value];
-        let offsets = |a: usize, b: usize| self.is_invariant(node.args[b]) && self.is_counter(node.args[a]);
-        match node.op {
-            _ if self.is_invariant(value) => false,
-            Op::Binary(Binary::Add) => offsets(0, 1) || offsets(1, 0),
-            Op::Binary(Binary::Sub) => offsets(0, 1),
-            _ => self.plan.counters.contains(&value),
-        }
+        self.of.is_invariant(self.graph, value)
     }
 
     fn element(&mut self, access: Access, node: &Node) -> Option<OperandId> {
-        let is_consecutive = access.location == Location::Element && access.shift == Some(access.storage.shift());
-        (is_consecutive && self.is_invariant(node.args[0]) && self.is_counter(node.args[1]))
-            .then(|| self.operand(Operand::Element(access, [node.args[0], node.args[1]])))
+        let is_plain_element = access.location == Location::Element && access.is_remembered();
+        if !is_plain_element || access.shift != Some(access.storage.shift()) {
+            return None;
+        }
+        let (array, index) = (node.args[0], node.args[1]);
+        let stride = self.plan.inductions.get(index).filter(|it| it.widened.is_none())?.stride;
+        (self.is_invariant(array) && stride.unsigned_abs() == 1 && *self.plan.direction.get_or_insert(stride) == stride)
+            .then(|| self.operand(Operand::Element(access, [array, index])))
     }
 
     fn operand(&mut self, operand: Operand) -> OperandId {
@@ -274,65 +235,76 @@ impl<'a> Analysis<'a> {
 
 /// Writes the code that runs ahead of the loop.
 struct Prologue<'a> {
-    graph: &'a mut Graph,
+    code: Preheader<'a>,
     plan: &'a Plan,
-    block: Block,
-    header: Block,
-    /// The values of the first iteration.
-    firsts: FxHashMap<Value, Value>,
+    lanes: u32,
 }
 
 impl Prologue<'_> {
-    fn build(mut self, lanes: u32) {
+    fn build(mut self, header: Block) {
+        let (entry, zero) = (self.code.block, self.code.int(0));
         let (params, starts) =
-            (self.graph[self.header].params.clone(), Values::from(self.graph[self.block].exit.args()));
-        self.firsts.extend(params.iter().copied().zip(starts.iter().copied()));
-        let mut operands: Values = self.plan.operands.iter().map(|operand| self.operand(operand)).collect();
-        let count = self.count(&operands, lanes);
-        operands.insert(0, count);
+            (self.code.graph[header].params.clone(), Values::from(self.code.graph[entry].exit.args()));
+        let mut operands = self.operands(None);
+        let count = self.count(&operands);
 
-        let ([skip, run, merge], zero) = ([(); 3].map(|()| self.graph.add_block()), self.int(0));
+        let [skip, run, merge] = [(); 3].map(|()| self.code.graph.add_block());
         let (condition, args, targets) = (Condition::Ne, [count, zero], [run, skip]);
-        self.graph[self.block].exit = Exit::Branch { condition, args, targets, probability: 0.9 };
-        self.block = run;
-        let carried = params.iter().find(|param| !self.plan.counters.contains(param));
-        self.graph.kernels.push(self.plan.kernel.clone());
-        let op = Op::VectorLoop(self.graph.kernels.len() as u32 - 1);
-        let reduced = self.add(op, carried.map_or(Type::Void, |&param| self.graph.ty(param)), &operands);
-        let advance =
-            |(param, &start)| if Some(param) == carried { reduced } else { self.binary(Binary::Add, start, count) };
-        let advanced = params.iter().zip(&starts).map(advance).collect();
+        self.code.graph[entry].exit = Exit::Branch { condition, args, targets, probability: 0.9 };
+        self.code.block = run;
+        if self.descends() {
+            let last = self.code.binary_with(Binary::Add, count, -1);
+            operands = self.operands(Some(last));
+        }
+        operands.insert(0, count);
+        let Self { mut code, plan, .. } = self;
+        let carried = params.iter().copied().find(|&param| plan.inductions.get(param).is_none());
+        code.graph.kernels.push(plan.kernel.clone());
+        let op = Op::VectorLoop(code.graph.kernels.len() as u32 - 1);
+        let reduced = code.add(op, carried.map_or(Type::Void, |param| code.graph.ty(param)), &operands);
+        let advance = |&param: &Value| if Some(param) == carried { reduced } else { code.after(param, count) };
+        let advanced = params.iter().map(advance).collect();
 
-        self.graph[run].exit = Exit::Jump(merge, advanced);
-        self.graph[skip].exit = Exit::Jump(merge, starts);
-        let merged = params.iter().map(|&it| self.graph.add_param(merge, self.graph.ty(it), self.graph[it].stamp));
-        self.graph[merge].exit = Exit::Jump(self.header, merged.collect());
+        let graph = code.graph;
+        graph[run].exit = Exit::Jump(merge, advanced);
+        graph[skip].exit = Exit::Jump(merge, starts);
+        let merged = params.iter().map(|&it| graph.add_param(merge, graph.ty(it), graph[it].stamp)).collect();
+        graph[merge].exit = Exit::Jump(header, merged);
     }
 
-    fn operand(&mut self, operand: &Operand) -> Value {
-        match *operand {
-            Operand::Invariant(value) | Operand::Initial(value) => self.first(value),
+    fn descends(&self) -> bool {
+        self.plan.direction == Some(-1)
+    }
+
+    /// The operands, with the elements of the first iteration or of the one with this number.
+    fn operands(&mut self, iteration: Option<Value>) -> Values {
+        let code = &mut self.code;
+        let value_of = |operand: &Operand| match *operand {
+            Operand::Invariant(value) | Operand::Initial(value) => code.first(value),
             Operand::Element(access, [array, index]) => {
+                let index = if let Some(number) = iteration { code.after(index, number) } else { code.first(index) };
                 // Nothing says yet that the index is in bounds, so this must not pass for an element.
-                let (access, index) = (access.at(Location::Any), self.first(index));
-                self.add(Op::AddressOf(access), Type::Long, &[array, index])
+                code.add(Op::AddressOf(access.at(Location::Any)), Type::Long, &[array, index])
             }
-        }
+        };
+        self.plan.operands.iter().map(value_of).collect()
     }
 
     /// The iterations that can run on vectors.
-    fn count(&mut self, operands: &[Value], lanes: u32) -> Value {
-        let (zero, mut count) = (self.int(0), self.int(i32::MAX));
-        for &(condition, counter, limit) in &self.plan.limits {
-            let first = self.first(counter);
-            let room = self.binary(Binary::Sub, limit, first);
-            let room = self.add(Op::Select(condition), Type::Int, &[first, limit, room, zero]);
-            count = self.add(Op::Select(Condition::ULt), Type::Int, &[room, count, room, count]);
-        }
-
-        match self.plan.kernel.only_store() {
-            Some((stored, _)) => self.unless_read_later(operands, usize::from(stored) - 1, count, lanes),
-            None => self.unless_within_a_vector(operands, count, lanes),
+    fn count(&mut self, operands: &[Value]) -> Value {
+        let count = self.code.trip_count(&self.plan.tests);
+        let count = self.code.saturate_to_int(count);
+        let (zero, lanes, only_store) =
+            (self.code.int(0), self.code.int(self.lanes as i32), self.plan.kernel.only_store());
+        let count = match only_store {
+            _ if self.descends() => self.unless_closer_than(count, operands, count),
+            Some((stored, _)) => self.unless_read_later(operands, usize::from(stored) - 1, count),
+            // A store and another access keep their order unless they overlap within one vector, at different lanes.
+            None => self.unless_closer_than(lanes, operands, count),
+        };
+        match only_store {
+            Some(_) => self.code.select(Condition::Lt, [count, lanes, zero, count]),
+            None => self.code.binary_with(Binary::And, count, -i64::from(self.lanes)),
         }
     }
 
@@ -344,27 +316,28 @@ impl Prologue<'_> {
         }
     }
 
-    /// The count, if it fills a vector and no iteration loads what an earlier one stores.
-    fn unless_read_later(&mut self, operands: &[Value], stored: usize, mut count: Value, lanes: u32) -> Value {
-        let (zero, one) = (self.int(0), self.graph.constant(Constant::Long(1)));
-        let shift = self.int(self.plan.kernel.lane.shift().into());
-        let elements = self.add(Op::Unary(Unary::ZeroExtend), Type::Long, &[count]);
-        let bytes = self.binary(Binary::Shl, elements, shift);
-        for other in 0..operands.len() {
-            if other != stored && self.element_shift(other) == self.element_shift(stored) {
-                let distance = self.binary(Binary::Sub, operands[stored], operands[other]);
-                // A distance of zero then counts among the negative ones.
-                let between = self.binary(Binary::Sub, distance, one);
-                count = self.add(Op::Select(Condition::ULt), Type::Int, &[between, bytes, zero, count]);
-            }
-        }
-        let lanes = self.int(lanes as i32);
-        self.add(Op::Select(Condition::Lt), Type::Int, &[count, lanes, zero, count])
+    /// The size of so many lanes, as a `long`.
+    fn bytes(&mut self, lanes: Value) -> Value {
+        let lanes = self.code.add(Op::Unary(Unary::ZeroExtend), Type::Long, &[lanes]);
+        self.code.binary_with(Binary::Shl, lanes, self.plan.kernel.lane.shift().into())
     }
 
-    /// The count in whole vectors. A store and another access keep their order unless they overlap within one vector, at
-    /// different lanes.
-    fn unless_within_a_vector(&mut self, operands: &[Value], mut count: Value, lanes: u32) -> Value {
+    /// The count, or 0 if an iteration loads what an earlier one stores.
+    fn unless_read_later(&mut self, operands: &[Value], stored: usize, mut count: Value) -> Value {
+        let (zero, bytes) = (self.code.int(0), self.bytes(count));
+        for other in 0..operands.len() {
+            if other != stored && self.element_shift(other) == self.element_shift(stored) {
+                let distance = self.code.binary(Binary::Sub, operands[stored], operands[other]);
+                // A distance of zero then counts among the negative ones.
+                let between = self.code.binary_with(Binary::Sub, distance, 1);
+                count = self.code.select(Condition::ULt, [between, bytes, zero, count]);
+            }
+        }
+        count
+    }
+
+    /// The count, or 0 if a store and another access are apart, but by less than so many elements.
+    fn unless_closer_than(&mut self, elements: Value, operands: &[Value], mut count: Value) -> Value {
         let steps = &self.plan.kernel.steps;
         let is_stored = |position: usize| {
             steps.iter().any(|step| matches!(*step, Step::Store(it, _) if usize::from(it) == position + 1))
@@ -373,39 +346,15 @@ impl Prologue<'_> {
         let hazards: Vec<_> = pairs
             .filter(|&(a, b)| (is_stored(a) || is_stored(b)) && self.element_shift(a) == self.element_shift(b))
             .collect();
-        let (zero, size) = (self.int(0), i64::from(lanes << self.plan.kernel.lane.shift()));
-        let [reach, span] = [size - 1, 2 * size - 1].map(|it| self.graph.constant(Constant::Long(it)));
+        let (zero, bytes) = (self.code.int(0), self.bytes(elements));
+        let reach = self.code.binary_with(Binary::Sub, bytes, 1);
+        let span = self.code.binary(Binary::Add, reach, bytes);
         for (a, b) in hazards {
-            let distance = self.binary(Binary::Sub, operands[a], operands[b]);
-            let biased = self.binary(Binary::Add, distance, reach);
-            let if_different = self.add(Op::Select(Condition::ULt), Type::Int, &[biased, span, zero, count]);
-            count = self.add(Op::Select(Condition::Eq), Type::Int, &[operands[a], operands[b], count, if_different]);
+            let distance = self.code.binary(Binary::Sub, operands[a], operands[b]);
+            let biased = self.code.binary(Binary::Add, distance, reach);
+            let if_different = self.code.select(Condition::ULt, [biased, span, zero, count]);
+            count = self.code.select(Condition::Eq, [operands[a], operands[b], count, if_different]);
         }
-        let whole = self.int(-(lanes as i32));
-        self.binary(Binary::And, count, whole)
-    }
-
-    /// What a counter or an invariant is in the first iteration.
-    fn first(&mut self, value: Value) -> Value {
-        if !self.plan.varying.contains(value) {
-            return value;
-        }
-        self.firsts.get(&value).copied().unwrap_or_else(|| {
-            let Node { op, ty, args, .. } = self.graph[value].clone();
-            let args = [self.first(args[0]), self.first(args[1])];
-            self.add(op, ty, &args)
-        })
-    }
-
-    fn add(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.graph.append(self.block, Node::new(op, ty, args))
-    }
-
-    fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.add(Op::Binary(op), self.graph.ty(a), &[a, b])
-    }
-
-    fn int(&mut self, value: i32) -> Value {
-        self.graph.constant(Constant::Int(value))
+        count
     }
 }

@@ -37,23 +37,16 @@ fn a_loop_over_an_array_has_no_checks_and_no_poll() {
             b0(v0: ref[class#3 nonnull]):
               v1: ref[class#4 exact] = load ref field object+16 v0
               v2: int[0 2147483647] = load i32 immutable object+8 v1 @30001:9
-              branch le v2, 0, b5, b1 0.125
-            b1:
-              v3: int = load i32 element object+12 v1
-              jump b2(v3, 1)
-            b2(v4: int, v5: int[1 2147483647]):
-              branch ge v5, v2, b4, b3 0.125
+              jump b1(0, 0)
+            b1(v3: int, v4: int[0 2147483647]):
+              branch ge v4, v2, b3, b2 0.125
+            b2:
+              v5: int = load i32 element object+12*4 v1, v4
+              v6: int = add v3, v5
+              v7: int = add v4, 1
+              jump b1(v6, v7)
             b3:
-              v6: int = load i32 element object+12*4 v1, v5
-              v7: int = add v4, v6
-              v8: int = add v5, 1
-              jump b2(v7, v8)
-            b4:
-              jump b6(v4)
-            b5:
-              jump b6(0)
-            b6(v9: int):
-              return v9
+              return v3
         "#]],
     );
 }

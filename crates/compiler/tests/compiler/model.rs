@@ -100,6 +100,23 @@ impl Model {
         Some(self.add(name.to_vec().leak(), kind, ClassFile::default(), self.load(b"java/lang/Object"), Vec::new()))
     }
 
+    fn field(&self, holder: ClassId, position: usize) -> FieldInfo {
+        let class = self.get(holder);
+        let flags = class.file.fields[position].access;
+        FieldInfo {
+            id: FieldId(0),
+            holder,
+            offset: class.first_field + FIELD_SIZE * position as u32,
+            storage: Storage::of_descriptor(class.file.fields[position].descriptor[0]),
+            location: match flags & (access::FINAL | access::STATIC) {
+                access::FINAL if class.file.record_components.is_some() => Location::Final,
+                _ => Location::Field,
+            },
+            order: if flags & access::VOLATILE != 0 { abi::Order::Volatile } else { abi::Order::Plain },
+            is_stable: false,
+        }
+    }
+
     fn find_method(&self, class: ClassId, name: &[u8], descriptor: &[u8]) -> Option<MethodId> {
         self.get(class).supertypes.iter().find_map(|&holder| {
             let methods = &self.get(holder).file.methods;
@@ -188,21 +205,8 @@ impl Vm for Model {
     fn field_at(&self, method: MethodId, index: u16, _: u8) -> Option<FieldInfo> {
         let member = self.get(self.declaration(method).0).file.constants.member(index).unwrap();
         self.get(self.load(member.class)?).supertypes.iter().find_map(|&holder| {
-            let class = self.get(holder);
-            let position = class.file.fields.iter().position(|it| it.name == member.name)?;
-            let flags = class.file.fields[position].access;
-            Some(FieldInfo {
-                id: FieldId(0),
-                holder,
-                offset: class.first_field + FIELD_SIZE * position as u32,
-                storage: Storage::of_descriptor(member.descriptor[0]),
-                location: match flags & (access::FINAL | access::STATIC) {
-                    access::FINAL if class.file.record_components.is_some() => Location::Final,
-                    _ => Location::Field,
-                },
-                order: if flags & access::VOLATILE != 0 { abi::Order::Volatile } else { abi::Order::Plain },
-                is_stable: false,
-            })
+            let position = self.get(holder).file.fields.iter().position(|it| it.name == member.name)?;
+            Some(self.field(holder, position))
         })
     }
 
@@ -280,6 +284,15 @@ impl Vm for Model {
 
     fn referent_offset(&self) -> u32 {
         16
+    }
+
+    fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldInfo>> {
+        let holders = std::iter::successors(Some(class), |&it| self.get(it).superclass);
+        let declared = |holder: ClassId| {
+            let fields = self.get(holder).file.fields.iter().enumerate();
+            fields.filter(|it| it.1.access & access::STATIC == 0).map(move |it| self.field(holder, it.0))
+        };
+        Some(holders.flat_map(declared).collect())
     }
 
     fn class_of(&self, _: ObjectId) -> ClassId {

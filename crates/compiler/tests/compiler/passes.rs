@@ -652,43 +652,39 @@ fn a_long_counted_loop_gets_a_main_loop_without_checks() {
         "unroll",
         FILL,
         expect![[r#"
-        b0(v0: ref[nonnull], v1: int, v2: int[0 2147483647]):
-          v3: long = convert v1
-          v4: long = add v3, -1L
-          v5: long = select ge v4, 2147483646L, 2147483646L, v4
-          v6: long = convert v2
-          v7: long = add v6, -1L
-          v8: long = select le v5, v7, v5, v7
-          v9: long = add v8, -3L
-          v10: int = convert v9
-          branch ge v9, 0L, b1, b5 0.9
-        b1:
-          jump b2(0)
-        b2(v11: int[0 2147483647]):
-          store i8 element object+12*1 v0, v11, 7
-          store i8 element object+13*1 v0, v11, 7
-          store i8 element object+14*1 v0, v11, 7
-          store i8 element object+15*1 v0, v11, 7
-          v12: int = add v11, 4
-          branch le v12, v10, b3, b4 0.95
-        b3:
-          jump b2(v12)
-        b4:
-          jump b6(v12)
-        b5:
-          jump b6(0)
-        b6(v13: int[-2147483647 2147483647]):
-          jump b7(v13)
-        b7(v14: int):
-          branch lt v14, v1, b8, b9 0.99
-        b8:
-          bounds_check v14, v2 @1:0
-          store i8 element object+12*1 v0, v14, 7
-          v15: int = add v14, 1
-          jump b7(v15)
-        b9:
-          return v14
-    "#]],
+            b0(v0: ref[nonnull], v1: int, v2: int[0 2147483647]):
+              v3: int = select gt v1, 0, v1, 0
+              v4: int = select ugt v2, 0, v2, 0
+              v5: int = select ult v3, v4, v3, v4
+              v6: int = and v5, -4
+              branch anybits v5, -4, b1, b5 0.9
+            b1:
+              jump b2(0)
+            b2(v7: int[0 2147483647]):
+              store i8 element object+12*1 v0, v7, 7
+              store i8 element object+13*1 v0, v7, 7
+              store i8 element object+14*1 v0, v7, 7
+              store i8 element object+15*1 v0, v7, 7
+              v8: int = add v7, 4
+              branch ne v8, v6, b3, b4 0.95
+            b3:
+              jump b2(v8)
+            b4:
+              jump b6(v8)
+            b5:
+              jump b6(0)
+            b6(v9: int[0 2147483647]):
+              jump b7(v9)
+            b7(v10: int):
+              branch lt v10, v1, b8, b9 0.99
+            b8:
+              bounds_check v10, v2 @1:0
+              store i8 element object+12*1 v0, v10, 7
+              v11: int = add v10, 1
+              jump b7(v11)
+            b9:
+              return v10
+        "#]],
     );
     leaves_alone("unroll", &FILL.replace("0.99", "0.7"));
 }

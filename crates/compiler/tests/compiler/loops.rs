@@ -1,0 +1,240 @@
+//! The passes that depend on induction variables and trip counts. Most tests run a loop before and after a pass.
+
+use goblet_compiler::cfg::Cfg;
+use goblet_compiler::ir::{self, Graph, Range, Type};
+use goblet_compiler::run_pass;
+
+use crate::evaluator::{End, evaluate, wrap};
+use crate::model::Model;
+
+const CONDITIONS: [&str; 9] = ["lt", "le", "gt", "ge", "ult", "ule", "ugt", "uge", "ne"];
+
+/// `for (i = from; x CONDITION to; i += STRIDE) store(x)`, where `x` is derived from `i`.
+#[derive(Clone, Copy, Debug)]
+struct Counting {
+    ty: Type,
+    stride: i64,
+    /// The type of `vx`, and the nodes that compute it from `vi` and the invariant `vk`.
+    derived: (Type, &'static str),
+    condition: &'static str,
+}
+
+const DERIVED_FROM_INT: &[(Type, &str)] = &[
+    (Type::Int, ""),
+    (Type::Int, "vx: int = sub vk, vi"),
+    (Type::Int, "vy: int = mul vi, 3\n vz: int = not vy\n vx: int = add vz, vi"),
+    (Type::Long, "vy: int = add vi, vk\n vz: long = convert vy\n vx: long = shl vz, 1"),
+];
+const DERIVED_FROM_LONG: &[(Type, &str)] =
+    &[(Type::Long, ""), (Type::Long, "vy: long = add vk, vi\n vx: long = neg vy"), (Type::Int, "vx: int = convert vi")];
+
+fn literal(ty: Type, value: i64) -> String {
+    format!("{}{}", wrap(ty, value), if ty.is_wide() { "L" } else { "" })
+}
+
+impl Counting {
+    fn plain(ty: Type, condition: &'static str, stride: i64) -> Self {
+        Self { ty, stride, derived: (ty, ""), condition }
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        [(Type::Int, DERIVED_FROM_INT), (Type::Long, DERIVED_FROM_LONG)].into_iter().flat_map(|(ty, derived)| {
+            let Range { min, max } = Range::full(ty);
+            let shapes = [1, -1, 2, -3, max / 3, min].into_iter().flat_map(|it| derived.iter().map(move |&x| (it, x)));
+            shapes
+                .flat_map(move |(stride, derived)| CONDITIONS.map(|condition| Self { ty, stride, derived, condition }))
+        })
+    }
+
+    /// The arguments are `from`, `to` and `k`.
+    fn text(&self) -> String {
+        let (ty, (bound_type, derive)) = (self.ty.name(), self.derived);
+        let (x, stride, condition) =
+            (if derive.is_empty() { "vi" } else { "vx" }, literal(self.ty, self.stride), self.condition);
+        format!(
+            "b0(vfrom: {ty}, vto: {}, vk: {ty}):
+               jump b1(vfrom)
+             b1(vi: {ty}):
+               poll @1:0
+               {derive}
+               branch {condition} {x}, vto, b2, b3 0.99
+             b2:
+               store i{} internal thread+8 {x}
+               vnext: {ty} = add vi, {stride}
+               jump b1(vnext)
+             b3:
+               return vi",
+            bound_type.name(),
+            bound_type.bits()
+        )
+    }
+
+    /// Arguments with which the loop starts or ends close to where a number wraps, as signed or as unsigned.
+    fn arguments(&self) -> impl Iterator<Item = [i64; 3]> {
+        let edges = |ty: Type| {
+            let Range { min, max } = Range::full(ty);
+            [min, min + 1, min + 9, -10, -1, 0, 1, 13, max - 10, max - 1, max]
+        };
+        let bounds = edges(self.derived.0);
+        edges(self.ty).into_iter().flat_map(move |from| bounds.map(|to| [from, to, from % 3]))
+    }
+}
+
+fn after(pass: &str, graph: &Graph) -> Graph {
+    let mut graph = graph.clone();
+    graph.is_hot = true;
+    assert!(run_pass(pass, &mut graph, &Model::default()));
+    ir::verify(&graph, false).unwrap_or_else(|fault| panic!("{fault}\n{graph}"));
+    graph
+}
+
+fn loops(graph: &Graph) -> usize {
+    Cfg::new(graph).loops.len()
+}
+
+#[track_caller]
+fn assert_same(original: &Graph, changed: &Graph, arguments: &[i64]) {
+    let [expected, actual] = [original, changed].map(|graph| evaluate(graph, arguments, 16));
+    assert_eq!((actual.stores, actual.end), (expected.stores, expected.end), "{arguments:?}\n{original}\n{changed}");
+}
+
+#[test]
+fn an_unrolled_loop_does_the_same_at_the_limits_of_its_type() {
+    for counting in Counting::all() {
+        let original = ir::parse(&counting.text()).unwrap();
+        let unrolled = after("unroll", &original);
+        counting.arguments().for_each(|arguments| assert_same(&original, &unrolled, &arguments));
+    }
+}
+
+#[test]
+fn the_main_loop_runs_all_but_the_last_few_iterations() {
+    for ty in [Type::Int, Type::Long] {
+        let Range { min, max } = Range::full(ty);
+        for (condition, stride, from, to) in [
+            ("lt", 1, 0, 103),
+            ("lt", 2, max - 207, max - 1),
+            ("le", 3, min, min + 306),
+            ("ne", 1, max - 50, min + 52),
+            ("ge", -1, 102, 0),
+            ("gt", -7, 721, 0),
+            ("ult", -1, 102, 200),
+            ("gt", 1, max - 102, 0),
+            ("uge", 2, -206, 5),
+        ] {
+            let unrolled = after("unroll", &ir::parse(&Counting::plain(ty, condition, stride).text()).unwrap());
+            let run = evaluate(&unrolled, &[from, to, 0], 200);
+            // One test for the entry, one for each four iterations, and four for the last three.
+            assert_eq!((run.stores.len(), run.tests), (103, 1 + 25 + 4), "{condition} {stride}\n{unrolled}");
+            assert_eq!(run.polls, if ty.is_wide() { 25 + 4 } else { 4 });
+        }
+    }
+}
+
+#[test]
+fn the_checks_of_two_counters_leave_the_main_loop() {
+    let original = ir::parse(
+        "b0(vi0: long, vj0: int, vn: long, vlength: int[0 2147483647]):
+           jump b1(vi0, vj0)
+         b1(vi: long, vj: int):
+           poll @1:0
+           branch lt vi, vn, b2, b3 0.99
+         b2:
+           vindex: int = convert vi
+           bounds_check vindex, vlength @1:1
+           bounds_check vj, vlength @1:2
+           store i32 internal thread+8 vj
+           vi1: long = add vi, 1L
+           vj1: int = add vj, -2
+           jump b1(vi1, vj1)
+         b3:
+           return vi",
+    )
+    .unwrap();
+    let unrolled = after("unroll", &original);
+    let run = evaluate(&unrolled, &[0, 79, i64::MAX, 100], 100);
+    assert_eq!((run.stores.len(), run.end, run.tests, run.polls), (40, End::OutOfBounds(-1), 1 + 10 + 2, 1));
+    for i in [-1, 0, 95, (1 << 32) - 2, 1 << 32, i64::MAX - 3] {
+        for (j, n) in [(-1, 50), (100, 50), (99, 6), (8, i64::MAX), (99, i64::MAX), (99, i64::MIN)] {
+            assert_same(&original, &unrolled, &[i, j, n, 100]);
+        }
+    }
+}
+
+#[test]
+fn a_loop_between_constants_is_flattened_if_it_is_short() {
+    for counting in
+        Counting::all().filter(|it| it.derived.1.is_empty() || (it.stride == 2 && it.derived.0 == Type::Int))
+    {
+        let text = counting.text();
+        for [from, to, k] in counting.arguments().step_by(7) {
+            let (ty, (_, body)) = (counting.ty, text.split_once('\n').unwrap());
+            let body = body.replace("vfrom", &literal(ty, from)).replace("vk", &literal(ty, k));
+            let original =
+                ir::parse(&format!("b0:\n{}", body.replace("vto", &literal(counting.derived.0, to)))).unwrap();
+            let flattened = after("flatten", &original);
+            assert_same(&original, &flattened, &[]);
+            // With a small step, a variable cannot jump over the values that fail unless there are only a few.
+            let trips = evaluate(&original, &[], 9).stores.len();
+            if counting.stride.unsigned_abs() == 1 || trips > 8 {
+                assert_eq!(loops(&flattened), usize::from(trips > 8), "{original}\n{flattened}");
+            }
+        }
+    }
+}
+
+const SUM: &str = "
+    b0(vn: int, vx0: long):
+      jump b1(0, vx0)
+    b1(vi: int, vx: long):
+      poll @1:0
+      branch lt vi, vn, b2, b3 0.99
+    b2:
+      vx1: long = add vx, 3L
+      vi1: int = add vi, 2
+      jump b1(vi1, vx1)
+    b3:
+      return vx";
+
+#[test]
+fn a_loop_that_only_counts_runs_only_its_last_test() {
+    let closed = after("closed-form", &ir::parse(SUM).unwrap());
+    for (n, trips) in [(i32::MIN, 0), (0, 0), (1, 1), (7, 4), (i32::MAX - 1, (1 << 30) - 1)] {
+        let run = evaluate(&closed, &[n.into(), i64::MAX], 0);
+        assert_eq!((run.end, run.polls), (End::Returned(i64::MAX.wrapping_add(3 * trips)), 1));
+    }
+    for (from, to) in [
+        ("add vx, 3L", "add vx, vx0"),
+        ("poll @1:0", "store i32 internal thread+8 vi"),
+        ("poll @1:0", "zero_check vx @1:0"),
+        ("lt vi, vn", "lt vx, 100L"),
+        ("poll @1:0", "branch nobits vi, vn, b4, b5\n b5:\n return 0L\n b4:"),
+    ] {
+        crate::passes::is_left_alone("closed-form", ir::parse(&SUM.replace(from, to)).unwrap());
+    }
+}
+
+#[test]
+fn a_loop_that_counts_a_long_keeps_its_poll_unless_it_is_short() {
+    let polls = |to: i64| {
+        let text = Counting::plain(Type::Long, "lt", 1).text();
+        let text = text.replace("b1(vfrom)", "b1(0L)").replace("vi, vto", &format!("vi, {to}L"));
+        let graph = ["optimize", "params", "polls"].iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
+        evaluate(&graph, &[0; 3], 1).polls > 0
+    };
+    assert_eq!([1000, 1 << 30, i64::MAX].map(polls), [false, true, true]);
+}
+
+#[test]
+fn a_loop_that_allocates_keeps_a_poll_at_which_it_can_deoptimize() {
+    let polls = |state: &str, body: &str| {
+        let text = Counting::plain(Type::Int, "lt", 1).text().replace("@1:0", state).replace("b2:", body);
+        let passes = ["optimize", "unroll", "polls"];
+        let graph = passes.iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
+        (loops(&graph), graph.to_string().matches("poll").count())
+    };
+    let allocates = "b2:\n va: ref = new_array vk, 1 @1:1";
+    assert_eq!(polls("@1:0{vi; ; }", allocates), (2, 2));
+    assert_eq!(polls("@1:0", allocates), (2, 0));
+    assert_eq!(polls("@1:0{vi; ; }", "b2:"), (2, 0));
+}
