@@ -101,7 +101,7 @@ impl Compiler {
         if self.settings.only.as_ref().is_some_and(|text| !qualified_name(method).contains(text)) {
             return Err(Failure::Excluded);
         }
-        if !vm::code::can_compile() {
+        if !vm::metaspace::can_compile() {
             return Err(Failure::CodeCacheFull);
         }
         if self.settings.skip.iter().any(|name| name == "inline") {

@@ -9,15 +9,13 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
-use std::time::Duration;
 
 use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS_PAGE};
-use heap::{Cause, ObjRef, range};
+use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
-use crate::meta::{Arena, CompiledMethod, Room};
-use crate::unload::Freed;
-use crate::{Class, Env, Known, Link, Occupancy, Result, gc, metaspace, vm, world};
+use crate::meta::{Arena, CompiledMethod, Freed, Room};
+use crate::{Class, Link, Occupancy, vm, world};
 
 pub const ALIGNMENT: u32 = 16;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
@@ -84,11 +82,9 @@ pub fn allocate(size: usize) -> Option<Space> {
     Some(Space { start: start?, size })
 }
 
-/// Whether there is room for the metadata of a compilation. Only [`allocate`] can tell if its code fits.
-pub fn can_compile() -> bool {
-    let has_room = metaspace::has_room();
-    state().has_run_out.fetch_or(!has_room, Relaxed);
-    has_room
+/// Notes that a compilation has failed for lack of room for its metadata.
+pub(crate) fn note_lack_of_room() {
+    state().has_run_out.store(true, Relaxed);
 }
 
 /// Says, once, that compilations have failed for lack of room, and that an eighth of it is free again.
@@ -116,15 +112,10 @@ pub fn reset_peak() {
 }
 
 /// Only a full collection frees code. So one is due once half the room that the last one left is gone.
-pub(crate) fn collect_if_due(env: &mut Env) {
-    let is_due = || {
-        let room = state().room.lock().unwrap();
-        let (used, limit) = (room.used(), limit(&room));
-        used.saturating_sub(state().survived.load(Relaxed)) > (limit - used).max(limit / 16)
-    };
-    if is_due() {
-        gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
-    }
+pub(crate) fn is_collection_due() -> bool {
+    let room = state().room.lock().unwrap();
+    let (used, limit) = (room.used(), limit(&room));
+    used.saturating_sub(state().survived.load(Relaxed)) > (limit - used).max(limit / 16)
 }
 
 pub(crate) fn after_collection() {
@@ -136,17 +127,12 @@ pub fn free(start: u32, size: u32) {
     state().room.lock().unwrap().give_back(start..start + size.next_multiple_of(ALIGNMENT));
 }
 
-/// An arena for one piece of code. The thread has an [`unload::Hold`](crate::unload::Hold) until [`make_current`].
-pub fn own_arena(env: &mut Env) -> Result<Arena> {
-    env.allocate(Known::Object.class()).map(|keeper| Arena::owned_by(keeper.get()).0)
-}
-
 /// Makes each frame of `code` keep the owner of `arena` alive.
 pub fn keep_while_running(code: Link<CompiledMethod>, arena: Arena) {
     code.keeper.set(arena, arena.owner().expect("an arena for code has an owner"));
 }
 
-/// Keeps `code`, which is in its [`own_arena`], until it is retired or one of `classes` is unloaded.
+/// Keeps `code`, which has an arena of its own, until it is retired or one of `classes` is unloaded.
 pub fn make_current(code: Link<CompiledMethod>, arena: Arena, classes: Vec<Link<Class>>) {
     state().current.lock().unwrap().insert(code, Current { arena, classes });
 }

@@ -4,9 +4,25 @@
 //!
 //! Rust code works on a Java thread through an [`Env`]. Whatever can reach a safepoint takes `&mut Env`.
 //!
-//! Start at the crate `meta` for the data, `link/` for how classes get there, and `interpreter/` and `stubs.rs` for the
-//! generated code. `runtime/` is where that code enters Rust. `crash/` reports faults and panics, and `heap_dump/`
-//! writes HPROF.
+//! Start at `isolate/` and the crate `meta` for the data, `kernel/link/` for how classes get there, and
+//! `generated/interpreter/` for how they run.
+//!
+//! # Layers
+//!
+//! Each module uses only those before it. `goblet/tests/structure` checks that.
+//!
+//! 1. `math`, `isolate/`: an isolate and its threads, with `Env`, handles and safepoints.
+//! 2. `object/`: access to objects that exist, the root of the metadata, and the JDK's members.
+//! 3. `code`, `stack/`, `dependencies`: where compiled code is, its frames and the interpreter's, and what it relies on.
+//! 4. `gc/`, `sync/`: roots, collections and class unloading; blocking on a monitor.
+//! 5. `kernel/`: loading, linking, allocation, calls and exceptions. These are mutually recursive.
+//! 6. `continuation`, `monitor/`, `thread/`: Java's virtual threads, monitors and platform threads.
+//! 7. `diagnostics/`: crash reports, heap dumps and thread dumps.
+//! 8. `runtime/`: where generated code enters Rust, for a runtime call, a native method or a fault.
+//! 9. `generated/`: the interpreter and the stubs.
+//! 10. `start`, `tear_down`: an isolate's beginning and end.
+//!
+//! # Invariants
 //!
 //! - Only `bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
 //! - An image is a copy of the metadata that `World` reaches, and of the heap. So state that must survive a build lives
@@ -29,53 +45,39 @@
 //! - The exception handler stub is written against the portable assembler, not as a snippet, since the interpreter
 //!   needs it before any compiler has run. Its search is in `runtime/unwind.rs`, with the trace of `-Xlog:exceptions`.
 
-pub mod backtrace;
-pub mod bindings;
-mod call;
 pub mod code;
 pub mod continuation;
-pub mod crash;
 pub mod dependencies;
-mod env;
-mod exception;
-mod field;
-pub mod frame;
+mod diagnostics;
 pub mod gc;
-mod handle;
-pub mod heap_dump;
-pub mod interpreter;
+mod generated;
 mod isolate;
-pub mod link;
+mod kernel;
 pub mod math;
-pub mod metaspace;
 pub mod monitor;
-mod native;
 mod object;
-pub mod observer;
 mod runtime;
-pub mod stack_dump;
+mod stack;
 mod start;
-pub mod strings;
-pub mod stubs;
+mod sync;
 mod tear_down;
 pub mod thread;
-pub mod unload;
-mod value;
-mod world;
 
 pub use classfile::Kind;
-pub use env::Env;
-pub use exception::{Result, Throw};
-pub use field::JavaType;
-pub use handle::{Global, Handle, Persistent};
-pub use isolate::{Component, Config, Entered, Hooks, Isolate, Library, Pager, isolate, isolate as vm};
+pub use diagnostics::{crash, heap_dump, stack_dump};
+pub use gc::unload;
+pub use generated::{interpreter, stubs};
+pub use isolate::{
+    Component, Config, Entered, Env, Handle, Hooks, Isolate, Library, Native, Natives, Pager, Persistent, Result,
+    Throw, Value, isolate, isolate as vm, observer,
+};
+pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};
-pub use native::{Argument, Native, NativeFn, Natives, Returned, nothing};
-pub use object::Primitive;
+pub use object::{Global, InternedString, JavaType, Known, Primitive, World, bindings, strings, world};
+pub use runtime::native::{Argument, NativeFn, Returned, nothing};
+pub use stack::frame;
 pub use start::{ImageLayout, create, resume};
 pub use tear_down::{Terminating, tear_down};
-pub use value::Value;
-pub use world::{InternedString, Known, World, world};
 
 /// Ends the process after a failure that Java code cannot handle.
 pub fn fatal(message: &str) -> ! {

@@ -1,5 +1,7 @@
 //! Brings an isolate up, from nothing or from an image, as far as it gets without running Java.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use heap::{AddressRange, Collector, ReferenceLayout};
 
 use crate::bindings::{reference, soft_reference};
@@ -17,6 +19,7 @@ fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env {
         crate::runtime::install_fault_handler();
         crate::crash::report_signals();
         set_up();
+        isolate.threads.dispatch_table.store(world().stubs.dispatch_table(), Relaxed);
     }
     thread::attach_main(isolate)
 }

@@ -15,7 +15,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Env, Global, Isolate, thread};
+use crate::{Env, Isolate, thread};
 
 /// A thread can miss a wake-up that comes just before its wait, so they are repeated.
 const WAKE_INTERVAL: Duration = Duration::from_millis(1);
@@ -29,8 +29,7 @@ pub fn tear_down(mut env: Env) -> Terminating {
     let isolate = env.isolate();
     if !isolate.is_terminating() {
         let error = env.bare_error("java/lang/InternalError", Some("the VM is being torn down"));
-        Global::Termination.set(&env, Some(error.unwrap_or_else(|throw| env.catch(throw))));
-        isolate.begin_termination();
+        isolate.begin_termination(error.unwrap_or_else(|throw| env.catch(throw)));
     }
     thread::detach(env);
     Terminating(isolate)

@@ -60,6 +60,10 @@ impl vm::Library for Library {
         crate::jni::call_foreign(env, method, arguments)
     }
 
+    fn before_collection(&self, env: &mut Env) {
+        vm::thread::start_deferred(env);
+    }
+
     fn out_of_memory(&self, env: &mut Env, space: &str) {
         if !self.options.building {
             super::when_full(env, space);

@@ -113,7 +113,7 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
 
     // Only code that has other code to fall back on is ever dropped.
     let can_be_dropped = is_optimized && tiers().status(unit).profiling.is_some();
-    let own_arena = can_be_dropped.then(|| vm::code::own_arena(env).map_err(|throw| env.catch(throw)).ok());
+    let own_arena = can_be_dropped.then(|| env.new_code_arena().map_err(|throw| env.catch(throw)).ok());
     let (env, own_arena) = (&*env, own_arena.flatten());
     let arena = own_arena.unwrap_or(unit.method.holder.arena);
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::interpreter::InterpretedFrame;
+use crate::stack::interpreted::InterpretedFrame;
 use crate::{Env, Link, Method, Natives, Result, Symbol, Value};
 
 /// What the VM asks of the class library's native side. `Any` lets that find its own state again.
@@ -26,6 +26,9 @@ pub trait Library: Any + Send + Sync {
     fn call_foreign(&self, _: &mut Env, _: Link<Method>, _arguments: &[Value]) -> Option<Result<Value>> {
         None
     }
+
+    /// A collection is about to run, whose findings the library's threads must then take.
+    fn before_collection(&self, _: &mut Env) {}
 
     /// The heap or the metadata is full. `space` is the message of the error that is about to be thrown.
     fn out_of_memory(&self, _: &mut Env, _space: &str) {}

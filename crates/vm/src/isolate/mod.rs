@@ -1,12 +1,23 @@
 //! The [`Isolate`]: one VM with all its state. A process can have several, which share no object and no metadata.
+//!
+//! This layer also has what all code in an isolate works with: its threads, and the [`Env`], handles and pending exception
+//! of each. These types refer to one another, but none reads a field of an object or runs Java.
 #![expect(unsafe_code, reason = "the range's header points to the isolate")]
 
 mod component;
 mod config;
+mod env;
+mod handle;
+mod natives;
+pub mod observer;
+mod pending;
+pub(crate) mod thread;
+mod value;
 
 use std::io;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use heap::{AddressRange, Collector, Heap, range};
@@ -14,9 +25,15 @@ use heap::{AddressRange, Collector, Heap, range};
 pub use self::component::Component;
 use self::component::Components;
 pub use self::config::{Config, Hooks, Library, Pager};
-use crate::handle::PersistentRoots;
+pub use self::env::Env;
+use self::handle::PersistentRoots;
+pub use self::handle::{Handle, Persistent};
+pub(crate) use self::natives::ClassNatives;
+pub use self::natives::{Native, Natives};
+pub use self::pending::{Result, Throw};
+use self::thread::Threads;
+pub use self::value::Value;
 use crate::meta::MetadataSpace;
-use crate::thread::Threads;
 
 /// A VM: its address range, heap, metadata and threads, and the [`Component`]s of the layers above.
 ///
@@ -40,7 +57,8 @@ pub struct Isolate {
     components: Components,
     /// How many [`Entered`] guards there are, counting those of threads that are about to start.
     entries: AtomicUsize,
-    is_terminating: AtomicBool,
+    /// The exception that unwinds its threads, once it is being torn down. Its slot goes with `persistent_roots`.
+    termination: OnceLock<ManuallyDrop<Persistent>>,
     pub(crate) metadata: MetadataSpace,
     /// Dropping the other fields may still touch it.
     range: ManuallyDrop<AddressRange>,
@@ -74,7 +92,7 @@ impl Isolate {
             persistent_roots: PersistentRoots::default(),
             components: Components::new(),
             entries: AtomicUsize::new(0),
-            is_terminating: AtomicBool::new(false),
+            termination: OnceLock::new(),
             config,
             metadata,
             range: ManuallyDrop::new(range),
@@ -148,11 +166,11 @@ impl Isolate {
     /// Whether [`tear_down`](crate::tear_down) has begun.
     #[inline]
     pub fn is_terminating(&self) -> bool {
-        self.is_terminating.load(SeqCst)
+        self.termination.get().is_some()
     }
 
-    pub(crate) fn begin_termination(&self) {
-        self.is_terminating.store(true, SeqCst);
+    pub(crate) fn begin_termination(&self, exception: Handle) {
+        self.termination.get_or_init(|| ManuallyDrop::new(Persistent::new(exception)));
     }
 
     /// Whether a thread is in the isolate, or is about to be.

@@ -7,11 +7,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, fence};
 use std::time::Duration;
 
-use super::{Monitors, Sleeper, Waiter, acquire, contend, finish_wait, holds_lock, queue, release, spin_for};
+use super::{finish_wait, holds_lock};
 use crate::bindings::virtual_thread;
-use crate::continuation::{self, Freezer, Suspension};
-use crate::thread::is_interrupted;
-use crate::{Env, Handle, Persistent, Result};
+use crate::continuation::{Freezer, Suspension};
+use crate::sync::is_interrupted;
+use crate::sync::lock::{Monitors, Sleeper, Waiter, acquire, contend, queue, release, spin_for};
+use crate::{Env, Handle, Persistent, Result, continuation};
 
 /// The library's values of `state`.
 const RUNNING: i32 = 2;
@@ -90,19 +91,6 @@ pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> 
     Some(Ok(()))
 }
 
-/// Takes the current virtual thread out of the queue of `object`, if nobody else has.
-pub(crate) fn withdraw(env: &mut Env, object: Handle) {
-    let current = env.current_thread().expect("a virtual thread is mounted");
-    let mut waiters = queue(env, object);
-    if virtual_thread::IS_QUEUED.get(env, current) {
-        virtual_thread::IS_QUEUED.set(current, false);
-        let is_current =
-            |waiter: &Waiter| matches!(&waiter.sleeper, Sleeper::Unmounted { thread, .. } if thread.is(current));
-        let position = waiters.iter().position(is_current).expect("the thread is queued");
-        waiters.remove(position);
-    }
-}
-
 /// Shows a notified thread as blocked. One that is still leaving its carrier sees to that itself. The queue is locked.
 #[expect(unsafe_code, reason = "the library changes the state atomically too")]
 pub(super) fn notify(env: &mut Env, thread: &Persistent) {
@@ -113,14 +101,6 @@ pub(super) fn notify(env: &mut Env, thread: &Persistent) {
     // SAFETY: the field is an aligned `int`, and nothing here reaches a safepoint.
     let state = unsafe { AtomicI32::from_ptr(address.cast()) };
     let _ = state.fetch_update(SeqCst, Relaxed, |state| matches!(state, WAIT | TIMED_WAIT).then_some(BLOCKED));
-}
-
-/// Hands on a thread that was taken out of a queue, which is still locked.
-pub(super) fn wake(env: &Env, thread: Persistent) {
-    virtual_thread::IS_QUEUED.set(thread.get(env).expect("a strong root"), false);
-    let monitors = env.isolate().state::<Monitors>();
-    monitors.woken.lock().unwrap().push(thread);
-    monitors.has_woken.signal();
 }
 
 /// `VirtualThread.takeVirtualThreadListToUnblock`, which only the unblocker calls.

@@ -5,7 +5,8 @@
 
 use abi::object::LOCK_REENTERED;
 
-use super::{enter, exit_newest, not_owner, release};
+use super::{enter, exit_newest, not_owner};
+use crate::sync::lock::release;
 use crate::{Env, Handle, Result, continuation};
 
 /// Marks such an entry.

@@ -3,7 +3,8 @@
 
 mod bulk;
 mod fault;
-mod overflow;
+pub(crate) mod native;
+mod observe;
 mod raw_access;
 mod receivers;
 mod unwind;
@@ -12,13 +13,13 @@ use std::sync::atomic::Ordering;
 
 use abi::{RuntimeCall, ThreadLocal};
 pub(crate) use fault::install_fault_handler;
-pub(crate) use overflow::RESERVED_STACK;
 
 use crate::frame::FrameKind;
 use crate::link::{self, Callee, messages};
 use crate::meta::Use;
+use crate::stack::interpreted::newest_frame;
 use crate::thread::Thread;
-use crate::{Class, Env, Handle, Link, Method, Result, Returned, math, monitor, native, vm};
+use crate::{Class, Env, Handle, Link, Method, Result, Returned, math, monitor, vm};
 
 /// Runs `body` in a scope of handles. If it throws, this leaves in the thread where the stub must go on.
 #[inline]
@@ -97,7 +98,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             arguments.object(env, 0).and_then(|object| monitor::exit(env, object)).into_bits(env)
         }
         RuntimeCall::MonitorExitOutOfOrder => {
-            let (frame, object) = (crate::interpreter::newest_frame(env), arguments.object(env, 0)?);
+            let (frame, object) = (newest_frame(env), arguments.object(env, 0)?);
             monitor::exit_among_newest(env, object, frame.monitors())?;
             frame.count_monitor_exit();
             Ok(0)
@@ -159,7 +160,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let (class, index, how) = (arguments.class(0), arguments.index(1), arguments.usage(2));
             match link::resolve_method(env, class, index, how)? {
                 Callee::Method(method) if how == Use::InvokeSpecial && method.is_abstract() => {
-                    let frame = crate::interpreter::newest_frame(env);
+                    let frame = newest_frame(env);
                     let receiver = frame.slots()[frame.slots().len() - usize::from(method.argument_slots)];
                     let receiver = env.nullable(receiver as u32).map(Handle::class);
                     link::check_special(env, class, index, method, receiver).map(|()| offset(method))
@@ -175,7 +176,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             env.new_array(class, length).into_bits(env)
         }
         RuntimeCall::NewMultiArrayFromStack => {
-            let frame = crate::interpreter::newest_frame(env);
+            let frame = newest_frame(env);
             let lengths = frame.top_ints(arguments.int(1) as usize);
             env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
         }
@@ -184,7 +185,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             Ok(0)
         }
         RuntimeCall::HotLoop => {
-            let frame = crate::interpreter::newest_frame(env);
+            let frame = newest_frame(env);
             Ok(vm().hooks.hot_loop.get().and_then(|hook| hook(env, frame)).map_or(0, u64::from))
         }
         RuntimeCall::BudgetSpent => {
@@ -195,7 +196,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             let frame = env.thread().frames().next().expect("compiled code made the call");
             unwind::deoptimize(env, frame, None).map(|()| 0).inspect_err(|_| env.thread().pop_frames_through(frame))
         }
-        RuntimeCall::Observe => crate::observer::show_instruction(env).into_bits(env),
+        RuntimeCall::Observe => observe::show_instruction(env).into_bits(env),
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 
         _ => unreachable!("{call:?} is a leaf"),

@@ -3,7 +3,7 @@
 use heap::range;
 
 use crate::frame::{Frame, FrameKind};
-use crate::interpreter::InterpretedFrame;
+use crate::stack::interpreted::InterpretedFrame;
 use crate::{Env, Handle, Result, Throw, dependencies, link, monitor, vm, world};
 
 /// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its

@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
 
-use super::safepoint::{ThreadList, threads};
 use super::{Status, Thread, set_status};
 use crate::bindings::{JavaMethod, thread, thread_holder};
+use crate::isolate::thread::{ThreadList, threads};
 use crate::{Env, Global, Handle, Isolate, Result, monitor, vm};
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
@@ -237,10 +237,4 @@ pub fn wait_for_non_daemons(env: &mut Env) {
         let must_wait = |threads: &mut ThreadList| !isolate.is_terminating() && threads.all.iter().any(keeps_alive);
         drop(isolate.threads.ended.wait_while(threads(), must_wait));
     });
-}
-
-impl Env {
-    pub fn thread_name(&self, thread: Handle) -> String {
-        thread::NAME.get(self, thread).map(|name| self.string(name)).unwrap_or_default()
-    }
 }

@@ -1,0 +1,60 @@
+//! The code that moves a thread into a continuation and out of it.
+//!
+//! The runtime gets here the way it throws: the handler stub sets the stack pointer and jumps, with an object as the
+//! result. So no Rust frame is left between a continuation and the code that runs it.
+
+use std::mem::offset_of;
+
+use abi::RuntimeCall;
+use target::asm::{Access, Assembler, Cond, IntOp, Mem, Size};
+
+use crate::interpreter::emit::{ARG, BASE, RESULT, SMALLEST_FRAME, SP, TEMP, argument, at};
+use crate::stubs::{RuntimeLabels, mark};
+use crate::{Method, world};
+
+/// The first of the thread's arguments that these stubs take. The handler stub takes those before.
+const OPERANDS: usize = 2;
+
+pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) {
+    let stubs = &world().stubs;
+
+    // In the frame of `enterSpecial`, with the continuation. Its operand is the method to call.
+    mark(asm, &stubs.continuation_start);
+    asm.mov(ARG[0], RESULT);
+    asm.constant(ARG[1], 0);
+    asm.load(Access::U32, RESULT, argument(OPERANDS));
+    asm.load(Access::U32, TEMP, at(RESULT, offset_of!(Method, entry)));
+    asm.int(IntOp::Add, Size::S64, TEMP, BASE);
+    asm.call_to(TEMP);
+    // Returning zero from a native frame also ends `doYield`.
+    mark(asm, &stubs.continuation_return);
+    asm.constant(RESULT, 0);
+    asm.leave_frame(SMALLEST_FRAME);
+    asm.ret();
+
+    // Below that frame, with the object of the monitor if there is one. The operands are the address and the size of
+    // the frames, and where to go on.
+    mark(asm, &stubs.continuation_thaw);
+    let [source, size, word, ..] = ARG;
+    asm.load(Access::U64, source, argument(OPERANDS));
+    asm.load(Access::U64, size, argument(OPERANDS + 1));
+    let next = asm.here();
+    asm.int(IntOp::Sub, Size::S64, size, 8);
+    asm.load(Access::U64, word, Mem::indexed(source, size, 0, 0));
+    asm.store(Access::U64, Mem::indexed(SP, size, 0, 0), word);
+    asm.branch(Cond::Ne, Size::S64, size, 0, next);
+    asm.jump_at(argument(OPERANDS + 2));
+
+    mark(asm, &stubs.repeat_monitor_enter);
+    asm.store(Access::U64, argument(0), RESULT);
+    asm.restore_registers();
+    asm.jump(runtime.of(RuntimeCall::MonitorEnter));
+
+    mark(asm, &stubs.repeat_wait);
+    asm.mov(ARG[0], RESULT);
+    asm.constant(ARG[1], 0);
+    asm.load(Access::U32, RESULT, Mem::at(SP, 0));
+    asm.leave_frame(SMALLEST_FRAME);
+    asm.lea(TEMP, Mem::at(BASE, stubs.native_entry() as i32));
+    asm.jump_to(TEMP);
+}

@@ -1,0 +1,53 @@
+//! The tables of native methods that an isolate is given, and how a method names its entry in them.
+
+use crate::{Env, Link, Method, Result, Symbol, vm};
+
+/// The implementation of one method. It may also replace a method that has bytecode.
+pub struct Native {
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    /// Takes the arguments from the thread and returns the bits of the result.
+    pub call: fn(&mut Env, Link<Method>) -> Result<u64>,
+}
+
+/// The natives of one class.
+pub struct Natives {
+    pub class: &'static str,
+    pub methods: &'static [Native],
+}
+
+/// The JDK's groups of tables are followed by that of other libraries.
+#[inline]
+fn group(number: usize) -> &'static [Natives] {
+    vm().config.natives.get(number).or_else(|| vm().hooks.library_natives.get()).copied().unwrap_or_default()
+}
+
+/// The tables for one class. A method keeps the position of its native, since an image can hold no address.
+pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
+
+impl ClassNatives {
+    pub(crate) fn of(class: Symbol, is_jdk: bool) -> Self {
+        let groups = (0..=vm().config.natives.len()).filter(|&it| is_jdk == (it < vm().config.natives.len()));
+        let groups = groups.map(|number| (group(number), number as u32));
+        let tables =
+            groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(tables));
+        Self(tables.filter(|(_, table)| class == table.class).collect())
+    }
+
+    /// The value for [`Method::native`].
+    pub(crate) fn find(&self, name: Symbol, descriptor: Symbol) -> Option<u32> {
+        self.0.iter().find_map(|(position, table)| {
+            let index =
+                table.methods.iter().position(|native| name == native.name && descriptor == native.descriptor)?;
+            Some(position + index as u32 + 1)
+        })
+    }
+}
+
+impl Native {
+    /// The native for one less than a value of [`Method::native`].
+    #[inline]
+    pub(crate) fn at(position: usize) -> &'static Self {
+        &group(position >> 24)[position >> 12 & 0xfff].methods[position & 0xfff]
+    }
+}

@@ -1,0 +1,167 @@
+//! The list of threads, and stopping them all.
+//!
+//! A thread either may touch the heap, and then polls, or has left it, and then counts as stopped already.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+
+use abi::ThreadLocal::{PollLimit, StackLimit, Status};
+
+use super::Thread;
+use super::event::{futex_wait, futex_wake};
+use crate::Env;
+
+/// Bits of `Status`.
+const OFF_HEAP: u32 = 1;
+const STOP: u32 = 2;
+
+/// The threads of an isolate.
+#[derive(Default)]
+pub(crate) struct Threads {
+    list: Mutex<ThreadList>,
+    /// Notified when a thread leaves the list.
+    pub(crate) ended: Condvar,
+    /// Held by the thread that stops the world.
+    stopper: Mutex<()>,
+    /// How many there have been.
+    pub(crate) made: AtomicU32,
+    /// The interpreter's plain dispatch table, which each thread starts with.
+    pub(crate) dispatch_table: AtomicU32,
+    pub(crate) has_started_deferred: AtomicBool,
+}
+
+impl Threads {
+    /// Makes each thread poll, and ends its present [`Env::wait_for`].
+    pub(crate) fn wake_all(&self) {
+        for thread in &self.list.lock().unwrap().all {
+            thread.request_poll();
+            thread.wake();
+        }
+        self.ended.notify_all();
+    }
+}
+
+/// No thread reaches a safepoint while it holds this list.
+#[derive(Default)]
+pub(crate) struct ThreadList {
+    pub(crate) all: Vec<Arc<Thread>>,
+    stopping: bool,
+    counts: Counts,
+}
+
+/// Of the threads that have a [`Thread::live_object`].
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub live: usize,
+    pub daemons: usize,
+    pub started: u64,
+    /// The most that were alive at once.
+    pub peak: usize,
+}
+
+pub(crate) fn threads() -> MutexGuard<'static, ThreadList> {
+    crate::isolate().threads.list.lock().unwrap()
+}
+
+pub fn all_threads() -> Vec<Arc<Thread>> {
+    threads().all.clone()
+}
+
+pub fn counts() -> Counts {
+    threads().counts
+}
+
+pub fn reset_peak() {
+    let mut threads = threads();
+    threads.counts.peak = threads.counts.live;
+}
+
+impl ThreadList {
+    /// Lists a thread that has yet to enter the heap.
+    pub(crate) fn add(&mut self, thread: Arc<Thread>) {
+        thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
+        self.all.push(thread);
+    }
+
+    pub(crate) fn set_live(&mut self, thread: &Thread, is_live: bool) {
+        let Counts { live, daemons, started, peak } = &mut self.counts;
+        match (thread.is_live.swap(is_live, SeqCst), is_live) {
+            (false, true) => {
+                (*live, *daemons, *started) = (*live + 1, *daemons + usize::from(thread.daemon), *started + 1)
+            }
+            (true, false) => (*live, *daemons) = (*live - 1, *daemons - usize::from(thread.daemon)),
+            _ => {}
+        }
+        *peak = *live.max(peak);
+    }
+}
+
+impl Thread {
+    /// Lets collections go on without this thread. Prefer [`Env::blocking`].
+    #[inline]
+    pub fn leave_heap(&self) {
+        if self.int(Status).fetch_or(OFF_HEAP, SeqCst) & STOP != 0 {
+            futex_wake(self.int(Status));
+        }
+    }
+
+    /// Undoes [`Thread::leave_heap`], once the world is not stopped.
+    #[inline]
+    pub fn enter_heap(&self) {
+        while let Err(status) = self.int(Status).compare_exchange(OFF_HEAP, 0, SeqCst, SeqCst) {
+            futex_wait(self.int(Status), status, None);
+        }
+    }
+
+    /// Whether the thread is running Java or the runtime, as opposed to waiting or being in a system call.
+    pub fn is_in_heap(&self) -> bool {
+        self.int(Status).load(Relaxed) & OFF_HEAP == 0
+    }
+
+    /// Makes the thread's next poll call the runtime.
+    pub fn request_poll(&self) {
+        self.word(PollLimit).store(u64::MAX, SeqCst);
+    }
+}
+
+impl Env {
+    /// A safepoint: waits here if another thread wants the world stopped.
+    pub fn poll(&mut self) {
+        let thread = self.thread();
+        // A request sets the status first, so none is lost by clearing the word first.
+        thread.word(PollLimit).store(thread.word(StackLimit).load(Relaxed), SeqCst);
+        if thread.int(Status).load(SeqCst) & STOP != 0 {
+            self.blocking(|| ());
+        }
+    }
+}
+
+/// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
+pub fn stop_the_world<T>(env: &mut Env, body: impl FnOnce(&Env, &[Arc<Thread>]) -> T) -> T {
+    let stopper = &env.isolate().threads.stopper;
+    let _only = env.blocking(|| stopper.lock().unwrap());
+    let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
+    let running = {
+        let mut threads = threads();
+        threads.stopping = true;
+        for thread in threads.all.iter().filter(is_other) {
+            thread.int(Status).fetch_or(STOP, SeqCst);
+            thread.request_poll();
+        }
+        threads.all.clone()
+    };
+    for thread in running.iter().filter(is_other) {
+        while thread.int(Status).load(SeqCst) & OFF_HEAP == 0 {
+            futex_wait(thread.int(Status), STOP, None);
+        }
+    }
+    let result = body(env, &all_threads());
+    let mut threads = threads();
+    threads.stopping = false;
+    for thread in threads.all.iter().filter(is_other) {
+        thread.int(Status).fetch_and(!STOP, SeqCst);
+        futex_wake(thread.int(Status));
+    }
+    result
+}

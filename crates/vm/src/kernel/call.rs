@@ -1,0 +1,96 @@
+//! Calls from Rust into Java.
+#![expect(unsafe_code, reason = "enters generated code")]
+
+use heap::range;
+
+use crate::bindings::{Constructor, JavaClass, JavaMethod, StaticMethod};
+use crate::isolate::thread::Thread;
+use crate::link::{find_method, select};
+use crate::meta::note;
+use crate::{Class, Env, Handle, Link, Method, Result, Symbol, Throw, Value, world};
+
+impl Env {
+    /// Runs exactly `method`, whose class must be initialized if it is static. The receiver is the first argument.
+    pub fn call(&mut self, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
+        assert_eq!(arguments.len(), usize::from(method.argument_count), "arguments for {method}");
+        debug_assert!(!self.has_exception(), "calling {method} with an exception pending");
+        let thread = self.thread();
+        arguments.iter().enumerate().for_each(|(index, value)| thread.set_argument(index, value.bits()));
+        // SAFETY: the entry stub has this signature, and the method's arguments are in place.
+        let bits = unsafe {
+            let enter: extern "C" fn(&Thread, u64, usize) -> u64 =
+                std::mem::transmute(range::address(world().stubs.enter()));
+            enter(thread, method.offset().into(), range::base())
+        };
+        if self.has_exception() { Err(Throw) } else { Ok(Value::from_bits(self, method.result, bits)) }
+    }
+
+    /// The method that `class` declares or inherits.
+    pub fn method(&mut self, class: Link<Class>, name: &str, descriptor: &str) -> Result<Link<Method>> {
+        let symbols = Symbol::existing(name).zip(Symbol::existing(descriptor));
+        let found = symbols.and_then(|(name, descriptor)| find_method(class, name, descriptor));
+        found.ok_or_else(|| self.throw("java/lang/NoSuchMethodError", format!("{class}.{name}{descriptor}")))
+    }
+
+    /// Calls the method of that name which `receiver` has, private or not. For the JDK's, see [`crate::bindings`].
+    pub fn call_method(&mut self, receiver: Handle, name: &str, descriptor: &str, rest: &[Value]) -> Result<Value> {
+        let method = self.method(receiver.class(), name, descriptor)?;
+        self.call_virtual(method, receiver, rest)
+    }
+
+    /// Calls what `receiver` selects for `method`.
+    pub fn call_virtual(&mut self, method: Link<Method>, receiver: Handle, rest: &[Value]) -> Result<Value> {
+        let selected = select(self, receiver.class(), method)?;
+        self.call(selected, &[&[receiver.into()], rest].concat())
+    }
+}
+
+impl JavaClass {
+    /// Loads the class with the boot loader.
+    pub fn load(self, env: &mut Env) -> Result<Link<Class>> {
+        self.loaded().map_or_else(|| env.boot_class(self.name()), |class| Ok(note(class)))
+    }
+
+    /// Loads and initializes the class.
+    pub fn initialize(self, env: &mut Env) -> Result<Link<Class>> {
+        let class = self.load(env)?;
+        env.initialize(class).map(|()| class)
+    }
+}
+
+impl JavaMethod {
+    /// Calls what `receiver` selects for the method.
+    pub fn call(self, env: &mut Env, receiver: Handle, rest: &[Value]) -> Result<Value> {
+        let (class, member) = (receiver.class(), self.member());
+        assert!(member.class().is_supertype_of(class), "{class} has no {member}");
+        env.call_virtual(self.link(), receiver, rest)
+    }
+}
+
+impl StaticMethod {
+    /// Initializes the class and calls the method.
+    pub fn call(self, env: &mut Env, arguments: &[Value]) -> Result<Value> {
+        self.member().class().initialize(env)?;
+        env.call(self.link(), arguments)
+    }
+}
+
+impl Constructor {
+    /// Makes an instance.
+    pub fn construct(self, env: &mut Env, arguments: &[Value]) -> Result<Handle> {
+        let class = self.member().class().load(env)?;
+        let object = env.new_instance(class)?;
+        self.run(env, object, arguments).map(|()| object)
+    }
+
+    /// Throws a new instance, or what making it throws.
+    #[cold]
+    pub fn throw(self, env: &mut Env, arguments: &[Value]) -> Throw {
+        self.construct(env, arguments).map_or_else(|throw| throw, |exception| env.throw_object(exception))
+    }
+
+    /// Runs the constructor on a new instance.
+    pub fn run(self, env: &mut Env, object: Handle, arguments: &[Value]) -> Result<()> {
+        env.call(self.link(), &[&[object.into()], arguments].concat()).map(drop)
+    }
+}

@@ -1,0 +1,247 @@
+//! Walks a thread's stack, whose frames have the shape of `abi::frame`. The thread is the current one, or is stopped.
+#![expect(unsafe_code, reason = "reads frames")]
+
+use std::fmt;
+use std::sync::atomic::Ordering;
+
+use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
+use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
+use heap::range;
+use target::Target;
+
+use crate::isolate::thread::Thread;
+use crate::meta::{Arena, CompiledMethod, Root, Site};
+use crate::stack::interpreted::InterpretedFrame;
+use crate::{Link, Method, code, world};
+
+const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
+
+#[derive(Clone, Copy)]
+pub enum FrameKind {
+    Interpreted(InterpretedFrame),
+    Compiled(Link<CompiledMethod>, &'static Site),
+    /// A method that the runtime implements. The frame is one word, which links to it.
+    Native(Link<Method>),
+    /// Rust called Java here. The frame's first word is the `LastJavaFrame` of that time.
+    Entry,
+}
+
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The frame's lowest address. The return address into it is just below.
+    pub sp: usize,
+    pub kind: FrameKind,
+}
+
+/// A method that is running, inlined or not, and where.
+#[derive(Clone, Copy, Debug)]
+pub struct Activation {
+    pub method: Link<Method>,
+    /// Zero in a native method.
+    pub bci: u16,
+}
+
+impl fmt::Display for Activation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { method, bci } = *self;
+        write!(f, "{}.{}(", method.holder, method.name)?;
+        match (method.holder.info.source_file, method.line_at(bci)) {
+            _ if method.is_native() => write!(f, "Native Method)"),
+            (Some(file), Some(line)) => write!(f, "{file}:{line})"),
+            (Some(file), None) => write!(f, "{file})"),
+            (None, _) => write!(f, "Unknown Source)"),
+        }
+    }
+}
+
+fn word(address: usize) -> usize {
+    // SAFETY: callers pass an address in a frame of a stack that does not change meanwhile.
+    unsafe { std::ptr::with_exposed_provenance::<usize>(address).read() }
+}
+
+impl Frame {
+    /// The frame that the return address at `slot` returns to. A `slot` of zero ends the stack.
+    pub(crate) fn returning_at(slot: usize) -> Option<Self> {
+        if slot == 0 {
+            return None;
+        }
+        let (sp, pc) = (sp_above(slot), word(slot).wrapping_sub(range::base()) as u32);
+        let stubs = &world().stubs;
+        let kind = if stubs.is_in_interpreter(pc) {
+            // SAFETY: the interpreter only calls out of a complete frame.
+            FrameKind::Interpreted(unsafe { InterpretedFrame::at(sp) })
+        } else if pc == stubs.native_return() || pc == stubs.continuation_return() {
+            // SAFETY: the native stub put the method in its frame.
+            return Some(unsafe { Self::native_at(sp) });
+        } else if pc == stubs.entry_return() {
+            FrameKind::Entry
+        } else {
+            let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
+            let before_marking = || code.site(code.start + word(sp + code.frame_size as usize - 8) as u32);
+            let site = code.site(pc).or_else(before_marking);
+            FrameKind::Compiled(
+                code,
+                site.unwrap_or_else(|| panic!("no site at {:#x} in {}", pc - code.start, code.method())),
+            )
+        };
+        Some(Self { sp, kind })
+    }
+
+    /// # Safety
+    /// `sp` is the address of a native frame.
+    pub(crate) unsafe fn native_at(sp: usize) -> Self {
+        // SAFETY: by the contract.
+        Self { sp, kind: FrameKind::Native(unsafe { Link::from_offset(word(sp) as u32) }.expect("a method")) }
+    }
+
+    /// Whether the newer frames are those of a continuation.
+    pub(crate) fn enters_continuation(&self) -> bool {
+        word(return_slot_into(self.sp)) == range::address(world().stubs.continuation_return()).addr()
+    }
+
+    /// Whether the frame is deoptimized when its call returns or throws.
+    pub fn is_marked(&self) -> bool {
+        matches!(self.kind, FrameKind::Compiled(code, site)
+            if word(return_slot_into(self.sp)) != range::address(code.start + site.return_offset).addr())
+    }
+
+    /// Makes the call of a compiled frame return to `entry`, an offset in its code. The highest word of the frame keeps
+    /// the former offset for stack walks, and a note.
+    ///
+    /// # Safety
+    /// The code has left that word free, `entry` is its deoptimization entry, and nothing else uses the frame meanwhile.
+    pub unsafe fn mark(&self, entry: u32, note: u32) {
+        let FrameKind::Compiled(code, site) = self.kind else { unreachable!("only compiled frames are marked") };
+        let at = std::ptr::with_exposed_provenance_mut::<usize>;
+        // SAFETY: by the contract.
+        unsafe {
+            at(self.sp + self.size() - 8).write((note as usize) << 32 | site.return_offset as usize);
+            at(return_slot_into(self.sp)).write(range::address(code.start + entry).addr());
+        }
+    }
+
+    /// What [`Self::mark`] has noted, or zero.
+    pub fn note(&self) -> u32 {
+        if self.is_marked() { (word(self.sp + self.size() - 8) >> 32) as u32 } else { 0 }
+    }
+
+    /// The bytes from `sp` to the return address. An entry frame has no size that matters.
+    pub fn size(&self) -> usize {
+        match self.kind {
+            FrameKind::Interpreted(frame) => frame.method().frame_size as usize,
+            FrameKind::Compiled(code, _) => code.frame_size as usize,
+            FrameKind::Native(_) | FrameKind::Entry => MIN_SIZE as usize,
+        }
+    }
+
+    pub fn caller(&self) -> Option<Self> {
+        Self::returning_at(if let FrameKind::Entry = self.kind { word(self.sp) } else { self.sp + self.size() })
+    }
+
+    /// The methods that run in this frame, innermost first.
+    pub fn activations(self) -> impl Iterator<Item = Activation> {
+        let (single, inlined) = match self.kind {
+            FrameKind::Interpreted(frame) => (Some(Activation { method: frame.method(), bci: frame.bci() }), None),
+            FrameKind::Native(method) => (Some(Activation { method, bci: 0 }), None),
+            FrameKind::Compiled(code, site) => (None, Some((code.scopes.as_slice(), site.scope, site.bci))),
+            FrameKind::Entry => (None, None),
+        };
+        let inlined = std::iter::successors(inlined, |&(scopes, index, _)| {
+            let scope = scopes[usize::from(index)];
+            (index != 0).then_some((scopes, scope.caller, scope.caller_bci))
+        });
+        single
+            .into_iter()
+            .chain(inlined.map(|(scopes, index, bci)| Activation { method: scopes[usize::from(index)].method, bci }))
+    }
+
+    /// The objects that must stay alive for the frame's classes and code to stay.
+    pub(crate) fn owners(self) -> impl Iterator<Item = &'static Root> {
+        let keeper = if let FrameKind::Compiled(code, _) = self.kind { Some(&code.get().keeper) } else { None };
+        let classes = self.activations().map(|at| at.method.holder).filter(|class| class.arena != Arena::PERMANENT);
+        classes.map(|class| class.get().mirror_root()).chain(keeper.filter(|keeper| keeper.get().is_some()))
+    }
+
+    /// The word at `sp + 8 * index`.
+    pub fn slot(&self, index: u16) -> u64 {
+        word(self.sp + 8 * usize::from(index)) as u64
+    }
+
+    /// A general register of a frame that is in a call which preserves registers.
+    pub fn saved_general(&self, number: u8) -> u64 {
+        word(self.saved_register(number.into())) as u64
+    }
+
+    pub fn saved_float(&self, number: u8) -> u64 {
+        word(self.saved_register(GENERAL_REGISTERS + usize::from(number))) as u64
+    }
+
+    /// The call's stub saved the registers below the return address.
+    fn saved_register(&self, index: usize) -> usize {
+        self.sp - Target::HOST.frame().save_area_depth() as usize + 8 * index
+    }
+
+    pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
+        match self.kind {
+            FrameKind::Interpreted(frame) => frame.visit_roots(visit),
+            FrameKind::Compiled(code, site) => {
+                for bit in code.references(site) {
+                    // Only a call that preserves registers lists any.
+                    let address = match bit.checked_sub(GENERAL_REGISTERS) {
+                        Some(slot) => self.sp + 8 * slot,
+                        None => self.saved_register(bit),
+                    };
+                    // SAFETY: the map names this slot, and its thread is stopped.
+                    visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(address) });
+                }
+            }
+            FrameKind::Native(_) | FrameKind::Entry => {}
+        }
+    }
+}
+
+impl Thread {
+    /// Visits every reference that the thread holds. It is stopped.
+    pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
+        self.visit_own_roots(visit);
+        self.frames().for_each(|frame| frame.visit_roots(visit));
+    }
+
+    /// The frames, newest first, through every call from Rust into Java.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        let newest = Frame::returning_at(self.word(LastJavaFrame).load(Ordering::Relaxed) as usize);
+        let mut previous: Option<Frame> = None;
+        // A caller is decoded only when it is asked for, since most walks end early.
+        std::iter::from_fn(move || {
+            previous = Some(previous.map_or(newest, |frame| frame.caller())?);
+            previous
+        })
+    }
+
+    /// Hides `frame` and the newer ones from stack walks, since an exception is about to pass them by.
+    pub(crate) fn pop_frames_through(&self, frame: Frame) {
+        self.word(LastJavaFrame).store((frame.sp + frame.size()) as u64, Ordering::Relaxed);
+    }
+
+    /// The running methods of the current Java thread, newest first. In a native method, that method is the first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        self.own_frames().flat_map(Frame::activations)
+    }
+
+    /// The frames that those run in.
+    pub fn own_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        let is_virtual = self.carries_virtual_thread();
+        self.frames().take_while(move |frame| !(is_virtual && frame.enters_continuation()))
+    }
+
+    /// The same for the platform thread, without a virtual thread that it carries.
+    pub fn carrier_activations(&self) -> impl Iterator<Item = Activation> + use<> {
+        let is_virtual = self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation());
+        let own = self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation());
+        own.skip(is_virtual.into()).flat_map(Frame::activations)
+    }
+
+    fn carries_virtual_thread(&self) -> bool {
+        self.reference(CurrentThread) != self.reference(CarrierThread)
+    }
+}
