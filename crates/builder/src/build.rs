@@ -13,7 +13,8 @@ use crate::initialize::{InitializationPolicy, Initializer};
 use crate::inventory::{self, History};
 use crate::options::BuildOptions;
 use crate::progress::{Progress, Stage};
-use crate::reach::{self, Trained, closed};
+use crate::reach::closed::{self, InImage};
+use crate::reach::{self, Trained};
 use crate::write::{self, Runtime};
 use crate::{compile, output};
 
@@ -97,7 +98,9 @@ fn build_in_vm(
     let mut archive = embedded.archive;
     if closed_world.is_some() {
         let classes = options.jdk.open_image()?;
-        let kept = closed::find_files(&classes, embedded, &roots, &code.trained, &requests)?;
+        let image =
+            InImage { classes: &written.classes, objects: &written.objects, roots: &roots, trained: &code.trained };
+        let kept = closed::find_files(env, &classes, embedded, &image, &requests)?;
         archive = write::repack(&classes, embedded, &kept)?.leak();
         image_format::packed::pack(&mut written.snapshot);
     }

@@ -21,7 +21,7 @@
 //! 2. `embed`: packs and mounts the archive. Its output is `Embedded`.
 //! 3. `boot`: boots the JDK, loads the main class and rehearses a start. Its output is `Roots`.
 //! 4. `initialize`: runs a class initializer that the analysis meets, if no run could tell. It gives a `Verdict` on each.
-//! 5. `reach`: finds what the program runs. Its output is an `Analysis`, and `Kept` for a closed world.
+//! 5. `reach`: finds what the program runs. Its output is a `Prediction`, and `Kept` for a closed world.
 //! 6. `hosted`: runs GraalVM's features, before the build's own analysis. Its output is `Settled`.
 //! 7. `compile`: compiles what was reached. Its output is a `Compilation`.
 //! 8. `write`: copies the VM, and joins the copy to the runtime. Its output is `Written`, and then the file.

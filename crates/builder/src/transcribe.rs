@@ -14,7 +14,7 @@ use vm::{Class, Env, Field, Link, Method, Symbol};
 use crate::boot;
 use crate::compile::Expectations;
 use crate::initialize::{InitializationPolicy, Initializer};
-use crate::reach::Analysis;
+use crate::reach::Prediction;
 
 /// Methods of one class.
 pub struct Methods<'a> {
@@ -83,7 +83,7 @@ impl Methods<'_> {
                 Error::new(format!("cannot load `{class}`"), cause, "move the class to a package of its own")
             })?;
             let (mut analysis, mut initializer) =
-                (Analysis::default(), Initializer::new(InitializationPolicy::default()));
+                (Prediction::default(), Initializer::new(InitializationPolicy::default()));
             methods.iter().for_each(|&method| analysis.add_root(method));
             analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
             let expected = &Expectations { types: analysis.types(), profiles: None, target: target::Target::HOST };

@@ -20,7 +20,7 @@ use vm::{Link, Method};
 pub(crate) use self::expectations::Expectations;
 use crate::boot::Roots;
 use crate::progress::Progress;
-use crate::reach::{Analysis, Trained, Types, is_worth_compiling};
+use crate::reach::{Prediction, Trained, Types, is_worth_compiling};
 
 /// A method that was compiled for the image. Its record names objects by their references, so nothing may be collected
 /// between compiling and writing.
@@ -44,7 +44,7 @@ pub(crate) struct Compilation {
 
 /// With `-Xint` among the settings, nothing is compiled.
 pub(crate) fn all(
-    analysis: &Analysis,
+    analysis: &Prediction,
     roots: &Roots,
     trained: Option<&mut Trained>,
     settings: &Settings,

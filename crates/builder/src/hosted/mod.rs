@@ -42,7 +42,7 @@ use crate::initialize::InitializationPolicy;
 use crate::java::failure;
 use crate::options::BuildOptions;
 use crate::progress::Progress;
-use crate::reach::{Analysis, entry_points};
+use crate::reach::{Prediction, entry_points};
 use crate::requests::Requests;
 
 /// A feature that asks for more than this many rounds will never stop.
@@ -111,7 +111,7 @@ impl Hosted {
             progress,
             has_features,
             schedule: Schedule::new(self.policy.clone(), glue),
-            analysis: Analysis::default(),
+            analysis: Prediction::default(),
             reached: Reached::new(has_features),
             transformed: Transformed::default(),
             requests,
@@ -159,7 +159,7 @@ struct Session<'a> {
     progress: &'a dyn Progress,
     has_features: bool,
     schedule: Schedule,
-    analysis: Analysis,
+    analysis: Prediction,
     reached: Reached,
     transformed: Transformed,
     requests: &'a mut Requests,

@@ -9,7 +9,7 @@ use vm::{Class, Env, Field, Known, Link, Method};
 use super::glue::{self, Glue};
 use super::schedule::Schedule;
 use crate::java::is_jdk;
-use crate::reach::Analysis;
+use crate::reach::Prediction;
 
 #[derive(Default)]
 pub(super) struct Reached {
@@ -86,7 +86,7 @@ impl Reached {
         &mut self,
         env: &mut Env,
         glue: Glue,
-        analysis: &mut Analysis,
+        analysis: &mut Prediction,
         schedule: &mut Schedule,
     ) -> Result<bool> {
         let unseen = std::mem::replace(&mut self.methods_seen, analysis.reachable().len());

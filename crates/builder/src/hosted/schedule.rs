@@ -8,7 +8,7 @@ use super::glue::{self, Glue};
 use crate::initialize::{Choice, InitializationPolicy, Initializer};
 use crate::java::{attempt, is_jdk};
 use crate::progress::Progress;
-use crate::reach::Analysis;
+use crate::reach::Prediction;
 
 pub(super) struct Schedule {
     policy: InitializationPolicy,
@@ -126,7 +126,7 @@ impl Schedule {
     }
 
     /// Runs the analysis, which must see the code that the executable runs, while initializers see the build.
-    pub(super) fn analyze(&mut self, env: &mut Env, analysis: &mut Analysis, progress: &dyn Progress) -> Result<()> {
+    pub(super) fn analyze(&mut self, env: &mut Env, analysis: &mut Prediction, progress: &dyn Progress) -> Result<()> {
         let (glue, mut failure) = (self.glue, None);
         let mut initialize = |env: &mut Env, class| {
             glue.set_building(env, true);

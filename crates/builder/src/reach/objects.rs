@@ -5,9 +5,11 @@ use std::sync::atomic::Ordering;
 use heap::{Collector, ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
 use vm::bindings::{metadata_link, resolved_method_name};
-use vm::{Class, Handle, Known, vm};
+use vm::{Class, Handle, Known, Link, Method, vm};
 
-use super::{Analysis, Distance};
+use super::analysis::Analysis;
+use super::policy::Policy;
+use super::worklist::Distance;
 
 /// The objects seen since the last collection. Seeing one twice only costs time.
 #[derive(Default)]
@@ -16,7 +18,21 @@ pub(super) struct Visited {
     collections: u64,
 }
 
-impl Analysis {
+impl<P: Policy> Analysis<P> {
+    /// Returns the target of a method handle, if the object holds one.
+    pub(super) fn scan_object(&mut self, object: ObjRef, distance: Distance) -> Option<Link<Method>> {
+        let class = Class::of(object);
+        self.instantiate(class, distance);
+        let is_handle_target = class.name == "java/lang/invoke/ResolvedMethodName";
+        let method = is_handle_target.then(|| resolved_method_name::TARGET.get(object))??;
+        if method.is_constructor() {
+            self.instantiate(method.holder, distance);
+        }
+        self.call(method.holder, method, distance);
+        Some(method)
+    }
+
+    /// Scans `root` and the objects that belong to it.
     pub(super) fn follow_object(&mut self, root: Handle, distance: Distance) {
         let statistics = vm().heap.statistics();
         let collections = statistics.young_collections.count + statistics.full_collections.count;
@@ -28,16 +44,8 @@ impl Analysis {
             if !self.objects.references.insert(object.bits()) {
                 continue;
             }
+            self.scan_object(object, distance);
             let class = Class::of(object);
-            self.instantiate(class, distance);
-            if class.name == "java/lang/invoke/ResolvedMethodName"
-                && let Some(method) = resolved_method_name::TARGET.get(object)
-            {
-                if method.is_constructor() {
-                    self.instantiate(method.holder, distance);
-                }
-                self.call(method.holder, method, distance);
-            }
             // Classes, loaders, modules and threads lead to everything, and references to caches.
             let is_hub = metadata_link(object).is_some() || class.is_subtype_of(Known::Thread.class());
             if !is_hub && matches!(class.shape.kind, ShapeKind::Instance | ShapeKind::ReferenceArray) {

@@ -1,8 +1,10 @@
 //! The classes that have instances, and what they make of a dispatched call.
 
-use jit::{Identified, LikelyTarget, select};
+use jit::{Identified, LikelyTarget};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use vm::link::find_method;
+use vm::meta::Dispatch;
 use vm::{Class, Link, Method};
 
 #[derive(Default)]
@@ -13,6 +15,18 @@ pub(crate) struct Types {
 
 pub(super) fn supertypes(class: Link<Class>) -> impl Iterator<Item = Link<Class>> {
     class.ancestry().chain(class.all_interfaces())
+}
+
+pub(super) fn is_concrete(class: Link<Class>) -> bool {
+    !class.is_abstract() && !class.is_interface()
+}
+
+/// What a call of `method` runs on an instance of `receiver`. An abstract receiver stands for a subtype that overrides
+/// nothing.
+pub(super) fn select(receiver: Link<Class>, method: Link<Method>) -> Option<Link<Method>> {
+    let in_tables =
+        (is_concrete(receiver) || method.dispatch == Dispatch::Direct).then(|| jit::select(receiver, method)).flatten();
+    in_tables.or_else(|| find_method(receiver, method.name, method.descriptor).filter(|it| !it.is_abstract()))
 }
 
 /// How often a call goes where the analysis saw it go.
@@ -38,7 +52,7 @@ impl Types {
         let receivers =
             fewest.unwrap_or_default().iter().filter(|class| bounds.iter().all(|&bound| class.is_subtype_of(bound)));
         let mut likely = SmallVec::<[LikelyTarget; 2]>::new();
-        for (receiver, target) in receivers.filter_map(|&receiver| Some((receiver, select(receiver, method)?))) {
+        for (receiver, target) in receivers.filter_map(|&receiver| Some((receiver, jit::select(receiver, method)?))) {
             if let Some(known) = likely.iter_mut().find(|known| known.method == target.id()) {
                 known.receiver = None;
             } else if likely.len() == likely.inline_size() {

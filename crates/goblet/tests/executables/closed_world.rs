@@ -6,7 +6,19 @@ use crate::project::{Project, fail, succeed};
 const MAIN: &str = r#"
     record Point(int x, int y) {}
 
+    static class Deleted {}
+    static class Orphan extends Deleted {}
+    static class Damaged {}
+
     void main(String[] words) throws Exception {
+        // Classes that cannot be loaded fail as they do on `java`.
+        for (Runnable use : List.<Runnable>of(() -> new Orphan(), () -> new Damaged())) {
+            try {
+                use.run();
+            } catch (LinkageError error) {
+                IO.println(error.getClass());
+            }
+        }
         var points = IntStream.range(0, 3).mapToObj(n -> new Point(n, n * n)).toList();
         var task = new FutureTask<>(() -> "%s %.2f".formatted(points, Math.PI));
         new Thread(task).start();
@@ -35,6 +47,8 @@ fn a_closed_world_has_what_was_named_and_reports_a_miss() {
     project.write("classes/META-INF/native-image/a/b/reflect-config.json", r#"[{"name": "plugins.Listed"}]"#);
     project.write("metadata/reachability-metadata.json", r#"{"resources": [{"glob": "data/*"}]}"#);
     succeed(project.tool("javac").args(["-d", "classes", "Main.java", "Listed.java", "Trained.java", "Absent.java"]));
+    std::fs::remove_file(project.path("classes/Main$Deleted.class")).unwrap();
+    project.write("classes/Main$Damaged.class", "no class");
     succeed(project.tool("jar").args(["-c", "-f", "app.jar", "-e", "Main", "-C", "classes", "."]));
     let options = ["--closed-world", "--metadata", "metadata", "--train", "Trained trained.txt"];
     succeed(project.build(&options).args(["-XX:CompileOnly=Main", "app.jar"]));

@@ -23,6 +23,7 @@ fn group(number: usize) -> &'static [Natives] {
 }
 
 /// The tables for one class. A method keeps the position of its native, since an image can hold no address.
+#[derive(Default)]
 pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
 
 impl ClassNatives {

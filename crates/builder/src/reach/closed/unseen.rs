@@ -2,8 +2,6 @@
 //!
 //! An entry is a class to take whole, `class.method`, or `folder/prefix*suffix` for the files that match in one folder.
 
-use classfile::MemberRef;
-
 /// What the runtime calls and throws.
 pub(super) const ALWAYS: &[&str] = &[
     "java/io/*Exception",
@@ -63,8 +61,8 @@ const NEEDED_BY: &[(&str, &[&str])] = &[
     ),
 ];
 
-pub(super) fn needed_by(class: &str) -> impl Iterator<Item = &'static str> {
-    let row = NEEDED_BY.iter().find(|(user, _)| *user == class);
+pub(super) fn needed_by(class: &[u8]) -> impl Iterator<Item = &'static str> {
+    let row = NEEDED_BY.iter().find(|(user, _)| user.as_bytes() == class);
     row.into_iter().flat_map(|(_, entries)| entries.iter().copied())
 }
 
@@ -81,8 +79,7 @@ const fn dormant(methods: &'static [&'static str], wakers: &'static [&'static st
 }
 
 /// Wakes the checking of signed jars.
-pub(super) const JAR_VERIFIER: MemberRef =
-    MemberRef { class: b"java/util/jar/JarVerifier", name: b"processEntry", descriptor: b"" };
+pub(super) const JAR_VERIFIER: [&str; 2] = ["java/util/jar/JarVerifier", "processEntry"];
 
 pub(super) const DORMANT: &[Dormant] = &[
     // These serve debugging properties, or the runtime replaces them.
@@ -147,15 +144,15 @@ fn lists(entries: &[&str], class: &[u8], method: &[u8]) -> bool {
         .any(|(holder, name)| fits(holder, class) && fits(name, method))
 }
 
-/// Whether a call finds a member by its name.
-pub(super) fn finds_members(callee: MemberRef) -> bool {
-    let prefixes: &[&str] = match callee.class {
+/// Whether a call of this method finds a member by its name.
+pub(super) fn finds_members(class: &[u8], method: &[u8]) -> bool {
+    let prefixes: &[&str] = match class {
         b"java/lang/Class" => &["getDeclared", "getMethod", "getField", "getConstructor"],
         class if class.starts_with(b"java/lang/invoke/") => &["find", "resolveOr", "getNamedFunction", "<init>"],
         class if class.ends_with(b"FieldUpdater") => &["newUpdater"],
         _ => &[],
     };
-    prefixes.iter().any(|prefix| callee.name.starts_with(prefix.as_bytes()))
+    prefixes.iter().any(|prefix| method.starts_with(prefix.as_bytes()))
 }
 
 #[cfg(test)]

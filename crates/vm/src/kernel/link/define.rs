@@ -80,7 +80,10 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     };
     let derive = |env: &mut Env, arena: Arena, package| {
         let identity = Identity { name: arena.symbol(*name), package };
-        let class = create(env, arena, &definition, &file, identity, &supertypes)?;
+        let class = create(arena, &definition, &file, identity, &supertypes, ClassNatives::of).ok_or_else(|| {
+            let message = format!("More than 65535 constants and call sites in class {}", identity.name);
+            env.throw("java/lang/ClassFormatError", message)
+        })?;
         super::access::check_supertypes(env, class).map(|()| class)
     };
     let define_in = |env: &mut Env, arena| {
@@ -105,6 +108,25 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     }
     define_in(env, loader.arena)
         .inspect_err(|_| _ = super::state().refused_bytes.fetch_add(definition.bytes.len(), Ordering::Relaxed))
+}
+
+/// Derives the metadata of a class for a build's analysis, without loading it. No loader lists the class, it has no
+/// objects, and its methods keep the bytecode that natives would replace. No Java runs.
+///
+/// `None` if the class could not be defined with these supertypes. Access to them is not checked.
+pub fn derive_unloaded(
+    file: &ClassFile,
+    package: Link<Package>,
+    superclass: Option<Link<Class>>,
+    interfaces: Vec<Link<Class>>,
+) -> Option<Link<Class>> {
+    let fits = superclass.is_none_or(|class| !class.is_interface() && !class.is_final())
+        && interfaces.iter().all(|class| class.is_interface())
+        && dispatch::supertypes_fit(interfaces.iter().copied().chain(superclass));
+    let definition = Definition::new(package.module().loader, &[]);
+    let (identity, supertypes) =
+        (Identity { name: Symbol::new(file.name), package }, Supertypes { superclass, interfaces });
+    fits.then(|| create(Arena::PERMANENT, &definition, file, identity, &supertypes, |_, _| ClassNatives::default()))?
 }
 
 fn choose_name(env: &mut Env, definition: &Definition, file: &ClassFile) -> Result<TemporarySymbol> {
@@ -284,18 +306,16 @@ pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>,
 /// Instances above this size may need the old generation, which only the runtime allocates in.
 const MAX_FAST_INSTANCE: u32 = 4096;
 
+/// `None` if it has too many constants.
 fn create(
-    env: &mut Env,
     arena: Arena,
     definition: &Definition,
     file: &ClassFile,
     identity: Identity,
     &Supertypes { superclass, ref interfaces }: &Supertypes,
-) -> Result<Link<Class>> {
-    let mut pool = Pool::convert(file, arena).ok_or_else(|| {
-        let message = format!("More than 65535 constants and call sites in class {}", identity.name);
-        env.throw("java/lang/ClassFormatError", message)
-    })?;
+    natives_of: fn(Symbol, bool) -> ClassNatives,
+) -> Option<Link<Class>> {
+    let mut pool = Pool::convert(file, arena)?;
     let Definition { loader, hidden, .. } = *definition;
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
@@ -304,7 +324,7 @@ fn create(
     let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
         let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
-        let methods = converter.methods(&plan, &ClassNatives::of(identity.name, is_jdk), !loader.is_boot());
+        let methods = converter.methods(&plan, &natives_of(identity.name, is_jdk), !loader.is_boot());
         let declared_fields = converter.fields(&fields);
         let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
         class.arena = arena;
@@ -331,7 +351,7 @@ fn create(
     });
     class.set_vtable(&plan.fill(class.methods));
     class.resolved[usize::from(class.info.this_index)].set_class(class);
-    Ok(class)
+    Some(class)
 }
 
 fn shape_kind(name: Symbol, loader: Link<Loader>, superclass: Option<Link<Class>>) -> ShapeKind {

@@ -31,7 +31,7 @@ use crate::Component;
 use crate::meta::Freed;
 
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
-pub use define::{Definition, Hidden, Origin, define};
+pub use define::{Definition, Hidden, Origin, define, derive_unloaded};
 pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
 pub use load::{admit_loader, class_of_descriptor, find_boot_class, loader_of};

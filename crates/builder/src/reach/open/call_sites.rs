@@ -5,6 +5,7 @@ use vm::meta::{ClassFlags, Constant, MemberRef};
 use vm::{Class, Link};
 
 use crate::initialize::PURE_BOOTSTRAPS;
+use crate::java::attempt;
 
 const LAMBDAS: &str = "java/lang/invoke/LambdaMetafactory";
 /// A pattern switch describes an enum constant by calls of these.
@@ -52,7 +53,7 @@ pub(super) fn prerequisites(env: &mut vm::Env, class: Link<Class>, site: u16) ->
         return Some(Vec::new());
     }
     // A lambda's class is initialized as it is made, and with it those of its interfaces that have default methods.
-    super::attempt(env, |env| {
+    attempt(env, |env| {
         let mut interfaces =
             vec![vm::link::class_of_descriptor(env, class.loader, descriptor::return_type(&descriptor))?];
         for &index in bootstrap.arguments {

@@ -10,11 +10,12 @@ use jit::Training;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Class, Env, Link, Loader, Method, Symbol};
 
+use super::Prediction;
 use super::fat_jar::FatJar;
-use super::{Analysis, How};
 use crate::embed::Embedded;
 use crate::initialize::Initializer;
 use crate::java::attempt;
+use crate::reach::causes::How;
 use crate::requests::Requests;
 
 pub(crate) struct Trained {
@@ -51,7 +52,7 @@ impl Trained {
         &mut self,
         env: &mut Env,
         loader: Link<Loader>,
-        analysis: &mut Analysis,
+        analysis: &mut Prediction,
         initializer: &mut Initializer,
     ) {
         let loader = self.fat_jar.as_ref().and_then(|jar| jar.stand_in(env, loader)).unwrap_or(loader);
@@ -60,7 +61,7 @@ impl Trained {
         let executed = self.training.executed(find);
         for class in loaded {
             attempt(env, |env| env.link_class(class));
-            analysis.add_trained_class(class);
+            analysis.policy.trained.insert(class);
         }
         for method in executed {
             if method.name != "<clinit>" || !initializer.try_initialize(env, method.holder) {
@@ -70,7 +71,7 @@ impl Trained {
     }
 
     /// Hands the profiles to the compiler, now that the hidden classes exist.
-    pub(crate) fn install_profiles(&mut self, analysis: &Analysis) -> Usage {
+    pub(crate) fn install_profiles(&mut self, analysis: &Prediction) -> Usage {
         let hidden: FxHashSet<_> =
             analysis.reachable().iter().map(|it| it.holder).filter(|it| it.is_hidden()).collect();
         let mut hidden = Vec::from_iter(hidden);

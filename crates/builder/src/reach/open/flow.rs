@@ -19,7 +19,7 @@ pub(super) fn chances(
     code: &[u8],
     handlers: impl Iterator<Item = Bci>,
     mut flag: impl FnMut(u16) -> Option<bool>,
-) -> impl Iterator<Item = (Instruction<'_>, f32)> {
+) -> Vec<(Instruction<'_>, f32)> {
     let all: Vec<_> = instructions(code).flatten().collect();
     let position = |bci: Bci| all.partition_point(|&(other, _)| other < bci);
     let successors = |at: usize| {
@@ -67,7 +67,7 @@ pub(super) fn chances(
         }
         at = resume;
     }
-    all.into_iter().map(|(_, instruction)| instruction).zip(chance.into_iter().map(|chance| chance.min(1.0)))
+    all.into_iter().map(|(_, instruction)| instruction).zip(chance.into_iter().map(|chance| chance.min(1.0))).collect()
 }
 
 #[cfg(test)]
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     fn of(code: &[u8], flag: Option<bool>) -> Vec<f32> {
-        chances(code, std::iter::empty(), |_| flag).map(|(_, chance)| chance).collect()
+        chances(code, std::iter::empty(), |_| flag).into_iter().map(|(_, chance)| chance).collect()
     }
 
     #[test]

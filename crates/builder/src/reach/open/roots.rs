@@ -1,15 +1,16 @@
-//! Gives the analysis its roots, and runs it.
+//! Gives the prediction its roots, and runs it.
 
 use classpath::Result;
 use jdk::Main;
 use vm::{Env, Link, Method, Symbol};
 
-use super::{Analysis, How, Trained};
+use super::{Prediction, Trained};
 use crate::boot::Roots;
 use crate::embed::Sources;
 use crate::initialize::Initializer;
 use crate::java::attempt;
 use crate::progress::Progress;
+use crate::reach::causes::How;
 
 /// What the program starts with, and the constructors that `ServiceLoader` may call.
 pub(crate) fn entry_points(env: &mut Env, main: Main, sources: &Sources) -> Result<Vec<(How, Link<Method>)>> {
@@ -38,9 +39,10 @@ pub(crate) fn predict(
     initializer: &mut Initializer,
     trained: Option<&mut Trained>,
     progress: &dyn Progress,
-) -> Analysis {
-    let mut analysis = Analysis::default();
-    roots.startup.iter().for_each(|&method| analysis.add_executed(method));
+) -> Prediction {
+    let mut analysis = Prediction::default();
+    analysis.policy.rehearsed.extend(&roots.startup);
+    roots.startup.iter().for_each(|&method| analysis.add_root_by(How::Startup, method));
     roots.likely.iter().for_each(|&method| analysis.add_root(method));
     entry_points.iter().for_each(|&(how, method)| analysis.add_root_by(how, method));
     if let Some((trained, main)) = trained.zip(roots.main) {
