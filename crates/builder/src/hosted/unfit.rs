@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Class, Env, Field, Global, Kind, Link, Value};
 
 use super::schedule::Schedule;
-use super::walk::is_machinery;
+use super::walk::is_vm_internal;
 use crate::initialize::Choice;
 use crate::java::is_jdk;
 use crate::nodes::Node;
@@ -62,7 +62,7 @@ impl<'a> Unfit<'a> {
             if self.is_culprit(object) {
                 return Some(Class::of(object));
             }
-            if !is_machinery(object) {
+            if !is_vm_internal(object) {
                 Node::Object(object).successors(|next| pending.extend(next.object()));
             }
         }

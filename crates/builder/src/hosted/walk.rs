@@ -89,9 +89,8 @@ impl<'a> Walk<'a> {
             }
             if class.is_reference_array() {
                 self.elements(env, object)?;
-            } else if !is_machinery(object.get()) {
-                let fields = class.ancestry().flat_map(|class| class.fields).filter(|field| !field.is_static());
-                fields.copied().try_for_each(|field| self.field(env, Some(object), field))?;
+            } else if !is_vm_internal(object.get()) {
+                class.instance_fields().try_for_each(|field| self.field(env, Some(object), field))?;
             }
         }
         Ok(())
@@ -173,7 +172,7 @@ impl<'a> Walk<'a> {
 }
 
 /// Classes, loaders, modules, threads and method handles lead into the VM's own workings.
-pub(super) fn is_machinery(object: ObjRef) -> bool {
+pub(super) fn is_vm_internal(object: ObjRef) -> bool {
     let class = Class::of(object);
     metadata_link(object).is_some()
         || class.is_subtype_of(Known::Thread.class())

@@ -151,20 +151,20 @@ impl Memory {
         if Class::of(object).is_array() {
             return self.read_array(actor, object, method);
         }
-        instance_fields(object).try_for_each(|field| self.get(env, actor, Some(object), field))
+        Class::of(object).instance_fields().try_for_each(|field| self.get(env, actor, Some(object), field))
     }
 
-    /// Passing an argument to machinery, which reads it unchecked. A list may be the view of another, or of an array.
+    /// Passing an argument to a method that runs unchecked. A list may be the view of another, or of an array.
     pub(super) fn pass(&mut self, env: &Env, actor: Link<Class>, argument: ObjRef, method: Link<Method>) -> Verdict {
         let (mut pending, mut seen) = (vec![argument], FxHashSet::default());
         while let Some(object) = pending.pop() {
             let class = Class::of(object);
-            if !(class.is_array() || audit::is_input_of_machinery(class)) || !seen.insert(object) {
+            if !(class.is_array() || audit::is_input_of_unchecked_code(class)) || !seen.insert(object) {
                 continue;
             }
             self.read_all(env, actor, object, method)?;
             if class.all_interfaces().any(|it| it.name == "java/util/List") {
-                let parts = instance_fields(object).map(|field| env.field(Some(env.handle(object)), field));
+                let parts = class.instance_fields().map(|field| env.field(Some(env.handle(object)), field));
                 pending.extend(
                     parts.filter_map(|part| if let Value::Object(Some(it)) = part { Some(it.get()) } else { None }),
                 );
@@ -172,9 +172,4 @@ impl Memory {
         }
         Ok(())
     }
-}
-
-pub(super) fn instance_fields(object: ObjRef) -> impl Iterator<Item = Link<Field>> {
-    let fields = Class::of(object).ancestry().flat_map(|class| class.fields.as_slice());
-    fields.copied().filter(|field| !field.is_static())
 }

@@ -112,7 +112,7 @@ const RENEWED: &[&str] = &["java/util/Locale"];
 ///
 /// Three things are checked all the same: that they call no code of the program, that they ask none of the
 /// `QUESTIONS_FOR_A_RUN`, and that the initializer could itself read the arrays and the `INPUTS` that it passes.
-const MACHINERY: &[&str] = &[
+const UNCHECKED_METHODS: &[&str] = &[
     // Only for a class of the JDK, whose assertions the build fixes.
     "java/lang/Class.desiredAssertionStatus",
     // These fill the caches of a class. Members are handed out as copies, which belong to the initializer.
@@ -159,15 +159,15 @@ const MACHINERY: &[&str] = &[
     "sun/util/locale/BaseLocale.getInstance",
 ];
 
-/// The types of the arguments, besides arrays, whose state machinery reads. It only keeps any other object.
+/// The types of the arguments, besides arrays, whose state unchecked code reads. It only keeps any other object.
 const INPUTS: &[&str] = &["java/lang/reflect/AccessibleObject", "java/util/List"];
 
 /// Methods that run when access between modules is about to be denied. A run may allow it, by an option or by a call.
 const QUESTIONS_FOR_A_RUN: &[&str] = &["java/lang/IllegalAccessError.<init>", "java/lang/WeakPairMap.*"];
 
 /// Classes that are initialized without a transaction. The only properties that they read are build options. So must be
-/// those of any class that machinery initializes, unless `jdk::resume` has a row for it.
-const PARTS_OF_MACHINERY: &[&str] = &[
+/// those of any class that unchecked code initializes, unless `jdk::resume` has a row for it.
+const UNCHECKED_INITIALIZERS: &[&str] = &[
     "java/lang/ThreadLocal",
     "java/lang/invoke/*",
     "java/util/Tripwire",
@@ -266,11 +266,11 @@ pub(super) fn is_renewed(class: Link<Class>) -> bool {
     has_class(RENEWED, class)
 }
 
-pub(super) fn is_machinery(method: Link<Method>) -> bool {
-    method.name != "<clinit>" && has_member(MACHINERY, method.holder, method.name)
+pub(super) fn is_unchecked(method: Link<Method>) -> bool {
+    method.name != "<clinit>" && has_member(UNCHECKED_METHODS, method.holder, method.name)
 }
 
-pub(super) fn is_input_of_machinery(class: Link<Class>) -> bool {
+pub(super) fn is_input_of_unchecked_code(class: Link<Class>) -> bool {
     class.ancestry().chain(class.all_interfaces()).any(|class| has_class(INPUTS, class))
 }
 
@@ -278,8 +278,8 @@ pub(super) fn is_question_for_a_run(method: Link<Method>) -> bool {
     has_member(QUESTIONS_FOR_A_RUN, method.holder, method.name)
 }
 
-pub(super) fn is_part_of_machinery(class: Link<Class>) -> bool {
-    class.loader.is_boot() && has_class(PARTS_OF_MACHINERY, class)
+pub(super) fn has_unchecked_initializer(class: Link<Class>) -> bool {
+    class.loader.is_boot() && has_class(UNCHECKED_INITIALIZERS, class)
 }
 
 pub(super) fn is_pure_bootstrap(holder: Symbol) -> bool {
@@ -317,7 +317,7 @@ mod tests {
     fn every_entry_names_what_the_jdk_has() {
         let image = classpath::Jdk::find(None).unwrap().open_image().unwrap();
         let fields = [VALUES, VARIABLES, CACHES, STABLE_CACHES, SETTLED, CONSTANT_OBJECTS, RENEWED, INPUTS];
-        let methods = [MACHINERY, QUESTIONS_FOR_A_RUN, PARTS_OF_MACHINERY, PURE_BOOTSTRAPS, PURE_NATIVES];
+        let methods = [UNCHECKED_METHODS, QUESTIONS_FOR_A_RUN, UNCHECKED_INITIALIZERS, PURE_BOOTSTRAPS, PURE_NATIVES];
         for entry in [fields.concat(), methods.concat()].concat() {
             let (class, member) = entry.split_once('.').unwrap_or((entry, "*"));
             if class.ends_with('*') || class.starts_with("com/google/") {

@@ -15,8 +15,8 @@
 //! - Another class's array can be read only if it was loaded from an array field of one of the JDK's value classes,
 //!   from a table of the JDK or the compiler, or from a private field that has the only reference to it and whose nest
 //!   only reads it. No field is trusted that reflection may write (`embed/reflective_writes.rs`).
-//! - Class loading, linking and reflection's caches (*machinery*) have only their arguments checked, and their effects
-//!   stay after a rollback. Access that a module denies rolls the initializer back, since a run may grant it.
+//! - Class loading, linking and reflection's caches run unchecked apart from their arguments, and their effects stay
+//!   after a rollback. Access that a module denies rolls the initializer back, since a run may grant it.
 //! - A class of the program that has assertions waits, since `-ea` may come at start. So does one that leaves a new
 //!   object in a static variable: an image's objects are never collected, which a weak reference would show.
 //! - What can still be seen is listed in `docs/compatibility.md`.
@@ -139,7 +139,7 @@ impl Initializer {
         let initialized = initialized.map(|(class, _)| {
             let reason = match self.policy.choice(&class.java_name()) {
                 Choice::Force => "the build's options ask for that",
-                _ if audit::is_part_of_machinery(class) => "loading and linking need it",
+                _ if audit::has_unchecked_initializer(class) => "loading and linking need it",
                 _ => "no run could tell",
             };
             (class, Verdict { reason: reason.to_owned(), needs: None })

@@ -7,7 +7,7 @@ use heap::ObjRef;
 use vm::{Class, Env, Link, Method};
 
 use super::Reason;
-use super::access::{Memory, Verdict, instance_fields};
+use super::access::{Memory, Verdict};
 
 /// A call that is about to happen, with its arguments in the thread.
 pub(super) struct NativeCall<'a> {
@@ -84,7 +84,7 @@ impl NativeCall<'_> {
             return Ok(());
         }
         let offset = self.env.thread().argument(argument + 1);
-        match instance_fields(base).find(|field| u64::from(field.offset) == offset) {
+        match Class::of(base).instance_fields().find(|field| u64::from(field.offset) == offset) {
             Some(field) if writes => self.memory.put(self.actor, Some(base), field),
             Some(field) => self.memory.get(self.env, self.actor, Some(base), field),
             None if writes => self.write(argument),

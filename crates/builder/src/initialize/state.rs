@@ -34,7 +34,7 @@ pub(super) struct Transaction {
     /// The static caches of other classes that it wrote.
     pub(super) filled: Vec<Link<Field>>,
     /// The frame of the audited method that is running unchecked.
-    pub(super) trusted_frame: Option<usize>,
+    pub(super) unchecked_frame: Option<usize>,
     /// Whether one of the VM's services is running.
     pub(super) is_served: bool,
     pub(super) failure: Option<Reason>,
@@ -51,23 +51,23 @@ impl Transaction {
             tied_to: position,
             cycle,
             filled,
-            trusted_frame: None,
+            unchecked_frame: None,
             is_served: false,
             failure: None,
         }
     }
 
     /// Whether the code in `frame` runs unchecked.
-    pub(super) fn is_in_machinery(&self, frame: usize) -> bool {
-        self.is_served || self.trusted_frame.is_some_and(|trusted| frame <= trusted)
+    pub(super) fn runs_unchecked(&self, frame: usize) -> bool {
+        self.is_served || self.unchecked_frame.is_some_and(|trusted| frame <= trusted)
     }
 }
 
 /// How the code of a method is treated.
 #[derive(Clone, Copy)]
 enum Trust {
-    Machinery,
-    /// The JDK's, or the program's that machinery may call.
+    Unchecked,
+    /// The JDK's, or the program's that unchecked code may call.
     Library,
     Program,
     PureNative,
@@ -104,32 +104,32 @@ impl State {
             && field.holder.is_initialized()
             && !is_jdk_table
             && !self.memory.reflective_writes.may_reach(field)
-            && self.open.last().is_some_and(|current| !current.is_in_machinery(place.frame))
+            && self.open.last().is_some_and(|current| !current.runs_unchecked(place.frame))
             && !self.memory.private_uses.contains_key(&field)
     }
 
     pub(super) fn check(&mut self, env: &Env, place: Place, action: Action) -> Verdict {
         let method = place.method;
         let Some(current) = self.open.last_mut().filter(|current| !current.is_served) else { return Ok(()) };
-        current.trusted_frame.take_if(|&mut frame| place.frame > frame);
+        current.unchecked_frame.take_if(|&mut frame| place.frame > frame);
         let trust = *self.trust.entry(method).or_insert_with(|| trust_in(method));
         let actor = current.class;
-        match (trust, current.trusted_frame) {
+        match (trust, current.unchecked_frame) {
             (Trust::ForRun, _) => return Err(Reason::Access),
             (Trust::Program, Some(_)) => return Err(Reason::Calls(method)),
             (_, Some(_)) => return self.unchecked(env, actor, action),
             _ if current.failure.is_some() => return current.failure.clone().map_or(Ok(()), Err),
             (Trust::Refused, _) => return Err(Reason::Needs(method.holder)),
             // `-ea` may be given when the executable starts.
-            (Trust::Machinery, _) if method.name == "desiredAssertionStatus" && !is_jdk(actor) => {
+            (Trust::Unchecked, _) if method.name == "desiredAssertionStatus" && !is_jdk(actor) => {
                 return Err(Reason::Calls(method));
             }
             // Only the real loader of a prepared class knows its package's manifest.
-            (Trust::Machinery, _) if method.name == "getPackage" && is_prepared(actor.loader) => {
+            (Trust::Unchecked, _) if method.name == "getPackage" && is_prepared(actor.loader) => {
                 return Err(Reason::CustomLoader);
             }
-            (Trust::Machinery, _) => {
-                current.trusted_frame = Some(place.frame);
+            (Trust::Unchecked, _) => {
+                current.unchecked_frame = Some(place.frame);
                 arguments(env).into_iter().try_for_each(|argument| self.memory.pass(env, actor, argument, method))?;
                 return self.unchecked(env, actor, action);
             }
@@ -170,7 +170,7 @@ impl State {
         }
     }
 
-    /// Machinery may return an array that it loaded, and so its loads still tell which arrays never change.
+    /// Unchecked code may return an array that it loaded, and so its loads still tell which arrays never change.
     fn unchecked(&mut self, env: &Env, actor: Link<Class>, action: Action) -> Verdict {
         if let Action::Get(object, field) = action
             && field.descriptor.starts_with(b"[")
@@ -217,7 +217,7 @@ fn trust_in(method: Link<Method>) -> Trust {
     let is_enum_values =
         method.name == "values" && method.holder.superclass.is_some_and(|it| it.name == "java/lang/Enum");
     match () {
-        () if audit::is_machinery(method) => Trust::Machinery,
+        () if audit::is_unchecked(method) => Trust::Unchecked,
         () if audit::is_question_for_a_run(method) => Trust::ForRun,
         () if jdk::resume::initializes_at_run_time(method.holder) => Trust::Refused,
         () if !method.has_bytecode() && audit::is_pure_native(method) => Trust::PureNative,

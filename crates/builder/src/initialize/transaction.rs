@@ -47,7 +47,7 @@ impl Transactions {
             Choice::Force => self.force(env, class).map_err(|throw| Reason::Broken(env.describe(env.catch(throw)))),
             // A class with no initializer has nothing to put off.
             Choice::Wait if class.initializer().is_some() => Err(Reason::Asked),
-            _ if audit::is_part_of_machinery(class) => self.force(env, class).map_err(|throw| thrown(env, throw)),
+            _ if audit::has_unchecked_initializer(class) => self.force(env, class).map_err(|throw| thrown(env, throw)),
             _ => {
                 // Supertypes go first, so that a cycle through one is always entered from that end.
                 let with_defaults = class.all_interfaces().filter(|it| it.flags.has(ClassFlags::DECLARES_DEFAULTS));
@@ -115,7 +115,7 @@ impl Transactions {
         }
     }
 
-    /// Dooms the innermost transaction. Machinery gets an error that the JDK is written to survive anywhere.
+    /// Dooms the innermost transaction. Unchecked code gets an error that the JDK is written to survive anywhere.
     fn fail(&self, env: &mut Env, reason: Reason) -> Throw {
         self.doom(reason);
         env.throw_stack_overflow()
@@ -172,10 +172,10 @@ impl Observer for Transactions {
         if self.state.borrow_mut().tie(class) {
             return Ok(());
         }
-        // What machinery needs of the JDK, it gets. A native only passes on the name that the initializer gave it.
+        // What unchecked code needs of the JDK, it gets. A native only passes on the name that the initializer gave it.
         let newest = env.thread().frames().next().filter(|frame| !matches!(frame.kind, FrameKind::Native(_)));
         let is_needed =
-            self.state.borrow().open.last().zip(newest).is_some_and(|(it, frame)| it.is_in_machinery(frame.sp));
+            self.state.borrow().open.last().zip(newest).is_some_and(|(it, frame)| it.runs_unchecked(frame.sp));
         let is_for_program = self.state.borrow().open.last().is_some_and(|current| !is_jdk(current.class));
         if is_needed && is_jdk(class) || is_for_program && audit::is_renewed(class) {
             return self.force(env, class);
@@ -217,6 +217,6 @@ impl Observer for Transactions {
             .borrow()
             .open
             .last()
-            .is_some_and(|current| current.failure.is_some() && !current.is_in_machinery(frame))
+            .is_some_and(|current| current.failure.is_some() && !current.runs_unchecked(frame))
     }
 }

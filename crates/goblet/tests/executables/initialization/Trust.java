@@ -108,7 +108,7 @@ public class Main {
     static class LateStable { static final Object VALUE = get(() -> EarlyStable.call("orElse", Object.class, "unset")); }
     static class LateNativeAccess { static final boolean VALUE = Main.class.getModule().isNativeAccessEnabled(); }
 
-    // What machinery is given.
+    // What unchecked code is given.
     static class LateTypeArray { static final MethodType VALUE = MethodType.methodType(void.class, EarlyState.TYPES); }
     static class LateTypeList { static final MethodType VALUE = MethodType.methodType(void.class, EarlyState.TYPE_LIST); }
     static class LateTypeView { static final MethodType VALUE = MethodType.methodType(void.class, Arrays.asList(EarlyState.TYPES)); }
