@@ -20,6 +20,7 @@ mod objects;
 mod open;
 mod policy;
 mod scan;
+mod services;
 mod types;
 mod worklist;
 

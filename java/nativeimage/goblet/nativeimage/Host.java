@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.graalvm.nativeimage.hosted.Feature;
 
-/** Runs the program's features. The builder ({@code image/src/hosted}) calls these methods, from the top down. */
+/** Runs the program's features. The builder ({@code builder/src/hosted}) calls these methods, from the top down. */
 final class Host {
     private static final List<Feature> FEATURES = new ArrayList<>();
     private static final Set<Class<?>> CONSIDERED = new HashSet<>();

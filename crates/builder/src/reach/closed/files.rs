@@ -7,7 +7,7 @@ use std::ops::Bound;
 use classpath::{JImage, ModuleDescriptor, Resource, Result, Source};
 use rustc_hash::FxHashMap;
 
-const SERVICES: &str = "META-INF/services/";
+use crate::reach::services;
 
 #[derive(Clone, Copy)]
 pub(super) enum Place<'a> {
@@ -32,10 +32,8 @@ impl<'a> Files<'a> {
         for source in sources {
             for path in source.files()? {
                 let contents = || source.read(&path).map(Option::unwrap_or_default);
-                if let Some(service) = path.strip_prefix(SERVICES) {
-                    let text = String::from_utf8_lossy(&contents()?).replace('.', "/");
-                    let names = text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
-                    files.add_providers([(service.replace('.', "/"), names.map(str::to_owned).collect())]);
+                if let Some(service) = path.strip_prefix(services::FOLDER) {
+                    files.add_providers([(service.replace('.', "/"), services::providers(&contents()?))]);
                 } else if path == "module-info.class" {
                     files.add_providers(ModuleDescriptor::parse(&contents()?).unwrap_or_default().provides);
                 }
@@ -67,9 +65,4 @@ impl<'a> Files<'a> {
         let rest = self.places.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         rest.map(|(path, _)| path.as_str()).take_while(|path| path.starts_with(prefix)).collect()
     }
-}
-
-/// The file that lists the providers of a service on the class path.
-pub(super) fn services_file(service: &str) -> String {
-    format!("{SERVICES}{}", service.replace('/', "."))
 }

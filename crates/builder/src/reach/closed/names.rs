@@ -3,9 +3,9 @@
 use classfile::descriptor::package_name;
 use vm::{Class, Link, Symbol};
 
-use super::files::services_file;
 use super::policy::{ClosedWorld, Task};
 use crate::reach::analysis::Analysis;
+use crate::reach::services;
 
 /// The classes in a descriptor or a generic signature.
 pub(super) fn types_in(descriptor: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -64,7 +64,7 @@ impl Analysis<ClosedWorld<'_>> {
 
     pub(super) fn add_providers(&mut self, service: Link<Class>) {
         let service = service.name.to_string();
-        self.add_resource(&services_file(&service));
+        self.add_resource(&services::file(&service));
         for provider in self.policy.files.providers(&service) {
             self.load_named(provider.as_bytes()).inspect(|&class| self.construct(class));
         }

@@ -11,6 +11,7 @@ use crate::initialize::Initializer;
 use crate::java::attempt;
 use crate::progress::Progress;
 use crate::reach::causes::How;
+use crate::reach::services;
 
 /// What the program starts with, and the constructors that `ServiceLoader` may call.
 pub(crate) fn entry_points(env: &mut Env, main: Main, sources: &Sources) -> Result<Vec<(How, Link<Method>)>> {
@@ -18,11 +19,8 @@ pub(crate) fn entry_points(env: &mut Env, main: Main, sources: &Sources) -> Resu
     let own = [Some(main.method), main.class.initializer(), constructor];
     let mut methods: Vec<_> = own.into_iter().flatten().map(|it| (How::Entry, it)).collect();
     for source in sources.on_class_path() {
-        for file in source.files()?.iter().filter(|file| file.starts_with("META-INF/services/")) {
-            let text = source.read(file)?.unwrap_or_default();
-            let text = String::from_utf8_lossy(&text);
-            let names = text.lines().filter_map(|line| line.split('#').next()?.split_whitespace().next());
-            for name in names.map(|name| Symbol::new(name.replace('.', "/"))) {
+        for file in source.files()?.iter().filter(|file| file.starts_with(services::FOLDER)) {
+            for name in services::providers(&source.read(file)?.unwrap_or_default()).into_iter().map(Symbol::new) {
                 let provider = attempt(env, |env| env.load_class(main.class.loader, name));
                 methods.extend(provider.and_then(|it| it.method_named("<init>", "()V")).map(|it| (How::Service, it)));
             }
