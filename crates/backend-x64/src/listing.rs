@@ -5,7 +5,7 @@ use std::fmt::Write;
 use compiler::record::{Record, Symbol};
 use iced_x86::{Decoder, Formatter, IntelFormatter};
 
-/// One line for each instruction, with its relocations and its site. `name` describes a symbol.
+/// One line for each instruction, with its relocations and its stack map. `name` describes a symbol.
 pub fn listing(record: &Record, name: &dyn Fn(Symbol) -> String) -> String {
     let mut formatter = IntelFormatter::new();
     let style = formatter.options_mut();

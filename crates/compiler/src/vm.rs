@@ -261,11 +261,6 @@ pub trait Vm {
     /// The machine that will run the code.
     fn target(&self) -> Target;
 
-    /// The bytes in one of its vectors, or 0 if loops must not use any.
-    fn vector_size(&self) -> u32 {
-        self.target().processor().vector_size
-    }
-
     /// The object that holds a class's static fields of reference type, or the others, if code can embed it.
     fn statics(&self, class: ClassId, references: bool) -> Option<ObjectId>;
     /// The `java.lang.Class` of a class, if code can embed it.

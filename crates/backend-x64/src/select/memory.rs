@@ -170,7 +170,8 @@ impl Selector<'_> {
             Some(_) => Operand::output(self.value(id)),
             None => Operand::temp(Class::General),
         });
-        let vectors = RegisterSet::from_masks(0, 0xffff >> (ir::Kernel::MAX_STEPS - kernel.steps.len()));
+        let vectors =
+            RegisterSet::from_masks(0, 0xffff >> (ir::Kernel::max_steps(self.options.target) - kernel.steps.len()));
         self.push_with(Inst::VectorLoop(number), &operands.0, Effects::clobbering(vectors));
     }
 

@@ -93,7 +93,7 @@ fn a_preserving_call_goes_through_the_thread() {
     assert_eq!(machine.run(entry, &[2]), 84);
 }
 
-/// The stub plays the collector: it moves every reference that the site's map names.
+/// The stub plays the collector: it moves every reference that the stack map names.
 #[test]
 fn a_poll_shows_the_collector_every_reference() {
     let text = format!(

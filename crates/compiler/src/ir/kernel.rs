@@ -3,6 +3,8 @@
 //! A whole loop is one node, [`Op::VectorLoop`](super::Op::VectorLoop), so no vector is ever a value of the graph. No
 //! other pass, no stack map and no spill slot has to know of them.
 
+use target::Target;
+
 use super::{Binary, Storage, Unary};
 
 /// Names one of a kernel's steps, by position. It is an earlier one.
@@ -50,8 +52,14 @@ pub enum Lanewise {
 
 impl Kernel {
     /// Each step has a register of its own, and a back end needs three more.
-    pub const MAX_STEPS: usize = 13;
-    pub const MAX_OPERANDS: usize = 9;
+    pub const fn max_steps(target: Target) -> usize {
+        target.registers().float as usize - 3
+    }
+
+    /// So has each operand. Three registers are reserved, and the loop needs up to four more.
+    pub const fn max_operands(target: Target) -> usize {
+        target.registers().general as usize - 7
+    }
 
     /// The address and the value of the kernel's store, if that is all that it does. Such a kernel takes any count from
     /// one vector on, since it may compute an element twice. No iteration may read what an earlier one has stored.

@@ -16,6 +16,7 @@
 //! arrays whose elements differ in size are different arrays. All other overlaps are tested when the code runs.
 
 use rustc_hash::FxHashMap;
+use target::Target;
 
 use crate::cfg::Cfg;
 use crate::ir::{
@@ -29,14 +30,15 @@ use crate::vm::Vm;
 const MAX_CHANCE_IN_A_VECTOR: f32 = 0.5;
 
 pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
-    let vector_size = vm.vector_size();
+    let target = vm.target();
+    let vector_size = target.processor().vector_size;
     if vector_size == 0 || !graph.has_cycle() {
         return;
     }
     let (cfg, before) = (Cfg::new(graph), graph.kernels.len());
     for it in loops::innermost(&cfg) {
         let Some((entry, latch)) = it.only_entry().zip(it.only_latch()) else { continue };
-        let Some(plan) = Analysis::plan(graph, &it, latch) else { continue };
+        let Some(plan) = Analysis::plan(graph, &it, latch, target) else { continue };
         let lanes = vector_size >> plan.kernel.lane.shift();
         if it.exit_probability(graph) * lanes as f32 <= MAX_CHANCE_IN_A_VECTOR {
             Prologue { code: Preheader::new(graph, &it, &plan.inductions, entry), plan: &plan, lanes }.build(it.header);
@@ -71,12 +73,13 @@ struct Plan {
 struct Analysis<'a> {
     graph: &'a Graph,
     of: &'a Loop<'a>,
+    target: Target,
     plan: Plan,
     steps: FxHashMap<Value, StepId>,
 }
 
 impl<'a> Analysis<'a> {
-    fn plan(graph: &'a Graph, of: &'a Loop, latch: Block) -> Option<Plan> {
+    fn plan(graph: &'a Graph, of: &'a Loop, latch: Block, target: Target) -> Option<Plan> {
         let inductions = Inductions::new(graph, of);
         let params = graph[of.header].params.iter().copied().zip(graph[latch].exit.args().iter().copied());
         let carried: Vec<_> = params.filter(|&(param, _)| inductions.get(param).is_none()).collect();
@@ -91,14 +94,14 @@ impl<'a> Analysis<'a> {
         let (kernel, tests) = (Kernel { lane, steps: Vec::new(), reduction: None }, inductions.tests(graph, of));
         let plan = Plan { kernel, operands: Vec::new(), inductions, tests, direction: None };
 
-        let mut this = Self { graph, of, plan, steps: FxHashMap::default() };
+        let mut this = Self { graph, of, target, plan, steps: FxHashMap::default() };
         for (position, &block) in of.blocks.iter().enumerate() {
             graph[block].nodes.iter().try_for_each(|&node| this.visit(node))?;
             this.goes_on(block, of.blocks.get(position + 1).copied().unwrap_or(of.header)).then_some(())?;
         }
         carried.into_iter().try_for_each(|(param, next)| this.reduce(param, next))?;
         let Plan { kernel, operands, tests, .. } = &this.plan;
-        let fits = kernel.steps.len() <= Kernel::MAX_STEPS && operands.len() < Kernel::MAX_OPERANDS;
+        let fits = kernel.steps.len() <= Kernel::max_steps(target) && operands.len() < Kernel::max_operands(target);
         (fits && !tests.is_empty()).then_some(this.plan)
     }
 
@@ -165,7 +168,7 @@ impl<'a> Analysis<'a> {
     fn add(&mut self, step: Step) -> Option<StepId> {
         let steps = &mut self.plan.kernel.steps;
         steps.push(step);
-        (steps.len() <= Kernel::MAX_STEPS).then_some(steps.len() as StepId - 1)
+        (steps.len() <= Kernel::max_steps(self.target)).then_some(steps.len() as StepId - 1)
     }
 
     /// How a value of this type lies in the kernel's lanes, if it can.

@@ -53,7 +53,7 @@ pub(super) const REFLECTION: Plugins =
 
 pub(super) const METHOD_HANDLE_IMPL: Plugins = &[
     ("isCompileConstant", "", |b, call| Some(b.int(b.graph.as_constant(call.args[0]).is_some().into()))),
-    // Other code counts, for the guess that hot code makes.
+    // Code that is not hot counts the outcomes, so that hot code can speculate on them.
     ("profileBoolean", "", |b, call| b.graph.is_hot.then_some(call.args[0])),
 ];
 

@@ -8,16 +8,14 @@ use std::mem::offset_of;
 use abi::RuntimeCall;
 use target::asm::{Access, Assembler, Cond, IntOp, Mem, Size};
 
+use crate::Method;
 use crate::interpreter::emit::{ARG, BASE, RESULT, SMALLEST_FRAME, SP, TEMP, argument, at};
-use crate::stubs::{RuntimeLabels, mark};
-use crate::{Method, world};
+use crate::stubs::{RuntimeLabels, Stubs, mark};
 
 /// The first of the thread's arguments that these stubs take. The handler stub takes those before.
 const OPERANDS: usize = 2;
 
-pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) {
-    let stubs = &world().stubs;
-
+pub(crate) fn generate(asm: &mut Assembler, stubs: &Stubs, runtime: &RuntimeLabels) {
     // In the frame of `enterSpecial`, with the continuation. Its operand is the method to call.
     mark(asm, &stubs.continuation_start);
     asm.mov(ARG[0], RESULT);

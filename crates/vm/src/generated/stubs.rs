@@ -70,20 +70,27 @@ pub(crate) fn mark(asm: &Assembler, stub: &AtomicU32) {
     stub.store(CODE_START + asm.position(), Relaxed);
 }
 
+fn note_end(stubs: &Stubs, start: u32, code: &[u8]) {
+    stubs.end.store((start + code.len() as u32).next_multiple_of(code::ALIGNMENT), Relaxed);
+}
+
 fn install(code: &[u8], expected_start: u32) {
     let space = code::allocate(code.len()).expect("the code part is empty");
     assert_eq!(space.start, expected_start);
-    world().stubs.end.store((space.start + code.len() as u32).next_multiple_of(code::ALIGNMENT), Relaxed);
     space.fill(code);
 }
 
 pub(crate) fn generate() {
-    let stubs = &world().stubs;
-    let mut assembler = Target::HOST.assembler();
+    install(&assemble(Target::HOST, &world().stubs), CODE_START);
+}
+
+/// The code for `CODE_START`, up to the linkers. It notes in `stubs` where each part is, and reads nothing of this VM.
+fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
+    let mut assembler = target.assembler();
     let asm = &mut *assembler;
     let handler = handler_stub(asm);
-    entry_stub(asm);
-    native_stub(asm, handler);
+    entry_stub(asm, stubs);
+    native_stub(asm, stubs, handler);
     mark(asm, &stubs.call_cell);
     asm.mov(RESULT, ARG[3]);
     jump_to_entry(asm);
@@ -95,13 +102,14 @@ pub(crate) fn generate() {
         label
     });
     let labels = RuntimeLabels(labels.collect());
-    super::continuation::generate(asm, &labels);
-    let tables = interpreter::generate(asm, &labels);
+    super::continuation::generate(asm, stubs, &labels);
+    let tables = interpreter::generate(asm, stubs, &labels);
     asm.align(code::ALIGNMENT);
     mark(asm, &stubs.dispatch_table);
     let mut code = assembler.finish();
-    code.extend(tables.as_flattened().iter().flat_map(|offset| (CODE_START + offset).to_ne_bytes()));
-    install(&code, CODE_START);
+    code.extend(tables.as_flattened().iter().flat_map(|offset| (CODE_START + offset).to_le_bytes()));
+    note_end(stubs, CODE_START, &code);
+    code
 }
 
 /// Goes on where [`runtime`] found a handler, with the exception in the result register.
@@ -127,8 +135,7 @@ pub(crate) fn load_register_arguments(asm: &mut Assembler) {
     ARG.iter().enumerate().for_each(|(index, &register)| asm.load(Access::U64, register, argument(index)));
 }
 
-fn entry_stub(asm: &mut Assembler) {
-    let stubs = &world().stubs;
+fn entry_stub(asm: &mut Assembler, stubs: &Stubs) {
     asm.align(code::ALIGNMENT);
     mark(asm, &stubs.enter);
     asm.enter_from_c();
@@ -151,8 +158,7 @@ fn entry_stub(asm: &mut Assembler) {
     asm.jump(leave);
 }
 
-fn native_stub(asm: &mut Assembler, handler: Label) {
-    let stubs = &world().stubs;
+fn native_stub(asm: &mut Assembler, stubs: &Stubs, handler: Label) {
     let native = asm.label();
     asm.align(code::ALIGNMENT);
     mark(asm, &stubs.object_constructor);
@@ -212,16 +218,22 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
     asm.ret();
 }
 
-/// Generates the linkers, which read fields of the JDK's classes. Each is a jump with the caller's arguments.
+/// Generates the linkers, which read fields of the JDK's classes.
 pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
     for class in [lambda_form::CLASS, member_name::CLASS, resolved_method_name::CLASS] {
         class.load(env)?;
     }
+    let start = world().stubs.end();
+    install(&assemble_linkers(Target::HOST, &world().stubs), start);
+    Ok(())
+}
+
+/// The code that follows that of [`assemble`]. Each linker is a jump with the caller's arguments.
+fn assemble_linkers(target: Target, stubs: &Stubs) -> Vec<u8> {
     let (form, vmentry) = (method_handle::FORM.offset(), lambda_form::VMENTRY.offset());
     let (method, vmtarget) = (member_name::METHOD.offset(), resolved_method_name::TARGET.offset());
-    let stubs = &world().stubs;
     let start = stubs.end();
-    let mut assembler = Target::HOST.assembler();
+    let mut assembler = target.assembler();
     let asm = &mut *assembler;
     let mut throw = |call| {
         let label = asm.here();
@@ -260,6 +272,7 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
             jump_to_entry(asm);
         }
     }
-    install(&assembler.finish(), start);
-    Ok(())
+    let code = assembler.finish();
+    note_end(stubs, start, &code);
+    code
 }

@@ -15,7 +15,7 @@ use super::{Generator, POSITION, TOP, header, operand, resolved_entry, stack};
 use crate::meta::{PoolEntry, Use};
 use crate::stack::interpreted::LOCALS;
 use crate::stubs::{ProcessPage, load_register_arguments, mark, process_slot, store_register_arguments};
-use crate::{Class, Kind, Method, world};
+use crate::{Class, Kind, Method};
 
 /// A field of the method in `RESULT`.
 macro_rules! method {
@@ -79,7 +79,7 @@ impl Generator<'_> {
     pub(super) fn method_entries(&mut self) -> Label {
         let start = self.asm.label();
         self.asm.align(16);
-        mark(self.asm, &world().stubs.interpreter_entry);
+        mark(self.asm, &self.stubs.interpreter_entry);
         store_register_arguments(self.asm, REGISTER_ARGUMENTS);
         self.push_frame();
         self.asm.lea(ARG[0], Mem::at(SP, FIRST_LOCAL));
@@ -129,7 +129,7 @@ impl Generator<'_> {
         self.lock();
         self.next(0);
 
-        mark(self.asm, &world().stubs.interpreter_begin);
+        mark(self.asm, &self.stubs.interpreter_begin);
         self.load_state();
         self.asm.load(Access::U32, RESULT, header!(method));
         self.asm.jump(interpret);
@@ -148,7 +148,7 @@ impl Generator<'_> {
 
     fn branch_if_interpreted(&mut self, target: Label) {
         self.asm.load(Access::U32, TEMP, method!(entry));
-        self.asm.branch(Cond::Eq, Size::S32, TEMP, world().stubs.interpreter_entry() as i32, target);
+        self.asm.branch(Cond::Eq, Size::S32, TEMP, self.stubs.interpreter_entry() as i32, target);
     }
 
     pub(super) fn invokes(&mut self, from_stack: Label) {
@@ -161,7 +161,7 @@ impl Generator<'_> {
         self.asm.mov(ARG[1], second);
         self.throw(RuntimeCall::ThrowIllegalReceiver);
 
-        // Calls the linked site whose entry `index` numbers.
+        // Calls the linked call site whose entry `index` numbers.
         let call_site = self.asm.here();
         self.asm.load(Access::U32, RESULT, resolved_entry(index, resolved::LINK));
         self.asm.load(Access::U32, TEMP, resolved_entry(index, resolved::OBJECT));
@@ -269,7 +269,7 @@ impl Generator<'_> {
         self.after_call();
         self.asm.bind(interpreted);
         self.asm.call(from_stack);
-        mark(self.asm, &world().stubs.interpreter_return);
+        mark(self.asm, &self.stubs.interpreter_return);
         self.after_call();
         start
     }

@@ -22,8 +22,8 @@ use emit::{ARG, BASE, KEPT, RESULT, SP, TEMP, argument, at, local};
 use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 pub use transfer::{FrameContents, Resumption, take_over};
 
-use crate::stubs::{RuntimeLabels, mark};
-use crate::{Method, world};
+use crate::Method;
+use crate::stubs::{RuntimeLabels, Stubs, mark};
 
 /// The address of the current instruction.
 const POSITION: Reg = KEPT[0];
@@ -67,6 +67,7 @@ fn local_slot(index: Reg) -> Mem {
 
 struct Generator<'a> {
     asm: &'a mut Assembler,
+    stubs: &'a Stubs,
     runtime: &'a RuntimeLabels,
     /// The position of each opcode's handler.
     table: [u32; 256],
@@ -75,9 +76,9 @@ struct Generator<'a> {
 }
 
 /// Emits the interpreter and returns its dispatch tables, as positions in `asm`: the plain one, then the observed one.
-pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [[u32; 256]; 2] {
+pub(crate) fn generate(asm: &mut Assembler, stubs: &Stubs, runtime: &RuntimeLabels) -> [[u32; 256]; 2] {
     let null = asm.label();
-    let mut generator = Generator { asm, runtime, table: [0; _], null };
+    let mut generator = Generator { asm, stubs, runtime, table: [0; _], null };
     let from_stack = generator.method_entries();
     generator.asm.bind(null);
     generator.throw(RuntimeCall::ThrowNullPointer);
@@ -97,7 +98,7 @@ pub(crate) fn generate(asm: &mut Assembler, runtime: &RuntimeLabels) -> [[u32; 2
     generator.invokes(from_stack);
     generator.returns();
     let observed = generator.observed_table();
-    mark(generator.asm, &world().stubs.interpreter_end);
+    mark(generator.asm, &stubs.interpreter_end);
     [generator.table, observed]
 }
 
@@ -210,7 +211,7 @@ impl Generator<'_> {
 
     /// The unwinder has emptied the operand stack and moved the frame to its handler.
     fn landing_pad(&mut self) {
-        mark(self.asm, &world().stubs.interpreter_landing_pad);
+        mark(self.asm, &self.stubs.interpreter_landing_pad);
         self.load_state();
         self.push_and_next(RESULT, 1, 0);
     }

@@ -102,7 +102,7 @@ impl Generator<'_> {
     /// Where [`take_over`] sends the thread.
     pub(super) fn take_over(&mut self) {
         let [source, size, word, ..] = ARG;
-        mark(self.asm, &world().stubs.interpreter_take_over);
+        mark(self.asm, &self.stubs.interpreter_take_over);
         for (index, register) in [SP, source, size].into_iter().enumerate() {
             self.asm.load(Access::U64, register, argument(TRANSFER + index));
         }
@@ -114,11 +114,11 @@ impl Generator<'_> {
         self.asm.load(Access::U64, RESULT, argument(TRANSFER + 3));
         self.asm.jump_at(argument(TRANSFER + 4));
 
-        mark(self.asm, &world().stubs.interpreter_execute);
+        mark(self.asm, &self.stubs.interpreter_execute);
         self.load_state();
         self.next(0);
 
-        mark(self.asm, &world().stubs.interpreter_throw);
+        mark(self.asm, &self.stubs.interpreter_throw);
         self.load_state();
         self.asm.mov(ARG[0], RESULT);
         self.throw(RuntimeCall::Throw);
