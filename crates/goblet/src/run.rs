@@ -79,7 +79,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     let JavaLine { mut options, compiler, .. } = java;
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
-    let start = |env: &mut _| {
+    let start = |env: &mut vm::Env| {
         launcher::start_jit(env, compiler.clone());
         truffle::start();
     };

@@ -17,16 +17,16 @@ pub const LEFT_OUT: &str = "left-out";
 pub(crate) const NATIVES: &[Natives] = &[natives!(
     "jdk/internal/loader/BootLoader",
     [
-        ("findResource", "(Ljava/lang/String;)Ljava/net/URL;", |env: &mut Env, name: Option<Handle>| {
+        ("findResource", "(Ljava/lang/String;)Ljava/net/URL;", |env: &mut Env<'s>, name: Option<Handle>| {
             find(env, class_loader::FIND_RESOURCE, name)
         }),
-        ("findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", |env: &mut Env, name: Option<Handle>| {
+        ("findResources", "(Ljava/lang/String;)Ljava/util/Enumeration;", |env: &mut Env<'s>, name: Option<Handle>| {
             find(env, class_loader::FIND_RESOURCES, name)
         }),
     ]
 )];
 
-fn find(env: &mut Env, method: JavaMethod, name: Option<Handle>) -> Result<Option<Handle>> {
+fn find<'s>(env: &mut Env<'s>, method: JavaMethod, name: Option<Handle>) -> Result<Option<Handle<'s>>> {
     if let Some(path) = name.map(|name| env.string(name)) {
         vm().hooks.resource_wanted.get().inspect(|note| note(&path));
         if is_first_miss(path.as_bytes()) {

@@ -54,7 +54,7 @@ pub(crate) fn method_flags(method: Link<Method>) -> i32 {
         | mark(MethodFlags::HIDDEN, HIDDEN_MEMBER)
 }
 
-pub(crate) fn resolved_method_name(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+pub(crate) fn resolved_method_name<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     let class = resolved_method_name::CLASS.load(env)?;
     let resolved = env.allocate(class)?;
     resolved_method_name::TARGET.set(resolved, method);
@@ -155,13 +155,13 @@ fn reference_kind(env: &Env, member: Handle) -> Option<ReferenceKind> {
     ReferenceKind::from_u8((member_name::FLAGS.get(env, member) >> KIND_SHIFT & 0xf) as u8)
 }
 
-fn resolve(
-    env: &mut Env,
-    member: Handle,
+fn resolve<'s>(
+    env: &mut Env<'s>,
+    member: Handle<'s>,
     caller: Option<Link<Class>>,
     mode: i32,
     speculative: bool,
-) -> Result<Option<Handle>> {
+) -> Result<Option<Handle<'s>>> {
     if member_name::METHOD.get(env, member).is_some() {
         return Ok(Some(member));
     }
@@ -236,7 +236,7 @@ fn expand(env: &mut Env, member: Handle) -> Result<()> {
 }
 
 /// What the library's assertions check: an offset or a table index, and what it is in.
-fn member_vm_info(env: &mut Env, member: Handle) -> Result<Handle> {
+fn member_vm_info<'s>(env: &mut Env<'s>, member: Handle) -> Result<Handle<'s>> {
     let dispatches =
         matches!(reference_kind(env, member), Some(ReferenceKind::InvokeVirtual | ReferenceKind::InvokeInterface));
     let (index, target) =
@@ -252,7 +252,7 @@ fn field_offset(env: &mut Env, member: Handle) -> Result<i64> {
     Ok(field_of(env, member)?.offset.into())
 }
 
-fn static_field_base(env: &mut Env, member: Handle) -> Result<Option<Handle>> {
+fn static_field_base<'s>(env: &mut Env<'s>, member: Handle) -> Result<Option<Handle<'s>>> {
     Ok(field_of(env, member)?.statics().get().map(|statics| env.handle(statics)))
 }
 

@@ -222,13 +222,13 @@ pub(crate) fn forward_image_code(env: &mut Env, old: Link<CompiledMethod>) {
     });
 }
 
-struct Installation<'a> {
+struct Installation<'a, 'o> {
     cache: &'a mut CodeCache,
-    objects: &'a Objects<'a>,
+    objects: &'a Objects<'o>,
     arena: Arena,
 }
 
-impl Symbols for Installation<'_> {
+impl Symbols for Installation<'_, '_> {
     fn callee(&mut self, method: Link<Method>, slot: u32) -> u32 {
         let callee = self.cache.callees.get_mut(&method).expect("each callee was added");
         let block = Target::HOST.code().atomic_block;

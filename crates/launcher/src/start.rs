@@ -79,7 +79,11 @@ pub fn start_jit(env: &vm::Env, settings: jit::Settings) {
     jit::start(env, settings);
 }
 
-pub(crate) fn resume(range: heap::AddressRange, config: vm::Config, layout: vm::ImageLayout) -> Result<vm::Env> {
+pub(crate) fn resume(
+    range: heap::AddressRange,
+    config: vm::Config,
+    layout: vm::ImageLayout,
+) -> Result<vm::Env<'static>> {
     let mut env = vm::resume(range, config, layout);
     match jdk::resume::resume(&mut env) {
         Ok(()) => Ok(env),

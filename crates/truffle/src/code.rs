@@ -34,7 +34,7 @@ pub(crate) struct Specialized {
 }
 
 impl Specialized {
-    pub(crate) fn object(&self, env: &Env) -> Handle {
+    pub(crate) fn object<'s>(&self, env: &Env<'s>) -> Handle<'s> {
         env.handle(Root::get(&self.object).expect("the object of installed code"))
     }
 }

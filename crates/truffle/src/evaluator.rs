@@ -37,7 +37,7 @@ pub(crate) struct Request {
 type Targets = FxHashMap<(Link<Method>, Link<Class>), Option<LikelyTarget>>;
 
 pub(crate) struct Evaluator<'a> {
-    env: &'a Env,
+    env: &'a Env<'a>,
     objects: Objects<'a>,
     request: Request,
     constants: RefCell<Constants<'a>>,

@@ -10,7 +10,7 @@ pub(crate) fn field_offset(env: &mut Env, class: Link<Class>, name: Handle) -> R
         .ok_or_else(|| env.throw("java/lang/NoSuchFieldError", name))
 }
 
-pub(crate) fn reference(env: &mut Env, object: Handle, offset: i64) -> Option<Handle> {
+pub(crate) fn reference<'s>(env: &mut Env<'s>, object: Handle, offset: i64) -> Option<Handle<'s>> {
     let field =
         object.class().fields.iter().copied().find(|field| i64::from(field.offset) == offset && !field.is_static())?;
     env.field(Some(object), field).object()
@@ -21,7 +21,7 @@ pub(crate) fn instance_size(_: &mut Env, class: Link<Class>) -> i32 {
 }
 
 /// Those of the instance fields that the class itself declares.
-pub(crate) fn field_offsets(env: &mut Env, class: Link<Class>, with_primitives: bool) -> Result<Handle> {
+pub(crate) fn field_offsets<'s>(env: &mut Env<'s>, class: Link<Class>, with_primitives: bool) -> Result<Handle<'s>> {
     let fields =
         class.fields.iter().filter(|field| !field.is_static() && (with_primitives || field.kind == Kind::Reference));
     env.new_primitive_array(&fields.map(|field| field.offset as i32).collect::<Vec<_>>())

@@ -43,7 +43,7 @@ const SOURCES: OwnSources = classpath::own_sources!(
 );
 
 /// Replaces Truffle's search among the services, so it wins over `truffle-runtime`. Null leaves the default interpreter.
-pub(crate) fn select(env: &mut Env) -> Result<Option<Handle>> {
+pub(crate) fn select<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     let loader = env.thread().activations().next().expect("this native").method.holder.loader;
     let find = || loader.find(Symbol::existing(RUNTIME)?);
     if find().is_none() {
@@ -59,7 +59,7 @@ pub(crate) fn select(env: &mut Env) -> Result<Option<Handle>> {
 }
 
 /// The jar or folder that a class came from, if that is a file.
-fn location(env: &mut Env, loader: Link<Loader>, name: &str) -> Result<Option<PathBuf>> {
+fn location<'s>(env: &mut Env<'s>, loader: Link<Loader>, name: &str) -> Result<Option<PathBuf>> {
     const STEPS: [(&str, &str); 5] = [
         ("getProtectionDomain", "()Ljava/security/ProtectionDomain;"),
         ("getCodeSource", "()Ljava/security/CodeSource;"),
@@ -68,8 +68,9 @@ fn location(env: &mut Env, loader: Link<Loader>, name: &str) -> Result<Option<Pa
         ("getPath", "()Ljava/lang/String;"),
     ];
     let found = env.require_class(loader, Symbol::new(name)).and_then(|class| {
-        let step =
-            |env: &mut Env, object, (name, descriptor)| Ok(env.call_method(object, name, descriptor, &[])?.object());
+        let step = |env: &mut Env<'s>, object, (name, descriptor)| {
+            Ok(env.call_method(object, name, descriptor, &[])?.object())
+        };
         STEPS.into_iter().try_fold(Some(env.mirror(class)), |it, next| it.map_or(Ok(None), |it| step(env, it, next)))
     });
     match found {

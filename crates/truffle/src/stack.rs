@@ -56,7 +56,7 @@ impl GuestFrame {
         Some((code, code.at(self.frame)?, locals[local]?))
     }
 
-    fn local(&self, env: &mut Env, local: usize) -> Result<Option<Handle>> {
+    fn local<'s>(&self, env: &mut Env<'s>, local: usize) -> Result<Option<Handle<'s>>> {
         match (self.frame.kind, self.compiled_local(local)) {
             (FrameKind::Interpreted(frame), _) => Ok(env.nullable(frame.slots()[local] as u32)),
             (_, Some((code, stopped, value))) => code.materializer(env, stopped).object(env, value),
@@ -91,7 +91,7 @@ pub(crate) fn list_frames(env: &mut Env, first: i32, nodes: Handle, ids: Handle)
 }
 
 /// The `VirtualFrame` of a listed guest frame, or null if that has ended. Unless it is `writable`, it may be a copy.
-pub(crate) fn frame_at(env: &mut Env, id: i64, target: Handle, writable: bool) -> Result<Option<Handle>> {
+pub(crate) fn frame_at<'s>(env: &mut Env<'s>, id: i64, target: Handle, writable: bool) -> Result<Option<Handle<'s>>> {
     let position = id & !(COMPILED | INLINED | VIRTUAL);
     for frame in env.thread().own_frames() {
         let guests = if frame.sp as i64 == position >> 16 { guest_frames_in(frame) } else { Vec::new() };

@@ -58,7 +58,7 @@ pub enum Pinned {
 }
 
 /// The innermost continuation that runs on this thread.
-pub(crate) fn current(env: &Env) -> Option<Handle> {
+pub(crate) fn current<'s>(env: &Env<'s>) -> Option<Handle<'s>> {
     thread::CONT.get(env, env.carrier_thread()?)
 }
 
@@ -156,9 +156,9 @@ fn set_bits(bitmap: &[u64]) -> impl Iterator<Item = usize> {
 }
 
 /// The running continuation's part of the stack, when the heap has room for it.
-pub(crate) struct Freezer {
+pub(crate) struct Freezer<'s> {
     suspension: Suspension,
-    chunk: Handle,
+    chunk: Handle<'s>,
     /// The stack from the newest word to the frame of `enterSpecial`.
     frames: std::ops::Range<usize>,
     outer_locks: usize,
@@ -186,10 +186,10 @@ fn walk(env: &Env, continuation: Handle, mut visit: impl FnMut(Frame)) -> std::r
     Err(Pinned::Native)
 }
 
-impl Freezer {
+impl<'s> Freezer<'s> {
     /// Does all that can fail.
     pub(crate) fn prepare(
-        env: &mut Env,
+        env: &mut Env<'s>,
         continuation: Handle,
         suspension: Suspension,
     ) -> Result<std::result::Result<Self, Pinned>> {
@@ -289,7 +289,7 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
 }
 
 /// The lock stack of a continuation and the monitor that it waits for or in, if it is frozen.
-pub(crate) fn monitors(env: &Env, continuation: Handle) -> Option<(Vec<u64>, Option<Handle>)> {
+pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u64>, Option<Handle<'s>>)> {
     let chunk =
         continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)?;
     let (frame_words, all_words) =

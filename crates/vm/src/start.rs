@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Prepares a new isolate with `set_up`, and attaches the calling thread.
-fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env {
+fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env<'static> {
     {
         let _entered = isolate.enter();
         stubs::fill_process_page();
@@ -25,7 +25,7 @@ fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env {
 }
 
 /// Makes an isolate in `range`, with the calling thread attached. See [`thread::with_stack`].
-pub fn create(range: AddressRange, config: Config) -> Env {
+pub fn create(range: AddressRange, config: Config) -> Env<'static> {
     let mut env = start(Isolate::new(range, config, None, None), || {
         World::install(None);
         let boot = Loader::create(LoaderKind::Boot, Arena::PERMANENT);
@@ -70,7 +70,7 @@ pub struct ImageLayout {
 }
 
 /// Takes up the isolate of an image that is mapped into `range`, with the calling thread attached.
-pub fn resume(range: AddressRange, config: Config, image: ImageLayout) -> Env {
+pub fn resume(range: AddressRange, config: Config, image: ImageLayout) -> Env<'static> {
     let ImageLayout { world, metadata_end, code_end, pager } = image;
     start(Isolate::new(range, config, Some(metadata_end), pager), || {
         World::install(Some(world));

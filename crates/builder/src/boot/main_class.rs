@@ -17,7 +17,7 @@ pub(super) fn load(env: &mut Env, entry: &Entry, options: &BuildOptions) -> Resu
     })
 }
 
-fn loader(env: &mut Env, getter: StaticMethod) -> vm::Result<Handle> {
+fn loader<'s>(env: &mut Env<'s>, getter: StaticMethod) -> vm::Result<Handle<'s>> {
     Ok(getter.call(env, &[])?.object().expect("the JDK has booted"))
 }
 
@@ -30,7 +30,7 @@ fn open_jars(env: &mut Env) -> vm::Result<()> {
 }
 
 /// The library's launcher would end the process with a message about the embedded copies, and without a remedy.
-fn check_main_class(env: &mut Env, loader: Handle, options: &BuildOptions) -> Result<()> {
+fn check_main_class<'s>(env: &mut Env<'s>, loader: Handle, options: &BuildOptions) -> Result<()> {
     let (name, place) = match &options.program {
         Program::Class(name) => {
             let paths: Vec<String> = options.class_path.iter().map(|path| path.display().to_string()).collect();
@@ -39,7 +39,7 @@ fn check_main_class(env: &mut Env, loader: Handle, options: &BuildOptions) -> Re
         Program::Jar(path) => (classpath::Jar::open(path)?.main_class()?, path.display().to_string()),
         Program::Module(_) => return Ok(()),
     };
-    let find = |env: &mut Env| {
+    let find = |env: &mut Env<'s>| {
         let arguments = [env.new_string(&name)?.into(), false.into(), loader.into()];
         let class = class::FOR_NAME.call(env, &arguments)?;
         method_finder::FIND_MAIN_METHOD.call(env, &[class]).map(Value::object)

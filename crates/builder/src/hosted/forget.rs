@@ -103,7 +103,7 @@ struct Found {
 
 /// Finds what an image would hold if it had the statics of only those classes that stay.
 struct Search<'a> {
-    env: &'a Env,
+    env: &'a Env<'a>,
     schedule: &'a Schedule,
     of_library: &'a FxHashSet<Link<Class>>,
     pending: Vec<Node>,

@@ -38,7 +38,7 @@ pub(super) fn error(env: &Env, throw: Throw) -> Error {
     }
 }
 
-fn strings(env: &mut Env, paths: &[PathBuf]) -> vm::Result<Handle> {
+fn strings<'s>(env: &mut Env<'s>, paths: &[PathBuf]) -> vm::Result<Handle<'s>> {
     let strings: Vec<_> =
         paths.iter().map(|path| env.new_string(&path.to_string_lossy())).collect::<vm::Result<_>>()?;
     env.new_object_array(Known::String.class(), &strings)
@@ -50,14 +50,14 @@ impl Glue {
         Ok(Self { loader, phase })
     }
 
-    pub(super) fn call(
+    pub(super) fn call<'s>(
         self,
-        env: &mut Env,
+        env: &mut Env<'s>,
         holder: &str,
         name: &str,
         descriptor: &str,
         arguments: &[Value],
-    ) -> Result<Value> {
+    ) -> Result<Value<'s>> {
         let method = self.method(env, holder, name, descriptor)?;
         env.call(method, arguments).map_err(|throw| error(env, throw))
     }
@@ -68,14 +68,14 @@ impl Glue {
         method.map_err(|throw| error(env, throw))
     }
 
-    pub(super) fn start(
+    pub(super) fn start<'s>(
         self,
-        env: &mut Env,
+        env: &mut Env<'s>,
         class_path: &[PathBuf],
         module_path: &[PathBuf],
         output: &Path,
     ) -> Result<()> {
-        let arguments = |env: &mut Env| {
+        let arguments = |env: &mut Env<'s>| {
             lookup::CLASS.initialize(env)?;
             let paths =
                 [strings(env, class_path)?, strings(env, module_path)?, env.new_string(&output.to_string_lossy())?];

@@ -13,7 +13,7 @@ use crate::progress::Progress;
 
 /// No Java may run while this lives.
 pub(super) struct Unfit<'a> {
-    env: &'a Env,
+    env: &'a Env<'a>,
     schedule: &'a Schedule,
     /// The objects that are known to lead to no culprit.
     sound: FxHashSet<ObjRef>,

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::bindings::metadata_link;
 use vm::meta::FieldFlags;
-use vm::{Class, Env, Field, Handle, Kind, Known, Link, Method, Value, link};
+use vm::{Class, Env, Field, Handle, Kind, Known, Link, Method, Persistent, Value, link};
 
 use super::glue::{self, Glue};
 use super::schedule::prerequisites;
@@ -18,36 +18,39 @@ use crate::java::is_jdk;
 /// The fields that have transformers, each with its `java.lang.reflect.Field`.
 #[derive(Default)]
 pub(super) struct Transformed {
-    reflected: FxHashMap<Link<Field>, Handle>,
+    reflected: FxHashMap<Link<Field>, Persistent>,
     /// Those among them that no walk of the program's classes would meet.
     library_statics: Vec<Link<Field>>,
 }
 
 impl Transformed {
     pub(super) fn add(&mut self, field: Link<Field>, reflected: Handle) {
-        if self.reflected.insert(field, reflected).is_none() && field.is_static() && is_jdk(field.holder) {
+        if self.reflected.insert(field, Persistent::new(reflected)).is_none()
+            && field.is_static()
+            && is_jdk(field.holder)
+        {
             self.library_statics.push(field);
         }
     }
 }
 
-pub(super) struct Walk<'a> {
+pub(super) struct Walk<'s, 'a> {
     transformed: &'a Transformed,
     transform: Link<Method>,
     /// None if there is no replacer and no handler.
     replace: Option<Link<Method>>,
     writes: bool,
     /// By identity hash.
-    seen: FxHashMap<i32, SmallVec<[Handle; 1]>>,
-    pending: Vec<Handle>,
+    seen: FxHashMap<i32, SmallVec<[Handle<'s>; 1]>>,
+    pending: Vec<Handle<'s>>,
     /// The classes of the objects, in the order they were met.
     classes: Vec<Link<Class>>,
     known_classes: FxHashSet<Link<Class>>,
     statics_seen: FxHashSet<Link<Class>>,
 }
 
-impl<'a> Walk<'a> {
-    pub(super) fn new(env: &mut Env, glue: Glue, transformed: &'a Transformed) -> Result<Self> {
+impl<'s, 'a> Walk<'s, 'a> {
+    pub(super) fn new(env: &mut Env<'s>, glue: Glue, transformed: &'a Transformed) -> Result<Self> {
         const TRANSFORM: &str = "(Ljava/lang/reflect/Field;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
         let is_watched = glue.call(env, "ImageHeap", "isWatched", "()Z", &[])?.int() != 0;
         let replace = glue.method(env, "ImageHeap", "replace", "(Ljava/lang/Object;)Ljava/lang/Object;")?;
@@ -66,11 +69,11 @@ impl<'a> Walk<'a> {
     }
 
     /// Returns the classes that have instances, apart from what the transformers will bring.
-    pub(super) fn survey(mut self, env: &mut Env, roots: &[Link<Class>]) -> Result<Vec<Link<Class>>> {
+    pub(super) fn survey(mut self, env: &mut Env<'s>, roots: &[Link<Class>]) -> Result<Vec<Link<Class>>> {
         self.run(env, roots).map(|()| self.classes)
     }
 
-    pub(super) fn rewrite(mut self, env: &mut Env, roots: &[Link<Class>]) -> Result<()> {
+    pub(super) fn rewrite(mut self, env: &mut Env<'s>, roots: &[Link<Class>]) -> Result<()> {
         if self.replace.is_none() && self.transformed.reflected.is_empty() {
             return Ok(());
         }
@@ -79,7 +82,7 @@ impl<'a> Walk<'a> {
         self.run(env, roots)
     }
 
-    fn run(&mut self, env: &mut Env, roots: &[Link<Class>]) -> Result<()> {
+    fn run(&mut self, env: &mut Env<'s>, roots: &[Link<Class>]) -> Result<()> {
         roots.iter().try_for_each(|&class| self.statics(env, class))?;
         while let Some(object) = self.pending.pop() {
             let class = object.class();
@@ -97,7 +100,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Of a class that stays initialized, and of those that stay with it.
-    fn statics(&mut self, env: &mut Env, class: Link<Class>) -> Result<()> {
+    fn statics(&mut self, env: &mut Env<'s>, class: Link<Class>) -> Result<()> {
         for class in prerequisites(class).chain([class]) {
             if !is_jdk(class) && self.statics_seen.insert(class) {
                 class.fields.iter().filter(|it| it.is_static()).try_for_each(|&field| self.field(env, None, field))?;
@@ -106,7 +109,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn elements(&mut self, env: &mut Env, array: Handle) -> Result<()> {
+    fn elements(&mut self, env: &mut Env<'s>, array: Handle) -> Result<()> {
         for index in 0..array.length() {
             let Some(original) = env.element(array, index) else { continue };
             let replacement = self.visit(env, original)?;
@@ -118,8 +121,8 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn field(&mut self, env: &mut Env, object: Option<Handle>, field: Link<Field>) -> Result<()> {
-        if let Some(&reflected) = self.transformed.reflected.get(&field) {
+    fn field(&mut self, env: &mut Env<'s>, object: Option<Handle>, field: Link<Field>) -> Result<()> {
+        if let Some(reflected) = self.transformed.reflected.get(&field).and_then(|it| it.get(env)) {
             if !self.writes {
                 return Ok(());
             }
@@ -154,7 +157,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Returns what stands for `original` in the executable, and sees to it that the walk goes through that.
-    fn visit(&mut self, env: &mut Env, original: Handle) -> Result<Handle> {
+    fn visit(&mut self, env: &mut Env<'s>, original: Handle<'s>) -> Result<Handle<'s>> {
         let object = match self.replace {
             Some(replace) => {
                 let replacement = env.call(replace, &[original.into()]).map_err(|throw| glue::error(env, throw))?;

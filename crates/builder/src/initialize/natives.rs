@@ -11,7 +11,7 @@ use super::access::{Memory, Verdict};
 
 /// A call that is about to happen, with its arguments in the thread.
 pub(super) struct NativeCall<'a> {
-    pub(super) env: &'a Env,
+    pub(super) env: &'a Env<'a>,
     pub(super) memory: &'a mut Memory,
     pub(super) actor: Link<Class>,
     pub(super) method: Link<Method>,

@@ -9,16 +9,16 @@ use super::analysis::{Analysis, Initialize};
 use super::policy::{Policy, Target};
 use super::worklist::Distance;
 
-pub(crate) struct Scan<'a, 'b, P: Policy> {
+pub(crate) struct Scan<'s, 'a, 'b, P: Policy> {
     pub(super) analysis: &'a mut Analysis<P>,
-    pub(super) env: &'a mut Env,
+    pub(super) env: &'a mut Env<'s>,
     pub(super) initialize: &'a mut Initialize<'b>,
     pub(super) method: Link<Method>,
     /// That of the method at first, and then that of what the current instruction reaches.
     pub(super) distance: Distance,
 }
 
-impl<P: Policy> Scan<'_, '_, P> {
+impl<P: Policy> Scan<'_, '_, '_, P> {
     /// Returns false if the policy refuses the method.
     pub(super) fn run(mut self) -> bool {
         if !P::enter(&mut self) {
@@ -36,9 +36,9 @@ impl<P: Policy> Scan<'_, '_, P> {
             }
             for (instruction, chance) in P::paths(&mut self) {
                 self.distance = P::farther(own, chance);
-                let mark = self.env.thread().handles().mark();
-                self.instruction(instruction, chance);
-                self.env.thread().handles().release(mark);
+                let Self { analysis, env, initialize, method, distance } = &mut self;
+                let (method, distance) = (*method, *distance);
+                env.scope(|env| Scan { analysis, env, initialize, method, distance }.instruction(instruction, chance));
             }
         }
         P::leave(&mut self);

@@ -16,7 +16,7 @@ const ROUNDS: i32 = 100;
 
 /// An isolate that runs `Tenant.java`, with the calling thread attached.
 struct Tenant {
-    env: Env,
+    env: Env<'static>,
     class: Link<Class>,
     factor: i32,
     calls_of_work: i64,
@@ -40,7 +40,7 @@ impl Tenant {
         tenant
     }
 
-    fn call(&mut self, name: &str, descriptor: &str, arguments: &[Value]) -> Value {
+    fn call<'s>(&mut self, name: &str, descriptor: &str, arguments: &[Value<'s>]) -> Value<'s> {
         let outcome = self.env.call(self.class.method_named(name, descriptor).unwrap(), arguments);
         outcome.unwrap_or_else(|throw| panic!("{}", self.env.describe(self.env.catch(throw))))
     }

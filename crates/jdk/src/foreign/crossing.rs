@@ -20,7 +20,8 @@ const CALLBACK_STACK: usize = 16 << 10;
 
 /// One stay of a thread in C code.
 pub(crate) struct Excursion {
-    env: *mut Env,
+    /// Its scope outlasts the excursion. No type can say so of what C holds, so here handles have `'static`.
+    env: *mut Env<'static>,
     /// Whether the thread has no Java frames below, because it attached.
     is_attachment: bool,
     /// The class on whose behalf the C code runs.
@@ -28,9 +29,9 @@ pub(crate) struct Excursion {
     /// The exception that JNI holds pending. Kept out of the thread, so that the runtime never runs with one.
     pub(crate) exception: Option<Persistent>,
     /// The frames that `PushLocalFrame` has covered, each with the handle mark of that call and its `spare_locals`.
-    pub(crate) local_frames: Vec<(usize, Vec<Handle>)>,
+    pub(crate) local_frames: Vec<(usize, Vec<Handle<'static>>)>,
     /// Local references of the newest frame that C has deleted, to be used again.
-    pub(crate) spare_locals: Vec<Handle>,
+    pub(crate) spare_locals: Vec<Handle<'static>>,
     /// While C holds pointers into arrays that the collector cannot pin, the thread stays out of native state, so that no
     /// collection moves them.
     pub(crate) unpinned_arrays: u32,
@@ -41,7 +42,7 @@ thread_local! {
 }
 
 impl Excursion {
-    fn new(env: *mut Env, class: Option<Link<Class>>, is_attachment: bool) -> Self {
+    fn new(env: *mut Env<'static>, class: Option<Link<Class>>, is_attachment: bool) -> Self {
         Self {
             env,
             is_attachment,
@@ -59,7 +60,7 @@ pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnO
     env.check_stack_for(CALLBACK_STACK)?;
     vm::crash::prepare_for_native_code();
     let thread = env.thread();
-    let mut excursion = Excursion::new(env, class, false);
+    let mut excursion = Excursion::new(ptr::from_mut(env).cast(), class, false);
     let outer = CURRENT.replace(&mut excursion);
     thread.leave_heap();
     let result = code();
@@ -88,7 +89,7 @@ pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
 }
 
 /// Comes back from C onto the heap, for as long as `body` runs.
-pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env, &mut Excursion) -> T) -> T {
+pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) -> T) -> T {
     with_excursion(|excursion| {
         // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
         let env = unsafe { &mut *excursion.env };
@@ -109,7 +110,7 @@ pub(crate) fn attach(
     isolate: &'static Isolate,
     daemon: bool,
     name: Option<&str>,
-    group: impl FnOnce(&Env) -> Option<Handle>,
+    group: impl for<'s> FnOnce(&Env<'s>) -> Option<Handle<'s>>,
 ) -> bool {
     if !CURRENT.get().is_null() {
         return false;

@@ -45,7 +45,7 @@ struct Callbacks(Mutex<BTreeMap<i64, Callback>>);
 
 impl vm::Component for Callbacks {}
 
-fn required(env: &Env, field: JavaField<Object>, object: Handle) -> Handle {
+fn required<'s>(env: &Env<'s>, field: JavaField<Object>, object: Handle) -> Handle<'s> {
     field.get(env, object).expect("the constructor sets it")
 }
 

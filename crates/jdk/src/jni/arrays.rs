@@ -5,7 +5,9 @@ use std::ops::Range;
 use heap::Collector;
 use vm::{Env, Handle, Primitive, Result, world};
 
-use super::{CType, Interface, Reference, Word, enter, lend_copy, perform, release_copy, tell};
+use super::{
+    CType, Interface, Reference, Word, enter, enter_nullable, enter_object, lend_copy, perform, release_copy, tell,
+};
 use crate::foreign::crossing::call_back;
 
 const OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsException";
@@ -15,7 +17,7 @@ pub(super) extern "C" fn length(_: Interface, array: Reference) -> i32 {
 }
 
 pub(super) extern "C" fn new_objects(_: Interface, length: i32, component: Reference, initial: Reference) -> Reference {
-    enter(|env| {
+    enter_object(|env| {
         let (length, component) = (env.array_length(length)?, component.class(env)?);
         let array = env.array_class(component).and_then(|class| env.new_array(class, length))?;
         if let Some(initial) = initial.get(env) {
@@ -33,7 +35,9 @@ fn index_in(env: &mut Env, array: Handle, index: i32) -> Result<usize> {
 }
 
 pub(super) extern "C" fn element(_: Interface, array: Reference, index: i32) -> Reference {
-    enter(|env| array.require(env).and_then(|array| index_in(env, array, index).map(|index| env.element(array, index))))
+    enter_nullable(|env| {
+        array.require(env).and_then(|array| index_in(env, array, index).map(|index| env.element(array, index)))
+    })
 }
 
 pub(super) extern "C" fn set_element(_: Interface, array: Reference, index: i32, value: Reference) {
@@ -51,7 +55,7 @@ pub(super) extern "C" fn set_element(_: Interface, array: Reference, index: i32,
 }
 
 pub(super) extern "C" fn new<T: CType>(_: Interface, length: i32) -> Reference {
-    enter(|env| {
+    enter_object(|env| {
         let length = env.array_length(length)?;
         env.array_class(world().primitive(T::KIND)).and_then(|class| env.new_array(class, length))
     })

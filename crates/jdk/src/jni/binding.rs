@@ -98,11 +98,15 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
 }
 
 /// `None` until a library is loaded.
-pub(crate) fn call_foreign(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Option<Result<Value>> {
+pub(crate) fn call_foreign<'s>(
+    env: &mut Env<'s>,
+    method: Link<Method>,
+    arguments: &[Value],
+) -> Option<Result<Value<'s>>> {
     env.isolate().existing_state::<Bindings>().map(|_| call(env, method, arguments))
 }
 
-fn call(env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
+fn call<'s>(env: &mut Env<'s>, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
     let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
     let (mut call, mut assigner) = (Call::default(), Assigner::default());

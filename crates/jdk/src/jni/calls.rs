@@ -5,7 +5,7 @@ use target::host::c_abi::{Assigner, Callback, Location, VaList};
 use vm::{Env, Kind, Result, Value};
 
 use super::classes::Id;
-use super::{CType, Interface, Reference, enter};
+use super::{CType, Interface, Reference, enter_value};
 use crate::foreign::crossing::{from_c, is_float};
 
 pub(super) const VIRTUAL: u8 = 0;
@@ -14,7 +14,13 @@ pub(super) const STATIC: u8 = 2;
 pub(super) const CONSTRUCT: u8 = 3;
 
 /// `target` is the receiver, or the class. `next` gives the bits of the next argument.
-fn call(env: &mut Env, how: u8, target: Reference, id: Id, next: &mut dyn FnMut(Kind) -> u64) -> Result<Value> {
+fn call<'s>(
+    env: &mut Env<'s>,
+    how: u8,
+    target: Reference,
+    id: Id,
+    next: &mut dyn FnMut(Kind) -> u64,
+) -> Result<Value<'s>> {
     let method = id.method();
     let receiver = match how {
         STATIC => None,
@@ -47,7 +53,7 @@ pub(super) extern "C" fn with_list<T: CType, const HOW: u8>(
     list: &mut VaList,
 ) -> T {
     // SAFETY: see the parent module.
-    enter(|env| call(env, HOW, target, id, &mut |kind| demote(kind, unsafe { list.next(is_float(kind)) })))
+    enter_value(|env| call(env, HOW, target, id, &mut |kind| demote(kind, unsafe { list.next(is_float(kind)) })))
 }
 
 pub(super) extern "C" fn with_array<T: CType, const HOW: u8>(
@@ -59,7 +65,7 @@ pub(super) extern "C" fn with_array<T: CType, const HOW: u8>(
     let mut indices = 0..;
     // SAFETY: see the parent module. A `jvalue` has eight bytes, and its smaller members start at the lowest.
     let read = |index| unsafe { array.add(index).read_volatile() };
-    enter(|env| call(env, HOW, target, id, &mut |_| indices.next().map_or(0, read)))
+    enter_value(|env| call(env, HOW, target, id, &mut |_| indices.next().map_or(0, read)))
 }
 
 pub(super) extern "C" fn nonvirtual_with_list<T: CType>(
@@ -92,9 +98,11 @@ pub(super) fn variadic(how: u8) -> usize {
         let _class = (how == NONVIRTUAL).then(|| next(Kind::Long));
         let id = Id(next(Kind::Long) as usize);
         let kind = if how == CONSTRUCT { Kind::Reference } else { id.method().result };
-        let body = |env: &mut Env| call(env, how, target, id, &mut next);
-        let bits =
-            if kind == Kind::Reference { enter::<Reference, _>(body).0 as u64 } else { enter::<i64, _>(body) as u64 };
+        let bits = if kind == Kind::Reference {
+            enter_value::<Reference>(|env| call(env, how, target, id, &mut next)).0 as u64
+        } else {
+            enter_value::<i64>(|env| call(env, how, target, id, &mut next)) as u64
+        };
         *incoming.registers.at(Location::of_result(is_float(kind))) = bits;
     });
     let callback = callback.unwrap_or_else(|error| vm::fatal(&format!("cannot set up JNI: {error}")));

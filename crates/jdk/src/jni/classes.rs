@@ -6,7 +6,7 @@ use vm::meta::FieldFlags;
 use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Field, Handle, Known, Link, Loader, Method, Result, Symbol};
 
-use super::{Interface, Reference, Text, Word, enter};
+use super::{Interface, Reference, Text, Word, enter, enter_nullable, enter_object, enter_value};
 use crate::foreign::crossing::with_excursion;
 use crate::reflect;
 
@@ -38,7 +38,7 @@ pub(super) extern "C" fn define(
     bytes: *const u8,
     length: i32,
 ) -> Reference {
-    enter(|env| {
+    enter_object(|env| {
         // SAFETY: see the parent module.
         let bytes = if length > 0 { unsafe { std::slice::from_raw_parts(bytes, length as usize) } } else { &[] };
         let definition = Definition::new(link::admit_loader(env, loader.get(env))?, bytes);
@@ -55,7 +55,7 @@ fn system_loader(env: &mut Env) -> Result<Link<Loader>> {
 
 pub(super) extern "C" fn find(_: Interface, name: Text) -> Reference {
     let caller = with_excursion(|excursion| excursion.class);
-    enter(|env| {
+    enter_object(|env| {
         let loader = caller.map_or_else(|| system_loader(env), |class| Ok(class.loader))?;
         // Libraries that were written against HotSpot pass descriptors too.
         let name = name.bytes().strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(name.bytes());
@@ -66,7 +66,7 @@ pub(super) extern "C" fn find(_: Interface, name: Text) -> Reference {
 }
 
 pub(super) extern "C" fn superclass(_: Interface, class: Reference) -> Reference {
-    enter(|env| {
+    enter_nullable(|env| {
         let class = class.class(env)?;
         Ok(class.superclass.filter(|_| !class.is_interface()).map(|superclass| env.mirror(superclass)))
     })
@@ -77,7 +77,7 @@ pub(super) extern "C" fn is_assignable(_: Interface, from: Reference, to: Refere
 }
 
 pub(super) extern "C" fn module(_: Interface, class: Reference) -> Reference {
-    enter(|env| match class.require(env)? {
+    enter_value(|env| match class.require(env)? {
         class if class.class() == Known::Class.class() => class::GET_MODULE.call(env, class, &[]),
         _ => Err(env.throw("java/lang/IllegalArgumentException", "Invalid class")),
     })
@@ -169,11 +169,11 @@ pub(super) extern "C" fn from_reflected_field(_: Interface, field: Reference) ->
 
 pub(super) extern "C" fn to_reflected_method(_: Interface, _: Reference, id: Id) -> Reference {
     let method = id.method();
-    enter(|env| {
+    enter_object(|env| {
         if method.is_constructor() { reflect::new_constructor(env, method) } else { reflect::new_method(env, method) }
     })
 }
 
 pub(super) extern "C" fn to_reflected_field(_: Interface, _: Reference, id: Id) -> Reference {
-    enter(|env| reflect::new_field(env, id.field()))
+    enter_object(|env| reflect::new_field(env, id.field()))
 }

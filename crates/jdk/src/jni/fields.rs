@@ -1,10 +1,10 @@
 //! Reading and writing fields. The same functions serve static ones, for which C passes the class.
 
 use super::classes::Id;
-use super::{CType, Interface, Reference, enter, perform};
+use super::{CType, Interface, Reference, enter_value, perform};
 
 pub(super) extern "C" fn get<T: CType>(_: Interface, object: Reference, id: Id) -> T {
-    enter(|env| Ok(env.field(object.get(env), id.field())))
+    enter_value(|env| Ok(env.field(object.get(env), id.field())))
 }
 
 pub(super) extern "C" fn set<T: CType>(_: Interface, object: Reference, id: Id, value: T) {

@@ -53,9 +53,9 @@ pub(super) extern "C" fn attach<const DAEMON: bool>(
 ) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported(arguments.version));
     let name = arguments.and_then(|arguments| arguments.name.nullable()).map(classfile::mutf8::to_str);
-    let group = |env: &vm::Env| arguments?.group.get(env);
-    *result = (crossing::is_attached(vm.isolate) || crossing::attach(vm.isolate, DAEMON, name.as_deref(), group))
-        .then(table::jni_env);
+    *result = (crossing::is_attached(vm.isolate)
+        || crossing::attach(vm.isolate, DAEMON, name.as_deref(), |env| arguments?.group.get(env)))
+    .then(table::jni_env);
     if result.is_some() { OK } else { FAILED }
 }
 

@@ -23,7 +23,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 pub(crate) use binding::{call_foreign, on_load, on_unload};
-use vm::{Env, Kind, Persistent, Result, Value};
+use vm::{Env, Handle, Kind, Persistent, Result, Value};
 
 use self::references::Reference;
 use crate::foreign::crossing::{Excursion, call_back};
@@ -62,10 +62,10 @@ impl std::fmt::Display for Text {
 trait CType: Copy {
     const KIND: Kind;
 
-    fn to_value(self, env: &Env) -> Value;
+    fn to_value<'s>(self, env: &Env<'s>) -> Value<'s>;
 
     /// From [`Value::bits`], with no safepoint since.
-    fn from_bits(env: &Env, excursion: &mut Excursion, bits: u64) -> Self;
+    fn from_bits(env: &Env<'static>, excursion: &mut Excursion, bits: u64) -> Self;
 }
 
 macro_rules! c_types {
@@ -73,7 +73,7 @@ macro_rules! c_types {
         impl CType for $type {
             const KIND: Kind = Kind::$kind;
 
-            fn to_value(self, _: &Env) -> Value {
+            fn to_value<'s>(self, _: &Env<'s>) -> Value<'s> {
                 let $value = self;
                 $to
             }
@@ -101,10 +101,10 @@ c_types! {
 type Word = i64;
 
 /// Runs a function's body on the heap. If that throws, the exception becomes pending and C gets zero or null.
-fn enter<T: CType, R: Into<Value>>(body: impl FnOnce(&mut Env) -> Result<R>) -> T {
+fn enter_value<T: CType>(body: impl for<'s> FnOnce(&mut Env<'s>) -> Result<Value<'s>>) -> T {
     call_back(|env, excursion| {
         let bits = env.scope(|env| match body(env) {
-            Ok(result) => result.into().bits(),
+            Ok(result) => result.bits(),
             Err(throw) => {
                 excursion.exception = Some(Persistent::new(env.catch(throw)));
                 0
@@ -112,6 +112,21 @@ fn enter<T: CType, R: Into<Value>>(body: impl FnOnce(&mut Env) -> Result<R>) -> 
         });
         T::from_bits(env, excursion, bits)
     })
+}
+
+/// [`enter_value`] for a function that returns an object.
+fn enter_object(body: impl for<'s> FnOnce(&mut Env<'s>) -> Result<Handle<'s>>) -> Reference {
+    enter_value(|env| body(env).map(Value::from))
+}
+
+/// [`enter_value`] for a function that returns an object or null.
+fn enter_nullable(body: impl for<'s> FnOnce(&mut Env<'s>) -> Result<Option<Handle<'s>>>) -> Reference {
+    enter_value(|env| body(env).map(Value::from))
+}
+
+/// [`enter_value`] for a function that returns a primitive.
+fn enter<T: CType, R: Into<Value<'static>>>(body: impl FnOnce(&mut Env) -> Result<R>) -> T {
+    enter_value(|env| body(env).map(Into::into))
 }
 
 /// [`enter`] for a function that returns nothing.

@@ -3,14 +3,14 @@
 use vm::bindings::{buffer, direct_byte_buffer};
 use vm::{Env, Handle, Result, monitor};
 
-use super::{Interface, Reference, Word, enter, status};
+use super::{Interface, Reference, Word, enter, enter_object, status};
 
 pub(super) extern "C" fn allocate(_: Interface, class: Reference) -> Reference {
-    enter(|env| class.class(env).and_then(|class| crate::reflect::instantiate(env, class)))
+    enter_object(|env| class.class(env).and_then(|class| crate::reflect::instantiate(env, class)))
 }
 
 pub(super) extern "C" fn class_of(_: Interface, object: Reference) -> Reference {
-    enter(|env| object.require(env).map(|object| env.mirror(object.class())))
+    enter_object(|env| object.require(env).map(|object| env.mirror(object.class())))
 }
 
 /// Null can be cast to any class.
@@ -22,7 +22,7 @@ pub(super) extern "C" fn is_same(_: Interface, first: Reference, second: Referen
     enter(|env| Ok(first.get(env) == second.get(env)))
 }
 
-fn is_a(env: &mut Env, object: Reference, class: &str) -> Result<Option<Handle>> {
+fn is_a<'s>(env: &mut Env<'s>, object: Reference, class: &str) -> Result<Option<Handle<'s>>> {
     let class = env.boot_class(class)?;
     Ok(object.get(env).filter(|object| object.is_instance_of(class)))
 }
@@ -42,7 +42,7 @@ pub(super) extern "C" fn monitor_exit(_: Interface, object: Reference) -> i32 {
 const DIRECT_BUFFER: &str = "sun/nio/ch/DirectBuffer";
 
 pub(super) extern "C" fn new_direct_buffer(_: Interface, address: Word, capacity: i64) -> Reference {
-    enter(|env| direct_byte_buffer::NEW.construct(env, &[address.into(), capacity.into()]))
+    enter_object(|env| direct_byte_buffer::NEW.construct(env, &[address.into(), capacity.into()]))
 }
 
 pub(super) extern "C" fn direct_buffer_address(_: Interface, buffer: Reference) -> Word {

@@ -4,7 +4,7 @@ use std::ptr::with_exposed_provenance_mut;
 
 use vm::{Class, Env, Global, Handle, Kind, Link, Persistent, Result, Value};
 
-use super::{CType, FAILED, Interface, OK, Word, enter};
+use super::{CType, FAILED, Interface, OK, Word, enter, enter_nullable};
 use crate::foreign::crossing::{Excursion, call_back};
 
 /// A `jobject`: null, a [`Handle`], or the address of a boxed [`Persistent`] with a tag in its lowest bits.
@@ -23,7 +23,7 @@ impl Reference {
         Self(unsafe { std::mem::transmute::<Option<Handle>, usize>(object) })
     }
 
-    fn as_local(self) -> Option<Handle> {
+    fn as_local(self) -> Option<Handle<'static>> {
         // SAFETY: undoes `local`.
         (self.0 & TAG == LOCAL).then(|| unsafe { std::mem::transmute::<usize, Option<Handle>>(self.0) })?
     }
@@ -32,12 +32,12 @@ impl Reference {
         (self.0 & TAG != LOCAL).then(|| with_exposed_provenance_mut(self.0 & !TAG))
     }
 
-    pub(super) fn get(self, env: &Env) -> Option<Handle> {
+    pub(super) fn get<'s>(self, env: &Env<'s>) -> Option<Handle<'s>> {
         // SAFETY: `new_root` made the box, and C has not deleted it.
         self.as_root().map_or_else(|| self.as_local(), |root| unsafe { &*root }.get(env))
     }
 
-    pub(super) fn require(self, env: &mut Env) -> Result<Handle> {
+    pub(super) fn require<'s>(self, env: &mut Env<'s>) -> Result<Handle<'s>> {
         self.get(env).ok_or_else(|| env.throw_null_pointer())
     }
 
@@ -49,11 +49,11 @@ impl Reference {
 impl CType for Reference {
     const KIND: Kind = Kind::Reference;
 
-    fn to_value(self, env: &Env) -> Value {
+    fn to_value<'s>(self, env: &Env<'s>) -> Value<'s> {
         self.get(env).into()
     }
 
-    fn from_bits(env: &Env, excursion: &mut Excursion, bits: u64) -> Self {
+    fn from_bits(env: &Env<'static>, excursion: &mut Excursion, bits: u64) -> Self {
         Self::local(heap::ObjRef::from_bits(bits as u32).map(|object| match excursion.spare_locals.pop() {
             Some(spare) => {
                 spare.replace(object);
@@ -65,7 +65,7 @@ impl CType for Reference {
 }
 
 pub(super) extern "C" fn new_local(_: Interface, object: Reference) -> Reference {
-    enter(|env| Ok(object.get(env)))
+    enter_nullable(|env| Ok(object.get(env)))
 }
 
 pub(super) extern "C" fn delete_local(_: Interface, object: Reference) {
@@ -126,7 +126,8 @@ pub(super) extern "C" fn pop_frame(_: Interface, result: Reference) -> Reference
         let result = env.scope(|env| Handle::bits(result.get(env)));
         if let Some((mark, spare)) = excursion.local_frames.pop() {
             excursion.spare_locals = spare;
-            env.thread().handles().release(mark);
+            // SAFETY: only C has the references of the frame, and JNI forbids it to use them again.
+            unsafe { env.thread().handles().release(mark) };
         }
         Reference::from_bits(env, excursion, result.into())
     })

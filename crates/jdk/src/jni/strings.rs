@@ -3,16 +3,16 @@
 use classfile::mutf8;
 use vm::{Env, Result};
 
-use super::{Interface, Reference, Text, Word, enter, lend_copy, perform, tell};
+use super::{Interface, Reference, Text, Word, enter, enter_nullable, enter_object, lend_copy, perform, tell};
 
 pub(super) extern "C" fn new(_: Interface, units: *const u16, length: i32) -> Reference {
     // SAFETY: see the parent module.
     let units = if length > 0 { unsafe { std::slice::from_raw_parts(units, length as usize) } } else { &[] };
-    enter(|env| env.new_string_utf16(units))
+    enter_object(|env| env.new_string_utf16(units))
 }
 
 pub(super) extern "C" fn new_utf(_: Interface, text: Text) -> Reference {
-    enter(|env| {
+    enter_nullable(|env| {
         let decode = |bytes| match str::from_utf8(bytes) {
             // Libraries pass standard UTF-8 as well, which differs beyond the basic plane.
             Ok(text) => env.new_string(text),

@@ -26,7 +26,7 @@ pub(crate) const NATIVES: Natives = natives!(
         ("getDeclaringClass0", "()Ljava/lang/Class;", declaring_class),
         ("getEnclosingMethod0", "()[Ljava/lang/Object;", enclosing_method),
         ("getGenericSignature0", "()Ljava/lang/String;", generic_signature),
-        ("getInterfaces0", "()[Ljava/lang/Class;", |env: &mut Env, this: Link<Class>| new_class_array(
+        ("getInterfaces0", "()[Ljava/lang/Class;", |env: &mut Env<'s>, this: Link<Class>| new_class_array(
             env,
             &this.interfaces
         )),
@@ -34,11 +34,11 @@ pub(crate) const NATIVES: Natives = natives!(
         ("getNestMembers0", "()[Ljava/lang/Class;", nest_members),
         ("getPermittedSubclasses0", "()[Ljava/lang/Class;", permitted_subclasses),
         ("getPrimitiveClass", "(Ljava/lang/String;)Ljava/lang/Class;", primitive_class),
-        ("getRawAnnotations", "()[B", |env: &mut Env, this: Link<Class>| byte_array(
+        ("getRawAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| byte_array(
             env,
             this.info.annotations.declaration
         )),
-        ("getRawTypeAnnotations", "()[B", |env: &mut Env, this: Link<Class>| byte_array(
+        ("getRawTypeAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| byte_array(
             env,
             this.info.annotations.types
         )),
@@ -55,7 +55,7 @@ pub(crate) const NATIVES: Natives = natives!(
 );
 
 /// `Class.getName`, which the mirror remembers.
-pub(super) fn name(env: &mut Env, class: Link<Class>) -> Result<Handle> {
+pub(super) fn name<'s>(env: &mut Env<'s>, class: Link<Class>) -> Result<Handle<'s>> {
     let mirror = env.mirror(class);
     if let Some(name) = class::NAME.get(env, mirror) {
         return Ok(name);
@@ -104,11 +104,11 @@ fn class_file_version(_: &mut Env, this: Link<Class>) -> i32 {
     i32::from(this.info.minor_version) << 16 | i32::from(this.version)
 }
 
-fn generic_signature(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn generic_signature<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     optional_string(env, this.info.signature)
 }
 
-fn constant_pool(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn constant_pool<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     if this.is_array() || this.is_primitive() {
         return Ok(None);
     }
@@ -118,7 +118,7 @@ fn constant_pool(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
     Ok(Some(pool))
 }
 
-fn declared_fields(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
+fn declared_fields<'s>(env: &mut Env<'s>, this: Link<Class>, only_public: bool) -> Result<Handle<'s>> {
     env.link_class(this)?;
     let fields = reflect::visible_fields(this).filter(|field| !only_public || field.access & access::PUBLIC != 0);
     let class = field::CLASS.load(env)?;
@@ -131,17 +131,17 @@ fn methods(env: &mut Env, class: Link<Class>, only_public: bool, constructors: b
     Ok(class.methods.iter().copied().filter(|method| of_kind(method) && (!only_public || method.is_public())).collect())
 }
 
-fn declared_methods(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
+fn declared_methods<'s>(env: &mut Env<'s>, this: Link<Class>, only_public: bool) -> Result<Handle<'s>> {
     let (class, methods) = (method::CLASS.load(env)?, methods(env, this, only_public, false)?);
     new_array_of(env, class, &methods, |env, &method| reflect::new_method(env, method))
 }
 
-fn declared_constructors(env: &mut Env, this: Link<Class>, only_public: bool) -> Result<Handle> {
+fn declared_constructors<'s>(env: &mut Env<'s>, this: Link<Class>, only_public: bool) -> Result<Handle<'s>> {
     let (class, methods) = (constructor::CLASS.load(env)?, methods(env, this, only_public, true)?);
     new_array_of(env, class, &methods, |env, &method| reflect::new_constructor(env, method))
 }
 
-fn record_components(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn record_components<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     if !this.flags.has(ClassFlags::RECORD) {
         return Ok(None);
     }
@@ -180,20 +180,20 @@ fn declaring_class(env: &mut Env, this: Link<Class>) -> Result<Option<Link<Class
     Ok(Some(outer))
 }
 
-fn declared_classes(env: &mut Env, this: Link<Class>) -> Result<Handle> {
+fn declared_classes<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Handle<'s>> {
     let rows = this.info.inner_classes.into_iter().filter(|row| names(this, row.outer, this));
     let members = rows.map(|row| link::resolve_class(env, this, row.inner)).collect::<Result<Vec<_>>>()?;
     new_class_array(env, &members)
 }
 
-fn simple_binary_name(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn simple_binary_name<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     match own_row(this).map(|row| this.constant(row.name)) {
         Some(Constant::Utf8(name)) => env.symbol_string(name).map(Some),
         _ => Ok(None),
     }
 }
 
-fn enclosing_method(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn enclosing_method<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     let info = this.info;
     if info.enclosing_class == 0 {
         return Ok(None);
@@ -216,7 +216,7 @@ fn loadable(env: &mut Env, user: Link<Class>, indices: &[u16]) -> Result<Vec<Lin
     Ok(classes)
 }
 
-fn nest_members(env: &mut Env, this: Link<Class>) -> Result<Handle> {
+fn nest_members<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Handle<'s>> {
     let host = nest_host(env, this)?;
     let mut members = vec![host];
     for claimed in loadable(env, host, &host.info.nest_members)? {
@@ -227,7 +227,7 @@ fn nest_members(env: &mut Env, this: Link<Class>) -> Result<Handle> {
     new_class_array(env, &members)
 }
 
-fn permitted_subclasses(env: &mut Env, this: Link<Class>) -> Result<Option<Handle>> {
+fn permitted_subclasses<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
     if !this.flags.has(ClassFlags::SEALED) {
         return Ok(None);
     }

@@ -45,7 +45,7 @@ pub(crate) const BOOT_LOADER: Natives = natives!(
     ]
 );
 
-type Object = Option<Handle>;
+type Object<'s> = Option<Handle<'s>>;
 
 /// The flags of `defineClass0`.
 const NESTMATE: i32 = 1;
@@ -73,7 +73,7 @@ fn definition<'a>(
     loader: Object,
     name: &Option<TemporarySymbol>,
     bytes: &'a [u8],
-    protection_domain: Object,
+    protection_domain: Object<'a>,
 ) -> Result<Definition<'a>> {
     let blank = Definition::new(admit_loader(env, loader)?, bytes);
     Ok(Definition { name: name.as_deref().copied(), protection_domain, ..blank })
@@ -151,7 +151,7 @@ fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option
     Ok(Symbol::existing(name).and_then(|name| loader.find(name)))
 }
 
-fn retrieve_directives(env: &mut Env) -> Result<Handle> {
+fn retrieve_directives<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let directives = assertion_status_directives::NEW.construct(env, &[])?;
     let (mut classes, mut packages) = (Vec::new(), Vec::new());
     for rule in &crate::options().assertions {
@@ -180,13 +180,13 @@ fn has_classes(package: &Link<Package>) -> bool {
     package.has_classes.load(Ordering::Relaxed) != 0
 }
 
-fn system_package_names(env: &mut Env) -> Result<Handle> {
+fn system_package_names<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let packages = world().boot_loader().packages.iter().filter(has_classes);
     let packages: Vec<_> = packages.filter(|package| package.module().location.get().is_some()).collect();
     new_array_of(env, Known::String.class(), &packages, |env, package| env.new_string_mutf8(&package.name))
 }
 
-fn system_package_location(env: &mut Env, name: Handle) -> Result<Object> {
+fn system_package_location<'s>(env: &mut Env<'s>, name: Handle) -> Result<Object<'s>> {
     let package = Symbol::existing(env.string_mutf8(name)).and_then(|name| world().boot_loader().find_package(name));
     let location = package.filter(has_classes).and_then(|package| package.module().location.get());
     location.map(|location| env.new_string_mutf8(location.as_slice())).transpose()

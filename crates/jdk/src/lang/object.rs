@@ -17,7 +17,7 @@ pub(crate) const NATIVES: Natives = natives!(
     ]
 );
 
-fn clone(env: &mut Env, this: Handle) -> Result<Handle> {
+fn clone<'s>(env: &mut Env<'s>, this: Handle) -> Result<Handle<'s>> {
     if !this.is_instance_of(Known::Cloneable.class()) {
         return Err(env.throw("java/lang/CloneNotSupportedException", this.class()));
     }

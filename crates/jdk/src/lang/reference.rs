@@ -7,7 +7,7 @@ pub(crate) const REFERENCE: Natives = natives!(
     "java/lang/ref/Reference",
     [
         ("clear0", "()V", clear),
-        ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env| {
+        ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env<'s>| {
             gc::take_pending_references(env)
         }),
         ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),

@@ -49,8 +49,8 @@ fn is_walker(class: Link<Class>) -> bool {
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
-fn call_stack_walk(
-    env: &mut Env,
+fn call_stack_walk<'s>(
+    env: &mut Env<'s>,
     this: Handle,
     mode: i32,
     skip: i32,
@@ -59,7 +59,7 @@ fn call_stack_walk(
     end: i32,
     start: i32,
     buffer: Handle,
-) -> Result<Value> {
+) -> Result<Value<'s>> {
     let frames: Box<dyn Iterator<Item = Activation>> = match continuation {
         Some(frozen) => Box::new(vm::continuation::activations(env, frozen).into_iter()),
         None => Box::new(env.thread().activations().skip_while(|frame| is_walker(frame.method.holder))),

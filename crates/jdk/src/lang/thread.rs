@@ -18,8 +18,8 @@ pub(crate) const NATIVES: Natives = natives!(
     "java/lang/Thread",
     [
         ("clearInterruptEvent", "()V", nothing),
-        ("currentCarrierThread", "()Ljava/lang/Thread;", |env: &mut Env| env.carrier_thread()),
-        ("currentThread", "()Ljava/lang/Thread;", |env: &mut Env| env.current_thread()),
+        ("currentCarrierThread", "()Ljava/lang/Thread;", |env: &mut Env<'s>| env.carrier_thread()),
+        ("currentThread", "()Ljava/lang/Thread;", |env: &mut Env<'s>| env.current_thread()),
         ("dumpThreads", "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;", dump_threads),
         ("ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V", nothing),
         ("getStackTrace0", "()Ljava/lang/Object;", stack_trace),
@@ -75,7 +75,7 @@ fn sleep(env: &mut Env, nanos: i64) -> Result<()> {
     thread::sleep(env, Duration::from_nanos(nanos))
 }
 
-fn scoped_value_cache(env: &mut Env) -> Option<Handle> {
+fn scoped_value_cache<'s>(env: &mut Env<'s>) -> Option<Handle<'s>> {
     env.nullable(env.thread().reference(ScopedValueCache))
 }
 
@@ -93,7 +93,7 @@ fn set_native_name(env: &mut Env, this: Handle, name: Handle) {
     }
 }
 
-fn get_threads(env: &mut Env) -> Result<Handle> {
+fn get_threads<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     thread::start_deferred(env);
     let alive: Vec<Handle> = thread::all_threads().iter().filter_map(|thread| thread.live_object(env)).collect();
     env.new_object_array(Known::Thread.class(), &alive)
@@ -121,11 +121,11 @@ fn stacks(env: &mut Env, objects: &[Handle]) -> Vec<Option<Vec<Activation>>> {
     })
 }
 
-fn stack_trace(env: &mut Env, this: Handle) -> Result<Option<Handle>> {
+fn stack_trace<'s>(env: &mut Env<'s>, this: Handle) -> Result<Option<Handle<'s>>> {
     stacks(env, &[this]).remove(0).map(|frames| new_stack_trace(env, &frames)).transpose()
 }
 
-fn dump_threads(env: &mut Env, threads: Handle) -> Result<Handle> {
+fn dump_threads<'s>(env: &mut Env<'s>, threads: Handle) -> Result<Handle<'s>> {
     let objects: Vec<Handle> = (0..threads.length()).filter_map(|index| env.element(threads, index)).collect();
     let traces = stacks(env, &objects).into_iter().map(|frames| new_stack_trace(env, &frames.unwrap_or_default()));
     let traces = traces.collect::<Result<Vec<_>>>()?;

@@ -26,7 +26,7 @@ const ELEMENT: &str = "java/lang/StackTraceElement";
 const UNKNOWN_LINE: i32 = -1;
 const NATIVE_LINE: i32 = -2;
 
-fn fill_in_stack_trace(env: &mut Env, this: Handle) -> Result<Handle> {
+fn fill_in_stack_trace<'s>(env: &mut Env<'s>, this: Handle<'s>) -> Result<Handle<'s>> {
     backtrace::fill_in(env, this).map(|()| this)
 }
 
@@ -47,7 +47,7 @@ fn init_elements(env: &mut Env, elements: Handle, backtrace: Handle) -> Result<(
 }
 
 /// A `StackTraceElement[]`.
-pub(crate) fn new_stack_trace(env: &mut Env, frames: &[Activation]) -> Result<Handle> {
+pub(crate) fn new_stack_trace<'s>(env: &mut Env<'s>, frames: &[Activation]) -> Result<Handle<'s>> {
     let class = stack_trace_element::CLASS.initialize(env)?;
     crate::reflect::new_array_of(env, class, frames, |env, &frame| {
         let element = env.allocate(class)?;

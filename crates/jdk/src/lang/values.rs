@@ -1,6 +1,6 @@
 //! `java.lang.Float`, `Double` and `String`.
 
-use vm::{Env, Handle, Natives, natives};
+use vm::{Env, Natives, natives};
 
 pub(crate) const FLOAT: Natives = natives!(
     "java/lang/Float",
@@ -19,4 +19,4 @@ pub(crate) const DOUBLE: Natives = natives!(
 );
 
 pub(crate) const STRING: Natives =
-    natives!("java/lang/String", [("intern", "()Ljava/lang/String;", |env: &mut Env, this: Handle| env.intern(this)),]);
+    natives!("java/lang/String", [("intern", "()Ljava/lang/String;", |env: &mut Env<'s>, this| env.intern(this)),]);

@@ -56,7 +56,12 @@ impl vm::Library for Library {
         self.classes.find_added(module, internal_name)
     }
 
-    fn call_foreign(&self, env: &mut Env, method: Link<Method>, arguments: &[Value]) -> Option<Result<Value>> {
+    fn call_foreign<'s>(
+        &self,
+        env: &mut Env<'s>,
+        method: Link<Method>,
+        arguments: &[Value],
+    ) -> Option<Result<Value<'s>>> {
         crate::jni::call_foreign(env, method, arguments)
     }
 
@@ -100,7 +105,7 @@ pub fn configure(options: Options, classes: JImage) -> vm::Config {
 }
 
 /// Makes an isolate whose main thread is the calling one. Call it inside [`vm::thread::with_stack`].
-pub fn boot(config: vm::Config) -> std::result::Result<Env, BootError> {
+pub fn boot(config: vm::Config) -> std::result::Result<Env<'static>, BootError> {
     library(&config).classes.check_bindings()?;
     let range = heap::AddressRange::reserve(library(&config).options.max_heap)?;
     let mut env = vm::create(range, config);

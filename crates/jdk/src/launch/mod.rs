@@ -133,7 +133,7 @@ fn call_main(env: &mut Env, Main { class, method }: Main, arguments: &[OsString]
 }
 
 /// Arguments are in the encoding of the locale, which agrees with ASCII.
-fn decode(env: &mut Env, argument: &OsStr) -> Result<Handle> {
+fn decode<'s>(env: &mut Env<'s>, argument: &OsStr) -> Result<Handle<'s>> {
     if let Some(text) = argument.to_str().filter(|text| text.is_ascii()) {
         return env.new_string(text);
     }

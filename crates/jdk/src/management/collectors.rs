@@ -58,7 +58,13 @@ fn totals(collector: usize) -> CollectorTotals {
     if collector == FULL_COLLECTOR { heap.full_collections } else { heap.young_collections }
 }
 
-fn last_info(env: &mut Env, builder: Handle, collector: Handle, _: i32, extras: Handle) -> Result<Option<Handle>> {
+fn last_info<'s>(
+    env: &mut Env<'s>,
+    builder: Handle,
+    collector: Handle,
+    _: i32,
+    extras: Handle,
+) -> Result<Option<Handle<'s>>> {
     let CollectorTotals { count: count @ 1.., last, .. } = totals(manager_index(env, collector)) else {
         return Ok(None);
     };

@@ -16,7 +16,7 @@ pub(super) const NATIVES: Natives = natives!(
     ]
 );
 
-fn flags() -> [(&'static str, Kind, Value); 11] {
+fn flags<'s>() -> [(&'static str, Kind, Value<'s>); 11] {
     let options = crate::options();
     // Zero stands for the default, which is the heap's maximum.
     let direct_memory = options.property("sun.nio.MaxDirectMemorySize").and_then(|size| size.parse().ok());

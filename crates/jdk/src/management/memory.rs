@@ -70,7 +70,7 @@ pub(super) fn manager_index(env: &Env, manager: Handle) -> usize {
     MANAGER_POOLS.iter().position(|&(known, _)| known == name).expect("`new_managers` made it")
 }
 
-fn new_pools(env: &mut Env) -> Result<Handle> {
+fn new_pools<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let component = env.boot_class("java/lang/management/MemoryPoolMXBean")?;
     new_array_of(env, component, &ALL_POOLS, |env, &pool| {
         // Undefined thresholds tell Java that the pool has none.
@@ -81,7 +81,7 @@ fn new_pools(env: &mut Env) -> Result<Handle> {
     })
 }
 
-fn new_managers(env: &mut Env) -> Result<Handle> {
+fn new_managers<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     // `jdk.management` may not be among the program's modules.
     let is_extended =
         vm::link::find_boot_class(env, vm::Symbol::new(garbage_collector_ext_impl::CLASS.name()))?.is_some();
@@ -95,13 +95,13 @@ fn new_managers(env: &mut Env) -> Result<Handle> {
 }
 
 /// Picks from the beans that Java keeps.
-fn select(env: &mut Env, getter: StaticMethod, indices: &[usize]) -> Result<Handle> {
+fn select<'s>(env: &mut Env<'s>, getter: StaticMethod, indices: &[usize]) -> Result<Handle<'s>> {
     let all = getter.call(env, &[])?.object().expect("the natives return arrays");
     let beans: Vec<_> = indices.iter().map(|&index| env.element(all, index)).collect();
     env.new_object_array(all.class().component.expect("an array"), &beans)
 }
 
-fn pools_of(env: &mut Env, manager: Handle) -> Result<Handle> {
+fn pools_of<'s>(env: &mut Env<'s>, manager: Handle) -> Result<Handle<'s>> {
     select(env, memory_impl::GET_MEMORY_POOLS, MANAGER_POOLS[manager_index(env, manager)].1)
 }
 
@@ -109,12 +109,12 @@ pub(super) fn pools_of_collector(collector: usize) -> &'static [usize] {
     MANAGER_POOLS[collector].1
 }
 
-pub(super) fn pool_bean(env: &mut Env, pool: usize) -> Result<Handle> {
+pub(super) fn pool_bean<'s>(env: &mut Env<'s>, pool: usize) -> Result<Handle<'s>> {
     select(env, memory_impl::GET_MEMORY_POOLS, &[pool])
         .map(|beans| env.element(beans, 0).expect("each pool has a bean"))
 }
 
-fn managers_of(env: &mut Env, pool: Handle) -> Result<Handle> {
+fn managers_of<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Handle<'s>> {
     let pool = pool_index(env, pool);
     let managers: Vec<_> = (0..MANAGER_POOLS.len()).filter(|&index| MANAGER_POOLS[index].1.contains(&pool)).collect();
     select(env, memory_impl::GET_MEMORY_MANAGERS, &managers)
@@ -129,13 +129,13 @@ pub(super) fn figures(pools: heap::Pools, pool: usize) -> Usage {
     pools.get(pool).copied().unwrap_or_else(|| outside_heap(pool).now)
 }
 
-fn new_usage(env: &mut Env, initial: u64, usage: Usage, max: Option<u64>) -> Result<Handle> {
+fn new_usage<'s>(env: &mut Env<'s>, initial: u64, usage: Usage, max: Option<u64>) -> Result<Handle<'s>> {
     let max = max.map_or(UNDEFINED, |max| max.max(usage.committed) as i64);
     let figures = [initial as i64, usage.used as i64, usage.committed as i64, max];
     memory_usage::NEW.construct(env, &figures.map(Into::into))
 }
 
-pub(super) fn pool_usage(env: &mut Env, pool: usize, usage: Usage) -> Result<Handle> {
+pub(super) fn pool_usage<'s>(env: &mut Env<'s>, pool: usize, usage: Usage) -> Result<Handle<'s>> {
     let max = match pool {
         OLD => Some(vm().heap.statistics().max),
         METADATA | CODE => Some(outside_heap(pool).max),
@@ -145,7 +145,7 @@ pub(super) fn pool_usage(env: &mut Env, pool: usize, usage: Usage) -> Result<Han
     new_usage(env, 0, usage, max)
 }
 
-fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
+fn total_usage<'s>(env: &mut Env<'s>, _: Handle, of_heap: bool) -> Result<Handle<'s>> {
     if of_heap {
         let heap = vm().heap.statistics();
         let usage = Usage { used: heap.used, committed: heap.committed };
@@ -156,12 +156,12 @@ fn total_usage(env: &mut Env, _: Handle, of_heap: bool) -> Result<Handle> {
     new_usage(env, 0, sum, Some(metadata.max + code.max))
 }
 
-fn usage(env: &mut Env, pool: Handle) -> Result<Handle> {
+fn usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Handle<'s>> {
     let pool = pool_index(env, pool);
     pool_usage(env, pool, figures(vm().heap.statistics().pools, pool))
 }
 
-fn peak_usage(env: &mut Env, pool: Handle) -> Result<Handle> {
+fn peak_usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Handle<'s>> {
     let pool = pool_index(env, pool);
     pool_usage(env, pool, vm().heap.statistics().peaks.get(pool).copied().unwrap_or_else(|| outside_heap(pool).peak))
 }
@@ -175,7 +175,7 @@ fn reset_peak(env: &mut Env, pool: Handle) {
 }
 
 /// As the latest collection that covered the pool left it.
-fn collection_usage(env: &mut Env, pool: Handle) -> Result<Option<Handle>> {
+fn collection_usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Option<Handle<'s>>> {
     let (pool, heap) = (pool_index(env, pool), vm().heap.statistics());
     let (young, full) = (heap.young_collections.last, heap.full_collections.last);
     let latest = if pool != OLD && young.end > full.end { young } else { full };

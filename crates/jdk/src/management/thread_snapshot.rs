@@ -9,7 +9,7 @@ use vm::{Env, Handle, Natives, Result, natives};
 use crate::lang::throwable::new_stack_trace;
 use crate::reflect::new_array_of;
 
-type Object = Option<Handle>;
+type Object<'s> = Option<Handle<'s>>;
 
 const CLASS: &str = "jdk/internal/vm/ThreadSnapshot";
 const VIRTUAL_THREAD: &str = "java/lang/VirtualThread";
@@ -29,7 +29,7 @@ enum Blocker {
 }
 
 /// With the monitor that the thread waits for or in. A virtual thread that has yet to run has none.
-fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
+fn stack_of<'s>(env: &mut Env<'s>, object: Handle) -> Option<(StackDump<'s>, Object<'s>)> {
     stop_the_world(env, |env, threads| {
         if !virtual_thread::CLASS.is(object.class()) {
             let thread = thread::find(env, object)?;
@@ -42,7 +42,7 @@ fn stack_of(env: &mut Env, object: Handle) -> Option<(StackDump, Object)> {
     })
 }
 
-fn create(env: &mut Env, thread: Handle) -> Result<Object> {
+fn create<'s>(env: &mut Env<'s>, thread: Handle) -> Result<Object<'s>> {
     let (stack, monitor) = stack_of(env, thread).unwrap_or_default();
     let name = bindings::thread::GET_NAME.call(env, thread, &[])?.object();
     let state = bindings::thread::THREAD_STATE.call(env, thread, &[])?.object().expect("every thread has one");

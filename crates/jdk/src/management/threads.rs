@@ -19,8 +19,8 @@ pub(super) const NATIVES: Natives = natives!(
     "sun/management/ThreadImpl",
     [
         ("dumpThreads0", "([JZZI)[Ljava/lang/management/ThreadInfo;", dump),
-        ("findDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env| deadlocked(env, true)),
-        ("findMonitorDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env| deadlocked(env, false)),
+        ("findDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env<'s>| deadlocked(env, true)),
+        ("findMonitorDeadlockedThreads0", "()[Ljava/lang/Thread;", |env: &mut Env<'s>| deadlocked(env, false)),
         ("getThreadAllocatedMemory0", "(J)J", |env: &mut Env, id| figure(env, id, ALLOCATED)),
         ("getThreadAllocatedMemory1", "([J[J)V", |env: &mut Env, ids, sizes| fill_figures(env, ids, sizes, ALLOCATED)),
         ("getThreadInfo1", "([JI[Ljava/lang/management/ThreadInfo;)V", fill_infos),
@@ -41,7 +41,7 @@ pub(super) const NATIVES: Natives = natives!(
     ]
 );
 
-fn all(env: &mut Env) -> Result<Option<Handle>> {
+fn all<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     Ok(bindings::thread::GET_ALL_THREADS.call(env, &[])?.object())
 }
 
@@ -91,9 +91,9 @@ fn summary(waits: &Waits) -> [i64; 2] {
 
 /// What the library wants to know of the threads.
 #[derive(Clone, Copy)]
-struct Request {
+struct Request<'s> {
     /// Without these, all threads.
-    ids: Option<Handle>,
+    ids: Option<Handle<'s>>,
     /// -1 asks for whole stacks.
     depth: i32,
     with_monitors: bool,
@@ -101,19 +101,19 @@ struct Request {
 }
 
 /// A thread at one instant.
-struct Snapshot {
-    object: Handle,
+struct Snapshot<'s> {
+    object: Handle<'s>,
     status: i32,
-    lock: Option<Handle>,
-    lock_owner: Option<Handle>,
+    lock: Option<Handle<'s>>,
+    lock_owner: Option<Handle<'s>>,
     blocked: [i64; 2],
     waited: [i64; 2],
-    stack: StackDump,
-    synchronizers: Vec<Handle>,
+    stack: StackDump<'s>,
+    synchronizers: Vec<Handle<'s>>,
 }
 
-impl Snapshot {
-    fn take(env: &Env, waiting: &Waiting, all: &[Waiting], request: Request) -> Self {
+impl<'s> Snapshot<'s> {
+    fn take(env: &Env<'s>, waiting: &Waiting<'s, '_>, all: &[Waiting], request: Request) -> Self {
         /// A bit of the status, for `ThreadInfo.isInNative`.
         const IN_NATIVE: i32 = 0x40_0000;
         let Waiting { thread, object, mut status, mut lock, mut lock_owner } = *waiting;
@@ -143,7 +143,7 @@ impl Snapshot {
         Self { object, status, lock, lock_owner, blocked, waited, stack, synchronizers: Vec::new() }
     }
 
-    fn take_all(env: &mut Env, request: Request) -> Result<Vec<Self>> {
+    fn take_all(env: &mut Env<'s>, request: Request) -> Result<Vec<Self>> {
         thread::start_deferred(env);
         let synchronizer = abstract_ownable_synchronizer::CLASS.load(env)?;
         let ids: Option<FxHashSet<i64>> = request.ids.map(|ids| env.elements(ids).iter().copied().collect());
@@ -170,7 +170,7 @@ impl Snapshot {
         }))
     }
 
-    fn to_info(&self, env: &mut Env) -> Result<Handle> {
+    fn to_info<'i>(&self, env: &mut Env<'i>) -> Result<Handle<'i>> {
         let monitors = self.stack.monitors.iter().map(|held| (held.object, held.depth.map_or(-1, |it| it as i32)));
         let (monitors, depths): (Vec<_>, Vec<_>) = monitors.unzip();
         let arguments = [
@@ -208,13 +208,13 @@ fn fill_infos(env: &mut Env, ids: Handle, depth: i32, result: Handle) -> Result<
     Snapshot::take_all(env, request).and_then(|all| fill(env, &all, ids, result))
 }
 
-fn dump(
-    env: &mut Env,
+fn dump<'s>(
+    env: &mut Env<'s>,
     ids: Option<Handle>,
     with_monitors: bool,
     with_synchronizers: bool,
     depth: i32,
-) -> Result<Handle> {
+) -> Result<Handle<'s>> {
     let all = Snapshot::take_all(env, Request { ids, depth, with_monitors, with_synchronizers })?;
     let info = thread_info::CLASS.load(env)?;
     let Some(ids) = ids else { return new_array_of(env, info, &all, |env, thread| thread.to_info(env)) };
@@ -223,7 +223,7 @@ fn dump(
 }
 
 /// Null if there are none.
-fn deadlocked(env: &mut Env, with_synchronizers: bool) -> Result<Option<Handle>> {
+fn deadlocked<'s>(env: &mut Env<'s>, with_synchronizers: bool) -> Result<Option<Handle<'s>>> {
     let stuck: Vec<_> = stop_the_world(env, |env, threads| {
         let all = Waiting::of_all(env, threads);
         deadlocks(&all, with_synchronizers).into_iter().flatten().map(|index| all[index].object).collect()

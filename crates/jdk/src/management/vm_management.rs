@@ -52,7 +52,7 @@ fn thread_counts(env: &mut Env) -> thread::Counts {
     thread::counts()
 }
 
-fn arguments(env: &mut Env) -> Result<Option<Handle>> {
+fn arguments<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     Ok(misc_vm::GET_RUNTIME_ARGUMENTS.call(env, &[])?.object())
 }
 

@@ -20,24 +20,31 @@ pub(crate) const PERF: Natives = natives!(
 pub(crate) const PERF_COUNTER: Natives =
     natives!("jdk/internal/perf/PerfCounter", [("addElapsedTimeFrom", "(J)V", nothing), ("addTime", "(J)V", nothing),]);
 
-fn buffer_of(env: &mut Env, bytes: &[u8]) -> Result<Value> {
+fn buffer_of<'s>(env: &mut Env<'s>, bytes: &[u8]) -> Result<Value<'s>> {
     let array = env.new_primitive_array(bytes)?;
     byte_buffer::WRAP.call(env, &[array.into()])
 }
 
-fn create_long(env: &mut Env, _: Handle, _name: Handle, _variability: i32, _units: i32, value: i64) -> Result<Value> {
+fn create_long<'s>(
+    env: &mut Env<'s>,
+    _: Handle,
+    _name: Handle,
+    _variability: i32,
+    _units: i32,
+    value: i64,
+) -> Result<Value<'s>> {
     buffer_of(env, &value.to_ne_bytes())
 }
 
-fn create_byte_array(
-    env: &mut Env,
+fn create_byte_array<'s>(
+    env: &mut Env<'s>,
     _: Handle,
     _name: Handle,
     _: i32,
     _: i32,
     value: Handle,
     size: i32,
-) -> Result<Value> {
+) -> Result<Value<'s>> {
     let mut bytes = env.elements::<u8>(value).to_vec();
     bytes.resize(env.array_length(size)?, 0);
     buffer_of(env, &bytes)

@@ -10,7 +10,7 @@ pub(crate) const NATIVES: Natives =
 const SYSTEM_LIBRARIES: &str = "/usr/java/packages/lib:/usr/lib64:/lib64:/lib:/usr/lib";
 
 /// Names and values in turn. Of two with the same name, the library keeps the later.
-fn vm_properties(env: &mut Env) -> Result<Handle> {
+fn vm_properties<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     const BOOT_LIBRARY_PATH: &str = "sun.boot.library.path";
     let options = crate::options();
     let library_path = match std::env::var("LD_LIBRARY_PATH") {

@@ -60,12 +60,12 @@ fn nano_time_adjustment(_: &mut Env, seconds: i64) -> i64 {
     if nanos.abs() < second << 32 { nanos as i64 } else { -1 }
 }
 
-fn runtime_arguments(env: &mut Env) -> Result<Handle> {
+fn runtime_arguments<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let arguments = &crate::options().vm_arguments;
     crate::reflect::new_array_of(env, Known::String.class(), arguments, |env, argument| env.new_string(argument))
 }
 
-fn latest_user_defined_loader(env: &mut Env) -> Option<Handle> {
+fn latest_user_defined_loader<'s>(env: &mut Env<'s>) -> Option<Handle<'s>> {
     let mut loaders = env.thread().activations().map(|frame| frame.method.holder.loader);
     let loader = loaders.find(|loader| !matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform))?;
     loader.object.get().map(|object| env.handle(object))

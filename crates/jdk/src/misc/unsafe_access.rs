@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 use vm::{Env, Handle, JavaType, Natives, Result, natives};
 
 /// A reference that may be null, such as the base of an access.
-type Object = Option<Handle>;
+type Object<'s> = Option<Handle<'s>>;
 
 macro_rules! table {
     ($($name:literal $letter:literal $type:ty),*; $($rest:tt)*) => {
@@ -60,11 +60,11 @@ fn address(base: Object, offset: i64) -> *mut u8 {
 /// Room for any value that is not aligned where it lies.
 type Scratch = u64;
 
-fn is_aligned<T: JavaType>(address: *mut u8) -> bool {
+fn is_aligned<'s, T: JavaType<'s>>(address: *mut u8) -> bool {
     address.addr().is_multiple_of(T::KIND.size())
 }
 
-fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> Result<T> {
+fn get<'s, T: JavaType<'s>>(env: &mut Env<'s>, _: Handle, base: Object, offset: i64) -> Result<T> {
     let (mut from, mut scratch) = (address(base, offset), Scratch::default());
     // SAFETY: the caller vouches for the address.
     env.access_raw(|env| unsafe {
@@ -77,7 +77,7 @@ fn get<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64) -> Resu
     })
 }
 
-fn put<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64, value: T) -> Result<()> {
+fn put<'s, T: JavaType<'s>>(env: &mut Env<'s>, _: Handle, base: Object, offset: i64, value: T) -> Result<()> {
     let (to, mut scratch) = (address(base, offset), Scratch::default());
     // SAFETY: the caller vouches for the address. A reference is always aligned, so its barrier sees the real slot.
     env.access_raw(|_| unsafe {
@@ -91,26 +91,32 @@ fn put<T: JavaType>(env: &mut Env, _: Handle, base: Object, offset: i64, value: 
     })
 }
 
-fn get_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64) -> Result<T> {
+fn get_volatile<'s, T: JavaType<'s>>(env: &mut Env<'s>, this: Handle, base: Object, offset: i64) -> Result<T> {
     get(env, this, base, offset).inspect(|_| fence(std::sync::atomic::Ordering::Acquire))
 }
 
-fn put_volatile<T: JavaType>(env: &mut Env, this: Handle, base: Object, offset: i64, value: T) -> Result<()> {
+fn put_volatile<'s, T: JavaType<'s>>(
+    env: &mut Env<'s>,
+    this: Handle,
+    base: Object,
+    offset: i64,
+    value: T,
+) -> Result<()> {
     fence(std::sync::atomic::Ordering::Release);
     put(env, this, base, offset, value).map(|()| fence(SeqCst))
 }
 
-trait Exchange: Copy + PartialEq {
+trait Exchange<'s>: Copy + PartialEq {
     /// Stores `new` if the slot holds `expected`, and returns what it held.
     ///
     /// # Safety
     /// As for [`JavaType::write`].
-    unsafe fn exchange(env: &Env, address: *mut u8, expected: Self, new: Self) -> Self;
+    unsafe fn exchange(env: &Env<'s>, address: *mut u8, expected: Self, new: Self) -> Self;
 }
 
 macro_rules! exchange {
     ($($type:ty: $atomic:ty),*) => {
-        $(impl Exchange for $type {
+        $(impl Exchange<'_> for $type {
             unsafe fn exchange(_: &Env, address: *mut u8, expected: Self, new: Self) -> Self {
                 // SAFETY: by the contract.
                 let slot = unsafe { <$atomic>::from_ptr(address.cast()) };
@@ -123,16 +129,16 @@ macro_rules! exchange {
 
 exchange!(i32: AtomicI32, i64: AtomicI64);
 
-impl Exchange for Object {
-    unsafe fn exchange(env: &Env, address: *mut u8, expected: Self, new: Self) -> Self {
+impl<'s> Exchange<'s> for Object<'s> {
+    unsafe fn exchange(env: &Env<'s>, address: *mut u8, expected: Self, new: Self) -> Self {
         // SAFETY: by the contract.
         let slot = unsafe { heap::ReferenceSlot::at(address) };
         slot.compare_and_exchange(expected.map(Handle::get), new.map(Handle::get)).map(|old| env.handle(old))
     }
 }
 
-fn compare_and_exchange<T: Exchange>(
-    env: &mut Env,
+fn compare_and_exchange<'s, T: Exchange<'s>>(
+    env: &mut Env<'s>,
     _: Handle,
     base: Object,
     offset: i64,
@@ -143,8 +149,8 @@ fn compare_and_exchange<T: Exchange>(
     env.access_raw(|env| unsafe { T::exchange(env, address(base, offset), expected, new) })
 }
 
-fn compare_and_set<T: Exchange>(
-    env: &mut Env,
+fn compare_and_set<'s, T: Exchange<'s>>(
+    env: &mut Env<'s>,
     this: Handle,
     base: Object,
     offset: i64,

@@ -36,7 +36,7 @@ pub(crate) const NATIVES: Natives = natives!(
     ]
 );
 
-fn allocate_instance(env: &mut Env, _: Handle, class: Link<Class>) -> Result<Handle> {
+fn allocate_instance<'s>(env: &mut Env<'s>, _: Handle, class: Link<Class>) -> Result<Handle<'s>> {
     reflect::instantiate(env, class)
 }
 
@@ -68,7 +68,7 @@ fn static_field_offset(env: &mut Env, _: Handle, reflected: Handle) -> Result<i6
     Ok(checked_field(env, reflected, true)?.offset.into())
 }
 
-fn static_field_base(env: &mut Env, _: Handle, reflected: Handle) -> Result<Option<Handle>> {
+fn static_field_base<'s>(env: &mut Env<'s>, _: Handle, reflected: Handle) -> Result<Option<Handle<'s>>> {
     Ok(checked_field(env, reflected, true)?.statics().get().map(|statics| env.handle(statics)))
 }
 

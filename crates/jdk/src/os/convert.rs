@@ -11,7 +11,7 @@ use crate::sys::{Fd, Pointer, path};
 /// A `java.io.FileDescriptor`, as its number.
 pub(super) struct Descriptor(pub(super) Fd);
 
-impl Argument for Descriptor {
+impl Argument<'_> for Descriptor {
     const KIND: Kind = Kind::Reference;
 
     fn from_bits(env: &Env, bits: u64) -> Option<Self> {
@@ -19,7 +19,7 @@ impl Argument for Descriptor {
     }
 }
 
-impl Argument for Fd {
+impl Argument<'_> for Fd {
     const KIND: Kind = Kind::Int;
 
     fn from_bits(_: &Env, bits: u64) -> Option<Self> {
@@ -33,7 +33,7 @@ impl Returned for Fd {
     }
 }
 
-impl Argument for Pointer {
+impl Argument<'_> for Pointer {
     const KIND: Kind = Kind::Long;
 
     #[expect(unsafe_code, reason = "the one place where a number becomes a pointer")]
@@ -44,24 +44,24 @@ impl Argument for Pointer {
 }
 
 /// The result of a native whose `byte[]` may be null.
-pub(super) fn nullable_bytes(env: &mut Env, bytes: Option<Vec<u8>>) -> Result<Option<Handle>> {
+pub(super) fn nullable_bytes<'s>(env: &mut Env<'s>, bytes: Option<Vec<u8>>) -> Result<Option<Handle<'s>>> {
     bytes.map(|bytes| env.new_primitive_array(&bytes)).transpose()
 }
 
 /// An array of the boot loader's class `component`, with an element made from each item.
-pub(super) fn array_of<T>(
-    env: &mut Env,
+pub(super) fn array_of<'s, T>(
+    env: &mut Env<'s>,
     component: &str,
     items: &[T],
-    make: impl FnMut(&mut Env, &T) -> Result<Handle>,
-) -> Result<Handle> {
+    make: impl for<'i> FnMut(&mut Env<'i>, &T) -> Result<Handle<'i>>,
+) -> Result<Handle<'s>> {
     let component = env.boot_class(component)?;
     crate::reflect::new_array_of(env, component, items, make)
 }
 
 /// The name of the locale's encoding, unless Rust can do without Java's charsets. Names beyond ASCII have no meaning in
 /// an ASCII locale, and are most likely UTF-8.
-fn legacy_encoding(env: &mut Env) -> Result<Option<Handle>> {
+fn legacy_encoding<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     Some(&*Locales::current().encoding)
         .filter(|&name| name != UTF_8 && name != ASCII)
         .map(|name| env.new_string(name))
@@ -81,7 +81,7 @@ pub(super) fn encode(env: &mut Env, string: Handle) -> Result<CString> {
 }
 
 /// Undoes [`encode`].
-pub(super) fn decode(env: &mut Env, bytes: &[u8]) -> Result<Handle> {
+pub(super) fn decode<'s>(env: &mut Env<'s>, bytes: &[u8]) -> Result<Handle<'s>> {
     if !bytes.is_ascii()
         && let Some(encoding) = legacy_encoding(env)?
     {
@@ -91,6 +91,6 @@ pub(super) fn decode(env: &mut Env, bytes: &[u8]) -> Result<Handle> {
     env.new_string(&String::from_utf8_lossy(bytes))
 }
 
-pub(super) fn decode_all(env: &mut Env, strings: &[Vec<u8>]) -> Result<Handle> {
+pub(super) fn decode_all<'s>(env: &mut Env<'s>, strings: &[Vec<u8>]) -> Result<Handle<'s>> {
     array_of(env, "java/lang/String", strings, |env, string| decode(env, string))
 }

@@ -25,7 +25,7 @@ fn chmod(env: &mut Env, name: Handle, mode: i32) -> Result<i32> {
 }
 
 /// Returns the descriptor that holds the lock, or else 0, and then the `errno`.
-fn lock_file(env: &mut Env, name: Handle, mode: i32, shared: bool) -> Result<Handle> {
+fn lock_file<'s>(env: &mut Env<'s>, name: Handle, mode: i32, shared: bool) -> Result<Handle<'s>> {
     let name = encode(env, name)?;
     let locked = env.blocking(|| {
         let (flags, kind) =

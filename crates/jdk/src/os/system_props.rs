@@ -11,7 +11,7 @@ const CLASS: &str = "jdk/internal/util/SystemProps$Raw";
 pub(super) const NATIVES: Natives =
     natives!(CLASS, [("platformProperties", "()[Ljava/lang/String;", platform_properties)]);
 
-fn platform_properties(env: &mut Env) -> Result<Handle> {
+fn platform_properties<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let platform = match (vm::vm().config.building, crate::process::surroundings().is_some()) {
         (false, _) => Platform::current(),
         (true, false) => Ok(Platform::neutral()),

@@ -5,12 +5,12 @@ use vm::thread::{self, Status};
 use vm::{Env, Global, Handle, Known, Result};
 
 /// Gives the current VM thread a new `java.lang.Thread`.
-pub(crate) fn adopt(env: &mut Env, group: Global, name: &str) -> Result<Handle> {
+pub(crate) fn adopt<'s>(env: &mut Env<'s>, group: Global, name: &str) -> Result<Handle<'s>> {
     adopt_into(env, group.get(env), Some(name))
 }
 
 /// Like [`adopt`], for any group. Without a name, Java makes one up.
-pub(crate) fn adopt_into(env: &mut Env, group: Option<Handle>, name: Option<&str>) -> Result<Handle> {
+pub(crate) fn adopt_into<'s>(env: &mut Env<'s>, group: Option<Handle>, name: Option<&str>) -> Result<Handle<'s>> {
     let class = Known::Thread.class();
     let object = env.new_instance(class)?;
     // The constructor knows a thread that the VM attaches by its being current already.

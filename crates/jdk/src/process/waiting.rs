@@ -9,17 +9,17 @@ use vm::thread::{Status, Thread};
 use vm::{Env, Handle};
 
 /// A platform thread that is alive.
-pub(crate) struct Waiting<'a> {
+pub(crate) struct Waiting<'s, 'a> {
     pub(crate) thread: &'a Thread,
-    pub(crate) object: Handle,
+    pub(crate) object: Handle<'s>,
     pub(crate) status: i32,
     /// The monitor or the blocker that it waits for.
-    pub(crate) lock: Option<Handle>,
-    pub(crate) lock_owner: Option<Handle>,
+    pub(crate) lock: Option<Handle<'s>>,
+    pub(crate) lock_owner: Option<Handle<'s>>,
 }
 
-impl<'a> Waiting<'a> {
-    pub(crate) fn of_all(env: &Env, threads: &'a [Arc<Thread>]) -> Vec<Self> {
+impl<'s, 'a> Waiting<'s, 'a> {
+    pub(crate) fn of_all(env: &Env<'s>, threads: &'a [Arc<Thread>]) -> Vec<Self> {
         let mut owners = FxHashMap::default();
         for thread in threads {
             // A thread in `Object.wait` has let go of the monitor, but keeps its entries.
@@ -55,7 +55,7 @@ impl<'a> Waiting<'a> {
         self.status == Status::Parked as i32 || self.status == Status::TimedParked as i32
     }
 
-    pub(crate) fn mounted(&self, env: &Env) -> Option<Handle> {
+    pub(crate) fn mounted(&self, env: &Env<'s>) -> Option<Handle<'s>> {
         env.nullable(self.thread.reference(CurrentThread)).filter(|&current| current != self.object)
     }
 }

@@ -17,7 +17,12 @@ pub(crate) const CONSTRUCTOR: Natives = natives!(
 
 const ILLEGAL_ARGUMENT: &str = "java/lang/IllegalArgumentException";
 
-fn invoke(env: &mut Env, reflected: Handle, receiver: Option<Handle>, boxes: Option<Handle>) -> Result<Option<Handle>> {
+fn invoke<'s>(
+    env: &mut Env<'s>,
+    reflected: Handle,
+    receiver: Option<Handle>,
+    boxes: Option<Handle>,
+) -> Result<Option<Handle<'s>>> {
     let method = method_of(env, reflected);
     env.initialize(method.holder)?;
     let receiver = match receiver {
@@ -38,7 +43,7 @@ fn invoke(env: &mut Env, reflected: Handle, receiver: Option<Handle>, boxes: Opt
     env.boxed(method.result, result)
 }
 
-fn new_instance(env: &mut Env, reflected: Handle, boxes: Option<Handle>) -> Result<Handle> {
+fn new_instance<'s>(env: &mut Env<'s>, reflected: Handle, boxes: Option<Handle>) -> Result<Handle<'s>> {
     let constructor = method_of(env, reflected);
     let object = instantiate(env, constructor.holder)?;
     let mut arguments = unbox_arguments(env, constructor, boxes)?;
@@ -52,7 +57,7 @@ fn wrap(env: &mut Env, throw: Throw) -> Throw {
     env.throw_new("java/lang/reflect/InvocationTargetException", "(Ljava/lang/Throwable;)V", &[cause.into()])
 }
 
-fn unbox_arguments(env: &mut Env, method: Link<Method>, boxes: Option<Handle>) -> Result<Vec<Value>> {
+fn unbox_arguments<'s>(env: &mut Env<'s>, method: Link<Method>, boxes: Option<Handle>) -> Result<Vec<Value<'s>>> {
     let parameters = descriptor::parameters(method.descriptor.bytes());
     let (given, expected) = (boxes.map_or(0, Handle::length), parameters.clone().count());
     if given != expected {

@@ -56,7 +56,7 @@ fn element(env: &mut Env, array: Handle, index: i32) -> Result<*mut u8> {
     }
 }
 
-fn read(env: &mut Env, array: Handle, kind: Kind, index: i32) -> Result<Value> {
+fn read<'s>(env: &mut Env<'s>, array: Handle, kind: Kind, index: i32) -> Result<Value<'s>> {
     let address = element(env, array, index)?;
     // SAFETY: the element is of this kind.
     Ok(unsafe { env.read(kind, address) })
@@ -74,13 +74,13 @@ fn get_length(env: &mut Env, array: Handle) -> Result<i32> {
     component(env, array).map(|_| array.length() as i32)
 }
 
-fn get(env: &mut Env, array: Handle, index: i32) -> Result<Option<Handle>> {
+fn get<'s>(env: &mut Env<'s>, array: Handle, index: i32) -> Result<Option<Handle<'s>>> {
     let kind = component(env, array)?.kind;
     let value = read(env, array, kind, index)?;
     env.boxed(kind, value)
 }
 
-fn get_primitive<T: JavaType>(env: &mut Env, array: Handle, index: i32) -> Result<Value> {
+fn get_primitive<'s, T: JavaType<'s>>(env: &mut Env<'s>, array: Handle, index: i32) -> Result<Value<'s>> {
     let kind = primitive_kind(env, array)?;
     widen(kind, read(env, array, kind, index)?, T::KIND).ok_or_else(|| illegal(env, "argument type mismatch"))
 }
@@ -100,7 +100,12 @@ fn set(env: &mut Env, array: Handle, index: i32, value: Option<Handle>) -> Resul
     Ok(())
 }
 
-fn set_primitive<T: JavaType + Into<Value>>(env: &mut Env, array: Handle, index: i32, value: T) -> Result<()> {
+fn set_primitive<'s, T: JavaType<'s> + Into<Value<'s>>>(
+    env: &mut Env<'s>,
+    array: Handle,
+    index: i32,
+    value: T,
+) -> Result<()> {
     primitive_kind(env, array)?;
     write(env, array, index, T::KIND, value.into())
 }
@@ -112,13 +117,13 @@ fn array_class(env: &mut Env, component: Link<Class>, dimensions: usize) -> Resu
     (0..dimensions).try_fold(component, |class, _| env.array_class(class))
 }
 
-fn new_array(env: &mut Env, component: Link<Class>, length: i32) -> Result<Handle> {
+fn new_array<'s>(env: &mut Env<'s>, component: Link<Class>, length: i32) -> Result<Handle<'s>> {
     let length = env.array_length(length)?;
     let class = array_class(env, component, 1)?;
     env.new_array(class, length)
 }
 
-fn multi_new_array(env: &mut Env, component: Link<Class>, lengths: Handle) -> Result<Handle> {
+fn multi_new_array<'s>(env: &mut Env<'s>, component: Link<Class>, lengths: Handle) -> Result<Handle<'s>> {
     let lengths = env.elements::<i32>(lengths).to_vec();
     if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
         return Err(illegal(env, "Wrong number of dimensions"));

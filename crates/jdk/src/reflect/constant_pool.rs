@@ -58,12 +58,12 @@ getters! {
     symbol_at: Utf8 -> Symbol;
 }
 
-fn utf8_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+fn utf8_at<'s>(env: &mut Env<'s>, this: Handle, class: Link<Class>, index: i32) -> Result<Handle<'s>> {
     let text = symbol_at(env, this, class, index)?;
     env.new_string_mutf8(&text)
 }
 
-fn string_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+fn string_at<'s>(env: &mut Env<'s>, this: Handle, class: Link<Class>, index: i32) -> Result<Handle<'s>> {
     let text = text_at(env, this, class, index)?;
     env.symbol_string(text)
 }
@@ -100,13 +100,13 @@ fn class_index_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> R
     constant(env, class, index, as_member).map(|member| member.class.into())
 }
 
-fn member_names_at(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+fn member_names_at<'s>(env: &mut Env<'s>, this: Handle, class: Link<Class>, index: i32) -> Result<Handle<'s>> {
     let member = constant(env, class, index, as_member)?;
     let names = [class_name_at(env, this, class, member.class.into())?, member.name, member.descriptor];
     new_array_of(env, Known::String.class(), &names, |env, name| env.new_string_mutf8(name))
 }
 
-fn method_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+fn method_at<'s>(env: &mut Env<'s>, _: Handle, class: Link<Class>, index: i32) -> Result<Handle<'s>> {
     let member = constant(env, class, index, as_method)?;
     let named = link::resolve_class(env, class, member.class)?;
     match link::find_method(named, member.name, member.descriptor) {
@@ -116,7 +116,7 @@ fn method_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result
     }
 }
 
-fn field_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<Handle> {
+fn field_at<'s>(env: &mut Env<'s>, _: Handle, class: Link<Class>, index: i32) -> Result<Handle<'s>> {
     let member = constant(env, class, index, as_field)?;
     let named = link::resolve_class(env, class, member.class)?;
     match link::find_field(named, member.name, member.descriptor) {
@@ -125,12 +125,22 @@ fn field_at(env: &mut Env, _: Handle, class: Link<Class>, index: i32) -> Result<
     }
 }
 
-fn method_at_if_loaded(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Option<Handle>> {
+fn method_at_if_loaded<'s>(
+    env: &mut Env<'s>,
+    this: Handle,
+    class: Link<Class>,
+    index: i32,
+) -> Result<Option<Handle<'s>>> {
     let named = constant(env, class, index, as_method)?.class.into();
     class_at_if_loaded(env, this, class, named)?.map(|_| method_at(env, this, class, index)).transpose()
 }
 
-fn field_at_if_loaded(env: &mut Env, this: Handle, class: Link<Class>, index: i32) -> Result<Option<Handle>> {
+fn field_at_if_loaded<'s>(
+    env: &mut Env<'s>,
+    this: Handle,
+    class: Link<Class>,
+    index: i32,
+) -> Result<Option<Handle<'s>>> {
     let named = constant(env, class, index, as_field)?.class.into();
     class_at_if_loaded(env, this, class, named)?.map(|_| field_at(env, this, class, index)).transpose()
 }

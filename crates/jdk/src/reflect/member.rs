@@ -11,7 +11,7 @@ pub(crate) const EXECUTABLE: Natives = natives!(
     "java/lang/reflect/Executable",
     [
         ("getParameters0", "()[Ljava/lang/reflect/Parameter;", parameters),
-        ("getTypeAnnotationBytes0", "()[B", |env: &mut Env, this| {
+        ("getTypeAnnotationBytes0", "()[B", |env: &mut Env<'s>, this| {
             byte_array(env, method_of(env, this).info.annotations.types)
         }),
     ]
@@ -19,7 +19,10 @@ pub(crate) const EXECUTABLE: Natives = natives!(
 
 pub(crate) const FIELD: Natives = natives!(
     "java/lang/reflect/Field",
-    [("getTypeAnnotationBytes0", "()[B", |env: &mut Env, this| byte_array(env, field_of(env, this).annotations.types)),]
+    [("getTypeAnnotationBytes0", "()[B", |env: &mut Env<'s>, this| byte_array(
+        env,
+        field_of(env, this).annotations.types
+    )),]
 );
 
 /// The class and the slot by which a reflective object names a member.
@@ -54,15 +57,15 @@ pub(crate) fn is_trusted_final(field: Link<Field>) -> bool {
 }
 
 /// Null if there are no bytes.
-pub(crate) fn byte_array(env: &mut Env, bytes: List<u8>) -> Result<Option<Handle>> {
+pub(crate) fn byte_array<'s>(env: &mut Env<'s>, bytes: List<u8>) -> Result<Option<Handle<'s>>> {
     (!bytes.is_empty()).then(|| env.new_primitive_array(&bytes)).transpose()
 }
 
-pub(crate) fn optional_string(env: &mut Env, text: Option<Symbol>) -> Result<Option<Handle>> {
+pub(crate) fn optional_string<'s>(env: &mut Env<'s>, text: Option<Symbol>) -> Result<Option<Handle<'s>>> {
     text.map(|text| env.new_string_mutf8(&text)).transpose()
 }
 
-fn mirror_of_descriptor(env: &mut Env, user: Link<Class>, descriptor: &[u8]) -> Result<Handle> {
+fn mirror_of_descriptor<'s>(env: &mut Env<'s>, user: Link<Class>, descriptor: &[u8]) -> Result<Handle<'s>> {
     link::class_of_descriptor(env, user.loader, descriptor).map(|class| env.mirror(class))
 }
 
@@ -76,7 +79,7 @@ macro_rules! object {
     }};
 }
 
-pub(crate) fn new_field(env: &mut Env, field: Link<Field>) -> Result<Handle> {
+pub(crate) fn new_field<'s>(env: &mut Env<'s>, field: Link<Field>) -> Result<Handle<'s>> {
     object!(
         env,
         field {
@@ -92,20 +95,20 @@ pub(crate) fn new_field(env: &mut Env, field: Link<Field>) -> Result<Handle> {
     )
 }
 
-fn parameter_types(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+fn parameter_types<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     let parameters = descriptor::parameters(method.descriptor.bytes());
     let types = parameters.map(|parameter| link::class_of_descriptor(env, method.holder.loader, parameter));
     let types = types.collect::<Result<Vec<_>>>()?;
     new_class_array(env, &types)
 }
 
-fn exception_types(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+fn exception_types<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     let types = method.info.exceptions.into_iter().map(|&index| link::resolve_class(env, method.holder, index));
     let types = types.collect::<Result<Vec<_>>>()?;
     new_class_array(env, &types)
 }
 
-pub(crate) fn new_method(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+pub(crate) fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     object!(
         env,
         method {
@@ -124,7 +127,7 @@ pub(crate) fn new_method(env: &mut Env, method: Link<Method>) -> Result<Handle> 
     )
 }
 
-pub(crate) fn new_constructor(env: &mut Env, method: Link<Method>) -> Result<Handle> {
+pub(crate) fn new_constructor<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     object!(
         env,
         constructor {
@@ -140,7 +143,11 @@ pub(crate) fn new_constructor(env: &mut Env, method: Link<Method>) -> Result<Han
     )
 }
 
-pub(crate) fn new_record_component(env: &mut Env, record: Link<Class>, component: &RecordComponent) -> Result<Handle> {
+pub(crate) fn new_record_component<'s>(
+    env: &mut Env<'s>,
+    record: Link<Class>,
+    component: &RecordComponent,
+) -> Result<Handle<'s>> {
     let accessor = Symbol::existing([b"()", component.descriptor.bytes()].concat());
     let accessor = accessor.and_then(|descriptor| record.declared_method(component.name, descriptor));
     object!(
@@ -157,7 +164,7 @@ pub(crate) fn new_record_component(env: &mut Env, record: Link<Class>, component
     )
 }
 
-fn parameters(env: &mut Env, this: Handle) -> Result<Option<Handle>> {
+fn parameters<'s>(env: &mut Env<'s>, this: Handle) -> Result<Option<Handle<'s>>> {
     let method = method_of(env, this);
     if method.info.has_parameters == 0 {
         return Ok(None);

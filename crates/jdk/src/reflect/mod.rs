@@ -25,12 +25,12 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
 ];
 
 /// An array of `component` with an element made from each of `items`.
-pub(crate) fn new_array_of<T>(
-    env: &mut Env,
+pub(crate) fn new_array_of<'s, T>(
+    env: &mut Env<'s>,
     component: Link<Class>,
     items: &[T],
-    mut make: impl FnMut(&mut Env, &T) -> Result<Handle>,
-) -> Result<Handle> {
+    mut make: impl for<'i> FnMut(&mut Env<'i>, &T) -> Result<Handle<'i>>,
+) -> Result<Handle<'s>> {
     let class = env.array_class(component)?;
     let array = env.new_array(class, items.len())?;
     for (index, item) in items.iter().enumerate() {
@@ -40,12 +40,12 @@ pub(crate) fn new_array_of<T>(
 }
 
 /// A `Class[]`.
-pub(crate) fn new_class_array(env: &mut Env, classes: &[Link<Class>]) -> Result<Handle> {
+pub(crate) fn new_class_array<'s>(env: &mut Env<'s>, classes: &[Link<Class>]) -> Result<Handle<'s>> {
     new_array_of(env, Known::Class.class(), classes, |env, &class| Ok(env.mirror(class)))
 }
 
 /// Allocates an instance for reflection, which reports a class that can have none with a checked exception.
-pub(crate) fn instantiate(env: &mut Env, class: Link<Class>) -> Result<Handle> {
+pub(crate) fn instantiate<'s>(env: &mut Env<'s>, class: Link<Class>) -> Result<Handle<'s>> {
     if class.is_abstract() || class.is_interface() || class.is_array() || class.is_primitive() {
         return Err(env.throw("java/lang/InstantiationException", class));
     }
@@ -56,7 +56,7 @@ pub(crate) fn instantiate(env: &mut Env, class: Link<Class>) -> Result<Handle> {
 }
 
 /// The identity or widening primitive conversion (JLS 5.1.2) of `value` from `from` to `to`, if there is one.
-fn widen(from: Kind, value: Value, to: Kind) -> Option<Value> {
+fn widen<'s>(from: Kind, value: Value<'s>, to: Kind) -> Option<Value<'s>> {
     use Kind::{Byte, Char, Double, Float, Int, Long, Short};
     Some(match (from, value, to) {
         _ if from == to => value,

@@ -47,25 +47,25 @@ pub fn close_class_path(env: &mut Env) -> Result<()> {
     Ok(())
 }
 
-fn elements(env: &mut Env, collection: Handle) -> Result<Vec<Handle>> {
+fn elements<'s>(env: &mut Env<'s>, collection: Handle) -> Result<Vec<Handle<'s>>> {
     let array = some(collection::TO_ARRAY.call(env, collection, &[])?);
     Ok((0..array.length()).filter_map(|index| env.element(array, index)).collect())
 }
 
-fn entries(env: &mut Env, map: Handle) -> Result<Vec<(Handle, Option<Handle>)>> {
+fn entries<'s>(env: &mut Env<'s>, map: Handle) -> Result<Vec<(Handle<'s>, Option<Handle<'s>>)>> {
     let keys = some(map::KEY_SET.call(env, map, &[])?);
-    let entry = |env: &mut Env, key: Handle| Ok((key, map::GET.call(env, map, &[key.into()])?.object()));
+    let entry = |env: &mut Env<'s>, key: Handle<'s>| Ok((key, map::GET.call(env, map, &[key.into()])?.object()));
     elements(env, keys)?.into_iter().map(|key| entry(env, key)).collect()
 }
 
 /// Makes the system class loader search `class_path`, and returns the library's object for that.
-pub(super) fn search(env: &mut Env, class_path: &str) -> Result<Handle> {
+pub(super) fn search<'s>(env: &mut Env<'s>, class_path: &str) -> Result<Handle<'s>> {
     let arguments = [env.new_string(class_path)?.into(), false.into()];
     let search = url_class_path::NEW.construct(env, &arguments)?;
     let loader = system_loader(env)?;
     builtin_class_loader::SET_CLASS_PATH.call(env, loader, &[search.into()]).map(|_| search)
 }
 
-pub(super) fn system_loader(env: &mut Env) -> Result<Handle> {
+pub(super) fn system_loader<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     class_loaders::APP_CLASS_LOADER.call(env, &[]).map(some)
 }

@@ -44,9 +44,9 @@ fn drop_threads(env: &mut Env) -> Result<()> {
 }
 
 /// Shutdown hooks and files to delete were meant for the end of the build. Logging's hook serves handlers that stay.
-fn drop_work_at_exit(env: &mut Env) -> Result<()> {
+fn drop_work_at_exit<'s>(env: &mut Env<'s>) -> Result<()> {
     let field =
-        |env: &Env, field: StaticField<Object>| field.member().class().initialized().and_then(|_| field.get(env));
+        |env: &Env<'s>, field: StaticField<Object>| field.member().class().initialized().and_then(|_| field.get(env));
     if let Some(files) = field(env, delete_on_exit_hook::FILES) {
         collection::CLEAR.call(env, files, &[])?;
     }

@@ -13,11 +13,11 @@ use crate::sys::Fd;
 /// The boot of the module system removes these from what programs see.
 const MODULE_PROPERTIES_KEPT: [&str; 3] = ["jdk.module.main", "jdk.module.path", "jdk.module.upgrade.path"];
 
-pub(super) fn some(value: impl Into<Value>) -> Handle {
+pub(super) fn some<'s>(value: impl Into<Value<'s>>) -> Handle<'s> {
     value.into().object().expect("the library set it during its boot")
 }
 
-fn property(env: &mut Env, name: &str) -> Result<Option<Handle>> {
+fn property<'s>(env: &mut Env<'s>, name: &str) -> Result<Option<Handle<'s>>> {
     let name = env.new_string(name)?;
     Ok(system::GET_PROPERTY.call(env, &[name.into()])?.object())
 }
@@ -84,7 +84,11 @@ pub(super) fn standard_streams(env: &mut Env) -> Result<()> {
 }
 
 /// A stream like `System.out`.
-pub(super) fn print_stream(env: &mut Env, file: Option<Handle>, encoding: Option<Handle>) -> Result<Handle> {
+pub(super) fn print_stream<'s>(
+    env: &mut Env<'s>,
+    file: Option<Handle>,
+    encoding: Option<Handle>,
+) -> Result<Handle<'s>> {
     let bytes = system_out::NEW.construct(env, &[file.into()])?;
     system::NEW_PRINT_STREAM.call(env, &[bytes.into(), encoding.into()]).map(some)
 }

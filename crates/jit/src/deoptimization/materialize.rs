@@ -8,22 +8,22 @@ use vm::{Class, Env, Handle, Kind, Link, Result};
 use super::StoppedFrame;
 use crate::Linked;
 
-pub struct Materializer<'a> {
+pub struct Materializer<'s, 'a> {
     frame: StoppedFrame<'a>,
     /// By their numbers.
-    pub(super) allocated: SmallVec<[(u32, Handle); 16]>,
+    pub(super) allocated: SmallVec<[(u32, Handle<'s>); 16]>,
 }
 
-impl<'a> Materializer<'a> {
+impl<'s, 'a> Materializer<'s, 'a> {
     pub(super) fn new(frame: StoppedFrame<'a>) -> Self {
         Self { frame, allocated: SmallVec::new() }
     }
 
-    fn find(&self, number: u32) -> Option<Handle> {
+    fn find(&self, number: u32) -> Option<Handle<'s>> {
         self.allocated.iter().find(|entry| entry.0 == number).map(|entry| entry.1)
     }
 
-    pub fn allocate_all(&mut self, env: &mut Env) -> Result<()> {
+    pub fn allocate_all(&mut self, env: &mut Env<'s>) -> Result<()> {
         self.allocate(env, self.frame.objects().map(|object| object.number).collect())
     }
 
@@ -32,7 +32,7 @@ impl<'a> Materializer<'a> {
     }
 
     /// A reference of the frame. If it is virtual, this is a copy.
-    pub fn object(&mut self, env: &mut Env, value: Value) -> Result<Option<Handle>> {
+    pub fn object(&mut self, env: &mut Env<'s>, value: Value) -> Result<Option<Handle<'s>>> {
         self.allocate(env, Vec::from_iter(self.frame.number_of(value)))?;
         Ok(env.nullable(self.bits(value) as u32))
     }
@@ -42,7 +42,7 @@ impl<'a> Materializer<'a> {
     }
 
     /// Allocates these and what they refer to, and only then fills them, since they may form cycles.
-    fn allocate(&mut self, env: &mut Env, mut work: Vec<u32>) -> Result<()> {
+    fn allocate(&mut self, env: &mut Env<'s>, mut work: Vec<u32>) -> Result<()> {
         let mut unfilled = Vec::new();
         while let Some(number) = work.pop() {
             if self.find(number).is_some() {
@@ -82,9 +82,9 @@ impl<'a> Materializer<'a> {
 }
 
 /// Needs no room on the stack, unlike the class's own `valueOf`.
-fn value_of(env: &mut Env, class: Link<Class>, bits: u64) -> Result<Handle> {
+fn value_of<'s>(env: &mut Env<'s>, class: Link<Class>, bits: u64) -> Result<Handle<'s>> {
     let kind = class.field_named("value").expect("a box has a value").kind;
-    let cached = |env: &mut Env, name, index: i64| {
+    let cached = |env: &mut Env<'s>, name, index: i64| {
         let cache = env.initialized_class(name)?;
         let boxes = env.static_field(cache, "cache").object().expect("the cached boxes");
         let index = usize::try_from(index).ok().filter(|&index| index < boxes.length());

@@ -149,7 +149,7 @@ impl Deoptimizable {
     }
 
     /// Starts with the objects that [`Self::materialize`] has allocated for the frame.
-    pub fn materializer<'a>(&self, env: &Env, stopped: StoppedFrame<'a>) -> Materializer<'a> {
+    pub fn materializer<'s, 'a>(&self, env: &Env<'s>, stopped: StoppedFrame<'a>) -> Materializer<'s, 'a> {
         let mut materializer = Materializer::new(stopped);
         if let Some(index) = stopped.frame.note().checked_sub(1) {
             let all = self.materialized.lock().unwrap();

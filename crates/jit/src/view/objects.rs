@@ -17,19 +17,19 @@ pub enum Objects<'a> {
     /// No collection can happen, so an object's id is its reference.
     Frozen,
     /// The thread has left the heap, and enters it for each look at an object.
-    Moving { env: &'a Env, handles: &'a RefCell<Handles> },
+    Moving { env: &'a Env<'a>, handles: &'a RefCell<Handles<'a>> },
 }
 
 /// The movable objects that have ids.
 #[derive(Default)]
-pub struct Handles {
-    all: Vec<Handle>,
+pub struct Handles<'s> {
+    all: Vec<Handle<'s>>,
     /// By where each was last seen.
     indices: FxHashMap<u32, usize>,
 }
 
-impl Handles {
-    fn index(&mut self, env: &Env, object: ObjRef) -> usize {
+impl<'s> Handles<'s> {
+    fn index(&mut self, env: &Env<'s>, object: ObjRef) -> usize {
         let holds = |index: &usize| self.all[*index].get() == object;
         let known = self.indices.get(&object.bits()).copied().filter(holds).or_else(|| (0..self.all.len()).find(holds));
         let index = known.unwrap_or_else(|| {

@@ -17,16 +17,16 @@ use crate::thread::Thread;
 use crate::{Env, Handle, continuation};
 
 #[derive(Default)]
-pub struct StackDump {
+pub struct StackDump<'s> {
     /// Newest first, without the hidden ones. Their classes stay loaded while the present handles last.
     pub frames: Vec<Activation>,
     /// Newest first, once for each time that it was entered. The monitor that the thread waits in is not held.
-    pub monitors: Vec<HeldMonitor>,
+    pub monitors: Vec<HeldMonitor<'s>>,
 }
 
 #[derive(Clone, Copy)]
-pub struct HeldMonitor {
-    pub object: Handle,
+pub struct HeldMonitor<'s> {
+    pub object: Handle<'s>,
     /// The position of the frame that entered it, which may be beyond those asked for. `None` if JNI did.
     pub depth: Option<usize>,
 }
@@ -34,29 +34,29 @@ pub struct HeldMonitor {
 /// A running method, with its frame if the objects in that can be read.
 type Level = (Activation, Option<InterpretedFrame>);
 
-impl StackDump {
+impl<'s> StackDump<'s> {
     /// The platform thread's own part of the stack. The thread is the current one, or is stopped.
-    pub fn of_carrier(env: &Env, thread: &Thread, max_depth: usize) -> Self {
+    pub fn of_carrier(env: &Env<'s>, thread: &Thread, max_depth: usize) -> Self {
         let levels = levels_of(thread);
         let part = levels.len() - thread.carrier_activations().count()..levels.len();
         Self::new(env, &levels, part, thread.locks(), thread.blocked_on(env), max_depth)
     }
 
     /// The part of the virtual thread that is mounted, or else all of it.
-    pub fn of_mounted(env: &Env, thread: &Thread) -> Self {
+    pub fn of_mounted(env: &Env<'s>, thread: &Thread) -> Self {
         let part = 0..thread.activations().count();
         Self::new(env, &levels_of(thread), part, thread.locks(), thread.blocked_on(env), usize::MAX)
     }
 
     /// The stack of a continuation that is frozen, and the monitor that it waits for or in.
-    pub fn of_frozen(env: &Env, continuation: Handle) -> Option<(Self, Option<Handle>)> {
+    pub fn of_frozen(env: &Env<'s>, continuation: Handle) -> Option<(Self, Option<Handle<'s>>)> {
         let (locks, awaited) = continuation::monitors(env, continuation)?;
         let levels: Vec<_> = continuation::activations(env, continuation).into_iter().map(|at| (at, None)).collect();
         Some((Self::new(env, &levels, 0..levels.len(), &locks, awaited, usize::MAX), awaited))
     }
 
     fn new(
-        env: &Env,
+        env: &Env<'s>,
         levels: &[Level],
         part: Range<usize>,
         locks: &[u64],

@@ -107,6 +107,7 @@ pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration,
     })
 }
 
+#[expect(unsafe_code, reason = "frees handles where no `&mut Env` can open a scope")]
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
     let collection = vm().heap.collect(cause, &mut AllRoots { threads, census: None });
@@ -122,11 +123,12 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
         Global::PendingReferences.set(env, Some(env.handle(head)));
         findings.has_pending.signal();
     }
-    env.thread().handles().release(mark);
+    // SAFETY: no variable holds a handle that was made since the mark.
+    unsafe { env.thread().handles().release(mark) };
 }
 
 /// `Reference.getAndClearReferencePendingList`.
-pub fn take_pending_references(env: &Env) -> Option<Handle> {
+pub fn take_pending_references<'s>(env: &Env<'s>) -> Option<Handle<'s>> {
     let _only = env.isolate().state::<Findings>().pending_list.lock().unwrap();
     let head = Global::PendingReferences.get(env);
     Global::PendingReferences.set(env, None);

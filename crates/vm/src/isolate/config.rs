@@ -23,7 +23,7 @@ pub trait Library: Any + Send + Sync {
     }
 
     /// Runs a native method that no table has. `None` if no C library is loaded that could have it.
-    fn call_foreign(&self, _: &mut Env, _: Link<Method>, _arguments: &[Value]) -> Option<Result<Value>> {
+    fn call_foreign<'s>(&self, _: &mut Env<'s>, _: Link<Method>, _arguments: &[Value]) -> Option<Result<Value<'s>>> {
         None
     }
 

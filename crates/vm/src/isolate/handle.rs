@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "a handle points at a slot that the collector updates")]
 
 use std::cell::{Cell, UnsafeCell};
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard};
 
@@ -9,13 +10,39 @@ use heap::ObjRef;
 
 use crate::{Class, Env, Link};
 
-/// A non-null object, rooted until the native method or [`Env::scope`] that made the handle ends. It cannot leave its
-/// thread. Two handles are equal if they name the same object.
+/// A non-null object, rooted for `'s`: until the native method or [`Env::scope`] that made the handle ends. It cannot
+/// leave its thread. Two handles are equal if they name the same object.
+///
+/// A scope can use the handles of the scopes around it, and return what it has read:
+///
+/// ```
+/// fn length(env: &mut goblet_vm::Env, array: goblet_vm::Handle) -> Option<usize> {
+///     env.scope(|env| env.element(array, 0).map(|first| first.length()))
+/// }
+/// ```
+///
+/// It cannot return a handle of its own:
+///
+/// ```compile_fail
+/// fn length(env: &mut goblet_vm::Env, array: goblet_vm::Handle) -> Option<usize> {
+///     env.scope(|env| env.element(array, 0)).map(|first| first.length())
+/// }
+/// ```
+///
+/// Nor can a native keep an argument for a later call:
+///
+/// ```compile_fail,E0521
+/// thread_local!(static LAST: std::cell::Cell<Option<goblet_vm::Handle<'static>>> = const { std::cell::Cell::new(None) });
+///
+/// fn remember(_: &mut goblet_vm::Env, object: goblet_vm::Handle) {
+///     LAST.set(Some(object));
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
-pub struct Handle(NonNull<u32>);
+pub struct Handle<'s>(NonNull<u32>, PhantomData<&'s ()>);
 
-impl Handle {
+impl Handle<'_> {
     /// Where the object is now. The result goes stale at the next safepoint.
     #[inline]
     pub fn get(self) -> ObjRef {
@@ -45,7 +72,7 @@ impl Handle {
     }
 }
 
-impl PartialEq for Handle {
+impl PartialEq for Handle<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.get().bits() == other.get().bits()
     }
@@ -73,8 +100,8 @@ impl Handles {
     }
 
     #[inline]
-    pub(crate) fn push(&self, object: ObjRef) -> Handle {
-        let handle = Handle(self.slot(self.count.get()));
+    pub(crate) fn push<'s>(&self, object: ObjRef) -> Handle<'s> {
+        let handle = Handle(self.slot(self.count.get()), PhantomData);
         self.count.set(self.count.get() + 1);
         handle.replace(object);
         handle
@@ -86,8 +113,11 @@ impl Handles {
     }
 
     /// Frees the handles made since `mark`.
+    ///
+    /// # Safety
+    /// None of them is used again.
     #[inline]
-    pub fn release(&self, mark: usize) {
+    pub unsafe fn release(&self, mark: usize) {
         self.count.set(mark);
     }
 
@@ -158,7 +188,7 @@ impl Persistent {
     }
 
     /// Only a weak root can be empty.
-    pub fn get(&self, env: &Env) -> Option<Handle> {
+    pub fn get<'s>(&self, env: &Env<'s>) -> Option<Handle<'s>> {
         let bits = slots(self.weak).objects[self.index];
         if self.weak { heap::load_weak_root(bits).map(|object| env.handle(object)) } else { env.nullable(bits) }
     }

@@ -62,7 +62,7 @@ pub trait Observer {
     fn skips_handlers(&self, frame: usize) -> bool;
 }
 
-impl Env {
+impl Env<'_> {
     #[inline]
     pub fn observer(&self) -> Option<Rc<dyn Observer>> {
         self.thread().observer.borrow().clone()

@@ -10,7 +10,7 @@ pub struct Throw;
 
 pub type Result<T> = std::result::Result<T, Throw>;
 
-impl Env {
+impl<'s> Env<'s> {
     #[inline]
     pub fn has_exception(&self) -> bool {
         self.thread().reference(PendingException) != 0
@@ -22,7 +22,7 @@ impl Env {
     }
 
     /// Clears the pending exception and returns it.
-    pub fn catch(&self, _: Throw) -> Handle {
+    pub fn catch(&self, _: Throw) -> Handle<'s> {
         let exception = self.nullable(self.thread().reference(PendingException));
         self.set_local(PendingException, None);
         exception.expect("an exception is pending")

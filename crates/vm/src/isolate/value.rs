@@ -4,18 +4,18 @@ use crate::{Env, Handle, Kind};
 
 /// `boolean`, `byte`, `char` and `short` travel as `Int`.
 #[derive(Clone, Copy, Debug)]
-pub enum Value {
+pub enum Value<'s> {
     Void,
     Int(i32),
     Long(i64),
     Float(f32),
     Double(f64),
-    Object(Option<Handle>),
+    Object(Option<Handle<'s>>),
 }
 
 macro_rules! value_from {
     ($($type:ty => $variant:ident),*) => {
-        $(impl From<$type> for Value {
+        $(impl<'s> From<$type> for Value<'s> {
             fn from(value: $type) -> Self {
                 Self::$variant(value.into())
             }
@@ -24,9 +24,9 @@ macro_rules! value_from {
 }
 
 value_from!(bool => Int, i8 => Int, i16 => Int, u16 => Int, i32 => Int, i64 => Long, f32 => Float, f64 => Double);
-value_from!(Handle => Object, Option<Handle> => Object);
+value_from!(Handle<'s> => Object, Option<Handle<'s>> => Object);
 
-impl Value {
+impl<'s> Value<'s> {
     pub const NULL: Self = Self::Object(None);
 
     /// The value as a register carries it. For an object, that goes stale at the next safepoint.
@@ -43,7 +43,7 @@ impl Value {
     }
 
     #[inline]
-    pub fn from_bits(env: &Env, kind: Kind, bits: u64) -> Self {
+    pub fn from_bits(env: &Env<'s>, kind: Kind, bits: u64) -> Self {
         match kind {
             Kind::Void => Self::Void,
             Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short | Kind::Int => Self::Int(bits as i32),
@@ -64,7 +64,7 @@ impl Value {
         value
     }
 
-    pub fn object(self) -> Option<Handle> {
+    pub fn object(self) -> Option<Handle<'s>> {
         let Self::Object(object) = self else { panic!("{self:?} is not a reference") };
         object
     }

@@ -19,9 +19,9 @@ fn publish() {
     std::sync::atomic::fence(Ordering::Release);
 }
 
-impl Env {
+impl<'s> Env<'s> {
     /// Initializes `class` and allocates an instance, as `new` does.
-    pub fn new_instance(&mut self, class: Link<Class>) -> Result<Handle> {
+    pub fn new_instance(&mut self, class: Link<Class>) -> Result<Handle<'s>> {
         if class.is_abstract() || class.is_interface() {
             return Err(self.throw("java/lang/InstantiationError", class));
         }
@@ -38,7 +38,7 @@ impl Env {
     }
 
     /// Allocates an instance with no check and no initialization.
-    pub fn allocate(&mut self, class: Link<Class>) -> Result<Handle> {
+    pub fn allocate(&mut self, class: Link<Class>) -> Result<Handle<'s>> {
         let object = self.allocate_bytes(class, class.shape.instance_size as usize)?;
         Ok(self.handle(object))
     }
@@ -52,7 +52,7 @@ impl Env {
     }
 
     /// Allocates an array of the array class `class`.
-    pub fn new_array(&mut self, class: Link<Class>, length: usize) -> Result<Handle> {
+    pub fn new_array(&mut self, class: Link<Class>, length: usize) -> Result<Handle<'s>> {
         if length > MAX_ARRAY_LENGTH {
             return Err(self.throw("java/lang/OutOfMemoryError", "Requested array size exceeds VM limit"));
         }
@@ -71,7 +71,7 @@ impl Env {
     }
 
     /// Allocates nested arrays, as `multianewarray` does.
-    pub fn new_multi_array(&mut self, class: Link<Class>, lengths: &[i32]) -> Result<Handle> {
+    pub fn new_multi_array(&mut self, class: Link<Class>, lengths: &[i32]) -> Result<Handle<'s>> {
         for &length in lengths {
             self.array_length(length)?;
         }
@@ -89,11 +89,11 @@ impl Env {
     }
 
     /// An array of `component` that holds `elements`.
-    pub fn new_object_array<T: Copy + Into<Option<Handle>>>(
+    pub fn new_object_array<'v, T: Copy + Into<Option<Handle<'v>>>>(
         &mut self,
         component: Link<Class>,
         elements: &[T],
-    ) -> Result<Handle> {
+    ) -> Result<Handle<'s>> {
         let class = self.array_class(component)?;
         let array = self.new_array(class, elements.len())?;
         elements.iter().enumerate().for_each(|(index, &element)| self.set_element(array, index, element));
@@ -101,11 +101,11 @@ impl Env {
     }
 
     /// An `Object[]` that holds `elements`.
-    pub fn new_objects(&mut self, elements: &[Option<Handle>]) -> Result<Handle> {
+    pub fn new_objects(&mut self, elements: &[Option<Handle>]) -> Result<Handle<'s>> {
         self.new_object_array(Known::Object.class(), elements)
     }
 
-    pub fn new_primitive_array<T: Primitive>(&mut self, elements: &[T]) -> Result<Handle> {
+    pub fn new_primitive_array<T: Primitive>(&mut self, elements: &[T]) -> Result<Handle<'s>> {
         let class = self.array_class(world().primitive(T::KIND))?;
         let array = self.new_array(class, elements.len())?;
         self.elements_mut(array).copy_from_slice(elements);
@@ -113,7 +113,7 @@ impl Env {
     }
 
     /// A shallow copy, as `Object.clone` makes it once it has checked for `Cloneable`.
-    pub fn clone_object(&mut self, object: Handle) -> Result<Handle> {
+    pub fn clone_object(&mut self, object: Handle) -> Result<Handle<'s>> {
         let (class, size) = (object.class(), object.get().size());
         let copy = self.allocate_bytes(class, size)?;
         // SAFETY: the copy was just allocated, with the same class and size.

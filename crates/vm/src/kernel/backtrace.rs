@@ -33,7 +33,7 @@ pub(crate) fn clear(exception: Handle) {
     throwable::DEPTH.set(exception, 0);
 }
 
-fn encode(env: &mut Env, frames: &[Activation], hidden_origin: bool) -> Result<Handle> {
+fn encode<'s>(env: &mut Env<'s>, frames: &[Activation], hidden_origin: bool) -> Result<Handle<'s>> {
     let positions = frames.iter().map(|at| i32::from(at.method.slot) << 16 | i32::from(at.bci));
     let positions: Vec<i32> = positions.chain(hidden_origin.then_some(0)).collect();
     let positions = env.new_primitive_array(&positions)?;

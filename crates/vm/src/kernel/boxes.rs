@@ -15,9 +15,9 @@ const BOXES: [(Kind, Member); 8] = [
     (Kind::Double, double_box::VALUE.member()),
 ];
 
-impl Env {
+impl<'s> Env<'s> {
     /// A new box for a value of a primitive `kind`. A reference is returned as it is, and `void` as null.
-    pub fn boxed(&mut self, kind: Kind, value: Value) -> Result<Option<Handle>> {
+    pub fn boxed(&mut self, kind: Kind, value: Value<'s>) -> Result<Option<Handle<'s>>> {
         let Some(&(_, member)) = BOXES.iter().find(|(boxed, _)| *boxed == kind) else {
             return Ok(if let Value::Object(object) = value { object } else { None });
         };
@@ -28,7 +28,7 @@ impl Env {
     }
 
     /// The kind and value in a box, or `None` for any other object.
-    pub fn unboxed(&self, object: Handle) -> Option<(Kind, Value)> {
+    pub fn unboxed(&self, object: Handle) -> Option<(Kind, Value<'s>)> {
         let class = object.class();
         let &(kind, member) = BOXES.iter().find(|(_, member)| member.class().is(class))?;
         Some((kind, self.field(Some(object), member.field())))

@@ -9,9 +9,9 @@ use crate::link::{find_method, select};
 use crate::meta::note;
 use crate::{Class, Env, Handle, Link, Method, Result, Symbol, Throw, Value, world};
 
-impl Env {
+impl<'s> Env<'s> {
     /// Runs exactly `method`, whose class must be initialized if it is static. The receiver is the first argument.
-    pub fn call(&mut self, method: Link<Method>, arguments: &[Value]) -> Result<Value> {
+    pub fn call(&mut self, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
         assert_eq!(arguments.len(), usize::from(method.argument_count), "arguments for {method}");
         debug_assert!(!self.has_exception(), "calling {method} with an exception pending");
         let thread = self.thread();
@@ -33,13 +33,13 @@ impl Env {
     }
 
     /// Calls the method of that name which `receiver` has, private or not. For the JDK's, see [`crate::bindings`].
-    pub fn call_method(&mut self, receiver: Handle, name: &str, descriptor: &str, rest: &[Value]) -> Result<Value> {
+    pub fn call_method(&mut self, receiver: Handle, name: &str, descriptor: &str, rest: &[Value]) -> Result<Value<'s>> {
         let method = self.method(receiver.class(), name, descriptor)?;
         self.call_virtual(method, receiver, rest)
     }
 
     /// Calls what `receiver` selects for `method`.
-    pub fn call_virtual(&mut self, method: Link<Method>, receiver: Handle, rest: &[Value]) -> Result<Value> {
+    pub fn call_virtual(&mut self, method: Link<Method>, receiver: Handle, rest: &[Value]) -> Result<Value<'s>> {
         let selected = select(self, receiver.class(), method)?;
         self.call(selected, &[&[receiver.into()], rest].concat())
     }
@@ -60,7 +60,7 @@ impl JavaClass {
 
 impl JavaMethod {
     /// Calls what `receiver` selects for the method.
-    pub fn call(self, env: &mut Env, receiver: Handle, rest: &[Value]) -> Result<Value> {
+    pub fn call<'s>(self, env: &mut Env<'s>, receiver: Handle, rest: &[Value]) -> Result<Value<'s>> {
         let (class, member) = (receiver.class(), self.member());
         assert!(member.class().is_supertype_of(class), "{class} has no {member}");
         env.call_virtual(self.link(), receiver, rest)
@@ -69,7 +69,7 @@ impl JavaMethod {
 
 impl StaticMethod {
     /// Initializes the class and calls the method.
-    pub fn call(self, env: &mut Env, arguments: &[Value]) -> Result<Value> {
+    pub fn call<'s>(self, env: &mut Env<'s>, arguments: &[Value]) -> Result<Value<'s>> {
         self.member().class().initialize(env)?;
         env.call(self.link(), arguments)
     }
@@ -77,7 +77,7 @@ impl StaticMethod {
 
 impl Constructor {
     /// Makes an instance.
-    pub fn construct(self, env: &mut Env, arguments: &[Value]) -> Result<Handle> {
+    pub fn construct<'s>(self, env: &mut Env<'s>, arguments: &[Value]) -> Result<Handle<'s>> {
         let class = self.member().class().load(env)?;
         let object = env.new_instance(class)?;
         self.run(env, object, arguments).map(|()| object)

@@ -13,15 +13,15 @@ pub(crate) fn set_cause(exception: Handle, cause: Handle) {
     throwable::CAUSE.set(exception, cause);
 }
 
-impl Env {
+impl<'s> Env<'s> {
     /// Catches the pending exception if it is an instance of the boot loader's class `name`, else leaves it pending.
-    pub fn catch_only(&self, throw: Throw, name: &str) -> Result<Handle> {
+    pub fn catch_only(&self, throw: Throw, name: &str) -> Result<Handle<'s>> {
         let exception = self.catch(throw);
         let matches = exception.class().ancestry().any(|class| class.name == name && class.loader.is_boot());
         if matches { Ok(exception) } else { Err(self.throw_object(exception)) }
     }
 
-    fn new_exception(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
+    fn new_exception(&mut self, class: &str, descriptor: &str, arguments: &[Value]) -> Result<Handle<'s>> {
         let class = self.boot_class(class)?;
         let exception = self.new_instance(class)?;
         let constructor = self.method(class, "<init>", descriptor)?;
@@ -73,7 +73,7 @@ impl Env {
     }
 
     /// Makes an error without running Java, for when there is no stack or little heap to run it in.
-    pub(crate) fn bare_error(&mut self, class: &str, message: Option<&str>) -> Result<Handle> {
+    pub(crate) fn bare_error(&mut self, class: &str, message: Option<&str>) -> Result<Handle<'s>> {
         let class = self.boot_class(class)?;
         let error = self.allocate(class)?;
         if let Some(message) = message {
@@ -113,7 +113,7 @@ impl Env {
         throwable::DETAIL_MESSAGE.get(self, exception).map(|message| self.string(message))
     }
 
-    pub fn cause_of(&self, exception: Handle) -> Option<Handle> {
+    pub fn cause_of(&self, exception: Handle) -> Option<Handle<'s>> {
         throwable::CAUSE.get(self, exception).filter(|&cause| cause != exception)
     }
 

@@ -14,7 +14,7 @@ use crate::{Env, Result};
 /// How far past the limit they may go. It comes out of the runtime's own stack.
 pub(crate) const RESERVED_STACK: u32 = 32 << 10;
 
-impl Env {
+impl Env<'_> {
     /// Throws `StackOverflowError` if Rust code has gone past the limit of Java frames.
     pub fn check_stack(&mut self) -> Result<()> {
         self.check_stack_for(0)

@@ -6,8 +6,8 @@ use crate::bindings::string;
 use crate::strings::{LATIN1, UTF16};
 use crate::{Env, Handle, Known, Result, Symbol};
 
-impl Env {
-    fn string_of(&mut self, bytes: &[u8], coder: i8) -> Result<Handle> {
+impl<'s> Env<'s> {
+    fn string_of(&mut self, bytes: &[u8], coder: i8) -> Result<Handle<'s>> {
         let value = self.new_primitive_array(bytes)?;
         let string = self.allocate(Known::String.class())?;
         string::VALUE.set(string, value);
@@ -15,7 +15,7 @@ impl Env {
         Ok(string)
     }
 
-    pub fn new_string_utf16(&mut self, units: &[u16]) -> Result<Handle> {
+    pub fn new_string_utf16(&mut self, units: &[u16]) -> Result<Handle<'s>> {
         if units.iter().all(|&unit| unit < 256) {
             self.string_of(&units.iter().map(|&unit| unit as u8).collect::<Vec<_>>(), LATIN1)
         } else {
@@ -23,7 +23,7 @@ impl Env {
         }
     }
 
-    pub fn new_string(&mut self, text: &str) -> Result<Handle> {
+    pub fn new_string(&mut self, text: &str) -> Result<Handle<'s>> {
         if text.is_ascii() {
             return self.string_of(text.as_bytes(), LATIN1);
         }
@@ -31,12 +31,12 @@ impl Env {
     }
 
     /// A string from modified UTF-8, such as a [`Symbol`]'s.
-    pub fn new_string_mutf8(&mut self, bytes: &[u8]) -> Result<Handle> {
+    pub fn new_string_mutf8(&mut self, bytes: &[u8]) -> Result<Handle<'s>> {
         if bytes.is_ascii() { self.string_of(bytes, LATIN1) } else { self.new_string_utf16(&mutf8::to_utf16(bytes)) }
     }
 
     /// The interned string with the text of `symbol`.
-    pub fn symbol_string(&mut self, symbol: Symbol) -> Result<Handle> {
+    pub fn symbol_string(&mut self, symbol: Symbol) -> Result<Handle<'s>> {
         let string = self.new_string_mutf8(&symbol)?;
         Ok(self.intern(string))
     }

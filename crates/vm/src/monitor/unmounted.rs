@@ -24,14 +24,14 @@ const TIMED_WAITING: i32 = 17;
 const TIMED_WAIT: i32 = 18;
 
 /// The virtual thread that runs here, and its continuation, unless it is on its way on or off the carrier.
-fn running(env: &Env) -> Option<(Handle, Handle)> {
+fn running<'s>(env: &Env<'s>) -> Option<(Handle<'s>, Handle<'s>)> {
     let thread = env.current_thread().filter(|&thread| Some(thread) != env.carrier_thread())?;
     let own = continuation::current(env).filter(|&inner| virtual_thread::CONT.get(env, thread) == Some(inner))?;
     (virtual_thread::STATE.get(env, thread) == RUNNING).then_some((thread, own))
 }
 
 /// A thread that is pinned, or finds no room in the heap, waits on its carrier instead.
-fn prepare(env: &mut Env, suspension: Suspension) -> Option<(Handle, Freezer)> {
+fn prepare<'s>(env: &mut Env<'s>, suspension: Suspension) -> Option<(Handle<'s>, Freezer<'s>)> {
     let (thread, continuation) = running(env)?;
     let freezer = Freezer::prepare(env, continuation, suspension).map_err(|throw| env.catch(throw));
     Some((thread, freezer.ok()?.ok()?))
@@ -104,7 +104,7 @@ pub(super) fn notify(env: &mut Env, thread: &Persistent) {
 }
 
 /// `VirtualThread.takeVirtualThreadListToUnblock`, which only the unblocker calls.
-pub fn take_woken(env: &mut Env) -> Result<Option<Handle>> {
+pub fn take_woken<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     let monitors = env.isolate().state::<Monitors>();
     env.wait_for(&monitors.has_woken, None)?;
     let woken = std::mem::take(&mut *monitors.woken.lock().unwrap());

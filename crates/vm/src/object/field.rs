@@ -8,12 +8,12 @@ use heap::{Load, ReferenceSlot};
 use crate::{Class, Env, Field, Handle, Kind, Link, Value};
 
 /// A Rust type that stands for a Java type in a field.
-pub trait JavaType: Copy {
+pub trait JavaType<'s>: Copy {
     const KIND: Kind;
 
     /// # Safety
     /// `address` is an aligned slot of this type, in an object that cannot move meanwhile.
-    unsafe fn read(env: &Env, address: *mut u8) -> Self;
+    unsafe fn read(env: &Env<'s>, address: *mut u8) -> Self;
 
     /// # Safety
     /// As for `read`.
@@ -22,7 +22,7 @@ pub trait JavaType: Copy {
 
 macro_rules! primitives {
     ($($type:ty: $kind:ident),*) => {
-        $(impl JavaType for $type {
+        $(impl JavaType<'_> for $type {
             const KIND: Kind = Kind::$kind;
 
             #[inline]
@@ -42,7 +42,7 @@ macro_rules! primitives {
 
 primitives!(i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
 
-impl JavaType for bool {
+impl JavaType<'_> for bool {
     const KIND: Kind = Kind::Boolean;
 
     unsafe fn read(env: &Env, address: *mut u8) -> Self {
@@ -56,11 +56,11 @@ impl JavaType for bool {
     }
 }
 
-impl JavaType for Option<Handle> {
+impl<'s> JavaType<'s> for Option<Handle<'s>> {
     const KIND: Kind = Kind::Reference;
 
     #[inline]
-    unsafe fn read(env: &Env, address: *mut u8) -> Self {
+    unsafe fn read(env: &Env<'s>, address: *mut u8) -> Self {
         // SAFETY: by the contract.
         unsafe { ReferenceSlot::at(address) }.load(Load::Weak).map(|object| env.handle(object))
     }
@@ -72,7 +72,7 @@ impl JavaType for Option<Handle> {
     }
 }
 
-impl Env {
+impl<'s> Env<'s> {
     pub(crate) fn field_address(object: Option<Handle>, field: Link<Field>) -> *mut u8 {
         let base = if field.is_static() {
             field.statics().get()
@@ -83,7 +83,7 @@ impl Env {
     }
 
     /// Reads any field. `object` is ignored for a static one, whose class this does not initialize.
-    pub fn field(&self, object: Option<Handle>, field: Link<Field>) -> Value {
+    pub fn field(&self, object: Option<Handle>, field: Link<Field>) -> Value<'s> {
         // SAFETY: the address is that of the field.
         unsafe { self.read(field.kind, Self::field_address(object, field)) }
     }
@@ -98,18 +98,18 @@ impl Env {
     }
 
     /// Reads a static field that `class` declares.
-    pub fn static_field(&self, class: Link<Class>, name: &str) -> Value {
+    pub fn static_field(&self, class: Link<Class>, name: &str) -> Value<'s> {
         self.field(None, class.field_named(name).unwrap_or_else(|| panic!("no field {class}.{name}")))
     }
 
-    pub fn set_static_field(&self, class: Link<Class>, name: &str, value: impl Into<Value>) {
+    pub fn set_static_field<'v>(&self, class: Link<Class>, name: &str, value: impl Into<Value<'v>>) {
         let field = class.field_named(name).unwrap_or_else(|| panic!("no field {class}.{name}"));
         self.set_field(None, field, value.into());
     }
 
     /// # Safety
     /// As for [`JavaType::read`].
-    pub unsafe fn read(&self, kind: Kind, address: *mut u8) -> Value {
+    pub unsafe fn read(&self, kind: Kind, address: *mut u8) -> Value<'s> {
         // SAFETY: by the contract.
         unsafe {
             match kind {

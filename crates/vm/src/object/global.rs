@@ -21,11 +21,11 @@ pub enum Global {
 impl Global {
     pub(crate) const COUNT: usize = Self::DeferredThreads as usize + 1;
 
-    fn all(env: &Env) -> Handle {
+    fn all<'s>(env: &Env<'s>) -> Handle<'s> {
         env.handle(world().globals.get().expect("the VM has started"))
     }
 
-    pub fn get(self, env: &Env) -> Option<Handle> {
+    pub fn get<'s>(self, env: &Env<'s>) -> Option<Handle<'s>> {
         env.element(Self::all(env), self as usize)
     }
 

@@ -32,7 +32,7 @@ macro_rules! primitive {
 
 primitive!(u8: Byte, i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
 
-impl Handle {
+impl Handle<'_> {
     /// The length of an array.
     #[inline]
     pub fn length(self) -> usize {
@@ -64,10 +64,10 @@ impl Handle {
     }
 }
 
-impl Env {
+impl<'s> Env<'s> {
     /// The `java.lang.Class` of `class`.
     #[inline]
-    pub fn mirror(&self, class: Link<Class>) -> Handle {
+    pub fn mirror(&self, class: Link<Class>) -> Handle<'s> {
         self.handle(class.mirror_root().get().expect("a published class has a mirror"))
     }
 
@@ -85,13 +85,13 @@ impl Env {
     }
 
     /// An element of an array of references.
-    pub fn element(&self, array: Handle, index: usize) -> Option<Handle> {
+    pub fn element(&self, array: Handle, index: usize) -> Option<Handle<'s>> {
         // SAFETY: the slot is inside the array.
         unsafe { JavaType::read(self, array.reference_slot(index)) }
     }
 
     /// Stores an element of an array of references, which must accept it.
-    pub fn set_element(&self, array: Handle, index: usize, value: impl Into<Option<Handle>>) {
+    pub fn set_element<'v>(&self, array: Handle, index: usize, value: impl Into<Option<Handle<'v>>>) {
         // SAFETY: the slot is inside the array.
         unsafe { JavaType::write(value.into(), array.reference_slot(index)) }
     }

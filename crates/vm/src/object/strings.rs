@@ -35,7 +35,7 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-impl Env {
+impl<'s> Env<'s> {
     /// The bytes of a string, and whether they are UTF-16 rather than Latin-1.
     fn content(&self, string: Handle) -> (&[u8], bool) {
         (
@@ -70,7 +70,7 @@ impl Env {
     }
 
     /// `String.intern`.
-    pub fn intern(&self, string: Handle) -> Handle {
+    pub fn intern(&self, string: Handle<'s>) -> Handle<'s> {
         let content = self.content(string);
         let hash = crate::meta::hash_bytes(content.0);
         let matches = |other: Option<ObjRef>| other.is_some_and(|other| self.content(self.handle(other)) == content);
@@ -132,7 +132,7 @@ pub(crate) fn visit(all: bool, visit: &mut dyn FnMut(&mut u32)) {
     *old += strings[*old..].iter().take_while(|&&(string, _)| !heap::is_young(string)).count();
 }
 
-impl Env {
+impl Env<'_> {
     pub fn thread_name(&self, thread: Handle) -> String {
         thread::NAME.get(self, thread).map(|name| self.string(name)).unwrap_or_default()
     }

@@ -66,7 +66,7 @@ impl Arguments {
         Use::of(self.0[index] as u8).expect("an opcode that names a member")
     }
 
-    fn object(self, env: &mut Env, index: usize) -> Result<Handle> {
+    fn object<'s>(self, env: &mut Env<'s>, index: usize) -> Result<Handle<'s>> {
         env.nullable(self.0[index] as u32).ok_or_else(|| env.throw_null_pointer())
     }
 }

@@ -8,7 +8,8 @@ use crate::{Class, Env, Handle, Kind, Link, Method, Native, Result, Value};
 /// Builds a [`Natives`]: `natives!("java/lang/Object", [("hashCode", "()I", hash_code)])`.
 ///
 /// A function takes `&mut Env`, then the receiver unless the method is static, then the parameters, each as an
-/// [`Argument`]. It may leave out the last ones. It returns a [`Returned`].
+/// [`Argument`]. It may leave out the last ones. It returns a [`Returned`]. A closure that returns a handle takes
+/// `&mut Env<'s>`, where `'s` is the call's scope.
 #[macro_export]
 macro_rules! natives {
     ($class:expr, [$(($name:expr, $descriptor:expr, $function:expr $(,)?)),* $(,)?] $(,)?) => {
@@ -17,7 +18,13 @@ macro_rules! natives {
             methods: &[$($crate::Native {
                 name: $name,
                 descriptor: $descriptor,
-                call: |env, method| $crate::NativeFn::call_native($function, env, Some(method)),
+                call: {
+                    #[allow(clippy::needless_lifetimes, reason = "a closure may name it")]
+                    fn call<'s>(env: &mut $crate::Env<'s>, method: $crate::Link<$crate::Method>) -> $crate::Result<u64> {
+                        $crate::NativeFn::call_native($function, env, Some(method))
+                    }
+                    call
+                },
             }),*],
         }
     };
@@ -28,11 +35,11 @@ pub fn nothing(_: &mut Env) {}
 
 /// A parameter of a native function. `Handle` and `Link<Class>` (a `java.lang.Class`) refuse null with a
 /// `NullPointerException`.
-pub trait Argument: Sized {
+pub trait Argument<'s>: Sized {
     const KIND: Kind;
 
     /// `None` stands for a null that is not allowed.
-    fn from_bits(env: &Env, bits: u64) -> Option<Self>;
+    fn from_bits(env: &Env<'s>, bits: u64) -> Option<Self>;
 }
 
 /// What a native function may return: a primitive, an object, a class (as its mirror), a `String`, or a `Result` of one.
@@ -42,16 +49,17 @@ pub trait Returned {
 
 macro_rules! conversions {
     ($($type:ty: $kind:ident, |$env:pat_param, $bits:ident| $from:expr;)*) => {
-        $(impl Argument for $type {
+        $(impl<'s> Argument<'s> for $type {
             const KIND: Kind = Kind::$kind;
 
             #[inline]
-            fn from_bits($env: &Env, $bits: u64) -> Option<Self> {
+            fn from_bits($env: &Env<'s>, $bits: u64) -> Option<Self> {
                 $from
             }
         }
 
-        impl Returned for $type {
+        #[allow(clippy::extra_unused_lifetimes, reason = "only handles have one")]
+        impl<'s> Returned for $type {
             #[inline]
             fn into_bits(self, _: &mut Env) -> Result<u64> {
                 Ok(Value::from(self).bits())
@@ -69,11 +77,11 @@ conversions! {
     i64: Long, |_, bits| Some(bits as i64);
     f32: Float, |_, bits| Some(f32::from_bits(bits as u32));
     f64: Double, |_, bits| Some(f64::from_bits(bits));
-    Handle: Reference, |env, bits| env.nullable(bits as u32);
-    Option<Handle>: Reference, |env, bits| Some(env.nullable(bits as u32));
+    Handle<'s>: Reference, |env, bits| env.nullable(bits as u32);
+    Option<Handle<'s>>: Reference, |env, bits| Some(env.nullable(bits as u32));
 }
 
-impl Argument for Link<Class> {
+impl Argument<'_> for Link<Class> {
     const KIND: Kind = Kind::Reference;
 
     #[inline]
@@ -83,7 +91,7 @@ impl Argument for Link<Class> {
     }
 }
 
-impl Argument for Option<Link<Class>> {
+impl Argument<'_> for Option<Link<Class>> {
     const KIND: Kind = Kind::Reference;
 
     fn from_bits(env: &Env, bits: u64) -> Option<Self> {
@@ -98,7 +106,7 @@ impl Returned for () {
     }
 }
 
-impl Returned for Value {
+impl Returned for Value<'_> {
     fn into_bits(self, _: &mut Env) -> Result<u64> {
         Ok(self.bits())
     }
@@ -137,9 +145,9 @@ impl<T: Returned> Returned for Result<T> {
 }
 
 /// A function that [`natives!`] accepts.
-pub trait NativeFn<Arguments> {
+pub trait NativeFn<'s, Arguments> {
     /// Debug builds check the function's parameters against those of `method`.
-    fn call_native(self, env: &mut Env, method: Option<Link<Method>>) -> Result<u64>;
+    fn call_native(self, env: &mut Env<'s>, method: Option<Link<Method>>) -> Result<u64>;
 }
 
 fn takes(method: Link<Method>, kinds: &[Kind]) -> bool {
@@ -148,13 +156,13 @@ fn takes(method: Link<Method>, kinds: &[Kind]) -> bool {
 
 macro_rules! native_fn {
     ($($type:ident $index:literal)*) => {
-        impl<Function, Out: Returned, $($type: Argument),*> NativeFn<($($type,)*)> for Function
+        impl<'s, Function, Out: Returned, $($type: Argument<'s>),*> NativeFn<'s, ($($type,)*)> for Function
         where
-            Function: FnOnce(&mut Env, $($type),*) -> Out,
+            Function: FnOnce(&mut Env<'s>, $($type),*) -> Out,
         {
             #[inline]
             #[allow(non_snake_case, irrefutable_let_patterns, reason = "the types name the arguments, if any")]
-            fn call_native(self, env: &mut Env, method: Option<Link<Method>>) -> Result<u64> {
+            fn call_native(self, env: &mut Env<'s>, method: Option<Link<Method>>) -> Result<u64> {
                 if let (true, Some(method)) = (cfg!(debug_assertions), method) {
                     assert!(takes(method, &[$($type::KIND),*]), "the native for {method} has other parameters");
                 }

@@ -49,7 +49,7 @@ pub(super) fn throw(env: &mut Env) -> Throw {
     env.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation")
 }
 
-impl Env {
+impl Env<'_> {
     /// Runs `access`, which only moves bytes at addresses that Java has given. They may lie in a mapped file.
     #[inline]
     pub fn access_raw<T>(&mut self, access: impl FnOnce(&Self) -> T) -> Result<T> {

@@ -40,21 +40,21 @@ pub fn os_thread(java_stack: usize) -> std::thread::Builder {
 
 /// Makes the calling OS thread a thread of the isolate that it has entered. Its Java frames may take `java_stack` bytes
 /// below the caller's.
-pub fn attach(java_stack: usize, daemon: bool) -> Env {
+pub fn attach(java_stack: usize, daemon: bool) -> Env<'static> {
     attach_with_limit(crate::isolate(), limit_for(java_stack), daemon)
 }
 
-pub(crate) fn attach_main(isolate: &'static Isolate) -> Env {
+pub(crate) fn attach_main(isolate: &'static Isolate) -> Env<'static> {
     attach_with_limit(isolate, limit_for(isolate.config.stack_size), false)
 }
 
 /// Like [`attach`], for a thread that a library has started, with a stack of any size. Java frames may fill it.
-pub fn attach_foreign(isolate: &'static Isolate, daemon: bool) -> Env {
+pub fn attach_foreign(isolate: &'static Isolate, daemon: bool) -> Env<'static> {
     let limit = stack_bounds().map(|stack| stack.start + RUNTIME_STACK.min(stack.len() / 2));
     attach_with_limit(isolate, limit.unwrap_or_else(|| limit_for(MIN_STACK)), daemon)
 }
 
-fn attach_with_limit(isolate: &'static Isolate, limit: usize, daemon: bool) -> Env {
+fn attach_with_limit(isolate: &'static Isolate, limit: usize, daemon: bool) -> Env<'static> {
     // Compiled code relies on these signals. Libraries block all in their threads, and the threads of Java inherit that.
     // SAFETY: an all-zero set is empty, and the last call only reads it.
     unsafe {
@@ -88,7 +88,7 @@ fn stack_bounds() -> Option<Range<usize>> {
     Some(lowest.addr()..lowest.addr() + size)
 }
 
-fn enter(thread: &Arc<Thread>, limit: usize) -> Env {
+fn enter(thread: &Arc<Thread>, limit: usize) -> Env<'static> {
     thread.word(StackLimit).store(limit as u64, Relaxed);
     // SAFETY: `pthread_self` has no requirements.
     thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
@@ -203,10 +203,10 @@ fn run(mut env: Env) {
 }
 
 /// Ends the current `java.lang.Thread`: reports an uncaught exception, and wakes those who join it.
-pub fn finish(env: &mut Env, outcome: Result<()>) {
+pub fn finish<'s>(env: &mut Env<'s>, outcome: Result<()>) {
     let uncaught = outcome.err().map(|throw| env.catch(throw));
     let Some(object) = env.current_thread() else { return };
-    let call = |env: &mut Env, method: JavaMethod, rest: &[_]| {
+    let call = |env: &mut Env<'s>, method: JavaMethod, rest: &[_]| {
         method.call(env, object, rest).err().map(|throw| env.catch(throw))
     };
     if let Some(exception) = uncaught

@@ -171,7 +171,7 @@ impl<'a> Policy for ClosedWorld<'a> {
     }
 }
 
-impl Scan<'_, '_, ClosedWorld<'_>> {
+impl Scan<'_, '_, '_, ClosedWorld<'_>> {
     /// Follows what resolving a constant would load and call.
     fn constant(&mut self, index: u16, depth: u32) -> Option<()> {
         let (holder, analysis) = (self.method.holder, &mut *self.analysis);

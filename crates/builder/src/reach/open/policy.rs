@@ -163,7 +163,7 @@ fn constructors(class: Link<Class>) -> impl Iterator<Item = Link<Method>> {
     class.methods.into_iter().copied().filter(|method| method.is_constructor())
 }
 
-impl Scan<'_, '_, OpenWorld> {
+impl Scan<'_, '_, '_, OpenWorld> {
     fn instance_by_name(&mut self, name: &str) -> Option<()> {
         let class = attempt(self.env, |env| {
             let platform = class_loader::GET_PLATFORM_CLASS_LOADER.call(env, &[])?;

@@ -49,11 +49,11 @@ fn peer(fd: Fd) -> Option<SocketAddr> {
     socket::peer_address(fd).ok()?.internet()
 }
 
-fn peer_host(env: &mut Env, fd: Fd) -> Result<Option<Handle>> {
+fn peer_host<'s>(env: &mut Env<'s>, fd: Fd) -> Result<Option<Handle<'s>>> {
     peer(fd).map(|peer| inet_address::make(env, None, peer)).transpose()
 }
 
-fn peer_path(env: &mut Env, fd: Fd) -> Result<Option<Handle>> {
+fn peer_path<'s>(env: &mut Env<'s>, fd: Fd) -> Result<Option<Handle<'s>>> {
     nullable_bytes(
         env,
         socket::peer_address(fd).ok().filter(|peer| peer.family() == libc::AF_UNIX).map(|peer| peer.path()),

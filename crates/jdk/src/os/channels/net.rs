@@ -139,7 +139,7 @@ pub(super) fn accept_with(
     listener: Fd,
     accepted: Handle,
     result: Handle,
-    describe: fn(&mut Env, Address) -> Result<Handle>,
+    describe: for<'i> fn(&mut Env<'i>, Address) -> Result<Handle<'i>>,
 ) -> Result<i32> {
     let mut connection = None;
     let status =
@@ -171,11 +171,11 @@ fn port(env: &mut Env, fd: Fd, end: End) -> Result<i32> {
     Ok(address(env, fd, end)?.port().into())
 }
 
-fn local_host(env: &mut Env, Descriptor(fd): Descriptor) -> Result<Handle> {
+fn local_host<'s>(env: &mut Env<'s>, Descriptor(fd): Descriptor) -> Result<Handle<'s>> {
     address(env, fd, socket::local_address).and_then(|address| inet_address::make(env, None, address))
 }
 
-fn remote_host(env: &mut Env, Descriptor(fd): Descriptor) -> Result<Handle> {
+fn remote_host<'s>(env: &mut Env<'s>, Descriptor(fd): Descriptor) -> Result<Handle<'s>> {
     address(env, fd, socket::peer_address).and_then(|address| inet_address::make(env, None, address))
 }
 

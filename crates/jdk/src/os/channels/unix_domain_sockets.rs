@@ -39,7 +39,7 @@ fn connect(env: &mut Env, Descriptor(fd): Descriptor, path: Handle) -> Result<i3
     connect_to(env, fd, &address)
 }
 
-fn local_address(env: &mut Env, Descriptor(fd): Descriptor) -> Result<Handle> {
+fn local_address<'s>(env: &mut Env<'s>, Descriptor(fd): Descriptor) -> Result<Handle<'s>> {
     let address = socket_call(env, || socket::local_address(fd))?;
     env.new_primitive_array(&address.path())
 }

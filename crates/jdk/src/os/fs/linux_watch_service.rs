@@ -27,7 +27,7 @@ fn configure_blocking(env: &mut Env, fd: Fd, blocking: bool) -> Result<()> {
 }
 
 /// The last is that of the name, which follows the fixed fields.
-fn event_offsets(env: &mut Env) -> Result<Handle> {
+fn event_offsets<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let offsets = [
         offset_of!(Event, wd),
         offset_of!(Event, mask),

@@ -19,7 +19,7 @@ pub(in crate::os) const NATIVES: Natives = natives!(
 
 const NO_ID: i32 = -1;
 
-fn group_name(env: &mut Env, id: i32) -> Result<Handle> {
+fn group_name<'s>(env: &mut Env<'s>, id: i32) -> Result<Handle<'s>> {
     let group = unix_call(env, || Group::by_id(id as u32)?.ok_or(Errno(libc::ENOENT)))?;
     env.new_primitive_array(&group.name)
 }
@@ -28,7 +28,7 @@ fn group_id(env: &mut Env, name: Pointer) -> Result<i32> {
     Ok(unix_call(env, || Group::by_name(name.c_str()))?.map_or(NO_ID, |group| group.id as i32))
 }
 
-fn user_name(env: &mut Env, id: i32) -> Result<Handle> {
+fn user_name<'s>(env: &mut Env<'s>, id: i32) -> Result<Handle<'s>> {
     let user = unix_call(env, || User::by_id(id as u32)?.ok_or(Errno(libc::ENOENT)))?;
     env.new_primitive_array(&user.name)
 }

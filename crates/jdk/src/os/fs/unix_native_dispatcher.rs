@@ -35,7 +35,8 @@ pub(in crate::os) const NATIVES: Natives = natives!(
         ("rename0", "(JJ)V", |env: &mut Env, from: Pointer, to: Pointer| rename(env, HERE, from, HERE, to)),
         ("renameat0", "(IJIJ)V", rename),
         ("rmdir0", "(J)V", |env: &mut Env, path: Pointer| unlink(env, HERE, path, libc::AT_REMOVEDIR)),
-        ("strerror", "(I)[B", |env: &mut Env, errno: i32| env.new_primitive_array(Errno(errno).to_string().as_bytes())),
+        ("strerror", "(I)[B", |env: &mut Env<'s>, errno: i32| env
+            .new_primitive_array(Errno(errno).to_string().as_bytes())),
         ("symlink0", "(JJ)V", symlink),
         ("unlink0", "(J)V", |env: &mut Env, path: Pointer| unlink(env, HERE, path, 0)),
         ("unlinkat0", "(IJI)V", unlink),
@@ -57,7 +58,7 @@ fn access(env: &mut Env, path: Pointer, mode: i32) -> i32 {
     env.blocking(|| path::access(path.c_str(), mode)).err().map_or(0, |errno| errno.0)
 }
 
-fn working_directory(env: &mut Env) -> Result<Handle> {
+fn working_directory<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let directory = std::env::current_dir().map_err(|error| throw_unix(env, error.into()))?;
     env.new_primitive_array(directory.as_os_str().as_bytes())
 }
@@ -86,17 +87,17 @@ fn read(env: &mut Env, fd: Fd, mut buffer: Pointer, size: i32) -> Result<i32> {
     unix_call(env, || Ok(fd.read(buffer.slice_mut(size as usize), None)? as i32))
 }
 
-fn read_directory(env: &mut Env, mut directory: Pointer) -> Result<Option<Handle>> {
+fn read_directory<'s>(env: &mut Env<'s>, mut directory: Pointer) -> Result<Option<Handle<'s>>> {
     let name = unix_call(env, || directory.lent::<Directory>().next().transpose())?;
     nullable_bytes(env, name)
 }
 
-fn read_link(env: &mut Env, path: Pointer) -> Result<Handle> {
+fn read_link<'s>(env: &mut Env<'s>, path: Pointer) -> Result<Handle<'s>> {
     let target = unix_call(env, || path::read_link(path.c_str()))?;
     env.new_primitive_array(&target)
 }
 
-fn real_path(env: &mut Env, path: Pointer) -> Result<Handle> {
+fn real_path<'s>(env: &mut Env<'s>, path: Pointer) -> Result<Handle<'s>> {
     let real = unix_call(env, || path::real(path.c_str()))?;
     env.new_primitive_array(&real)
 }

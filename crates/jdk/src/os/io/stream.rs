@@ -17,12 +17,12 @@ const CHUNK: usize = 256 << 10;
 
 /// The `FileDescriptor` of the receiver.
 #[derive(Clone, Copy)]
-pub(super) struct Stream(Handle);
+pub(super) struct Stream<'s>(Handle<'s>);
 
-impl Argument for Stream {
+impl<'s> Argument<'s> for Stream<'s> {
     const KIND: Kind = Kind::Reference;
 
-    fn from_bits(env: &Env, bits: u64) -> Option<Self> {
+    fn from_bits(env: &Env<'s>, bits: u64) -> Option<Self> {
         let this = env.nullable(bits as u32)?;
         let field = match this.class().display[1] {
             Some(root) if root.name == "java/io/InputStream" => file_input_stream::FD,
@@ -33,7 +33,7 @@ impl Argument for Stream {
     }
 }
 
-impl Stream {
+impl Stream<'_> {
     pub(super) fn open(self, env: &mut Env, name: Handle, flags: i32) -> Result<()> {
         let path = encode(env, name)?;
         let opened = env.blocking(|| {

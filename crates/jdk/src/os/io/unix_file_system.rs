@@ -50,7 +50,7 @@ fn succeeds<T>(env: &mut Env, file: Handle, call: impl FnOnce(&CStr) -> SysResul
     Ok(attempt(env, file, call)?.is_some())
 }
 
-fn canonicalize(env: &mut Env, _: Handle, name: Handle) -> Result<Handle> {
+fn canonicalize<'s>(env: &mut Env<'s>, _: Handle, name: Handle) -> Result<Handle<'s>> {
     let name = encode(env, name)?;
     let canonical = io_call(env, || path::canonical(&name))?;
     decode(env, &canonical)
@@ -114,7 +114,7 @@ fn space(env: &mut Env, _: Handle, file: Handle, which: i32) -> Result<i64> {
     Ok(attempt(env, file, path::file_system)?.map_or(0, bytes) as i64)
 }
 
-fn list(env: &mut Env, _: Handle, file: Handle) -> Result<Option<Handle>> {
+fn list<'s>(env: &mut Env<'s>, _: Handle, file: Handle) -> Result<Option<Handle<'s>>> {
     let names = attempt(env, file, |path| Directory::open(path)?.collect::<SysResult<Vec<_>>>())?;
     names.map(|names| decode_all(env, &names)).transpose()
 }

@@ -21,7 +21,7 @@ pub(in crate::os) const READER: Natives =
     natives!(READER_CLASS, [("readBuffer", "(JJ)Ljava/nio/ByteBuffer;", read_buffer)]);
 
 /// Null leaves the reader to open the file itself, and to report why it cannot.
-fn native_map(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
+fn native_map<'s>(env: &mut Env<'s>, name: Handle) -> Result<Option<Handle<'s>>> {
     let name = encode(env, name)?;
     let mapped: SysResult<(usize, i64)> = env.blocking(|| {
         if let embedded::Place::Embedded(node) = embedded::find(Fd::WORKING_DIRECTORY, &name) {
@@ -36,7 +36,7 @@ fn native_map(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
     direct_byte_buffer::NEW.construct(env, &[(address as i64).into(), size.into()]).map(Some)
 }
 
-fn read_buffer(env: &mut Env, this: Handle, offset: i64, size: i64) -> Result<Option<Handle>> {
+fn read_buffer<'s>(env: &mut Env<'s>, this: Handle, offset: i64, size: i64) -> Result<Option<Handle<'s>>> {
     let (Ok(start @ 0..), Ok(length @ 0..)) = (i32::try_from(offset), i32::try_from(size)) else {
         return Err(env.throw("java/lang/IndexOutOfBoundsException", format!("Bad range: {size} bytes at {offset}")));
     };

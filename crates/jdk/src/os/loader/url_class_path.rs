@@ -13,7 +13,7 @@ pub(in crate::os) const FILE_LOADER: Natives = natives!(
     [("findResource", "(Ljava/lang/String;)Ljava/net/URL;", find_resource)]
 );
 
-fn find_resource(env: &mut Env, this: Handle, name: Option<Handle>) -> Result<Option<Handle>> {
+fn find_resource<'s>(env: &mut Env<'s>, this: Handle, name: Option<Handle>) -> Result<Option<Handle<'s>>> {
     let Some(found) = class_path_part::GET_RESOURCE.call(env, this, &[name.into()])?.object() else {
         return Ok(None);
     };

@@ -30,7 +30,7 @@ pub(in crate::os) const IPV4_RESOLVER: Natives = natives!(
         ("isReachable0", "([BI[BI)Z", |env: &mut Env, this, host, millis, from, hops| {
             is_reachable(env, this, host, 0, millis, from, hops, 0)
         }),
-        ("lookupAllHostAddr", "(Ljava/lang/String;)[Ljava/net/InetAddress;", |env: &mut Env, this, host| {
+        ("lookupAllHostAddr", "(Ljava/lang/String;)[Ljava/net/InetAddress;", |env: &mut Env<'s>, this, host| {
             look_up(env, this, host, WANTS_IPV4)
         }),
     ]
@@ -88,7 +88,7 @@ pub(in crate::os) fn read(env: &mut Env, address: Handle) -> Result<SocketAddr> 
 }
 
 /// An `InetAddress`. An IPv4 address in its mapped form becomes an `Inet4Address`.
-pub(in crate::os) fn make(env: &mut Env, name: Option<Handle>, address: SocketAddr) -> Result<Handle> {
+pub(in crate::os) fn make<'s>(env: &mut Env<'s>, name: Option<Handle>, address: SocketAddr) -> Result<Handle<'s>> {
     match address.ip().to_canonical() {
         IpAddr::V4(host) => inet4_address::NEW.construct(env, &[name.into(), (host.to_bits() as i32).into()]),
         IpAddr::V6(host) => {
@@ -103,17 +103,17 @@ pub(in crate::os) fn make(env: &mut Env, name: Option<Handle>, address: SocketAd
     }
 }
 
-fn host_by_address(env: &mut Env, _: Handle, address: Handle) -> Result<Handle> {
+fn host_by_address<'s>(env: &mut Env<'s>, _: Handle, address: Handle) -> Result<Handle<'s>> {
     let address = from_bytes(env, address, 0);
     let name = env.blocking(|| resolver::name_of(address)).ok_or_else(|| env.throw_bare(UNKNOWN_HOST))?;
     decode(env, &name)
 }
 
-fn local_host_name(env: &mut Env) -> Result<Handle> {
+fn local_host_name<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     decode(env, resolver::host_name().as_deref().unwrap_or(b"localhost"))
 }
 
-fn look_up(env: &mut Env, _: Handle, host: Handle, policy: i32) -> Result<Handle> {
+fn look_up<'s>(env: &mut Env<'s>, _: Handle, host: Handle, policy: i32) -> Result<Handle<'s>> {
     let family = match policy & (WANTS_IPV4 | WANTS_IPV6) {
         WANTS_IPV4 => libc::AF_INET,
         WANTS_IPV6 => libc::AF_INET6,

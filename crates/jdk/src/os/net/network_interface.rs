@@ -43,7 +43,7 @@ fn has_flags(env: &mut Env, name: Handle, wanted: i32) -> Result<bool> {
     Ok(ask(env, name, interfaces::flags)? & wanted == wanted)
 }
 
-fn hardware_address(env: &mut Env, _: Option<Handle>, name: Handle) -> Result<Option<Handle>> {
+fn hardware_address<'s>(env: &mut Env<'s>, _: Option<Handle>, name: Handle) -> Result<Option<Handle<'s>>> {
     let address = ask(env, name, interfaces::hardware_address)?;
     nullable_bytes(env, address.map(Vec::from))
 }
@@ -62,29 +62,29 @@ fn has_address(interface: &Interface, address: SocketAddr) -> bool {
     interface.bindings.iter().any(|binding| binding.address.ip() == address.ip())
 }
 
-fn all(env: &mut Env) -> Result<Handle> {
+fn all<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let list = list(env)?;
     let parents: Vec<_> =
         list.iter().filter(|interface| !list.iter().any(|other| is_alias_of(interface, other))).collect();
     array_of(env, CLASS, &parents, |env, interface| make(env, &list, interface))
 }
 
-fn find(env: &mut Env, wanted: impl Fn(&Interface) -> bool) -> Result<Option<Handle>> {
+fn find<'s>(env: &mut Env<'s>, wanted: impl Fn(&Interface) -> bool) -> Result<Option<Handle<'s>>> {
     let list = list(env)?;
     // Backwards, since an alias has the index of its parent and comes before it.
     list.iter().rfind(|interface| wanted(interface)).map(|interface| make(env, &list, interface)).transpose()
 }
 
-fn by_index(env: &mut Env, index: i32) -> Result<Option<Handle>> {
+fn by_index<'s>(env: &mut Env<'s>, index: i32) -> Result<Option<Handle<'s>>> {
     find(env, |interface| interface.index == index as u32)
 }
 
-fn by_name(env: &mut Env, name: Handle) -> Result<Option<Handle>> {
+fn by_name<'s>(env: &mut Env<'s>, name: Handle) -> Result<Option<Handle<'s>>> {
     let name = encode(env, name)?;
     find(env, |interface| interface.name == name)
 }
 
-fn by_address(env: &mut Env, address: Handle) -> Result<Option<Handle>> {
+fn by_address<'s>(env: &mut Env<'s>, address: Handle) -> Result<Option<Handle<'s>>> {
     let address = inet_address::read(env, address)?;
     find(env, |interface| has_address(interface, address))
 }
@@ -95,7 +95,7 @@ fn is_bound(env: &mut Env, address: Handle) -> Result<bool> {
 }
 
 /// An interface has its aliases for children, and their addresses as well as its own.
-fn make(env: &mut Env, list: &[Interface], interface: &Interface) -> Result<Handle> {
+fn make<'s>(env: &mut Env<'s>, list: &[Interface], interface: &Interface) -> Result<Handle<'s>> {
     let name = decode(env, interface.name.as_bytes())?;
     let arguments = [name.into(), (interface.index as i32).into(), vm::Value::NULL];
     let object = network_interface::NEW.construct(env, &arguments)?;
@@ -110,14 +110,15 @@ fn make(env: &mut Env, list: &[Interface], interface: &Interface) -> Result<Hand
 
     let bindings = aliases.iter().chain([&interface]).flat_map(|interface| interface.bindings.iter().rev());
     let bindings = bindings.map(|binding| make_binding(env, object, binding)).collect::<Result<Vec<_>>>()?;
-    network_interface::BINDINGS.set(object, array_of(env, BINDING_CLASS, &bindings, |_, &(binding, _)| Ok(binding))?);
+    network_interface::BINDINGS
+        .set(object, array_of(env, BINDING_CLASS, &bindings, |env, (binding, _)| Ok(env.handle(binding.get())))?);
     network_interface::ADDRS
-        .set(object, array_of(env, inet_address::CLASS, &bindings, |_, &(_, address)| Ok(address))?);
+        .set(object, array_of(env, inet_address::CLASS, &bindings, |env, (_, address)| Ok(env.handle(address.get())))?);
     Ok(object)
 }
 
 /// An `InterfaceAddress`, and the `InetAddress` in it.
-fn make_binding(env: &mut Env, interface: Handle, binding: &Binding) -> Result<(Handle, Handle)> {
+fn make_binding<'s>(env: &mut Env<'s>, interface: Handle, binding: &Binding) -> Result<(Handle<'s>, Handle<'s>)> {
     let mut scoped = binding.address;
     if let SocketAddr::V6(scoped) = &mut scoped {
         scoped.set_scope_id(network_interface::INDEX.get(env, interface) as u32);

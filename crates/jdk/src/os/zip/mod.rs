@@ -11,7 +11,7 @@ use vm::{Argument, Env, Handle, Kind, Result, Throw};
 use crate::sys::Pointer;
 use crate::sys::zlib::{Code, Progress, Stream};
 
-impl Argument for Stream {
+impl Argument<'_> for Stream {
     const KIND: Kind = Kind::Long;
 
     fn from_bits(env: &Env, bits: u64) -> Option<Self> {

@@ -161,12 +161,12 @@ impl Thread {
     }
 
     /// The object whose monitor the thread waits for or on.
-    pub fn blocked_on(&self, env: &crate::Env) -> Option<crate::Handle> {
+    pub fn blocked_on<'s>(&self, env: &crate::Env<'s>) -> Option<crate::Handle<'s>> {
         env.nullable(self.blocked_on.load(Ordering::Relaxed))
     }
 
     /// Its platform `java.lang.Thread`, from that one's start to its end.
-    pub fn live_object(&self, env: &crate::Env) -> Option<crate::Handle> {
+    pub fn live_object<'s>(&self, env: &crate::Env<'s>) -> Option<crate::Handle<'s>> {
         self.is_live.load(Ordering::Acquire).then(|| env.nullable(self.reference(ThreadLocal::CarrierThread)))?
     }
 

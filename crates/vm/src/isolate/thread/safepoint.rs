@@ -125,7 +125,7 @@ impl Thread {
     }
 }
 
-impl Env {
+impl Env<'_> {
     /// A safepoint: waits here if another thread wants the world stopped.
     pub fn poll(&mut self) {
         let thread = self.thread();
@@ -138,7 +138,7 @@ impl Env {
 }
 
 /// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
-pub fn stop_the_world<T>(env: &mut Env, body: impl FnOnce(&Env, &[Arc<Thread>]) -> T) -> T {
+pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Arc<Thread>]) -> T) -> T {
     let stopper = &env.isolate().threads.stopper;
     let _only = env.blocking(|| stopper.lock().unwrap());
     let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());

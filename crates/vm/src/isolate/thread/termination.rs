@@ -16,7 +16,7 @@ impl Thread {
     }
 }
 
-impl Env {
+impl Env<'_> {
     /// Throws if the isolate is being torn down. No Java handler catches that exception.
     #[inline]
     pub fn check_termination(&self) -> Result<()> {

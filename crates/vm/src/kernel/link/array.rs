@@ -54,7 +54,7 @@ fn array_of(component: Link<Class>) -> Link<Class> {
     class
 }
 
-impl Env {
+impl Env<'_> {
     /// The class of arrays of `component`.
     #[inline]
     pub fn array_class(&mut self, component: Link<Class>) -> Result<Link<Class>> {

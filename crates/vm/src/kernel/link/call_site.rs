@@ -59,14 +59,14 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
 }
 
 /// The `Class` for a field descriptor that `class` uses.
-fn field_type(env: &mut Env, class: Link<Class>, descriptor: &[u8]) -> Result<Handle> {
+fn field_type<'s>(env: &mut Env<'s>, class: Link<Class>, descriptor: &[u8]) -> Result<Handle<'s>> {
     let named = class_of_descriptor(env, class.loader, descriptor)?;
     super::access::check_class(env, class, named)?;
     Ok(env.mirror(named))
 }
 
 /// The `MethodType` for a descriptor that `class` uses.
-pub fn method_type(env: &mut Env, class: Link<Class>, descriptor: Symbol) -> Result<Handle> {
+pub fn method_type<'s>(env: &mut Env<'s>, class: Link<Class>, descriptor: Symbol) -> Result<Handle<'s>> {
     let mut mirror = |descriptor| field_type(env, class, descriptor);
     let parameters = descriptor::parameters(&descriptor).map(&mut mirror).collect::<Result<Vec<_>>>()?;
     let result = mirror(descriptor::return_type(&descriptor))?;
@@ -76,7 +76,7 @@ pub fn method_type(env: &mut Env, class: Link<Class>, descriptor: Symbol) -> Res
 }
 
 /// The value that `ldc` pushes.
-pub fn load_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Value> {
+pub fn load_constant<'s>(env: &mut Env<'s>, class: Link<Class>, index: u16) -> Result<Value<'s>> {
     let constant = class.constant(index);
     Ok(match constant {
         Constant::Integer(value) => value.into(),
@@ -93,7 +93,7 @@ pub fn load_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Va
 }
 
 /// A constant as a bootstrap method takes it.
-fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Option<Handle>> {
+fn constant_object<'s>(env: &mut Env<'s>, class: Link<Class>, index: u16) -> Result<Option<Handle<'s>>> {
     let constant = class.constant(index);
     let kind = match constant {
         Constant::Integer(_) => Some(Kind::Int),
@@ -112,15 +112,16 @@ fn constant_object(env: &mut Env, class: Link<Class>, index: u16) -> Result<Opti
     }
     let entry = &class.resolved[usize::from(index)];
     if entry.object().is_none() {
-        let make = |env: &mut Env| make_constant(env, class, index);
         let fill = |entry: &Resolved, object: Handle| entry.set_object(class.arena, object.get());
-        env.serve(Service::Link(class, index), |env| resolve_once(env, class, index, make, fill))?;
+        env.serve(Service::Link(class, index), |env| {
+            resolve_once(env, class, index, |env| make_constant(env, class, index), fill)
+        })?;
     }
     let object = env.handle(entry.object().expect("a resolved constant"));
     Ok(if let Constant::Dynamic { .. } = constant { env.element(object, 0) } else { Some(object) })
 }
 
-fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle> {
+fn make_constant<'s>(env: &mut Env<'s>, class: Link<Class>, index: u16) -> Result<Handle<'s>> {
     match class.constant(index) {
         Constant::String(text) => env.symbol_string(text),
         Constant::MethodType(descriptor) => method_type(env, class, descriptor),
@@ -137,7 +138,7 @@ fn make_constant(env: &mut Env, class: Link<Class>, index: u16) -> Result<Handle
     }
 }
 
-fn method_handle(env: &mut Env, class: Link<Class>, kind: u8, index: u16) -> Result<Handle> {
+fn method_handle<'s>(env: &mut Env<'s>, class: Link<Class>, kind: u8, index: u16) -> Result<Handle<'s>> {
     let constant = class.constant(index);
     let Some(member) = constant.member() else { return Err(wrong_constant(env, class, index)) };
     let (named, MemberRef { name, descriptor, .. }) = (resolve_class(env, class, member.class)?, member);
@@ -183,13 +184,13 @@ fn as_error(env: &mut Env, throw: Throw) -> Throw {
 }
 
 /// The caller, the bootstrap method, the name, the type and the static arguments.
-fn bootstrap_arguments(
-    env: &mut Env,
+fn bootstrap_arguments<'s>(
+    env: &mut Env<'s>,
     class: Link<Class>,
     bootstrap: u16,
     name: Symbol,
-    make_type: impl FnOnce(&mut Env) -> Result<Handle>,
-) -> Result<[Value; 5]> {
+    make_type: impl FnOnce(&mut Env<'s>) -> Result<Handle<'s>>,
+) -> Result<[Value<'s>; 5]> {
     let bootstrap = &class.info.bootstraps[usize::from(bootstrap)];
     let method = constant_object(env, class, bootstrap.method_handle as u16)?;
     let (name, site_type) = (env.symbol_string(name)?, make_type(env)?);
@@ -204,18 +205,19 @@ pub fn link_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(
     if class.resolved[usize::from(index)].call_site().is_some() {
         return Ok(());
     }
-    let ask = |env: &mut Env| ask_for_call_site(env, class, index);
     let fill =
         |entry: &Resolved, (method, appendix): (_, Handle)| entry.set_call_site(class.arena, method, appendix.get());
     env.serve(Service::Link(class, index), |env| match class.constant(index) {
-        Constant::InvokeDynamic { .. } => resolve_once(env, class, index, ask, fill),
+        Constant::InvokeDynamic { .. } => {
+            resolve_once(env, class, index, |env| ask_for_call_site(env, class, index), fill)
+        }
         // `java` tries a signature-polymorphic call again.
-        _ => ask(env).map(|site| fill(&class.resolved[usize::from(index)], site)),
+        _ => ask_for_call_site(env, class, index).map(|site| fill(&class.resolved[usize::from(index)], site)),
     })
 }
 
 /// The method that the site calls, and its appendix.
-fn ask_for_call_site(env: &mut Env, class: Link<Class>, index: u16) -> Result<(Link<Method>, Handle)> {
+fn ask_for_call_site<'s>(env: &mut Env<'s>, class: Link<Class>, index: u16) -> Result<(Link<Method>, Handle<'s>)> {
     let appendix = env.new_objects(&[None])?;
     let member = match class.constant(index) {
         Constant::InvokeDynamic { bootstrap, name, descriptor } => {

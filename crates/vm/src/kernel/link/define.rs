@@ -43,8 +43,8 @@ pub struct Definition<'a> {
     pub bytes: &'a [u8],
     /// The name that the class must have. A hidden class gets this name instead of its own.
     pub name: Option<Symbol>,
-    pub protection_domain: Option<Handle>,
-    pub class_data: Option<Handle>,
+    pub protection_domain: Option<Handle<'a>>,
+    pub class_data: Option<Handle<'a>>,
     pub hidden: Option<Hidden>,
     /// For `-Xlog:class+load`.
     pub source: Option<&'a str>,

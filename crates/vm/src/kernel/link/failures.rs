@@ -35,7 +35,7 @@ impl Summary {
     }
 
     /// As on `java`, only the boot loader is asked for the class, so one of the program's is not found.
-    fn recreate(&self, env: &mut Env) -> Result<Handle> {
+    fn recreate<'s>(&self, env: &mut Env<'s>) -> Result<Handle<'s>> {
         match env.initialized_class(&self.class) {
             // Not every exception has a constructor that takes a message.
             Ok(_) => env.bare_error(&self.class, self.message.as_deref()),
@@ -75,11 +75,11 @@ impl Failure {
 ///
 /// If threads race for a class or a call site, the first to end decides for all. For another constant, `java` lets a
 /// thread keep its own outcome, and a value prevails afterwards.
-pub(super) fn resolve_once<T>(
-    env: &mut Env,
+pub(super) fn resolve_once<'s, T>(
+    env: &mut Env<'s>,
     class: Link<Class>,
     index: u16,
-    resolve: impl FnOnce(&mut Env) -> Result<T>,
+    resolve: impl FnOnce(&mut Env<'s>) -> Result<T>,
     fill: impl FnOnce(&Resolved, T),
 ) -> Result<()> {
     let (key, entry) = ((class, index), &class.resolved[usize::from(index)]);

@@ -19,7 +19,7 @@ pub(super) fn forget(freed: &crate::meta::Freed) {
     state().initializers.lock().unwrap().failures.retain(|&(class, _)| !freed.has(class));
 }
 
-impl Env {
+impl<'s> Env<'s> {
     /// Links `class` and its supertypes, which makes their code safe to run.
     pub fn link_class(&mut self, class: Link<Class>) -> Result<()> {
         if class.state() != ClassState::Loaded {
@@ -117,7 +117,7 @@ impl Env {
     }
 
     /// The cause that later uses of a failed class get. It has the original's stack trace and holds no other object.
-    fn summarize_failure(&mut self, exception: Handle) -> Result<Handle> {
+    fn summarize_failure(&mut self, exception: Handle) -> Result<Handle<'s>> {
         let detail = self.message_of(exception).map(|message| format!(": {message}")).unwrap_or_default();
         let thread = self.current_thread().map(|thread| self.thread_name(thread)).unwrap_or_default();
         let message = self.new_string(&format!("Exception {}{detail} [in thread \"{thread}\"]", exception.class()))?;
@@ -131,7 +131,7 @@ impl Env {
     }
 
     /// The cause when heap or stack is too short for a summary, which is then most often why the initializer failed.
-    fn summary_without_room(&mut self, exception: Handle, throw: Throw) -> Option<Handle> {
+    fn summary_without_room(&mut self, exception: Handle, throw: Throw) -> Option<Handle<'s>> {
         self.catch(throw);
         match exception.class().name.bytes() {
             b"java/lang/OutOfMemoryError" => Global::OutOfMemoryError.get(self),

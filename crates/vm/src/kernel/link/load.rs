@@ -79,7 +79,7 @@ pub fn class_of_descriptor(env: &mut Env, loader: Link<Loader>, descriptor: &[u8
     }
 }
 
-impl Env {
+impl Env<'_> {
     /// Loads a class or array class as `Class.forName` does: a missing one is a `ClassNotFoundException`.
     pub fn load_class(&mut self, loader: Link<Loader>, name: Symbol) -> Result<Link<Class>> {
         if let Some(class) = loader.find(name) {

@@ -78,12 +78,12 @@ fn body(method: Link<Method>) -> Body<'static> {
 }
 
 /// The classes as the loader of `class` sees them.
-struct Loading<'e> {
-    env: &'e mut Env,
+struct Loading<'s, 'e> {
+    env: &'e mut Env<'s>,
     class: Link<Class>,
 }
 
-impl Loading<'_> {
+impl Loading<'_, '_> {
     fn load(&mut self, name: &[u8]) -> Result<Link<Class>> {
         // No loader finds a hidden class by its name.
         if name == self.class.name.bytes() {
@@ -93,7 +93,7 @@ impl Loading<'_> {
     }
 }
 
-impl Hierarchy for Loading<'_> {
+impl Hierarchy for Loading<'_, '_> {
     type Error = Throw;
 
     fn is_interface(&mut self, class: &[u8]) -> Result<bool> {

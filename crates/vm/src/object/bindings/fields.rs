@@ -11,13 +11,28 @@ use crate::meta::{Block, note};
 use crate::{Class, Env, Handle, JavaType, Link, world};
 
 /// The type of a field that holds a reference.
-pub type Object = Option<Handle>;
+#[derive(Clone, Copy)]
+pub enum Object {}
+
+/// The type of a declared field: a primitive, or [`Object`].
+pub trait FieldType: Copy {
+    /// What Rust reads from the field in the scope `'s`.
+    type Value<'s>: JavaType<'s>;
+}
+
+impl<T: for<'s> JavaType<'s>> FieldType for T {
+    type Value<'s> = T;
+}
+
+impl FieldType for Object {
+    type Value<'s> = Option<Handle<'s>>;
+}
 
 /// An instance field.
 #[derive(Clone, Copy)]
 pub struct JavaField<T>(Member, PhantomData<fn() -> T>);
 
-impl<T: JavaType> JavaField<T> {
+impl<T: FieldType> JavaField<T> {
     pub(super) const fn new(member: Member) -> Self {
         Self(member, PhantomData)
     }
@@ -42,13 +57,13 @@ impl<T: JavaType> JavaField<T> {
     }
 
     #[inline]
-    pub fn get(self, env: &Env, object: Handle) -> T {
+    pub fn get<'s>(self, env: &Env<'s>, object: Handle) -> T::Value<'s> {
         // SAFETY: the object has this field, which was bound by its descriptor.
-        unsafe { T::read(env, self.address(object.get())) }
+        unsafe { JavaType::read(env, self.address(object.get())) }
     }
 
     #[inline]
-    pub fn set(self, object: Handle, value: impl Into<T>) {
+    pub fn set<'s>(self, object: Handle, value: impl Into<T::Value<'s>>) {
         // SAFETY: as in `get`.
         unsafe { value.into().write(self.address(object.get())) }
     }
@@ -56,7 +71,7 @@ impl<T: JavaType> JavaField<T> {
     /// The bits of a field of 32 bits, for code that runs without an [`Env`] and reaches no safepoint.
     #[inline]
     pub fn bits(self, object: ObjRef) -> u32 {
-        assert_eq!(T::KIND.size(), 4);
+        assert_eq!(<T::Value<'_>>::KIND.size(), 4);
         // SAFETY: as in `get`.
         unsafe { self.address(object).cast::<u32>().read_volatile() }
     }
@@ -75,7 +90,7 @@ impl JavaField<Object> {
 #[derive(Clone, Copy)]
 pub struct StaticField<T>(Member, PhantomData<fn() -> T>);
 
-impl<T: JavaType> StaticField<T> {
+impl<T: FieldType> StaticField<T> {
     pub(super) const fn new(member: Member) -> Self {
         Self(member, PhantomData)
     }
@@ -89,13 +104,13 @@ impl<T: JavaType> StaticField<T> {
         Env::field_address(None, note(field))
     }
 
-    pub fn get(self, env: &Env) -> T {
+    pub fn get<'s>(self, env: &Env<'s>) -> T::Value<'s> {
         // SAFETY: the address is that of the field, which was bound by its descriptor.
-        unsafe { T::read(env, self.address()) }
+        unsafe { JavaType::read(env, self.address()) }
     }
 
     /// Writes the field, final or not, as if it were volatile.
-    pub fn set(self, _: &Env, value: impl Into<T>) {
+    pub fn set<'s>(self, _: &Env, value: impl Into<T::Value<'s>>) {
         // SAFETY: as in `get`.
         unsafe { value.into().write(self.address()) };
         fence(Ordering::SeqCst);

@@ -21,7 +21,7 @@ mod slots;
 
 pub use check::{ClassBytes, Mismatch, check};
 pub use classes::*;
-pub use fields::{JavaField, LinkField, Object, StaticField, metadata_link};
+pub use fields::{FieldType, JavaField, LinkField, Object, StaticField, metadata_link};
 pub use members::{JavaClass, Member};
 pub use methods::{Constructor, JavaMethod, StaticMethod};
 pub(crate) use slots::{Slots, bind};
