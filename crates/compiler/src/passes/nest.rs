@@ -9,10 +9,11 @@
 //!
 //! Nested loops look like that from an entry at the inner one. Split, that has its invariants and its counter again.
 //!
-//! It assumes that the poll which it copies has no operands, as in all hot code.
+//! The outer loop gets a copy of the poll, if that is the header's first node. Its state then names only what the outer
+//! header has too.
 
 use crate::cfg::{self, Cfg};
-use crate::ir::{Block, Exit, Graph, Op};
+use crate::ir::{Block, Exit, Graph, Op, Values};
 use crate::vm::Vm;
 
 /// The share of a loop's repetitions below which a back edge belongs to the outer loop.
@@ -34,6 +35,9 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
 
 /// The entries and the rare back edges, if the others have more invariants without them.
 fn outer_edges(graph: &Graph, cfg: &Cfg, header: Block) -> Option<Vec<Block>> {
+    if graph[header].nodes.iter().skip(1).any(|&node| graph[node].op == Op::Poll) {
+        return None;
+    }
     let total: f32 = cfg.back_edges(header).map(|from| graph[from].frequency).sum();
     let is_inner = |&from: &Block| cfg.is_back_edge(from, header) && graph[from].frequency >= SELDOM * total;
     let (inner, outer): (Vec<_>, Vec<_>) = cfg.predecessors(header).iter().copied().partition(is_inner);
@@ -46,10 +50,12 @@ fn outer_edges(graph: &Graph, cfg: &Cfg, header: Block) -> Option<Vec<Block>> {
 
 fn add_outer_header(graph: &mut Graph, header: Block, edges: &[Block]) {
     let (outer, params) = (graph.add_block(), graph[header].params.clone());
-    let args = params.iter().map(|&param| graph.add_param(outer, graph.ty(param), graph[param].stamp)).collect();
+    let args: Values =
+        params.iter().map(|&param| graph.add_param(outer, graph.ty(param), graph[param].stamp)).collect();
     // The inner loop may lose its own.
-    if let Some(&poll) = graph[header].nodes.iter().find(|&&node| graph[node].op == Op::Poll) {
-        graph.append(outer, graph[poll].clone());
+    if let Some(&poll) = graph[header].nodes.first().filter(|&&node| graph[node].op == Op::Poll) {
+        let copy = graph.append(outer, graph[poll].clone());
+        graph.map_inputs(copy, |input| params.iter().position(|&it| it == input).map_or(input, |index| args[index]));
     }
     graph[outer].exit = Exit::Jump(header, args);
     graph[outer].frequency = edges.iter().map(|&from| graph[from].frequency).sum();

@@ -18,7 +18,8 @@ fn frees_names_and_code() {
 #[test]
 fn running_code_is_deoptimized_when_what_it_depends_on_changes() {
     let project = Project::with_main(&include_str!("../programs/Invalidation.java").replace("Invalidation", "Main"));
-    let options = ["-Xbatch", "-XX:CompileThreshold=200", "-XX:+PrintCompilation", "-XX:CompileOnly=Main"];
+    let options =
+        ["-Xshare:off", "-Xbatch", "-XX:CompileThreshold=200", "-XX:+PrintCompilation", "-XX:CompileOnly=Main"];
     let output = project.goblet(&["run"]).args(options).args(["-jar", "app.jar"]).output().unwrap();
     let (stdout, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(stdout.starts_with("the loop ends with 0\nparked: 202\n"), "{stdout}{log}");

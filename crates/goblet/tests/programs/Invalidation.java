@@ -5,7 +5,11 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
+import java.util.List;
 import java.util.concurrent.Semaphore;
+import java.util.function.IntFunction;
+import java.util.function.IntToDoubleFunction;
+import java.util.function.IntToLongFunction;
 
 /**
  * Breaks what running code depends on, while its frame stands at each kind of safepoint. Each scenario has a hierarchy of
@@ -120,38 +124,40 @@ public class Invalidation {
 
         record Pair(long left, Object right) {}
 
-        interface Step {
-            default long whole(int depth) { return 5_000_000_000L + (long) real(depth); }
-            default double real(int depth) { return 0.5 + text(depth).length(); }
-            default String text(int depth) { return depth == 0 ? end() : mix(this, depth - 1); }
-            default String end() { return "."; }
+        /** Each call has too many targets to be inlined. */
+        static final IntToLongFunction[] LONGS = {n -> below(n), n -> -below(n), n -> below(n) + 5_000_000_000L, n -> ~below(n), n -> below(n) / 2};
+        static final IntToDoubleFunction[] DOUBLES = {n -> below(n), n -> -below(n), n -> below(n) + 0.5, n -> ~below(n), n -> below(n) / 8.0};
+        static final List<IntFunction<String>> TEXTS =
+                List.of(n -> "a" + below(n), n -> "b" + below(n), n -> "c" + below(n), n -> "d" + below(n), n -> "e" + below(n));
+        static final Runnable[] ENDS = {() -> {}, () -> {}, () -> {}, () -> {}, () -> {}};
+        static final Base[] SHAPES = {new Base(), new Plain()};
+        static int turn;
+
+        static int below(int depth) {
+            ENDS[depth == 0 ? turn % ENDS.length : 1].run();
+            return depth == 0 ? 1 : mix(depth - 1).hashCode();
         }
 
-        static final Base[] SHAPES = {new Base(), new Plain()};
-        static final Step[] STEPS = {new Step() {}, new Step() {}, new Step() {}, new Step() {}, new Step() {}};
-
-        static String mix(Step step, int depth) {
+        static String mix(int depth) {
+            int which = (depth + turn) % 5;
             Pair pair = new Pair(depth, Integer.valueOf(1000 + depth));
             Object sum = switch (depth % 3) {
-                case 0 -> pair.left() * 3 + step.whole(depth);
-                case 1 -> 1.25f * depth + step.real(depth);
-                default -> step.text(depth);
+                case 0 -> pair.left() * 3 + LONGS[which].applyAsLong(depth);
+                case 1 -> 1.25f * depth + DOUBLES[which].applyAsDouble(depth);
+                default -> TEXTS.get(which).apply(depth);
             };
             return sum + ":" + pair.right() + ":" + SHAPES[depth & 1].value();
         }
 
         static void run() {
-            for (int i = 0; i < WARM; i++) {
-                mix(STEPS[i % STEPS.length], i % 3);
+            for (turn = 0; turn < WARM / 5; turn++) {
+                mix(5);
             }
-            System.out.println(mix(new Step() {
-                @Override
-                public String end() {
-                    SHAPES[0] = SHAPES[1] = create(Results.class);
-                    System.gc();
-                    return "late";
-                }
-            }, 8));
+            ENDS[0] = () -> {
+                SHAPES[0] = SHAPES[1] = create(Results.class);
+                System.gc();
+            };
+            System.out.println(mix(8));
         }
     }
 
@@ -169,9 +175,10 @@ public class Invalidation {
         }
 
         static final Runnable[] STEPS = {() -> { throw new Base(); }, () -> { throw new Plain(); }, () -> {}, () -> {}, () -> {}};
+        static final Base[] SHAPES = {new Base(), new Plain()};
 
         static synchronized int attempt(Runnable step, int base) {
-            int[] cell = {base};
+            int[] cell = {base + SHAPES[base & 1].value()};
             try {
                 step.run();
                 return 0;
