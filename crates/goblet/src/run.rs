@@ -79,10 +79,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
     let JavaLine { mut options, compiler, .. } = java;
     options.java_home = text(jdk.home().into())?;
     let arguments = words.into_rest();
-    let start = |env: &mut vm::Env| {
-        launcher::start_jit(env, compiler.clone());
-        truffle::start();
-    };
+    let start = |env: &mut vm::Env| launcher::start_jit(env, compiler.clone());
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
     // A profile would list all that the image holds.
     if compiler.mode == jit::Mode::Mixed
@@ -93,7 +90,7 @@ pub(crate) fn run(line: Vec<OsString>) -> Result<()> {
         let Err(error) = image.run(&jdk, options, &compiler, &entry, &arguments, start);
         return Err(error);
     }
-    let Err(error) = jdk::run(options, jdk.open_image()?, &entry, &arguments, start);
+    let Err(error) = jdk::run(options, jdk.open_image()?, launcher::EXTENSIONS, &entry, &arguments, start);
     Err(boot_failure(&error))
 }
 

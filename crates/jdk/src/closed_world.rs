@@ -28,7 +28,7 @@ pub(crate) const NATIVES: &[Natives] = &[natives!(
 
 fn find<'s>(env: &mut Env<'s>, method: JavaMethod, name: Option<Handle>) -> Result<Option<Handle<'s>>> {
     if let Some(path) = name.map(|name| env.string(name)) {
-        vm().hooks.resource_wanted.get().inspect(|note| note(&path));
+        vm().config.extensions.tiering.inspect(|jit| jit.resource_wanted(&path));
         if is_first_miss(path.as_bytes()) {
             warn("resource", &path, &format!(r#"{{"resources": [{{"glob": "{path}"}}]}}"#));
         }

@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 
 use abi::RuntimeCall;
 use compiler::record::Record;
@@ -35,14 +35,26 @@ pub(crate) struct CodeCache {
     perf_map: Option<File>,
 }
 
+struct Locked(Mutex<CodeCache>);
+
+impl Default for Locked {
+    fn default() -> Self {
+        Self(Mutex::new(CodeCache::new()))
+    }
+}
+
+impl vm::Component for Locked {
+    fn forget(&self, freed: &Freed) {
+        self.0.lock().unwrap().forget(freed);
+    }
+}
+
 pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
-    static CACHE: LazyLock<Mutex<CodeCache>> = LazyLock::new(|| Mutex::new(CodeCache::new()));
-    CACHE.lock().unwrap()
+    vm::isolate().state::<Locked>().0.lock().unwrap()
 }
 
 impl CodeCache {
     fn new() -> Self {
-        vm::unload::on_unload(|freed| code_cache().forget(freed));
         let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
         if settings().perf_map {
             let path = format!("/tmp/perf-{}.map", std::process::id());

@@ -40,11 +40,10 @@ mod report;
 mod resolve;
 mod settings;
 mod statistics;
+mod tiering;
 mod tiers;
 mod transcript;
 mod view;
-
-use std::sync::OnceLock;
 
 pub use code_cache::{install, trampoline_to};
 pub use compiler::record::Record;
@@ -59,11 +58,15 @@ pub use tiers::{Profiled, Training, stable_name};
 pub use transcript::{Transcript, with_names};
 pub use view::{Call, Handles, Objects, Oracle, View, is_trusted_final, select};
 
-static SETTINGS: OnceLock<Settings> = OnceLock::new();
+/// What an isolate is given so that it can compile. It does nothing until [`start`].
+pub struct Jit;
+
+impl vm::Component for Settings {}
 
 /// Turns compilation on in a VM that was just created or resumed.
 pub fn start(env: &vm::Env, settings: Settings) {
-    let settings = SETTINGS.get_or_init(|| settings);
+    assert!(env.isolate().config.extensions.tiering.is_some(), "the isolate was made without `Jit`");
+    let settings = env.isolate().add_state(settings);
     if settings.perf_map {
         drop(code_cache::code_cache());
     }
@@ -76,9 +79,9 @@ pub fn start(env: &vm::Env, settings: Settings) {
 
 /// The options of the running VM, unless they forbid compiling or it is a build's.
 pub fn settings_for_compiling() -> Option<&'static Settings> {
-    SETTINGS.get().filter(|settings| settings.mode != Mode::Interpreted)
+    vm::isolate().existing_state::<Settings>().filter(|settings| settings.mode != Mode::Interpreted)
 }
 
 fn settings() -> &'static Settings {
-    SETTINGS.get().expect("the JIT has started")
+    vm::isolate().existing_state().expect("the JIT has started")
 }

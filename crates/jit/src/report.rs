@@ -12,6 +12,12 @@ use crate::{Compiler, Failure, Statistics, settings};
 
 type Outcome = Result<Link<CompiledMethod>, Failure>;
 
+/// How many compilations have begun.
+#[derive(Default)]
+struct Count(AtomicU32);
+
+impl vm::Component for Count {}
+
 /// Runs `compile`, unless the compilation's number is outside the range that is being bisected.
 pub(crate) fn compilation(
     compiler: &mut Compiler,
@@ -19,8 +25,7 @@ pub(crate) fn compilation(
     kind: &str,
     compile: impl FnOnce(&mut Compiler) -> Outcome,
 ) -> Outcome {
-    static COUNT: AtomicU32 = AtomicU32::new(0);
-    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    let number = vm::isolate().state::<Count>().0.fetch_add(1, Ordering::Relaxed);
     if settings().range.as_ref().is_some_and(|range| !range.contains(&number)) {
         return Err(Failure::Excluded);
     }

@@ -47,6 +47,7 @@ fn every_method_compiles() {
         vm::Config {
             library: Box::new(Classes(jdk.open_image().unwrap())),
             natives: &[],
+            extensions: vm::Extensions::default(),
             heap: heap::Config::default(),
             stack_size: 1 << 20,
             max_metadata: usize::MAX,

@@ -38,7 +38,7 @@ impl JdkImage {
         let range = heap::AddressRange::reserve(options.max_heap).map_err(no_memory)?;
         let (layout, _) = self.0.move_into_range(&range, &mut options.heap, compiler).map_err(no_memory)?;
         vm::thread::with_stack(options.stack_size, || {
-            let mut env = resume(range, jdk::configure(options, classes), layout)?;
+            let mut env = resume(range, jdk::configure(options, classes, crate::EXTENSIONS), layout)?;
             prepare(&mut env);
             let main = jdk::resume::set_class_path(&mut env).and_then(|()| jdk::load_main(&mut env, entry));
             match main {

@@ -34,7 +34,7 @@ mod variables;
 
 pub use jdk_image::JdkImage;
 pub use settings::{Settings, VmOptions, check_options, embedded_path};
-pub use start::{start, start_jit};
+pub use start::{EXTENSIONS, start, start_jit};
 pub use variables::Variable;
 
 /// Every runtime holds this text, for its crash reports. An image only fits a runtime that has the same.

@@ -58,9 +58,8 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     let (layout, main) = image.move_into_range(&range, &mut options.heap, &compiler).map_err(no_memory)?;
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
-        let mut env = resume(range, jdk::configure(options, classes), layout)?;
+        let mut env = resume(range, jdk::configure(options, classes, EXTENSIONS), layout)?;
         start_jit(&env, compiler);
-        truffle::start();
         jdk::run_main(&mut env, main, &arguments)
     })
 }
@@ -70,6 +69,9 @@ fn is_traced() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     status.lines().filter_map(|line| line.strip_prefix("TracerPid:")).any(|tracer| tracer.trim() != "0")
 }
+
+/// What a VM that runs a program has besides the class library.
+pub const EXTENSIONS: vm::Extensions = vm::Extensions { tiering: Some(&jit::Jit), natives: truffle::NATIVES };
 
 /// Turns compilation on. A profile is written at exit, which a signal would bypass without the dispatcher.
 pub fn start_jit(env: &vm::Env, settings: jit::Settings) {

@@ -1,8 +1,8 @@
 //! Compiles, installs and invalidates specialized code.
 
-use std::cell::{Cell, RefCell};
-use std::sync::Arc;
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex};
 
 use compiler::Invalidation;
 use compiler::ir::{Reason, Shape};
@@ -11,15 +11,16 @@ use vm::frame::Activation;
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::{Class, Env, Field, Handle, Link, Method, Result, Symbol, Value};
 
-use crate::evaluator::{ALL_FAILURES, Evaluator, Request, place};
+use crate::evaluator::{Evaluator, Request, all_failures, place};
 
 /// A failure names this many of the methods around it.
 const BLAMED_FRAMES: usize = 12;
 
-thread_local! {
-    /// Keeps its memory from one compilation to the next.
-    static COMPILER: Cell<Option<Compiler>> = const { Cell::new(None) };
-}
+/// The compilers that no thread is using. Each keeps its memory from one compilation to the next.
+#[derive(Default)]
+struct IdleCompilers(Mutex<Vec<Compiler>>);
+
+impl vm::Component for IdleCompilers {}
 
 /// The owner of specialized code.
 pub(crate) struct Specialized {
@@ -74,8 +75,9 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         .iter()
         .try_for_each(|it| env.initialized_class(it).map(drop))?;
 
+    let IdleCompilers(idle) = env.isolate().state();
     let mut compiler =
-        COMPILER.take().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
+        idle.lock().unwrap().pop().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
     compiler.set_hot(true);
     (compiler.options.speculate, compiler.options.graphs) = (true, dumps.then(Arc::default));
     compiler.options.invalidation = Invalidation::Always;
@@ -119,7 +121,7 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
     let places = evaluator.blamed.take().into_iter().take(BLAMED_FRAMES).map(|at| format!("\n    at {at}"));
     let failure = outcome.err().map(|failure| std::iter::once(failure.to_string()).chain(places).collect());
     drop(classes);
-    COMPILER.set(Some(compiler));
+    idle.lock().unwrap().push(compiler);
     if let Some(graph) = graph {
         let graph = env.new_string(&graph)?;
         env.set_field(Some(code), field("graph"), graph.into());
@@ -161,7 +163,7 @@ fn report(env: &mut Env, code: Handle, reason: Option<Reason>, at: Activation) -
         Some(Reason::Invalidation | Reason::Forbidden) => ("transferToInterpreterAndInvalidate", false),
     };
     let failed = is_speculation.then(|| place(at));
-    ALL_FAILURES.lock().unwrap().extend(failed);
+    all_failures().extend(failed);
     let event = env.new_string(&format!("{event} at {at}"))?;
     let args: [Value; 3] = [event.into(), (reason != Some(Reason::Transfer)).into(), failed.unwrap_or(0).into()];
     env.call_method(code, "deoptimized", "(Ljava/lang/String;ZJ)V", &args).map(drop)

@@ -1,13 +1,13 @@
 //! Answers the compiler's questions during one partial evaluation. The thread is in native state between them.
 
 use std::cell::RefCell;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use compiler::ir::{Constant, Storage};
 use compiler::specialization::{BoxCache, Boxing, Specialization, Treatment};
 use compiler::vm::{ClassId, FieldId, LikelyTarget, MethodId, ObjectId};
 use jit::{Call, Linked, Objects, Oracle};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::frame::Activation;
 use vm::meta::Use;
@@ -22,7 +22,14 @@ pub(crate) fn place(at: Activation) -> i64 {
 }
 
 /// The places at which a guard of any code has failed. One that outlives its class only costs another method a speculation.
-pub(crate) static ALL_FAILURES: Mutex<FxHashSet<i64>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+#[derive(Default)]
+struct AllFailures(Mutex<FxHashSet<i64>>);
+
+impl vm::Component for AllFailures {}
+
+pub(crate) fn all_failures() -> MutexGuard<'static, FxHashSet<i64>> {
+    vm::isolate().state::<AllFailures>().0.lock().unwrap()
+}
 
 /// What is being compiled.
 pub(crate) struct Request {
@@ -132,7 +139,7 @@ impl Specialization for Evaluator<'_> {
     }
 
     fn has_ever_failed(&self, method: MethodId, bci: u16) -> bool {
-        ALL_FAILURES.lock().unwrap().contains(&place(Activation { method: method.link(), bci }))
+        all_failures().contains(&place(Activation { method: method.link(), bci }))
     }
 
     /// The runtime's methods take objects and `int`s, and answer yes or no.

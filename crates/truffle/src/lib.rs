@@ -41,7 +41,8 @@ use vm::{Natives, natives};
 
 const VM: &str = "com/oracle/truffle/api/impl/GobletVm";
 
-const NATIVES: &[Natives] = &[
+/// With these in its `Extensions`, a VM answers when Truffle looks for a runtime.
+pub const NATIVES: &[Natives] = &[
     natives!(
         TRUFFLE,
         [(
@@ -65,8 +66,3 @@ const NATIVES: &[Natives] = &[
         ]
     ),
 ];
-
-/// Makes the VM answer when Truffle looks for a runtime. It must be called before Truffle is loaded.
-pub fn start() {
-    vm::vm().hooks.library_natives.get_or_init(|| NATIVES);
-}

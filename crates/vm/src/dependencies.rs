@@ -52,9 +52,13 @@ pub trait Deoptimizer: Sync {
     fn arena_closed(&self, env: &mut Env);
 }
 
+struct Registered(&'static dyn Deoptimizer);
+
+impl Component for Registered {}
+
 /// Present once there is code that can be deoptimized.
 pub fn deoptimizer() -> Option<&'static dyn Deoptimizer> {
-    isolate().hooks.deoptimizer.get().copied()
+    isolate().existing_state::<Registered>().map(|registered| registered.0)
 }
 
 /// No thread reaches a safepoint while it holds these.
@@ -64,9 +68,11 @@ struct Dependents(Mutex<FxHashMap<Dependency, Vec<Link<CompiledMethod>>>>);
 /// Runs `install` while no fact can change, and registers the code that it gives. It must check the facts, and reach no
 /// safepoint.
 pub fn register<E>(
+    deoptimizer: &'static dyn Deoptimizer,
     dependencies: &[Dependency],
     install: impl FnOnce() -> std::result::Result<Link<CompiledMethod>, E>,
 ) -> std::result::Result<Link<CompiledMethod>, E> {
+    isolate().add_state(Registered(deoptimizer));
     let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
     let code = install()?;
     dependencies.iter().for_each(|&dependency| dependents.entry(dependency).or_default().push(code));

@@ -68,8 +68,8 @@ pub use diagnostics::{crash, heap_dump, stack_dump};
 pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
-    Component, Config, Entered, Env, Handle, Hooks, Isolate, Library, Native, Natives, Pager, Persistent, Result,
-    Throw, Value, isolate, isolate as vm, observer,
+    Component, Config, Entered, Env, Extensions, Handle, Isolate, Library, Native, Natives, Pager, Persistent, Result,
+    Throw, Tiering, Value, isolate, isolate as vm, observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

@@ -78,7 +78,8 @@ pub(crate) fn with_vm<T: Send>(
         ..options
     };
     vm::thread::with_stack(options.stack_size, || {
-        let mut env = jdk::boot(jdk::configure(options, classes))
+        let extensions = vm::Extensions { tiering: None, natives: truffle::NATIVES };
+        let mut env = jdk::boot(jdk::configure(options, classes, extensions))
             .map_err(|error| Error::new("cannot boot the JDK", error.to_string(), error.remedy()))?;
         body(&mut env)
     })
@@ -91,7 +92,6 @@ pub(crate) fn load_program(
     embedded: &Embedded,
     progress: &dyn Progress,
 ) -> Result<Roots> {
-    truffle::start();
     let main = main_class::load(env, &embedded.settings.entry, options)?;
     // Not before, or the module system would take the packages of a folder from what it did not give.
     jdk::sys::beside::show_in_build(embedded.overlays_in_build.clone());

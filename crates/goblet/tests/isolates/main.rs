@@ -31,12 +31,14 @@ impl Tenant {
         };
         options.heap.young_bytes = Some(1 << 20);
         options.set_property("java.class.path", classes.display().to_string());
-        let mut env = jdk::boot(jdk::configure(options, jdk.open_image().unwrap())).unwrap();
+        let mut env = jdk::boot(jdk::configure(options, jdk.open_image().unwrap(), launcher::EXTENSIONS)).unwrap();
         let loader = vm::bindings::class_loader::GET_SYSTEM_CLASS_LOADER.call(&mut env, &[]);
         let arguments = [env.new_string("Tenant").unwrap().into(), true.into(), loader.unwrap()];
         let class = vm::bindings::class::FOR_NAME.call(&mut env, &arguments).unwrap();
         let mut tenant = Self { class: class.object().unwrap().as_class(), env, factor, calls_of_work: 0 };
         tenant.call("startDaemons", "(I)V", &[factor.into()]);
+        // Only now, so that the compiler spends no time on the boot.
+        jit::start(&tenant.env, jit::Settings { batch: true, ..jit::Settings::default() });
         tenant
     }
 
@@ -56,6 +58,7 @@ impl Tenant {
         let expected = self.calls_of_work * 2 * i64::from(ROUNDS * self.factor) * (0..1000).sum::<i64>();
         assert_eq!(self.call("work", "(I)J", &[ROUNDS.into()]).long(), expected);
         assert!(before.into_iter().zip(collections(&self.env)).all(|(before, after)| after > before));
+        assert!(self.class.method_named("sum", "(LTenant$Node;)J").unwrap().compiled.get().is_some());
     }
 
     /// Lets the other isolate's main thread catch up.
@@ -108,6 +111,7 @@ fn one_isolate_goes_on_after_another_is_torn_down() {
         assert!(threads_named("first") > 10);
         tenant.tear_down();
         expect_threads("first", 1);
+        expect_threads("Compiler", 1);
         other.0.send(()).unwrap();
     };
     let second = move || {

@@ -86,12 +86,13 @@ fn library(config: &vm::Config) -> &Library {
 }
 
 /// The configuration of an isolate, which is then made by [`boot`] or taken up from an image.
-pub fn configure(options: Options, classes: JImage) -> vm::Config {
+pub fn configure(options: Options, classes: JImage, extensions: vm::Extensions) -> vm::Config {
     if options.raises_file_limit {
         crate::sys::fd::raise_limit();
     }
     vm::Config {
         natives: NATIVES,
+        extensions,
         heap: heap::Config { deterministic: options.heap.deterministic || options.building, ..options.heap },
         stack_size: options.stack_size,
         max_metadata: if options.building { usize::MAX } else { options.max_metadata },

@@ -76,13 +76,14 @@ pub struct Main {
 pub fn run(
     mut options: Options,
     classes: JImage,
+    extensions: vm::Extensions,
     entry: &Entry,
     arguments: &[OsString],
     prepare: impl FnOnce(&mut Env) + Send,
 ) -> std::result::Result<Infallible, BootError> {
     options.set_entry(entry, arguments);
     thread::with_stack(options.stack_size, || {
-        let mut env = boot(configure(options, classes))?;
+        let mut env = boot(configure(options, classes, extensions))?;
         prepare(&mut env);
         match load_main(&mut env, entry) {
             Ok(main) => run_main(&mut env, main, arguments),

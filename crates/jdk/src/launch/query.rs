@@ -17,7 +17,7 @@ impl Query {
     /// Prints the class library's answer and ends the process. Returns only if the VM does not start.
     pub fn answer(&self, options: Options, classes: JImage) -> std::result::Result<Infallible, BootError> {
         thread::with_stack(options.stack_size, || {
-            let mut env = boot(configure(options, classes))?;
+            let mut env = boot(configure(options, classes, vm::Extensions::default()))?;
             let outcome = print_preludes(&mut env).and_then(|()| self.print(&mut env));
             super::end(&mut env, outcome)
         })

@@ -30,7 +30,7 @@ pub use self::marking::{deoptimize_frames, invalidate};
 pub use self::materialize::Materializer;
 use self::snapshots::Snapshots;
 pub use self::snapshots::StoppedFrame;
-use crate::{Failure, Linked, Objects};
+use crate::{Failure, Jit, Linked, Objects};
 
 /// Who has asked for some code, and decides what calls run.
 pub trait Owner: Any + Send + Sync {
@@ -103,9 +103,8 @@ impl Deoptimizable {
             }
             Dependency::ArenasStayOpen => true,
         };
-        isolate().hooks.deoptimizer.get_or_init(|| &Jit);
         let keys: Vec<_> = record.dependencies.iter().filter_map(key).collect();
-        dependencies::register(&keys, || {
+        dependencies::register(&Jit, &keys, || {
             if !record.dependencies.iter().all(holds) {
                 return Err(Failure::Outdated);
             }
@@ -219,8 +218,6 @@ impl Deoptimizable {
         Ok(())
     }
 }
-
-struct Jit;
 
 impl Deoptimizer for Jit {
     fn deoptimize(&self, env: &mut Env, frame: Frame, exception: Option<Handle>) -> Result<()> {

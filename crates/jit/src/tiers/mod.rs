@@ -11,14 +11,14 @@
 
 mod code;
 mod profile;
-mod sampling;
+pub(crate) mod sampling;
 mod stress;
-mod training;
+pub(crate) mod training;
 mod worker;
 
-use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Instant;
 
 use compiler::ir::Reason;
@@ -27,7 +27,7 @@ use vm::frame::{Activation, Frame};
 use vm::interpreter::InterpretedFrame;
 use vm::meta::CompiledMethod;
 use vm::unload::Freed;
-use vm::{Env, Link, Method, vm};
+use vm::{Env, Link, Method};
 
 use self::code::{Code, Tier, Unit};
 pub use self::profile::Profiled;
@@ -97,10 +97,36 @@ struct Tiers {
     executed: Vec<Link<Method>>,
 }
 
-static TIERS: LazyLock<Mutex<Tiers>> = LazyLock::new(Mutex::default);
+/// What the tiers keep for one isolate.
+#[derive(Default)]
+struct State {
+    tiers: Mutex<Tiers>,
+    /// Notified when a unit is queued, and when one is finished.
+    work: Condvar,
+    finished: Condvar,
+    has_worker: AtomicBool,
+    profiles: Mutex<FxHashMap<Link<Method>, profile::Profile>>,
+    /// While a profile is recorded: the resources that loaders have searched for.
+    resources: Mutex<BTreeSet<String>>,
+}
+
+impl vm::Component for State {
+    fn forget(&self, freed: &Freed) {
+        forget(freed);
+    }
+
+    fn wake(&self) {
+        self.work.notify_all();
+        self.finished.notify_all();
+    }
+}
+
+fn state() -> &'static State {
+    vm::isolate().state()
+}
 
 fn tiers() -> MutexGuard<'static, Tiers> {
-    TIERS.lock().unwrap()
+    state().tiers.lock().unwrap()
 }
 
 /// The calls after which a method is optimized.
@@ -124,25 +150,15 @@ fn short_budget() -> u32 {
 }
 
 pub(crate) fn start(env: &Env) {
-    vm::unload::on_unload(forget);
-    let hooks = &vm().hooks;
     if settings().record_profile.is_some() {
-        hooks.hot_method.get_or_init(|| training::hot_method);
-        hooks.budget_spent.get_or_init(|| training::budget_spent);
-        hooks.resource_wanted.get_or_init(|| training::resource_wanted);
         report::at_exit(training::save_at_exit);
         training::leave_image_code();
     }
-    hooks.hot_method.get_or_init(|| hot_method);
-    hooks.hot_loop.get_or_init(|| hot_loop);
-    hooks.budget_spent.get_or_init(|| budget_spent);
     if settings().deoptimize_a_lot {
         stress::start();
     }
     vm::stubs::set_hot_threshold(interpreter_threshold());
     if sampling::is_needed() {
-        hooks.polled.get_or_init(|| sampling::take_sample);
-        hooks.leave_loop.get_or_init(|| sampling::leave_loop);
         sampling::start_later(env);
     }
 }
@@ -161,7 +177,7 @@ fn forget(freed: &Freed) {
     queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
     // No class is unloaded during a compilation.
     *pending = queues.iter().map(VecDeque::len).sum();
-    worker::FINISHED.notify_all();
+    state().finished.notify_all();
     profile::forget(freed);
 }
 
@@ -231,13 +247,13 @@ fn set_budget(method: Link<Method>, budget: u32) {
     profiles().get(&method).inspect(|profile| profile.set_budget(budget));
 }
 
-fn hot_method(env: &mut Env, method: Link<Method>) {
+pub(crate) fn hot_method(env: &mut Env, method: Link<Method>) {
     method.counter.store(0, Relaxed);
     tiers().profile(Unit::whole(method), sampling::SPREAD);
     worker::wait_if_batched(env);
 }
 
-fn hot_loop(env: &mut Env, frame: InterpretedFrame) -> Option<u32> {
+pub(crate) fn hot_loop(env: &mut Env, frame: InterpretedFrame) -> Option<u32> {
     let method = frame.method();
     method.counter.store(0, Relaxed);
     let (whole, unit) = (Unit::whole(method), Unit { method, entry: Some(frame.bci()) });
@@ -256,7 +272,7 @@ fn hot_loop(env: &mut Env, frame: InterpretedFrame) -> Option<u32> {
     None
 }
 
-fn budget_spent(env: &mut Env) {
+pub(crate) fn budget_spent(env: &mut Env) {
     let (frame, code, Unit { method, entry }) = running(env);
     let mut tiers = tiers();
     let whole = Unit::whole(method);

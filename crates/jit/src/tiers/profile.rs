@@ -1,7 +1,7 @@
 //! What instrumented code has counted, and where speculation has failed.
 
+use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use abi::profile::{CLASS_ROWS, claim};
 use classfile::{Bci, Instruction, bytecode};
@@ -38,8 +38,7 @@ pub(super) struct Profile {
 
 /// No thread reaches a safepoint or enters the heap while it holds these.
 pub(super) fn profiles() -> MutexGuard<'static, FxHashMap<Link<Method>, Profile>> {
-    static PROFILES: LazyLock<Mutex<FxHashMap<Link<Method>, Profile>>> = LazyLock::new(Mutex::default);
-    PROFILES.lock().unwrap()
+    super::state().profiles.lock().unwrap()
 }
 
 /// Drops the profiles of unloaded methods, and the rows that count unloaded receivers.

@@ -2,7 +2,6 @@
 //!
 //! The compiler's thread makes running threads poll, and each then notes the method that it is in.
 
-use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -34,7 +33,7 @@ pub(super) const SPREAD: u8 = 6;
 const SPREAD_TIME: Duration = Duration::from_micros(500);
 const MAX_WAIT: Duration = Duration::from_millis(30);
 
-pub(super) fn is_needed() -> bool {
+pub(crate) fn is_needed() -> bool {
     world().image_code.get().is_some()
 }
 
@@ -42,7 +41,7 @@ pub(super) fn is_needed() -> bool {
 /// a new thread's, or the main thread's when its alarm rings.
 pub(super) fn start_later(env: &Env) {
     if !vm::thread::poll_after(env, 2 * INTERVAL) {
-        worker::wake();
+        worker::start();
     }
 }
 
@@ -64,9 +63,8 @@ impl Sampler {
 }
 
 /// A poll at an entry stands for time that was spent just before it, so there the caller is counted too.
-pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(worker::wake);
+pub(crate) fn take_sample(env: &mut Env, at_entry: bool) {
+    worker::start();
     let mut tiers = tiers();
     for frame in env.thread().frames().take(1 + usize::from(at_entry)) {
         if let FrameKind::Compiled(code, _) = frame.kind
@@ -84,7 +82,7 @@ pub(super) fn take_sample(env: &mut Env, at_entry: bool) {
 
 /// Serves `RuntimeCall::LoopPoll`. A frame that is still sampled long after its method has got new code goes on in the
 /// interpreter, which enters that code at a loop. Returns whether this one does.
-pub(super) fn leave_loop(env: &mut Env) -> bool {
+pub(crate) fn deoptimize_loop(env: &mut Env) -> bool {
     let thread = env.thread();
     let frame = thread.frames().next().expect("compiled code made the call");
     let activation = frame.activations().next().expect("a frame runs a method");

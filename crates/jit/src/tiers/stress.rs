@@ -13,6 +13,7 @@ pub(super) fn start() {
             env.blocking(|| std::thread::sleep(INTERVAL));
             crate::deoptimize_frames(&mut env, Deoptimizable::can_be_invalidated);
         }
+        vm::thread::detach(env);
     };
     if let Err(error) = vm::isolate().spawn(std::thread::Builder::new().name("Deoptimizer".to_owned()), stress) {
         vm::fatal(&format!("cannot start the thread for -XX:+DeoptimizeALot: {error}"));

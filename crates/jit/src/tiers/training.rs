@@ -16,12 +16,10 @@
 //! A `selected` line names a method that some of the other receivers ran.
 //! A profile affects only speed, so what no longer fits the program is passed over.
 
-use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write as _};
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classfile::{bytecode, opcode};
@@ -78,7 +76,7 @@ pub(super) fn leave_image_code() {
 }
 
 /// While recording, the interpreter reports each call here.
-pub(super) fn hot_method(env: &mut Env, method: Link<Method>) {
+pub(crate) fn hot_method(env: &mut Env, method: Link<Method>) {
     method.counter.store(0, Relaxed);
     let mut tiers = tiers();
     let status = tiers.status(Unit::whole(method));
@@ -95,18 +93,16 @@ pub(super) fn hot_method(env: &mut Env, method: Link<Method>) {
 }
 
 /// While recording, code goes on counting for good.
-pub(super) fn budget_spent(env: &mut Env) {
+pub(crate) fn budget_spent(env: &mut Env) {
     let mut tiers = tiers();
     let method = super::running(env).2.method;
     tiers.status(Unit::whole(method)).work += u64::from(full_budget());
     set_budget(method, full_budget());
 }
 
-static RESOURCES: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-
-pub(super) fn resource_wanted(path: &str) {
+pub(crate) fn resource_wanted(path: &str) {
     if !path.contains('\n') {
-        RESOURCES.lock().unwrap().insert(path.to_owned());
+        super::state().resources.lock().unwrap().insert(path.to_owned());
     }
 }
 
@@ -134,7 +130,7 @@ fn save(path: &Path) -> io::Result<()> {
     for class in loaded_classes(&methods) {
         _ = writeln!(text, "class\t{}", class.name);
     }
-    RESOURCES.lock().unwrap().iter().for_each(|path| _ = writeln!(text, "resource\t{path}"));
+    super::state().resources.lock().unwrap().iter().for_each(|path| _ = writeln!(text, "resource\t{path}"));
     for method in methods {
         let profile = profiles.get(&method);
         let spent = profile.and_then(Profile::budget).map_or(0, |left| full_budget().saturating_sub(left));

@@ -1,15 +1,15 @@
 //! The thread that compiles in the background, and samples the others when it has nothing to compile.
 
 use std::cell::RefCell;
-use std::sync::{Condvar, Once};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use compiler::{Inlining, Invalidation};
-use vm::Env;
+use vm::{Env, isolate};
 
 use super::code::{Code, Tier, Unit};
 use super::profile::Profiled;
-use super::{sampling, tiers};
+use super::{sampling, state, tiers};
 use crate::code_cache::code_cache;
 use crate::view::Objects;
 use crate::{Compiler, Deoptimizable, Failure, View, report, settings};
@@ -23,24 +23,27 @@ const PROFILING_INLINING: Inlining = Inlining { size: 12, usual_size: 12, loop_s
 /// After so long without a job, the memory that the last ones used goes back to the system.
 const IDLE_TIME: Duration = Duration::from_secs(1);
 
-static WORK: Condvar = Condvar::new();
-pub(super) static FINISHED: Condvar = Condvar::new();
-
-pub(super) fn wake() {
-    static STARTED: Once = Once::new();
-    STARTED.call_once(|| {
+/// Starts the thread, unless that has been tried.
+pub(super) fn start() {
+    if !state().has_worker.swap(true, Relaxed) {
         let thread = std::thread::Builder::new().name("Compiler".to_owned()).stack_size(STACK_SIZE);
-        if let Err(error) = vm::isolate().spawn(thread, run) {
+        if let Err(error) = isolate().spawn(thread, run) {
             eprintln!("warning: cannot start the compiler's thread, so the program will run slowly: {error}");
         }
-    });
-    WORK.notify_one();
+    }
+}
+
+pub(super) fn wake() {
+    start();
+    state().work.notify_one();
 }
 
 /// `-Xbatch`: waits until all that was requested is compiled.
 pub(super) fn wait_if_batched(env: &mut Env) {
     if settings().batch {
-        env.blocking(|| drop(FINISHED.wait_while(tiers(), |tiers| tiers.pending > 0)));
+        env.blocking(|| {
+            drop(state().finished.wait_while(tiers(), |tiers| tiers.pending > 0 && !isolate().is_terminating()))
+        });
     }
 }
 
@@ -48,11 +51,12 @@ fn run() {
     wait_for_job();
     let mut env = vm::thread::attach(0, true);
     let mut compiler = Compiler::new(settings().clone());
-    loop {
+    while !isolate().is_terminating() {
         do_next_job(&mut env, &mut compiler);
-        FINISHED.notify_all();
+        state().finished.notify_all();
         env.blocking(wait_for_job);
     }
+    vm::thread::detach(env);
 }
 
 /// Profiling code goes first: it is quick to make, and optimizing waits for what it finds.
@@ -67,6 +71,7 @@ fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
     superseded.inspect(|&old| crate::code_cache::forward_image_code(env, old));
 }
 
+/// Also returns once the isolate is terminating.
 fn wait_for_job() {
     if !wait_for_job_until(Some(Instant::now() + IDLE_TIME)) {
         heap::range::trim_c_heap();
@@ -77,13 +82,14 @@ fn wait_for_job() {
 fn wait_for_job_until(deadline: Option<Instant>) -> bool {
     let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
     let mut tiers = tiers();
-    while tiers.queues.iter().all(|queue| queue.is_empty()) {
+    while tiers.queues.iter().all(|queue| queue.is_empty()) && !isolate().is_terminating() {
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
         if left.is_zero() {
             return false;
         }
         let wait;
-        (tiers, wait) = WORK.wait_timeout(tiers, sampler.as_ref().map_or(left, sampling::Sampler::interval)).unwrap();
+        (tiers, wait) =
+            state().work.wait_timeout(tiers, sampler.as_ref().map_or(left, sampling::Sampler::interval)).unwrap();
         if let Some(sampler) = sampler.as_mut().filter(|_| wait.timed_out()) {
             sampler.request_samples();
         }

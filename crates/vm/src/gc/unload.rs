@@ -25,7 +25,6 @@ pub use crate::meta::Freed;
 
 #[derive(Default)]
 struct Unloading {
-    observers: Mutex<Vec<fn(&Freed)>>,
     /// Changes only while its thread is in the heap, so a collection sees one value.
     holds: AtomicUsize,
     /// Lets a thread wait for the holds to end, and keep new ones out.
@@ -37,11 +36,6 @@ impl Component for Unloading {}
 
 fn state() -> &'static Unloading {
     crate::isolate().state()
-}
-
-/// Has `forget` called whenever classes are unloaded. The world is stopped then.
-pub fn on_unload(forget: fn(&Freed)) {
-    state().observers.lock().unwrap().push(forget);
 }
 
 #[derive(Default)]
@@ -154,7 +148,6 @@ impl Census {
             // Code lies above all metadata, so the ranges stay sorted.
             freed.ranges.append(&mut code::free_described(&freed));
             crate::isolate().components().for_each(|component| component.forget(&freed));
-            state().observers.lock().unwrap().iter().for_each(|forget| forget(&freed));
             // SAFETY: nothing reaches these arenas, and every table has forgotten them.
             self.doubtful.into_keys().for_each(|arena| unsafe { arena.free() });
         }

@@ -50,7 +50,7 @@ pub(crate) fn fill_process_page() {
     unsafe { range::address(PROCESS_PAGE).cast::<ProcessPage>().write(page) };
 }
 
-/// Makes the interpreter call [`crate::Hooks::hot_method`] on entering a method whose counter is at least `count`.
+/// Makes the interpreter call [`crate::Tiering::hot_method`] on entering a method whose counter is at least `count`.
 pub fn set_hot_threshold(count: u32) {
     // SAFETY: the page was filled when the VM started.
     unsafe { &*range::address(PROCESS_PAGE).cast::<ProcessPage>() }.hot_threshold.store(count, Relaxed);

@@ -2,9 +2,7 @@
 
 use std::any::Any;
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
-use crate::stack::interpreted::InterpretedFrame;
 use crate::{Env, Link, Method, Natives, Result, Symbol, Value};
 
 /// What the VM asks of the class library's native side. `Any` lets that find its own state again.
@@ -41,6 +39,7 @@ pub struct Config {
     pub library: Box<dyn Library>,
     /// Groups of tables. An image is only good for the tables that it was made with.
     pub natives: &'static [&'static [Natives]],
+    pub extensions: Extensions,
     pub heap: heap::Config,
     /// The default for a thread's Java frames, in bytes.
     pub stack_size: usize,
@@ -56,25 +55,35 @@ pub struct Config {
     pub enable_preview: bool,
 }
 
-/// What the crates above plug in.
-#[derive(Default)]
-pub struct Hooks {
-    /// Called with each path that a class loader searches for a resource.
-    pub resource_wanted: OnceLock<fn(&str)>,
-    /// Called when the interpreter enters a method whose counter has reached [`crate::stubs::set_hot_threshold`]. If the
-    /// method's entry has changed on return, the call starts over there.
-    pub hot_method: OnceLock<fn(&mut Env, Link<Method>)>,
-    /// The same at the head of a loop. It serves [`abi::RuntimeCall::HotLoop`].
-    pub hot_loop: OnceLock<fn(&mut Env, InterpretedFrame) -> Option<u32>>,
-    /// Serves the runtime call of its name.
-    pub budget_spent: OnceLock<fn(&mut Env)>,
-    pub deoptimizer: OnceLock<&'static dyn crate::dependencies::Deoptimizer>,
+/// What the crates above the class library add to an isolate.
+#[derive(Clone, Copy, Default)]
+pub struct Extensions {
+    pub tiering: Option<&'static dyn Tiering>,
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
-    pub library_natives: OnceLock<&'static [Natives]>,
-    /// Called after each poll that fired, with whether it was the one at the entry of a method.
-    pub polled: OnceLock<fn(&mut Env, bool)>,
-    /// Sees a `RuntimeCall::LoopPoll` first, and returns whether it has moved the frame.
-    pub leave_loop: OnceLock<fn(&mut Env) -> bool>,
+    pub natives: &'static [Natives],
+}
+
+/// What the VM tells the JIT, which decides from it what to compile. In each call, the thread's newest frame is the one
+/// that has called the runtime.
+pub trait Tiering: Sync {
+    /// The interpreter enters a method whose counter has reached [`crate::stubs::set_hot_threshold`]. If the method's entry
+    /// has changed on return, the call starts over there.
+    fn hot_method(&self, env: &mut Env, method: Link<Method>);
+
+    /// The same at the head of a loop. Returns the code that is to take over the frame, if there is any.
+    fn hot_loop(&self, env: &mut Env) -> Option<u32>;
+
+    /// Serves [`abi::RuntimeCall::BudgetSpent`].
+    fn budget_spent(&self, env: &mut Env);
+
+    /// A poll has fired, at the entry of a method or in a loop.
+    fn polled(&self, env: &mut Env, at_entry: bool);
+
+    /// Sees an [`abi::RuntimeCall::LoopPoll`] first, and returns whether it has moved the frame to the interpreter.
+    fn deoptimize_loop(&self, env: &mut Env) -> bool;
+
+    /// A class loader searches for a resource, which a recorded profile lists.
+    fn resource_wanted(&self, path: &str);
 }
 
 pub trait Pager: Send + Sync {

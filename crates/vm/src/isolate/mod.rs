@@ -24,7 +24,7 @@ use heap::{AddressRange, Collector, Heap, range};
 
 pub use self::component::Component;
 use self::component::Components;
-pub use self::config::{Config, Hooks, Library, Pager};
+pub use self::config::{Config, Extensions, Library, Pager, Tiering};
 pub use self::env::Env;
 use self::handle::PersistentRoots;
 pub use self::handle::{Handle, Persistent};
@@ -44,7 +44,6 @@ use crate::meta::MetadataSpace;
 pub struct Isolate {
     pub config: Config,
     pub heap: Heap,
-    pub hooks: Hooks,
     /// Whether it started from an image.
     pub resumed: bool,
     /// Starts as the configuration says. The management beans can change it.
@@ -83,7 +82,6 @@ impl Isolate {
         let metadata = MetadataSpace::new(&range, metadata_start, config.building);
         let isolate: &Self = Box::leak(Box::new(Self {
             heap: Heap::new(&range, config.heap),
-            hooks: Hooks::default(),
             resumed: image_end.is_some(),
             pager,
             logs_class_loading: config.log_class_loading.into(),

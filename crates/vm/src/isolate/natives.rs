@@ -19,7 +19,8 @@ pub struct Natives {
 /// The JDK's groups of tables are followed by that of other libraries.
 #[inline]
 fn group(number: usize) -> &'static [Natives] {
-    vm().config.natives.get(number).or_else(|| vm().hooks.library_natives.get()).copied().unwrap_or_default()
+    let config = &vm().config;
+    config.natives.get(number).copied().unwrap_or(config.extensions.natives)
 }
 
 /// The tables for one class. A method keeps the position of its native, since an image can hold no address.

@@ -71,10 +71,14 @@ impl Arguments {
     }
 }
 
+fn tiering() -> Option<&'static dyn crate::Tiering> {
+    vm().config.extensions.tiering
+}
+
 fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
     match call {
-        RuntimeCall::LoopPoll if vm().hooks.leave_loop.get().is_some_and(|hook| hook(env)) => Ok(0),
+        RuntimeCall::LoopPoll if tiering().is_some_and(|jit| jit.deoptimize_loop(env)) => Ok(0),
         RuntimeCall::Poll | RuntimeCall::LoopPoll => poll(env, false),
         RuntimeCall::EntryPoll => entry_poll(env),
         RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
@@ -181,15 +185,12 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             env.new_multi_array(arguments.class(0), &lengths).into_bits(env)
         }
         RuntimeCall::HotMethod => {
-            vm().hooks.hot_method.get().inspect(|hook| hook(env, arguments.link(0)));
+            tiering().inspect(|jit| jit.hot_method(env, arguments.link(0)));
             Ok(0)
         }
-        RuntimeCall::HotLoop => {
-            let frame = newest_frame(env);
-            Ok(vm().hooks.hot_loop.get().and_then(|hook| hook(env, frame)).map_or(0, u64::from))
-        }
+        RuntimeCall::HotLoop => Ok(tiering().and_then(|jit| jit.hot_loop(env)).map_or(0, u64::from)),
         RuntimeCall::BudgetSpent => {
-            vm().hooks.budget_spent.get().expect("only the JIT's code makes this call")(env);
+            tiering().expect("only the JIT's code makes this call").budget_spent(env);
             Ok(0)
         }
         RuntimeCall::Deoptimize => {
@@ -232,7 +233,7 @@ fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
         env.thread().request_poll();
     }
     env.isolate().config.library.polled();
-    vm().hooks.polled.get().inspect(|hook| hook(env, at_entry));
+    tiering().inspect(|jit| jit.polled(env, at_entry));
     Ok(0)
 }
 
