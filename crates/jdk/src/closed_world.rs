@@ -6,7 +6,7 @@ use std::hash::Hasher;
 use std::sync::{LazyLock, Mutex};
 
 use vm::bindings::{JavaMethod, class_loader, class_loaders};
-use vm::{Env, Handle, Natives, Result, natives, vm};
+use vm::{Env, Handle, Natives, Result, isolate, natives};
 
 use crate::sys::embedded;
 
@@ -28,7 +28,7 @@ pub(crate) const NATIVES: &[Natives] = &[natives!(
 
 fn find<'s>(env: &mut Env<'s>, method: JavaMethod, name: Option<Handle>) -> Result<Option<Handle<'s>>> {
     if let Some(path) = name.map(|name| env.string(name)) {
-        vm().config.extensions.tiering.inspect(|jit| jit.resource_wanted(&path));
+        isolate().config.extensions.tiering.inspect(|jit| jit.resource_wanted(&path));
         if is_first_miss(path.as_bytes()) {
             warn("resource", &path, &format!(r#"{{"resources": [{{"glob": "{path}"}}]}}"#));
         }

@@ -31,7 +31,7 @@ pub(crate) fn compilation(
     }
     let start = Instant::now();
     let outcome = compile(compiler);
-    vm::vm().compilation_nanos.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    vm::isolate().compilation_nanos.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
     match &outcome {
         _ if !settings().print_compilation => {}
         Ok(code) => eprintln!("{number:6} {method}{kind}: {} bytes in {:.1?}", code.size, start.elapsed()),

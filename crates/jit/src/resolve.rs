@@ -3,7 +3,7 @@
 use classfile::bytecode;
 use vm::link::{self, access, constraints};
 use vm::meta::{Constant, LoaderKind, Use};
-use vm::{Class, Env, Link, Method, Result, Symbol, vm};
+use vm::{Class, Env, Link, Method, Result, Symbol, isolate};
 
 /// Resolves the strings that the method names, and what it names in `java.base` and in classes that are loaded.
 /// A failure is left for the instruction to meet.
@@ -86,7 +86,7 @@ fn loads_quietly(user: Link<Class>, name: Symbol) -> bool {
         _ if name.starts_with(b"[") => return true,
         element => element,
     };
-    let in_base = || vm().config.library.find_class(element).is_some_and(|(module, _)| module == "java.base");
+    let in_base = || isolate().config.library.find_class(element).is_some_and(|(module, _)| module == "java.base");
     Symbol::existing(element).is_some_and(|element| user.loader.find(element).is_some())
         || (user.loader.kind != LoaderKind::Custom && in_base())
 }

@@ -15,7 +15,7 @@ use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
 use crate::meta::{Arena, CompiledMethod, Freed, Room};
-use crate::{Class, Link, Occupancy, vm, world};
+use crate::{Class, Link, Occupancy, isolate, world};
 
 pub const ALIGNMENT: u32 = 16;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
@@ -94,7 +94,7 @@ pub fn has_regained_room() -> bool {
 }
 
 fn limit(room: &Room) -> usize {
-    room.capacity().min(vm().config.max_code)
+    room.capacity().min(isolate().config.max_code)
 }
 
 /// The bytes of code beyond an image's.

@@ -69,7 +69,7 @@ pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
     Component, Config, Entered, Env, Extensions, Handle, Isolate, Library, Native, Natives, Pager, Persistent, Result,
-    Throw, Tiering, Value, isolate, isolate as vm, observer,
+    Throw, Tiering, Value, isolate, observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

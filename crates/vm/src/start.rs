@@ -7,8 +7,8 @@ use heap::{AddressRange, Collector, ReferenceLayout};
 use crate::bindings::{reference, soft_reference};
 use crate::meta::{Arena, Loader, LoaderKind, Module};
 use crate::{
-    Config, Env, Global, Handle, Isolate, Known, Link, Pager, Result, Symbol, World, code, link, stubs, thread, vm,
-    world,
+    Config, Env, Global, Handle, Isolate, Known, Link, Pager, Result, Symbol, World, code, isolate, link, stubs,
+    thread, world,
 };
 
 /// Prepares a new isolate with `set_up`, and attaches the calling thread.
@@ -52,7 +52,7 @@ fn load_core(env: &mut Env) -> Result<()> {
 }
 
 fn describe_references() {
-    vm().heap.set_reference_layout(ReferenceLayout {
+    isolate().heap.set_reference_layout(ReferenceLayout {
         referent: reference::REFERENT.offset(),
         discovered: reference::DISCOVERED.offset(),
         next: reference::NEXT.offset(),

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use heap::{Collector, ObjRef, Watermark};
-use vm::{Class, Env, Link, vm};
+use vm::{Class, Env, Link, isolate};
 
 /// The memory that was free at some moment.
 struct Moment {
@@ -29,7 +29,7 @@ impl Owners {
         let previous = self.0.last().and_then(|&(_, owner)| owner);
         let local = |local| env.thread().int(local).load(Relaxed);
         let moment =
-            Moment { heap: vm().heap.suspend_collection(), buffer: local(AllocationTop)..local(AllocationEnd) };
+            Moment { heap: isolate().heap.suspend_collection(), buffer: local(AllocationTop)..local(AllocationEnd) };
         self.0.push((moment, owner));
         previous
     }
@@ -41,6 +41,6 @@ impl Owners {
 
     /// Lets collection go on.
     pub(super) fn forget(&mut self) {
-        self.0.drain(..).for_each(|_| vm().heap.resume());
+        self.0.drain(..).for_each(|_| isolate().heap.resume());
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use heap::{Collector, ObjRef, ShapeKind};
 use rustc_hash::FxHashSet;
 use vm::bindings::{metadata_link, resolved_method_name};
-use vm::{Class, Handle, Known, Link, Method, vm};
+use vm::{Class, Handle, Known, Link, Method, isolate};
 
 use super::analysis::Analysis;
 use super::policy::Policy;
@@ -34,7 +34,7 @@ impl<P: Policy> Analysis<P> {
 
     /// Scans `root` and the objects that belong to it.
     pub(super) fn follow_object(&mut self, root: Handle, distance: Distance) {
-        let statistics = vm().heap.statistics();
+        let statistics = isolate().heap.statistics();
         let collections = statistics.young_collections.count + statistics.full_collections.count;
         if std::mem::replace(&mut self.objects.collections, collections) != collections {
             self.objects.references.clear();

@@ -7,7 +7,7 @@ use std::sync::RwLock;
 use classfile::mutf8;
 use target::host::c_abi::{Assigner, Call, Location};
 use vm::bindings::{class_loader, native_libraries};
-use vm::{Env, Kind, Link, Method, Result, Symbol, Value, monitor, vm};
+use vm::{Env, Kind, Link, Method, Result, Symbol, Value, isolate, monitor};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
 use crate::foreign::crossing::{from_c, is_float, run_c};
@@ -26,7 +26,7 @@ impl vm::Component for Bindings {
 }
 
 fn bind(method: Link<Method>, function: Option<usize>) {
-    let mut bindings = vm().state::<Bindings>().0.write().unwrap();
+    let mut bindings = isolate().state::<Bindings>().0.write().unwrap();
     match function {
         Some(function) => bindings.insert(method.offset(), function),
         None => bindings.remove(&method.offset()),
@@ -34,7 +34,7 @@ fn bind(method: Link<Method>, function: Option<usize>) {
 }
 
 fn bound(method: Link<Method>) -> Option<usize> {
-    vm().state::<Bindings>().0.read().unwrap().get(&method.offset()).copied()
+    isolate().state::<Bindings>().0.read().unwrap().get(&method.offset()).copied()
 }
 
 /// Runs the library's `JNI_OnLoad`, and returns the version of JNI that it needs.

@@ -2,7 +2,7 @@
 
 use heap::Collector;
 use vm::bindings::system;
-use vm::{Env, Handle, Natives, gc, natives, nothing, vm};
+use vm::{Env, Handle, Natives, gc, isolate, natives, nothing};
 
 use super::array_copy::array_copy;
 use crate::sys::clock;
@@ -28,8 +28,8 @@ pub(crate) const RUNTIME: Natives = natives!(
         ("availableProcessors", "()I", available_processors),
         ("freeMemory", "()J", free_memory),
         ("gc", "()V", collect),
-        ("maxMemory", "()J", |_: &mut Env| vm().heap.statistics().max.cast_signed()),
-        ("totalMemory", "()J", |_: &mut Env| vm().heap.statistics().committed.cast_signed()),
+        ("maxMemory", "()J", |_: &mut Env| isolate().heap.statistics().max.cast_signed()),
+        ("totalMemory", "()J", |_: &mut Env| isolate().heap.statistics().committed.cast_signed()),
     ]
 );
 
@@ -61,7 +61,7 @@ fn collect(env: &mut Env) {
 }
 
 fn free_memory(_: &mut Env) -> i64 {
-    let statistics = vm().heap.statistics();
+    let statistics = isolate().heap.statistics();
     statistics.committed.saturating_sub(statistics.used).cast_signed()
 }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::{Collector, CollectorTotals};
 use vm::bindings::{garbage_collector_ext_impl, gc_info, memory_manager_impl};
-use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, natives, nothing, thread, vm};
+use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, isolate, natives, nothing, thread};
 
 use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};
 use super::state::beans;
@@ -50,11 +50,11 @@ pub(super) const RMI: Natives =
 
 fn millis_since_full(_: &mut Env) -> i64 {
     let end = totals(FULL_COLLECTOR).last.end;
-    (vm().heap.age() - end).as_millis() as i64
+    (isolate().heap.age() - end).as_millis() as i64
 }
 
 fn totals(collector: usize) -> CollectorTotals {
-    let heap = vm().heap.statistics();
+    let heap = isolate().heap.statistics();
     if collector == FULL_COLLECTOR { heap.full_collections } else { heap.young_collections }
 }
 
@@ -88,13 +88,13 @@ pub(super) fn start_notifying(env: &mut Env) -> Result<()> {
         return Ok(());
     }
     let seen = [0, 1].map(|collector| totals(collector).count);
-    let started = env.isolate().spawn(thread::os_thread(vm().config.stack_size), move || notify_forever(seen));
+    let started = env.isolate().spawn(thread::os_thread(isolate().config.stack_size), move || notify_forever(seen));
     started.map_err(|error| env.throw("java/lang/OutOfMemoryError", format!("unable to create native thread: {error}")))
 }
 
 /// If collections come faster than the listeners take them, only the latest of each collector is reported.
 fn notify_forever(mut seen: [u64; 2]) {
-    let mut env = thread::attach(vm().config.stack_size, true);
+    let mut env = thread::attach(isolate().config.stack_size, true);
     if crate::process::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
         return thread::detach(env);
     }

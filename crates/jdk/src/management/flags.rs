@@ -3,7 +3,7 @@
 
 use heap::Collector;
 use vm::bindings::{flag, vm_option_origin};
-use vm::{Env, Handle, Kind, Natives, Result, Value, natives, nothing, vm};
+use vm::{Env, Handle, Kind, Natives, Result, Value, isolate, natives, nothing};
 
 const CLASS: &str = "com/sun/management/internal/Flag";
 
@@ -24,11 +24,11 @@ fn flags<'s>() -> [(&'static str, Kind, Value<'s>); 11] {
         ("DisableExplicitGC", Kind::Boolean, (!options.explicit_gc).into()),
         ("ExitOnOutOfMemoryError", Kind::Boolean, options.exit_when_full.into()),
         ("MaxDirectMemorySize", Kind::Long, Value::Long(direct_memory.unwrap_or(0))),
-        ("MaxHeapSize", Kind::Long, Value::Long(vm().heap.statistics().max as i64)),
+        ("MaxHeapSize", Kind::Long, Value::Long(isolate().heap.statistics().max as i64)),
         ("MaxMetaspaceSize", Kind::Long, Value::Long(options.max_metadata as i64)),
         ("ObjectAlignmentInBytes", Kind::Long, Value::Long(abi::object::ALIGNMENT.into())),
         ("ReservedCodeCacheSize", Kind::Long, Value::Long(vm::code::occupancy().max as i64)),
-        ("ThreadStackSize", Kind::Long, Value::Long(vm().config.stack_size as i64 >> 10)),
+        ("ThreadStackSize", Kind::Long, Value::Long(isolate().config.stack_size as i64 >> 10)),
         ("UseCompactObjectHeaders", Kind::Boolean, true.into()),
         ("UseCompressedClassPointers", Kind::Boolean, true.into()),
         ("UseCompressedOops", Kind::Boolean, true.into()),

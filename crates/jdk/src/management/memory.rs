@@ -7,7 +7,7 @@ use vm::bindings::{
     StaticMethod, garbage_collector_ext_impl, garbage_collector_impl, memory_impl, memory_manager_impl,
     memory_pool_impl, memory_usage,
 };
-use vm::{Env, Handle, Natives, Occupancy, Result, code, metaspace, natives, vm};
+use vm::{Env, Handle, Natives, Occupancy, Result, code, isolate, metaspace, natives};
 
 use crate::reflect::new_array_of;
 
@@ -23,7 +23,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getMemoryManagers0", MANAGERS, new_managers),
         ("getMemoryPools0", POOLS, new_pools),
         ("getMemoryUsage0", "(Z)Ljava/lang/management/MemoryUsage;", total_usage),
-        ("setVerboseGC", "(Z)V", |_: &mut Env, _: Handle, on| vm().heap.set_logs(on)),
+        ("setVerboseGC", "(Z)V", |_: &mut Env, _: Handle, on| isolate().heap.set_logs(on)),
     ]
 );
 
@@ -137,7 +137,7 @@ fn new_usage<'s>(env: &mut Env<'s>, initial: u64, usage: Usage, max: Option<u64>
 
 pub(super) fn pool_usage<'s>(env: &mut Env<'s>, pool: usize, usage: Usage) -> Result<Handle<'s>> {
     let max = match pool {
-        OLD => Some(vm().heap.statistics().max),
+        OLD => Some(isolate().heap.statistics().max),
         METADATA | CODE => Some(outside_heap(pool).max),
         // The young pools have no limit of their own: the old one can grow to the whole heap.
         _ => None,
@@ -147,9 +147,9 @@ pub(super) fn pool_usage<'s>(env: &mut Env<'s>, pool: usize, usage: Usage) -> Re
 
 fn total_usage<'s>(env: &mut Env<'s>, _: Handle, of_heap: bool) -> Result<Handle<'s>> {
     if of_heap {
-        let heap = vm().heap.statistics();
+        let heap = isolate().heap.statistics();
         let usage = Usage { used: heap.used, committed: heap.committed };
-        return new_usage(env, vm().config.heap.initial_bytes.unwrap_or(0), usage, Some(heap.max));
+        return new_usage(env, isolate().config.heap.initial_bytes.unwrap_or(0), usage, Some(heap.max));
     }
     let [metadata, code] = [METADATA, CODE].map(outside_heap);
     let sum = Usage { used: metadata.now.used + code.now.used, committed: metadata.now.committed + code.now.committed };
@@ -158,25 +158,29 @@ fn total_usage<'s>(env: &mut Env<'s>, _: Handle, of_heap: bool) -> Result<Handle
 
 fn usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Handle<'s>> {
     let pool = pool_index(env, pool);
-    pool_usage(env, pool, figures(vm().heap.statistics().pools, pool))
+    pool_usage(env, pool, figures(isolate().heap.statistics().pools, pool))
 }
 
 fn peak_usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Handle<'s>> {
     let pool = pool_index(env, pool);
-    pool_usage(env, pool, vm().heap.statistics().peaks.get(pool).copied().unwrap_or_else(|| outside_heap(pool).peak))
+    pool_usage(
+        env,
+        pool,
+        isolate().heap.statistics().peaks.get(pool).copied().unwrap_or_else(|| outside_heap(pool).peak),
+    )
 }
 
 fn reset_peak(env: &mut Env, pool: Handle) {
     match pool_index(env, pool) {
         METADATA => metaspace::reset_peak(),
         CODE => code::reset_peak(),
-        pool => vm().heap.reset_peak(pool),
+        pool => isolate().heap.reset_peak(pool),
     }
 }
 
 /// As the latest collection that covered the pool left it.
 fn collection_usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Option<Handle<'s>>> {
-    let (pool, heap) = (pool_index(env, pool), vm().heap.statistics());
+    let (pool, heap) = (pool_index(env, pool), isolate().heap.statistics());
     let (young, full) = (heap.young_collections.last, heap.full_collections.last);
     let latest = if pool != OLD && young.end > full.end { young } else { full };
     (pool < METADATA).then(|| pool_usage(env, pool, latest.after[pool])).transpose()

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vm::bindings::{self, abstract_ownable_synchronizer, thread_info};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
-use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, natives, nothing, vm};
+use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, isolate, natives, nothing};
 
 use super::state::beans;
 use crate::lang::throwable::new_stack_trace;
@@ -29,7 +29,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getThreadUserCpuTime0", "(J)J", |env: &mut Env, id| figure(env, id, USER_TIME)),
         ("getThreadUserCpuTime1", "([J[J)V", |env: &mut Env, ids, times| fill_figures(env, ids, times, USER_TIME)),
         ("getThreads", "()[Ljava/lang/Thread;", all),
-        ("getTotalThreadAllocatedMemory", "()J", |_: &mut Env| vm().heap.statistics().allocated as i64),
+        ("getTotalThreadAllocatedMemory", "()J", |_: &mut Env| isolate().heap.statistics().allocated as i64),
         ("resetContentionTimes0", "(J)V", reset_contention_times),
         ("resetPeakThreadCount0", "()V", reset_peak),
         ("setThreadContentionMonitoringEnabled0", "(Z)V", |_: &mut Env, on| beans()
@@ -157,7 +157,7 @@ impl<'s> Snapshot<'s> {
             if request.with_synchronizers {
                 let mut held: FxHashMap<_, _> =
                     snapshots.iter_mut().map(|it| (it.object.get().bits(), &mut it.synchronizers)).collect();
-                vm().heap.for_each_object(|object| {
+                isolate().heap.for_each_object(|object| {
                     if Class::of(object).is_subtype_of(synchronizer)
                         && let Some(held) =
                             held.get_mut(&abstract_ownable_synchronizer::EXCLUSIVE_OWNER_THREAD.bits(object))

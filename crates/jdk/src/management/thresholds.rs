@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use heap::{Collector, Usage};
 use vm::bindings::{JavaField, Object, memory_pool_impl, sensor};
-use vm::{Env, Handle, Natives, Result, gc, natives, vm};
+use vm::{Env, Handle, Natives, Result, gc, isolate, natives};
 
 use super::collectors::start_notifying;
 use super::memory::{LASTING_POOLS, POOL_CLASS, figures, pool_bean, pool_index, pool_usage, pools_of_collector};
@@ -64,7 +64,7 @@ pub(super) fn test_collection_usage(env: &mut Env, collector: usize, after: heap
 }
 
 pub(super) fn test_usage(env: &mut Env) -> Result<()> {
-    let pools = vm().heap.statistics().pools;
+    let pools = isolate().heap.statistics().pools;
     LASTING_POOLS.into_iter().try_for_each(|pool| USAGE.test(env, pool, figures(pools, pool)))
 }
 

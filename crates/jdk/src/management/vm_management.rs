@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Collector;
 use vm::bindings::{misc_vm, vm_management_impl};
-use vm::{Env, Handle, Natives, Result, natives, thread, vm, world};
+use vm::{Env, Handle, Natives, Result, isolate, natives, thread, world};
 
 use super::state::beans;
 use crate::sys::clock;
@@ -21,12 +21,12 @@ pub(super) const NATIVES: Natives = natives!(
         ("getProcessId", "()I", |_: &mut Env| std::process::id() as i32),
         ("getStartupTime", "()J", |_: &mut Env| start_millis()),
         ("getTotalClassCount", "()J", |_: &mut Env| i64::from(world().meta.loaded_classes.load(Relaxed))),
-        ("getTotalCompileTime", "()J", |_: &mut Env| (vm().compilation_nanos.load(Relaxed) / 1_000_000) as i64),
+        ("getTotalCompileTime", "()J", |_: &mut Env| (isolate().compilation_nanos.load(Relaxed) / 1_000_000) as i64),
         ("getTotalThreadCount", "()J", |env: &mut Env| thread_counts(env).started as i64),
         ("getUnloadedClassCount", "()J", |_: &mut Env| i64::from(world().meta.unloaded_classes.load(Relaxed))),
-        ("getUptime0", "()J", |_: &mut Env| vm().heap.age().as_millis() as i64),
-        ("getVerboseClass", "()Z", |_: &mut Env| vm().logs_class_loading.load(Relaxed)),
-        ("getVerboseGC", "()Z", |_: &mut Env| vm().heap.logs()),
+        ("getUptime0", "()J", |_: &mut Env| isolate().heap.age().as_millis() as i64),
+        ("getVerboseClass", "()Z", |_: &mut Env| isolate().logs_class_loading.load(Relaxed)),
+        ("getVerboseGC", "()Z", |_: &mut Env| isolate().heap.logs()),
         // That of the interface between the library and the VM, in JDK 25.
         ("getVersion0", "()Ljava/lang/String;", |_: &mut Env| "4.0".to_owned()),
         ("getVmArguments0", "()[Ljava/lang/String;", arguments),
@@ -39,12 +39,12 @@ pub(super) const NATIVES: Natives = natives!(
 
 pub(super) const CLASS_LOADING: Natives = natives!(
     "sun/management/ClassLoadingImpl",
-    [("setVerboseClass", "(Z)V", |_: &mut Env, on| vm().logs_class_loading.store(on, Relaxed)),]
+    [("setVerboseClass", "(Z)V", |_: &mut Env, on| isolate().logs_class_loading.store(on, Relaxed)),]
 );
 
 /// When the VM started, since 1970.
 pub(super) fn start_millis() -> i64 {
-    (clock::wall_nanos() / 1_000_000) as i64 - vm().heap.age().as_millis() as i64
+    (clock::wall_nanos() / 1_000_000) as i64 - isolate().heap.age().as_millis() as i64
 }
 
 fn thread_counts(env: &mut Env) -> thread::Counts {

@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "system calls")]
 
 use vm::meta::LoaderKind;
-use vm::{Env, Handle, Known, Natives, Result, natives, nothing, vm};
+use vm::{Env, Handle, Known, Natives, Result, isolate, natives, nothing};
 
 use crate::sys::clock::{self, NANOS_PER_SECOND};
 
@@ -25,14 +25,14 @@ pub(crate) const CDS: Natives = natives!(
     "jdk/internal/misc/CDS",
     [
         ("getCDSConfigStatus", "()I", |_: &mut Env| 0),
-        ("getRandomSeedForDumping", "()J", |_: &mut Env| if vm().config.building { BUILD_SEED } else { 0 }),
+        ("getRandomSeedForDumping", "()J", |_: &mut Env| if isolate().config.building { BUILD_SEED } else { 0 }),
         ("initializeFromArchive", "(Ljava/lang/Class;)V", nothing),
     ]
 );
 
 pub(crate) const PREVIEW_FEATURES: Natives = natives!(
     "jdk/internal/misc/PreviewFeatures",
-    [("isPreviewEnabled", "()Z", |_: &mut Env| vm().config.enable_preview),]
+    [("isPreviewEnabled", "()Z", |_: &mut Env| isolate().config.enable_preview),]
 );
 
 /// The compiler makes no vector instructions of the Vector API, so the library keeps to its own loops.

@@ -12,7 +12,7 @@ pub(super) const NATIVES: Natives =
     natives!(CLASS, [("platformProperties", "()[Ljava/lang/String;", platform_properties)]);
 
 fn platform_properties<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
-    let platform = match (vm::vm().config.building, crate::process::surroundings().is_some()) {
+    let platform = match (vm::isolate().config.building, crate::process::surroundings().is_some()) {
         (false, _) => Platform::current(),
         (true, false) => Ok(Platform::neutral()),
         // What the library derives from a locale would stay in the image.

@@ -11,7 +11,7 @@ use std::sync::{Arc, RwLock};
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
 use vm::bindings::signal;
 use vm::thread::{self, Event, Thread};
-use vm::{Component, Env, Global, Handle, Natives, Result, natives, vm};
+use vm::{Component, Env, Global, Handle, Natives, Result, isolate, natives};
 
 use super::thread_dump;
 
@@ -76,7 +76,7 @@ impl Drop for HandlesSignals {
 }
 
 fn handles_signals() -> bool {
-    vm().existing_state::<HandlesSignals>().is_some()
+    isolate().existing_state::<HandlesSignals>().is_some()
 }
 
 /// A dump needs the dispatcher. A handler may start that only if its thread was not inside the allocator, as one that
@@ -137,9 +137,9 @@ pub(crate) fn start(env: &Env) {
 /// Short programs have none of these, and are spared a tenth of a millisecond.
 pub fn start_dispatcher() {
     if handles_signals()
-        && !vm().is_terminating()
+        && !isolate().is_terminating()
         && !DISPATCHING.swap(true, Ordering::SeqCst)
-        && vm().spawn(thread::os_thread(DISPATCHER_STACK), dispatch_all).is_err()
+        && isolate().spawn(thread::os_thread(DISPATCHER_STACK), dispatch_all).is_err()
     {
         DISPATCHING.store(false, Ordering::SeqCst);
     }
@@ -163,7 +163,7 @@ fn handle(_: &mut Env, signal: i32, handler: i64) -> i64 {
         return REFUSED;
     }
     // The handlers belong to the executable, not to the process that builds it.
-    if vm().config.building {
+    if isolate().config.building {
         return SIG_DFL as i64;
     }
     if !handles_signals() {
@@ -185,7 +185,7 @@ fn raise(_: &mut Env, signal: i32) {
 /// Joins the VM only when the first signal comes, so most processes never pay for that.
 fn dispatch_all() {
     ARRIVAL.wait(None);
-    if vm().is_terminating() {
+    if isolate().is_terminating() {
         return;
     }
     let mut env = thread::attach(DISPATCHER_STACK, true);

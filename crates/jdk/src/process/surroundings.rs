@@ -24,7 +24,7 @@ pub(crate) fn surroundings() -> MutexGuard<'static, Option<Surroundings>> {
 
 /// Call this before waiting without a time limit. In a build no other thread runs, so that wait would never end.
 pub(crate) fn check_endless_wait(env: &mut Env) -> Result<()> {
-    if !vm::vm().config.building || vm::thread::is_interrupted(env) {
+    if !vm::isolate().config.building || vm::thread::is_interrupted(env) {
         return Ok(());
     }
     let message = "this would wait forever, since no other thread runs while goblet builds an executable";

@@ -65,7 +65,9 @@ fn release_empty_buffers(env: &mut Env) -> Result<()> {
     let Some(class) = direct_byte_buffer::CLASS.initialized() else { return Ok(()) };
     let mut buffers = Vec::new();
     gc::collect(env);
-    vm::vm().heap.for_each_object(|object| buffers.extend((Class::of(object) == class).then(|| env.handle(object))));
+    vm::isolate()
+        .heap
+        .for_each_object(|object| buffers.extend((Class::of(object) == class).then(|| env.handle(object))));
     for buffer in buffers {
         if let Some(cleaner) =
             direct_byte_buffer::CLEANER.get(env, buffer).filter(|_| !super::forbidden::has_capacity(env, buffer))

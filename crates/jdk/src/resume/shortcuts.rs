@@ -4,7 +4,7 @@ use heap::Collector;
 use vm::bindings::{
     lazy_loggers, log_manager, logger, logger_finder_loader, logger_level, misc_vm, shutdown, throwable,
 };
-use vm::{Env, Handle, Natives, Result, monitor, natives, vm};
+use vm::{Env, Handle, Natives, Result, isolate, monitor, natives};
 
 pub(crate) const NATIVES: &[Natives] = &[
     natives!("jdk/internal/misc/VM", [("maxDirectMemory", "()J", max_direct_memory)]),
@@ -17,7 +17,7 @@ pub(crate) const NATIVES: &[Natives] = &[
 /// By default this is the heap's maximum, which takes reading the control group's files.
 fn max_direct_memory(_: &mut Env) -> i64 {
     let given = crate::options().property("sun.nio.MaxDirectMemorySize").and_then(|size| size.parse().ok());
-    given.filter(|&size| size >= 0).unwrap_or_else(|| vm().heap.statistics().max.cast_signed())
+    given.filter(|&size| size >= 0).unwrap_or_else(|| isolate().heap.statistics().max.cast_signed())
 }
 
 /// Fills one of the library's slots for shutdown hooks. From then on, a signal needs the thread that runs them.

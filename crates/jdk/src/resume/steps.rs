@@ -6,7 +6,7 @@ use vm::bindings::{
     nio_file_system, nio_util, print_stream, static_property, system, system_out, system_props,
     unix_file_system_provider, version_props,
 };
-use vm::{Env, Handle, Result, Value, vm};
+use vm::{Env, Handle, Result, Value, isolate};
 
 use crate::sys::Fd;
 
@@ -95,7 +95,7 @@ pub(super) fn print_stream<'s>(
 
 pub(super) fn standard_descriptors(env: &mut Env) -> Result<()> {
     for (number, file) in (0..).zip([file_descriptor::IN, file_descriptor::OUT, file_descriptor::ERR]) {
-        let appends = !vm().config.building && Fd(number).flags().is_ok_and(|flags| flags & libc::O_APPEND != 0);
+        let appends = !isolate().config.building && Fd(number).flags().is_ok_and(|flags| flags & libc::O_APPEND != 0);
         file_descriptor::APPEND.set(some(file.get(env)), appends);
     }
     Ok(())
@@ -151,6 +151,6 @@ pub(super) fn nio_directory(env: &mut Env) -> Result<()> {
 
 /// The count only tunes the maps, so it is not worth reading the control group's files for.
 pub(super) fn processors(env: &Env, count: StaticField<i32>) -> Result<()> {
-    count.set(env, if vm().config.building { 1 } else { heap::affinity() as i32 });
+    count.set(env, if isolate().config.building { 1 } else { heap::affinity() as i32 });
     Ok(())
 }

@@ -66,7 +66,7 @@ fn drop_caches(env: &mut Env) -> Result<()> {
 
     let (resource, mut caches) = (cleanable_resource::CLASS.load(env)?, Vec::new());
     gc::collect(env);
-    vm::vm().heap.for_each_object(|object| {
+    vm::isolate().heap.for_each_object(|object| {
         if Class::of(object) == resource {
             caches.push(cleanable_resource::INFLATER_CACHE.get(env, env.handle(object)));
         }

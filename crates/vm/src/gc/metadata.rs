@@ -13,7 +13,7 @@ use heap::Cause;
 
 use crate::isolate::thread::stop_the_world;
 use crate::meta::{Arena, LoaderKind, Room, with_room};
-use crate::{Component, Env, Link, Loader, Occupancy, code, gc, meta, unload, vm};
+use crate::{Component, Env, Link, Loader, Occupancy, code, gc, isolate, meta, unload};
 
 const MB: usize = 1 << 20;
 /// What lies beyond the limit.
@@ -75,7 +75,7 @@ impl Drop for Reservation {
 
 fn limit(room: &Room) -> usize {
     // On `java` the tables of compiled code do not count towards the option. They take about as much as the code.
-    (room.capacity().saturating_sub(RESERVE)).min(vm().config.max_metadata.saturating_add(code::used()))
+    (room.capacity().saturating_sub(RESERVE)).min(isolate().config.max_metadata.saturating_add(code::used()))
 }
 
 fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {

@@ -15,7 +15,7 @@ use self::unload::{Census, Exclusion};
 use crate::bindings::{reference, soft_reference};
 use crate::isolate::thread::{Event, Thread, stop_the_world};
 use crate::meta::root_slots;
-use crate::{Component, Env, Global, Handle, Persistent, Result, strings, vm, world};
+use crate::{Component, Env, Global, Handle, Persistent, Result, isolate, strings, world};
 
 /// How the collector hands its findings to Java threads.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Thread {
     fn try_allocate(&self, bytes: usize) -> Option<ObjRef> {
         let (top, end) = (self.int(AllocationTop), self.int(AllocationEnd));
         let mut buffer = Tlab { top: top.load(Relaxed), end: end.load(Relaxed) };
-        let (before, object) = (self.allocated_bytes(), vm().heap.allocate(&mut buffer, bytes)?);
+        let (before, object) = (self.allocated_bytes(), isolate().heap.allocate(&mut buffer, bytes)?);
         top.store(buffer.top, Relaxed);
         end.store(buffer.end, Relaxed);
         self.claimed_bytes
@@ -81,7 +81,7 @@ fn collect_and_allocate(env: &mut Env, bytes: usize) -> Option<ObjRef> {
             collect_now(env, threads, cause);
             env.thread().try_allocate(bytes)
         };
-        let stressed = vm().config.heap.collect_always;
+        let stressed = isolate().config.heap.collect_always;
         let early = if stressed { None } else { env.thread().try_allocate(bytes) };
         early.or_else(|| after(Cause::Allocation(bytes))).or_else(|| after(Cause::LastResort(bytes)))
     });
@@ -110,14 +110,14 @@ pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration,
 #[expect(unsafe_code, reason = "frees handles where no `&mut Env` can open a scope")]
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
-    let collection = vm().heap.collect(cause, &mut AllRoots { threads, census: None });
+    let collection = isolate().heap.collect(cause, &mut AllRoots { threads, census: None });
     let findings = env.isolate().state::<Findings>();
     findings.has_collected.signal();
     if world().globals.get().is_none() {
         return;
     }
     let mark = env.thread().handles().mark();
-    soft_reference::CLOCK.set(env, vm().heap.soft_clock());
+    soft_reference::CLOCK.set(env, isolate().heap.soft_clock());
     if let Some((head, tail)) = collection.pending {
         reference::DISCOVERED.set(env.handle(tail), Global::PendingReferences.get(env));
         Global::PendingReferences.set(env, Some(env.handle(head)));

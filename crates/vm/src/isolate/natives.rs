@@ -1,6 +1,6 @@
 //! The tables of native methods that an isolate is given, and how a method names its entry in them.
 
-use crate::{Env, Link, Method, Result, Symbol, vm};
+use crate::{Env, Link, Method, Result, Symbol, isolate};
 
 /// The implementation of one method. It may also replace a method that has bytecode.
 pub struct Native {
@@ -19,7 +19,7 @@ pub struct Natives {
 /// The JDK's groups of tables are followed by that of other libraries.
 #[inline]
 fn group(number: usize) -> &'static [Natives] {
-    let config = &vm().config;
+    let config = &isolate().config;
     config.natives.get(number).copied().unwrap_or(config.extensions.natives)
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
 
 impl ClassNatives {
     pub(crate) fn of(class: Symbol, is_jdk: bool) -> Self {
-        let groups = (0..=vm().config.natives.len()).filter(|&it| is_jdk == (it < vm().config.natives.len()));
+        let groups = (0..=isolate().config.natives.len()).filter(|&it| is_jdk == (it < isolate().config.natives.len()));
         let groups = groups.map(|number| (group(number), number as u32));
         let tables =
             groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(tables));

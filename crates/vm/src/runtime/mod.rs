@@ -19,7 +19,7 @@ use crate::link::{self, Callee, messages};
 use crate::meta::Use;
 use crate::stack::interpreted::newest_frame;
 use crate::thread::Thread;
-use crate::{Class, Env, Handle, Link, Method, Result, Returned, math, monitor, vm};
+use crate::{Class, Env, Handle, Link, Method, Result, Returned, isolate, math, monitor};
 
 /// Runs `body` in a scope of handles. If it throws, this leaves in the thread where the stub must go on.
 #[inline]
@@ -72,7 +72,7 @@ impl Arguments {
 }
 
 fn tiering() -> Option<&'static dyn crate::Tiering> {
-    vm().config.extensions.tiering
+    isolate().config.extensions.tiering
 }
 
 fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {

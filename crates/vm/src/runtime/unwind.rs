@@ -4,7 +4,7 @@ use heap::range;
 
 use crate::frame::{Frame, FrameKind};
 use crate::stack::interpreted::InterpretedFrame;
-use crate::{Env, Handle, Result, Throw, dependencies, link, monitor, vm, world};
+use crate::{Env, Handle, Result, Throw, dependencies, isolate, link, monitor, world};
 
 /// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its
 /// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest. In
@@ -31,7 +31,7 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
             }
             FrameKind::Native(_) => None,
         };
-        if vm().config.log_exceptions {
+        if isolate().config.log_exceptions {
             log(env, exception, frame, landing_pad.is_some());
         }
         Some((frame.sp, landing_pad?))

@@ -10,7 +10,7 @@ use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
 use super::{Status, Thread, set_status};
 use crate::bindings::{JavaMethod, thread, thread_holder};
 use crate::isolate::thread::{ThreadList, threads};
-use crate::{Env, Global, Handle, Isolate, Result, monitor, vm};
+use crate::{Env, Global, Handle, Isolate, Result, isolate, monitor};
 
 /// The stack below the limit of Java frames, for the runtime and for native libraries.
 const RUNTIME_STACK: usize = 512 << 10;
@@ -145,13 +145,13 @@ const DEFERRED: i64 = 1;
 /// [`Global::DeferredThreads`].
 pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     set_status(env, object, Status::Runnable);
-    if vm().config.building {
+    if isolate().config.building {
         let list = env.new_objects(&[Some(object), Global::DeferredThreads.get(env)])?;
         Global::DeferredThreads.set(env, Some(list));
         thread::EETOP.set(object, DEFERRED);
         return Ok(());
     }
-    let java_stack = if stack_size == 0 { vm().config.stack_size } else { stack_size };
+    let java_stack = if stack_size == 0 { isolate().config.stack_size } else { stack_size };
     let thread =
         Thread::new(thread::HOLDER.get(env, object).is_some_and(|holder| thread_holder::DAEMON.get(env, holder)));
     bind(&thread, object);
@@ -177,7 +177,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
 /// Starts the threads that the build noted, unless they run. They only wait for the collector's findings, so an
 /// executable needs them no sooner than its first collection, or its first look at the list of threads.
 pub fn start_deferred(env: &mut Env) {
-    if !vm().resumed || env.has_exception() || env.isolate().threads.has_started_deferred.swap(true, Relaxed) {
+    if !isolate().resumed || env.has_exception() || env.isolate().threads.has_started_deferred.swap(true, Relaxed) {
         return;
     }
     env.scope(|env| {

@@ -3,7 +3,7 @@
 //! The program can then write to it, watch its folder, or pass it to another process, as on `java`.
 
 use vm::bindings::{class_path_part, parse_util, resource, url};
-use vm::{Env, Handle, Natives, Result, natives, vm};
+use vm::{Env, Handle, Natives, Result, isolate, natives};
 
 use crate::os::convert::{decode, encode};
 use crate::sys::embedded;
@@ -19,7 +19,7 @@ fn find_resource<'s>(env: &mut Env<'s>, this: Handle, name: Option<Handle>) -> R
     };
     let url = resource::GET_URL.call(env, found, &[])?.object().expect("a resource has a URL");
     // An image must not keep a path of the build's machine.
-    if embedded::archive().is_none() || vm().config.building {
+    if embedded::archive().is_none() || isolate().config.building {
         return Ok(Some(url));
     }
     let encoded = url::GET_FILE.call(env, url, &[])?;

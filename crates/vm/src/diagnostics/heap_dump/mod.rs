@@ -20,7 +20,7 @@ use crate::bindings::class;
 use crate::frame::Frame;
 use crate::meta::{Arena, FieldFlags, Resolved, root_slots};
 use crate::thread::{Thread, stop_the_world};
-use crate::{Class, Env, Field, Kind, Known, Link, Persistent, vm, world};
+use crate::{Class, Env, Field, Kind, Known, Link, Persistent, isolate, world};
 
 /// The serial number of the empty stack trace, which stands for where an object was allocated. Threads' traces follow.
 const NO_TRACE: u32 = 1;
@@ -33,12 +33,12 @@ pub fn write(env: &mut Env, file: File) -> io::Result<u64> {
     stop_the_world(env, |_, threads| {
         let mut dump = Dump { out: Writer::new(file), serials: FxHashMap::default(), held: FxHashSet::default() };
         let mut classes = Vec::new();
-        vm().heap.for_each_object(|object| classes.extend(mirrored(object).map(ClassDump::of)));
+        isolate().heap.for_each_object(|object| classes.extend(mirrored(object).map(ClassDump::of)));
         // Readers want all names before the heap.
         classes.iter().for_each(|class| dump.names(class));
         dump.traces(threads);
         classes.iter().for_each(|class| dump.class(class));
-        vm().heap.for_each_object(|object| dump.object(object));
+        isolate().heap.for_each_object(|object| dump.object(object));
         dump.roots(threads, &classes);
         dump.out.finish()
     })

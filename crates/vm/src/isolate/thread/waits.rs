@@ -17,7 +17,7 @@ pub struct Waits {
 
 impl Waits {
     fn now() -> u64 {
-        crate::vm().heap.age().as_nanos() as u64
+        crate::isolate().heap.age().as_nanos() as u64
     }
 
     pub fn count(&self) -> u64 {

@@ -15,7 +15,7 @@ use crate::meta::{
     TemporarySymbol,
 };
 use crate::metaspace::{self, Purpose, temporary_symbol};
-use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, vm, world};
+use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, isolate, world};
 
 /// What `Lookup.defineHiddenClass` adds.
 #[derive(Clone, Copy, Default)]
@@ -95,7 +95,7 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
         arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
         return defined.inspect(|&class| _ = env.mirror(class));
     }
-    if super::state().refused_bytes.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !vm().config.building {
+    if super::state().refused_bytes.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !isolate().config.building {
         let arena = Arena::unloadable();
         let package = loader.find_package(*package).unwrap_or_else(|| Package::create(arena, *package, module));
         let trial = derive(env, arena, package).and_then(|class| constraints::check_promise(env, loader, class));
@@ -167,7 +167,7 @@ fn publish(env: &mut Env, definition: &Definition, class: Link<Class>) -> Result
         return lose_to(env, definition, winner);
     }
     class.arena.count_class();
-    if vm().logs_class_loading.load(Ordering::Relaxed) {
+    if isolate().logs_class_loading.load(Ordering::Relaxed) {
         println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
     }
     Ok(class)
@@ -186,7 +186,7 @@ fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>
         env.throw(error.java_class(), error)
     })?;
     let name = || classfile::mutf8::to_str(file.name);
-    if file.version.is_preview() && !trusted && !vm().config.enable_preview {
+    if file.version.is_preview() && !trusted && !isolate().config.enable_preview {
         let message = format!(
             "Preview features are not enabled for {} (class file version {}.{}). Try running with '--enable-preview'",
             name(),

@@ -8,7 +8,7 @@ use std::sync::MutexGuard;
 use rustc_hash::FxHashMap;
 
 use crate::meta::{Constant, Freed, Resolved};
-use crate::{Class, Env, Handle, Link, Result, Throw, vm};
+use crate::{Class, Env, Handle, Link, Result, Throw, isolate};
 
 #[derive(Clone)]
 struct Summary {
@@ -102,7 +102,7 @@ pub(super) fn resolve_once<'s, T>(
         (Ok(value), _) => fill(entry, value),
         (Err(_), _) if first_decides && !entry.is_empty() => {}
         (Err(error), _) => {
-            if !vm().config.building {
+            if !isolate().config.building {
                 failures.insert(key, Failure::of(env, class, index, error));
             }
             return Err(env.throw_object(error));

@@ -10,7 +10,7 @@ use crate::meta::{Arena, LoaderKind, lock_tables};
 use crate::metaspace::{Purpose, temporary_symbol};
 use crate::observer::Service;
 use crate::sync::lock;
-use crate::{Class, Env, Handle, Kind, Known, Link, Loader, Result, Symbol, metaspace, vm, world};
+use crate::{Class, Env, Handle, Kind, Known, Link, Loader, Result, Symbol, isolate, metaspace, world};
 
 /// The VM's side of a `ClassLoader`, where null is the boot loader.
 pub fn loader_of(env: &Env, object: Option<Handle>) -> Link<Loader> {
@@ -55,7 +55,7 @@ pub fn find_boot_class(env: &mut Env, name: Symbol) -> Result<Option<Link<Class>
     if let Some(class) = loader.find(name) {
         return Ok(Some(class));
     }
-    let classes = &vm().config.library;
+    let classes = &isolate().config.library;
     let package = Symbol::existing(package_name(&name)).and_then(|package| loader.find_package(package));
     let in_jdk = classes.find_class(&name);
     // The other modules in the JDK's image belong to another loader, or are not in the boot layer (yet).

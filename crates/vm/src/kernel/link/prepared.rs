@@ -7,7 +7,7 @@ use heap::Collector;
 
 use crate::bindings::{JavaField, Object, class, class_loader};
 use crate::meta::{Arena, PreparedClass, PreparedLoader, lock_tables};
-use crate::{Class, Env, Field, Handle, Known, Link, Loader, Symbol, vm, world};
+use crate::{Class, Env, Field, Handle, Known, Link, Loader, Symbol, isolate, world};
 
 /// The fields by which a `Class` leads to its loader's objects.
 const TIES: [JavaField<Object>; 3] = [class::CLASS_LOADER, class::MODULE, class::PROTECTION_DOMAIN];
@@ -35,7 +35,7 @@ impl crate::Component for StandIn {}
 
 /// The bytes of a class, if `loader` is the stand-in and is to define it.
 pub(super) fn class_bytes(loader: Link<Loader>, name: Symbol) -> Option<Vec<u8>> {
-    let StandIn(find) = vm().existing_state().filter(|_| is_prepared(loader))?;
+    let StandIn(find) = isolate().existing_state().filter(|_| is_prepared(loader))?;
     find(&name)
 }
 
@@ -48,7 +48,7 @@ pub fn begin(
     locations: &[Symbol],
     finder: ClassFinder,
 ) -> Link<Loader> {
-    vm().add_state(StandIn(finder));
+    isolate().add_state(StandIn(finder));
     let (loader, locations) = (super::loader_of(env, Some(stand_in)), Arena::PERMANENT.copy(locations));
     let prepared = PreparedLoader { loader, adopter, locations, classes: Default::default() };
     world().prepared_loader.set(Arena::PERMANENT.add(prepared));
@@ -60,7 +60,7 @@ pub fn detach(env: &mut Env, location_of: impl Fn(Link<Class>) -> Option<u32>) {
     let Some(prepared) = world().prepared_loader.get() else { return };
     // Only the heap lists hidden classes and arrays.
     let mut classes = Vec::new();
-    vm().heap.for_each_object(|object| {
+    isolate().heap.for_each_object(|object| {
         let class = (Class::of(object) == Known::Class.class()).then(|| class::METADATA.get(object)).flatten();
         classes.extend(class.filter(|class| class.loader == prepared.loader));
     });
