@@ -79,7 +79,7 @@ pub(crate) fn path_from(classes: &[Link<Class>], target: ObjRef) -> (Option<Link
             Origin::Statics(class) => (*owner.insert(class), true),
             Origin::Slot(..) => (Class::of(holder), false),
         };
-        let mut fields = class.ancestry().flat_map(|class| class.fields);
+        let mut fields = class.ancestry().flat_map(|class| class.fields.values());
         let field = fields.find(|it| it.is_static() == is_static && it.kind == Kind::Reference && it.offset == offset);
         steps.push(match field {
             Some(field) => format!("\n    {}field {field}", if is_static { "static " } else { "" }),

@@ -66,7 +66,7 @@ impl CodeCache {
             cache.name_for_perf(abi::range::CODE_START, start - abi::range::CODE_START, &"stubs");
             cache.name_for_perf(start, end - start, &"interpreter");
             cache.name_for_perf(end, stubs.end() - end, &"method handle linkers");
-            for code in world().image_code.get().map_or(&[][..], Link::as_slice) {
+            for code in vm::meta::List(world().image_code.get()).values() {
                 cache.name_for_perf(code.start, code.size, &format_args!("{} [image]", code.method()));
             }
         }
@@ -207,7 +207,11 @@ pub fn trampoline_to(method: Link<Method>) -> Result<u32, Failure> {
 }
 
 pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {
-    world().image_code_starts.get().and_then(|starts| starts.as_slice().last()).is_some_and(|&last| code.start <= last)
+    world()
+        .image_code_starts
+        .get()
+        .and_then(|starts| starts.as_slice().last().copied())
+        .is_some_and(|last| code.start <= last)
 }
 
 /// If `old` is an image's code, makes it jump to its method's current code: nothing lists the calls bound to it.

@@ -45,7 +45,7 @@ enum Owner {
     /// Its loader or class is still being made.
     #[default]
     Unborn,
-    Object(&'static Root),
+    Object(Link<Root>),
     /// Its class could not be defined.
     Lost,
 }
@@ -157,7 +157,7 @@ impl Arena {
     pub fn owned_by(owner: ObjRef) -> (Self, Link<Root>) {
         let arena = Self::unloadable();
         let root = arena.root(owner);
-        arena.set_owner(Some(root.get()));
+        arena.set_owner(Some(root));
         (arena, root)
     }
 
@@ -176,7 +176,7 @@ impl Arena {
     }
 
     /// With no owner, the next full collection frees the arena.
-    pub fn set_owner(self, owner: Option<&'static Root>) {
+    pub fn set_owner(self, owner: Option<Link<Root>>) {
         if self != Self::PERMANENT {
             space().of(self).owner = owner.map_or(Owner::Lost, Owner::Object);
         }

@@ -214,7 +214,7 @@ impl Class {
     }
 
     #[inline]
-    pub fn vtable(&self) -> &'static [Link<Method>] {
+    pub fn vtable(&self) -> &[Link<Method>] {
         let first = range::address(self.this.offset() + layout::VTABLE).cast();
         // SAFETY: the class was allocated with its table.
         unsafe { std::slice::from_raw_parts(first, self.vtable_length as usize) }
@@ -308,24 +308,24 @@ impl Class {
 
     /// The fields of an instance: its own, then those of each superclass.
     pub fn instance_fields(&self) -> impl Iterator<Item = Link<Field>> + use<> {
-        self.ancestry().flat_map(|class| class.fields).copied().filter(|field| !field.is_static())
+        self.ancestry().flat_map(|class| class.fields.values()).filter(|field| !field.is_static())
     }
 
     pub fn direct_supertypes(&self) -> impl Iterator<Item = Link<Class>> + use<> {
-        self.superclass.into_iter().chain(self.interfaces.into_iter().copied())
+        self.superclass.into_iter().chain(self.interfaces.values())
     }
 
     /// Every interface that the class extends or implements, in no meaningful order.
     pub fn all_interfaces(&self) -> impl Iterator<Item = Link<Class>> + use<> {
         let this = self.this;
         self.supertypes
-            .into_iter()
+            .values()
             .filter_map(|entry| entry.class)
             .filter(move |&class| class != this && class.is_interface())
     }
 
     #[inline]
-    pub fn supertype(&self, wanted: Link<Class>) -> Option<&'static Supertype> {
+    pub fn supertype(&self, wanted: Link<Class>) -> Option<&Supertype> {
         let position = (wanted.hash.wrapping_mul(self.table_multiplier) >> layout::TABLE_SHIFT) & self.table_mask;
         let entry = &self.supertypes.as_slice()[position as usize / size_of::<Supertype>()];
         (entry.class == Some(wanted)).then_some(entry)
@@ -383,12 +383,14 @@ impl Class {
     }
 
     /// The descriptor of the member or call site at `index`, or one for the value of any other constant.
-    pub fn descriptor_of(&self, index: u16) -> &'static [u8] {
+    pub fn descriptor_of(&self, index: u16) -> &[u8] {
         match self.constant(index) {
             Constant::Field(member) | Constant::Method(member) | Constant::InterfaceMethod(member) => {
-                member.descriptor.bytes()
+                member.descriptor.kept_by(self)
             }
-            Constant::Dynamic { descriptor, .. } | Constant::InvokeDynamic { descriptor, .. } => descriptor.bytes(),
+            Constant::Dynamic { descriptor, .. } | Constant::InvokeDynamic { descriptor, .. } => {
+                descriptor.kept_by(self)
+            }
             Constant::Integer(_) | Constant::Float(_) => b"I",
             Constant::Long(_) | Constant::Double(_) => b"J",
             _ => b"Ljava/lang/Object;",

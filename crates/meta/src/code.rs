@@ -61,13 +61,16 @@ impl CompiledMethod {
     }
 
     /// The site of a return address, given as an offset in the range.
-    pub fn site(&self, pc: u32) -> Option<&'static Site> {
+    pub fn site(&self, pc: u32) -> Option<Link<Site>> {
         let sites = self.sites.as_slice();
-        sites.binary_search_by_key(&(pc - self.start), |site| site.return_offset).ok().map(|index| &sites[index])
+        sites
+            .binary_search_by_key(&(pc - self.start), |site| site.return_offset)
+            .ok()
+            .map(|index| Link::to(&sites[index]))
     }
 
     /// The positions of the bits that are set in the reference map of `site`.
-    pub fn references(&self, site: &'static Site) -> impl Iterator<Item = usize> + use<> {
+    pub fn references<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = usize> + use<'a> {
         let words = if site.map & Site::LARGE_MAP == 0 {
             std::slice::from_ref(&site.map)
         } else {

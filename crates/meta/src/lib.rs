@@ -34,7 +34,7 @@ pub use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
 pub use code::{CompiledMethod, Scope, Site};
 pub use link::offset_of;
-pub use link::{Array, Block, Link, LinkCell, Links, List, Metadata, Visitor};
+pub use link::{Array, Block, Building, KeepsLoaded, Link, LinkCell, Links, List, Metadata, Visitor};
 pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};
 pub use member::{
     Annotations, Dispatch, Field, FieldFlags, Handler, Line, LocalVariable, Method, MethodFlags, MethodInfo, Parameter,

@@ -11,9 +11,34 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use heap::range;
 
-use crate::Root;
+use crate::{Class, Entry, Method, Root, Table};
 
 /// The offset of a `T` in the range. It stays valid as long as the arena that it came from.
+///
+/// A reference through a link borrows the link, or something that [keeps it loaded](KeepsLoaded):
+///
+/// ```
+/// # use goblet_meta::{Class, Link};
+/// fn name(class: &Link<Class>) -> &[u8] {
+///     class.name.bytes()
+/// }
+/// ```
+///
+/// So it cannot be kept for good, and outlive an unloading:
+///
+/// ```compile_fail,E0515
+/// # use goblet_meta::{Class, Link};
+/// fn name(class: Link<Class>) -> &'static [u8] {
+///     class.name.bytes()
+/// }
+/// ```
+///
+/// ```compile_fail,E0515
+/// # use goblet_meta::{Class, Link, Method};
+/// fn methods(class: Link<Class>) -> &'static [Link<Method>] {
+///     class.methods.as_slice()
+/// }
+/// ```
 #[repr(transparent)]
 pub struct Link<T>(NonZeroU32, PhantomData<fn() -> T>);
 
@@ -30,10 +55,48 @@ impl<T: 'static> Link<T> {
         self.0.get()
     }
 
+    /// A link to a part of the target, or of what that links to.
     #[inline]
-    pub fn get(self) -> &'static T {
+    pub fn part<U: 'static>(self, select: impl FnOnce(&T) -> &U) -> Link<U> {
+        Link::to(select(&self))
+    }
+
+    /// Panics unless `part` lies among the metadata.
+    #[inline]
+    pub(crate) fn to(part: &T) -> Self {
+        let offset = std::ptr::from_ref(part).addr().wrapping_sub(range::base());
+        let offset = u32::try_from(offset).ok().filter(|&offset| offset < abi::range::METADATA_END);
+        Self(offset.and_then(NonZeroU32::new).expect("a part of some metadata"), PhantomData)
+    }
+
+    /// The target, for as long as `keeper` is borrowed rather than the link.
+    #[inline]
+    pub fn kept_by(self, _keeper: &impl KeepsLoaded) -> &T {
         // SAFETY: a link is only made for an allocation of its type.
         unsafe { &*range::address(self.offset()).cast::<T>() }
+    }
+}
+
+/// While a value of such a type is borrowed, the metadata that was reached through it cannot be unloaded.
+pub trait KeepsLoaded {}
+
+// Metadata retains what it links to.
+impl KeepsLoaded for Class {}
+impl KeepsLoaded for Method {}
+impl<T: Entry> KeepsLoaded for Table<T> {}
+impl<T: KeepsLoaded> KeepsLoaded for Link<T> {}
+
+/// A build unloads nothing.
+#[derive(Clone, Copy)]
+pub struct Building(());
+
+impl KeepsLoaded for Building {}
+
+impl Building {
+    /// Panics unless the isolate is to become an image.
+    pub fn get() -> &'static Self {
+        assert!(crate::space::state().is_permanent, "only a build keeps every class");
+        &Self(())
     }
 }
 
@@ -48,7 +111,8 @@ impl<T: 'static> Deref for Link<T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        self.get()
+        // SAFETY: a link is only made for an allocation of its type.
+        unsafe { &*range::address(self.offset()).cast::<T>() }
     }
 }
 
@@ -76,7 +140,7 @@ impl<T> Hash for Link<T> {
 
 impl<T: fmt::Display + 'static> fmt::Display for Link<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().fmt(f)
+        T::fmt(self, f)
     }
 }
 
@@ -127,7 +191,13 @@ pub struct Array<T> {
 
 impl<T: 'static> Link<Array<T>> {
     #[inline]
-    pub fn as_slice(self) -> &'static [T] {
+    pub fn as_slice(&self) -> &[T] {
+        self.elements()
+    }
+
+    /// The caller bounds the lifetime.
+    #[inline]
+    fn elements<'a>(self) -> &'a [T] {
         let first = range::address(self.offset() + abi::metadata::ARRAY_DATA).cast::<T>();
         // SAFETY: the arena put `length` elements after the header.
         unsafe { std::slice::from_raw_parts(first, self.length as usize) }
@@ -140,8 +210,22 @@ pub struct List<T>(pub Option<Link<Array<T>>>);
 
 impl<T: 'static> List<T> {
     #[inline]
-    pub fn as_slice(self) -> &'static [T] {
-        self.0.map_or(&[], Link::as_slice)
+    pub fn as_slice(&self) -> &[T] {
+        self.0.map_or(&[], Link::elements)
+    }
+
+    /// The elements, for as long as `keeper` is borrowed rather than the list.
+    #[inline]
+    pub fn kept_by(self, _keeper: &impl KeepsLoaded) -> &[T] {
+        self.0.map_or(&[], Link::elements)
+    }
+
+    /// Copies of the elements. Like a link, the iterator borrows nothing.
+    pub fn values(self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + Clone + use<T>
+    where
+        T: Copy,
+    {
+        self.0.map_or(&[][..], Link::elements).iter().copied()
     }
 
     /// The offset of element 0 in the range.
@@ -159,9 +243,9 @@ impl<T: 'static> Deref for List<T> {
     }
 }
 
-impl<T: 'static> IntoIterator for List<T> {
-    type Item = &'static T;
-    type IntoIter = std::slice::Iter<'static, T>;
+impl<'a, T: 'static> IntoIterator for &'a List<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.as_slice().iter()
@@ -216,7 +300,7 @@ impl Block {
         ((self.type_id)() == TypeId::of::<T>()).then(|| unsafe { Link::from_offset(self.offset) })?
     }
 
-    pub fn bytes(self) -> &'static [u8] {
+    pub fn bytes(&self) -> &[u8] {
         // SAFETY: the block is an allocation of `size` bytes, and metadata has no padding.
         unsafe { std::slice::from_raw_parts(range::address(self.offset), self.size as usize) }
     }

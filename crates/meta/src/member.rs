@@ -68,8 +68,8 @@ impl Field {
     }
 
     /// The array that holds this static field.
-    pub fn statics(&self) -> &'static crate::Root {
-        let holder = self.holder.get();
+    pub fn statics(&self) -> &crate::Root {
+        let holder = &self.holder;
         if self.kind == Kind::Reference { &holder.static_references } else { &holder.static_primitives }
     }
 }
@@ -297,7 +297,7 @@ impl Method {
 
     /// The kind of each argument, the receiver included.
     pub fn arguments(&self) -> impl ExactSizeIterator<Item = Kind> + use<> {
-        self.argument_kinds.bytes().iter().map(|&kind| Kind::from_array_type(kind).unwrap_or(Kind::Reference))
+        self.argument_kinds.list().values().map(|kind| Kind::from_array_type(kind).unwrap_or(Kind::Reference))
     }
 
     pub fn set_entry(&self, code: u32) {

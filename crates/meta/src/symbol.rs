@@ -14,7 +14,7 @@ use abi::metadata::ARRAY_DATA;
 use heap::range;
 
 use crate::space::state;
-use crate::{Arena, Array, Entry, Link, Links, Visitor, globals, with_room};
+use crate::{Arena, Array, Entry, KeepsLoaded, Link, Links, List, Visitor, globals, with_room};
 
 /// Two symbols are equal exactly if their links are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -153,15 +153,26 @@ impl Symbol {
         self.content_hash() == hash && self.bytes() == bytes
     }
 
-    fn users(self) -> Option<&'static AtomicU32> {
+    fn users(&self) -> Option<&AtomicU32> {
         // SAFETY: `make_counted` left an aligned word there.
         let users = || unsafe { AtomicU32::from_ptr(range::address(self.offset() - COUNT_SIZE).cast()) };
         (self.0.extra & COUNTED != 0).then(users)
     }
 
     #[inline]
-    pub fn bytes(self) -> &'static [u8] {
+    pub fn bytes(&self) -> &[u8] {
         self.0.as_slice()
+    }
+
+    /// The bytes, for as long as `keeper` is borrowed rather than the symbol.
+    #[inline]
+    pub fn kept_by(self, keeper: &impl KeepsLoaded) -> &[u8] {
+        self.list().kept_by(keeper)
+    }
+
+    #[inline]
+    pub(crate) fn list(self) -> List<u8> {
+        List(Some(self.0))
     }
 
     pub(crate) fn offset(self) -> u32 {
@@ -170,7 +181,7 @@ impl Symbol {
 
     /// A hash of the text.
     pub fn content_hash(self) -> u32 {
-        self.0.get().hash()
+        Entry::hash(&*self.0)
     }
 
     /// A class or package name with dots for slashes.

@@ -3,7 +3,7 @@
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{Arena, Array, Link, LinkCell, Links, Metadata, Visitor};
+use crate::{Arena, Array, Link, LinkCell, Links, List, Metadata, Visitor};
 
 /// What a [`Table`] links to. The hash depends on content alone, so it survives the copy into an image.
 pub trait Entry: Metadata {
@@ -26,8 +26,8 @@ pub fn lock_tables() -> TableLock {
 }
 
 impl<T: Entry> Table<T> {
-    fn slots(&self) -> &'static [LinkCell<T>] {
-        self.slots.get().map_or(&[], Link::as_slice)
+    fn slots(&self) -> &[LinkCell<T>] {
+        List(self.slots.get()).kept_by(self)
     }
 
     #[inline]
@@ -81,7 +81,7 @@ impl<T: Entry> Table<T> {
     /// The world is stopped, since a reader could miss an entry that moves.
     pub fn remove(&self, entry: Link<T>) {
         let slots = self.slots();
-        let mut probed = (entry.get().hash() as usize..).map(|index| &slots[index & (slots.len() - 1)]);
+        let mut probed = (T::hash(&entry) as usize..).map(|index| &slots[index & (slots.len() - 1)]);
         probed.find(|slot| slot.get() == Some(entry)).expect("an endless search").clear();
         self.count.fetch_sub(1, Ordering::Relaxed);
         // A search for what follows would now stop at the gap.
@@ -92,7 +92,7 @@ impl<T: Entry> Table<T> {
     }
 
     fn place(slots: &[LinkCell<T>], entry: Link<T>) {
-        let mut index = entry.get().hash() as usize;
+        let mut index = T::hash(&entry) as usize;
         while slots[index & (slots.len() - 1)].get().is_some() {
             index += 1;
         }
@@ -100,7 +100,8 @@ impl<T: Entry> Table<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Link<T>> + use<T> {
-        self.slots().iter().filter_map(LinkCell::get)
+        let slots = List(self.slots.get());
+        (0..slots.len()).filter_map(move |index| slots[index].get())
     }
 }
 

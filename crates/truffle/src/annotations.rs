@@ -11,8 +11,8 @@ pub(crate) struct Annotation {
 }
 
 pub(crate) fn of(holder: Link<Class>, annotations: Annotations) -> impl Iterator<Item = Annotation> {
-    let found = annotation::with_constants(annotations.declaration.as_slice());
-    found.map(move |(type_index, elements)| Annotation { holder, type_index, elements })
+    let found: Vec<_> = annotation::with_constants(&annotations.declaration).collect();
+    found.into_iter().map(move |(type_index, elements)| Annotation { holder, type_index, elements })
 }
 
 impl Annotation {
@@ -21,12 +21,12 @@ impl Annotation {
         (usize::from(index) < self.holder.constant_count()).then(|| self.holder.constant(index))
     }
 
-    fn text(&self, index: u16) -> Option<&'static [u8]> {
-        if let Constant::Utf8(text) = self.constant(index)? { Some(text.bytes()) } else { None }
+    fn text(&self, index: u16) -> Option<&[u8]> {
+        if let Constant::Utf8(text) = self.constant(index)? { Some(text.kept_by(&self.holder)) } else { None }
     }
 
     /// The name of its type below `com/oracle/truffle/api/`, if it is there.
-    pub(crate) fn truffle_name(&self) -> Option<&'static [u8]> {
+    pub(crate) fn truffle_name(&self) -> Option<&[u8]> {
         self.text(self.type_index)?.strip_prefix(b"Lcom/oracle/truffle/api/")?.strip_suffix(b";")
     }
 
@@ -38,7 +38,7 @@ impl Annotation {
         if let Constant::Integer(value) = self.constant(self.element(name)?)? { Some(value) } else { None }
     }
 
-    pub(crate) fn enum_name(&self, name: &str) -> Option<&'static [u8]> {
+    pub(crate) fn enum_name(&self, name: &str) -> Option<&[u8]> {
         self.text(self.element(name)?)
     }
 }

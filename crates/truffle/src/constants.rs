@@ -89,7 +89,7 @@ impl<'a> Constants<'a> {
         let objects = self.objects;
         let class = objects.inspect(|| Class::of(objects.get(object)));
         let Some(component) = class.component else {
-            let mut fields = class.ancestry().flat_map(|class| class.fields.as_slice()).copied();
+            let mut fields = class.ancestry().flat_map(|class| class.fields.values());
             let field = fields.find(|field| field.offset as i32 == offset && !field.is_static())?;
             return self.field(field, Some(object)).filter(|_| storage_of(field.kind) == storage);
         };

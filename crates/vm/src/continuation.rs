@@ -26,7 +26,7 @@ use crate::dependencies::deoptimizer;
 use crate::frame::{Activation, Frame, FrameKind};
 use crate::meta::Root;
 use crate::sync::lock;
-use crate::{Env, Handle, Kind, Known, Result, world};
+use crate::{Env, Handle, Kind, Known, Link, Result, world};
 
 /// The call in which a continuation is frozen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -163,7 +163,7 @@ pub(crate) struct Freezer<'s> {
     frames: std::ops::Range<usize>,
     outer_locks: usize,
     bitmap: Bitmap,
-    owners: SmallVec<[&'static Root; 4]>,
+    owners: SmallVec<[Link<Root>; 4]>,
 }
 
 /// Visits the frames of the running continuation without the calling native's. Returns the address where they end.

@@ -31,7 +31,7 @@ pub(super) fn define_truffle_runtime(
                 return Ok(Vec::new());
             }
         };
-        let own = classes.iter().flat_map(|class| class.methods.as_slice()).copied();
+        let own = classes.iter().flat_map(|class| class.methods.values());
         let all = own.chain(truffle::accessor_constructors(env, loader)?);
         Ok(all.filter(|it| it.has_bytecode() && it.name != "<clinit>").collect())
     });

@@ -9,7 +9,7 @@ use crate::java::failure;
 
 /// The methods of the boot loader's classes, in the order of their loading.
 fn boot_methods() -> Vec<Link<Method>> {
-    let mut methods: Vec<_> = world().boot_loader().classes.iter().flat_map(|class| class.methods).copied().collect();
+    let mut methods: Vec<_> = world().boot_loader().classes.iter().flat_map(|class| class.methods.values()).collect();
     methods.sort_unstable_by_key(|method| method.offset());
     methods
 }

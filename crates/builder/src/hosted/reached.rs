@@ -57,7 +57,7 @@ impl Reached {
             self.news.push((method.holder, Some(format!("{}{}", method.name, method.descriptor))));
         }
         // The analysis has resolved the constants of the instructions that can run.
-        let constant = |index: u16| &method.holder.get().resolved[usize::from(index)];
+        let constant = |index: u16| &method.holder.resolved[usize::from(index)];
         for (_, instruction) in bytecode::instructions(&method.code).map_while(std::result::Result::ok) {
             let (class, field) = match instruction {
                 Instruction::GetField(index) => (None, constant(index).field(Use::GetField)),

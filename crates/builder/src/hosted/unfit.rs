@@ -29,7 +29,7 @@ impl<'a> Unfit<'a> {
     /// GraalVM leaves every unread field out of an image, and libraries rely on that: Netty keeps a network interface in
     /// a class that it asks to have initialized at build time. An open world keeps such fields wherever it can.
     pub(super) fn clear_unread(&mut self, read: &FxHashSet<Link<Field>>, progress: &dyn Progress) {
-        let fields = self.schedule.initialized().into_iter().flat_map(|class| class.fields).copied();
+        let fields = self.schedule.initialized().into_iter().flat_map(|class| class.fields.values());
         for field in fields.filter(|field| !read.contains(field)) {
             if let Some(culprit) = self.culprit_in(field) {
                 self.env.set_field(None, field, Value::NULL);
@@ -79,5 +79,5 @@ impl<'a> Unfit<'a> {
 }
 
 pub(super) fn initialized_in_boot_loader() -> impl Iterator<Item = Link<Class>> {
-    vm::world().boot_loader().get().classes.iter().filter(|class| class.is_initialized())
+    vm::world().boot_loader().classes.iter().filter(|class| class.is_initialized())
 }

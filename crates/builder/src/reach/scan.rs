@@ -31,7 +31,7 @@ impl<P: Policy> Scan<'_, '_, '_, P> {
         }
         P::follow_implicit(&mut self);
         if self.method.has_bytecode() {
-            for handler in self.method.info.handlers.into_iter().filter(|handler| handler.catch_type != 0) {
+            for handler in self.method.info.handlers.values().filter(|handler| handler.catch_type != 0) {
                 P::resolve_class(&mut self, handler.catch_type);
             }
             for (instruction, chance) in P::paths(&mut self) {

@@ -66,6 +66,7 @@ pub(super) fn working_set(env: &Env, roots: &Roots, compilation: &Compilation, s
 
 /// The constants that the instructions of `method` use.
 fn constants(method: Link<Method>) -> impl Iterator<Item = &'static vm::meta::Resolved> {
+    let method = method.kept_by(vm::meta::Building::get());
     let indices = instructions(method.code.as_slice()).flatten().filter_map(|(_, instruction)| instruction.constant());
     indices.filter_map(move |index| method.holder.resolved.as_slice().get(usize::from(index)))
 }
@@ -92,7 +93,7 @@ impl WorkingSet {
             .filter_map(|resolved| resolved.method(Use::InvokeStatic).or(resolved.method(Use::InvokeVirtual)));
         // The stub that calls a native reads its metadata, and the native the fields of its class.
         for native in callees.filter(|callee| !callee.has_bytecode() && !callee.is_abstract()) {
-            native.get().visit(self);
+            Method::visit(&native, self);
             self.add_searched_class(native.holder);
         }
         let statics =
@@ -131,7 +132,7 @@ impl WorkingSet {
                 class.name.visit(self);
                 class.methods.visit(self);
                 class.fields.visit(self);
-                for field in class.fields {
+                for field in &class.fields {
                     self.nodes.push(Node::Block(Block::of(*field)));
                     field.name.visit(self);
                 }
@@ -140,7 +141,7 @@ impl WorkingSet {
     }
 
     fn add_interpreted(&mut self, method: Link<Method>) {
-        method.get().visit(self);
+        Method::visit(&method, self);
         method.holder.resolved.visit(self);
         constants(method).for_each(|resolved| resolved.visit(self));
     }

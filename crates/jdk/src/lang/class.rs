@@ -156,12 +156,8 @@ fn names(user: Link<Class>, index: u16, class: Link<Class>) -> bool {
 }
 
 /// The row of `InnerClasses` that is about the class itself.
-fn own_row(class: Link<Class>) -> Option<&'static InnerClass> {
-    class
-        .info
-        .inner_classes
-        .into_iter()
-        .find(|row| row.inner == class.info.this_index || names(class, row.inner, class))
+fn own_row(class: Link<Class>) -> Option<InnerClass> {
+    class.info.inner_classes.values().find(|row| row.inner == class.info.this_index || names(class, row.inner, class))
 }
 
 /// A class is a member of another only if both say so.

@@ -29,8 +29,8 @@ struct Code<'a> {
     method: &'a Method,
 }
 
-impl Code<'_> {
-    fn at(self, bci: Bci) -> Option<Instruction<'static>> {
+impl<'a> Code<'a> {
+    fn at(self, bci: Bci) -> Option<Instruction<'a>> {
         Some(bytecode::decode(self.method.code.as_slice(), bci).ok()?.0)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Flow<'a> {
     fn of(code: Code<'a>) -> Self {
         let mut flow = Self { code, states: BTreeMap::new(), changed: Vec::new() };
         flow.merge(Bci(0), &State::default());
-        for handler in code.method.info.handlers {
+        for handler in &code.method.info.handlers {
             flow.merge(Bci(handler.target), &State { sources: vec![None], assigned: 0 });
         }
         while let Some(bci) = flow.changed.pop() {

@@ -48,7 +48,7 @@ pub fn method_of(env: &Env, reflected: Handle) -> Link<Method> {
 
 /// The fields that the class file declares.
 pub(crate) fn visible_fields(class: Link<Class>) -> impl Iterator<Item = Link<Field>> {
-    class.fields.into_iter().copied().filter(|field| !field.flags.has(FieldFlags::INJECTED))
+    class.fields.values().filter(|field| !field.flags.has(FieldFlags::INJECTED))
 }
 
 /// Whether not even `setAccessible` lets a program change the field.
@@ -169,7 +169,8 @@ fn parameters<'s>(env: &mut Env<'s>, this: Handle) -> Result<Option<Handle<'s>>>
     if method.info.has_parameters == 0 {
         return Ok(None);
     }
-    let (class, numbered) = (parameter::CLASS.load(env)?, (0..).zip(method.info.parameters).collect::<Vec<(i32, _)>>());
+    let (class, numbered) =
+        (parameter::CLASS.load(env)?, (0..).zip(&method.info.parameters).collect::<Vec<(i32, _)>>());
     let array = new_array_of(env, class, &numbered, |env, &(index, parameter)| {
         let name = match method.holder.constant(parameter.name) {
             Constant::Utf8(name) => Some(name),

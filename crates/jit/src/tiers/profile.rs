@@ -95,13 +95,15 @@ impl Profile {
 
     /// A class that is unknown, or that finds no free row, counts among the others.
     pub(super) fn add_receiver(&mut self, method: Link<Method>, bci: u16, class: Option<Link<Class>>, count: u32) {
-        let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
+        let cells = self.cells(method, bci, Counters::Receivers);
+        let (rows, others) = cells.as_chunks();
         add(class.and_then(|class| claim(&rows[..CLASS_ROWS], class.offset())).unwrap_or(&others[0]), count);
     }
 
     /// Says of so many of the other receivers which method they selected.
     pub(super) fn name_selected(&mut self, method: Link<Method>, bci: u16, selected: Link<Method>, count: u32) {
-        let (rows, others) = self.cells(method, bci, Counters::Receivers).as_slice().as_chunks();
+        let cells = self.cells(method, bci, Counters::Receivers);
+        let (rows, others) = cells.as_chunks();
         if let Some(cell) = claim(&rows[CLASS_ROWS..], selected.offset()) {
             add(cell, count);
             others[0].store(others[0].load(Relaxed).saturating_sub(count), Relaxed);

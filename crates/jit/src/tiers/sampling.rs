@@ -112,7 +112,7 @@ fn start_profiling(tiers: &mut Tiers, method: Link<Method>, spread: u8) {
 
 /// Has the methods profiled that `code` calls, and that are small enough to be inlined.
 pub(super) fn profile_callees(tiers: &mut Tiers, code: Link<CompiledMethod>, spread: u8) {
-    for scope in code.scopes {
+    for scope in &code.scopes {
         for callee in callees(scope.method) {
             if callee.code.len() <= compiler::Inlining::HOT.loop_size as usize {
                 start_profiling(tiers, callee, spread);

@@ -69,7 +69,7 @@ fn counts_receivers(method: Link<Method>, bci: u16) -> bool {
 
 /// An image's code counts nothing. None of it is running yet, so once no method leads there, none of it will.
 pub(super) fn leave_image_code() {
-    for code in world().image_code.get().map_or(&[][..], Link::as_slice) {
+    for code in vm::meta::List(world().image_code.get()).values() {
         code.method().compiled.clear();
         code.method().set_entry(world().stubs.interpreter_entry());
     }

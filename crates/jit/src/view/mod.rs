@@ -102,6 +102,9 @@ pub struct View<'a> {
     pub(crate) objects: Objects<'a>,
 }
 
+/// A compilation runs under a [`vm::unload::Hold`], or where no collection happens.
+impl meta::KeepsLoaded for View<'_> {}
+
 impl<'a> View<'a> {
     /// For any thread, as long as no collection happens before the records are linked. An object's id is its reference.
     pub fn frozen(oracle: &'a dyn Oracle) -> Self {
@@ -195,7 +198,7 @@ impl Vm for View<'_> {
     }
 
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
-        let class = class.link();
+        let class = class.link().kept_by(self);
         let kind = match class.component {
             Some(component) if component.is_primitive() => ClassKind::PrimitiveArray(storage(component.kind)),
             Some(component) => ClassKind::ReferenceArray(component.id()),
@@ -217,7 +220,7 @@ impl Vm for View<'_> {
     }
 
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
-        let method = method.link();
+        let method = method.link().kept_by(self);
         let is_verified = method.has_bytecode() && method.holder.state() != ClassState::Loaded;
         let is_withheld = method.flags.has(MethodFlags::INSPECTED) && self.specialization().is_none();
         MethodInfo {
@@ -257,8 +260,8 @@ impl Vm for View<'_> {
     fn descriptor_at(&self, holder: ClassId, index: u16) -> &[u8] {
         use meta::Constant::{Field, InterfaceMethod, InvokeDynamic, Method};
         match holder.link().constant(index) {
-            Field(member) | Method(member) | InterfaceMethod(member) => member.descriptor.bytes(),
-            InvokeDynamic { descriptor, .. } => descriptor.bytes(),
+            Field(member) | Method(member) | InterfaceMethod(member) => member.descriptor.kept_by(self),
+            InvokeDynamic { descriptor, .. } => descriptor.kept_by(self),
             _ => unreachable!("verified code names a member"),
         }
     }
@@ -299,7 +302,7 @@ impl Vm for View<'_> {
     }
 
     fn loadable_at(&self, holder: ClassId, index: u16) -> Loadable {
-        let resolved = &holder.link().get().resolved[usize::from(index)];
+        let resolved = &holder.link().kept_by(self).resolved[usize::from(index)];
         let unresolved = Loadable::Unresolved(Type::Ref);
         Loadable::Constant(match holder.link().constant(index) {
             meta::Constant::Integer(value) => Constant::Int(value),

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use super::{collect_to_unload, metadata};
 use crate::frame::Frame;
 use crate::isolate::thread::Thread;
-use crate::meta::{Arena, Root, root_slots};
+use crate::meta::{Arena, root_slots};
 use crate::{Component, Env, code, meta};
 
 pub use crate::meta::Freed;
@@ -119,7 +119,7 @@ impl Census {
         }
         if !doubtful.is_empty() {
             let owners = threads.iter().flat_map(|thread| thread.frames()).flat_map(Frame::owners);
-            owners.filter_map(Root::get).for_each(|owner| visit(&mut owner.bits()));
+            owners.filter_map(|owner| owner.get()).for_each(|owner| visit(&mut owner.bits()));
         }
         Self { doubtful, current_code: code::conditions() }
     }

@@ -112,9 +112,14 @@ metadata!(World {
     bindings
 } writable: true);
 
+/// The world lasts as long as the isolate.
+struct Permanent;
+
+impl crate::meta::KeepsLoaded for Permanent {}
+
 #[inline]
 pub fn world() -> &'static World {
-    World::link().get()
+    World::link().kept_by(&Permanent)
 }
 
 impl World {

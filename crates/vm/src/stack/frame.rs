@@ -12,14 +12,14 @@ use target::Target;
 use crate::isolate::thread::Thread;
 use crate::meta::{Arena, CompiledMethod, Root, Site};
 use crate::stack::interpreted::InterpretedFrame;
-use crate::{Link, Method, code, world};
+use crate::{Class, Link, Method, code, world};
 
 const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
 
 #[derive(Clone, Copy)]
 pub enum FrameKind {
     Interpreted(InterpretedFrame),
-    Compiled(Link<CompiledMethod>, &'static Site),
+    Compiled(Link<CompiledMethod>, Link<Site>),
     /// A method that the runtime implements. The frame is one word, which links to it.
     Native(Link<Method>),
     /// Rust called Java here. The frame's first word is the `LastJavaFrame` of that time.
@@ -143,7 +143,7 @@ impl Frame {
         let (single, inlined) = match self.kind {
             FrameKind::Interpreted(frame) => (Some(Activation { method: frame.method(), bci: frame.bci() }), None),
             FrameKind::Native(method) => (Some(Activation { method, bci: 0 }), None),
-            FrameKind::Compiled(code, site) => (None, Some((code.scopes.as_slice(), site.scope, site.bci))),
+            FrameKind::Compiled(code, site) => (None, Some((code.scopes, site.scope, site.bci))),
             FrameKind::Entry => (None, None),
         };
         let inlined = std::iter::successors(inlined, |&(scopes, index, _)| {
@@ -156,10 +156,11 @@ impl Frame {
     }
 
     /// The objects that must stay alive for the frame's classes and code to stay.
-    pub(crate) fn owners(self) -> impl Iterator<Item = &'static Root> {
-        let keeper = if let FrameKind::Compiled(code, _) = self.kind { Some(&code.get().keeper) } else { None };
+    pub(crate) fn owners(self) -> impl Iterator<Item = Link<Root>> {
+        let keeper =
+            if let FrameKind::Compiled(code, _) = self.kind { Some(code.part(|code| &code.keeper)) } else { None };
         let classes = self.activations().map(|at| at.method.holder).filter(|class| class.arena != Arena::PERMANENT);
-        classes.map(|class| class.get().mirror_root()).chain(keeper.filter(|keeper| keeper.get().is_some()))
+        classes.map(|class| class.part(Class::mirror_root)).chain(keeper.filter(|keeper| keeper.get().is_some()))
     }
 
     /// The word at `sp + 8 * index`.
@@ -185,7 +186,7 @@ impl Frame {
         match self.kind {
             FrameKind::Interpreted(frame) => frame.visit_roots(visit),
             FrameKind::Compiled(code, site) => {
-                for bit in code.references(site) {
+                for bit in code.references(&site) {
                     // Only a call that preserves registers lists any.
                     let address = match bit.checked_sub(GENERAL_REGISTERS) {
                         Some(slot) => self.sp + 8 * slot,

@@ -113,7 +113,9 @@ impl<'a> Policy for ClosedWorld<'a> {
     }
 
     fn paths(scan: &mut Scan<Self>) -> impl Iterator<Item = (Instruction<'static>, f32)> + use<'a> {
-        instructions(scan.method.code.as_slice()).map_while(Result::ok).map(|(_, instruction)| (instruction, 1.0))
+        instructions(scan.method.code.kept_by(vm::meta::Building::get()))
+            .map_while(Result::ok)
+            .map(|(_, instruction)| (instruction, 1.0))
     }
 
     fn resolve_class(scan: &mut Scan<Self>, index: u16) -> Option<Link<Class>> {
@@ -255,7 +257,7 @@ impl Analysis<ClosedWorld<'_>> {
     /// Reflection on a class loads the types of all its members.
     fn load_member_types(&mut self, class: Link<Class>) {
         class.fields.iter().for_each(|field| self.load_types_in(&field.descriptor));
-        for method in class.methods {
+        for method in &class.methods {
             self.load_types_in(&method.descriptor);
             method.info.exceptions.iter().for_each(|&index| _ = self.load_constant(class, index));
         }

@@ -56,7 +56,7 @@ pub(super) fn prerequisites(env: &mut vm::Env, class: Link<Class>, site: u16) ->
     attempt(env, |env| {
         let mut interfaces =
             vec![vm::link::class_of_descriptor(env, class.loader, descriptor::return_type(&descriptor))?];
-        for &index in bootstrap.arguments {
+        for &index in &bootstrap.arguments {
             if let Constant::Class(_) = class.constant(index) {
                 interfaces.push(vm::link::resolve_class(env, class, index)?);
             }

@@ -78,9 +78,9 @@ impl Policy for OpenWorld {
     }
 
     fn paths(scan: &mut Scan<Self>) -> impl Iterator<Item = (Instruction<'static>, f32)> + use<> {
-        let method = scan.method.get();
+        let method = scan.method.kept_by(vm::meta::Building::get());
         let handlers = method.info.handlers.iter().map(|handler| Bci(handler.target));
-        let chances = flow::chances(method.code.as_slice(), handlers, |index| scan.flag(index));
+        let chances = flow::chances(&method.code, handlers, |index| scan.flag(index));
         chances.into_iter().filter(|&(_, chance)| chance > 0.0)
     }
 
@@ -160,7 +160,7 @@ impl Policy for OpenWorld {
 }
 
 fn constructors(class: Link<Class>) -> impl Iterator<Item = Link<Method>> {
-    class.methods.into_iter().copied().filter(|method| method.is_constructor())
+    class.methods.values().filter(|method| method.is_constructor())
 }
 
 impl Scan<'_, '_, '_, OpenWorld> {

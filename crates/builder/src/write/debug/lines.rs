@@ -29,7 +29,7 @@ pub(super) fn describe(methods: &[Placed]) -> Dwarf {
 fn source_path(class: Link<Class>) -> Vec<u8> {
     let name = class.name.bytes();
     let folder = &name[..name.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)];
-    let file = class.info.source_file.map(|file| file.bytes()).filter(|file| !file.is_empty());
+    let file = class.info.source_file.as_deref().filter(|file| !file.is_empty());
     file.map_or(name.to_vec(), |file| [folder, file].concat())
 }
 

@@ -70,7 +70,7 @@ fn mirrored(object: ObjRef) -> Option<Link<Class>> {
 
 /// The fields that a class declares and Java can see.
 fn fields(class: Link<Class>, are_static: bool) -> impl Iterator<Item = Link<Field>> {
-    let fields = class.fields.into_iter().copied();
+    let fields = class.fields.values();
     fields.filter(move |field| field.is_static() == are_static && !field.flags.has(FieldFlags::INJECTED))
 }
 
@@ -162,7 +162,7 @@ impl Dump {
             let first_frame = last_frame + 1;
             for activation in thread.frames().flat_map(Frame::activations) {
                 let method = activation.method;
-                let file = method.holder.info.source_file.map_or(&b"Unknown Source"[..], |file| file.bytes());
+                let file = method.holder.info.source_file.as_deref().unwrap_or(b"Unknown Source");
                 let [name, descriptor, file] =
                     [method.name.bytes(), method.descriptor.bytes(), file].map(|text| self.out.text(text));
                 let line = method.line_at(activation.bci).map_or(NO_LINE, i32::from);

@@ -121,7 +121,7 @@ fn violation(env: &mut Env, problem: String) -> Throw {
 }
 
 /// The classes in a field or method descriptor that the loaders of two classes could disagree about.
-fn disputable(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> impl Iterator<Item = TemporarySymbol> {
+fn disputable(descriptor: &Symbol, first: Link<Class>, second: Link<Class>) -> impl Iterator<Item = TemporarySymbol> {
     let (first, second) = (first.loader, second.loader);
     let may_differ = first != second && (first.kind == LoaderKind::Custom || second.kind == LoaderKind::Custom);
     let types = may_differ.then_some(descriptor.bytes()).into_iter().flat_map(|text| {
@@ -135,12 +135,12 @@ fn disputable(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> im
 
 /// Constrains the types in a descriptor. Returns one that the loaders of the classes disagree about.
 fn disagreement(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> Option<TemporarySymbol> {
-    disputable(descriptor, first, second).find(|name| !promises().impose(**name, first.loader, second.loader))
+    disputable(&descriptor, first, second).find(|name| !promises().impose(**name, first.loader, second.loader))
 }
 
 /// Whether a use of the descriptor between the classes would bind neither's loader further.
 pub fn are_settled(descriptor: Symbol, first: Link<Class>, second: Link<Class>) -> bool {
-    disputable(descriptor, first, second).all(|name| {
+    disputable(&descriptor, first, second).all(|name| {
         let promises = promises();
         [first, second].iter().all(|class| promises.meaning(*name, class.loader).is_some())
     })
@@ -194,7 +194,7 @@ pub(super) fn check_overrides(env: &mut Env, class: Link<Class>) -> Result<()> {
     if class.loader.kind != LoaderKind::Custom {
         return Ok(());
     }
-    let inherited = class.superclass.map_or(&[][..], |superclass| superclass.vtable());
+    let inherited = class.superclass.as_deref().map_or(&[][..], Class::vtable);
     for (overridden, &chosen) in inherited.iter().zip(class.vtable()).filter(|(before, after)| before != after) {
         check_override(env, class, chosen, overridden.holder)?;
     }
@@ -207,10 +207,12 @@ pub(super) fn check_overrides(env: &mut Env, class: Link<Class>) -> Result<()> {
             other.is_subtype_of(method.holder) || other.declared_method(method.name, method.descriptor).is_some()
         };
         method.dispatch == Dispatch::Interface
-            && foreign.iter().any(|&other| knows(other) && disputable(method.descriptor, class, other).next().is_some())
+            && foreign
+                .iter()
+                .any(|&other| knows(other) && disputable(&method.descriptor, class, other).next().is_some())
     };
     let methods: Vec<_> =
-        interfaces.iter().flat_map(|interface| interface.methods).copied().filter(is_at_risk).collect();
+        interfaces.iter().flat_map(|interface| interface.methods.values()).filter(is_at_risk).collect();
     // What the superclass has from an interface is in no virtual table, but it is overridden all the same.
     for method in &methods {
         let overridden = match select_virtually(&superclass, method) {

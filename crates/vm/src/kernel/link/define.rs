@@ -92,7 +92,7 @@ pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
     if hidden.is_some_and(|hidden| !hidden.strong) {
         let arena = Arena::unloadable();
         let defined = define_in(env, arena);
-        arena.set_owner(defined.as_ref().ok().map(|class| class.get().mirror_root()));
+        arena.set_owner(defined.as_ref().ok().map(|class| class.part(Class::mirror_root)));
         return defined.inspect(|&class| _ = env.mirror(class));
     }
     if super::state().refused_bytes.load(Ordering::Relaxed) > MAX_REFUSED_BYTES && !isolate().config.building {
@@ -130,7 +130,7 @@ pub fn derive_unloaded(
 }
 
 fn choose_name(env: &mut Env, definition: &Definition, file: &ClassFile) -> Result<TemporarySymbol> {
-    let (loader, name) = (definition.loader, definition.name.map_or(file.name, |name| name.bytes()));
+    let (loader, name) = (definition.loader, definition.name.as_deref().unwrap_or(file.name));
     let name = if definition.hidden.is_some() {
         let suffix = format!("+{:#018x}", world().class_count.fetch_add(1, Ordering::Relaxed));
         temporary_symbol(env, &[name, suffix.as_bytes()].concat())?
@@ -182,7 +182,7 @@ fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>
     let trusted = definition.loader.is_boot() && !matches!(definition.origin, Origin::BootPath(_));
     let parsed = if trusted { ClassFile::parse_trusted(definition.bytes) } else { ClassFile::parse(definition.bytes) };
     let file = parsed.map_err(|error| {
-        let error = error.in_class(definition.name.map_or(b"<Unknown>", Symbol::bytes));
+        let error = error.in_class(definition.name.as_deref().unwrap_or(b"<Unknown>"));
         env.throw(error.java_class(), error)
     })?;
     let name = || classfile::mutf8::to_str(file.name);
@@ -320,7 +320,7 @@ fn create(
     let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
     pool.set(file.this_class, Constant::Class(identity.name));
-    let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass);
+    let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass.as_deref());
     let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
         let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);

@@ -11,8 +11,8 @@ use crate::meta::{Dispatch, List, MethodFlags, Package, Supertype};
 use crate::{Class, Env, Link, Method, Result, Symbol};
 
 /// Which slots of the virtual table the methods of a class file take.
-pub(super) struct VtablePlan {
-    inherited: &'static [Link<Method>],
+pub(super) struct VtablePlan<'a> {
+    inherited: &'a [Link<Method>],
     /// For each slot, the position in the class file of the method that fills it, if it is not inherited.
     slots: Vec<Option<u16>>,
     dispatch: Vec<(Dispatch, u16)>,
@@ -31,8 +31,8 @@ fn is_inherited_anywhere(access: u16) -> bool {
     access & (access::PUBLIC | access::PROTECTED) != 0
 }
 
-impl VtablePlan {
-    pub(super) fn new(file: &ClassFile, pool: &Pool, package: Link<Package>, superclass: Option<Link<Class>>) -> Self {
+impl<'a> VtablePlan<'a> {
+    pub(super) fn new(file: &ClassFile, pool: &Pool, package: Link<Package>, superclass: Option<&'a Class>) -> Self {
         let inherited = superclass.map_or(&[][..], |class| class.vtable());
         let mut plan =
             Self { inherited, slots: vec![None; inherited.len()], dispatch: Vec::new(), narrowing: Vec::new() };
@@ -52,9 +52,9 @@ impl VtablePlan {
                 let mut own = None;
                 for (slot, other) in inherited.iter().enumerate().filter(|(_, other)| matches(other)) {
                     let ancestors = || superclass.iter().flat_map(|class| class.ancestry());
-                    let history = || ancestors().map_while(|class| class.vtable().get(slot));
+                    let history = || ancestors().map_while(|class| class.vtable().get(slot).copied());
                     let is_transitive = file.version.major >= FIRST_TRANSITIVE_VERSION;
-                    if reaches(other) || (is_transitive && history().any(|earlier| reaches(earlier))) {
+                    if reaches(other) || (is_transitive && history().any(|earlier| reaches(&earlier))) {
                         plan.slots[slot] = Some(position as u16);
                         if is_inherited_anywhere(method.access) || !history().any(|it| is_inherited_anywhere(it.access))
                         {
@@ -102,7 +102,7 @@ impl VtablePlan {
 /// A final method that `class` would override.
 pub(super) fn overridden_final(class: Link<Class>) -> Option<Link<Method>> {
     let reaches = |other: &Method| is_inherited_anywhere(other.access) || other.holder.package == class.package;
-    let inherited = class.ancestry().skip(1).flat_map(|class| class.methods).copied();
+    let inherited = class.ancestry().skip(1).flat_map(|class| class.methods.values());
     inherited.filter(|it| it.is_final() && is_virtual(it.access, it.name) && reaches(it)).find(|other| {
         class.declared_method(other.name, other.descriptor).is_some_and(|own| is_virtual(own.access, own.name))
     })
@@ -119,7 +119,7 @@ pub(super) const MAX_SUPERTYPES: usize = 1500;
 
 /// Whether the supertype table can hold all that a class inherits from `direct`.
 pub(super) fn supertypes_fit(direct: impl Iterator<Item = Link<Class>> + Clone) -> bool {
-    let inherited = |class: Link<Class>| class.supertypes.into_iter().filter_map(|entry| entry.class).chain([class]);
+    let inherited = |class: Link<Class>| class.supertypes.values().filter_map(|entry| entry.class).chain([class]);
     direct.clone().map(|class| 1 + class.supertypes.len()).sum::<usize>() <= MAX_SUPERTYPES
         || direct.flat_map(inherited).collect::<FxHashSet<_>>().len() <= MAX_SUPERTYPES
 }
@@ -199,7 +199,7 @@ fn interface_methods(class: &Class, interface: Link<Class>, supertypes: &[Link<C
     }
     let declared = interface.methods.iter().filter(|method| method.dispatch == Dispatch::Interface);
     let methods: SmallVec<[_; 16]> = declared.map(|&method| table_entry(class, method, supertypes)).collect();
-    let inherited = class.superclass.and_then(|class| class.supertype(interface)).map(|entry| entry.methods);
+    let inherited = class.superclass.as_ref().and_then(|class| class.supertype(interface)).map(|entry| entry.methods);
     inherited.filter(|inherited| **inherited == *methods).unwrap_or_else(|| class.arena.copy(&methods))
 }
 

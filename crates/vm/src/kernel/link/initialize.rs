@@ -107,7 +107,7 @@ impl<'s> Env<'s> {
 
     /// Initializes the superinterfaces that declare default methods, depth first.
     fn initialize_interfaces(&mut self, class: Link<Class>) -> Result<()> {
-        for &interface in class.interfaces {
+        for &interface in &class.interfaces {
             self.initialize_interfaces(interface)?;
             if interface.flags.has(ClassFlags::DECLARES_DEFAULTS) {
                 self.initialize(interface)?;

@@ -41,7 +41,7 @@ pub fn admit_loader(env: &mut Env, object: Option<Handle>) -> Result<Link<Loader
 
 pub(super) fn bind(env: &Env, object: Handle, loader: Link<Loader>) {
     loader.object.set(loader.arena, object.get());
-    loader.arena.set_owner(Some(&loader.get().object));
+    loader.arena.set_owner(Some(loader.part(|loader| &loader.object)));
     if let Some(module) = class_loader::UNNAMED_MODULE.get(env, object) {
         loader.unnamed_module.object.set(loader.arena, module.get());
         module::METADATA.set(module, loader.unnamed_module);

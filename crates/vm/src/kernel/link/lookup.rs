@@ -66,7 +66,7 @@ pub(super) fn superinterfaces(class: &Class) -> Vec<Link<Class>> {
                 add(&supertype, all);
             }
         }
-        for interface in class.interfaces {
+        for interface in &class.interfaces {
             if !all.contains(interface) {
                 all.push(*interface);
             }

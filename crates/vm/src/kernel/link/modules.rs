@@ -39,10 +39,10 @@ pub(super) enum EdgeList {
 }
 
 impl EdgeList {
-    fn head(self) -> &'static LinkCell<Edge> {
+    fn head(self) -> Link<LinkCell<Edge>> {
         match self {
-            Self::Reads(module) => &module.get().reads,
-            Self::Exports(package) => &package.get().exported_to,
+            Self::Reads(module) => module.part(|module| &module.reads),
+            Self::Exports(package) => package.part(|package| &package.exported_to),
         }
     }
 
@@ -70,7 +70,7 @@ pub(super) fn forget(freed: &Freed) {
         let mut cell = list.head();
         while let Some(edge) = cell.get() {
             match edge.next.get() {
-                _ if !freed.has(edge) => cell = &edge.get().next,
+                _ if !freed.has(edge) => cell = edge.part(|edge| &edge.next),
                 Some(next) => cell.set(next),
                 None => cell.clear(),
             }

@@ -87,7 +87,7 @@ pub fn adopt(env: &mut Env, object: Handle, domains: &[Option<Handle>]) -> bool 
     let _one_at_a_time = lock_tables();
     let Some(prepared) = waiting_for(object) else { return false };
     let module = class_loader::UNNAMED_MODULE.get(env, object);
-    for &PreparedClass { class, location } in prepared.classes {
+    for &PreparedClass { class, location } in &prepared.classes {
         tie(env, class, [Some(object), module, domains.get(location as usize).copied().flatten()]);
     }
     super::load::bind(env, object, prepared.loader);

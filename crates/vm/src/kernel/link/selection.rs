@@ -38,7 +38,7 @@ fn is_virtual(method: &Link<Method>) -> bool {
 }
 
 fn ancestry(class: &Class) -> impl Iterator<Item = &Class> {
-    std::iter::successors(Some(class), |class| class.superclass.map(|superclass| superclass.get()))
+    std::iter::successors(Some(class), |class| class.superclass.as_deref())
 }
 
 /// The method like `like` that `class` itself declares.
@@ -104,7 +104,7 @@ pub(super) fn search(class: &Class, like: &Method, sees_private: bool) -> Option
 pub(super) fn select_virtually(class: &Class, like: &Method) -> Option<Selected> {
     let of_class = ancestry(class).find_map(|class| declared(class, like).filter(is_virtual));
     let first_abstract = || {
-        let direct = ancestry(class).collect::<Vec<_>>().into_iter().rev().flat_map(|class| class.interfaces);
+        let direct = ancestry(class).collect::<Vec<_>>().into_iter().rev().flat_map(|class| &class.interfaces);
         let all = direct.flat_map(|&direct| [direct].into_iter().chain(superinterfaces(&direct)));
         interface_methods(all, like.name, like.descriptor).first().copied().map(Selected::Method)
     };

@@ -12,30 +12,34 @@ pub(super) fn verify(env: &mut Env, class: Link<Class>) -> Result<()> {
     if class.loader.is_boot() || class.is_array() {
         return Ok(());
     }
-    verify::verify(&subject(class), &mut Loading { env, class }).map_err(|error| match error {
+    verify::verify(&subject(&class), &mut Loading { env, class }).map_err(|error| match error {
         Error::Verify(message) => env.throw("java/lang/VerifyError", message),
         Error::Format(message) => env.throw("java/lang/ClassFormatError", message),
         Error::Hierarchy(throw) => throw,
     })
 }
 
-fn subject(class: Link<Class>) -> Subject<'static> {
+fn subject(class: &Class) -> Subject<'_> {
     let fields = class.fields.iter().filter(|field| !field.flags.has(FieldFlags::INJECTED));
     Subject {
         major_version: class.version.into(),
         name: class.name.bytes(),
-        super_name: class.superclass.map(|superclass| superclass.name.bytes()),
+        super_name: class.superclass.as_ref().map(|superclass| superclass.name.bytes()),
         interfaces: class.interfaces.iter().map(|interface| interface.name.bytes()).collect(),
         fields: fields.map(|field| (field.name.bytes(), field.descriptor.bytes())).collect(),
         operands: class.pool.iter().map(|entry| operand(class, entry.decode())).collect(),
-        bodies: class.methods.iter().filter(|method| !method.code.is_empty()).map(|&method| body(method)).collect(),
+        bodies: class.methods.iter().filter(|method| !method.code.is_empty()).map(|method| body(method)).collect(),
     }
 }
 
-fn operand(holder: Link<Class>, constant: Constant) -> Operand<'static> {
-    let member = |operand: fn(MemberRef<'static>) -> Operand<'static>, member: meta::MemberRef| {
+fn operand<'a>(holder: &'a Class, constant: Constant) -> Operand<'a> {
+    let member = |operand: fn(MemberRef<'a>) -> Operand<'a>, member: meta::MemberRef| {
         let Constant::Class(class) = holder.constant(member.class) else { return Operand::None };
-        operand(MemberRef { class: class.bytes(), name: member.name.bytes(), descriptor: member.descriptor.bytes() })
+        operand(MemberRef {
+            class: class.kept_by(holder),
+            name: member.name.kept_by(holder),
+            descriptor: member.descriptor.kept_by(holder),
+        })
     };
     match constant {
         Constant::Unused | Constant::Utf8(_) => Operand::None,
@@ -46,18 +50,18 @@ fn operand(holder: Link<Class>, constant: Constant) -> Operand<'static> {
         Constant::String(_) => Operand::Value(b"Ljava/lang/String;"),
         Constant::MethodHandle { .. } => Operand::Value(b"Ljava/lang/invoke/MethodHandle;"),
         Constant::MethodType(_) => Operand::Value(b"Ljava/lang/invoke/MethodType;"),
-        Constant::Dynamic { descriptor, .. } => Operand::Value(descriptor.bytes()),
-        Constant::Class(name) => Operand::Class(name.bytes()),
+        Constant::Dynamic { descriptor, .. } => Operand::Value(descriptor.kept_by(holder)),
+        Constant::Class(name) => Operand::Class(name.kept_by(holder)),
         Constant::Field(field) => member(Operand::Field, field),
         Constant::Method(method) => member(Operand::Method, method),
         Constant::InterfaceMethod(method) => member(Operand::InterfaceMethod, method),
         Constant::InvokeDynamic { name, descriptor, .. } => {
-            Operand::CallSite { name: name.bytes(), descriptor: descriptor.bytes() }
+            Operand::CallSite { name: name.kept_by(holder), descriptor: descriptor.kept_by(holder) }
         }
     }
 }
 
-fn body(method: Link<Method>) -> Body<'static> {
+fn body(method: &Method) -> Body<'_> {
     let handlers = method.info.handlers.iter().map(|entry| ExceptionHandler {
         start: Bci(entry.start),
         end: Bci(entry.end),
