@@ -124,8 +124,8 @@ impl Symbol {
         symbol
     }
 
-    /// A symbol for a search. The thread is in the heap. For a name that no class file holds, of which a program can
-    /// make up any number, use `vm::metaspace::temporary_symbol`.
+    /// A symbol for a search. The thread is not in native state. For a name that no class file holds, of which a
+    /// program can make up any number, use `vm::metaspace::temporary_symbol`.
     pub fn temporary(text: impl AsRef<[u8]>) -> TemporarySymbol {
         let symbol = if state().is_permanent { Self::new(text) } else { Self::intern(text.as_ref(), make_counted) };
         symbol.users().inspect(|users| _ = users.fetch_add(1, Relaxed));

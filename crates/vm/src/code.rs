@@ -2,7 +2,7 @@
 //!
 //! Code is freed with the arena that describes it. That is its class's, or else one of its own, which lives while the
 //! code is *current* and while a frame runs it. Current code does not keep the classes that it names loaded: it goes
-//! with them. So a guess about a plug-in's class in the library's code does not hold the plug-in.
+//! with them. So a speculation on a plug-in's class in the library's code does not hold the plug-in.
 #![expect(unsafe_code, reason = "writes machine code")]
 
 use std::ops::Range;

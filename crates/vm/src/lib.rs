@@ -24,17 +24,19 @@
 //!
 //! # Invariants
 //!
-//! - Only `bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
+//! - Only `object/bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
 //! - An image is a copy of the metadata that `World` reaches, and of the heap. So state that must survive a build lives
 //!   there or in Java objects. All other state belongs to the [`Isolate`], and never to a static.
+//! - Links and references are offsets, so a thread must have entered the isolate that they belong to. Each wait that can
+//!   last ends when that is torn down: use `Env::wait_for`, or `Component::wake` for a `Condvar`.
 //! - Objects link to metadata only through four injected fields (`bindings::metadata_link`).
-//! - A class numbers its constants anew when it is defined (`link/constants.rs`), and keeps only those that bytecode
+//! - A class numbers its constants anew when it is defined (`kernel/link/constants.rs`), and keeps only those that bytecode
 //!   and attributes name. So an index in the VM is not the class file's.
 //! - Resolution never initializes a class, and bytecode is never rewritten after loading. A build can resolve ahead,
 //!   and code pages stay clean.
 //! - Interface calls and interface type tests share one perfect hash table per class: constant time, hit or miss.
 //! - A call that selects an abstract entry is finished by the runtime, which fails as HotSpot does
-//!   (`link/selection.rs`).
+//!   (`kernel/link/selection.rs`).
 //! - An object is registered for finalization by `Object`'s constructor: a stub for the interpreter, and a plugin that
 //!   folds where the class is known.
 //! - Rust holds objects in `Handle`s. Whatever can reach a safepoint takes `&mut Env`, and slices of arrays borrow it.

@@ -25,7 +25,7 @@ pub use crate::meta::Freed;
 
 #[derive(Default)]
 struct Unloading {
-    /// Changes only while its thread is in the heap, so a collection sees one value.
+    /// Changes only on a thread that is not in native state, so a collection sees one value.
     holds: AtomicUsize,
     /// Lets a thread wait for the holds to end, and keep new ones out.
     turn: Mutex<Turn>,

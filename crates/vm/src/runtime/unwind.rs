@@ -4,20 +4,20 @@ use heap::range;
 
 use crate::frame::{Frame, FrameKind};
 use crate::stack::interpreted::InterpretedFrame;
-use crate::{Env, Handle, Result, Throw, dependencies, isolate, link, monitor, world};
+use crate::{Env, Handle, Result, Throw, dependencies, link, monitor, world};
 
 /// Finds the nearest frame that wants the pending exception, and leaves its stack pointer and the address of its
-/// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest. In
-/// an isolate that is being torn down, nothing else catches.
+/// landing pad in the thread's first two arguments. The search ends at an entry frame at the latest. In an
+/// isolate that is being torn down, nothing else catches.
 #[cold]
 pub(super) fn find_handler(env: &mut Env, throw: Throw) {
     let exception = env.catch(throw);
     let stubs = &world().stubs;
-    let is_caught = !env.isolate().is_terminating();
+    let isolate = env.isolate();
     let found = env.thread().frames().find_map(|frame| {
         let landing_pad = match frame.kind {
             FrameKind::Entry => Some(stubs.entry_landing_pad()),
-            _ if !is_caught => None,
+            _ if isolate.is_terminating() => None,
             FrameKind::Compiled(..) if frame.is_marked() => {
                 let outcome = deoptimize(env, frame, Some(exception));
                 outcome
@@ -31,7 +31,9 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
             }
             FrameKind::Native(_) => None,
         };
-        if isolate().config.log_exceptions {
+        // Tear-down may have begun while the handler's type was resolved, and have replaced the exception.
+        let landing_pad = landing_pad.filter(|_| matches!(frame.kind, FrameKind::Entry) || !isolate.is_terminating());
+        if isolate.config.log_exceptions {
             log(env, exception, frame, landing_pad.is_some());
         }
         Some((frame.sp, landing_pad?))

@@ -1,6 +1,6 @@
 //! The list of threads, and stopping them all.
 //!
-//! A thread either may touch the heap, and then polls, or has left it, and then counts as stopped already.
+//! A thread that may touch the heap polls. One in native state touches no object, and counts as stopped already.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
