@@ -14,7 +14,7 @@ use target::{Target, host};
 use vm::meta::{Arena, CompiledMethod, Root};
 use vm::thread::stop_the_world;
 use vm::unload::Freed;
-use vm::{Class, Env, Link, Method, code, world};
+use vm::{Class, Env, HoldsLinks, Link, LinkTable, Method, code, world};
 
 use crate::link::{self, Symbols};
 use crate::view::Objects;
@@ -35,26 +35,17 @@ pub(crate) struct CodeCache {
     perf_map: Option<File>,
 }
 
-struct Locked(Mutex<CodeCache>);
+#[derive(Default)]
+struct Locked(LinkTable<Mutex<CodeCache>>);
 
-impl Default for Locked {
-    fn default() -> Self {
-        Self(Mutex::new(CodeCache::new()))
-    }
-}
-
-impl vm::Component for Locked {
-    fn forget(&self, freed: &Freed) {
-        self.0.lock().unwrap().forget(freed);
-    }
-}
+impl vm::Component for Locked {}
 
 pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
     vm::isolate().state::<Locked>().0.lock().unwrap()
 }
 
-impl CodeCache {
-    fn new() -> Self {
+impl Default for CodeCache {
+    fn default() -> Self {
         let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
         if settings().perf_map {
             let path = format!("/tmp/perf-{}.map", std::process::id());
@@ -72,14 +63,18 @@ impl CodeCache {
         }
         cache
     }
+}
 
+impl HoldsLinks for CodeCache {
     fn forget(&mut self, freed: &Freed) {
         for (_, callee) in self.callees.extract_if(|&method, _| freed.has(method)) {
             code::free(callee.trampoline, TRAMPOLINE_SIZE as u32);
         }
         self.callees.values_mut().for_each(|callee| callee.calls.retain(|&slot| !freed.has_offset(slot)));
     }
+}
 
+impl CodeCache {
     fn name_for_perf(&mut self, start: u32, size: u32, name: &dyn std::fmt::Display) {
         if let Some(file) = &mut self.perf_map {
             // A profile without names is no reason to stop the program.

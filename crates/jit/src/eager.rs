@@ -3,28 +3,24 @@
 use std::sync::Mutex;
 
 use rustc_hash::FxHashSet;
-use vm::{Env, Link, Method};
+use vm::{Env, Link, LinkTable, Method};
 
 use crate::code_cache::code_cache;
 use crate::{Compiler, View, report, resolve_ahead, settings};
 
 /// No thread reaches a safepoint while it holds either lock.
 struct Eager {
-    tried: Mutex<FxHashSet<Link<Method>>>,
+    tried: LinkTable<Mutex<FxHashSet<Link<Method>>>>,
     compiler: Mutex<Compiler>,
 }
 
 impl Default for Eager {
     fn default() -> Self {
-        Self { tried: Mutex::default(), compiler: Mutex::new(Compiler::new(settings().clone())) }
+        Self { tried: LinkTable::default(), compiler: Mutex::new(Compiler::new(settings().clone())) }
     }
 }
 
-impl vm::Component for Eager {
-    fn forget(&self, freed: &vm::meta::Freed) {
-        self.tried.lock().unwrap().retain(|&method| !freed.has(method));
-    }
-}
+impl vm::Component for Eager {}
 
 pub(crate) fn start() {
     vm::stubs::set_hot_threshold(0);

@@ -7,11 +7,13 @@
 //! - Each type lists its links (`Links`), which is how an image's writer finds and copies it.
 //! - Metadata holds objects only in `Root` slots, which register with the collector when they hold something that can
 //!   move. So no collection reads an image's metadata.
+//! - A reference into metadata borrows a link or a `KeepsLoaded`, so none outlives its stack frame by accident. A link
+//!   itself keeps nothing loaded.
 //! - An arena cannot fail. So whatever lets a program make any amount of metadata calls `vm::metaspace::reserve` first,
 //!   which unloads classes or throws.
 //! - A custom loader or a weak hidden class has its own arena, which a full collection frees once the loader or class
 //!   is unreachable. Its memory is used again. So a link into another arena needs `Arena::retain`, and a Rust table of
-//!   links needs `vm::Component::forget`. A symbol that only such arenas use is counted, and freed with the last.
+//!   links is a `vm::LinkTable`. A symbol that only such arenas use is counted, and freed with the last.
 //!
 //! This crate is internal to goblet: its API changes without notice.
 

@@ -5,7 +5,8 @@ use compiler::ir::{Constant, Storage};
 use compiler::vm::ObjectId;
 use jit::Objects;
 use rustc_hash::FxHashMap;
-use vm::{Class, Field, Kind, Known, Link};
+use vm::bindings::reference;
+use vm::{Class, Field, Kind, Link};
 
 use crate::annotations;
 
@@ -79,7 +80,7 @@ impl<'a> Constants<'a> {
         let objects = self.objects;
         let class = objects.inspect(|| Class::of(objects.get(reference)));
         class.ancestry().find(|it| it.name == "com/oracle/truffle/api/utilities/TruffleWeakReference")?;
-        let field = Known::Reference.class().field_named("referent")?;
+        let field = reference::REFERENT.member().field();
         // SAFETY: the object is a reference.
         let read = || Some(unsafe { objects.constant(objects.get(reference), field.offset as usize, field.kind) });
         *self.values.entry((Some(reference), field)).or_insert_with(|| objects.inspect(read))

@@ -9,9 +9,10 @@ use compiler::vm::{ClassId, FieldId, LikelyTarget, MethodId, ObjectId};
 use jit::{Call, Linked, Objects, Oracle};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use vm::bindings::{Object, StaticField, boolean_box, integer_cache, long_cache};
 use vm::frame::Activation;
 use vm::meta::Use;
-use vm::{Class, Env, Kind, Link, Method, Symbol, Value, world};
+use vm::{Class, Env, Kind, Link, Method, Value};
 
 use crate::constants::Constants;
 use crate::{hierarchy, treatment};
@@ -69,15 +70,15 @@ impl<'a> Evaluator<'a> {
     }
 
     fn find_boxing(&self, class: Link<Class>) -> Option<Boxing> {
-        let value = class.field_named("value")?;
-        let object = |class: Link<Class>, name| {
-            self.objects.inspect(|| Some(self.objects.id(self.env.static_field(class, name).object()?.get())))
+        let value = class.instance_fields().next()?;
+        let object = |field: StaticField<Object>| {
+            field.member().class().initialized()?;
+            self.objects.inspect(|| Some(self.objects.id(field.get(self.env)?.get())))
         };
-        let cache = |name: &str| world().boot_loader().find(Symbol::existing(name)?).filter(|it| it.is_initialized());
         let cache = match value.kind {
-            Kind::Boolean => BoxCache::Booleans([object(class, "FALSE")?, object(class, "TRUE")?]),
-            Kind::Int => BoxCache::Small(object(cache("java/lang/Integer$IntegerCache")?, "cache")?),
-            Kind::Long => BoxCache::Small(object(cache("java/lang/Long$LongCache")?, "cache")?),
+            Kind::Boolean => BoxCache::Booleans([object(boolean_box::FALSE)?, object(boolean_box::TRUE)?]),
+            Kind::Int => BoxCache::Small(object(integer_cache::CACHE)?),
+            Kind::Long => BoxCache::Small(object(long_cache::CACHE)?),
             _ => BoxCache::None,
         };
         Some(Boxing { offset: value.offset, storage: Storage::of_descriptor(value.kind.letter()), cache })

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::frame::Frame;
 use crate::meta::{CompiledMethod, Freed};
-use crate::{Class, Component, Env, Handle, Link, Method, Result, isolate};
+use crate::{Class, Component, Env, Handle, HoldsLinks, Link, LinkTable, Method, Result, isolate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dependency {
@@ -63,7 +63,11 @@ pub fn deoptimizer() -> Option<&'static dyn Deoptimizer> {
 
 /// No thread reaches a safepoint while it holds these.
 #[derive(Default)]
-struct Dependents(Mutex<FxHashMap<Dependency, Vec<Link<CompiledMethod>>>>);
+struct Dependents(LinkTable<Mutex<ByDependency>>);
+
+impl Component for Dependents {}
+
+type ByDependency = FxHashMap<Dependency, Vec<Link<CompiledMethod>>>;
 
 /// Runs `install` while no fact can change, and registers the code that it gives. It must check the facts, and reach no
 /// safepoint.
@@ -101,9 +105,9 @@ pub fn change<Facts: IntoIterator<Item = Dependency>>(
     }
 }
 
-impl Component for Dependents {
-    fn forget(&self, freed: &Freed) {
-        self.0.lock().unwrap().retain(|dependency, dependents| {
+impl HoldsLinks for ByDependency {
+    fn forget(&mut self, freed: &Freed) {
+        self.retain(|dependency, dependents| {
             dependents.retain(|&code| !freed.has(code));
             !dependents.is_empty()
                 && match *dependency {

@@ -39,7 +39,8 @@
 //!   (`kernel/link/selection.rs`).
 //! - An object is registered for finalization by `Object`'s constructor: a stub for the interpreter, and a plugin that
 //!   folds where the class is known.
-//! - Rust holds objects in `Handle`s. Whatever can reach a safepoint takes `&mut Env`, and slices of arrays borrow it.
+//! - Rust holds objects in `Handle`s, which cannot outlive their scope. Whatever can reach a safepoint takes `&mut Env`, and
+//!   slices of arrays borrow it.
 //! - Optimized code has an arena of its own (`code.rs`). It is freed once the code was dropped, or a class that it
 //!   names is unloaded, and no frame runs it. So a speculation keeps no class loaded.
 //! - Loader constraints are recorded only where a custom loader takes part, since the built-in ones cannot disagree.
@@ -70,8 +71,8 @@ pub use diagnostics::{crash, heap_dump, stack_dump};
 pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
-    Component, Config, Entered, Env, Extensions, Handle, Isolate, Library, Native, Natives, Pager, Persistent, Result,
-    Throw, Tiering, Value, isolate, observer,
+    Component, Config, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable, LockedLinks,
+    Native, Natives, Pager, Persistent, Result, Throw, Tiering, Value, isolate, observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

@@ -1,13 +1,13 @@
 //! Which C function implements a native method, and calling it.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::RwLock;
 
 use classfile::mutf8;
+use rustc_hash::FxHashMap;
 use target::host::c_abi::{Assigner, Call, Location};
 use vm::bindings::{class_loader, native_libraries};
-use vm::{Env, Kind, Link, Method, Result, Symbol, Value, isolate, monitor};
+use vm::{Env, Kind, Link, LinkTable, Method, Result, Symbol, Value, isolate, monitor};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
 use crate::foreign::crossing::{from_c, is_float, run_c};
@@ -15,26 +15,22 @@ use crate::sys::library::Library;
 
 const LINK_ERROR: &str = "java/lang/UnsatisfiedLinkError";
 
-/// The addresses of C functions, by the offsets of their methods. An isolate has this once it has loaded a library.
+/// The addresses of C functions, by their methods. An isolate has this once it has loaded a library.
 #[derive(Default)]
-struct Bindings(RwLock<BTreeMap<u32, usize>>);
+struct Bindings(LinkTable<RwLock<FxHashMap<Link<Method>, usize>>>);
 
-impl vm::Component for Bindings {
-    fn forget(&self, freed: &vm::meta::Freed) {
-        self.0.write().unwrap().retain(|&method, _| !freed.has_offset(method));
-    }
-}
+impl vm::Component for Bindings {}
 
 fn bind(method: Link<Method>, function: Option<usize>) {
     let mut bindings = isolate().state::<Bindings>().0.write().unwrap();
     match function {
-        Some(function) => bindings.insert(method.offset(), function),
-        None => bindings.remove(&method.offset()),
+        Some(function) => bindings.insert(method, function),
+        None => bindings.remove(&method),
     };
 }
 
 fn bound(method: Link<Method>) -> Option<usize> {
-    isolate().state::<Bindings>().0.read().unwrap().get(&method.offset()).copied()
+    isolate().state::<Bindings>().0.read().unwrap().get(&method).copied()
 }
 
 /// Runs the library's `JNI_OnLoad`, and returns the version of JNI that it needs.

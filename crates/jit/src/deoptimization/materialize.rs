@@ -3,6 +3,9 @@
 
 use compiler::ir::{Shape, Storage, Value};
 use smallvec::SmallVec;
+use vm::bindings::{
+    Object, StaticField, boolean_box, byte_cache, character_cache, integer_cache, long_cache, short_cache,
+};
 use vm::{Class, Env, Handle, Kind, Link, Result};
 
 use super::StoppedFrame;
@@ -83,21 +86,21 @@ impl<'s, 'a> Materializer<'s, 'a> {
 
 /// Needs no room on the stack, unlike the class's own `valueOf`.
 fn value_of<'s>(env: &mut Env<'s>, class: Link<Class>, bits: u64) -> Result<Handle<'s>> {
-    let kind = class.field_named("value").expect("a box has a value").kind;
-    let cached = |env: &mut Env<'s>, name, index: i64| {
-        let cache = env.initialized_class(name)?;
-        let boxes = env.static_field(cache, "cache").object().expect("the cached boxes");
+    let kind = class.instance_fields().next().expect("a box has a value").kind;
+    let cached = |env: &mut Env<'s>, cache: StaticField<Object>, index: i64| {
+        cache.member().class().initialize(env)?;
+        let boxes = cache.get(env).expect("the cached boxes");
         let index = usize::try_from(index).ok().filter(|&index| index < boxes.length());
         Ok(index.and_then(|index| env.element(boxes, index)))
     };
     let int = i64::from(bits as i32);
     let cached = match kind {
-        Kind::Boolean => env.static_field(class, if bits == 0 { "FALSE" } else { "TRUE" }).object(),
-        Kind::Byte => cached(env, "java/lang/Byte$ByteCache", int + 128)?,
-        Kind::Short => cached(env, "java/lang/Short$ShortCache", int + 128)?,
-        Kind::Char => cached(env, "java/lang/Character$CharacterCache", int)?,
-        Kind::Int => cached(env, "java/lang/Integer$IntegerCache", int + 128)?,
-        Kind::Long => cached(env, "java/lang/Long$LongCache", (bits as i64).saturating_add(128))?,
+        Kind::Boolean => if bits == 0 { boolean_box::FALSE } else { boolean_box::TRUE }.get(env),
+        Kind::Byte => cached(env, byte_cache::CACHE, int + 128)?,
+        Kind::Short => cached(env, short_cache::CACHE, int + 128)?,
+        Kind::Char => cached(env, character_cache::CACHE, int)?,
+        Kind::Int => cached(env, integer_cache::CACHE, int + 128)?,
+        Kind::Long => cached(env, long_cache::CACHE, (bits as i64).saturating_add(128))?,
         _ => None,
     };
     let value = vm::Value::from_bits(env, kind, bits);

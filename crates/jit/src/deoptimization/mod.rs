@@ -22,8 +22,8 @@ use rustc_hash::FxHashMap;
 use vm::dependencies::{self, Deoptimizer};
 use vm::frame::{Activation, Frame, FrameKind};
 use vm::interpreter;
-use vm::meta::{Arena, CompiledMethod, Freed};
-use vm::{Component, Env, Handle, Link, Persistent, Result, isolate, monitor};
+use vm::meta::{Arena, CompiledMethod};
+use vm::{Component, Env, Handle, Link, LinkTable, Persistent, Result, isolate, monitor};
 
 use self::marking::markings;
 pub use self::marking::{deoptimize_frames, invalidate};
@@ -64,13 +64,9 @@ type ByLink = FxHashMap<Link<CompiledMethod>, Arc<Deoptimizable>>;
 
 /// No thread reaches a safepoint while it holds this.
 #[derive(Default)]
-struct Registry(RwLock<ByLink>);
+struct Registry(LinkTable<RwLock<ByLink>>);
 
-impl Component for Registry {
-    fn forget(&self, freed: &Freed) {
-        self.0.write().unwrap().retain(|&code, _| !freed.has(code));
-    }
-}
+impl Component for Registry {}
 
 fn registry() -> &'static RwLock<ByLink> {
     &isolate().state::<Registry>().0

@@ -27,7 +27,7 @@ use vm::frame::{Activation, Frame};
 use vm::interpreter::InterpretedFrame;
 use vm::meta::CompiledMethod;
 use vm::unload::Freed;
-use vm::{Env, Link, Method};
+use vm::{Env, HoldsLinks, Link, LinkTable, Method};
 
 use self::code::{Code, Tier, Unit};
 pub use self::profile::Profiled;
@@ -100,21 +100,17 @@ struct Tiers {
 /// What the tiers keep for one isolate.
 #[derive(Default)]
 struct State {
-    tiers: Mutex<Tiers>,
+    tiers: LinkTable<Mutex<Tiers>>,
     /// Notified when a unit is queued, and when one is finished.
     work: Condvar,
     finished: Condvar,
     has_worker: AtomicBool,
-    profiles: Mutex<FxHashMap<Link<Method>, profile::Profile>>,
+    profiles: LinkTable<Mutex<profile::Profiles>>,
     /// While a profile is recorded: the resources that loaders have searched for.
     resources: Mutex<BTreeSet<String>>,
 }
 
 impl vm::Component for State {
-    fn forget(&self, freed: &Freed) {
-        forget(freed);
-    }
-
     fn wake(&self) {
         self.work.notify_all();
         self.finished.notify_all();
@@ -163,22 +159,24 @@ pub(crate) fn start(env: &Env) {
     }
 }
 
-fn forget(freed: &Freed) {
-    let Tiers { units, queues, pending, executed, .. } = &mut *tiers();
-    executed.retain(|&method| !freed.has(method));
-    units.retain(|unit, _| !freed.has(unit.method));
-    let retries = vm::code::has_regained_room();
-    for (&unit, status) in units {
-        status.has_failed &= !retries;
-        if status.optimized.as_ref().is_some_and(|code| freed.has(code.compiled)) {
-            status.drop_optimized(unit);
+impl HoldsLinks for Tiers {
+    fn forget(&mut self, freed: &Freed) {
+        let Tiers { units, queues, pending, samples, executed, .. } = self;
+        executed.forget(freed);
+        samples.forget(freed);
+        units.retain(|unit, _| !freed.has(unit.method));
+        let retries = vm::code::has_regained_room();
+        for (&unit, status) in units {
+            status.has_failed &= !retries;
+            if status.optimized.as_ref().is_some_and(|code| freed.has(code.compiled)) {
+                status.drop_optimized(unit);
+            }
         }
+        queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
+        // No class is unloaded during a compilation.
+        *pending = queues.iter().map(VecDeque::len).sum();
+        state().finished.notify_all();
     }
-    queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
-    // No class is unloaded during a compilation.
-    *pending = queues.iter().map(VecDeque::len).sum();
-    state().finished.notify_all();
-    profile::forget(freed);
 }
 
 impl Tiers {

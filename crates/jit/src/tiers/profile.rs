@@ -9,7 +9,7 @@ use compiler::vm::{ClassId, Counters, LikelyTarget, MethodId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use vm::meta::List;
-use vm::{Class, Link, Method};
+use vm::{Class, HoldsLinks, Link, Method};
 
 use crate::view::is_callable;
 use crate::{Call, Identified, Linked, Oracle, select};
@@ -36,18 +36,36 @@ pub(super) struct Profile {
     pub(super) optimized_size: Option<u32>,
 }
 
+#[derive(Default)]
+pub(super) struct Profiles(FxHashMap<Link<Method>, Profile>);
+
+impl std::ops::Deref for Profiles {
+    type Target = FxHashMap<Link<Method>, Profile>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Profiles {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
 /// No thread reaches a safepoint or enters the heap while it holds these.
-pub(super) fn profiles() -> MutexGuard<'static, FxHashMap<Link<Method>, Profile>> {
+pub(super) fn profiles() -> MutexGuard<'static, Profiles> {
     super::state().profiles.lock().unwrap()
 }
 
-/// Drops the profiles of unloaded methods, and the rows that count unloaded receivers.
-pub(super) fn forget(freed: &vm::unload::Freed) {
-    let mut profiles = profiles();
-    profiles.retain(|&method, _| !freed.has(method));
-    // A branch count that looks like such a class is lost too, which does no harm.
-    let rows = profiles.values().flat_map(|profile| profile.cells.values()).flat_map(|cells| cells.as_chunks::<2>().0);
-    rows.filter(|row| freed.has_offset(row[0].load(Relaxed))).flatten().for_each(|cell| cell.store(0, Relaxed));
+impl HoldsLinks for Profiles {
+    /// Drops the profiles of unloaded methods, and the rows that count unloaded receivers.
+    fn forget(&mut self, freed: &vm::meta::Freed) {
+        self.0.forget(freed);
+        // A branch count that looks like such a class is lost too, which does no harm.
+        let rows = self.values().flat_map(|profile| profile.cells.values()).flat_map(|cells| cells.as_chunks::<2>().0);
+        rows.filter(|row| freed.has_offset(row[0].load(Relaxed))).flatten().for_each(|cell| cell.store(0, Relaxed));
+    }
 }
 
 impl Profile {

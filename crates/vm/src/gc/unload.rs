@@ -5,7 +5,8 @@
 //! its loader, and a frame the class of its method. The objects that an arena's metadata holds count as roots only once
 //! its owner is known to be alive, so a full collection finds the dead arenas, and then frees them.
 //!
-//! So a link from one arena into another needs [`Arena::retain`], and a table outside the range needs [`Component::forget`].
+//! So a link from one arena into another needs [`Arena::retain`], and a table outside the range is a
+//! [`LinkTable`](crate::LinkTable).
 #![expect(unsafe_code, reason = "frees metadata")]
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -147,7 +148,7 @@ impl Census {
             let mut freed = Freed { ranges };
             // Code lies above all metadata, so the ranges stay sorted.
             freed.ranges.append(&mut code::free_described(&freed));
-            crate::isolate().components().for_each(|component| component.forget(&freed));
+            crate::isolate::forget_in_all_tables(&freed);
             // SAFETY: nothing reaches these arenas, and every table has forgotten them.
             self.doubtful.into_keys().for_each(|arena| unsafe { arena.free() });
         }

@@ -10,16 +10,12 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use rustc_hash::FxBuildHasher;
 
-use crate::meta::Freed;
-
 /// State that [`Isolate::state`](super::Isolate::state) makes on first use, and that is dropped with the isolate.
 ///
 /// Threads that race for the first use may each call `default`, and only one result is kept. Components are dropped
-/// newest first, while the rest of the isolate still works.
+/// newest first, while the rest of the isolate still works. Links that one holds belong in a
+/// [`LinkTable`](crate::LinkTable).
 pub trait Component: Send + Sync + 'static {
-    /// Drops the links to classes and code that were unloaded. The world is stopped.
-    fn forget(&self, _freed: &Freed) {}
-
     /// Wakes the threads that wait on a `Condvar` in here, so that they see that the isolate is terminating. It is called
     /// again and again until they have ended.
     fn wake(&self) {}

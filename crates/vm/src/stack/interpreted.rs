@@ -8,7 +8,7 @@ use classfile::{Bci, ExceptionHandler, MethodShape, ReferenceMaps};
 use rustc_hash::FxHashMap;
 
 use crate::frame::FrameKind;
-use crate::{Env, Link, Method};
+use crate::{Env, Link, LinkTable, Method};
 
 #[repr(C)]
 pub struct Header {
@@ -122,13 +122,9 @@ impl InterpretedFrame {
 }
 
 #[derive(Default)]
-struct KnownMaps(RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>>);
+struct KnownMaps(LinkTable<RwLock<FxHashMap<Link<Method>, Arc<ReferenceMaps>>>>);
 
-impl crate::Component for KnownMaps {
-    fn forget(&self, freed: &crate::meta::Freed) {
-        self.0.write().unwrap().retain(|&method, _| !freed.has(method));
-    }
-}
+impl crate::Component for KnownMaps {}
 
 /// Which slots hold references before each instruction of `method`, worked out when a collection first meets it.
 pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {

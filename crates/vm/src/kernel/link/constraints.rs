@@ -12,7 +12,7 @@ use super::lookup::superinterfaces;
 use super::messages::{self, kind_of, loader_name, place_with_parent};
 use super::selection::{Selected, search, select_virtually};
 use crate::meta::{Dispatch, Freed, LoaderKind, TemporarySymbol};
-use crate::{Class, Env, Field, Link, Loader, Method, Result, Symbol, Throw};
+use crate::{Class, Env, Field, HoldsLinks, Link, Loader, Method, Result, Symbol, Throw};
 
 /// What is asked of a name that a loader has yet to load.
 struct Promise {
@@ -109,11 +109,13 @@ fn broken_promise(env: &mut Env, loader: Link<Loader>, class: Link<Class>, other
     violation(env, problem)
 }
 
-pub(crate) fn forget(freed: &Freed) {
-    promises().0.retain(|&(_, loader), promise| {
-        promise.peers.retain(|&peer| !freed.has(peer));
-        !freed.has(loader) && promise.class.map_or(!promise.peers.is_empty(), |class| !freed.has(class))
-    });
+impl HoldsLinks for Promises {
+    fn forget(&mut self, freed: &Freed) {
+        self.0.retain(|&(_, loader), promise| {
+            promise.peers.retain(|&peer| !freed.has(peer));
+            !freed.has(loader) && promise.class.map_or(!promise.peers.is_empty(), |class| !freed.has(class))
+        });
+    }
 }
 
 fn violation(env: &mut Env, problem: String) -> Throw {

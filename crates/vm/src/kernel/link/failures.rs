@@ -7,7 +7,7 @@ use std::sync::MutexGuard;
 
 use rustc_hash::FxHashMap;
 
-use crate::meta::{Constant, Freed, Resolved};
+use crate::meta::{Constant, Resolved};
 use crate::{Class, Env, Handle, Link, Result, Throw, isolate};
 
 #[derive(Clone)]
@@ -109,8 +109,4 @@ pub(super) fn resolve_once<'s, T>(
         }
     }
     Ok(())
-}
-
-pub(crate) fn forget(freed: &Freed) {
-    failures().retain(|&(class, _), _| !freed.has(class));
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::{load_constant, state};
 use crate::bindings::{exception_in_initializer_error, throwable};
 use crate::meta::{ClassFlags, ClassState};
-use crate::{Class, Env, Global, Handle, Known, Link, Persistent, Result, Throw};
+use crate::{Class, Env, Global, Handle, HoldsLinks, Known, Link, Persistent, Result, Throw};
 
 #[derive(Default)]
 pub(super) struct Initializers {
@@ -15,8 +15,10 @@ pub(super) struct Initializers {
     failures: Vec<(Link<Class>, Persistent)>,
 }
 
-pub(super) fn forget(freed: &crate::meta::Freed) {
-    state().initializers.lock().unwrap().failures.retain(|&(class, _)| !freed.has(class));
+impl HoldsLinks for Initializers {
+    fn forget(&mut self, freed: &crate::meta::Freed) {
+        self.failures.forget(freed);
+    }
 }
 
 impl<'s> Env<'s> {

@@ -25,10 +25,8 @@ mod verify;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Condvar, Mutex};
 
-use rustc_hash::FxHashSet;
-
 use crate::Component;
-use crate::meta::Freed;
+use crate::LinkTable;
 
 pub use call_site::{is_signature_polymorphic, link_call_site, linker, load_constant, method_type};
 pub use define::{Definition, Hidden, Origin, define, derive_unloaded};
@@ -47,27 +45,19 @@ pub use selection::{OVERPASS_ACCESS, is_overpass};
 /// What linking keeps outside the metadata.
 #[derive(Default)]
 struct Linking {
-    constraints: Mutex<constraints::Promises>,
-    failures: Mutex<failures::Failures>,
-    initializers: Mutex<initialize::Initializers>,
+    constraints: LinkTable<Mutex<constraints::Promises>>,
+    failures: LinkTable<Mutex<failures::Failures>>,
+    initializers: LinkTable<Mutex<initialize::Initializers>>,
     /// Notified when a class's initialization ends.
     initialized: Condvar,
-    overpasses: Mutex<selection::Overpasses>,
+    overpasses: LinkTable<Mutex<selection::Overpasses>>,
     /// The lists of modules that name one which may be unloaded before them. It also guards changes to any list.
-    fragile_edges: Mutex<FxHashSet<modules::EdgeList>>,
+    fragile_edges: LinkTable<Mutex<modules::FragileEdges>>,
     /// The bytes of the class files that were refused once they had metadata, which then stays as long as their loader.
     refused_bytes: AtomicUsize,
 }
 
 impl Component for Linking {
-    fn forget(&self, freed: &Freed) {
-        constraints::forget(freed);
-        failures::forget(freed);
-        initialize::forget(freed);
-        modules::forget(freed);
-        selection::forget(freed);
-    }
-
     fn wake(&self) {
         self.initialized.notify_all();
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use crate::meta::{Arena, Edge, Freed, LinkCell, Module, Package};
-use crate::{Link, world};
+use crate::{HoldsLinks, Link, world};
 
 fn lists(list: &LinkCell<Edge>, module: Link<Module>) -> bool {
     std::iter::successors(list.get(), |edge| edge.next.get()).any(|edge| edge.module == module)
@@ -65,16 +65,20 @@ fn add(list: EdgeList, module: Link<Module>) {
     list.head().set(arena.add(Edge { module, next: LinkCell::new(list.head().get()) }));
 }
 
-pub(super) fn forget(freed: &Freed) {
-    super::state().fragile_edges.lock().unwrap().retain(|list| {
-        let mut cell = list.head();
-        while let Some(edge) = cell.get() {
-            match edge.next.get() {
-                _ if !freed.has(edge) => cell = edge.part(|edge| &edge.next),
-                Some(next) => cell.set(next),
-                None => cell.clear(),
+pub(super) type FragileEdges = rustc_hash::FxHashSet<EdgeList>;
+
+impl HoldsLinks for FragileEdges {
+    fn forget(&mut self, freed: &Freed) {
+        self.retain(|list| {
+            let mut cell = list.head();
+            while let Some(edge) = cell.get() {
+                match edge.next.get() {
+                    _ if !freed.has(edge) => cell = edge.part(|edge| &edge.next),
+                    Some(next) => cell.set(next),
+                    None => cell.clear(),
+                }
             }
-        }
-        !freed.has(list.module())
-    });
+            !freed.has(list.module())
+        });
+    }
 }

@@ -19,7 +19,7 @@ use super::define::incompatible;
 use super::lookup::{interface_methods, sole_default, specific_defaults, superinterfaces};
 use super::members::blank_method;
 use super::messages::{abstract_method, kind_of, method_name, resolved_holder};
-use crate::meta::{Arena, ClassFlags, Freed, MethodFlags, Use};
+use crate::meta::{Arena, ClassFlags, MethodFlags, Use};
 use crate::object::Linker;
 use crate::{Class, Env, Link, Method, Result, Symbol, Throw, Value};
 
@@ -135,10 +135,6 @@ pub(super) type Overpasses = FxHashMap<(Link<Class>, Symbol, Symbol), Link<Metho
 /// The overpasses that `invokespecial` has selected. No others exist as methods.
 fn overpasses() -> MutexGuard<'static, Overpasses> {
     super::state().overpasses.lock().unwrap()
-}
-
-pub(super) fn forget(freed: &Freed) {
-    overpasses().retain(|&(class, ..), _| !freed.has(class));
 }
 
 /// The method that `invokespecial` in `caller` selects, when it names `method` in `named`. It may be abstract.

@@ -82,13 +82,21 @@ declare! {
     }
     boolean_box = "java/lang/Boolean" {
         field VALUE = "value" "Z";
+        static_field FALSE = "FALSE" "Ljava/lang/Boolean;";
+        static_field TRUE = "TRUE" "Ljava/lang/Boolean;";
         static_method GET_BOOLEAN = "getBoolean" "(Ljava/lang/String;)Z";
     }
     byte_box = "java/lang/Byte" {
         field VALUE = "value" "B";
     }
+    byte_cache = "java/lang/Byte$ByteCache" {
+        static_field CACHE = "cache" "[Ljava/lang/Byte;";
+    }
     char_box = "java/lang/Character" {
         field VALUE = "value" "C";
+    }
+    character_cache = "java/lang/Character$CharacterCache" {
+        static_field CACHE = "cache" "[Ljava/lang/Character;";
     }
     class = "java/lang/Class" {
         field ANNOTATION_DATA = "annotationData" "Ljava/lang/Class$AnnotationData;";
@@ -145,8 +153,14 @@ declare! {
     int_box = "java/lang/Integer" {
         field VALUE = "value" "I";
     }
+    integer_cache = "java/lang/Integer$IntegerCache" {
+        static_field CACHE = "cache" "[Ljava/lang/Integer;";
+    }
     long_box = "java/lang/Long" {
         field VALUE = "value" "J";
+    }
+    long_cache = "java/lang/Long$LongCache" {
+        static_field CACHE = "cache" "[Ljava/lang/Long;";
     }
     math_random = "java/lang/Math$RandomNumberGeneratorHolder" {}
     module = "java/lang/Module" {
@@ -173,6 +187,9 @@ declare! {
     process_impl = "java/lang/ProcessImpl" {}
     short_box = "java/lang/Short" {
         field VALUE = "value" "S";
+    }
+    short_cache = "java/lang/Short$ShortCache" {
+        static_field CACHE = "cache" "[Ljava/lang/Short;";
     }
     shutdown = "java/lang/Shutdown" {
         static_field CURRENT_RUNNING_HOOK = "currentRunningHook" "I";
@@ -718,11 +735,11 @@ declare! {
         field ALL_WORDS = "size" "I";
         /// The words of the frames, which are none while it runs.
         field FRAME_WORDS = "bottom" "I";
+        /// The epoch of deoptimization in which it was frozen.
+        field FROZEN_AT = "sp" "I";
         /// The monitor that it waits for or else the continuation itself, then the references in the order of their bits, then the
         /// objects that keep its classes and code from being freed.
         injected REFERENCES = "vmreferences" "Ljava/lang/Object;";
-        /// The epoch of deoptimization in which it was frozen.
-        field FROZEN_AT = "sp" "I";
         injected SUSPENSION = "vmsuspension" "I";
         injected WORDS = "vmwords" "Ljava/lang/Object;";
     }
