@@ -84,8 +84,6 @@ runtime_calls! {
 
     /// `(exception)`: the exception handler stub. The exception is not null.
     Throw: full(1);
-    /// `(exception, count)`: the same, once it has released the newest monitors of the lock stack.
-    UnlockAndThrow: full(2);
     /// `()`.
     ThrowNullPointer: full(0);
     /// `()`.

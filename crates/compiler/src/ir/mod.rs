@@ -305,11 +305,6 @@ impl Graph {
         matches!(self[block].exit, Exit::Catch(_)) && self[block].nodes.last() == Some(&node)
     }
 
-    /// The node with which a block ends, if it deoptimizes.
-    pub(crate) fn deoptimization(&self, block: Block) -> Option<Value> {
-        self[block].nodes.last().copied().filter(|&last| self[last].op == Op::CallRuntime(abi::RuntimeCall::Deoptimize))
-    }
-
     /// Whether some edge goes back in the layout, which is in reverse postorder until the last pass.
     pub(crate) fn has_cycle(&self) -> bool {
         let mut seen = cranelift_entity::EntitySet::with_capacity(self.blocks.len());

@@ -370,7 +370,6 @@ impl Op {
             self,
             Self::CallRuntime(
                 Throw
-                    | UnlockAndThrow
                     | ThrowNullPointer
                     | ThrowDivisionByZero
                     | ThrowArrayIndex

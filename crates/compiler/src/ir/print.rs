@@ -229,6 +229,7 @@ impl Printer<'_> {
         match object.shape {
             Shape::Instance(class) => write!(f, "class#{} ({})", class.0, slots.join(", ")),
             Shape::Array(class, length) => write!(f, "class#{} * {length} ({})", class.0, slots.join(", ")),
+            Shape::Mixed(class) => write!(f, "mixed class#{} ({})", class.0, slots.join(", ")),
             Shape::Borrowed(..) => write!(f, "borrow ({})", slots.join(", ")),
             Shape::Box(class) => write!(f, "box class#{} {}", class.0, self.list(&object.values)),
             Shape::Allocated => f.write_str(&self.list(&object.values)),

@@ -72,6 +72,8 @@ pub enum Shape {
     Box(ClassId),
     /// The first value, in which the others are still to be stored. With its length, if it is an array.
     Borrowed(ClassId, u32),
+    /// The first value, unless that is null. Then it is a new instance with the others.
+    Mixed(ClassId),
     /// It exists by now, and is the only value.
     Allocated,
 }
@@ -131,7 +133,7 @@ impl Graph {
     }
 
     /// States are shared, so one that changes is made anew.
-    pub(super) fn map_state(&mut self, state: State, map: &impl Fn(Value) -> Value) -> State {
+    pub(crate) fn map_state(&mut self, state: State, map: &impl Fn(Value) -> Value) -> State {
         let FrameState { caller, values: Some(values), .. } = &self.states[state] else { return state };
         let is_changed = |it: Description| self.descriptions[it].values.iter().any(|&value| map(value) != value);
         let changes = values.iter().any(|value| map(value) != value) || values.objects.iter().any(|&it| is_changed(it));

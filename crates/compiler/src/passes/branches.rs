@@ -4,7 +4,6 @@
 
 use cranelift_entity::EntitySet;
 
-use super::mixed_merges::has_fields;
 use crate::builder::Builder;
 use crate::cfg::{self, Cfg, RARELY};
 use crate::ir::{Binary, Block, BlockData, Exit, Graph, Node, Op, Stamp, Unary, Value, Values};
@@ -103,7 +102,8 @@ fn is_one_instruction(node: &Node) -> bool {
 /// Escape analysis follows a new object through a merge, but not through a select.
 fn may_be_new(graph: &Graph, choices: [Value; 2]) -> bool {
     let is_merged_or_new = |&choice: &Value| matches!(graph[choice].op, Op::Param | Op::New(_));
-    graph.is_hot && choices.iter().all(|&choice| has_fields(graph, choice)) && choices.iter().any(is_merged_or_new)
+    let is_exact = |&choice: &Value| matches!(graph[choice].stamp.reference(), it if it.exact && it.non_null);
+    graph.is_hot && choices.iter().all(is_exact) && choices.iter().any(is_merged_or_new)
 }
 
 /// Makes a branch rare if every path from it throws, which inlining and threading may have brought to light.

@@ -69,8 +69,8 @@ pub(super) trait Rewrite {
     /// Sees the arguments of the first edge to a header, and may add more.
     fn open_header(&mut self, _b: &mut Builder, _header: Block, _args: &mut Values) {}
 
-    /// The header is about to be copied, with these parameters.
-    fn enter_header(&mut self, _b: &mut Builder, _header: Block, _params: &[Value]) {}
+    /// The header is about to be copied, with these parameters. They must become the values of the old ones.
+    fn enter_header(&mut self, _b: &mut Builder, _header: Block, _params: &mut Values) {}
 
     /// Sees the arguments of each later edge, and must add as many as for the first.
     fn close_header(&mut self, _b: &mut Builder, _header: Block, _args: &mut Values) {}
@@ -235,7 +235,7 @@ impl<'a> Copier<'a> {
         }
         if let Some(header) = self.targets[position].header {
             values = self.b.graph[header].params.clone();
-            self.rewrite.enter_header(&mut self.b, block, &values);
+            self.rewrite.enter_header(&mut self.b, block, &mut values);
         }
         // The builder cannot tell how often a loop will run before it has seen the exits.
         if !self.cfg.loops.is_empty() {

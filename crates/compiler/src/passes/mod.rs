@@ -15,21 +15,16 @@ mod flatten;
 mod hoist;
 mod iterations;
 mod layout;
-mod merged_objects;
-mod mixed_merges;
 mod nest;
 mod null_checks;
+mod param_types;
 mod params;
 mod peel;
 mod polls;
-mod private_locks;
 mod sink;
 mod ssa;
-mod unlock;
 mod unroll;
-mod unwrap;
 mod vectorize;
-mod virtualize;
 
 use cranelift_entity::SecondaryMap;
 
@@ -91,20 +86,19 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("selects", branches::form_selects),
     optional("rare-paths", branches::mark_rare_paths),
     if_hot_method("nest", nest::run),
-    if_specialized(true, "virtualize", virtualize::run),
-    if_specialized(true, "unwrap", unwrap::run),
+    if_specialized(true, "escape", escape::run),
+    if_specialized(true, "param-types", param_types::run),
+    if_specialized(true, "thread-jumps", branches::thread_jumps),
+    // Again, for the boxes that were in the slots of frames and the objects that only a folded branch let escape.
+    if_specialized(true, "escape", escape::run),
     if_specialized(true, "thread-jumps", branches::thread_jumps),
     if_specialized(true, "selects", branches::form_selects),
-    // Again, for the boxes that have moved past merges and the objects that only a folded branch let escape.
-    if_specialized(true, "virtualize", virtualize::run),
     if_specialized(true, "rare-paths", branches::mark_rare_paths),
     // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.
     optional("optimize", copy::optimize_branching),
     if_hot_method("flatten", flatten::run),
     // It needs frequencies, and the type checks on new objects folded.
     if_specialized(false, "escape", escape::run),
-    // After escape analysis, which frees an object from the iterators that hold it.
-    if_hot_method("private-locks", private_locks::run),
     if_specialized(true, "dead-code", dead_code::run),
     // After escape analysis, which takes an iterator's stores out of its loop.
     unless_debugging("hoist", hoist::run),
@@ -116,7 +110,6 @@ pub(crate) const PASSES: &[Pass] = &[
     if_hot("unroll", unroll::run),
     optional("polls", polls::run),
     optional("barriers", barriers::run),
-    required("unlock", unlock::run),
     required("lower", copy::lower),
     optional("dead-code", dead_code::run),
     // A type test is lowered to a 1 or a 0 that the next branch tests again.

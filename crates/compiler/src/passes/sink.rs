@@ -1,4 +1,4 @@
-//! Computes a value where the frame is left, if nothing else needs it.
+//! Sinks a value to the blocks that deoptimize or throw, if nothing else needs it.
 //!
 //! ```text
 //! v1: int = compare eq v0, 7                      branch eq v0, 7, b1, b2

@@ -54,7 +54,9 @@ impl<'s, 'a> Materializer<'s, 'a> {
             let object = self.frame.object(number);
             let first = object.values.first().and_then(|&value| self.frame.number_of(value));
             // One pass may describe an object as having become what the next has made virtual.
-            if let (Shape::Allocated, Some(other)) = (object.shape, first.filter(|&it| self.find(it).is_none())) {
+            if let (Shape::Allocated | Shape::Mixed(_), Some(other)) =
+                (object.shape, first.filter(|&it| self.find(it).is_none()))
+            {
                 work.extend([number, other]);
                 continue;
             }
@@ -62,6 +64,10 @@ impl<'s, 'a> Materializer<'s, 'a> {
                 Shape::Instance(class) => (env.allocate(class.link())?, 0),
                 Shape::Array(class, length) => (env.new_array(class.link(), length as usize)?, 0),
                 Shape::Box(class) => (value_of(env, class.link(), self.bits(object.values[0]))?, 1),
+                Shape::Mixed(class) => match env.nullable(self.bits(object.values[0]) as u32) {
+                    Some(real) => (real, object.values.len()),
+                    None => (env.allocate(class.link())?, 1),
+                },
                 Shape::Allocated | Shape::Borrowed(..) => {
                     (env.nullable(self.bits(object.values[0]) as u32).expect("an object"), 1)
                 }

@@ -119,11 +119,6 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         }
 
         RuntimeCall::Throw => Err(arguments.object(env, 0).map(|exception| env.throw_object(exception))?),
-        RuntimeCall::UnlockAndThrow => {
-            let exception = arguments.object(env, 0)?;
-            monitor::exit_newest(env, arguments.int(1) as usize);
-            Err(env.throw_object(exception))
-        }
         RuntimeCall::ThrowNullPointer => Err(env.throw_null_pointer()),
         RuntimeCall::ThrowStackOverflow => Err(env.throw_stack_overflow()),
         RuntimeCall::ThrowDivisionByZero => Err(env.throw("java/lang/ArithmeticException", "/ by zero")),

@@ -1,10 +1,9 @@
 //! Checks that monitors nest on every path, and that the interpreter will find those that a frame state lists.
 
-use abi::RuntimeCall;
 use cranelift_entity::SecondaryMap;
 
 use super::{Fault, Outcome, require};
-use crate::ir::{Block, Exit, Graph, Op, Value};
+use crate::ir::{Block, Constant, Exit, Graph, Op, Value};
 
 /// The monitors held, oldest first. One that was held at the entry has no name.
 type Held = Vec<Option<Value>>;
@@ -67,7 +66,9 @@ pub(super) fn check(graph: &Graph) -> Result<(), Fault> {
 fn step(graph: &Graph, names: &Names, block: Block, value: Value, held: &mut Held) -> Outcome {
     let node = &graph[value];
     if let Some(state) = node.state.filter(|&state| graph.states[state].values.is_some()) {
-        let listed = graph.locks(state);
+        let mut listed = graph.locks(state);
+        // The runtime takes the elided locks when it deoptimizes the frame.
+        listed.retain(|&lock| !matches!(graph.as_constant(lock), Some(Constant::Virtual(_))));
         let agrees = listed.len() == held.len() && held.iter().zip(listed).all(|(&a, b)| names.matches(a, b));
         require(agrees, "the state must list the monitors that are held, in their order")?;
     }
@@ -76,11 +77,6 @@ fn step(graph: &Graph, names: &Names, block: Block, value: Value, held: &mut Hel
         Op::MonitorExit => {
             require(held.pop().is_some_and(|last| names.matches(last, node.args[0])), "monitors must nest")?;
         }
-        Op::CallRuntime(RuntimeCall::UnlockAndThrow) => {
-            require(graph.as_integer(node.args[1]) == Some(held.len() as i64), "it must release every monitor")?;
-        }
-        // Escape analysis moves these, and the pass `unlock` gives them their handlers.
-        Op::New(_) | Op::NewArray => {}
         op if op.can_throw() && !held.is_empty() => {
             require(graph.is_caught(block, value), "an exception would unwind the frame with a monitor held")?;
         }

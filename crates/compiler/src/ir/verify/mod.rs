@@ -176,11 +176,11 @@ impl Verifier<'_> {
         require(is_lowered || !self.lowered, "the operation is not lowered")
     }
 
-    /// Passes add allocations and enter the monitors of new objects, which never wait. Snippets bring their slow paths.
+    /// Escape analysis adds allocations. Snippets bring their slow paths.
     fn check_values(&self, block: Block, value: Value) -> Outcome {
         let (graph, Node { op, state, .. }) = (self.graph, &self.graph[value]);
-        let is_exempt = matches!(op, Op::New(_) | Op::NewArray | Op::MonitorEnter)
-            || (graph.is_lowered && matches!(op, Op::CallRuntime(_)));
+        let is_exempt =
+            matches!(op, Op::New(_) | Op::NewArray) || (graph.is_lowered && matches!(op, Op::CallRuntime(_)));
         let is_needed = graph.can_be_invalidated && !is_exempt && op.needs_values(graph.is_caught(block, value));
         let has_values = state.is_some_and(|state| graph.states[state].values.is_some());
         require(has_values || !is_needed, "the frame could not be deoptimized here")
