@@ -68,7 +68,7 @@ impl<T: HoldsLinks + Send + 'static> LockedLinks for Mutex<T> {
 
 impl<T: HoldsLinks + Send + Sync + 'static> LockedLinks for RwLock<T> {
     fn forget(&self, freed: &Freed) {
-        self.write().unwrap().forget(freed);
+        RwLock::write(self).unwrap().forget(freed);
     }
 }
 
