@@ -2,7 +2,6 @@
 
 use vm::bindings::{class, class_loader};
 use vm::link::{self, Definition};
-use vm::meta::FieldFlags;
 use vm::metaspace::temporary_symbol;
 use vm::{Class, Env, Field, Handle, Known, Link, Loader, Method, Result, Symbol};
 
@@ -139,13 +138,7 @@ pub(super) extern "C" fn field_id<const STATIC: bool>(
 
 /// Unlike in resolution, a static field hides no instance field, nor the other way round.
 fn find_field<const STATIC: bool>(class: Link<Class>, name: Symbol, descriptor: Symbol) -> Option<Link<Field>> {
-    let is_wanted = |field: &Link<Field>| {
-        let is_visible = field.is_static() == STATIC && !field.flags.has(FieldFlags::INJECTED);
-        is_visible && field.name == name && field.descriptor == descriptor
-    };
-    let mut supertypes = class.interfaces.iter().chain(&class.superclass);
-    let inherited = || supertypes.find_map(|&supertype| find_field::<STATIC>(supertype, name, descriptor));
-    class.fields.iter().copied().find(is_wanted).or_else(inherited)
+    link::find_field_where(class, name, descriptor, |field| field.is_static() == STATIC)
 }
 
 fn from_reflected<T: 'static>(

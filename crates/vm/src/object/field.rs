@@ -97,11 +97,7 @@ impl<'s> Env<'s> {
         }
     }
 
-    /// Reads a static field that `class` declares.
-    pub fn static_field(&self, class: Link<Class>, name: &str) -> Value<'s> {
-        self.field(None, class.field_named(name).unwrap_or_else(|| panic!("no field {class}.{name}")))
-    }
-
+    /// Writes a static field that `class` declares. For those of the JDK, see [`crate::bindings`].
     pub fn set_static_field<'v>(&self, class: Link<Class>, name: &str, value: impl Into<Value<'v>>) {
         let field = class.field_named(name).unwrap_or_else(|| panic!("no field {class}.{name}"));
         self.set_field(None, field, value.into());

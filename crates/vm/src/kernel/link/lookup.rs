@@ -7,8 +7,21 @@ use crate::meta::{Dispatch, FieldFlags};
 use crate::{Class, Field, Link, Method, Symbol};
 
 pub fn find_field(class: Link<Class>, name: Symbol, descriptor: Symbol) -> Option<Link<Field>> {
+    find_field_where(class, name, descriptor, |_| true)
+}
+
+/// Like [`find_field`], but a field that `is_wanted` refuses hides no other.
+pub fn find_field_where(
+    class: Link<Class>,
+    name: Symbol,
+    descriptor: Symbol,
+    is_wanted: fn(&Field) -> bool,
+) -> Option<Link<Field>> {
     let matches = |field: &Link<Field>| {
-        field.name == name && field.descriptor == descriptor && !field.flags.has(FieldFlags::INJECTED)
+        field.name == name
+            && field.descriptor == descriptor
+            && !field.flags.has(FieldFlags::INJECTED)
+            && is_wanted(field)
     };
     let mut supertypes = class.interfaces.iter().chain(&class.superclass);
     class
@@ -16,7 +29,7 @@ pub fn find_field(class: Link<Class>, name: Symbol, descriptor: Symbol) -> Optio
         .iter()
         .copied()
         .find(matches)
-        .or_else(|| supertypes.find_map(|&other| find_field(other, name, descriptor)))
+        .or_else(|| supertypes.find_map(|&other| find_field_where(other, name, descriptor, is_wanted)))
 }
 
 /// Knows nothing of signature polymorphism. Where the JVMS allows any superinterface's method, it picks `java`'s.

@@ -33,7 +33,7 @@ pub use define::{Definition, Hidden, Origin, define, derive_unloaded};
 pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
 pub use load::{admit_loader, class_of_descriptor, find_boot_class, loader_of};
-pub use lookup::{find_field, find_method};
+pub use lookup::{find_field, find_field_where, find_method};
 pub use mirror::modifiers;
 pub(crate) use resolve::check_special;
 pub use resolve::{
