@@ -34,13 +34,13 @@ pub fn listing(record: &Record, name: &dyn Fn(Symbol) -> String) -> String {
                 _ = write!(line, " + {}", relocation.addend);
             }
         }
-        for site in record.sites.iter().filter(|it| (start + 1..=end).contains(&it.return_offset)) {
-            let scope = record.scopes[site.scope as usize];
+        for stack_map in record.stack_maps.iter().filter(|it| (start + 1..=end).contains(&it.return_offset)) {
+            let scope = record.scopes[stack_map.scope as usize];
             _ = write!(line, " ; at {} {}", name(Symbol::Method(scope.method)), scope.bci);
-            if site.reference_registers != 0 || !site.reference_slots.is_empty() {
-                _ = write!(line, ", references {:#x} {:?}", site.reference_registers, site.reference_slots);
+            if stack_map.reference_registers != 0 || !stack_map.reference_slots.is_empty() {
+                _ = write!(line, ", references {:#x} {:?}", stack_map.reference_registers, stack_map.reference_slots);
             }
-            if let Some(pad) = site.landing_pad {
+            if let Some(pad) = stack_map.landing_pad {
                 _ = write!(line, ", lands at {pad:#x}");
             }
         }

@@ -27,7 +27,7 @@ pub struct Options {
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
     pub instrument: bool,
     /// Whether the poll of an outer loop passes the frame's locals, so that it can move to better code without a state.
-    pub leaves_loops: bool,
+    pub transfers_at_loops: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
     /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null checks
@@ -61,7 +61,7 @@ impl Default for Options {
             speculate: false,
             invalidation: Invalidation::Never,
             instrument: false,
-            leaves_loops: false,
+            transfers_at_loops: false,
             entry: None,
             for_debugger: false,
             verify: cfg!(debug_assertions),

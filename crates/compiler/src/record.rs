@@ -18,10 +18,10 @@ pub struct Record {
     pub frame_size: u32,
     pub relocations: Vec<Relocation>,
     /// In ascending order of `return_offset`.
-    pub sites: Vec<Site>,
-    /// The positions that sites name. A caller comes before its callees.
+    pub stack_maps: Vec<StackMap>,
+    /// The positions that stack maps name. A caller comes before its callees.
     pub scopes: Vec<Scope>,
-    /// What the sites' snapshots refer to, if there are any.
+    /// What the stack maps' snapshots refer to, if there are any.
     pub layouts: Option<Box<Layouts>>,
     /// See [`Graph::can_be_invalidated`].
     pub can_be_invalidated: bool,
@@ -81,7 +81,7 @@ pub enum Symbol {
 
 /// A return address at which the stack can be walked.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Site {
+pub struct StackMap {
     pub return_offset: u32,
     /// The 8-byte slots that hold references, counted up from the stack pointer, in ascending order.
     pub reference_slots: smallvec::SmallVec<[u16; 8]>,
@@ -95,7 +95,7 @@ pub struct Site {
     pub snapshot: Option<Snapshot>,
 }
 
-/// Where a site keeps what interpreted frames would hold.
+/// Where a stack map keeps what interpreted frames would hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
     /// The innermost frame, in the record's [`Layouts`].
@@ -126,7 +126,7 @@ impl Resumption {
     }
 }
 
-/// The states of a graph, which most sites share most of.
+/// The states of a graph, which most stack maps share most of.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layouts {
     pub states: PrimaryMap<State, FrameState>,

@@ -82,7 +82,7 @@ impl CodeCache {
         }
     }
 
-    /// Places the code, which nothing calls yet. The thread is in the heap. `kind` is for profilers.
+    /// Places the code, which nothing calls yet. The thread is not in native state. `kind` is for profilers.
     pub(crate) fn install(
         &mut self,
         record: &Record,
@@ -184,7 +184,7 @@ fn unloadable_classes(record: &Record, compiled: Link<CompiledMethod>) -> FxHash
     named.filter(|class| class.arena != Arena::PERMANENT).collect()
 }
 
-/// Places code that is not a method's own, and that lives as long as `arena`. The thread is in the heap.
+/// Places code that is not a method's own, and that lives as long as `arena`. The thread is not in native state.
 pub fn install(
     arena: Arena,
     record: &Record,

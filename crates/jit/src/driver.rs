@@ -86,7 +86,7 @@ impl Compiler {
             Ok(record) => {
                 self.totals.compiled += 1;
                 self.totals.code_bytes += record.code.len() as u64;
-                self.totals.sites += record.sites.len() as u64;
+                self.totals.stack_maps += record.stack_maps.len() as u64;
                 if self.settings.print_assembly.as_ref().is_some_and(|text| qualified_name(method).contains(text)) {
                     eprintln!("// {}\n{}", qualified_name(method), listing(record));
                 }
@@ -134,7 +134,8 @@ impl Compiler {
         }
         let compiler::Compiled { graph, dependencies, inlined, entry_locals } = compiled;
         let can_be_invalidated = graph.can_be_invalidated;
-        let layouts = record.sites.iter().any(|site| site.snapshot.is_some()).then(|| Layouts::of(graph).into());
+        let layouts =
+            record.stack_maps.iter().any(|stack_map| stack_map.snapshot.is_some()).then(|| Layouts::of(graph).into());
         Ok(Record { layouts, can_be_invalidated, dependencies, inlined, entry_locals, ..record })
     }
 

@@ -4,7 +4,7 @@ use abi::RuntimeCall;
 use compiler::record::{self, Record, Symbol};
 use compiler::vm::ObjectId;
 use rustc_hash::FxHashMap;
-use vm::meta::{Arena, CompiledMethod, Scope, Site};
+use vm::meta::{Arena, CompiledMethod, Scope, StackMap};
 use vm::{Class, Link, Method};
 
 use crate::ids::Linked;
@@ -85,25 +85,25 @@ pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena)
     }
 
     let mut maps = Maps::default();
-    let sites = arena.list(record.sites.iter().map(|site| Site {
-        return_offset: site.return_offset,
-        landing_pad: site.landing_pad.unwrap_or(0),
-        map: maps.encode(site, record.target.registers().general.into()),
-        scope: scope_of[site.scope as usize],
-        bci: record.scopes[site.scope as usize].bci,
+    let stack_maps = arena.list(record.stack_maps.iter().map(|stack_map| StackMap {
+        return_offset: stack_map.return_offset,
+        landing_pad: stack_map.landing_pad.unwrap_or(0),
+        map: maps.encode(stack_map, record.target.registers().general.into()),
+        scope: scope_of[stack_map.scope as usize],
+        bci: record.scopes[stack_map.scope as usize].bci,
     }));
     arena.add(CompiledMethod {
         start,
         size: record.code.len() as u32,
         frame_size: record.frame_size,
-        sites,
+        stack_maps,
         scopes: arena.copy(&scopes),
         large_maps: arena.copy(&maps.words),
         keeper: Default::default(),
     })
 }
 
-/// The reference maps that do not fit in a site, each stored once.
+/// The reference maps that do not fit in a stack map, each stored once.
 #[derive(Default)]
 struct Maps {
     words: Vec<u32>,
@@ -111,20 +111,20 @@ struct Maps {
 }
 
 impl Maps {
-    fn encode(&mut self, site: &record::Site, registers: usize) -> u32 {
-        let bits = site.reference_slots.iter().map(|&slot| registers + usize::from(slot));
+    fn encode(&mut self, stack_map: &record::StackMap, registers: usize) -> u32 {
+        let bits = stack_map.reference_slots.iter().map(|&slot| registers + usize::from(slot));
         let highest = bits.clone().next_back().unwrap_or(0);
-        if highest < Site::LARGE_MAP.ilog2() as usize {
-            return bits.fold(site.reference_registers, |map, bit| map | 1 << bit);
+        if highest < StackMap::LARGE_MAP.ilog2() as usize {
+            return bits.fold(stack_map.reference_registers, |map, bit| map | 1 << bit);
         }
         let mut map = vec![0; highest / 32 + 1];
-        map[0] = site.reference_registers;
+        map[0] = stack_map.reference_registers;
         bits.for_each(|bit| map[bit / 32] |= 1 << (bit % 32));
         *self.known.entry(map).or_insert_with_key(|map| {
             let index = self.words.len() as u32;
             self.words.push(map.len() as u32);
             self.words.extend(map);
-            Site::LARGE_MAP | index
+            StackMap::LARGE_MAP | index
         })
     }
 }

@@ -10,7 +10,7 @@ pub struct Statistics {
     pub compiled: u64,
     pub failed: u64,
     pub code_bytes: u64,
-    pub sites: u64,
+    pub stack_maps: u64,
     /// All but the register allocator's.
     pub phases: Vec<(&'static str, Duration)>,
     pub allocator: regalloc::Statistics,
@@ -21,7 +21,7 @@ impl AddAssign<&Self> for Statistics {
         self.compiled += other.compiled;
         self.failed += other.failed;
         self.code_bytes += other.code_bytes;
-        self.sites += other.sites;
+        self.stack_maps += other.stack_maps;
         self.allocator += &other.allocator;
         for (index, &(name, time)) in other.phases.iter().enumerate() {
             match self.phases.get_mut(index) {
@@ -34,8 +34,8 @@ impl AddAssign<&Self> for Statistics {
 
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { compiled, failed, code_bytes, sites, .. } = self;
-        writeln!(f, "{compiled} methods compiled, {failed} not; {code_bytes} bytes of code, {sites} sites")?;
+        let Self { compiled, failed, code_bytes, stack_maps, .. } = self;
+        writeln!(f, "{compiled} methods compiled, {failed} not; {code_bytes} bytes of code, {stack_maps} stack maps")?;
         for (name, time) in &self.phases {
             writeln!(f, "{name:16}{:10.1} ms", time.as_secs_f64() * 1e3)?;
         }

@@ -10,36 +10,36 @@ pub struct CompiledMethod {
     /// The bytes from the stack pointer to the return address.
     pub frame_size: u32,
     /// Sorted by `return_offset`.
-    pub sites: List<Site>,
+    pub stack_maps: List<StackMap>,
     /// Scope 0 is the method itself.
     pub scopes: List<Scope>,
-    /// The reference maps that do not fit in their sites: each is a count of words, then the words.
+    /// The reference maps that do not fit in their stack maps: each is a count of words, then the words.
     pub large_maps: List<u32>,
     /// If the code has an arena of its own: the object that a frame holds to keep it. An image's code has none.
     pub keeper: Root,
 }
 
-metadata!(CompiledMethod { sites, scopes, large_maps });
+metadata!(CompiledMethod { stack_maps, scopes, large_maps });
 
 /// A return address into compiled code.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Site {
+pub struct StackMap {
     /// From the start of the code.
     pub return_offset: u32,
-    /// From the start of the code, or zero if exceptions leave the frame.
+    /// From the start of the code, or zero if exceptions unwind the frame.
     pub landing_pad: u32,
     /// What holds references: a bit for each of the target's general registers, then one for each slot from the stack
-    /// pointer up. With [`Site::LARGE_MAP`], the other bits are instead the index of a longer map of that form in
+    /// pointer up. With [`StackMap::LARGE_MAP`], the other bits are instead the index of a longer map of that form in
     /// `large_maps`.
     pub map: u32,
     pub scope: u16,
     pub bci: u16,
 }
 
-plain!(Site);
+plain!(StackMap);
 
-impl Site {
+impl StackMap {
     pub const LARGE_MAP: u32 = 1 << 31;
 }
 
@@ -60,21 +60,21 @@ impl CompiledMethod {
         self.scopes[0].method
     }
 
-    /// The site of a return address, given as an offset in the range.
-    pub fn site(&self, pc: u32) -> Option<Link<Site>> {
-        let sites = self.sites.as_slice();
-        sites
-            .binary_search_by_key(&(pc - self.start), |site| site.return_offset)
+    /// The stack map of a return address, given as an offset in the range.
+    pub fn stack_map(&self, pc: u32) -> Option<Link<StackMap>> {
+        let stack_maps = self.stack_maps.as_slice();
+        stack_maps
+            .binary_search_by_key(&(pc - self.start), |stack_map| stack_map.return_offset)
             .ok()
-            .map(|index| Link::to(&sites[index]))
+            .map(|index| Link::to(&stack_maps[index]))
     }
 
-    /// The positions of the bits that are set in the reference map of `site`.
-    pub fn references<'a>(&'a self, site: &'a Site) -> impl Iterator<Item = usize> + use<'a> {
-        let words = if site.map & Site::LARGE_MAP == 0 {
-            std::slice::from_ref(&site.map)
+    /// The positions of the bits that are set in the reference map of `stack_map`.
+    pub fn references<'a>(&'a self, stack_map: &'a StackMap) -> impl Iterator<Item = usize> + use<'a> {
+        let words = if stack_map.map & StackMap::LARGE_MAP == 0 {
+            std::slice::from_ref(&stack_map.map)
         } else {
-            let map = &self.large_maps.as_slice()[(site.map & !Site::LARGE_MAP) as usize..];
+            let map = &self.large_maps.as_slice()[(stack_map.map & !StackMap::LARGE_MAP) as usize..];
             &map[1..=map[0] as usize]
         };
         words.iter().enumerate().flat_map(|(index, &word)| {

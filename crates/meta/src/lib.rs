@@ -34,7 +34,7 @@ mod trace;
 pub use arena::{Arena, Freed};
 pub use arena::{owners, with_room};
 pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
-pub use code::{CompiledMethod, Scope, Site};
+pub use code::{CompiledMethod, Scope, StackMap};
 pub use link::offset_of;
 pub use link::{Array, Block, Building, KeepsLoaded, Link, LinkCell, Links, List, Metadata, Visitor};
 pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};

@@ -91,9 +91,9 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         failures: env.elements::<i64>(failures).iter().copied().collect(),
     };
     let evaluator = Evaluator::new(env, objects, request);
-    env.thread().leave_heap();
+    env.thread().enter_native();
     let record = compiler.compile(&View::new(&evaluator, objects), root);
-    env.thread().enter_heap();
+    env.thread().leave_native();
     let outcome = record.and_then(|record| {
         let (arena, object) = Arena::owned_by(code.get());
         let cell = arena.add(AtomicU32::new(0));

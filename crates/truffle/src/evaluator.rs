@@ -62,7 +62,7 @@ impl<'a> Evaluator<'a> {
         Self { env, objects, request, constants: Constants::new(objects).into(), treatments, targets, boxings, blamed }
     }
 
-    /// Enters the heap to run Java. `body` must not give an object its id.
+    /// Leaves native state to run Java. `body` must not give an object its id.
     #[expect(unsafe_code, reason = "the compiler only holds the thread's `Env` for its handles")]
     fn run<T>(&self, body: impl FnOnce(&mut Env) -> T) -> T {
         // SAFETY: the compiler holds no slice of an array.

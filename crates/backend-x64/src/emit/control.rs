@@ -150,7 +150,7 @@ impl Emitter<'_> {
         }
         if let Some(state) = state {
             let snapshot = self.snapshot(state, Resumption::of(&self.graph[node]));
-            self.sites
+            self.stack_maps
                 .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
                 .snapshot = snapshot;
         }

@@ -38,7 +38,7 @@ impl Emitter<'_> {
     /// The code that follows belongs to `state`.
     pub(super) fn note_position(&mut self, state: State, starts_line: bool) {
         let Some(debug) = &mut self.debug else { return };
-        let scope = self.sites.scope(self.graph, state);
+        let scope = self.stack_maps.scope(self.graph, state);
         debug.positions.push((self.code.mark(), Position { offset: 0, scope, starts_line }));
         debug.current = Some(state);
     }

@@ -4,7 +4,7 @@ mod control;
 mod data;
 mod debug;
 mod flow;
-mod sites;
+mod stack_maps;
 mod vector;
 
 use abi::frame::{self, SLOT_SIZE};
@@ -15,7 +15,7 @@ use target::Target;
 
 use self::debug::Debug;
 use self::flow::Flow;
-use self::sites::Sites;
+use self::stack_maps::StackMaps;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
 use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
 
@@ -40,7 +40,7 @@ pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: 
         next: None,
         frequency: 1.0,
         locations: &[],
-        sites: Sites::default(),
+        stack_maps: StackMaps::default(),
         debug: graph.for_debugger.then(|| Debug::new(program.function.block_count())),
         relocations: Vec::new(),
         polls: Vec::new(),
@@ -84,7 +84,7 @@ struct Emitter<'a> {
     frequency: f32,
     /// Those of the current instruction's operands.
     locations: &'a [Location],
-    sites: Sites,
+    stack_maps: StackMaps,
     debug: Option<Debug>,
     relocations: Vec<(Mark, Symbol, i32)>,
     polls: Vec<SlowPoll>,
@@ -122,7 +122,7 @@ impl Emitter<'_> {
         self.constants();
 
         let code = self.code.finish();
-        let (sites, scopes) = self.sites.finish(&code);
+        let (stack_maps, scopes) = self.stack_maps.finish(&code);
         let relocate = |&(mark, symbol, addend)| Relocation { offset: code.offset(mark), symbol, addend };
         let relocations = self.relocations.iter().map(relocate).collect();
         let debug = self.debug.map(|debug| Box::new(debug.finish(&code)));
@@ -130,7 +130,7 @@ impl Emitter<'_> {
             target: self.target,
             frame_size: self.frame_size,
             relocations,
-            sites,
+            stack_maps,
             scopes,
             deoptimization_entry: entry.map(|entry| code.offset_of(entry)),
             debug,
@@ -241,7 +241,7 @@ impl Emitter<'_> {
     /// Has `emit` write the one instruction that accesses `place`, and notes its fault and its relocation.
     fn access(&mut self, place: Place<Index>, emit: impl FnOnce(&mut Encoder, Address)) {
         if let Some(state) = place.null_check {
-            self.sites.null_check(self.graph, self.code.mark(), state);
+            self.stack_maps.null_check(self.graph, self.code.mark(), state);
         }
         let address = self.address(place);
         emit(&mut self.code, address);

@@ -103,13 +103,13 @@ fn a_poll_shows_the_collector_every_reference() {
     );
     for (mut machine, fires) in Machine::both().into_iter().chain(Machine::both()).zip([true, true, false, false]) {
         let record = compile(&text, machine.few_registers);
-        let [site] = &record.sites[..] else { panic!("{:?}", record.sites) };
+        let [stack_map] = &record.stack_maps[..] else { panic!("{:?}", record.stack_maps) };
         assert_eq!(record.frame_size % 16, 8);
         machine.stub(RuntimeCall::EntryPoll, |asm| {
             asm.save_registers();
             let registers =
-                (0..16).filter(|number| site.reference_registers >> number & 1 == 1).map(|number| 8 * number);
-            let slots = site
+                (0..16).filter(|number| stack_map.reference_registers >> number & 1 == 1).map(|number| 8 * number);
+            let slots = stack_map
                 .reference_slots
                 .iter()
                 .map(|&slot| record.target.frame().save_area_depth() as i32 + 8 * i32::from(slot));
@@ -143,10 +143,10 @@ fn a_landing_pad_finds_its_values_in_the_frame() {
            return v5",
         false,
     );
-    let site = &record.sites[0];
-    let scope = record.scopes[site.scope as usize];
+    let stack_map = &record.stack_maps[0];
+    let scope = record.scopes[stack_map.scope as usize];
     assert_eq!((scope.method.0, scope.bci, record.scopes[scope.caller.unwrap() as usize].bci), (2, 7, 3));
-    assert_eq!(site.reference_slots.len(), 1);
+    assert_eq!(stack_map.reference_slots.len(), 1);
 
     let mut machine = Machine::new();
     machine.stub(RuntimeCall::ResolveClass, |asm| {
@@ -154,7 +154,7 @@ fn a_landing_pad_finds_its_values_in_the_frame() {
         asm.constant(Reg::RESULT, 9);
         asm.load(Access::U64, Reg::TEMP, Mem::at(Reg::SP, 0));
         asm.int(IntOp::Add, Size::S64, Reg::SP, 8);
-        asm.int(IntOp::Add, Size::S64, Reg::TEMP, (site.landing_pad.unwrap() - site.return_offset) as i32);
+        asm.int(IntOp::Add, Size::S64, Reg::TEMP, (stack_map.landing_pad.unwrap() - stack_map.return_offset) as i32);
         asm.jump_to(Reg::TEMP);
     });
     let entry = machine.link(&record);

@@ -88,7 +88,7 @@ fn in_parallel(
         let is_hot = hot.is_some_and(|hot| hot.contains(&method));
         compiler.set_hot(is_hot);
         // The class library's methods return soon enough, and are then called in their new code.
-        compiler.options.leaves_loops = !is_hot && !settings.for_debugger && !method.holder.loader.is_boot();
+        compiler.options.transfers_at_loops = !is_hot && !settings.for_debugger && !method.holder.loader.is_boot();
         let record = compiler.compile(&View::frozen(&oracle), method);
         progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());
         Some(Compiled { method, record: record.ok()?, is_hot })

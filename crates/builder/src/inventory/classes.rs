@@ -76,7 +76,7 @@ fn metadata_size(class: Link<Class>) -> u32 {
     let method = |&method: &Link<Method>| {
         let info = method.info;
         let tables = list(info.handlers) + list(info.lines) + list(info.local_variables) + list(info.stack_map);
-        let compiled = method.compiled.get().map_or(0, |it| one(it) + list(it.sites) + list(it.scopes));
+        let compiled = method.compiled.get().map_or(0, |it| one(it) + list(it.stack_maps) + list(it.scopes));
         one(method) + one(info) + list(method.code) + tables + compiled
     };
     let members = class.methods.iter().map(method).chain(class.fields.iter().map(|&field| one(field)));

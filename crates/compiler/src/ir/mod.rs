@@ -7,7 +7,7 @@
 //!   edge is critical.
 //! - The entry block's parameters are the method's arguments, and it has no predecessor.
 //! - A node that throws to a handler in this graph is the last of a block that ends in [`Exit::Catch`]. Any other node
-//!   that throws leaves the frame.
+//!   that throws unwinds the frame.
 //! - An `int` in a register is zero-extended, and a `ref` is compressed. Links to metadata are `int`s.
 //! - No address in an object lives across a safepoint, and neither does a new object that is still an `int`.
 //! - Each access and fence states its memory order, and each allocation ends in the fence that publishes its header.

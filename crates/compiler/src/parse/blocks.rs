@@ -210,8 +210,8 @@ impl BlockMap {
         Ok(map)
     }
 
-    /// Takes the edges that specialized code never follows out of the loops. A loop that only repeats after leaving to
-    /// the interpreter is then none, and its variables stay constant. Liveness remains the interpreter's.
+    /// Takes the edges that specialized code never follows out of the loops. A loop that only repeats after a
+    /// deoptimization is then none, and its variables stay constant. Liveness remains the interpreter's.
     pub(super) fn prune(&mut self, code: &[u8], directive_at: impl Fn(u16) -> Option<Directive>) {
         if self.cfg.loops.is_empty() {
             return;

@@ -97,7 +97,7 @@ impl Parser<'_, '_> {
     /// At the head of a loop: the locals, of which the dead ones are zero, or none if the frame cannot move from here.
     pub(super) fn locals_for_transfer(&mut self) -> Values {
         let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
-        if !self.unit.options.leaves_loops
+        if !self.unit.options.transfers_at_loops
             || self.depth > 0
             || !is_plain
             || self.info.max_locals > loop_poll::MAX_LOCALS

@@ -10,7 +10,7 @@ fn frees_names_and_code() {
     let project = Project::with_main(include_str!("runtime/Reclaiming.java"));
     let line = ["run", "-Xshare:off", "-Xbatch", "-XX:CompileThreshold=200", "-XX:CompileOnly=Main", "-jar", "app.jar"];
     let expected =
-        "a guess lets its class go: true\nmetadata and code are flat: true true\nthe frozen frame gives 40\n";
+        "a speculation lets its class go: true\nmetadata and code are flat: true true\nthe frozen frame gives 40\n";
     assert_eq!(succeed(&mut project.goblet(&line)), expected);
 }
 

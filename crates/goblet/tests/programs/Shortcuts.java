@@ -23,7 +23,7 @@ public class Shortcuts {
     public static void main(String[] args) throws Throwable {
         report("boxes", Shortcuts::boxes);
         report("optionals", Shortcuts::optionals);
-        report("private locks", Shortcuts::privateLocks);
+        report("elided locks", Shortcuts::elidedLocks);
         report("nested locks", Shortcuts::nestedLocks);
         report("ignored exceptions", Shortcuts::ignoredExceptions);
         report("call sites", Shortcuts::callSites);
@@ -55,7 +55,7 @@ public class Shortcuts {
         return n >= WARM && found == Optional.<Integer>empty() ? -1 : found.orElse(7);
     }
 
-    static long privateLocks(int n) {
+    static long elidedLocks(int n) {
         var stack = new Stack<Integer>();
         long held = 0;
         synchronized (stack) {

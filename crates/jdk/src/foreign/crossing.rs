@@ -1,6 +1,6 @@
 //! How a thread passes between Java and C.
 //!
-//! C code runs off the heap, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion, and
+//! C code runs in native state, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion, and
 //! through that its `Env`. A thread that C started gets an excursion by attaching, and keeps it until it detaches.
 #![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
 
@@ -62,10 +62,10 @@ pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnO
     let thread = env.thread();
     let mut excursion = Excursion::new(ptr::from_mut(env).cast(), class, false);
     let outer = CURRENT.replace(&mut excursion);
-    thread.leave_heap();
+    thread.enter_native();
     let result = code();
     if excursion.unpinned_arrays == 0 {
-        thread.enter_heap();
+        thread.leave_native();
     }
     CURRENT.set(outer);
     match excursion.exception.and_then(|exception| exception.get(env)) {
@@ -78,7 +78,7 @@ pub(crate) fn is_attached(isolate: &Isolate) -> bool {
     !CURRENT.get().is_null() && ptr::eq(vm::isolate(), isolate)
 }
 
-/// The current excursion, for work that stays off the heap.
+/// The current excursion, for work that stays in native state.
 pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
     // SAFETY: an excursion outlives the C code in it, which only gets here one call at a time. Java code that `body`
     // calls makes excursions of its own.
@@ -94,11 +94,11 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) 
         // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
         let env = unsafe { &mut *excursion.env };
         if excursion.unpinned_arrays == 0 {
-            env.thread().enter_heap();
+            env.thread().leave_native();
         }
         let result = with_default_float_modes(|| body(env, excursion));
         if excursion.unpinned_arrays == 0 {
-            env.thread().leave_heap();
+            env.thread().enter_native();
         }
         result
     })
@@ -122,7 +122,7 @@ pub(crate) fn attach(
         thread::detach(env);
         return false;
     }
-    env.thread().leave_heap();
+    env.thread().enter_native();
     CURRENT.set(Box::into_raw(Box::new(Excursion::new(Box::into_raw(Box::new(env)), None, true))));
     detach_at_exit(SPARED_ROUNDS);
     true
@@ -160,7 +160,7 @@ pub(crate) fn detach() -> bool {
         (excursion, env)
     };
     if excursion.unpinned_arrays == 0 {
-        env.thread().enter_heap();
+        env.thread().leave_native();
     }
     monitor::exit_all(&mut env);
     let uncaught = excursion.exception.and_then(|exception| exception.get(&env));

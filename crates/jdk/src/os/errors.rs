@@ -35,7 +35,7 @@ pub(super) fn throw_unix(env: &mut Env, errno: Errno) -> Throw {
     unix_exception::NEW.throw(env, &[errno.0.into()])
 }
 
-/// Makes a call off the heap, again if a signal interrupts it, and throws an `IOException` if it fails.
+/// Makes a call in native state, again if a signal interrupts it, and throws an `IOException` if it fails.
 pub(super) fn io_call<T>(env: &mut Env, call: impl FnMut() -> SysResult<T>) -> Result<T> {
     env.blocking(|| retry(call)).map_err(|errno| throw_io(env, errno))
 }
@@ -50,7 +50,7 @@ pub(super) fn unix_call<T>(env: &mut Env, call: impl FnMut() -> SysResult<T>) ->
     env.blocking(|| retry(call)).map_err(|errno| throw_unix(env, errno))
 }
 
-/// Makes a channel's call off the heap. Having to wait or being interrupted gives a [`status`]; Java then checks
+/// Makes a channel's call in native state. Having to wait or being interrupted gives a [`status`]; Java then checks
 /// whether the channel was closed, and calls again.
 pub(super) fn channel_call<T: From<i32>>(
     env: &mut Env,

@@ -20,10 +20,13 @@ pub(super) struct Snapshots {
 }
 
 impl Snapshots {
-    /// The thread is in the heap. `arena` keeps the constants alive.
+    /// The thread is not in native state. `arena` keeps the constants alive.
     pub(super) fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
-        let mut snapshots: Vec<_> =
-            record.sites.into_iter().filter_map(|site| Some((site.return_offset, site.snapshot?))).collect();
+        let mut snapshots: Vec<_> = record
+            .stack_maps
+            .into_iter()
+            .filter_map(|stack_map| Some((stack_map.return_offset, stack_map.snapshot?)))
+            .collect();
         snapshots.shrink_to_fit();
         let mut layouts = record.layouts.unwrap_or_default();
         layouts.keep_only(snapshots.iter_mut().map(|(_, snapshot)| snapshot));
@@ -35,8 +38,8 @@ impl Snapshots {
 
     /// `frame` runs this code.
     pub(super) fn at(&self, frame: Frame) -> Option<StoppedFrame<'_>> {
-        let FrameKind::Compiled(_, site) = frame.kind else { return None };
-        let index = self.snapshots.binary_search_by_key(&site.return_offset, |it| it.0).ok()?;
+        let FrameKind::Compiled(_, stack_map) = frame.kind else { return None };
+        let index = self.snapshots.binary_search_by_key(&stack_map.return_offset, |it| it.0).ok()?;
         Some(StoppedFrame { all: self, snapshot: &self.snapshots[index].1, frame })
     }
 }

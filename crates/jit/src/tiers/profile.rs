@@ -53,7 +53,7 @@ impl std::ops::DerefMut for Profiles {
     }
 }
 
-/// No thread reaches a safepoint or enters the heap while it holds these.
+/// No thread reaches a safepoint or leaves native state while it holds these.
 pub(super) fn profiles() -> MutexGuard<'static, Profiles> {
     super::state().profiles.lock().unwrap()
 }

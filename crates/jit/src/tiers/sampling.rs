@@ -57,7 +57,7 @@ impl Sampler {
 
     pub(super) fn request_samples(&mut self) {
         let threads = vm::thread::all_threads();
-        let running = threads.iter().filter(|thread| thread.is_in_heap()).map(|thread| thread.request_poll()).count();
+        let running = threads.iter().filter(|thread| thread.is_running()).map(|thread| thread.request_poll()).count();
         self.idle_rounds = if running == 0 { self.idle_rounds.saturating_add(1) } else { 0 };
     }
 }

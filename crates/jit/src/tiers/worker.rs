@@ -128,9 +128,9 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
     let view = View::new(&oracle, Objects::Moving { env, handles: &handles });
     let mut entry_locals = Vec::new();
     let compiled = report::compilation(compiler, unit.method, &kind, |compiler| {
-        env.thread().leave_heap();
+        env.thread().enter_native();
         let record = compiler.compile(&view, unit.method);
-        env.thread().enter_heap();
+        env.thread().leave_native();
         let record = record?;
         entry_locals.clone_from(&record.entry_locals);
         Deoptimizable::install(env, record, &view.objects, arena, unit, |record| match own_arena {

@@ -87,7 +87,7 @@ impl View<'_> {
         }
     }
 
-    /// The thread must be in the heap.
+    /// The thread must not be in native state.
     pub(super) fn constant_value(&self, field: Link<Field>, receiver: Option<ObjRef>) -> Option<Constant> {
         let (object, is_final) = if field.is_static() {
             let is_final = field.is_truly_final() && field.holder.is_initialized() && !is_rewritten(field);
@@ -106,7 +106,7 @@ impl View<'_> {
         (is_settled || value != Constant::zero(value.ty())).then_some(value)
     }
 
-    /// The thread must be in the heap.
+    /// The thread must not be in native state.
     pub(super) fn element_value(&self, array: ObjRef, index: u32) -> Option<Constant> {
         let class = Class::of(array);
         let (kind, shift) = (class.component?.kind, u32::from(class.shape.element_shift));

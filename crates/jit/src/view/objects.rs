@@ -16,7 +16,7 @@ const MOVABLE: u32 = 1 << 31;
 pub enum Objects<'a> {
     /// No collection can happen, so an object's id is its reference.
     Frozen,
-    /// The thread has left the heap, and enters it for each look at an object.
+    /// The thread is in native state, except for each look at an object.
     Moving { env: &'a Env<'a>, handles: &'a RefCell<Handles<'a>> },
 }
 
@@ -45,9 +45,9 @@ impl Objects<'_> {
     /// Runs `body` while no object can move. No `ObjRef` may outlive it.
     pub fn inspect<T>(&self, body: impl FnOnce() -> T) -> T {
         let Self::Moving { env, .. } = self else { return body() };
-        env.thread().enter_heap();
+        env.thread().leave_native();
         let result = body();
-        env.thread().leave_heap();
+        env.thread().enter_native();
         result
     }
 
@@ -60,7 +60,7 @@ impl Objects<'_> {
         }
     }
 
-    /// The thread must be in the heap.
+    /// The thread must not be in native state.
     pub fn get(&self, id: ObjectId) -> ObjRef {
         match self {
             Self::Moving { handles, .. } if id.0 & MOVABLE != 0 => {
@@ -70,7 +70,7 @@ impl Objects<'_> {
         }
     }
 
-    /// The value of a slot. The thread must be in the heap.
+    /// The value of a slot. The thread must not be in native state.
     ///
     /// # Safety
     /// `object` has a field or element of this kind at `offset`.

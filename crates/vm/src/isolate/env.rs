@@ -70,9 +70,9 @@ impl<'s> Env<'s> {
     /// Runs `body`, which may block, while collections go on. It must not touch the heap or a handle.
     #[inline]
     pub fn blocking<T>(&mut self, body: impl FnOnce() -> T) -> T {
-        self.thread.leave_heap();
+        self.thread.enter_native();
         let result = body();
-        self.thread.enter_heap();
+        self.thread.leave_native();
         result
     }
 

@@ -25,7 +25,9 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
                     .ok()
                     .map(|()| stubs.interpreter_take_over())
             }
-            FrameKind::Compiled(code, site) => (site.landing_pad != 0).then(|| code.start + site.landing_pad),
+            FrameKind::Compiled(code, stack_map) => {
+                (stack_map.landing_pad != 0).then(|| code.start + stack_map.landing_pad)
+            }
             FrameKind::Interpreted(interpreted) => {
                 catches(env, interpreted, frame.sp, exception).then(|| stubs.interpreter_landing_pad())
             }

@@ -10,7 +10,7 @@ use heap::range;
 use target::Target;
 
 use crate::isolate::thread::Thread;
-use crate::meta::{Arena, CompiledMethod, Root, Site};
+use crate::meta::{Arena, CompiledMethod, Root, StackMap};
 use crate::stack::interpreted::InterpretedFrame;
 use crate::{Class, Link, Method, code, world};
 
@@ -19,7 +19,7 @@ const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
 #[derive(Clone, Copy)]
 pub enum FrameKind {
     Interpreted(InterpretedFrame),
-    Compiled(Link<CompiledMethod>, Link<Site>),
+    Compiled(Link<CompiledMethod>, Link<StackMap>),
     /// A method that the runtime implements. The frame is one word, which links to it.
     Native(Link<Method>),
     /// Rust called Java here. The frame's first word is the `LastJavaFrame` of that time.
@@ -77,11 +77,11 @@ impl Frame {
             FrameKind::Entry
         } else {
             let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
-            let before_marking = || code.site(code.start + word(sp + code.frame_size as usize - 8) as u32);
-            let site = code.site(pc).or_else(before_marking);
+            let before_marking = || code.stack_map(code.start + word(sp + code.frame_size as usize - 8) as u32);
+            let stack_map = code.stack_map(pc).or_else(before_marking);
             FrameKind::Compiled(
                 code,
-                site.unwrap_or_else(|| panic!("no site at {:#x} in {}", pc - code.start, code.method())),
+                stack_map.unwrap_or_else(|| panic!("no stack map at {:#x} in {}", pc - code.start, code.method())),
             )
         };
         Some(Self { sp, kind })
@@ -101,8 +101,8 @@ impl Frame {
 
     /// Whether the frame is deoptimized when its call returns or throws.
     pub fn is_marked(&self) -> bool {
-        matches!(self.kind, FrameKind::Compiled(code, site)
-            if word(return_slot_into(self.sp)) != range::address(code.start + site.return_offset).addr())
+        matches!(self.kind, FrameKind::Compiled(code, stack_map)
+            if word(return_slot_into(self.sp)) != range::address(code.start + stack_map.return_offset).addr())
     }
 
     /// Makes the call of a compiled frame return to `entry`, an offset in its code. The highest word of the frame keeps
@@ -111,11 +111,11 @@ impl Frame {
     /// # Safety
     /// The code has left that word free, `entry` is its deoptimization entry, and nothing else uses the frame meanwhile.
     pub unsafe fn mark(&self, entry: u32, note: u32) {
-        let FrameKind::Compiled(code, site) = self.kind else { unreachable!("only compiled frames are marked") };
+        let FrameKind::Compiled(code, stack_map) = self.kind else { unreachable!("only compiled frames are marked") };
         let at = std::ptr::with_exposed_provenance_mut::<usize>;
         // SAFETY: by the contract.
         unsafe {
-            at(self.sp + self.size() - 8).write((note as usize) << 32 | site.return_offset as usize);
+            at(self.sp + self.size() - 8).write((note as usize) << 32 | stack_map.return_offset as usize);
             at(return_slot_into(self.sp)).write(range::address(code.start + entry).addr());
         }
     }
@@ -143,7 +143,7 @@ impl Frame {
         let (single, inlined) = match self.kind {
             FrameKind::Interpreted(frame) => (Some(Activation { method: frame.method(), bci: frame.bci() }), None),
             FrameKind::Native(method) => (Some(Activation { method, bci: 0 }), None),
-            FrameKind::Compiled(code, site) => (None, Some((code.scopes, site.scope, site.bci))),
+            FrameKind::Compiled(code, stack_map) => (None, Some((code.scopes, stack_map.scope, stack_map.bci))),
             FrameKind::Entry => (None, None),
         };
         let inlined = std::iter::successors(inlined, |&(scopes, index, _)| {
@@ -185,8 +185,8 @@ impl Frame {
     pub fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         match self.kind {
             FrameKind::Interpreted(frame) => frame.visit_roots(visit),
-            FrameKind::Compiled(code, site) => {
-                for bit in code.references(&site) {
+            FrameKind::Compiled(code, stack_map) => {
+                for bit in code.references(&stack_map) {
                     // Only a call that preserves registers lists any.
                     let address = match bit.checked_sub(GENERAL_REGISTERS) {
                         Some(slot) => self.sp + 8 * slot,

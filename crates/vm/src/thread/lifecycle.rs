@@ -93,7 +93,7 @@ fn enter(thread: &Arc<Thread>, limit: usize) -> Env<'static> {
     // SAFETY: `pthread_self` has no requirements.
     thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
     thread.word(PollLimit).store(u64::MAX, Relaxed);
-    thread.enter_heap();
+    thread.leave_native();
     // SAFETY: the list keeps the thread alive until `detach`, which takes the `Env`.
     Env::new(unsafe { &*Arc::as_ptr(thread) })
 }
@@ -108,7 +108,7 @@ pub fn detach(env: Env) {
     threads.set_live(&thread, false);
     threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
     drop(threads);
-    thread.leave_heap();
+    thread.enter_native();
     thread.isolate.threads.ended.notify_all();
     drop(thread.entered.take());
 }

@@ -58,9 +58,9 @@ public class Main {
     }
 
     public static void main(String[] args) throws Exception {
-        var guessed = heat(0);
+        var speculated = heat(0);
         System.gc();
-        System.out.println("a guess lets its class go: " + guessed.refersTo(null));
+        System.out.println("a speculation lets its class go: " + speculated.refersTo(null));
 
         Runnable[] steps = {() -> {}, () -> {}, () -> pause(Thread.currentThread().getName().equals("waiter"))};
         for (int call = 0; call < 3000; call++) {

@@ -30,7 +30,7 @@ pub(super) fn print(thread: &Thread, registers: Option<Registers>) {
 fn unrecorded_frame(thread: &Thread, registers: Option<Registers>) -> Option<(Link<Method>, usize)> {
     let Registers { pc, sp } = registers
         .filter(|registers| code_offset(registers.pc).is_some())
-        .or_else(|| thread.is_in_heap().then(native_stack::generated_caller)?)?;
+        .or_else(|| thread.is_running().then(native_stack::generated_caller)?)?;
     let pc = code_offset(pc)?;
     if world().stubs.is_in_interpreter(pc) {
         // SAFETY: the interpreter keeps its frame at the stack pointer.

@@ -13,7 +13,7 @@ use super::event::{futex_wait, futex_wake};
 use crate::Env;
 
 /// Bits of `Status`.
-const OFF_HEAP: u32 = 1;
+const IN_NATIVE: u32 = 1;
 const STOP: u32 = 2;
 
 /// The threads of an isolate.
@@ -78,9 +78,9 @@ pub fn reset_peak() {
 }
 
 impl ThreadList {
-    /// Lists a thread that has yet to enter the heap.
+    /// Lists a thread in native state.
     pub(crate) fn add(&mut self, thread: Arc<Thread>) {
-        thread.int(Status).store(if self.stopping { OFF_HEAP | STOP } else { OFF_HEAP }, SeqCst);
+        thread.int(Status).store(if self.stopping { IN_NATIVE | STOP } else { IN_NATIVE }, SeqCst);
         self.all.push(thread);
     }
 
@@ -100,23 +100,23 @@ impl ThreadList {
 impl Thread {
     /// Lets collections go on without this thread. Prefer [`Env::blocking`].
     #[inline]
-    pub fn leave_heap(&self) {
-        if self.int(Status).fetch_or(OFF_HEAP, SeqCst) & STOP != 0 {
+    pub fn enter_native(&self) {
+        if self.int(Status).fetch_or(IN_NATIVE, SeqCst) & STOP != 0 {
             futex_wake(self.int(Status));
         }
     }
 
-    /// Undoes [`Thread::leave_heap`], once the world is not stopped.
+    /// Undoes [`Thread::enter_native`], once the world is not stopped.
     #[inline]
-    pub fn enter_heap(&self) {
-        while let Err(status) = self.int(Status).compare_exchange(OFF_HEAP, 0, SeqCst, SeqCst) {
+    pub fn leave_native(&self) {
+        while let Err(status) = self.int(Status).compare_exchange(IN_NATIVE, 0, SeqCst, SeqCst) {
             futex_wait(self.int(Status), status, None);
         }
     }
 
     /// Whether the thread is running Java or the runtime, as opposed to waiting or being in a system call.
-    pub fn is_in_heap(&self) -> bool {
-        self.int(Status).load(Relaxed) & OFF_HEAP == 0
+    pub fn is_running(&self) -> bool {
+        self.int(Status).load(Relaxed) & IN_NATIVE == 0
     }
 
     /// Makes the thread's next poll call the runtime.
@@ -152,7 +152,7 @@ pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Ar
         threads.all.clone()
     };
     for thread in running.iter().filter(is_other) {
-        while thread.int(Status).load(SeqCst) & OFF_HEAP == 0 {
+        while thread.int(Status).load(SeqCst) & IN_NATIVE == 0 {
             futex_wait(thread.int(Status), STOP, None);
         }
     }

@@ -88,6 +88,6 @@ final class GobletRuntime implements TruffleRuntime, TruffleRuntimeAccess {
 
     @Override
     public void notifyTransferToInterpreter() {
-        // The VM has already told the code that was left.
+        // The VM has already told the code that was deoptimized.
     }
 }

@@ -1,21 +1,21 @@
-//! Collects a record's sites and their scopes while offsets are not yet known.
+//! Collects a record's stack maps and their scopes while offsets are not yet known.
 
 use compiler::ir::{Graph, State};
-use compiler::record::{Scope, Site};
+use compiler::record::{Scope, StackMap};
 use regalloc::{Class, ReferenceMap};
 use rustc_hash::FxHashMap;
 
 use asm_x64::encoder::{Code, Label, Mark};
 
 #[derive(Default)]
-pub(super) struct Sites {
-    /// Each site's `return_offset` still counts from its mark.
-    sites: Vec<(Mark, Option<Label>, Site)>,
+pub(super) struct StackMaps {
+    /// Each stack map's `return_offset` still counts from its mark.
+    stack_maps: Vec<(Mark, Option<Label>, StackMap)>,
     scopes: Vec<Scope>,
     indices: FxHashMap<Scope, u32>,
 }
 
-impl Sites {
+impl StackMaps {
     pub(super) fn call(
         &mut self,
         graph: &Graph,
@@ -23,20 +23,20 @@ impl Sites {
         state: State,
         map: ReferenceMap<'_>,
         pad: Option<Label>,
-    ) -> &mut Site {
-        let site = Site {
+    ) -> &mut StackMap {
+        let stack_map = StackMap {
             reference_slots: map.slots.iter().map(|slot| slot.index() as u16).collect(),
             reference_registers: map.registers.mask(Class::General),
             scope: self.scope(graph, state),
-            ..Site::default()
+            ..StackMap::default()
         };
-        &mut self.sites.push_mut((end, pad, site)).2
+        &mut self.stack_maps.push_mut((end, pad, stack_map)).2
     }
 
-    /// The fault leaves the frame, so nothing in it is live.
+    /// The fault unwinds the frame, so nothing in it is live.
     pub(super) fn null_check(&mut self, graph: &Graph, start: Mark, state: State) {
-        let site = Site { return_offset: 1, scope: self.scope(graph, state), ..Site::default() };
-        self.sites.push((start, None, site));
+        let stack_map = StackMap { return_offset: 1, scope: self.scope(graph, state), ..StackMap::default() };
+        self.stack_maps.push((start, None, stack_map));
     }
 
     pub(super) fn scope(&mut self, graph: &Graph, state: State) -> u32 {
@@ -49,12 +49,12 @@ impl Sites {
         })
     }
 
-    pub(super) fn finish(self, code: &Code) -> (Vec<Site>, Vec<Scope>) {
-        let place = |(mark, pad, site): (Mark, Option<Label>, Site)| Site {
-            return_offset: code.offset(mark) + site.return_offset,
+    pub(super) fn finish(self, code: &Code) -> (Vec<StackMap>, Vec<Scope>) {
+        let place = |(mark, pad, stack_map): (Mark, Option<Label>, StackMap)| StackMap {
+            return_offset: code.offset(mark) + stack_map.return_offset,
             landing_pad: pad.map(|pad| code.offset_of(pad)),
-            ..site
+            ..stack_map
         };
-        (self.sites.into_iter().map(place).collect(), self.scopes)
+        (self.stack_maps.into_iter().map(place).collect(), self.scopes)
     }
 }
