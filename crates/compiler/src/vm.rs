@@ -279,6 +279,8 @@ pub trait Vm {
     fn instance_fields(&self, _class: ClassId) -> Option<Vec<FieldInfo>> {
         None
     }
+    /// Whether the class itself declares an instance field that is `final` or `@Stable`, which its constructors publish.
+    fn has_final_fields(&self, class: ClassId) -> bool;
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is no array.
     fn array_length(&self, array: ObjectId) -> Option<i32>;

@@ -5,7 +5,7 @@ use abi::metadata::{class, field};
 use classfile::{descriptor, opcode};
 
 use super::Parser;
-use crate::ir::{Access, Base, Constant, Location, Order, Storage, Type, Value, Values};
+use crate::ir::{Access, Base, Constant, Fence, Location, Op, Order, Storage, Type, Value, Values};
 use crate::record::Dependency;
 use crate::types;
 use crate::vm::FieldInfo;
@@ -70,6 +70,17 @@ impl Parser<'_, '_> {
             None => {
                 let value = self.b.load_as(access, &address, types::declared(vm, self.info.holder, descriptor));
                 self.stack.push(value);
+            }
+        }
+    }
+
+    /// At a return: a constructor publishes the final fields of its class (JLS 17.5.1).
+    pub(super) fn freeze_final_fields(&mut self) {
+        if self.info.name == b"<init>" && self.b.vm.has_final_fields(self.info.holder) {
+            match self.args.first() {
+                Some(&receiver) => self.b.effect(Op::Publish, &[receiver]),
+                // Code that is entered at a loop may no longer have the receiver.
+                None => self.b.effect(Op::Fence(Fence::StoreStore), &[]),
             }
         }
     }

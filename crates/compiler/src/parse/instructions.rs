@@ -270,6 +270,7 @@ impl Parser<'_, '_> {
             self.mark();
             self.b.effect(Op::MonitorExit, &[monitor]);
         }
+        self.freeze_final_fields();
         let mut result = (kind != Kind::Void).then(|| self.pop());
         if kind == Kind::Int {
             // JVMS 6.5, ireturn.

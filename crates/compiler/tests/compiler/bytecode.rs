@@ -65,6 +65,16 @@ fn a_record_that_does_not_escape_is_not_allocated() {
 }
 
 #[test]
+fn a_constructor_publishes_final_fields_after_it_has_stored_them() {
+    let model = Model::default();
+    let point = model.define(CLASSES[0].clone());
+    let constructor = model.methods(point).find(|&method| model.method(method).name == b"<init>").unwrap();
+    let graph = compile(&model, constructor, &Options::default(), &mut Cache::default()).unwrap().graph.to_string();
+    let (before, after) = graph.split_once("fence store_store").expect(&graph);
+    assert!(before.matches("store i32 final").count() == 2 && !after.contains("store"), "{graph}");
+}
+
+#[test]
 fn an_inlined_precondition_throws_by_a_real_call() {
     check(
         "checked",

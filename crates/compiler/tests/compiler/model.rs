@@ -286,6 +286,10 @@ impl Vm for Model {
         16
     }
 
+    fn has_final_fields(&self, class: ClassId) -> bool {
+        self.get(class).file.fields.iter().any(|it| it.access & (access::FINAL | access::STATIC) == access::FINAL)
+    }
+
     fn instance_fields(&self, class: ClassId) -> Option<Vec<FieldInfo>> {
         let holders = std::iter::successors(Some(class), |&it| self.get(it).superclass);
         let declared = |holder: ClassId| {

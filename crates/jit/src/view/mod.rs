@@ -419,6 +419,13 @@ impl Vm for View<'_> {
         Some(class.link().instance_fields().map(|field| self.field_info(field)).collect())
     }
 
+    fn has_final_fields(&self, class: ClassId) -> bool {
+        let is_frozen = |field: &Link<Field>| {
+            field.access & classfile::access::FINAL != 0 || field.flags.has(vm::meta::FieldFlags::STABLE)
+        };
+        class.link().fields.iter().any(|field| !field.is_static() && is_frozen(field))
+    }
+
     fn class_of(&self, object: ObjectId) -> ClassId {
         self.inspect(object, Class::of).id()
     }

@@ -85,11 +85,18 @@ impl<'s> Env<'s> {
     /// Reads any field. `object` is ignored for a static one, whose class this does not initialize.
     pub fn field(&self, object: Option<Handle>, field: Link<Field>) -> Value<'s> {
         // SAFETY: the address is that of the field.
-        unsafe { self.read(field.kind, Self::field_address(object, field)) }
+        let value = unsafe { self.read(field.kind, Self::field_address(object, field)) };
+        if field.is_volatile() {
+            fence(Ordering::Acquire);
+        }
+        value
     }
 
     /// Writes any field, final or not.
     pub fn set_field(&self, object: Option<Handle>, field: Link<Field>, value: Value) {
+        if field.is_volatile() {
+            fence(Ordering::Release);
+        }
         // SAFETY: the address is that of the field.
         unsafe { Self::write(field.kind, Self::field_address(object, field), value) };
         if field.is_volatile() {
