@@ -1,5 +1,5 @@
-//! Names the runtime by a digest of its sources. An image holds the layout of the VM's metadata and the positions of its
-//! natives, so it fits only a runtime that was built from the same ones.
+//! Names the runtime by a digest of its sources. An image holds the layout of the VM's metadata and the positions of
+//! its natives, so it fits only a runtime that was built from the same ones.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -55,8 +55,8 @@ pub enum Store {
 pub enum Load {
     /// A slot that keeps its object alive.
     Strong,
-    /// A slot that may not: the referent of a `java.lang.ref.Reference`, a weak root, or a field that may be a referent.
-    /// The program can go on to make the object strongly reachable.
+    /// A slot that may not: the referent of a `java.lang.ref.Reference`, a weak root, or a field that may be a
+    /// referent. The program can go on to make the object strongly reachable.
     Weak,
     /// Any slot, whose object is only compared or looked at, and is not kept.
     Peek,

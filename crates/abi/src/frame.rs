@@ -7,8 +7,8 @@
 //!              sp  ->  | slot 0         |
 //! ```
 //!
-//! Where a call pushes its return address, that is already in place. Where it uses a link register, the callee stores it
-//! there as it makes its frame. So the return address *into* a frame that is in a call lies just below that frame.
+//! Where a call pushes its return address, that is already in place. Where it uses a link register, the callee stores
+//! it there as it makes its frame. So the return address *into* a frame that is in a call lies just below that frame.
 
 pub const SLOT_SIZE: u32 = 8;
 pub const RETURN_ADDRESS_SIZE: u32 = 8;

@@ -16,19 +16,20 @@
 //!   depends on a signature, no frame has an outgoing area, and a method handle's linker is a jump.
 //! - The callee owns its arguments and moves them into its frame before its first safepoint.
 //! - The result register names the callee for a call through its entry cell. Compiled code ignores it on entry.
-//! - The linker binds a direct call to the callee's code, or to a trampoline that names the callee and jumps through the
-//!   entry cell.
+//! - The linker binds a direct call to the callee's code, or to a trampoline that names the callee and jumps through
+//!   the entry cell.
 //! - A call keeps only the base register, the thread register and the stack pointer, which is 16-byte aligned at the
 //!   call.
 //! - The caller of a static method checks that its class is initialized. A synchronized method locks for itself.
 //!
 //! **Frames.** There is no frame pointer. A [`frame`] reaches from the stack pointer up to its return address, has one
 //! size for its whole life and holds no address of the stack. Each return address into compiled code that can reach a
-//! safepoint has a stack map: the 8-byte slots and registers that hold references, the chain of inlined methods, and the
-//! landing pad if there is one. Only a method without stack maps may keep its return address in a register.
+//! safepoint has a stack map: the 8-byte slots and registers that hold references, the chain of inlined methods, and
+//! the landing pad if there is one. Only a method without stack maps may keep its return address in a register.
 //!
-//! **Polls.** Comparing the stack pointer with [`ThreadLocal::PollLimit`] after a frame is made checks for stack overflow
-//! and for a safepoint at once. Loops use the same comparison. A frame of up to 32 KB may be written before the check.
+//! **Polls.** Comparing the stack pointer with [`ThreadLocal::PollLimit`] after a frame is made checks for stack
+//! overflow and for a safepoint at once. Loops use the same comparison. A frame of up to 32 KB may be written before
+//! the check.
 //!
 //! **Exceptions.** One stub finds the nearest frame that wants an exception, sets the stack pointer to that frame and
 //! jumps to its landing pad with the exception in the result register. All other registers are lost. A compiled landing

@@ -130,8 +130,8 @@ runtime_calls! {
     NewMultiArrayFromStack: full(2);
     /// `(method)`: its counter has reached the threshold.
     HotMethod: full(1);
-    /// `() -> code`: the same at the head of a loop. Unless the result is zero, the frame is to be replaced by a call of
-    /// that offset in the range, whose arguments are all in `ThreadLocal::Arguments`.
+    /// `() -> code`: the same at the head of a loop. Unless the result is zero, the frame is to be replaced by a call
+    /// of that offset in the range, whose arguments are all in `ThreadLocal::Arguments`.
     HotLoop: full(0);
     /// `()`.
     ThrowStackOverflow: full(0);

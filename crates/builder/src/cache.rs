@@ -1,8 +1,8 @@
 //! What depends only on goblet and a JDK, kept under `$XDG_CACHE_HOME/goblet`.
 //!
 //! An entry is written atomically and never changed, so the folder is safe to delete and to share between builds. A
-//! cache that cannot be read or written costs only time. So does a damaged entry: each ends with its digest, and one that
-//! does not match is made again.
+//! cache that cannot be read or written costs only time. So does a damaged entry: each ends with its digest, and one
+//! that does not match is made again.
 
 use std::cmp::Reverse;
 use std::fs::{self, Metadata};

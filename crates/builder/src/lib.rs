@@ -8,8 +8,8 @@
 //!
 //! - The archive is mounted before the boot, so the build's VM knows every file by the path that it has in the
 //!   executable. The jars are open and indexed in the image, and a run that loads no class reads none of them.
-//! - The same inputs give the same bytes: the build's VM sees a neutral platform, and the image's order follows from the
-//!   order in which its one Java thread allocated metadata.
+//! - The same inputs give the same bytes: the build's VM sees a neutral platform, and the image's order follows from
+//!   the order in which its one Java thread allocated metadata.
 //! - No Java runs once `boot::suspend` has.
 //! - The cache is keyed by the identity and change time of the JDK's `lib/modules`, since hashing 146 MB would take
 //!   longer than a warm build. Each entry carries a digest, so a damaged one is made again and cannot pass into an
@@ -20,7 +20,8 @@
 //! 1. `java`, `nodes`, `progress`, `output`, `cache`, `requests`, `options`: what several stages use.
 //! 2. `embed`: packs and mounts the archive. Its output is `Embedded`.
 //! 3. `boot`: boots the JDK, loads the main class and rehearses a start. Its output is `Roots`.
-//! 4. `initialize`: runs a class initializer that the analysis meets, if no run could tell. It gives a `Verdict` on each.
+//! 4. `initialize`: runs a class initializer that the analysis meets, if no run could tell. It gives a `Verdict` on
+//!    each.
 //! 5. `reach`: finds what the program runs. Its output is a `Prediction`, and `Kept` for a closed world.
 //! 6. `hosted`: runs GraalVM's features, before the build's own analysis. Its output is `Settled`.
 //! 7. `compile`: compiles what was reached. Its output is a `Compilation`.

@@ -66,8 +66,8 @@ enum Origin {
     Slot(ObjRef, u32),
 }
 
-/// The shortest way to `target` from a static field of `classes`, one step a line, and the class of that field. The program's own
-/// fields are preferred, since those are the ones that a user can do something about.
+/// The shortest way to `target` from a static field of `classes`, one step a line, and the class of that field. The
+/// program's own fields are preferred, since those are the ones that a user can do something about.
 pub(crate) fn path_from(classes: &[Link<Class>], target: ObjRef) -> (Option<Link<Class>>, String) {
     let classes = || classes.iter().copied();
     let origins =

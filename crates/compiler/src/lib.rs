@@ -14,8 +14,8 @@
 //! - **A check that is caught has an edge; any other just unwinds the frame.** Most code has no handler, so most checks
 //!   do not split their block, and their null checks become faults.
 //! - **States hold values only where the frame can be deoptimized:** at `Deoptimize`, in a loop of profiling code, and
-//!   at the calls and polls of code that can be invalidated (`parse/invalidation.rs`). They describe virtual objects and
-//!   elided locks, which the runtime rebuilds.
+//!   at the calls and polls of code that can be invalidated (`parse/invalidation.rs`). They describe virtual objects
+//!   and elided locks, which the runtime rebuilds.
 //! - **A fact that another thread could change is either guarded or a dependency** (`record::Dependency`).
 //! - **No optimization changes what `==` or an exception shows.** A box is allocated late or never, but not twice. An
 //!   exception is left out only where its handler drops it.

@@ -30,8 +30,8 @@ pub struct Options {
     pub transfers_at_loops: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
-    /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null checks
-    /// are explicit, no loop is copied, and the lines that [`Vm::starts_line`] names are marked.
+    /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null
+    /// checks are explicit, no loop is copied, and the lines that [`Vm::starts_line`] names are marked.
     pub for_debugger: bool,
     /// Whether to verify the graph after each pass. A failure is a bug in goblet, and panics.
     pub verify: bool,
@@ -96,8 +96,8 @@ pub struct Compiled {
     pub graph: Graph,
     pub dependencies: Vec<Dependency>,
     pub inlined: Vec<MethodId>,
-    /// With [`Options::entry`], the locals that are the arguments, in order. One past the last stands for the monitor of
-    /// a synchronized method.
+    /// With [`Options::entry`], the locals that are the arguments, in order. One past the last stands for the monitor
+    /// of a synchronized method.
     pub entry_locals: Vec<u16>,
 }
 

@@ -29,7 +29,8 @@ pub enum Explosion {
     Unroll { until_return: bool },
     /// One copy for each path to a back edge.
     Explode { until_return: bool },
-    /// One copy for each set of constants in the locals. So a bytecode interpreter's loop becomes the guest's control flow.
+    /// One copy for each set of constants in the locals. So a bytecode interpreter's loop becomes the guest's control
+    /// flow.
     Merge,
 }
 

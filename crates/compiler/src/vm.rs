@@ -236,7 +236,8 @@ pub trait Vm {
     fn switch_probabilities(&self, _method: MethodId, _bci: u16) -> Option<Vec<f32>> {
         None
     }
-    /// The class of every object that the `checkcast` or `instanceof` at `bci` has seen, if a profile knows of just one.
+    /// The class of every object that the `checkcast` or `instanceof` at `bci` has seen, if a profile knows of just
+    /// one.
     fn only_class_seen(&self, _method: MethodId, _bci: u16) -> Option<ClassId> {
         None
     }
@@ -279,7 +280,8 @@ pub trait Vm {
     fn instance_fields(&self, _class: ClassId) -> Option<Vec<FieldInfo>> {
         None
     }
-    /// Whether the class itself declares an instance field that is `final` or `@Stable`, which its constructors publish.
+    /// Whether the class itself declares an instance field that is `final` or `@Stable`, which its constructors
+    /// publish.
     fn has_final_fields(&self, class: ClassId) -> bool;
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is no array.

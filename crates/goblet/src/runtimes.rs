@@ -15,8 +15,8 @@ fn beside_goblet(name: &str) -> PathBuf {
     std::env::current_exe().unwrap_or_default().with_file_name(name)
 }
 
-/// `given` is the value of `--runtime`. By default it is the runtime without the builder. Goblet holds the same runtime,
-/// so it serves instead if it was copied or upgraded alone.
+/// `given` is the value of `--runtime`. By default it is the runtime without the builder. Goblet holds the same
+/// runtime, so it serves instead if it was copied or upgraded alone.
 pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) -> Result<Runtime> {
     if let Some(given) = given {
         return Runtime::open(&given, target::host::ARCHITECTURE);

@@ -8,8 +8,8 @@
 //! | [`ReferenceSlot`], [`ReferenceSlots`] | Loads and stores of references, with the barriers of `abi::barrier` |
 //! | [`Roots`], [`Shape`] | What the collector asks of the VM: the references outside the heap, and each class's layout |
 //!
-//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or spaces. The VM may only ask
-//! whether an object [`is_young`] or [`is_immortal`], to keep roots out of collections that cannot move them.
+//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or spaces. The VM may only
+//! ask whether an object [`is_young`] or [`is_immortal`], to keep roots out of collections that cannot move them.
 //!
 //! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
 //!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.

@@ -19,8 +19,8 @@
 //!
 //! # Boot and the language
 //!
-//! Natives stand in one table for each Java class, and a test checks every table against the JDK. The fields and methods
-//! that they use are declared in [`vm::bindings`], and [`boot`] refuses a JDK that lacks one.
+//! Natives stand in one table for each Java class, and a test checks every table against the JDK. The fields and
+//! methods that they use are declared in [`vm::bindings`], and [`boot`] refuses a JDK that lacks one.
 //!
 //! - A table may also replace a method that has bytecode. That is how thread identifiers and performance counters stay
 //!   in the heap: the library would keep them at addresses, which an image cannot hold.
@@ -40,8 +40,8 @@
 //! - Where an executable trusts the machine, its `cacerts` reads as the machine's PEM bundle, made into a key store.
 //!   The JDK's own trust code runs unchanged.
 //! - The JDK's native libraries are never loaded. Their names resolve to constant handles, which an image can hold.
-//! - No code is generated for a C signature. `target::host::c_abi` has one routine that calls and one that is called, and
-//!   both move a block of registers.
+//! - No code is generated for a C signature. `target::host::c_abi` has one routine that calls and one that is called,
+//!   and both move a block of registers.
 //! - JNI's pending exception lives beside the C frames, not in the thread, so the runtime never runs with one pending.
 //! - A thread that holds a critical array reaches no safepoint. That pins the array with no help from the collector.
 

@@ -228,7 +228,9 @@ pub(crate) fn forward_image_code(env: &mut Env, old: Link<CompiledMethod>) {
             cache.callees.get_mut(&method).expect("just added").calls.push(slot);
             // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
             unsafe { range::address(old.start).copy_from_nonoverlapping(jump.as_ptr(), jump.len()) };
-            cache.activate(method.compiled.get().expect("it has newer code"));
+            // The newer code may have been invalidated while this thread waited for the world to stop.
+            let trampoline = cache.callees[&method].trampoline;
+            cache.aim_calls(method, method.compiled.get().map_or(trampoline, |code| code.start));
         }
     });
 }

@@ -154,8 +154,8 @@ impl Mapped {
     }
 }
 
-/// Whether the file reaches the last page of a segment. Touching a page beyond its end would raise `SIGBUS`, but a system
-/// call just fails.
+/// Whether the file reaches the last page of a segment. Touching a page beyond its end would raise `SIGBUS`, but a
+/// system call just fails.
 fn is_in_file(segment: &[u8]) -> bool {
     const NO_SUCH_ACTION: i32 = -1;
     let Some(last) = segment.last_chunk::<{ size_of::<u64>() }>() else { return true };

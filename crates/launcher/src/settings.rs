@@ -114,8 +114,8 @@ impl VmOptions {
         Ok(())
     }
 
-    /// Applies the options of a variable, or with none those among the arguments. One that is meant for every JVM of the
-    /// machine must not stop this program, and is dropped if it comes too late.
+    /// Applies the options of a variable, or with none those among the arguments. One that is meant for every JVM of
+    /// the machine must not stop this program, and is dropped if it comes too late.
     fn apply_at_start(&mut self, words: Vec<String>, variable: Option<Variable>, baked: &Self) -> Result<()> {
         let origin = variable.map_or("the arguments", Variable::name);
         let is_for_all = variable.is_some_and(|variable| variable != Variable::Goblet);

@@ -1,5 +1,5 @@
-//! Class metadata: `#[repr(C)]` data in the reserved range, linked by offsets, so that an image can be mapped and used as
-//! it is. This crate knows no thread and runs no Java: `vm` makes the classes, and decides when arenas are freed.
+//! Class metadata: `#[repr(C)]` data in the reserved range, linked by offsets, so that an image can be mapped and used
+//! as it is. This crate knows no thread and runs no Java: `vm` makes the classes, and decides when arenas are freed.
 //!
 //! Start at `link.rs`, then `class.rs`. `arena.rs` allocates, and `space.rs` holds an isolate's share of the state.
 //!

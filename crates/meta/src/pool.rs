@@ -116,8 +116,8 @@ impl PoolEntry {
         }
     }
 
-    /// Whether the class has a `putfield` outside its constructors, or a `putstatic` outside its initializer, that names
-    /// this field constant.
+    /// Whether the class has a `putfield` outside its constructors, or a `putstatic` outside its initializer, that
+    /// names this field constant.
     pub fn has_late_store(&self) -> bool {
         self.kind != 0
     }

@@ -63,6 +63,7 @@ pub fn globals() -> Link<Globals> {
 /// The state of the current range's metadata.
 #[inline]
 pub(crate) fn state() -> &'static State {
-    // SAFETY: `MetadataSpace::new` stored it before the first link was made, and it lives as long as a thread is in the range.
+    // SAFETY: `MetadataSpace::new` stored it before the first link was made, and it lives as long as a thread is in the
+    // range.
     unsafe { &*range::header().metadata_space.load(Relaxed).cast() }
 }

@@ -22,7 +22,8 @@ pub(crate) fn place(at: Activation) -> i64 {
     i64::from(at.method.offset()) << 16 | i64::from(at.bci)
 }
 
-/// The places at which a guard of any code has failed. One that outlives its class only costs another method a speculation.
+/// The places at which a guard of any code has failed. One that outlives its class only costs another method a
+/// speculation.
 #[derive(Default)]
 struct AllFailures(Mutex<FxHashSet<i64>>);
 

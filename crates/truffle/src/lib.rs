@@ -10,8 +10,8 @@
 //! - Specialized code is deoptimized as Java's is (`jit/src/deoptimization/`). It tests no assumption: the assumption
 //!   lists the code, and invalidates it. It has no poll for Truffle's safepoints either: a pending one has all its
 //!   frames deoptimized, and the code tests for one only at its entry.
-//! - Escape analysis keeps frames, arguments and boxes in values. A state describes them, and the runtime allocates them
-//!   when a frame is deoptimized. So each of the thousands of guards costs one call.
+//! - Escape analysis keeps frames, arguments and boxes in values. A state describes them, and the runtime allocates
+//!   them when a frame is deoptimized. So each of the thousands of guards costs one call.
 //! - Checks, exceptions from calls, and calls with one target among the loaded classes are speculations. Each unit
 //!   remembers where its guards have failed. The host's profiles are not used, since all guest functions share them.
 //! - A guest call records nothing. A stack walk reads the locals of `GobletCallTarget.execute`, which is either

@@ -42,7 +42,8 @@ const SOURCES: OwnSources = classpath::own_sources!(
     ]
 );
 
-/// Replaces Truffle's search among the services, so it wins over `truffle-runtime`. Null leaves the default interpreter.
+/// Replaces Truffle's search among the services, so it wins over `truffle-runtime`. Null leaves the default
+/// interpreter.
 pub(crate) fn select<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
     let loader = env.thread().activations().next().expect("this native").method.holder.loader;
     let find = || loader.find(Symbol::existing(RUNTIME)?);

@@ -64,7 +64,7 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
         (b"ExactMath", b"multiplyHigh") if descriptor == b"(JJ)J" => Arithmetic(Binary::MulHigh),
         (b"ExactMath", b"multiplyHighUnsigned") if descriptor == b"(JJ)J" => Arithmetic(Binary::UMulHigh),
         (b"HostCompilerDirectives", b"inInterpreterFastPath") => FALSE,
-        // The code checks its signal by itself.
+        // A pending safepoint has the frame deoptimized.
         (b"TruffleSafepoint", b"poll") => NOTHING,
         (b"impl/FrameWithoutBoxing" | b"object/UnsafeAccess" | b"impl/GobletSupport", b"unsafeCast")
             if descriptor.ends_with(b"ZZZ)Ljava/lang/Object;") =>

@@ -13,7 +13,8 @@
 //!
 //! 1. `math`, `isolate/`: an isolate and its threads, with `Env`, handles and safepoints.
 //! 2. `object/`: access to objects that exist, the root of the metadata, and the JDK's members.
-//! 3. `code`, `stack/`, `dependencies`: where compiled code is, its frames and the interpreter's, and what it relies on.
+//! 3. `code`, `stack/`, `dependencies`: where compiled code is, its frames and the interpreter's, and what it relies
+//!    on.
 //! 4. `gc/`, `sync/`: roots, collections and class unloading; blocking on a monitor.
 //! 5. `kernel/`: loading, linking, allocation, calls and exceptions. These are mutually recursive.
 //! 6. `continuation`, `monitor/`, `thread/`: Java's virtual threads, monitors and platform threads.
@@ -27,11 +28,11 @@
 //! - Only `object/bindings/` names the fields and methods of the JDK that Rust uses, here and in the crates above.
 //! - An image is a copy of the metadata that `World` reaches, and of the heap. So state that must survive a build lives
 //!   there or in Java objects. All other state belongs to the [`Isolate`], and never to a static.
-//! - Links and references are offsets, so a thread must have entered the isolate that they belong to. Each wait that can
-//!   last ends when that is torn down: use `Env::wait_for`, or `Component::wake` for a `Condvar`.
+//! - Links and references are offsets, so a thread must have entered the isolate that they belong to. Each wait that
+//!   can last ends when that is torn down: use `Env::wait_for`, or `Component::wake` for a `Condvar`.
 //! - Objects link to metadata only through four injected fields (`bindings::metadata_link`).
-//! - A class numbers its constants anew when it is defined (`kernel/link/constants.rs`), and keeps only those that bytecode
-//!   and attributes name. So an index in the VM is not the class file's.
+//! - A class numbers its constants anew when it is defined (`kernel/link/constants.rs`), and keeps only those that
+//!   bytecode and attributes name. So an index in the VM is not the class file's.
 //! - Resolution never initializes a class, and bytecode is never rewritten after loading. A build can resolve ahead,
 //!   and code pages stay clean.
 //! - Interface calls and interface type tests share one perfect hash table per class: constant time, hit or miss.
@@ -39,8 +40,8 @@
 //!   (`kernel/link/selection.rs`).
 //! - An object is registered for finalization by `Object`'s constructor: a stub for the interpreter, and a plugin that
 //!   folds where the class is known.
-//! - Rust holds objects in `Handle`s, which cannot outlive their scope. Whatever can reach a safepoint takes `&mut Env`, and
-//!   slices of arrays borrow it.
+//! - Rust holds objects in `Handle`s, which cannot outlive their scope. Whatever can reach a safepoint takes `&mut
+//!   Env`, and slices of arrays borrow it.
 //! - Optimized code has an arena of its own (`code.rs`). It is freed once the code was dropped, or a class that it
 //!   names is unloaded, and no frame runs it. So a speculation keeps no class loaded.
 //! - Loader constraints are recorded only where a custom loader takes part, since the built-in ones cannot disagree.

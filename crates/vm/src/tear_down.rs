@@ -36,12 +36,12 @@ pub fn tear_down(mut env: Env) -> Terminating {
 }
 
 impl Terminating {
-    /// Waits until no thread is in the isolate, and frees it. If some are still there after `patience`, it returns itself
-    /// for another try.
+    /// Waits until no thread is in the isolate, and frees it. If some are still there after `patience`, it returns
+    /// itself for another try.
     ///
     /// # Safety
-    /// Nothing of the isolate is used afterwards: no link, no reference into its state, and no pointer that C was given.
-    /// No thread enters it from outside meanwhile, and only one `Terminating` of it is finished.
+    /// Nothing of the isolate is used afterwards: no link, no reference into its state, and no pointer that C was
+    /// given. No thread enters it from outside meanwhile, and only one `Terminating` of it is finished.
     pub unsafe fn finish(self, patience: Duration) -> Result<(), Self> {
         let (isolate, start) = (self.0, Instant::now());
         while isolate.is_entered() {

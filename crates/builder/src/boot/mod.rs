@@ -1,7 +1,7 @@
 //! Boots the JDK in this process, loads the program, and finds the methods that a run starts from.
 //!
-//! The build's VM sees a neutral platform: one processor, `/` as its directory, UTF-8 and no environment. Its main thread
-//! is the only one that runs Java, until [`suspend`] ends that.
+//! The build's VM sees a neutral platform: one processor, `/` as its directory, UTF-8 and no environment. Its main
+//! thread is the only one that runs Java, until [`suspend`] ends that.
 
 mod languages;
 mod main_class;

@@ -1,7 +1,8 @@
 //! Finds the private and final fields that the program's reflection is likely to change.
 //!
 //! No analysis can name them all, and to suspect every field would keep many initializers of every large program from
-//! running early. So a class that sets fields by reflection casts suspicion on its package, and on the names that it spells.
+//! running early. So a class that sets fields by reflection casts suspicion on its package, and on the names that it
+//! spells.
 
 use classfile::descriptor::package_name;
 use classfile::{ClassFile, Constant, MemberRef};

@@ -90,7 +90,8 @@ impl Includer<'_> {
         expand(written, |name| (self.property)(name).unwrap_or_default())
     }
 
-    /// Embeds each file that `written` can stand for, if those are the JDK's own, and returns the line that chooses one.
+    /// Embeds each file that `written` can stand for, if those are the JDK's own, and returns the line that chooses
+    /// one.
     fn choice(&mut self, file: &Path, written: &str) -> Result<Option<String>> {
         let Some(first) = written.find("${") else { return Ok(None) };
         let (folder, rest) = written.split_at(written[..first].rfind('/').map_or(0, |slash| slash + 1));

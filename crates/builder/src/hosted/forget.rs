@@ -1,7 +1,7 @@
 //! Takes back the initialization of the classes that the build only used, so that the executable initializes them anew.
 //!
-//! A class cannot be forgotten while an instance of it stays. If it was to be initialized at run time, that is an error.
-//! If nothing was said of it, it stays initialized, with a warning.
+//! A class cannot be forgotten while an instance of it stays. If it was to be initialized at run time, that is an
+//! error. If nothing was said of it, it stays initialized, with a warning.
 
 use classpath::{Error, Result};
 use heap::{ObjRef, ShapeKind};

@@ -1,7 +1,7 @@
 //! Runs `afterImageWrite` and `cleanup`.
 //!
-//! By the time the executable exists, the VM has forgotten the features. So a copy of the process is made while it still
-//! knows them, and that waits to hear how the build ended.
+//! By the time the executable exists, the VM has forgotten the features. So a copy of the process is made while it
+//! still knows them, and that waits to hear how the build ended.
 #![expect(unsafe_code, reason = "forks")]
 
 use std::io::{self, Read, Write};

@@ -1,8 +1,8 @@
 //! GraalVM's conventions for a build: the program's features, and initializers that run because they were asked to.
 //!
 //! That code runs freely, in a stage of its own before goblet's analysis. It has an analysis to itself, which tells the
-//! features what is reachable and finds the classes to initialize. Then [`forget`] takes back the initialization of every
-//! class that was only used, so the rest of the build finds the VM as if just the requested initializers had run.
+//! features what is reachable and finds the classes to initialize. Then [`forget`] takes back the initialization of
+//! every class that was only used, so the rest of the build finds the VM as if just the requested initializers had run.
 //!
 //! The other half is Java, in `java/nativeimage`.
 //!
@@ -123,7 +123,8 @@ impl Hosted {
         let end = |env: &mut Env| {
             hosting::end(env).map_err(|throw| failure(env, "end the program's part in the build", throw))
         };
-        // The library's references would keep objects of the classes to forget, and those classes' garbage has cleaners.
+        // The library's references would keep objects of the classes to forget, and those classes' garbage has
+        // cleaners.
         end(env)?;
         glue.set_building(env, false);
         let mut unfit = Unfit::new(env, &schedule);

@@ -26,8 +26,8 @@ impl<'a> Unfit<'a> {
         Self { env, schedule, sound, waits: FxHashMap::default() }
     }
 
-    /// GraalVM leaves every unread field out of an image, and libraries rely on that: Netty keeps a network interface in
-    /// a class that it asks to have initialized at build time. An open world keeps such fields wherever it can.
+    /// GraalVM leaves every unread field out of an image, and libraries rely on that: Netty keeps a network interface
+    /// in a class that it asks to have initialized at build time. An open world keeps such fields wherever it can.
     pub(super) fn clear_unread(&mut self, read: &FxHashSet<Link<Field>>, progress: &dyn Progress) {
         let fields = self.schedule.initialized().into_iter().flat_map(|class| class.fields.values());
         for field in fields.filter(|field| !read.contains(field)) {
@@ -40,8 +40,8 @@ impl<'a> Unfit<'a> {
         }
     }
 
-    /// The JDK's classes that the program's code has initialized, and that cannot stay so. `CompletableFuture`, for one,
-    /// holds a pool of threads.
+    /// The JDK's classes that the program's code has initialized, and that cannot stay so. `CompletableFuture`, for
+    /// one, holds a pool of threads.
     pub(super) fn library_classes(&mut self, initialized_before: &FxHashSet<Link<Class>>) -> FxHashSet<Link<Class>> {
         let new = initialized_in_boot_loader().filter(|class| !initialized_before.contains(class));
         new.filter(|class| class.fields.iter().any(|&field| self.culprit_in(field).is_some())).collect()

@@ -33,7 +33,8 @@ enum Nature {
 #[derive(Default)]
 pub(super) struct Memory {
     pub(super) owners: Owners,
-    /// The arrays that were loaded from where only unchanging ones are kept, each with the dimensions that do not change.
+    /// The arrays that were loaded from where only unchanging ones are kept, each with the dimensions that do not
+    /// change.
     frozen: FxHashMap<ObjRef, usize>,
     /// The objects that were reached from a deeply constant field.
     deeply_frozen: FxHashSet<ObjRef>,

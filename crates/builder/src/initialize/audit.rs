@@ -11,8 +11,8 @@ use vm::{Class, Field, Link, Method, Symbol};
 use crate::java::is_jdk;
 
 /// Classes whose instances stand for one value for good. Their fields that are not final only cache what follows from
-/// that value, and nobody writes to the arrays in their fields of array type. The promise does not cover their elements,
-/// nor an array in a field of another type: that is an element too, or a method handle's bound argument.
+/// that value, and nobody writes to the arrays in their fields of array type. The promise does not cover their
+/// elements, nor an array in a field of another type: that is an element too, or a method handle's bound argument.
 ///
 /// It covers the subclasses that come from the same library. A program's subclass can add any state.
 const VALUES: &[&str] = &[

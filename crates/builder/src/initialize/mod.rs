@@ -125,7 +125,8 @@ impl Initializer {
         }
     }
 
-    /// Initializes `class` now if that is invisible or asked for. Otherwise the VM is as if its initializer had not run.
+    /// Initializes `class` now if that is invisible or asked for. Otherwise the VM is as if its initializer had not
+    /// run.
     pub(crate) fn try_initialize(&mut self, env: &mut Env, class: Link<Class>) -> bool {
         if self.state.is_open(class) {
             Transactions::run(env, &self.policy, &mut self.state, class);

@@ -1,7 +1,7 @@
 //! Proves from the bytecode of its nest that a private static field, or the table in it, never changes.
 //!
-//! It assumes that only the nest can name the field. Reflection from outside is for [`crate::embed::ReflectiveWrites`] to
-//! find, and the native methods of other classes go unseen.
+//! It assumes that only the nest can name the field. Reflection from outside is for [`crate::embed::ReflectiveWrites`]
+//! to find, and the native methods of other classes go unseen.
 
 use classfile::{Bci, access, bytecode, descriptor, opcode as op};
 use vm::meta::Constant;

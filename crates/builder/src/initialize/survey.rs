@@ -1,7 +1,7 @@
 //! Surveys what an initializer leaves behind.
 //!
-//! It assumes that the class's statics are the only way to what the initializer made. Caches are the exception, and they
-//! hold nothing that a program can change.
+//! It assumes that the class's statics are the only way to what the initializer made. Caches are the exception, and
+//! they hold nothing that a program can change.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,7 +1,8 @@
 //! Finds what a program can run, by rapid type analysis of the VM's metadata.
 //!
-//! Start at `analysis.rs`, which has the rules: a reachable method is scanned (`scan.rs`), and a dispatched call reaches
-//! what it selects in each instantiated class. A [`Policy`](policy::Policy) supplies what differs between the two uses:
+//! Start at `analysis.rs`, which has the rules: a reachable method is scanned (`scan.rs`), and a dispatched call
+//! reaches what it selects in each instantiated class. A [`Policy`](policy::Policy) supplies what differs between the
+//! two uses:
 //!
 //! | | `open/` | `closed/` |
 //! |---|---|---|

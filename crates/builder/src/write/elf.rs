@@ -1,8 +1,8 @@
 //! Joins a runtime and an image into one ELF executable.
 //!
 //! The runtime's loaded bytes stay where they are. The image follows as one more read-only segment, with a section for
-//! each part, so `strip` and its kin keep it. The table of segments cannot grow in place, so the new one takes the entry
-//! of the notes, which no loader needs. With debug information, the code comes first, in a segment of its own.
+//! each part, so `strip` and its kin keep it. The table of segments cannot grow in place, so the new one takes the
+//! entry of the notes, which no loader needs. With debug information, the code comes first, in a segment of its own.
 
 use std::io::{self, Write};
 use std::ops::Range;

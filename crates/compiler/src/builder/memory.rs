@@ -1,8 +1,8 @@
 //! Load elimination: each block remembers what some fields and elements hold.
 //!
 //! It assumes that only this thread's own stores change them until the thread synchronizes, as JLS 17.4 allows. So a
-//! field whose change must be seen without that needs [`Location::Internal`], and an access that could overlap memory of
-//! another kind needs [`Location::Bytes`] or [`Location::Any`].
+//! field whose change must be seen without that needs [`Location::Internal`], and an access that could overlap memory
+//! of another kind needs [`Location::Bytes`] or [`Location::Any`].
 
 use std::rc::Rc;
 

@@ -199,7 +199,8 @@ pub enum Op {
     CallRuntime(RuntimeCall),
     /// `()`: the stack check and poll at the start of a method. Methods that call nothing may lack it.
     EntryPoll,
-    /// `(locals)`: the poll in a loop. It has the frame's locals if it is to become a `RuntimeCall::LoopPoll`, else none.
+    /// `(locals)`: the poll in a loop. It has the frame's locals if it is to become a `RuntimeCall::LoopPoll`, else
+    /// none.
     Poll,
     /// `(object)`: emits nothing, but the object is live, in a register or a slot, until here.
     KeepAlive,
@@ -348,8 +349,8 @@ impl Op {
         }
     }
 
-    /// Whether the operation is the last effect of an `invoke`, and yields its result. The interpreter then goes on after
-    /// that instruction. At any other safepoint, the instruction has had no effect and is executed again.
+    /// Whether the operation is the last effect of an `invoke`, and yields its result. The interpreter then goes on
+    /// after that instruction. At any other safepoint, the instruction has had no effect and is executed again.
     pub const fn completes_instruction(self) -> bool {
         matches!(self, Self::Call(_) | Self::CallIndirect | Self::CallRuntime(RuntimeCall::RegisterFinalizer))
     }

@@ -199,7 +199,8 @@ struct Parser<'p, 'a> {
     /// One entry a value, however wide.
     stack: SmallVec<[Value; 8]>,
     locks: SmallVec<[Value; 2]>,
-    /// After an entry at a loop. A loop around a `synchronized` block then has its head inside, and brings other objects.
+    /// After an entry at a loop. A loop around a `synchronized` block then has its head inside, and brings other
+    /// objects.
     monitors: Option<monitors::Monitors>,
     /// Whether the path from the method's entry to here depends on, or changes, anything but the arguments.
     has_effects: bool,
@@ -308,7 +309,8 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Returns the monitor of a synchronized method.
     fn enter_method(&mut self) -> Option<Value> {
-        // The caller of a static method has checked. An instance proves nothing: it may have left the initializer early.
+        // The caller of a static method has checked. An instance proves nothing: it may have left the initializer
+        // early.
         if self.info.is_static {
             self.b.assume_initialized(self.info.holder);
         }

@@ -20,7 +20,8 @@ pub(super) fn slots(graph: &Graph, values: &[Value]) -> impl Iterator<Item = Opt
     values.iter().flat_map(|&value| [Some(value), None].into_iter().take(1 + usize::from(graph.ty(value).is_wide())))
 }
 
-/// A frame whose callee is being inlined. Most callees need no state with values, so its state is made only when one asks.
+/// A frame whose callee is being inlined. Most callees need no state with values, so its state is made only when one
+/// asks.
 pub(super) struct Waiting<'w> {
     position: (MethodId, Block, Bci),
     code: (&'w BlockMap, &'w [u8]),
@@ -129,8 +130,8 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Before a test for `target`: counts the object's class, or speculates that it is the only one seen so far. That makes
-    /// the test one comparison, and decides the later ones.
+    /// Before a test for `target`: counts the object's class, or speculates that it is the only one seen so far. That
+    /// makes the test one comparison, and decides the later ones.
     pub(super) fn profile_type_test(&mut self, object: Value, target: Value) {
         let (vm, known) = (self.b.vm, self.b.reference(object));
         let Some(target) = self.b.as_class(target).filter(|&class| !types::is_leaf(vm, class)) else { return };

@@ -1,5 +1,5 @@
-//! Gives a `long` parameter the type of the `int` or `double` whose bits it carries, as the slots of a Truffle frame do.
-//! A loop then keeps its variables in registers of their own types.
+//! Gives a `long` parameter the type of the `int` or `double` whose bits it carries, as the slots of a Truffle frame
+//! do. A loop then keeps its variables in registers of their own types.
 //!
 //! ```text
 //! b1: v1 = zext v0; jump b3(v1)            b1: jump b3(v0)

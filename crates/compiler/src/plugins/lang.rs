@@ -64,7 +64,8 @@ fn nothing(b: &mut Builder, _: &Call) -> Option<Value> {
     Some(b.zero(Type::Void))
 }
 
-/// An object becomes finalizable once `Object`'s constructor has run (JLS 12.6.1). The test folds if its class is known.
+/// An object becomes finalizable once `Object`'s constructor has run (JLS 12.6.1). The test folds if its class is
+/// known.
 fn construct(b: &mut Builder, call: &Call) -> Option<Value> {
     let (mut done, class) = (Label::default(), b.class_of(call.args[0]));
     let flags = b.load(CLASS_FLAGS, &[class]);

@@ -4,8 +4,8 @@
 //! exact.
 //!
 //! A plugin assumes that the JDK's method does what it does in JDK 25, and applies only to a class of the boot loader.
-//! A real call is the last thing that a plugin does on its path, since a frame that is deoptimized there goes on after the
-//! `invoke`. Before any other safepoint it has no effect, since the frame then executes the `invoke` again.
+//! A real call is the last thing that a plugin does on its path, since a frame that is deoptimized there goes on after
+//! the `invoke`. Before any other safepoint it has no effect, since the frame then executes the `invoke` again.
 //!
 //! It may take the address of an element at any point, since the builder takes it again just before the call that uses
 //! it.

@@ -17,7 +17,8 @@ use crate::vm::{ClassId, ClassKind};
 
 const TOP: Access = Access::thread_local(ThreadLocal::AllocationTop);
 const END: Access = Access::thread_local(ThreadLocal::AllocationEnd);
-/// A thread that allocates much gets neighbouring buffers. Zeroing one that is not in the cache would wait for each line.
+/// A thread that allocates much gets neighbouring buffers. Zeroing one that is not in the cache would wait for each
+/// line.
 const NEXT_BUFFER: Access = Access::new(Storage::U8, Base::Object, object::MAX_BUFFER_SIZE, Location::Internal);
 const COMMON: f32 = 0.1;
 

@@ -117,7 +117,8 @@ fn find(name: &str, class_path: &[PathBuf], arguments: &Arguments) -> Result<Fou
     Ok(found(class, &resource.bytes()?, method))
 }
 
-/// Each internal name that `name` can mean, with the method that then follows it. A dot may stand for a nested class's `$`.
+/// Each internal name that `name` can mean, with the method that then follows it. A dot may stand for a nested class's
+/// `$`.
 fn readings(name: &str) -> Vec<(String, Option<&str>)> {
     let before_descriptor = &name[..name.find('(').unwrap_or(name.len())];
     let with_method =

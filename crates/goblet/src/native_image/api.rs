@@ -1,4 +1,5 @@
-//! goblet's own classes for `org.graalvm.nativeimage` and the substitution annotations, which GraalVM's JDK has built in.
+//! goblet's own classes for `org.graalvm.nativeimage` and the substitution annotations, which GraalVM's JDK has built
+//! in.
 
 use classpath::{Jdk, OwnJar, OwnSources, Result};
 

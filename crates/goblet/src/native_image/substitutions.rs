@@ -1,7 +1,7 @@
 //! Applies the class path's `@TargetClass` classes.
 //!
-//! Their conditions are Java, and their result must be ready before the build packs the jars and boots. So a second goblet
-//! runs `Substituter.java`, and only if there is something to do.
+//! Their conditions are Java, and their result must be ready before the build packs the jars and boots. So a second
+//! goblet runs `Substituter.java`, and only if there is something to do.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

@@ -12,8 +12,8 @@ import java.util.function.IntToDoubleFunction;
 import java.util.function.IntToLongFunction;
 
 /**
- * Breaks what running code depends on, while its frame stands at each kind of safepoint. Each scenario has a hierarchy of
- * its own, since a fact can be broken only once. Two subclasses that inherit the method keep the profile from deciding it.
+ * Breaks what running code depends on, while its frame stands at each kind of safepoint. Each scenario has a hierarchy
+ * of its own, since a fact can be broken only once. Two classes that share the method keep a guard from deciding it.
  */
 public class Invalidation {
     static final int WARM = 3000;
@@ -101,7 +101,8 @@ public class Invalidation {
             for (int i = 0; i < WARM; i++) {
                 sum(new int[] {0, 1, 2, 3});
             }
-            Thread thread = Thread.ofVirtual().start(() -> System.out.println("parked: " + sum(new int[] {0, 4, 2, 3})));
+            int[] plan = {0, 4, 2, 3};
+            Thread thread = Thread.ofVirtual().start(() -> System.out.println("parked: " + sum(plan)));
             READY.acquire();
             while (thread.getState() != Thread.State.WAITING) {
                 Thread.sleep(1);
@@ -125,10 +126,13 @@ public class Invalidation {
         record Pair(long left, Object right) {}
 
         /** Each call has too many targets to be inlined. */
-        static final IntToLongFunction[] LONGS = {n -> below(n), n -> -below(n), n -> below(n) + 5_000_000_000L, n -> ~below(n), n -> below(n) / 2};
-        static final IntToDoubleFunction[] DOUBLES = {n -> below(n), n -> -below(n), n -> below(n) + 0.5, n -> ~below(n), n -> below(n) / 8.0};
+        static final IntToLongFunction[] LONGS =
+                {n -> below(n), n -> -below(n), n -> below(n) + 5_000_000_000L, n -> ~below(n), n -> below(n) / 2};
+        static final IntToDoubleFunction[] DOUBLES =
+                {n -> below(n), n -> -below(n), n -> below(n) + 0.5, n -> ~below(n), n -> below(n) / 8.0};
         static final List<IntFunction<String>> TEXTS =
-                List.of(n -> "a" + below(n), n -> "b" + below(n), n -> "c" + below(n), n -> "d" + below(n), n -> "e" + below(n));
+                List.of(n -> "a" + below(n), n -> "b" + below(n), n -> "c" + below(n),
+                        n -> "d" + below(n), n -> "e" + below(n));
         static final Runnable[] ENDS = {() -> {}, () -> {}, () -> {}, () -> {}, () -> {}};
         static final Base[] SHAPES = {new Base(), new Plain()};
         static int turn;
@@ -174,7 +178,8 @@ public class Invalidation {
             @Override int value() { return 9; }
         }
 
-        static final Runnable[] STEPS = {() -> { throw new Base(); }, () -> { throw new Plain(); }, () -> {}, () -> {}, () -> {}};
+        static final Runnable[] STEPS =
+                {() -> { throw new Base(); }, () -> { throw new Plain(); }, () -> {}, () -> {}, () -> {}};
         static final Base[] SHAPES = {new Base(), new Plain()};
 
         static synchronized int attempt(Runnable step, int base) {
@@ -226,7 +231,8 @@ public class Invalidation {
                 for (int i = 0; i < 4; i++) {
                     int slot = i;
                     Thread.Builder builder = i < 2 ? Thread.ofPlatform() : Thread.ofVirtual();
-                    threads[i] = builder.start(() -> results[slot] = slot % 2 == 0 ? lock.inBlock(1) : lock.inMethod(1));
+                    threads[i] = builder.start(
+                            () -> results[slot] = slot % 2 == 0 ? lock.inBlock(1) : lock.inMethod(1));
                     while (threads[i].getState() != Thread.State.BLOCKED) {
                         Thread.sleep(1);
                     }
@@ -282,7 +288,7 @@ public class Invalidation {
         }
     }
 
-    /** A frame waits for another thread's initializer, which loads the class, and then executes its instruction again. */
+    /** A frame waits for another thread's initializer, which loads the class, and repeats its instruction. */
     static class Initializing {
         static class Base { int value() { return 1; } }
         static class Plain extends Base {}

@@ -1,8 +1,8 @@
 //! Inside a crate, dependencies point down.
 //!
-//! A `lib.rs` lists its top-level modules under `# Layers`, lowest first, as in ``//! 2. `code`, `stack`: what they do``. A
-//! module may use only those before it. That covers paths, names that `lib.rs` re-exports, and the methods that a module
-//! adds to `Env` or `Thread`, as far as they are called on `env`, `thread` or `self`.
+//! A `lib.rs` lists its top-level modules under `# Layers`, lowest first, as in ``//! 2. `code`, `stack`: what they
+//! do``. A module may use only those before it. That covers paths, names that `lib.rs` re-exports, and the methods that
+//! a module adds to `Env` or `Thread`, as far as they are called on `env`, `thread` or `self`.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -16,7 +16,8 @@ const MIN_BUFFER: usize = 2 * KB;
 /// A small eden is cut into at least this many buffers, so that threads do not use it up by holding them.
 const MIN_BUFFERS: usize = 64;
 
-/// Tells the objects allocated since [`suspend_collection`](crate::Collector::suspend_collection) from the others, until collection resumes.
+/// Tells the objects allocated since [`suspend_collection`](crate::Collector::suspend_collection) from the others,
+/// until collection resumes.
 #[derive(Clone, Copy, Debug)]
 pub struct Watermark {
     pub(super) old: (u32, u32),

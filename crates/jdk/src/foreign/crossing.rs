@@ -1,7 +1,7 @@
 //! How a thread passes between Java and C.
 //!
-//! C code runs in native state, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion, and
-//! through that its `Env`. A thread that C started gets an excursion by attaching, and keeps it until it detaches.
+//! C code runs in native state, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion,
+//! and through that its `Env`. A thread that C started gets an excursion by attaching, and keeps it until it detaches.
 #![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
 
 use std::cell::Cell;
@@ -32,8 +32,8 @@ pub(crate) struct Excursion {
     pub(crate) local_frames: Vec<(usize, Vec<Handle<'static>>)>,
     /// Local references of the newest frame that C has deleted, to be used again.
     pub(crate) spare_locals: Vec<Handle<'static>>,
-    /// While C holds pointers into arrays that the collector cannot pin, the thread stays out of native state, so that no
-    /// collection moves them.
+    /// While C holds pointers into arrays that the collector cannot pin, the thread stays out of native state, so that
+    /// no collection moves them.
     pub(crate) unpinned_arrays: u32,
 }
 

@@ -1,7 +1,7 @@
 //! The natives that reach the operating system. They turn Java's values into those of [`crate::sys`] and back.
 //!
-//! A call that can block runs in native state, on memory that is not Java's. Nothing here is needed by a snapshot, so the
-//! `initIDs` methods do nothing.
+//! A call that can block runs in native state, on memory that is not Java's. Nothing here is needed by a snapshot, so
+//! the `initIDs` methods do nothing.
 
 pub(crate) mod awt;
 mod channels;

@@ -1,7 +1,7 @@
 //! `jdk.internal.misc.Signal`, and the thread that turns signals into calls of Java.
 //!
-//! Signals belong to the process. The first isolate to boot handles them until it is torn down, and any other behaves as
-//! under `java -Xrs`.
+//! Signals belong to the process. The first isolate to boot handles them until it is torn down, and any other behaves
+//! as under `java -Xrs`.
 #![expect(unsafe_code, reason = "installs signal handlers")]
 
 use std::ffi::c_void;

@@ -1,4 +1,5 @@
-//! The part of a build in which the program's own code runs freely: its features, and the initializers that it asks for.
+//! The part of a build in which the program's own code runs freely: its features, and the initializers that it asks
+//! for.
 //!
 //! That code sees the build's machine. When it is done, what it left with the class library is taken out again.
 

@@ -4,9 +4,9 @@
 //!
 //! - One with a snapshot. The frame is marked.
 //! - A call that is making an exception which the frame does not catch. The frame will run no further.
-//! - An allocation, which the compiler may have moved away from any state. The thread runs on to its next poll, where it
-//!   marks its own frames, or into a call that blocks. The marking waits for that, so nothing counts as changed while old
-//!   code can still run.
+//! - An allocation, which the compiler may have moved away from any state. The thread runs on to its next poll, where
+//!   it marks its own frames, or into a call that blocks. The marking waits for that, so nothing counts as changed
+//!   while old code can still run.
 //!
 //! Nothing lists the frozen frames of virtual threads. Instead each marking ends an epoch, and a continuation that was
 //! frozen in an earlier one catches up when it is thawed.
@@ -53,7 +53,8 @@ pub fn invalidate(env: &mut Env, code: &[Link<CompiledMethod>]) {
     chosen.values().for_each(|code| code.is_valid.store(false, Relaxed));
 }
 
-/// Has the frames deoptimized that run the chosen code now, which must have been compiled for that. The code stays valid.
+/// Has the frames deoptimized that run the chosen code now, which must have been compiled for that. The code stays
+/// valid.
 pub fn deoptimize_frames(env: &mut Env, is_chosen: impl Fn(&Deoptimizable) -> bool) {
     mark(env, choose(is_chosen), Extent::AllFrames, |_, _| {});
 }
@@ -70,7 +71,8 @@ fn choose(is_chosen: impl Fn(&Deoptimizable) -> bool) -> ByLink {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Extent {
     AllFrames,
-    /// A call of Java makes code forget what it has loaded, and so does entering a monitor. No frame is frozen elsewhere.
+    /// A call of Java makes code forget what it has loaded, and so does entering a monitor. No frame is frozen
+    /// elsewhere.
     OutsideCalls,
 }
 

@@ -1,9 +1,9 @@
 //! Replaces a compiled frame by interpreted ones. Java's optimized code and Truffle's share all of it.
 //!
-//! Deoptimization is *eager* when code calls `Deoptimize`, as after a failed guard. It is *lazy* when a frame was marked
-//! from outside (`marking.rs`): its call then returns to the code's deoptimization entry, or the unwinder meets it. In
-//! both cases the snapshot of the safepoint says where the interpreter's values are, the virtual objects are allocated,
-//! the elided locks are taken, and the thread goes on in the interpreter.
+//! Deoptimization is *eager* when code calls `Deoptimize`, as after a failed guard. It is *lazy* when a frame was
+//! marked from outside (`marking.rs`): its call then returns to the code's deoptimization entry, or the unwinder meets
+//! it. In both cases the snapshot of the safepoint says where the interpreter's values are, the virtual objects are
+//! allocated, the elided locks are taken, and the thread goes on in the interpreter.
 //!
 //! If there is no memory for those objects, the frame is unwound past its handlers with its monitors released, as in
 //! HotSpot.

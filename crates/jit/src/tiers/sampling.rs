@@ -37,8 +37,8 @@ pub(crate) fn is_needed() -> bool {
     world().image_code.get().is_some()
 }
 
-/// Starting the sampler's thread would add a tenth to the life of the shortest programs. So it waits for the first poll:
-/// a new thread's, or the main thread's when its alarm rings.
+/// Starting the sampler's thread would add a tenth to the life of the shortest programs. So it waits for the first
+/// poll: a new thread's, or the main thread's when its alarm rings.
 pub(super) fn start_later(env: &Env) {
     if !vm::thread::poll_after(env, 2 * INTERVAL) {
         worker::start();

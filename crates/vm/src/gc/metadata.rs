@@ -1,9 +1,10 @@
 //! Keeps metadata within its limit, and frees it when it has grown.
 //!
-//! An [`Arena`] cannot fail, since it is used where no safepoint may come. So whatever lets a program make any amount of
-//! metadata calls `metaspace::reserve` first: defining a class or module, meeting a loader, and searching for a name. That
-//! unloads classes if it must, and else throws `OutOfMemoryError`. The compiler asks [`can_compile`], and gives up. The
-//! limit lies below the end of the space, and the rest is for what follows from the classes that were let in.
+//! An [`Arena`] cannot fail, since it is used where no safepoint may come. So whatever lets a program make any amount
+//! of metadata calls `metaspace::reserve` first: defining a class or module, meeting a loader, and searching for a
+//! name. That unloads classes if it must, and else throws `OutOfMemoryError`. The compiler asks [`can_compile`], and
+//! gives up. The limit lies below the end of the space, and the rest is for what follows from the classes that were let
+//! in.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};

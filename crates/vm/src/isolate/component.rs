@@ -16,8 +16,8 @@ use rustc_hash::FxBuildHasher;
 /// newest first, while the rest of the isolate still works. Links that one holds belong in a
 /// [`LinkTable`](crate::LinkTable).
 pub trait Component: Send + Sync + 'static {
-    /// Wakes the threads that wait on a `Condvar` in here, so that they see that the isolate is terminating. It is called
-    /// again and again until they have ended.
+    /// Wakes the threads that wait on a `Condvar` in here, so that they see that the isolate is terminating. It is
+    /// called again and again until they have ended.
     fn wake(&self) {}
 }
 
@@ -82,7 +82,8 @@ impl Components {
         all.into_iter().map(|entry| &entry.component)
     }
 
-    /// Drops the components, newest first. That order keeps the table valid: no older entry has probed past a newer one.
+    /// Drops the components, newest first. That order keeps the table valid: no older entry has probed past a newer
+    /// one.
     ///
     /// # Safety
     /// No other thread uses the table, and no reference to a component is used again.

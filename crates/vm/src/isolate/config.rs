@@ -66,8 +66,8 @@ pub struct Extensions {
 /// What the VM tells the JIT, which decides from it what to compile. In each call, the thread's newest frame is the one
 /// that has called the runtime.
 pub trait Tiering: Sync {
-    /// The interpreter enters a method whose counter has reached [`crate::stubs::set_hot_threshold`]. If the method's entry
-    /// has changed on return, the call starts over there.
+    /// The interpreter enters a method whose counter has reached [`crate::stubs::set_hot_threshold`]. If the method's
+    /// entry has changed on return, the call starts over there.
     fn hot_method(&self, env: &mut Env, method: Link<Method>);
 
     /// The same at the head of a loop. Returns the code that is to take over the frame, if there is any.

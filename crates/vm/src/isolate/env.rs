@@ -10,8 +10,8 @@ use crate::isolate::thread::Thread;
 /// There is one `Env` in use per thread. A borrow of it proves that no safepoint can pass, so slices of Java arrays
 /// borrow it, and everything that can allocate, block or call Java takes it mutably.
 ///
-/// `'s` is the innermost scope of handles: a native call or [`Env::scope`]. The `Env` that attaching a thread returns has
-/// `'static`, and its handles last until the thread detaches.
+/// `'s` is the innermost scope of handles: a native call or [`Env::scope`]. The `Env` that attaching a thread returns
+/// has `'static`, and its handles last until the thread detaches.
 pub struct Env<'s> {
     thread: &'static Thread,
     /// The pointer keeps it on its thread.

@@ -31,7 +31,8 @@ impl<K: LinkKey, A, B> LinkKey for (K, A, B) {
     }
 }
 
-/// The contents of a [`LinkTable`]. A collection whose values link only to what their keys keep loaded has this already.
+/// The contents of a [`LinkTable`]. A collection whose values link only to what their keys keep loaded has this
+/// already.
 pub trait HoldsLinks {
     /// Drops the links to classes and code that were unloaded. The world is stopped.
     fn forget(&mut self, freed: &Freed);
@@ -72,8 +73,8 @@ impl<T: HoldsLinks + Send + Sync + 'static> LockedLinks for RwLock<T> {
     }
 }
 
-/// A locked table from which the current isolate removes what it unloads, for as long as the table exists. No thread may
-/// reach a safepoint while it holds the lock.
+/// A locked table from which the current isolate removes what it unloads, for as long as the table exists. No thread
+/// may reach a safepoint while it holds the lock.
 ///
 /// ```
 /// # use std::{collections::HashMap, sync::Mutex};

@@ -1,7 +1,7 @@
 //! The [`Isolate`]: one VM with all its state. A process can have several, which share no object and no metadata.
 //!
-//! This layer also has what all code in an isolate works with: its threads, and the [`Env`], handles and pending exception
-//! of each. These types refer to one another, but none reads a field of an object or runs Java.
+//! This layer also has what all code in an isolate works with: its threads, and the [`Env`], handles and pending
+//! exception of each. These types refer to one another, but none reads a field of an object or runs Java.
 #![expect(unsafe_code, reason = "the range's header points to the isolate")]
 
 mod component;
@@ -115,8 +115,8 @@ impl Isolate {
         self.range.base()
     }
 
-    /// Lets the calling thread read the isolate's metadata, until the result is dropped. It does not attach the thread, so
-    /// safepoints do not wait for it.
+    /// Lets the calling thread read the isolate's metadata, until the result is dropped. It does not attach the thread,
+    /// so safepoints do not wait for it.
     pub fn enter(&self) -> Entered<'_> {
         self.reserve_entry().enter()
     }

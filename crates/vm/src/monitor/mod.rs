@@ -1,4 +1,5 @@
-//! Monitors as Java sees them: `monitorenter` and `monitorexit`, `wait` and `notify`. `sync/lock.rs` has the lock itself.
+//! Monitors as Java sees them: `monitorenter` and `monitorexit`, `wait` and `notify`. `sync/lock.rs` has the lock
+//! itself.
 
 mod unmounted;
 mod unstructured;
@@ -43,8 +44,8 @@ pub fn exit_newest(env: &mut Env, count: usize) {
     }
 }
 
-/// Takes the monitors that compiled code has elided. `monitors` are those of a frame, oldest first, each with whether it
-/// was elided. The others are the newest entries of the lock stack. No other thread can know an elided one's object.
+/// Takes the monitors that compiled code has elided. `monitors` are those of a frame, oldest first, each with whether
+/// it was elided. The others are the newest entries of the lock stack. No other thread can know an elided one's object.
 pub fn relock(env: &Env, monitors: &[(Handle, bool)]) {
     let thread = env.thread();
     thread.drop_locks(monitors.iter().filter(|(_, is_elided)| !is_elided).count());

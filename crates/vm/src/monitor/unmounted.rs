@@ -1,7 +1,7 @@
 //! Lets a virtual thread leave its carrier while it waits for a monitor, or in one.
 //!
-//! The thread joins the monitor's queue and freezes. Whoever wakes it hands it to the library's unblocker thread. It may
-//! also run again for no reason, so it always leaves the queue first, and then repeats the call that it was in.
+//! The thread joins the monitor's queue and freezes. Whoever wakes it hands it to the library's unblocker thread. It
+//! may also run again for no reason, so it always leaves the queue first, and then repeats the call that it was in.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicI32, fence};

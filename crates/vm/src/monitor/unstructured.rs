@@ -38,7 +38,8 @@ pub fn exit_all(env: &mut Env) {
     exit_newest(env, env.thread().locks().len());
 }
 
-/// Makes `locks` the lock stack, with all entries for `object` but the oldest as re-entries. Returns whether it has any.
+/// Makes `locks` the lock stack, with all entries for `object` but the oldest as re-entries. Returns whether it has
+/// any.
 fn store(env: &Env, mut locks: Vec<u64>, object: Handle) -> bool {
     let mut is_held = false;
     for entry in locks.iter_mut().filter(|entry| **entry as u32 == object.get().bits()) {

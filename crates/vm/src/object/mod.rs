@@ -1,5 +1,5 @@
-//! Reads and writes the objects that exist: arrays, fields, strings, mirrors and identity hashes. `world.rs` is the root of
-//! the metadata, and `bindings/` names the JDK's members. Nothing here allocates or reaches a safepoint.
+//! Reads and writes the objects that exist: arrays, fields, strings, mirrors and identity hashes. `world.rs` is the
+//! root of the metadata, and `bindings/` names the JDK's members. Nothing here allocates or reaches a safepoint.
 #![expect(unsafe_code, reason = "heap access")]
 
 pub mod bindings;

@@ -206,7 +206,8 @@ fn entry_poll(env: &mut Env) -> Result<u64> {
     if !overflows && !raw_access::has_faulted() {
         return poll(env, true);
     }
-    // Compiled code has no handler at its entry. The interpreter would search the method's, also after a deoptimization.
+    // Compiled code has no handler at its entry. The interpreter would search the method's, also after a
+    // deoptimization.
     let frame = env.thread().frames().next().expect("Java code made the call");
     let is_interpreted = matches!(frame.kind, FrameKind::Interpreted(_));
     if is_interpreted {

@@ -42,7 +42,8 @@ pub trait Argument<'s>: Sized {
     fn from_bits(env: &Env<'s>, bits: u64) -> Option<Self>;
 }
 
-/// What a native function may return: a primitive, an object, a class (as its mirror), a `String`, or a `Result` of one.
+/// What a native function may return: a primitive, an object, a class (as its mirror), a `String`, or a `Result` of
+/// one.
 pub trait Returned {
     fn into_bits(self, env: &mut Env) -> Result<u64>;
 }

@@ -109,7 +109,8 @@ impl Frame {
     /// the former offset for stack walks, and a note.
     ///
     /// # Safety
-    /// The code has left that word free, `entry` is its deoptimization entry, and nothing else uses the frame meanwhile.
+    /// The code has left that word free, `entry` is its deoptimization entry, and nothing else uses the frame
+    /// meanwhile.
     pub unsafe fn mark(&self, entry: u32, note: u32) {
         let FrameKind::Compiled(code, stack_map) = self.kind else { unreachable!("only compiled frames are marked") };
         let at = std::ptr::with_exposed_provenance_mut::<usize>;

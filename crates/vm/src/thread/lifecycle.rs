@@ -55,7 +55,8 @@ pub fn attach_foreign(isolate: &'static Isolate, daemon: bool) -> Env<'static> {
 }
 
 fn attach_with_limit(isolate: &'static Isolate, limit: usize, daemon: bool) -> Env<'static> {
-    // Compiled code relies on these signals. Libraries block all in their threads, and the threads of Java inherit that.
+    // Compiled code relies on these signals. Libraries block all in their threads, and the threads of Java inherit
+    // that.
     // SAFETY: an all-zero set is empty, and the last call only reads it.
     unsafe {
         let mut faults = std::mem::zeroed();

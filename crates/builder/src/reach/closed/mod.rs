@@ -1,13 +1,13 @@
 //! `--closed-world`: keeps only the classes and resources that the program is known to need.
 //!
-//! The build runs as any other. After the snapshot, the analysis runs again with a sound policy (`policy.rs`), from what
-//! the image runs and holds, and from what was asked for by name (`roots.rs`). The archive is then made again of the
-//! files that it found, without the classes that the image has.
+//! The build runs as any other. After the snapshot, the analysis runs again with a sound policy (`policy.rs`), from
+//! what the image runs and holds, and from what was asked for by name (`roots.rs`). The archive is then made again of
+//! the files that it found, without the classes that the image has.
 //!
-//! - The analysis adds metadata to the VM (`classes.rs`), which is why it follows the snapshot. It runs no Java and makes
-//!   no object, so the snapshot's references stay valid.
-//! - A class of the program is taken whole, with all that its constants name, so that reflection on it works. The JDK is
-//!   followed method by method. A string that spells a class or a resource counts as naming it (`names.rs`).
+//! - The analysis adds metadata to the VM (`classes.rs`), which is why it follows the snapshot. It runs no Java and
+//!   makes no object, so the snapshot's references stay valid.
+//! - A class of the program is taken whole, with all that its constants name, so that reflection on it works. The JDK
+//!   is followed method by method. A string that spells a class or a resource counts as naming it (`names.rs`).
 //! - `unseen.rs` lists what the JDK's bytecode does not show.
 //! - The archive lists hashes of what was left out. So a run warns at a miss, even one that a library swallows.
 

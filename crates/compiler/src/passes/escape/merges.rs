@@ -1,8 +1,8 @@
 //! Brings the objects of several edges into one form.
 //!
-//! An object that is live after a merge is *shared*: it stays virtual if it is on every edge, and the fields that differ
-//! become parameters. Different objects that one parameter receives become one virtual object, if nothing else names
-//! them. Where only some of them are new, that object is *mixed*: it is the real one unless that is null.
+//! An object that is live after a merge is *shared*: it stays virtual if it is on every edge, and the fields that
+//! differ become parameters. Different objects that one parameter receives become one virtual object, if nothing else
+//! names them. Where only some of them are new, that object is *mixed*: it is the real one unless that is null.
 //!
 //! ```text
 //! b1: v1 = new; store v1, v0; jump b3(v1)         b1: jump b3(null, v0)
@@ -76,8 +76,8 @@ pub(super) struct Plans {
 }
 
 impl Plans {
-    /// Saves an attempt by expecting a store in a loop to change its field. The exception is an array of bytes: the tags
-    /// of a Truffle frame mostly get what they had.
+    /// Saves an attempt by expecting a store in a loop to change its field. The exception is an array of bytes: the
+    /// tags of a Truffle frame mostly get what they had.
     pub(super) fn new(graph: &Graph, cfg: &Cfg, candidates: &Candidates) -> Self {
         let mut this = Self::default();
         for &block in cfg.order.iter().filter(|&&block| cfg.loops_of(block).next().is_some()) {

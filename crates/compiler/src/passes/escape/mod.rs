@@ -26,8 +26,8 @@
 //! - **A lock in a frame state is elided exactly if it is a `Constant::Virtual`.** That includes the locks of a real
 //!   object that no other thread can see, which `confinement` finds.
 //!
-//! It assumes that only the graph's own uses can reach a new object, which is why a finalizable one is no `Op::New`, that
-//! a slot holds a reference only if it was stored as one, and that nothing else names a borrowed object.
+//! It assumes that only the graph's own uses can reach a new object, which is why a finalizable one is no `Op::New`,
+//! that a slot holds a reference only if it was stored as one, and that nothing else names a borrowed object.
 
 mod candidates;
 mod confinement;

@@ -219,7 +219,8 @@ pub fn with_default_float_modes<T>(body: impl FnOnce() -> T) -> T {
     const MODES: u32 = 0xffc0;
     let switch_to = |wanted: u32| {
         let mut found = 0u32;
-        // SAFETY: the operands are valid, and Rust code runs with the default modes or returns to the C that set others.
+        // SAFETY: the operands are valid, and Rust code runs with the default modes or returns to the C that set
+        // others.
         unsafe {
             asm!("stmxcsr [{}]", in(reg) &mut found, options(nostack, preserves_flags));
             if (found ^ wanted) & MODES != 0 {

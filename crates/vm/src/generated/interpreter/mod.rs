@@ -227,8 +227,8 @@ impl Generator<'_> {
         self.asm.bind(ready);
     }
 
-    /// Leaves in `RESULT` what the instruction's constant resolved to for `usage`, asking `call` on a miss. The call gets
-    /// the current class or method, the index and the opcode.
+    /// Leaves in `RESULT` what the instruction's constant resolved to for `usage`, asking `call` on a miss. The call
+    /// gets the current class or method, the index and the opcode.
     fn resolve(&mut self, usage: crate::meta::Use, call: RuntimeCall) {
         let done = self.asm.label();
         self.asm.load_big_endian(Access::U16, ARG[1], operand(1));

@@ -21,7 +21,8 @@ pub struct FrameContents {
     pub activation: Activation,
     pub locals: Vec<u64>,
     pub stack: Vec<u64>,
-    /// The object that a synchronized method has locked. Zero in any other, and in one that is yet to enter its monitor.
+    /// The object that a synchronized method has locked. Zero in any other, and in one that is yet to enter its
+    /// monitor.
     pub locked: u32,
     /// How many monitors it holds, that one included.
     pub monitors: usize,
@@ -42,8 +43,8 @@ pub enum Resumption {
 
 /// Makes the call that `frame` has made return into interpreted frames that replace it.
 ///
-/// Each of `contents` but the first has popped the arguments of its call, and waits for the one before. Their references
-/// are no roots, so the thread must return without reaching a safepoint.
+/// Each of `contents` but the first has popped the arguments of its call, and waits for the one before. Their
+/// references are no roots, so the thread must return without reaching a safepoint.
 pub fn take_over(env: &Env, frame: Frame, contents: &[FrameContents], resumption: Resumption) {
     // The new frames overlap the runtime's own, so they are built aside, and copied once it has returned.
     thread_local!(static FRAMES: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) });

@@ -58,7 +58,8 @@ impl<'a> Definition<'a> {
     }
 }
 
-/// From so many refused bytes on, each class is first tried in an arena of its own. So a program that keeps failing loses no more.
+/// From so many refused bytes on, each class is first tried in an arena of its own. So a program that keeps failing
+/// loses no more.
 const MAX_REFUSED_BYTES: usize = 256 << 10;
 
 /// A class that may be unloaded on its own stays loaded until the current scope of handles ends.

@@ -55,7 +55,8 @@ pub fn begin(
     loader
 }
 
-/// Lets go of the stand-in, right after a full collection. `location_of` says where a class that is not hidden was found.
+/// Lets go of the stand-in, right after a full collection. `location_of` says where a class that is not hidden was
+/// found.
 pub fn detach(env: &mut Env, location_of: impl Fn(Link<Class>) -> Option<u32>) {
     let Some(prepared) = world().prepared_loader.get() else { return };
     // Only the heap lists hidden classes and arrays.
@@ -81,8 +82,8 @@ pub fn waiting_for(object: Handle) -> Option<Link<PreparedLoader>> {
     (object.class() == prepared.adopter && class_loader::METADATA.get(object.get()).is_none()).then_some(prepared)
 }
 
-/// Makes `object` the defining loader of the prepared classes, with a protection domain for each location. Returns false
-/// if another thread was quicker.
+/// Makes `object` the defining loader of the prepared classes, with a protection domain for each location. Returns
+/// false if another thread was quicker.
 pub fn adopt(env: &mut Env, object: Handle, domains: &[Option<Handle>]) -> bool {
     let _one_at_a_time = lock_tables();
     let Some(prepared) = waiting_for(object) else { return false };

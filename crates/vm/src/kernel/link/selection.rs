@@ -188,7 +188,8 @@ impl Call {
     }
 }
 
-/// Ends a call of `landed`, which is abstract or an overpass: it throws, or runs the method that `landed` stands in for.
+/// Ends a call of `landed`, which is abstract or an overpass: it throws, or runs the method that `landed` stands in
+/// for.
 #[cold]
 pub(crate) fn complete_call<'s>(env: &mut Env<'s>, landed: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
     if landed.flags.has(MethodFlags::OVERPASS) {

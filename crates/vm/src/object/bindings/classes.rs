@@ -737,8 +737,8 @@ declare! {
         field FRAME_WORDS = "bottom" "I";
         /// The epoch of deoptimization in which it was frozen.
         field FROZEN_AT = "sp" "I";
-        /// The monitor that it waits for or else the continuation itself, then the references in the order of their bits, then the
-        /// objects that keep its classes and code from being freed.
+        /// The monitor that it waits for or else the continuation itself, then the references in the order of their
+        /// bits, then the objects that keep its classes and code from being freed.
         injected REFERENCES = "vmreferences" "Ljava/lang/Object;";
         injected SUSPENSION = "vmsuspension" "I";
         injected WORDS = "vmwords" "Ljava/lang/Object;";

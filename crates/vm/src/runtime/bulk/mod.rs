@@ -1,4 +1,5 @@
-//! Loops over whole strings, numbers and messages that compiled code calls. The compiler's plugins have checked the ranges.
+//! Loops over whole strings, numbers and messages that compiled code calls. The compiler's plugins have checked the
+//! ranges.
 //!
 //! The work goes in blocks without an early exit, which Rust's compiler turns into vector instructions.
 #![expect(unsafe_code, reason = "generated code passes arrays as addresses")]

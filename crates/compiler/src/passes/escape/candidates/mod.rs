@@ -1,8 +1,9 @@
 //! Chooses the allocations to virtualize, and the block parameters at which objects merge into one.
 //!
-//! All start out chosen. One is dropped if its uses show that it would be materialized about as often as it is allocated
-//! now, or in a `try` block, and then those that depend on it are judged again. The judgment is an estimate that spares
-//! most methods a copy of their graph: the copy itself finds out what is possible, and reports the mistakes.
+//! All start out chosen. One is dropped if its uses show that it would be materialized about as often as it is
+//! allocated now, or in a `try` block, and then those that depend on it are judged again. The judgment is an estimate
+//! that spares most methods a copy of their graph: the copy itself finds out what is possible, and reports the
+//! mistakes.
 //!
 //! In specialized code every allocation is chosen, since most of its uses are on paths that only the copy can fold.
 

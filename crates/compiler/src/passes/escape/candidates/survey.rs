@@ -101,8 +101,8 @@ impl Candidates<'_> {
         });
     }
 
-    /// Adds the parameters that candidates reach, each with the shape of the first to do so. Boxes also spread the other
-    /// way, to the parameters that choose among constant boxes for them.
+    /// Adds the parameters that candidates reach, each with the shape of the first to do so. Boxes also spread the
+    /// other way, to the parameters that choose among constant boxes for them.
     fn add_params(&mut self) {
         let graph = self.graph;
         let mut jumps = Vec::<Passing>::new();

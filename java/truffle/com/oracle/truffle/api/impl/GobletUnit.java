@@ -32,7 +32,7 @@ abstract class GobletUnit {
 
     abstract Object run(Node location, Object argument);
 
-    /** The method that is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
+    /** What is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
     final Object runRoot(Node location, Object argument) {
         if (CompilerDirectives.inInterpreter()) {
             dropInvalidCode();
