@@ -50,4 +50,4 @@ mod types;
 pub mod vm;
 
 pub use parse::{Cache, Inlining};
-pub use pipeline::{Bailout, Compiled, Invalidation, Options, Timings, compile, run_pass};
+pub use pipeline::{Bailout, Compiled, Invalidation, Options, Timings, compile, is_pass, run_pass};

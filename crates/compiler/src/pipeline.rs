@@ -195,6 +195,10 @@ fn parse_with_retreat(
     parse_with_retreat(vm, method, &modest, cache)
 }
 
+pub fn is_pass(name: &str) -> bool {
+    PASSES.iter().any(|pass| pass.name == name)
+}
+
 /// Runs the first pass of this name on its own. Returns whether there is one.
 pub fn run_pass(name: &str, graph: &mut Graph, vm: &dyn Vm) -> bool {
     crate::cfg::list_blocks(graph);

@@ -79,7 +79,10 @@ impl Settings {
             "PrintGraph" => self.print_graph = Some(value.to_owned()),
             "PrintAssembly" => self.print_assembly = Some(value.to_owned()),
             "CompileOnly" => self.only = Some(value.to_owned()),
-            "SkipPasses" => self.skip = value.split(',').map(str::to_owned).collect(),
+            "SkipPasses" => {
+                let known = |name: &str| (name == "inline" || compiler::is_pass(name)).then(|| name.to_owned());
+                self.skip = value.split(',').map(known).collect::<Option<_>>()?;
+            }
             "CompileRange" => {
                 let (from, to) = value.split_once("..")?;
                 self.range = Some(from.parse().ok()?..to.parse().ok()?);
@@ -109,10 +112,24 @@ mod tests {
     #[test]
     fn takes_its_own_options_and_no_others() {
         let mut settings = Settings::default();
-        for option in ["-Xcomp", "-XX:+PerfMap", "-XX:+CITime", "-XX:-CITime", "-XX:CompileRange=3..70"] {
+        for option in [
+            "-Xcomp",
+            "-XX:+PerfMap",
+            "-XX:+CITime",
+            "-XX:-CITime",
+            "-XX:CompileRange=3..70",
+            "-XX:SkipPasses=inline,escape",
+        ] {
             assert!(settings.apply(option), "{option}");
         }
-        for option in ["-Xmx1g", "-XX:+UseSerialGC", "-XX:PerfMap", "-XX:CompileRange=3", "-XX:CompileRange=a..b"] {
+        for option in [
+            "-Xmx1g",
+            "-XX:+UseSerialGC",
+            "-XX:PerfMap",
+            "-XX:CompileRange=3",
+            "-XX:CompileRange=a..b",
+            "-XX:SkipPasses=nonsense",
+        ] {
             assert!(!settings.apply(option), "{option}");
         }
         assert_eq!((settings.mode, settings.perf_map, settings.print_statistics), (Mode::Compiled, true, false));

@@ -153,7 +153,7 @@ public class VirtualObjects {
     static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 1));
     static final MethodHandle FACTOR = SITE.dynamicInvoker();
 
-    /** Recursive, so that a call remains. Another thread invalidates the caller, and a collection moves what it holds. */
+    /** Recursive, so that a call remains. Another thread invalidates the caller, and its objects move. */
     static void change(int depth, boolean isRare) throws InterruptedException {
         if (depth > 0) change(depth - 1, isRare);
         if (depth > 0 || !isRare) return;
