@@ -4,6 +4,7 @@
 use compiler::ir::{Constant, Location};
 use compiler::vm::FieldInfo;
 use heap::ObjRef;
+use vm::bindings::{Member, call_site, memory_session_impl, reference, system};
 use vm::meta::{ClassFlags, FieldFlags};
 use vm::{Class, Field, Link};
 
@@ -25,33 +26,22 @@ const TRUSTED_CLASSES: &[&str] =
     &["java/util/Optional", "java/util/OptionalDouble", "java/util/OptionalInt", "java/util/OptionalLong"];
 
 /// Fields that are declared `final`, and that the VM writes anyway.
-fn is_rewritten(field: Link<Field>) -> bool {
-    let holder = field.holder;
-    holder.loader.is_boot()
-        && ((holder.name == "java/lang/System" && ["in", "out", "err"].iter().any(|&name| field.name == name))
-            || (holder.name == "java/lang/invoke/CallSite" && field.name == "target"))
-}
+const REWRITTEN: [Member; 4] =
+    [system::IN.member(), system::OUT.member(), system::ERR.member(), call_site::TARGET.member()];
 
 /// The plain fields whose changes every thread must see by its next safepoint, so that no load of one may be reused.
-const ASYNCHRONOUS: &[(&str, &str)] = &[
+const ASYNCHRONOUS: [Member; 3] = [
     // The collector clears it.
-    ("java/lang/ref/Reference", "referent"),
+    reference::REFERENT.member(),
     // `MutableCallSite.syncAll` and `SwitchPoint` promise it.
-    ("java/lang/invoke/CallSite", "target"),
-    ARENA_STATE,
+    call_site::TARGET.member(),
+    // Closing a shared arena frees its memory once each thread has been seen outside an access. Only code that is then
+    // deoptimized may reuse a load of this.
+    memory_session_impl::STATE.member(),
 ];
 
-/// Closing a shared arena frees its memory once each thread has been seen outside an access. Only code that is then
-/// deoptimized may reuse a load of this.
-const ARENA_STATE: (&str, &str) = ("jdk/internal/foreign/MemorySessionImpl", "state");
-
-pub(super) fn is_arena_state(field: Link<Field>) -> bool {
-    field.name == ARENA_STATE.1 && field.holder.name == ARENA_STATE.0 && field.holder.loader.is_boot()
-}
-
-fn is_asynchronous(field: Link<Field>) -> bool {
-    field.holder.loader.is_boot()
-        && ASYNCHRONOUS.iter().any(|&(class, name)| field.name == name && field.holder.name == class)
+fn is_among(members: &[Member], field: Link<Field>) -> bool {
+    field.holder.loader.is_boot() && members.iter().any(|member| member.is(field))
 }
 
 /// An interpreter that is partially evaluated promises it of all its final fields, and so `trusts_all`.
@@ -66,13 +56,13 @@ pub fn is_trusted_final(field: Link<Field>, trusts_all: bool) -> bool {
         && (trusts_all
             || holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD)
             || (holder.loader.is_boot() && is_listed()))
-        && !is_rewritten(field)
+        && !is_among(&REWRITTEN, field)
 }
 
 impl View<'_> {
     pub(super) fn field_info(&self, field: Link<Field>) -> FieldInfo {
         let location = match field {
-            _ if is_asynchronous(field) => Location::Internal,
+            _ if is_among(&ASYNCHRONOUS, field) => Location::Internal,
             _ if is_trusted_final(field, self.oracle.specialization().is_some()) => Location::Final,
             _ => Location::Field,
         };
@@ -90,7 +80,7 @@ impl View<'_> {
     /// The thread must not be in native state.
     pub(super) fn constant_value(&self, field: Link<Field>, receiver: Option<ObjRef>) -> Option<Constant> {
         let (object, is_final) = if field.is_static() {
-            let is_final = field.is_truly_final() && field.holder.is_initialized() && !is_rewritten(field);
+            let is_final = field.is_truly_final() && field.holder.is_initialized() && !is_among(&REWRITTEN, field);
             (field.statics().get()?, is_final)
         } else {
             (receiver.filter(|&object| Class::of(object).is_subtype_of(field.holder))?, is_trusted_final(field, false))

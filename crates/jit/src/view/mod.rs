@@ -454,7 +454,7 @@ impl Vm for View<'_> {
     }
 
     fn is_arena_state(&self, field: FieldId) -> bool {
-        constants::is_arena_state(field.link())
+        vm::bindings::memory_session_impl::STATE.member().is(field.link())
     }
 
     fn settled_target(&self, site: ObjectId) -> Option<ObjectId> {

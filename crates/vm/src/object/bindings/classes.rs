@@ -576,6 +576,9 @@ declare! {
     cleanable_resource = "java/util/zip/ZipFile$CleanableResource" {
         field INFLATER_CACHE = "inflaterCache" "Ljava/util/Deque;";
     }
+    memory_session_impl = "jdk/internal/foreign/MemorySessionImpl" {
+        field STATE = "state" "I";
+    }
     native_memory_segment_impl = "jdk/internal/foreign/NativeMemorySegmentImpl" {
         field MIN = "min" "J";
     }
