@@ -193,6 +193,13 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    pub fn package_name(&self, index: u16) -> Result<&'a [u8]> {
+        match self.get(index) {
+            Constant::Package { name } => self.utf8(name),
+            _ => Err(invalid_index(index)),
+        }
+    }
+
     pub fn module_name(&self, index: u16) -> Result<&'a [u8]> {
         match self.get(index) {
             Constant::Module { name } => self.utf8(name),

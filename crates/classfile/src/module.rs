@@ -3,7 +3,7 @@
 use crate::reader::Reader;
 use crate::{Result, Table};
 
-/// A module's directives, as constant indices. Exports and opens are left to the class library.
+/// A module's directives, as constant indices. Qualified exports and opens are left to the class library.
 #[derive(Clone, Debug)]
 pub struct Module<'a> {
     /// A `Module` constant.
@@ -11,6 +11,8 @@ pub struct Module<'a> {
     pub flags: u16,
     pub version: u16,
     pub requires: Table<'a, Requires>,
+    /// The `Package` constants that it exports to all modules.
+    pub exports: Vec<u16>,
     /// `Class` constants.
     pub uses: Table<'a, u16>,
     pub provides: Vec<Provides<'a>>,
@@ -35,13 +37,13 @@ impl<'a> Module<'a> {
     pub(crate) fn read(reader: &mut Reader<'a>) -> Result<Self> {
         let (name, flags, version) = (reader.u16()?, reader.u16()?, reader.u16()?);
         let requires = reader.table()?;
-        for _directive in ["exports", "opens"] {
-            for _ in 0..reader.u16()? {
-                let (_package, _flags, _targets) = (reader.u16()?, reader.u16()?, reader.table::<u16>()?);
-            }
-        }
+        let mut unqualified = || -> Result<Vec<u16>> {
+            let all = reader.list(|reader| Ok((reader.u16()?, reader.u16()?, reader.table::<u16>()?)))?;
+            Ok(all.into_iter().filter(|(_, _, targets)| targets.is_empty()).map(|(package, ..)| package).collect())
+        };
+        let (exports, _opens) = (unqualified()?, unqualified()?);
         let uses = reader.table()?;
         let provides = reader.list(|reader| Ok(Provides { service: reader.u16()?, providers: reader.table()? }))?;
-        Ok(Module { name, flags, version, requires, uses, provides })
+        Ok(Module { name, flags, version, requires, exports, uses, provides })
     }
 }

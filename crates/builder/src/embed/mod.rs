@@ -17,6 +17,7 @@ mod modules;
 mod patches;
 mod reflective_writes;
 mod security;
+mod services;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

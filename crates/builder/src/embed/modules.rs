@@ -1,4 +1,5 @@
-//! Chooses the JDK modules that an executable carries.
+//! Chooses the JDK modules that an executable carries: those that the program's classes name, those that provide a
+//! service which it reaches (`services.rs`), and all that they require.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -10,46 +11,61 @@ use classpath::{JImage, Jar, Result, Source};
 use rayon::prelude::*;
 
 use super::reflective_writes::ReflectiveWrites;
+use super::services::Catalog;
 
-/// Programs reach these through services, by names that only a run knows.
+/// With the providers that any program can reach through the name of a charset, a locale or a file.
 const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
 
-/// Nobody can tell what the classes that a program defines will name.
-const FOR_DEFINED_CLASSES: &[&str] = &["java.se", "jdk.unsupported"];
-const CLASS_DEFINERS: &[&[u8]] = &[b"defineClass", b"defineHiddenClass", b"java/net/URLClassLoader"];
-
-/// A class whose users expect to find the providers in these modules.
-const PROVIDERS: &[(&str, &[&str])] = &[
-    ("java/lang/management/ManagementFactory", &["jdk.management"]),
-    ("java/net/SocketOption", &["jdk.net"]),
-    ("java/util/spi/ToolProvider", &["jdk.compiler", "jdk.jartool"]),
-    ("javax/naming/directory/InitialDirContext", &["jdk.naming.dns"]),
-    ("javax/security/auth/login/LoginContext", &["jdk.security.auth"]),
-    ("javax/tools/ToolProvider", &["jdk.compiler"]),
+const CLASS_LOADER: &[u8] = b"java/net/URLClassLoader";
+const CLASS_DEFINERS: &[&[u8]] = &[
+    b"defineClass",
+    b"defineHiddenClass",
+    b"defineModules",
+    b"defineModulesWithManyLoaders",
+    b"defineModulesWithOneLoader",
+    CLASS_LOADER,
 ];
+
+/// `java.base` finds the further socket options by reflection, which no descriptor shows.
+const SOCKET_OPTIONS: (&[u8], &str) = (b"java/net/SocketOption", "jdk.net");
 
 /// Spring Boot nests jars one deep, and a web archive inside an enterprise archive two.
 pub(crate) const MAX_NESTING: usize = 3;
 
-/// The modules that the classes in `sources` name, and `added`, with all that they require. Each has its first reason.
+/// The modules that the classes in `sources` need, and `added`. Each has its first reason.
 /// This is a build's only pass over all the program's classes, so it looks for their reflective writes too.
 pub(super) fn choose(
     jdk: &JImage,
     sources: &[&Source],
     added: &[String],
 ) -> Result<(BTreeMap<String, String>, ReflectiveWrites)> {
-    let scan = Scan { jdk, writes: Mutex::default() };
-    let named: Vec<Named> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
+    let (scan, catalog) = (Scan { jdk, writes: Mutex::default() }, Catalog::of(jdk)?);
+    let needs: Vec<Needs> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
+    let needs = needs.into_iter().fold(Needs::new(), merge);
+
     let always = ALWAYS.iter().map(|&module| (module, "every executable has it".to_owned()));
     let added = added.iter().map(|module| (module.as_str(), "the build's options name it".to_owned()));
-    let roots = always.chain(added).chain(named.into_iter().flatten()).filter(|(module, _)| jdk.has_module(module));
-    let mut pending: VecDeque<_> = roots.map(|(module, reason)| (module.to_owned(), reason)).collect();
+    let mut pending: VecDeque<_> = always.chain(added).collect();
+    for (need, reason) in &needs {
+        let modules = match need {
+            Need::Module(module) => vec![*module],
+            Need::Class(_) => Vec::new(),
+            Need::Libraries => catalog.with_api().filter(|module| !catalog.is_tool(module)).collect(),
+            Need::LibrariesAndTools => catalog.with_api().collect(),
+        };
+        pending.extend(modules.into_iter().map(|module| (module, reason.clone())));
+    }
+    let classes: Vec<_> = needs
+        .iter()
+        .filter_map(|(need, reason)| if let Need::Class(name) = need { Some((&name[..], &reason[..])) } else { None })
+        .collect();
+    pending.extend(catalog.providers_behind(&classes, ALWAYS));
+
     let mut chosen = BTreeMap::new();
     while let Some((module, reason)) = pending.pop_front() {
-        if let Entry::Vacant(entry) = chosen.entry(module) {
-            let required = jdk.descriptor(entry.key())?.requires;
-            pending.extend(required.into_iter().map(|it| (it, format!("{} requires it", entry.key()))));
+        if let (Entry::Vacant(entry), true) = (chosen.entry(module.to_owned()), jdk.has_module(module)) {
             entry.insert(reason);
+            pending.extend(catalog.needed_by(module));
         }
     }
     Ok((chosen, scan.writes.into_inner().unwrap()))
@@ -72,11 +88,23 @@ pub(super) fn without(packages: &[u8], modules: &[String]) -> Vec<u8> {
     text.split_inclusive('\n').filter(is_omitted).collect::<String>().into_bytes()
 }
 
-/// Modules, each with the first reason for it.
-type Named<'a> = BTreeMap<&'a str, String>;
+/// What a class of the program asks of the JDK.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Need<'a> {
+    Module(&'a str),
+    /// A class of the JDK that it names, which may lead to a service.
+    Class(Vec<u8>),
+    /// It defines classes, and nobody can tell what those will name.
+    Libraries,
+    /// It is a loader of plug-ins, as in a build tool or an application server.
+    LibrariesAndTools,
+}
 
-fn merge<'a>(mut first: Named<'a>, second: Named<'a>) -> Named<'a> {
-    second.into_iter().for_each(|(module, reason)| _ = first.entry(module).or_insert(reason));
+/// Each with the first reason for it.
+type Needs<'a> = BTreeMap<Need<'a>, String>;
+
+fn merge<'a>(mut first: Needs<'a>, second: Needs<'a>) -> Needs<'a> {
+    second.into_iter().for_each(|(need, reason)| _ = first.entry(need).or_insert(reason));
     first
 }
 
@@ -86,50 +114,54 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn source(&self, source: &Source, depth: usize) -> Result<Named<'a>> {
+    fn source(&self, source: &Source, depth: usize) -> Result<Needs<'a>> {
         let files = source.files()?;
-        let each = files.par_iter().try_fold(Named::new, |mut named, name| {
+        let each = files.par_iter().try_fold(Needs::new, |mut needs, name| {
             if name.ends_with(".class") {
-                self.class(&source.read(name)?.unwrap_or_default(), &mut named);
+                self.class(&source.read(name)?.unwrap_or_default(), &mut needs);
             } else if (name.ends_with(".jar") || name.ends_with(".war")) && depth < MAX_NESTING {
                 // A resource may be called a jar without being one.
                 let nested = Jar::from_bytes(Path::new(name), source.read(name)?.unwrap_or_default().into_owned());
                 let found = nested.and_then(|jar| self.source(&Source::Jar(Box::new(jar)), depth + 1));
-                named = merge(named, found.unwrap_or_default());
+                needs = merge(needs, found.unwrap_or_default());
             }
-            Ok(named)
+            Ok(needs)
         });
-        each.try_reduce(Named::new, |left, right| Ok(merge(left, right)))
+        each.try_reduce(Needs::new, |left, right| Ok(merge(left, right)))
     }
 
     /// A class that does not parse names nothing. It fails if and when it is loaded.
-    fn class(&self, bytes: &[u8], named: &mut Named<'a>) {
+    fn class(&self, bytes: &[u8], needs: &mut Needs<'a>) {
         let Ok(class) = ClassFile::parse_trusted(bytes) else { return };
         if ReflectiveWrites::are_made_by(&class) {
             self.writes.lock().unwrap().add(&class);
         }
         let dotted = |name| mutf8::to_str(name).replace('/', ".");
-        let mut add = |module, verb: &str, object| {
-            named.entry(module).or_insert_with(|| format!("{} {verb} {}", dotted(class.name), dotted(object)));
+        let mut add = |need, verb: &str, object| {
+            needs.entry(need).or_insert_with(|| format!("{} {verb} {}", dotted(class.name), dotted(object)));
         };
+        if class.super_name == Some(CLASS_LOADER) {
+            add(Need::LibrariesAndTools, "can load plug-ins as a", CLASS_LOADER);
+        }
         for &constant in class.constants.entries() {
             let Constant::Utf8(text) = constant else { continue };
             if CLASS_DEFINERS.contains(&text) {
-                FOR_DEFINED_CLASSES.iter().for_each(|module| add(module, "can define classes with", text));
+                add(Need::Libraries, "can define classes with", text);
             }
-            class_names(text).for_each(|name| self.modules_for(name).for_each(|module| add(module, "names", name)));
+            for name in class_names(text) {
+                let internal: Vec<u8> = name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
+                let Some(found) = self.jdk.find_class(&internal) else { continue };
+                add(Need::Module(found.module()), "names", name);
+                if internal == SOCKET_OPTIONS.0 {
+                    add(Need::Module(SOCKET_OPTIONS.1), "names", name);
+                }
+                add(Need::Class(internal), "names", name);
+            }
             if class.module.is_some() {
                 let module = str::from_utf8(text).ok().and_then(|text| self.jdk.find(text, "module-info.class"));
-                module.inspect(|info| add(info.module(), "names", text));
+                module.inspect(|info| add(Need::Module(info.module()), "names", text));
             }
         }
-    }
-
-    fn modules_for(&self, name: &[u8]) -> impl Iterator<Item = &'a str> {
-        let internal: Vec<u8> = name.iter().map(|&byte| if byte == b'.' { b'/' } else { byte }).collect();
-        let providers = PROVIDERS.iter().find(|(class, _)| class.as_bytes() == internal).map(|(_, modules)| *modules);
-        let own = self.jdk.find_class(&internal).map(|class| class.module());
-        own.into_iter().chain(providers.unwrap_or_default().iter().copied())
     }
 }
 

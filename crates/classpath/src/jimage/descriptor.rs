@@ -7,6 +7,8 @@ pub struct ModuleDescriptor {
     pub name: String,
     /// The modules needed at run time, which leaves out `requires static`.
     pub requires: Vec<String>,
+    /// The packages that it exports to all modules, by internal name.
+    pub exports: Vec<String>,
     /// Services, by internal name.
     pub uses: Vec<String>,
     /// Each service with its providers, by internal name.
@@ -29,6 +31,7 @@ impl ModuleDescriptor {
             requires: requires
                 .map(|requires| constants.module_name(requires.module).map(text))
                 .collect::<Result<_, _>>()?,
+            exports: module.exports.iter().map(|&it| constants.package_name(it).map(text)).collect::<Result<_, _>>()?,
             uses: module.uses.iter().map(class).collect::<Result<_, _>>()?,
             provides: provides.collect::<classfile::Result<_>>()?,
         })
