@@ -16,17 +16,24 @@ use crate::argfile;
 pub(crate) struct Words {
     expanded: VecDeque<OsString>,
     rest: VecDeque<OsString>,
+    /// `--disable-@files`.
+    pub(crate) is_literal: bool,
 }
 
 impl Words {
     pub(crate) fn new(words: impl IntoIterator<Item = OsString>) -> Self {
-        Self { expanded: VecDeque::new(), rest: words.into_iter().collect() }
+        Self { expanded: VecDeque::new(), rest: words.into_iter().collect(), is_literal: false }
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<OsString>> {
         while self.expanded.is_empty() {
             let Some(word) = self.rest.pop_front() else { break };
-            self.expanded = argfile::expand(&word)?.unwrap_or_else(|| vec![word]).into();
+            let contents = if self.is_literal && word.as_encoded_bytes().starts_with(b"@") {
+                None
+            } else {
+                argfile::expand(&word)?
+            };
+            self.expanded = contents.unwrap_or_else(|| vec![word]).into();
         }
         Ok(self.expanded.pop_front())
     }

@@ -14,6 +14,7 @@ mod source;
 mod train;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use launcher::argfile;
@@ -40,7 +41,7 @@ enum Command {
     /// Run a program as `java` would
     #[command(override_usage = run::USAGE, after_help = run::HELP)]
     Run,
-    /// Make a folder that serves as GRAALVM_HOME, in which this goblet is `native-image`
+    /// Make a folder that serves as GRAALVM_HOME, in which this goblet is `native-image`, and `java` if you wish
     #[command(after_help = native_image::home::HELP)]
     Home(native_image::home::Arguments),
     /// Show what is in a class or an executable, or how a method is compiled
@@ -61,23 +62,29 @@ fn main_status() -> i32 {
 
 /// `java`'s options have a syntax of their own, so they are taken out before the rest is parsed.
 fn dispatch(mut words: Vec<OsString>) -> classpath::Result<()> {
-    let mut conventions = None;
-    if words.first().is_some_and(|program| native_image::is_named(program)) {
+    let (mut conventions, mut own_jdk) = (None, None);
+    let name = words.first().and_then(|program| Path::new(program).file_name());
+    if name.is_some_and(|name| name == run::LAUNCHER) {
+        own_jdk = native_image::home::around(&words[0]);
+        words.splice(..1, ["goblet".into(), "run".into()]);
+    } else if name.is_some_and(|name| name == native_image::NAME) {
         let line = words.split_off(1);
         let Some((arguments, given)) = native_image::translate(&words[0], line)? else { return Ok(()) };
         words = [vec!["goblet".into(), "build".into()], arguments].concat();
         conventions = Some(given);
     }
-    let asks_for_help = words.get(2).is_none_or(|word| word == "--help" || word == "-h");
+    let asks_for_help = words.get(2).is_none_or(|word| ["--help", "-help", "-h", "-?"].iter().any(|it| word == it));
     let mut java = java_line::JavaLine::default();
     match words.get(1).and_then(|word| word.to_str()) {
-        Some("run") if !asks_for_help => return run::run(words.split_off(2)),
+        Some("run") if !asks_for_help => return run::run(words.split_off(2), own_jdk),
         Some("build") if !asks_for_help => {
             let others = java.take_build_options(words.split_off(2))?;
             words.extend(others);
         }
         Some("inspect") if !asks_for_help => inspect::respell(&mut words),
-        Some("run" | "build" | "inspect") if words.len() == 2 => words.push("--help".into()),
+        Some("run" | "build" | "inspect") if words.get(2).is_none_or(|word| word != "-h") => {
+            words.splice(2.., ["--help".into()]);
+        }
         _ => {}
     }
     match CommandLine::parse_from(words).command {

@@ -61,7 +61,7 @@ pub mod resume;
 pub mod sys;
 
 pub use lang::system::exit;
-pub use launch::{BootError, Entry, Main, boot, configure, end, load_main, run, run_main};
+pub use launch::{BootError, Entry, Main, boot, configure, dry_run, end, load_main, run, run_main};
 use options::options;
 pub use options::{AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query};
 pub use process::signal::start_dispatcher as start_signal_dispatcher;

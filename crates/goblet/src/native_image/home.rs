@@ -1,5 +1,6 @@
 //! `goblet home`: a folder that build tools take for an installed GraalVM.
 
+use std::ffi::OsStr;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -7,13 +8,16 @@ use std::{env, fs, io};
 use classpath::{Error, Jdk, Result};
 
 use super::{NAME, api};
+use crate::run::LAUNCHER;
 
 pub(crate) const HELP: &str = "\
 The folder links to this goblet and to the JDK, so it serves as GRAALVM_HOME and as JAVA_HOME.
 
 Examples:
   goblet home ~/.goblet-home
-  GRAALVM_HOME=~/.goblet-home mvn -Pnative package";
+  GRAALVM_HOME=~/.goblet-home mvn -Pnative package
+  goblet home --java ~/.goblet-java
+  JAVA_HOME=~/.goblet-java mvn test";
 
 /// The build plugins read its version, to tell which reachability metadata they may pass.
 const SCHEMA: &str = "lib/svm/schemas/reachability-metadata-schema.json";
@@ -33,9 +37,12 @@ pub(crate) struct Arguments {
     /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
     #[arg(long, value_name = "FOLDER")]
     jdk: Option<PathBuf>,
+    /// Make `bin/java` goblet too, so that whatever takes the folder for JAVA_HOME runs on goblet
+    #[arg(long)]
+    java: bool,
 }
 
-pub(crate) fn make(Arguments { folder, jdk }: Arguments) -> Result<()> {
+pub(crate) fn make(Arguments { folder, jdk, java }: Arguments) -> Result<()> {
     let failed =
         |cause: String, hint: &str| Error::new(format!("cannot make a home in `{}`", folder.display()), cause, hint);
     let jdk = Jdk::find(jdk.as_deref())?;
@@ -45,7 +52,8 @@ pub(crate) fn make(Arguments { folder, jdk }: Arguments) -> Result<()> {
         return Err(failed("it exists, and is neither empty nor a home of goblet's".into(), "name a new folder"));
     }
     let api = api::jar(&jdk)?;
-    replace(&folder, |new| lay_out(new, &jdk, api.path()))
+    let links = if java { &[NAME, LAUNCHER][..] } else { &[NAME] };
+    replace(&folder, |new| lay_out(new, &jdk, api.path(), links))
         .map_err(|error| failed(error.to_string(), "name another folder"))
 }
 
@@ -60,12 +68,12 @@ fn replace(folder: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> io::Res
     fs::rename(new, folder)
 }
 
-fn lay_out(home: &Path, jdk: &Jdk, api: &Path) -> io::Result<()> {
+fn lay_out(home: &Path, jdk: &Jdk, api: &Path, links: &[&str]) -> io::Result<()> {
     fs::create_dir_all(home.join("bin"))?;
     fs::create_dir_all(home.join(SCHEMA).parent().unwrap_or(home))?;
     fs::write(home.join(SCHEMA), SCHEMA_TEXT)?;
     fs::write(home.join(API_JAR), fs::read(api)?)?;
-    symlink(env::current_exe()?, home.join("bin").join(NAME))?;
+    links.iter().try_for_each(|name| symlink(env::current_exe()?, home.join("bin").join(name)))?;
     for part in MERGED.into_iter().chain([""]) {
         for child in jdk.home().join(part).read_dir()? {
             let child = child?;
@@ -77,6 +85,14 @@ fn lay_out(home: &Path, jdk: &Jdk, api: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// The home that has the link by which goblet was started, if that is in one.
+pub(crate) fn around(program: &OsStr) -> Option<PathBuf> {
+    let on_path =
+        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(program)).find(|link| link.is_file());
+    let link = if program.as_encoded_bytes().contains(&b'/') { program.into() } else { on_path()? };
+    Some(link.parent()?.canonicalize().ok()?.parent()?.to_owned()).filter(|folder| behind(folder).is_some())
 }
 
 /// The JDK that `folder` links to, if `goblet home` made it.

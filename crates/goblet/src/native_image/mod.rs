@@ -10,14 +10,13 @@ mod substitutions;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
 
 use classpath::{Jdk, Result};
 
 pub(crate) use self::conventions::Conventions;
 use self::line::{Line, Task};
 
-const NAME: &str = "native-image";
+pub(crate) const NAME: &str = "native-image";
 const VARIABLE: &str = "NATIVE_IMAGE_OPTIONS";
 
 const HELP: &str = "\
@@ -49,16 +48,12 @@ Examples:
   native-image -jar app.jar
   native-image -cp 'classes:lib/*' -o server com.example.Server";
 
-pub(crate) fn is_named(program: &OsStr) -> bool {
-    Path::new(program).file_name().is_some_and(|name| name == NAME)
-}
-
 /// The arguments for `goblet build`, or none if the command has been answered.
 pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<(Vec<OsString>, Conventions)>> {
     let words = [crate::argfile::split(env::var_os(VARIABLE).unwrap_or_default().as_encoded_bytes()), words].concat();
     let mut given = Line::default();
     given.read(words.clone(), "the command line")?;
-    let jdk = own_home(program).and_then(|folder| home::behind(&folder));
+    let jdk = home::around(program).and_then(|folder| home::behind(&folder));
     match given.task {
         Task::Help => println!("{HELP}"),
         Task::Version => println!("{}", version(&Jdk::find(jdk.as_deref())?)),
@@ -84,12 +79,4 @@ pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<
 /// The build plugins read the JDK's version from the first line.
 fn version(jdk: &Jdk) -> String {
     format!("{NAME} {} (goblet {})", jdk.version(), env!("CARGO_PKG_VERSION"))
-}
-
-/// The folder above the one that has the link by which goblet was started.
-fn own_home(program: &OsStr) -> Option<PathBuf> {
-    let on_path =
-        || env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(NAME)).find(|link| link.is_file());
-    let link = if program == NAME { on_path()? } else { program.into() };
-    Some(link.parent()?.canonicalize().ok()?.parent()?.to_owned())
 }

@@ -1,5 +1,6 @@
 //! Builds executables with the real `goblet` binary, and runs them.
 
+mod as_java;
 mod bad_input;
 mod cases;
 mod closed_world;

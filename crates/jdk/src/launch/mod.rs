@@ -14,6 +14,7 @@ use vm::bindings::{launcher_helper, shutdown};
 use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
 
 pub use self::boot::{BootError, boot, configure};
+pub use self::query::dry_run;
 use crate::lang::system::exit;
 use crate::{Options, reflect};
 

@@ -5,6 +5,8 @@ pub enum Query {
     Version {
         on_stderr: bool,
     },
+    /// `--validate-modules`.
+    Validation,
     /// `--list-modules`.
     Modules,
     /// `--describe-module`.
