@@ -34,8 +34,6 @@ struct Front {
     types: Names,
     /// The classes that its public methods return.
     results: Names,
-    /// The classes that its abstract methods return, inherited ones included.
-    products: Names,
     /// The classes in `spi` packages that it names.
     interfaces_for_providers: Names,
 }
@@ -117,11 +115,13 @@ impl<'a> Catalog<'a> {
         self.jdk.module_of_package(package_name(class))
     }
 
+    /// The abstract types of `module` that a provider makes, for the service or for one that it extends.
     fn abstract_products(&self, service: &[u8], module: &str) -> Names {
+        let mut services = self.front(service).types;
+        services.retain(|name| self.descriptors.values().flat_map(|it| &it.uses).any(|it| it.as_bytes() == name));
+        let products = services.iter().filter_map(|it| self.read(it, |class| results(class, access::ABSTRACT)));
         let is_abstract = |name: &[u8]| self.read(name, |class| class.access & access::ABSTRACT != 0) == Some(true);
-        let mut products = self.front(service).products;
-        products.retain(|name| self.module_of(name) == Some(module) && is_abstract(name));
-        products
+        products.flatten().filter(|name| self.module_of(name) == Some(module) && is_abstract(name)).collect()
     }
 
     fn read<T>(&self, name: &[u8], inspect: impl FnOnce(&ClassFile) -> T) -> Option<T> {
@@ -144,15 +144,15 @@ impl<'a> Catalog<'a> {
     }
 }
 
+/// The classes that the methods with an access flag return.
+fn results(class: &ClassFile, flag: u16) -> Names {
+    let types = class.methods.iter().filter(|it| it.access & flag != 0).map(|it| return_type(it.descriptor));
+    types.filter_map(|it| Some(it.strip_prefix(b"L")?.strip_suffix(b";")?.to_vec())).collect()
+}
+
 impl Front {
     fn add(&mut self, class: &ClassFile) {
-        let results = |flag: u16| {
-            let types =
-                class.methods.iter().filter(move |it| it.access & flag != 0).map(|it| return_type(it.descriptor));
-            types.filter_map(|it| Some(it.strip_prefix(b"L")?.strip_suffix(b";")?.to_vec()))
-        };
-        self.results.extend(results(access::PUBLIC));
-        self.products.extend(results(access::ABSTRACT));
+        self.results.extend(results(class, access::PUBLIC));
         let is_for_providers = |constant: &Constant| match *constant {
             Constant::Utf8(text) if package_name(text).ends_with(b"/spi") => Some(text.to_vec()),
             _ => None,
