@@ -17,7 +17,7 @@
 //!
 //! # Layers
 //!
-//! 1. `java`, `nodes`, `progress`, `output`, `cache`, `requests`, `options`: what several stages use.
+//! 1. `java`, `nodes`, `progress`, `output`, `cache`, `requests`, `exclusions`, `options`: what several stages use.
 //! 2. `embed`: packs and mounts the archive. Its output is `Embedded`.
 //! 3. `boot`: boots the JDK, loads the main class and rehearses a start. Its output is `Roots`.
 //! 4. `initialize`: runs a class initializer that the analysis meets, if no run could tell. It gives a `Verdict` on
@@ -34,6 +34,7 @@ mod build;
 mod cache;
 mod compile;
 mod embed;
+mod exclusions;
 mod hosted;
 mod initialize;
 mod inventory;
@@ -49,6 +50,7 @@ mod transcribe;
 mod write;
 
 pub use build::{Plan, Summary, build};
+pub use exclusions::Exclusions;
 pub use hosted::Hosted;
 pub use initialize::InitializationPolicy;
 pub use jdk_image::cached_jdk_image;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use classpath::{ClassPath, Include, Jar, Jdk, Result, Source};
 
+use crate::exclusions::Exclusions;
 use crate::requests::Requests;
 
 /// How the program starts.
@@ -45,6 +46,8 @@ pub struct NamedResources {
     pub requests: Requests,
     /// Files of reachability metadata, or folders of them. Each folder's own `META-INF/native-image` counts too.
     pub metadata: Vec<PathBuf>,
+    /// What stays out, even of a jar.
+    pub exclusions: Exclusions,
 }
 
 impl BuildOptions {

@@ -1,7 +1,7 @@
 //! A class path: folders and jars, searched in the order that `java` searches them.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -9,6 +9,9 @@ use std::{env, fs};
 use percent_encoding::percent_decode_str;
 
 use crate::{Error, Folder, Jar, Result};
+
+/// For files that [`Source::files`] lists, their new contents, or none to take them out.
+pub type Changes = BTreeMap<String, Option<Vec<u8>>>;
 
 pub enum Source {
     Folder(Folder),
@@ -36,6 +39,16 @@ impl Source {
             Source::Folder(folder) => folder.files(),
             Source::Jar(jar) => Ok(jar.files().into_iter().map(str::to_owned).collect()),
         }
+    }
+
+    /// From now on, this value shows the changes. Nothing is written.
+    pub fn change(&mut self, changes: Changes) -> Result<()> {
+        match self {
+            _ if changes.is_empty() => {}
+            Source::Folder(folder) => folder.change(changes)?,
+            Source::Jar(jar) => **jar = jar.changed(&changes)?,
+        }
+        Ok(())
     }
 }
 

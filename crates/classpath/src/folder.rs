@@ -5,13 +5,14 @@ use std::{fs, io};
 
 use walkdir::WalkDir;
 
-use crate::{Error, Result};
+use crate::{Changes, Error, Result};
 
 #[derive(Clone, Debug)]
 pub struct Folder {
     path: PathBuf,
     /// All that the folder has once a [`Selection`](crate::Selection) was applied. The files are sorted.
     selected: Option<Listing>,
+    changes: Changes,
 }
 
 /// Relative paths, in an order that depends only on the names.
@@ -23,12 +24,20 @@ pub(crate) struct Listing {
 
 impl Folder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Folder { path: path.into(), selected: None }
+        Folder { path: path.into(), selected: None, changes: Changes::new() }
     }
 
     pub(crate) fn restrict(&mut self, mut selected: Listing) {
         selected.files.sort();
         self.selected = Some(selected);
+    }
+
+    pub(crate) fn change(&mut self, changes: Changes) -> Result<()> {
+        let mut listing = self.list()?;
+        listing.files.retain(|name| changes.get(name) != Some(&None));
+        self.restrict(listing);
+        self.changes.extend(changes);
+        Ok(())
     }
 
     pub fn path(&self) -> &Path {
@@ -43,6 +52,9 @@ impl Folder {
     }
 
     pub(crate) fn read_listed(&self, name: &str) -> Result<Vec<u8>> {
+        if let Some(Some(contents)) = self.changes.get(name) {
+            return Ok(contents.clone());
+        }
         let path = self.path.join(name);
         fs::read(&path).map_err(|error| Error::io(&path, &error))
     }

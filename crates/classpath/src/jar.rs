@@ -9,7 +9,7 @@ use rawzip::{CompressionMethod, ZipArchive, ZipArchiveEntryWayfinder, ZipArchive
 use rustc_hash::FxHashMap;
 
 use crate::jdk::FEATURE_RELEASE;
-use crate::{Error, Manifest, Result, mapping};
+use crate::{Changes, Error, Manifest, Result, mapping};
 
 const MANIFEST: &str = "META-INF/MANIFEST.MF";
 const VERSIONS: &str = "META-INF/versions/";
@@ -122,10 +122,33 @@ impl Jar {
 
     /// The names of the files, sorted. A versioned file is listed under the name that finds it.
     pub fn files(&self) -> Vec<&str> {
-        let unversioned =
-            |name| split_release(name).filter(|_| !self.releases.is_empty()).map_or(name, |(_, rest)| rest);
-        let names: BTreeSet<&str> = self.entries.keys().map(|name| unversioned(name)).collect();
+        let names: BTreeSet<&str> = self.entries.keys().map(|name| self.unversioned(name)).collect();
         names.into_iter().collect()
+    }
+
+    fn unversioned<'a>(&self, name: &'a str) -> &'a str {
+        split_release(name).filter(|_| !self.releases.is_empty()).map_or(name, |(_, rest)| rest)
+    }
+
+    /// A copy in memory, without times, and without a signature if that would no longer hold.
+    pub(crate) fn changed(&self, changes: &Changes) -> Result<Jar> {
+        let unwritable = |error: rawzip::Error| Error::unreadable(&self.path, error.to_string(), GET_IT_AGAIN);
+        let breaks_signature = changes.iter().any(|(name, contents)| contents.is_some() || is_signature(name));
+        let (mut archive, mut seen) = (ZipArchiveWriter::new(Vec::new()), BTreeSet::new());
+        for name in self.entries_in_order().iter().filter(|name| seen.insert(name.to_string())) {
+            let contents = match (self.entries.get(name.as_str()), changes.get(self.unversioned(name))) {
+                (None, _) => {
+                    archive.new_dir(name).create().map_err(unwritable)?;
+                    continue;
+                }
+                (_, Some(None)) => continue,
+                _ if breaks_signature && is_signature(name) => continue,
+                (_, Some(Some(contents))) => Cow::from(contents),
+                (Some(&entry), None) => self.unpack(name, entry)?,
+            };
+            add_deflated(&mut archive, name, &contents).map_err(unwritable)?;
+        }
+        Jar::from_bytes(&self.path, archive.finish().map_err(unwritable)?)
     }
 
     /// The names of all entries, folders too, as the jar lists them.
@@ -169,6 +192,24 @@ pub fn write_jar(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u
         archive.finish()
     };
     write().expect("a name fits in a zip file, and writing to memory cannot fail")
+}
+
+fn add_deflated(
+    archive: &mut ZipArchiveWriter<Vec<u8>>,
+    name: &str,
+    bytes: &[u8],
+) -> std::result::Result<(), rawzip::Error> {
+    let (mut entry, config) = archive.new_file(name).compression_method(CompressionMethod::Deflate).start()?;
+    let mut contents = config.wrap(flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::default()));
+    contents.write_all(bytes)?;
+    let (encoder, descriptor) = contents.finish()?;
+    encoder.finish()?;
+    entry.finish(descriptor).map(drop)
+}
+
+fn is_signature(name: &str) -> bool {
+    let file = name.strip_prefix("META-INF/").filter(|file| !file.contains('/'));
+    file.and_then(|file| file.rsplit_once('.')).is_some_and(|(_, kind)| ["SF", "RSA", "DSA", "EC"].contains(&kind))
 }
 
 /// Splits `META-INF/versions/N/REST`, if a multi-release jar would answer for `REST` with it.

@@ -6,7 +6,7 @@ use builder::{BuildOptions, InitializationPolicy, Plan, Program, Progress};
 use classpath::{Error, Include, Jdk, Result};
 
 use crate::java_line::{JavaLine, SEE_HELP};
-use crate::native_image::Conventions;
+use crate::native_image::{Built, Conventions};
 use crate::progress::Display;
 use crate::{inspect, runtimes, source, train};
 
@@ -146,12 +146,15 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         report: arguments.initialization_report,
     };
     let conventions = conventions.or_else(|| (!arguments.features.is_empty()).then(Conventions::default));
-    let applied = conventions.map(|it| it.apply(arguments.features, &mut options, &mut policy));
-    let (hosted, _scratch) = applied.transpose()?.unzip();
+    let applied = conventions.map(|it| it.apply(arguments.features, &mut options, &mut policy, &display));
+    let (hosted, pending) = applied.transpose()?.unzip();
     let training = train::gather(&options, &arguments.profile, &arguments.train)?;
     let closed_world = arguments.closed_world.then_some(arguments.metadata);
+    let processor = java.compiler.image_target.processor().name;
     let plan = Plan { hosted, initialization: policy, training, closed_world, compiler: java.compiler, runtime };
     let summary = builder::build(&options, plan, &display).inspect_err(|_| display.abandon())?;
+    let built = Built { options: &options, processor, summary: &summary, display: &display };
+    pending.map_or(Ok(()), |pending| pending.finish(&built)).inspect_err(|_| display.abandon())?;
     display.finish(&options.output, &summary);
     arguments.report.map_or(Ok(()), |path| inspect::write_report(&path, &options.output, &display.stages()))
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use builder::{Progress, Stage, Summary};
@@ -13,6 +14,7 @@ pub(crate) struct Display {
     bar: ProgressBar,
     current: Mutex<Option<(Stage, Instant)>>,
     ended: Mutex<Vec<(String, Duration)>>,
+    has_warned: AtomicBool,
 }
 
 fn title(stage: Stage) -> String {
@@ -34,6 +36,7 @@ impl Display {
             bar: bar.with_style(style),
             current: Mutex::new(None),
             ended: Mutex::default(),
+            has_warned: AtomicBool::new(false),
         }
     }
 
@@ -51,6 +54,14 @@ impl Display {
         self.ended.lock().unwrap().clone()
     }
 
+    pub(crate) fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub(crate) fn has_warned(&self) -> bool {
+        self.has_warned.load(Relaxed)
+    }
+
     pub(crate) fn abandon(&self) {
         self.bar.finish_and_clear();
     }
@@ -66,7 +77,7 @@ impl Display {
         eprintln!(
             "Built {} in {:.2} s: {}, {} classes, {} methods compiled",
             output.display(),
-            self.started.elapsed().as_secs_f64(),
+            self.elapsed().as_secs_f64(),
             megabytes(summary.file_size),
             count(summary.classes),
             count(summary.compiled_methods),
@@ -97,6 +108,7 @@ impl Progress for Display {
     }
 
     fn warn(&self, message: &str) {
+        self.has_warned.store(true, Relaxed);
         self.bar.suspend(|| eprintln!("warning: {message}"));
     }
 }

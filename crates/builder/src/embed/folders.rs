@@ -31,7 +31,7 @@ pub(super) fn select<'a>(
     others: impl Iterator<Item = &'a mut Source>,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Beside>>> {
-    let others: Vec<_> = others.collect();
+    let mut others: Vec<_> = others.collect();
     let here = std::env::current_dir().unwrap_or_default();
     let real = |path: &Path| path.canonicalize().ok();
     let mut unreported: Vec<_> = class_path.entries().iter().map(|entry| entry.real_path.clone()).collect();
@@ -40,9 +40,9 @@ pub(super) fn select<'a>(
 
     let on_class_path = class_path.entries_mut().iter_mut();
     let on_class_path = on_class_path.map(|entry| (&mut entry.source, entry.is_named, entry.manifest_place.clone()));
-    let others = others.into_iter().map(|source| (source, true, None));
+    let elsewhere = others.iter_mut().map(|source| (&mut **source, true, None));
     let mut besides = Vec::new();
-    for (source, is_named, manifest_place) in on_class_path.chain(others) {
+    for (source, is_named, manifest_place) in on_class_path.chain(elsewhere) {
         let Source::Folder(folder) = source else {
             besides.push(None);
             continue;
@@ -57,6 +57,10 @@ pub(super) fn select<'a>(
         let own_folder = || holds_the_project.then(|| Beside { place: PathBuf::new(), shows_classes: false });
         besides.push(manifest_place.map(|place| Beside { place, shows_classes: true }).or_else(own_folder));
     }
+    if let Some(named) = &options.named_resources {
+        let on_class_path = class_path.entries_mut().iter_mut().map(|entry| &mut entry.source);
+        named.exclusions.apply(on_class_path.chain(others.iter_mut().map(|source| &mut **source)))?;
+    }
     for glob in selection.includes.iter().filter_map(Include::unmatched) {
         progress.warn(&format!("`--include {glob}` matches no file in a folder of the class path or the module path"));
     }
@@ -67,7 +71,7 @@ pub(super) fn select<'a>(
 }
 
 fn requests(named: Option<&NamedResources>, folder: &Path) -> Result<Requests> {
-    let Some(NamedResources { requests, metadata: paths }) = named else { return Ok(Requests::default()) };
+    let Some(NamedResources { requests, metadata: paths, .. }) = named else { return Ok(Requests::default()) };
     let (mut requests, own) = (requests.clone(), folder.join(metadata::EMBEDDED));
     for path in paths.iter().chain(own.is_dir().then_some(&own)) {
         let read = if path.is_file() { metadata::read_resource_file } else { metadata::read_folder };

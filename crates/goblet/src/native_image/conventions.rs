@@ -3,14 +3,18 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use builder::{BuildOptions, Hosted, InitializationPolicy, NamedResources, Program};
+use builder::{BuildOptions, Hosted, InitializationPolicy, NamedResources, Program, Progress};
 use classpath::{Jar, OwnJar, Result};
 use jdk::resume::hosting::Surroundings;
 use tempfile::TempDir;
 
-use super::{api, substitutions};
+use super::reports::{Built, Reports};
+use super::{api, substitutions, version};
 
 const IMAGE_CODE: &str = "org.graalvm.nativeimage.imagecode";
+
+/// `ModuleProviders.java` reads it.
+const EXCLUDED_PROVIDERS: &str = "goblet.excludedProviders";
 
 /// What the program's code sees of the build's environment, unless `-E` adds to it.
 const SHOWN_VARIABLES: [&str; 5] = ["HOME", "LANG", "LANGUAGE", "PATH", "PWD"];
@@ -24,12 +28,22 @@ pub(crate) struct Conventions {
     pub(super) surroundings: Surroundings,
     pub(super) substitutes: bool,
     pub(super) resources: Option<NamedResources>,
+    /// `-H:TempDirectory`.
+    pub(super) scratch_folder: Option<PathBuf>,
+    pub(super) reports: Reports,
 }
 
-/// The files that the changed paths name, which must last until the build ends.
-pub(crate) struct Scratch {
+/// What is left to do after the build, with the files that the changed paths name, which must last until then.
+pub(crate) struct Pending {
+    reports: Reports,
     _api: OwnJar,
     _substituted: Option<TempDir>,
+}
+
+impl Pending {
+    pub(crate) fn finish(self, built: &Built) -> Result<()> {
+        self.reports.write(built)
+    }
 }
 
 impl Conventions {
@@ -39,16 +53,24 @@ impl Conventions {
         features: Vec<String>,
         options: &mut BuildOptions,
         policy: &mut InitializationPolicy,
-    ) -> Result<(Hosted, Scratch)> {
+        progress: &dyn Progress,
+    ) -> Result<(Hosted, Pending)> {
         start_by_class(options)?;
+        self.reports.prepare(&options.output, &mut policy.report)?;
+        let Surroundings { environment, properties: given } = self.surroundings;
+        let mut properties = [version::properties(&options.jdk).into(), given].concat();
+        let excluded = self.resources.iter().map(|it| &it.exclusions.providers).filter(|it| !it.is_empty());
+        properties.extend(excluded.map(|providers| (EXCLUDED_PROVIDERS.into(), providers.join(","))));
         options.named_resources = self.resources;
-        let Surroundings { environment, mut properties } = self.surroundings;
         properties.push((IMAGE_CODE.into(), "buildtime".into()));
         let surroundings = Surroundings { environment: shown_variables().chain(environment).collect(), properties };
 
         let api = api::jar(&options.jdk)?;
-        let substituted =
-            if self.substitutes { substitutions::apply(options, api.path(), &surroundings)? } else { None };
+        let scratch = self.scratch_folder.unwrap_or_else(std::env::temp_dir);
+        let substituted = match self.substitutes {
+            true => substitutions::apply(options, api.path(), &surroundings, &scratch, progress)?,
+            false => None,
+        };
         let hosted = Hosted::new(options, features, policy.clone(), surroundings);
         let substituted = substituted.map(|substituted| {
             options.class_path.insert(0, substituted.loose);
@@ -65,7 +87,7 @@ impl Conventions {
         options.vm_options.push(format!("-D{IMAGE_CODE}=runtime"));
         options.vm_options.push("-Dorg.graalvm.nativeimage.kind=executable".into());
         policy.at_build_time.clear();
-        Ok((hosted, Scratch { _api: api, _substituted: substituted }))
+        Ok((hosted, Pending { reports: self.reports, _api: api, _substituted: substituted }))
     }
 }
 

@@ -1,11 +1,13 @@
 //! Reads GraalVM's options, and writes them as those of `goblet build`.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use builder::NamedResources;
 use classpath::{Error, Jar, Result};
+use target::Target;
 
 use super::conventions::{Conventions, manifest_options};
 use super::jar_settings::Exclusion;
@@ -31,7 +33,6 @@ const SAME: &[&str] = &[
     "--system-roots",
     "--train",
     "-g",
-    "-march",
 ];
 const ASSERTIONS: [&str; 8] = [
     "-da",
@@ -44,6 +45,9 @@ const ASSERTIONS: [&str; 8] = [
     "-esa",
 ];
 
+/// As GraalVM documents for its default collector. Any option that sizes the heap comes later, and wins.
+const DEFAULT_HEAP: &str = "-XX:MaximumHeapSizePercent=80";
+
 /// Every executable has these.
 const MONITORING: [&str; 2] = ["heapdump", "threaddump"];
 
@@ -53,11 +57,12 @@ const RENAMED: &[(&str, &str)] = &[
     ("--rerun-class-initialization-at-runtime", "--initialize-at-run-time="),
     ("-H:Features", "--features="),
     ("-R:ActiveProcessorCount", "-XX:ActiveProcessorCount="),
+    ("-R:HeapDumpPath", "-XX:HeapDumpPath="),
     ("-R:MaxDirectMemorySize", "-XX:MaxDirectMemorySize="),
     ("-R:MaxHeapSize", "-Xmx"),
     ("-R:MaxNewSize", "-Xmn"),
     ("-R:MaxRAMPercentage", "-XX:MaxRAMPercentage="),
-    ("-R:MaximumHeapSizePercent", "-XX:MaxRAMPercentage="),
+    ("-R:MaximumHeapSizePercent", "-XX:MaximumHeapSizePercent="),
     ("-R:MinHeapSize", "-Xms"),
     ("-R:StackSize", "-Xss"),
 ];
@@ -88,8 +93,11 @@ pub(super) struct Line {
     /// Empty for a file beside the executable.
     report: Option<String>,
     keeps_arguments: bool,
+    strips: bool,
     /// For `goblet build`.
     translated: Vec<String>,
+    /// Each option that goblet only approximates, by its name, with what it does instead.
+    notes: BTreeMap<&'static str, String>,
     resources: NamedResources,
     conventions: Conventions,
 }
@@ -116,6 +124,7 @@ impl Line {
     /// Returns whether the option means something to goblet.
     fn take(&mut self, word: &str, words: &mut Words) -> Result<bool> {
         let (name, attached) = (options::name_of(word), word.split_once('=').map(|(_, value)| value));
+        let is_on = word.get(3..4) == Some("+");
         let mut value = || attached.map_or_else(|| words.value_of(word), |value| Ok(value.to_owned()));
         match (name.as_str(), attached) {
             _ if !word.starts_with('-') => self.plain_words.push(word.to_owned()),
@@ -140,8 +149,36 @@ impl Line {
             ("-H:ConfigurationFileDirectories" | "-H:ResourceConfigurationFiles", Some(list)) => {
                 self.resources.metadata.extend(list.split(',').map(PathBuf::from));
             }
+            ("-H:ExcludeResources", Some(regex)) => self.resources.exclusions.resources.add_resource_regex(regex),
+            ("-H:ServiceLoaderFeatureExcludeServiceProviders", Some(list)) => {
+                let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
+                self.resources.exclusions.providers.extend(names.map(str::to_owned));
+            }
+            ("-H:BuildOutputJSONFile", Some(file)) => self.conventions.reports.build_output = Some(file.into()),
+            ("-H:GenerateBuildArtifactsFile", None) => self.conventions.reports.lists_artifacts = is_on,
+            ("-H:PrintClassInitialization", None) => self.conventions.reports.lists_initialization = is_on,
+            ("-Werror", None) => self.conventions.reports.fails_on_warnings = true,
+            ("-H:TempDirectory", Some(folder)) => self.conventions.scratch_folder = Some(folder.into()),
+            ("-H:DefaultCharset", Some(charset)) => self.property(&format!("file.encoding={charset}")),
+            ("-H:NativeLinkerOption", Some("-static")) => self.pass("--static"),
+            ("-H:NativeLinkerOption", Some(option)) => return Ok(options::is_as_linked(option)),
+            ("-R:ExitOnOutOfMemoryError" | "-R:HeapDumpOnOutOfMemoryError", None) if word != name => {
+                self.pass(&word.replacen("-R:", "-XX:", 1));
+            }
+            ("-H:StripDebugInfo", None) => self.strips = is_on,
+            ("-march", Some(processor)) => self.processor(processor),
+            ("--gc", Some("serial")) => _ = self.notes.remove("--gc"),
+            ("--gc", Some(_)) => {
+                self.notes.insert("--gc", format!("`{word}` gives goblet's one collector, a generational one"));
+            }
             // To GraalVM, a size of zero is the default.
-            ("-H:GenerateDebugInfo" | "-R:MaxHeapSize" | "-R:MaxNewSize", Some("0")) => {}
+            ("-H:PageSize", Some(size)) if size != "0" => {
+                if size.parse().ok().and_then(|size| Target::HOST.with_page_size(size)).is_none() {
+                    return Ok(false);
+                }
+                self.pass(&format!("-XX:ImagePageSize={size}"));
+            }
+            ("-H:GenerateDebugInfo" | "-H:PageSize" | "-R:MaxHeapSize" | "-R:MaxNewSize", Some("0")) => {}
             ("-H:GenerateDebugInfo", Some(_)) => self.pass("-g"),
             ("-H:ParseRuntimeOptions", None) => self.keeps_arguments = word.starts_with("-H:-"),
             ("-H:ClassInitialization", Some(list)) => return Ok(list.split(',').all(|it| self.initialization(it))),
@@ -206,6 +243,28 @@ impl Line {
     fn pass(&mut self, option: &str) {
         self.translated.retain(|earlier| earlier != option);
         self.translated.push(option.to_owned());
+    }
+
+    fn processor(&mut self, name: &str) {
+        let nearest = match name {
+            "x86-64" | "x86-64-v1" => "x86-64-v2",
+            "haswell" | "skylake" | "skylake-avx512" | "x86-64-v4" => "x86-64-v3",
+            name => name,
+        };
+        self.notes.remove("-march");
+        if nearest == "x86-64-v2" && nearest != name {
+            self.notes.insert("-march", format!("`-march={name}` gives {nearest}, the oldest that goblet runs on"));
+        }
+        self.pass(&format!("-march={nearest}"));
+    }
+
+    /// What to tell the user of the options that goblet only approximates.
+    pub(super) fn notes(&self) -> impl Iterator<Item = &str> {
+        let has = |option: &str| self.translated.iter().any(|it| it == option);
+        let unstripped = "`-g` keeps the debug information in the executable; `strip` takes it out";
+        let is_silent = has("-q");
+        let notes = self.notes.values().map(String::as_str).chain((self.strips && has("-g")).then_some(unstripped));
+        notes.filter(move |_| !is_silent)
     }
 
     /// goblet has none of GraalVM's modules, and its own classes for the API are open to all.
@@ -291,6 +350,7 @@ impl Line {
             let paths: Vec<&OsStr> = paths.iter().map(|path| Path::as_os_str(path)).collect();
             arguments.extend([option.into(), paths.join(OsStr::new(":"))].into_iter().filter(|_| !paths.is_empty()));
         }
+        arguments.push(DEFAULT_HEAP.into());
         let takes_options = (!self.keeps_arguments).then(|| jdk::OPTIONS_FROM_ARGUMENTS.to_owned());
         arguments.extend(self.translated.into_iter().chain(takes_options).chain(program).map(OsString::from));
         Ok((arguments, Conventions { substitutes: true, resources: Some(self.resources), ..self.conventions }))
@@ -312,18 +372,31 @@ mod tests {
         let line = "-cp a -cp b --no-fallback -Ob -H:+UnlockExperimentalVMOptions -H:IncludeResources=.* -J-Xmx8g \
                     -Dsecret=1 -Dfile.encoding=UTF-8 -R:MaxHeapSize=1g --add-opens a/b=c -g -H:GenerateDebugInfo=1 \
                     --add-exports=org.graalvm.sdk/x=y -H:ClassInitialization=p:build_time -H:-ParseRuntimeOptions a.Main";
-        let expected = "-o a.main -cp a:b -Dfile.encoding=UTF-8 -Xmx1g --add-opens=a/b=c -g \
-                        --initialize-at-build-time=p a.Main";
+        let expected = "-o a.main -cp a:b -XX:MaximumHeapSizePercent=80 -Dfile.encoding=UTF-8 -Xmx1g \
+                        --add-opens=a/b=c -g --initialize-at-build-time=p a.Main";
         assert_eq!(translate(line).unwrap(), expected);
         assert_eq!(
             translate("-p mods -m app/a.Main -H:Path=out tool").unwrap(),
-            "-o out/tool -p mods -XX:+ParseRuntimeOptions -m app/a.Main"
+            "-o out/tool -p mods -XX:MaximumHeapSizePercent=80 -XX:+ParseRuntimeOptions -m app/a.Main"
         );
     }
 
     #[test]
+    fn the_options_of_real_projects_are_taken() {
+        let line = "-cp a --gc=G1 -march=x86-64 -R:+ExitOnOutOfMemoryError -R:-HeapDumpOnOutOfMemoryError -H:PageSize=0 \
+                    -H:PageSize=65536 -H:DefaultCharset=UTF-16 -H:+StripDebugInfo -H:NativeLinkerOption=-no-pie \
+                    -R:MaximumHeapSizePercent=5 -H:-ParseRuntimeOptions Main";
+        let expected = "-o main -cp a -XX:MaximumHeapSizePercent=80 -march=x86-64-v2 -XX:+ExitOnOutOfMemoryError \
+                        -XX:-HeapDumpOnOutOfMemoryError -XX:ImagePageSize=65536 -Dfile.encoding=UTF-16 \
+                        -XX:MaximumHeapSizePercent=5 Main";
+        assert_eq!(translate(line).unwrap(), expected);
+    }
+
+    #[test]
     fn what_cannot_be_honoured_is_refused() {
-        for option in ["--shared", "--gc=G1", "--pgo=a.iprof", "-H:+Unheard", "-J-javaagent:a.jar", "--parallelism=x"] {
+        let options = "--shared --gc --pgo=a.iprof -H:+Unheard -J-javaagent:a.jar --parallelism=x -H:PageSize=5000 \
+                       -H:NativeLinkerOption=-lsqlite3 -H:NativeLinkerOption=-pie -H:NativeLinkerOption=-Wl,-z,execstack";
+        for option in options.split(' ') {
             let error = translate(&format!("{option} Main")).unwrap_err();
             assert_eq!(error.failure, format!("cannot honour `{option}` in the test"));
         }

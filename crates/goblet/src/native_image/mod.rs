@@ -6,7 +6,9 @@ pub(crate) mod home;
 mod jar_settings;
 mod line;
 mod options;
+mod reports;
 mod substitutions;
+mod version;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -15,6 +17,7 @@ use classpath::{Jdk, Result};
 
 pub(crate) use self::conventions::Conventions;
 use self::line::{Line, Task};
+pub(crate) use self::reports::Built;
 
 pub(crate) const NAME: &str = "native-image";
 const VARIABLE: &str = "NATIVE_IMAGE_OPTIONS";
@@ -35,7 +38,10 @@ Options, also from @argfiles, NATIVE_IMAGE_OPTIONS and each jar's META-INF/nativ
       --exclude-config <JAR> <FILE>     Pass over the settings whose jar and name match these regular expressions
       --add-modules, --add-exports, --add-opens, --add-reads, --enable-native-access, --enable-preview, -ea
   -H:IncludeResources=<REGEX>           Also embed these resources of the current folder; --include=<GLOB> too
-  -R:MaxHeapSize=<SIZE>                 The executable's default for -Xmx
+  -H:ExcludeResources=<REGEX>           Leave these resources out
+  -R:MaxHeapSize=<SIZE>                 The executable's default for -Xmx, in place of 80% of the memory
+  -H:BuildOutputJSONFile=<FILE>         Write the build's figures
+  -Werror                               Fail if the build warns
       --static, -march=<NAME>           Need no C library; name the oldest processor to run on
   -g                                    Keep what debuggers and profilers need
       --verbose, --dry-run              Print the same build as a goblet command; do only that
@@ -56,7 +62,7 @@ pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<
     let jdk = home::around(program).and_then(|folder| home::behind(&folder));
     match given.task {
         Task::Help => println!("{HELP}"),
-        Task::Version => println!("{}", version(&Jdk::find(jdk.as_deref())?)),
+        Task::Version => println!("{}", version::banner(&Jdk::find(jdk.as_deref())?)),
         Task::Build | Task::DryRun => {
             // The command line says which jars to look in, and has the last word.
             let mut line = Line::default();
@@ -64,6 +70,7 @@ pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<
                 line.read(settings.words, &settings.origin)?;
             }
             line.read(words, "the command line")?;
+            line.notes().for_each(|note| eprintln!("note: {note}"));
             let (task, is_verbose) = (line.task, line.is_verbose);
             let (mut arguments, conventions) = line.finish()?;
             arguments.extend(jdk.into_iter().flat_map(|jdk| ["--jdk".into(), jdk.into()]));
@@ -74,9 +81,4 @@ pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<
         }
     }
     Ok(None)
-}
-
-/// The build plugins read the JDK's version from the first line.
-fn version(jdk: &Jdk) -> String {
-    format!("{NAME} {} (goblet {})", jdk.version(), env!("CARGO_PKG_VERSION"))
 }

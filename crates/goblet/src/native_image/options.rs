@@ -45,7 +45,6 @@ const FOR_A_CLOSED_WORLD: &[&str] = &[
     "-H:ResourceConfigurationResources",
     "-H:SerializationConfigurationFiles",
     "-H:SerializationConfigurationResources",
-    "-H:ServiceLoaderFeatureExcludeServiceProviders",
     "-H:ServiceLoaderFeatureExcludeServices",
     "-H:SharedArenaSupport",
     "-H:ThrowMissingRegistrationErrors",
@@ -75,6 +74,8 @@ const FOR_GRAALVM: &[&str] = &[
     "-H:CheckToolchain",
     "-H:DeadlockWatchdogExitOnTimeout",
     "-H:DeadlockWatchdogInterval",
+    "-H:DebugCodeInfoUseSourceMappings",
+    "-H:DebugInfoSourceSearchPath",
     "-H:DeleteLocalSymbols",
     "-H:InlineBeforeAnalysis",
     "-H:InstallExitHandlers",
@@ -86,10 +87,13 @@ const FOR_GRAALVM: &[&str] = &[
     "-H:RemoveUnusedSymbols",
     "-H:ReportExceptionStackTraces",
     "-H:SourceLevelDebug",
+    "-H:SpawnIsolates",
     "-H:StackTrace",
     "-H:StaticExecutableWithDynamicLibC",
     "-H:StrictImageHeap",
     "-H:TraceClassInitialization",
+    "-H:TraceServiceLoaderFeature",
+    "-H:TrackNodeSourcePosition",
     "-H:UnlockExperimentalVMOptions",
     "-H:UseContainerSupport",
 ];
@@ -100,7 +104,7 @@ const TAKE_IT_OUT: &str = "take the option out";
 const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["--shared"], "goblet builds executables, not libraries", "build this library with GraalVM"),
     (&["--force-fallback"], "goblet's executables never need a JDK", TAKE_IT_OUT),
-    (&["--gc"], "goblet has one collector, a generational one", TAKE_IT_OUT),
+    (&["--gc"], "it names no collector", TAKE_IT_OUT),
     (&["--libc"], "goblet's runtime is linked with glibc", "use `--static`, which needs no C library"),
     (&["--target"], "goblet builds only for Linux on x86-64", TAKE_IT_OUT),
     (&["--pgo"], "goblet has profiles of its own", "use `--train='ARGS'` or `--profile=FILE`"),
@@ -112,19 +116,30 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
         "goblet has heap and thread dumps, but no JFR, JMX agent or jvmstat",
         "leave out the others",
     ),
-    (&["-H:ExcludeResources"], "the executable holds the jars as they are", "take those files out of the jars"),
-    (&["-H:NativeLinkerOption", "-H:CLibraryPath"], "goblet runs no linker", "load the library at run time"),
+    (&["-H:PageSize"], "it is not a size that pages can have", "give a power of two from 4096 to 65536"),
+    (
+        &["-H:NativeLinkerOption", "-H:CLibraryPath"],
+        "goblet runs no linker",
+        "take the option out, and load any library at run time",
+    ),
 ];
 
 /// Values of otherwise refused options that say what goblet does anyway.
-const AS_IT_IS: &[&str] = &[
-    "--enable-sbom",
-    "--enable-sbom=embed",
-    "--enable-sbom=false",
-    "--gc=serial",
-    "--libc=glibc",
-    "--target=linux-amd64",
-];
+const AS_IT_IS: &[&str] =
+    &["--enable-sbom", "--enable-sbom=embed", "--enable-sbom=false", "--libc=glibc", "--target=linux-amd64"];
+
+/// The options for a linker that say how goblet's runtime is linked anyway, or name a library that only GraalVM's needs.
+const AS_LINKED: &str = "-no-pie -nopie -pthread -ldl -lm -lpthread -lrt -lz -lstdc++ -static-libgcc -static-libstdc++";
+/// The same, after `-Wl,`.
+const AS_LINKED_BY_LD: &str = "--as-needed --gc-sections -z noexecstack relro";
+
+pub(super) fn is_as_linked(option: &str) -> bool {
+    let has = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+    match option.strip_prefix("-Wl,") {
+        Some(words) => words.split(',').all(|word| has(AS_LINKED_BY_LD, word)),
+        None => has(AS_LINKED, option) || option.starts_with("-fuse-ld="),
+    }
+}
 
 /// The option without its value and its sign.
 pub(super) fn name_of(word: &str) -> String {

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use builder::BuildOptions;
+use builder::{BuildOptions, Progress};
 use classfile::{ClassFile, annotation};
 use classpath::{ClassPath, Error, Result, Source};
 use jdk::resume::hosting::Surroundings;
@@ -23,7 +23,14 @@ pub(super) struct Substituted {
     pub(super) folder: TempDir,
 }
 
-pub(super) fn apply(options: &BuildOptions, api: &Path, surroundings: &Surroundings) -> Result<Option<Substituted>> {
+/// The changed files go into a new folder in `scratch`.
+pub(super) fn apply(
+    options: &BuildOptions,
+    api: &Path,
+    surroundings: &Surroundings,
+    scratch: &Path,
+    progress: &dyn Progress,
+) -> Result<Option<Substituted>> {
     let class_path = ClassPath::open(&options.class_path)?;
     let sources: Vec<&Source> = class_path.entries().iter().map(|entry| &entry.source).collect();
     let mut names = sources.par_iter().map(|source| annotated_classes(source)).collect::<Result<Vec<_>>>()?.concat();
@@ -33,8 +40,9 @@ pub(super) fn apply(options: &BuildOptions, api: &Path, surroundings: &Surroundi
         return Ok(None);
     }
     let failed = |cause: String, hint: &str| Error::new("cannot apply the substitutions", cause, hint);
+    let folder = std::fs::create_dir_all(scratch).and_then(|()| TempDir::with_prefix_in("goblet-", scratch));
     let folder =
-        TempDir::with_prefix("goblet-").map_err(|it| failed(it.to_string(), "set TMPDIR to a writable folder"))?;
+        folder.map_err(|it| failed(it.to_string(), "set TMPDIR or `-H:TempDirectory` to a writable folder"))?;
     let (jars, loose) = (folder.path().join("jars"), folder.path().join("classes"));
     let paths: Vec<&Path> = [api].into_iter().chain(sources.iter().map(|source| source.path())).collect();
 
@@ -46,8 +54,10 @@ pub(super) fn apply(options: &BuildOptions, api: &Path, surroundings: &Surroundi
     run.args(surroundings.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
     run.arg("-cp").arg(joined).arg("goblet.nativeimage.substitute.Substituter").args([&jars, &loose]).args(names);
     let output = run.output().map_err(|error| failed(error.to_string(), "allow the build more processes"))?;
+    let printed = String::from_utf8_lossy(&output.stdout);
+    printed.lines().filter_map(|line| line.strip_prefix('\u{1}')).for_each(|warning| progress.warn(warning));
     if !output.status.success() {
-        return Err(match String::from_utf8_lossy(&output.stdout).trim_end().splitn(4, '\0').collect::<Vec<_>>()[..] {
+        return Err(match printed.trim_end().splitn(4, '\0').collect::<Vec<_>>()[..] {
             [_, failure, cause, hint] => Error::new(failure, cause, hint),
             _ => failed(format!("their process ended with {}", output.status), "check their `onlyWith` conditions"),
         });

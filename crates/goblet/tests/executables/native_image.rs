@@ -4,6 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use regex_lite::Regex;
+use serde_json::{Value, json};
+
 use crate::project::{Project, fail, succeed};
 
 const API: &str = "home/lib/svm/nativeimage.jar";
@@ -17,7 +20,7 @@ fn project(sources: &[&str]) -> Project {
     let project = Project::new();
     succeed(&mut project.goblet(&["home", "home"]));
     let mut javac = project.tool("javac");
-    javac.args(["-J-XX:TieredStopAtLevel=1", "-cp", API, "-d", "classes"]);
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-cp", API, "-d", "classes"]);
     succeed(javac.args(sources.iter().map(|path| source(path))));
     project
 }
@@ -34,7 +37,6 @@ fn native_image(project: &Project, arguments: &str) -> Command {
 #[test]
 fn features_shape_the_executable() {
     let project = project(&["features/Main.java", "features/Setup.java"]);
-    assert!(succeed(&mut native_image(&project, "--version")).starts_with("native-image 25"));
     project.write(
         "classes/META-INF/native-image/g/a/native-image.properties",
         "Args = --features=Setup \\\n -Dcolour=red",
@@ -49,14 +51,54 @@ fn features_shape_the_executable() {
 fn substitutions_change_the_executable_but_not_the_build() {
     let project = project(&["substitutions/lib/Engine.java", "substitutions/patch/Substitutions.java"]);
     succeed(project.tool("jar").args(["-c", "-f", "lib.jar", "-C", "classes", "lib"]));
-    let line = "-cp lib.jar:classes --initialize-at-build-time=lib.Engine -o app patch.Substitutions";
+    let line =
+        "-cp lib.jar:classes --initialize-at-build-time=lib.Engine -o app -H:TempDirectory=made patch.Substitutions";
     succeed(&mut native_image(&project, line));
+    assert_eq!(project.path("made").read_dir().unwrap().count(), 0);
     let expected = "generated, then prepared 6/1, then prepared 6/2\n\
                     prepared 100/1 3\n\
                     the run's host null [] v1\n\
                     native\n\
+                    8 worn 0 1 2 2\n\
                     lib.Engine.debug()Ljava/lang/String; was deleted by a substitution: no debugger here\n";
     assert_eq!(succeed(&mut project.app()), expected);
+}
+
+#[test]
+fn build_tools_get_what_they_ask_for() {
+    let project = project(&["Contents.java"]);
+    // What Quarkus and GraalVM's plugins need of these lines.
+    let build = r"\(build 25[0-9.]*\+\d+[-\w.]*-jvmci-25\.\d+\.\d+\)";
+    let lines = format!(r"^native-image 25\S* .*\n.* Runtime Environment .* {build}\n.* VM .* {build}\n$");
+    let version = succeed(&mut native_image(&project, "--version"));
+    assert!(Regex::new(&lines).unwrap().is_match(&version), "{version}");
+
+    for (folder, providers) in [("classes", "Contents$A\nContents$B # slow\n"), ("more", "Contents$B\nContents$C")] {
+        project.write(&format!("{folder}/META-INF/services/java.lang.Runnable"), providers);
+        project.write(&format!("{folder}/data/kept.txt"), "");
+        project.write(&format!("{folder}/data/secret.txt"), "");
+    }
+    succeed(project.tool("jar").args(["-c", "-f", "more.jar", "-C", "more", "."]));
+    let line = "-cp classes:more.jar -Werror --gc=G1 -march=x86-64 -H:NativeLinkerOption=-no-pie -H:DefaultCharset=ISO-8859-2 \
+                -H:ExcludeResources=.*secret.*|.*class -H:+PrintClassInitialization -H:+GenerateBuildArtifactsFile \
+                -H:ServiceLoaderFeatureExcludeServiceProviders=Contents$B,jdk.internal.jrtfs.JrtFileSystemProvider \
+                -H:BuildOutputJSONFile=out/stats.json Contents app";
+    succeed(&mut native_image(&project, line));
+    let read = |file| serde_json::from_slice::<Value>(&fs::read(project.path(file)).unwrap()).unwrap();
+    assert_eq!(read("build-artifacts.json"), json!({ "executables": ["app"], "build_info": ["out/stats.json"] }));
+    assert_eq!(read("out/stats.json")["image_details"]["total_bytes"], project.path("app").metadata().unwrap().len());
+    assert!(
+        fs::read_to_string(project.path("reports/class_initialization_report.txt")).unwrap().contains("java.util.")
+    );
+
+    // Quarkus does this to each executable.
+    succeed(Command::new("objcopy").arg("--strip-debug").arg(project.path("app")));
+    let run = |options: &str| succeed(project.app().args(options.split(' ')));
+    assert_eq!(run("-XX:MaxRAM=1000m"), "[A, C] false\n2 2 0\nISO-8859-2\n800\n");
+    assert!(run("-XX:MaxRAM=200m -XX:MaximumHeapSizePercent=10").ends_with("\n20\n"));
+
+    let error = fail(&mut native_image(&project, "-cp classes -Werror --include=absent Contents warned"));
+    assert!(error.contains("`-Werror` makes the warnings above errors") && !project.path("warned").exists(), "{error}");
 }
 
 #[test]

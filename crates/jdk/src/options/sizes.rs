@@ -53,6 +53,8 @@ impl Options {
             "-Xmn" => heap.young_bytes = Some(within(size()?, POSITIVE)?),
             "MaxRAM" => heap.shares.memory = Some(within(size()?, MAXIMUM_HEAPS)?),
             "MaxRAMPercentage" => heap.shares.max_percent = percent()?,
+            // GraalVM's option, which holds for a machine of any size.
+            "MaximumHeapSizePercent" => (heap.shares.max_percent, heap.shares.min_percent) = (percent()?, percent()?),
             "MinRAMPercentage" => heap.shares.min_percent = percent()?,
             "InitialRAMPercentage" => heap.shares.initial_percent = percent()?,
             "-Xss" | "-ss" => self.stack_size = stack(size()?)?,

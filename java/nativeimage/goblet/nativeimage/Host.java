@@ -24,6 +24,7 @@ final class Host {
         trusted = lookup;
         access = new Access(classPath, modulePath, executable);
         RecomputedFields.register();
+        ModuleProviders.removeExcluded();
     }
 
     static void register(String name) {

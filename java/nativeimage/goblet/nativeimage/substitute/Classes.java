@@ -1,5 +1,8 @@
 package goblet.nativeimage.substitute;
 
+import static java.lang.classfile.ClassFile.ACC_PRIVATE;
+import static java.lang.classfile.ClassFile.ACC_STATIC;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -83,6 +86,11 @@ final class Classes {
         return origins.containsKey(internalName(type));
     }
 
+    /** Whether the class is in goblet's own jar, which comes first. */
+    boolean isOfApi(ClassDesc type) {
+        return has(type) && origins.get(internalName(type)).position == 0;
+    }
+
     byte[] bytes(String name) {
         Origin origin = origins.get(name);
         if (changed.containsKey(name)) {
@@ -97,8 +105,19 @@ final class Classes {
         }
     }
 
+    /** Of a class on the class path or in the JDK. Null if it is in neither. */
     ClassModel model(ClassDesc type) {
-        return models.computeIfAbsent(type, _ -> FORMAT.parse(bytes(internalName(type))));
+        return models.computeIfAbsent(type, _ -> {
+            String name = internalName(type);
+            if (has(type)) {
+                return FORMAT.parse(bytes(name));
+            }
+            try (var in = ClassLoader.getSystemResourceAsStream(name + SUFFIX)) {
+                return in == null ? null : FORMAT.parse(in.readAllBytes());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        });
     }
 
     void transform(ClassDesc type, ClassTransform transform) {
@@ -115,21 +134,26 @@ final class Classes {
         return found.findFirst().orElse(null);
     }
 
-    /** The declaration that a reference leads to, or null if that is not on the class path. */
+    /** The declaration that a reference leads to (JVMS 5.4.3), or null if there is none. */
     Ref resolve(Ref member) {
-        if (!has(member.owner())) {
+        ClassModel model = member.owner().isArray() ? null : model(member.owner());
+        if (model == null) {
+            return null;
+        } else if (flags(member) != null) {
+            return member;
+        } else if (member.name().equals(ConstantDescs.INIT_NAME)) {
             return null;
         }
-        if (flags(member) != null) {
-            return member;
-        }
-        ClassModel model = model(member.owner());
-        return Stream.concat(model.superclass().stream(), model.interfaces().stream())
-                .map(ClassEntry::asSymbol)
-                .map(supertype -> resolve(member.in(supertype)))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
+        var ofSuperclass = declarations(member, model.superclass().stream());
+        var ofInterfaces = declarations(member, model.interfaces().stream())
+                .filter(it -> !it.isMethod() || (flags(it).flagsMask() & (ACC_STATIC | ACC_PRIVATE)) == 0);
+        var found = member.isMethod() ? Stream.concat(ofSuperclass, ofInterfaces)
+                : Stream.concat(ofInterfaces, ofSuperclass);
+        return found.findFirst().orElse(null);
+    }
+
+    private Stream<Ref> declarations(Ref member, Stream<ClassEntry> types) {
+        return types.map(type -> resolve(member.in(type.asSymbol()))).filter(Objects::nonNull);
     }
 
     /**

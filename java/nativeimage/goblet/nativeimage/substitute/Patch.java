@@ -131,7 +131,7 @@ final class Patch implements ClassTransform {
         if (method.code().isEmpty()) {
             return changed;
         } else if (changed != null) {
-            return code -> Renaming.byPhase(code, original, changed);
+            return code -> Renaming.bodiesByPhase(code, original, changed);
         } else if (ref.name().equals(CLASS_INIT_NAME) && !copied.isEmpty()) {
             return code -> elements(method)
                     .forEach(it -> write(it instanceof ReturnInstruction ? copyAliases(code) : code, it, false));
@@ -143,7 +143,10 @@ final class Patch implements ClassTransform {
                 ? original : null;
     }
 
-    /** Without the tables of local variables and the stack maps, which name types. The maps are computed anew. */
+    /**
+     * Without the tables of local variables, the type annotations and the stack maps, which name types and offsets. The
+     * maps are computed anew.
+     */
     private static List<CodeElement> elements(MethodModel method) {
         return method.code().orElseThrow().elementStream()
                 .filter(it -> it instanceof Instruction || it instanceof LabelTarget

@@ -5,6 +5,7 @@ import java.lang.classfile.ClassModel;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
+import java.lang.classfile.Label;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.instruction.ConstantInstruction;
@@ -58,6 +59,17 @@ final class Renaming {
     /** As under GraalVM, the build runs a library's original code, and only the executable sees the change. */
     static void byPhase(CodeBuilder code, Consumer<CodeBuilder> building, Consumer<CodeBuilder> running) {
         code.getstatic(PHASE, "BUILDING", ConstantDescs.CD_boolean).ifThenElse(building::accept, running::accept);
+    }
+
+    /**
+     * The same for two whole bodies, neither of which falls through. A body may end in a label, where a local variable,
+     * a type annotation or a handler's range ended. {@code ifThenElse} would take that for live code, and add a jump past
+     * the method's end.
+     */
+    static void bodiesByPhase(CodeBuilder code, Consumer<CodeBuilder> building, Consumer<CodeBuilder> running) {
+        Label inExecutable = code.newLabel();
+        building.accept(code.getstatic(PHASE, "BUILDING", ConstantDescs.CD_boolean).ifeq(inExecutable));
+        running.accept(code.labelBinding(inExecutable));
     }
 
     ClassDesc type(ClassDesc type) {

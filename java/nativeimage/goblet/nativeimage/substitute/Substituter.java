@@ -14,6 +14,9 @@ import goblet.nativeimage.substitute.Substitution.Part;
 import goblet.nativeimage.substitute.Substitution.Role;
 import java.io.IOException;
 import java.lang.classfile.MethodModel;
+import java.lang.classfile.constantpool.ClassEntry;
+import java.lang.classfile.instruction.FieldInstruction;
+import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
@@ -24,12 +27,16 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Rewrites the class path as its {@code @TargetClass} classes say. A build runs this in a process of its own before it
  * packs the jars, so classes that the executable loads later are changed too.
  */
 final class Substituter {
+    private static final List<String> GRAALVM_PACKAGES =
+            List.of("com/oracle/svm/", "org/graalvm/nativeimage/", "org/graalvm/word/");
+
     private final Classes classes;
     private final Visibility visibility;
     private final Renaming renaming;
@@ -44,7 +51,7 @@ final class Substituter {
 
     /**
      * Takes a folder for copies of jars, one for other files, and the names of the classes that mention the annotation.
-     * A failure is printed as its three parts, with a zero byte between them.
+     * A warning is printed as a line that starts with the byte 1, and a failure as its three parts, each after a zero byte.
      */
     public static void main(String[] arguments) {
         try {
@@ -60,6 +67,10 @@ final class Substituter {
         System.exit(0);
     }
 
+    private static void warn(String message) {
+        System.out.println("\n\1" + message);
+    }
+
     private void apply(List<String> names) throws ReflectiveOperationException {
         var applied = new ArrayList<Substitution>();
         var passedOver = new ArrayList<Substitution>();
@@ -70,8 +81,8 @@ final class Substituter {
                 renaming.targets.put(Substitution.describe(found.source()), Substitution.describe(found.target()));
             } else if (found != null) {
                 passedOver.add(found);
-                System.err.println("warning: the substitution `" + name + "` is not applied, since its target `"
-                        + found.target().getName() + "` is not on the class path");
+                warn("the substitution `" + name + "` is not applied, since its target `" + found.target().getName()
+                        + "` is not on the class path");
             }
         }
         for (Substitution substitution : applied) {
@@ -92,8 +103,11 @@ final class Substituter {
             Ref original = part.role() == Role.OWN ? part.ref() : renaming.member(part.ref()).named(part.targetName());
             renaming.members.put(part.ref(), original);
             if (part.role() != Role.OWN) {
-                check(substitution, part, original);
-                plan(substitution, part, original);
+                // An alias may stand for a member that the target inherits.
+                Ref resolved = part.role() == Role.ALIAS ? classes.resolve(original) : null;
+                Ref declared = resolved == null ? original : resolved;
+                check(substitution, part, declared);
+                plan(substitution, part, declared);
             }
         }
         Delete delete = substitution.source().getAnnotation(Delete.class);
@@ -117,6 +131,8 @@ final class Substituter {
             problem = "there is no `" + original + "`";
         } else if ((flags.flagsMask() & ACC_STATIC) != (modifiers & ACC_STATIC)) {
             problem = "only one of `" + part.ref() + "` and `" + original + "` is static";
+        } else if (!classes.has(original.owner()) && !isPlainAlias(part)) {
+            problem = "`" + original + "` belongs to the JDK, whose members goblet does not change";
         } else if (part.role() == Role.ALIAS && original.name().equals(INIT_NAME)
                 && !part.ref().name().equals(INIT_NAME)) {
             problem = "`" + part.ref() + "` would run a constructor on an object that exists, which goblet cannot do";
@@ -124,6 +140,13 @@ final class Substituter {
         if (problem != null) {
             throw Substitution.failure(substitution.source(), problem);
         }
+    }
+
+    /** Whether the alias only names its member. */
+    private static boolean isPlainAlias(Part part) {
+        RecomputeFieldValue recompute = part.element().getAnnotation(RecomputeFieldValue.class);
+        return !part.element().isAnnotationPresent(InjectAccessors.class)
+                && (recompute == null || !RecomputedFields.changesValue(recompute.kind()));
     }
 
     private void plan(Substitution substitution, Part part, Ref original) {
@@ -137,7 +160,12 @@ final class Substituter {
                 .orElseThrow();
         switch (part.role()) {
             case SUBSTITUTE -> {
-                if (patchOf(original.owner()).substitutes.put(original, method) != null) {
+                ClassDesc missing = missingApi(method);
+                if (missing != null) {
+                    // The original is what runs on `java`, and so needs nothing that goblet lacks.
+                    warn("`" + original + "` keeps its code, since its substitute uses GraalVM's `"
+                            + Classes.internalName(missing).replace('/', '.') + "`");
+                } else if (patchOf(original.owner()).substitutes.put(original, method) != null) {
                     throw Substitution.failure(substitution.source(), "`" + original + "` has another substitute");
                 }
             }
@@ -145,6 +173,21 @@ final class Substituter {
             case DELETE -> delete(original, part.element().getAnnotation(Delete.class));
             case ALIAS, OWN -> {}
         }
+    }
+
+    /** A class of GraalVM's that the method uses and goblet lacks, such as those of the C interface. Or null. */
+    private ClassDesc missingApi(MethodModel method) {
+        return method.code().orElseThrow().elementStream()
+                .flatMap(element -> switch (element) {
+                    case InvokeInstruction call -> Stream.of(call.owner());
+                    case FieldInstruction access -> Stream.of(access.owner());
+                    default -> Stream.<ClassEntry>empty();
+                })
+                .filter(type -> GRAALVM_PACKAGES.stream().anyMatch(type.asInternalName()::startsWith))
+                .map(ClassEntry::asSymbol)
+                .filter(type -> !classes.isOfApi(type))
+                .findFirst()
+                .orElse(null);
     }
 
     private void planField(Substitution substitution, Part part, Field field, Ref original) {
@@ -161,7 +204,8 @@ final class Substituter {
         RecomputeFieldValue recompute = field.getAnnotation(RecomputeFieldValue.class);
         if (recompute == null ? accessors != null : RecomputedFields.changesValue(recompute.kind())) {
             String source = substitution.source().getName();
-            recomputed.add(String.join(" ", source, field.getName(), substitution.target().getName(), original.name()));
+            String holder = Classes.internalName(original.owner()).replace('/', '.');
+            recomputed.add(String.join(" ", source, field.getName(), holder, original.name()));
         }
         if (recompute != null && recompute.kind() == RecomputeFieldValue.Kind.FromAlias) {
             if (!Modifier.isStatic(field.getModifiers())) {
@@ -187,8 +231,8 @@ final class Substituter {
             for (Substitution substitution : passedOver) {
                 String source = substitution.source().getName().replace('.', '/');
                 if (text.contains(source) && !name.startsWith(source) && !source.startsWith(name + "$")) {
-                    System.err.println("warning: `" + name.replace('/', '.') + "` will fail if it uses `"
-                            + substitution.source().getName() + "`");
+                    warn("`" + name.replace('/', '.') + "` will fail if it uses `" + substitution.source().getName()
+                            + "`");
                 }
             }
             if (words.stream().anyMatch(text::contains)) {

@@ -5,6 +5,7 @@ import static java.lang.classfile.ClassFile.ACC_PRIVATE;
 import static java.lang.classfile.ClassFile.ACC_PROTECTED;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 
+import goblet.nativeimage.BuildError;
 import java.lang.classfile.AccessFlags;
 import java.lang.classfile.FieldModel;
 import java.lang.classfile.FieldTransform;
@@ -50,7 +51,10 @@ final class Visibility {
     }
 
     void writes(Ref field) {
-        written.add(field);
+        Ref declared = classes.resolve(field);
+        if (declared != null) {
+            written.add(declared);
+        }
     }
 
     /** Call this last, when every class has its new members. */
@@ -58,8 +62,18 @@ final class Visibility {
         var publicMembers = new HashSet<Ref>();
         for (MemberUse use : uses) {
             Ref declared = classes.resolve(use.member);
-            if (declared != null && !canReach(use.user, declared)) {
+            if (declared == null || canReach(use.user, declared)) {
+                continue;
+            }
+            if (classes.has(declared.owner())) {
                 publicMembers.add(declared);
+            } else if (classes.has(use.member.owner()) && !inheritsProtected(use.user, declared)) {
+                throw closed(declared, "is out of the reach of `" + use.user.displayName() + "`");
+            }
+        }
+        for (Ref field : written) {
+            if (!classes.has(field.owner()) && (classes.flags(field).flagsMask() & ACC_FINAL) != 0) {
+                throw closed(field, "is final");
             }
         }
         var holders = new HashSet<>(publicClasses);
@@ -91,6 +105,17 @@ final class Visibility {
         return (flags & ACC_PUBLIC) != 0
                 || user.equals(member.owner())
                 || (flags & ACC_PRIVATE) == 0 && user.packageName().equals(member.owner().packageName());
+    }
+
+    private boolean inheritsProtected(ClassDesc user, Ref member) {
+        return (classes.flags(member).flagsMask() & ACC_PROTECTED) != 0
+                && member.equals(classes.resolve(member.in(user)));
+    }
+
+    private static BuildError closed(Ref member, String problem) {
+        return new BuildError("cannot apply the substitutions",
+                "an alias stands for the JDK's `" + member + "`, which " + problem,
+                "use a method that the JDK offers for it, since goblet does not open the JDK's members");
     }
 
     private static int opened(AccessFlags flags, boolean makePublic) {

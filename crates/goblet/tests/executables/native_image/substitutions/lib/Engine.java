@@ -1,5 +1,7 @@
 package lib;
 
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Target;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -42,10 +44,35 @@ public class Engine extends Part {
         return "debugging";
     }
 
+    public String inherited() {
+        return "";
+    }
+
+    /** The ranges of its variables and of its type annotation end where its code does. */
+    public static int pick(List<String> names, int index) {
+        switch (index) {
+            case 0:
+                return 1;
+            default:
+                @Checked Error error = new Error(names.toString());
+                throw error;
+        }
+    }
+
+    @Target(ElementType.TYPE_USE)
+    @interface Checked {}
+
     /** Initialized at run time. */
     public static class Options {
         public static String mode = System.getProperty("mode", "default");
     }
 }
 
-class Part {}
+class Part extends ArrayList<String> {
+    private static int made = 5;
+    private final int serial = Integer.parseInt("7");
+
+    private String wear() {
+        return "worn";
+    }
+}

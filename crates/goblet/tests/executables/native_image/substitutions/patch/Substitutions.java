@@ -22,6 +22,7 @@ public class Substitutions {
         System.out.println(new Engine(5).describe() + " " + ((Target_Engine) (Object) engine).power);
         System.out.println(Engine.host + " " + Engine.cache() + " " + Engine.LOG + " " + Engine.version());
         System.out.println(Engine.Options.mode);
+        System.out.println(engine.inherited() + " " + Engine.pick(List.of(), 0) + " " + Engine.pick(List.of(), 1));
         try {
             engine.debug();
         } catch (UnsupportedOperationException e) {
@@ -87,6 +88,42 @@ final class Target_Engine {
 final class Helper {
     static String join(Target_Engine engine, int number) {
         return "prepared " + number + "/" + ++engine.calls;
+    }
+}
+
+/** Its aliases are of members that {@code Part} and the JDK's lists declare. */
+@TargetClass(Engine.class)
+final class Target_Inherited {
+    @Alias
+    int serial;
+
+    @Alias
+    @RecomputeFieldValue(kind = Kind.Reset)
+    static int made;
+
+    @Alias
+    int modCount;
+
+    /** Private to the JDK, which does no harm while no code uses it. */
+    @Alias
+    Object[] elementData;
+
+    @Alias
+    native String wear();
+
+    @Alias
+    native boolean add(Object element);
+
+    @Substitute
+    String inherited() {
+        serial++;
+        add("oil");
+        return serial + " " + wear() + " " + made + " " + modCount;
+    }
+
+    @Substitute
+    static int pick(List<String> names, int index) {
+        return 2;
     }
 }
 
