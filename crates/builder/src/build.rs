@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use classpath::Result;
 use image_format::{Image, Part};
+use launcher::{Settings, State};
 use vm::Env;
 
 use crate::boot::{self, BootClasses};
@@ -50,7 +51,7 @@ pub fn build(options: &BuildOptions, plan: Plan, progress: &dyn Progress) -> Res
     progress.stage(Stage::Packing);
     output::check_executable(&options.output)?;
     let classes = options.jdk.open_image()?;
-    let embedded = embed::pack_and_mount(options, &classes, progress)?;
+    let embedded = embed::pack_and_mount(options, &classes, plan.closed_world.is_some(), progress)?;
 
     progress.stage(Stage::Booting);
     boot::with_vm(boot::options_for(&embedded)?, classes, |env| build_in_vm(env, options, plan, &embedded, progress))
@@ -70,6 +71,11 @@ fn build_in_vm(
     let mut requests = metadata.transpose()?.unwrap_or_default();
 
     progress.stage(Stage::Analyzing);
+    let state = match (&closed_world, &hosted) {
+        (Some(_), _) => State::Closed,
+        (None, Some(_)) => State::Hosted,
+        (None, None) => State::Ordinary,
+    };
     let settled = match hosted {
         Some(hosted) => hosted.run(env, main, sources, &mut requests, progress)?,
         None => Settled::default(),
@@ -104,7 +110,7 @@ fn build_in_vm(
         archive = write::repack(&classes, embedded, &kept)?.leak();
         image_format::packed::pack(&mut written.snapshot);
     }
-    let mut settings = embedded.settings.clone();
+    let mut settings = Settings { state, ..embedded.settings.clone() };
     settings.vm_options.extend_from_slice(&settled.vm_options);
     let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
 

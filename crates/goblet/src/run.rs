@@ -118,19 +118,19 @@ pub(crate) fn run(line: Vec<OsString>, mut jdk: Option<PathBuf>) -> Result<()> {
         let Err(error) = jdk::dry_run(options, jdk.open_image()?, &entry);
         return Err(boot_failure(&error));
     }
-    let start = |env: &mut vm::Env| launcher::start_jit(env, compiler.clone());
     // The other modes are for testing the interpreter and the compiler, which compiled code in an image would bypass.
     // A profile would list all that the image holds.
     if compiler.mode == jit::Mode::Mixed
         && compiler.record_profile.is_none()
         && options.shares
+        && !tools::watches_from_start(&options)
         && let Some(image) = builder::cached_jdk_image(&jdk, &options)
     {
-        let Err(error) = image.run(&jdk, options, &compiler, &entry, &arguments, start);
+        let Err(error) = image.run(&jdk, options, compiler, &entry, &arguments);
         return Err(error);
     }
-    let Err(error) = jdk::run(options, jdk.open_image()?, launcher::EXTENSIONS, &entry, &arguments, start);
-    Err(boot_failure(&error))
+    let Err(error) = launcher::boot_and_run(options, compiler, jdk.open_image()?, &entry, &arguments);
+    Err(error)
 }
 
 /// The kernel passes all that follows the program in a script's `#!` line as one word.

@@ -62,7 +62,8 @@ pub mod sys;
 
 pub use lang::system::exit;
 pub use launch::{BootError, Entry, Main, boot, configure, dry_run, end, load_main, run, run_main};
-use options::options;
-pub use options::{AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query};
+pub use options::{
+    AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query, is_for_a_tool, options,
+};
 pub use process::signal::start_dispatcher as start_signal_dispatcher;
 pub use reflect::{field_of, method_of};

@@ -9,10 +9,9 @@ use std::fs::File;
 
 use classpath::{Jdk, Result};
 use jdk::{Entry, Options};
-use vm::Env;
 
 use crate::map::Mapped;
-use crate::start::{no_memory, resume};
+use crate::start::{no_memory, prepare, resume};
 
 /// An image of the JDK that is mapped, and not yet running.
 pub struct JdkImage(Mapped);
@@ -28,19 +27,20 @@ impl JdkImage {
         self,
         jdk: &Jdk,
         mut options: Options,
-        compiler: &jit::Settings,
+        compiler: jit::Settings,
         entry: &Entry,
         arguments: &[OsString],
-        prepare: impl FnOnce(&mut Env) + Send,
     ) -> Result<Infallible> {
         options.set_entry(entry, arguments);
         let classes = jdk.open_image()?;
         let range = heap::AddressRange::reserve(options.max_heap).map_err(no_memory)?;
-        let (layout, _) = self.0.move_into_range(&range, &mut options.heap, compiler).map_err(no_memory)?;
+        let (layout, _) = self.0.move_into_range(&range, &mut options.heap, &compiler).map_err(no_memory)?;
         vm::thread::with_stack(options.stack_size, || {
             let mut env = resume(range, jdk::configure(options, classes, crate::EXTENSIONS), layout)?;
-            prepare(&mut env);
-            let main = jdk::resume::set_class_path(&mut env).and_then(|()| jdk::load_main(&mut env, entry));
+            let main = jdk::resume::set_class_path(&mut env).and_then(|()| {
+                prepare(&mut env, compiler);
+                jdk::load_main(&mut env, entry)
+            });
             match main {
                 Ok(main) => jdk::run_main(&mut env, main, arguments),
                 Err(throw) => jdk::end(&mut env, Err(throw)),

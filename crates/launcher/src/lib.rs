@@ -33,8 +33,8 @@ mod start;
 mod variables;
 
 pub use jdk_image::JdkImage;
-pub use settings::{Settings, VmOptions, check_options, embedded_path};
-pub use start::{EXTENSIONS, start, start_jit};
+pub use settings::{Settings, State, VmOptions, check_options, embedded_path};
+pub use start::{EXTENSIONS, boot_and_run, start};
 pub use variables::Variable;
 
 /// Every runtime holds this text, for its crash reports. An image only fits a runtime that has the same.

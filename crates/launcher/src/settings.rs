@@ -23,8 +23,25 @@ pub struct Settings {
     /// Like `module_path`, a list of paths in the embedded archive.
     pub class_path: String,
     pub module_path: String,
+    /// The names of all modules in the archive, with commas.
+    pub modules: String,
+    pub state: State,
     pub vm_options: Vec<String>,
 }
+
+/// What an image holds that booting the JDK from its archive would not give again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// Nothing.
+    Ordinary,
+    /// What GraalVM's features and substitutions have made.
+    Hosted,
+    /// Classes whose files `--closed-world` has left out.
+    Closed,
+}
+
+const STATES: [(State, &str); 3] =
+    [(State::Ordinary, "ordinary"), (State::Hosted, "hosted"), (State::Closed, "closed")];
 
 /// Options, parsed.
 #[derive(Default)]
@@ -40,7 +57,7 @@ impl Settings {
             Entry::Jar(name) => ("jar", name),
             Entry::Module(name) => ("module", name),
         };
-        let fixed = [kind, name, &self.class_path, &self.module_path];
+        let fixed = [kind, name, &self.class_path, &self.module_path, &self.modules, STATES[self.state as usize].1];
         fixed.into_iter().map(str::to_owned).chain(self.vm_options.iter().cloned()).collect()
     }
 
@@ -51,7 +68,16 @@ impl Settings {
             ("jar", name) => Entry::Jar(name),
             (_, name) => Entry::Module(name),
         };
-        Some(Self { entry, class_path: words.next()?, module_path: words.next()?, vm_options: words.collect() })
+        let (class_path, module_path, modules) = (words.next()?, words.next()?, words.next()?);
+        let (state, _) = words.next().and_then(|word| STATES.into_iter().find(|(_, name)| word == *name))?;
+        Some(Self { entry, class_path, module_path, modules, state, vm_options: words.collect() })
+    }
+
+    /// Keeps a JDK that boots from the archive from looking for the modules that it lacks.
+    pub fn limit_modules(&self, options: &mut Options) {
+        if options.property("jdk.module.limitmods").is_none() {
+            options.set_property("jdk.module.limitmods", &self.modules);
+        }
     }
 
     /// The options that were baked in.
@@ -123,8 +149,8 @@ impl VmOptions {
         self.jdk.class_path.clone_from(&baked.jdk.class_path);
         self.jdk.system_assertions = baked.jdk.system_assertions;
         while let Some(word) = words.next() {
-            if is_for_all && AGENTS.iter().any(|prefix| word.starts_with(prefix)) {
-                eprintln!("warning: `{word}` in {origin} has no effect: goblet runs no agents");
+            if is_for_all && !jdk::is_for_a_tool(&word) && AGENTS.iter().any(|prefix| word.starts_with(prefix)) {
+                eprintln!("warning: `{word}` in {origin} has no effect: goblet loads no agent that is written in C");
                 continue;
             }
             let mark = Mark::of(&self.jdk);
@@ -226,7 +252,8 @@ mod tests {
 
     fn settings(vm_options: &str) -> Settings {
         let (class_path, module_path) = ("/a.jar:/b.jar".to_owned(), String::new());
-        Settings { entry: Entry::Jar("/a.jar".into()), class_path, module_path, vm_options: words(vm_options) }
+        let (entry, modules) = (Entry::Jar("/a.jar".into()), "java.base".to_owned());
+        Settings { entry, class_path, module_path, modules, state: State::Hosted, vm_options: words(vm_options) }
     }
 
     #[test]

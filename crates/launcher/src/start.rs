@@ -8,7 +8,7 @@ use image_format::MODULES_FILE;
 use target::{Processor, Target};
 
 use crate::map::Mapped;
-use crate::settings::{Settings, VmOptions};
+use crate::settings::{Settings, State, VmOptions};
 
 /// Makes sure of the standard streams, and has panics reported as crashes. Then, if this executable holds a program,
 /// runs it with the process's arguments and never returns.
@@ -41,11 +41,25 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
         return Err(Error::new("cannot start", cause, format!("build it again with `-march={oldest}`")));
     }
     let mut words = image.words();
-    jdk::sys::embedded::inherit(words.next().ok_or_else(damaged)?);
-    let VmOptions { jdk: mut options, mut compiler } =
-        Settings::from_words(words).ok_or_else(damaged)?.options_at_start(&mut arguments)?;
+    let open_files = words.next().ok_or_else(damaged)?;
+    let settings = Settings::from_words(words).ok_or_else(damaged)?;
+    let VmOptions { jdk: mut options, mut compiler } = settings.options_at_start(&mut arguments)?;
     let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
     let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    if tools::watches_from_start(&options) {
+        match settings.state {
+            State::Ordinary => {
+                settings.limit_modules(&mut options);
+                return boot_and_run(options, compiler, classes, &settings.entry, &arguments);
+            }
+            State::Hosted => {}
+            State::Closed => {
+                let (cause, hint) = ("this executable was built with `--closed-world`", "build it without that option");
+                return Err(Error::new("cannot start an agent or a debugger", cause, hint));
+            }
+        }
+    }
+    jdk::sys::embedded::inherit(open_files);
     if image.has_debug_info() {
         image.make_way_for_range().map_err(no_memory)?;
         // The JIT would replace the code that has the breakpoints, with code that the debugger knows nothing of.
@@ -59,9 +73,21 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     let main = main.ok_or_else(damaged)?;
     vm::thread::with_stack(options.stack_size, || {
         let mut env = resume(range, jdk::configure(options, classes, EXTENSIONS), layout)?;
-        start_jit(&env, compiler);
+        prepare(&mut env, compiler);
         jdk::run_main(&mut env, main, &arguments)
     })
+}
+
+/// Runs a program with no image, as `java` does.
+pub fn boot_and_run(
+    options: jdk::Options,
+    compiler: jit::Settings,
+    classes: JImage,
+    entry: &jdk::Entry,
+    arguments: &[OsString],
+) -> Result<Infallible> {
+    let Err(error) = jdk::run(options, classes, EXTENSIONS, entry, arguments, |env| prepare(env, compiler));
+    Err(Error::new("cannot start the VM", error.to_string(), error.remedy()))
 }
 
 /// Whether a debugger is attached to this process.
@@ -71,14 +97,17 @@ fn is_traced() -> bool {
 }
 
 /// What a VM that runs a program has besides the class library.
-pub const EXTENSIONS: vm::Extensions = vm::Extensions { tiering: Some(&jit::Jit), natives: truffle::NATIVES };
+pub const EXTENSIONS: vm::Extensions =
+    vm::Extensions { tiering: Some(&jit::Jit), jdk_natives: tools::NATIVES, natives: truffle::NATIVES };
 
-/// Turns compilation on. A profile is written at exit, which a signal would bypass without the dispatcher.
-pub fn start_jit(env: &vm::Env, settings: jit::Settings) {
+/// Turns compilation on, and starts the tools that the options name.
+pub(crate) fn prepare(env: &mut vm::Env, settings: jit::Settings) {
+    // A profile is written at exit, which a signal would bypass without the dispatcher.
     if settings.record_profile.is_some() {
         jdk::start_signal_dispatcher();
     }
     jit::start(env, settings);
+    tools::start(env);
 }
 
 pub(crate) fn resume(

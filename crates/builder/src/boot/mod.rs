@@ -54,10 +54,7 @@ impl BootClasses {
 /// The options with which the executable will start, and a boot layer of only the modules that it has.
 pub(crate) fn options_for(embedded: &Embedded) -> Result<jdk::Options> {
     let mut options = embedded.settings.options(&[])?.jdk;
-    if options.property("jdk.module.limitmods").is_none() {
-        let modules = [&embedded.modules[..], &embedded.sources.module_path.names].concat();
-        options.set_property("jdk.module.limitmods", modules.join(","));
-    }
+    embedded.settings.limit_modules(&mut options);
     Ok(options)
 }
 
@@ -78,7 +75,7 @@ pub(crate) fn with_vm<T: Send>(
         ..options
     };
     vm::thread::with_stack(options.stack_size, || {
-        let extensions = vm::Extensions { tiering: None, natives: truffle::NATIVES };
+        let extensions = vm::Extensions { tiering: None, ..launcher::EXTENSIONS };
         let mut env = jdk::boot(jdk::configure(options, classes, extensions))
             .map_err(|error| Error::new("cannot boot the JDK", error.to_string(), error.remedy()))?;
         body(&mut env)

@@ -31,7 +31,7 @@ use jdk::Entry;
 use jdk::sys::beside::{self, Overlay};
 use jdk::sys::platform::Platform;
 use jdk::sys::trust;
-use launcher::{Settings, VmOptions, embedded_path};
+use launcher::{Settings, State, VmOptions, embedded_path};
 use rayon::prelude::*;
 
 use self::folders::Beside;
@@ -85,7 +85,12 @@ pub(crate) struct Embedded {
 
 /// Makes the archive and mounts it, so that the build's VM sees every file where the executable will. `classes` are the
 /// JDK's.
-pub(crate) fn pack_and_mount(options: &BuildOptions, classes: &JImage, progress: &dyn Progress) -> Result<Embedded> {
+pub(crate) fn pack_and_mount(
+    options: &BuildOptions,
+    classes: &JImage,
+    is_closed: bool,
+    progress: &dyn Progress,
+) -> Result<Embedded> {
     let (mut class_path, mut module_path) = (options.open_class_path()?, ModulePath::open(&options.module_path)?);
     let mut patches = Patches::open(&options.vm_options)?;
     let others = module_path.sources.iter_mut().chain(&mut patches.sources);
@@ -96,7 +101,8 @@ pub(crate) fn pack_and_mount(options: &BuildOptions, classes: &JImage, progress:
     given.apply_baked(&options.vm_options)?;
     launcher::check_options(&given.jdk)?;
     let added = added_modules(&options.program, &given.jdk, classes, &sources.module_path)?;
-    let (module_reasons, reflective_writes) = modules::choose(classes, &sources.all(), &added)?;
+    let for_tools = if is_closed { &[] } else { modules::FOR_TOOLS };
+    let (module_reasons, reflective_writes) = modules::choose(classes, &sources.all(), &added, for_tools)?;
     let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
     let cache = Cache::of(&options.jdk);
@@ -114,7 +120,9 @@ pub(crate) fn pack_and_mount(options: &BuildOptions, classes: &JImage, progress:
     let class_path = add_sources(&mut writer, "app", sources.on_class_path())?;
     let module_path = add_sources(&mut writer, "modules", &sources.module_path.sources)?;
     let patches = add_sources(&mut writer, "patches", &sources.patches.sources)?;
-    let settings = settings(&options.program, &class_path, &module_path, sources.patches.vm_options(&patches));
+    let all_modules = [&modules[..], &sources.module_path.names].concat().join(",");
+    let vm_options = sources.patches.vm_options(&patches);
+    let settings = settings(&options.program, &class_path, &module_path, all_modules, vm_options);
     let paths = [class_path, module_path, patches].concat();
     let overlays_in_build = add_overlays(&mut writer, &sources, &paths, besides)?;
 
@@ -156,7 +164,13 @@ fn pack_modules(classes: &JImage, modules: &[String], cache: &Cache, progress: &
     modules.par_iter().map(pack).collect()
 }
 
-fn settings(program: &Program, class_path: &[String], module_path: &[String], vm_options: Vec<String>) -> Settings {
+fn settings(
+    program: &Program,
+    class_path: &[String],
+    module_path: &[String],
+    modules: String,
+    vm_options: Vec<String>,
+) -> Settings {
     let entry = match program {
         Program::Jar(_) => Entry::Jar(class_path[0].clone()),
         Program::Class(name) => Entry::Class(name.clone()),
@@ -167,7 +181,7 @@ fn settings(program: &Program, class_path: &[String], module_path: &[String], vm
         (none, Entry::Class(_)) if none.is_empty() => embedded_path("app"),
         (class_path, _) => class_path,
     };
-    Settings { entry, class_path, module_path: module_path.join(":"), vm_options }
+    Settings { entry, class_path, module_path: module_path.join(":"), modules, state: State::Ordinary, vm_options }
 }
 
 /// Lists the folders that have a real one behind them in a run. Returns the same list for the build.

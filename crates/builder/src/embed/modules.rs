@@ -16,6 +16,9 @@ use super::services::Catalog;
 /// With the providers that any program can reach through the name of a charset, a locale or a file.
 const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
 
+/// An executable takes an agent, a recording or a JMX client that its build never heard of.
+pub(super) const FOR_TOOLS: &[&str] = &["java.instrument", "jdk.jfr", "jdk.management.agent", "jdk.management.jfr"];
+
 const CLASS_LOADER: &[u8] = b"java/net/URLClassLoader";
 const CLASS_DEFINERS: &[&[u8]] = &[
     b"defineClass",
@@ -38,6 +41,7 @@ pub(super) fn choose(
     jdk: &JImage,
     sources: &[&Source],
     added: &[String],
+    for_tools: &[&str],
 ) -> Result<(BTreeMap<String, String>, ReflectiveWrites)> {
     let (scan, catalog) = (Scan { jdk, writes: Mutex::default() }, Catalog::of(jdk)?);
     let needs: Vec<Needs> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
@@ -66,6 +70,14 @@ pub(super) fn choose(
         if let (Entry::Vacant(entry), true) = (chosen.entry(module.to_owned()), jdk.has_module(module)) {
             entry.insert(reason);
             pending.extend(catalog.needed_by(module));
+        }
+    }
+    // These bring only what they require, since the program itself reaches none of their services.
+    let mut pending = for_tools.to_vec();
+    while let Some(module) = pending.pop() {
+        if let (Entry::Vacant(entry), true) = (chosen.entry(module.to_owned()), jdk.has_module(module)) {
+            entry.insert("Java's tools need it".to_owned());
+            pending.extend(catalog.required_by(module));
         }
     }
     Ok((chosen, scan.writes.into_inner().unwrap()))

@@ -61,6 +61,10 @@ impl<'a> Catalog<'a> {
         module == COMPILER || required.into_iter().any(|it| self.is_tool(it))
     }
 
+    pub(super) fn required_by(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.descriptors.get(name).into_iter().flat_map(|module| &module.requires).map(String::as_str)
+    }
+
     fn providers(&self, service: &str) -> impl Iterator<Item = &'a str> {
         let provides = move |module: &ModuleDescriptor| module.provides.iter().any(|it| it.0 == service);
         self.descriptors.iter().filter(move |(_, module)| provides(module)).map(|(&name, _)| name)

@@ -12,7 +12,7 @@ pub use self::query::Query;
 pub(crate) use self::read_only::READ_ONLY;
 
 /// The options of the current isolate.
-pub(crate) fn options() -> &'static Options {
+pub fn options() -> &'static Options {
     vm::isolate().config.library.options().downcast_ref().expect("`configure` made the configuration")
 }
 
@@ -198,7 +198,7 @@ impl Options {
                 "-XX:+VerifyHeap" => self.heap.verify = true,
                 "-XX:+CollectAlways" => self.heap.collect_always = true,
                 OPTIONS_FROM_ARGUMENTS => {}
-                _ => return Ok(IGNORED.contains(&option)),
+                _ => return Ok(IGNORED.contains(&option) || is_for_a_tool(option)),
             }
         }
         Ok(true)
@@ -211,6 +211,16 @@ impl Options {
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
+}
+
+/// Whether a tool finds this option among [`Options::vm_arguments`], and reads it itself.
+pub fn is_for_a_tool(option: &str) -> bool {
+    const PREFIXES: [&str; 5] =
+        ["-javaagent:", "-agentlib:jdwp=", "-Xrunjdwp:", "-XX:StartFlightRecording", "-XX:FlightRecorderOptions"];
+    const SWITCHES: [&str; 4] =
+        ["DisableAttachMechanism", "EnableDynamicAgentLoading", "StartAttachListener", "UsePerfData"];
+    let switch = option.strip_prefix("-XX:").and_then(|rest| rest.strip_prefix(['+', '-']));
+    PREFIXES.iter().any(|prefix| option.starts_with(prefix)) || switch.is_some_and(|name| SWITCHES.contains(&name))
 }
 
 /// The options that tune or log a part of HotSpot, and the properties that only the module options may set.

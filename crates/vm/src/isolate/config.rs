@@ -59,6 +59,8 @@ pub struct Config {
 #[derive(Clone, Copy, Default)]
 pub struct Extensions {
     pub tiering: Option<&'static dyn Tiering>,
+    /// More groups of tables for the JDK's classes.
+    pub jdk_natives: &'static [&'static [Natives]],
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
     pub natives: &'static [Natives],
 }

@@ -20,7 +20,8 @@ pub struct Natives {
 #[inline]
 fn group(number: usize) -> &'static [Natives] {
     let config = &isolate().config;
-    config.natives.get(number).copied().unwrap_or(config.extensions.natives)
+    let added = || config.extensions.jdk_natives.get(number - config.natives.len());
+    config.natives.get(number).or_else(added).copied().unwrap_or(config.extensions.natives)
 }
 
 /// The tables for one class. A method keeps the position of its native, since an image can hold no address.
@@ -29,7 +30,8 @@ pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
 
 impl ClassNatives {
     pub(crate) fn of(class: Symbol, is_jdk: bool) -> Self {
-        let groups = (0..=isolate().config.natives.len()).filter(|&it| is_jdk == (it < isolate().config.natives.len()));
+        let count = isolate().config.natives.len() + isolate().config.extensions.jdk_natives.len();
+        let groups = if is_jdk { 0..count } else { count..count + 1 };
         let groups = groups.map(|number| (group(number), number as u32));
         let tables =
             groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(tables));

@@ -1,0 +1,26 @@
+//! What Java's tools ask of a VM. Their clients are the JDK's own, and so is all of their code that is written in Java.
+//!
+//! This crate is internal to goblet: its API changes without notice.
+//!
+//! Each tool has a module, which reads its own options from [`jdk::Options::vm_arguments`] and states its invariants.
+//!
+//! - A program that uses no tool pays for none: no thread, no socket and no class.
+//! - Nothing listens unless it was asked to.
+//! - An agent or a debugger that is named at start must see every class arrive, and an image has loaded thousands. So
+//!   the JDK then boots as it does on `java` ([`watches_from_start`]).
+
+use jdk::Options;
+use vm::{Env, Natives};
+
+/// The natives of the JDK's tools. An image names them by their positions here.
+pub const NATIVES: &[&[Natives]] = &[];
+
+/// Whether these options name an agent or a debugger.
+pub fn watches_from_start(options: &Options) -> bool {
+    const PREFIXES: [&str; 3] = ["-javaagent:", "-agentlib:jdwp", "-Xrunjdwp"];
+    options.vm_arguments.iter().any(|word| PREFIXES.iter().any(|prefix| word.starts_with(prefix)))
+}
+
+/// Starts the tools that the options name, after the JDK's boot and before the program is loaded. One that cannot start
+/// ends the process.
+pub fn start(_env: &mut Env) {}
