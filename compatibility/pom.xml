@@ -284,6 +284,36 @@
       </dependencies>
     </profile>
     <profile>
+      <id>pdfbox</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.pdfbox</groupId>
+          <artifactId>pdfbox</artifactId>
+          <version>3.0.5</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>plantuml</id>
+      <dependencies>
+        <dependency>
+          <groupId>net.sourceforge.plantuml</groupId>
+          <artifactId>plantuml-mit</artifactId>
+          <version>1.2025.4</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>poi</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.poi</groupId>
+          <artifactId>poi-ooxml</artifactId>
+          <version>5.4.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- The launcher at the top of a fat jar. -->
       <id>spring-loader</id>
       <dependencies>

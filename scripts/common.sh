@@ -25,6 +25,22 @@ need_jdk() {
     export JAVA_HOME=$fetched/lib/jvm
 }
 
+# Exports GOBLET_TEST_LIBRARIES, the folders in which the tests of AWT find the libraries that the machine lacks.
+need_fonts() {
+    local fetched=$target/fontconfig folders=()
+    if [[ -z $(fc-list 2>/dev/null) ]]; then
+        command -v micromamba >/dev/null ||
+            fail "there is no font, and no micromamba to fetch one" "install fontconfig and a font"
+        [[ -x $fetched/bin/fc-list ]] ||
+            micromamba create --yes --quiet --prefix "$fetched" --channel conda-forge fontconfig font-ttf-dejavu-sans-mono >&2
+        folders+=("$fetched/lib")
+    fi
+    # conda-forge's JDK uses the FreeType, libjpeg and Little CMS of its environment.
+    [[ ! -d $JAVA_HOME/../../conda-meta ]] || folders+=("$JAVA_HOME/..")
+    GOBLET_TEST_LIBRARIES=$(IFS=: && echo "${folders[*]}")
+    export GOBLET_TEST_LIBRARIES
+}
+
 # Unpacks an npm package into target/inputs/NAME. Takes its name, version and SHA-256.
 need_package() {
     local name=$1 version=$2 checksum=$3 folder=$target/inputs/$1 work

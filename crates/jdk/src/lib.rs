@@ -39,7 +39,8 @@
 //!   of touching another file. What an embedded folder lacks may be read beside the executable (`sys/beside.rs`).
 //! - Where an executable trusts the machine, its `cacerts` reads as the machine's PEM bundle, made into a key store.
 //!   The JDK's own trust code runs unchanged.
-//! - The JDK's native libraries are never loaded. Their names resolve to constant handles, which an image can hold.
+//! - The names of the JDK's native libraries resolve to constant handles, which an image can hold. Only those of
+//!   headless AWT are ever loaded: by the first call of one of their natives, and never in a build (`os/awt`).
 //! - No code is generated for a C signature. `target::host::c_abi` has one routine that calls and one that is called,
 //!   and both move a block of registers.
 //! - JNI's pending exception lives beside the C frames, not in the thread, so the runtime never runs with one pending.
@@ -65,5 +66,6 @@ pub use launch::{BootError, Entry, Main, boot, configure, dry_run, end, load_mai
 pub use options::{
     AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query, is_for_a_tool, options,
 };
+pub use os::awt::libraries::AWT_LIBRARIES;
 pub use process::signal::start_dispatcher as start_signal_dispatcher;
 pub use reflect::{field_of, method_of};

@@ -114,6 +114,7 @@ pub(crate) fn pack_and_mount(
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, &options.jdk, &packed)?;
+    add_awt_libraries(&mut writer, options, &modules)?;
     add_security(&mut writer, options, &given.jdk, progress)?;
     let omitted = cache.get_or_make("packages", || Ok::<_, Error>(modules::packages(classes)))?;
     writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
@@ -200,6 +201,17 @@ fn add_overlays(
         in_build.extend(source.path().canonicalize().map(|real| overlay(real, false)));
     }
     writer.add_stored(beside::OVERLAYS, beside::list(&in_run)).map(|()| in_build)
+}
+
+/// A vendor may leave any of these out.
+fn add_awt_libraries(writer: &mut ArchiveWriter, options: &BuildOptions, modules: &[String]) -> Result<()> {
+    if !modules.iter().any(|module| module == "java.desktop") {
+        return Ok(());
+    }
+    jdk::AWT_LIBRARIES.iter().map(|name| format!("lib/lib{name}.so")).try_for_each(|file| {
+        let bytes = classpath::Folder::new(options.jdk.home()).read(&file)?;
+        bytes.map_or(Ok(()), |bytes| writer.add_compressed(&format!("{JDK_HOME}/{file}"), &bytes))
+    })
 }
 
 /// Settles what the JDK's security settings take from the build's machine.

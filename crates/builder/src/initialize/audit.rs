@@ -187,7 +187,7 @@ pub(crate) const PURE_BOOTSTRAPS: &[&str] = &[
 /// The JDK's natives whose results follow from their arguments and from the classes, and which write to no object that
 /// exists.
 const PURE_NATIVES: &[&str] = &[
-    // They do nothing in goblet.
+    // They do nothing in goblet. An `initIDs` that needs one of AWT's libraries fails in a build.
     "*.initIDs",
     "*.initNative",
     "*.registerNatives",

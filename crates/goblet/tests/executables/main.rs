@@ -1,6 +1,7 @@
 //! Builds executables with the real `goblet` binary, and runs them.
 
 mod as_java;
+mod awt;
 mod bad_input;
 mod cases;
 mod closed_world;

@@ -29,6 +29,9 @@ const PROGRAM: &str = r#"
         show("absent child", () -> new ProcessBuilder("/absent").start());
         show("jni", () -> { System.load("/app"); return null; });
         show("foreign", () -> Linker.nativeLinker().defaultLookup().find("strlen"));
+        var image = new java.awt.image.BufferedImage(2, 2, java.awt.image.BufferedImage.TYPE_INT_RGB);
+        show("pixels", () -> image.getRGB(1, 1) + " " + image.getRaster().getBounds().getSize().width);
+        show("drawing", () -> image.createGraphics());
     }"#;
 
 #[test]
@@ -48,7 +51,9 @@ fn a_static_executable_runs_in_an_empty_root() {
              absent child: java.io.IOException: Cannot run program \"/absent\": \
              Exec failed, error: 2 (No such file or directory) \n\
              jni: java.lang.UnsatisfiedLinkError: /app: {refusal}\n\
-             foreign: java.lang.UnsatisfiedLinkError: strlen: {refusal}\n"
+             foreign: java.lang.UnsatisfiedLinkError: strlen: {refusal}\n\
+             pixels: -16777216 2\n\
+             drawing: java.lang.UnsatisfiedLinkError: cannot load libawt.so: {refusal}\n"
         )
     };
     let unknown = "java.net.UnknownHostException: box.test: Temporary failure in name resolution";

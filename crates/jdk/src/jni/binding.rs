@@ -12,6 +12,7 @@ use vm::{Env, Kind, Link, LinkTable, Method, Result, Symbol, Value, isolate, mon
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
 use crate::foreign::crossing::{from_c, is_float, run_c};
 use crate::sys::library::Library;
+use crate::sys::path::c_string;
 
 const LINK_ERROR: &str = "java/lang/UnsatisfiedLinkError";
 
@@ -93,17 +94,34 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
     Err(env.throw(LINK_ERROR, format!("'{}'", method.external_name())))
 }
 
-/// `None` until a library is loaded.
+/// `None` until a library is loaded. Outside a build, the search for one of the JDK's natives may itself load one.
 pub(crate) fn call_foreign<'s>(
     env: &mut Env<'s>,
     method: Link<Method>,
     arguments: &[Value],
 ) -> Option<Result<Value<'s>>> {
-    env.isolate().existing_state::<Bindings>().map(|_| call(env, method, arguments))
+    let may_load = method.holder.loader.is_boot() && !crate::options().building;
+    (may_load || env.isolate().existing_state::<Bindings>().is_some()).then(|| {
+        let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
+        call(env, function, method, arguments)
+    })
 }
 
-fn call<'s>(env: &mut Env<'s>, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
-    let function = bound(method).map_or_else(|| look_up(env, method), Ok)?;
+/// Calls `library`'s function for a method, even if goblet has a native for that.
+pub(crate) fn call_in<'s>(
+    env: &mut Env<'s>,
+    library: Library,
+    method: Link<Method>,
+    arguments: &[Value],
+) -> Result<Value<'s>> {
+    let names = symbols(&method.holder.name, &method.name, &method.descriptor);
+    match env.blocking(|| names.into_iter().find_map(|name| library.symbol(&c_string(name)))) {
+        Some(function) => call(env, function.expose_provenance().get(), method, arguments),
+        None => Err(env.throw(LINK_ERROR, format!("'{}'", method.external_name()))),
+    }
+}
+
+fn call<'s>(env: &mut Env<'s>, function: usize, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
     let (mut call, mut assigner) = (Call::default(), Assigner::default());
     *call.at(assigner.next(false)) = table::jni_env().0.expose_provenance().get() as u64;

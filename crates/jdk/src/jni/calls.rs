@@ -88,22 +88,37 @@ pub(super) extern "C" fn nonvirtual_with_array<T: CType>(
     with_array::<T, NONVIRTUAL>(jni, object, id, array)
 }
 
+/// Calls with variadic arguments. Returns the kind of the result, and its bits for C.
+pub(super) fn with_next(how: u8, target: Reference, id: Id, next: &mut dyn FnMut(Kind) -> u64) -> (Kind, u64) {
+    let kind = if how == CONSTRUCT { Kind::Reference } else { id.method().result };
+    let bits = if kind == Kind::Reference {
+        enter_value::<Reference>(|env| call(env, how, target, id, next)).0 as u64
+    } else {
+        enter_value::<i64>(|env| call(env, how, target, id, next)) as u64
+    };
+    (kind, bits)
+}
+
 /// The address of a variadic function that serves every type of result.
 pub(super) fn variadic(how: u8) -> usize {
+    variadic_function(move |next| {
+        let (_interface, target) = (next(Kind::Long), Reference(next(Kind::Long) as usize));
+        let _class = (how == NONVIRTUAL).then(|| next(Kind::Long));
+        let (kind, bits) = with_next(how, target, Id(next(Kind::Long) as usize), next);
+        (Location::of_result(is_float(kind)), bits)
+    })
+}
+
+/// Makes `body` a C function for good. It reads its arguments in turn, and says where its result goes.
+pub(super) fn variadic_function(
+    body: impl Fn(&mut dyn FnMut(Kind) -> u64) -> (Location, u64) + Send + Sync + 'static,
+) -> usize {
     let callback = Callback::new(move |incoming| {
         let mut assigner = Assigner::default();
         // SAFETY: see the parent module.
-        let mut next = |kind| demote(kind, unsafe { incoming.argument(assigner.next(is_float(kind))) });
-        let (_interface, target) = (next(Kind::Long), Reference(next(Kind::Long) as usize));
-        let _class = (how == NONVIRTUAL).then(|| next(Kind::Long));
-        let id = Id(next(Kind::Long) as usize);
-        let kind = if how == CONSTRUCT { Kind::Reference } else { id.method().result };
-        let bits = if kind == Kind::Reference {
-            enter_value::<Reference>(|env| call(env, how, target, id, &mut next)).0 as u64
-        } else {
-            enter_value::<i64>(|env| call(env, how, target, id, &mut next)) as u64
-        };
-        *incoming.registers.at(Location::of_result(is_float(kind))) = bits;
+        let (location, bits) =
+            body(&mut |kind| demote(kind, unsafe { incoming.argument(assigner.next(is_float(kind))) }));
+        *incoming.registers.at(location) = bits;
     });
     let callback = callback.unwrap_or_else(|error| vm::fatal(&format!("cannot set up JNI: {error}")));
     Box::leak(Box::new(callback)).address()

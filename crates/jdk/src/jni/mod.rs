@@ -2,6 +2,7 @@
 //!
 //! [`binding`] finds and calls a library's functions. They call back through the tables in [`table`], whose entries are
 //! in the other modules, grouped as in the specification. Each entry does its work inside [`enter`].
+//! The JDK's own libraries also call its [`utilities`](mod@utilities).
 //!
 //! The specification leaves the outcome undefined if C passes a stale reference, a wrong id or a bad pointer. Every
 //! `unsafe` block here rests on C not doing so, and an assertion that fails ends the process.
@@ -18,11 +19,13 @@ mod objects;
 mod references;
 mod strings;
 mod table;
+mod utilities;
 
 use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
-pub(crate) use binding::{call_foreign, on_load, on_unload};
+pub(crate) use binding::{call_foreign, call_in, on_load, on_unload};
+pub(crate) use utilities::utilities;
 use vm::{Env, Handle, Kind, Persistent, Result, Value};
 
 use self::references::Reference;

@@ -73,7 +73,7 @@ fn is_own_thread(env: &Env, thread: Handle) -> bool {
     thread::EETOP.get(env, thread) != 0 && !HELPERS.iter().any(|&name| task.class().name == name)
 }
 
-/// The JDK's libraries are never really loaded.
+/// The JDK's libraries have constant handles, and a build never really loads one.
 fn is_own_library(env: &Env, library: Handle) -> bool {
     let loader = native_library_impl::FROM_CLASS.get(env, library).map(|class| class.as_class().loader.kind);
     matches!(loader, Some(LoaderKind::Application | LoaderKind::Custom))

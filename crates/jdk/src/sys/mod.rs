@@ -12,6 +12,7 @@ pub mod embedded;
 mod errno;
 mod exec;
 pub(crate) mod fd;
+mod forwarding_library;
 pub(crate) mod interfaces;
 pub(crate) mod library;
 pub mod locale;

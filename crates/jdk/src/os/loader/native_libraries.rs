@@ -1,9 +1,10 @@
 //! `jdk.internal.loader.NativeLibraries` and its kin.
 //!
-//! The JDK's own libraries are not loaded, since their natives are in goblet. Their handles are constants, which an
-//! image can hold.
+//! The JDK's own libraries are not loaded here: their natives are in goblet, or in AWT's libraries, which the first
+//! search loads. Their handles are constants, which an image can hold.
 
 use std::ffi::CStr;
+use std::ops::Range;
 
 use target::host::c_abi::with_default_float_modes;
 use vm::bindings::{native_library_impl, raw_native_library_impl};
@@ -12,6 +13,7 @@ use vm::meta::LoaderKind;
 use vm::{Env, Handle, Natives, Result, natives};
 
 use crate::jni;
+use crate::os::awt::libraries::{self as awt, AWT_LIBRARIES};
 use crate::os::convert::encode;
 use crate::sys::library::Library;
 use crate::sys::{Pointer, static_libc};
@@ -37,20 +39,8 @@ pub(in crate::os) const RAW: Natives = natives!(
     ]
 );
 
-const BUILT_IN: [&str; 12] = [
-    "awt",
-    "extnet",
-    "jaas",
-    "jimage",
-    "management",
-    "management_ext",
-    "net",
-    "nio",
-    "prefs",
-    "rmi",
-    SYSTEM_LOOKUP,
-    "zip",
-];
+const BUILT_IN: [&str; 10] =
+    ["extnet", "jaas", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
 
 /// Through this library `Linker.defaultLookup` finds the C library's functions.
 const SYSTEM_LOOKUP: &str = "syslookup";
@@ -59,11 +49,22 @@ const MATH_LIBRARY: &CStr = c"libm.so.6";
 
 const NO_SYMBOLS: i64 = -1;
 const SYSTEM_SYMBOLS: i64 = -2;
+/// In the order of [`AWT_LIBRARIES`].
+const AWT_SYMBOLS: Range<i64> = SYSTEM_SYMBOLS - AWT_LIBRARIES.len() as i64..SYSTEM_SYMBOLS;
+
+/// The constant handle of one of the JDK's libraries.
+fn built_in_handle(name: &str) -> Option<i64> {
+    match AWT_SYMBOLS.zip(AWT_LIBRARIES).find(|&(_, listed)| listed == name) {
+        Some((handle, _)) => Some(handle),
+        None if name == SYSTEM_LOOKUP => Some(SYSTEM_SYMBOLS),
+        None => BUILT_IN.contains(&name).then_some(NO_SYMBOLS),
+    }
+}
 
 fn find_built_in(env: &mut Env, file_name: Handle) -> Option<String> {
     let file_name = env.string(file_name);
     let name = file_name.strip_prefix("lib")?.strip_suffix(".so")?;
-    (BUILT_IN.contains(&name) && is_asked_by_jdk(env)).then(|| name.to_owned())
+    (built_in_handle(name).is_some() && is_asked_by_jdk(env)).then(|| name.to_owned())
 }
 
 /// A program may have a `libzip.so` of its own, which only the caller tells from the JDK's.
@@ -84,8 +85,7 @@ fn open(env: &mut Env, path: &CStr) -> std::result::Result<Library, String> {
 
 fn load(env: &mut Env, library: Handle, name: Handle, built_in: bool, must_load: bool) -> Result<bool> {
     if built_in {
-        native_library_impl::HANDLE
-            .set(library, if env.string(name) == SYSTEM_LOOKUP { SYSTEM_SYMBOLS } else { NO_SYMBOLS });
+        native_library_impl::HANDLE.set(library, built_in_handle(&env.string(name)).unwrap_or(NO_SYMBOLS));
         return Ok(true);
     }
     let path = encode(env, name)?;
@@ -133,10 +133,11 @@ fn find_entry(env: &mut Env, handle: Pointer, name: Handle) -> Result<i64> {
         refuse_if_static(env, name)?;
     }
     let name = encode(env, name)?;
-    let symbol = env.blocking(|| match library.handle() {
+    let symbol = match library.handle() {
         NO_SYMBOLS => None,
-        SYSTEM_SYMBOLS => Library::open(MATH_LIBRARY).ok()?.symbol(&name),
-        _ => library.symbol(&name),
-    });
+        SYSTEM_SYMBOLS => env.blocking(|| Library::open(MATH_LIBRARY).ok()?.symbol(&name)),
+        handle if AWT_SYMBOLS.contains(&handle) => awt::symbol(env, (handle - AWT_SYMBOLS.start) as usize, &name)?,
+        _ => env.blocking(|| library.symbol(&name)),
+    };
     Ok(symbol.map_or(0, |symbol| symbol.as_ptr().expose_provenance() as i64))
 }
