@@ -49,7 +49,11 @@ fn features_shape_the_executable() {
 
 #[test]
 fn substitutions_change_the_executable_but_not_the_build() {
-    let project = project(&["substitutions/lib/Engine.java", "substitutions/patch/Substitutions.java"]);
+    let project = project(&[
+        "substitutions/lib/Engine.java",
+        "substitutions/patch/Substitutions.java",
+        "substitutions/StackValue.java",
+    ]);
     succeed(project.tool("jar").args(["-c", "-f", "lib.jar", "-C", "classes", "lib"]));
     let line =
         "-cp lib.jar:classes --initialize-at-build-time=lib.Engine -o app -H:TempDirectory=made patch.Substitutions";
@@ -58,10 +62,16 @@ fn substitutions_change_the_executable_but_not_the_build() {
     let expected = "generated, then prepared 6/1, then prepared 6/2\n\
                     prepared 100/1 3\n\
                     the run's host null [] v1\n\
-                    native\n\
+                    native plain Java\n\
                     8 worn 0 1 2 2\n\
                     lib.Engine.debug()Ljava/lang/String; was deleted by a substitution: no debugger here\n";
     assert_eq!(succeed(&mut project.app()), expected);
+}
+
+#[test]
+fn an_alias_does_not_open_the_jdk() {
+    let error = fail(&mut native_image(&project(&["substitutions/Prying.java"]), "-cp classes Prying"));
+    assert!(error.contains("the JDK's `java.util.ArrayList.size`, which is out of the reach of `Prying`"), "{error}");
 }
 
 #[test]

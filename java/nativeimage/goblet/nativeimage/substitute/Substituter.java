@@ -226,13 +226,12 @@ final class Substituter {
         var words = new ArrayList<String>();
         renaming.targets.keySet().forEach(source -> words.add(Classes.internalName(source)));
         renaming.accessors.keySet().forEach(field -> words.add(field.name()));
+        var unused = passedOver.stream().map(it -> it.source().getName().replace('.', '/')).toList();
         for (String name : classes.names()) {
             String text = new String(classes.bytes(name), ISO_8859_1);
-            for (Substitution substitution : passedOver) {
-                String source = substitution.source().getName().replace('.', '/');
+            for (String source : unused.contains(name) ? List.<String>of() : unused) {
                 if (text.contains(source) && !name.startsWith(source) && !source.startsWith(name + "$")) {
-                    warn("`" + name.replace('/', '.') + "` will fail if it uses `" + substitution.source().getName()
-                            + "`");
+                    warn("`" + name.replace('/', '.') + "` will fail if it uses `" + source.replace('/', '.') + "`");
                 }
             }
             if (words.stream().anyMatch(text::contains)) {

@@ -44,6 +44,10 @@ public class Engine extends Part {
         return "debugging";
     }
 
+    public static String platform() {
+        return "plain Java";
+    }
+
     public String inherited() {
         return "";
     }

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import lib.Engine;
+import org.graalvm.nativeimage.StackValue;
 
 public class Substitutions {
     public static void main(String[] arguments) {
@@ -21,7 +22,7 @@ public class Substitutions {
         System.out.println(Engine.AT_BUILD_TIME + ", then " + engine.describe() + ", then " + engine.describe());
         System.out.println(new Engine(5).describe() + " " + ((Target_Engine) (Object) engine).power);
         System.out.println(Engine.host + " " + Engine.cache() + " " + Engine.LOG + " " + Engine.version());
-        System.out.println(Engine.Options.mode);
+        System.out.println(Engine.Options.mode + " " + Engine.platform());
         System.out.println(engine.inherited() + " " + Engine.pick(List.of(), 0) + " " + Engine.pick(List.of(), 1));
         try {
             engine.debug();
@@ -69,6 +70,11 @@ final class Target_Engine {
     @Substitute
     static String version() {
         return "v1";
+    }
+
+    @Substitute
+    static String platform() {
+        return StackValue.get(8);
     }
 
     @Delete("no debugger here")
