@@ -32,7 +32,7 @@ pub(crate) fn compile(env: &mut Env, method: Link<Method>) {
         return;
     }
     resolve_ahead(env, method);
-    let installed = report::compilation(&mut eager.compiler.lock().unwrap(), method, "", |compiler| {
+    let installed = report::compilation(env, &mut eager.compiler.lock().unwrap(), method, "", |compiler| {
         let view = View::frozen(&());
         let record = compiler.compile(&view, method)?;
         code_cache().install(&record, method, &view.objects, "")

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, Once};
 use std::time::Instant;
 
+use vm::listener::Compilation;
 use vm::meta::CompiledMethod;
-use vm::{Link, Method};
+use vm::{Env, Link, Method};
 
 use crate::{Compiler, Failure, Statistics, settings};
 
@@ -20,6 +21,7 @@ impl vm::Component for Count {}
 
 /// Runs `compile`, unless the compilation's number is outside the range that is being bisected.
 pub(crate) fn compilation(
+    env: &Env,
     compiler: &mut Compiler,
     method: Link<Method>,
     kind: &str,
@@ -32,6 +34,12 @@ pub(crate) fn compilation(
     let start = Instant::now();
     let outcome = compile(compiler);
     vm::isolate().compilation_nanos.fetch_add(start.elapsed().as_nanos() as u64, Ordering::Relaxed);
+    env.isolate().listeners.each(|listener| {
+        let (is_profiling, is_from_loop) = (compiler.options.instrument, compiler.options.entry.is_some());
+        let outcome = outcome.as_ref().copied().map_err(Failure::to_string);
+        listener
+            .compiled(env, &Compilation { number, method, is_profiling, is_from_loop, time: start.elapsed(), outcome });
+    });
     match &outcome {
         _ if !settings().print_compilation => {}
         Ok(code) => eprintln!("{number:6} {method}{kind}: {} bytes in {:.1?}", code.size, start.elapsed()),

@@ -73,7 +73,7 @@ pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
     Component, Config, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable, LockedLinks,
-    Native, Natives, Pager, Persistent, Result, Throw, Tiering, Value, isolate, observer,
+    Native, Natives, Pager, Persistent, Result, Throw, Tiering, Value, isolate, listener, observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

@@ -127,7 +127,7 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
     let handles = RefCell::default();
     let view = View::new(&oracle, Objects::Moving { env, handles: &handles });
     let mut entry_locals = Vec::new();
-    let compiled = report::compilation(compiler, unit.method, &kind, |compiler| {
+    let compiled = report::compilation(env, compiler, unit.method, &kind, |compiler| {
         env.thread().enter_native();
         let record = compiler.compile(&view, unit.method);
         env.thread().leave_native();

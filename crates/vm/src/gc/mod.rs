@@ -123,6 +123,7 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
         Global::PendingReferences.set(env, Some(env.handle(head)));
         findings.has_pending.signal();
     }
+    isolate().listeners.each(|listener| listener.collected(env));
     // SAFETY: no variable holds a handle that was made since the mark.
     unsafe { env.thread().handles().release(mark) };
 }

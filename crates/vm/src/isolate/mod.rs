@@ -9,6 +9,7 @@ mod config;
 mod env;
 mod handle;
 mod link_table;
+pub mod listener;
 mod natives;
 pub mod observer;
 mod pending;
@@ -53,6 +54,7 @@ pub struct Isolate {
     pub logs_class_loading: AtomicBool,
     /// The time that the JIT has taken.
     pub compilation_nanos: AtomicU64,
+    pub listeners: listener::Listeners,
     pub(crate) pager: Option<Box<dyn Pager>>,
     pub(crate) threads: Threads,
     pub(crate) persistent_roots: PersistentRoots,
@@ -89,6 +91,7 @@ impl Isolate {
             pager,
             logs_class_loading: config.log_class_loading.into(),
             compilation_nanos: AtomicU64::new(0),
+            listeners: listener::Listeners::default(),
             threads: Threads::default(),
             persistent_roots: PersistentRoots::default(),
             components: Components::new(),

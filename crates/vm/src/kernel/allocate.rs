@@ -45,6 +45,7 @@ impl<'s> Env<'s> {
 
     fn allocate_bytes(&mut self, class: Link<Class>, bytes: usize) -> Result<ObjRef> {
         let object = gc::allocate(self, bytes).ok_or_else(|| self.throw_out_of("Java heap space"))?;
+        self.isolate().listeners.each(|listener| listener.allocated(self, class, bytes));
         // SAFETY: the object is fresh and zeroed, and starts with the link to its class.
         unsafe { object.address().cast::<u32>().write(class.offset()) };
         publish();

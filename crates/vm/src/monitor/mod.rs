@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
 use crate::continuation::Suspension;
+use crate::listener::Wait;
 use crate::sync::lock::{Sleeper, acquire, block_for, enter_by, join, position_of, queue, release, try_exit};
 use crate::sync::{Status, is_interrupted, take_interrupt};
 use crate::{Env, Handle, Result};
@@ -73,6 +74,7 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
         thread.waited.count_one();
         return finish_wait(env, false);
     }
+    let since = env.begin_wait();
     thread.blocked_on.store(object.get().bits(), Relaxed);
     thread.show(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting });
     join(&mut queue(env, object), thread, true);
@@ -90,6 +92,7 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
         thread.show(env, Status::Runnable);
         acquire(env, object)?;
     }
+    env.report_wait(Wait::InMonitor { object, timeout, timed_out: !notified && !is_interrupted(env) }, since);
     finish_wait(env, notified)
 }
 
@@ -111,7 +114,10 @@ pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
         {
             waiter.in_wait = false;
             env.scope(|env| match &waiter.sleeper {
-                Sleeper::Platform(thread) => thread.show(env, Status::Blocked),
+                Sleeper::Platform(thread) => {
+                    env.isolate().listeners.each(|listener| listener.waking(env, thread, true));
+                    thread.show(env, Status::Blocked);
+                }
                 Sleeper::Unmounted { thread, .. } => unmounted::notify(env, thread),
             });
             object.get().status().fetch_or(CONTENDED, Relaxed);

@@ -229,6 +229,7 @@ fn poll(env: &mut Env, at_entry: bool) -> Result<u64> {
         env.thread().request_poll();
     }
     env.isolate().config.library.polled();
+    env.isolate().listeners.each(|listener| listener.polled(env));
     tiering().inspect(|jit| jit.polled(env, at_entry));
     Ok(0)
 }

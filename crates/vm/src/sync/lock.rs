@@ -10,6 +10,7 @@ use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 use super::Status;
 use crate::bindings::virtual_thread;
 use crate::isolate::thread::{Event, Thread};
+use crate::listener::Wait;
 use crate::{Component, Env, Handle, Persistent, Result};
 
 /// Most critical sections are shorter than a trip through the kernel.
@@ -132,9 +133,10 @@ pub(crate) fn acquire(env: &mut Env, object: Handle) -> Result<()> {
         return Ok(());
     }
     env.scope(|env| {
+        let since = env.begin_wait();
         env.thread().blocked_on.store(object.get().bits(), Relaxed);
         env.thread().show(env, Status::Blocked);
-        block_for(env, object)
+        block_for(env, object).map(|()| env.report_wait(Wait::Enter(object), since))
     })
 }
 
@@ -168,6 +170,7 @@ pub(crate) fn release(env: &Env, object: Handle) {
     match next.map(|next| next.sleeper) {
         Some(Sleeper::Platform(thread)) => {
             drop(waiters);
+            env.isolate().listeners.each(|listener| listener.waking(env, &thread, false));
             thread.wakeup.signal();
         }
         Some(Sleeper::Unmounted { thread, .. }) => wake(env, thread),

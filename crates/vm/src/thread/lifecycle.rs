@@ -93,6 +93,8 @@ fn enter(thread: &Arc<Thread>, limit: usize) -> Env<'static> {
     thread.word(StackLimit).store(limit as u64, Relaxed);
     // SAFETY: `pthread_self` has no requirements.
     thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
+    // SAFETY: nor has `gettid`.
+    thread.os_id.store(unsafe { libc::syscall(libc::SYS_gettid) } as u32, Relaxed);
     thread.word(PollLimit).store(u64::MAX, Relaxed);
     thread.leave_native();
     // SAFETY: the list keeps the thread alive until `detach`, which takes the `Env`.
@@ -161,6 +163,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
         threads.add(thread.clone());
         threads.set_live(&thread, true);
     }
+    env.isolate().listeners.each(|listener| listener.thread_starting(env, &thread));
     let child = thread.clone();
     if env.isolate().spawn(os_thread(java_stack), move || run(enter(&child, limit_for(java_stack)))).is_err() {
         let mut threads = threads();
@@ -198,6 +201,7 @@ pub fn start_deferred(env: &mut Env) {
 
 fn run(mut env: Env) {
     let object = env.current_thread().expect("the parent set it");
+    env.isolate().listeners.each(|listener| listener.thread_started(&mut env));
     let outcome = thread::RUN.call(&mut env, object, &[]);
     finish(&mut env, outcome.map(drop));
     detach(env);
@@ -218,6 +222,7 @@ pub fn finish<'s>(env: &mut Env<'s>, outcome: Result<()>) {
         eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
     call(env, thread::EXIT, &[]);
+    env.isolate().listeners.each(|listener| listener.thread_ending(env));
     let is_locked = monitor::enter(env, object).map_err(|termination| env.catch(termination)).is_ok();
     set_status(env, object, Status::Terminated);
     {

@@ -12,5 +12,7 @@ pub use lifecycle::{
 };
 pub use wait::{interrupt, park, sleep, unpark};
 
-pub use crate::isolate::thread::{Counts, Event, Thread, Waits, all_threads, counts, reset_peak, stop_the_world};
+pub use crate::isolate::thread::{
+    Counts, Event, Thread, Waits, all_threads, counts, hold_in_native, reset_peak, stop_the_world,
+};
 pub use crate::sync::{Status, is_interrupted, set_status};

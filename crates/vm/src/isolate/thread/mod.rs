@@ -7,14 +7,15 @@ mod safepoint;
 mod termination;
 mod waits;
 
+use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
-pub use safepoint::{Counts, all_threads, counts, reset_peak, stop_the_world};
+pub use safepoint::{Counts, all_threads, counts, hold_in_native, reset_peak, stop_the_world};
 pub(crate) use safepoint::{ThreadList, Threads, threads};
 pub use waits::Waits;
 
@@ -38,6 +39,10 @@ pub struct Thread {
     pub(crate) blocked_on: AtomicU32,
     /// The `pthread_t`, once the thread runs.
     pub os_thread: AtomicU64,
+    /// The kernel's number for it, from then on.
+    pub os_id: AtomicU32,
+    /// What Flight Recorder keeps for it.
+    pub recorded: OnceLock<Box<dyn Any + Send + Sync>>,
     pub daemon: bool,
     /// Whether it has a `java.lang.Thread` that is alive. Programs see and count no other, such as the compiler's.
     is_live: AtomicBool,
@@ -83,6 +88,8 @@ impl Thread {
             wakeup: Event::default(),
             blocked_on: AtomicU32::new(0),
             os_thread: AtomicU64::new(0),
+            os_id: AtomicU32::new(0),
+            recorded: OnceLock::new(),
             daemon,
             is_live: AtomicBool::new(false),
             blocked: Waits::default(),

@@ -165,3 +165,15 @@ pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Ar
     }
     result
 }
+
+/// Runs `body` while `thread` stays in native state, so that its stack can be read. `None` if it is not in that state.
+/// `body` neither allocates nor calls Java.
+pub fn hold_in_native<'s, T>(env: &mut Env<'s>, thread: &Thread, body: impl FnOnce(&Env<'s>) -> T) -> Option<T> {
+    let stopper = &env.isolate().threads.stopper;
+    let _only = env.blocking(|| stopper.lock().unwrap());
+    thread.int(Status).compare_exchange(IN_NATIVE, IN_NATIVE | STOP, SeqCst, SeqCst).ok()?;
+    let result = body(env);
+    thread.int(Status).fetch_and(!STOP, SeqCst);
+    futex_wake(thread.int(Status));
+    Some(result)
+}

@@ -168,6 +168,7 @@ fn publish(env: &mut Env, definition: &Definition, class: Link<Class>) -> Result
         return lose_to(env, definition, winner);
     }
     class.arena.count_class();
+    isolate().listeners.each(|listener| listener.class_defined(env, class));
     if isolate().logs_class_loading.load(Ordering::Relaxed) {
         println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
     }

@@ -104,6 +104,7 @@ impl<'s> Env<'s> {
             self.initialize(superclass)?;
             self.initialize_interfaces(class)?;
         }
+        self.isolate().listeners.each(|listener| listener.class_initializing(self, class));
         class.initializer().map_or(Ok(()), |initializer| self.call(initializer, &[]).map(drop))
     }
 
