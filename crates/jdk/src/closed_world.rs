@@ -75,6 +75,11 @@ static HASHES: LazyLock<&[Hash]> = LazyLock::new(|| {
     embedded::archive().and_then(|archive| archive.file(LEFT_OUT)?.as_slice()).unwrap_or_default().as_chunks().0
 });
 
+/// Whether this is an executable that was built with `--closed-world`.
+pub fn is_closed() -> bool {
+    !HASHES.is_empty()
+}
+
 fn is_first_miss(path: &[u8]) -> bool {
     static REPORTED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
     let Ok(index) = HASHES.binary_search(&hash(path)) else { return false };

@@ -64,8 +64,12 @@ pub mod sys;
 pub use lang::system::exit;
 pub use launch::{BootError, Entry, Main, boot, configure, dry_run, end, load_main, run, run_main};
 pub use options::{
-    AssertionRule, AssertionScope, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query, is_for_a_tool, options,
+    AssertionRule, AssertionScope, Flag, FlagOrigin, FlagValue, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query,
+    is_for_a_tool, options, vm_property, with_process_id,
 };
 pub use os::awt::libraries::AWT_LIBRARIES;
-pub use process::signal::start_dispatcher as start_signal_dispatcher;
-pub use reflect::{field_of, method_of};
+pub use os::heap_dump::{report as report_heap_dump, write as write_heap_dump};
+pub use process::adopt;
+pub use process::signal::{QuitHandler, start_dispatcher as start_signal_dispatcher};
+pub use process::thread_dump::{ThreadDump, module_of, print_threads};
+pub use reflect::{field_of, method_of, new_array_of};

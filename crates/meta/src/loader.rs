@@ -118,6 +118,16 @@ impl Module {
         })
     }
 
+    /// Whether it is a module of the JDK whose natives are the VM's. Most tools are the application loader's, and only
+    /// one of them has any.
+    pub fn has_jdk_natives(&self) -> bool {
+        match self.loader.kind {
+            LoaderKind::Boot | LoaderKind::Platform => true,
+            LoaderKind::Application => self.name.is_some_and(|name| name == "jdk.attach"),
+            LoaderKind::Custom => false,
+        }
+    }
+
     pub fn has(&self, flag: u32) -> bool {
         self.flags.load(Ordering::Relaxed) & flag != 0
     }

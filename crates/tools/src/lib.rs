@@ -9,11 +9,16 @@
 //! - An agent or a debugger that is named at start must see every class arrive, and an image has loaded thousands. So
 //!   the JDK then boots as it does on `java` ([`watches_from_start`]).
 
+mod attach;
+mod commands;
+mod library;
+mod remote_management;
+
 use jdk::Options;
 use vm::{Env, Natives};
 
 /// The natives of the JDK's tools. An image names them by their positions here.
-pub const NATIVES: &[&[Natives]] = &[];
+pub const NATIVES: &[&[Natives]] = &[commands::bean::NATIVES];
 
 /// Whether these options name an agent or a debugger.
 pub fn watches_from_start(options: &Options) -> bool {
@@ -23,4 +28,7 @@ pub fn watches_from_start(options: &Options) -> bool {
 
 /// Starts the tools that the options name, after the JDK's boot and before the program is loaded. One that cannot start
 /// ends the process.
-pub fn start(_env: &mut Env) {}
+pub fn start(env: &mut Env) {
+    attach::start(env);
+    remote_management::start(env);
+}

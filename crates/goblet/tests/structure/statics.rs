@@ -39,7 +39,10 @@ const ALLOWED: &[(&str, &[&str])] = &[
         "what the C library or the kernel gives once",
         &["jdk/crossing: KEY", "jdk/libraries: CLAIMED", "jdk/native_thread: DEAD_END", "jdk/static_libc: CONFINED"],
     ),
-    ("work at the process's exit", &["goblet/source: KEPT", "jit/report: LATEST REGISTERED"]),
+    (
+        "work at the process's exit",
+        &["goblet/source: KEPT", "jdk/leftovers: LEFTOVERS", "jit/report: LATEST REGISTERED"],
+    ),
     ("a warning that is printed once", &["jdk/closed_world: REPORTED", "truffle/runtime: SAID"]),
     (
         "a thread-local, which holds nothing of an isolate once the thread has detached",

@@ -35,5 +35,6 @@ fn wait(env: &mut Env, this: Handle, millis: i64) -> Result<()> {
     if millis == 0 {
         crate::process::check_endless_wait(env)?;
     }
+    crate::process::signal::start_dispatcher();
     monitor::wait(env, this, (millis != 0).then(|| Duration::from_millis(millis)))
 }

@@ -72,6 +72,7 @@ fn sleep(env: &mut Env, nanos: i64) -> Result<()> {
     let Ok(nanos) = u64::try_from(nanos) else {
         return Err(env.throw("java/lang/IllegalArgumentException", "nanosecond timeout value out of range"));
     };
+    crate::process::signal::start_dispatcher();
     thread::sleep(env, Duration::from_nanos(nanos))
 }
 

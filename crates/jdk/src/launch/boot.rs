@@ -67,6 +67,7 @@ impl vm::Library for Library {
 
     fn before_collection(&self, env: &mut Env) {
         vm::thread::start_deferred(env);
+        crate::process::signal::start_dispatcher_if_due();
     }
 
     fn out_of_memory(&self, env: &mut Env, space: &str) {
@@ -76,7 +77,7 @@ impl vm::Library for Library {
     }
 
     fn polled(&self) {
-        crate::process::signal::start_dispatcher_if_signalled();
+        crate::process::signal::start_dispatcher_if_due();
     }
 }
 

@@ -113,9 +113,7 @@ pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`, then `-XX:+ExitOnOutOfMemoryError` with `java`'s words and status.
 pub(crate) fn when_full(env: &mut Env, space: &str) {
-    if crate::options().dump_when_full {
-        crate::os::heap_dump::dump_full_heap(env, space);
-    }
+    crate::os::heap_dump::dump_full_heap(env, space);
     if crate::options().exit_when_full {
         println!("Terminating due to java.lang.OutOfMemoryError: {space}");
         exit(env, 3)

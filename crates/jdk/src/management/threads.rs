@@ -4,14 +4,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Collector;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::bindings::{self, abstract_ownable_synchronizer, thread_info};
+use vm::bindings::{self, thread_info};
 use vm::stack_dump::StackDump;
 use vm::thread::{self, Status, Thread, Waits, stop_the_world};
-use vm::{Class, Env, Handle, Known, Link, Method, Natives, Result, isolate, natives, nothing};
+use vm::{Env, Handle, Known, Link, Method, Natives, Result, isolate, natives, nothing};
 
 use super::state::beans;
 use crate::lang::throwable::new_stack_trace;
-use crate::process::waiting::{Waiting, deadlocks};
+use crate::process::waiting::{Waiting, deadlocks, owned_synchronizers};
 use crate::reflect::new_array_of;
 use crate::sys::clock;
 
@@ -143,31 +143,21 @@ impl<'s> Snapshot<'s> {
         Self { object, status, lock, lock_owner, blocked, waited, stack, synchronizers: Vec::new() }
     }
 
-    fn take_all(env: &mut Env<'s>, request: Request) -> Result<Vec<Self>> {
+    fn take_all(env: &mut Env<'s>, request: Request) -> Vec<Self> {
         thread::start_deferred(env);
-        let synchronizer = abstract_ownable_synchronizer::CLASS.load(env)?;
         let ids: Option<FxHashSet<i64>> = request.ids.map(|ids| env.elements(ids).iter().copied().collect());
-        Ok(stop_the_world(env, |env, threads| {
+        stop_the_world(env, |env, threads| {
             let all = Waiting::of_all(env, threads);
             let wanted = all
                 .iter()
                 .filter(|it| ids.as_ref().is_none_or(|ids| ids.contains(&bindings::thread::TID.get(env, it.object))));
             let mut snapshots: Vec<_> = wanted.map(|waiting| Self::take(env, waiting, &all, request)).collect();
-            // A synchronizer knows its owner, but not the other way round.
-            if request.with_synchronizers {
-                let mut held: FxHashMap<_, _> =
-                    snapshots.iter_mut().map(|it| (it.object.get().bits(), &mut it.synchronizers)).collect();
-                isolate().heap.for_each_object(|object| {
-                    if Class::of(object).is_subtype_of(synchronizer)
-                        && let Some(held) =
-                            held.get_mut(&abstract_ownable_synchronizer::EXCLUSIVE_OWNER_THREAD.bits(object))
-                    {
-                        held.push(env.handle(object));
-                    }
-                });
+            let mut owned = if request.with_synchronizers { owned_synchronizers(env) } else { FxHashMap::default() };
+            for snapshot in &mut snapshots {
+                snapshot.synchronizers = owned.remove(&snapshot.object.get().bits()).unwrap_or_default();
             }
             snapshots
-        }))
+        })
     }
 
     fn to_info<'i>(&self, env: &mut Env<'i>) -> Result<Handle<'i>> {
@@ -205,7 +195,8 @@ fn fill(env: &mut Env, all: &[Snapshot], ids: Handle, result: Handle) -> Result<
 
 fn fill_infos(env: &mut Env, ids: Handle, depth: i32, result: Handle) -> Result<()> {
     let request = Request { ids: Some(ids), depth, with_monitors: false, with_synchronizers: false };
-    Snapshot::take_all(env, request).and_then(|all| fill(env, &all, ids, result))
+    let all = Snapshot::take_all(env, request);
+    fill(env, &all, ids, result)
 }
 
 fn dump<'s>(
@@ -215,7 +206,7 @@ fn dump<'s>(
     with_synchronizers: bool,
     depth: i32,
 ) -> Result<Handle<'s>> {
-    let all = Snapshot::take_all(env, Request { ids, depth, with_monitors, with_synchronizers })?;
+    let all = Snapshot::take_all(env, Request { ids, depth, with_monitors, with_synchronizers });
     let info = thread_info::CLASS.load(env)?;
     let Some(ids) = ids else { return new_array_of(env, info, &all, |env, thread| thread.to_info(env)) };
     let result = env.array_class(info).and_then(|class| env.new_array(class, ids.length()))?;

@@ -62,6 +62,7 @@ fn declare_support(env: &mut Env) {
         vm_management_impl::CURRENT_THREAD_CPU_TIME_SUPPORT,
         vm_management_impl::OBJECT_MONITOR_USAGE_SUPPORT,
         vm_management_impl::OTHER_THREAD_CPU_TIME_SUPPORT,
+        vm_management_impl::REMOTE_DIAGNOSTIC_COMMANDS_SUPPORT,
         vm_management_impl::SYNCHRONIZER_USAGE_SUPPORT,
         vm_management_impl::THREAD_ALLOCATED_MEMORY_SUPPORT,
         vm_management_impl::THREAD_CONTENTION_MONITORING_SUPPORT,

@@ -18,6 +18,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
     runtime_info::PREVIEW_FEATURES,
     runtime_info::VECTOR_SUPPORT,
     runtime_info::VM,
+    runtime_info::VM_SUPPORT,
     scoped_memory::NATIVES,
     crate::process::signal::NATIVES,
     unsafe_access::NATIVES,

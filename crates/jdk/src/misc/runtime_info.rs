@@ -1,6 +1,7 @@
 //! `jdk.internal.misc.VM`, and the small classes that ask what the VM supports.
 #![expect(unsafe_code, reason = "system calls")]
 
+use vm::bindings::map;
 use vm::meta::LoaderKind;
 use vm::{Env, Handle, Known, Natives, Result, isolate, natives, nothing};
 
@@ -17,6 +18,14 @@ pub(crate) const VM: Natives = natives!(
         ("getuid", "()J", |_: &mut Env| identity(libc::getuid)),
         ("initialize", "()V", nothing),
         ("latestUserDefinedLoader0", "()Ljava/lang/ClassLoader;", latest_user_defined_loader),
+    ]
+);
+
+pub(crate) const VM_SUPPORT: Natives = natives!(
+    "jdk/internal/vm/VMSupport",
+    [
+        ("getVMTemporaryDirectory", "()Ljava/lang/String;", shared_folder),
+        ("initAgentProperties", "(Ljava/util/Properties;)Ljava/util/Properties;", agent_properties),
     ]
 );
 
@@ -69,4 +78,23 @@ fn latest_user_defined_loader<'s>(env: &mut Env<'s>) -> Option<Handle<'s>> {
     let mut loaders = env.thread().activations().map(|frame| frame.method.holder.loader);
     let loader = loaders.find(|loader| !matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform))?;
     loader.object.get().map(|object| env.handle(object))
+}
+
+/// The caller is about to list the VMs there, and expects this one among them.
+fn shared_folder(env: &mut Env) -> String {
+    if !isolate().config.building {
+        env.blocking(crate::process::perf_data::publish);
+    }
+    crate::sys::leftovers::SHARED_FOLDER.to_owned()
+}
+
+fn agent_properties<'s>(env: &mut Env<'s>, properties: Handle<'s>) -> Result<Handle<'s>> {
+    let options = crate::options();
+    let (command, arguments) =
+        (options.property("sun.java.command").unwrap_or_default(), options.vm_arguments.join(" "));
+    for (name, value) in [("sun.java.command", command), ("sun.jvm.flags", ""), ("sun.jvm.args", &arguments)] {
+        let pair = [env.new_string(name)?.into(), env.new_string(value)?.into()];
+        map::PUT.call(env, properties, &pair)?;
+    }
+    Ok(properties)
 }

@@ -96,6 +96,7 @@ fn park(env: &mut Env, _: Handle, is_absolute: bool, time: i64) -> Result<()> {
     let nanos = if is_absolute { i128::from(time) * 1_000_000 - clock::wall_nanos() } else { time.into() };
     let timeout = Duration::from_nanos(nanos.clamp(0, u64::MAX.into()) as u64);
     let since = env.begin_wait();
+    crate::process::signal::start_dispatcher();
     thread::park(env, (is_absolute || time != 0).then_some(timeout))?;
     env.report_wait(vm::listener::Wait::Park { is_absolute, time }, since);
     Ok(())

@@ -1,15 +1,18 @@
 //! The options of `java` that shape a VM.
 
 mod assertions;
+mod flags;
 mod modules;
 mod query;
 mod read_only;
 mod sizes;
 
 pub use self::assertions::{AssertionRule, AssertionScope};
+pub use self::flags::{Flag, FlagOrigin, FlagValue};
 pub(crate) use self::modules::is_grant;
 pub use self::query::Query;
 pub(crate) use self::read_only::READ_ONLY;
+pub use self::read_only::vm_property;
 
 /// The options of the current isolate.
 pub fn options() -> &'static Options {
@@ -211,6 +214,12 @@ impl Options {
     pub fn property(&self, name: &str) -> Option<&str> {
         self.properties.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
+}
+
+/// In the name of a file or in a command, `%p` stands for the process's id and `%%` for `%`.
+pub fn with_process_id(text: &str) -> String {
+    let id = std::process::id().to_string();
+    text.split("%%").map(|part| part.replace("%p", &id)).collect::<Vec<_>>().join("%")
 }
 
 /// Whether a tool finds this option among [`Options::vm_arguments`], and reads it itself.

@@ -18,3 +18,8 @@ pub(crate) const READ_ONLY: [(&str, &str); 11] = [
 pub(super) fn is_read_only(name: &str) -> bool {
     matches!(name, "jdk.boot.class.path.append" | "sun.java.command") || READ_ONLY.iter().any(|known| known.0 == name)
 }
+
+/// The value of one of these, such as `java.vm.name`.
+pub fn vm_property(name: &str) -> &'static str {
+    READ_ONLY.iter().find(|known| known.0 == name).expect("the VM sets it").1
+}

@@ -42,6 +42,7 @@ pub(super) fn io_call<T>(env: &mut Env, call: impl FnMut() -> SysResult<T>) -> R
 
 /// Like [`io_call`], with the `SocketException` that suits the failure.
 pub(super) fn socket_call<T>(env: &mut Env, call: impl FnMut() -> SysResult<T>) -> Result<T> {
+    crate::process::signal::start_dispatcher();
     env.blocking(|| retry(call)).map_err(|errno| throw_socket(env, errno))
 }
 

@@ -13,6 +13,7 @@ use vm::{Env, Handle, Natives, Result, natives};
 
 use super::convert::encode;
 use super::errors::throw_io;
+use crate::options::{Flag, FlagValue, with_process_id};
 use crate::sys::Errno;
 
 pub(super) const NATIVES: Natives =
@@ -28,7 +29,7 @@ fn dump_heap(env: &mut Env, _: Handle, path: Handle, only_live: bool) -> Result<
 
 /// A dump holds the program's secrets, so only its owner may read it. It replaces no file, and leaves none that is
 /// incomplete.
-fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
+pub fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
     let file = env.blocking(|| OpenOptions::new().write(true).create_new(true).mode(0o600).open(path))?;
     vm::heap_dump::write(env, file).inspect_err(|_| _ = std::fs::remove_file(path))
 }
@@ -40,27 +41,36 @@ impl vm::Component for HasDumped {}
 
 /// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words. Only the first error leads to a dump.
 pub(crate) fn dump_full_heap(env: &mut Env, space: &str) {
+    let value = |name| Flag::named(name).map(|flag| flag.value);
+    let (Some(FlagValue::Switch(true)), Some(FlagValue::Text(option))) =
+        (value("HeapDumpOnOutOfMemoryError"), value("HeapDumpPath"))
+    else {
+        return;
+    };
     let HasDumped(has_dumped) = env.isolate().state();
     // The next thread to get here might end the process, so it waits until the file is whole.
     let mut dumped = env.blocking(|| has_dumped.lock().unwrap());
     if std::mem::replace(&mut *dumped, true) {
         return;
     }
-    let (path, start) = (path_for(&crate::options().heap_dump_path, std::process::id()), Instant::now());
-    let name = path.display();
-    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {space}\nDumping heap to {name} ...");
-    let outcome = match write(env, &path) {
-        Ok(size) => format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64()),
-        Err(error) => format!("Unable to create {name}: {}", Errno::from(error)),
-    };
-    _ = writeln!(io::stdout(), "{outcome}");
+    let path = path_for(&option);
+    _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {space}\nDumping heap to {} ...", path.display());
+    _ = writeln!(io::stdout(), "{}", report(&path, || write(env, &path)));
 }
 
-/// `-XX:HeapDumpPath` names a file or a folder. In it, `%p` stands for the process's id and `%%` for `%`.
-fn path_for(option: &str, process: u32) -> PathBuf {
-    let parts: Vec<_> = option.split("%%").map(|part| part.replace("%p", &process.to_string())).collect();
-    let path = PathBuf::from(parts.join("%"));
-    if option.is_empty() || path.is_dir() { path.join(format!("java_pid{process}.hprof")) } else { path }
+/// Runs `dump`, and says in `java`'s words how it went.
+pub fn report(path: &Path, dump: impl FnOnce() -> io::Result<u64>) -> String {
+    let start = Instant::now();
+    match dump() {
+        Ok(size) => format!("Heap dump file created [{size} bytes in {:.3} secs]", start.elapsed().as_secs_f64()),
+        Err(error) => format!("Unable to create {}: {}", path.display(), Errno::from(error)),
+    }
+}
+
+/// `-XX:HeapDumpPath` names a file or a folder.
+fn path_for(option: &str) -> PathBuf {
+    let path = PathBuf::from(with_process_id(option));
+    if option.is_empty() || path.is_dir() { path.join(with_process_id("java_pid%p.hprof")) } else { path }
 }
 
 #[cfg(test)]
@@ -69,7 +79,8 @@ mod tests {
 
     #[test]
     fn the_option_names_a_file_or_a_folder() {
-        let paths = ["", "src", "out-%p-%%p.bin"].map(|option| path_for(option, 7));
-        assert_eq!(paths, ["java_pid7.hprof", "src/java_pid7.hprof", "out-7-%p.bin"].map(PathBuf::from));
+        let (paths, id) = (["", "src", "out-%p-%%p.bin"].map(path_for), std::process::id());
+        let expected = [format!("java_pid{id}.hprof"), format!("src/java_pid{id}.hprof"), format!("out-{id}-%p.bin")];
+        assert_eq!(paths, expected.map(PathBuf::from));
     }
 }

@@ -16,6 +16,7 @@ mod preferences;
 mod process;
 mod system_props;
 mod time_zone;
+mod tools;
 mod unix_system;
 mod zip;
 
@@ -83,6 +84,8 @@ pub(crate) const NATIVES: &[Natives] = &[
     process::process_impl::NATIVES,
     system_props::NATIVES,
     time_zone::NATIVES,
+    tools::AGENT_FILES,
+    tools::VIRTUAL_MACHINE,
     unix_system::NATIVES,
     zip::checksums::CRC32,
     zip::checksums::ADLER32,

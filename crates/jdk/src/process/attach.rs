@@ -5,7 +5,7 @@ use vm::thread::{self, Status};
 use vm::{Env, Global, Handle, Known, Result};
 
 /// Gives the current VM thread a new `java.lang.Thread`.
-pub(crate) fn adopt<'s>(env: &mut Env<'s>, group: Global, name: &str) -> Result<Handle<'s>> {
+pub fn adopt<'s>(env: &mut Env<'s>, group: Global, name: &str) -> Result<Handle<'s>> {
     adopt_into(env, group.get(env), Some(name))
 }
 

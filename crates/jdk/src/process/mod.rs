@@ -2,11 +2,13 @@
 //! stand-ins for its environment.
 
 mod attach;
+pub(crate) mod perf_data;
 pub(crate) mod signal;
 mod surroundings;
-mod thread_dump;
+pub(crate) mod thread_dump;
 pub(crate) mod waiting;
 
-pub(crate) use attach::{adopt, adopt_into};
+pub use attach::adopt;
+pub(crate) use attach::adopt_into;
 pub use surroundings::Surroundings;
 pub(crate) use surroundings::{check_endless_wait, surroundings};

@@ -2,18 +2,25 @@
 //!
 //! Signals belong to the process. The first isolate to boot handles them until it is torn down, and any other behaves
 //! as under `java -Xrs`.
+//!
+//! That thread also shows the VM to tools (`perf_data.rs`). So whatever can make a program last starts it: another
+//! thread, a wait, a socket, input that has yet to come, and a poll or a collection after [`SHORT_LIFE`].
 #![expect(unsafe_code, reason = "installs signal handlers")]
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, RwLock};
+use std::time::Instant;
 
+use heap::Collector;
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
 use vm::bindings::signal;
 use vm::thread::{self, Event, Thread};
 use vm::{Component, Env, Global, Handle, Natives, Result, isolate, natives};
 
+use super::perf_data::{self, SHORT_LIFE};
 use super::thread_dump;
+use crate::sys::Fd;
 
 pub(crate) const NATIVES: Natives = natives!(
     "jdk/internal/misc/Signal",
@@ -95,8 +102,22 @@ unsafe extern "C" fn note_quit(signal: c_int, _: *mut libc::siginfo_t, context: 
     }
 }
 
-pub(crate) fn start_dispatcher_if_signalled() {
-    if PENDING.load(Ordering::SeqCst) != 0 {
+/// Sees each `SIGQUIT` first, and returns whether it was a tool's request. Any other asks for a thread dump.
+pub struct QuitHandler(pub fn() -> bool);
+
+impl Component for QuitHandler {}
+
+/// Starts the dispatcher if a signal waits for it, or the program is no longer a short one.
+pub(crate) fn start_dispatcher_if_due() {
+    if !DISPATCHING.load(Ordering::SeqCst) && (PENDING.load(Ordering::SeqCst) != 0 || isolate().heap.age() > SHORT_LIFE)
+    {
+        start_dispatcher();
+    }
+}
+
+/// Starts it if a read of the standard input is about to wait.
+pub(crate) fn start_dispatcher_before_read(fd: Fd) {
+    if fd.0 == libc::STDIN_FILENO && !DISPATCHING.load(Ordering::SeqCst) && fd.poll(libc::POLLIN, 0) == Ok(0) {
         start_dispatcher();
     }
 }
@@ -136,7 +157,8 @@ pub(crate) fn start(env: &Env) {
 /// Starts the dispatcher, once Java has something to do about a signal: a handler, a shutdown hook or more threads.
 /// Short programs have none of these, and are spared a tenth of a millisecond.
 pub fn start_dispatcher() {
-    if handles_signals()
+    if !DISPATCHING.load(Ordering::SeqCst)
+        && handles_signals()
         && !isolate().is_terminating()
         && !DISPATCHING.swap(true, Ordering::SeqCst)
         && isolate().spawn(thread::os_thread(DISPATCHER_STACK), dispatch_all).is_err()
@@ -184,7 +206,11 @@ fn raise(_: &mut Env, signal: i32) {
 
 /// Joins the VM only when the first signal comes, so most processes never pay for that.
 fn dispatch_all() {
-    ARRIVAL.wait(None);
+    let has_arrived = ARRIVAL.wait(Some(Instant::now() + SHORT_LIFE.saturating_sub(isolate().heap.age())));
+    perf_data::publish();
+    if !has_arrived {
+        ARRIVAL.wait(None);
+    }
     if isolate().is_terminating() {
         return;
     }
@@ -196,7 +222,10 @@ fn dispatch_all() {
         for signal in (1..=64).filter(|signal| pending >> (signal - 1) & 1 != 0) {
             env.scope(|env| {
                 if signal == libc::SIGQUIT {
-                    return thread_dump::print(env);
+                    if !isolate().existing_state().is_some_and(|QuitHandler(answer)| answer()) {
+                        thread_dump::print_threads(env);
+                    }
+                    return;
                 }
                 let dispatched = signal::DISPATCH.call(env, &[signal.into()]);
                 report(env, dispatched);

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread};
+use heap::Collector;
 use rustc_hash::FxHashMap;
 use vm::bindings::{abstract_ownable_synchronizer, thread, thread_holder};
 use vm::thread::{Status, Thread};
-use vm::{Env, Handle};
+use vm::{Class, Env, Handle};
 
 /// A platform thread that is alive.
 pub(crate) struct Waiting<'s, 'a> {
@@ -58,6 +59,20 @@ impl<'s, 'a> Waiting<'s, 'a> {
     pub(crate) fn mounted(&self, env: &Env<'s>) -> Option<Handle<'s>> {
         env.nullable(self.thread.reference(CurrentThread)).filter(|&current| current != self.object)
     }
+}
+
+/// The locks of `java.util.concurrent` by the bits of the thread that holds them. A lock knows its owner, but not the
+/// other way round, so this reads the whole heap.
+pub(crate) fn owned_synchronizers<'s>(env: &Env<'s>) -> FxHashMap<u32, Vec<Handle<'s>>> {
+    let mut owned = FxHashMap::<_, Vec<_>>::default();
+    env.isolate().heap.for_each_object(|object| {
+        if abstract_ownable_synchronizer::CLASS.is_supertype_of(Class::of(object))
+            && let owner @ 1.. = abstract_ownable_synchronizer::EXCLUSIVE_OWNER_THREAD.bits(object)
+        {
+            owned.entry(owner).or_default().push(env.handle(object));
+        }
+    });
+    owned
 }
 
 /// Each chain of positions in `all` in which a thread waits for the next, and the last for an earlier one. So, as on

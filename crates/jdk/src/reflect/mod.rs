@@ -25,7 +25,7 @@ pub(crate) const NATIVES: &[vm::Natives] = &[
 ];
 
 /// An array of `component` with an element made from each of `items`.
-pub(crate) fn new_array_of<'s, T>(
+pub fn new_array_of<'s, T>(
     env: &mut Env<'s>,
     component: Link<Class>,
     items: &[T],

@@ -14,6 +14,7 @@ mod exec;
 pub(crate) mod fd;
 mod forwarding_library;
 pub(crate) mod interfaces;
+pub mod leftovers;
 pub(crate) mod library;
 pub mod locale;
 pub(crate) mod mounts;

@@ -26,3 +26,15 @@ pub(super) fn executable_folder() -> Option<PathBuf> {
     };
     Some(std::env::current_exe().or_else(as_started).ok()?.parent()?.to_owned())
 }
+
+/// The user and the group whose rights the process has.
+pub fn effective_identity() -> (u32, u32) {
+    // SAFETY: these calls take nothing and cannot fail.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+/// The user and the group of the process at the other end of a Unix socket.
+pub fn peer_identity(socket: &impl std::os::fd::AsRawFd) -> Option<(u32, u32)> {
+    let peer = super::socket::option::<libc::ucred>(super::Fd(socket.as_raw_fd()), libc::SOL_SOCKET, libc::SO_PEERCRED);
+    peer.ok().map(|peer| (peer.uid, peer.gid))
+}

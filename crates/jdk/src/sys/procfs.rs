@@ -32,6 +32,10 @@ impl Process {
             virtual_size: field(23)?,
         })
     }
+
+    pub(crate) fn age(&self) -> Duration {
+        (boot_time() + Duration::from_nanos(super::clock::read(libc::CLOCK_BOOTTIME) as u64)).saturating_sub(self.start)
+    }
 }
 
 pub(crate) fn ticks(count: u64) -> Duration {

@@ -22,6 +22,8 @@ pub struct StackDump<'s> {
     pub frames: Vec<Activation>,
     /// Newest first, once for each time that it was entered. The monitor that the thread waits in is not held.
     pub monitors: Vec<HeldMonitor<'s>>,
+    /// The entries of that one, which the thread takes again after its wait.
+    pub released: Vec<HeldMonitor<'s>>,
 }
 
 #[derive(Clone, Copy)]
@@ -71,11 +73,12 @@ impl<'s> StackDump<'s> {
         frames.truncate(max_depth);
         frames.iter().for_each(|at| _ = env.mirror(at.method.holder));
         let held = locks.iter().zip(entering_levels(env, levels, locks)).rev().filter_map(|(&entry, level)| {
-            let object = env.nullable(entry as u32).filter(|&object| Some(object) != awaited)?;
+            let object = env.nullable(entry as u32)?;
             let is_own = level.is_none_or(|level| part.contains(&level));
             is_own.then(|| HeldMonitor { object, depth: level.map(|level| depths[level - part.start]) })
         });
-        Self { frames, monitors: held.collect() }
+        let (released, monitors) = held.partition(|held| Some(held.object) == awaited);
+        Self { frames, monitors, released }
     }
 }
 

@@ -67,7 +67,12 @@ impl Stream<'_> {
     }
 }
 
-fn range(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Range<usize>> {
+fn read(fd: Fd, buffer: &mut [u8]) -> SysResult<usize> {
+    crate::process::signal::start_dispatcher_before_read(fd);
+    fd.read(buffer, None)
+}
+
+pub(in crate::os) fn range(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Range<usize>> {
     if offset < 0 || length < 0 || offset as usize + length as usize > array.length() {
         return Err(env.throw_bare("java/lang/IndexOutOfBoundsException"));
     }
@@ -76,7 +81,7 @@ fn range(env: &mut Env, array: Handle, offset: i32, length: i32) -> Result<Range
 
 pub(super) fn read_byte(env: &mut Env, stream: Stream) -> Result<i32> {
     let mut byte = [0];
-    Ok(if stream.call(env, |fd| fd.read(&mut byte, None))? == 0 { -1 } else { byte[0].into() })
+    Ok(if stream.call(env, |fd| read(fd, &mut byte))? == 0 { -1 } else { byte[0].into() })
 }
 
 pub(super) fn read_bytes(env: &mut Env, stream: Stream, array: Handle, offset: i32, length: i32) -> Result<i32> {
@@ -87,7 +92,7 @@ pub(super) fn read_bytes(env: &mut Env, stream: Stream, array: Handle, offset: i
     let (mut buffer, mut at) = (vec![0; range.len().min(CHUNK)], range.start);
     while at < range.end {
         let chunk = &mut buffer[..CHUNK.min(range.end - at)];
-        let count = stream.call(env, |fd| fd.read(chunk, None))?;
+        let count = stream.call(env, |fd| read(fd, chunk))?;
         env.elements_mut(array)[at..at + count].copy_from_slice(&chunk[..count]);
         at += count;
         if count < chunk.len() {

@@ -9,7 +9,6 @@ use std::ops::Range;
 use target::host::c_abi::with_default_float_modes;
 use vm::bindings::{native_library_impl, raw_native_library_impl};
 use vm::frame::Activation;
-use vm::meta::LoaderKind;
 use vm::{Env, Handle, Natives, Result, natives};
 
 use crate::jni;
@@ -39,8 +38,20 @@ pub(in crate::os) const RAW: Natives = natives!(
     ]
 );
 
-const BUILT_IN: [&str; 10] =
-    ["extnet", "jaas", "jimage", "management", "management_ext", "net", "nio", "prefs", "rmi", "zip"];
+const BUILT_IN: [&str; 12] = [
+    "attach",
+    "extnet",
+    "jaas",
+    "jimage",
+    "management",
+    "management_agent",
+    "management_ext",
+    "net",
+    "nio",
+    "prefs",
+    "rmi",
+    "zip",
+];
 
 /// Through this library `Linker.defaultLookup` finds the C library's functions.
 const SYSTEM_LOOKUP: &str = "syslookup";
@@ -75,7 +86,7 @@ fn is_asked_by_jdk(env: &Env) -> bool {
             || ["java/lang/ClassLoader", "java/lang/Runtime", "java/lang/System"].into_iter().any(|name| class == name)
     };
     let caller = env.thread().activations().find(|frame| !is_loading(frame));
-    caller.is_none_or(|frame| matches!(frame.method.holder.loader.kind, LoaderKind::Boot | LoaderKind::Platform))
+    caller.is_none_or(|frame| frame.method.holder.module().has_jdk_natives())
 }
 
 /// A library that was linked with `-ffast-math` changes the floating-point modes as it is loaded.

@@ -319,7 +319,7 @@ fn create(
 ) -> Option<Link<Class>> {
     let mut pool = Pool::convert(file, arena)?;
     let Definition { loader, hidden, .. } = *definition;
-    let is_jdk = matches!(loader.kind, LoaderKind::Boot | LoaderKind::Platform);
+    let is_jdk = identity.package.module().has_jdk_natives();
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
     pool.set(file.this_class, Constant::Class(identity.name));
     let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass.as_deref());

@@ -14,7 +14,16 @@ declare! {
             "(Lcom/sun/management/internal/GcInfoBuilder;JJJ[Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;[Ljava/lang/Object;)V";
     }
     vm_option_origin = "com/sun/management/VMOption$Origin" {
-        static_field OTHER = "OTHER" "Lcom/sun/management/VMOption$Origin;";
+        static_field DEFAULT = "DEFAULT" "Lcom/sun/management/VMOption$Origin;";
+        static_field ERGONOMIC = "ERGONOMIC" "Lcom/sun/management/VMOption$Origin;";
+        static_field MANAGEMENT = "MANAGEMENT" "Lcom/sun/management/VMOption$Origin;";
+        static_field VM_CREATION = "VM_CREATION" "Lcom/sun/management/VMOption$Origin;";
+    }
+    diagnostic_command_argument_info = "com/sun/management/internal/DiagnosticCommandArgumentInfo" {
+        constructor NEW = "<init>" "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ZZZI)V";
+    }
+    diagnostic_command_info = "com/sun/management/internal/DiagnosticCommandInfo" {
+        constructor NEW = "<init>" "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;ZLjava/util/List;)V";
     }
     flag = "com/sun/management/internal/Flag" {
         constructor NEW = "<init>" "(Ljava/lang/String;Ljava/lang/Object;ZZLcom/sun/management/VMOption$Origin;)V";
@@ -299,6 +308,7 @@ declare! {
         method PRINT_STACK_TRACE = "printStackTrace" "()V";
     }
     version_props = "java/lang/VersionProps" {
+        static_field VERSION = "java_version" "Ljava/lang/String;";
         static_method INIT = "init" "(Ljava/util/Map;)V";
         static_method PRINT = "print" "(Z)V";
     }
@@ -379,6 +389,14 @@ declare! {
     }
     finalizer = "java/lang/ref/Finalizer" {
         static_method REGISTER = "register" "(Ljava/lang/Object;)V";
+        static_method RUN_FINALIZATION = "runFinalization" "()V";
+    }
+    finalizer_histogram = "java/lang/ref/FinalizerHistogram" {
+        static_method GET = "getFinalizerHistogram" "()[Ljava/lang/ref/FinalizerHistogram$Entry;";
+    }
+    finalizer_histogram_entry = "java/lang/ref/FinalizerHistogram$Entry" {
+        field CLASS_NAME = "className" "Ljava/lang/String;";
+        field INSTANCE_COUNT = "instanceCount" "I";
     }
     reference = "java/lang/ref/Reference" {
         field DISCOVERED = "discovered" "Ljava/lang/ref/Reference;";
@@ -516,6 +534,9 @@ declare! {
     }
     secure_random = "java/security/SecureRandom" {}
     security = "java/security/Security" {}
+    arrays = "java/util/Arrays" {
+        static_method AS_LIST = "asList" "([Ljava/lang/Object;)Ljava/util/List;";
+    }
     legacy_merge_sort = "java/util/Arrays$LegacyMergeSort" {}
     collection = "java/util/Collection" {
         method CLEAR = "clear" "()V";
@@ -575,6 +596,13 @@ declare! {
     }
     cleanable_resource = "java/util/zip/ZipFile$CleanableResource" {
         field INFLATER_CACHE = "inflaterCache" "Ljava/util/Deque;";
+    }
+    management_agent = "jdk/internal/agent/Agent" {
+        static_method START = "startAgent" "()V";
+        static_method START_LOCAL = "startLocalManagementAgent" "()V";
+        static_method START_REMOTE = "startRemoteManagementAgent" "(Ljava/lang/String;)V";
+        static_method STATUS = "getManagementAgentStatus" "()Ljava/lang/String;";
+        static_method STOP_REMOTE = "stopRemoteManagementAgent" "()V";
     }
     memory_session_impl = "jdk/internal/foreign/MemorySessionImpl" {
         field STATE = "state" "I";
@@ -679,6 +707,9 @@ declare! {
             "()Ljdk/internal/module/ModuleBootstrap$IllegalNativeAccess;";
         static_method DECODE_ENABLE_NATIVE_ACCESS = "decodeEnableNativeAccess" "()Ljava/util/Set;";
     }
+    modules = "jdk/internal/module/Modules" {
+        static_method LOAD_MODULE = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;";
+    }
     system_image = "jdk/internal/module/SystemModuleFinders$SystemImage" {}
     buffer_cleaner = "jdk/internal/ref/Cleaner" {
         method CLEAN = "clean" "()V";
@@ -733,6 +764,10 @@ declare! {
         injected PINS = "vmpins" "I";
         static_method ENTER = "enter" "(Ljdk/internal/vm/Continuation;Z)V";
     }
+    virtual_thread_commands = "jdk/internal/vm/JcmdVThreadCommands" {
+        static_method PRINT_POLLERS = "printPollers" "()[B";
+        static_method PRINT_SCHEDULER = "printScheduler" "()[B";
+    }
     stack_chunk = "jdk/internal/vm/StackChunk" {
         /// The words of the frames and the locks.
         field ALL_WORDS = "size" "I";
@@ -745,6 +780,14 @@ declare! {
         injected REFERENCES = "vmreferences" "Ljava/lang/Object;";
         injected SUSPENSION = "vmsuspension" "I";
         injected WORDS = "vmwords" "Ljava/lang/Object;";
+    }
+    thread_dumper = "jdk/internal/vm/ThreadDumper" {
+        static_method DUMP_THREADS = "dumpThreads" "(Ljava/lang/String;Z)[B";
+        static_method DUMP_THREADS_TO_JSON = "dumpThreadsToJson" "(Ljava/lang/String;Z)[B";
+    }
+    vm_support = "jdk/internal/vm/VMSupport" {
+        static_method SERIALIZE_AGENT_PROPERTIES = "serializeAgentPropertiesToByteArray" "()[B";
+        static_method SERIALIZE_PROPERTIES = "serializePropertiesToByteArray" "()[B";
     }
     thread_snapshot = "jdk/internal/vm/ThreadSnapshot" {
         field BLOCKER_OBJECT = "blockerObject" "Ljava/lang/Object;";
@@ -802,6 +845,7 @@ declare! {
         static_field CURRENT_THREAD_CPU_TIME_SUPPORT = "currentThreadCpuTimeSupport" "Z";
         static_field OBJECT_MONITOR_USAGE_SUPPORT = "objectMonitorUsageSupport" "Z";
         static_field OTHER_THREAD_CPU_TIME_SUPPORT = "otherThreadCpuTimeSupport" "Z";
+        static_field REMOTE_DIAGNOSTIC_COMMANDS_SUPPORT = "remoteDiagnosticCommandsSupport" "Z";
         static_field SYNCHRONIZER_USAGE_SUPPORT = "synchronizerUsageSupport" "Z";
         static_field THREAD_ALLOCATED_MEMORY_SUPPORT = "threadAllocatedMemorySupport" "Z";
         static_field THREAD_CONTENTION_MONITORING_SUPPORT = "threadContentionMonitoringSupport" "Z";
