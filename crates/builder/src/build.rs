@@ -8,7 +8,7 @@ use launcher::{Settings, State};
 use vm::Env;
 
 use crate::boot::{self, BootClasses};
-use crate::embed::{self, Embedded};
+use crate::embed::{self, Embedded, Form};
 use crate::hosted::{Hosted, Settled};
 use crate::initialize::{InitializationPolicy, Initializer};
 use crate::inventory::{self, History};
@@ -51,7 +51,8 @@ pub fn build(options: &BuildOptions, plan: Plan, progress: &dyn Progress) -> Res
     progress.stage(Stage::Packing);
     output::check_executable(&options.output)?;
     let classes = options.jdk.open_image()?;
-    let embedded = embed::pack_and_mount(options, &classes, plan.closed_world.is_some(), progress)?;
+    let form = Form { is_closed: plan.closed_world.is_some(), is_static: plan.runtime.is_static() };
+    let embedded = embed::pack_and_mount(options, &classes, form, progress)?;
 
     progress.stage(Stage::Booting);
     boot::with_vm(boot::options_for(&embedded)?, classes, |env| build_in_vm(env, options, plan, &embedded, progress))

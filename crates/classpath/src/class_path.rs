@@ -58,12 +58,12 @@ pub struct Entry {
     pub real_path: PathBuf,
     /// Whether the user named it, and not only a jar's `Class-Path`.
     pub is_named: bool,
-    /// Where a `Class-Path` puts it: at an absolute path, or relative to the folder that the program is installed in.
-    pub manifest_place: Option<PathBuf>,
+    /// The position of the first jar whose `Class-Path` names it, and the path that stands there.
+    pub in_manifest: Option<(usize, PathBuf)>,
 }
 
-/// What a `Class-Path` names: its path on this machine, and its [`Entry::manifest_place`].
-type Reference = (PathBuf, PathBuf);
+/// What a `Class-Path` names: its path on this machine, and its [`Entry::in_manifest`].
+type Reference = (PathBuf, (usize, PathBuf));
 
 /// Where a file is, and its contents.
 pub type Found<'a> = (&'a Entry, Cow<'a, [u8]>);
@@ -107,16 +107,16 @@ impl ClassPath {
                 continue;
             }
             let mut pending = class_path.add(path, None)?;
-            while let Some((path, place)) = pending.pop() {
-                pending.extend(class_path.add(&path, Some(place)).unwrap_or_default());
+            while let Some((path, in_manifest)) = pending.pop() {
+                pending.extend(class_path.add(&path, Some(in_manifest)).unwrap_or_default());
             }
         }
         Ok(class_path)
     }
 
     /// Adds `path` unless it is there, and returns what its manifest names, last first.
-    fn add(&mut self, path: &Path, manifest_place: Option<PathBuf>) -> Result<Vec<Reference>> {
-        let is_named = manifest_place.is_none();
+    fn add(&mut self, path: &Path, in_manifest: Option<(usize, PathBuf)>) -> Result<Vec<Reference>> {
+        let is_named = in_manifest.is_none();
         let is_folder = path.is_dir() || !is_named && names_a_folder(path);
         let real_path = match path.canonicalize() {
             Err(_) if is_folder => path.to_owned(),
@@ -124,32 +124,24 @@ impl ClassPath {
         };
         if let Some(known) = self.entries.iter_mut().find(|entry| entry.real_path == real_path) {
             known.is_named |= is_named;
-            known.manifest_place = known.manifest_place.take().or(manifest_place);
+            known.in_manifest = known.in_manifest.take().or(in_manifest);
             return Ok(Vec::new());
         }
         let (source, mut named) = if is_folder {
             (Source::Folder(Folder::new(path)), Vec::new())
         } else {
             let jar = Jar::open(path)?;
-            let place = manifest_place.clone().unwrap_or_else(|| self.place_of(&real_path));
-            let beside = |jar: &Path, local: &str| jar.parent().unwrap_or(jar).join(local);
+            let (own, position) = (if is_named { &real_path } else { path }, self.entries.len());
             let urls = jar.manifest().into_iter().flat_map(|manifest| manifest.class_path());
-            let named = urls.filter_map(local_path);
-            let named = named.map(|it| (beside(if is_named { &real_path } else { path }, &it), beside(&place, &it)));
+            let named =
+                urls.filter_map(local_path).map(|it| (own.parent().unwrap_or(own).join(&it), (position, it.into())));
             // Only a final slash makes a folder.
             let named = named.filter(|(path, _)| names_a_folder(path) || !path.is_dir()).collect();
             (Source::Jar(Box::new(jar)), named)
         };
-        self.entries.push(Entry { source, real_path, is_named, manifest_place });
+        self.entries.push(Entry { source, real_path, is_named, in_manifest });
         named.reverse();
         Ok(named)
-    }
-
-    /// A jar that the user named is installed in the program's folder, or below it if it lies below an earlier one.
-    fn place_of(&self, jar: &Path) -> PathBuf {
-        let earlier = self.entries.iter().filter(|entry| entry.is_named && matches!(entry.source, Source::Jar(_)));
-        let mut below = earlier.filter_map(|entry| jar.strip_prefix(entry.real_path.parent()?).ok());
-        below.next().map_or_else(|| jar.file_name().unwrap_or_default().into(), Path::to_owned)
     }
 
     /// In the order of the search.

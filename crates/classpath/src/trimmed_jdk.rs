@@ -20,9 +20,9 @@ const TABLE_MODULES: &[&str] = &["jdk.charsets", "jdk.localedata"];
 
 /// What each module reads from `java.home`. A vendor may leave any of these out.
 const DATA_FILES: &[(&str, &[&str])] = &[
-    ("java.base", &["release", "conf", "lib/security", "lib/tzdb.dat"]),
+    ("java.base", &["release", "conf", "lib/jrt-fs.jar", "lib/security", "lib/tzdb.dat"]),
     ("java.desktop", &["lib/psfontj2d.properties", "lib/psfont.properties.ja"]),
-    ("jdk.compiler", &["lib/ct.sym", "lib/jrt-fs.jar"]),
+    ("jdk.compiler", &["lib/ct.sym"]),
     ("jdk.jfr", &["lib/jfr"]),
 ];
 

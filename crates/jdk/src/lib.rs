@@ -37,6 +37,8 @@
 //! - Only `sys/` tells embedded files from real ones, so every native serves both. An embedded file's descriptor is a
 //!   number that the kernel never gives out: it can stay open in an image, and a call that nothing serves fails instead
 //!   of touching another file. What an embedded folder lacks may be read beside the executable (`sys/beside.rs`).
+//! - An image holds only paths under `/.goblet`. The program's jars also show in the executable's folder
+//!   (`sys/installed.rs`), and code sources and resources lead there (`os/loader/url_class_path.rs`).
 //! - Where an executable trusts the machine, its `cacerts` reads as the machine's PEM bundle, made into a key store.
 //!   The JDK's own trust code runs unchanged.
 //! - The names of the JDK's native libraries resolve to constant handles, which an image can hold. Only those of

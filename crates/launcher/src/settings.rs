@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use classpath::{Error, Result};
 use image_format::JDK_HOME;
+use jdk::sys::installed::{self, Role};
 use jdk::sys::process::is_privileged;
 use jdk::{AssertionRule, AssertionScope, Entry, Options};
 
@@ -25,6 +26,8 @@ pub struct Settings {
     pub module_path: String,
     /// The names of all modules in the archive, with commas.
     pub modules: String,
+    /// Where the program's files show at run time, as [`installed::install`] takes it.
+    pub places: String,
     pub state: State,
     pub vm_options: Vec<String>,
 }
@@ -57,7 +60,8 @@ impl Settings {
             Entry::Jar(name) => ("jar", name),
             Entry::Module(name) => ("module", name),
         };
-        let fixed = [kind, name, &self.class_path, &self.module_path, &self.modules, STATES[self.state as usize].1];
+        let state = STATES[self.state as usize].1;
+        let fixed = [kind, name, &self.class_path, &self.module_path, &self.modules, &self.places, state];
         fixed.into_iter().map(str::to_owned).chain(self.vm_options.iter().cloned()).collect()
     }
 
@@ -68,9 +72,25 @@ impl Settings {
             ("jar", name) => Entry::Jar(name),
             (_, name) => Entry::Module(name),
         };
-        let (class_path, module_path, modules) = (words.next()?, words.next()?, words.next()?);
+        let (class_path, module_path, modules, places) = (words.next()?, words.next()?, words.next()?, words.next()?);
         let (state, _) = words.next().and_then(|word| STATES.into_iter().find(|(_, name)| word == *name))?;
-        Some(Self { entry, class_path, module_path, modules, state, vm_options: words.collect() })
+        Some(Self { entry, class_path, module_path, modules, places, state, vm_options: words.collect() })
+    }
+
+    /// Shows the program's files in the executable's folder, and names them by their paths there.
+    pub(crate) fn install(&mut self) {
+        installed::install(std::mem::take(&mut self.places).leak());
+        if let Some(class_path) = installed::search_path(Role::ClassPath) {
+            if let Entry::Jar(jar) = &mut self.entry {
+                *jar = class_path.split(':').next().unwrap_or_default().to_owned();
+            }
+            self.class_path = class_path;
+        }
+        if !self.module_path.is_empty()
+            && let Some(module_path) = installed::search_path(Role::ModulePath)
+        {
+            self.module_path = module_path;
+        }
     }
 
     /// Keeps a JDK that boots from the archive from looking for the modules that it lacks.
@@ -91,7 +111,7 @@ impl Settings {
         options.java_home = embedded_path(JDK_HOME);
         options.class_path = Some(self.class_path.clone());
         options.set_entry(&self.entry, arguments);
-        // A jar's manifest cannot name its embedded neighbours, so they are all listed.
+        // What a manifest cannot lead to is listed too: under the root, that is all its neighbours.
         options.set_property("java.class.path", &self.class_path);
         if !self.module_path.is_empty() {
             options.set_property("jdk.module.path", &self.module_path);
@@ -253,7 +273,16 @@ mod tests {
     fn settings(vm_options: &str) -> Settings {
         let (class_path, module_path) = ("/a.jar:/b.jar".to_owned(), String::new());
         let (entry, modules) = (Entry::Jar("/a.jar".into()), "java.base".to_owned());
-        Settings { entry, class_path, module_path, modules, state: State::Hosted, vm_options: words(vm_options) }
+        let places = "00/a.jar\ta.jar\n".to_owned();
+        Settings {
+            entry,
+            class_path,
+            module_path,
+            modules,
+            places,
+            state: State::Hosted,
+            vm_options: words(vm_options),
+        }
     }
 
     #[test]

@@ -42,7 +42,8 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     }
     let mut words = image.words();
     let open_files = words.next().ok_or_else(damaged)?;
-    let settings = Settings::from_words(words).ok_or_else(damaged)?;
+    let mut settings = Settings::from_words(words).ok_or_else(damaged)?;
+    settings.install();
     let VmOptions { jdk: mut options, mut compiler } = settings.options_at_start(&mut arguments)?;
     let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
     let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);

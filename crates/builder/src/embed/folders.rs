@@ -24,10 +24,13 @@ pub(super) struct Beside {
     pub(super) shows_classes: bool,
 }
 
-/// Restricts each folder to its share. Returns where a run looks on, for the class path and then the others.
+/// Restricts each folder to its share. `places` are those of the class path.
+///
+/// Returns where a run looks on, for the class path and then the others.
 pub(super) fn select<'a>(
     options: &BuildOptions,
     class_path: &mut ClassPath,
+    places: &[PathBuf],
     others: impl Iterator<Item = &'a mut Source>,
     progress: &dyn Progress,
 ) -> Result<Vec<Option<Beside>>> {
@@ -38,8 +41,9 @@ pub(super) fn select<'a>(
     unreported.extend(others.iter().map(|source| source.path()).chain([&*options.output]).filter_map(real));
     let mut selection = Selection { includes: options.includes.clone(), unreported, left_out: Vec::new() };
 
-    let on_class_path = class_path.entries_mut().iter_mut();
-    let on_class_path = on_class_path.map(|entry| (&mut entry.source, entry.is_named, entry.manifest_place.clone()));
+    let on_class_path = class_path.entries_mut().iter_mut().zip(places);
+    let on_class_path = on_class_path
+        .map(|(entry, place)| (&mut entry.source, entry.is_named, entry.in_manifest.as_ref().map(|_| place.clone())));
     let elsewhere = others.iter_mut().map(|source| (&mut **source, true, None));
     let mut besides = Vec::new();
     for (source, is_named, manifest_place) in on_class_path.chain(elsewhere) {

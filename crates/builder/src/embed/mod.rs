@@ -6,15 +6,18 @@
 //! app/1/classes/           a folder, under a name that says nothing of the build's machine
 //! modules/0/library.jar    the module path
 //! patches/0/classes/       what `--patch-module` and its kin name
+//! companions/0/part.jar    what the program's own launcher reads beside its jar
 //! omitted-packages         for the hint that names `--add-modules`
 //! overlays                 the folders that have a real one behind them, and where
 //! machine-stores           the key stores that read as the machine's bundle
 //! ```
 
+mod companions;
 mod folders;
 mod module_path;
 mod modules;
 mod patches;
+mod places;
 mod reflective_writes;
 mod security;
 mod services;
@@ -29,15 +32,18 @@ use image_format::JDK_HOME;
 use image_format::elf::holds_a_program;
 use jdk::Entry;
 use jdk::sys::beside::{self, Overlay};
+use jdk::sys::installed::Role;
 use jdk::sys::platform::Platform;
 use jdk::sys::trust;
 use launcher::{Settings, State, VmOptions, embedded_path};
 use rayon::prelude::*;
 
+use self::companions::Companions;
 use self::folders::Beside;
 use self::module_path::ModulePath;
 pub(crate) use self::modules::MAX_NESTING;
 use self::patches::Patches;
+use self::places::Places;
 pub(crate) use self::reflective_writes::ReflectiveWrites;
 use crate::cache::Cache;
 use crate::options::{BuildOptions, Program};
@@ -48,6 +54,7 @@ pub(crate) struct Sources {
     pub(crate) class_path: ClassPath,
     pub(crate) module_path: ModulePath,
     patches: Patches,
+    companions: Companions,
 }
 
 impl Sources {
@@ -60,10 +67,21 @@ impl Sources {
         self.on_class_path().chain(&self.module_path.sources)
     }
 
-    /// Those of the program, then the patches.
+    /// Those of the program, then the patches and the companions.
     pub(crate) fn all(&self) -> Vec<&Source> {
-        self.of_program().chain(&self.patches.sources).collect()
+        self.of_program().chain(&self.patches.sources).chain(self.companion_jars()).collect()
     }
+
+    fn companion_jars(&self) -> impl Iterator<Item = &Source> {
+        self.companions.jars.iter().map(|(_, jar)| jar)
+    }
+}
+
+/// What the executable will not be able to use.
+#[derive(Clone, Copy)]
+pub(crate) struct Form {
+    pub(crate) is_closed: bool,
+    pub(crate) is_static: bool,
 }
 
 /// The output of this stage.
@@ -88,14 +106,16 @@ pub(crate) struct Embedded {
 pub(crate) fn pack_and_mount(
     options: &BuildOptions,
     classes: &JImage,
-    is_closed: bool,
+    Form { is_closed, is_static }: Form,
     progress: &dyn Progress,
 ) -> Result<Embedded> {
     let (mut class_path, mut module_path) = (options.open_class_path()?, ModulePath::open(&options.module_path)?);
     let mut patches = Patches::open(&options.vm_options)?;
+    let places = places::choose(&options.program, &class_path, &module_path)?;
+    let companions = Companions::open(&class_path)?;
     let others = module_path.sources.iter_mut().chain(&mut patches.sources);
-    let besides = folders::select(options, &mut class_path, others, progress)?;
-    let sources = Sources { class_path, module_path, patches };
+    let besides = folders::select(options, &mut class_path, &places.class_path, others, progress)?;
+    let sources = Sources { class_path, module_path, patches, companions };
 
     let mut given = VmOptions::default();
     given.apply_baked(&options.vm_options)?;
@@ -114,17 +134,21 @@ pub(crate) fn pack_and_mount(
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, &options.jdk, &packed)?;
-    add_awt_libraries(&mut writer, options, &modules)?;
+    if !is_static {
+        add_awt_libraries(&mut writer, options, &modules)?;
+    }
     add_security(&mut writer, options, &given.jdk, progress)?;
     let omitted = cache.get_or_make("packages", || Ok::<_, Error>(modules::packages(classes)))?;
     writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
     let class_path = add_sources(&mut writer, "app", sources.on_class_path())?;
     let module_path = add_sources(&mut writer, "modules", &sources.module_path.sources)?;
     let patches = add_sources(&mut writer, "patches", &sources.patches.sources)?;
+    let companions = add_sources(&mut writer, "companions", sources.companion_jars())?;
+    let places = list_places(&mut writer, &sources, &places, [&class_path, &module_path, &companions])?;
     let all_modules = [&modules[..], &sources.module_path.names].concat().join(",");
     let vm_options = sources.patches.vm_options(&patches);
-    let settings = settings(&options.program, &class_path, &module_path, all_modules, vm_options);
-    let paths = [class_path, module_path, patches].concat();
+    let settings = settings(&options.program, &class_path, &module_path, all_modules, places, vm_options);
+    let paths = [class_path, module_path, patches, companions].concat();
     let overlays_in_build = add_overlays(&mut writer, &sources, &paths, besides)?;
 
     let archive = writer.to_bytes().leak();
@@ -170,6 +194,7 @@ fn settings(
     class_path: &[String],
     module_path: &[String],
     modules: String,
+    places: String,
     vm_options: Vec<String>,
 ) -> Settings {
     let entry = match program {
@@ -182,7 +207,43 @@ fn settings(
         (none, Entry::Class(_)) if none.is_empty() => embedded_path("app"),
         (class_path, _) => class_path,
     };
-    Settings { entry, class_path, module_path: module_path.join(":"), modules, state: State::Ordinary, vm_options }
+    Settings {
+        entry,
+        class_path,
+        module_path: module_path.join(":"),
+        modules,
+        places,
+        state: State::Ordinary,
+        vm_options,
+    }
+}
+
+/// Says where each of these embedded paths shows, and adds the companions that are no jars.
+fn list_places<'a>(
+    writer: &mut ArchiveWriter<'a>,
+    sources: &'a Sources,
+    places: &Places,
+    [class_path, module_path, companions]: [&[String]; 3],
+) -> Result<String> {
+    let (mut list, is_folder) = (places::List::default(), |source: &Source| matches!(source, Source::Folder(_)));
+    for ((entry, path), place) in sources.class_path.entries().iter().zip(class_path).zip(&places.class_path) {
+        // No manifest leads to what did not get its place.
+        let role = |has_place: bool| if entry.is_named || !has_place { Role::ClassPath } else { Role::Unlisted };
+        list.add(role, is_folder(&entry.source), path, place);
+    }
+    for ((source, path), place) in sources.module_path.sources.iter().zip(module_path).zip(&places.module_path) {
+        list.add(|_| Role::ModulePath, is_folder(source), path, place);
+    }
+    let beside_launcher = |place| places.class_path[0].with_file_name(place);
+    for ((place, _), path) in sources.companions.jars.iter().zip(companions) {
+        list.add(|_| Role::Unlisted, false, path, &beside_launcher(place));
+    }
+    for (position, (place, bytes)) in (companions.len()..).zip(&sources.companions.other_files) {
+        let path = format!("companions/{position}/data");
+        writer.add_stored(&path, bytes)?;
+        list.add(|_| Role::Unlisted, false, &embedded_path(&path), &beside_launcher(place));
+    }
+    Ok(list.text)
 }
 
 /// Lists the folders that have a real one behind them in a run. Returns the same list for the build.

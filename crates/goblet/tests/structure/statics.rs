@@ -24,7 +24,12 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ),
     (
         "the files in the executable, which all isolates share like those of the kernel",
-        &["jdk/embedded: ARCHIVE INHERITED OPEN", "jdk/beside: ACTIVE LISTED", "jdk/closed_world: HASHES"],
+        &[
+            "jdk/embedded: ARCHIVE INHERITED OPEN",
+            "jdk/beside: ACTIVE LISTED",
+            "jdk/installed: LIST FOLDER TABLE",
+            "jdk/closed_world: HASHES",
+        ],
     ),
     (
         "signal handlers",

@@ -9,7 +9,7 @@ use vm::link::{admit_loader, prepared};
 use vm::meta::PreparedLoader;
 use vm::{Env, Handle, Link, Loader, Result, Value};
 
-use crate::sys::embedded::ROOT;
+use crate::sys::embedded;
 
 /// The VM's side of a loader that is about to be asked for a class.
 pub(super) fn loader_to_ask(env: &mut Env, object: Option<Handle>) -> Result<Link<Loader>> {
@@ -57,5 +57,5 @@ fn location(url: &str) -> Option<String> {
     let (jar, entry) = url.strip_prefix("jar:nested:")?.strip_suffix("!/")?.split_once("/!")?;
     let jar = percent_encoding::percent_decode_str(jar).decode_utf8().ok()?;
     let entry = percent_encoding::percent_decode_str(entry).decode_utf8().ok()?;
-    jar.starts_with(ROOT).then(|| format!("{jar}/{entry}"))
+    embedded::path_under_root(&jar).map(|jar| format!("{jar}/{entry}"))
 }

@@ -32,9 +32,10 @@ enum Place {
 
 impl Place {
     fn open(path: &str) -> Option<Self> {
-        let Some((archive, inside)) = embedded::archive().zip(path.strip_prefix(embedded::ROOT)) else {
+        let Some((archive, under_root)) = embedded::archive().zip(embedded::path_under_root(path)) else {
             return ClassPath::parse(path.as_ref()).ok().map(Self::Real);
         };
+        let inside = &under_root[embedded::ROOT.len()..];
         match archive.file(inside) {
             Some(jar) => Some(Self::EmbeddedJar(Box::new(Jar::from_bytes(path.as_ref(), jar.as_slice()?).ok()?))),
             None => Some(Self::EmbeddedFolder(inside.to_owned())),

@@ -2,16 +2,21 @@
 
 #![expect(unsafe_code, reason = "wraps the C library's directory streams")]
 
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::ptr::NonNull;
 
 use super::fd::Owned;
-use super::{Errno, Fd, SysResult, embedded, path};
+use super::{Errno, Fd, SysResult, embedded, installed, path};
 
 /// An open directory, which yields the names in it, without `.` and `..`.
 pub(crate) enum Directory {
-    Real(NonNull<libc::DIR>),
-    Embedded { names: std::collections::btree_set::IntoIter<Vec<u8>>, _fd: Owned },
+    /// With the embedded names that show in it, and that the stream has not given yet.
+    Real(NonNull<libc::DIR>, BTreeSet<Vec<u8>>),
+    Embedded {
+        names: std::collections::btree_set::IntoIter<Vec<u8>>,
+        _fd: Owned,
+    },
 }
 
 impl Directory {
@@ -24,8 +29,11 @@ impl Directory {
     pub(crate) fn adopt(fd: Fd) -> SysResult<Self> {
         match embedded::opened(fd) {
             Some(file) => Ok(Self::Embedded { names: file.node.children()?.into_iter(), _fd: Owned(fd) }),
-            // SAFETY: takes only an integer.
-            None => NonNull::new(unsafe { libc::fdopendir(fd.0) }).map(Self::Real).ok_or_else(Errno::last),
+            None => {
+                // SAFETY: takes only an integer.
+                let stream = NonNull::new(unsafe { libc::fdopendir(fd.0) }).ok_or_else(Errno::last)?;
+                Ok(Self::Real(stream, installed::children_of_open(fd)))
+            }
         }
     }
 }
@@ -34,8 +42,8 @@ impl Iterator for Directory {
     type Item = SysResult<Vec<u8>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let stream = match self {
-            Self::Real(stream) => stream.as_ptr(),
+        let (stream, shown) = match self {
+            Self::Real(stream, shown) => (stream.as_ptr(), shown),
             Self::Embedded { names, .. } => return names.next().map(Ok),
         };
         loop {
@@ -48,8 +56,9 @@ impl Iterator for Directory {
             };
             match name.map(CStr::to_bytes) {
                 Some(b"." | b"..") => {}
-                Some(name) => return Some(Ok(name.to_vec())),
-                None => return Some(Errno::last()).filter(|errno| errno.0 != 0).map(Err),
+                Some(name) => return Some(Ok(shown.take(name).unwrap_or_else(|| name.to_vec()))),
+                None if Errno::last().0 != 0 => return Some(Err(Errno::last())),
+                None => return shown.pop_first().map(Ok),
             }
         }
     }
@@ -57,7 +66,7 @@ impl Iterator for Directory {
 
 impl Drop for Directory {
     fn drop(&mut self) {
-        if let Self::Real(stream) = self {
+        if let Self::Real(stream, _) = self {
             // SAFETY: the stream is open, and is not used again.
             unsafe { libc::closedir(stream.as_ptr()) };
         }

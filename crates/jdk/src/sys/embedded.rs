@@ -7,14 +7,16 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, OnceLock, RwLock};
 
 use classpath::archive::{self, Archive};
 
 use super::fd::Owned;
+use super::installed::{self, Found};
 use super::status::{Status, Time};
-use super::{Errno, Fd, SysResult, beside, call, trust};
+use super::{Errno, Fd, SysResult, beside, call, path, trust};
 
 /// The path under which Java code finds the archive's files.
 pub const ROOT: &str = "/.goblet";
@@ -55,7 +57,7 @@ pub fn inherit(open_files: &'static str) {
 
 fn reopen(line: &str) -> Option<(Fd, Arc<OpenFile>)> {
     let [fd, position, path] = line.splitn(3, ' ').collect::<Vec<_>>()[..] else { return None };
-    let node = Node { entry: ARCHIVE.get()?.lookup(path)?, path: path.to_owned() };
+    let node = Node::at(path.to_owned())?;
     Some((Fd(fd.parse().ok()?), Arc::new(OpenFile { node, position: AtomicI64::new(position.parse().ok()?) })))
 }
 
@@ -65,6 +67,16 @@ pub(crate) struct Node {
     entry: archive::Node<'static>,
     /// From the root, without `.` and `..`. The root's is empty; any other starts with a slash.
     path: String,
+    /// If it was found among the real files.
+    pub(super) shown: Option<Shown>,
+}
+
+/// Where [`installed`] shows a node. The archive's root stands for each folder that only leads to a place.
+#[derive(Clone)]
+pub(super) struct Shown {
+    pub(super) path: String,
+    /// Whether a real file there would hide it.
+    pub(super) yields: bool,
 }
 
 /// Where a path leads.
@@ -76,12 +88,12 @@ pub(crate) enum Place<'a> {
 
 /// The node that a path starts from and the rest of the path, unless that is not under the root.
 fn start(directory: Fd, path: &CStr) -> Option<(Node, &[u8])> {
-    let (archive, path) = (ARCHIVE.get()?, path.to_bytes());
+    let path = path.to_bytes();
     if !path.starts_with(b"/") {
-        return Some((opened(directory)?.node.clone(), path));
+        return Some((opened(directory).filter(|it| it.node.shown.is_none())?.node.clone(), path));
     }
     let rest = path.strip_prefix(ROOT.as_bytes()).filter(|rest| matches!(rest, [] | [b'/', ..]))?;
-    Some((Node { entry: archive.lookup("")?, path: String::new() }, rest))
+    Some((Node::at(String::new())?, rest))
 }
 
 pub(super) fn is_under_root(directory: Fd, path: &CStr) -> bool {
@@ -90,6 +102,23 @@ pub(super) fn is_under_root(directory: Fd, path: &CStr) -> bool {
 
 /// Looks up a path as `openat` would.
 pub(crate) fn find(directory: Fd, path: &CStr) -> Place<'_> {
+    match installed::find(directory, path) {
+        None => find_under_root(directory, path),
+        Some(Found::Embedded(node)) => Place::Embedded(Ok(node)),
+        Some(Found::Elsewhere(path)) => match find_under_root(directory, &path) {
+            Place::Real(real) => Place::Real(real.into_owned().into()),
+            Place::Embedded(node) => Place::Embedded(node),
+        },
+    }
+}
+
+/// The path under the root of the embedded file or folder that `path` leads to.
+pub(crate) fn path_under_root(path: &str) -> Option<String> {
+    let Place::Embedded(Ok(node)) = find(Fd::WORKING_DIRECTORY, &path::c_string(path)) else { return None };
+    (!node.path.is_empty()).then(|| format!("{ROOT}{}", node.path))
+}
+
+fn find_under_root(directory: Fd, path: &CStr) -> Place<'_> {
     const ABSENT: Place = Place::Embedded(Err(Errno(libc::ENOENT)));
     let Some((mut node, rest)) = start(directory, path) else { return Place::Real(path.into()) };
     let mut names = rest.split(|&byte| byte == b'/');
@@ -114,7 +143,7 @@ pub(crate) fn find(directory: Fd, path: &CStr) -> Place<'_> {
 
 /// The real path behind a path under the root, if the executable carries nothing there or only an empty folder.
 pub(crate) fn only_beside(path: &CStr) -> Option<CString> {
-    match find(Fd::WORKING_DIRECTORY, path) {
+    match find_under_root(Fd::WORKING_DIRECTORY, path) {
         Place::Real(Cow::Owned(real)) => Some(real),
         Place::Embedded(Ok(Node { entry: archive::Node::Directory(folder), .. }))
             if folder.children().next().is_none() =>
@@ -126,8 +155,16 @@ pub(crate) fn only_beside(path: &CStr) -> Option<CString> {
 }
 
 impl Node {
+    pub(super) fn at(path: String) -> Option<Self> {
+        Some(Self { entry: ARCHIVE.get()?.lookup(&path)?, path, shown: None })
+    }
+
+    pub(super) fn shown(self, shown: Shown) -> Self {
+        Self { shown: Some(shown), ..self }
+    }
+
     pub(crate) fn absolute_path(&self) -> String {
-        format!("{ROOT}{}", self.path)
+        self.shown.as_ref().map_or_else(|| format!("{ROOT}{}", self.path), |shown| shown.path.clone())
     }
 
     pub(crate) fn file(&self) -> SysResult<archive::File<'static>> {
@@ -150,11 +187,19 @@ impl Node {
         })
     }
 
+    /// Positive as an `i32`.
+    fn inode(&self) -> u64 {
+        match &self.shown {
+            Some(shown) if self.path.is_empty() => 1 << 30 | rustc_hash::FxBuildHasher.hash_one(&shown.path) >> 35,
+            _ => self.entry.id() + 1,
+        }
+    }
+
     pub(crate) fn status(&self) -> Status {
         Status {
             // As on a disk that is mounted read-only. A copy takes the mode, and must be writable.
             mode: if self.file().is_ok() { libc::S_IFREG | 0o644 } else { libc::S_IFDIR | 0o755 },
-            inode: self.entry.id() + 1,
+            inode: self.inode(),
             device: DEVICE,
             links: 1,
             size: self.size() as i64,
@@ -167,8 +212,16 @@ impl Node {
 
     /// With those that show through from beside the executable.
     pub(super) fn children(&self) -> SysResult<BTreeSet<Vec<u8>>> {
-        let archive::Node::Directory(directory) = self.entry else { return Err(Errno(libc::ENOTDIR)) };
-        Ok(directory.children().map(|child| child.name().into()).chain(beside::children(&self.path)).collect())
+        match &self.shown {
+            _ if self.file().is_ok() => Err(Errno(libc::ENOTDIR)),
+            Some(shown) => Ok(installed::children(&shown.path)),
+            None => Ok(self.embedded_children().map(Vec::from).chain(beside::children(&self.path)).collect()),
+        }
+    }
+
+    pub(super) fn embedded_children(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let folder = if let archive::Node::Directory(folder) = self.entry { Some(folder) } else { None };
+        folder.into_iter().flat_map(|folder| folder.children()).map(|child| child.name())
     }
 
     pub(super) fn open(self) -> Fd {

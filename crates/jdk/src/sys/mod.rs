@@ -2,7 +2,7 @@
 //!
 //! [`call`] lists the C library's functions. [`fd`], [`path`] and [`directory`] put the [`embedded`] files in front of
 //! the real ones, so that no native has to tell them apart. An embedded folder can have a real one [`beside`] the
-//! executable behind it.
+//! executable behind it, and the program's files also show as [`installed`] in the executable's folder.
 
 pub mod beside;
 pub(crate) mod call;
@@ -13,6 +13,7 @@ mod errno;
 mod exec;
 pub(crate) mod fd;
 mod forwarding_library;
+pub mod installed;
 pub(crate) mod interfaces;
 pub mod leftovers;
 pub(crate) mod library;
@@ -37,4 +38,5 @@ pub(crate) mod zlib;
 pub(crate) use errno::{Errno, SysResult, retry};
 pub(crate) use fd::Fd;
 pub use fd::fill_standard_streams;
+pub use path::tidy;
 pub(crate) use pointer::Pointer;

@@ -1,5 +1,6 @@
 //! Files by name, real or embedded.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
@@ -7,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use super::call::{self, Plain};
 use super::embedded::Place::{Embedded, Real};
 use super::status::Status;
-use super::{Errno, Fd, SysResult, embedded, retry};
+use super::{Errno, Fd, SysResult, embedded, installed, retry};
 
 const HERE: Fd = Fd::WORKING_DIRECTORY;
 
@@ -22,13 +23,27 @@ pub(crate) fn c_string(bytes: impl Into<Vec<u8>>) -> CString {
     CString::new(bytes).expect("cut at the first NUL")
 }
 
-/// Passes a path on to a call that changes the file, unless that is embedded.
-pub(crate) fn writable(path: &CStr) -> SysResult<&CStr> {
+/// The path for a call that changes the file. An embedded one is read-only, unless a real copy can take its place.
+pub(crate) fn writable(path: &CStr) -> SysResult<Cow<'_, CStr>> {
     writable_at(HERE, path)
 }
 
-pub(crate) fn writable_at(directory: Fd, path: &CStr) -> SysResult<&CStr> {
-    if embedded::is_under_root(directory, path) { Err(Errno(libc::EROFS)) } else { Ok(path) }
+pub(crate) fn writable_at(directory: Fd, path: &CStr) -> SysResult<Cow<'_, CStr>> {
+    match embedded::find(directory, path) {
+        Embedded(node) => installed::make_real(&node.or(Err(Errno(libc::EROFS)))?).map(Cow::Owned),
+        Real(path) => Ok(path),
+    }
+}
+
+/// Makes a call that may create a file, in a folder that may be only embedded so far.
+pub(crate) fn create<T>(directory: Fd, path: &CStr, call: impl Fn(&CStr) -> SysResult<T>) -> SysResult<T> {
+    let path = writable_at(directory, path)?;
+    call(&path).or_else(|errno| {
+        let parent = as_path(&path).parent().filter(|_| errno.0 == libc::ENOENT).ok_or(errno)?;
+        let parent = c_string(Path::new(".").join(parent).into_os_string().into_vec());
+        let Embedded(Ok(folder)) = embedded::find(directory, &parent) else { return Err(errno) };
+        installed::make_real(&folder).and_then(|_| call(&path))
+    })
 }
 
 pub(crate) fn open(path: &CStr, flags: i32, mode: u32) -> SysResult<Fd> {
@@ -36,13 +51,16 @@ pub(crate) fn open(path: &CStr, flags: i32, mode: u32) -> SysResult<Fd> {
 }
 
 pub(crate) fn open_at(directory: Fd, path: &CStr, flags: i32, mode: u32) -> SysResult<Fd> {
-    if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0 {
-        writable_at(directory, path)?;
+    let open = |path: &CStr| retry(|| call::openat(directory, path, flags, mode));
+    if flags & libc::O_CREAT != 0 {
+        return create(directory, path, open);
+    } else if flags & (libc::O_ACCMODE | libc::O_TRUNC) != 0 {
+        return open(&writable_at(directory, path)?);
     }
     match embedded::find(directory, path) {
         Embedded(Ok(node)) if flags & libc::O_DIRECTORY != 0 && node.file().is_ok() => Err(Errno(libc::ENOTDIR)),
         Embedded(node) => Ok(node?.open()),
-        Real(path) => retry(|| call::openat(directory, &path, flags, mode)),
+        Real(path) => open(&path),
     }
 }
 
@@ -60,8 +78,12 @@ pub(crate) fn status_at(directory: Fd, path: &CStr, flags: i32) -> SysResult<Sta
 pub(crate) fn access(path: &CStr, mode: i32) -> SysResult<()> {
     match embedded::find(HERE, path) {
         Embedded(Err(errno)) => Err(errno),
-        _ if mode & libc::W_OK != 0 && embedded::is_under_root(HERE, path) => Err(Errno(libc::EROFS)),
-        Embedded(Ok(node)) if mode & libc::X_OK != 0 && !node.status().is_directory() => Err(Errno(libc::EACCES)),
+        Embedded(Ok(node)) if mode & libc::X_OK != 0 && node.status().mode & libc::S_IXUSR == 0 => {
+            Err(Errno(libc::EACCES))
+        }
+        Embedded(Ok(node)) if mode & libc::W_OK != 0 => {
+            call::access(&installed::nearest_real_folder(&node)?, libc::W_OK).map(drop)
+        }
         Embedded(Ok(_)) => Ok(()),
         Real(path) => retry(|| call::access(&path, mode)).map(drop),
     }
@@ -69,16 +91,16 @@ pub(crate) fn access(path: &CStr, mode: i32) -> SysResult<()> {
 
 /// Embedded files never change, so their watches are numbers that the kernel will not reach, and report nothing.
 pub(crate) fn watch(inotify: Fd, path: &CStr, events: u32) -> SysResult<i32> {
-    match embedded::find(HERE, path) {
-        Embedded(node) => Ok(i32::MAX - node?.status().inode as i32),
-        Real(path) => call::inotify_add_watch(inotify, &path, events),
+    match writable(path) {
+        Ok(path) => call::inotify_add_watch(inotify, &path, events),
+        Err(_) => Ok(i32::MAX - (status(path)?.inode % (1 << 29)) as i32),
     }
 }
 
 pub(crate) fn make_directory(path: &CStr, mode: u32) -> SysResult<()> {
-    match writable(path) {
-        Err(_) if status(path).is_ok() => Err(Errno(libc::EEXIST)),
-        path => call::mkdir(path?, mode).map(drop),
+    match create(HERE, path, |path| call::mkdir(path, mode)) {
+        Err(Errno(libc::EROFS | libc::EACCES)) if status(path).is_ok() => Err(Errno(libc::EEXIST)),
+        made => made.map(drop),
     }
 }
 
@@ -94,8 +116,10 @@ pub(crate) fn real(path: &CStr) -> SysResult<Vec<u8>> {
     match embedded::find(HERE, path) {
         Embedded(node) => Ok(node?.absolute_path().into_bytes()),
         // A class loader refuses a resource whose real path leaves its folder.
-        Real(beside) if *beside != *path => status(&beside).map(|_| tidy(as_path(path)).into_os_string().into_vec()),
-        Real(_) => Ok(std::fs::canonicalize(as_path(path))?.into_os_string().into_vec()),
+        Real(beside) if embedded::is_under_root(HERE, path) => {
+            status(&beside).map(|_| tidy(as_path(path)).into_os_string().into_vec())
+        }
+        Real(path) => Ok(std::fs::canonicalize(as_path(&path))?.into_os_string().into_vec()),
     }
 }
 
@@ -116,7 +140,7 @@ pub(crate) fn canonical(path: &CStr) -> SysResult<Vec<u8>> {
 }
 
 /// Takes `.` and `..` out of an absolute path, by its text alone.
-pub(super) fn tidy(path: &Path) -> PathBuf {
+pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
     for component in path.components() {
         match component {
@@ -129,9 +153,10 @@ pub(super) fn tidy(path: &Path) -> PathBuf {
 
 /// The sizes of the file system that holds a file. The embedded one takes no space and has none.
 pub(crate) fn file_system(path: &CStr) -> SysResult<libc::statvfs> {
+    let of_real = |path: &CStr| retry(|| call::output(|result| call::statvfs(path, result)));
     match embedded::find(HERE, path) {
-        Embedded(node) => node.map(|_| Plain::zeroed()),
-        Real(path) => retry(|| call::output(|result| call::statvfs(&path, result))),
+        Embedded(node) => installed::nearest_real_folder(&node?).map_or(Ok(Plain::zeroed()), |real| of_real(&real)),
+        Real(path) => of_real(&path),
     }
 }
 

@@ -38,7 +38,7 @@ pub(in crate::os) const NATIVES: Natives = natives!(
 );
 
 fn chmod(env: &mut Env, directory: Fd, path: Pointer, mode: i32, flags: i32) -> Result<()> {
-    unix_call(env, || call::fchmodat(directory, writable_at(directory, path.c_str())?, mode as u32, flags).map(drop))
+    unix_call(env, || call::fchmodat(directory, &writable_at(directory, path.c_str())?, mode as u32, flags).map(drop))
 }
 
 fn fchmod(env: &mut Env, fd: Fd, mode: i32) -> Result<()> {
@@ -46,7 +46,7 @@ fn fchmod(env: &mut Env, fd: Fd, mode: i32) -> Result<()> {
 }
 
 fn chown(env: &mut Env, path: Pointer, user: i32, group: i32, flags: i32) -> Result<()> {
-    unix_call(env, || call::fchownat(HERE, path::writable(path.c_str())?, user as u32, group as u32, flags).map(drop))
+    unix_call(env, || call::fchownat(HERE, &path::writable(path.c_str())?, user as u32, group as u32, flags).map(drop))
 }
 
 fn fchown(env: &mut Env, fd: Fd, user: i32, group: i32) -> Result<()> {
@@ -79,7 +79,7 @@ fn futimens(env: &mut Env, fd: Fd, accessed: i64, modified: i64) -> Result<()> {
 
 fn utimensat(env: &mut Env, directory: Fd, path: Pointer, accessed: i64, modified: i64, flags: i32) -> Result<()> {
     let times = [accessed, modified].map(timespec);
-    unix_call(env, || call::utimensat(directory, writable_at(directory, path.c_str())?, &times, flags).map(drop))
+    unix_call(env, || call::utimensat(directory, &writable_at(directory, path.c_str())?, &times, flags).map(drop))
 }
 
 fn fill(attributes: Handle, status: &Status) {

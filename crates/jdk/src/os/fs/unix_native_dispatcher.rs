@@ -7,7 +7,7 @@ use vm::{Env, Handle, Natives, Result, natives};
 use crate::os::convert::nullable_bytes;
 use crate::os::errors::{throw_unix, unix_call};
 use crate::sys::directory::Directory;
-use crate::sys::path::{self, writable};
+use crate::sys::path::{self, create, writable};
 use crate::sys::{Errno, Fd, Pointer, call};
 
 pub(super) const CLASS: &str = "sun/nio/fs/UnixNativeDispatcher";
@@ -64,7 +64,7 @@ fn working_directory<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
 }
 
 fn link(env: &mut Env, existing: Pointer, new: Pointer) -> Result<()> {
-    unix_call(env, || call::link(writable(existing.c_str())?, writable(new.c_str())?).map(drop))
+    unix_call(env, || create(HERE, new.c_str(), |new| call::link(&writable(existing.c_str())?, new)).map(drop))
 }
 
 fn make_directory(env: &mut Env, path: Pointer, mode: i32) -> Result<()> {
@@ -72,7 +72,7 @@ fn make_directory(env: &mut Env, path: Pointer, mode: i32) -> Result<()> {
 }
 
 fn make_node(env: &mut Env, path: Pointer, mode: i32, device: i64) -> Result<()> {
-    unix_call(env, || call::mknod(writable(path.c_str())?, mode as u32, device as u64).map(drop))
+    unix_call(env, || create(HERE, path.c_str(), |path| call::mknod(path, mode as u32, device as u64)).map(drop))
 }
 
 fn open(env: &mut Env, directory: Fd, path: Pointer, flags: i32, mode: i32) -> Result<Fd> {
@@ -104,18 +104,17 @@ fn real_path<'s>(env: &mut Env<'s>, path: Pointer) -> Result<Handle<'s>> {
 
 fn rename(env: &mut Env, from_directory: Fd, from: Pointer, to_directory: Fd, to: Pointer) -> Result<()> {
     unix_call(env, || {
-        let (from, to) =
-            (path::writable_at(from_directory, from.c_str())?, path::writable_at(to_directory, to.c_str())?);
-        call::renameat(from_directory, from, to_directory, to).map(drop)
+        let from = path::writable_at(from_directory, from.c_str())?;
+        create(to_directory, to.c_str(), |to| call::renameat(from_directory, &from, to_directory, to)).map(drop)
     })
 }
 
 fn symlink(env: &mut Env, target: Pointer, link: Pointer) -> Result<()> {
-    unix_call(env, || call::symlink(target.c_str(), writable(link.c_str())?).map(drop))
+    unix_call(env, || create(HERE, link.c_str(), |link| call::symlink(target.c_str(), link)).map(drop))
 }
 
 fn unlink(env: &mut Env, directory: Fd, path: Pointer, flags: i32) -> Result<()> {
-    unix_call(env, || call::unlinkat(directory, path::writable_at(directory, path.c_str())?, flags).map(drop))
+    unix_call(env, || call::unlinkat(directory, &path::writable_at(directory, path.c_str())?, flags).map(drop))
 }
 
 fn write(env: &mut Env, fd: Fd, bytes: Pointer, size: i32) -> Result<i32> {

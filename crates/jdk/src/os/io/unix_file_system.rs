@@ -75,7 +75,8 @@ fn create_file_exclusively(env: &mut Env, _: Handle, name: Handle) -> Result<boo
 
 fn delete(env: &mut Env, _: Handle, file: Handle) -> Result<bool> {
     succeeds(env, file, |path| {
-        call::unlinkat(HERE, path, 0).or_else(|_| call::unlinkat(HERE, path, libc::AT_REMOVEDIR))
+        let path = writable(path)?;
+        call::unlinkat(HERE, &path, 0).or_else(|_| call::unlinkat(HERE, &path, libc::AT_REMOVEDIR))
     })
 }
 
@@ -121,20 +122,20 @@ fn list<'s>(env: &mut Env<'s>, _: Handle, file: Handle) -> Result<Option<Handle<
 
 fn rename(env: &mut Env, _: Handle, from: Handle, to: Handle) -> Result<bool> {
     let to = path_of(env, to)?;
-    succeeds(env, from, |from| call::renameat(HERE, from, HERE, writable(&to)?))
+    succeeds(env, from, |from| path::create(HERE, &to, |to| call::renameat(HERE, &writable(from)?, HERE, to)))
 }
 
 fn set_last_modified_time(env: &mut Env, _: Handle, file: Handle, millis: i64) -> Result<bool> {
     let accessed = libc::timespec { tv_sec: 0, tv_nsec: libc::UTIME_OMIT };
     let modified = libc::timespec { tv_sec: millis / 1000, tv_nsec: millis % 1000 * 1_000_000 };
-    succeeds(env, file, |path| call::utimensat(HERE, path, &[accessed, modified], 0))
+    succeeds(env, file, |path| call::utimensat(HERE, &writable(path)?, &[accessed, modified], 0))
 }
 
 fn set_permission(env: &mut Env, _: Handle, file: Handle, access: i32, enable: bool, owner_only: bool) -> Result<bool> {
     let bits = access as u32 * if owner_only { 0o100 } else { 0o111 };
     succeeds(env, file, |path| {
         let mode = path::status(path)?.mode;
-        call::fchmodat(HERE, path, if enable { mode | bits } else { mode & !bits }, 0)
+        call::fchmodat(HERE, &writable(path)?, if enable { mode | bits } else { mode & !bits }, 0)
     })
 }
 

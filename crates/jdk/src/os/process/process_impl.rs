@@ -7,7 +7,7 @@ use vm::{Env, Handle, Natives, Result, natives};
 use crate::os::errors::IO_EXCEPTION;
 use crate::sys::fd::Owned;
 use crate::sys::spawn::{self, Command};
-use crate::sys::{Fd, SysResult, embedded};
+use crate::sys::{Fd, SysResult, embedded, path};
 
 pub(in crate::os) const NATIVES: Natives = natives!(
     "java/lang/ProcessImpl",
@@ -37,11 +37,12 @@ fn fork_and_exec(
     let started = env.blocking(|| {
         let connections = [connect(requested[0], true)?, connect(requested[1], false)?, connect(requested[2], false)?];
         let childs_end = |index: usize| connections[index].child.as_ref().map_or(requested[index], |end| end.0);
+        let directory = directory.as_deref().map(|directory| path::writable(strings(directory)[0])).transpose()?;
         let command = Command {
             program: strings(&program)[0],
             arguments: strings(&arguments),
             environment: environment.as_deref().map(strings),
-            directory: directory.as_deref().map(|directory| strings(directory)[0]),
+            directory: directory.as_deref(),
             streams: [0, 1, if merge_errors { 1 } else { 2 }].map(childs_end),
         };
         let child = command.spawn()?;

@@ -496,8 +496,10 @@ declare! {
         constructor NEW = "<init>" "(Ljava/lang/String;I[Ljava/net/InetAddress;)V";
     }
     url = "java/net/URL" {
-        constructor NEW = "<init>" "(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V";
-        method GET_FILE = "getFile" "()Ljava/lang/String;";
+        field FILE = "file" "Ljava/lang/String;";
+        /// -1 until it is computed.
+        field HASH_CODE = "hashCode" "I";
+        field PATH = "path" "Ljava/lang/String;";
     }
     url_class_loader = "java/net/URLClassLoader" {
         constructor NEW = "<init>" "([Ljava/net/URL;Ljava/lang/ClassLoader;)V";
@@ -525,7 +527,11 @@ declare! {
     }
     temp_file_helper = "java/nio/file/TempFileHelper" {}
     code_source = "java/security/CodeSource" {
+        field LOCATION = "location" "Ljava/net/URL;";
         constructor NEW = "<init>" "(Ljava/net/URL;[Ljava/security/CodeSigner;)V";
+    }
+    protection_domain = "java/security/ProtectionDomain" {
+        field CODESOURCE = "codesource" "Ljava/security/CodeSource;";
     }
     secure_class_loader = "java/security/SecureClassLoader" {
         constructor NEW = "<init>" "(Ljava/lang/ClassLoader;)V";
@@ -668,6 +674,7 @@ declare! {
         method GET_UR_LS = "getURLs" "()[Ljava/net/URL;";
     }
     class_path_part = "jdk/internal/loader/URLClassPath$Loader" {
+        field BASE = "base" "Ljava/net/URL;";
         method GET_RESOURCE = "getResource" "(Ljava/lang/String;)Ljdk/internal/loader/Resource;";
     }
     lazy_loggers = "jdk/internal/logger/LazyLoggers" {
@@ -854,7 +861,6 @@ declare! {
         static_method URL_NO_FRAG_STRING = "urlNoFragString" "(Ljava/net/URL;)Ljava/lang/String;";
     }
     parse_util = "sun/net/www/ParseUtil" {
-        static_method DECODE = "decode" "(Ljava/lang/String;)Ljava/lang/String;";
         static_method ENCODE_PATH = "encodePath" "(Ljava/lang/String;)Ljava/lang/String;";
     }
     net = "sun/nio/ch/Net" {}
