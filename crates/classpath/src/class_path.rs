@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -75,17 +75,19 @@ pub struct ClassPath {
 
 /// The value that `java` gives `java.class.path` for this `-cp`: `dir/*` stands for the jars in `dir`, here by name.
 pub fn expand_class_path(option: &OsStr) -> Vec<PathBuf> {
-    let expand = |element: PathBuf| {
-        let Some(folder) = element.parent().filter(|_| element.ends_with("*") && !element.exists()) else {
-            return vec![element];
-        };
-        let children = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-        let mut jars: Vec<PathBuf> = children.map(|child| folder.join(child.file_name())).collect();
-        jars.retain(|path| path.extension().is_some_and(|extension| extension == "jar" || extension == "JAR"));
-        jars.sort();
-        if jars.is_empty() { vec![element] } else { jars }
+    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.file_name()).collect();
+    env::split_paths(option).flat_map(|element| expand_wildcard(element, list)).collect()
+}
+
+/// The same for one element. `list` gives the names in a folder.
+pub fn expand_wildcard(element: PathBuf, list: impl Fn(&Path) -> Vec<OsString>) -> Vec<PathBuf> {
+    let Some(folder) = element.parent().filter(|_| element.ends_with("*") && !element.exists()) else {
+        return vec![element];
     };
-    env::split_paths(option).flat_map(expand).collect()
+    let mut jars: Vec<PathBuf> = list(&Path::new(".").join(folder)).iter().map(|name| folder.join(name)).collect();
+    jars.retain(|path| path.extension().is_some_and(|extension| extension == "jar" || extension == "JAR"));
+    jars.sort();
+    if jars.is_empty() { vec![element] } else { jars }
 }
 
 impl ClassPath {

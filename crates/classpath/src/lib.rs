@@ -29,7 +29,7 @@ mod selection;
 mod trimmed_jdk;
 
 pub use archive::{Archive, ArchiveWriter};
-pub use class_path::{Changes, ClassPath, Entry, Found, Source, expand_class_path};
+pub use class_path::{Changes, ClassPath, Entry, Found, Source, expand_class_path, expand_wildcard};
 pub use error::{Error, Result};
 pub use folder::Folder;
 pub use jar::{Jar, write_jar};

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use builder::{BuildOptions, InitializationPolicy, Plan, Program, Progress};
 use classpath::{Error, Include, Jdk, Result};
+use jdk::Entry;
+use launcher::is_source;
+use launcher::java_line::{JavaLine, SEE_HELP};
 
-use crate::java_line::{JavaLine, SEE_HELP};
 use crate::native_image::{Built, Conventions};
 use crate::progress::Display;
 use crate::{inspect, runtimes, source, train};
@@ -96,7 +98,9 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
             return Err(usage(&format!("`{extra}` is a second program; arguments belong to the executable")));
         }
         (None, None) => return Err(usage("the command names no jar, class, module or source file")),
-        (Some(program), None) => program,
+        (Some(Entry::Jar(path)), None) => Program::Jar(path.into()),
+        (Some(Entry::Module(name)), None) => Program::Module(name),
+        (Some(Entry::Class(name)), None) => Program::Class(name),
         (None, Some(name)) if name.ends_with(".jar") => Program::Jar(name.into()),
         (None, Some(name)) => Program::Class(name),
     };
@@ -112,7 +116,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
-        Program::Class(name) if source::is_source(name) => Some(source::compile(&jdk, Path::new(name), &java)?),
+        Program::Class(name) if is_source(name) => Some(source::compile(&jdk, Path::new(name), &java)?),
         _ => None,
     };
     if let Some(compiled) = &compiled {

@@ -2,9 +2,9 @@
 #![cfg_attr(not(test), no_main)]
 
 mod build;
+mod build_line;
 mod completions;
 mod inspect;
-mod java_line;
 mod native_image;
 mod process;
 mod progress;
@@ -17,7 +17,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use launcher::argfile;
+use launcher::java_line::JavaLine;
 
 const HELP: &str = "\
 Examples:
@@ -74,11 +74,11 @@ fn dispatch(mut words: Vec<OsString>) -> classpath::Result<()> {
         conventions = Some(given);
     }
     let asks_for_help = words.get(2).is_none_or(|word| ["--help", "-help", "-h", "-?"].iter().any(|it| word == it));
-    let mut java = java_line::JavaLine::default();
+    let mut java = JavaLine::default();
     match words.get(1).and_then(|word| word.to_str()) {
         Some("run") if !asks_for_help => return run::run(words.split_off(2), own_jdk),
         Some("build") if !asks_for_help => {
-            let others = java.take_build_options(words.split_off(2))?;
+            let others = build_line::take_build_options(&mut java, words.split_off(2))?;
             words.extend(others);
         }
         Some("inspect") if !asks_for_help => inspect::respell(&mut words),

@@ -5,13 +5,8 @@ use std::sync::Mutex;
 
 use classfile::ClassFile;
 use classpath::{ClassPath, Error, Jdk, Result};
+use launcher::java_line::JavaLine;
 use tempfile::TempDir;
-
-use crate::java_line::JavaLine;
-
-pub(crate) fn is_source(name: &str) -> bool {
-    name.ends_with(".java")
-}
 
 pub(crate) struct Compiled {
     classes: TempDir,

@@ -7,8 +7,7 @@ use std::process::{Command, Stdio};
 use builder::{BuildOptions, Program};
 use classpath::Error;
 use jit::Training;
-
-use crate::argfile;
+use launcher::argfile;
 
 /// The status after SIGTERM, which is how a server is told that its training is over.
 const TERMINATED: i32 = 128 + 15;

@@ -20,22 +20,25 @@
 //!
 //! # Layers
 //!
-//! 1. `argfile`, `variables`, `settings`: the options of a start.
+//! 1. `argfile`, `variables`, `settings`, `java_line`, `java_command`: the options of a start.
 //! 2. `packed`, `map`: an image's pages.
-//! 3. `start`, `jdk_image`: resuming the VM.
+//! 3. `second_vm`, `start`, `jdk_image`: booting the VM, or resuming it.
 
 pub mod argfile;
+mod java_command;
+pub mod java_line;
 mod jdk_image;
 mod map;
 mod packed;
+mod second_vm;
 mod settings;
 mod start;
 mod variables;
 
+pub use java_command::{Action, JavaCommand, boot_failure, is_source};
 pub use jdk_image::JdkImage;
 pub use settings::{Settings, State, VmOptions, check_options, embedded_path};
 pub use start::{EXTENSIONS, boot_and_run, start};
-pub use variables::Variable;
 
 /// Every runtime holds this text, for its crash reports. An image only fits a runtime that has the same.
 pub const RUNTIME_MARK: &str = concat!("goblet ", env!("CARGO_PKG_VERSION"), " (sources ", env!("SOURCES_DIGEST"), ")");

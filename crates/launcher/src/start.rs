@@ -1,13 +1,15 @@
 //! Runs the program of a built executable.
 
 use std::convert::Infallible;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use classpath::{Archive, Error, JImage, Result};
 use image_format::MODULES_FILE;
 use target::{Processor, Target};
 
+use crate::java_command::boot_failure;
 use crate::map::Mapped;
+use crate::second_vm;
 use crate::settings::{Settings, State, VmOptions};
 
 /// Makes sure of the standard streams, and has panics reported as crashes. Then, if this executable holds a program,
@@ -20,7 +22,9 @@ pub fn start() {
     vm::crash::report_panics(crate::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
     let cut_short = |_| Error::new("cannot start", "this executable is truncated: its file is cut short", GET_IT_AGAIN);
-    let Err(error) = image.map_err(cut_short).and_then(|image| run(image, std::env::args_os().skip(1).collect()));
+    let mut words = std::env::args_os();
+    let name = words.next().unwrap_or_default();
+    let Err(error) = image.map_err(cut_short).and_then(|image| run(image, &name, words.collect()));
     vm::fatal(&error.to_string())
 }
 
@@ -34,7 +38,7 @@ pub(crate) fn no_memory(error: impl ToString) -> Error {
     Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
 }
 
-fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
+fn run(mut image: Mapped, name: &OsStr, mut arguments: Vec<OsString>) -> Result<Infallible> {
     if !image.target().runs_here() {
         let (Processor { name, extensions, .. }, oldest) = (image.target().processor(), Target::HOST.processor().name);
         let cause = format!("this executable is for {name}, and this processor lacks {extensions}");
@@ -44,13 +48,17 @@ fn run(mut image: Mapped, mut arguments: Vec<OsString>) -> Result<Infallible> {
     let open_files = words.next().ok_or_else(damaged)?;
     let mut settings = Settings::from_words(words).ok_or_else(damaged)?;
     settings.install();
-    let VmOptions { jdk: mut options, mut compiler } = settings.options_at_start(&mut arguments)?;
     let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
     let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    if jdk::sys::second_vm::is_named_by(name) {
+        return second_vm::run(archive, classes, arguments, boot_and_run);
+    }
+    let VmOptions { jdk: mut options, mut compiler } = settings.options_at_start(&mut arguments)?;
     if tools::watches_from_start(&options) {
         match settings.state {
             State::Ordinary => {
                 settings.limit_modules(&mut options);
+                second_vm::keep_folder_rules(&mut options);
                 return boot_and_run(options, compiler, classes, &settings.entry, &arguments);
             }
             State::Hosted => {}
@@ -88,7 +96,7 @@ pub fn boot_and_run(
     arguments: &[OsString],
 ) -> Result<Infallible> {
     let Err(error) = jdk::run(options, classes, EXTENSIONS, entry, arguments, |env| prepare(env, compiler));
-    Err(Error::new("cannot start the VM", error.to_string(), error.remedy()))
+    Err(boot_failure(&error))
 }
 
 /// Whether a debugger is attached to this process.

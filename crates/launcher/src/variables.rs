@@ -9,7 +9,7 @@ use crate::argfile;
 
 /// In the order in which they apply. The command line, or an executable's build, comes after the second.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Variable {
+pub(crate) enum Variable {
     Tool,
     Launcher,
     /// The only one that is not meant for every JVM of a machine.
@@ -18,7 +18,7 @@ pub enum Variable {
 }
 
 impl Variable {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Tool => "JAVA_TOOL_OPTIONS",
             Self::Launcher => "JDK_JAVA_OPTIONS",
@@ -28,7 +28,7 @@ impl Variable {
     }
 
     /// Announces `java`'s variables as it does, since they change a program from afar.
-    pub fn words(self) -> Result<Vec<OsString>> {
+    pub(crate) fn words(self) -> Result<Vec<OsString>> {
         let name = self.name();
         // Options can write files and load code, so the user of a privileged process must not choose any.
         let Some(value) = std::env::var_os(name).filter(|_| !is_privileged()) else { return Ok(Vec::new()) };
@@ -42,7 +42,7 @@ impl Variable {
     }
 
     /// The words, with each file of options replaced by its own.
-    pub fn options(self) -> Result<Vec<String>> {
+    pub(crate) fn options(self) -> Result<Vec<String>> {
         let mut options = Vec::new();
         for word in self.words()? {
             let words = argfile::expand(&word)?.unwrap_or_else(|| vec![word]);

@@ -134,6 +134,10 @@ pub(crate) fn pack_and_mount(
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, &options.jdk, &packed)?;
+    if !is_closed {
+        writer
+            .add_stored(jdk::sys::second_vm::LAUNCHER, &b"Starting this file starts the executable as `java`.\n"[..])?;
+    }
     if !is_static {
         add_awt_libraries(&mut writer, options, &modules)?;
     }

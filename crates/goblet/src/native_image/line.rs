@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use builder::NamedResources;
 use classpath::{Error, Jar, Result};
+use launcher::java_line::{Words, text};
 use target::Target;
 
 use super::conventions::{Conventions, manifest_options};
 use super::jar_settings::Exclusion;
 use super::options;
-use crate::java_line::{Words, text};
 
 /// These mean the same to `goblet build`. Those of the first list may have their value in the next word.
 const MODULE_OPTIONS: [&str; 6] =
@@ -106,7 +106,7 @@ impl Line {
     /// Adds options, which win over those read before.
     pub(super) fn read(&mut self, words: Vec<OsString>, origin: &str) -> Result<()> {
         let mut words = Words::new(words);
-        while let Some(word) = words.next()?.map(text).transpose()? {
+        while let Some(word) = words.next_word()?.map(text).transpose()? {
             if !self.take(&word, &mut words)? && !options::is_needless(&word) {
                 let (cause, hint) = options::refusal(&word);
                 let in_a_jar =

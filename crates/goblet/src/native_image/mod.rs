@@ -56,7 +56,8 @@ Examples:
 
 /// The arguments for `goblet build`, or none if the command has been answered.
 pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<(Vec<OsString>, Conventions)>> {
-    let words = [crate::argfile::split(env::var_os(VARIABLE).unwrap_or_default().as_encoded_bytes()), words].concat();
+    let words =
+        [launcher::argfile::split(env::var_os(VARIABLE).unwrap_or_default().as_encoded_bytes()), words].concat();
     let mut given = Line::default();
     given.read(words.clone(), "the command line")?;
     let jdk = home::around(program).and_then(|folder| home::behind(&folder));

@@ -14,6 +14,7 @@ mod folders;
 mod heap_dump;
 mod initialization;
 mod inspect;
+mod installed;
 mod jars;
 mod jdk_image;
 mod jni;

@@ -2,10 +2,9 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::project::{Project, fail, outcome, succeed};
+use crate::project::{Project, fail, make_privileged, outcome, succeed};
 
 /// Each argument names something to show.
 const SHOW: &str = r#"
@@ -140,13 +139,8 @@ fn no_file_takes_the_place_of_a_closed_stream(project: &Project) {
     }
 }
 
-/// The kernel treats a file as privileged if it changes the process's group. Root can give a file to any group, and
-/// another user to one of theirs.
 fn a_privileged_executable_reads_no_variable(project: &Project) {
-    let groups = succeed(Command::new("id").arg("-G"));
-    let other = groups.split_whitespace().nth(1).map_or(65534, |group| group.parse().unwrap());
-    std::os::unix::fs::chown(project.path("app"), None, Some(other)).expect("this test needs root or a second group");
-    fs::set_permissions(project.path("app"), fs::Permissions::from_mode(0o2755)).unwrap();
+    make_privileged(&project.path("app"));
     let variables = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "GOBLET_OPTS", "_JAVA_OPTIONS"];
     assert_eq!(succeed(project.app().envs(variables.map(|name| (name, "-Da=1"))).arg("a")), "null\n");
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -43,6 +44,15 @@ pub(crate) fn fail(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{command:?}");
     String::from_utf8(output.stderr).unwrap()
+}
+
+/// The kernel treats a file as privileged if it changes the process's group. Root can give a file to any group, and
+/// another user to one of theirs.
+pub(crate) fn make_privileged(executable: &Path) {
+    let groups = succeed(Command::new("id").arg("-G"));
+    let other = groups.split_whitespace().nth(1).map_or(65534, |group| group.parse().unwrap());
+    std::os::unix::fs::chown(executable, None, Some(other)).expect("this test needs root or a second group");
+    fs::set_permissions(executable, fs::Permissions::from_mode(0o2755)).unwrap();
 }
 
 impl Project {

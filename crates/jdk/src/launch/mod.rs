@@ -7,7 +7,8 @@ mod query;
 
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use classpath::JImage;
 use vm::bindings::{launcher_helper, shutdown};
@@ -16,6 +17,8 @@ use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread}
 pub use self::boot::{BootError, boot, configure};
 pub use self::query::dry_run;
 use crate::lang::system::exit;
+use crate::sys::directory::Directory;
+use crate::sys::path;
 use crate::{Options, reflect};
 
 /// How the command line names the program.
@@ -58,8 +61,13 @@ impl Options {
 }
 
 fn expand_wildcards(class_path: &str) -> String {
+    // With the jars that an executable shows there.
+    let list = |folder: &Path| {
+        let names = Directory::open(&path::c_string(folder.as_os_str().as_bytes())).into_iter().flatten().flatten();
+        names.map(OsString::from_vec).collect()
+    };
     let expand = |element: &str| match element.ends_with('*') {
-        true => classpath::expand_class_path(OsStr::new(element)).iter().map(|jar| jar.display().to_string()).collect(),
+        true => classpath::expand_wildcard(element.into(), list).iter().map(|jar| jar.display().to_string()).collect(),
         false => vec![element.to_owned()],
     };
     class_path.split(':').flat_map(expand).collect::<Vec<_>>().join(":")

@@ -10,10 +10,18 @@ pub const OMITTED_PACKAGES: &str = "omitted-packages";
 /// A chain of causes can be a circle.
 const MOST_CAUSES: usize = 16;
 
+fn listing() -> Option<String> {
+    String::from_utf8(embedded::archive()?.file(OMITTED_PACKAGES)?.read_all().ok()?.into_owned()).ok()
+}
+
+/// Whether this is a module of the JDK that the executable lacks.
+pub fn is_omitted(module: &str) -> bool {
+    listing().is_some_and(|listing| listing.lines().any(|line| line.rsplit(' ').next() == Some(module)))
+}
+
 /// The hint for an uncaught exception, if it or a cause is about a class that the build left out.
 pub(crate) fn hint(env: &Env, exception: Handle) -> Option<String> {
-    let listing = embedded::archive()?.file(OMITTED_PACKAGES)?.read_all().ok()?;
-    let listing = str::from_utf8(&listing).ok()?;
+    let listing = listing()?;
     let chain = std::iter::successors(Some(exception), |&exception| env.cause_of(exception)).take(MOST_CAUSES);
     let errors = ["java/lang/ClassNotFoundException", "java/lang/NoClassDefFoundError"];
     chain.filter(|exception| errors.iter().any(|&name| exception.class().name == name)).find_map(|exception| {

@@ -26,7 +26,7 @@ use vm::{Env, Global, Result, thread};
 
 pub use self::class_path::{close_class_path, drop_manifest_entries, set_class_path};
 pub use self::forbidden::{Forbidden, forbidden};
-pub use self::missing_module::OMITTED_PACKAGES;
+pub use self::missing_module::{OMITTED_PACKAGES, is_omitted};
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
 pub use self::suspend::suspend;

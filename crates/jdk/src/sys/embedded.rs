@@ -16,7 +16,7 @@ use classpath::archive::{self, Archive};
 use super::fd::Owned;
 use super::installed::{self, Found};
 use super::status::{Status, Time};
-use super::{Errno, Fd, SysResult, beside, call, path, trust};
+use super::{Errno, Fd, SysResult, beside, call, path, second_vm, trust};
 
 /// The path under which Java code finds the archive's files.
 pub const ROOT: &str = "/.goblet";
@@ -198,7 +198,11 @@ impl Node {
     pub(crate) fn status(&self) -> Status {
         Status {
             // As on a disk that is mounted read-only. A copy takes the mode, and must be writable.
-            mode: if self.file().is_ok() { libc::S_IFREG | 0o644 } else { libc::S_IFDIR | 0o755 },
+            mode: match self.file() {
+                Ok(_) if self.path[1..] == *second_vm::LAUNCHER => libc::S_IFREG | 0o755,
+                Ok(_) => libc::S_IFREG | 0o644,
+                Err(_) => libc::S_IFDIR | 0o755,
+            },
             inode: self.inode(),
             device: DEVICE,
             links: 1,

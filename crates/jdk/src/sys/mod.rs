@@ -25,6 +25,7 @@ mod pointer;
 pub mod process;
 pub(crate) mod procfs;
 pub(crate) mod resolver;
+pub mod second_vm;
 pub(crate) mod signal;
 pub(crate) mod socket;
 pub(crate) mod spawn;

@@ -16,15 +16,19 @@ pub fn is_privileged() -> bool {
     auxiliary(libc::AT_SECURE) != 0
 }
 
-/// The folder that the executable really lies in, whatever link it was started by.
-pub(super) fn executable_folder() -> Option<PathBuf> {
+/// Where the executable really lies, whatever link it was started by.
+pub(super) fn executable() -> Option<PathBuf> {
     // A container may have no `/proc`.
     let as_started = |_| {
         // SAFETY: every kernel since 2.6.26 passes this C string, which lies on the first stack.
         as_path(unsafe { CStr::from_ptr(std::ptr::with_exposed_provenance(auxiliary(libc::AT_EXECFN) as usize)) })
             .canonicalize()
     };
-    Some(std::env::current_exe().or_else(as_started).ok()?.parent()?.to_owned())
+    std::env::current_exe().or_else(as_started).ok()
+}
+
+pub(super) fn executable_folder() -> Option<PathBuf> {
+    Some(executable()?.parent()?.to_owned())
 }
 
 /// The user and the group whose rights the process has.

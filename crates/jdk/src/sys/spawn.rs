@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 
 use super::exec::Exec;
-use super::{Errno, Fd, SysResult, call, path, retry};
+use super::{Errno, Fd, SysResult, call, path, retry, second_vm};
 
 const SHELL: &CStr = c"/bin/sh";
 const DEFAULT_PATH: &str = ":/bin:/usr/bin";
@@ -26,6 +26,9 @@ impl Command<'_> {
     ///
     /// As on `java`, a file that is no program is given to the shell.
     pub(crate) fn spawn(&self) -> SysResult<i32> {
+        if let Some(java) = second_vm::in_place_of(self.program) {
+            return self.execute(&java, &[&java], true);
+        }
         let program = self.program.to_bytes();
         if program.is_empty() || program.contains(&b'/') {
             return self.spawn_file(self.program);
@@ -48,13 +51,13 @@ impl Command<'_> {
     }
 
     fn spawn_file(&self, file: &CStr) -> SysResult<i32> {
-        match self.execute(file, &[self.program]) {
-            Err(Errno(libc::ENOEXEC)) => self.execute(SHELL, &[SHELL, file]),
+        match self.execute(file, &[self.program], false) {
+            Err(Errno(libc::ENOEXEC)) => self.execute(SHELL, &[SHELL, file], false),
             result => result,
         }
     }
 
-    fn execute(&self, file: &CStr, leading_arguments: &[&CStr]) -> SysResult<i32> {
+    fn execute(&self, file: &CStr, leading_arguments: &[&CStr], is_java: bool) -> SysResult<i32> {
         let inherited: Vec<CString>;
         let environment = match &self.environment {
             Some(environment) => environment,
@@ -66,7 +69,14 @@ impl Command<'_> {
                 &inherited.iter().map(CString::as_c_str).collect()
             }
         };
-        let arguments = &[leading_arguments, &self.arguments].concat();
+        let mut words = [leading_arguments, &self.arguments, environment].concat();
+        let respelled: Vec<_> = words.iter().map(|word| second_vm::respell(word).filter(|_| !is_java)).collect();
+        for (word, new) in words.iter_mut().zip(&respelled) {
+            *word = new.as_deref().unwrap_or(word);
+        }
+        let permit = path::c_string(format!("{}=1", second_vm::VARIABLE));
+        words.extend((is_java || respelled.iter().any(Option::is_some)).then_some(&*permit));
+        let (arguments, environment) = words.split_at(leading_arguments.len() + self.arguments.len());
         Exec { file, arguments, environment, directory: self.directory, streams: self.streams }.start()
     }
 }

@@ -4,16 +4,15 @@ use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use builder::Program;
 use classpath::{Error, Result};
-use launcher::Variable;
-use target::Target;
+use jdk::Entry;
 
 use crate::argfile;
+use crate::variables::Variable;
 
 /// Words, with each `@argfile` replaced as it is reached. A file cannot name another.
 #[derive(Default)]
-pub(crate) struct Words {
+pub struct Words {
     expanded: VecDeque<OsString>,
     rest: VecDeque<OsString>,
     /// `--disable-@files`.
@@ -21,11 +20,11 @@ pub(crate) struct Words {
 }
 
 impl Words {
-    pub(crate) fn new(words: impl IntoIterator<Item = OsString>) -> Self {
+    pub fn new(words: impl IntoIterator<Item = OsString>) -> Self {
         Self { expanded: VecDeque::new(), rest: words.into_iter().collect(), is_literal: false }
     }
 
-    pub(crate) fn next(&mut self) -> Result<Option<OsString>> {
+    pub fn next_word(&mut self) -> Result<Option<OsString>> {
         while self.expanded.is_empty() {
             let Some(word) = self.rest.pop_front() else { break };
             let contents = if self.is_literal && word.as_encoded_bytes().starts_with(b"@") {
@@ -39,21 +38,21 @@ impl Words {
     }
 
     /// The value that must follow `option`.
-    pub(crate) fn value_of(&mut self, option: &str) -> Result<String> {
+    pub fn value_of(&mut self, option: &str) -> Result<String> {
         let missing =
             || Error::new("cannot read the command line", format!("`{option}` needs a value after it"), SEE_HELP);
-        text(self.next()?.ok_or_else(missing)?)
+        text(self.next_word()?.ok_or_else(missing)?)
     }
 
     /// What is left, as it was written.
-    pub(crate) fn into_rest(self) -> Vec<OsString> {
+    pub fn into_rest(self) -> Vec<OsString> {
         self.expanded.into_iter().chain(self.rest).collect()
     }
 }
 
-pub(crate) const SEE_HELP: &str = "`goblet build --help` and `goblet run --help` list the options";
+pub const SEE_HELP: &str = "`goblet build --help` and `goblet run --help` list the options";
 
-pub(crate) fn text(word: OsString) -> Result<String> {
+pub fn text(word: OsString) -> Result<String> {
     word.into_string().map_err(|word| {
         Error::new(
             format!("cannot use `{}`", word.display()),
@@ -63,38 +62,23 @@ pub(crate) fn text(word: OsString) -> Result<String> {
     })
 }
 
-/// `target` with the processor that `-march` names.
-fn with_processor(target: Target, name: &str) -> Result<Target> {
-    let wanted = match name {
-        "compatibility" => Target::baseline(target.architecture).processor().name,
-        "native" => Target::native().processor().name,
-        name => name,
-    };
-    target.levels().find(|level| level.processor().name == wanted).ok_or_else(|| {
-        let mut names: Vec<_> = target.levels().map(|level| format!("`{}`", level.processor().name)).collect();
-        names[0] += " (the default)";
-        let hint = format!("choose {} or `native`", names.join(", "));
-        Error::new(format!("cannot use `-march={name}`"), "goblet does not compile for that processor", hint)
-    })
-}
-
 #[derive(Default)]
-pub(crate) struct JavaLine {
+pub struct JavaLine {
     /// What `-jar` or `-m` named.
-    pub(crate) program: Option<Program>,
-    pub(crate) options: jdk::Options,
-    pub(crate) compiler: jit::Settings,
+    pub program: Option<Entry>,
+    pub options: jdk::Options,
+    pub compiler: jit::Settings,
     /// The options other than paths, each as one word.
-    pub(crate) vm_options: Vec<String>,
+    pub vm_options: Vec<String>,
 }
 
 impl JavaLine {
     /// Takes `word`, with its value from `words`, if it is an option of `java`.
-    pub(crate) fn take(&mut self, word: &str, words: &mut Words) -> Result<bool> {
+    pub fn take(&mut self, word: &str, words: &mut Words) -> Result<bool> {
         match word.split_once('=').filter(|_| word.starts_with("--")).unwrap_or((word, "")) {
-            ("-jar", _) => self.program = Some(Program::Jar(words.value_of(word)?.into())),
-            ("-m" | "--module", "") => self.program = Some(Program::Module(words.value_of(word)?)),
-            ("--module", name) => self.program = Some(Program::Module(name.to_owned())),
+            ("-jar", _) => self.program = Some(Entry::Jar(words.value_of(word)?)),
+            ("-m" | "--module", "") => self.program = Some(Entry::Module(words.value_of(word)?)),
+            ("--module", name) => self.program = Some(Entry::Module(name.to_owned())),
             _ if self.compiler.apply(word) => {
                 self.options.vm_arguments.push(word.to_owned());
                 self.vm_options.push(word.to_owned());
@@ -119,7 +103,7 @@ impl JavaLine {
     /// Takes what one of `java`'s variables holds, which must be options and nothing else.
     pub(crate) fn take_variable(&mut self, variable: Variable) -> Result<()> {
         let mut words = Words::new(variable.words()?);
-        while let Some(word) = words.next()?.map(text).transpose()? {
+        while let Some(word) = words.next_word()?.map(text).transpose()? {
             if !self.take(&word, &mut words)? || self.program.is_some() {
                 let failure = format!("cannot use `{word}` in {}", variable.name());
                 return Err(Error::new(failure, "it is not a VM option", "correct it or leave it out"));
@@ -128,25 +112,7 @@ impl JavaLine {
         Ok(())
     }
 
-    /// Takes `java`'s options from anywhere in the line, and returns the other words.
-    pub(crate) fn take_build_options(&mut self, line: Vec<OsString>) -> Result<Vec<OsString>> {
-        let (mut words, mut others) = (Words::new(line), Vec::new());
-        while let Some(word) = words.next()? {
-            let is_value = others.last().is_some_and(|last| {
-                ["-o", "--output", "--train", "--profile", "--metadata", "--include"].iter().any(|it| last == it)
-            });
-            match word.to_str() {
-                Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {
-                    self.compiler.image_target = with_processor(self.compiler.image_target, name)?;
-                }
-                Some(option) if !is_value && self.take(option, &mut words)? => {}
-                _ => others.push(word),
-            }
-        }
-        Ok(others)
-    }
-
-    pub(crate) fn module_path(&self) -> Vec<PathBuf> {
+    pub fn module_path(&self) -> Vec<PathBuf> {
         self.options.property("jdk.module.path").map_or_else(Vec::new, |path| std::env::split_paths(path).collect())
     }
 }
