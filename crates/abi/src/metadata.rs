@@ -49,7 +49,7 @@ pub mod class {
     /// `u16`: the VM's own flags, among them [`FINALIZABLE`].
     pub const FLAGS: u32 = 142;
     /// Links: the virtual methods.
-    pub const VTABLE: u32 = 160;
+    pub const VTABLE: u32 = 168;
 
     pub const INITIALIZED: u8 = 4;
     pub const FINALIZABLE: u16 = 2;

@@ -31,14 +31,6 @@ const fn slow_path(arguments: u8) -> Descriptor {
     Descriptor { convention: Convention::Preserving, ..full(arguments) }
 }
 
-/// How [`RuntimeCall::LoopPoll`] gets the locals of its frame, which holds no monitor and has an empty stack. Its two
-/// arguments have a bit for each local: whether it is passed or else zero, and whether it takes a whole word.
-pub mod loop_poll {
-    /// The position among the thread's arguments of the first local.
-    pub const LOCALS: usize = 2;
-    pub const MAX_LOCALS: u16 = u64::BITS as u16;
-}
-
 macro_rules! runtime_calls {
     ($($(#[$doc:meta])* $name:ident: $descriptor:expr;)*) => {
         /// Classes and methods are passed as links, and floating-point values as their bits.
@@ -58,9 +50,6 @@ macro_rules! runtime_calls {
 runtime_calls! {
     /// `()`: a poll in a loop fired.
     Poll: Descriptor { throws: false, ..slow_path(0) };
-    /// `(passed, wide)`: the same in an image's code, where the runtime may go on in the interpreter instead of
-    /// returning. See [`loop_poll`].
-    LoopPoll: Descriptor { throws: false, ..slow_path(2) };
     /// `()`: the poll at the start of a method fired. Throws `StackOverflowError` if that is why.
     EntryPoll: slow_path(0);
     /// `(class)`: runs the initializer unless it ran or this thread is running it.

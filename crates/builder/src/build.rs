@@ -97,7 +97,7 @@ fn build_in_vm(
         closed::close_class_path(env)?;
     }
     let searched = boot::suspend(env, &roots)?;
-    let code = compile::all(&analysis, &roots, trained.as_mut(), &compiler, progress);
+    let code = compile::all(&analysis, &roots, trained.as_mut(), closed_world.is_some(), &compiler, progress);
     trained.iter().for_each(|trained| trained.finish(env));
 
     progress.stage(Stage::Writing);

@@ -84,7 +84,7 @@ fn build(jdk: &Jdk, options: Options) -> Result<Vec<u8>> {
         let mut initializer = Initializer::new(InitializationPolicy::default());
         let analysis = reach::predict(env, &roots, &[], &mut initializer, None, &());
         let searched = boot::suspend(env, &roots)?;
-        let code = compile::all(&analysis, &roots, None, &jit::Settings::default(), &());
+        let code = compile::all(&analysis, &roots, None, false, &jit::Settings::default(), &());
         let written = write::snapshot(env, &roots, &code, &searched, false)?;
         let mut bytes = Vec::new();
         Image::new(&written.snapshot, &[], &[], &[]).write_to(&mut bytes).expect("writing to memory cannot fail");

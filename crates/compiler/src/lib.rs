@@ -14,7 +14,7 @@
 //! - **A check that is caught has an edge; any other just unwinds the frame.** Most code has no handler, so most checks
 //!   do not split their block, and their null checks become faults.
 //! - **States hold values only where the frame can be deoptimized:** at `Deoptimize`, in a loop of profiling code, and
-//!   at the calls and polls of code that can be invalidated (`parse/invalidation.rs`). They describe virtual objects
+//!   at the calls and polls that `Options::states` names (`parse/invalidation.rs`). They describe virtual objects
 //!   and elided locks, which the runtime rebuilds.
 //! - **A fact that another thread could change is either guarded or a dependency** (`record::Dependency`).
 //! - **No optimization changes what `==` or an exception shows.** A box is allocated late or never, but not twice. An
@@ -50,4 +50,4 @@ mod types;
 pub mod vm;
 
 pub use parse::{Cache, Inlining};
-pub use pipeline::{Bailout, Compiled, Invalidation, Options, Timings, compile, is_pass, run_pass};
+pub use pipeline::{Bailout, Compiled, Options, States, Timings, compile, is_pass, run_pass};

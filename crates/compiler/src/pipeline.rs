@@ -22,12 +22,11 @@ pub struct Options {
     pub is_hot: bool,
     /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
     pub speculate: bool,
-    /// With `speculate`: whether the code can have dependencies.
-    pub invalidation: Invalidation,
+    pub states: States,
+    /// With `speculate` and states everywhere: whether the code can have dependencies. Then no safepoint lacks a state.
+    pub can_depend: bool,
     /// Whether the code counts its branches and receivers in the cells of [`Vm::counters`].
     pub instrument: bool,
-    /// Whether the poll of an outer loop passes the frame's locals, so that it can move to better code without a state.
-    pub transfers_at_loops: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
     /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null
@@ -44,13 +43,15 @@ pub struct Options {
     pub timings: Option<Arc<Timings>>,
 }
 
-/// Whether running frames can be deoptimized from outside. That takes a state with values at each call and poll.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Invalidation {
-    Never,
-    /// Only if the code turns out to have a dependency.
-    IfDependent,
-    Always,
+/// Which calls and polls get a state with values, so that a frame that is there can be deoptimized from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum States {
+    Nowhere,
+    /// The polls of the method's own loops.
+    AtLoopHeads,
+    /// All that are in a loop, inlined or not.
+    InLoops,
+    Everywhere,
 }
 
 impl Default for Options {
@@ -59,9 +60,9 @@ impl Default for Options {
             inlining: Inlining::AHEAD_OF_TIME,
             is_hot: false,
             speculate: false,
-            invalidation: Invalidation::Never,
+            states: States::Nowhere,
+            can_depend: false,
             instrument: false,
-            transfers_at_loops: false,
             entry: None,
             for_debugger: false,
             verify: cfg!(debug_assertions),
@@ -172,6 +173,9 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
         }
     }
     parse::refuse_forbidden(vm, &compiled.graph)?;
+    compiled.inlined.append(&mut compiled.graph.consulted);
+    compiled.inlined.sort_unstable();
+    compiled.inlined.dedup();
     Ok(compiled)
 }
 
@@ -187,9 +191,7 @@ fn parse_with_retreat(
         Err(Bailout::UnbalancedMonitors) if options.inlining != Inlining::NONE => {
             Options { inlining: Inlining::NONE, ..options.clone() }
         }
-        Err(Bailout::NoState) if vm.specialization().is_none() => {
-            Options { invalidation: Invalidation::Never, ..options.clone() }
-        }
+        Err(Bailout::NoState) if vm.specialization().is_none() => Options { can_depend: false, ..options.clone() },
         outcome => return outcome,
     };
     parse_with_retreat(vm, method, &modest, cache)

@@ -26,7 +26,7 @@ pub struct Record {
     /// See [`Graph::can_be_invalidated`].
     pub can_be_invalidated: bool,
     pub dependencies: Vec<Dependency>,
-    /// The methods whose bytecode it holds a copy of.
+    /// The callees whose bytecode it holds a copy of, or relies on.
     pub inlined: Vec<MethodId>,
     /// If a call or poll that returns has a snapshot: the offset of the code that a frame can be made to return to
     /// instead. That puts the result of the call in the thread's first argument, and calls `RuntimeCall::Deoptimize`.
@@ -140,22 +140,6 @@ impl Layouts {
         let values = in_frames.chain(graph.descriptions.values().flat_map(|object| object.values.iter().copied()));
         let constants = values.filter_map(|value| Some((value, graph.as_constant(value)?))).collect();
         Self { states: graph.states, descriptions: graph.descriptions, constants }
-    }
-
-    /// Drops the states that no snapshot needs, which are most, and renumbers the rest.
-    pub fn keep_only<'a>(&mut self, snapshots: impl Iterator<Item = &'a mut Snapshot>) {
-        let (mut all, mut renumbered) = (std::mem::take(&mut self.states), FxHashMap::default());
-        for snapshot in snapshots {
-            let chain = std::iter::successors(Some(snapshot.state), |&state| all[state].caller);
-            let new: Vec<_> = chain.take_while(|state| !renumbered.contains_key(state)).collect();
-            for state in new.into_iter().rev() {
-                let old = &mut all[state];
-                let caller = old.caller.map(|caller| renumbered[&caller]);
-                renumbered.insert(state, self.states.push(FrameState { caller, values: old.values.take(), ..*old }));
-            }
-            snapshot.state = renumbered[&snapshot.state];
-        }
-        self.states.shrink_to_fit();
     }
 
     /// A state and those of its callers, innermost first.

@@ -48,6 +48,8 @@ pub enum ClassKind {
 #[derive(Clone, Copy, Debug)]
 pub struct MethodInfo<'a> {
     pub holder: ClassId,
+    /// What to ask about the constants that its bytecode names. Unless the method is redefined, that is the holder.
+    pub constants: ClassId,
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
     pub is_static: bool,
@@ -63,7 +65,7 @@ pub struct MethodInfo<'a> {
     pub hidden: bool,
     /// Whether `Reflection.getCallerClass` passes over this method's frames.
     pub forwards_calls: bool,
-    /// Whether the boot loader defined the holder. Only such methods have plugins.
+    /// Whether the boot loader defined the holder, and the method is not redefined. Only such methods have plugins.
     pub is_boot: bool,
 }
 
@@ -182,6 +184,10 @@ pub trait Vm {
 
     fn class(&self, class: ClassId) -> ClassInfo<'_>;
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
+    /// What a call of the method runs, which after a redefinition is another one.
+    fn current(&self, method: MethodId) -> MethodId {
+        method
+    }
     fn handlers(&self, method: MethodId) -> Vec<Handler>;
     fn is_subtype(&self, class: ClassId, supertype: ClassId) -> bool;
 

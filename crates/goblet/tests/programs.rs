@@ -48,6 +48,7 @@ struct Stress {
 
 const STRESSES: &[Stress] = &[
     Stress { name: "collect", option: "-XX:+CollectAlways", modes: &[Mode::Interpreted, Mode::Compiled, Mode::Built] },
+    Stress { name: "deoptimize", option: "-XX:+DeoptimizeALot", modes: &[Mode::Built] },
     Stress { name: "few-registers", option: "-XX:+FewRegisters", modes: &[Mode::Compiled] },
     // Speculation follows the profile, so that it fails when the program changes its ways and not before.
     Stress { name: "speculate", option: "-XX:-DeoptimizeALot", modes: &[Mode::Tiered] },

@@ -12,9 +12,8 @@ use heap::range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use target::{Target, host};
 use vm::meta::{Arena, CompiledMethod, Root};
-use vm::thread::stop_the_world;
 use vm::unload::Freed;
-use vm::{Class, Env, HoldsLinks, Link, LinkTable, Method, code, world};
+use vm::{Class, HoldsLinks, Link, LinkTable, Method, code, world};
 
 use crate::link::{self, Symbols};
 use crate::view::Objects;
@@ -126,7 +125,7 @@ impl CodeCache {
         let mut bytes = vec![0; record.code.len()];
         link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
         space.fill(&bytes);
-        let compiled = link::describe(record, method, start, arena);
+        let compiled = link::describe(record, method, start, objects, arena);
         unloadable_classes(record, compiled).into_iter().for_each(|class| arena.retain(class));
         if arena != method.holder.arena {
             code::keep_while_running(compiled, arena);
@@ -180,8 +179,9 @@ fn unloadable_classes(record: &Record, compiled: Link<CompiledMethod>) -> FxHash
         link::Reference::Class(class) => Some(class),
         link::Reference::Object(_) => None,
     });
-    let named = named.chain(compiled.scopes.iter().map(|scope| scope.method.holder));
-    named.filter(|class| class.arena != Arena::PERMANENT).collect()
+    let named = named.chain(compiled.methods().map(|method| method.holder));
+    let named = named.chain(compiled.snapshots.into_iter().flat_map(|snapshots| snapshots.classes.values()));
+    named.map(|class| class.this).filter(|class| class.arena != Arena::PERMANENT).collect()
 }
 
 /// Places code that is not a method's own, and that lives as long as `arena`. The thread is not in native state.
@@ -209,30 +209,23 @@ pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {
         .is_some_and(|last| code.start <= last)
 }
 
-/// If `old` is an image's code, makes it jump to its method's current code: nothing lists the calls bound to it.
-pub(crate) fn forward_image_code(env: &mut Env, old: Link<CompiledMethod>) {
-    if !is_in_image(old) {
-        return;
-    }
+/// Makes an image's code jump to its method's current code: nothing lists the calls bound to it. The world is stopped.
+pub(crate) fn forward_image_code(old: Link<CompiledMethod>) {
     let page = range::address(old.start - old.start % host::page_size() as u32).cast();
     let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
+    let (mut cache, method) = (code_cache(), old.method());
     // SAFETY: the page is a private mapping of the image. If it stays read-only, the old code serves its callers on.
-    if unsafe { libc::mprotect(page, host::page_size(), protection) } != 0 {
+    if unsafe { libc::mprotect(page, host::page_size(), protection) } != 0 || cache.add_callee(method).is_err() {
         return;
     }
-    stop_the_world(env, |_, _| {
-        let (mut cache, method) = (code_cache(), old.method());
-        if cache.add_callee(method).is_ok() {
-            let jump = Target::HOST.code().forwarding_jump;
-            let slot = old.start + jump.len() as u32 - 4;
-            cache.callees.get_mut(&method).expect("just added").calls.push(slot);
-            // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
-            unsafe { range::address(old.start).copy_from_nonoverlapping(jump.as_ptr(), jump.len()) };
-            // The newer code may have been invalidated while this thread waited for the world to stop.
-            let trampoline = cache.callees[&method].trampoline;
-            cache.aim_calls(method, method.compiled.get().map_or(trampoline, |code| code.start));
-        }
-    });
+    let (jump, callee) = (Target::HOST.code().forwarding_jump, cache.callees.get_mut(&method).expect("just added"));
+    let (slot, trampoline) = (old.start + jump.len() as u32 - 4, callee.trampoline);
+    if !callee.calls.contains(&slot) {
+        callee.calls.push(slot);
+        // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
+        unsafe { range::address(old.start).copy_from_nonoverlapping(jump.as_ptr(), jump.len()) };
+        cache.aim_calls(method, method.compiled.get().map_or(trampoline, |code| code.start));
+    }
 }
 
 struct Installation<'a, 'o> {

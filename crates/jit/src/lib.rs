@@ -10,8 +10,10 @@
 //! - A hot method is compiled twice: first with counters, then with speculations based on them. The interpreter stays
 //!   simple, and an image's code, which counts nothing, joins the same path once sampling finds it hot.
 //! - Optimized code guards a speculation from a profile, and calls `Deoptimize` if the guard fails. A fact of the class
-//!   hierarchy or the target of a call site is a dependency instead, whose change invalidates the code. Only code with
-//!   a dependency keeps the interpreter's values alive at its calls and polls. See `deoptimization/`.
+//!   hierarchy or the target of a call site is a dependency instead, whose change invalidates the code. See
+//!   `deoptimization/`.
+//! - All code lists the methods that it has inlined, and is invalidated if one is redefined. So the JIT's code keeps the
+//!   interpreter's values alive at all its calls and polls, and an image's at those that `builder/src/compile/` chooses.
 //! - An image's code has no dependency, so nothing that a program loads can break it.
 //! - A call's profile has rows for a few classes, and then for the methods that all other classes select. So a method
 //!   that many classes inherit is inlined behind one comparison.
@@ -21,10 +23,8 @@
 //!   collection.
 //! - Direct calls in the JIT's code are patched when the callee gets new code. Nothing lists the calls in an image, so
 //!   there the old code's first instruction becomes a jump, while the world is stopped. That copies one page.
-//! - A frame of the program that stays in an image's code moves to the interpreter at the poll of an outer loop, and
-//!   the interpreter enters new code from there. That poll's slow path passes the locals as arguments, so an image
-//!   holds no frame states. A lone inner loop runs to its end in the old code, because locals at its poll would keep
-//!   its objects allocated.
+//! - A frame of the program that stays in an image's code is deoptimized at the poll of a loop, and the interpreter
+//!   enters new code from there. An innermost loop that counts has no poll, and runs to its end in the old code.
 //! - A mutable call site's target is a constant until the site has changed a dozen times
 //!   (`parse/call_sites.rs`).
 //!
@@ -67,6 +67,7 @@ impl vm::Component for Settings {}
 pub fn start(env: &vm::Env, settings: Settings) {
     assert!(env.isolate().config.extensions.tiering.is_some(), "the isolate was made without `Jit`");
     let settings = env.isolate().add_state(settings);
+    vm::dependencies::set_deoptimizer(&Jit);
     if settings.perf_map {
         drop(code_cache::code_cache());
     }

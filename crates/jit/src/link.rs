@@ -3,11 +3,12 @@
 use abi::RuntimeCall;
 use compiler::record::{self, Record, Symbol};
 use compiler::vm::ObjectId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::{Arena, CompiledMethod, Scope, StackMap};
 use vm::{Class, Link, Method};
 
-use crate::ids::Linked;
+use crate::deoptimization::encoding;
+use crate::{Linked, Objects};
 
 /// What code is aligned to.
 pub const CODE_ALIGNMENT: u32 = 16;
@@ -68,7 +69,13 @@ pub fn relocate(record: &Record, code: &mut [u8], start: u32, symbols: &mut impl
 }
 
 /// Makes the tables by which the VM walks the frames of code that starts at offset `start` of the range.
-pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena) -> Link<CompiledMethod> {
+pub fn describe(
+    record: &Record,
+    method: Link<Method>,
+    start: u32,
+    objects: &Objects<'_>,
+    arena: Arena,
+) -> Link<CompiledMethod> {
     // A record's scope is a position. The VM's is an inlined method, which all its positions share.
     let mut scopes = vec![Scope { method, caller: 0, caller_bci: 0 }];
     let mut known = FxHashMap::default();
@@ -84,6 +91,8 @@ pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena)
         scope_of.push(scope);
     }
 
+    let scoped: FxHashSet<_> = scopes.iter().map(|scope| scope.method).collect();
+    let inlined: Vec<_> = record.inlined.iter().map(|it| it.link()).filter(|it| !scoped.contains(it)).collect();
     let mut maps = Maps::default();
     let stack_maps = arena.list(record.stack_maps.iter().map(|stack_map| StackMap {
         return_offset: stack_map.return_offset,
@@ -100,6 +109,8 @@ pub fn describe(record: &Record, method: Link<Method>, start: u32, arena: Arena)
         scopes: arena.copy(&scopes),
         large_maps: arena.copy(&maps.words),
         keeper: Default::default(),
+        inlined: arena.copy(&inlined),
+        snapshots: encoding::encode(record, &scopes, objects, arena),
     })
 }
 

@@ -25,24 +25,24 @@ pub fn resolve_quietly(env: &mut Env, method: Link<Method>, index: u16, opcode: 
 }
 
 fn resolve(env: &mut Env, method: Link<Method>, index: u16, opcode: u8) -> Result<()> {
-    let (class, usage) = (method.holder, Use::of(opcode));
+    let (class, constants, usage) = (method.holder, method.constants, Use::of(opcode));
     let is_custom = class.loader.kind == LoaderKind::Custom;
-    match (class.constant(index), usage) {
-        (Constant::String(_), _) => _ = link::load_constant(env, class, index)?,
+    match (constants.constant(index), usage) {
+        (Constant::String(_), _) => _ = link::load_constant(env, constants, index)?,
         (Constant::Class(_), _) => {
-            if let (Some(named), classfile::opcode::ANEWARRAY) = (named_class(env, class, index)?, opcode) {
+            if let (Some(named), classfile::opcode::ANEWARRAY) = (named_class(env, constants, index)?, opcode) {
                 env.array_class(named)?;
             }
         }
         (Constant::Field(member), Some(usage)) => {
-            let Some(named) = named_class(env, class, member.class)? else { return Ok(()) };
+            let Some(named) = named_class(env, constants, member.class)? else { return Ok(()) };
             let field = is_custom.then(|| link::find_field(named, member.name, member.descriptor)).flatten();
             if field.is_none_or(|field| links_quietly(class, field.holder, field.access, field.descriptor)) {
                 link::resolve_field(env, method, index, usage)?;
             }
         }
         (Constant::Method(member) | Constant::InterfaceMethod(member), Some(usage)) => {
-            let Some(named) = named_class(env, class, member.class)? else { return Ok(()) };
+            let Some(named) = named_class(env, constants, member.class)? else { return Ok(()) };
             let callee = is_custom.then(|| link::find_method(named, member.name, member.descriptor)).flatten();
             // `invokespecial` may select a method of any superclass.
             let mut selectable = class.ancestry().take_while(|&it| usage == Use::InvokeSpecial && it != named);
@@ -51,7 +51,7 @@ fn resolve(env: &mut Env, method: Link<Method>, index: u16, opcode: u8) -> Resul
                     && (callee.is_constructor()
                         || selectable.all(|it| constraints::are_settled(callee.descriptor, class, it)))
             }) {
-                link::resolve_method(env, class, index, usage)?;
+                link::resolve_method(env, constants, index, usage)?;
             }
         }
         _ => {}
@@ -68,7 +68,7 @@ fn named_class(env: &mut Env, user: Link<Class>, index: u16) -> Result<Option<Li
     if resolved.is_some() || !loads_quietly(user, name) {
         return Ok(resolved);
     }
-    let is_accessible = access::can_access_class(user, env.require_class(user.loader, name)?);
+    let is_accessible = access::can_access_class(user.this, env.require_class(user.loader, name)?);
     is_accessible.then(|| link::resolve_class(env, user, index)).transpose()
 }
 

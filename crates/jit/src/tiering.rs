@@ -47,10 +47,6 @@ impl vm::Tiering for Jit {
         }
     }
 
-    fn deoptimize_loop(&self, env: &mut Env) -> bool {
-        is_sampling() && sampling::deoptimize_loop(env)
-    }
-
     fn resource_wanted(&self, path: &str) {
         if is_recording() {
             training::resource_wanted(path);

@@ -106,8 +106,12 @@ fn is_traced() -> bool {
 }
 
 /// What a VM that runs a program has besides the class library.
-pub const EXTENSIONS: vm::Extensions =
-    vm::Extensions { tiering: Some(&jit::Jit), jdk_natives: tools::NATIVES, natives: truffle::NATIVES };
+pub const EXTENSIONS: vm::Extensions = vm::Extensions {
+    tiering: Some(&jit::Jit),
+    transformer: Some(&tools::Tools),
+    jdk_natives: tools::NATIVES,
+    natives: truffle::NATIVES,
+};
 
 /// Turns compilation on, and starts the tools that the options name.
 pub(crate) fn prepare(env: &mut vm::Env, settings: jit::Settings) {

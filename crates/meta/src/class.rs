@@ -49,6 +49,7 @@ pub struct Class {
     pub state: AtomicU8,
     pub slow_allocation: bool,
     pub check_offset: u16,
+    /// The class itself or, in a [`Version`], the class that this is a version of.
     pub this: Link<Class>,
     pub component: Option<Link<Class>>,
     pub hash: u32,
@@ -92,7 +93,24 @@ pub struct Class {
     pub concrete_subtypes: AtomicU8,
     /// What `vm::World::class_count` was when it was made.
     pub number: u32,
+    /// Present if a transformer has changed the class, or it was redefined.
+    pub newest: LinkCell<Version>,
+    /// Spelled out, since the bytes of an image must not depend on padding.
+    pub unused: u32,
 }
+
+/// What a class is like since it was last redefined.
+#[repr(C)]
+pub struct Version {
+    /// Has the constants, attributes and members of the class file, each method in the slot of its original. It is no
+    /// type: it has no tables, no instances and no mirror.
+    pub class: Link<Class>,
+    /// By slot, the methods that calls run. One whose bytecode has not changed is of an earlier version.
+    pub running: List<Link<Method>>,
+    pub file: List<u8>,
+}
+
+metadata!(Version { class, running, file });
 
 const _: () = {
     assert!(offset_of!(Class, shape.instance_size) == layout::INSTANCE_SIZE as usize);
@@ -272,6 +290,11 @@ impl Class {
         self.access & access::PUBLIC != 0
     }
 
+    /// The version that has the class's present constants and attributes.
+    pub fn current(&self) -> Link<Class> {
+        self.this.newest.get().map_or(self.this, |version| version.class)
+    }
+
     pub fn is_array(&self) -> bool {
         self.component.is_some()
     }
@@ -431,7 +454,7 @@ impl Links for Class {
             ($($field:ident)*) => { $(Links::visit(&self.$field, visitor);)* };
         }
         fields!(this component display static_references static_primitives resolved array_class name superclass);
-        fields!(loader package info pool methods fields interfaces nest_host supertypes);
+        fields!(loader package info pool methods fields interfaces nest_host supertypes newest);
         self.vtable().iter().for_each(|method| Links::visit(method, visitor));
     }
 }

@@ -1,6 +1,6 @@
 //! What the VM needs to know about compiled code to walk, scan and unwind its frames.
 
-use crate::{Link, List, Method, Root, links, metadata, plain};
+use crate::{Class, Link, List, Method, Root, links, metadata, plain};
 
 #[repr(C)]
 pub struct CompiledMethod {
@@ -17,9 +17,23 @@ pub struct CompiledMethod {
     pub large_maps: List<u32>,
     /// If the code has an arena of its own: the object that a frame holds to keep it. An image's code has none.
     pub keeper: Root,
+    /// The methods whose bytecode the code relies on, and that have no scope.
+    pub inlined: List<Link<Method>>,
+    pub snapshots: Option<Link<Snapshots>>,
 }
 
-metadata!(CompiledMethod { stack_maps, scopes, large_maps });
+metadata!(CompiledMethod { stack_maps, scopes, large_maps, inlined, snapshots });
+
+/// What it takes to deoptimize the frames of some code. Only the JIT reads it.
+#[repr(C)]
+pub struct Snapshots {
+    pub encoded: List<u8>,
+    /// What that names by an index.
+    pub classes: List<Link<Class>>,
+    pub objects: List<Root>,
+}
+
+metadata!(Snapshots { encoded, classes, objects });
 
 /// A return address into compiled code.
 #[derive(Clone, Copy)]
@@ -58,6 +72,11 @@ links!(Scope { method });
 impl CompiledMethod {
     pub fn method(&self) -> Link<Method> {
         self.scopes[0].method
+    }
+
+    /// Every method whose bytecode the code relies on, with repeats.
+    pub fn methods(&self) -> impl Iterator<Item = Link<Method>> + use<> {
+        self.scopes.values().map(|scope| scope.method).chain(self.inlined.values())
     }
 
     /// The stack map of a return address, given as an offset in the range.

@@ -9,6 +9,8 @@
 //!   move. So no collection reads an image's metadata.
 //! - A reference into metadata borrows a link or a `KeepsLoaded`, so none outlives its stack frame by accident. A link
 //!   itself keeps nothing loaded.
+//! - Redefinition changes no method and no table. It adds a `Version`, and leads the entries of the changed methods
+//!   there. So a frame, a compilation or a resolution that is under way never sees its bytecode or constants change.
 //! - An arena cannot fail. So whatever lets a program make any amount of metadata calls `vm::metaspace::reserve` first,
 //!   which unloads classes or throws.
 //! - A custom loader or a weak hidden class has its own arena, which a full collection frees once the loader or class
@@ -33,8 +35,8 @@ mod trace;
 
 pub use arena::{Arena, Freed};
 pub use arena::{owners, with_room};
-pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype};
-pub use code::{CompiledMethod, Scope, StackMap};
+pub use class::{Class, ClassFlags, ClassInfo, ClassState, InnerClass, RecordComponent, Supertype, Version};
+pub use code::{CompiledMethod, Scope, Snapshots, StackMap};
 pub use link::offset_of;
 pub use link::{Array, Block, Building, KeepsLoaded, Link, LinkCell, Links, List, Metadata, Visitor};
 pub use loader::{Edge, Loader, LoaderKind, Module, Package, PreparedClass, PreparedLoader};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use classfile::access;
 use classfile::descriptor::Kind;
@@ -133,11 +133,12 @@ pub struct Method {
     pub argument_kinds: Symbol,
     pub info: Link<MethodInfo>,
     pub compiled: LinkCell<CompiledMethod>,
-    /// One more than the index of its implementation among the natives, once that was looked up.
-    pub native: AtomicU32,
+    /// Has the constants that its bytecode and attributes name: the holder, or a version of it.
+    pub constants: Link<Class>,
     /// Counts calls and backward branches in the interpreter.
     pub counter: AtomicU32,
-    /// The bytes from the stack pointer to the return address in an interpreted frame.
+    /// The bytes from the stack pointer to the return address in an interpreted frame. A method that the runtime
+    /// implements has none, and keeps [`Method::native`] here.
     pub frame_size: u32,
     pub access: u16,
     pub flags: MethodFlags,
@@ -154,10 +155,14 @@ pub struct Method {
     pub result: Kind,
     /// The bytes that the result takes on an operand stack.
     pub result_size: u8,
-    pub is_overridden: AtomicBool,
+    /// [`OVERRIDDEN`] and [`INTERPRETED_ONLY`].
+    pub marks: AtomicU8,
 }
 
-metadata!(Method { holder, name, descriptor, code, argument_kinds, info, compiled } writable: true);
+const OVERRIDDEN: u8 = 1;
+const INTERPRETED_ONLY: u8 = 2;
+
+metadata!(Method { holder, name, descriptor, code, argument_kinds, info, compiled, constants } writable: true);
 
 const _: () = {
     assert!(offset_of!(Method, entry) == abi::metadata::method::ENTRY as usize);
@@ -241,11 +246,46 @@ impl Method {
     /// Whether a class was ever defined that has another method in a slot of its virtual table where its superclass has
     /// this one. If not, every subclass of a class that selects this method does too.
     pub fn is_overridden(&self) -> bool {
-        self.is_overridden.load(Ordering::Relaxed)
+        self.marks.load(Ordering::Relaxed) & OVERRIDDEN != 0
     }
 
     pub fn set_overridden(&self) {
-        self.is_overridden.store(true, Ordering::Relaxed);
+        self.marks.fetch_or(OVERRIDDEN, Ordering::Relaxed);
+    }
+
+    /// Whether the JIT must neither compile nor inline it.
+    pub fn is_interpreted_only(&self) -> bool {
+        self.marks.load(Ordering::Relaxed) & INTERPRETED_ONLY != 0
+    }
+
+    /// Only `vm::dependencies::change_bytecode` makes sure that no code of it is left.
+    pub fn set_interpreted_only(&self, is_set: bool) {
+        match is_set {
+            true => self.marks.fetch_or(INTERPRETED_ONLY, Ordering::Relaxed),
+            false => self.marks.fetch_and(!INTERPRETED_ONLY, Ordering::Relaxed),
+        };
+    }
+
+    /// For a method without bytecode: the position of its implementation among the natives, if it has one.
+    #[inline]
+    pub fn native(&self) -> Option<usize> {
+        (self.frame_size as usize).checked_sub(1)
+    }
+
+    /// The version of the method that a call runs now.
+    pub fn current(&self) -> Link<Method> {
+        let newest = self.holder.newest.get().filter(|_| self.has_bytecode());
+        newest.map_or(Link::to(self), |version| version.running[usize::from(self.slot)])
+    }
+
+    /// Whether a redefinition has replaced it, so that it only runs in the frames that it had then.
+    pub fn is_obsolete(&self) -> bool {
+        self.current() != Link::to(self)
+    }
+
+    /// The version that the class lists, and that tables and resolved constants link to.
+    pub fn original(&self) -> Link<Method> {
+        if self.constants == self.holder { Link::to(self) } else { self.holder.methods[usize::from(self.slot)] }
     }
 
     pub fn is_static(&self) -> bool {

@@ -20,6 +20,15 @@ use vm::{Env, Natives};
 /// The natives of the JDK's tools. An image names them by their positions here.
 pub const NATIVES: &[&[Natives]] = &[commands::bean::NATIVES];
 
+/// The tools that change classes as they arrive.
+pub struct Tools;
+
+impl vm::Transformer for Tools {
+    fn transform(&self, _: &mut Env, _: vm::NewClass) -> vm::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+}
+
 /// Whether these options name an agent or a debugger.
 pub fn watches_from_start(options: &Options) -> bool {
     const PREFIXES: [&str; 3] = ["-javaagent:", "-agentlib:jdwp", "-Xrunjdwp"];

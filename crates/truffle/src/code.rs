@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use compiler::Invalidation;
+use compiler::States;
 use compiler::ir::{Reason, Shape};
 use jit::{Compiler, Deoptimizable, Failure, Identified, Objects, Owner, View};
 use vm::frame::Activation;
@@ -80,7 +80,7 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         idle.lock().unwrap().pop().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
     compiler.set_hot(true);
     (compiler.options.speculate, compiler.options.graphs) = (true, dumps.then(Arc::default));
-    compiler.options.invalidation = Invalidation::Always;
+    (compiler.options.states, compiler.options.can_depend) = (States::Everywhere, true);
     let classes = vm::unload::Hold::new(env);
     let handles = RefCell::default();
     let objects = Objects::Moving { env, handles: &handles };
@@ -103,7 +103,7 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
         let place = |record: &_| {
             jit::install(arena, record, root, &objects, &name).inspect(|it| cell.store(it.start, Ordering::Release))
         };
-        let compiled = Deoptimizable::install(env, record, &objects, arena, owner, place)?;
+        let compiled = Deoptimizable::install(env, record, root, &objects, owner, place)?;
         for (name, value) in [("size", compiled.size), ("entry", cell.offset()), ("compiled", compiled.offset())] {
             env.set_field(Some(code), field(name), value.cast_signed().into());
         }

@@ -113,8 +113,8 @@ impl Specialization for Evaluator<'_> {
 
     fn resolve(&self, method: MethodId, index: u16, opcode: u8) {
         let method = method.link();
-        let entry = &method.holder.resolved[usize::from(index)];
-        let is_resolved = match (method.holder.constant(index), Use::of(opcode)) {
+        let entry = &method.constants.resolved[usize::from(index)];
+        let is_resolved = match (method.constants.constant(index), Use::of(opcode)) {
             (vm::meta::Constant::Field(_), Some(usage)) => entry.field(usage).is_some(),
             (_, Some(usage)) => entry.method(usage).is_some(),
             _ => false,

@@ -20,7 +20,7 @@ pub(crate) fn of(method: Link<Method>, code: Constant) -> Treatment {
     }
     let is_library = matches!(method.holder.loader.kind, vm::meta::LoaderKind::Boot | vm::meta::LoaderKind::Platform);
     let mut treatment = if is_library { Treatment::Library } else { Treatment::Inline(None) };
-    for annotation in annotations::of(method.holder, method.info.annotations) {
+    for annotation in annotations::of(method.constants, method.info.annotations) {
         match annotation.truffle_name() {
             Some(b"CompilerDirectives$TruffleBoundary") => return Treatment::Boundary,
             Some(b"impl/GobletVm$AtCompileTime") => return Treatment::Directive(Evaluate),

@@ -14,7 +14,7 @@ use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS
 use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
-use crate::meta::{Arena, CompiledMethod, Freed, Room};
+use crate::meta::{Arena, CompiledMethod, Freed, List, Room};
 use crate::{Class, Link, Occupancy, isolate, world};
 
 pub const ALIGNMENT: u32 = 16;
@@ -166,6 +166,12 @@ pub fn register(code: Link<CompiledMethod>) {
     let mut installed = state().installed.write().unwrap();
     let position = installed.partition_point(|&(start, _)| start < code.start);
     installed.insert(position, (code.start, code));
+}
+
+/// An image's code, and all that was installed since and is not freed.
+pub fn all() -> Vec<Link<CompiledMethod>> {
+    let installed = state().installed.read().unwrap();
+    List(world().image_code.get()).values().chain(installed.iter().map(|&(_, code)| code)).collect()
 }
 
 /// The compiled method that the return address `pc`, an offset in the range, is in.

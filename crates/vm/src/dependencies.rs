@@ -6,7 +6,7 @@
 
 use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::frame::Frame;
@@ -56,7 +56,11 @@ struct Registered(&'static dyn Deoptimizer);
 
 impl Component for Registered {}
 
-/// Present once there is code that can be deoptimized.
+pub fn set_deoptimizer(deoptimizer: &'static dyn Deoptimizer) {
+    isolate().add_state(Registered(deoptimizer));
+}
+
+/// Present once the JIT has started.
 pub fn deoptimizer() -> Option<&'static dyn Deoptimizer> {
     isolate().existing_state::<Registered>().map(|registered| registered.0)
 }
@@ -72,11 +76,9 @@ type ByDependency = FxHashMap<Dependency, Vec<Link<CompiledMethod>>>;
 /// Runs `install` while no fact can change, and registers the code that it gives. It must check the facts, and reach no
 /// safepoint.
 pub fn register<E>(
-    deoptimizer: &'static dyn Deoptimizer,
     dependencies: &[Dependency],
     install: impl FnOnce() -> std::result::Result<Link<CompiledMethod>, E>,
 ) -> std::result::Result<Link<CompiledMethod>, E> {
-    isolate().add_state(Registered(deoptimizer));
     let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
     let code = install()?;
     dependencies.iter().for_each(|&dependency| dependents.entry(dependency).or_default().push(code));
@@ -89,19 +91,43 @@ pub fn change<Facts: IntoIterator<Item = Dependency>>(
     broken: impl Fn(&Env) -> Facts,
     apply: impl FnOnce(&Env),
 ) {
-    loop {
-        let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
+    let find = |env: &Env, dependents: &mut ByDependency| {
         let facts: SmallVec<[_; 8]> =
             if dependents.is_empty() { SmallVec::new() } else { SmallVec::from_iter(broken(env)) };
-        let mut valid: Vec<_> = facts.iter().filter_map(|fact| dependents.get(fact)).flatten().copied().collect();
-        valid.retain(|&code| deoptimizer().is_some_and(|it| it.is_valid(code)));
+        let valid = still_valid(facts.iter().filter_map(|fact| dependents.get(fact)).flatten().copied());
+        // Until then the entries stay, so that another thread which changes the same fact waits too.
         if valid.is_empty() {
             facts.iter().for_each(|fact| _ = dependents.remove(fact));
+        }
+        valid
+    };
+    once_none_depends(env, find, apply);
+}
+
+/// The same once no code has compiled or inlined one of `methods`. That is seldom asked, so all code is searched.
+pub fn change_bytecode<T>(env: &mut Env, methods: &FxHashSet<Link<Method>>, apply: impl FnOnce(&Env) -> T) -> T {
+    let has_one = |code: &Link<CompiledMethod>| code.methods().any(|method| methods.contains(&method));
+    let all = || if methods.is_empty() { Vec::new() } else { crate::code::all() };
+    once_none_depends(env, |_, _| still_valid(all().into_iter().filter(has_one)), apply)
+}
+
+fn still_valid(code: impl Iterator<Item = Link<CompiledMethod>>) -> Vec<Link<CompiledMethod>> {
+    code.filter(|&code| deoptimizer().is_some_and(|it| it.is_valid(code))).collect()
+}
+
+fn once_none_depends<T>(
+    env: &mut Env,
+    find: impl Fn(&Env, &mut ByDependency) -> Vec<Link<CompiledMethod>>,
+    apply: impl FnOnce(&Env) -> T,
+) -> T {
+    loop {
+        let mut dependents = isolate().state::<Dependents>().0.lock().unwrap();
+        let valid = find(env, &mut dependents);
+        if valid.is_empty() {
             return apply(env);
         }
-        // The entries stay, so that another thread which changes the same fact waits too.
         drop(dependents);
-        deoptimizer().expect("code was registered").invalidate(env, &valid);
+        deoptimizer().expect("some code is valid").invalidate(env, &valid);
     }
 }
 

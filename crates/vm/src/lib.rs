@@ -35,6 +35,8 @@
 //!   bytecode and attributes name. So an index in the VM is not the class file's.
 //! - Resolution never initializes a class, and bytecode is never rewritten after loading. A build can resolve ahead,
 //!   and code pages stay clean.
+//! - What takes a class and a constant's index takes a method's `constants`, which may be a version of its class. There
+//!   the class that accesses and that links is its `this`.
 //! - Interface calls and interface type tests share one perfect hash table per class: constant time, hit or miss.
 //! - A call that selects an abstract entry is finished by the runtime, which fails as HotSpot does
 //!   (`kernel/link/selection.rs`).
@@ -73,7 +75,8 @@ pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
     Component, Config, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable, LockedLinks,
-    Native, Natives, Pager, Persistent, Result, Throw, Tiering, Value, isolate, listener, observer,
+    Native, Natives, NewClass, Pager, Persistent, Result, Throw, Tiering, Transformer, Value, isolate, listener,
+    observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

@@ -7,6 +7,7 @@
 //!   depends on the program's classes.
 
 mod expectations;
+mod states;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,6 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Link, Method};
 
 pub(crate) use self::expectations::Expectations;
+use self::states::StatePolicy;
 use crate::boot::Roots;
 use crate::progress::Progress;
 use crate::reach::{Prediction, Trained, Types, is_worth_compiling};
@@ -47,6 +49,7 @@ pub(crate) fn all(
     analysis: &Prediction,
     roots: &Roots,
     trained: Option<&mut Trained>,
+    is_closed: bool,
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Compilation {
@@ -55,6 +58,7 @@ pub(crate) fn all(
     }
     let mut methods = analysis.in_layout_order(&roots.startup);
     methods.retain(|&method| is_worth_compiling(method));
+    let states = if is_closed { StatePolicy::Closed } else { StatePolicy::open(analysis.reachable()) };
     // What runs together shares pages: the start, then the hot code, then the rest that ran.
     let usage = trained.map(|trained| trained.install_profiles(analysis));
     let (hot, trained) = usage.map(|usage| (usage.hot, usage.methods)).unzip();
@@ -63,7 +67,7 @@ pub(crate) fn all(
     let startup = roots.startup.iter().filter(|&&method| is_worth_compiling(method)).count();
     let is_cold = |method: &_| !hot.as_ref().is_some_and(|hot| hot.contains(method));
     methods[startup..].sort_by_key(|method| (is_cold(method), ranks.get(method).copied().unwrap_or(u32::MAX)));
-    let methods = in_parallel(&methods, analysis.types(), hot.as_ref(), settings, progress);
+    let methods = in_parallel(&methods, analysis.types(), hot.as_ref(), &states, settings, progress);
     Compilation { methods, target: settings.image_target, trained }
 }
 
@@ -74,6 +78,7 @@ fn in_parallel(
     methods: &[Link<Method>],
     types: &Types,
     hot: Option<&FxHashSet<Link<Method>>>,
+    states: &StatePolicy,
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Vec<Compiled> {
@@ -87,11 +92,12 @@ fn in_parallel(
         let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), target: settings.image_target };
         let is_hot = hot.is_some_and(|hot| hot.contains(&method));
         compiler.set_hot(is_hot);
-        // The class library's methods return soon enough, and are then called in their new code.
-        compiler.options.transfers_at_loops = !is_hot && !settings.for_debugger && !method.holder.loader.is_boot();
+        compiler.options.states = states.of(method);
         let record = compiler.compile(&View::frozen(&oracle), method);
         progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());
-        Some(Compiled { method, record: record.ok()?, is_hot })
+        let mut record = record.ok()?;
+        record.inlined.retain(|_| states.takes_agents());
+        Some(Compiled { method, record, is_hot })
     };
     let code = methods.par_iter().with_max_len(64).filter_map(compile).collect();
     if settings.print_statistics {

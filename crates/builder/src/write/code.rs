@@ -56,7 +56,7 @@ impl<'a> Code<'a> {
             if *is_hot {
                 world().trained_code_end.store(code.end, Relaxed);
             }
-            described.push(link::describe(record, *method, start, Arena::PERMANENT));
+            described.push(link::describe(record, *method, start, &jit::Objects::Frozen, Arena::PERMANENT));
             for reference in link::references(record) {
                 if let Reference::Callee(callee) = reference
                     && !code.callees.contains_key(&callee)

@@ -49,6 +49,8 @@ pub(crate) struct Builder<'a> {
     /// Whether a check that fails goes to `failed` instead of throwing.
     pub(crate) guarding: bool,
     pub(crate) failed: Label,
+    /// Whether the safepoints that are added next get states with values.
+    pub(crate) wants_values: bool,
     /// The nodes whose states need values and have none. The parser gives them theirs.
     pub(crate) awaiting_values: Vec<Value>,
     /// Whether the graph has a safepoint that no state describes.
@@ -84,6 +86,7 @@ impl<'a> Builder<'a> {
             ignores_exception: false,
             guarding: false,
             failed: Label::default(),
+            wants_values: false,
             awaiting_values: Vec::new(),
             lacks_state: false,
             specialization: vm.specialization(),
@@ -180,7 +183,7 @@ impl<'a> Builder<'a> {
         self.effects += u32::from(!op.is_pure() && !op.is_check());
         self.forget(Effect::of(op));
         let is_caught = self.catching && op.can_throw() && !self.only_runs_out_of_memory(op, args);
-        if self.graph.can_be_invalidated
+        if self.wants_values
             && op.needs_values(is_caught)
             && state.is_some_and(|state| self.graph.states[state].values.is_none())
         {

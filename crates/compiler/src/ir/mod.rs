@@ -28,6 +28,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::vm::MethodId;
+
 pub use abi::{Fence, Order};
 pub use access::{Access, Base, Location, Storage};
 pub use condition::Condition;
@@ -219,7 +221,9 @@ pub struct Graph {
     pub has_try_blocks: bool,
     /// How many monitors the frame holds at the entry, after on-stack replacement.
     pub entry_locks: usize,
-    /// Whether its frames can be deoptimized from outside: see [`Op::needs_values`].
+    /// The callees that were not inlined, but whose bytecode a pass has relied on.
+    pub consulted: Vec<MethodId>,
+    /// Whether its frames can be deoptimized from outside wherever they are: see [`Op::needs_values`].
     pub can_be_invalidated: bool,
     /// Whether snippets have replaced the high-level operations.
     pub is_lowered: bool,
@@ -234,7 +238,7 @@ impl Graph {
         (self.kernels, self.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
         (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
         (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);
-        self.can_be_invalidated = old.can_be_invalidated;
+        (self.can_be_invalidated, self.consulted) = (old.can_be_invalidated, old.consulted.clone());
     }
 
     pub fn add_block(&mut self) -> Block {

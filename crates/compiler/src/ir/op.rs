@@ -199,8 +199,7 @@ pub enum Op {
     CallRuntime(RuntimeCall),
     /// `()`: the stack check and poll at the start of a method. Methods that call nothing may lack it.
     EntryPoll,
-    /// `(locals)`: the poll in a loop. It has the frame's locals if it is to become a `RuntimeCall::LoopPoll`, else
-    /// none.
+    /// `()`: the poll in a loop.
     Poll,
     /// `(object)`: emits nothing, but the object is live, in a register or a slot, until here.
     KeepAlive,

@@ -25,7 +25,7 @@ pub(super) fn cached_boxing(info: &MethodInfo) -> Option<Storage> {
 impl Parser<'_, '_> {
     /// Pops the arguments of the call that a constant describes.
     fn pop_arguments(&mut self, index: u16, has_receiver: bool) -> (Values, Returns) {
-        let descriptor = self.b.vm.descriptor_at(self.info.holder, index);
+        let descriptor = self.b.vm.descriptor_at(self.info.constants, index);
         let args = self.pop_many(descriptor::parameters(descriptor).count() + usize::from(has_receiver));
         let result = descriptor::return_type(descriptor);
         (
@@ -45,14 +45,14 @@ impl Parser<'_, '_> {
     pub(super) fn invoke(&mut self, index: u16, opcode: u8) -> Result<(), Bailout> {
         let has_receiver = opcode != opcode::INVOKESTATIC;
         let (args, returns) = self.pop_arguments(index, has_receiver);
-        let callee = self.b.vm.callee_at(self.info.holder, index, opcode);
+        let callee = self.b.vm.callee_at(self.info.constants, index, opcode);
         match callee {
             Some(Callee::CallSite) => {}
             Some(_) if has_receiver => self.b.null_check(args[0]),
             Some(Callee::Direct(method)) => self.initialize(self.b.vm.method(method).holder),
             _ => {}
         }
-        let interface = self.b.vm.receiver_interface(self.info.holder, index, opcode);
+        let interface = self.b.vm.receiver_interface(self.info.constants, index, opcode);
         let result = match callee {
             Some(Callee::Direct(method)) => {
                 self.check_receiver(&args, interface, opcode == opcode::INVOKESPECIAL);
@@ -70,7 +70,7 @@ impl Parser<'_, '_> {
                 self.reached_unresolved();
                 let receiver = if has_receiver { args[0] } else { self.b.null() };
                 let query =
-                    [self.b.class(self.info.holder), self.b.int(index.into()), self.b.int(opcode.into()), receiver];
+                    [self.b.class(self.info.constants), self.b.int(index.into()), self.b.int(opcode.into()), receiver];
                 let method = self.b.call_runtime(RuntimeCall::ResolveCallee, Type::Int, &query);
                 if has_receiver {
                     self.b.null_check(receiver);
@@ -112,7 +112,7 @@ impl Parser<'_, '_> {
         has_receiver: bool,
         returns: Returns,
     ) -> Result<Value, Bailout> {
-        if let Some(site) = self.b.vm.call_site(self.info.holder, entry) {
+        if let Some(site) = self.b.vm.call_site(self.info.constants, entry) {
             if has_receiver {
                 self.b.null_check(args[0]);
             }
@@ -142,6 +142,7 @@ impl Parser<'_, '_> {
 
     /// Calls a known method, whose receiver is not null, in the best way that there is.
     fn call(&mut self, method: MethodId, args: &[Value], returns: Returns) -> Result<Value, Bailout> {
+        let method = self.b.vm.current(method);
         let info = self.b.vm.method(method);
         if !self.b.is_reachable() {
             return Ok(self.b.zero(returns.ty));

@@ -13,7 +13,7 @@ use crate::vm::FieldInfo;
 impl Parser<'_, '_> {
     pub(super) fn access_field(&mut self, index: u16, opcode: u8) {
         let vm = self.b.vm;
-        let descriptor = vm.descriptor_at(self.info.holder, index);
+        let descriptor = vm.descriptor_at(self.info.constants, index);
         let storage = Storage::of_descriptor(descriptor[0]);
         let stored = matches!(opcode, opcode::PUTFIELD | opcode::PUTSTATIC).then(|| self.pop());
         let receiver = matches!(opcode, opcode::GETFIELD | opcode::PUTFIELD).then(|| self.pop());

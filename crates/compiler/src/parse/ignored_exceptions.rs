@@ -22,7 +22,7 @@ impl Parser<'_, '_> {
             if map.cfg.is_irreducible || map.cfg.loop_headed_by(handler).is_some() {
                 return None;
             }
-            if catch_type == 0 || vm.is_subtype(class, vm.class_at(self.info.holder, catch_type)?) {
+            if catch_type == 0 || vm.is_subtype(class, vm.class_at(self.info.constants, catch_type)?) {
                 break data.start;
             }
             handler = data.handler?;

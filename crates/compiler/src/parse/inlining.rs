@@ -6,9 +6,9 @@ use super::Parser;
 use super::blocks::BlockMap;
 use super::explosion::Exploder;
 use super::speculation::Waiting;
-use crate::Bailout;
 use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
 use crate::vm::{MethodId, MethodInfo};
+use crate::{Bailout, States};
 
 /// How eagerly to inline. Sizes are bytes of bytecode on the paths that return.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -160,9 +160,10 @@ impl Parser<'_, '_> {
         self.attach_states();
         let (position, code) = ((self.method, self.block, self.bci), (&*self.map, self.info.code));
         let waiting = Waiting::new(position, code, [&self.locals, &self.stack, &self.locks], self.waiting_caller);
+        let loops = self.unit.options.states == States::InLoops && self.is_in_loop();
         let mut parser = Parser::new(self.b, self.unit, method, map, args, self.depth + 1);
         parser.waiting_caller = Some(&waiting);
-        parser.exploder = exploder;
+        (parser.exploder, parser.caller_loops) = (exploder, loops);
         parser.run()
     }
 
@@ -179,6 +180,7 @@ impl Parser<'_, '_> {
     /// call instead of an allocation, a message and a throw.
     pub(super) fn restart(&mut self) -> Result<(), Bailout> {
         (self.b.state, self.b.catching) = (self.caller, self.caller_catches);
+        self.b.wants_values = self.wants_values();
         self.b.emit(Op::Call(self.method), crate::ir::Type::Void, self.args, Stamp::Any);
         self.attach_state_of_caller();
         self.b.end(Exit::Unreachable);

@@ -319,7 +319,7 @@ impl Parser<'_, '_> {
 
     /// Reads a part of one of the holder's resolved entries.
     pub(super) fn load_resolved(&mut self, entry: u16, storage: Storage, part: u32) -> Value {
-        let holder = self.b.class(self.info.holder);
+        let holder = self.b.class(self.info.constants);
         let entries = self.b.metadata(Storage::I32, holder, class::RESOLVED);
         let offset = metadata::ARRAY_DATA + u32::from(entry) * resolved::SIZE + part;
         self.b
@@ -328,7 +328,7 @@ impl Parser<'_, '_> {
 
     /// Calls the runtime about one of the holder's constants.
     pub(super) fn resolve(&mut self, call: RuntimeCall, ty: Type, index: u16) -> Value {
-        let args = [self.b.class(self.info.holder), self.b.int(index.into())];
+        let args = [self.b.class(self.info.constants), self.b.int(index.into())];
         self.b.call_runtime(call, ty, &args)
     }
 
@@ -343,7 +343,7 @@ impl Parser<'_, '_> {
     }
 
     fn load_constant(&mut self, index: u16) -> Value {
-        match self.b.vm.loadable_at(self.info.holder, index) {
+        match self.b.vm.loadable_at(self.info.constants, index) {
             Loadable::Constant(constant) => self.b.constant(constant),
             Loadable::Class(class) => {
                 let link = self.b.class(class);
@@ -361,7 +361,7 @@ impl Parser<'_, '_> {
 
     /// The link to the class that a constant names.
     pub(super) fn resolve_class(&mut self, index: u16) -> Value {
-        if let Some(class) = self.b.vm.class_at(self.info.holder, index) {
+        if let Some(class) = self.b.vm.class_at(self.info.constants, index) {
             return self.b.class(class);
         }
         self.reached_unresolved();
@@ -384,7 +384,7 @@ impl Parser<'_, '_> {
     /// Null passes a type test without the class being resolved. Returns the label that it then goes to.
     fn skip_resolution_for_null(&mut self, object: Value, index: u16) -> Label {
         let mut is_null = Label::default();
-        if self.b.vm.class_at(self.info.holder, index).is_none() {
+        if self.b.vm.class_at(self.info.constants, index).is_none() {
             self.b.goto_if_constant(Condition::Eq, object, 0, 0.35, &mut is_null);
         }
         is_null

@@ -1,33 +1,33 @@
 //! The frame states that let running code be invalidated.
 //!
-//! Each safepoint after which a frame could go on gets a state with values: see [`Op::needs_values`]. Whether the code
-//! has a dependency is known only once it is parsed. So the states are made in any case, and dropped if it has none.
+//! A safepoint after which a frame could go on needs a state with values: see [`Op::needs_values`]. Code with a
+//! dependency has one at each. Other code only has to notice that a method which it has inlined is redefined, and may
+//! lack some.
 //!
 //! [`Op::needs_values`]: crate::ir::Op::needs_values
 
 use super::Parser;
 use super::blocks::Role;
-use crate::ir::{Block, Condition, Graph, Reason, State, Value};
-use crate::{Bailout, Invalidation};
-
-/// The nodes that have got values, each with the state that it had before.
-#[derive(Default)]
-pub(super) struct Attached(Vec<(Value, Option<State>)>);
-
-impl Attached {
-    fn attach(&mut self, graph: &mut Graph, node: Value, state: State) {
-        self.0.push((node, graph[node].state.replace(state)));
-    }
-
-    pub(super) fn undo(self, graph: &mut Graph) {
-        self.0.into_iter().for_each(|(node, state)| graph[node].state = state);
-        graph.can_be_invalidated = false;
-    }
-}
+use crate::ir::{Block, Condition, Reason, State};
+use crate::{Bailout, States};
 
 impl Parser<'_, '_> {
     pub(super) fn can_depend(&self) -> bool {
-        self.unit.options.invalidation != Invalidation::Never
+        self.unit.options.can_depend
+    }
+
+    pub(super) fn is_in_loop(&self) -> bool {
+        let cfg = &self.map.cfg;
+        self.caller_loops || cfg.is_irreducible || cfg.loops_of(self.block).next().is_some()
+    }
+
+    /// Whether the safepoints of the current instruction get states with values.
+    pub(super) fn wants_values(&self) -> bool {
+        match self.unit.options.states {
+            States::Nowhere | States::AtLoopHeads => false,
+            States::InLoops => self.is_in_loop(),
+            States::Everywhere => true,
+        }
     }
 
     /// Gives the nodes that the current instruction has added so far their states. If it is a call, it has popped its
@@ -40,7 +40,7 @@ impl Parser<'_, '_> {
                 let state = self.describe(&if completes { &self.stack } else { &self.stack_before }.clone());
                 self.b.graph.states.push(state)
             });
-            self.unit.attached.attach(&mut self.b.graph, node, state);
+            self.b.graph[node].state = Some(state);
         }
     }
 
@@ -72,7 +72,7 @@ impl Parser<'_, '_> {
     fn attach_each(&mut self, make: impl FnOnce(&mut Self) -> State) {
         if !self.b.awaiting_values.is_empty() {
             let state = make(self);
-            self.b.awaiting_values.drain(..).for_each(|node| self.unit.attached.attach(&mut self.b.graph, node, state));
+            self.b.awaiting_values.drain(..).for_each(|node| self.b.graph[node].state = Some(state));
         }
     }
 
@@ -89,7 +89,7 @@ impl Parser<'_, '_> {
         let class_of = |this: &Self, test: Block| match map.blocks[test].role {
             Role::Catch { catch_type: index @ 1.. } => {
                 this.resolve_catch_type(index);
-                Some(this.b.vm.class_at(this.info.holder, index))
+                Some(this.b.vm.class_at(this.info.constants, index))
             }
             _ => None,
         };

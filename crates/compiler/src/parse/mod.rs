@@ -32,11 +32,10 @@ use crate::builder::{Builder, Effect, Label};
 use crate::ir::{Block, Condition, Constant, Exit, FrameState, Graph, Op, Stamp, State, Storage, Type, Value, Values};
 use crate::record::Dependency;
 use crate::vm::{ClassKind, MethodId, MethodInfo, ObjectId, Vm};
-use crate::{Bailout, Compiled, Invalidation, Options, types};
+use crate::{Bailout, Compiled, Options, States, types};
 use blocks::{BlockMap, Role};
 use explosion::Exploder;
 pub use inlining::Inlining;
-use invalidation::Attached;
 pub(crate) use specialized::refuse_forbidden;
 use speculation::Caller;
 
@@ -59,7 +58,6 @@ struct Unit<'a> {
     stable_arrays: FxHashMap<ObjectId, usize>,
     dependencies: Vec<Dependency>,
     inlined: Vec<MethodId>,
-    attached: Attached,
     /// In specialized code: the conditions whose probabilities the program has given, and the blocks parsed.
     probabilities: FxHashMap<Value, f32>,
     steps: usize,
@@ -87,11 +85,11 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
-    let (stable_arrays, dependencies, inlined, attached, probabilities) = Default::default();
-    let mut unit = Unit { options, cache, stable_arrays, dependencies, inlined, attached, probabilities, steps: 0 };
+    let (stable_arrays, dependencies, inlined, probabilities) = Default::default();
+    let mut unit = Unit { options, cache, stable_arrays, dependencies, inlined, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
-    b.graph.can_be_invalidated = options.invalidation != Invalidation::Never;
+    b.graph.can_be_invalidated = options.can_depend;
     let map =
         Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
     let mut entry_locals = Vec::new();
@@ -122,13 +120,14 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
         }
         Parser::new(&mut b, &mut unit, method, map, &args, 0).run()?;
     }
-    let Unit { dependencies, inlined, attached, .. } = unit;
-    if dependencies.is_empty() && options.invalidation == Invalidation::IfDependent {
-        attached.undo(&mut b.graph);
-    } else if b.lacks_state && b.graph.can_be_invalidated {
-        return Err(Bailout::NoState);
+    let Unit { dependencies, inlined, .. } = unit;
+    if b.lacks_state && options.can_depend {
+        if !dependencies.is_empty() || b.specialization.is_some() {
+            return Err(Bailout::NoState);
+        }
+        b.graph.can_be_invalidated = false;
     }
-    Ok(Compiled { graph: b.finish(), dependencies: distinct(dependencies), inlined: distinct(inlined), entry_locals })
+    Ok(Compiled { graph: b.finish(), dependencies: distinct(dependencies), inlined, entry_locals })
 }
 
 fn distinct<T: Ord>(mut all: Vec<T>) -> Vec<T> {
@@ -176,6 +175,8 @@ struct Parser<'p, 'a> {
     depth: u32,
     caller: Option<State>,
     caller_catches: bool,
+    /// With [`States::InLoops`]: whether one of them is in a loop.
+    caller_loops: bool,
     waiting_caller: Option<&'p dyn Caller>,
 
     /// By block. Empty until an edge has to wait.
@@ -204,7 +205,7 @@ struct Parser<'p, 'a> {
     monitors: Option<monitors::Monitors>,
     /// Whether the path from the method's entry to here depends on, or changes, anything but the arguments.
     has_effects: bool,
-    /// In speculative code, the stack before the current instruction.
+    /// In code that has states with values, the stack before the current instruction.
     stack_before: SmallVec<[Value; 8]>,
 }
 
@@ -230,6 +231,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             next: None,
             caller: b.state,
             caller_catches: b.catching,
+            caller_loops: false,
             b,
             unit,
             method,
@@ -256,7 +258,7 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     /// Leaves the builder where an inlined method returns, and gives the result if there is one.
     fn run(mut self) -> Result<Option<Value>, Bailout> {
-        let mut thrown = std::mem::take(&mut self.b.thrown);
+        let (mut thrown, wants_values) = (std::mem::take(&mut self.b.thrown), self.b.wants_values);
         let monitor = self.enter_method();
         thrown.append(&mut self.b.thrown);
         self.go_on(self.map.block_at(self.bci))?;
@@ -289,6 +291,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             self.b.call_runtime(RuntimeCall::Throw, Type::Void, &exception);
         }
         (self.b.thrown, self.b.state, self.b.catching) = (thrown, self.caller, self.caller_catches);
+        self.b.wants_values = wants_values;
         Ok(self.b.bind(self.returns).and_then(|result| result.first().copied()))
     }
 
@@ -426,10 +429,12 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn poll(&mut self) {
         self.has_effects = true;
         self.mark();
-        let locals = self.locals_for_transfer();
-        self.b.effect(Op::Poll, &locals);
+        self.b.wants_values |= self.unit.options.states == States::AtLoopHeads && self.depth == 0;
         // The interpreter tests for a handler in one step, so no frame is ever at such a test.
-        self.b.lacks_state |= matches!(self.map.blocks[self.block].role, Role::Catch { catch_type: 1.. });
+        if let Role::Catch { catch_type: 1.. } = self.map.blocks[self.block].role {
+            (self.b.lacks_state, self.b.wants_values) = (true, false);
+        }
+        self.b.effect(Op::Poll, &[]);
         self.attach_state_between_instructions();
         self.spend_on_iteration();
     }
@@ -470,7 +475,8 @@ impl<'p, 'a> Parser<'p, 'a> {
                     if blocks::can_throw(&instruction) {
                         self.mark();
                     }
-                    if self.unit.options.speculate && !matches!(instruction, Instruction::Load { .. }) {
+                    let Options { speculate, states, .. } = *self.unit.options;
+                    if (speculate || states >= States::InLoops) && !matches!(instruction, Instruction::Load { .. }) {
                         self.stack_before.clear();
                         self.stack_before.extend_from_slice(&self.stack);
                     }
@@ -491,6 +497,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             return self.goto(handler);
         }
         self.mark();
+        self.b.wants_values = false;
         self.resolve_catch_type(catch_type);
         let class = self.resolve_class(catch_type);
         let (is_instance, zero) = (self.b.instance_of(exception, class), self.b.int(0));

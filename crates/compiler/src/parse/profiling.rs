@@ -50,8 +50,10 @@ impl Parser<'_, '_> {
         if has_state {
             self.b.state = Some(self.capture(&[]));
         }
+        // The runtime takes a state with values for a loop that the frame can leave the code at.
+        let wants_values = std::mem::take(&mut self.b.wants_values);
         self.b.call_runtime(RuntimeCall::BudgetSpent, Type::Void, &[]);
-        self.b.state = Some(marked);
+        (self.b.state, self.b.wants_values) = (Some(marked), wants_values);
         self.b.join(done);
     }
 

@@ -27,7 +27,7 @@ fn blame(specialization: &dyn Specialization, graph: &Graph, state: Option<State
 /// What the `invokestatic` of a constant in `method` is replaced by. A constant counts only if it is a `boolean`.
 pub(super) fn directive_at(vm: &dyn Vm, of: &dyn Specialization, method: MethodId, index: u16) -> Option<Directive> {
     of.resolve(method, index, opcode::INVOKESTATIC);
-    let Callee::Direct(callee) = vm.callee_at(vm.method(method).holder, index, opcode::INVOKESTATIC)? else {
+    let Callee::Direct(callee) = vm.callee_at(vm.method(method).constants, index, opcode::INVOKESTATIC)? else {
         return None;
     };
     let Treatment::Directive(directive) = of.treatment(callee) else { return None };
@@ -121,7 +121,7 @@ impl Parser<'_, '_> {
         while let Some(test) = next.map(|block| &self.map.blocks[block]) {
             let Role::Catch { catch_type: index @ 1.. } = test.role else { break };
             self.resolve_catch_type(index);
-            let class = self.b.vm.class_at(self.info.holder, index);
+            let class = self.b.vm.class_at(self.info.constants, index);
             match class.and_then(|class| types::is_instance(self.b.vm, self.b.reference(exception), class)) {
                 Some(true) => return Some(self.map.block_at(test.start)),
                 Some(false) => next = test.handler,

@@ -2,16 +2,14 @@
 
 use std::cell::OnceCell;
 
-use abi::{RuntimeCall, loop_poll};
+use abi::RuntimeCall;
 use classfile::Bci;
 
 use super::Parser;
 use super::blocks::BlockMap;
 use crate::builder::Label;
 use crate::cfg::RARELY;
-use crate::ir::{
-    Block, Condition, FrameState, FrameValues, Graph, Reason, Reference, Stamp, State, Type, Value, Values,
-};
+use crate::ir::{Block, Condition, FrameState, FrameValues, Graph, Reason, Reference, Stamp, State, Type, Value};
 use crate::types;
 use crate::vm::MethodId;
 
@@ -77,6 +75,7 @@ impl Parser<'_, '_> {
         self.b.state = Some(self.b.graph.states.push(state));
         self.b.catching =
             self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
+        self.b.wants_values = self.wants_values();
         self.b.graph.has_try_blocks |= self.b.catching;
         self.b.guarding = self.b.specialization.is_some() && self.may_speculate();
     }
@@ -93,21 +92,6 @@ impl Parser<'_, '_> {
         let mut state = self.describe(stack);
         state.values.iter_mut().flat_map(|it| it.iter_mut()).for_each(|value| *value = self.b.settled(*value));
         self.b.graph.states.push(state)
-    }
-
-    /// At the head of a loop: the locals, of which the dead ones are zero, or none if the frame cannot move from here.
-    pub(super) fn locals_for_transfer(&mut self) -> Values {
-        let is_plain = self.stack.is_empty() && self.locks.is_empty() && self.map.blocks[self.block].is_code();
-        if !self.unit.options.transfers_at_loops
-            || self.depth > 0
-            || !is_plain
-            || self.info.max_locals > loop_poll::MAX_LOCALS
-        {
-            return Values::new();
-        }
-        let mut locals: Values = smallvec::smallvec![self.b.int(0); self.locals.len()];
-        self.live_locals(self.block).for_each(|local| locals[local] = self.locals[local]);
-        locals
     }
 
     pub(super) fn may_speculate(&self) -> bool {

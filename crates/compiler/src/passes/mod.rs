@@ -77,7 +77,6 @@ const fn if_specialized(is_specialized: bool, name: &'static str, run: fn(&mut G
 }
 
 pub(crate) const PASSES: &[Pass] = &[
-    optional("poll-locals", polls::drop_locals),
     optional("params", params::run),
     // Before threading, which counts uses and needs empty blocks.
     optional("dead-code", dead_code::run),

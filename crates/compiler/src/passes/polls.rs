@@ -6,7 +6,7 @@
 //! frame that calls nothing.
 
 use crate::cfg::{Cfg, LoopId};
-use crate::ir::{Block, Graph, Node, Op, Type};
+use crate::ir::{Block, Graph, Op, Type};
 use crate::loops::{self, Loop};
 use crate::vm::Vm;
 
@@ -38,9 +38,8 @@ pub(super) fn run(graph: &mut Graph, _: &dyn Vm) {
 /// Whether the loop must poll however soon it ends. A collection can stop a frame at an allocation, where the frame
 /// cannot deoptimize. If its code is invalidated meanwhile, the frame must reach a poll before it repeats.
 pub(super) fn is_needed_to_deoptimize(graph: &Graph, it: &Loop) -> bool {
-    let can_deoptimize =
-        |node: &Node| node.op == Op::Poll && node.state.is_some_and(|state| graph.states[state].values.is_some());
-    graph[it.header].nodes.iter().any(|&node| can_deoptimize(&graph[node]))
+    graph.can_be_invalidated
+        && graph[it.header].nodes.iter().any(|&node| graph[node].op == Op::Poll)
         && it.nodes(graph).any(|node| matches!(graph[node].op, Op::New(_) | Op::NewArray | Op::Box(_)))
 }
 
@@ -48,21 +47,6 @@ fn ends_soon(graph: &Graph, it: &Loop) -> bool {
     it.basics(graph).any(|counter| {
         counter.max_trips(graph).is_some_and(|trips| graph.ty(counter.param) == Type::Int || trips <= MAX_LONG_TRIPS)
     })
-}
-
-/// Leaves the frame's locals only to the polls of outer loops. In an inner one they would keep its iterator allocated.
-pub(super) fn drop_locals(graph: &mut Graph, _: &dyn Vm) {
-    let polls: Vec<_> =
-        graph.listed_nodes().filter(|&(_, node)| graph[node].op == Op::Poll && !graph[node].args.is_empty()).collect();
-    if polls.is_empty() {
-        return;
-    }
-    let cfg = Cfg::new(graph);
-    for (block, poll) in polls {
-        if cfg.loop_headed_by(block).is_none_or(|id| cfg.loops[id].is_innermost) {
-            graph[poll].args.clear();
-        }
-    }
 }
 
 fn remove(graph: &mut Graph, block: Block, op: Op) {

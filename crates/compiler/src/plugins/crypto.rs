@@ -119,7 +119,7 @@ fn count(b: &mut Builder, call: &Call) -> Option<Value> {
         return None;
     }
     // More follows its real calls, so the interpreter could not go on after one.
-    b.lacks_state = true;
+    (b.lacks_state, b.wants_values) = (true, false);
     let part = |b: &mut Builder, done: Value, count: Value| {
         let [from, to] = [from, to].map(|index| b.binary(Binary::Add, index, done));
         [this, source, from, count, destination, to]

@@ -5,7 +5,6 @@
 mod allocation;
 mod barriers;
 mod monitors;
-mod polls;
 mod subtypes;
 
 use abi::RuntimeCall;
@@ -43,7 +42,6 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
         Op::Publish => b.effect(Op::Fence(Fence::StoreStore), &[]),
         Op::MonitorEnter => monitors::enter(b, args[0]),
         Op::MonitorExit => monitors::exit(b, args[0]),
-        Op::Poll if !args.is_empty() => polls::with_locals(b, args),
         _ => return barriers::emit(b, node, args),
     }
     b.zero(Type::Void)

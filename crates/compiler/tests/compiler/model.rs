@@ -154,6 +154,7 @@ impl Vm for Model {
         };
         MethodInfo {
             holder,
+            constants: holder,
             name: it.name,
             descriptor: it.descriptor,
             is_static: it.is_static(),

@@ -1,4 +1,4 @@
-// stress: speculate
+// stress: speculate deoptimize
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

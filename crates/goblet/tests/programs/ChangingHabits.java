@@ -1,3 +1,4 @@
+// stress: deoptimize
 import java.util.function.IntSupplier;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongSupplier;

@@ -1,4 +1,4 @@
-// stress: few-registers
+// stress: few-registers deoptimize
 
 import java.util.ArrayList;
 import java.util.List;

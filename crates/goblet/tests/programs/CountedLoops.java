@@ -1,4 +1,4 @@
-// stress: speculate few-registers
+// stress: speculate few-registers deoptimize
 
 import java.util.Arrays;
 import java.util.Objects;

@@ -190,9 +190,9 @@ public class ThreadReports {
         metaspace.setUsageThreshold(metaspace.getUsage().getUsed() + 500_000);
         var loaders = new ArrayList<ClassLoader>();
         while (!metaspace.isUsageThresholdExceeded()) loaders.add(new ClassLoader() {{ defineClass(null, bytes, 0, bytes.length); }});
+        while (loaders.size() < 300) loaders.add(new ClassLoader() {{ defineClass(null, bytes, 0, bytes.length); }});
         System.gc();
         System.out.println(notices.take().getPoolName() + " " + metaspace.getUsageThresholdCount());
-        while (loaders.size() < 300) loaders.add(new ClassLoader() {{ defineClass(null, bytes, 0, bytes.length); }});
         long full = metaspace.getUsage().getUsed();
         loaders.clear();
         System.gc();

@@ -1,4 +1,4 @@
-// stress: speculate
+// stress: speculate deoptimize
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;

@@ -1,3 +1,4 @@
+// stress: deoptimize
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;

@@ -35,12 +35,12 @@ impl<'a> Code<'a> {
     }
 
     fn member(self, index: u16) -> Option<MemberRef> {
-        self.method.holder.constant(index).member()
+        self.method.constants.constant(index).member()
     }
 
     /// `String.length`: the class and the name.
     fn qualified_name(self, member: MemberRef) -> Option<String> {
-        let Constant::Class(class) = self.method.holder.constant(member.class) else { return None };
+        let Constant::Class(class) = self.method.constants.constant(member.class) else { return None };
         let class = class.dotted();
         let is_familiar = class == "java.lang.Object" || class == "java.lang.String";
         Some(format!("{}.{}", if is_familiar { abbreviate(&class) } else { &class }, member.name))
@@ -81,7 +81,7 @@ impl<'a> Code<'a> {
         let method = self.method;
         let mut variables = method.info.local_variables.into_iter();
         let variable = variables.find(|v| v.slot == slot && bci.0.checked_sub(v.start).is_some_and(|n| n <= v.length));
-        if let Some(Constant::Utf8(name)) = variable.map(|variable| method.holder.constant(variable.name)) {
+        if let Some(Constant::Utf8(name)) = variable.map(|variable| method.constants.constant(variable.name)) {
             return name.to_string();
         }
         let ends = method.arguments().scan(0, |end, kind| {
@@ -151,7 +151,7 @@ impl<'a> Flow<'a> {
         if let Instruction::Jsr(_) = instruction {
             self.merge(next, &state);
         }
-        let (pops, pushed) = stack_effect(&instruction, |index| self.code.method.holder.descriptor_of(index));
+        let (pops, pushed) = stack_effect(&instruction, |index| self.code.method.constants.descriptor_of(index));
         let sources = &mut state.sources;
         match instruction {
             // A cast passes its operand on, so the operand keeps its source.

@@ -1,12 +1,14 @@
 //! Marks running frames for lazy deoptimization, while the world is stopped.
 //!
-//! A frame can stand at three kinds of safepoint:
+//! A frame can stand at four kinds of safepoint:
 //!
 //! - One with a snapshot. The frame is marked.
 //! - A call that is making an exception which the frame does not catch. The frame will run no further.
 //! - An allocation, which the compiler may have moved away from any state. The thread runs on to its next poll, where
 //!   it marks its own frames, or into a call that blocks. The marking waits for that, so nothing counts as changed
 //!   while old code can still run.
+//! - One that has no snapshot to save space, in code without dependencies. The frame is *stale*, and may still run the
+//!   old bytecode of a redefined method. From then on each poll looks for stale frames that have come to a snapshot.
 //!
 //! Nothing lists the frozen frames of virtual threads. Instead each marking ends an epoch, and a continuation that was
 //! frozen in an earlier one catches up when it is thawed.
@@ -33,7 +35,7 @@ impl Deoptimizable {
     #[expect(unsafe_code, reason = "changes a return address")]
     pub(super) fn mark_with_note(&self, stopped: StoppedFrame, note: u32) {
         // Without an entry, the only snapshots are those of frames that are being deoptimized already.
-        if let Some(entry) = self.entry {
+        if let Some(entry) = self.snapshots().entry {
             // SAFETY: the frame runs this code, which the back end has made for it.
             unsafe { stopped.frame.mark(entry, note) };
         }
@@ -47,7 +49,7 @@ impl Deoptimizable {
 
 /// Keeps new calls out of this code, and has the frames that run it deoptimized.
 pub fn invalidate(env: &mut Env, code: &[Link<CompiledMethod>]) {
-    let found = code.iter().filter_map(|&it| Deoptimizable::find(it));
+    let found = code.iter().filter_map(|&it| Deoptimizable::find_or_adopt(it));
     let chosen: ByLink = found.filter(|code| code.is_valid.load(Relaxed)).map(|code| (code.compiled, code)).collect();
     mark(env, chosen.clone(), Extent::AllFrames, |env, code| code.owner.redirect_entries(env, code.compiled));
     chosen.values().for_each(|code| code.is_valid.store(false, Relaxed));
@@ -97,6 +99,7 @@ impl Marking {
                 Some((code, Some(stopped))) if self.extent == Extent::AllFrames || !is_in_call(stopped) => {
                     code.mark(stopped);
                 }
+                Some((code, None)) if !code.can_be_invalidated => markings().has_stale.store(true, Relaxed),
                 Some((_, None)) if index == 0 => is_complete = !thread.is_allocating(),
                 _ => {}
             }
@@ -143,6 +146,12 @@ pub(super) struct Markings {
     unfinished: RwLock<Vec<Arc<Marking>>>,
     /// Whether there are any, so that switching virtual threads takes no lock.
     has_unfinished: AtomicBool,
+    /// Whether a frame was ever found stale. A thaw sets it too.
+    has_stale: AtomicBool,
+}
+
+pub(crate) fn has_stale_frames() -> bool {
+    markings().has_stale.load(Relaxed)
 }
 
 impl Component for Markings {}
@@ -184,7 +193,10 @@ impl Markings {
         let Some(code) = Deoptimizable::of(frame) else { return };
         let is_being_marked = || self.unfinished.read().unwrap().iter().any(|it| it.code_of(frame).is_some());
         if code.marked_at.load(Relaxed) > frozen_at || is_being_marked() {
-            code.mark(code.at(frame).expect("a frame is frozen in a call"));
+            match code.at(frame) {
+                Some(stopped) => code.mark(stopped),
+                None => self.has_stale.store(true, Relaxed),
+            }
         }
     }
 
@@ -193,6 +205,11 @@ impl Markings {
         for marking in self.unfinished.read().unwrap().iter() {
             let mut awaited = marking.awaited.lock().unwrap();
             awaited.retain(|other| !(std::ptr::eq(&**other, thread) && marking.mark_stack(thread)));
+        }
+        for frame in thread.frames().take_while(|_| self.has_stale.load(Relaxed)) {
+            if let Some(code) = Deoptimizable::of(frame).filter(|code| !code.is_valid.load(Relaxed)) {
+                code.at(frame).inspect(|&stopped| code.mark(stopped));
+            }
         }
     }
 }

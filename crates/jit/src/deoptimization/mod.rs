@@ -8,13 +8,14 @@
 //! If there is no memory for those objects, the frame is unwound past its handlers with its monitors released, as in
 //! HotSpot.
 
+pub(crate) mod encoding;
 mod marking;
 mod materialize;
 mod snapshots;
 
 use std::any::Any;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use compiler::ir::{Reason, Type};
 use compiler::record::{Dependency, Record, Resumption};
@@ -22,14 +23,16 @@ use rustc_hash::FxHashMap;
 use vm::dependencies::{self, Deoptimizer};
 use vm::frame::{Activation, Frame, FrameKind};
 use vm::interpreter;
-use vm::meta::{Arena, CompiledMethod};
-use vm::{Component, Env, Handle, Link, LinkTable, Persistent, Result, isolate, monitor};
+use vm::meta::CompiledMethod;
+use vm::{Component, Env, Handle, Link, LinkTable, Method, Persistent, Result, isolate, monitor};
 
+pub(crate) use self::marking::has_stale_frames;
 use self::marking::markings;
 pub use self::marking::{deoptimize_frames, invalidate};
 pub use self::materialize::Materializer;
 use self::snapshots::Snapshots;
 pub use self::snapshots::StoppedFrame;
+use crate::code_cache::{code_cache, forward_image_code, is_in_image};
 use crate::{Failure, Jit, Linked, Objects};
 
 /// Who has asked for some code, and decides what calls run.
@@ -37,8 +40,24 @@ pub trait Owner: Any + Send + Sync {
     /// Keeps new calls out of the code. The world is stopped.
     fn redirect_entries(&self, env: &Env, code: Link<CompiledMethod>);
 
-    /// A frame has asked to be deoptimized, for no `reason` if a guard has failed. This may run Java.
-    fn note_deoptimization(&self, env: &mut Env, code: Link<CompiledMethod>, reason: Option<Reason>, at: Activation);
+    /// Whether the code is only for frames that run its method already, which may then be obsolete.
+    fn is_entered_at_loop(&self) -> bool {
+        false
+    }
+
+    /// A frame has asked to be deoptimized, for no reason if a guard has failed. This may run Java.
+    fn note_deoptimization(&self, _: &mut Env, _: Link<CompiledMethod>, _: Option<Reason>, _at: Activation) {}
+}
+
+struct Image;
+
+impl Owner for Image {
+    fn redirect_entries(&self, _: &Env, code: Link<CompiledMethod>) {
+        if code.method().compiled.get() == Some(code) {
+            code_cache().deactivate(code.method());
+        }
+        forward_image_code(code);
+    }
 }
 
 /// The virtual objects of one frame, by their numbers.
@@ -48,9 +67,9 @@ type Materialized = Vec<(u32, Persistent)>;
 pub struct Deoptimizable {
     pub compiled: Link<CompiledMethod>,
     owner: Box<dyn Owner>,
-    snapshots: Snapshots,
-    /// See [`Record::deoptimization_entry`].
-    entry: Option<u32>,
+    /// Decoded when a frame first needs one.
+    snapshots: OnceLock<Snapshots>,
+    /// Whether no frame can be at a call or poll without a snapshot.
     can_be_invalidated: bool,
     needs_arenas_open: bool,
     is_valid: AtomicBool,
@@ -73,13 +92,26 @@ fn registry() -> &'static RwLock<ByLink> {
 }
 
 impl Deoptimizable {
-    /// Has `place` install a record unless one of its dependencies has been broken since it was compiled. `arena` lives
-    /// as long as the code. The thread is not in native state.
+    fn new(compiled: Link<CompiledMethod>, owner: impl Owner) -> Self {
+        Self {
+            compiled,
+            owner: Box::new(owner),
+            snapshots: OnceLock::new(),
+            can_be_invalidated: false,
+            needs_arenas_open: false,
+            is_valid: true.into(),
+            marked_at: 0.into(),
+            materialized: Mutex::default(),
+        }
+    }
+
+    /// Has `place` install a record of `method`, unless something that it relies on has changed since it was compiled.
+    /// The thread is not in native state.
     pub fn install(
         env: &Env,
         record: Record,
+        method: Link<Method>,
         objects: &Objects<'_>,
-        arena: Arena,
         owner: impl Owner,
         place: impl FnOnce(&Record) -> std::result::Result<Link<CompiledMethod>, Failure>,
     ) -> std::result::Result<Link<CompiledMethod>, Failure> {
@@ -100,21 +132,20 @@ impl Deoptimizable {
             Dependency::ArenasStayOpen => true,
         };
         let keys: Vec<_> = record.dependencies.iter().filter_map(key).collect();
-        dependencies::register(&Jit, &keys, || {
-            if !record.dependencies.iter().all(holds) {
+        dependencies::register(&keys, || {
+            let is_gone = |it: Link<Method>| it.is_obsolete() || it.is_interpreted_only();
+            let is_replaced = if owner.is_entered_at_loop() { method.is_interpreted_only() } else { is_gone(method) };
+            if is_replaced
+                || record.inlined.iter().any(|it| is_gone(it.link()))
+                || !record.dependencies.iter().all(holds)
+            {
                 return Err(Failure::Outdated);
             }
             let compiled = place(&record)?;
             let code = Self {
-                compiled,
-                owner: Box::new(owner),
-                entry: record.deoptimization_entry,
                 can_be_invalidated: record.can_be_invalidated,
                 needs_arenas_open: record.dependencies.contains(&Dependency::ArenasStayOpen),
-                snapshots: Snapshots::new(record, objects, arena),
-                is_valid: true.into(),
-                marked_at: 0.into(),
-                materialized: Mutex::default(),
+                ..Self::new(compiled, owner)
             };
             registry().write().unwrap().insert(compiled, Arc::new(code));
             Ok(compiled)
@@ -130,8 +161,16 @@ impl Deoptimizable {
         if let FrameKind::Compiled(code, _) = frame.kind { Self::find(code) } else { None }
     }
 
-    pub(crate) fn can_be_invalidated(&self) -> bool {
-        self.can_be_invalidated
+    /// Like [`Self::find`]. An image's code is registered only when it is first asked for here.
+    pub(crate) fn find_or_adopt(code: Link<CompiledMethod>) -> Option<Arc<Self>> {
+        if is_in_image(code) {
+            registry().write().unwrap().entry(code).or_insert_with(|| Arc::new(Self::new(code, Image)));
+        }
+        Self::find(code)
+    }
+
+    fn snapshots(&self) -> &Snapshots {
+        self.snapshots.get_or_init(|| encoding::decode(self.compiled))
     }
 
     pub fn owner<T: Owner>(&self) -> Option<&T> {
@@ -140,7 +179,7 @@ impl Deoptimizable {
 
     /// `frame` runs this code. `None` if its safepoint has no snapshot.
     pub fn at(&self, frame: Frame) -> Option<StoppedFrame<'_>> {
-        self.snapshots.at(frame)
+        self.snapshots().at(frame)
     }
 
     /// Starts with the objects that [`Self::materialize`] has allocated for the frame.
@@ -225,7 +264,7 @@ impl Deoptimizer for Jit {
     }
 
     fn is_valid(&self, code: Link<CompiledMethod>) -> bool {
-        Deoptimizable::find(code).is_some_and(|code| code.is_valid.load(Relaxed))
+        Deoptimizable::find(code).map_or_else(|| is_in_image(code), |code| code.is_valid.load(Relaxed))
     }
 
     fn epoch(&self) -> u32 {

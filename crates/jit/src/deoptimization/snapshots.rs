@@ -1,41 +1,26 @@
 //! Reads what the interpreter would hold from a compiled frame, at the safepoints that have a snapshot.
 
 use compiler::ir::{Constant, FrameValues, Shape, Value, VirtualObject};
-use compiler::record::{Home, Layouts, Record, Resumption, Snapshot};
-use compiler::vm::ObjectId;
-use vm::Link;
+use compiler::record::{Home, Layouts, Resumption, Snapshot};
 use vm::frame::{Activation, Frame, FrameKind};
 use vm::interpreter::FrameContents;
-use vm::meta::{Arena, Root};
+use vm::meta::{List, Root};
 
-use crate::{Linked, Objects};
+use crate::Linked;
 
 /// Those of one compiled method.
+#[derive(Default)]
 pub(super) struct Snapshots {
     /// By their return offsets.
-    snapshots: Vec<(u32, Snapshot)>,
-    layouts: Box<Layouts>,
-    /// The objects that the layouts name as constants.
-    objects: Vec<(ObjectId, Link<Root>)>,
+    pub(super) snapshots: Vec<(u32, Snapshot)>,
+    pub(super) layouts: Layouts,
+    /// The id of an object among the constants is its index here.
+    pub(super) objects: List<Root>,
+    /// See [`compiler::record::Record::deoptimization_entry`].
+    pub(super) entry: Option<u32>,
 }
 
 impl Snapshots {
-    /// The thread is not in native state. `arena` keeps the constants alive.
-    pub(super) fn new(record: Record, objects: &Objects<'_>, arena: Arena) -> Self {
-        let mut snapshots: Vec<_> = record
-            .stack_maps
-            .into_iter()
-            .filter_map(|stack_map| Some((stack_map.return_offset, stack_map.snapshot?)))
-            .collect();
-        snapshots.shrink_to_fit();
-        let mut layouts = record.layouts.unwrap_or_default();
-        layouts.keep_only(snapshots.iter_mut().map(|(_, snapshot)| snapshot));
-        let named = |constant: &Constant| if let &Constant::Object(id) = constant { Some(id) } else { None };
-        let mut named: Vec<_> = layouts.constants.values().filter_map(named).collect();
-        named.sort_unstable();
-        Self { snapshots, layouts, objects: named.into_iter().map(|id| (id, arena.root(objects.get(id)))).collect() }
-    }
-
     /// `frame` runs this code.
     pub(super) fn at(&self, frame: Frame) -> Option<StoppedFrame<'_>> {
         let FrameKind::Compiled(_, stack_map) = frame.kind else { return None };
@@ -141,11 +126,7 @@ impl<'a> StoppedFrame<'a> {
             Constant::Float(bits) => bits.into(),
             Constant::Double(bits) => bits,
             Constant::Null => 0,
-            Constant::Object(id) => {
-                let objects = &self.all.objects;
-                let index = objects.binary_search_by_key(&id, |object| object.0).expect("each object is rooted");
-                Root::get(&objects[index].1).map_or(0, |object| object.bits().into())
-            }
+            Constant::Object(id) => self.all.objects[id.0 as usize].get().map_or(0, |object| object.bits().into()),
             Constant::Virtual(number) => allocated(number).into(),
             Constant::Class(_) | Constant::Method(_) | Constant::ClassHash(_) => unreachable!("Java sees no link"),
         }

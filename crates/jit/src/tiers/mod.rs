@@ -187,7 +187,9 @@ impl Tiers {
     /// Queues a compilation, unless it is done or the unit is waiting for one.
     fn request(&mut self, unit: Unit, tier: Tier) {
         let status = self.status(unit);
-        if !status.is_queued && !status.is_settled(tier) {
+        // Only the frames that an obsolete method has left can use more code.
+        status.has_failed |= unit.entry.is_none() && unit.method.is_obsolete();
+        if !status.is_queued && !unit.method.is_interpreted_only() && !status.is_settled(tier) {
             status.is_queued = true;
             self.queues[tier as usize].push_back(unit);
             self.pending += 1;
@@ -308,7 +310,15 @@ impl Owner for Unit {
                 eprintln!("       {} is dropped: something that it depends on changes", self.method);
             }
             status.drop_optimized(*self);
+        } else if status.profiling.take_if(|profiling| profiling.compiled == code).is_some()
+            && self.method.compiled.get() == Some(code)
+        {
+            code_cache().deactivate(self.method);
         }
+    }
+
+    fn is_entered_at_loop(&self) -> bool {
+        self.entry.is_some()
     }
 
     fn note_deoptimization(&self, _: &mut Env, code: Link<CompiledMethod>, reason: Option<Reason>, at: Activation) {

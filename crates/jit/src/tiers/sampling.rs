@@ -5,10 +5,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use abi::loop_poll;
 use classfile::bytecode::{self, Instruction};
-use vm::frame::FrameKind;
-use vm::interpreter::{self, FrameContents, Resumption};
+use vm::frame::{Frame, FrameKind};
 use vm::meta::{CompiledMethod, Dispatch, Use};
 use vm::{Env, Link, Method, world};
 
@@ -16,7 +14,7 @@ use super::code::{Tier, Unit};
 use super::profile::profiles;
 use super::{Tiers, tiers, worker};
 use crate::code_cache::is_in_image;
-use crate::select;
+use crate::{Deoptimizable, deoptimization, select};
 
 const INTERVAL: Duration = Duration::from_millis(1);
 /// A program that is waiting is looked at ever more seldom.
@@ -58,6 +56,9 @@ impl Sampler {
     pub(super) fn request_samples(&mut self) {
         let threads = vm::thread::all_threads();
         let running = threads.iter().filter(|thread| thread.is_running()).map(|thread| thread.request_poll()).count();
+        if deoptimization::has_stale_frames() {
+            threads.iter().for_each(|thread| thread.request_poll());
+        }
         self.idle_rounds = if running == 0 { self.idle_rounds.saturating_add(1) } else { 0 };
     }
 }
@@ -72,6 +73,10 @@ pub(crate) fn take_sample(env: &mut Env, at_entry: bool) {
         {
             let samples = tiers.samples.entry(code.method()).or_default();
             *samples += 1;
+            // The class library's methods return soon enough, and are then called in their new code.
+            if *samples >= LONG_FRAME_SAMPLES && !at_entry && !code.method().holder.loader.is_boot() {
+                leave_image_code(frame, code);
+            }
             let is_trained = code.start < world().trained_code_end.load(Relaxed);
             if *samples == if is_trained { TRAINED_SAMPLES } else { HOT_SAMPLES } {
                 start_profiling(&mut tiers, code.method(), SPREAD);
@@ -80,28 +85,15 @@ pub(crate) fn take_sample(env: &mut Env, at_entry: bool) {
     }
 }
 
-/// Serves `RuntimeCall::LoopPoll`. A frame that is still sampled long after its method has got new code goes on in the
-/// interpreter, which enters that code at a loop. Returns whether this one does.
-pub(crate) fn deoptimize_loop(env: &mut Env) -> bool {
-    let thread = env.thread();
-    let frame = thread.frames().next().expect("compiled code made the call");
-    let activation = frame.activations().next().expect("a frame runs a method");
-    let method = activation.method;
-    let has_new_code = method.compiled.get().is_some_and(|code| !is_in_image(code));
-    if !has_new_code || tiers().samples.get(&method).is_none_or(|&samples| samples < LONG_FRAME_SAMPLES) {
-        return false;
+/// A frame that is still sampled in a loop long after its method has got new code goes on in the interpreter, which
+/// enters that code at the loop.
+fn leave_image_code(frame: Frame, code: Link<CompiledMethod>) {
+    let method = code.method();
+    if code.snapshots.is_some() && method.compiled.get().is_some_and(|code| !is_in_image(code)) {
+        let code = Deoptimizable::find_or_adopt(code).expect("it is an image's");
+        code.at(frame).inspect(|&stopped| code.mark(stopped));
+        method.counter.store(super::interpreter_threshold(), Relaxed);
     }
-    let [passed, wide] = [0, 1].map(|position| thread.argument(position));
-    let local = |index: usize| match thread.argument(loop_poll::LOCALS + index) {
-        _ if passed >> index & 1 == 0 => 0,
-        word if wide >> index & 1 == 0 => (word as u32).into(),
-        word => word,
-    };
-    let locals = (0..method.max_locals.into()).map(local).collect();
-    method.counter.store(super::interpreter_threshold(), Relaxed);
-    let contents = FrameContents { activation, locals, stack: Vec::new(), locked: 0, monitors: 0 };
-    interpreter::take_over(env, frame, &[contents], Resumption::Execute);
-    true
 }
 
 fn start_profiling(tiers: &mut Tiers, method: Link<Method>, spread: u8) {
@@ -134,7 +126,7 @@ fn callees(method: Link<Method>) -> Vec<Link<Method>> {
         let (Instruction::Invoke(_, index), Some(usage)) = (instruction, Use::of(method.code[bci.index()])) else {
             continue;
         };
-        let Some(callee) = method.holder.resolved[usize::from(index)].method(usage) else { continue };
+        let Some(callee) = method.constants.resolved[usize::from(index)].method(usage) else { continue };
         if callee.dispatch == Dispatch::Direct || usage == Use::InvokeSpecial {
             callees.push(callee);
         } else if let Some(profile) = profiles.get(&method) {

@@ -4,13 +4,14 @@ use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use compiler::{Inlining, Invalidation};
+use compiler::{Inlining, States};
+use vm::thread::stop_the_world;
 use vm::{Env, isolate};
 
 use super::code::{Code, Tier, Unit};
 use super::profile::Profiled;
 use super::{sampling, state, tiers};
-use crate::code_cache::code_cache;
+use crate::code_cache::{code_cache, forward_image_code, is_in_image};
 use crate::view::Objects;
 use crate::{Compiler, Deoptimizable, Failure, View, report, settings};
 
@@ -68,7 +69,9 @@ fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
     let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_ok());
     // No safepoint has come since the code's dependencies were checked.
     tiers().finish(unit, tier, code);
-    superseded.inspect(|&old| crate::code_cache::forward_image_code(env, old));
+    if let Some(old) = superseded.filter(|&old| is_in_image(old)) {
+        stop_the_world(env, |_, _| forward_image_code(old));
+    }
 }
 
 /// Also returns once the isolate is terminating.
@@ -104,11 +107,7 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
     options.is_hot = is_optimized;
     options.instrument = !is_optimized;
     options.speculate = is_optimized && tiers().status(unit).failures < MAX_FAILURES;
-    options.invalidation = match (options.speculate, settings().deoptimize_a_lot) {
-        (false, _) => Invalidation::Never,
-        (true, false) => Invalidation::IfDependent,
-        (true, true) => Invalidation::Always,
-    };
+    (options.states, options.can_depend) = (States::Everywhere, options.speculate);
     options.inlining = if is_optimized { Inlining::SPECULATIVE } else { PROFILING_INLINING };
     let kind = match (tier, unit.entry) {
         (Tier::Profiling, None) => " [profiling]".to_owned(),
@@ -121,7 +120,6 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
     let can_be_dropped = is_optimized && tiers().status(unit).profiling.is_some();
     let own_arena = can_be_dropped.then(|| env.new_code_arena().map_err(|throw| env.catch(throw)).ok());
     let (env, own_arena) = (&*env, own_arena.flatten());
-    let arena = own_arena.unwrap_or(unit.method.holder.arena);
 
     let oracle = Profiled { is_contrary: settings().deoptimize_a_lot };
     let handles = RefCell::default();
@@ -133,7 +131,7 @@ fn compile(env: &mut Env, compiler: &mut Compiler, unit: Unit, tier: Tier) -> Re
         env.thread().leave_native();
         let record = record?;
         entry_locals.clone_from(&record.entry_locals);
-        Deoptimizable::install(env, record, &view.objects, arena, unit, |record| match own_arena {
+        Deoptimizable::install(env, record, unit.method, &view.objects, unit, |record| match own_arena {
             Some(arena) => code_cache().install_current(arena, record, unit.method, &view.objects, &kind),
             None => code_cache().install(record, unit.method, &view.objects, &kind),
         })

@@ -225,6 +225,7 @@ impl Vm for View<'_> {
         let is_withheld = method.flags.has(MethodFlags::INSPECTED) && self.specialization().is_none();
         MethodInfo {
             holder: method.holder.id(),
+            constants: method.constants.id(),
             name: method.name.bytes(),
             descriptor: method.descriptor.bytes(),
             is_static: method.is_static(),
@@ -232,12 +233,17 @@ impl Vm for View<'_> {
             code: if is_verified && !is_withheld { method.code.as_slice() } else { &[] },
             max_locals: method.max_locals,
             force_inline: method.flags.has(MethodFlags::FORCE_INLINE),
-            dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD),
+            dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD)
+                || method.is_interpreted_only(),
             caller_sensitive: method.flags.has(MethodFlags::CALLER_SENSITIVE),
             hidden: method.flags.has(MethodFlags::HIDDEN | MethodFlags::LAMBDA_FORM),
             forwards_calls: method.forwards_calls(),
-            is_boot: method.holder.loader.is_boot(),
+            is_boot: method.holder.loader.is_boot() && method.constants == method.holder,
         }
+    }
+
+    fn current(&self, method: MethodId) -> MethodId {
+        method.link().current().id()
     }
 
     fn handlers(&self, method: MethodId) -> Vec<Handler> {
@@ -271,7 +277,7 @@ impl Vm for View<'_> {
     }
 
     fn field_at(&self, method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo> {
-        let field = method.link().holder.resolved[usize::from(index)].field(Use::of(opcode)?)?;
+        let field = method.link().constants.resolved[usize::from(index)].field(Use::of(opcode)?)?;
         Some(self.field_info(field))
     }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::barrier::Load;
-use abi::metadata::class;
+use abi::metadata::{ARRAY_DATA, class};
 use abi::range::{CODE_START, PROCESS_PAGE};
 use abi::{Convention, Order, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use heap::range;
@@ -20,7 +20,8 @@ use crate::interpreter::barriers::load_reference;
 use crate::interpreter::emit::{
     ARG, BASE, KEPT, RESULT, SMALLEST_FRAME, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
 };
-use crate::{Env, Method, Result, code, interpreter, runtime, world};
+use crate::meta::Version;
+use crate::{Class, Env, Method, Result, code, interpreter, runtime, world};
 
 pub use crate::object::{Linker, Stubs};
 
@@ -84,6 +85,21 @@ pub(crate) fn generate() {
     install(&assemble(Target::HOST, &world().stubs), CODE_START);
 }
 
+/// Goes on in the current version of the method. Until that is published, this comes back here.
+fn redefined_stub(asm: &mut Assembler, stubs: &Stubs) {
+    let [version, slot, ..] = KEPT;
+    mark(asm, &stubs.redefined_entry);
+    let again = asm.here();
+    asm.load(Access::U32, version, at(RESULT, offset_of!(Method, holder)));
+    asm.load_ordered(Order::Acquire, Access::U32, version, at(version, offset_of!(Class, newest)));
+    asm.branch(Cond::Eq, Size::S32, version, 0, again);
+    asm.load(Access::U32, version, at(version, offset_of!(Version, running)));
+    asm.lea(version, at(version, ARRAY_DATA));
+    asm.load(Access::U16, slot, at(RESULT, offset_of!(Method, slot)));
+    asm.load(Access::U32, RESULT, Mem::indexed(version, slot, 2, 0));
+    jump_to_entry(asm);
+}
+
 /// The code for `CODE_START`, up to the linkers. It notes in `stubs` where each part is, and reads nothing of this VM.
 fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
     let mut assembler = target.assembler();
@@ -91,6 +107,7 @@ fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
     let handler = handler_stub(asm);
     entry_stub(asm, stubs);
     native_stub(asm, stubs, handler);
+    redefined_stub(asm, stubs);
     mark(asm, &stubs.call_cell);
     asm.mov(RESULT, ARG[3]);
     jump_to_entry(asm);

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 
-use crate::{Env, Link, Method, Natives, Result, Symbol, Value};
+use crate::{Class, Env, Handle, Link, Loader, Method, Natives, Result, Symbol, Value};
 
 /// What the VM asks of the class library's native side. `Any` lets that find its own state again.
 pub trait Library: Any + Send + Sync {
@@ -59,10 +59,33 @@ pub struct Config {
 #[derive(Clone, Copy, Default)]
 pub struct Extensions {
     pub tiering: Option<&'static dyn Tiering>,
+    pub transformer: Option<&'static dyn Transformer>,
     /// More groups of tables for the JDK's classes.
     pub jdk_natives: &'static [&'static [Natives]],
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
     pub natives: &'static [Natives],
+}
+
+/// A class that is about to be defined, and is not hidden.
+#[derive(Clone, Copy)]
+pub struct NewClass<'a> {
+    pub loader: Link<Loader>,
+    /// Absent if the program has left it to the class file.
+    pub name: Option<Symbol>,
+    pub protection_domain: Option<Handle<'a>>,
+    pub bytes: &'a [u8],
+}
+
+/// May give a class other bytes before it is defined. Both methods may run Java.
+pub trait Transformer: Sync {
+    /// Sees bytes that nothing has checked yet.
+    fn transform(&self, env: &mut Env, class: NewClass) -> Result<Option<Vec<u8>>>;
+
+    /// Sees the outcome of that once its supertypes are loaded, which it must not change. It also sees the bytes of a
+    /// redefinition, which nothing has checked yet.
+    fn extend(&self, _: &mut Env, _: NewClass, _superclass: Link<Class>) -> Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
 }
 
 /// What the VM tells the JIT, which decides from it what to compile. In each call, the thread's newest frame is the one
@@ -80,9 +103,6 @@ pub trait Tiering: Sync {
 
     /// A poll has fired, at the entry of a method or in a loop.
     fn polled(&self, env: &mut Env, at_entry: bool);
-
-    /// Sees an [`abi::RuntimeCall::LoopPoll`] first, and returns whether it has moved the frame to the interpreter.
-    fn deoptimize_loop(&self, env: &mut Env) -> bool;
 
     /// A class loader searches for a resource, which a recorded profile lists.
     fn resource_wanted(&self, path: &str);

@@ -26,7 +26,7 @@ use heap::{AddressRange, Collector, Heap, range};
 
 pub use self::component::Component;
 use self::component::Components;
-pub use self::config::{Config, Extensions, Library, Pager, Tiering};
+pub use self::config::{Config, Extensions, Library, NewClass, Pager, Tiering, Transformer};
 pub use self::env::Env;
 use self::handle::PersistentRoots;
 pub use self::handle::{Handle, Persistent};

@@ -56,6 +56,8 @@ stubs! {
     entry_landing_pad,
     /// The entry of `Object`'s constructor, which is a native method only for a finalizable object.
     object_constructor,
+    /// The entry of every method that a redefinition has replaced.
+    redefined_entry,
     /// The entry of every method that the runtime implements.
     native_entry,
     /// The return address in `native_entry`.

@@ -78,8 +78,7 @@ fn tiering() -> Option<&'static dyn crate::Tiering> {
 fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
     let arguments = Arguments(std::array::from_fn(|index| env.thread().argument(index)));
     match call {
-        RuntimeCall::LoopPoll if tiering().is_some_and(|jit| jit.deoptimize_loop(env)) => Ok(0),
-        RuntimeCall::Poll | RuntimeCall::LoopPoll => poll(env, false),
+        RuntimeCall::Poll => poll(env, false),
         RuntimeCall::EntryPoll => entry_poll(env),
         RuntimeCall::InitializeClass => env.initialize(arguments.class(0)).into_bits(env),
         RuntimeCall::NewInstance => env.new_instance(arguments.class(0)).into_bits(env),

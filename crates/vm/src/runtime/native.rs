@@ -1,7 +1,5 @@
 //! Native methods: how arguments and results cross into Rust.
 
-use std::sync::atomic::Ordering;
-
 use crate::meta::MethodFlags;
 use crate::{Class, Env, Handle, Kind, Link, Method, Native, Result, Value};
 
@@ -196,7 +194,7 @@ pub(crate) fn call(env: &mut Env, method: Link<Method>) -> Result<u64> {
     if let Some(observer) = env.observer() {
         super::observe::show_native(env, &*observer, method)?;
     }
-    match (method.native.load(Ordering::Relaxed) as usize).checked_sub(1) {
+    match method.native() {
         Some(position) => (Native::at(position).call)(env, method),
         None => call_unbound(env, method),
     }

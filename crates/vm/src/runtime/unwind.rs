@@ -58,7 +58,7 @@ fn catches(env: &mut Env, frame: InterpretedFrame, sp: usize, exception: Handle)
     let handlers = if is_skipped { &[] } else { method.info.handlers.as_slice() };
     for handler in handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
         let matches = handler.catch_type == 0
-            || match link::resolve_class(env, method.holder, handler.catch_type) {
+            || match link::resolve_class(env, method.constants, handler.catch_type) {
                 Ok(class) => exception.is_instance_of(class),
                 Err(throw) => {
                     exception.replace(env.catch(throw).get());

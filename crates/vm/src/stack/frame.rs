@@ -45,7 +45,7 @@ impl fmt::Display for Activation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { method, bci } = *self;
         write!(f, "{}.{}(", method.holder, method.name)?;
-        match (method.holder.info.source_file, method.line_at(bci)) {
+        match (method.constants.info.source_file, method.line_at(bci)) {
             _ if method.is_native() => write!(f, "Native Method)"),
             (Some(file), Some(line)) => write!(f, "{file}:{line})"),
             (Some(file), None) => write!(f, "{file})"),

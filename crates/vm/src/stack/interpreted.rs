@@ -146,7 +146,7 @@ pub fn reference_maps(method: Link<Method>) -> Arc<ReferenceMaps> {
         descriptor: &method.descriptor,
         is_static: method.is_static(),
     };
-    let maps = ReferenceMaps::compute(&shape, |index| method.holder.descriptor_of(index));
+    let maps = ReferenceMaps::compute(&shape, |index| method.constants.descriptor_of(index));
     let maps = Arc::new(
         maps.unwrap_or_else(|error| crate::fatal(&format!("cannot find the references in {method}: {error}"))),
     );

@@ -116,7 +116,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Call(_), _) | (Op::CallIndirect | Op::VectorLoop(_), [Int, ..]) => true,
         (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) | (Op::Borrow, [Ref, Int]) => ty == Ref,
         (Op::Box(_), &[a]) => a != Ref && ty == Ref,
-        (Op::KeepAlive, [_]) | (Op::Poll, _) => ty == Void,
+        (Op::KeepAlive, [_]) | (Op::Poll, []) => ty == Void,
         (Op::InstanceOf, [Ref, Int]) | (Op::IsSubtype, [Int, Int]) | (Op::SelectMethod(_), [Ref]) => ty == Int,
         (Op::Fence(_) | Op::EntryPoll | Op::Pause | Op::Line, [])
         | (Op::NullCheck | Op::Publish | Op::MonitorEnter | Op::MonitorExit, [Ref])

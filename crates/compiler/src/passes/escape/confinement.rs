@@ -1,7 +1,8 @@
 //! Finds the objects that must be allocated but that no other thread can see, such as a local `StringBuffer`. Their
 //! locks can be elided. Such an object may be passed to methods that were not inlined, if they confine it too.
 //!
-//! It assumes that a callee's bytecode shows all that it does with its argument. A native method, such as `wait` or
+//! It assumes that a callee's bytecode shows all that it does with its argument, so the code lists it as if it
+//! were inlined. A native method, such as `wait` or
 //! `holdsLock`, counts as publishing the object.
 
 use abi::RuntimeCall;
@@ -26,10 +27,13 @@ pub(super) fn locked_allocations(graph: &Graph) -> Vec<Value> {
     objects
 }
 
-/// Those of the allocations that are confined to the thread.
-pub(super) fn select(graph: &Graph, vm: &dyn Vm, allocations: &[Value]) -> Vec<Value> {
+/// Those of the allocations that are confined to the thread. The callees that this relies on are added to `consulted`.
+pub(super) fn select(graph: &Graph, vm: &dyn Vm, allocations: &[Value], consulted: &mut Vec<MethodId>) -> Vec<Value> {
     let is_confined = |&object: &Value| {
-        !is_reference(graph, vm, object) && Search { vm, assumed: Vec::new() }.is_confined(graph, object, false)
+        let mut search = Search { vm, assumed: Vec::new() };
+        let is_confined = !is_reference(graph, vm, object) && search.is_confined(graph, object, false);
+        consulted.extend(search.assumed.iter().filter(|_| is_confined).map(|assumed| assumed.0));
+        is_confined
     };
     allocations.iter().copied().filter(is_confined).collect()
 }

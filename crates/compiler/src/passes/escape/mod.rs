@@ -80,14 +80,17 @@ fn round(graph: &mut Graph, vm: &dyn Vm) -> Option<Attempt> {
     let mut plans = None;
     for attempts in 1.. {
         // Last of all, since an object that a virtual one holds counts as escaping.
-        let confined = if candidates.is_empty() { confinement::select(graph, vm, &locked) } else { Vec::new() };
+        let mut consulted = Vec::new();
+        let confined =
+            if candidates.is_empty() { confinement::select(graph, vm, &locked, &mut consulted) } else { Vec::new() };
         if candidates.is_empty() && confined.is_empty() {
             break;
         }
         let plans = plans.get_or_insert_with(|| Plans::new(graph, &cfg, &candidates));
         plans.is_cautious = attempts > MAX_ATTEMPTS;
-        let attempt = Virtualizer::new(&candidates, &liveness, &confined, plans).run(vm);
+        let mut attempt = Virtualizer::new(&candidates, &liveness, &confined, plans).run(vm);
         if attempt.fits_loops && attempt.mistakes.is_empty() {
+            attempt.graph.consulted.extend(consulted);
             return Some(attempt);
         }
         if attempts > MAX_ATTEMPTS && !attempt.mistakes.is_empty() {

@@ -55,7 +55,7 @@ impl Generator<'_> {
         } else {
             self.asm.load_big_endian(Access::U16, index, operand(1));
         }
-        self.load_holder(class);
+        self.load_constants(class);
         self.asm.mov(entry, index);
         self.asm.int(IntOp::Mul, Size::S32, entry, size_of::<PoolEntry>() as i32);
         self.asm.int(IntOp::Add, Size::S32, entry, at(class, offset_of!(Class, pool)));

@@ -233,14 +233,14 @@ impl Generator<'_> {
         self.asm.load_big_endian(Access::U16, index, operand(3));
         self.asm.load_ordered(Order::Acquire, Access::U32, TEMP, resolved_entry(index, resolved::OBJECT));
         self.asm.branch(Cond::Ne, Size::S32, TEMP, 0, call_site);
-        self.load_holder(ARG[0]);
+        self.load_constants(ARG[0]);
         self.call(RuntimeCall::LinkCallSite);
         self.asm.jump(again);
     }
 
     /// Loads the class that the instruction's resolved member constant names.
     fn load_named_class(&mut self, into: Reg) {
-        self.load_holder(into);
+        self.load_constants(into);
         self.asm.load_big_endian(Access::U16, TEMP, operand(1));
         self.asm.int(IntOp::Mul, Size::S32, TEMP, size_of::<PoolEntry>() as i32);
         self.asm.int(IntOp::Add, Size::S32, TEMP, at(into, offset_of!(Class, pool)));

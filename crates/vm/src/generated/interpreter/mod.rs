@@ -151,7 +151,7 @@ impl Generator<'_> {
     }
 
     fn load_tables(&mut self) {
-        self.load_holder(RESOLVED);
+        self.load_constants(RESOLVED);
         self.asm.load(Access::U32, RESOLVED, at(RESOLVED, class::RESOLVED));
         self.asm.lea(RESOLVED, at(RESOLVED, ARRAY_DATA));
         self.asm.load(Access::U32, TABLE, local(ThreadLocal::DispatchTable));
@@ -162,6 +162,12 @@ impl Generator<'_> {
     fn load_holder(&mut self, into: Reg) {
         self.asm.load(Access::U32, into, header!(method));
         self.asm.load(Access::U32, into, at(into, offset_of!(Method, holder)));
+    }
+
+    /// Loads the version of that class which has the method's constants.
+    fn load_constants(&mut self, into: Reg) {
+        self.asm.load(Access::U32, into, header!(method));
+        self.asm.load(Access::U32, into, at(into, offset_of!(Method, constants)));
     }
 
     /// Calls the runtime with the arguments in `ARG`. Only the state and `RESULT` are good afterwards.
@@ -246,7 +252,7 @@ impl Generator<'_> {
         if call == RuntimeCall::ResolveField {
             self.asm.load(Access::U32, ARG[0], header!(method));
         } else {
-            self.load_holder(ARG[0]);
+            self.load_constants(ARG[0]);
         }
         self.asm.load(Access::U8, ARG[2], operand(0));
         self.call(call);

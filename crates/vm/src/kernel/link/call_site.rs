@@ -51,8 +51,7 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
         } else {
             // `linkToNative` is no jump but a native, which serves every descriptor.
             let declared = method.holder.methods.iter().find(|declared| declared.name == name);
-            *method.native.get_mut() =
-                declared.map_or(0, |declared| declared.native.load(std::sync::atomic::Ordering::Relaxed));
+            method.frame_size = declared.map_or(0, |declared| declared.frame_size);
         }
         world().linkers.find_or_add(Arena::PERMANENT, hash, matches, || Arena::PERMANENT.add(method))
     }))
@@ -61,7 +60,7 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
 /// The `Class` for a field descriptor that `class` uses.
 fn field_type<'s>(env: &mut Env<'s>, class: Link<Class>, descriptor: &[u8]) -> Result<Handle<'s>> {
     let named = class_of_descriptor(env, class.loader, descriptor)?;
-    super::access::check_class(env, class, named)?;
+    super::access::check_class(env, class.this, named)?;
     Ok(env.mirror(named))
 }
 
@@ -158,19 +157,25 @@ fn method_handle<'s>(env: &mut Env<'s>, class: Link<Class>, kind: u8, index: u16
     env.link_class(named)?;
     let member_type = if let Constant::Field(_) = constant {
         let field = lookup_field(env, named, name, descriptor)?;
-        constraints::check_field(env, class, field)?;
+        constraints::check_field(env, class.this, field)?;
         // `java` checks no access to the type of the field.
         class_of_descriptor(env, class.loader, &descriptor).map(|class| env.mirror(class))?
     } else {
         if !is_signature_polymorphic(named, name) {
             let how = Use::of_handle(ReferenceKind::from_u8(kind).expect("the parser checked the kind"));
-            MethodReference { caller: Some(class), is_constrained: true, named, name, descriptor, how }.link(env)?;
+            MethodReference { caller: Some(class.this), is_constrained: true, named, name, descriptor, how }
+                .link(env)?;
         }
         method_type(env, class, descriptor)?
     };
     let name = env.symbol_string(member.name)?;
-    let arguments =
-        [env.mirror(class).into(), i32::from(kind).into(), env.mirror(named).into(), name.into(), member_type.into()];
+    let arguments = [
+        env.mirror(class.this).into(),
+        i32::from(kind).into(),
+        env.mirror(named).into(),
+        name.into(),
+        member_type.into(),
+    ];
     Ok(method_handle_natives::LINK_METHOD_HANDLE_CONSTANT.call(env, &arguments)?.object().expect("a method handle"))
 }
 
@@ -197,7 +202,7 @@ fn bootstrap_arguments<'s>(
     let statics =
         bootstrap.arguments.iter().map(|&index| constant_object(env, class, index)).collect::<Result<Vec<_>>>()?;
     let statics = if statics.is_empty() { None } else { Some(env.new_objects(&statics)?) };
-    Ok([env.mirror(class).into(), method.into(), name.into(), site_type.into(), statics.into()])
+    Ok([env.mirror(class.this).into(), method.into(), name.into(), site_type.into(), statics.into()])
 }
 
 /// Fills the resolved entry of an `invokedynamic` site, or of a signature-polymorphic call.
@@ -230,7 +235,7 @@ fn ask_for_call_site<'s>(env: &mut Env<'s>, class: Link<Class>, index: u16) -> R
             let (name, site_type) = (env.symbol_string(member.name)?, method_type(env, class, member.descriptor)?);
             let kind = Value::Int(ReferenceKind::InvokeVirtual as i32);
             let arguments = [
-                env.mirror(class).into(),
+                env.mirror(class.this).into(),
                 kind,
                 env.mirror(named).into(),
                 name.into(),

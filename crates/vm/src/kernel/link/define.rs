@@ -12,10 +12,10 @@ use super::{constraints, dispatch, layout, mirror};
 use crate::isolate::ClassNatives;
 use crate::meta::{
     Arena, ClassFlags, ClassInfo, ClassState, Constant, LinkCell, List, LoaderKind, Module, Package, Resolved, Root,
-    TemporarySymbol,
+    TemporarySymbol, Version,
 };
 use crate::metaspace::{self, Purpose, temporary_symbol};
-use crate::{Class, Env, Handle, Kind, Link, Loader, Result, Symbol, Throw, isolate, world};
+use crate::{Class, Env, Handle, Kind, Link, Loader, NewClass, Result, Symbol, Throw, isolate, world};
 
 /// What `Lookup.defineHiddenClass` adds.
 #[derive(Clone, Copy, Default)]
@@ -38,6 +38,7 @@ pub enum Origin {
     BootPath(Link<Module>),
 }
 
+#[derive(Clone, Copy)]
 pub struct Definition<'a> {
     pub loader: Link<Loader>,
     pub bytes: &'a [u8],
@@ -49,12 +50,28 @@ pub struct Definition<'a> {
     /// For `-Xlog:class+load`.
     pub source: Option<&'a str>,
     pub origin: Origin,
+    /// Whether `bytes` are not those that the loader has given. Then they are checked, and the class keeps them.
+    pub is_transformed: bool,
 }
 
 impl<'a> Definition<'a> {
     pub fn new(loader: Link<Loader>, bytes: &'a [u8]) -> Self {
         let (name, protection_domain, class_data, hidden, source) = Default::default();
-        Self { loader, bytes, name, protection_domain, class_data, hidden, source, origin: Origin::Program }
+        Self {
+            loader,
+            bytes,
+            name,
+            protection_domain,
+            class_data,
+            hidden,
+            source,
+            origin: Origin::Program,
+            is_transformed: false,
+        }
+    }
+
+    fn with_bytes(self, changed: Option<&'a [u8]>) -> Self {
+        changed.map_or(self, |bytes| Self { bytes, is_transformed: true, ..self })
     }
 }
 
@@ -64,11 +81,19 @@ const MAX_REFUSED_BYTES: usize = 256 << 10;
 
 /// A class that may be unloaded on its own stays loaded until the current scope of handles ends.
 pub fn define(env: &mut Env, definition: Definition) -> Result<Link<Class>> {
-    let Definition { loader, hidden, .. } = definition;
+    let Definition { loader, hidden, protection_domain, bytes, .. } = definition;
+    let transformer = isolate().config.extensions.transformer.filter(|_| hidden.is_none());
+    let given = NewClass { loader, name: definition.name, protection_domain, bytes };
+    let transformed = transformer.map_or(Ok(None), |it| it.transform(env, given))?;
+    let definition = definition.with_bytes(transformed.as_deref());
     let file = parse(env, &definition)?;
     let name = choose_name(env, &definition, &file)?;
     let package = Symbol::temporary(package_name(&name));
     let supertypes = load_supertypes(env, loader, *name, &file)?;
+    let given = NewClass { name: Some(*name), bytes: definition.bytes, ..given };
+    let extended = transformer.zip(supertypes.superclass).map_or(Ok(None), |(it, base)| it.extend(env, given, base))?;
+    let definition = definition.with_bytes(extended.as_deref());
+    let file = if extended.is_some() { parse(env, &definition)? } else { file };
     if let Some(winner) = loader.find(*name) {
         return lose_to(env, &definition, winner);
     }
@@ -152,9 +177,9 @@ fn choose_name(env: &mut Env, definition: &Definition, file: &ClassFile) -> Resu
 }
 
 /// An upper bound on what the parts of a class file turn into. A call site grows most among the bytecodes.
-fn most_metadata(definition: &Definition, file: &ClassFile) -> usize {
+pub(super) fn most_metadata(definition: &Definition, file: &ClassFile) -> usize {
     let entries = file.constants.entries().len() + file.fields.len() + file.methods.len();
-    6 * definition.bytes.len() + 160 * entries + definition.loader.classes.bytes_to_grow()
+    7 * definition.bytes.len() + 160 * entries + definition.loader.classes.bytes_to_grow()
 }
 
 /// Gives a new class its objects, and lists it in its loader.
@@ -180,9 +205,13 @@ fn lose_to(env: &mut Env, definition: &Definition, winner: Link<Class>) -> Resul
     if definition.origin == Origin::Program { Err(super::messages::duplicate(env, winner)) } else { Ok(winner) }
 }
 
-fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
+pub(super) fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<ClassFile<'a>> {
     let trusted = definition.loader.is_boot() && !matches!(definition.origin, Origin::BootPath(_));
-    let parsed = if trusted { ClassFile::parse_trusted(definition.bytes) } else { ClassFile::parse(definition.bytes) };
+    let parsed = if trusted && !definition.is_transformed {
+        ClassFile::parse_trusted(definition.bytes)
+    } else {
+        ClassFile::parse(definition.bytes)
+    };
     let file = parsed.map_err(|error| {
         let error = error.in_class(definition.name.as_deref().unwrap_or(b"<Unknown>"));
         env.throw(error.java_class(), error)
@@ -302,6 +331,8 @@ pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>,
         version: 0,
         concrete_subtypes: AtomicU8::new(0),
         number,
+        newest: LinkCell::default(),
+        unused: 0,
     }
 }
 
@@ -321,12 +352,15 @@ fn create(
     let Definition { loader, hidden, .. } = *definition;
     let is_jdk = identity.package.module().has_jdk_natives();
     let privileged = is_jdk || definition.origin == Origin::Goblet || hidden.is_some_and(|hidden| hidden.privileged);
+    // The JDK's classes are not verified, and whoever wants their files finds them in the JDK.
+    let keeps_stack_maps = !loader.is_boot() || definition.origin != Origin::Jdk && hidden.is_none();
     pool.set(file.this_class, Constant::Class(identity.name));
     let plan = dispatch::VtablePlan::new(file, &pool, identity.package, superclass.as_deref());
     let class = arena.cyclic(size_of::<Class>() + 4 * plan.length(), |this| {
-        let converter = Converter { file, pool: &pool, arena, holder: this, privileged, hidden: hidden.is_some() };
+        let converter =
+            Converter { file, pool: &pool, arena, holder: this, constants: this, privileged, hidden: hidden.is_some() };
         let fields = layout::Fields::new(file, loader.is_boot().then_some(identity.name), superclass);
-        let methods = converter.methods(&plan, &natives_of(identity.name, is_jdk), !loader.is_boot());
+        let methods = converter.methods(&plan, &natives_of(identity.name, is_jdk), keeps_stack_maps);
         let declared_fields = converter.fields(&fields);
         let mut class = blank(this, identity, loader, arena.add(converter.class_info(fields.end)));
         class.arena = arena;
@@ -353,6 +387,9 @@ fn create(
     });
     class.set_vtable(&plan.fill(class.methods));
     class.resolved[usize::from(class.info.this_index)].set_class(class);
+    if definition.is_transformed {
+        class.newest.set(arena.add(Version { class, running: class.methods, file: arena.copy(definition.bytes) }));
+    }
     Some(class)
 }
 

@@ -53,8 +53,8 @@ pub(super) fn blank_method(
         argument_kinds: arena.symbol(&argument_kinds),
         info,
         compiled: LinkCell::default(),
-        native: AtomicU32::new(0),
-        is_overridden: false.into(),
+        constants: holder,
+        marks: 0.into(),
         counter: AtomicU32::new(0),
         frame_size: 0,
         access,
@@ -77,6 +77,8 @@ pub(super) struct Converter<'a> {
     pub(super) arena: Arena,
     /// Not yet initialized, so only stored.
     pub(super) holder: Link<Class>,
+    /// The same. It is the holder, unless this is a version of that.
+    pub(super) constants: Link<Class>,
     pub(super) privileged: bool,
     pub(super) hidden: bool,
 }
@@ -150,7 +152,9 @@ impl Converter<'_> {
                 raw.access & access::METHOD_FLAGS | raw.implied_access
             };
             let mut method = blank_method(self.arena, self.holder, name, descriptor, access, info);
-            method.slot = slot as u16;
+            let original = (self.constants != self.holder).then(|| self.holder.declared_method(name, descriptor));
+            method.slot = original.flatten().map_or(slot as u16, |original| original.slot);
+            method.constants = self.constants;
             (method.dispatch, method.dispatch_index) = plan.dispatch(slot);
             method.flags = plan.flags(slot);
             for annotation in self.vm_annotations(raw.annotations) {
@@ -162,7 +166,7 @@ impl Converter<'_> {
                 method.flags |= MethodFlags::HIDDEN;
             }
             let native = natives.find(name, descriptor);
-            method.native = AtomicU32::new(native.unwrap_or(0));
+            method.frame_size = native.unwrap_or(0);
             if native.is_some() || method.is_native() {
                 method.flags |= MethodFlags::RUNTIME;
                 if method.is_constructor() && self.file.super_name.is_none() {

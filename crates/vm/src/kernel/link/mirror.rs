@@ -3,12 +3,14 @@
 use std::sync::atomic::Ordering;
 
 use classfile::access;
+use heap::Collector;
 
 use super::layout::static_lengths;
 use crate::bindings::class;
+use crate::isolate::thread::stop_the_world;
 use crate::meta::Constant;
 use crate::observer::Service;
-use crate::{Class, Env, Handle, Kind, Known, Link, Result, world};
+use crate::{Class, Env, Handle, Kind, Known, Link, Result, isolate, world};
 
 /// What `Class.getModifiers` returns: for a nested class, the flags of its source.
 pub fn modifiers(class: Link<Class>) -> u16 {
@@ -19,6 +21,26 @@ pub fn modifiers(class: Link<Class>) -> u16 {
     let is_this = |index| matches!(class.constant(index), Constant::Class(name) if name == class.name);
     class.info.inner_classes.iter().find(|row| is_this(row.inner)).map_or(class.access, |row| row.access)
         & !access::SUPER
+}
+
+/// Every class that is loaded, in the order of their definition: also hidden ones and arrays, which only the heap lists.
+/// The handles are their mirrors.
+pub fn all_classes<'s>(env: &mut Env<'s>) -> Vec<Handle<'s>> {
+    let is_defined = |class: Link<Class>| {
+        let element = class.element();
+        let is_listed =
+            element.is_hidden() || element.is_primitive() || element.loader.find(element.name) == Some(element);
+        is_listed && !class.is_primitive() && (class.loader.is_boot() || class.loader.object.get().is_some())
+    };
+    let mut found = Vec::new();
+    stop_the_world(env, |_, _| {
+        isolate().heap.for_each_object(|object| {
+            let class = (Class::of(object) == Known::Class.class()).then(|| class::METADATA.get(object)).flatten();
+            found.extend(class.filter(|&class| is_defined(class)));
+        })
+    });
+    found.sort_unstable_by_key(|class| class.number);
+    found.into_iter().map(|class| env.mirror(class)).collect()
 }
 
 pub(super) fn create(env: &mut Env, class: Link<Class>, domain: Option<Handle>, data: Option<Handle>) -> Result<()> {

@@ -7,6 +7,7 @@ mod constants;
 pub mod constraints;
 mod define;
 mod dispatch;
+mod equivalence;
 mod failures;
 mod hierarchy;
 mod initialize;
@@ -18,6 +19,8 @@ pub mod messages;
 mod mirror;
 pub mod modules;
 pub mod prepared;
+mod reconstitute;
+mod redefine;
 mod resolve;
 mod selection;
 mod verify;
@@ -34,7 +37,9 @@ pub use dispatch::{select, selected};
 pub(crate) use load::load_known_classes;
 pub use load::{admit_loader, class_of_descriptor, find_boot_class, loader_of};
 pub use lookup::{find_field, find_field_where, find_method};
-pub use mirror::modifiers;
+pub use mirror::{all_classes, modifiers};
+pub use reconstitute::class_file;
+pub use redefine::{is_modifiable, redefine};
 pub(crate) use resolve::check_special;
 pub use resolve::{
     Callee, MethodReference, lookup_field, receiver_interface, resolve_class, resolve_field, resolve_method,

@@ -25,7 +25,7 @@ fn resolve_class_slowly(env: &mut Env, class: Link<Class>, index: u16) -> Result
     let Constant::Class(name) = class.constant(index) else { return Err(wrong_constant(env, class, index)) };
     let load = |env: &mut Env| {
         let target = env.require_class(class.loader, name)?;
-        access::check_class(env, class, target).map(|()| target)
+        access::check_class(env, class.this, target).map(|()| target)
     };
     resolve_once(env, class, index, load, Resolved::set_class)?;
     Ok(class.resolved[usize::from(index)].class().expect("a resolved class"))
@@ -38,7 +38,7 @@ pub fn lookup_field(env: &mut Env, named: Link<Class>, name: Symbol, descriptor:
 
 /// Resolves the field that an instruction of `user` accesses.
 pub fn resolve_field(env: &mut Env, user: Link<Method>, index: u16, how: Use) -> Result<Link<Field>> {
-    let class = user.holder;
+    let class = user.constants;
     let Constant::Field(member) = class.constant(index) else { return Err(wrong_constant(env, class, index)) };
     let entry = &class.resolved[usize::from(index)];
     if let Some(field) = entry.field(how) {
@@ -46,7 +46,7 @@ pub fn resolve_field(env: &mut Env, user: Link<Method>, index: u16, how: Use) ->
     }
     let named = resolve_class(env, class, member.class)?;
     let field = lookup_field(env, named, member.name, member.descriptor)?;
-    access::check_field(env, class, named, field)?;
+    access::check_field(env, class.this, named, field)?;
     if field.is_static() != matches!(how, Use::GetStatic | Use::PutStatic) {
         let expected = if field.is_static() { "non-static" } else { "static" };
         return Err(incompatible(env, format!("Expected {expected} field {named}.{}", field.name)));
@@ -55,7 +55,7 @@ pub fn resolve_field(env: &mut Env, user: Link<Method>, index: u16, how: Use) ->
     if is_final_store {
         access::check_final_update(env, user, named, field)?;
     }
-    constraints::check_field(env, class, field)?;
+    constraints::check_field(env, class.this, field)?;
     // All methods share the entry. If one of them must not store through it, each store is checked.
     if !(is_final_store && class.guards_final_fields() && class.pool[usize::from(index)].has_late_store()) {
         entry.set_field(field, how);
@@ -92,7 +92,7 @@ pub fn resolve_method(env: &mut Env, class: Link<Class>, index: u16, how: Use) -
     if how == Use::InvokeVirtual && is_signature_polymorphic(named, name) && linker(name, descriptor).is_none() {
         return Ok(Callee::CallSite);
     }
-    let reference = MethodReference { caller: Some(class), is_constrained: true, named, name, descriptor, how };
+    let reference = MethodReference { caller: Some(class.this), is_constrained: true, named, name, descriptor, how };
     let method = reference.resolve(env)?;
     let target = reference.target(env, method)?;
     // An entry has room for one method, so the rare call that selects another is resolved each time.
@@ -181,7 +181,7 @@ impl MethodReference {
 pub fn receiver_interface(class: Link<Class>, index: u16, how: Use, method: Link<Method>) -> Option<Link<Class>> {
     match how {
         Use::InvokeInterface => class.named_by(index),
-        Use::InvokeSpecial if class.is_interface() && !method.is_constructor() => Some(class),
+        Use::InvokeSpecial if class.is_interface() && !method.is_constructor() => Some(class.this),
         _ => None,
     }
 }

@@ -176,7 +176,7 @@ impl Call {
     /// `None` if the runtime made it.
     fn current(env: &Env) -> Option<Self> {
         let caller = env.thread().frames().nth(1)?.activations().next()?;
-        let (class, code) = (caller.method.holder, caller.method.code.as_slice());
+        let (class, code) = (caller.method.constants, caller.method.code.as_slice());
         let index = bytecode::decode(code, Bci(caller.bci)).ok()?.0.constant()?;
         let how = Use::of(code[usize::from(caller.bci)])?;
         let method = class.resolved[usize::from(index)].method(how)?;

@@ -12,7 +12,7 @@ pub(super) fn verify(env: &mut Env, class: Link<Class>) -> Result<()> {
     if class.loader.is_boot() || class.is_array() {
         return Ok(());
     }
-    verify::verify(&subject(&class), &mut Loading { env, class }).map_err(|error| match error {
+    verify::verify(&subject(&class), &mut Loading { env, class: class.this }).map_err(|error| match error {
         Error::Verify(message) => env.throw("java/lang/VerifyError", message),
         Error::Format(message) => env.throw("java/lang/ClassFormatError", message),
         Error::Hierarchy(throw) => throw,

@@ -112,6 +112,7 @@ declare! {
         field ANNOTATION_TYPE = "annotationType" "Lsun/reflect/annotation/AnnotationType;";
         field CLASS_DATA = "classData" "Ljava/lang/Object;";
         field CLASS_LOADER = "classLoader" "Ljava/lang/ClassLoader;";
+        field CLASS_REDEFINED_COUNT = "classRedefinedCount" "I";
         field CLASS_VALUE_MAP = "classValueMap" "Ljava/lang/ClassValue$ClassValueMap;";
         field COMPONENT_TYPE = "componentType" "Ljava/lang/Class;";
         field ENUM_CONSTANTS = "enumConstants" "[Ljava/lang/Object;";
