@@ -36,6 +36,42 @@
 
   <profiles>
     <profile>
+      <id>mockito</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.mockito</groupId>
+          <artifactId>mockito-core</artifactId>
+          <version>5.20.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>jacoco</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.jacoco</groupId>
+          <artifactId>org.jacoco.agent</artifactId>
+          <version>0.8.14</version>
+          <classifier>runtime</classifier>
+        </dependency>
+        <dependency>
+          <groupId>org.jacoco</groupId>
+          <artifactId>org.jacoco.cli</artifactId>
+          <version>0.8.14</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>opentelemetry</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.opentelemetry.javaagent</groupId>
+          <artifactId>opentelemetry-javaagent</artifactId>
+          <version>2.26.1</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- What a Truffle language needs to run. -->
       <id>truffle</id>
       <dependencies>

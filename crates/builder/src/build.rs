@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use classpath::Result;
+use classpath::{Jar, Result};
 use image_format::{Image, Part};
 use launcher::{Settings, State};
 use vm::Env;
@@ -12,7 +12,7 @@ use crate::embed::{self, Embedded, Form};
 use crate::hosted::{Hosted, Settled};
 use crate::initialize::{InitializationPolicy, Initializer};
 use crate::inventory::{self, History};
-use crate::options::BuildOptions;
+use crate::options::{BuildOptions, Program};
 use crate::progress::{Progress, Stage};
 use crate::reach::closed::{self, InImage};
 use crate::reach::{self, Trained};
@@ -72,11 +72,20 @@ fn build_in_vm(
     let mut requests = metadata.transpose()?.unwrap_or_default();
 
     progress.stage(Stage::Analyzing);
+    let has_agent = match &options.program {
+        Program::Jar(path) => tools::has_launcher_agent(&Jar::open(path)?),
+        Program::Class(_) | Program::Module(_) => false,
+    };
     let state = match (&closed_world, &hosted) {
         (Some(_), _) => State::Closed,
         (None, Some(_)) => State::Hosted,
+        (None, None) if has_agent => State::WithAgent,
         (None, None) => State::Ordinary,
     };
+    if has_agent && state != State::WithAgent {
+        progress
+            .warn("the manifest's `Launcher-Agent-Class` has no effect with `--closed-world` or GraalVM's features");
+    }
     let settled = match hosted {
         Some(hosted) => hosted.run(env, main, sources, &mut requests, progress)?,
         None => Settled::default(),

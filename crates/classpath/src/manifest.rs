@@ -1,5 +1,7 @@
 //! The main section of a jar's `META-INF/MANIFEST.MF`.
 
+use std::path::{Path, PathBuf};
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Manifest {
     attributes: Vec<(String, String)>,
@@ -35,6 +37,13 @@ impl Manifest {
     /// The URLs in `Class-Path`, which are relative to the jar.
     pub fn class_path(&self) -> impl Iterator<Item = &str> {
         self.get("Class-Path").unwrap_or_default().split_ascii_whitespace()
+    }
+
+    /// What an agent in the jar at `path` asks for on the boot class path.
+    pub fn boot_class_path(&self, path: &Path) -> Vec<PathBuf> {
+        let folder = path.canonicalize().unwrap_or_else(|_| path.to_owned()).with_file_name("");
+        let entries = self.get("Boot-Class-Path").unwrap_or_default().split_ascii_whitespace();
+        entries.map(|entry| folder.join(&*percent_encoding::percent_decode_str(entry).decode_utf8_lossy())).collect()
     }
 
     pub fn is_multi_release(&self) -> bool {

@@ -54,8 +54,13 @@ pub(crate) fn run(line: Vec<OsString>, jdk: Option<PathBuf>) -> Result<()> {
         }
         Action::Run { entry, arguments, is_dry } => (entry, arguments, is_dry),
     };
+    let mut is_watched = tools::watches_from_start(&java.options);
     let entry = match entry {
-        Entry::Jar(path) => Jar::open(Path::new(&path))?.main_class().map(|_| Entry::Jar(path))?,
+        Entry::Jar(path) => {
+            let jar = Jar::open(Path::new(&path))?;
+            is_watched |= tools::has_launcher_agent(&jar);
+            jar.main_class().map(|_| Entry::Jar(path))?
+        }
         Entry::Class(name) if is_source(&name) => {
             let compiled = source::compile(&jdk, Path::new(&name), &java)?;
             let main = compiled.main_class.clone();
@@ -75,7 +80,7 @@ pub(crate) fn run(line: Vec<OsString>, jdk: Option<PathBuf>) -> Result<()> {
     if compiler.mode == jit::Mode::Mixed
         && compiler.record_profile.is_none()
         && options.shares
-        && !tools::watches_from_start(&options)
+        && !is_watched
         && let Some(image) = builder::cached_jdk_image(&jdk, &options)
     {
         let Err(error) = image.run(&jdk, options, compiler, &entry, &arguments);

@@ -63,8 +63,11 @@ mod reflect;
 pub mod resume;
 pub mod sys;
 
+pub use jni::set_native_prefixes;
 pub use lang::system::exit;
-pub use launch::{BootError, Entry, Main, boot, configure, dry_run, end, load_main, run, run_main};
+pub use launch::{
+    BootError, Entry, Main, append_to_boot_class_path, boot, configure, dry_run, end, load_main, run, run_main,
+};
 pub use options::{
     AssertionRule, AssertionScope, Flag, FlagOrigin, FlagValue, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query,
     is_for_a_tool, options, vm_property, with_process_id,

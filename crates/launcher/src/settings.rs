@@ -37,14 +37,16 @@ pub struct Settings {
 pub enum State {
     /// Nothing.
     Ordinary,
+    /// Nothing, and the program's jar names an agent. So each start boots the JDK.
+    WithAgent,
     /// What GraalVM's features and substitutions have made.
     Hosted,
     /// Classes whose files `--closed-world` has left out.
     Closed,
 }
 
-const STATES: [(State, &str); 3] =
-    [(State::Ordinary, "ordinary"), (State::Hosted, "hosted"), (State::Closed, "closed")];
+const STATES: [(State, &str); 4] =
+    [(State::Ordinary, "ordinary"), (State::WithAgent, "agent"), (State::Hosted, "hosted"), (State::Closed, "closed")];
 
 /// Options, parsed.
 #[derive(Default)]

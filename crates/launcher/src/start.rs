@@ -54,9 +54,9 @@ fn run(mut image: Mapped, name: &OsStr, mut arguments: Vec<OsString>) -> Result<
         return second_vm::run(archive, classes, arguments, boot_and_run);
     }
     let VmOptions { jdk: mut options, mut compiler } = settings.options_at_start(&mut arguments)?;
-    if tools::watches_from_start(&options) {
+    if settings.state == State::WithAgent || tools::watches_from_start(&options) {
         match settings.state {
-            State::Ordinary => {
+            State::Ordinary | State::WithAgent => {
                 settings.limit_modules(&mut options);
                 second_vm::keep_folder_rules(&mut options);
                 return boot_and_run(options, compiler, classes, &settings.entry, &arguments);

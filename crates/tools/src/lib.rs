@@ -9,23 +9,25 @@
 //! - An agent or a debugger that is named at start must see every class arrive, and an image has loaded thousands. So
 //!   the JDK then boots as it does on `java` ([`watches_from_start`]).
 
+mod agents;
 mod attach;
 mod commands;
 mod library;
 mod remote_management;
 
+pub use agents::has_launcher_agent;
 use jdk::Options;
 use vm::{Env, Natives};
 
 /// The natives of the JDK's tools. An image names them by their positions here.
-pub const NATIVES: &[&[Natives]] = &[commands::bean::NATIVES];
+pub const NATIVES: &[&[Natives]] = &[agents::NATIVES, commands::bean::NATIVES];
 
 /// The tools that change classes as they arrive.
 pub struct Tools;
 
 impl vm::Transformer for Tools {
-    fn transform(&self, _: &mut Env, _: vm::NewClass) -> vm::Result<Option<Vec<u8>>> {
-        Ok(None)
+    fn transform(&self, env: &mut Env, class: vm::NewClass) -> vm::Result<Option<Vec<u8>>> {
+        agents::transform_new(env, class)
     }
 }
 
@@ -39,5 +41,6 @@ pub fn watches_from_start(options: &Options) -> bool {
 /// ends the process.
 pub fn start(env: &mut Env) {
     attach::start(env);
+    agents::start(env);
     remote_management::start(env);
 }

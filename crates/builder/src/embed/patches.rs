@@ -1,12 +1,13 @@
-//! The jars and folders that VM options add to the JDK. They are embedded too, and the options then name the copies.
+//! The jars and folders that VM options add to the JDK, and those of agents. They are embedded too, and the options then name the copies.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use classpath::{Folder, Jar, Result, Source};
+use classpath::{ClassPath, Folder, Jar, Result, Source};
 
 use super::module_path::ModulePath;
 
+const AGENT: &str = "-javaagent:";
 const BOOT_CLASS_PATH: &str = "-Xbootclasspath/a:";
 const PATCH_MODULE: &str = "--patch-module=";
 const UPGRADE_PATH: &str = "--upgrade-module-path=";
@@ -14,8 +15,15 @@ const UPGRADE_PATH: &str = "--upgrade-module-path=";
 #[derive(Default)]
 pub(crate) struct Patches {
     pub(crate) sources: Vec<Source>,
-    /// Each option. One that has a path is cut before that, and comes with the number of its sources.
-    options: Vec<(String, Option<usize>)>,
+    /// Each option. One that has a path is cut before that, and comes with the number of its sources and what follows.
+    options: Vec<(String, Option<(usize, String)>)>,
+}
+
+fn open(path: &Path) -> Result<Source> {
+    match path.is_dir() {
+        true => Ok(Source::Folder(Folder::new(path))),
+        false => Jar::open(path).map(|jar| Source::Jar(Box::new(jar))),
+    }
 }
 
 impl Patches {
@@ -23,6 +31,10 @@ impl Patches {
     pub(crate) fn open(vm_options: &[String]) -> Result<Self> {
         let mut patches = Self::default();
         for option in vm_options {
+            if let Some(agent) = option.strip_prefix(AGENT) {
+                patches.add_agent(agent)?;
+                continue;
+            }
             let patch = || Some(option.strip_prefix(PATCH_MODULE)?.split_once('=')?.1);
             let list = option.strip_prefix(BOOT_CLASS_PATH).or(option.strip_prefix(UPGRADE_PATH)).or_else(patch);
             let Some(list) = list else {
@@ -30,27 +42,39 @@ impl Patches {
                 continue;
             };
             let paths: Vec<PathBuf> = env::split_paths(list).filter(|path| path.exists()).collect();
-            let open = |path: &PathBuf| match path.is_dir() {
-                true => Ok(Source::Folder(Folder::new(path))),
-                false => Jar::open(path).map(|jar| Source::Jar(Box::new(jar))),
-            };
             let sources = match option.starts_with(UPGRADE_PATH) {
                 true => ModulePath::open(&paths)?.sources,
-                false => paths.iter().map(open).collect::<Result<_>>()?,
+                false => paths.iter().map(|path| open(path)).collect::<Result<_>>()?,
             };
-            patches.options.push((option[..option.len() - list.len()].to_owned(), Some(sources.len())));
-            patches.sources.extend(sources);
+            patches.add(&option[..option.len() - list.len()], sources, "");
         }
         Ok(patches)
     }
 
+    fn add(&mut self, before: &str, sources: Vec<Source>, after: &str) {
+        self.options.push((before.to_owned(), Some((sources.len(), after.to_owned()))));
+        self.sources.extend(sources);
+    }
+
+    /// A copy's manifest leads nowhere, so the options name what it would.
+    fn add_agent(&mut self, agent: &str) -> Result<()> {
+        let (path, options) = agent.split_at(agent.find('=').unwrap_or(agent.len()));
+        let jar = Jar::open(path.as_ref())?;
+        let boot = jar.manifest().into_iter().flat_map(|manifest| manifest.boot_class_path(path.as_ref()));
+        self.add(BOOT_CLASS_PATH, boot.filter(|it| it.exists()).map(|it| open(&it)).collect::<Result<_>>()?, "");
+        let search = ClassPath::parse(path.as_ref())?;
+        let jars = search.entries().iter().filter(|entry| matches!(entry.source, Source::Jar(_)));
+        self.add(AGENT, jars.map(|entry| open(entry.source.path())).collect::<Result<_>>()?, options);
+        Ok(())
+    }
+
     /// The options for an executable that has the sources at these paths.
     pub(super) fn vm_options(&self, mut paths: &[String]) -> Vec<String> {
-        let rewrite = |(option, count): &(String, Option<usize>)| match *count {
+        let rewrite = |(option, rest): &(String, Option<(usize, String)>)| match rest {
             None => Some(option.clone()),
             // To the library, an empty path would mean the working directory.
-            Some(0) => None,
-            Some(count) => Some(option.clone() + &paths.split_off(..count)?.join(":")),
+            Some((0, _)) => None,
+            Some((count, after)) => Some(option.clone() + &paths.split_off(..*count)?.join(":") + after),
         };
         self.options.iter().filter_map(rewrite).collect()
     }

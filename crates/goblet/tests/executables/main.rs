@@ -1,5 +1,6 @@
 //! Builds executables with the real `goblet` binary, and runs them.
 
+mod agents;
 mod as_java;
 mod awt;
 mod bad_input;

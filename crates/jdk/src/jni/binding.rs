@@ -22,6 +22,23 @@ struct Bindings(LinkTable<RwLock<FxHashMap<Link<Method>, usize>>>);
 
 impl vm::Component for Bindings {}
 
+/// What agents put before the names of the native methods that they wrap, in the order in which they do.
+#[derive(Default)]
+struct Prefixes(RwLock<Vec<Vec<u8>>>);
+
+impl vm::Component for Prefixes {}
+
+pub fn set_native_prefixes(prefixes: Vec<Vec<u8>>) {
+    *isolate().state::<Prefixes>().0.write().unwrap() = prefixes;
+}
+
+/// The name that C knows a native method by, if that is not its own.
+fn unwrapped_name(method: &Method) -> Option<&[u8]> {
+    let prefixes = isolate().existing_state::<Prefixes>()?.0.read().unwrap();
+    let name = prefixes.iter().rev().fold(method.name.bytes(), |name, it| name.strip_prefix(&it[..]).unwrap_or(name));
+    (name.len() < method.name.len()).then_some(name)
+}
+
 fn bind(method: Link<Method>, function: Option<usize>) {
     let mut bindings = isolate().state::<Bindings>().0.write().unwrap();
     match function {
@@ -82,7 +99,8 @@ fn look_up(env: &mut Env, method: Link<Method>) -> Result<usize> {
     let class = method.holder;
     let loader = class.loader.object.get().map(|loader| env.handle(loader));
     let java_name = env.new_string_mutf8(&method.name)?;
-    for symbol in symbols(&class.name, &method.name, &method.descriptor) {
+    let names = std::iter::once(method.name.bytes()).chain(unwrapped_name(&method));
+    for symbol in names.flat_map(|name| symbols(&class.name, name, &method.descriptor)) {
         let symbol = env.new_string(&symbol)?;
         let arguments = [loader.into(), env.mirror(class).into(), symbol.into(), java_name.into()];
         let function = class_loader::FIND_NATIVE.call(env, &arguments)?.long() as usize;
@@ -167,7 +185,11 @@ pub(super) extern "C" fn register(
             let Registration { name, descriptor, function } = unsafe { &*registrations.add(index) };
             let symbols = Symbol::existing(name.bytes()).zip(Symbol::existing(descriptor.bytes()));
             let found = symbols.and_then(|(name, descriptor)| vm::link::find_method(class, name, descriptor));
-            let Some(method) = found.filter(|method| method.is_native()) else {
+            let wrapped = |wrapper: Link<Method>| {
+                let mut natives = wrapper.holder.methods.values().filter(|it| it.is_native());
+                natives.find(|it| it.descriptor == wrapper.descriptor && unwrapped_name(it) == Some(&wrapper.name))
+            };
+            let Some(method) = found.and_then(|it| if it.is_native() { Some(it) } else { wrapped(it) }) else {
                 let message = match found {
                     Some(method) => format!("Method '{}' is not declared as native", method.external_name()),
                     None => format!("Method {class}.{name}{descriptor} not found"),

@@ -1,13 +1,15 @@
 //! `java.lang.Class`.
 
 use classfile::access;
+use classfile::renumber::Contents;
 use vm::bindings::{class, constant_pool, constructor, field, method, record_component};
 use vm::link::access::nest_host;
 use vm::meta::{ClassFlags, Constant, InnerClass};
 use vm::{Class, Env, Handle, Kind, Link, Method, Natives, Result, link, natives, nothing, world};
 
 use super::class_loader::internal_name;
-use crate::reflect::{self, byte_array, new_array_of, new_class_array, optional_string};
+use crate::reflect::annotations::raw;
+use crate::reflect::{self, new_array_of, new_class_array, optional_string};
 
 pub(crate) const NATIVES: Natives = natives!(
     "java/lang/Class",
@@ -34,14 +36,14 @@ pub(crate) const NATIVES: Natives = natives!(
         ("getNestMembers0", "()[Ljava/lang/Class;", nest_members),
         ("getPermittedSubclasses0", "()[Ljava/lang/Class;", permitted_subclasses),
         ("getPrimitiveClass", "(Ljava/lang/String;)Ljava/lang/Class;", primitive_class),
-        ("getRawAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| byte_array(
-            env,
-            this.info.annotations.declaration
-        )),
-        ("getRawTypeAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| byte_array(
-            env,
-            this.info.annotations.types
-        )),
+        ("getRawAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| {
+            let version = this.current();
+            raw(env, version, Contents::Annotations, version.info.annotations.declaration)
+        }),
+        ("getRawTypeAnnotations", "()[B", |env: &mut Env<'s>, this: Link<Class>| {
+            let version = this.current();
+            raw(env, version, Contents::TypeAnnotations, version.info.annotations.types)
+        }),
         ("getRecordComponents0", "()[Ljava/lang/reflect/RecordComponent;", record_components),
         ("getSimpleBinaryName0", "()Ljava/lang/String;", simple_binary_name),
         ("getSuperclass", "()Ljava/lang/Class;", superclass),
@@ -105,7 +107,7 @@ fn class_file_version(_: &mut Env, this: Link<Class>) -> i32 {
 }
 
 fn generic_signature<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
-    optional_string(env, this.info.signature)
+    optional_string(env, this.current().info.signature)
 }
 
 fn constant_pool<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<Handle<'s>>> {
@@ -145,8 +147,9 @@ fn record_components<'s>(env: &mut Env<'s>, this: Link<Class>) -> Result<Option<
     if !this.flags.has(ClassFlags::RECORD) {
         return Ok(None);
     }
-    let (class, components) = (record_component::CLASS.load(env)?, this.info.record_components);
-    new_array_of(env, class, &components, |env, component| reflect::new_record_component(env, this, component))
+    let version = this.current();
+    let (class, components) = (record_component::CLASS.load(env)?, version.info.record_components);
+    new_array_of(env, class, &components, |env, component| reflect::new_record_component(env, version, component))
         .map(Some)
 }
 

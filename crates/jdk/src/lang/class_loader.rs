@@ -182,13 +182,21 @@ fn has_classes(package: &Link<Package>) -> bool {
 
 fn system_package_names<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let packages = world().boot_loader().packages.iter().filter(has_classes);
-    let packages: Vec<_> = packages.filter(|package| package.module().location.get().is_some()).collect();
+    let packages: Vec<_> = packages
+        .filter(|package| package.module().location.get().is_some() || package.module().name.is_none())
+        .collect();
     new_array_of(env, Known::String.class(), &packages, |env, package| env.new_string_mutf8(&package.name))
 }
 
 fn system_package_location<'s>(env: &mut Env<'s>, name: Handle) -> Result<Object<'s>> {
     let package = Symbol::existing(env.string_mutf8(name)).and_then(|name| world().boot_loader().find_package(name));
-    let location = package.filter(has_classes).and_then(|package| package.module().location.get());
+    let Some(package) = package.filter(has_classes) else { return Ok(None) };
+    if package.module().name.is_none() {
+        let mut classes = world().boot_loader().classes.iter().filter(|class| class.package == package);
+        let path = classes.find_map(|class| env.isolate().config.library.added_class_location(&class.name));
+        return path.map(|path| env.new_string(&path)).transpose();
+    }
+    let location = package.module().location.get();
     location.map(|location| env.new_string_mutf8(location.as_slice())).transpose()
 }
 

@@ -56,6 +56,10 @@ impl vm::Library for Library {
         self.classes.find_added(module, internal_name)
     }
 
+    fn added_class_location(&self, internal_name: &[u8]) -> Option<String> {
+        self.classes.location(internal_name)
+    }
+
     fn call_foreign<'s>(
         &self,
         env: &mut Env<'s>,
@@ -84,6 +88,11 @@ impl vm::Library for Library {
 fn library(config: &vm::Config) -> &Library {
     let library: &dyn Any = &*config.library;
     library.downcast_ref().expect("`configure` made the configuration")
+}
+
+/// Has the boot loader search a jar or folder after all others.
+pub fn append_to_boot_class_path(path: &str) {
+    library(&vm::isolate().config).classes.append(path);
 }
 
 /// The configuration of an isolate, which is then made by [`boot`] or taken up from an image.

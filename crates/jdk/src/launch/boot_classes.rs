@@ -1,7 +1,7 @@
 //! Where the boot loader reads classes: the JDK, `--patch-module` and `-Xbootclasspath/a`.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{OnceLock, RwLock};
 
 use classpath::{ClassPath, JImage, Jar};
 use vm::Symbol;
@@ -13,6 +13,8 @@ use crate::sys::embedded;
 pub(super) struct BootClasses {
     jdk: JImage,
     additions: Vec<Addition>,
+    /// What agents have added, each with its path.
+    appended: RwLock<Vec<(String, Place)>>,
 }
 
 struct Addition {
@@ -32,12 +34,12 @@ enum Place {
 
 impl Place {
     fn open(path: &str) -> Option<Self> {
-        let Some((archive, under_root)) = embedded::archive().zip(embedded::path_under_root(path)) else {
+        let Some(under_root) = embedded::path_under_root(path) else {
             return ClassPath::parse(path.as_ref()).ok().map(Self::Real);
         };
         let inside = &under_root[embedded::ROOT.len()..];
-        match archive.file(inside) {
-            Some(jar) => Some(Self::EmbeddedJar(Box::new(Jar::from_bytes(path.as_ref(), jar.as_slice()?).ok()?))),
+        match embedded::archive()?.file(inside) {
+            Some(_) => embedded::open_jar(path).ok().map(|jar| Self::EmbeddedJar(Box::new(jar))),
             None => Some(Self::EmbeddedFolder(inside.to_owned())),
         }
     }
@@ -62,7 +64,7 @@ impl BootClasses {
             };
             Some(Addition { module: module.map(str::to_owned), path: path.to_owned(), places: OnceLock::new() })
         });
-        Self { jdk, additions: additions.collect() }
+        Self { jdk, additions: additions.collect(), appended: RwLock::default() }
     }
 
     fn added(&self, module: Option<&[u8]>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
@@ -80,7 +82,25 @@ impl BootClasses {
     }
 
     pub(super) fn find_added(&self, module: Option<Symbol>, internal_name: &[u8]) -> Option<Cow<'_, [u8]>> {
-        self.added(module.as_ref().map(AsRef::as_ref), internal_name)
+        let appended = || Some(self.in_appended(internal_name).filter(|_| module.is_none())?.1.into());
+        self.added(module.as_ref().map(AsRef::as_ref), internal_name).or_else(appended)
+    }
+
+    fn in_appended(&self, internal_name: &[u8]) -> Option<(String, Vec<u8>)> {
+        let appended = self.appended.read().unwrap();
+        appended.iter().find_map(|(path, place)| Some((path.clone(), place.class_bytes(internal_name)?.into())))
+    }
+
+    pub(super) fn append(&self, path: &str) {
+        self.appended.write().unwrap().extend(Place::open(path).map(|place| (path.to_owned(), place)));
+    }
+
+    /// The jar or folder that gives the boot loader's unnamed module a class.
+    pub(super) fn location(&self, internal_name: &[u8]) -> Option<String> {
+        let unnamed = self.additions.iter().filter(|addition| addition.module.is_none());
+        let has = |path: &&str| Place::open(path).is_some_and(|place| place.class_bytes(internal_name).is_some());
+        let named = unnamed.flat_map(|addition| addition.path.split(':')).find(has).map(str::to_owned);
+        named.or_else(|| Some(self.in_appended(internal_name)?.0))
     }
 
     pub(super) fn check_bindings(&self) -> Result<(), Mismatch> {

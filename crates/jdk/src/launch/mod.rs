@@ -14,7 +14,7 @@ use classpath::JImage;
 use vm::bindings::{launcher_helper, shutdown};
 use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
 
-pub use self::boot::{BootError, boot, configure};
+pub use self::boot::{BootError, append_to_boot_class_path, boot, configure};
 pub use self::query::dry_run;
 use crate::lang::system::exit;
 use crate::sys::directory::Directory;

@@ -30,12 +30,14 @@ pub(crate) const NATIVES: Natives = natives!(
 );
 
 fn constant<T>(env: &mut Env, class: Link<Class>, index: i32, pick: fn(Constant) -> Option<T>) -> Result<T> {
-    let message = match u16::try_from(index) {
-        Ok(index) if usize::from(index) < class.constant_count() => match pick(class.constant(index)) {
-            Some(value) => return Ok(value),
-            None => "Wrong type at constant pool index",
-        },
-        _ => "Constant pool index out of bounds",
+    let found = u16::try_from(index).ok().and_then(|index| match usize::from(index) < class.constant_count() {
+        true => Some(class.constant(index)),
+        false => super::annotations::added_constant(class, index.into()),
+    });
+    let message = match found.map(pick) {
+        Some(Some(value)) => return Ok(value),
+        Some(None) => "Wrong type at constant pool index",
+        None => "Constant pool index out of bounds",
     };
     Err(env.throw("java/lang/IllegalArgumentException", message))
 }

@@ -1,10 +1,12 @@
 //! Makes `Field`, `Method`, `Constructor`, `Parameter` and `RecordComponent` objects, and finds what they stand for.
 
 use classfile::descriptor;
+use classfile::renumber::Contents;
 use vm::bindings::{JavaField, Object, constructor, field, method, parameter, record_component};
-use vm::meta::{ClassFlags, Constant, FieldFlags, List, RecordComponent};
+use vm::meta::{ClassFlags, Constant, FieldFlags, RecordComponent};
 use vm::{Class, Env, Field, Handle, Link, Method, Natives, Result, Symbol, link, natives};
 
+use super::annotations::raw;
 use super::{new_array_of, new_class_array};
 
 pub(crate) const EXECUTABLE: Natives = natives!(
@@ -12,17 +14,18 @@ pub(crate) const EXECUTABLE: Natives = natives!(
     [
         ("getParameters0", "()[Ljava/lang/reflect/Parameter;", parameters),
         ("getTypeAnnotationBytes0", "()[B", |env: &mut Env<'s>, this| {
-            byte_array(env, method_of(env, this).info.annotations.types)
+            let method = current_method(method_of(env, this));
+            raw(env, method.constants, Contents::TypeAnnotations, method.info.annotations.types)
         }),
     ]
 );
 
 pub(crate) const FIELD: Natives = natives!(
     "java/lang/reflect/Field",
-    [("getTypeAnnotationBytes0", "()[B", |env: &mut Env<'s>, this| byte_array(
-        env,
-        field_of(env, this).annotations.types
-    )),]
+    [("getTypeAnnotationBytes0", "()[B", |env: &mut Env<'s>, this| {
+        let (field, version) = current_field(field_of(env, this));
+        raw(env, version, Contents::TypeAnnotations, field.annotations.types)
+    }),]
 );
 
 /// The class and the slot by which a reflective object names a member.
@@ -56,9 +59,16 @@ pub(crate) fn is_trusted_final(field: Link<Field>) -> bool {
     field.is_final() && (field.is_static() || field.holder.flags.has(ClassFlags::HIDDEN | ClassFlags::RECORD))
 }
 
-/// Null if there are no bytes.
-pub(crate) fn byte_array<'s>(env: &mut Env<'s>, bytes: List<u8>) -> Result<Option<Handle<'s>>> {
-    (!bytes.is_empty()).then(|| env.new_primitive_array(&bytes)).transpose()
+/// The member as the current version of its class declares it, and that version.
+fn current_field(field: Link<Field>) -> (Link<Field>, Link<Class>) {
+    let version = field.holder.current();
+    (version.fields[field.slot as usize], version)
+}
+
+fn current_method(method: Link<Method>) -> Link<Method> {
+    let version = method.holder.current();
+    let is_listed = || method.holder.methods.get(usize::from(method.slot)) == Some(&method.original());
+    if version != method.holder && is_listed() { version.methods[usize::from(method.slot)] } else { method }
 }
 
 pub(crate) fn optional_string<'s>(env: &mut Env<'s>, text: Option<Symbol>) -> Result<Option<Handle<'s>>> {
@@ -80,6 +90,7 @@ macro_rules! object {
 }
 
 pub(crate) fn new_field<'s>(env: &mut Env<'s>, field: Link<Field>) -> Result<Handle<'s>> {
+    let (field, version) = current_field(field);
     object!(
         env,
         field {
@@ -90,7 +101,7 @@ pub(crate) fn new_field<'s>(env: &mut Env<'s>, field: Link<Field>) -> Result<Han
             MODIFIERS: field.access,
             TRUSTED_FINAL: is_trusted_final(field),
             SIGNATURE: optional_string(env, field.signature)?,
-            ANNOTATIONS: byte_array(env, field.annotations.declaration)?,
+            ANNOTATIONS: raw(env, version, Contents::Annotations, field.annotations.declaration)?,
         }
     )
 }
@@ -103,12 +114,13 @@ fn parameter_types<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle
 }
 
 fn exception_types<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
-    let types = method.info.exceptions.into_iter().map(|&index| link::resolve_class(env, method.holder, index));
+    let types = method.info.exceptions.into_iter().map(|&index| link::resolve_class(env, method.constants, index));
     let types = types.collect::<Result<Vec<_>>>()?;
     new_class_array(env, &types)
 }
 
 pub(crate) fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
+    let method = current_method(method);
     object!(
         env,
         method {
@@ -120,14 +132,25 @@ pub(crate) fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<
             EXCEPTION_TYPES: exception_types(env, method)?,
             MODIFIERS: method.access,
             SIGNATURE: optional_string(env, method.info.signature)?,
-            ANNOTATIONS: byte_array(env, method.info.annotations.declaration)?,
-            PARAMETER_ANNOTATIONS: byte_array(env, method.info.parameter_annotations)?,
-            ANNOTATION_DEFAULT: byte_array(env, method.info.annotation_default)?,
+            ANNOTATIONS: raw(env, method.constants, Contents::Annotations, method.info.annotations.declaration)?,
+            PARAMETER_ANNOTATIONS: raw(
+                env,
+                method.constants,
+                Contents::ParameterAnnotations,
+                method.info.parameter_annotations
+            )?,
+            ANNOTATION_DEFAULT: raw(
+                env,
+                method.constants,
+                Contents::AnnotationDefault,
+                method.info.annotation_default
+            )?,
         }
     )
 }
 
 pub(crate) fn new_constructor<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
+    let method = current_method(method);
     object!(
         env,
         constructor {
@@ -137,17 +160,23 @@ pub(crate) fn new_constructor<'s>(env: &mut Env<'s>, method: Link<Method>) -> Re
             EXCEPTION_TYPES: exception_types(env, method)?,
             MODIFIERS: method.access,
             SIGNATURE: optional_string(env, method.info.signature)?,
-            ANNOTATIONS: byte_array(env, method.info.annotations.declaration)?,
-            PARAMETER_ANNOTATIONS: byte_array(env, method.info.parameter_annotations)?,
+            ANNOTATIONS: raw(env, method.constants, Contents::Annotations, method.info.annotations.declaration)?,
+            PARAMETER_ANNOTATIONS: raw(
+                env,
+                method.constants,
+                Contents::ParameterAnnotations,
+                method.info.parameter_annotations
+            )?,
         }
     )
 }
 
 pub(crate) fn new_record_component<'s>(
     env: &mut Env<'s>,
-    record: Link<Class>,
+    version: Link<Class>,
     component: &RecordComponent,
 ) -> Result<Handle<'s>> {
+    let record = version.this;
     let accessor = Symbol::existing([b"()", component.descriptor.bytes()].concat());
     let accessor = accessor.and_then(|descriptor| record.declared_method(component.name, descriptor));
     object!(
@@ -158,21 +187,21 @@ pub(crate) fn new_record_component<'s>(
             TYPE: mirror_of_descriptor(env, record, &component.descriptor)?,
             ACCESSOR: accessor.map(|accessor| new_method(env, accessor)).transpose()?,
             SIGNATURE: component.signature.map(|text| env.symbol_string(text)).transpose()?,
-            ANNOTATIONS: byte_array(env, component.annotations.declaration)?,
-            TYPE_ANNOTATIONS: byte_array(env, component.annotations.types)?,
+            ANNOTATIONS: raw(env, version, Contents::Annotations, component.annotations.declaration)?,
+            TYPE_ANNOTATIONS: raw(env, version, Contents::TypeAnnotations, component.annotations.types)?,
         }
     )
 }
 
 fn parameters<'s>(env: &mut Env<'s>, this: Handle) -> Result<Option<Handle<'s>>> {
-    let method = method_of(env, this);
+    let method = current_method(method_of(env, this));
     if method.info.has_parameters == 0 {
         return Ok(None);
     }
     let (class, numbered) =
         (parameter::CLASS.load(env)?, (0..).zip(&method.info.parameters).collect::<Vec<(i32, _)>>());
     let array = new_array_of(env, class, &numbered, |env, &(index, parameter)| {
-        let name = match method.holder.constant(parameter.name) {
+        let name = match method.constants.constant(parameter.name) {
             Constant::Utf8(name) => Some(name),
             _ if parameter.name == 0 => None,
             _ => return Err(env.throw("java/lang/IllegalArgumentException", "Wrong type at constant pool index")),

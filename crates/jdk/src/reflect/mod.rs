@@ -1,16 +1,16 @@
 //! The natives of `java.lang.reflect` and `jdk.internal.reflect`.
 
 mod accessor;
+pub(crate) mod annotations;
 mod array;
 mod constant_pool;
 mod member;
 mod reflection;
 
-pub(crate) use member::{
-    byte_array, is_trusted_final, new_constructor, new_field, new_method, new_record_component, optional_string,
-    visible_fields,
-};
 pub use member::{field_of, method_of};
+pub(crate) use member::{
+    is_trusted_final, new_constructor, new_field, new_method, new_record_component, optional_string, visible_fields,
+};
 use vm::{Class, Env, Handle, Kind, Known, Link, Result, Value};
 
 pub(crate) const NATIVES: &[vm::Natives] = &[

@@ -118,6 +118,13 @@ pub(crate) fn path_under_root(path: &str) -> Option<String> {
     (!node.path.is_empty()).then(|| format!("{ROOT}{}", node.path))
 }
 
+/// The jar at `path`, embedded or real.
+pub fn open_jar(path: &str) -> classpath::Result<classpath::Jar> {
+    let embedded = || archive()?.file(&path_under_root(path)?[ROOT.len()..])?.as_slice();
+    embedded()
+        .map_or_else(|| classpath::Jar::open(path.as_ref()), |bytes| classpath::Jar::from_bytes(path.as_ref(), bytes))
+}
+
 fn find_under_root(directory: Fd, path: &CStr) -> Place<'_> {
     const ABSENT: Place = Place::Embedded(Err(Errno(libc::ENOENT)));
     let Some((mut node, rest)) = start(directory, path) else { return Place::Real(path.into()) };

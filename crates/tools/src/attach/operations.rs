@@ -50,7 +50,7 @@ fn try_to_perform(env: &mut Env, request: &Request) -> Result<Reply> {
             }
         }
         "jcmd" => commands::execute(env, Source::Attach, first)?,
-        "load" if first == "instrument" => commands::load_agent(env, third),
+        "load" if first == "instrument" => crate::agents::load_dynamically(env, third),
         "load" => format!("{first} was not loaded: goblet loads no agent that is written in C\n"),
         "printflag" => Flag::named(first).map_or_else(|| format!("no such flag '{first}'\n"), |it| format!("{it}\n")),
         "properties" => call_for_text(env, vm_support::SERIALIZE_PROPERTIES, &[])?,

@@ -12,7 +12,6 @@ mod threads;
 use vm::{Env, Result, Throw};
 
 pub(crate) use self::arguments::{Arguments, Parameter};
-pub(crate) use self::runtime::load_agent;
 
 const TABLES: &[&[Command]] =
     &[HELP, heap::COMMANDS, runtime::COMMANDS, threads::COMMANDS, crate::remote_management::COMMANDS];

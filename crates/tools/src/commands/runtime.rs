@@ -78,18 +78,13 @@ pub(super) const COMMANDS: &[Command] = &[
     command("VM.version", "Prints the versions of the VM and of the JDK.", &[], version),
 ];
 
-/// Returns the answer that clients of attach expect.
-pub(crate) fn load_agent(_env: &mut Env, _jar_and_options: &str) -> String {
-    "this goblet loads no agent into a running VM\n".to_owned()
-}
-
 fn agent_load(env: &mut Env, arguments: &Arguments) -> Result<String> {
     let path = arguments.or_empty("library path");
     if !path.ends_with(".jar") {
         return Err(refuse(env, "goblet loads no agent that is written in C: name a jar"));
     }
     let options = arguments.text("agent option").map(|options| format!("={options}"));
-    Ok(load_agent(env, &format!("{path}{}", options.unwrap_or_default())))
+    Ok(crate::agents::load_dynamically(env, &format!("{path}{}", options.unwrap_or_default())))
 }
 
 fn code_cache() -> String {

@@ -20,6 +20,11 @@ pub trait Library: Any + Send + Sync {
         None
     }
 
+    /// The path of the jar or folder in which that finds a class of the unnamed module.
+    fn added_class_location(&self, _internal_name: &[u8]) -> Option<String> {
+        None
+    }
+
     /// Runs a native method that no table has. `None` if no C library is loaded that could have it.
     fn call_foreign<'s>(&self, _: &mut Env<'s>, _: Link<Method>, _arguments: &[Value]) -> Option<Result<Value<'s>>> {
         None

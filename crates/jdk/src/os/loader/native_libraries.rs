@@ -38,9 +38,10 @@ pub(in crate::os) const RAW: Natives = natives!(
     ]
 );
 
-const BUILT_IN: [&str; 12] = [
+const BUILT_IN: [&str; 13] = [
     "attach",
     "extnet",
+    "instrument",
     "jaas",
     "jimage",
     "management",

@@ -326,6 +326,10 @@ declare! {
         /// Whether it is in a monitor's queue, whose lock guards this.
         injected IS_QUEUED = "vmqueued" "Z";
     }
+    class_definition = "java/lang/instrument/ClassDefinition" {
+        field FILE = "mClassFile" "[B";
+        field MIRROR = "mClass" "Ljava/lang/Class;";
+    }
     call_site = "java/lang/invoke/CallSite" {
         field TARGET = "target" "Ljava/lang/invoke/MethodHandle;";
         /// The compiler does not depend on a target that keeps changing.
@@ -717,6 +721,7 @@ declare! {
     }
     modules = "jdk/internal/module/Modules" {
         static_method LOAD_MODULE = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;";
+        static_method TRANSFORMED_BY_AGENT = "transformedByAgent" "(Ljava/lang/Module;)V";
     }
     system_image = "jdk/internal/module/SystemModuleFinders$SystemImage" {}
     buffer_cleaner = "jdk/internal/ref/Cleaner" {
@@ -811,6 +816,13 @@ declare! {
         field DEPTH = "depth" "I";
         field OBJ = "obj" "Ljava/lang/Object;";
         constructor NEW = "<init>" "()V";
+    }
+    instrumentation_impl = "sun/instrument/InstrumentationImpl" {
+        constructor NEW = "<init>" "(JZZZ)V";
+        method CALL_AGENTMAIN = "loadClassAndCallAgentmain" "(Ljava/lang/String;Ljava/lang/String;)V";
+        method CALL_PREMAIN = "loadClassAndCallPremain" "(Ljava/lang/String;Ljava/lang/String;)V";
+        method TRANSFORM = "transform"
+            "(Ljava/lang/Module;Ljava/lang/ClassLoader;Ljava/lang/String;Ljava/lang/Class;Ljava/security/ProtectionDomain;[BZ)[B";
     }
     launcher_helper = "sun/launcher/LauncherHelper" {
         static_field ENCODING = "encoding" "Ljava/lang/String;";
