@@ -51,7 +51,7 @@ mod write;
 
 pub use build::{Plan, Summary, build};
 pub use exclusions::Exclusions;
-pub use hosted::Hosted;
+pub use hosted::{Hosted, JdkChanges};
 pub use initialize::InitializationPolicy;
 pub use jdk_image::cached_jdk_image;
 pub use options::{BuildOptions, NamedResources, Program};

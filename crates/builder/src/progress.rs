@@ -37,6 +37,9 @@ pub trait Progress: Sync {
     fn advance(&self, _done: usize, _total: usize) {}
 
     fn warn(&self, _message: &str) {}
+
+    /// Something that the user may want to know, and need not act on.
+    fn note(&self, _message: &str) {}
 }
 
 impl Progress for () {}

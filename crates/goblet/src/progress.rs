@@ -111,4 +111,10 @@ impl Progress for Display {
         self.has_warned.store(true, Relaxed);
         self.bar.suspend(|| eprintln!("warning: {message}"));
     }
+
+    fn note(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| eprintln!("note: {message}"));
+        }
+    }
 }

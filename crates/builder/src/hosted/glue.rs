@@ -6,6 +6,7 @@ use classpath::{Error, Result};
 use vm::bindings::lookup;
 use vm::{Class, Env, Handle, Known, Link, Loader, Symbol, Throw, Value};
 
+use super::jdk_changes;
 use crate::java::failure;
 
 const PACKAGE: &str = "goblet/nativeimage";
@@ -19,6 +20,8 @@ pub(super) struct Glue {
     /// The program's, which also defines the package.
     pub(super) loader: Link<Loader>,
     phase: Link<Class>,
+    /// The same flag for the JDK, if that has substitutes.
+    switch: Option<Link<Class>>,
 }
 
 fn class(env: &mut Env, loader: Link<Loader>, name: &str) -> vm::Result<Link<Class>> {
@@ -45,9 +48,9 @@ fn strings<'s>(env: &mut Env<'s>, paths: &[PathBuf]) -> vm::Result<Handle<'s>> {
 }
 
 impl Glue {
-    pub(super) fn load(env: &mut Env, loader: Link<Loader>) -> Result<Self> {
+    pub(super) fn load(env: &mut Env, loader: Link<Loader>, switch: Option<Link<Class>>) -> Result<Self> {
         let phase = env.scope(|env| class(env, loader, "Phase").map_err(|throw| error(env, throw)))?;
-        Ok(Self { loader, phase })
+        Ok(Self { loader, phase, switch })
     }
 
     pub(super) fn call<'s>(
@@ -100,5 +103,6 @@ impl Glue {
     /// The flag behind `ImageInfo`, by which substituted methods also choose their code.
     pub(super) fn set_building(self, env: &Env, is_building: bool) {
         env.set_static_field(self.phase, "BUILDING", is_building);
+        self.switch.into_iter().for_each(|switch| jdk_changes::set_applied(env, switch, !is_building));
     }
 }

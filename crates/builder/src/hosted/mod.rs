@@ -14,9 +14,12 @@
 //! - `afterImageWrite` and `cleanup` run in a fork that was made before the VM forgot the features.
 //! - Substitutions rewrite class files before the jars are packed, so they also hold for classes loaded at run time. A
 //!   changed method keeps both bodies behind a flag, which is constant by the time the compiler sees it.
+//! - A changed class of the JDK goes in as a patch of its module, and the program's classes that it names are entered in
+//!   its loader's table ([`JdkChanges`]). A VM that starts without the image has neither those entries nor the flag.
 
 mod forget;
 mod glue;
+mod jdk_changes;
 mod last_hooks;
 mod reached;
 mod requests;
@@ -32,6 +35,7 @@ use jdk::resume::hosting::{self, Surroundings};
 use vm::{Class, Env, Link, Method};
 
 use self::glue::Glue;
+pub use self::jdk_changes::JdkChanges;
 use self::last_hooks::LastHooks;
 use self::reached::Reached;
 use self::schedule::Schedule;
@@ -77,6 +81,7 @@ pub struct Hosted {
     class_path: Vec<PathBuf>,
     module_path: Vec<PathBuf>,
     output: PathBuf,
+    pub jdk_changes: JdkChanges,
 }
 
 impl Hosted {
@@ -88,7 +93,7 @@ impl Hosted {
         surroundings: Surroundings,
     ) -> Self {
         let BuildOptions { class_path, module_path, output, .. } = options.clone();
-        Self { features, policy, surroundings, class_path, module_path, output }
+        Self { features, policy, surroundings, class_path, module_path, output, jdk_changes: JdkChanges::default() }
     }
 
     /// Runs the features, and the initializers that were asked for. What they name is added to `requests`.
@@ -101,9 +106,10 @@ impl Hosted {
         progress: &dyn Progress,
     ) -> Result<Settled> {
         let initialized_before = unfit::initialized_in_boot_loader().collect();
+        let switch = env.scope(|env| self.jdk_changes.install(env, main.class.loader))?;
         hosting::begin(env, self.surroundings.clone())
             .map_err(|throw| failure(env, "set the build's properties", throw))?;
-        let (glue, has_features) = (Glue::load(env, main.class.loader)?, !self.features.is_empty());
+        let (glue, has_features) = (Glue::load(env, main.class.loader, switch)?, !self.features.is_empty());
         let mut session = Session {
             glue,
             main,

@@ -33,7 +33,7 @@ impl<'a> Unfit<'a> {
         for field in fields.filter(|field| !read.contains(field)) {
             if let Some(culprit) = self.culprit_in(field) {
                 self.env.set_field(None, field, Value::NULL);
-                progress.warn(&format!(
+                progress.note(&format!(
                     "`{field}` is null in the executable, since it leads to a `{culprit}` and no reachable code reads it"
                 ));
             }
@@ -79,5 +79,5 @@ impl<'a> Unfit<'a> {
 }
 
 pub(super) fn initialized_in_boot_loader() -> impl Iterator<Item = Link<Class>> {
-    vm::world().boot_loader().classes.iter().filter(|class| class.is_initialized())
+    vm::world().boot_loader().classes.iter().filter(|class| class.loader.is_boot() && class.is_initialized())
 }

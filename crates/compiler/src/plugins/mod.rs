@@ -67,11 +67,25 @@ pub(crate) type Plugin = fn(&mut Builder, &Call) -> Option<Value>;
 /// A method's name, the start of its descriptor, and its plugin.
 type Plugins = &'static [(&'static str, &'static str, Plugin)];
 
+/// A method's name and descriptor.
+type Signature<'a> = (&'a [u8], &'a [u8]);
+
 pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
     if !method.is_boot {
         return None;
     }
-    let plugins = match vm.class(method.holder).name {
+    find_named(vm.class(method.holder).name, (method.name, method.descriptor))
+}
+
+impl MethodInfo<'_> {
+    /// Whether compiled code may do without the bytecode of this method of the boot loader's.
+    pub fn has_plugin(holder: &[u8], name: &[u8], descriptor: &[u8]) -> bool {
+        find_named(holder, (name, descriptor)).is_some()
+    }
+}
+
+fn find_named(holder: &[u8], method: Signature) -> Option<Plugin> {
+    let plugins = match holder {
         b"com/sun/crypto/provider/AESCrypt" => crypto::AES,
         b"com/sun/crypto/provider/CipherBlockChaining" => crypto::CHAINING,
         b"com/sun/crypto/provider/CounterMode" => crypto::COUNTER_MODE,
@@ -110,9 +124,9 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
     find_in(plugins, method)
 }
 
-fn find_in(plugins: Plugins, method: &MethodInfo) -> Option<Plugin> {
+fn find_in(plugins: Plugins, (name, descriptor): Signature) -> Option<Plugin> {
     let mut plugins = plugins.iter();
-    plugins.find(|it| it.0.as_bytes() == method.name && method.descriptor.starts_with(it.1.as_bytes())).map(|it| it.2)
+    plugins.find(|it| it.0.as_bytes() == name && descriptor.starts_with(it.1.as_bytes())).map(|it| it.2)
 }
 
 /// Adds a node that yields nothing, as a whole plugin.

@@ -3,10 +3,10 @@
 //! An access may overlap any field or element, unless its base is an array of primitives that cannot hold static
 //! fields, or null.
 
-use super::{Call, Plugin, Plugins, effect};
+use super::{Call, Plugin, Plugins, Signature, effect};
 use crate::builder::{Builder, Label};
 use crate::ir::{Access, Base, Condition, Fence, Location, Op, Order, Stamp, Storage, Type, Value, Values};
-use crate::vm::{ClassInfo, ClassKind, MethodInfo};
+use crate::vm::{ClassInfo, ClassKind};
 
 const OTHERS: Plugins = &[
     ("loadFence", "", |b, _| effect(b, Op::Fence(Fence::Acquire), &[])),
@@ -41,14 +41,14 @@ const TYPES: &[(&str, Storage)] = &[
     ("Double", Storage::F64),
 ];
 
-pub(super) fn find(method: &MethodInfo) -> Option<Plugin> {
+pub(super) fn find(method: Signature) -> Option<Plugin> {
     if decode(method).is_some() { Some(access) } else { super::find_in(OTHERS, method) }
 }
 
 /// The operation of an accessor that takes an object and an offset.
-fn decode(method: &MethodInfo) -> Option<(Action, Access)> {
+fn decode((name, descriptor): Signature) -> Option<(Action, Access)> {
     let (action, values, rest) =
-        ACTIONS.iter().find_map(|it| Some((it.1, it.2, method.name.strip_prefix(it.0.as_bytes())?)))?;
+        ACTIONS.iter().find_map(|it| Some((it.1, it.2, name.strip_prefix(it.0.as_bytes())?)))?;
     let (storage, ordering) = TYPES.iter().find_map(|it| Some((it.1, rest.strip_prefix(it.0.as_bytes())?)))?;
     let access = Access::new(storage, Base::Object, 0, Location::Any).indexed(0);
     let order = match (action(access), ordering) {
@@ -65,13 +65,13 @@ fn decode(method: &MethodInfo) -> Option<(Action, Access)> {
         (_, b"Release") => Order::Release,
         _ => return None,
     };
-    let fits = method.descriptor.starts_with(b"(Ljava/lang/Object;J")
-        && classfile::descriptor::parameters(method.descriptor).count() == 2 + values;
+    let fits = descriptor.starts_with(b"(Ljava/lang/Object;J")
+        && classfile::descriptor::parameters(descriptor).count() == 2 + values;
     fits.then_some((action, access.ordered(order)))
 }
 
 fn access(b: &mut Builder, call: &Call) -> Option<Value> {
-    let (action, in_object) = decode(call.info)?;
+    let (action, in_object) = decode((call.info.name, call.info.descriptor))?;
     let &[_, object, offset, ref values @ ..] = call.args else { return None };
     let emit = |b: &mut Builder, access: Access, address: &[Value]| {
         let (access, mut args): (_, Values) = b.canonical_address(access, address);

@@ -27,6 +27,7 @@ pub(crate) struct Conventions {
     /// For the program's code in the build. The executable gets none of it.
     pub(super) surroundings: Surroundings,
     pub(super) substitutes: bool,
+    pub(super) is_verbose: bool,
     pub(super) resources: Option<NamedResources>,
     /// `-H:TempDirectory`.
     pub(super) scratch_folder: Option<PathBuf>,
@@ -68,13 +69,15 @@ impl Conventions {
         let api = api::jar(&options.jdk)?;
         let scratch = self.scratch_folder.unwrap_or_else(std::env::temp_dir);
         let substituted = match self.substitutes {
-            true => substitutions::apply(options, api.path(), &surroundings, &scratch, progress)?,
+            true => substitutions::apply(options, api.path(), &surroundings, &scratch, self.is_verbose, progress)?,
             false => None,
         };
-        let hosted = Hosted::new(options, features, policy.clone(), surroundings);
+        let mut hosted = Hosted::new(options, features, policy.clone(), surroundings);
         let substituted = substituted.map(|substituted| {
             options.class_path.insert(0, substituted.loose);
             options.replaced_jars = substituted.jars;
+            options.vm_options.extend(substituted.vm_options);
+            hosted.jdk_changes = substituted.jdk;
             substituted.folder
         });
         // It comes first, to hide GraalVM's own jar if that is there too.

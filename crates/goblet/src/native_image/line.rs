@@ -226,6 +226,7 @@ impl Line {
             // The rest size and tune the JVM that GraalVM's builder runs on.
             match option.split_once('=') {
                 Some((name, value)) if MODULE_OPTIONS.contains(&name) => self.module_option(name, value),
+                Some(("--sun-misc-unsafe-memory-access", "allow")) => self.pass(option),
                 None if option == "--enable-preview" => self.pass(option),
                 _ => return !option.starts_with("-javaagent") && !option.starts_with("-agent"),
             }

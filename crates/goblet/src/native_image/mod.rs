@@ -73,7 +73,8 @@ pub(crate) fn translate(program: &OsStr, words: Vec<OsString>) -> Result<Option<
             line.read(words, "the command line")?;
             line.notes().for_each(|note| eprintln!("note: {note}"));
             let (task, is_verbose) = (line.task, line.is_verbose);
-            let (mut arguments, conventions) = line.finish()?;
+            let (mut arguments, mut conventions) = line.finish()?;
+            conventions.is_verbose = is_verbose;
             arguments.extend(jdk.into_iter().flat_map(|jdk| ["--jdk".into(), jdk.into()]));
             if is_verbose || task == Task::DryRun {
                 println!("goblet build {}", arguments.join(OsStr::new(" ")).display());

@@ -62,16 +62,38 @@ fn substitutions_change_the_executable_but_not_the_build() {
     let expected = "generated, then prepared 6/1, then prepared 6/2\n\
                     prepared 100/1 3\n\
                     the run's host null [] v1\n\
-                    native plain Java\n\
+                    default native plain Java\n\
                     8 worn 0 1 2 2\n\
                     lib.Engine.debug()Ljava/lang/String; was deleted by a substitution: no debugger here\n";
     assert_eq!(succeed(&mut project.app()), expected);
 }
 
 #[test]
-fn an_alias_does_not_open_the_jdk() {
-    let error = fail(&mut native_image(&project(&["substitutions/Prying.java"]), "-cp classes Prying"));
-    assert!(error.contains("the JDK's `java.util.ArrayList.size`, which is out of the reach of `Prying`"), "{error}");
+fn substitutions_change_the_jdk() {
+    let project = project(&["jdk/Main.java", "jdk/Library.java"]);
+    succeed(project.tool("jar").args(["-c", "-f", "library.jar", "-C", "classes", "library"]));
+    fs::remove_dir_all(project.path("classes/library")).unwrap();
+    let build = |options: &str| {
+        native_image(&project, &format!("-cp classes:library.jar --initialize-at-build-time=Main$Early {options} Main"))
+    };
+
+    let built = build("-Werror --verbose -o app").output().unwrap();
+    let notes = String::from_utf8(built.stderr).unwrap();
+    assert!(built.status.success(), "{notes}");
+    let kept: Vec<_> = notes.lines().filter_map(|line| Some(line.split_once(" leaves `")?.1)).collect();
+    let expected = [
+        "java.util.BitSet.get(II)Ljava/util/BitSet;` as it is, since the change only takes it away",
+        "java.util.BitSet.length()I` as it is, since the change only takes it away",
+        "java.util.BitSet.size()I` as it is, since the change only takes it away",
+        "java.lang.ClassLoader.getName()Ljava/lang/String;` as it is, since it is a part of class loading and linking",
+    ];
+    assert_eq!(kept, expected);
+    assert_eq!(succeed(&mut project.app()), fs::read_to_string(source("jdk/expected.txt")).unwrap());
+
+    let error = fail(&mut build("-Dalso=native"));
+    assert!(error.contains("`java.lang.Runtime.freeMemory()J`, since it is a native method of the JDK"), "{error}");
+    let error = fail(&mut build("-Dalso=intrinsic"));
+    assert!(error.contains("cannot substitute `java.lang.Integer.bitCount(I)I`"), "{error}");
 }
 
 #[test]

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.oracle.svm.core.annotate.RecomputeFieldValue;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import org.graalvm.nativeimage.hosted.FieldValueTransformer;
 
 /** Turns the substitutions' {@code @RecomputeFieldValue} and {@code @InjectAccessors} into field value transformers. */
@@ -19,7 +20,13 @@ public final class RecomputedFields {
             for (String line : list == null ? new String[0] : new String(list.readAllBytes(), UTF_8).split("\n")) {
                 String[] words = line.split(" ");
                 Field target = field(words[2], words[3]);
-                ImageHeap.addTransformer(target, transformer(field(words[0], words[1]), target.getType()));
+                Field alias = field(words[0], words[1]);
+                // GraalVM initializes the JDK in the build. An initializer that ran later would undo the change.
+                if (Modifier.isStatic(target.getModifiers()) && target.getDeclaringClass().getModule().isNamed()
+                        && alias.isAnnotationPresent(RecomputeFieldValue.class)) {
+                    Class.forName(words[2]);
+                }
+                ImageHeap.addTransformer(target, transformer(alias, target.getType()));
                 Requests.add("recompute", target);
             }
         } catch (Throwable thrown) {

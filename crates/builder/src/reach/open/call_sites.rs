@@ -40,7 +40,7 @@ fn is_pure_argument(class: Link<Class>, index: u16, depth: u32) -> bool {
 }
 
 /// `None` if the `invokedynamic` site must wait for run time. Otherwise the classes that linking it would initialize.
-pub(super) fn prerequisites(env: &mut vm::Env, class: Link<Class>, site: u16) -> Option<Vec<Link<Class>>> {
+pub(crate) fn prerequisites(env: &mut vm::Env, class: Link<Class>, site: u16) -> Option<Vec<Link<Class>>> {
     let Constant::InvokeDynamic { bootstrap, descriptor, .. } = class.constant(site) else { return None };
     let bootstrap = &class.info.bootstraps[usize::from(bootstrap)];
     let handle = bootstrap.method_handle as u16;

@@ -17,6 +17,7 @@ mod trained;
 use rustc_hash::FxHashMap;
 use vm::{Link, Method};
 
+pub(crate) use self::call_sites::prerequisites as call_site_prerequisites;
 use self::policy::OpenWorld;
 pub(crate) use self::roots::{entry_points, predict};
 pub(crate) use self::trained::Trained;

@@ -71,7 +71,7 @@ impl Promises {
 }
 
 /// Notes that `loader` answers its name with `class`, and returns the class that it answered first.
-pub(super) fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) -> Result<Link<Class>> {
+pub fn record(env: &mut Env, loader: Link<Loader>, class: Link<Class>) -> Result<Link<Class>> {
     let (name, mut promises) = (class.name, promises());
     if let Some(known) = loader.find(name) {
         return Ok(known);

@@ -11,6 +11,7 @@ import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassHierarchyResolver;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
+import java.lang.classfile.MethodModel;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
@@ -30,9 +31,9 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 
-/** The class files on the class path, with the changes made to them so far. */
+/** The class files on the class path and in the JDK, with the changes made to them so far. */
 final class Classes {
-    private static final String SUFFIX = ".class";
+    static final String SUFFIX = ".class";
 
     /** Code may merge types of an absent library on a path that never runs. */
     private static final ClassFile FORMAT = ClassFile.of(ClassFile.ClassHierarchyResolverOption.of(
@@ -67,7 +68,7 @@ final class Classes {
     }
 
     private void add(String file, Origin origin) {
-        if (file.endsWith(SUFFIX) && !file.startsWith("META-INF/")) {
+        if (file.endsWith(SUFFIX) && !file.startsWith("META-INF/") && !Jdk.hasPackage(packageOf(file))) {
             origins.putIfAbsent(file.substring(0, file.length() - SUFFIX.length()), origin);
         }
     }
@@ -77,7 +78,11 @@ final class Classes {
         return type.isClassOrInterface() ? descriptor.substring(1, descriptor.length() - 1) : descriptor;
     }
 
-    /** Internal names, sorted. */
+    static String packageOf(String internalName) {
+        return internalName.substring(0, Math.max(0, internalName.lastIndexOf('/'))).replace('/', '.');
+    }
+
+    /** The internal names of the class path's classes, sorted. */
     Set<String> names() {
         return origins.keySet();
     }
@@ -91,33 +96,47 @@ final class Classes {
         return has(type) && origins.get(internalName(type)).position == 0;
     }
 
+    /** Whether a class of the class path is the program's, and not a library's: in a folder, or beside {@code main}. */
+    boolean isOwn(ClassDesc type, String main) {
+        Origin origin = origins.get(internalName(type));
+        return origin.jar == null || origins.containsKey(main) && origins.get(main).jar == origin.jar;
+    }
+
+    List<ClassDesc> changedInJdk() {
+        return changed.keySet().stream().map(ClassDesc::ofInternalName).filter(Jdk::has).toList();
+    }
+
+    /** Of a class on the class path or in the JDK. Null if it is in neither. */
     byte[] bytes(String name) {
         Origin origin = origins.get(name);
         if (changed.containsKey(name)) {
             return changed.get(name);
         }
-        try (var in = origin.jar == null
-                ? Files.newInputStream(entries.get(origin.position).resolve(origin.file))
+        try (var in = origin == null ? ClassLoader.getSystemResourceAsStream(name + SUFFIX)
+                : origin.jar == null ? Files.newInputStream(entries.get(origin.position).resolve(origin.file))
                 : origin.jar.getInputStream(origin.jar.getEntry(origin.file))) {
-            return in.readAllBytes();
+            return in == null ? null : in.readAllBytes();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    /** Of a class on the class path or in the JDK. Null if it is in neither. */
+    /** Null if there is no such class. */
     ClassModel model(ClassDesc type) {
         return models.computeIfAbsent(type, _ -> {
-            String name = internalName(type);
-            if (has(type)) {
-                return FORMAT.parse(bytes(name));
-            }
-            try (var in = ClassLoader.getSystemResourceAsStream(name + SUFFIX)) {
-                return in == null ? null : FORMAT.parse(in.readAllBytes());
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            byte[] bytes = bytes(internalName(type));
+            return bytes == null ? null : FORMAT.parse(bytes);
         });
+    }
+
+    /** The owner must declare it. */
+    MethodModel method(Ref method) {
+        var declared = model(method.owner()).methods().stream();
+        return declared.filter(it -> Ref.of(method.owner(), it).equals(method)).findFirst().orElseThrow();
+    }
+
+    void add(ClassDesc type, byte[] bytes) {
+        changed.put(internalName(type), bytes);
     }
 
     void transform(ClassDesc type, ClassTransform transform) {
@@ -157,14 +176,17 @@ final class Classes {
     }
 
     /**
-     * Writes a copy of each changed jar to {@code jars/POSITION/}, so that its classes keep their manifest, and the
-     * changed classes of folders to {@code loose}.
+     * Writes a copy of each changed jar to {@code jars/POSITION/}, so that its classes keep their manifest, the
+     * changed classes of folders to {@code loose}, and those of the JDK to {@code modules/MODULE/}.
      */
-    void write(Path jars, Path loose) throws IOException {
+    void write(Path jars, Path loose, Path modules) throws IOException {
         var byJar = new TreeMap<Integer, Map<String, byte[]>>();
         for (var change : changed.entrySet()) {
             Origin origin = origins.get(change.getKey());
-            if (origin.jar == null) {
+            if (origin == null) {
+                Path module = modules.resolve(Jdk.moduleOf(ClassDesc.ofInternalName(change.getKey())).getName());
+                Files.write(withFolders(module.resolve(change.getKey() + SUFFIX)), change.getValue());
+            } else if (origin.jar == null) {
                 Files.write(withFolders(loose.resolve(origin.file)), change.getValue());
             } else {
                 byJar.computeIfAbsent(origin.position, _ -> new HashMap<>()).put(origin.file, change.getValue());

@@ -51,7 +51,7 @@ final class Patch implements ClassTransform {
     final Map<Ref, MethodModel> addedMethods = new LinkedHashMap<>();
     /** With their flags. */
     final Map<Ref, Integer> addedFields = new LinkedHashMap<>();
-    /** Static fields that get the value of their alias once the class's own initializer has run. */
+    /** Static fields that get the value of their alias, if the class's own initializer runs in the executable. */
     final Map<Ref, Ref> copied = new LinkedHashMap<>();
 
     private final ClassModel model;
@@ -131,7 +131,7 @@ final class Patch implements ClassTransform {
         if (method.code().isEmpty()) {
             return changed;
         } else if (changed != null) {
-            return code -> Renaming.bodiesByPhase(code, original, changed);
+            return code -> Switch.betweenBodies(code, home, original, changed);
         } else if (ref.name().equals(CLASS_INIT_NAME) && !copied.isEmpty()) {
             return code -> elements(method)
                     .forEach(it -> write(it instanceof ReturnInstruction ? copyAliases(code) : code, it, false));
@@ -147,7 +147,7 @@ final class Patch implements ClassTransform {
      * Without the tables of local variables, the type annotations and the stack maps, which name types and offsets. The
      * maps are computed anew.
      */
-    private static List<CodeElement> elements(MethodModel method) {
+    static List<CodeElement> elements(MethodModel method) {
         return method.code().orElseThrow().elementStream()
                 .filter(it -> it instanceof Instruction || it instanceof LabelTarget
                         || it instanceof ExceptionCatch || it instanceof LineNumber)
@@ -199,10 +199,11 @@ final class Patch implements ClassTransform {
         code.new_(UNSUPPORTED).dup().ldc(message).invokespecial(UNSUPPORTED, INIT_NAME, constructor).athrow();
     }
 
+    /** The build keeps the original values, and may be initializing the alias's class when it gets here. */
     private CodeBuilder copyAliases(CodeBuilder code) {
-        copied.forEach((field, alias) -> code
+        Switch.between(code, home, _ -> {}, running -> copied.forEach((field, alias) -> running
                 .getstatic(alias.owner(), alias.name(), ClassDesc.ofDescriptor(alias.descriptor()))
-                .putstatic(home, field.name(), ClassDesc.ofDescriptor(field.descriptor())));
+                .putstatic(home, field.name(), ClassDesc.ofDescriptor(field.descriptor()))));
         return code;
     }
 }

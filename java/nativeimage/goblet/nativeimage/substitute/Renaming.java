@@ -5,7 +5,6 @@ import java.lang.classfile.ClassModel;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
-import java.lang.classfile.Label;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.constantpool.ClassEntry;
 import java.lang.classfile.instruction.ConstantInstruction;
@@ -34,8 +33,6 @@ import java.util.stream.Stream;
 
 /** Makes code that names a substitution name its target, and code that uses a field with accessors call those. */
 final class Renaming {
-    private static final ClassDesc PHASE = ClassDesc.of("goblet.nativeimage.Phase");
-
     final Map<ClassDesc, ClassDesc> targets = new HashMap<>();
     /** For each member of a substitution, what it stands for. */
     final Map<Ref, Ref> members = new HashMap<>();
@@ -54,22 +51,6 @@ final class Renaming {
     void addAccessors(Ref field, ClassDesc holder) {
         accessors.put(field, holder);
         namesWithAccessors.add(field.name());
-    }
-
-    /** As under GraalVM, the build runs a library's original code, and only the executable sees the change. */
-    static void byPhase(CodeBuilder code, Consumer<CodeBuilder> building, Consumer<CodeBuilder> running) {
-        code.getstatic(PHASE, "BUILDING", ConstantDescs.CD_boolean).ifThenElse(building::accept, running::accept);
-    }
-
-    /**
-     * The same for two whole bodies, neither of which falls through. A body may end in a label, where a local variable,
-     * a type annotation or a handler's range ended. {@code ifThenElse} would take that for live code, and add a jump past
-     * the method's end.
-     */
-    static void bodiesByPhase(CodeBuilder code, Consumer<CodeBuilder> building, Consumer<CodeBuilder> running) {
-        Label inExecutable = code.newLabel();
-        building.accept(code.getstatic(PHASE, "BUILDING", ConstantDescs.CD_boolean).ifeq(inExecutable));
-        running.accept(code.labelBinding(inExecutable));
     }
 
     ClassDesc type(ClassDesc type) {
@@ -158,7 +139,7 @@ final class Renaming {
         }
         visibility.uses(home, accessor);
         var signature = MethodTypeDesc.ofDescriptor(accessor.descriptor());
-        return code -> byPhase(code, direct, running -> {
+        return code -> Switch.between(code, home, direct, running -> {
             running.invokestatic(accessor.owner(), accessor.name(), signature);
             if (!writes && !signature.returnType().equals(type)) {
                 running.checkcast(type);

@@ -13,6 +13,7 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -39,8 +40,8 @@ record Substitution(Class<?> source, Class<?> target) {
         OWN,
     }
 
-    /** A member of the source, and its name in the target. */
-    record Part(Role role, AccessibleObject element, Ref ref, String targetName) {}
+    /** A member of the source, and its name in the target. A source that deletes its target stands for each method. */
+    record Part(Role role, AnnotatedElement element, Ref ref, String targetName) {}
 
     /** Null if the class's conditions do not hold. */
     static Substitution of(Class<?> source) throws ReflectiveOperationException {

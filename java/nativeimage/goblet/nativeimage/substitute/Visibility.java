@@ -5,18 +5,23 @@ import static java.lang.classfile.ClassFile.ACC_PRIVATE;
 import static java.lang.classfile.ClassFile.ACC_PROTECTED;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 
-import goblet.nativeimage.BuildError;
 import java.lang.classfile.AccessFlags;
+import java.lang.classfile.ClassModel;
 import java.lang.classfile.FieldModel;
 import java.lang.classfile.FieldTransform;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
 import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
 import java.lang.constant.MethodTypeDesc;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.TreeSet;
 
-/** Substitutions know no access control, but the VM does. This makes public what rewritten code could not reach. */
+/**
+ * Substitutions know no access control, but the VM does. This makes public what rewritten code could not reach, and
+ * has modules export and read it.
+ */
 final class Visibility {
     private record MemberUse(ClassDesc user, Ref member) {}
 
@@ -24,6 +29,7 @@ final class Visibility {
     private final Set<MemberUse> uses = new HashSet<>();
     private final Set<Ref> written = new HashSet<>();
     private final Set<ClassDesc> publicClasses = new HashSet<>();
+    private final Set<String> options = new TreeSet<>();
 
     Visibility(Classes classes) {
         this.classes = classes;
@@ -32,10 +38,26 @@ final class Visibility {
     void uses(ClassDesc user, ClassDesc type) {
         if (type.isArray()) {
             uses(user, type.componentType());
-        } else if (user != null && classes.has(type) && !type.packageName().equals(user.packageName())
-                && (classes.model(type).flags().flagsMask() & ACC_PUBLIC) == 0) {
-            publicClasses.add(type);
+        } else if (user != null && !type.isPrimitive() && !type.packageName().equals(user.packageName())) {
+            ClassModel model = classes.model(type);
+            if (model != null && (model.flags().flagsMask() & ACC_PUBLIC) == 0) {
+                publicClasses.add(type);
+            }
+            connect(Jdk.moduleOf(user), Jdk.moduleOf(type), type.packageName());
         }
+    }
+
+    private void connect(Module user, Module holder, String packageName) {
+        if (!user.canRead(holder)) {
+            options.add("--add-reads=" + name(user) + "=" + name(holder));
+        }
+        if (!holder.isExported(packageName, user)) {
+            options.add("--add-exports=" + name(holder) + "/" + packageName + "=" + name(user));
+        }
+    }
+
+    private static String name(Module module) {
+        return module.isNamed() ? module.getName() : "ALL-UNNAMED";
     }
 
     void uses(ClassDesc user, MethodTypeDesc type) {
@@ -65,20 +87,19 @@ final class Visibility {
             if (declared == null || canReach(use.user, declared)) {
                 continue;
             }
-            if (classes.has(declared.owner())) {
+            // Of the JDK, no more is opened than must be. Every class inherits the methods of `Object`.
+            boolean isInherited = declared.owner().equals(ConstantDescs.CD_Object)
+                    || use.member.owner().equals(use.user) && (classes.flags(declared).flagsMask() & ACC_PROTECTED) != 0;
+            if (classes.has(declared.owner()) || !isInherited) {
                 publicMembers.add(declared);
-            } else if (classes.has(use.member.owner()) && !inheritsProtected(use.user, declared)) {
-                throw closed(declared, "is out of the reach of `" + use.user.displayName() + "`");
             }
         }
-        for (Ref field : written) {
-            if (!classes.has(field.owner()) && (classes.flags(field).flagsMask() & ACC_FINAL) != 0) {
-                throw closed(field, "is final");
-            }
-        }
+        options.forEach(Report::option);
         var holders = new HashSet<>(publicClasses);
         publicMembers.forEach(member -> holders.add(member.owner()));
-        written.stream().map(Ref::owner).filter(classes::has).forEach(holders::add);
+        written.stream()
+                .filter(field -> (classes.flags(field).flagsMask() & ACC_FINAL) != 0)
+                .forEach(field -> holders.add(field.owner()));
         for (ClassDesc holder : holders) {
             classes.transform(holder, (builder, element) -> {
                 switch (element) {
@@ -105,17 +126,6 @@ final class Visibility {
         return (flags & ACC_PUBLIC) != 0
                 || user.equals(member.owner())
                 || (flags & ACC_PRIVATE) == 0 && user.packageName().equals(member.owner().packageName());
-    }
-
-    private boolean inheritsProtected(ClassDesc user, Ref member) {
-        return (classes.flags(member).flagsMask() & ACC_PROTECTED) != 0
-                && member.equals(classes.resolve(member.in(user)));
-    }
-
-    private static BuildError closed(Ref member, String problem) {
-        return new BuildError("cannot apply the substitutions",
-                "an alias stands for the JDK's `" + member + "`, which " + problem,
-                "use a method that the JDK offers for it, since goblet does not open the JDK's members");
     }
 
     private static int opened(AccessFlags flags, boolean makePublic) {

@@ -8,6 +8,7 @@ import java.util.List;
 /** A library that knows nothing of executables. */
 public class Engine extends Part {
     public static final String AT_BUILD_TIME = new Engine().describe();
+    public static final String MODE_IN_BUILD = Options.mode;
     public static final List<String> LOG = new ArrayList<>(List.of("from the build"));
     public static String host = "the build's host";
 

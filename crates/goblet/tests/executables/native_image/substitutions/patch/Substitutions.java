@@ -22,7 +22,7 @@ public class Substitutions {
         System.out.println(Engine.AT_BUILD_TIME + ", then " + engine.describe() + ", then " + engine.describe());
         System.out.println(new Engine(5).describe() + " " + ((Target_Engine) (Object) engine).power);
         System.out.println(Engine.host + " " + Engine.cache() + " " + Engine.LOG + " " + Engine.version());
-        System.out.println(Engine.Options.mode + " " + Engine.platform());
+        System.out.println(Engine.MODE_IN_BUILD + " " + Engine.Options.mode + " " + Engine.platform());
         System.out.println(engine.inherited() + " " + Engine.pick(List.of(), 0) + " " + Engine.pick(List.of(), 1));
         try {
             engine.debug();
@@ -110,7 +110,7 @@ final class Target_Inherited {
     @Alias
     int modCount;
 
-    /** Private to the JDK, which does no harm while no code uses it. */
+    /** Private to the JDK, which stays as it is while no code uses the alias. */
     @Alias
     Object[] elementData;
 
