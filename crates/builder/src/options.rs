@@ -27,6 +27,8 @@ pub struct BuildOptions {
     /// Jars of the class path, each by its real path, with the changed copy that goes in instead.
     pub replaced_jars: Vec<(PathBuf, PathBuf)>,
     pub module_path: Vec<PathBuf>,
+    /// The entries of those two paths that goblet itself has added. Where they are is an accident of the machine.
+    pub added_by_build: Vec<PathBuf>,
     /// What to embed of the folders, besides their usual share.
     pub includes: Vec<Include>,
     pub named_resources: Option<NamedResources>,

@@ -136,6 +136,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         class_path,
         replaced_jars: Vec::new(),
         module_path,
+        added_by_build: Vec::new(),
         includes,
         named_resources: None,
         vm_options: java.vm_options,

@@ -2,18 +2,18 @@
 //!
 //! The jar or folder with the main class is in the executable's folder. The others keep their places relative to it,
 //! unless that would tell of the build's machine, as the way to a repository in a user's home would. Those go by their
-//! file names alone.
+//! file names alone, and so does what goblet itself has added to a path.
 
 use std::collections::BTreeSet;
 use std::env;
 use std::path::{Component, Path, PathBuf};
 
-use classpath::{ClassPath, Result, Source};
+use classpath::{ClassPath, Source};
 use jdk::sys::installed::{Placement, Role};
 use jdk::sys::tidy;
 
 use super::module_path::ModulePath;
-use crate::options::Program;
+use crate::options::{BuildOptions, Program};
 
 /// A folder's own name may be that of a project or a temporary one.
 const FOLDER_NAME: &str = "classes";
@@ -98,37 +98,46 @@ fn reference(class_path: &ClassPath, position: usize) -> Option<&(usize, PathBuf
     entry.in_manifest.as_ref().filter(|(jar, _)| *jar < position || matches!(entry.source, Source::Folder(_)))
 }
 
-fn main_source<'a>(program: &Program, class_path: &'a ClassPath, modules: &'a ModulePath) -> Result<Option<Named<'a>>> {
+fn main_source<'a>(options: &BuildOptions, class_path: &'a ClassPath, modules: &'a ModulePath) -> Option<Named<'a>> {
     let entries = class_path.entries();
-    let mut position = match program {
+    let mut position = match &options.program {
         Program::Jar(_) => Some(0),
         Program::Class(name) => {
-            let found = class_path.class_bytes(name.replace('.', "/").as_bytes())?;
-            found.and_then(|(found, _)| entries.iter().position(|entry| std::ptr::eq(entry, found)))
+            let file = format!("{}.class", name.replace('.', "/"));
+            let has_main = |source: &Source| !is_added(options, source) && matches!(source.read(&file), Ok(Some(_)));
+            entries.iter().position(|entry| has_main(&entry.source))
         }
         Program::Module(name) => {
             let position = modules.names.iter().position(|module| Some(module.as_str()) == name.split('/').next());
-            return Ok(position.map(|position| Named::of(&modules.sources[position])));
+            return position.map(|position| Named::of(&modules.sources[position]));
         }
     };
     while let Some((jar, _)) = position.and_then(|position| reference(class_path, position)) {
         position = Some(*jar);
     }
-    Ok(position.map(|position| Named::on_class_path(&entries[position])))
+    position.map(|position| Named::on_class_path(&entries[position]))
 }
 
-pub(super) fn choose(program: &Program, class_path: &ClassPath, modules: &ModulePath) -> Result<Places> {
+fn is_added(options: &BuildOptions, source: &Source) -> bool {
+    options.added_by_build.iter().any(|path| path == source.path())
+}
+
+pub(super) fn choose(options: &BuildOptions, class_path: &ClassPath, modules: &ModulePath) -> Places {
     fn place(layout: &Layout, class_path: &ClassPath, position: usize) -> PathBuf {
         match reference(class_path, position) {
             Some((jar, local)) => place(layout, class_path, *jar).with_file_name("").join(local),
             None => layout.place(Named::on_class_path(&class_path.entries()[position])),
         }
     }
-    let layout = Layout::new(env::current_dir().unwrap_or_default(), main_source(program, class_path, modules)?);
-    Ok(Places {
-        class_path: (0..class_path.entries().len()).map(|position| place(&layout, class_path, position)).collect(),
-        module_path: modules.sources.iter().map(|source| layout.place(Named::of(source))).collect(),
-    })
+    let layout = Layout::new(env::current_dir().unwrap_or_default(), main_source(options, class_path, modules));
+    let own_name = |source: &Source| source.path().file_name().filter(|_| is_added(options, source)).map(PathBuf::from);
+    let on_class_path = class_path
+        .entries()
+        .iter()
+        .enumerate()
+        .map(|(position, entry)| own_name(&entry.source).unwrap_or_else(|| place(&layout, class_path, position)));
+    let on_module_path = modules.sources.iter().map(|it| own_name(it).unwrap_or_else(|| layout.place(Named::of(it))));
+    Places { class_path: on_class_path.collect(), module_path: on_module_path.collect() }
 }
 
 /// The list that an executable installs at start.

@@ -74,12 +74,14 @@ impl Conventions {
         };
         let mut hosted = Hosted::new(options, features, policy.clone(), surroundings);
         let substituted = substituted.map(|substituted| {
+            options.added_by_build.push(substituted.loose.clone());
             options.class_path.insert(0, substituted.loose);
             options.replaced_jars = substituted.jars;
             options.vm_options.extend(substituted.vm_options);
             hosted.jdk_changes = substituted.jdk;
             substituted.folder
         });
+        options.added_by_build.push(api.path().to_owned());
         // It comes first, to hide GraalVM's own jar if that is there too.
         if options.module_path.is_empty() {
             options.class_path.insert(0, api.path().to_owned());

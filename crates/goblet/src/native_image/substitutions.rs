@@ -88,7 +88,7 @@ pub(super) fn apply(
     let folder = std::fs::create_dir_all(scratch).and_then(|()| TempDir::with_prefix_in("goblet-", scratch));
     let folder =
         folder.map_err(|it| failed(it.to_string(), "set TMPDIR or `-H:TempDirectory` to a writable folder"))?;
-    let [jars, loose, modules] = ["jars", "classes", "modules"].map(|name| folder.path().join(name));
+    let [jars, loose, modules] = ["jars", "goblet-substituted", "modules"].map(|name| folder.path().join(name));
     let paths: Vec<&Path> = [api].into_iter().chain(sources.iter().map(|source| source.path())).collect();
 
     let joined = std::env::join_paths(&paths).map_err(|error| failed(error.to_string(), "rename that file"))?;

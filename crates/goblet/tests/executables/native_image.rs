@@ -59,6 +59,8 @@ fn substitutions_change_the_executable_but_not_the_build() {
         "-cp lib.jar:classes --initialize-at-build-time=lib.Engine -o app -H:TempDirectory=made patch.Substitutions";
     succeed(&mut native_image(&project, line));
     assert_eq!(project.path("made").read_dir().unwrap().count(), 0);
+    let executable = fs::read(project.path("app")).unwrap();
+    assert!(!executable.windows(12).any(|it| it == b"made/goblet-"), "the executable names a temporary folder");
     let expected = "generated, then prepared 6/1, then prepared 6/2\n\
                     prepared 100/1 3\n\
                     the run's host null [] v1\n\

@@ -228,7 +228,7 @@ final class Substituter {
     }
 
     private void write(Path folder) throws IOException {
-        Path loose = folder.resolve("classes");
+        Path loose = folder.resolve("goblet-substituted");
         classes.write(folder.resolve("jars"), loose, folder.resolve("modules"));
         if (!recomputed.isEmpty()) {
             Files.write(Classes.withFolders(loose.resolve(RecomputedFields.LIST)), recomputed);
