@@ -232,6 +232,13 @@ impl Target {
             Architecture::X64 => *bytes = destination.wrapping_sub(slot + 4).to_le_bytes(),
         }
     }
+
+    /// Undoes [`Target::aim`], if these are the bytes of such a slot.
+    pub fn destination(self, bytes: [u8; 4], slot: u32) -> u32 {
+        match self.architecture {
+            Architecture::X64 => u32::from_le_bytes(bytes).wrapping_add(slot + 4),
+        }
+    }
 }
 
 #[cfg(test)]

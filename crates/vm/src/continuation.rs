@@ -306,15 +306,17 @@ pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u
 
 /// The methods of a frozen continuation, newest first.
 pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
-    let Some(chunk) =
-        continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)
-    else {
-        return Vec::new();
-    };
-    // SAFETY: a native frame is the link to its method.
-    let waiting = || unsafe { Frame::native_at(first_word(env, chunk)) };
-    let native = (Suspension::of(chunk, env) == Suspension::Wait).then(waiting);
-    native.into_iter().chain(frozen_frames(env, chunk)).flat_map(Frame::activations).collect()
+    frames(env, continuation).flat_map(Frame::activations).collect()
+}
+
+/// The frames that those run in, which are good until the next safepoint.
+pub(crate) fn frames(env: &Env, continuation: Handle) -> impl Iterator<Item = Frame> {
+    let chunk = continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0);
+    chunk.into_iter().flat_map(move |chunk| {
+        // SAFETY: a native frame is the link to its method.
+        let waiting = || unsafe { Frame::native_at(first_word(env, chunk)) };
+        (Suspension::of(chunk, env) == Suspension::Wait).then(waiting).into_iter().chain(frozen_frames(env, chunk))
+    })
 }
 
 fn first_word(env: &Env, chunk: Handle) -> usize {
