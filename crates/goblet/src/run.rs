@@ -29,7 +29,7 @@ _JAVA_OPTIONS:
       --add-opens, --add-exports, --add-modules, --enable-native-access, --enable-preview
   -Xint, -Xcomp            Only interpret, or compile every method at its first call
   -Xshare:off              Boot the JDK instead of starting from its cached image
-  -Xlog:exceptions, -Xlog:gc, -Xlog:class+load
+  -Xlog:<TAGS>[:<FILE>]    Log gc*, safepoint, class+load or exceptions
       --source <RELEASE>   Run a source file of any name, such as a script that starts with #!
       --dry-run            Load the main class, and run nothing
       --version, --list-modules, --describe-module <NAME>, --validate-modules

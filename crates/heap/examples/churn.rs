@@ -98,7 +98,9 @@ fn main() {
         unsafe { range::address(class_offset(class)).cast::<Shape>().write(shape) };
     }
     let workers = std::env::args().nth(1).map(|count| count.parse().expect("the argument is a number of threads"));
-    let heap = Heap::new(&reserved, Config { workers, log: true, ..Config::default() });
+    let log = logging::Log::default();
+    log.set_verbose(logging::Tags::Gc, true);
+    let heap = Heap::new(&reserved, Config { workers, ..Config::default() }, log.into());
     let mut mutator = Mutator { heap, tlab: Tlab::default(), stack: Stack(Vec::new()), seed: 1 };
     for step in 0..LIVE_TREES + REWRITES {
         for _ in 0..GARBAGE_TREES {

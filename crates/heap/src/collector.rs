@@ -1,13 +1,16 @@
 //! All that the VM asks of a collector. [`Roots`] is what the collector asks of the VM.
 
+use std::sync::Arc;
 use std::time::Duration;
+
+use logging::Log;
 
 use crate::{AddressRange, Config, ObjRef, Roots, Statistics, Watermark};
 
 /// [`Heap`](crate::Heap) has no other public method. The VM names that type, so no call is dispatched.
 pub trait Collector: Sync {
-    /// Makes the heap of `range`, which has none yet. It makes no system call.
-    fn new(range: &AddressRange, config: Config) -> Self;
+    /// Makes the heap of `range`, which has none yet. It makes no system call, unless `log` wants its sizes.
+    fn new(range: &AddressRange, config: Config, log: Arc<Log>) -> Self;
 
     /// Returns `bytes` of zeroed memory, whose header the caller writes before its next safepoint. `None` asks for a
     /// collection. Generated code calls this only when the buffer has no room.
@@ -42,11 +45,6 @@ pub trait Collector: Sync {
 
     /// `pool` is an index into [`Pools`](crate::Pools).
     fn reset_peak(&self, pool: usize);
-
-    /// Whether each collection prints a line. It starts as [`Config::log`].
-    fn logs(&self) -> bool;
-
-    fn set_logs(&self, logs: bool);
 
     /// The time since the heap was made.
     fn age(&self) -> Duration;

@@ -21,8 +21,6 @@ pub struct Config {
     pub verify: bool,
     /// If more than 1, only one collection in so many is checked, since a check reads the whole heap.
     pub verify_interval: u32,
-    /// `-Xlog:gc`: print a line for each collection.
-    pub log: bool,
     /// Ask for a collection at every allocation, and poison what it frees.
     pub collect_always: bool,
 }

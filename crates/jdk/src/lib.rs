@@ -10,7 +10,8 @@
 //!
 //! 1. `sys`: system calls and C libraries. It knows no Java.
 //! 2. `options`: the options of `java` that shape a VM.
-//! 3. `process`, `closed_world`: what natives share. Attached threads, signals, and what a closed world left out.
+//! 3. `process`, `closed_world`: what natives share. Attached threads, signals, thread dumps, the file that tools find
+//!    the VM by, and what a closed world left out.
 //! 4. `reflect`, `invoke`, `lang`, `misc`: the natives of the language.
 //! 5. `foreign`, `jni`: calls of C and from C. Start at `foreign/crossing.rs`.
 //! 6. `os`, `management`: the natives of files, sockets, processes and the management beans.

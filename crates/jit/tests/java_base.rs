@@ -53,8 +53,7 @@ fn every_method_compiles() {
             max_metadata: usize::MAX,
             max_code: usize::MAX,
             building: true,
-            log_exceptions: false,
-            log_class_loading: false,
+            log: Default::default(),
             enable_preview: false,
         },
     );

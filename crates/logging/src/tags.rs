@@ -42,6 +42,7 @@ tag_sets! {
     Exceptions = "exceptions",
     Gc = "gc",
     GcCpu = "gc,cpu",
+    GcExit = "gc,exit",
     GcHeap = "gc,heap",
     GcInit = "gc,init",
     GcStart = "gc,start",

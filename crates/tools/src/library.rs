@@ -1,6 +1,6 @@
 //! Reaches the Java code of the JDK's tools.
 
-use vm::bindings::{StaticMethod, modules};
+use vm::bindings::{StaticMethod, module, module_bootstrap, modules};
 use vm::{Env, Handle, Result, Value};
 
 /// Makes the classes of a module of the JDK loadable, if the program has not resolved it.
@@ -8,7 +8,11 @@ pub(crate) fn load_module(env: &mut Env, name: &str) -> Result<()> {
     require_open_world(env, &format!("the module {name}"))?;
     env.scope(|env| {
         let name = env.new_string(name)?;
-        modules::LOAD_MODULE.call(env, &[name.into()]).map(drop)
+        let loaded = modules::LOAD_MODULE.call(env, &[name.into()])?.object();
+        // Only the boot lets the JDK's modules load their libraries without a warning.
+        let layer = loaded.and_then(|loaded| module::LAYER.get(env, loaded));
+        let (trusted, warns) = (module_bootstrap::JDK_NATIVE_ACCESS_MODULES.get(env), false);
+        module_bootstrap::ADD_ENABLE_NATIVE_ACCESS.call(env, &[layer.into(), trusted.into(), warns.into()]).map(drop)
     })
 }
 

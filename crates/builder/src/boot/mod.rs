@@ -64,14 +64,12 @@ pub(crate) fn with_vm<T: Send>(
     classes: JImage,
     body: impl FnOnce(&mut Env) -> Result<T> + Send,
 ) -> Result<T> {
-    // The options that shape the executable's heap and its logs are not for the build's VM.
+    // The options that shape the executable's heap are not for the build's VM.
     let options = jdk::Options {
         building: true,
         max_heap: None,
         heap: heap::Config { young_bytes: Some(EDEN_BYTES), ..heap::Config::default() },
         stack_size: options.stack_size.max(jdk::Options::default().stack_size),
-        log_exceptions: false,
-        log_class_loading: false,
         ..options
     };
     vm::thread::with_stack(options.stack_size, || {

@@ -63,6 +63,9 @@ fn a_closed_world_has_what_was_named_and_reports_a_miss() {
         assert!(missed.contains(text), "{missed}");
     }
 
+    let refusal = fail(project.app().env("GOBLET_OPTS", "-Dcom.sun.management.jmxremote"));
+    assert!(refusal.contains("the module jdk.management.agent, which `--closed-world` left out"), "{refusal}");
+
     project.write("metadata/resource-config.json", "{");
     assert!(fail(project.build(&options[..3]).arg("app.jar")).contains("is not valid JSON"));
 }

@@ -38,7 +38,7 @@ fn traces_an_exception_through_interpreted_and_compiled_frames() {
         "run",
         "-Xcomp",
         "-XX:CompileOnly=Main.thrower",
-        "-Xlog:exceptions",
+        "-Xlog:exceptions::tags",
         "-jar",
         "app.jar",
     ]));

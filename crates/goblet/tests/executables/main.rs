@@ -2,6 +2,7 @@
 
 mod agents;
 mod as_java;
+mod attach;
 mod awt;
 mod bad_input;
 mod cases;

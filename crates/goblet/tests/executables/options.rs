@@ -103,7 +103,7 @@ fn variables_mean_the_same(project: &Project) {
 
 fn an_executable_warns_of_what_it_drops(project: &Project) {
     for option in
-        ["-XX:+UseZGC", "-Xmx64g", "--add-modules=java.desktop", "-Djdk.util.jar.version=9", "-agentpath:a.so"]
+        ["-XX:+UseNUMA", "-Xmx64g", "--add-modules=java.desktop", "-Djdk.util.jar.version=9", "-agentpath:a.so"]
     {
         let error = standard_error(project.app().env("JAVA_TOOL_OPTIONS", option));
         assert!(error.contains(&format!("\nwarning: `{option}`")), "{error}");

@@ -36,7 +36,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         &[
             "builder/output: NOTED",
             "jdk/signal: PENDING ARRIVAL DISPATCHING MAIN_THREAD HANDLER",
-            "vm/crash: VERSION REPORTER SIGNAL",
+            "vm/crash: VERSION REPORTER SIGNAL FILE_NAME FILE",
             "vm/fault: ANY_HAS_PAGER",
         ],
     ),

@@ -1,6 +1,5 @@
 //! Chooses the kind of collection, runs it, and tells the policy how it went.
 
-use std::io::Write;
 use std::time::Instant;
 
 use super::State;
@@ -9,7 +8,7 @@ use super::references::Discovery;
 use super::{full, verify, young};
 use crate::LastCollection;
 use crate::object::{WORD, write_filler};
-use crate::{Cause, Collection, Heap, MB, ObjRef, Roots, range};
+use crate::{Cause, Collection, Heap, ObjRef, Roots, range};
 
 /// Under `collect_always`, one collection in so many is full, so that old objects move too.
 const STRESS_FULL_PERIOD: u64 = 8192;
@@ -30,7 +29,6 @@ impl Heap {
             verify::check(&state.spaces, &self.starts, "before a collection");
         }
         let started = Instant::now();
-        let used_before = state.spaces.used();
         let before = state.pools();
         let request = match cause {
             Cause::Allocation(bytes) | Cause::LastResort(bytes) if bytes <= state.policy.max => {
@@ -41,6 +39,7 @@ impl Heap {
         state.policy.make_room_for_bypassers();
 
         let full = !matches!(cause, Cause::Allocation(_)) || self.needs_full(state, request);
+        let pause = self.log_start(number, full, cause.name());
         let pending = if full {
             self.collect_full(state, cause, request, roots)
         } else {
@@ -54,11 +53,9 @@ impl Heap {
         totals.count += 1;
         totals.last = LastCollection { start, end, cause: cause.name(), before, after };
         totals.time += state.resumed - started;
+        self.log_end(pause, &totals.last);
         if !self.config.deterministic {
             state.soft_clock = (state.resumed - self.created).as_millis() as i64;
-        }
-        if state.logs {
-            self.log(state, cause, full, used_before, started);
         }
         if self.config.collect_always {
             shift_eden(state);
@@ -132,24 +129,6 @@ impl Heap {
         }
         state.policy.after_full(spaces.old.used(), request);
         pending
-    }
-
-    /// Prints a line in the form of `java -Xlog:gc`, which log viewers read.
-    fn log(&self, state: &State, cause: Cause, full: bool, used_before: usize, started: Instant) {
-        let State { spaces, policy, .. } = state;
-        let cause = cause.name();
-        // A closed standard output must not stop the program.
-        let _ = writeln!(
-            std::io::stdout(),
-            "[{:.3}s][info][gc] GC({}) Pause {} ({cause}) {}M->{}M({}M) {:.3}ms",
-            (state.resumed - self.created).as_secs_f64(),
-            state.young_collections.count + state.full_collections.count - 1,
-            if full { "Full" } else { "Young" },
-            used_before / MB,
-            spaces.used() / MB,
-            (spaces.used() + policy.eden_capacity(spaces)) / MB,
-            (state.resumed - started).as_secs_f64() * 1000.0,
-        );
     }
 }
 

@@ -18,6 +18,7 @@ mod collect;
 mod full;
 mod policy;
 mod references;
+mod report;
 mod space;
 mod starts;
 #[cfg(test)]
@@ -25,11 +26,12 @@ mod tests;
 mod verify;
 mod young;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 pub use allocate::Watermark;
 use cards::CARD;
+use logging::{Level, Log, Tags};
 use policy::Policy;
 use space::{Space, Spaces};
 pub use space::{is_immortal, is_young};
@@ -54,7 +56,6 @@ pub(crate) struct State {
     /// When the last collection ended.
     pub(crate) resumed: Instant,
     pub(crate) soft_clock: i64,
-    pub(crate) logs: bool,
     peaks: Pools,
 }
 
@@ -81,6 +82,7 @@ pub struct Heap {
     pub(crate) config: Config,
     pub(crate) starts: ObjectStarts,
     pub(crate) created: Instant,
+    log: Arc<Log>,
     state: Mutex<State>,
 }
 
@@ -91,7 +93,7 @@ impl Heap {
 }
 
 impl Collector for Heap {
-    fn new(range: &AddressRange, config: Config) -> Self {
+    fn new(range: &AddressRange, config: Config, log: Arc<Log>) -> Self {
         let _entered = range.enter();
         let image_bytes = config.image_heap_bytes as usize;
         assert_eq!(config.image_object_starts.len(), image_bytes.div_ceil(CARD) * 4, "object starts of another image");
@@ -107,10 +109,14 @@ impl Collector for Heap {
             full_collections: CollectorTotals::default(),
             resumed: created,
             soft_clock: 0,
-            logs: config.log,
             peaks: Pools::default(),
         };
-        Self { config, starts: ObjectStarts::new(config.image_object_starts), created, state: Mutex::new(state) }
+        let starts = ObjectStarts::new(config.image_object_starts);
+        let heap = Self { config, starts, created, log, state: Mutex::new(state) };
+        if heap.log.wants(Tags::Gc, Level::Info) || heap.log.wants(Tags::GcInit, Level::Info) {
+            heap.log_creation();
+        }
+        heap
     }
 
     #[inline]
@@ -176,14 +182,6 @@ impl Collector for Heap {
 
     fn reset_peak(&self, pool: usize) {
         self.state().peaks[pool] = Usage::default();
-    }
-
-    fn logs(&self) -> bool {
-        self.state().logs
-    }
-
-    fn set_logs(&self, logs: bool) {
-        self.state().logs = logs;
     }
 
     fn age(&self) -> Duration {

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::borrow::Cow;
 
 use classpath::JImage;
-use vm::bindings::{system, thread_group, unsafe_constants};
+use vm::bindings::{module_bootstrap, system, thread_group, unsafe_constants};
 use vm::{Env, Global, Link, Method, Result, Symbol, Value};
 
 use super::boot_classes::BootClasses;
@@ -76,7 +76,7 @@ impl vm::Library for Library {
 
     fn out_of_memory(&self, env: &mut Env, space: &str) {
         if !self.options.building {
-            super::when_full(env, space);
+            super::out_of_memory::when_full(env, space);
         }
     }
 
@@ -100,6 +100,9 @@ pub fn configure(options: Options, classes: JImage, extensions: vm::Extensions) 
     if options.raises_file_limit {
         crate::sys::fd::raise_limit();
     }
+    if !options.building && options.switch("ErrorFileToStderr") != Some(true) {
+        vm::crash::keep_report(options.values("ErrorFile").next_back().map(crate::options::with_process_id));
+    }
     vm::Config {
         natives: NATIVES,
         extensions,
@@ -108,11 +111,17 @@ pub fn configure(options: Options, classes: JImage, extensions: vm::Extensions) 
         max_metadata: if options.building { usize::MAX } else { options.max_metadata },
         max_code: if options.building { usize::MAX } else { options.max_code },
         building: options.building,
-        log_exceptions: options.log_exceptions,
-        log_class_loading: options.log_class_loading,
+        log: options.open_log().unwrap_or_else(|error| refuse_log(&error)).into(),
         enable_preview: options.enable_preview,
         library: Box::new(Library { classes: BootClasses::new(classes, &options), options }),
     }
+}
+
+#[cold]
+fn refuse_log(error: &logging::OpenError) -> ! {
+    vm::fatal(
+        &classpath::Error::new("cannot start the VM", error.to_string(), "name another output in `-Xlog`").to_string(),
+    )
 }
 
 /// Makes an isolate whose main thread is the calling one. Call it inside [`vm::thread::with_stack`].
@@ -155,6 +164,11 @@ fn initialize(env: &mut Env) -> Result<bool> {
     let (to_stderr, with_stack_trace) = (Value::from(false), Value::from(false));
     if system::INIT_PHASE2.call(env, &[to_stderr, with_stack_trace])?.int() != 0 {
         return Ok(false);
+    }
+    // The library lists every module of the JDK. A tool's module that is loaded later would bring along the providers of
+    // services that an executable lacks.
+    if let Some(embedded) = crate::sys::embedded::archive().and_then(|_| module_bootstrap::LIMITED_FINDER.get(env)) {
+        module_bootstrap::UNLIMITED_FINDER.set(env, Some(embedded));
     }
     system::INIT_PHASE3.call(env, &[])?;
     Ok(true)

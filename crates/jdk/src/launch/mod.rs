@@ -3,6 +3,7 @@
 mod boot;
 mod boot_classes;
 mod natives;
+mod out_of_memory;
 mod query;
 
 use std::convert::Infallible;
@@ -117,15 +118,6 @@ pub fn load_main(env: &mut Env, entry: &Entry) -> Result<Main> {
 pub fn run_main(env: &mut Env, main: Main, arguments: &[OsString]) -> ! {
     let outcome = env.scope(|env| query::print_preludes(env).and_then(|()| call_main(env, main, arguments)));
     end(env, outcome)
-}
-
-/// `-XX:+HeapDumpOnOutOfMemoryError`, then `-XX:+ExitOnOutOfMemoryError` with `java`'s words and status.
-pub(crate) fn when_full(env: &mut Env, space: &str) {
-    crate::os::heap_dump::dump_full_heap(env, space);
-    if crate::options().exit_when_full {
-        println!("Terminating due to java.lang.OutOfMemoryError: {space}");
-        exit(env, 3)
-    }
 }
 
 fn call_main(env: &mut Env, Main { class, method }: Main, arguments: &[OsString]) -> Result<()> {

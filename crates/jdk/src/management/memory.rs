@@ -23,7 +23,7 @@ pub(super) const NATIVES: Natives = natives!(
         ("getMemoryManagers0", MANAGERS, new_managers),
         ("getMemoryPools0", POOLS, new_pools),
         ("getMemoryUsage0", "(Z)Ljava/lang/management/MemoryUsage;", total_usage),
-        ("setVerboseGC", "(Z)V", |_: &mut Env, _: Handle, on| isolate().heap.set_logs(on)),
+        ("setVerboseGC", "(Z)V", |_: &mut Env, _: Handle, on| isolate().config.log.set_verbose(logging::Tags::Gc, on)),
     ]
 );
 

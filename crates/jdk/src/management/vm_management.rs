@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use heap::Collector;
+use logging::Tags;
 use vm::bindings::{misc_vm, vm_management_impl};
 use vm::{Env, Handle, Natives, Result, isolate, natives, thread, world};
 
@@ -25,8 +26,8 @@ pub(super) const NATIVES: Natives = natives!(
         ("getTotalThreadCount", "()J", |env: &mut Env| thread_counts(env).started as i64),
         ("getUnloadedClassCount", "()J", |_: &mut Env| i64::from(world().meta.unloaded_classes.load(Relaxed))),
         ("getUptime0", "()J", |_: &mut Env| isolate().heap.age().as_millis() as i64),
-        ("getVerboseClass", "()Z", |_: &mut Env| isolate().logs_class_loading.load(Relaxed)),
-        ("getVerboseGC", "()Z", |_: &mut Env| isolate().heap.logs()),
+        ("getVerboseClass", "()Z", |_: &mut Env| isolate().config.log.is_verbose(Tags::ClassLoad)),
+        ("getVerboseGC", "()Z", |_: &mut Env| isolate().config.log.is_verbose(Tags::Gc)),
         // That of the interface between the library and the VM, in JDK 25.
         ("getVersion0", "()Ljava/lang/String;", |_: &mut Env| "4.0".to_owned()),
         ("getVmArguments0", "()[Ljava/lang/String;", arguments),
@@ -39,7 +40,7 @@ pub(super) const NATIVES: Natives = natives!(
 
 pub(super) const CLASS_LOADING: Natives = natives!(
     "sun/management/ClassLoadingImpl",
-    [("setVerboseClass", "(Z)V", |_: &mut Env, on| isolate().logs_class_loading.store(on, Relaxed)),]
+    [("setVerboseClass", "(Z)V", |_: &mut Env, on| isolate().config.log.set_verbose(Tags::ClassLoad, on)),]
 );
 
 /// When the VM started, since 1970.

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use heap::Collector;
 use vm::isolate;
 
-use super::{Options, options};
+use super::{Options, options, switch_name};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FlagValue {
@@ -48,8 +48,14 @@ impl vm::Component for Changed {}
 impl Options {
     /// What the last `-XX:+NAME` or `-XX:-NAME` says.
     pub fn switch(&self, name: &str) -> Option<bool> {
-        let mut given = self.vm_arguments.iter().rev().filter_map(|word| word.strip_prefix("-XX:"));
-        given.find(|rest| rest.strip_prefix(['+', '-']) == Some(name)).map(|rest| rest.starts_with('+'))
+        self.vm_arguments.iter().rfind(|word| switch_name(word) == Some(name)).map(|word| word.contains('+'))
+    }
+
+    /// What each `-XX:NAME=VALUE` says, in order.
+    pub fn values(&self, name: &str) -> impl DoubleEndedIterator<Item = &str> {
+        self.vm_arguments
+            .iter()
+            .filter_map(move |word| word.strip_prefix("-XX:")?.strip_prefix(name)?.strip_prefix('='))
     }
 
     /// Tools can load code, which the user of a privileged process must not.
@@ -77,9 +83,11 @@ impl Flag {
         let direct_memory = options.property("sun.nio.MaxDirectMemorySize").and_then(|size| size.parse().ok());
         let values = [
             ("ActiveProcessorCount", Number(options.processors.unwrap_or(-1).into())),
+            switch("CrashOnOutOfMemoryError", false),
             switch("DisableAttachMechanism", false),
             ("DisableExplicitGC", Switch(!options.explicit_gc)),
             switch("EnableDynamicAgentLoading", true),
+            ("ErrorFile", Text(options.values("ErrorFile").next_back().unwrap_or_default().to_owned())),
             ("ExitOnOutOfMemoryError", Switch(options.exit_when_full)),
             ("HeapDumpOnOutOfMemoryError", Switch(options.dump_when_full)),
             ("HeapDumpPath", Text(options.heap_dump_path.clone())),
@@ -90,6 +98,9 @@ impl Flag {
             ("MaxMetaspaceSize", Number(options.max_metadata as i64)),
             ("NewSize", Number(options.heap.young_bytes.unwrap_or(0) as i64)),
             ("ObjectAlignmentInBytes", Number(abi::object::ALIGNMENT.into())),
+            ("OnOutOfMemoryError", Text(options.values("OnOutOfMemoryError").collect::<Vec<_>>().join("\n"))),
+            switch("PrintGC", false),
+            switch("PrintGCDetails", false),
             ("ReservedCodeCacheSize", Number(vm::code::occupancy().max as i64)),
             switch("StartAttachListener", false),
             ("ThreadStackSize", Number(isolate().config.stack_size as i64 >> 10)),

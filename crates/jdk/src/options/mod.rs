@@ -2,6 +2,7 @@
 
 mod assertions;
 mod flags;
+mod log;
 mod modules;
 mod query;
 mod read_only;
@@ -56,8 +57,6 @@ pub struct Options {
     pub dump_when_full: bool,
     pub heap_dump_path: String,
     pub enable_preview: bool,
-    pub log_exceptions: bool,
-    pub log_class_loading: bool,
     /// What to print before the program runs.
     pub preludes: Vec<Query>,
     /// Whether the VM is to become an image.
@@ -78,6 +77,8 @@ pub enum OptionError {
     BadNumber(String),
     #[error("`{0}` is out of range: give a size {1}")]
     OutOfRange(String, &'static str),
+    #[error("in `{0}`, {1}")]
+    BadLog(String, logging::SyntaxError),
     #[error("the {0} heap size is larger than the {1} one")]
     HeapSizes(&'static str, &'static str),
 }
@@ -88,7 +89,23 @@ const CLASS_PATH_OPTIONS: [&str; 3] = ["-cp", "-classpath", "--class-path"];
 pub const OPTIONS_FROM_ARGUMENTS: &str = "-XX:+ParseRuntimeOptions";
 
 /// Options that choose among HotSpot's parts. Start scripts are full of them, and they change no program's meaning.
-const IGNORED: &[&str] = &["-server", "-client", "-XX:+UseContainerSupport"];
+fn is_ignored(option: &str) -> bool {
+    const SWITCHES: &str = "UseSerialGC UseParallelGC UseG1GC UseZGC ZGenerational UseShenandoahGC UseEpsilonGC \
+                            UnlockExperimentalVMOptions UnlockDiagnosticVMOptions";
+    matches!(option, "-server" | "-client" | "-XX:+UseContainerSupport")
+        || switch_name(option).is_some_and(|name| SWITCHES.split(' ').any(|known| known == name))
+}
+
+/// Those that [`Options::switch`] and [`Options::values`] find when they are needed.
+fn is_read_later(option: &str) -> bool {
+    matches!(switch_name(option), Some("CrashOnOutOfMemoryError" | "ErrorFileToStderr" | "PrintGC" | "PrintGCDetails"))
+        || ["-XX:ErrorFile=", "-XX:OnOutOfMemoryError="].iter().any(|prefix| option.starts_with(prefix))
+}
+
+/// The `NAME` of `-XX:+NAME` or `-XX:-NAME`.
+fn switch_name(option: &str) -> Option<&str> {
+    option.strip_prefix("-XX:")?.strip_prefix(['+', '-'])
+}
 
 impl Default for Options {
     fn default() -> Self {
@@ -112,8 +129,6 @@ impl Default for Options {
             dump_when_full: false,
             heap_dump_path: String::new(),
             enable_preview: false,
-            log_exceptions: false,
-            log_class_loading: false,
             preludes: Vec::new(),
             building: false,
             vm_arguments: Vec::new(),
@@ -173,7 +188,7 @@ impl Options {
             self.heap_dump_path = path.into();
         } else if let Some(rule) = AssertionRule::parse(option) {
             self.assertions.push(rule);
-        } else if !self.apply_size(option)? {
+        } else if !self.apply_size(option)? && !self.apply_log(option)? {
             match option {
                 "-esa" | "-enablesystemassertions" => self.system_assertions = true,
                 "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
@@ -194,14 +209,10 @@ impl Options {
                     self.preludes.push(Query::Settings(option.into()))
                 }
                 "--enable-preview" => self.enable_preview = true,
-                "-Xlog:exceptions" => self.log_exceptions = true,
-                "-Xlog:class+load" | "-verbose:class" | "-verbose" => self.log_class_loading = true,
-                "-Xlog:gc" | "-verbose:gc" => self.heap.log = true,
-                "-Xlog:disable" => (self.log_exceptions, self.log_class_loading, self.heap.log) = (false, false, false),
                 "-XX:+VerifyHeap" => self.heap.verify = true,
                 "-XX:+CollectAlways" => self.heap.collect_always = true,
                 OPTIONS_FROM_ARGUMENTS => {}
-                _ => return Ok(IGNORED.contains(&option) || is_for_a_tool(option)),
+                _ => return Ok(is_ignored(option) || is_read_later(option) || is_for_a_tool(option)),
             }
         }
         Ok(true)
@@ -228,13 +239,13 @@ pub fn is_for_a_tool(option: &str) -> bool {
         ["-javaagent:", "-agentlib:jdwp=", "-Xrunjdwp:", "-XX:StartFlightRecording", "-XX:FlightRecorderOptions"];
     const SWITCHES: [&str; 4] =
         ["DisableAttachMechanism", "EnableDynamicAgentLoading", "StartAttachListener", "UsePerfData"];
-    let switch = option.strip_prefix("-XX:").and_then(|rest| rest.strip_prefix(['+', '-']));
-    PREFIXES.iter().any(|prefix| option.starts_with(prefix)) || switch.is_some_and(|name| SWITCHES.contains(&name))
+    PREFIXES.iter().any(|prefix| option.starts_with(prefix))
+        || switch_name(option).is_some_and(|name| SWITCHES.contains(&name))
 }
 
-/// The options that tune or log a part of HotSpot, and the properties that only the module options may set.
+/// The options that tune a part of HotSpot, and the properties that only the module options may set.
 fn has_no_effect(option: &str) -> bool {
-    const PREFIXES: &str = "-XX: -Xlog -Xverify -verify -noverify -Xcheck: -Xdiag -Xdebug -Xnoclassgc -Xrs -Xshare: -splash: \
+    const PREFIXES: &str = "-XX: -Xverify -verify -noverify -Xcheck: -Xdiag -Xdebug -Xnoclassgc -Xrs -Xshare: -splash: \
                             -Xfuture -Xmaxf -Xminf -verbose:jni -verbose:module --illegal-access= --finalization= -D";
     PREFIXES.split(' ').any(|prefix| option.starts_with(prefix))
 }
@@ -260,7 +271,7 @@ mod tests {
 
     #[test]
     fn warns_of_what_it_drops() {
-        let options = parse("-XX:+UseZGC -Djdk.module.path=a -Djdk.module.other=1=2").unwrap();
+        let options = parse("-XX:+UseZGC -XX:+UseNUMA -Djdk.module.path=a -Djdk.module.other=1=2").unwrap();
         assert_eq!(options.properties, [("jdk.module.other".into(), "1=2".into())]);
         assert_eq!(options.warnings.len(), 2);
     }

@@ -6,7 +6,6 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::Instant;
 
 use vm::{Env, Handle, Natives, Result, natives};
@@ -34,12 +33,7 @@ pub fn write(env: &mut Env, path: &Path) -> io::Result<u64> {
     vm::heap_dump::write(env, file).inspect_err(|_| _ = std::fs::remove_file(path))
 }
 
-#[derive(Default)]
-struct HasDumped(Mutex<bool>);
-
-impl vm::Component for HasDumped {}
-
-/// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words. Only the first error leads to a dump.
+/// `-XX:+HeapDumpOnOutOfMemoryError`, with `java`'s words.
 pub(crate) fn dump_full_heap(env: &mut Env, space: &str) {
     let value = |name| Flag::named(name).map(|flag| flag.value);
     let (Some(FlagValue::Switch(true)), Some(FlagValue::Text(option))) =
@@ -47,12 +41,6 @@ pub(crate) fn dump_full_heap(env: &mut Env, space: &str) {
     else {
         return;
     };
-    let HasDumped(has_dumped) = env.isolate().state();
-    // The next thread to get here might end the process, so it waits until the file is whole.
-    let mut dumped = env.blocking(|| has_dumped.lock().unwrap());
-    if std::mem::replace(&mut *dumped, true) {
-        return;
-    }
     let path = path_for(&option);
     _ = writeln!(io::stdout(), "java.lang.OutOfMemoryError: {space}\nDumping heap to {} ...", path.display());
     _ = writeln!(io::stdout(), "{}", report(&path, || write(env, &path)));

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use heap::{Collector, Usage};
+use heap::Collector;
 use rustc_hash::FxHashMap;
 use vm::bindings::{finalizer, finalizer_histogram, finalizer_histogram_entry};
 use vm::thread::stop_the_world;
@@ -57,7 +57,9 @@ pub(super) const COMMANDS: &[Command] = &[
         ),
     },
     plain("GC.finalizer_info", "Counts the objects that wait for their finalizers.", finalizer_info),
-    plain("GC.heap_info", "Prints how full each part of the heap is.", |_, _| Ok(heap_info())),
+    plain("GC.heap_info", "Prints how full each part of the heap is.", |_, _| {
+        Ok(format!("{}\nMetaspace  {}\n", isolate().heap.statistics(), vm::metaspace::occupancy().now))
+    }),
     plain("GC.run", "Runs a full collection.", |env, _| {
         vm::gc::collect(env);
         Ok(String::new())
@@ -66,27 +68,6 @@ pub(super) const COMMANDS: &[Command] = &[
         finalizer::RUN_FINALIZATION.call(env, &[]).map(|_| String::new())
     }),
 ];
-
-/// The parts have the names of HotSpot's serial collector, as in the management beans.
-fn heap_info() -> String {
-    let statistics = isolate().heap.statistics();
-    let [eden, survivors, old] = statistics.pools;
-    let young = Usage { used: eden.used + survivors.used, committed: eden.committed + survivors.committed };
-    let total = |name, it: Usage| format!("{name:10} total {}K, used {}K\n", it.committed >> 10, it.used >> 10);
-    let space = |name, it: Usage| {
-        format!(" {name} space {}K, {:3}% used\n", it.committed >> 10, it.used * 100 / it.committed.max(1))
-    };
-    let whole = Usage { used: statistics.used, committed: statistics.committed };
-    [
-        total("Heap", whole).replace('\n', &format!(", max {}K\n", statistics.max >> 10)),
-        total("DefNew", young),
-        space("eden", eden),
-        space("from", survivors),
-        total("Tenured", old),
-        total("Metaspace", vm::metaspace::occupancy().now),
-    ]
-    .concat()
-}
 
 /// The objects of an image count too.
 pub(crate) fn histogram(env: &mut Env, only_live: bool) -> String {

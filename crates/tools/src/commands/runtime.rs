@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use heap::Collector;
 use jdk::{Flag, FlagOrigin, FlagValue, vm_property};
-use logging::CalendarTime;
+use logging::{CalendarTime, Setting};
 use rustc_hash::FxHashMap;
 use vm::bindings::{class, class_loader, version_props, vm_support};
 use vm::thread::stop_the_world;
@@ -48,6 +48,22 @@ pub(super) const COMMANDS: &[Command] = &[
         "Prints the flags that are not at their defaults.",
         const { &[Parameter::switch("-all", "Prints every flag")] },
         |_, arguments| Ok(if arguments.is_on("-all") { all_flags() } else { chosen_flags() }),
+    ),
+    command(
+        "VM.log",
+        "Lists, changes or rotates the outputs of the log.",
+        const {
+            &[
+                Parameter::option("output", "The output to change, by its name or as #NUMBER", "STRING"),
+                Parameter::option("output_options", "Its options, as in -Xlog", "STRING"),
+                Parameter::option("what", "The tags and levels that it gets", "STRING"),
+                Parameter::option("decorators", "What stands before each message", "STRING"),
+                Parameter::switch("disable", "Turns all logging off"),
+                Parameter::switch("list", "Lists the outputs"),
+                Parameter::switch("rotate", "Begins a new file for each output"),
+            ]
+        },
+        configure_log,
     ),
     command(
         "VM.set_flag",
@@ -103,6 +119,25 @@ fn command_line() -> String {
     format!(
         "VM Arguments:\n{given}java_command: {command}\njava_class_path (initial): {class_path}\nLauncher Type: {launcher}\n"
     )
+}
+
+fn configure_log(env: &mut Env, arguments: &Arguments) -> Result<String> {
+    let log = &isolate().config.log;
+    let parts = ["what", "output", "decorators", "output_options"].map(|name| arguments.or_empty(name));
+    let setting = match parts {
+        _ if arguments.is_on("disable") => Some(Setting::parse("disable")),
+        ["", "", "", ""] => None,
+        [what, output, decorators, options] => Some(Setting::from_parts(what, output, decorators, options)),
+    };
+    let (mut text, is_idle) = (String::new(), setting.is_none() && !arguments.is_on("rotate"));
+    if let Some(setting) = setting.transpose().map_err(|error| refuse(env, error))? {
+        env.blocking(|| log.configure(&setting)).map_err(|error| refuse(env, error))?;
+        text.extend(setting.idle_selections().map(|it| format!("`{it}` selects nothing that goblet logs\n")));
+    }
+    if arguments.is_on("rotate") {
+        env.blocking(|| log.rotate()).map_err(|error| env.throw("java/io/IOException", error))?;
+    }
+    Ok(if is_idle || arguments.is_on("list") { text + &log.describe() } else { text })
 }
 
 fn chosen_flags() -> String {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use crate::{Class, Env, Handle, Link, Loader, Method, Natives, Result, Symbol, Value};
 
@@ -53,10 +54,7 @@ pub struct Config {
     pub max_code: usize,
     /// Whether this VM is to become an image. If so, only the main thread runs.
     pub building: bool,
-    /// `-Xlog:exceptions`.
-    pub log_exceptions: bool,
-    /// `-Xlog:class+load`.
-    pub log_class_loading: bool,
+    pub log: Arc<logging::Log>,
     pub enable_preview: bool,
 }
 

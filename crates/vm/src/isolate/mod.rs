@@ -20,7 +20,7 @@ use std::io;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use heap::{AddressRange, Collector, Heap, range};
 
@@ -50,8 +50,6 @@ pub struct Isolate {
     pub heap: Heap,
     /// Whether it started from an image.
     pub resumed: bool,
-    /// Starts as the configuration says. The management beans can change it.
-    pub logs_class_loading: AtomicBool,
     /// The time that the JIT has taken.
     pub compilation_nanos: AtomicU64,
     pub listeners: listener::Listeners,
@@ -86,10 +84,9 @@ impl Isolate {
         let metadata_start = image_end.unwrap_or(abi::range::METADATA_START);
         let metadata = MetadataSpace::new(&range, metadata_start, config.building);
         let isolate: &Self = Box::leak(Box::new(Self {
-            heap: Heap::new(&range, config.heap),
+            heap: Heap::new(&range, config.heap, config.log.clone()),
             resumed: image_end.is_some(),
             pager,
-            logs_class_loading: config.log_class_loading.into(),
             compilation_nanos: AtomicU64::new(0),
             listeners: listener::Listeners::default(),
             threads: Threads::default(),

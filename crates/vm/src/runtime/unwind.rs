@@ -35,7 +35,7 @@ pub(super) fn find_handler(env: &mut Env, throw: Throw) {
         };
         // Tear-down may have begun while the handler's type was resolved, and have replaced the exception.
         let landing_pad = landing_pad.filter(|_| matches!(frame.kind, FrameKind::Entry) || !isolate.is_terminating());
-        if isolate.config.log_exceptions {
+        if isolate.config.log.wants(logging::Tags::Exceptions, logging::Level::Info) {
             log(env, exception, frame, landing_pad.is_some());
         }
         Some((frame.sp, landing_pad?))
@@ -88,6 +88,12 @@ fn log(env: &Env, exception: Handle, frame: Frame, lands: bool) {
     };
     let action = if lands { "lands in" } else { "unwinds" };
     for activation in frame.activations() {
-        println!("[exceptions] {}{message} {action} {code} {activation}", exception.class());
+        logging::log!(
+            env.isolate().config.log,
+            Info,
+            Exceptions,
+            "{}{message} {action} {code} {activation}",
+            exception.class()
+        );
     }
 }

@@ -167,7 +167,7 @@ impl World {
         }
         let image_heap_bytes = top as u32 - HEAP_START;
         let config = Config { image_heap_bytes, image_object_starts: starts.finish(image_heap_bytes).leak(), ..config };
-        let heap = Heap::new(&range, config);
+        let heap = Heap::new(&range, config, Default::default());
         heap.set_reference_layout(LAYOUT);
         Self { heap, tlab: Tlab::default(), slots: Slots::default(), image, _entered: entered, _range: range }
     }

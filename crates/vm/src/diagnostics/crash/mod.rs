@@ -10,6 +10,7 @@ mod native_stack;
 use std::backtrace::{Backtrace, BacktraceStatus};
 use std::ffi::{c_int, c_void};
 use std::fmt;
+use std::fs::File;
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::SeqCst};
@@ -28,6 +29,25 @@ static VERSION: OnceLock<&str> = OnceLock::new();
 /// The `pthread_t` of the first thread that crashed, and its signal.
 static REPORTER: AtomicU64 = AtomicU64::new(0);
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
+/// Set once a program runs, to the name that was asked for. The file is opened by the crash.
+static FILE_NAME: OnceLock<Option<String>> = OnceLock::new();
+static FILE: OnceLock<File> = OnceLock::new();
+
+const BUG: &str = "unless a native library or `Unsafe` is at fault, this is a bug in goblet. Please report it with all of \
+                   this text, and say whether it also happens with `-Xint`";
+
+/// Has a report written to a file too: `name`, or else `hs_err_pidPID.log` as on `java`.
+#[inline]
+pub fn keep_report(name: Option<String>) {
+    FILE_NAME.get_or_init(|| name);
+}
+
+/// Ends the process as a crash does, since an option asks for that.
+pub fn on_request(cause: &str, hint: &str) -> ! {
+    begin(libc::SIGABRT);
+    describe(format_args!("{cause}"), hint, None);
+    die()
+}
 
 /// Makes a panic end the process with a report: nothing can unwind through Java frames, and a thread that died would
 /// keep the others waiting. `version` is for all reports.
@@ -133,20 +153,34 @@ fn die() -> ! {
 /// Unlike `eprintln`, it does not panic if nobody reads.
 fn line(text: fmt::Arguments<'_>) {
     _ = writeln!(std::io::stderr(), "{text}");
+    FILE.get().inspect(|&(mut file)| _ = writeln!(file, "{text}"));
 }
 
-fn report(cause: fmt::Arguments<'_>, registers: Option<Registers>) {
-    line(format_args!("error: {} crashed\n  cause: {cause}", VERSION.get().unwrap_or(&"goblet")));
+/// Returns its name. Only a file that was asked for is replaced.
+fn open_file() -> Option<String> {
+    let wanted = FILE_NAME.get().filter(|name| name.as_deref() != Some("/dev/stderr"))?;
+    let usual = ["", "/tmp/"].map(|folder| format!("{folder}hs_err_pid{}.log", std::process::id()));
+    let named = wanted.as_ref().and_then(|name| Some((File::create(name).ok()?, name.clone())));
+    let (file, name) =
+        named.or_else(|| usual.into_iter().find_map(|name| Some((File::create_new(&name).ok()?, name))))?;
+    FILE.set(file).ok().map(|()| name)
+}
+
+/// All but the native stack.
+fn describe(cause: fmt::Arguments<'_>, hint: &str, registers: Option<Registers>) {
+    let file = open_file();
+    line(format_args!("error: {} crashed\n  cause: {cause}\n  hint: {hint}", VERSION.get().unwrap_or(&"goblet")));
+    file.inspect(|name| line(format_args!("  note: this report is also in `{name}`")));
     let threads = crate::Isolate::current().map_or_else(Vec::new, |_| all_threads());
     let thread = threads.into_iter().find(|thread| thread.os_thread.load(SeqCst) == REPORTER.load(SeqCst));
     let thread: Option<&Thread> = thread.as_deref();
-    line(format_args!(
-        "  hint: unless a native library or `Unsafe` is at fault, this is a bug in goblet. Please report it with all of \
-         this text, and say whether it also happens with `-Xint`"
-    ));
     if let Some(thread) = thread {
         java_stack::print(thread, registers);
     }
+}
+
+fn report(cause: fmt::Arguments<'_>, registers: Option<Registers>) {
+    describe(cause, BUG, registers);
     if registers.is_none_or(|registers| code_offset(registers.pc).is_none()) {
         native_stack::print(registers.map(|registers| registers.pc));
     }

@@ -5,8 +5,11 @@
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
 
 use abi::ThreadLocal::{PollLimit, StackLimit, Status};
+use heap::Collector;
+use logging::{Level, Tags};
 
 use super::Thread;
 use super::event::{futex_wait, futex_wake};
@@ -22,8 +25,8 @@ pub(crate) struct Threads {
     list: Mutex<ThreadList>,
     /// Notified when a thread leaves the list.
     pub(crate) ended: Condvar,
-    /// Held by the thread that stops the world.
-    stopper: Mutex<()>,
+    /// Held by the thread that stops the world. It has the heap's age at the end of the last stop that was logged.
+    stopper: Mutex<Duration>,
     /// How many there have been.
     pub(crate) made: AtomicU32,
     /// The interpreter's plain dispatch table, which each thread starts with.
@@ -140,7 +143,9 @@ impl Env<'_> {
 /// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
 pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Arc<Thread>]) -> T) -> T {
     let stopper = &env.isolate().threads.stopper;
-    let _only = env.blocking(|| stopper.lock().unwrap());
+    let mut last_end = env.blocking(|| stopper.lock().unwrap());
+    let (isolate, purpose) = (env.isolate(), std::any::type_name_of_val(&body));
+    let start = isolate.config.log.wants(Tags::Safepoint, Level::Info).then(|| isolate.heap.age());
     let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
     let running = {
         let mut threads = threads();
@@ -156,6 +161,7 @@ pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Ar
             futex_wait(thread.int(Status), STOP, None);
         }
     }
+    let times = start.map(|start| [start, isolate.heap.age()]);
     let result = body(env, &all_threads());
     let mut threads = threads();
     threads.stopping = false;
@@ -163,7 +169,28 @@ pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Ar
         thread.int(Status).fetch_and(!STOP, SeqCst);
         futex_wake(thread.int(Status));
     }
+    drop(threads);
+    if let Some(times) = times {
+        log_stop(purpose, &mut last_end, times);
+    }
     result
+}
+
+/// `purpose` is the path of a closure, and the function around that names the stop.
+#[cold]
+fn log_stop(purpose: &str, last_end: &mut Duration, [start, reached]: [Duration; 2]) {
+    let (isolate, name) = (crate::isolate(), purpose.rsplit("::").find(|it| it.starts_with(char::is_lowercase)));
+    let end = isolate.heap.age();
+    let [since, reaching, stopped, total] =
+        [start - std::mem::replace(last_end, end), reached - start, end - reached, end - start].map(|it| it.as_nanos());
+    let name = name.and_then(|name| name.split('<').next()).unwrap_or_default();
+    logging::log!(
+        isolate.config.log,
+        Info,
+        Safepoint,
+        "Safepoint \"{name}\", Time since last: {since} ns, Reaching safepoint: {reaching} ns, At safepoint: {stopped} ns, \
+         Total: {total} ns"
+    );
 }
 
 /// Runs `body` while `thread` stays in native state, so that its stack can be read. `None` if it is not in that state.

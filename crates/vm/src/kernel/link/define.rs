@@ -194,9 +194,7 @@ fn publish(env: &mut Env, definition: &Definition, class: Link<Class>) -> Result
     }
     class.arena.count_class();
     isolate().listeners.each(|listener| listener.class_defined(env, class));
-    if isolate().logs_class_loading.load(Ordering::Relaxed) {
-        println!("[class,load] {class} source: {}", definition.source.unwrap_or("bytes"));
-    }
+    logging::log!(isolate().config.log, Info, ClassLoad, "{class} source: {}", definition.source.unwrap_or("bytes"));
     Ok(class)
 }
 

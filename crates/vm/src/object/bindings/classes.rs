@@ -176,6 +176,7 @@ declare! {
     module = "java/lang/Module" {
         field LOADER = "loader" "Ljava/lang/ClassLoader;";
         field NAME = "name" "Ljava/lang/String;";
+        field LAYER = "layer" "Ljava/lang/ModuleLayer;";
         injected METADATA = "vmmodule" "I" -> Module;
     }
     module_layer = "java/lang/ModuleLayer" {
@@ -712,6 +713,9 @@ declare! {
     module_bootstrap = "jdk/internal/module/ModuleBootstrap" {
         static_field ILLEGAL_NATIVE_ACCESS = "ILLEGAL_NATIVE_ACCESS"
             "Ljdk/internal/module/ModuleBootstrap$IllegalNativeAccess;";
+        static_field JDK_NATIVE_ACCESS_MODULES = "JDK_NATIVE_ACCESS_MODULES" "Ljava/util/Set;";
+        static_field LIMITED_FINDER = "limitedFinder" "Ljava/lang/module/ModuleFinder;";
+        static_field UNLIMITED_FINDER = "unlimitedFinder" "Ljava/lang/module/ModuleFinder;";
         static_method ADD_ENABLE_NATIVE_ACCESS = "addEnableNativeAccess" "(Ljava/lang/ModuleLayer;Ljava/util/Set;Z)V";
         static_method ADD_EXTRA_EXPORTS_AND_OPENS = "addExtraExportsAndOpens" "(Ljava/lang/ModuleLayer;)V";
         static_method ADD_EXTRA_READS = "addExtraReads" "(Ljava/lang/ModuleLayer;)V";
