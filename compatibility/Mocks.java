@@ -63,7 +63,7 @@ public final class Mocks {
         try (var clock = mockStatic(Instant.class); var ids = mockStatic(UUID.class)) {
             clock.when(Instant::now).thenReturn(epoch);
             ids.when(UUID::randomUUID).thenReturn(nil);
-            System.out.println("library " + (Instant.now() == epoch) + " " + UUID.randomUUID());
+            System.out.println("library " + (Instant.now() == epoch) + " " + (UUID.randomUUID() == nil));
         }
 
         Customer customer = mock(Customer.class);

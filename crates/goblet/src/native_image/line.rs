@@ -49,7 +49,7 @@ const ASSERTIONS: [&str; 8] = [
 const DEFAULT_HEAP: &str = "-XX:MaximumHeapSizePercent=80";
 
 /// Every executable has these.
-const MONITORING: [&str; 2] = ["heapdump", "threaddump"];
+const MONITORING: [&str; 8] = ["all", "heapdump", "jcmd", "jfr", "jmxclient", "jmxserver", "jvmstat", "threaddump"];
 
 /// GraalVM's name for an option with a value, and what goblet puts before that value.
 const RENAMED: &[(&str, &str)] = &[
@@ -185,6 +185,7 @@ impl Line {
             ("--parallelism" | "-H:NumberOfThreads", Some(count)) => return Ok(self.limit_threads(count)),
             // What matters about musl is that it links statically, which goblet's glibc does too.
             ("--libc", Some("musl")) => self.pass("--static"),
+            ("--enable-monitoring", None) => {}
             ("--enable-monitoring", Some(list)) => return Ok(list.split(',').all(|it| MONITORING.contains(&it))),
             ("--emit", _) => match value()?.strip_prefix("build-report") {
                 Some(file) => self.report = Some(file.trim_start_matches('=').to_owned()),

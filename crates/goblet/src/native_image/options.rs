@@ -113,8 +113,8 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["--bundle-"], "goblet makes and reads no bundles", "keep the jars and the command line instead"),
     (
         &["--enable-monitoring"],
-        "goblet has heap and thread dumps, but no JFR, JMX agent or jvmstat",
-        "leave out the others",
+        "goblet has every kind of monitoring but `nmt`",
+        "leave that out",
     ),
     (&["-H:PageSize"], "it is not a size that pages can have", "give a power of two from 4096 to 65536"),
     (
