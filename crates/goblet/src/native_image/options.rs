@@ -111,11 +111,7 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["--language:", "--tool:", "--macro:"], "goblet has no macros", "build a Truffle language with `goblet build`"),
     (&["--enable-sbom"], "goblet writes no such file during a build", "run `goblet inspect --sbom` on the executable"),
     (&["--bundle-"], "goblet makes and reads no bundles", "keep the jars and the command line instead"),
-    (
-        &["--enable-monitoring"],
-        "goblet has every kind of monitoring but `nmt`",
-        "leave that out",
-    ),
+    (&["--enable-monitoring"], "goblet has every kind of monitoring but `nmt`", "leave that out"),
     (&["-H:PageSize"], "it is not a size that pages can have", "give a power of two from 4096 to 65536"),
     (
         &["-H:NativeLinkerOption", "-H:CLibraryPath"],

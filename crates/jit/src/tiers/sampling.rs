@@ -14,7 +14,7 @@ use super::code::{Tier, Unit};
 use super::profile::profiles;
 use super::{Tiers, tiers, worker};
 use crate::code_cache::is_in_image;
-use crate::{Deoptimizable, deoptimization, select};
+use crate::{Deoptimizable, StoppedFrame, deoptimization, select};
 
 const INTERVAL: Duration = Duration::from_millis(1);
 /// A program that is waiting is looked at ever more seldom.
@@ -91,7 +91,9 @@ fn leave_image_code(frame: Frame, code: Link<CompiledMethod>) {
     let method = code.method();
     if code.snapshots.is_some() && method.compiled.get().is_some_and(|code| !is_in_image(code)) {
         let code = Deoptimizable::find_or_adopt(code).expect("it is an image's");
-        code.at(frame).inspect(|&stopped| code.mark(stopped));
+        // No code can be entered at a loop that has operands on the stack.
+        let is_plain = |stopped: &StoppedFrame| stopped.frames().next().is_some_and(|(_, it)| it.stack.is_empty());
+        code.at(frame).filter(is_plain).inspect(|&stopped| code.mark(stopped));
         method.counter.store(super::interpreter_threshold(), Relaxed);
     }
 }

@@ -151,7 +151,9 @@ pub(super) fn change(env: &mut Env, changes: Vec<(Link<Class>, Change)>) -> Resu
         passage.pass(env, &agents, *kinds)?;
         passages.push((*class, passage));
     }
-    link::redefine(env, &passages.iter().map(|(class, passage)| (*class, passage.bytes())).collect::<Vec<_>>())?;
+    // Agents retransform many classes that they then leave alone, and each version would take metadata.
+    let files = passages.iter().map(|(class, passage)| (*class, passage.bytes()));
+    link::redefine(env, &files.filter(|&(class, bytes)| link::class_file(class) != bytes).collect::<Vec<_>>())?;
     passages.into_iter().for_each(|(class, passage)| passage.commit(&class.name));
     Ok(())
 }
