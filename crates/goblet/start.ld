@@ -13,6 +13,7 @@ SECTIONS {
     *(.text.*goblet_vm6kernel8allocate* .text.*goblet_vm6kernel4call* .text.*goblet_vm6kernel7strings*)
     *(.text.*goblet_vm6kernel4link4load* .text.*goblet_vm6kernel4link7resolve* .text.*goblet_vm6kernel9metaspace*)
     *(.text.*goblet_vm4sync* .text.*goblet_vm7monitor* .text.*goblet_vm7runtime* .text.*goblet_vm5start* .text.*goblet_vm6thread*)
+    *(.text.*goblet_tools5start* .text.*goblet_tools6attach5start* .text.*goblet_tools17remote_management5start*)
     *(.text.*goblet_jdk6launch* .text.*goblet_jdk6resume* .text.*goblet_jdk7options*)
     *(.text.*goblet_jdk3sys9installed* .text.*goblet_jdk3sys7process* .text.*second_vm11is_named_by*)
     *(.text.*goblet_jdk4misc10properties* .text.*goblet_jdk3sys6locale* .text.*goblet_jdk3sys8platform* .text.*goblet_jdk3sys5users*)

@@ -5,7 +5,11 @@ use vm::{Env, Handle, Result, Value};
 
 /// Makes the classes of a module of the JDK loadable, if the program has not resolved it.
 pub(crate) fn load_module(env: &mut Env, name: &str) -> Result<()> {
-    require_open_world(env, &format!("the module {name}"))?;
+    if jdk::closed_world::is_closed() {
+        let message =
+            format!("this needs the module {name}, which `--closed-world` left out: build without that option");
+        return Err(env.throw("java/lang/UnsupportedOperationException", message));
+    }
     env.scope(|env| {
         let name = env.new_string(name)?;
         let loaded = modules::LOAD_MODULE.call(env, &[name.into()])?.object();
@@ -16,21 +20,9 @@ pub(crate) fn load_module(env: &mut Env, name: &str) -> Result<()> {
     })
 }
 
-fn require_open_world(env: &mut Env, wanted: &str) -> Result<()> {
-    if !jdk::closed_world::is_closed() {
-        return Ok(());
-    }
-    let message = format!("this needs {wanted}, which `--closed-world` left out: build without that option");
-    Err(env.throw("java/lang/UnsupportedOperationException", message))
-}
-
-/// Calls a method that returns a text as a `byte[]`, and that only tools use.
+/// Calls a method that returns a text as a `byte[]`.
 pub(crate) fn call_for_text(env: &mut Env, method: StaticMethod, arguments: &[Value]) -> Result<String> {
-    let bytes = method.call(env, arguments).or_else(|throw| {
-        let missing = env.catch_only(throw, "java/lang/NoClassDefFoundError")?;
-        require_open_world(env, "classes of the JDK")?;
-        Err(env.throw_object(missing))
-    })?;
+    let bytes = method.call(env, arguments)?;
     Ok(bytes.object().map(|bytes| String::from_utf8_lossy(env.elements(bytes)).into_owned()).unwrap_or_default())
 }
 

@@ -20,7 +20,12 @@ fn failure(reason: impl std::fmt::Display) -> Reply {
 }
 
 pub(super) fn perform(env: &mut Env, request: &Request) -> Reply {
-    try_to_perform(env, request).unwrap_or_else(|throw| failure(summarize(env, env.catch(throw))))
+    try_to_perform(env, request).unwrap_or_else(|throw| {
+        let exception = env.catch(throw);
+        let is_left_out = jdk::closed_world::is_closed() && exception.class().name == "java/lang/NoClassDefFoundError";
+        let remedy = if is_left_out { ", which `--closed-world` left out: build without that option" } else { "" };
+        failure(summarize(env, exception) + remedy)
+    })
 }
 
 fn try_to_perform(env: &mut Env, request: &Request) -> Result<Reply> {

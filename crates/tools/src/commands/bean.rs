@@ -30,10 +30,15 @@ fn run(env: &mut Env, _: Handle, line: Handle) -> Result<String> {
     execute(env, Source::Bean, &line)
 }
 
-/// A command whose Java code a closed world lacks cannot even be described.
+/// A command whose module is missing cannot even be described, and must not keep the platform server from starting.
 fn names<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let mut commands = available(Source::Bean);
-    commands.retain(|command| matches!(command.action, Action::Parsed(..)) || !jdk::closed_world::is_closed());
+    commands.retain(|command| match command.action {
+        Action::Parsed(..) => true,
+        Action::Own { parameters, .. } => {
+            env.scope(|env| parameters(env).map_err(|throw| _ = env.catch(throw)).is_ok())
+        }
+    });
     new_array_of(env, Known::String.class(), &commands, |env, command| env.new_string(command.name))
 }
 
