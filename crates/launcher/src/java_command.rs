@@ -11,8 +11,7 @@ use crate::java_line::{JavaLine, SEE_HELP, Words, text};
 use crate::settings::check_options;
 use crate::variables::Variable;
 
-pub(crate) const SOURCE_MODULE: &str = "jdk.compiler";
-const SOURCE_LAUNCHER: &str = "com.sun.tools.javac.launcher.SourceLauncher";
+const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.SourceLauncher";
 
 pub fn is_source(name: &str) -> bool {
     name.ends_with(".java")
@@ -83,8 +82,7 @@ impl JavaCommand {
     /// Leaves the program, which must be a source file, to the JDK's own launcher.
     pub(crate) fn compile_in_vm(&mut self, release: Option<&str>) -> Result<()> {
         let Action::Run { entry, arguments, .. } = &mut self.action else { return Ok(()) };
-        let Entry::Class(file) = std::mem::replace(entry, Entry::Module(format!("{SOURCE_MODULE}/{SOURCE_LAUNCHER}")))
-        else {
+        let Entry::Class(file) = std::mem::replace(entry, Entry::Module(SOURCE_LAUNCHER.to_owned())) else {
             return Err(Error::new("cannot use `--source`", "the program is no source file", "leave the option out"));
         };
         arguments.insert(0, file.into());

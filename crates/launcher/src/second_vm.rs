@@ -9,10 +9,10 @@ use std::ffi::OsString;
 use classpath::{Archive, Error, JImage, Result};
 use image_format::JDK_HOME;
 use jdk::sys::process::is_privileged;
-use jdk::sys::{installed, second_vm};
+use jdk::sys::{installed, omitted, second_vm};
 use jdk::{Entry, Options};
 
-use crate::java_command::{Action, JavaCommand, SOURCE_MODULE, boot_failure, is_source};
+use crate::java_command::{Action, JavaCommand, boot_failure, is_source};
 use crate::settings::embedded_path;
 
 pub(crate) fn run(
@@ -21,7 +21,7 @@ pub(crate) fn run(
     line: Vec<OsString>,
     boot_and_run: impl FnOnce(Options, jit::Settings, JImage, &Entry, &[OsString]) -> Result<Infallible>,
 ) -> Result<Infallible> {
-    check_permission(archive)?;
+    check_permission()?;
     let mut command = JavaCommand::parse(line)?;
     if command.jdk.is_some() {
         return Err(Error::new("cannot use `--jdk`", "an executable has its own JDK", "leave the option out"));
@@ -46,7 +46,9 @@ pub(crate) fn run(
         Action::Run { entry, arguments, is_dry } => {
             check_modules(&classes, &entry, &options)?;
             if !is_dry {
-                return boot_and_run(options, compiler, classes, &entry, &arguments);
+                let Err(error) = boot_and_run(options, compiler, classes, &entry, &arguments);
+                let hint = format!("{}; for a module of the JDK, build with `--add-modules`", error.hint);
+                return Err(Error { hint, ..error });
             }
             jdk::dry_run(options, classes, &entry)
         }
@@ -63,11 +65,11 @@ pub(crate) fn keep_folder_rules(options: &mut Options) {
 }
 
 #[expect(unsafe_code, reason = "changes the environment")]
-fn check_permission(archive: &Archive) -> Result<()> {
+fn check_permission() -> Result<()> {
     let refuse = |cause: &str, hint: &str| Err(Error::new("cannot start a second VM", cause, hint));
     if is_privileged() {
         return refuse("this executable is set-user-ID, and would run anyone's classes", "start another `java`");
-    } else if archive.file(second_vm::LAUNCHER).is_none() {
+    } else if !second_vm::is_available() {
         return refuse("this executable was built with `--closed-world`", "build it without that option");
     } else if std::env::var_os(second_vm::VARIABLE).is_none() {
         let cause = format!("the variable {} did not reach it", second_vm::VARIABLE);
@@ -83,10 +85,9 @@ fn check_modules(classes: &JImage, entry: &Entry, options: &Options) -> Result<(
     let added = options.properties.iter().filter(|(name, _)| name.starts_with("jdk.module.addmods."));
     let main = if let Entry::Module(name) = entry { name.split('/').next() } else { None };
     let mut named = main.into_iter().chain(added.flat_map(|(_, list)| list.split(',')));
-    let Some(module) = named.find(|module| !classes.has_module(module) && jdk::resume::is_omitted(module)) else {
+    let Some(module) = named.find(|module| !classes.has_module(module) && omitted::has_module(module)) else {
         return Ok(());
     };
-    let purpose = if module == SOURCE_MODULE { ", which runs source files" } else { "" };
-    let cause = format!("this executable lacks the module {module}{purpose}");
+    let cause = format!("this executable lacks the module {module}");
     Err(Error::new("cannot start a second VM", cause, format!("build it with `--add-modules {module}`")))
 }

@@ -87,6 +87,8 @@ pub(crate) fn load_program(
     embedded: &Embedded,
     progress: &dyn Progress,
 ) -> Result<Roots> {
+    jdk::resume::limit_system_modules(env, &embedded.modules)
+        .map_err(|throw| failure(env, "list the modules", throw))?;
     let main = main_class::load(env, &embedded.settings.entry, options)?;
     // Not before, or the module system would take the packages of a folder from what it did not give.
     jdk::sys::beside::show_in_build(embedded.overlays_in_build.clone());

@@ -7,7 +7,7 @@
 //! modules/0/library.jar    the module path
 //! patches/0/classes/       what `--patch-module` and its kin name
 //! companions/0/part.jar    what the program's own launcher reads beside its jar
-//! omitted-packages         for the hint that names `--add-modules`
+//! omitted-modules          for the messages that name `--add-modules`
 //! overlays                 the folders that have a real one behind them, and where
 //! machine-stores           the key stores that read as the machine's bundle
 //! ```
@@ -34,7 +34,7 @@ use jdk::Entry;
 use jdk::sys::beside::{self, Overlay};
 use jdk::sys::installed::Role;
 use jdk::sys::platform::Platform;
-use jdk::sys::trust;
+use jdk::sys::{omitted, second_vm, trust};
 use launcher::{Settings, State, VmOptions, embedded_path};
 use rayon::prelude::*;
 
@@ -134,16 +134,16 @@ pub(crate) fn pack_and_mount(
 
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, &options.jdk, &packed)?;
-    if !is_closed {
+    for (name, _) in second_vm::LAUNCHERS.iter().filter(|_| !is_closed) {
         writer
-            .add_stored(jdk::sys::second_vm::LAUNCHER, &b"Starting this file starts the executable as `java`.\n"[..])?;
+            .add_stored(&format!("{}/{name}", second_vm::FOLDER), &b"The executable serves as this launcher.\n"[..])?;
     }
     if !is_static {
         add_awt_libraries(&mut writer, options, &modules)?;
     }
     add_security(&mut writer, options, &given.jdk, progress)?;
-    let omitted = cache.get_or_make("packages", || Ok::<_, Error>(modules::packages(classes)))?;
-    writer.add_compressed(jdk::resume::OMITTED_PACKAGES, &modules::without(&omitted, &modules))?;
+    let exports = cache.get_or_make("exports", || modules::exports(classes))?;
+    writer.add_compressed(omitted::OMITTED_MODULES, &modules::without(&exports, &modules))?;
     let class_path = add_sources(&mut writer, "app", sources.on_class_path())?;
     let module_path = add_sources(&mut writer, "modules", &sources.module_path.sources)?;
     let patches = add_sources(&mut writer, "patches", &sources.patches.sources)?;

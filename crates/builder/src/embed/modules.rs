@@ -8,10 +8,11 @@ use std::sync::Mutex;
 
 use classfile::{ClassFile, Constant, mutf8};
 use classpath::{JImage, Jar, Result, Source};
+use jdk::sys::second_vm::LAUNCHERS;
 use rayon::prelude::*;
 
 use super::reflective_writes::ReflectiveWrites;
-use super::services::Catalog;
+use super::services::{COMPILER, Catalog};
 
 /// With the providers that any program can reach through the name of a charset, a locale or a file.
 const ALWAYS: &[&str] = &["java.base", "jdk.charsets", "jdk.localedata", "jdk.zipfs"];
@@ -54,7 +55,7 @@ pub(super) fn choose(
         let modules = match need {
             Need::Module(module) => vec![*module],
             Need::Class(_) => Vec::new(),
-            Need::Libraries => catalog.with_api().filter(|module| !catalog.is_tool(module)).collect(),
+            Need::Libraries => catalog.libraries().collect(),
             Need::LibrariesAndTools => catalog.with_api().collect(),
         };
         pending.extend(modules.into_iter().map(|module| (module, reason.clone())));
@@ -70,6 +71,9 @@ pub(super) fn choose(
         if let (Entry::Vacant(entry), true) = (chosen.entry(module.to_owned()), jdk.has_module(module)) {
             entry.insert(reason);
             pending.extend(catalog.needed_by(module));
+            if module == COMPILER {
+                pending.extend(catalog.libraries().map(|it| (it, "the compiler's sources may name it".to_owned())));
+            }
         }
     }
     // These bring only what they require, since the program itself reaches none of their services.
@@ -83,20 +87,28 @@ pub(super) fn choose(
     Ok((chosen, scan.writes.into_inner().unwrap()))
 }
 
-/// A line `PACKAGE MODULE` for each package of the JDK.
-pub(super) fn packages(jdk: &JImage) -> Vec<u8> {
+/// Every module of the JDK with what it exports, as [`jdk::sys::omitted`] reads it.
+pub(super) fn exports(jdk: &JImage) -> Result<Vec<u8>> {
     let lines = |module: &str| {
-        let paths = jdk.resources(module).into_iter().map(|resource| resource.path());
-        let classes = paths.filter_map(|path| Some(path.strip_suffix(".class")?.rsplit_once('/')?.0.replace('/', ".")));
-        classes.collect::<BTreeSet<_>>().into_iter().map(|package| format!("{package} {module}\n")).collect::<String>()
+        let mut packages: BTreeMap<_, _> =
+            jdk.descriptor(module)?.exports.into_iter().map(|it| (it, BTreeSet::new())).collect();
+        for path in jdk.resources(module).into_iter().map(|resource| resource.path()) {
+            if let Some((package, name)) = path.strip_suffix(".class").and_then(|class| class.rsplit_once('/'))
+                && let Some(names) = packages.get_mut(package).filter(|_| !name.contains('$'))
+            {
+                names.insert(format!(" {name}"));
+            }
+        }
+        let packages = packages.into_iter().map(|(it, names)| format!("{module} {it}{}\n", String::from_iter(names)));
+        Ok(format!("{module}\n{}", String::from_iter(packages)))
     };
-    jdk.modules().into_par_iter().map(lines).collect::<String>().into_bytes()
+    jdk.modules().into_par_iter().map(lines).collect::<Result<String>>().map(String::into_bytes)
 }
 
-/// The lines of [`packages`] that are not about `modules`.
-pub(super) fn without(packages: &[u8], modules: &[String]) -> Vec<u8> {
-    let text = String::from_utf8_lossy(packages);
-    let is_omitted = |line: &&str| !modules.iter().any(|module| line.trim_end().rsplit(' ').next() == Some(module));
+/// The lines of [`exports`] that are not about `modules`.
+pub(super) fn without(exports: &[u8], modules: &[String]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(exports);
+    let is_omitted = |line: &&str| !modules.iter().any(|module| line.split_whitespace().next() == Some(module));
     text.split_inclusive('\n').filter(is_omitted).collect::<String>().into_bytes()
 }
 
@@ -106,7 +118,7 @@ enum Need<'a> {
     Module(&'a str),
     /// A class of the JDK that it names, which may lead to a service.
     Class(Vec<u8>),
-    /// It defines classes, and nobody can tell what those will name.
+    /// It defines classes or starts a second VM, and nobody can tell what that code will name.
     Libraries,
     /// It is a loader of plug-ins, as in a build tool or an application server.
     LibrariesAndTools,
@@ -155,8 +167,26 @@ impl<'a> Scan<'a> {
         if class.super_name == Some(CLASS_LOADER) {
             add(Need::LibrariesAndTools, "can load plug-ins as a", CLASS_LOADER);
         }
-        for &constant in class.constants.entries() {
-            let Constant::Utf8(text) = constant else { continue };
+        let texts = || {
+            class
+                .constants
+                .entries()
+                .iter()
+                .filter_map(|it| if let Constant::Utf8(text) = *it { Some(text) } else { None })
+        };
+        if texts().any(|text| text == b"java.home") {
+            // The path may be one string, or be put together from its names.
+            let has_bin = texts().any(|text| text == b"bin");
+            let starts = |text: &[u8], name: &str| {
+                text.strip_suffix(name.as_bytes())
+                    .is_some_and(|rest| rest.ends_with(b"bin/") || has_bin && matches!(rest, [] | [.., 1]))
+            };
+            for &(name, main) in LAUNCHERS.iter().filter(|(name, _)| texts().any(|text| starts(text, name))) {
+                let need = main.and_then(|main| main.split('/').next()).map_or(Need::Libraries, Need::Module);
+                add(need, "can start the JDK's", name.as_bytes());
+            }
+        }
+        for text in texts() {
             if CLASS_DEFINERS.contains(&text) {
                 add(Need::Libraries, "can define classes with", text);
             }

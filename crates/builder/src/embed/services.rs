@@ -18,7 +18,7 @@ use classpath::{JImage, ModuleDescriptor, Result};
 use rayon::prelude::*;
 
 const BASE: &str = "java.base";
-const COMPILER: &str = "jdk.compiler";
+pub(super) const COMPILER: &str = "jdk.compiler";
 
 type Names = BTreeSet<Vec<u8>>;
 
@@ -55,8 +55,13 @@ impl<'a> Catalog<'a> {
         modules.map(|(&name, _)| name).filter(|name| !name.contains(".incubator."))
     }
 
+    /// Those of [`Self::with_api`] that are no tools.
+    pub(super) fn libraries(&self) -> impl Iterator<Item = &'a str> {
+        self.with_api().filter(|module| !self.is_tool(module))
+    }
+
     /// Whether the module is the compiler or needs it.
-    pub(super) fn is_tool(&self, module: &str) -> bool {
+    fn is_tool(&self, module: &str) -> bool {
         let required = self.descriptors.get(module).into_iter().flat_map(|module| &module.requires);
         module == COMPILER || required.into_iter().any(|it| self.is_tool(it))
     }

@@ -156,11 +156,23 @@ fn folders_manifests_and_modules_are_carried_along() {
 
 #[test]
 fn a_missing_module_is_named() {
-    let project =
-        Project::with_main("void main(String[] args) throws Exception { IO.println(Class.forName(args[0])); }");
+    let project = Project::with_main(
+        r#"void main(String[] args) throws Exception {
+            for (int i = 1; i < args.length; i++) try { Class.forName(args[i]); } catch (ClassNotFoundException e) {}
+            if (ModuleFinder.ofSystem().find(args[0]).isEmpty() && !args[0].endsWith("Date"))
+                ModuleLayer.boot().configuration().resolve(ModuleFinder.of(), ModuleFinder.ofSystem(), Set.of(args[0]));
+            if (args.length == 1) IO.println(Class.forName(args[0]));
+        }"#,
+    );
     succeed(&mut project.build(&["-Xint", "-jar", "app.jar"]));
-    let error = fail(project.app().arg("java.sql.Date"));
-    assert!(error.ends_with("build it with `--add-modules java.sql`\n"), "{error}");
+    for uncaught in ["java.sql.Date", "java.sql"] {
+        let error = fail(project.app().arg(uncaught));
+        assert!(error.ends_with("build it with `--add-modules java.sql`\n"), "{error}");
+    }
+    let caught = ["java.base", "java.sql.Date", "java.sql.Time", "java.awt.NoSuchClass", "java.util.spi.ToolProvider"];
+    let warnings = String::from_utf8(project.app().args(caught).output().unwrap().stderr).unwrap();
+    let remedies: Vec<_> = warnings.lines().filter_map(|line| line.rsplit("--add-modules ").next()).collect();
+    assert_eq!(remedies, ["java.sql`", "ALL-SYSTEM`"]);
     succeed(&mut project.build(&["-Xint", "--add-modules", "java.sql", "-jar", "app.jar"]));
     assert_eq!(succeed(project.app().arg("java.sql.Date")), "class java.sql.Date\n");
 }

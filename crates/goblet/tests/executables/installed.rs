@@ -48,17 +48,17 @@ fn the_program_finds_its_jars_in_the_executables_folder_and_so_does_a_second_vm(
     fs::rename(project.path("app"), &app).unwrap();
     for (task, expected) in expected {
         assert!(!expected.contains("Exception"), "{expected}");
-        assert_eq!(succeed(project.in_run_folder(&app).arg(task)), expected);
+        assert_eq!(succeed(project.in_run_folder(&app).env("HOME", project.path("")).arg(task)), expected);
     }
 
     // `sudo` leaves the name to its user, but not the environment.
     let as_java = || {
         let mut command = project.in_run_folder(&app);
-        command.arg0("/.//.//app").args(["--add-modules", "java.sql", "-cp", "../other", "Other"]);
+        command.arg0("/.//.//app").args(["--add-modules", "jdk.jshell", "-cp", "../other", "Other"]);
         command
     };
     assert!(fail(&mut as_java()).contains("GOBLET_SECOND_VM did not reach it"));
-    assert!(fail(as_java().env("GOBLET_SECOND_VM", "1")).contains("build it with `--add-modules java.sql`"));
+    assert!(fail(as_java().env("GOBLET_SECOND_VM", "1")).contains("build it with `--add-modules jdk.jshell`"));
 
     make_privileged(&app);
     assert!(fail(as_java().env("GOBLET_SECOND_VM", "1")).contains("set-user-ID"));

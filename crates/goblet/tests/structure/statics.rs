@@ -28,6 +28,8 @@ const ALLOWED: &[(&str, &[&str])] = &[
             "jdk/embedded: ARCHIVE INHERITED OPEN",
             "jdk/beside: ACTIVE LISTED",
             "jdk/installed: LIST FOLDER TABLE",
+            "jdk/omitted: LISTING",
+            "jdk/second_vm: REAL_HOME",
             "jdk/closed_world: HASHES",
         ],
     ),
@@ -48,7 +50,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         "work at the process's exit",
         &["goblet/source: KEPT", "jdk/leftovers: LEFTOVERS", "jit/report: LATEST REGISTERED"],
     ),
-    ("a warning that is printed once", &["jdk/closed_world: REPORTED", "truffle/runtime: SAID"]),
+    ("a warning that is printed once", &["jdk/closed_world: REPORTED", "jdk/omitted: WARNED", "truffle/runtime: SAID"]),
     (
         "a thread-local, which holds nothing of an isolate once the thread has detached",
         &[

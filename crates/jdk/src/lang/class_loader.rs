@@ -10,6 +10,7 @@ use vm::{Class, Env, Handle, Known, Link, Natives, Result, Symbol, natives, noth
 
 use crate::AssertionScope;
 use crate::reflect::new_array_of;
+use crate::sys::omitted;
 
 pub(crate) const CLASS_LOADER: Natives = natives!(
     "java/lang/ClassLoader",
@@ -139,7 +140,11 @@ fn define_for_lookup(
 
 fn find_bootstrap_class(env: &mut Env, name: Object) -> Result<Option<Link<Class>>> {
     let Some(name) = class_name(env, name)? else { return Ok(None) };
-    link::find_boot_class(env, *name)
+    let found = link::find_boot_class(env, *name)?;
+    if found.is_none() {
+        omitted::class_missed(name.bytes());
+    }
+    Ok(found)
 }
 
 fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option<Link<Class>>> {
@@ -147,6 +152,7 @@ fn find_loaded_class(env: &mut Env, this: Handle, name: Object) -> Result<Option
     let Some(name) = name.map(|name| internal_name(env, name)) else { return Ok(None) };
     if loader.kind != LoaderKind::Custom {
         crate::closed_world::class_wanted(&name);
+        omitted::class_wanted(&name);
     }
     Ok(Symbol::existing(name).and_then(|name| loader.find(name)))
 }

@@ -15,6 +15,7 @@ mod forbidden;
 pub mod hosting;
 mod late_options;
 pub(crate) mod missing_module;
+mod modules;
 mod rehearsal;
 mod shortcuts;
 mod steps;
@@ -26,7 +27,7 @@ use vm::{Env, Global, Result, thread};
 
 pub use self::class_path::{close_class_path, drop_manifest_entries, set_class_path};
 pub use self::forbidden::{Forbidden, forbidden};
-pub use self::missing_module::{OMITTED_PACKAGES, is_omitted};
+pub use self::modules::limit_system_modules;
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
 pub(crate) use self::shortcuts::NATIVES;
 pub use self::suspend::suspend;

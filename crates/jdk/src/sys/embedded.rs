@@ -206,7 +206,7 @@ impl Node {
         Status {
             // As on a disk that is mounted read-only. A copy takes the mode, and must be writable.
             mode: match self.file() {
-                Ok(_) if self.path[1..] == *second_vm::LAUNCHER => libc::S_IFREG | 0o755,
+                Ok(_) if self.path[1..].starts_with(second_vm::FOLDER) => libc::S_IFREG | 0o755,
                 Ok(_) => libc::S_IFREG | 0o644,
                 Err(_) => libc::S_IFDIR | 0o755,
             },

@@ -22,7 +22,7 @@ use std::{env, fmt, fs};
 use super::embedded::{self, Node, ROOT, Shown};
 use super::locale::{Locales, UTF_8};
 use super::status::Status;
-use super::{Errno, Fd, SysResult, path, process};
+use super::{Errno, Fd, SysResult, call, path, process};
 
 /// Stands in for the executable's folder where that cannot be used. No real file is there.
 const NOWHERE: &str = "/.goblet/installed";
@@ -304,10 +304,16 @@ fn yielding(node: &Node) -> SysResult<&str> {
     shown.map(|shown| shown.path.as_str()).ok_or(Errno(libc::EROFS))
 }
 
-/// The real folder in which [`make_real`] would begin.
-pub(super) fn nearest_real_folder(node: &Node) -> SysResult<CString> {
-    let folder = Path::new(yielding(node)?).ancestors().find(|folder| folder.exists());
-    Ok(path::c_string(folder.and_then(Path::to_str).unwrap_or("/")))
+/// The real folder in or below which a node shows.
+pub(super) fn nearest_real_folder(node: &Node) -> Option<CString> {
+    let folder = Path::new(&node.shown.as_ref()?.path).ancestors().find(|folder| folder.is_dir());
+    folder?.to_str().map(path::c_string)
+}
+
+/// Whether [`make_real`] would be allowed to.
+pub(super) fn check_writable(node: &Node) -> SysResult<()> {
+    let folder = yielding(node).ok().and_then(|_| nearest_real_folder(node)).ok_or(Errno(libc::EROFS))?;
+    call::access(&folder, libc::W_OK).map(drop)
 }
 
 /// Puts a real file or folder where `node` shows, so that the program can change it.

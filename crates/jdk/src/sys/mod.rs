@@ -19,6 +19,7 @@ pub mod leftovers;
 pub(crate) mod library;
 pub mod locale;
 pub(crate) mod mounts;
+pub mod omitted;
 pub(crate) mod path;
 pub mod platform;
 mod pointer;

@@ -81,9 +81,7 @@ pub(crate) fn access(path: &CStr, mode: i32) -> SysResult<()> {
         Embedded(Ok(node)) if mode & libc::X_OK != 0 && node.status().mode & libc::S_IXUSR == 0 => {
             Err(Errno(libc::EACCES))
         }
-        Embedded(Ok(node)) if mode & libc::W_OK != 0 => {
-            call::access(&installed::nearest_real_folder(&node)?, libc::W_OK).map(drop)
-        }
+        Embedded(Ok(node)) if mode & libc::W_OK != 0 => installed::check_writable(&node),
         Embedded(Ok(_)) => Ok(()),
         Real(path) => retry(|| call::access(&path, mode)).map(drop),
     }
@@ -151,7 +149,7 @@ pub fn tidy(path: &Path) -> PathBuf {
     tidy
 }
 
-/// The sizes of the file system that holds a file. The embedded one takes no space and has none.
+/// The sizes of the file system that holds a file. Under the root, there is no space.
 pub(crate) fn file_system(path: &CStr) -> SysResult<libc::statvfs> {
     let of_real = |path: &CStr| retry(|| call::output(|result| call::statvfs(path, result)));
     match embedded::find(HERE, path) {

@@ -26,8 +26,9 @@ impl Command<'_> {
     ///
     /// As on `java`, a file that is no program is given to the shell.
     pub(crate) fn spawn(&self) -> SysResult<i32> {
-        if let Some(java) = second_vm::in_place_of(self.program) {
-            return self.execute(&java, &[&java], true);
+        if let Some(second_vm::Replacement { file, arguments }) = second_vm::in_place_of(self.program, &self.arguments)
+        {
+            return self.execute(&file, arguments.iter().map(CString::as_c_str).collect(), true);
         }
         let program = self.program.to_bytes();
         if program.is_empty() || program.contains(&b'/') {
@@ -50,14 +51,15 @@ impl Command<'_> {
         Err(failure)
     }
 
-    fn spawn_file(&self, file: &CStr) -> SysResult<i32> {
-        match self.execute(file, &[self.program], false) {
-            Err(Errno(libc::ENOEXEC)) => self.execute(SHELL, &[SHELL, file], false),
+    fn spawn_file<'a>(&'a self, file: &'a CStr) -> SysResult<i32> {
+        let line = |leading: &[&'a CStr]| [leading, &self.arguments].concat();
+        match self.execute(file, line(&[self.program]), false) {
+            Err(Errno(libc::ENOEXEC)) => self.execute(SHELL, line(&[SHELL, file]), false),
             result => result,
         }
     }
 
-    fn execute(&self, file: &CStr, leading_arguments: &[&CStr], is_java: bool) -> SysResult<i32> {
+    fn execute(&self, file: &CStr, arguments: Vec<&CStr>, is_java: bool) -> SysResult<i32> {
         let inherited: Vec<CString>;
         let environment = match &self.environment {
             Some(environment) => environment,
@@ -69,14 +71,16 @@ impl Command<'_> {
                 &inherited.iter().map(CString::as_c_str).collect()
             }
         };
-        let mut words = [leading_arguments, &self.arguments, environment].concat();
+        let mut words = [&arguments[..], environment].concat();
         let respelled: Vec<_> = words.iter().map(|word| second_vm::respell(word).filter(|_| !is_java)).collect();
         for (word, new) in words.iter_mut().zip(&respelled) {
             *word = new.as_deref().unwrap_or(word);
         }
         let permit = path::c_string(format!("{}=1", second_vm::VARIABLE));
-        words.extend((is_java || respelled.iter().any(Option::is_some)).then_some(&*permit));
-        let (arguments, environment) = words.split_at(leading_arguments.len() + self.arguments.len());
+        words.extend(
+            (is_java && second_vm::is_available() || respelled.iter().any(Option::is_some)).then_some(&*permit),
+        );
+        let (arguments, environment) = words.split_at(arguments.len());
         Exec { file, arguments, environment, directory: self.directory, streams: self.streams }.start()
     }
 }

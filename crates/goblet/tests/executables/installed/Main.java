@@ -70,6 +70,7 @@ public class Main {
             show(() -> entries.newByteChannel(Path.of("part.jar"), Set.of()).size());
         }
         Files.delete(log);
+        show(() -> Files.getFileStore(self).getTotalSpace() > 0);
         try (var jrt = FileSystems.newFileSystem(URI.create("jrt:/"), Map.of("java.home", System.getProperty("java.home")))) {
             show(() -> Files.size(jrt.getPath("/modules/java.base/java/lang/Object.class")));
         }
@@ -92,5 +93,10 @@ public class Main {
         show(() -> run(direct));
         show(() -> run(new ProcessBuilder("/bin/sh", "-c", "cd / && '" + JAVA + "' -jar " + path + " shell")));
         show(() -> run(new ProcessBuilder("/usr/bin/env", JAVA, "-cp", "../other:" + lib, "Other")));
+        var script = new ProcessBuilder("/bin/sh", "-c", "\"$JAVA_HOME/bin/java\" --full-version");
+        script.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        show(() -> run(script));
+        show(() -> run(new ProcessBuilder(ProcessHandle.current().info().command().get(), "-cp", path, "--full-version")));
+        show(() -> run(new ProcessBuilder(JAVA.replaceAll("java$", "jar"), "-J-Xmx64m", "tf", path)));
     }
 }

@@ -574,6 +574,9 @@ declare! {
         method PUT = "put" "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;";
         method REMOVE = "remove" "(Ljava/lang/Object;)Ljava/lang/Object;";
     }
+    set = "java/util/Set" {
+        static_method OF = "of" "([Ljava/lang/Object;)Ljava/util/Set;";
+    }
     splittable_random = "java/util/SplittableRandom" {}
     time_zone = "java/util/TimeZone" {
         static_field DEFAULT_TIME_ZONE = "defaultTimeZone" "Ljava/util/TimeZone;";
@@ -722,10 +725,15 @@ declare! {
         static_method ADD_ILLEGAL_NATIVE_ACCESS = "addIllegalNativeAccess"
             "()Ljdk/internal/module/ModuleBootstrap$IllegalNativeAccess;";
         static_method DECODE_ENABLE_NATIVE_ACCESS = "decodeEnableNativeAccess" "()Ljava/util/Set;";
+        static_method LIMIT_FINDER = "limitFinder"
+            "(Ljava/lang/module/ModuleFinder;Ljava/util/Set;Ljava/util/Set;)Ljava/lang/module/ModuleFinder;";
     }
     modules = "jdk/internal/module/Modules" {
         static_method LOAD_MODULE = "loadModule" "(Ljava/lang/String;)Ljava/lang/Module;";
         static_method TRANSFORMED_BY_AGENT = "transformedByAgent" "(Ljava/lang/Module;)V";
+    }
+    system_module_finders = "jdk/internal/module/SystemModuleFinders" {
+        static_field CACHED_SYSTEM_MODULE_FINDER = "cachedSystemModuleFinder" "Ljava/lang/module/ModuleFinder;";
     }
     system_image = "jdk/internal/module/SystemModuleFinders$SystemImage" {}
     buffer_cleaner = "jdk/internal/ref/Cleaner" {
