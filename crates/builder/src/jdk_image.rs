@@ -3,7 +3,7 @@
 
 use classpath::{Jdk, Result};
 use image_format::Image;
-use jdk::Options;
+use jdk::{Entry, Options};
 use launcher::JdkImage;
 
 use crate::cache::{self, Cache};
@@ -27,11 +27,15 @@ const MOST_IMAGES: usize = 12;
 
 /// The cached image for `options`, which is built if there is none. `None` if the options or the cache rule it out, and
 /// the VM has to boot. This forks, so the process must not have started a thread.
-pub fn cached_jdk_image(jdk: &Jdk, options: &Options) -> Option<JdkImage> {
+pub fn cached_jdk_image(jdk: &Jdk, options: &Options, entry: &Entry) -> Option<JdkImage> {
     if NAMING_FILES.iter().any(|name| options.property(name).is_some()) {
         return None;
     }
-    let (cache, boot) = (Cache::of(jdk), boot_options(options));
+    let (cache, mut boot) = (Cache::of(jdk), boot_options(options));
+    // With no module path it is one of the JDK's, which the default roots may lack.
+    if let Entry::Module(main) = entry {
+        boot.apply("--add-modules", &mut main.split('/').map(str::to_owned)).ok()?;
+    }
     let goblet = cache::stamp(&std::fs::metadata("/proc/self/exe").ok()?);
     let boot_key =
         format!("{} {:?} {} {}", boot.java_home, boot.properties, boot.system_assertions, boot.enable_preview);

@@ -81,7 +81,7 @@ pub(crate) fn run(line: Vec<OsString>, jdk: Option<PathBuf>) -> Result<()> {
         && compiler.record_profile.is_none()
         && options.shares
         && !is_watched
-        && let Some(image) = builder::cached_jdk_image(&jdk, &options)
+        && let Some(image) = builder::cached_jdk_image(&jdk, &options, &entry)
     {
         let Err(error) = image.run(&jdk, options, compiler, &entry, &arguments);
         return Err(error);
