@@ -130,7 +130,8 @@ runtime_calls! {
     ThrowIllegalMonitorState: full(0);
     /// `()`.
     IllegalBytecode: full(0);
-    /// `()`: shows the current instruction to the thread's observer.
+    /// `() -> boolean`: shows the current instruction to the thread's observer or the debugger. If the result is true,
+    /// the frame returns the first word of `ThreadLocal::Arguments` instead.
     Observe: full(0);
 
     /// `(float, float) -> float`.

@@ -79,6 +79,8 @@ thread_locals! {
     ScopedValueCache: Reference, ANYWHERE;
     /// The offset in the range of the interpreter's dispatch table for this thread.
     DispatchTable: Int, ANYWHERE;
+    /// For a debugger: the instructions of the frames from this address up are shown to it.
+    ShownFrom: Word, ANYWHERE;
     /// Whether the thread may touch the heap; the values belong to the VM.
     Status: Int, ANYWHERE;
 }

@@ -149,7 +149,7 @@ impl<'a> Code<'a> {
     }
 
     /// The rows of every `LocalVariableTypeTable`, whose descriptors are signatures.
-    pub(crate) fn local_variable_types(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
+    pub fn local_variable_types(&self) -> impl Iterator<Item = LocalVariable> + use<'a> {
         self.rows(self.local_variable_types_name)
     }
 

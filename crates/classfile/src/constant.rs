@@ -134,6 +134,12 @@ impl<'a> ConstantPool<'a> {
         Ok(ConstantPool { entries })
     }
 
+    /// How many bytes the pool at the start of `bytes` takes, with its count.
+    pub fn size(bytes: &'a [u8]) -> Option<usize> {
+        let mut reader = Reader::new(bytes);
+        Self::read(&mut reader).ok().map(|_| bytes.len() - reader.rest().len())
+    }
+
     #[inline]
     fn read_constant(reader: &mut Reader<'a>, index: usize) -> Result<Constant<'a>> {
         Ok(match reader.u8()? {

@@ -32,6 +32,10 @@ pub struct Options {
     /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null
     /// checks are explicit, no loop is copied, and the lines that [`Vm::starts_line`] names are marked.
     pub for_debugger: bool,
+    /// With states everywhere: whether a Java debugger may look into the frames, and must hear of each exception. So a
+    /// state has every local that holds a value, no object is virtual, a failed check has a state and makes its
+    /// exception in the runtime, and `athrow` is left to the interpreter.
+    pub is_inspected: bool,
     /// Whether to verify the graph after each pass. A failure is a bug in goblet, and panics.
     pub verify: bool,
     /// Prints the graph to stderr after each pass, for methods whose `holder.name` contains this text.
@@ -65,6 +69,7 @@ impl Default for Options {
             instrument: false,
             entry: None,
             for_debugger: false,
+            is_inspected: false,
             verify: cfg!(debug_assertions),
             dump: None,
             graphs: None,
@@ -165,6 +170,7 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
             When::IfHot => options.is_hot && !options.for_debugger,
             When::IfSpecialized(is_specialized) => is_specialized == vm.specialization().is_some(),
             When::IfHotMethod => options.is_hot && !options.for_debugger && vm.specialization().is_none(),
+            When::UnlessInspected => !options.is_inspected && vm.specialization().is_none(),
             When::Required | When::Optional => true,
         };
         if pass.when == When::Required || (applies && !options.skip.iter().any(|name| name == pass.name)) {

@@ -32,6 +32,8 @@ struct Callee {
 pub(crate) struct CodeCache {
     callees: FxHashMap<Link<Method>, Callee>,
     perf_map: Option<File>,
+    /// See [`interpret_calls`].
+    interprets_calls: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +47,7 @@ pub(crate) fn code_cache() -> MutexGuard<'static, CodeCache> {
 
 impl Default for CodeCache {
     fn default() -> Self {
-        let mut cache = Self { callees: FxHashMap::default(), perf_map: None };
+        let mut cache = Self { callees: FxHashMap::default(), perf_map: None, interprets_calls: false };
         if settings().perf_map {
             let path = format!("/tmp/perf-{}.map", std::process::id());
             // The folder is shared, so a link that someone left under this name must not be followed.
@@ -147,17 +149,25 @@ impl CodeCache {
 
     /// Makes `code` what new calls of its method run.
     pub(crate) fn activate(&mut self, code: Link<CompiledMethod>) {
-        let method = code.method();
-        method.compiled.set(code);
-        method.set_entry(code.start);
-        self.aim_calls(method, code.start);
+        code.method().compiled.set(code);
+        self.lead_calls(code.method());
     }
 
     /// Makes new calls of the method interpret it.
     pub(crate) fn deactivate(&mut self, method: Link<Method>) {
         method.compiled.clear();
-        method.set_entry(world().stubs.interpreter_entry());
-        self.callees.get(&method).inspect(|callee| self.aim_calls(method, callee.trampoline));
+        self.lead_calls(method);
+    }
+
+    /// The start of the code that calls of the method are to run, unless they interpret it.
+    fn start_of(&self, method: Link<Method>) -> Option<u32> {
+        method.compiled.get().filter(|_| !self.interprets_calls).map(|code| code.start)
+    }
+
+    fn lead_calls(&self, method: Link<Method>) {
+        let start = self.start_of(method);
+        method.set_entry(start.unwrap_or(world().stubs.interpreter_entry()));
+        self.callees.get(&method).inspect(|callee| self.aim_calls(method, start.unwrap_or(callee.trampoline)));
     }
 
     fn aim_calls(&self, method: Link<Method>, destination: u32) {
@@ -193,6 +203,15 @@ pub fn install(
     kind: &str,
 ) -> Result<Link<CompiledMethod>, Failure> {
     code_cache().install_in(arena, record, method, objects, kind)
+}
+
+/// For a debugger: has every new call interpreted, or no longer. No code is lost. The thread is not in native state.
+pub fn interpret_calls(are_interpreted: bool) {
+    let mut cache = code_cache();
+    if std::mem::replace(&mut cache.interprets_calls, are_interpreted) != are_interpreted {
+        let current = code::all().into_iter().filter(|&code| code.method().compiled.get() == Some(code));
+        current.for_each(|code| cache.lead_calls(code.method()));
+    }
 }
 
 /// The offset of code that calls `method` in whatever way is current. It lives as long as the method.
@@ -242,7 +261,8 @@ impl Symbols for Installation<'_, '_> {
             return callee.trampoline;
         }
         callee.calls.push(slot);
-        method.compiled.get().map_or(callee.trampoline, |code| code.start)
+        let trampoline = callee.trampoline;
+        self.cache.start_of(method).unwrap_or(trampoline)
     }
 
     fn stub(&mut self, call: RuntimeCall) -> u32 {

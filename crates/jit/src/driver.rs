@@ -107,6 +107,7 @@ impl Compiler {
         if self.settings.skip.iter().any(|name| name == "inline") {
             self.options.inlining = Inlining::NONE;
         }
+        self.options.is_inspected = vm::debug::is_on() && view.oracle.specialization().is_none();
         // The links of an unloaded class may be given to another.
         let unloaded = vm::world().meta.unloaded_classes.load(Ordering::Relaxed);
         let is_stale = std::mem::replace(&mut self.unloaded_classes, unloaded) != unloaded;

@@ -45,7 +45,7 @@ mod tiers;
 mod transcript;
 mod view;
 
-pub use code_cache::{install, trampoline_to};
+pub use code_cache::{install, interpret_calls, trampoline_to};
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};
 pub use deoptimization::{Deoptimizable, Materializer, Owner, StoppedFrame, deoptimize_frames, invalidate};

@@ -93,7 +93,7 @@ pub struct Class {
     pub concrete_subtypes: AtomicU8,
     /// What `vm::World::class_count` was when it was made.
     pub number: u32,
-    /// Present if a transformer has changed the class, or it was redefined.
+    /// Present if a transformer has changed the class, it was redefined, or a debugger needs its file.
     pub newest: LinkCell<Version>,
     /// Spelled out, since the bytes of an image must not depend on padding.
     pub unused: u32,

@@ -12,6 +12,7 @@
 mod agents;
 mod attach;
 mod commands;
+mod debugger;
 mod library;
 mod remote_management;
 
@@ -40,6 +41,8 @@ pub fn watches_from_start(options: &Options) -> bool {
 /// Starts the tools that the options name, after the JDK's boot and before the program is loaded. One that cannot start
 /// ends the process.
 pub fn start(env: &mut Env) {
+    // Before any tool runs Java, which the JIT might compile.
+    debugger::start(env);
     attach::start(env);
     agents::start(env);
     remote_management::start(env);

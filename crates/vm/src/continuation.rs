@@ -103,19 +103,7 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     if let Some(deoptimizer) = deoptimizer().filter(|it| it.has_marked_since(frozen_at)) {
         frozen_frames(env, chunk).for_each(|frame| deoptimizer.catch_up(frame, frozen_at));
     }
-    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows.
-    let (halves, bitmap, references) = unsafe {
-        let words = array.data().cast::<u64>();
-        (
-            std::slice::from_raw_parts_mut(words.cast::<u32>(), 2 * all_words),
-            std::slice::from_raw_parts(words.add(all_words), bitmap_words(all_words)),
-            ReferenceSlots::at(references.data(), references.length()),
-        )
-    };
-    set_bits(bitmap)
-        .zip(references.iter().skip(1))
-        .for_each(|(half, object)| halves[half] = object.map_or(0, ObjRef::bits));
-    references.clear();
+    restore_references(array, references, all_words).clear();
     let locks = &env.elements::<i64>(array)[frame_words..all_words];
     locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
     stack_chunk::FRAME_WORDS.set(chunk, 0);
@@ -133,6 +121,23 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     let operands = [array.data().expose_provenance(), 8 * frame_words, range::address(next).addr()];
     jump(env, sp, stubs.continuation_thaw(), subject, &operands);
     Ok(())
+}
+
+/// Puts the references back among the words, where they are good until the next safepoint. Returns their slots.
+fn restore_references<'a>(array: Handle, references: Handle<'a>, all_words: usize) -> ReferenceSlots<'a> {
+    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows.
+    let (halves, bitmap, references) = unsafe {
+        let words = array.data().cast::<u64>();
+        (
+            std::slice::from_raw_parts_mut(words.cast::<u32>(), 2 * all_words),
+            std::slice::from_raw_parts(words.add(all_words), bitmap_words(all_words)),
+            ReferenceSlots::at(references.data(), references.length()),
+        )
+    };
+    set_bits(bitmap)
+        .zip(references.iter().skip(1))
+        .for_each(|(half, object)| halves[half] = object.map_or(0, ObjRef::bits));
+    references
 }
 
 type Bitmap = SmallVec<[u64; 6]>;
@@ -290,8 +295,7 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
 
 /// The lock stack of a continuation and the monitor that it waits for or in, if it is frozen.
 pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u64>, Option<Handle<'s>>)> {
-    let chunk =
-        continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)?;
+    let chunk = frozen_chunk(env, continuation)?;
     let (frame_words, all_words) =
         (stack_chunk::FRAME_WORDS.get(env, chunk) as usize, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
     let (words, references) = stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk))?;
@@ -304,15 +308,28 @@ pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u
     Some((locks.collect(), env.element(references, 0).filter(|_| Suspension::of(chunk, env) != Suspension::Yield)))
 }
 
+fn frozen_chunk<'s>(env: &Env<'s>, continuation: Handle) -> Option<Handle<'s>> {
+    continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0)
+}
+
 /// The methods of a frozen continuation, newest first.
 pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
     frames(env, continuation).flat_map(Frame::activations).collect()
 }
 
-/// The frames that those run in, which are good until the next safepoint.
+/// Its frames, with references that can be read until the next safepoint. The world is stopped.
+pub fn readable_frames(env: &Env, continuation: Handle) -> Vec<Frame> {
+    if let Some(chunk) = frozen_chunk(env, continuation) {
+        let (array, references) =
+            stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it is frozen");
+        restore_references(array, references, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
+    }
+    frames(env, continuation).collect()
+}
+
+/// The frames of a frozen continuation, which are good until the next safepoint.
 pub(crate) fn frames(env: &Env, continuation: Handle) -> impl Iterator<Item = Frame> {
-    let chunk = continuation::TAIL.get(env, continuation).filter(|&chunk| stack_chunk::FRAME_WORDS.get(env, chunk) > 0);
-    chunk.into_iter().flat_map(move |chunk| {
+    frozen_chunk(env, continuation).into_iter().flat_map(move |chunk| {
         // SAFETY: a native frame is the link to its method.
         let waiting = || unsafe { Frame::native_at(first_word(env, chunk)) };
         (Suspension::of(chunk, env) == Suspension::Wait).then(waiting).into_iter().chain(frozen_frames(env, chunk))

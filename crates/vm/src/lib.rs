@@ -21,7 +21,8 @@
 //! 7. `diagnostics/`: crash reports, heap dumps and thread dumps.
 //! 8. `runtime/`: where generated code enters Rust, for a runtime call, a native method or a fault.
 //! 9. `generated/`: the interpreter and the stubs.
-//! 10. `start`, `tear_down`: an isolate's beginning and end.
+//! 10. `debug`: what a debugger is shown.
+//! 11. `start`, `tear_down`: an isolate's beginning and end.
 //!
 //! # Invariants
 //!
@@ -53,6 +54,7 @@
 
 pub mod code;
 pub mod continuation;
+pub mod debug;
 pub mod dependencies;
 mod diagnostics;
 pub mod gc;

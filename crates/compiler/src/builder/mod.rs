@@ -172,7 +172,8 @@ impl<'a> Builder<'a> {
     /// Adds a node as it is.
     fn append(&mut self, op: Op, ty: Type, args: &[Value], stamp: Stamp) -> Value {
         let Some(block) = self.current else { return self.zero(ty) };
-        if self.catching && self.ignores_exception && op.never_returns() && op.exception().is_some() {
+        let is_ignored = self.catching && self.ignores_exception && !self.graph.is_inspected;
+        if is_ignored && op.never_returns() && op.exception().is_some() {
             let nothing = Values::from_slice(&[self.null()]);
             self.current = None;
             self.thrown.push(block, nothing);

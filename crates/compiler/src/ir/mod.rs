@@ -217,6 +217,8 @@ pub struct Graph {
     /// These two are as in [`crate::Options`].
     pub is_hot: bool,
     pub for_debugger: bool,
+    /// See [`crate::Options::is_inspected`].
+    pub is_inspected: bool,
     /// Whether some of its bytecode has a handler or holds a monitor, even if nothing there throws any more.
     pub has_try_blocks: bool,
     /// How many monitors the frame holds at the entry, after on-stack replacement.
@@ -237,6 +239,7 @@ impl Graph {
     pub(crate) fn inherit(&mut self, old: &Self) {
         (self.kernels, self.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
         (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
+        self.is_inspected = old.is_inspected;
         (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);
         (self.can_be_invalidated, self.consulted) = (old.can_be_invalidated, old.consulted.clone());
     }

@@ -7,11 +7,12 @@ use classfile::{Bci, Instruction, Kind};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap};
 use smallvec::SmallVec;
 
+use super::defined::DefinedLocals;
 use crate::Bailout;
 use crate::cfg::{Cfg, LoopId};
 use crate::ir::{Block, Graph};
 use crate::specialization::Directive;
-use crate::vm::{Handler, MethodId, Vm};
+use crate::vm::{Handler, MethodId, MethodInfo, Vm};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -93,6 +94,8 @@ pub(super) struct BlockMap {
     pub(super) cfg: Cfg,
     /// By block: the locals that are live at its start.
     pub(super) live: LocalSets,
+    /// Those that are live though nothing may read them.
+    kept: Option<DefinedLocals>,
     /// By loop: the locals that it assigns.
     assigned: LocalSets,
     /// Where the blocks of code start. They are numbered from 1 in this order.
@@ -162,8 +165,16 @@ fn catch_chain(
 }
 
 impl BlockMap {
-    pub(super) fn new(code: &[u8], max_locals: u16, handlers: &[Handler], start: Bci) -> Result<Self, Bailout> {
+    /// With `keeps_locals`, each local that holds a value is live.
+    pub(super) fn new(
+        info: &MethodInfo,
+        handlers: &[Handler],
+        start: Bci,
+        keeps_locals: bool,
+    ) -> Result<Self, Bailout> {
+        let (code, max_locals) = (info.code, info.max_locals);
         let starts = block_starts(code, handlers)?;
+        let kept = keeps_locals.then(|| DefinedLocals::new(info, handlers));
         let mut blocks = PrimaryMap::with_capacity(starts.len() + 1);
         let mut entry = CodeBlock::new(Role::Entry, Bci(0));
         entry.successors.push(block_at(&starts, start));
@@ -179,6 +190,7 @@ impl BlockMap {
         while let Some((bci, instruction)) = instructions.next() {
             if starts.get(block.index()) == Some(&bci) {
                 (block, throws) = (Block::new(block.index() + 1), false);
+                kept.iter().flat_map(|kept| kept.at(bci)).for_each(|(local, _)| read.set(block.index(), local, true));
             }
             match instruction {
                 Instruction::Load { local, .. } | Instruction::Increment { local, .. }
@@ -203,8 +215,17 @@ impl BlockMap {
         }
         let cfg = Cfg::from_successors(blocks.len(), |block| &blocks[block].successors);
         let (live, assigned) = (LocalSets::new(blocks.len(), max_locals), LocalSets::new(cfg.loops.len(), max_locals));
-        let mut map =
-            Self { blocks, cfg, live, assigned, starts, has_handlers: !handlers.is_empty(), has_monitors, hot_size: 0 };
+        let mut map = Self {
+            blocks,
+            cfg,
+            live,
+            kept,
+            assigned,
+            starts,
+            has_handlers: !handlers.is_empty(),
+            has_monitors,
+            hot_size: 0,
+        };
         map.solve_liveness(&read, &written);
         map.find_hot_code();
         Ok(map)
@@ -257,6 +278,9 @@ impl BlockMap {
 
     /// The kind of a local that is live at the start of a block, which the next instruction to read it tells.
     pub(super) fn kind_of_local(&self, block: Block, local: u16, code: &[u8]) -> Option<Kind> {
+        if let Some(kept) = &self.kept {
+            return kept.at(self.blocks[block].start).find(|&(it, _)| it == local).map(|(_, kind)| kind);
+        }
         let (mut work, mut seen) = (vec![block], EntitySet::new());
         while let Some(block) = work.pop() {
             let data = &self.blocks[block];
@@ -385,6 +409,7 @@ impl BlockMap {
             for word in 0..words {
                 *sets.word(row, word) |= data.handler.map_or(0, |handler| self.live.get(handler.index(), word));
             }
+            self.kept.iter().flat_map(|kept| kept.at(bci)).for_each(|(local, _)| sets.set(row, local, true));
             later = row;
         }
         sets

@@ -14,7 +14,8 @@ impl Parser<'_, '_> {
     /// The code that the chain of `handler` leads the exception of a check to, if that code drops it.
     pub(super) fn handler_that_ignores(&self, exception: Value, mut handler: Block) -> Option<Block> {
         let (vm, map) = (self.b.vm, &*self.map);
-        let class = vm.class_named(self.info.holder, self.b.failures.get(&exception)?)?;
+        let class =
+            vm.class_named(self.info.holder, self.b.failures.get(&exception).filter(|_| !self.b.graph.is_inspected)?)?;
         let start = loop {
             let data = &map.blocks[handler];
             let Role::Catch { catch_type } = data.role else { unreachable!("a chain has only tests") };

@@ -81,6 +81,9 @@ impl Parser<'_, '_> {
             I::Goto(target) => self.go_on(self.map.block_at(target))?,
             I::Switch(switch) => self.switch(switch)?,
             I::Return(kind) => self.parse_return(kind)?,
+            I::Throw if self.b.graph.is_inspected => {
+                self.deoptimize_for(Some(crate::ir::Reason::Transfer), &self.stack.clone());
+            }
             I::Throw => {
                 let exception = self.pop();
                 self.b.null_check(exception);

@@ -7,6 +7,7 @@ mod allocation;
 mod blocks;
 mod call_sites;
 mod calls;
+mod defined;
 mod directives;
 mod explosion;
 mod fields;
@@ -66,7 +67,7 @@ struct Unit<'a> {
 impl Unit<'_> {
     fn block_map(&mut self, vm: &dyn Vm, method: MethodId, info: &MethodInfo) -> Result<Arc<BlockMap>, Bailout> {
         let analyze = || {
-            let mut map = BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(0))?;
+            let mut map = BlockMap::new(info, &vm.handlers(method), Bci(0), self.options.is_inspected)?;
             if let Some(specialization) = vm.specialization() {
                 map.prune(info.code, |index| specialized::directive_at(vm, specialization, method, index));
             }
@@ -89,9 +90,9 @@ pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mu
     let mut unit = Unit { options, cache, stable_arrays, dependencies, inlined, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
-    b.graph.can_be_invalidated = options.can_depend;
+    (b.graph.can_be_invalidated, b.graph.is_inspected) = (options.can_depend, options.is_inspected);
     let map =
-        Arc::new(BlockMap::new(info.code, info.max_locals, &vm.handlers(method), Bci(options.entry.unwrap_or(0)))?);
+        Arc::new(BlockMap::new(&info, &vm.handlers(method), Bci(options.entry.unwrap_or(0)), options.is_inspected)?);
     let mut entry_locals = Vec::new();
     if let Some(entry) = options.entry.map(Bci) {
         let mut parser = Parser::new(&mut b, &mut unit, method, map.clone(), &[], 0);

@@ -73,8 +73,11 @@ impl Parser<'_, '_> {
     pub(super) fn mark(&mut self) {
         let state = FrameState { method: self.method, bci: self.bci.0, caller: self.caller, values: None };
         self.b.state = Some(self.b.graph.states.push(state));
-        self.b.catching =
-            self.caller_catches || !self.locks.is_empty() || self.map.blocks[self.block].handler.is_some();
+        // Only a check that is caught has a state with values.
+        self.b.catching = self.b.graph.is_inspected && self.block != Graph::ENTRY
+            || self.caller_catches
+            || !self.locks.is_empty()
+            || self.map.blocks[self.block].handler.is_some();
         self.b.wants_values = self.wants_values();
         self.b.graph.has_try_blocks |= self.b.catching;
         self.b.guarding = self.b.specialization.is_some() && self.may_speculate();

@@ -50,6 +50,8 @@ pub(crate) enum When {
     IfSpecialized(bool),
     /// Only in hot code that is not specialized.
     IfHotMethod,
+    /// Only in code that is not specialized, and whose objects no debugger looks at.
+    UnlessInspected,
 }
 
 const fn required(name: &'static str, run: fn(&mut Graph, &dyn Vm)) -> Pass {
@@ -97,7 +99,7 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("optimize", copy::optimize_branching),
     if_hot_method("flatten", flatten::run),
     // It needs frequencies, and the type checks on new objects folded.
-    if_specialized(false, "escape", escape::run),
+    Pass { name: "escape", run: escape::run, when: When::UnlessInspected },
     if_specialized(true, "dead-code", dead_code::run),
     // After escape analysis, which takes an iterator's stores out of its loop.
     unless_debugging("hoist", hoist::run),

@@ -19,6 +19,7 @@ mod inspect;
 mod installed;
 mod jars;
 mod jdk_image;
+mod jdwp;
 mod jni;
 mod launch;
 mod limits;

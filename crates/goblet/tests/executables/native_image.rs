@@ -45,6 +45,8 @@ fn features_shape_the_executable() {
     let build = succeed(&mut native_image(&project, "@arguments Main app"));
     let run = succeed(project.app().args(["-Dsize=small", "-Dplain", "word", "-Xmx64m"]));
     assert_eq!(build + &run, fs::read_to_string(source("features/expected.txt")).unwrap());
+    let refusal = fail(project.app().env("GOBLET_OPTS", "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n"));
+    assert!(refusal.contains("cause: this executable's build ran GraalVM features"), "{refusal}");
 }
 
 #[test]

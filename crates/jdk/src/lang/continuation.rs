@@ -23,15 +23,23 @@ pub(crate) const VIRTUAL_THREAD: Natives = natives!(
     [
         // These six only tell agents and the flight recorder.
         ("notifyJvmtiDisableSuspend", "(Z)V", nothing),
-        ("notifyJvmtiEnd", "()V", nothing),
+        ("notifyJvmtiEnd", "()V", report_end),
         ("notifyJvmtiMount", "(Z)V", nothing),
-        ("notifyJvmtiStart", "()V", nothing),
+        ("notifyJvmtiStart", "()V", report_start),
         ("notifyJvmtiUnmount", "(Z)V", nothing),
         ("postPinnedEvent", "(Ljava/lang/String;)V", nothing),
         ("registerNatives", "()V", nothing),
         ("takeVirtualThreadListToUnblock", "()Ljava/lang/VirtualThread;", monitor::take_woken),
     ]
 );
+
+fn report_start(env: &mut Env) {
+    env.isolate().listeners.each(|listener| listener.virtual_thread_started(env));
+}
+
+fn report_end(env: &mut Env) {
+    env.isolate().listeners.each(|listener| listener.virtual_thread_ending(env));
+}
 
 fn number(pinned: Option<Pinned>) -> i32 {
     pinned.map_or(0, |reason| reason as i32)

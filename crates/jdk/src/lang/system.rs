@@ -71,6 +71,7 @@ fn halt(env: &mut Env, status: i32) {
 
 /// Ends the process without running shutdown hooks.
 pub fn exit(env: &mut Env, status: i32) -> ! {
+    env.isolate().listeners.each(|listener| listener.vm_ending(env));
     logging::log!(isolate().config.log, Info, GcExit, "{}", isolate().heap.statistics());
     // The exit handlers of native libraries may wait for threads that need a collection.
     env.blocking(|| std::process::exit(status))

@@ -25,7 +25,7 @@ pub mod platform;
 mod pointer;
 pub mod process;
 pub(crate) mod procfs;
-pub(crate) mod resolver;
+pub mod resolver;
 pub mod second_vm;
 pub(crate) mod signal;
 pub(crate) mod socket;

@@ -35,6 +35,11 @@ pub(crate) fn addresses(host: &CStr, family: i32) -> Result<Vec<SocketAddr>, Str
     Ok(found)
 }
 
+/// Those of any family, without ports.
+pub fn addresses_of(host: &str) -> Result<Vec<SocketAddr>, String> {
+    addresses(&std::ffi::CString::new(host).map_err(|error| error.to_string())?, libc::AF_UNSPEC)
+}
+
 pub(crate) fn name_of(address: SocketAddr) -> Option<Vec<u8>> {
     static_libc::confine_name_service();
     let (address, mut name) = (Address::from(address), [0; libc::NI_MAXHOST as usize]);

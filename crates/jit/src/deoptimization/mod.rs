@@ -9,6 +9,7 @@
 //! HotSpot.
 
 pub(crate) mod encoding;
+mod locals;
 mod marking;
 mod materialize;
 mod snapshots;
@@ -26,6 +27,7 @@ use vm::interpreter;
 use vm::meta::CompiledMethod;
 use vm::{Component, Env, Handle, Link, LinkTable, Method, Persistent, Result, isolate, monitor};
 
+use self::locals::ChangedLocal;
 pub(crate) use self::marking::has_stale_frames;
 use self::marking::markings;
 pub use self::marking::{deoptimize_frames, invalidate};
@@ -60,8 +62,13 @@ impl Owner for Image {
     }
 }
 
-/// The virtual objects of one frame, by their numbers.
-type Materialized = Vec<(u32, Persistent)>;
+/// What a marked frame goes on with, beside its snapshot.
+#[derive(Default)]
+struct Noted {
+    /// Its virtual objects, by their numbers, if they were allocated ahead.
+    objects: Vec<(u32, Persistent)>,
+    locals: Vec<ChangedLocal>,
+}
 
 /// Installed code, with what it takes to deoptimize it.
 pub struct Deoptimizable {
@@ -75,8 +82,8 @@ pub struct Deoptimizable {
     is_valid: AtomicBool,
     /// The epoch in which all its frames were last marked.
     marked_at: AtomicU32,
-    /// The objects that were allocated ahead for marked frames. A frame's note is one more than its index here.
-    materialized: Mutex<Vec<Option<Materialized>>>,
+    /// A frame's note is one more than its index here.
+    noted: Mutex<Vec<Option<Noted>>>,
 }
 
 type ByLink = FxHashMap<Link<CompiledMethod>, Arc<Deoptimizable>>;
@@ -101,7 +108,7 @@ impl Deoptimizable {
             needs_arenas_open: false,
             is_valid: true.into(),
             marked_at: 0.into(),
-            materialized: Mutex::default(),
+            noted: Mutex::default(),
         }
     }
 
@@ -186,8 +193,8 @@ impl Deoptimizable {
     pub fn materializer<'s, 'a>(&self, env: &Env<'s>, stopped: StoppedFrame<'a>) -> Materializer<'s, 'a> {
         let mut materializer = Materializer::new(stopped);
         if let Some(index) = stopped.frame.note().checked_sub(1) {
-            let all = self.materialized.lock().unwrap();
-            let kept = all[index as usize].iter().flatten();
+            let all = self.noted.lock().unwrap();
+            let kept = all[index as usize].iter().flat_map(|noted| &noted.objects);
             materializer.allocated.extend(kept.filter_map(|(number, object)| Some((*number, object.get(env)?))));
         }
         materializer
@@ -200,15 +207,20 @@ impl Deoptimizable {
             let mut materializer = Materializer::new(stopped);
             materializer.allocate_all(env)?;
             let objects = materializer.allocated.iter().map(|&(number, it)| (number, Persistent::new(it))).collect();
-            let mut all = self.materialized.lock().unwrap();
-            let index = all.iter().position(Option::is_none).unwrap_or(all.len());
-            if index == all.len() {
-                all.push(None);
-            }
-            all[index] = Some(objects);
-            self.mark_with_note(stopped, index as u32 + 1);
+            self.note(stopped, Noted { objects, locals: Vec::new() });
         }
         Ok(())
+    }
+
+    /// Marks a frame that has no note yet.
+    fn note(&self, stopped: StoppedFrame, noted: Noted) {
+        let mut all = self.noted.lock().unwrap();
+        let index = all.iter().position(Option::is_none).unwrap_or(all.len());
+        if index == all.len() {
+            all.push(None);
+        }
+        all[index] = Some(noted);
+        self.mark_with_note(stopped, index as u32 + 1);
     }
 
     fn deoptimize(&self, env: &mut Env, frame: Frame, thrown: Option<Handle>) -> Result<()> {
@@ -225,9 +237,7 @@ impl Deoptimizable {
         }
 
         let (mut objects, monitors) = (self.materializer(env, stopped), stopped.monitors());
-        if let Some(index) = frame.note().checked_sub(1) {
-            self.materialized.lock().unwrap()[index as usize] = None;
-        }
+        let noted = frame.note().checked_sub(1).and_then(|index| self.noted.lock().unwrap()[index as usize].take());
         if let Err(throw) = objects.allocate_all(env) {
             monitor::exit_newest(env, monitors.iter().filter(|(_, is_elided)| !is_elided).count());
             return Err(throw);
@@ -238,6 +248,7 @@ impl Deoptimizable {
         }
 
         let mut contents = stopped.contents(&|number| objects.reference(number));
+        noted.iter().flat_map(|noted| &noted.locals).for_each(|local| local.apply(env, &mut contents));
         let resumption = match (thrown, stopped.resumption()) {
             (Some(exception), _) => interpreter::Resumption::Throw(exception.get().bits()),
             _ if values.reason == Some(Reason::Exception) => {

@@ -1,6 +1,6 @@
 //! Reads what the interpreter would hold from a compiled frame, at the safepoints that have a snapshot.
 
-use compiler::ir::{Constant, FrameValues, Shape, Value, VirtualObject};
+use compiler::ir::{Constant, FrameValues, Shape, Type, Value, VirtualObject};
 use compiler::record::{Home, Layouts, Resumption, Snapshot};
 use vm::frame::{Activation, Frame, FrameKind};
 use vm::interpreter::FrameContents;
@@ -106,6 +106,10 @@ impl<'a> StoppedFrame<'a> {
 
     /// A value of 32 bits is zero-extended.
     pub(super) fn bits(self, value: Value, allocated: Allocated) -> u64 {
+        self.typed_bits(value, allocated).1
+    }
+
+    pub(super) fn typed_bits(self, value: Value, allocated: Allocated) -> (Type, u64) {
         let homes = &self.snapshot.homes;
         let (ty, word) = match homes.binary_search_by_key(&value, |home| home.0).map(|index| homes[index].1) {
             Ok(Home::Register(ty, number)) if ty.is_floating() => (ty, self.frame.saved_float(number)),
@@ -116,7 +120,7 @@ impl<'a> StoppedFrame<'a> {
                 (constant.ty(), self.constant(constant, allocated))
             }
         };
-        if ty.is_wide() { word } else { (word as u32).into() }
+        (ty, if ty.is_wide() { word } else { (word as u32).into() })
     }
 
     fn constant(self, constant: Constant, allocated: Allocated) -> u64 {

@@ -325,7 +325,7 @@ impl Owner for Unit {
         let mut tiers = tiers();
         let status = tiers.status(*self);
         // Frames that entered the code before it was dropped may fail too, which says nothing new.
-        if status.runs(code) {
+        if status.runs(code) && reason != Some(Reason::Transfer) {
             if settings().print_compilation {
                 let event = if reason.is_some() { "an exception was thrown" } else { "a guard failed" };
                 eprintln!("       {} is dropped: {event} at {at}, bytecode {}", self.method, at.bci);

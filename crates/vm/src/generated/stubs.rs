@@ -4,8 +4,8 @@
 #![expect(unsafe_code, reason = "fills the process page")]
 
 use std::mem::offset_of;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use abi::barrier::Load;
 use abi::metadata::{ARRAY_DATA, class};
@@ -29,8 +29,8 @@ pub use crate::object::{Linker, Stubs};
 #[repr(C)]
 pub(crate) struct ProcessPage {
     pub(crate) hot_threshold: AtomicU32,
-    call_native: usize,
-    call_runtime: usize,
+    call_native: AtomicUsize,
+    call_runtime: AtomicUsize,
     leaves: [usize; RuntimeCall::ALL.len()],
 }
 
@@ -43,8 +43,8 @@ pub(crate) fn process_slot(offset: usize) -> Mem {
 pub(crate) fn fill_process_page() {
     let page = ProcessPage {
         hot_threshold: AtomicU32::new(u32::MAX),
-        call_native: (runtime::call_native as *const ()).addr(),
-        call_runtime: (runtime::call_runtime as *const ()).addr(),
+        call_native: (runtime::call_native as *const ()).addr().into(),
+        call_runtime: (runtime::call_runtime as *const ()).addr().into(),
         leaves: std::array::from_fn(|index| runtime::leaf(RuntimeCall::ALL[index]).map_or(0, <*const ()>::addr)),
     };
     // SAFETY: the page is mapped, and no generated code has run yet.
@@ -52,9 +52,19 @@ pub(crate) fn fill_process_page() {
 }
 
 /// Makes the interpreter call [`crate::Tiering::hot_method`] on entering a method whose counter is at least `count`.
-pub fn set_hot_threshold(count: u32) {
+/// Returns the former count.
+pub fn set_hot_threshold(count: u32) -> u32 {
+    process_page().hot_threshold.swap(count, Relaxed)
+}
+
+pub(crate) fn enter_through_debugger() {
+    process_page().call_native.store((runtime::debugged::call_native as *const ()).addr(), Release);
+    process_page().call_runtime.store((runtime::debugged::call_runtime as *const ()).addr(), Release);
+}
+
+fn process_page() -> &'static ProcessPage {
     // SAFETY: the page was filled when the VM started.
-    unsafe { &*range::address(PROCESS_PAGE).cast::<ProcessPage>() }.hot_threshold.store(count, Relaxed);
+    unsafe { &*range::address(PROCESS_PAGE).cast() }
 }
 
 /// The labels of the stubs that the interpreter calls, by [`RuntimeCall`].

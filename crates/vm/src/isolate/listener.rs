@@ -21,8 +21,21 @@ pub trait Listener: Sync {
     /// A platform thread has run its last Java code, and is still alive.
     fn thread_ending(&self, _: &mut Env) {}
 
+    /// The same two for a virtual thread.
+    fn virtual_thread_started(&self, _: &mut Env) {}
+
+    fn virtual_thread_ending(&self, _: &mut Env) {}
+
+    /// The process is about to exit, and no shutdown hook is left to run.
+    fn vm_ending(&self, _: &mut Env) {}
+
     /// Its loader lists the class now, unless it is hidden.
     fn class_defined(&self, _: &mut Env, _: Link<Class>) {}
+
+    /// It is verified, and none of its code has run on this thread.
+    fn class_linked(&self, _: &mut Env, _: Link<Class>) {}
+
+    fn class_redefined(&self, _: &mut Env, _: Link<Class>) {}
 
     /// The supertypes are initialized, and `<clinit>` is next.
     fn class_initializing(&self, _: &mut Env, _: Link<Class>) {}

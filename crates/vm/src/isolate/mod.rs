@@ -20,7 +20,7 @@ use std::io;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use heap::{AddressRange, Collector, Heap, range};
 
@@ -50,6 +50,8 @@ pub struct Isolate {
     pub heap: Heap,
     /// Whether it started from an image.
     pub resumed: bool,
+    /// Whether each class that is not read from the JDK keeps its file, for a debugger.
+    pub(crate) keeps_class_files: AtomicBool,
     /// The time that the JIT has taken.
     pub compilation_nanos: AtomicU64,
     pub listeners: listener::Listeners,
@@ -87,6 +89,7 @@ impl Isolate {
             heap: Heap::new(&range, config.heap, config.log.clone()),
             resumed: image_end.is_some(),
             pager,
+            keeps_class_files: false.into(),
             compilation_nanos: AtomicU64::new(0),
             listeners: listener::Listeners::default(),
             threads: Threads::default(),

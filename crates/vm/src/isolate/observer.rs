@@ -11,6 +11,8 @@ use crate::{Class, Env, Field, Link, Loader, Method, Result};
 
 /// The bytes of a dispatch table. The observed one follows the plain one.
 pub(crate) const TABLE_SIZE: u32 = 256 * 4;
+/// The bytes of the filter that follows a debugger's table.
+pub(crate) const FILTER_SIZE: usize = 1 << 14;
 
 /// What is about to happen. The references go stale at the next safepoint.
 #[derive(Clone, Copy, Debug)]

@@ -104,6 +104,25 @@ impl<'s> Env<'s> {
         }
     }
 
+    fn element_address(array: Handle, index: usize) -> (Kind, *mut u8) {
+        let kind = array.class().component.filter(|_| index < array.length()).expect("an element").kind;
+        (kind, array.data().wrapping_add(index * kind.size()))
+    }
+
+    /// An element of any array.
+    pub fn any_element(&self, array: Handle, index: usize) -> Value<'s> {
+        let (kind, address) = Self::element_address(array, index);
+        // SAFETY: the address is that of the element.
+        unsafe { self.read(kind, address) }
+    }
+
+    /// The array must accept the value.
+    pub fn set_any_element(&self, array: Handle, index: usize, value: Value) {
+        let (kind, address) = Self::element_address(array, index);
+        // SAFETY: the address is that of the element.
+        unsafe { Self::write(kind, address, value) }
+    }
+
     /// Writes a static field that `class` declares. For those of the JDK, see [`crate::bindings`].
     pub fn set_static_field<'v>(&self, class: Link<Class>, name: &str, value: impl Into<Value<'v>>) {
         let field = class.field_named(name).unwrap_or_else(|| panic!("no field {class}.{name}"));

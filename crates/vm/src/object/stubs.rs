@@ -73,6 +73,9 @@ stubs! {
     interpreter_begin,
     interpreter_execute,
     interpreter_throw,
+    /// The handlers of a debugger's dispatch table.
+    interpreter_show,
+    interpreter_show_if_marked,
     interpreter_end,
     dispatch_table,
     continuation_start,

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "generated code passes links and addresses as plain words")]
 
 mod bulk;
+pub(crate) mod debugged;
 mod fault;
 pub(crate) mod native;
 mod observe;

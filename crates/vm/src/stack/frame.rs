@@ -238,9 +238,17 @@ impl Thread {
 
     /// The same for the platform thread, without a virtual thread that it carries.
     pub fn carrier_activations(&self) -> impl Iterator<Item = Activation> + use<> {
-        let is_virtual = self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation());
-        let own = self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation());
-        own.skip(is_virtual.into()).flat_map(Frame::activations)
+        self.carrier_frames().flat_map(Frame::activations)
+    }
+
+    pub fn carrier_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        let is_virtual = self.runs_virtual_thread();
+        self.frames().skip_while(move |frame| is_virtual && !frame.enters_continuation()).skip(is_virtual.into())
+    }
+
+    /// Whether one is mounted, and is not on its way into its continuation or out of that.
+    pub fn runs_virtual_thread(&self) -> bool {
+        self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation())
     }
 
     fn carries_virtual_thread(&self) -> bool {

@@ -6,9 +6,10 @@ use std::sync::{Arc, RwLock};
 
 use classfile::{Bci, ExceptionHandler, MethodShape, ReferenceMaps};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::frame::FrameKind;
-use crate::{Env, Link, LinkTable, Method};
+use crate::{Env, Kind, Link, LinkTable, Method, Value};
 
 #[repr(C)]
 pub struct Header {
@@ -106,15 +107,59 @@ impl InterpretedFrame {
         self.slots()[self.slots().len() - count..].iter().map(|&slot| slot as i32).collect()
     }
 
-    pub(crate) fn visit_roots(self, visit: &mut dyn FnMut(&mut u32)) {
-        visit(&mut self.header().locked);
+    fn set_slot(self, slot: usize, value: Value) {
+        assert!(slot < self.slots().len());
+        // SAFETY: the slot is in use.
+        unsafe { self.0.add(1).cast::<u64>().add(slot).write(value.bits()) };
+    }
+
+    /// A slot that the collector does not take for a reference is given as a `long`.
+    pub fn local<'s>(self, env: &Env<'s>, slot: usize) -> Value<'s> {
+        let kind = if self.references().contains(&slot) { Kind::Reference } else { Kind::Long };
+        Value::from_bits(env, kind, self.slots()[slot])
+    }
+
+    /// Does nothing unless both the value and [the local](Self::local) are references, or neither is.
+    pub fn set_local(self, slot: usize, value: Value) {
+        if self.references().contains(&slot) == matches!(value, Value::Object(_)) {
+            self.set_slot(slot, value);
+        }
+    }
+
+    /// The end of the slots that are in use before the current instruction.
+    fn top_before_instruction(self) -> u32 {
+        let depth = reference_maps(self.method()).at(Bci(self.bci())).expect("the frame got here").stack_depth();
+        LOCALS + 8 * (u32::from(self.method().max_locals) + depth as u32)
+    }
+
+    /// Whether the current instruction has taken nothing off the operand stack yet.
+    pub(crate) fn has_operands(self) -> bool {
+        self.header().top == self.top_before_instruction()
+    }
+
+    /// Goes back to the call that has just returned, with a value for each slot of its arguments.
+    pub fn repeat_call(self, bci: u16, arguments: &[Value]) {
+        self.set_bci(bci);
+        self.header().top = self.top_before_instruction();
+        for (slot, &value) in (self.slots().len() - arguments.len()..).zip(arguments) {
+            // The callee may have stored another kind in the slot.
+            self.set_slot(slot, Value::NULL);
+            self.set_local(slot, value);
+        }
+    }
+
+    /// The slots in use that hold references.
+    fn references(self) -> SmallVec<[usize; 32]> {
         let maps = reference_maps(self.method());
         let map = maps.at(Bci(self.bci())).expect("the frame got here");
         let in_use = self.slots().len();
         let return_address = |slot: usize| Bci(self.slots().get(slot).map_or(0, |&value| value as u16));
-        let references: smallvec::SmallVec<[usize; 32]> =
-            map.references(return_address).take_while(|&slot| slot < in_use).collect();
-        for slot in references {
+        map.references(return_address).take_while(|&slot| slot < in_use).collect()
+    }
+
+    pub(crate) fn visit_roots(self, visit: &mut dyn FnMut(&mut u32)) {
+        visit(&mut self.header().locked);
+        for slot in self.references() {
             // SAFETY: the slot is in use, and a reference is its low half.
             visit(unsafe { &mut *self.0.add(1).cast::<u64>().add(slot).cast() });
         }

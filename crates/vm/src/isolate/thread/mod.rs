@@ -107,6 +107,7 @@ impl Thread {
         thread
             .int(ThreadLocal::DispatchTable)
             .store(isolate.threads.dispatch_table.load(Ordering::Relaxed), Ordering::Relaxed);
+        thread.word(ThreadLocal::ShownFrom).store(u64::MAX, Ordering::Relaxed);
         thread.set_locks(&[]);
         thread
     }

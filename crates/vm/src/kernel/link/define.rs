@@ -385,7 +385,8 @@ fn create(
     });
     class.set_vtable(&plan.fill(class.methods));
     class.resolved[usize::from(class.info.this_index)].set_class(class);
-    if definition.is_transformed {
+    let is_kept = isolate().keeps_class_files.load(Ordering::Relaxed) && definition.origin != Origin::Jdk;
+    if definition.is_transformed || is_kept && hidden.is_none() {
         class.newest.set(arena.add(Version { class, running: class.methods, file: arena.copy(definition.bytes) }));
     }
     Some(class)

@@ -32,7 +32,9 @@ impl<'s> Env<'s> {
         super::verify::verify(self, class)?;
         super::constraints::check_overrides(self, class)?;
         let (loaded, linked) = (ClassState::Loaded as u8, ClassState::Linked as u8);
-        let _ = class.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire);
+        if class.state.compare_exchange(loaded, linked, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+            self.isolate().listeners.each(|listener| listener.class_linked(self, class));
+        }
         Ok(())
     }
 

@@ -44,6 +44,9 @@ pub fn redefine(env: &mut Env, definitions: &[(Link<Class>, &[u8])]) -> Result<(
     }
     while !try_to_publish(env, &versions)? {}
     env.scope(|env| drop_reflection_data(env, &versions.iter().map(|(version, _)| version.this).collect()));
+    for (version, _) in &versions {
+        env.isolate().listeners.each(|listener| listener.class_redefined(env, version.this));
+    }
     Ok(())
 }
 

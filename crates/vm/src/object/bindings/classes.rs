@@ -287,8 +287,12 @@ declare! {
         method THREAD_STATE = "threadState" "()Ljava/lang/Thread$State;";
         static_method GET_ALL_THREADS = "getAllThreads" "()[Ljava/lang/Thread;";
     }
+    thread_constants = "java/lang/Thread$Constants" {
+        static_field VIRTUAL_GROUP = "VTHREAD_GROUP" "Ljava/lang/ThreadGroup;";
+    }
     thread_holder = "java/lang/Thread$FieldHolder" {
         field DAEMON = "daemon" "Z";
+        field GROUP = "group" "Ljava/lang/ThreadGroup;";
         field PRIORITY = "priority" "I";
         field STACK_SIZE = "stackSize" "J";
         field TASK = "task" "Ljava/lang/Runnable;";
@@ -296,6 +300,10 @@ declare! {
         field THREAD_STATUS = "threadStatus" "I";
     }
     thread_group = "java/lang/ThreadGroup" {
+        field GROUPS = "groups" "[Ljava/lang/ThreadGroup;";
+        field NAME = "name" "Ljava/lang/String;";
+        field PARENT = "parent" "Ljava/lang/ThreadGroup;";
+        field WEAK_GROUPS = "weaks" "[Ljava/lang/ref/WeakReference;";
         constructor NEW = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V";
         constructor NEW_SYSTEM = "<init>" "()V";
     }
@@ -326,6 +334,7 @@ declare! {
         injected IS_IN_WAIT = "vmwaiting" "Z";
         /// Whether it is in a monitor's queue, whose lock guards this.
         injected IS_QUEUED = "vmqueued" "Z";
+        method INTERRUPT = "interrupt" "()V";
     }
     class_definition = "java/lang/instrument/ClassDefinition" {
         field FILE = "mClassFile" "[B";
