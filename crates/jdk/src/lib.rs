@@ -69,9 +69,10 @@ pub use lang::system::exit;
 pub use launch::{
     BootError, Entry, Main, append_to_boot_class_path, boot, configure, dry_run, end, load_main, run, run_main,
 };
+pub use management::{POOL_NAMES, is_containerized};
 pub use options::{
     AssertionRule, AssertionScope, Flag, FlagOrigin, FlagValue, OPTIONS_FROM_ARGUMENTS, OptionError, Options, Query,
-    is_for_a_tool, options, vm_property, with_process_id,
+    is_for_a_tool, options, parse_size, vm_property, with_process_id,
 };
 pub use os::awt::libraries::AWT_LIBRARIES;
 pub use os::heap_dump::{report as report_heap_dump, write as write_heap_dump};

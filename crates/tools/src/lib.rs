@@ -14,6 +14,7 @@ mod attach;
 mod commands;
 mod debugger;
 mod library;
+mod recorder;
 mod remote_management;
 
 pub use agents::has_launcher_agent;
@@ -21,7 +22,7 @@ use jdk::Options;
 use vm::{Env, Natives};
 
 /// The natives of the JDK's tools. An image names them by their positions here.
-pub const NATIVES: &[&[Natives]] = &[agents::NATIVES, commands::bean::NATIVES];
+pub const NATIVES: &[&[Natives]] = &[agents::NATIVES, commands::bean::NATIVES, recorder::NATIVES];
 
 /// The tools that change classes as they arrive.
 pub struct Tools;
@@ -29,6 +30,15 @@ pub struct Tools;
 impl vm::Transformer for Tools {
     fn transform(&self, env: &mut Env, class: vm::NewClass) -> vm::Result<Option<Vec<u8>>> {
         agents::transform_new(env, class)
+    }
+
+    fn extend(
+        &self,
+        env: &mut Env,
+        class: vm::NewClass,
+        superclass: vm::Link<vm::Class>,
+    ) -> vm::Result<Option<Vec<u8>>> {
+        recorder::extend(env, class, superclass)
     }
 }
 
@@ -45,5 +55,6 @@ pub fn start(env: &mut Env) {
     debugger::start(env);
     attach::start(env);
     agents::start(env);
+    recorder::start(env);
     remote_management::start(env);
 }

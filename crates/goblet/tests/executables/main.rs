@@ -28,6 +28,7 @@ mod native_image;
 mod options;
 mod process;
 mod project;
+mod recorder;
 mod runtime;
 mod security;
 mod static_runtime;

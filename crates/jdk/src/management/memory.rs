@@ -41,7 +41,7 @@ pub(super) const POOL: Natives = natives!(
 pub(super) const MANAGER: Natives = natives!(MANAGER_CLASS, [("getMemoryPools0", POOLS, pools_of)]);
 
 /// The heap's pools in its own order, then the others.
-const POOL_NAMES: [&str; 5] = ["Eden Space", "Survivor Space", "Tenured Gen", "Metaspace", "CodeCache"];
+pub const POOL_NAMES: [&str; 5] = ["Eden Space", "Survivor Space", "Tenured Gen", "Metaspace", "CodeCache"];
 pub(super) const OLD: usize = 2;
 const METADATA: usize = 3;
 const CODE: usize = 4;

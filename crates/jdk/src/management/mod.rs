@@ -13,6 +13,9 @@ mod threads;
 mod thresholds;
 mod vm_management;
 
+pub use memory::POOL_NAMES;
+pub use operating_system::is_containerized;
+
 pub(crate) const NATIVES: &[vm::Natives] = &[
     collectors::EXTENDED,
     collectors::INFO_BUILDER,

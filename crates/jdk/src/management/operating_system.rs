@@ -10,7 +10,7 @@ use crate::sys::{call, fd};
 pub(super) const NATIVES: Natives = natives!(
     "com/sun/management/internal/OperatingSystemImpl",
     [
-        ("getCommittedVirtualMemorySize0", "()J", |_: &mut Env| figure(own_process().map(|own| own.virtual_size))),
+        ("getCommittedVirtualMemorySize0", "()J", |_: &mut Env| figure(Process::own().map(|own| own.virtual_size))),
         ("getCpuLoad0", "()D", |_: &mut Env| load(Subject::Machine)),
         ("getFreeMemorySize0", "()J", |_: &mut Env| memory(|sizes| sizes.freeram)),
         ("getFreeSwapSpaceSize0", "()J", |_: &mut Env| memory(|sizes| sizes.freeswap)),
@@ -32,7 +32,7 @@ pub(super) const CGROUP_METRICS: Natives = natives!(
     [
         ("getTotalMemorySize0", "()J", total_memory),
         ("getTotalSwapSize0", "()J", total_swap),
-        ("isContainerized0", "()Z", is_limited),
+        ("isContainerized0", "()Z", is_containerized),
         ("isUseContainerSupport", "()Z", |_: &mut Env| true),
     ]
 );
@@ -40,10 +40,6 @@ pub(super) const CGROUP_METRICS: Natives = natives!(
 /// The beans say -1 where the system does not tell.
 fn figure(value: Option<u64>) -> i64 {
     value.map_or(-1, |value| value as i64)
-}
-
-fn own_process() -> Option<Process> {
-    Process::find(std::process::id().into())
 }
 
 fn processors(which: i32) -> i32 {
@@ -62,20 +58,17 @@ fn total_swap(_: &mut Env) -> i64 {
     memory(|sizes| sizes.totalswap)
 }
 
-fn is_limited(env: &mut Env) -> bool {
+/// Whether the process may use less than all of the machine.
+pub fn is_containerized(env: &mut Env) -> bool {
     (heap::physical_memory().bytes as i64) < total_memory(env) || heap::available_processors() < heap::affinity()
 }
 
 /// The share of all processor time that the subject used since the last question about it, or else since boot.
 fn load(subject: Subject) -> f64 {
     let label = if let Subject::Processor(number) = subject { format!("cpu{number} ") } else { "cpu ".to_owned() };
-    let [user, nice, system, idle, waiting, hard, soft, stolen, ..] = procfs::numbers("/proc/stat", &label)[..] else {
-        return -1.0;
-    };
-    let busy = user + nice + system + hard + soft;
-    let total = procfs::ticks(busy + idle + waiting + stolen).as_secs_f64();
-    let used =
-        if subject == Subject::Process { own_process().map(|own| own.cpu_time) } else { Some(procfs::ticks(busy)) };
+    let Some((busy, total)) = procfs::processor_times(&label) else { return -1.0 };
+    let total = total.as_secs_f64();
+    let used = if subject == Subject::Process { Process::own().map(|own| own.cpu_time) } else { Some(busy) };
     let Some(used) = used.map(|used| used.as_secs_f64()) else { return -1.0 };
     let (used_before, total_before) =
         beans().last_loads.lock().unwrap().insert(subject, (used, total)).unwrap_or_default();

@@ -14,6 +14,7 @@ pub(crate) use self::modules::is_grant;
 pub use self::query::Query;
 pub(crate) use self::read_only::READ_ONLY;
 pub use self::read_only::vm_property;
+pub use self::sizes::parse_size;
 
 /// The options of the current isolate.
 pub fn options() -> &'static Options {

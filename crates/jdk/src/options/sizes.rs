@@ -81,7 +81,7 @@ impl Options {
 }
 
 /// A decimal or hexadecimal number, with a unit or without.
-fn parse_size(text: &str) -> Option<u64> {
+pub fn parse_size(text: &str) -> Option<u64> {
     let text = text.to_ascii_lowercase();
     let unit = "kmgt".find(text.chars().last()?);
     let number = &text[..text.len() - usize::from(unit.is_some())];

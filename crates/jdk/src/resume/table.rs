@@ -165,5 +165,8 @@ pub fn is_process_state(field: Link<Field>) -> bool {
 
 /// Whether the class must not be initialized in an image, and so neither must its subclasses.
 pub fn initializes_at_run_time(class: Link<Class>) -> bool {
-    class.ancestry().flat_map(rows_of).any(|row| matches!(row.remedy, InitializedLater))
+    // Flight Recorder's state is all of one process, and it hears of an event class when that initializes.
+    let is_recorders =
+        |class: Link<Class>| class.name.starts_with(b"jdk/jfr/") && !class.is_interface() && !class.is_hidden();
+    class.ancestry().any(|it| is_recorders(it) || rows_of(it).any(|row| matches!(row.remedy, InitializedLater)))
 }

@@ -6,7 +6,7 @@
 
 pub mod beside;
 pub(crate) mod call;
-pub(crate) mod clock;
+pub mod clock;
 pub(crate) mod directory;
 pub mod embedded;
 mod errno;
@@ -24,7 +24,7 @@ pub(crate) mod path;
 pub mod platform;
 mod pointer;
 pub mod process;
-pub(crate) mod procfs;
+pub mod procfs;
 pub mod resolver;
 pub mod second_vm;
 pub(crate) mod signal;

@@ -10,15 +10,21 @@ use super::call;
 
 /// The parts of `/proc/PID/stat` that Java asks for.
 #[derive(Debug)]
-pub(crate) struct Process {
+pub struct Process {
     pub(crate) parent: i64,
-    pub(crate) cpu_time: Duration,
+    pub cpu_time: Duration,
+    /// The part of that outside the kernel.
+    pub user_time: Duration,
     /// Since 1970. With the id, it tells a process from a later one that reuses the id.
     pub(crate) start: Duration,
     pub(crate) virtual_size: u64,
 }
 
 impl Process {
+    pub fn own() -> Option<Self> {
+        Self::find(std::process::id().into())
+    }
+
     pub(crate) fn find(id: i64) -> Option<Self> {
         let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
         // The second field is the command's name, in parentheses, and may hold any byte.
@@ -28,6 +34,7 @@ impl Process {
         Some(Self {
             parent: field(4)? as i64,
             cpu_time: ticks(field(14)? + field(15)?),
+            user_time: ticks(field(14)?),
             start: boot_time() + ticks(field(22)?),
             virtual_size: field(23)?,
         })
@@ -36,6 +43,15 @@ impl Process {
     pub(crate) fn age(&self) -> Duration {
         (boot_time() + Duration::from_nanos(super::clock::read(libc::CLOCK_BOOTTIME) as u64)).saturating_sub(self.start)
     }
+}
+
+/// How long the processors on that line of `/proc/stat` have been busy, and have been there at all.
+pub fn processor_times(label: &str) -> Option<(Duration, Duration)> {
+    let [user, nice, system, idle, waiting, hard, soft, stolen, ..] = numbers("/proc/stat", label)[..] else {
+        return None;
+    };
+    let busy = user + nice + system + hard + soft;
+    Some((ticks(busy), ticks(busy + idle + waiting + stolen)))
 }
 
 pub(crate) fn ticks(count: u64) -> Duration {
@@ -49,7 +65,7 @@ fn boot_time() -> Duration {
 }
 
 /// The numbers on the first line of a file that starts with `label`.
-pub(crate) fn numbers(file: &str, label: &str) -> Vec<u64> {
+pub fn numbers(file: &str, label: &str) -> Vec<u64> {
     let text = heap::with_spare_descriptor(|| fs::read_to_string(file)).unwrap_or_default();
     let line = text.lines().find_map(|line| line.strip_prefix(label)).unwrap_or_default();
     line.split_ascii_whitespace().map_while(|number| number.parse().ok()).collect()

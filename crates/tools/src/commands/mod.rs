@@ -13,8 +13,14 @@ use vm::{Env, Result, Throw};
 
 pub(crate) use self::arguments::{Arguments, Parameter};
 
-const TABLES: &[&[Command]] =
-    &[HELP, heap::COMMANDS, runtime::COMMANDS, threads::COMMANDS, crate::remote_management::COMMANDS];
+const TABLES: &[&[Command]] = &[
+    HELP,
+    heap::COMMANDS,
+    runtime::COMMANDS,
+    threads::COMMANDS,
+    crate::recorder::COMMANDS,
+    crate::remote_management::COMMANDS,
+];
 
 pub(crate) struct Command {
     pub(crate) name: &'static str,
@@ -29,7 +35,6 @@ pub(crate) struct Command {
 pub(crate) enum Action {
     Parsed(&'static [Parameter], fn(&mut Env, &Arguments) -> Result<String>),
     /// Java code reads the rest of the line, and knows the parameters.
-    #[allow(dead_code, reason = "for the commands of Flight Recorder")]
     Own {
         run: fn(&mut Env, Source, &str) -> Result<String>,
         help: fn(&mut Env) -> Result<String>,

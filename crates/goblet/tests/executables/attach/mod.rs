@@ -72,13 +72,13 @@ fn wait_until(mut condition: impl FnMut() -> bool) {
 }
 
 /// `Service`, which is ended with this.
-struct Running {
+pub(crate) struct Running {
     child: Child,
     output: Lines<BufReader<ChildStdout>>,
 }
 
 impl Running {
-    fn start(command: &mut Command) -> Self {
+    pub(crate) fn start(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap()).lines();
         let mut running = Self { child, output };
@@ -94,7 +94,7 @@ impl Running {
         self.child.id().to_string()
     }
 
-    fn jcmd(&self, project: &Project, script: &str) -> String {
+    pub(crate) fn jcmd(&self, project: &Project, script: &str) -> String {
         succeed(tool(project, "jcmd").args([&self.id(), script]))
     }
 

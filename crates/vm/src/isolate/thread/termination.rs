@@ -9,6 +9,11 @@ use super::{Event, Thread};
 use crate::{Env, Result};
 
 impl Thread {
+    /// Whether it is in [`Env::wait_for`].
+    pub fn is_waiting(&self) -> bool {
+        !self.awaited.load(Relaxed).is_null()
+    }
+
     /// Ends the thread's present [`Env::wait_for`].
     pub(super) fn wake(&self) {
         // SAFETY: the event is a static, or a part of the isolate or of this thread.

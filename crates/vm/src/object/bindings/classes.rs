@@ -68,6 +68,9 @@ declare! {
     file_output_stream = "java/io/FileOutputStream" {
         field FD = "fd" "Ljava/io/FileDescriptor;";
     }
+    input_stream = "java/io/InputStream" {
+        method READ_ALL_BYTES = "readAllBytes" "()[B";
+    }
     print_stream = "java/io/PrintStream" {
         field CHARSET = "charset" "Ljava/nio/charset/Charset;";
         method PRINTLN = "println" "(Ljava/lang/String;)V";
@@ -125,6 +128,7 @@ declare! {
         field REFLECTION_DATA = "reflectionData" "Ljava/lang/ref/SoftReference;";
         injected METADATA = "vmclass" "I" -> Class;
         method GET_MODULE = "getModule" "()Ljava/lang/Module;";
+        method GET_RESOURCE_AS_STREAM = "getResourceAsStream" "(Ljava/lang/String;)Ljava/io/InputStream;";
         static_method FOR_NAME = "forName" "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
     }
     class_frame_info = "java/lang/ClassFrameInfo" {
@@ -838,6 +842,73 @@ declare! {
         field OBJ = "obj" "Ljava/lang/Object;";
         constructor NEW = "<init>" "()V";
     }
+    jfr_event = "jdk/jfr/Event" {}
+    jfr_flight_recorder = "jdk/jfr/FlightRecorder" {
+        static_method REGISTER = "register" "(Ljava/lang/Class;)V";
+    }
+    jfr_jvm = "jdk/jfr/internal/JVM" {
+        static_field CHUNK_ROTATION_MONITOR = "CHUNK_ROTATION_MONITOR" "Ljava/lang/Object;";
+    }
+    jfr_upcalls = "jdk/jfr/internal/JVMUpcalls" {
+        static_method ON_METHOD_TRACE = "onMethodTrace"
+            "(Ljava/lang/Module;Ljava/lang/ClassLoader;Ljava/lang/String;[B[J[Ljava/lang/String;[Ljava/lang/String;[I)[B";
+        static_method ON_RETRANSFORM = "onRetransform" "(JZZLjava/lang/Class;[B)[B";
+        static_method PUBLISH_METHOD_TIMERS = "publishMethodTimersForClass" "(J)V";
+    }
+    jfr_log_tag = "jdk/jfr/internal/LogTag" {
+        field LEVEL = "tagSetLevel" "I";
+    }
+    jfr_security_support = "jdk/jfr/internal/SecuritySupport" {
+        static_method ADD_READ_EDGE = "addReadEdge" "(Ljava/lang/Class;)V";
+    }
+    jfr_string_pool = "jdk/jfr/internal/StringPool" {
+        static_field GENERATION = "generation" "S";
+    }
+    jfr_command = "jdk/jfr/internal/dcmd/AbstractDCmd" {
+        method EXECUTE = "execute" "(Ljava/lang/String;Ljava/lang/String;C)[Ljava/lang/String;";
+        method GET_ARGUMENT_INFOS = "getArgumentInfos" "()[Ljdk/jfr/internal/dcmd/Argument;";
+        method GET_HELP = "getHelp" "()[Ljava/lang/String;";
+    }
+    jfr_argument = "jdk/jfr/internal/dcmd/Argument" {
+        field ALLOW_MULTIPLE = "allowMultiple" "Z";
+        field DEFAULT_VALUE = "defaultValue" "Ljava/lang/String;";
+        field DESCRIPTION = "description" "Ljava/lang/String;";
+        field MANDATORY = "mandatory" "Z";
+        field NAME = "name" "Ljava/lang/String;";
+        field OPTION = "option" "Z";
+        field TYPE = "type" "Ljava/lang/String;";
+    }
+    jfr_check = "jdk/jfr/internal/dcmd/DCmdCheck" {
+        constructor NEW = "<init>" "()V";
+    }
+    jfr_configure = "jdk/jfr/internal/dcmd/DCmdConfigure" {
+        constructor NEW = "<init>" "()V";
+        method EXECUTE = "execute"
+            "(ZLjava/lang/String;Ljava/lang/String;Ljava/lang/Integer;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Long;Ljava/lang/Boolean;)[Ljava/lang/String;";
+    }
+    jfr_dump = "jdk/jfr/internal/dcmd/DCmdDump" {
+        constructor NEW = "<init>" "()V";
+    }
+    jfr_start = "jdk/jfr/internal/dcmd/DCmdStart" {
+        constructor NEW = "<init>" "()V";
+        method GET_STARTUP_HELP = "getStartupHelp" "()[Ljava/lang/String;";
+    }
+    jfr_stop = "jdk/jfr/internal/dcmd/DCmdStop" {
+        constructor NEW = "<init>" "()V";
+    }
+    jfr_view = "jdk/jfr/internal/dcmd/DCmdView" {
+        constructor NEW = "<init>" "()V";
+    }
+    jfr_event_writer = "jdk/jfr/internal/event/EventWriter" {
+        field CURRENT_POSITION = "currentPosition" "J";
+        field EXCLUDED = "excluded" "Z";
+        field MAX_POSITION = "maxPosition" "J";
+        field PIN_VIRTUAL_THREAD = "pinVirtualThread" "Z";
+        field START_POSITION = "startPosition" "J";
+        field THREAD_ID = "threadID" "J";
+        field VALID = "valid" "Z";
+    }
+    jfr_hidden_wait = "jdk/jfr/internal/management/HiddenWait" {}
     instrumentation_impl = "sun/instrument/InstrumentationImpl" {
         constructor NEW = "<init>" "(JZZZ)V";
         method CALL_AGENTMAIN = "loadClassAndCallAgentmain" "(Ljava/lang/String;Ljava/lang/String;)V";
