@@ -4,7 +4,7 @@ use jdk::new_array_of;
 use vm::bindings::{arrays, diagnostic_command_argument_info, diagnostic_command_info};
 use vm::{Env, Handle, Known, Natives, Result, Value, natives, nothing};
 
-use super::{Action, Parameter, Source, available, execute, find, refuse};
+use super::{Action, Command, Parameter, Source, available, execute, find, refuse};
 
 pub(crate) const NATIVES: &[Natives] = &[natives!(
     "com/sun/management/internal/DiagnosticCommandImpl",
@@ -21,7 +21,17 @@ pub(crate) const NATIVES: &[Natives] = &[natives!(
     ]
 )];
 
+/// The server has a new bean describe itself only to learn its class, and the bean keeps no more of that than which
+/// commands take arguments. So no help is written then, and no module is loaded: for `JFR.*` that would add half to the
+/// time that the platform server takes to start.
+fn is_being_registered(env: &Env) -> bool {
+    env.thread().activations().any(|at| at.method.name == "getNewMBeanClassName" && at.method.holder.loader.is_boot())
+}
+
 fn run(env: &mut Env, _: Handle, line: Handle) -> Result<String> {
+    if is_being_registered(env) {
+        return Ok(String::new());
+    }
     let line = env.string(line);
     // A line break in an argument must not run a second command under the first one's name.
     if line.trim_end().contains('\n') {
@@ -30,15 +40,10 @@ fn run(env: &mut Env, _: Handle, line: Handle) -> Result<String> {
     execute(env, Source::Bean, &line)
 }
 
-/// A command whose module is missing cannot even be described, and must not keep the platform server from starting.
+/// A command whose module is missing cannot even be described, and must not hide the others.
 fn names<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     let mut commands = available(Source::Bean);
-    commands.retain(|command| match command.action {
-        Action::Parsed(..) => true,
-        Action::Own { parameters, .. } => {
-            env.scope(|env| parameters(env).map_err(|throw| _ = env.catch(throw)).is_ok())
-        }
-    });
+    commands.retain(|command| env.scope(|env| parameters(env, command).map_err(|throw| _ = env.catch(throw)).is_ok()));
     new_array_of(env, Known::String.class(), &commands, |env, command| env.new_string(command.name))
 }
 
@@ -48,12 +53,17 @@ fn infos<'s>(env: &mut Env<'s>, _: Handle, names: Handle) -> Result<Handle<'s>> 
     new_array_of(env, class, &names, |env, name| info(env, name))
 }
 
+fn parameters(env: &mut Env, command: &Command) -> Result<Vec<Parameter>> {
+    match command.action {
+        Action::Parsed(parameters, _) => Ok(parameters.to_vec()),
+        Action::Own { .. } if is_being_registered(env) => Ok(vec![Parameter::option("any", "", "STRING")]),
+        Action::Own { parameters, .. } => parameters(env),
+    }
+}
+
 fn info<'s>(env: &mut Env<'s>, name: &str) -> Result<Handle<'s>> {
     let command = find(Source::Bean, name).ok_or_else(|| refuse(env, "Unknown diagnostic command"))?;
-    let parameters = match command.action {
-        Action::Parsed(parameters, _) => parameters.to_vec(),
-        Action::Own { parameters, .. } => parameters(env)?,
-    };
+    let parameters = parameters(env, command)?;
     let mut positions = 0..;
     let placed: Vec<_> = parameters.iter().map(|it| (it, if it.is_option { None } else { positions.next() })).collect();
     let class = diagnostic_command_argument_info::CLASS.load(env)?;

@@ -40,6 +40,10 @@ public class Client {
     }
 
     static void useBeans(MBeanServerConnection server) throws Exception {
+        var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+        String[] signature = {String[].class.getName()};
+        Object recordings = server.invoke(commands, "jfrCheck", new Object[] {new String[0]}, signature);
+        System.out.println(recordings.toString().lines().findFirst().orElseThrow());
         // Each VM has pools of its own for code and for metadata.
         var missing = new TreeSet<>(ManagementFactory.getPlatformMBeanServer().queryNames(null, null));
         missing.removeAll(server.queryNames(null, null));
@@ -56,8 +60,7 @@ public class Client {
                 }
             }
         }
-        var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-        String[] signature = {String[].class.getName()};
+        System.out.println(server.getMBeanInfo(commands).toString().contains("Syntax : JFR.start"));
         Object dump = server.invoke(commands, "threadPrint", new Object[] {new String[] {"-l"}}, signature);
         System.out.println(dump.toString().contains("Found 1 deadlock."));
         attempt(() -> server.invoke(commands, "threadPrint", new Object[] {new String[] {"\nGC.run"}}, signature));

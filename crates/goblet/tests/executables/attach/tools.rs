@@ -62,7 +62,8 @@ pub(super) fn look_into(project: &Project, mut command: Command) {
 
     assert_eq!(
         succeed(tool(project, "java").args(["-cp", "client", "Client", "attaches", &id])),
-        "true\nteal\nService deadlocks\nAgentLoadException\nmissing []\ntrue\nRuntimeMBeanException\nReflectionException\n\
+        "true\nteal\nService deadlocks\nAgentLoadException\nNo available recordings.\nmissing []\ntrue\ntrue\n\
+         RuntimeMBeanException\nReflectionException\n\
          VM option: HeapDumpPath value: elsewhere  origin: MANAGEMENT (read-write)\n"
     );
 
