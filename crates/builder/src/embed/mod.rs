@@ -110,7 +110,7 @@ pub(crate) fn pack_and_mount(
     progress: &dyn Progress,
 ) -> Result<Embedded> {
     let (mut class_path, mut module_path) = (options.open_class_path()?, ModulePath::open(&options.module_path)?);
-    let mut patches = Patches::open(&options.vm_options)?;
+    let mut patches = Patches::open(&options.vm_options, &options.program)?;
     let places = places::choose(options, &class_path, &module_path);
     let companions = Companions::open(&class_path)?;
     let others = module_path.sources.iter_mut().chain(&mut patches.sources);

@@ -1,4 +1,5 @@
-//! The jars and folders that VM options add to the JDK, and those of agents. They are embedded too, and the options then name the copies.
+//! The jars and folders that VM options add to the JDK, and those of agents. They are embedded too, and the options
+//! then name the copies.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -6,6 +7,7 @@ use std::path::{Path, PathBuf};
 use classpath::{ClassPath, Folder, Jar, Result, Source};
 
 use super::module_path::ModulePath;
+use crate::Program;
 
 const AGENT: &str = "-javaagent:";
 const BOOT_CLASS_PATH: &str = "-Xbootclasspath/a:";
@@ -28,7 +30,7 @@ fn open(path: &Path) -> Result<Source> {
 
 impl Patches {
     /// As on `java`, what does not exist is passed over.
-    pub(crate) fn open(vm_options: &[String]) -> Result<Self> {
+    pub(crate) fn open(vm_options: &[String], program: &Program) -> Result<Self> {
         let mut patches = Self::default();
         for option in vm_options {
             if let Some(agent) = option.strip_prefix(AGENT) {
@@ -48,6 +50,12 @@ impl Patches {
             };
             patches.add(&option[..option.len() - list.len()], sources, "");
         }
+        if let Program::Jar(path) = program
+            && let jar = Jar::open(path)?
+            && tools::has_launcher_agent(&jar)
+        {
+            patches.add_boot_class_path(&jar, path)?;
+        }
         Ok(patches)
     }
 
@@ -57,11 +65,15 @@ impl Patches {
     }
 
     /// A copy's manifest leads nowhere, so the options name what it would.
+    fn add_boot_class_path(&mut self, agent: &Jar, path: &Path) -> Result<()> {
+        let boot = agent.manifest().into_iter().flat_map(|manifest| manifest.boot_class_path(path));
+        self.add(BOOT_CLASS_PATH, boot.filter(|it| it.exists()).map(|it| open(&it)).collect::<Result<_>>()?, "");
+        Ok(())
+    }
+
     fn add_agent(&mut self, agent: &str) -> Result<()> {
         let (path, options) = agent.split_at(agent.find('=').unwrap_or(agent.len()));
-        let jar = Jar::open(path.as_ref())?;
-        let boot = jar.manifest().into_iter().flat_map(|manifest| manifest.boot_class_path(path.as_ref()));
-        self.add(BOOT_CLASS_PATH, boot.filter(|it| it.exists()).map(|it| open(&it)).collect::<Result<_>>()?, "");
+        self.add_boot_class_path(&Jar::open(path.as_ref())?, path.as_ref())?;
         let search = ClassPath::parse(path.as_ref())?;
         let jars = search.entries().iter().filter(|entry| matches!(entry.source, Source::Jar(_)));
         self.add(AGENT, jars.map(|entry| open(entry.source.path())).collect::<Result<_>>()?, options);

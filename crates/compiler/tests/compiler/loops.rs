@@ -227,14 +227,15 @@ fn a_loop_that_counts_a_long_keeps_its_poll_unless_it_is_short() {
 
 #[test]
 fn a_loop_that_allocates_keeps_a_poll_at_which_it_can_deoptimize() {
-    let polls = |state: &str, body: &str| {
-        let text = Counting::plain(Type::Int, "lt", 1).text().replace("@1:0", state).replace("b2:", body);
-        let passes = ["optimize", "unroll", "polls"];
-        let graph = passes.iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
+    let polls = |can_be_invalidated: bool, body: &str| {
+        let text = Counting::plain(Type::Int, "lt", 1).text().replace("@1:0", "@1:0{vi; ; }").replace("b2:", body);
+        let mut graph = ir::parse(&text).unwrap();
+        graph.can_be_invalidated = can_be_invalidated;
+        let graph = ["optimize", "unroll", "polls"].iter().fold(graph, |it, pass| after(pass, &it));
         (loops(&graph), graph.to_string().matches("poll").count())
     };
     let allocates = "b2:\n va: ref = new_array vk, 1 @1:1";
-    assert_eq!(polls("@1:0{vi; ; }", allocates), (2, 2));
-    assert_eq!(polls("@1:0", allocates), (2, 0));
-    assert_eq!(polls("@1:0{vi; ; }", "b2:"), (2, 0));
+    assert_eq!(polls(true, allocates), (2, 2));
+    assert_eq!(polls(false, allocates), (2, 0));
+    assert_eq!(polls(true, "b2:"), (2, 0));
 }

@@ -45,19 +45,21 @@ pub(super) fn show(env: &mut Env, agent: &Arc<Agent>, kinds: [bool; 2]) -> Resul
 
 /// An image's classes are never unloaded.
 fn unused(env: &mut Env) -> Vec<Link<Class>> {
-    let mut used = FxHashSet::default();
+    let (mut used, mut instantiated) = (FxHashSet::default(), FxHashSet::default());
     stop_the_world(env, |_, threads| {
         used.extend(threads.iter().flat_map(|thread| thread.activations()).map(|at| at.method.holder));
-        isolate()
-            .heap
-            .for_each_object(|object| used.extend((!heap::is_immortal(object.bits())).then(|| Class::of(object))));
+        isolate().heap.for_each_object(|object| {
+            if heap::is_immortal(object.bits()) { &mut instantiated } else { &mut used }.insert(Class::of(object));
+        });
     });
-    let used: FxHashSet<_> =
-        used.into_iter().flat_map(|class| class.ancestry().chain(class.all_interfaces())).collect();
+    let [used, instantiated]: [FxHashSet<_>; 2] = [used, instantiated]
+        .map(|all| all.into_iter().flat_map(|class| class.ancestry().chain(class.all_interfaces())).collect());
     let is_unused = |class: &Link<Class>| {
-        // A build initializes the program's classes that it can. The JDK's are mostly those that every start uses.
+        // A build initializes the program's classes that it can. The JDK's may be among those that every start uses,
+        // unless they are there to have instances and have none.
         let is_jdk = matches!(class.loader.kind, LoaderKind::Boot | LoaderKind::Platform);
-        let has_run = is_jdk && !matches!(class.state(), ClassState::Loaded | ClassState::Linked);
+        let lacks_instances = class.instance_fields().next().is_some() && !instantiated.contains(class);
+        let has_run = is_jdk && !matches!(class.state(), ClassState::Loaded | ClassState::Linked) && !lacks_instances;
         link::is_modifiable(*class) && class.newest.get().is_none() && !has_run && !used.contains(class)
     };
     let prepared = link::all_classes(env).into_iter().filter(|mirror| heap::is_immortal(mirror.get().bits()));

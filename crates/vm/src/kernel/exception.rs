@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::bindings::throwable;
+use crate::bindings::{invocation_target_exception, throwable};
 use crate::{Env, Global, Handle, Result, Throw, Value, backtrace};
 
 /// Exceptions nest this deep only if making one throws another, without end.
@@ -114,6 +114,9 @@ impl<'s> Env<'s> {
     }
 
     pub fn cause_of(&self, exception: Handle) -> Option<Handle<'s>> {
+        if invocation_target_exception::CLASS.is_supertype_of(exception.class()) {
+            return invocation_target_exception::TARGET.get(self, exception);
+        }
         throwable::CAUSE.get(self, exception).filter(|&cause| cause != exception)
     }
 

@@ -450,6 +450,9 @@ declare! {
         field TRUSTED_FINAL = "trustedFinal" "Z";
         field TYPE = "type" "Ljava/lang/Class;";
     }
+    invocation_target_exception = "java/lang/reflect/InvocationTargetException" {
+        field TARGET = "target" "Ljava/lang/Throwable;";
+    }
     method = "java/lang/reflect/Method" {
         field ANNOTATIONS = "annotations" "[B";
         field ANNOTATION_DEFAULT = "annotationDefault" "[B";
