@@ -6,7 +6,7 @@
 //! then fail to compile until they have it.
 //!
 //! - No safepoint comes between an access and its barrier, and a barrier reaches none.
-//! - A snapshot barrier would read the slot before `write` in [`store`], and log what [`Load::Weak`] gives in [`load`].
+//! - The collector cleans cards while the program runs, so no thread may see a mark before the store that it is for.
 //! - Stacks, thread-locals, metadata and handles are roots, not slots of objects, so stores to them have no barrier.
 //! - Only the collector, and code that walks a stopped heap, reads a slot directly.
 
@@ -21,9 +21,9 @@ pub struct Table {
     pub shift: u32,
 }
 
-/// Says where older objects may point at younger ones. A clean card is zero.
+/// Says which slots the collector must look at again, both to move what they point at and to mark it.
 pub const CARDS: Table = Table { start: BARRIER_TABLE, shift: 9 };
-pub const DIRTY_CARD: u8 = 1;
+pub const DIRTY_CARD: u8 = 254;
 
 /// The bytes at the start of a new object that can always be written with [`Store::Initializing`].
 pub const INITIALIZING_PREFIX: u32 = 512;
@@ -72,8 +72,8 @@ pub fn store<M: Mutator, T>(mutator: &mut M, slot: M::Slot, store: Store, write:
     result
 }
 
-/// Surrounds `read`, which gives the reference in a slot, with the read barrier. A collector that works only while the
-/// world is stopped needs none.
+/// Surrounds `read`, which gives the reference in a slot, with the read barrier. The collector needs none: it moves
+/// objects only in pauses, and a marking ends with a scan of the roots.
 #[inline(always)]
 pub fn load<M: Mutator>(mutator: &mut M, load: Load, read: impl FnOnce(&mut M) -> M::Reference) -> M::Reference {
     match load {

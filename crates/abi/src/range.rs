@@ -17,7 +17,7 @@ pub const METADATA_END: u32 = 448 * MB;
 /// Stubs, the interpreter and compiled methods, all within reach of a 32-bit displacement.
 pub const CODE_START: u32 = METADATA_END;
 pub const CODE_END: u32 = 640 * MB;
-/// The table that [`crate::barrier`] writes.
+/// The table that [`crate::barrier`] writes. The collector has its entries for the offsets below the heap.
 pub const BARRIER_TABLE: u32 = CODE_END;
 /// The image heap, followed by the run-time heap.
 pub const HEAP_START: u32 = BARRIER_TABLE + 64 * MB;

@@ -2,14 +2,15 @@
 #![expect(unsafe_code, reason = "reads and writes slots")]
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU32, fence};
 
 use abi::barrier::{self, Load, Mutator, Store, Table};
 use abi::object::HEADER_SIZE;
 
+use crate::generational::{is_dead, is_young};
 use crate::object::{SLOT_SIZE, WORD};
 use crate::range::{at, base};
-use crate::{ObjRef, ShapeKind, is_young};
+use crate::{ObjRef, ShapeKind};
 
 /// Performs a barrier's steps at once.
 struct Running;
@@ -22,6 +23,7 @@ impl Mutator for Running {
     #[inline(always)]
     fn mark(&mut self, (address, bytes): Self::Slot, table: Table, value: u8) {
         let first = address.addr() - base();
+        fence(Release);
         // SAFETY: a table has an entry for every offset in the range.
         let mark = |index| unsafe { &*at::<AtomicU8>(table.start as usize + index) }.store(value, Relaxed);
         mark(first >> table.shift);
@@ -123,10 +125,10 @@ impl<'a> ReferenceSlots<'a> {
     }
 }
 
-/// The object in a weak root, which the caller is about to hand to the program.
+/// The object in a weak root, unless it has died. No other use of the root may come first.
 #[inline]
 pub fn load_weak_root(bits: u32) -> Option<ObjRef> {
-    barrier::load(&mut Running, Load::Weak, |_| ObjRef::from_bits(bits))
+    barrier::load(&mut Running, Load::Weak, |_| ObjRef::from_bits(bits).filter(|&object| !is_dead(object)))
 }
 
 /// Copies all but the header of `original` to `copy`.

@@ -5,29 +5,32 @@ use std::time::Duration;
 
 use logging::Log;
 
-use crate::{AddressRange, Config, ObjRef, Roots, Statistics, Watermark};
+use crate::{AddressRange, Config, ObjRef, Report, Reservation, Roots, Statistics, Watermark};
 
 /// [`Heap`](crate::Heap) has no other public method. The VM names that type, so no call is dispatched.
 pub trait Collector: Sync {
     /// Makes the heap of `range`, which has none yet. It makes no system call, unless `log` wants its sizes.
     fn new(range: &AddressRange, config: Config, log: Arc<Log>) -> Self;
 
-    /// Returns `bytes` of zeroed memory, whose header the caller writes before its next safepoint. `None` asks for a
-    /// collection. Generated code calls this only when the buffer has no room.
-    fn allocate(&self, tlab: &mut Tlab, bytes: usize) -> Option<ObjRef>;
+    /// Asks for `bytes` of zeroed memory. Generated code calls this only when the buffer has no room.
+    fn allocate(&self, tlab: &mut Tlab, bytes: usize, has_references: bool) -> Allocation;
 
-    /// Collects, unless collection is suspended. The world is stopped, and every allocation buffer has been dropped.
-    /// `roots` must not call this heap's methods.
+    /// Gives the memory of a reservation that has been [zeroed](Reservation::zero).
+    fn publish(&self, reservation: Reservation) -> ObjRef;
+
+    /// Makes one pause, unless collection is suspended. The world is stopped, and every allocation buffer has been
+    /// dropped. `roots` must not call this heap's methods.
     fn collect(&self, cause: Cause, roots: &mut dyn Roots) -> Collection;
 
-    /// Keeps a live object at its address until [`unpin`](Self::unpin). Pins nest. `false` means that the collector
-    /// cannot, and the caller must reach no safepoint for as long as it uses the address.
-    #[must_use]
-    fn pin(&self, object: ObjRef) -> bool;
+    /// Works while the program runs, and returns soon after `must_stop` has become true. One thread calls this over and
+    /// over, once a [`Collection`] has asked for it. The world cannot be stopped during a call.
+    fn work(&self, roots: &mut dyn Roots, must_stop: &(dyn Fn() -> bool + Sync)) -> Next;
 
-    /// Undoes one call of [`pin`](Self::pin), and returns what that returned.
-    #[must_use]
-    fn unpin(&self, object: ObjRef) -> bool;
+    /// Gives the free memory that will not be needed soon back to the system. The world may stop meanwhile.
+    fn trim(&self);
+
+    /// What has ended since the last call, oldest first.
+    fn take_reports(&self) -> Vec<Report>;
 
     /// Until the matching [`resume`](Self::resume), nothing moves, and allocation fails only at the maximum heap.
     /// The caller drops its buffer first. Suspensions nest.
@@ -49,7 +52,7 @@ pub trait Collector: Sync {
     /// The time since the heap was made.
     fn age(&self) -> Duration;
 
-    /// Visits every object in address order, the image's first. Dead ones are among them unless a full collection
+    /// Visits every object in address order, the image's first. Dead ones may be among them unless a full collection
     /// just ran. The world must be stopped.
     fn for_each_object(&self, visit: impl FnMut(ObjRef));
 
@@ -65,16 +68,36 @@ pub struct Tlab {
     pub end: u32,
 }
 
+#[must_use]
+pub enum Allocation {
+    /// The caller writes its header before the next safepoint.
+    Ready(ObjRef),
+    /// The memory of a large object, which takes a while to zero.
+    Reserved(Reservation),
+    /// The program is outrunning the collector. The caller waits so long, and asks again.
+    Delayed(Duration),
+    /// It takes a collection.
+    Refused,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     /// An allocation of so many bytes was refused.
     Allocation(usize),
     /// `System.gc`: a full collection.
     Explicit,
-    /// Metadata or code has grown: a full collection, to unload classes.
+    /// `System.gc`, where an option asks for a cycle instead.
+    ExplicitCycle,
+    /// Metadata has grown: a cycle starts, to unload classes.
+    MetadataGrowth,
+    /// Metadata or code needs room now: a full collection, to unload classes.
     Metadata,
     /// A full collection that clears soft references. If the allocation still fails, memory has run out.
     LastResort(usize),
+    /// The concurrent work needs a pause to get on.
+    Cycle,
+    /// The same, to end a marking and unload classes.
+    Remark,
 }
 
 impl Cause {
@@ -82,18 +105,32 @@ impl Cause {
     pub fn name(self) -> &'static str {
         match self {
             Self::Allocation(_) => "Allocation Failure",
-            Self::Explicit => "System.gc()",
-            Self::Metadata => "Metadata GC Threshold",
+            Self::Explicit | Self::ExplicitCycle => "System.gc()",
+            Self::MetadataGrowth | Self::Metadata => "Metadata GC Threshold",
             Self::LastResort(_) => "Last Resort",
+            Self::Cycle | Self::Remark => "Concurrent Cycle",
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Collection {
     pub full: bool,
     /// The head and tail of the references that became pending, linked through `discovered`.
     pub pending: Option<(ObjRef, ObjRef)>,
+    /// Whether [`Collector::work`] has something to do.
+    pub has_work: bool,
+}
+
+/// What the thread that calls [`Collector::work`] does before its next call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// It lets the world stop, if another thread wants that.
+    Poll,
+    Collect(Cause),
+    Trim,
+    /// It sleeps until a [`Collection`] has work, or at most so long.
+    Rest(Option<Duration>),
 }
 
 /// The byte offsets of the fields of `Reference`, and of `SoftReference.timestamp`.

@@ -4,16 +4,16 @@
 //!
 //! | Interface | Job |
 //! |---|---|
-//! | [`Collector`] | Allocation, collection, pinning and statistics |
+//! | [`Collector`] | Allocation, pauses, concurrent work and statistics |
 //! | [`ReferenceSlot`], [`ReferenceSlots`] | Loads and stores of references, with the barriers of `abi::barrier` |
 //! | [`Roots`], [`Shape`] | What the collector asks of the VM: the references outside the heap, and each class's layout |
 //!
-//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or spaces. The VM may only
-//! ask whether an object [`is_young`] or [`is_immortal`], to keep roots out of collections that cannot move them.
+//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or regions. The VM may only
+//! ask whether an object [`may_move`] or [`is_immortal`], to keep roots out of collections that cannot move them.
 //!
 //! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
 //!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.
-//! - Before the first collection or large allocation, the heap reads no file and uses small pages. Short programs stay
+//! - Before the first collection or large allocation, the heap reads no file and starts no thread. Short programs stay
 //!   small.
 //! - `Config::deterministic` takes away threads and the clock. Builds need it, because the time of a collection decides
 //!   which weak references an image holds.
@@ -34,15 +34,15 @@ mod statistics;
 
 pub use abi::barrier::Load;
 pub use access::{ReferenceSlot, ReferenceSlots, copy_contents, load_weak_root};
-pub use collector::{Cause, Collection, Collector, ReferenceLayout, Tlab};
+pub use collector::{Allocation, Cause, Collection, Collector, Next, ReferenceLayout, Tlab};
 pub use config::{Config, Shares};
-pub use generational::{Heap, ObjectStartsBuilder, Watermark, is_immortal, is_young};
+pub use generational::{Heap, ObjectStartsBuilder, Reservation, Watermark, is_immortal, may_move};
 pub use machine::{Memory, affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
 pub use range::{AddressRange, address, base};
-pub use roots::{Roots, Tracer};
+pub use roots::{Purpose, Roots, Tracer};
 pub use spare_descriptor::with_spare_descriptor;
-pub use statistics::{CollectorTotals, LastCollection, Pools, Statistics, Usage};
+pub use statistics::{CollectorTotals, Phase, Pools, Report, Statistics, Usage};
 
 const KB: usize = 1 << 10;
 const MB: usize = 1 << 20;

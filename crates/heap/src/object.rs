@@ -236,10 +236,15 @@ pub(crate) fn for_each_slot(offsets: Range<usize>, visit: impl FnMut(Slot)) {
 /// Starts loading the header of the object that `bits` names.
 #[inline(always)]
 pub(crate) fn prefetch(bits: u32) {
+    prefetch_at(offset_of_bits(bits));
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_at(offset: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults.
     unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(at(offset_of_bits(bits)));
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(at(offset));
     }
 }
 
@@ -252,14 +257,22 @@ pub(crate) fn write_filler(gap: Range<usize>) {
 /// Visits the objects that start in `offsets`, stepping over fillers and zeroed words.
 #[inline(always)]
 pub(crate) fn walk(offsets: Range<usize>, mut visit: impl FnMut(ObjRef)) {
+    walk_with_fillers(offsets, |part| {
+        if ObjRef::at(part.start).class_offset() != 0 {
+            visit(ObjRef::at(part.start));
+        }
+    });
+}
+
+/// Visits the extent of each object, filler or zeroed word that starts in `offsets`.
+#[inline(always)]
+pub(crate) fn walk_with_fillers(offsets: Range<usize>, mut visit: impl FnMut(Range<usize>)) {
     let mut offset = offsets.start;
     while offset < offsets.end {
         let object = ObjRef::at(offset);
-        if object.class_offset() == 0 {
-            offset += offset_of_bits(object.status().load(Relaxed).max(1));
-        } else {
-            visit(object);
-            offset += object.size();
-        }
+        let is_filler = object.class_offset() == 0;
+        let bytes = if is_filler { offset_of_bits(object.status().load(Relaxed).max(1)) } else { object.size() };
+        visit(offset..offset + bytes);
+        offset += bytes;
     }
 }

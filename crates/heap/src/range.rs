@@ -12,7 +12,7 @@ use abi::range::{CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_EN
 
 pub use crate::current::base;
 use crate::current::set_base;
-use crate::generational::{old_capacity, room_for};
+use crate::generational::{BLOCK, CARD, capacity, room_for};
 use crate::{GB, MB};
 
 pub(crate) const PAGE: usize = target::Target::HOST.page_size() as usize;
@@ -25,16 +25,13 @@ const MIN_SPAN: usize = HEAP_START as usize + 64 * MB;
 const MIN_SPARE: usize = 192 * MB;
 /// The image heap that a tight range makes room for. A larger one takes from the maximum heap.
 const IMAGE_ALLOWANCE: usize = 64 * MB;
-/// The side tables take 16 bytes for each card.
-const BYTES_PER_SIDE_BYTE: usize = 32;
 
 /// What code without any context finds from the base alone.
 #[derive(Default)]
 pub struct Header {
     span: usize,
-    /// The first references of the old and the young generation.
-    pub(crate) old_start: AtomicU32,
-    pub(crate) young_start: AtomicU32,
+    /// The first reference beyond the image heap.
+    pub(crate) first_mortal: AtomicU32,
     /// The state of the two layers that share the range with the heap. Each sets and reads its own.
     pub metadata_space: AtomicPtr<()>,
     pub isolate: AtomicPtr<()>,
@@ -143,7 +140,7 @@ impl Drop for Entered<'_> {
 
 /// The largest maximum heap. Asking [`AddressRange::reserve`] for more gives this.
 pub fn largest_max() -> usize {
-    old_capacity(MAX_SPAN - HEAP_START as usize - IMAGE_ALLOWANCE)
+    capacity(MAX_SPAN - HEAP_START as usize - IMAGE_ALLOWANCE)
 }
 
 #[inline]
@@ -161,25 +158,40 @@ pub fn span() -> usize {
     header().span
 }
 
-/// A table that has one entry for each card of the range.
+/// A table that follows the heap.
 #[derive(Clone, Copy)]
 pub(crate) enum SideTable {
-    /// `u64`: a bit for each live word.
+    /// A `u64` for each card: the mark bitmap.
     Marks,
-    /// `u32`: where the first live word moves.
+    /// A `u32` for each card: where a full collection moves its first object.
     Destinations,
-    /// `u32`: the object that covers the first byte.
+    /// A `u32` for each card: the object that covers its first byte.
     Starts,
+    /// A `u32` for each block: the words of the marked objects that start in it.
+    LiveWords,
+    /// A `u32` for each block: the number of its claim, if collection was suspended then.
+    Claims,
 }
 
 impl SideTable {
+    /// How many bytes of the range one byte of each table stands for.
+    const RATIOS: [usize; 5] = [CARD / 8, CARD / 4, CARD / 4, BLOCK / 4, BLOCK / 4];
+
+    /// The size of the first `count` tables.
+    #[inline]
+    fn total_size(count: usize, span: usize) -> usize {
+        Self::RATIOS[..count].iter().map(|ratio| span / ratio).sum()
+    }
+
+    #[inline]
     pub(crate) fn offset(self) -> usize {
-        let bytes_before_per_card = match self {
-            Self::Marks => 0,
-            Self::Destinations => 8,
-            Self::Starts => 12,
-        };
-        span() + bytes_before_per_card * (span() >> abi::barrier::CARDS.shift)
+        span() + Self::total_size(self as usize, span())
+    }
+
+    /// Zeroes the entries of some blocks, and gives back their pages.
+    pub(crate) fn clear(self, blocks: &std::ops::Range<usize>) {
+        let ratio = Self::RATIOS[self as usize];
+        release(self.offset() + blocks.start / ratio, self.offset() + blocks.end / ratio);
     }
 }
 
@@ -200,7 +212,7 @@ fn choose_span(max_heap: Option<usize>, limit: usize) -> Result<(usize, usize), 
 }
 
 fn mapping_size(span: usize) -> usize {
-    span + span / BYTES_PER_SIDE_BYTE + HUGE_PAGE
+    span + SideTable::total_size(SideTable::RATIOS.len(), span).next_multiple_of(PAGE) + HUGE_PAGE
 }
 
 /// Gives back the free pages of `malloc`, which keeps those between live blocks however many they are.
@@ -318,10 +330,10 @@ mod tests {
     fn a_limited_process_keeps_room_for_stacks() {
         let (_, span) = choose_span(None, 2 * GB).unwrap();
         assert!(2 * GB - mapping_size(span) > 600 * MB);
-        assert!(old_capacity(span - HEAP_START as usize) > 400 * MB);
+        assert!(capacity(span - HEAP_START as usize) > 400 * MB);
         for max_heap in [MB, 100 * MB, 700 * MB] {
             let (least, span) = choose_span(Some(max_heap), 2 * GB).unwrap();
-            assert!(old_capacity(least - HEAP_START as usize - IMAGE_ALLOWANCE) >= max_heap);
+            assert!(capacity(least - HEAP_START as usize - IMAGE_ALLOWANCE) >= max_heap);
             assert!(mapping_size(span) + MIN_SPARE <= 2 * GB);
         }
         assert!(matches!(choose_span(Some(2 * GB), 2 * GB), Err(ReserveError::AddressSpace { .. })));

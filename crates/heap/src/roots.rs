@@ -2,29 +2,55 @@
 
 use crate::ObjRef;
 
-/// The references that live outside the heap. A slot holds a reference's bits, which may be null or immortal.
+/// The references that live outside the heap. A slot holds a reference's bits, which may be null or immortal. The
+/// world is stopped for every method but [`sweep`](Self::sweep).
 ///
-/// A young collection calls `strong` and then `weak`; both update slots in place. A full collection calls `strong`,
-/// `conditional` and `weak`, which move nothing, and then `relocate`.
-pub trait Roots {
-    /// Visits the slots that keep objects alive. A young collection needs only those that may be young.
-    fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32));
+/// | Work | Calls |
+/// |---|---|
+/// | An evacuation, which updates slots in place | `pinned`, `strong`, `weak` |
+/// | A pause of a marking, which moves nothing | `strong`, `conditional` |
+/// | The end of a marking | `weak`, `unload`, then `sweep` |
+/// | A full collection | Those of a marking, then `pinned` and `relocate` |
+pub trait Roots: Sync {
+    /// The strong roots come in so many parts, which threads visit at the same time.
+    fn parts(&self) -> usize;
+
+    /// Visits the slots of one part that keep objects alive. It may visit an object again, or through a copy of a slot.
+    fn strong(&self, part: usize, purpose: Purpose, visit: &mut dyn FnMut(&mut u32));
+
+    /// Visits the objects whose addresses are in use. They are among the strong roots too.
+    fn pinned(&self, visit: &mut dyn FnMut(ObjRef));
 
     /// Marks what is alive only because something else is, such as the classes of a live loader. It is called again
     /// for as long as it returns true, and again after finalizers have revived objects.
     fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool;
 
-    /// Visits the slots that do not keep objects alive. The visit zeroes those of dead objects.
-    fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32));
+    /// Visits the slots that do not keep objects alive. The visit zeroes those of dead objects. Of the tables that
+    /// `sweep` covers, it needs only the slots whose objects [may move](crate::may_move).
+    fn weak(&mut self, visit: &mut dyn FnMut(&mut u32));
+
+    /// Frees what `conditional` has left unmarked.
+    fn unload(&mut self);
+
+    /// Visits the weak slots of one table, and notes anew which slots may move. Returns whether more tables follow.
+    /// The program may be running, and until then reads the table with [`load_weak_root`](crate::load_weak_root).
+    fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool;
 
     /// Visits each surviving slot, strong or weak, exactly once. Objects must not be read until the collection ends.
     fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32));
 }
 
-/// The marking of a full collection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The conditional roots count as strong, and only the slots whose objects [may move](crate::may_move) matter.
+    Evacuation,
+    Marking,
+}
+
+/// A marking.
 pub trait Tracer {
     fn is_live(&self, object: ObjRef) -> bool;
 
-    /// Marks the object and all that it reaches.
+    /// Marks the object. What it reaches is marked before the next call of [`Roots::conditional`].
     fn mark(&mut self, object: ObjRef);
 }

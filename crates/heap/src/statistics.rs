@@ -14,15 +14,57 @@ pub struct Usage {
 pub struct CollectorTotals {
     pub count: u64,
     pub time: Duration,
-    pub last: LastCollection,
+    pub last: Report,
 }
 
 /// Eden, the survivors and the old generation.
 pub type Pools = [Usage; 3];
 
-/// Times count from the heap's creation.
+/// A pause, or work that was done while the program ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Young,
+    /// A young collection that also starts a cycle.
+    ConcurrentStart,
+    /// A young collection that also tries to end a marking.
+    Remark,
+    /// A young collection that also evacuates old regions.
+    Mixed,
+    Full,
+    /// From a cycle's start to the end of its marking, and from there to the end of its sweep.
+    Mark,
+    Sweep,
+    /// All of a cycle, up to its last mixed collection.
+    Cycle,
+}
+
+impl Phase {
+    pub fn is_pause(self) -> bool {
+        !matches!(self, Self::Mark | Self::Sweep | Self::Cycle)
+    }
+
+    /// In the words of G1, whose cycle has the same steps, since log viewers go by them.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Young => "Pause Young (Normal)",
+            Self::ConcurrentStart => "Pause Young (Concurrent Start)",
+            Self::Remark => "Pause Remark",
+            Self::Mixed => "Pause Young (Mixed)",
+            Self::Full => "Pause Full",
+            Self::Mark => "Concurrent Mark",
+            Self::Sweep => "Concurrent Rebuild Remembered Sets and Scrub Regions",
+            Self::Cycle => "Concurrent Mark Cycle",
+        }
+    }
+}
+
+/// A phase that has ended. Times count from the heap's creation.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct LastCollection {
+pub struct Report {
+    /// Each pause has its own, but a remark shares that of its cycle with the concurrent phases.
+    pub number: u64,
+    pub phase: Phase,
     pub start: Duration,
     pub end: Duration,
     pub cause: &'static str,
@@ -43,8 +85,11 @@ pub struct Statistics {
     pub peaks: Pools,
     /// All bytes ever handed out, counting whole allocation buffers.
     pub allocated: u64,
+    /// Mixed ones too.
     pub young_collections: CollectorTotals,
     pub full_collections: CollectorTotals,
+    /// Their time is that of their remarks.
+    pub cycles: CollectorTotals,
 }
 
 impl std::iter::Sum for Usage {
@@ -59,7 +104,7 @@ impl fmt::Display for Usage {
     }
 }
 
-/// A line for each part, under the names of HotSpot's serial collector, as in the log and the management beans.
+/// A line for each part, under the names of HotSpot's serial collector, as in the management beans.
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [eden, survivors, old] = self.pools;

@@ -45,6 +45,7 @@ tag_sets! {
     GcExit = "gc,exit",
     GcHeap = "gc,heap",
     GcInit = "gc,init",
+    GcMarking = "gc,marking",
     GcStart = "gc,start",
     Safepoint = "safepoint",
     // In the order of `jdk.jfr.internal.LogTag`.

@@ -33,15 +33,15 @@ impl Root {
     pub fn clear(&self) {
         let slot = offset_of(self);
         let mut slots = root_slots();
-        slots.young.retain(|&(other, _)| other != slot);
-        slots.old.retain(|&(other, _)| other != slot);
+        slots.moving.retain(|&(other, _)| other != slot);
+        slots.settled.retain(|&(other, _)| other != slot);
         self.0.store(0, Ordering::Release);
     }
 
     /// Tells the collector that the `u32` at offset `slot` of the range, aligned or not, holds `object`.
     pub fn register(arena: Arena, slot: u32, object: ObjRef) {
         if !heap::is_immortal(object.bits()) {
-            root_slots().young.push((slot, arena));
+            root_slots().moving.push((slot, arena));
         }
     }
 
@@ -53,51 +53,50 @@ impl Root {
 /// The registered slots, with the arenas that keep them alive.
 #[derive(Default)]
 pub struct RootSlots {
-    /// Slots that may point into the young generation.
-    young: Vec<(u32, Arena)>,
-    old: Vec<(u32, Arena)>,
+    /// Those whose objects [may move](heap::may_move) in the next pause, and the others.
+    moving: Vec<(u32, Arena)>,
+    settled: Vec<(u32, Arena)>,
 }
 
 pub fn root_slots() -> MutexGuard<'static, RootSlots> {
     crate::space::state().root_slots.lock().unwrap()
 }
 
+fn read(slot: u32) -> u32 {
+    // SAFETY: the slot was registered.
+    unsafe { range::address(slot).cast::<u32>().read_unaligned() }
+}
+
 impl RootSlots {
     /// What the slots hold, each with its arena.
     pub fn objects(&self) -> impl Iterator<Item = (ObjRef, Arena)> {
-        self.young.iter().chain(&self.old).filter_map(|&(slot, arena)| {
-            // SAFETY: the slot was registered.
-            Some((ObjRef::from_bits(unsafe { range::address(slot).cast::<u32>().read_unaligned() })?, arena))
-        })
+        let all = self.moving.iter().chain(&self.settled);
+        all.filter_map(|&(slot, arena)| Some((ObjRef::from_bits(read(slot))?, arena)))
     }
 
     pub fn retain(&mut self, is_alive: impl Fn(Arena) -> bool) {
-        self.young.retain(|&(_, arena)| is_alive(arena));
-        self.old.retain(|&(_, arena)| is_alive(arena));
+        self.moving.retain(|&(_, arena)| is_alive(arena));
+        self.settled.retain(|&(_, arena)| is_alive(arena));
     }
 
-    /// Visits every slot, or only those that may point to young objects. The world is stopped.
+    /// Notes anew which objects may move.
+    pub fn sort(&mut self) {
+        self.moving.extend(self.settled.extract_if(.., |&mut (slot, _)| heap::may_move(read(slot))));
+    }
+
+    /// Visits the slots whose objects may move or, for a full collection, `all`. The world is stopped.
     pub fn visit(&mut self, all: bool, visit: &mut dyn FnMut(&mut u32)) {
-        let mut update = |slot: u32| {
-            let address = range::address(slot).cast::<u32>();
-            // SAFETY: the slot was registered, and no other thread runs.
-            unsafe {
-                let mut bits = address.read_unaligned();
-                visit(&mut bits);
-                address.write_unaligned(bits);
-                bits
-            }
-        };
         if all {
-            self.young.append(&mut self.old);
+            self.moving.append(&mut self.settled);
         }
-        let Self { young, old } = self;
-        young.retain(|&(slot, arena)| {
-            let is_young = heap::is_young(update(slot));
-            if !is_young {
-                old.push((slot, arena));
+        self.settled.extend(self.moving.extract_if(.., |&mut (slot, _)| {
+            let mut bits = read(slot);
+            visit(&mut bits);
+            if bits != read(slot) {
+                // SAFETY: the slot was registered, and no other thread uses it now.
+                unsafe { range::address(slot).cast::<u32>().write_unaligned(bits) };
             }
-            is_young
-        });
+            all || !heap::may_move(bits)
+        }));
     }
 }

@@ -43,6 +43,8 @@ const COUNT_SIZE: u32 = 8;
 #[derive(Default)]
 pub(crate) struct CountedSymbols {
     all: Mutex<Vec<Symbol>>,
+    /// Those that the present sweep has taken from there, and has yet to look at.
+    unswept: Mutex<Vec<Symbol>>,
     bytes: AtomicUsize,
 }
 
@@ -68,10 +70,18 @@ fn make_counted(hash: u32, text: &[u8]) -> Link<Array<u8>> {
     link
 }
 
+/// Goes on with a sweep for at most so many symbols, and returns whether it is over.
+///
 /// # Safety
 /// The world is stopped, and no thread in native state reads metadata.
-pub unsafe fn free_unused_symbols() {
-    state().counted_symbols.all.lock().unwrap().retain(|&symbol| {
+pub unsafe fn free_unused_symbols(most: usize) -> bool {
+    let CountedSymbols { all, unswept, .. } = &state().counted_symbols;
+    let (mut all, mut unswept) = (all.lock().unwrap(), unswept.lock().unwrap());
+    if unswept.is_empty() || all.len() + unswept.len() <= most {
+        unswept.append(&mut all);
+    }
+    let first = unswept.len().saturating_sub(most);
+    all.extend(unswept.drain(first..).filter(|&symbol| {
         let (users, size) = (symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed)), counted_size(&symbol));
         if users == 0 {
             globals().symbols.remove(symbol.0);
@@ -81,7 +91,8 @@ pub unsafe fn free_unused_symbols() {
         let is_counted = (1..FOR_GOOD).contains(&users);
         state().counted_symbols.bytes.fetch_sub(if is_counted { 0 } else { size }, Relaxed);
         is_counted
-    });
+    }));
+    unswept.is_empty()
 }
 
 /// A symbol that is sure to last only as long as this value.

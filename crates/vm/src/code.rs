@@ -111,7 +111,12 @@ pub fn reset_peak() {
     state().room.lock().unwrap().reset_peak();
 }
 
-/// Only a full collection frees code. So one is due once half the room that the last one left is gone.
+pub(crate) fn is_nearly_full() -> bool {
+    let room = state().room.lock().unwrap();
+    room.used() > limit(&room) / 8 * 7
+}
+
+/// Only a marking frees code. So one is due once half the room that the last one left is gone.
 pub(crate) fn is_collection_due() -> bool {
     let room = state().room.lock().unwrap();
     let (used, limit) = (room.used(), limit(&room));

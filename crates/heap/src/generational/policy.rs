@@ -1,12 +1,12 @@
 //! How large eden is, when objects are promoted, and when the old generation is collected.
 //!
-//! The old generation, the survivors and eden together never exceed the maximum heap. The old generation has addresses
-//! for all of that, so promotion cannot fail.
+//! All regions together never hold more than the maximum heap, but for the copies that a pause is making.
 
 use std::time::Duration;
 
-use super::space::Spaces;
-use super::young::Outcome;
+use super::evacuate::Outcome;
+use super::goal::Goal;
+use super::regions::Bytes;
 use crate::{Config, MB, Memory, Shares, physical_memory};
 
 /// Eden costs nothing until it is used, so this only bounds what a program touches before its first collection.
@@ -20,11 +20,17 @@ const FREE_PAUSE_MILLIS: usize = 500;
 /// Eden doubles when collections take more than this share of the time, and shrinks below the second.
 const GROW_SHARE: f64 = 0.02;
 const SHRINK_SHARE: f64 = 0.002;
-/// Time spent in full collections raises the old generation's limit in the same way, up to the third of these.
-const OLD_PER_PAUSE_MILLI: usize = MB / 4;
-const FREE_FULL_PAUSE_MILLIS: usize = 300;
+/// Time spent on the old generation raises the old generation's limit in the same way, up to the third of these.
+const OLD_PER_MILLI: usize = MB / 4;
+const FREE_OLD_MILLIS: usize = 300;
 const MAX_EARNED_OLD_LIMIT: usize = 256 * MB;
 const INITIAL_OLD_LIMIT: usize = 64 * MB;
+/// A heap may grow by as much as is live, or from this size on by half as much.
+const AMPLE_HEADROOM: usize = 256 * MB;
+/// The objects that are too large for eden may take this much between two pauses, and one more may follow.
+const OUTSIZE_ALLOWANCE: usize = 32 * MB;
+/// A heap that collects without rest has this much eden, so that its pauses are many.
+const RESTLESS_EDEN: usize = MB;
 const MIN_HEAP: usize = 2 * MB;
 const MAX_TENURING_AGE: u32 = 4;
 /// How many collections promote at once after ageing has proved useless, before it is tried again.
@@ -46,7 +52,7 @@ fn percent_of(memory: u64, percent: f64) -> usize {
     (memory as f64 * percent / 100.0).min(isize::MAX as f64) as usize
 }
 
-#[cfg_attr(test, derive(Default))]
+#[derive(Default)]
 pub(crate) struct Policy {
     /// The maximum heap. Unless it is given, it is at first only what the addresses allow.
     pub(crate) max: usize,
@@ -57,37 +63,51 @@ pub(crate) struct Policy {
     pub(crate) floor: usize,
     fixed_eden: bool,
     eden: usize,
-    /// A full collection is due when the old generation passes this size.
+    pub(crate) goal: Goal,
+    /// Whether the old generation is collected only in full collections.
+    is_serial: bool,
+    /// The size that the old generation should stay below.
+    pub(crate) old_target: usize,
+    /// The size at which it is collected.
+    pub(crate) old_trigger: usize,
+    /// The size at which a cycle has come too late, and a full collection follows.
     pub(crate) old_limit: usize,
+    /// How much it grew during the last marking and sweep.
+    pub(crate) growth: usize,
+    /// What eden may take beyond its size, while a pause is put off.
+    pub(crate) extension: usize,
+    /// Whether pauses evacuate old regions too.
+    pub(crate) is_mixed: bool,
     /// An object is promoted when it has already survived this many collections.
     pub(crate) tenuring_age: u32,
     eager_collections: u32,
     /// The largest object that eden was too small for since the last collection.
     pub(crate) largest_bypass: usize,
-    live_after_full: usize,
-    /// The time of the full collections that a full old generation caused.
-    pub(crate) paused_for_old: Duration,
+    live: usize,
+    /// The time of the collections that a full old generation caused.
+    pub(crate) spent_on_old: Duration,
 }
 
 impl Policy {
-    pub(crate) fn new(config: &Config, max: Option<usize>, spaces: &Spaces) -> Self {
-        let floor = (config.initial_bytes.max(config.min_bytes).unwrap_or(0) as usize).min(spaces.largest_heap());
+    /// The addresses allow a heap of `largest` bytes.
+    pub(crate) fn new(config: &Config, max: Option<usize>, largest: usize) -> Self {
+        let floor = (config.initial_bytes.max(config.min_bytes).unwrap_or(0) as usize).min(largest);
         let initial_percent = if config.initial_bytes.is_some() { 0.0 } else { config.shares.initial_percent };
+        let young = config.young_bytes.map(|bytes| (bytes as usize).max(MB / 16));
+        let young = young.or(config.collect_continuously.then_some(RESTLESS_EDEN));
         let mut policy = Self {
-            max: max.unwrap_or(usize::MAX).max(MIN_HEAP).min(spaces.largest_heap()),
+            max: max.unwrap_or(usize::MAX).max(MIN_HEAP).min(largest),
             max_is_given: max.is_some(),
             unresolved: (max.is_none() || initial_percent > 0.0).then_some(Shares { initial_percent, ..config.shares }),
             floor,
-            fixed_eden: config.young_bytes.is_some(),
-            eden: config.young_bytes.map_or(INITIAL_EDEN.max(floor / 4), |bytes| (bytes as usize).max(MB / 16)),
-            old_limit: 0,
+            fixed_eden: young.is_some(),
+            eden: young.unwrap_or(INITIAL_EDEN.max(floor / 4)),
+            goal: Goal::new(config.pause_goal()),
+            is_serial: config.deterministic,
             tenuring_age: 1,
-            eager_collections: 0,
-            largest_bypass: 0,
-            live_after_full: 0,
-            paused_for_old: Duration::ZERO,
+            ..Self::default()
         };
-        policy.after_full(0, 0);
+        policy.after_marking(0, 0, 0);
         policy
     }
 
@@ -104,29 +124,48 @@ impl Policy {
             self.floor = self.floor.max(percent_of(memory.bytes, shares.initial_percent).min(self.max));
         }
         if (self.max, self.floor) != before {
-            self.after_full(self.live_after_full, 0);
+            self.after_marking(self.live, self.live, 0);
         }
     }
 
     /// How much eden may hold now.
-    pub(crate) fn eden_capacity(&self, spaces: &Spaces) -> usize {
-        let free = self.max.saturating_sub(spaces.old.used() + spaces.survivor.used());
-        let share = if self.fixed_eden { self.max } else { self.max / 3 };
-        self.eden.min(share).min(free).min(spaces.eden.reserved()) & !7
+    pub(crate) fn eden_capacity(&self, bytes: &Bytes) -> usize {
+        let free = self.max.saturating_sub(bytes.used() - bytes.budgeted);
+        let wanted = match self.fixed_eden {
+            true => self.eden,
+            // All of it may survive, and the process must stay near the maximum while that is copied.
+            false => self.eden.min(self.paced_eden()).min(self.max / 3).min((free + (self.max / 32).max(MB)) / 2),
+        };
+        (wanted + self.extension).min(free) & !7
+    }
+
+    fn paced_eden(&self) -> usize {
+        if self.is_serial { usize::MAX } else { self.goal.eden_limit() / if self.is_mixed { 2 } else { 1 } }
     }
 
     /// What does not fit here is promoted whatever its age.
-    pub(crate) fn survivor_capacity(&self, spaces: &Spaces) -> usize {
-        (self.eden_capacity(spaces) / 4) & !7
+    pub(crate) fn survivor_capacity(&self, bytes: &Bytes) -> usize {
+        let share = self.eden_capacity(bytes) / 4;
+        (if self.is_serial { share } else { share.min(self.goal.budget() / 2) }) & !7
+    }
+
+    pub(crate) fn outsize_allowance(&self) -> usize {
+        OUTSIZE_ALLOWANCE.min(self.max / 4)
+    }
+
+    /// The free memory that the program is about to use, and that is not given back.
+    pub(crate) fn spare_bytes(&self, bytes: &Bytes, outsize: usize) -> usize {
+        let young = self.eden_capacity(bytes) + 2 * self.survivor_capacity(bytes) + outsize.min(2 * OUTSIZE_ALLOWANCE);
+        young + self.old_target.saturating_sub(bytes.old)
     }
 
     pub(crate) fn soft_lifetime_millis(&self) -> i64 {
-        (self.max.saturating_sub(self.live_after_full) / MB * SOFT_MILLIS_PER_MB) as i64
+        (self.max.saturating_sub(self.live) / MB * SOFT_MILLIS_PER_MB) as i64
     }
 
     /// `share` is the part of recent time that the collection took, and `paused` the time of all young collections.
-    pub(crate) fn after_young(&mut self, outcome: &Outcome, spaces: &Spaces, share: f64, paused: Duration) {
-        let capacity = self.survivor_capacity(spaces);
+    pub(crate) fn after_young(&mut self, outcome: &Outcome, bytes: &Bytes, share: f64, paused: Duration) {
+        let capacity = self.survivor_capacity(bytes);
         // Survivors that mostly survive again are a growing data structure, and copying them twice is waste.
         if outcome.aged_before > capacity / 8 && outcome.aged_after > outcome.aged_before / 4 * 3 {
             self.eager_collections = EAGER_COLLECTIONS;
@@ -134,7 +173,7 @@ impl Policy {
         self.tenuring_age = if self.eager_collections > 0 {
             self.eager_collections -= 1;
             0
-        } else if spaces.survivor.used() > capacity / 4 {
+        } else if outcome.survivors > capacity / 4 {
             1
         } else {
             (self.tenuring_age + 1).min(MAX_TENURING_AGE)
@@ -144,7 +183,7 @@ impl Policy {
             return;
         }
         let earned = (paused.as_millis() as usize).saturating_sub(FREE_PAUSE_MILLIS) * EDEN_PER_PAUSE_MILLI;
-        let ceiling = (CHEAP_EDEN.max(spaces.old.used() / 4) + earned).min(self.max / 3);
+        let ceiling = (CHEAP_EDEN.max(bytes.old / 4) + earned).min(self.max / 3);
         if share > GROW_SHARE {
             self.eden = self.eden.max((self.eden * 2).min(ceiling / MB * MB));
         } else if share < SHRINK_SHARE {
@@ -152,16 +191,25 @@ impl Policy {
         }
     }
 
-    /// Sets the old generation's limit from the bytes that are `live` and the `request` that is waiting.
-    pub(crate) fn after_full(&mut self, live: usize, request: usize) {
-        self.live_after_full = live;
-        let least = (2 * live).max(INITIAL_OLD_LIMIT);
-        let earned =
-            (self.paused_for_old.as_millis() as usize).saturating_sub(FREE_FULL_PAUSE_MILLIS) * OLD_PER_PAUSE_MILLI;
+    /// The size that an old generation with so many `live` bytes should stay below.
+    pub(crate) fn target(&self, live: usize) -> usize {
+        let least = (live + live.min(AMPLE_HEADROOM).max(live / 2)).max(INITIAL_OLD_LIMIT);
+        let earned = (self.spent_on_old.as_millis() as usize).saturating_sub(FREE_OLD_MILLIS) * OLD_PER_MILLI;
         let wanted = least.max((least + earned).min(MAX_EARNED_OLD_LIMIT)).max(self.floor);
         // The last quarter of the free memory is eden's.
-        let affordable = live + self.max.saturating_sub(live) / 4 * 3;
-        self.old_limit = wanted.min(affordable).max(live.saturating_add(request).min(self.max));
+        wanted.min(live + self.max.saturating_sub(live) / 4 * 3)
+    }
+
+    /// Sets the old generation's limits from the bytes that were found `live`, those that it holds now, and the
+    /// `request` that is waiting.
+    pub(crate) fn after_marking(&mut self, live: usize, old: usize, request: usize) {
+        self.live = live;
+        self.old_target = self.target(live).max(old.saturating_add(request).min(self.max));
+        // The next cycle will take as much time as the last. Yet the collector must not run for nothing.
+        let soonest = old + self.old_target.saturating_sub(live) / 4;
+        self.old_trigger =
+            self.old_target.saturating_sub(self.growth).max(soonest.min(old + self.max.saturating_sub(old) / 8));
+        self.old_limit = if self.is_serial { self.old_target } else { self.max - self.max.saturating_sub(live) / 16 };
     }
 
     /// Large objects that keep coming are probably buffers, which would die young if eden could take them.
@@ -188,13 +236,11 @@ mod tests {
     }
 
     #[test]
-    fn long_pauses_earn_a_small_heap_a_higher_limit() {
+    fn slow_collections_earn_a_small_heap_a_higher_target() {
         let limit = |millis, live| {
-            let mut policy =
-                Policy { max: 4096 * MB, paused_for_old: Duration::from_millis(millis), ..Policy::default() };
-            policy.after_full(live * MB, 0);
-            policy.old_limit / MB
+            let policy = Policy { max: 4096 * MB, spent_on_old: Duration::from_millis(millis), ..Policy::default() };
+            policy.target(live * MB) / MB
         };
-        assert_eq!([limit(300, 10), limit(700, 10), limit(9000, 10), limit(9000, 500)], [64, 164, 256, 1000]);
+        assert_eq!([limit(300, 10), limit(700, 10), limit(9000, 10), limit(9000, 1000)], [64, 164, 256, 1500]);
     }
 }

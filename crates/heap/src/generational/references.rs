@@ -1,15 +1,19 @@
 //! `java.lang.ref`: which referents to clear, and the list of references that the library is told of.
 //!
 //! A trace sets aside each active reference that it meets without following the referent. [`process`] then decides
-//! them from strongest to weakest, in the same way for both kinds of collection.
+//! them from strongest to weakest, in the same way for an evacuation and a marking.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::object::REF_SIZE;
 
-use super::cards::{DIRTY, card};
-use crate::object::{Slot, offset_of_slot};
-use crate::{ObjRef, ReferenceLayout, ShapeKind, is_young};
+use super::blocks::{CANDIDATE, ranks};
+use super::cards;
+use crate::object::{Slot, prefetch};
+use crate::{ObjRef, ReferenceLayout, ShapeKind};
+
+/// How many references ahead of the one that is being decided are prefetched.
+const PREFETCH_DISTANCE: usize = 8;
 
 /// Decides which referents a trace does not follow.
 #[derive(Clone, Copy)]
@@ -55,33 +59,57 @@ pub(crate) trait Trace {
     /// The reference by which the object is now known, if the trace reached it.
     fn survivor(&self, bits: u32) -> Option<u32>;
 
-    /// Makes the objects in `slots` live, with all that they reach, and updates the slots.
-    fn revive(&mut self, slots: &[Slot]);
+    /// Makes the objects in `slots` live, with all that they reach, and updates the slots. Returns false if it has run
+    /// out of time.
+    fn revive(&mut self, slots: &[Slot]) -> bool;
 
-    /// The references set aside since the last call.
-    fn take_discovered(&mut self) -> Vec<ObjRef>;
+    /// The references that were set aside. One may be there twice, or may have been cleared since.
+    fn discovered(&mut self) -> &mut Vec<ObjRef>;
 }
 
-/// Clears or updates the referents that `trace` set aside. Returns the head and tail of the newly pending references.
-pub(crate) fn process(trace: &mut impl Trace, layout: Option<ReferenceLayout>) -> Option<(ObjRef, ObjRef)> {
-    let layout = layout?;
-    let mut pending = Vec::new();
+/// The references that have become pending, linked through `discovered`.
+#[derive(Default)]
+pub(crate) struct Pending {
+    pub(crate) ends: Option<(ObjRef, ObjRef)>,
+    pub(crate) count: usize,
+}
+
+impl Pending {
+    fn push(&mut self, reference: ObjRef, layout: &ReferenceLayout) {
+        if let Some((head, _)) = self.ends {
+            store(reference.field(layout.discovered), head.bits());
+        }
+        self.ends = Some((reference, self.ends.map_or(reference, |(_, tail)| tail)));
+        self.count += 1;
+    }
+
+    pub(crate) fn relocate(&mut self, forward: impl Fn(u32) -> u32) {
+        let moved = |reference: ObjRef| ObjRef::from_bits(forward(reference.bits()));
+        self.ends = self.ends.and_then(|(head, tail)| moved(head).zip(moved(tail)));
+    }
+}
+
+/// Clears or updates the referents that `trace` set aside. Returns false if reviving what finalizers need has run out of
+/// time. The phantom references are then set aside again, and the trace must go on.
+pub(crate) fn process(trace: &mut impl Trace, layout: Option<ReferenceLayout>, pending: &mut Pending) -> bool {
+    let Some(layout) = layout else { return true };
     let mut phantoms = Vec::new();
     loop {
         let mut finalizable = Vec::new();
-        for reference in trace.take_discovered() {
+        for reference in prefetched(&std::mem::take(trace.discovered())) {
             let referent = reference.field(layout.referent);
             match reference.shape().kind {
                 ShapeKind::PhantomReference => phantoms.push(reference),
+                ShapeKind::FinalReference if reference.field(layout.next).load(Relaxed) != 0 => {}
                 _ if update(trace, referent) => {}
                 ShapeKind::FinalReference => {
                     store(reference.field(layout.next), reference.bits());
                     finalizable.push(referent);
-                    pending.push(reference);
+                    pending.push(reference, &layout);
                 }
                 _ => {
                     store(referent, 0);
-                    pending.push(reference);
+                    pending.push(reference, &layout);
                 }
             }
         }
@@ -89,19 +117,26 @@ pub(crate) fn process(trace: &mut impl Trace, layout: Option<ReferenceLayout>) -
             break;
         }
         // What finalizers can reach may include more references.
-        trace.revive(&finalizable);
+        if !trace.revive(&finalizable) {
+            trace.discovered().append(&mut phantoms);
+            return false;
+        }
     }
-    for reference in phantoms {
+    for reference in prefetched(&phantoms) {
         let referent = reference.field(layout.referent);
         if !update(trace, referent) {
             store(referent, 0);
-            pending.push(reference);
+            pending.push(reference, &layout);
         }
     }
-    for pair in pending.windows(2) {
-        store(pair[0].field(layout.discovered), pair[1].bits());
-    }
-    Some((*pending.first()?, *pending.last()?))
+    true
+}
+
+fn prefetched(references: &[ObjRef]) -> impl Iterator<Item = ObjRef> {
+    references.iter().enumerate().map(|(index, &reference)| {
+        references.get(index + PREFETCH_DISTANCE).inspect(|later| prefetch(later.bits()));
+        reference
+    })
 }
 
 /// Updates `referent` if its object survived.
@@ -111,7 +146,7 @@ fn update(trace: &impl Trace, referent: Slot) -> bool {
 
 fn store(slot: Slot, bits: u32) {
     slot.store(bits, Relaxed);
-    if is_young(bits) {
-        card(offset_of_slot(slot)).store(DIRTY, Relaxed);
+    if let rank @ CANDIDATE.. = ranks().of(bits) {
+        cards::raise(slot, rank);
     }
 }

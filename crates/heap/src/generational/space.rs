@@ -1,41 +1,14 @@
-//! The spaces of the heap, in address order: image, old, survivor 0, eden, survivor 1.
-//!
-//! With this order one comparison tells whether a reference is immortal, young, or in the part that a young collection
-//! empties (eden and the survivor space on one side of it).
+//! The blocks that no region has.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
-use abi::range::HEAP_START;
-
-use crate::object::bits_of;
 use crate::range::{self, HUGE_PAGE};
 use crate::{GB, MB};
 
-/// Copying claims old space in chunks, so it can reach a little past what it fills.
-const OLD_SLACK: usize = 2 * MB;
-const MAX_SURVIVOR: usize = GB / 2;
-const EDEN_PER_SURVIVOR: usize = 4;
-
-/// Whether a young collection may move the object. False for null.
-#[inline]
-pub fn is_young(bits: u32) -> bool {
-    bits >= range::header().young_start.load(Relaxed)
-}
-
-/// Whether the reference never changes: it is in the image heap, or null.
-#[inline]
-pub fn is_immortal(bits: u32) -> bool {
-    bits < range::header().old_start.load(Relaxed)
-}
-
-fn survivor_reservation(room: usize) -> usize {
-    (room / 32).next_multiple_of(HUGE_PAGE).min(MAX_SURVIVOR)
-}
-
-/// The largest maximum heap that `room` bytes of addresses allow. The old generation must be able to hold all of it.
-pub(crate) fn old_capacity(room: usize) -> usize {
-    room.saturating_sub(survivor_reservation(room) * (EDEN_PER_SURVIVOR + 2) + OLD_SLACK)
+/// The largest maximum heap that `room` bytes of addresses allow. The rest is for copies and for gaps.
+pub(crate) fn capacity(room: usize) -> usize {
+    (room - (room / 6).min(3 * GB)) / MB * MB
 }
 
 /// Enough addresses for a maximum heap of `bytes`.
@@ -43,106 +16,117 @@ pub(crate) fn room_for(bytes: usize) -> usize {
     (bytes + bytes / 4 + 24 * MB).next_multiple_of(HUGE_PAGE)
 }
 
-/// A stretch of the range that fills from its start. All fields are offsets.
-#[derive(Clone, Copy)]
-pub(crate) struct Space {
-    pub(crate) start: usize,
-    pub(crate) top: usize,
-    pub(crate) end: usize,
-    /// Memory past both this and `top` is zero, and costs nothing.
-    pub(crate) touched: usize,
+/// A set of offsets, as the end of each stretch by its start. No two stretches touch.
+#[derive(Default)]
+struct Extents {
+    ends: BTreeMap<usize, usize>,
+    bytes: usize,
 }
 
-impl Space {
-    fn new(start: usize, bytes: usize) -> Self {
-        Self { start, top: start, end: start + bytes, touched: start }
-    }
-
-    pub(crate) fn used(&self) -> usize {
-        self.top - self.start
-    }
-
-    pub(crate) fn reserved(&self) -> usize {
-        self.end - self.start
-    }
-
-    pub(crate) fn filled(&self) -> Range<usize> {
-        self.start..self.top
-    }
-
-    /// Frees everything from `top` on.
-    pub(crate) fn truncate(&mut self, top: usize) {
-        self.touched = self.touched.max(self.top);
-        self.top = top;
-    }
-
-    pub(crate) fn empty(&mut self) {
-        self.truncate(self.start);
-    }
-
-    /// Gives back the free memory past the first `keep` bytes.
-    pub(crate) fn release_beyond(&mut self, keep: usize) {
-        let start = self.top.max(self.start + keep);
-        if start < self.touched {
-            range::release(start, self.touched.next_multiple_of(HUGE_PAGE).min(self.end));
-            self.touched = start;
+impl Extents {
+    /// None of `new` is in the set.
+    fn insert(&mut self, new: Range<usize>) {
+        if new.is_empty() {
+            return;
+        }
+        self.bytes += new.len();
+        let end = self.ends.remove(&new.end).unwrap_or(new.end);
+        match self.ends.range_mut(..new.start).next_back() {
+            Some((_, before)) if *before == new.start => *before = end,
+            _ => _ = self.ends.insert(new.start, end),
         }
     }
-}
 
-pub(crate) struct Spaces {
-    pub(crate) image: Range<usize>,
-    /// Its free memory is always zero.
-    pub(crate) old: Space,
-    pub(crate) eden: Space,
-    /// The survivor space that holds objects.
-    pub(crate) survivor: Space,
-    /// The empty survivor space.
-    pub(crate) spare: Space,
-    huge_pages: bool,
-}
-
-impl Spaces {
-    pub(crate) fn new(image_bytes: usize) -> Self {
-        let image = HEAP_START as usize..HEAP_START as usize + image_bytes;
-        let old_start = image.end.next_multiple_of(HUGE_PAGE);
-        let room = range::span().saturating_sub(old_start);
-        assert!(old_capacity(room) > 0, "the image heap fills the range");
-        let old = Space::new(old_start, old_capacity(room) + OLD_SLACK);
-        let survivor = Space::new(old.end, survivor_reservation(room));
-        let eden = Space::new(survivor.end, survivor.reserved() * EDEN_PER_SURVIVOR);
-        let spare = Space::new(eden.end, survivor.reserved());
-        range::header().old_start.store(bits_of(old.start), Relaxed);
-        range::header().young_start.store(bits_of(old.end), Relaxed);
-        Self { image, old, eden, survivor, spare, huge_pages: false }
-    }
-
-    pub(crate) fn largest_heap(&self) -> usize {
-        self.old.reserved() - OLD_SLACK
-    }
-
-    pub(crate) fn young_used(&self) -> usize {
-        self.eden.used() + self.survivor.used()
-    }
-
-    pub(crate) fn used(&self) -> usize {
-        self.old.used() + self.young_used()
-    }
-
-    /// What the run-time heap holds, in address order.
-    pub(crate) fn filled(&self) -> [Range<usize>; 3] {
-        let mut parts = [self.old.filled(), self.survivor.filled(), self.eden.filled()];
-        parts.sort_by_key(|part| part.start);
+    /// Returns the parts that were in the set.
+    fn remove(&mut self, gone: &Range<usize>) -> Vec<Range<usize>> {
+        let mut parts = Vec::new();
+        while let Some((&start, &end)) = self.ends.range(..gone.end).next_back().filter(|(_, end)| **end > gone.start) {
+            if end > gone.end {
+                self.ends.insert(gone.end, end);
+            }
+            _ = if start < gone.start { self.ends.insert(start, gone.start) } else { self.ends.remove(&start) };
+            let part = start.max(gone.start)..end.min(gone.end);
+            self.bytes -= part.len();
+            parts.push(part);
+        }
         parts
     }
 
-    /// One fault for a huge page costs far less than 512 for small ones. The start of each space keeps small pages,
-    /// so a program that hardly uses a space does not pay 2 MB for it.
-    pub(crate) fn use_huge_pages(&mut self) {
-        if !std::mem::replace(&mut self.huge_pages, true) {
-            for space in [&self.old, &self.eden, &self.survivor, &self.spare] {
-                range::prefer_huge_pages(space.start + HUGE_PAGE, space.end);
-            }
+    fn first_fit(&self, bytes: usize) -> Option<Range<usize>> {
+        self.ends.iter().map(|(&start, &end)| start..end).find(|extent| extent.len() >= bytes)
+    }
+}
+
+/// All offsets are multiples of a block.
+pub(crate) struct Space {
+    pub(crate) start: usize,
+    /// No block from here on was ever claimed.
+    pub(crate) frontier: usize,
+    free: Extents,
+    /// The free blocks that have been written to, and the others, which are zero and cost nothing.
+    warm: Extents,
+    cold: Extents,
+    huge_pages: bool,
+}
+
+impl Space {
+    pub(crate) fn new(start: usize) -> Self {
+        let [free, warm, cold] = Default::default();
+        let mut space = Self { start, frontier: start, free, warm, cold, huge_pages: false };
+        space.free(start..range::span(), 0);
+        space
+    }
+
+    pub(crate) fn warm_bytes(&self) -> usize {
+        self.warm.bytes
+    }
+
+    /// At least `least` and at most `most` free bytes in one piece, as low as possible. They are warm, if that leaves
+    /// `spared` bytes of warm memory.
+    pub(crate) fn find(&self, least: usize, most: usize, spared: usize) -> Option<Range<usize>> {
+        let preferred = if self.warm.bytes > spared { &self.warm } else { &self.cold };
+        let extent = preferred.first_fit(least).or_else(|| self.free.first_fit(least))?;
+        Some(extent.start..extent.end.min(extent.start + most))
+    }
+
+    /// Takes what is free of `blocks`, and returns the parts that are not zero.
+    pub(crate) fn claim(&mut self, blocks: &Range<usize>) -> Vec<Range<usize>> {
+        self.frontier = self.frontier.max(blocks.end);
+        // One fault for a huge page costs far less than 512 for small ones. A program that hardly allocates has none.
+        if self.frontier - self.start > HUGE_PAGE && !std::mem::replace(&mut self.huge_pages, true) {
+            range::prefer_huge_pages((self.start + HUGE_PAGE).next_multiple_of(HUGE_PAGE), range::span());
         }
+        self.free.remove(blocks);
+        self.cold.remove(blocks);
+        self.warm.remove(blocks)
+    }
+
+    /// The blocks are zero from `touched` on.
+    pub(crate) fn free(&mut self, blocks: Range<usize>, touched: usize) {
+        let touched = touched.clamp(blocks.start, blocks.end);
+        self.warm.insert(blocks.start..touched);
+        self.cold.insert(touched..blocks.end);
+        self.free.insert(blocks);
+    }
+
+    /// Up to `most` bytes at the top of the warm memory.
+    pub(crate) fn last_warm(&self, most: usize) -> Option<Range<usize>> {
+        self.warm.ends.last_key_value().map(|(&start, &end)| start.max(end.saturating_sub(most))..end)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extents_join_and_split() {
+        let mut set = Extents::default();
+        [0..2, 6..8, 2..3, 5..6, 10..12].into_iter().for_each(|part| set.insert(part));
+        assert_eq!((set.first_fit(3), set.first_fit(4), set.bytes), (Some(0..3), None, 8));
+        assert_eq!(set.remove(&(1..11)), [10..11, 5..8, 1..3]);
+        set.insert(1..11);
+        assert_eq!(set.remove(&(4..5)).pop(), Some(4..5));
+        assert_eq!((set.first_fit(4), set.first_fit(5), set.bytes), (Some(0..4), Some(5..12), 11));
     }
 }

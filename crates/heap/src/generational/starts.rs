@@ -5,8 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::range::HEAP_START;
 
+use super::bitmap::walk_undead;
 use super::cards::CARD;
-use crate::object::{Slot, bits_of, offset_of_bits, slot_at, walk};
+use crate::ObjRef;
+use crate::object::{bits_of, offset_of_bits, prefetch_at, slot_at, walk_with_fillers};
 use crate::range::SideTable;
 
 const ENTRY_SIZE: usize = size_of::<u32>();
@@ -71,9 +73,21 @@ impl ObjectStarts {
         })
     }
 
-    /// Visits the reference slots in a run of cards.
+    /// Records each object and filler that starts in `offsets`.
+    pub(crate) fn record_all(&self, offsets: Range<usize>) {
+        walk_with_fillers(offsets.clone(), |part| self.record(part.start..part.end.min(offsets.end)));
+    }
+
+    /// Starts loading what a scan of the card at `offset` reads first.
+    #[inline]
+    pub(crate) fn prefetch(&self, offset: usize) {
+        prefetch_at(self.table + offset / CARD * ENTRY_SIZE);
+        (offset..offset + CARD).step_by(64).for_each(prefetch_at);
+    }
+
+    /// Visits the objects that reach into a run of cards, but not those that a marking has found dead.
     #[inline(always)]
-    pub(crate) fn for_each_slot_in(&self, run: &Range<usize>, mut visit: impl FnMut(Slot)) {
-        walk(self.covering(run.start)..run.end, |object| object.for_each_slot_in(run, &mut visit));
+    pub(crate) fn for_each_object_in(&self, run: &Range<usize>, visit: impl FnMut(ObjRef)) {
+        walk_undead(self.covering(run.start)..run.end, visit);
     }
 }

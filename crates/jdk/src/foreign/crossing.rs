@@ -32,9 +32,6 @@ pub(crate) struct Excursion {
     pub(crate) local_frames: Vec<(usize, Vec<Handle<'static>>)>,
     /// Local references of the newest frame that C has deleted, to be used again.
     pub(crate) spare_locals: Vec<Handle<'static>>,
-    /// While C holds pointers into arrays that the collector cannot pin, the thread stays out of native state, so that
-    /// no collection moves them.
-    pub(crate) unpinned_arrays: u32,
 }
 
 thread_local! {
@@ -43,15 +40,7 @@ thread_local! {
 
 impl Excursion {
     fn new(env: *mut Env<'static>, class: Option<Link<Class>>, is_attachment: bool) -> Self {
-        Self {
-            env,
-            is_attachment,
-            class,
-            exception: None,
-            local_frames: Vec::new(),
-            spare_locals: Vec::new(),
-            unpinned_arrays: 0,
-        }
+        Self { env, is_attachment, class, exception: None, local_frames: Vec::new(), spare_locals: Vec::new() }
     }
 }
 
@@ -64,9 +53,7 @@ pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnO
     let outer = CURRENT.replace(&mut excursion);
     thread.enter_native();
     let result = code();
-    if excursion.unpinned_arrays == 0 {
-        thread.leave_native();
-    }
+    thread.leave_native();
     CURRENT.set(outer);
     match excursion.exception.and_then(|exception| exception.get(env)) {
         Some(exception) => Err(env.throw_object(exception)),
@@ -93,13 +80,9 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) 
     with_excursion(|excursion| {
         // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
         let env = unsafe { &mut *excursion.env };
-        if excursion.unpinned_arrays == 0 {
-            env.thread().leave_native();
-        }
+        env.thread().leave_native();
         let result = with_default_float_modes(|| body(env, excursion));
-        if excursion.unpinned_arrays == 0 {
-            env.thread().enter_native();
-        }
+        env.thread().enter_native();
         result
     })
 }
@@ -159,9 +142,7 @@ pub(crate) fn detach() -> bool {
         let env = *Box::from_raw(excursion.env);
         (excursion, env)
     };
-    if excursion.unpinned_arrays == 0 {
-        env.thread().leave_native();
-    }
+    env.thread().leave_native();
     monitor::exit_all(&mut env);
     let uncaught = excursion.exception.and_then(|exception| exception.get(&env));
     let outcome = uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception)));

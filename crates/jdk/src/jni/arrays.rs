@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use heap::Collector;
 use vm::{Env, Handle, Primitive, Result, world};
 
 use super::{
@@ -126,19 +125,22 @@ pub(super) extern "C" fn set_region<T: Primitive>(
 
 pub(super) extern "C" fn critical(_: Interface, array: Reference, is_copy: Option<&mut u8>) -> *mut u8 {
     tell(is_copy, false);
-    call_back(|env, excursion| {
+    call_back(|env, _| {
         env.scope(|env| {
             let array = array.get(env).expect("a native library asked for the elements of null");
-            excursion.unpinned_arrays += u32::from(!env.isolate().heap.pin(array.get()));
+            env.thread().pin(array);
             array.data()
         })
     })
 }
 
 pub(super) extern "C" fn release_critical(_: Interface, array: Reference) {
-    call_back(|env, excursion| {
-        if !env.scope(|env| array.get(env).is_some_and(|array| env.isolate().heap.unpin(array.get()))) {
-            excursion.unpinned_arrays = excursion.unpinned_arrays.saturating_sub(1);
-        }
+    call_back(|env, _| {
+        env.scope(|env| {
+            // HotSpot lets another thread release it.
+            if let Some(array) = array.get(env).filter(|&array| !env.thread().unpin(array)) {
+                _ = vm::thread::all_threads().iter().any(|thread| thread.unpin(array));
+            }
+        });
     });
 }

@@ -56,7 +56,10 @@ pub(crate) fn available_processors(_: &mut Env) -> i32 {
 
 fn collect(env: &mut Env) {
     if crate::options().explicit_gc {
-        gc::collect(env);
+        match crate::options().switch("ExplicitGCInvokesConcurrent") {
+            Some(true) => gc::collect_concurrently(env),
+            _ => gc::collect(env),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use heap::{Collector, CollectorTotals};
 use vm::bindings::{garbage_collector_ext_impl, gc_info, memory_manager_impl};
 use vm::{Env, Global, Handle, Natives, Persistent, Result, gc, isolate, natives, nothing, thread};
 
-use super::memory::{ALL_POOLS, FULL_COLLECTOR, figures, manager_index, pool_usage};
+use super::memory::{ALL_POOLS, COLLECTORS, FULL_COLLECTOR, figures, manager_index, pool_usage};
 use super::state::beans;
 use super::thresholds;
 use super::vm_management::start_millis;
@@ -44,18 +44,18 @@ pub(super) const INFO_BUILDER: Natives = natives!(
     ]
 );
 
-/// RMI collects when the heap has gone too long without a full collection.
+/// RMI collects when the heap has gone too long without a marking.
 pub(super) const RMI: Natives =
-    natives!("sun/rmi/transport/GC", [("maxObjectInspectionAge", "()J", millis_since_full)]);
+    natives!("sun/rmi/transport/GC", [("maxObjectInspectionAge", "()J", millis_since_marking)]);
 
-fn millis_since_full(_: &mut Env) -> i64 {
-    let end = totals(FULL_COLLECTOR).last.end;
+fn millis_since_marking(_: &mut Env) -> i64 {
+    let end = (FULL_COLLECTOR..COLLECTORS).map(|collector| totals(collector).last.end).max().unwrap_or_default();
     (isolate().heap.age() - end).as_millis() as i64
 }
 
 fn totals(collector: usize) -> CollectorTotals {
     let heap = isolate().heap.statistics();
-    if collector == FULL_COLLECTOR { heap.full_collections } else { heap.young_collections }
+    [heap.young_collections, heap.full_collections, heap.cycles][collector]
 }
 
 fn last_info<'s>(
@@ -87,13 +87,13 @@ pub(super) fn start_notifying(env: &mut Env) -> Result<()> {
     if beans().has_notification_thread.swap(true, Relaxed) {
         return Ok(());
     }
-    let seen = [0, 1].map(|collector| totals(collector).count);
+    let seen = std::array::from_fn(|collector| totals(collector).count);
     let started = env.isolate().spawn(thread::os_thread(isolate().config.stack_size), move || notify_forever(seen));
     started.map_err(|error| env.throw("java/lang/OutOfMemoryError", format!("unable to create native thread: {error}")))
 }
 
 /// If collections come faster than the listeners take them, only the latest of each collector is reported.
-fn notify_forever(mut seen: [u64; 2]) {
+fn notify_forever(mut seen: [u64; COLLECTORS]) {
     let mut env = thread::attach(isolate().config.stack_size, true);
     if crate::process::adopt(&mut env, Global::SystemThreadGroup, "Notification Thread").is_err() {
         return thread::detach(env);
@@ -121,7 +121,7 @@ fn notify(env: &mut Env, collector: usize, totals: CollectorTotals) -> Result<()
     };
     let time = start_millis() + totals.last.end.as_millis() as i64;
     let name = memory_manager_impl::GET_NAME.call(env, bean, &[])?;
-    let action = env.new_string(if collector == FULL_COLLECTOR { "end of major GC" } else { "end of minor GC" })?;
+    let action = env.new_string(["end of minor GC", "end of major GC", "end of GC cycle"][collector])?;
     let cause = env.new_string(totals.last.cause)?;
     let info = garbage_collector_ext_impl::GET_LAST_GC_INFO.call(env, bean, &[])?;
     garbage_collector_ext_impl::CREATE_GC_NOTIFICATION

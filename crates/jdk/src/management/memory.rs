@@ -1,6 +1,6 @@
 //! `sun.management.MemoryImpl` and its pools and managers. A bean's name says which one it is.
 //!
-//! The names are those of HotSpot's serial collector, whose heap has the same parts: monitoring tools go by them.
+//! The pools and the two stopping collectors have the names of HotSpot's serial ones, which monitoring tools go by.
 
 use heap::{Collector, Usage};
 use vm::bindings::{
@@ -49,14 +49,16 @@ const CODE: usize = 4;
 pub(super) const LASTING_POOLS: [usize; 3] = [OLD, METADATA, CODE];
 pub(super) const ALL_POOLS: [usize; 5] = [0, 1, OLD, METADATA, CODE];
 
-/// The young and the full collector, then what manages the others; each with its pools.
-const MANAGER_POOLS: [(&str, &[usize]); 4] = [
+/// The young, the full and the concurrent collector, then what manages the others; each with its pools.
+const MANAGER_POOLS: [(&str, &[usize]); 5] = [
     ("Copy", &[0, 1]),
     ("MarkSweepCompact", &[0, 1, OLD]),
+    ("Concurrent Cycles", &[OLD]),
     ("Metaspace Manager", &[METADATA]),
     ("CodeCacheManager", &[CODE]),
 ];
 pub(super) const FULL_COLLECTOR: usize = 1;
+pub(super) const COLLECTORS: usize = 3;
 
 const UNDEFINED: i64 = -1;
 
@@ -181,7 +183,7 @@ fn reset_peak(env: &mut Env, pool: Handle) {
 /// As the latest collection that covered the pool left it.
 fn collection_usage<'s>(env: &mut Env<'s>, pool: Handle) -> Result<Option<Handle<'s>>> {
     let (pool, heap) = (pool_index(env, pool), isolate().heap.statistics());
-    let (young, full) = (heap.young_collections.last, heap.full_collections.last);
-    let latest = if pool != OLD && young.end > full.end { young } else { full };
+    let other = if pool == OLD { heap.cycles.last } else { heap.young_collections.last };
+    let latest = std::cmp::max_by_key(other, heap.full_collections.last, |report| report.end);
     (pool < METADATA).then(|| pool_usage(env, pool, latest.after[pool])).transpose()
 }

@@ -8,8 +8,8 @@ use vm::Persistent;
 
 #[derive(Default)]
 pub(super) struct Beans {
-    /// The young and the full collector's beans, while they have listeners.
-    pub(super) notifying: Mutex<[Option<Persistent>; 2]>,
+    /// The collectors' beans, while they have listeners.
+    pub(super) notifying: Mutex<[Option<Persistent>; super::memory::COLLECTORS]>,
     pub(super) has_notification_thread: AtomicBool,
     /// The usage thresholds and the collection usage thresholds, each by pool. Zero turns one off.
     pub(super) thresholds: [[AtomicU64; 5]; 2],

@@ -99,8 +99,16 @@ fn is_ignored(option: &str) -> bool {
 
 /// Those that [`Options::switch`] and [`Options::values`] find when they are needed.
 fn is_read_later(option: &str) -> bool {
-    matches!(switch_name(option), Some("CrashOnOutOfMemoryError" | "ErrorFileToStderr" | "PrintGC" | "PrintGCDetails"))
-        || ["-XX:ErrorFile=", "-XX:OnOutOfMemoryError="].iter().any(|prefix| option.starts_with(prefix))
+    matches!(
+        switch_name(option),
+        Some(
+            "CrashOnOutOfMemoryError"
+                | "ExplicitGCInvokesConcurrent"
+                | "ErrorFileToStderr"
+                | "PrintGC"
+                | "PrintGCDetails"
+        )
+    ) || ["-XX:ErrorFile=", "-XX:OnOutOfMemoryError="].iter().any(|prefix| option.starts_with(prefix))
 }
 
 /// The `NAME` of `-XX:+NAME` or `-XX:-NAME`.
@@ -212,6 +220,7 @@ impl Options {
                 "--enable-preview" => self.enable_preview = true,
                 "-XX:+VerifyHeap" => self.heap.verify = true,
                 "-XX:+CollectAlways" => self.heap.collect_always = true,
+                "-XX:+CollectContinuously" => self.heap.collect_continuously = true,
                 OPTIONS_FROM_ARGUMENTS => {}
                 _ => return Ok(is_ignored(option) || is_read_later(option) || is_for_a_tool(option)),
             }

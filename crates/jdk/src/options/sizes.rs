@@ -13,6 +13,8 @@ const STACKS: Limits = (136 << 10..=1 << 30, "from `136k` to `1g`");
 const MAXIMUM_HEAPS: Limits = (2 << 20..=u64::MAX, "of at least `2m`");
 const FROM_ONE_MB: Limits = (1 << 20..=u64::MAX, "of at least `1m`");
 const POSITIVE: Limits = (1..=u64::MAX, "above zero");
+/// More threads than this would not help a collection.
+const MAX_THREADS: u32 = 1024;
 
 impl Options {
     /// Returns whether `option` is one of these.
@@ -34,6 +36,11 @@ impl Options {
             let percent = text.parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
             percent.ok_or_else(|| OptionError::BadNumber(option.into()))
         };
+        let count = |least| {
+            let count = text.parse().ok().filter(|count| (least..=u32::MAX >> 1).contains(count));
+            count.ok_or_else(|| OptionError::BadNumber(option.into()))
+        };
+        let threads = || count(0).map(|count| Some(count.min(MAX_THREADS) as usize).filter(|&count| count > 0));
         let heap = &mut self.heap;
         match name {
             "-Xmx" | "-mx" | "MaxHeapSize" => {
@@ -51,6 +58,9 @@ impl Options {
             "InitialHeapSize" => heap.initial_bytes = optional(size()?, FROM_ONE_MB)?,
             "MinHeapSize" => heap.min_bytes = optional(size()?, FROM_ONE_MB)?,
             "-Xmn" => heap.young_bytes = Some(within(size()?, POSITIVE)?),
+            "MaxGCPauseMillis" => heap.pause_millis = Some(count(1)?),
+            "ParallelGCThreads" => heap.workers = threads()?,
+            "ConcGCThreads" => heap.concurrent_workers = threads()?,
             "MaxRAM" => heap.shares.memory = Some(within(size()?, MAXIMUM_HEAPS)?),
             "MaxRAMPercentage" => heap.shares.max_percent = percent()?,
             // GraalVM's option, which holds for a machine of any size.

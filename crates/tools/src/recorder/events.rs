@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
-use heap::{Cause, Collector, LastCollection, Pools, Statistics};
+use heap::{Cause, Collector, Phase, Pools, Report};
 use vm::bindings::{jfr_hidden_wait, thread};
 use vm::listener::{Compilation, Listener, Wait};
 use vm::thread::Thread;
@@ -21,9 +21,10 @@ use super::{event_classes, method_tracing, sampler, writer};
 /// What a time or a size is when there is none.
 pub(super) const NOT_AVAILABLE: i64 = i64::MIN;
 
-/// The names of the collectors in HotSpot's serial heap, which has the same parts. Tools go by them.
-pub(super) const YOUNG_COLLECTOR: &str = "DefNew";
-pub(super) const FULL_COLLECTOR: &str = "SerialOld";
+/// Tools know a collection's kind by these names of G1's.
+pub(super) const YOUNG_COLLECTOR: &str = "G1New";
+pub(super) const OLD_COLLECTOR: &str = "G1Old";
+const FULL_COLLECTOR: &str = "G1Full";
 
 /// What a thread's next events need from its past.
 #[derive(Default)]
@@ -54,8 +55,8 @@ pub(super) struct Compilations {
 #[derive(Default)]
 pub(super) struct Totals {
     pub(super) compilations: Mutex<Compilations>,
-    /// How many collections have been reported.
-    collections: AtomicU64,
+    /// The sum and the longest of the present cycle's pauses.
+    remarks: Mutex<(i64, i64)>,
 }
 
 impl Component for Totals {}
@@ -139,18 +140,8 @@ impl Listener for Recorder {
         }
     }
 
-    fn collected(&self, env: &Env) {
-        let statistics = isolate().heap.statistics();
-        let (young, full) = (statistics.young_collections, statistics.full_collections);
-        let count = young.count + full.count;
-        let reported = isolate().state::<Totals>().collections.swap(count, Relaxed);
-        // A young collection can lead to a full one, and a suspended heap makes neither.
-        let mut latest = [(young.last, false), (full.last, true)];
-        latest.sort_by_key(|(last, _)| last.end);
-        let new = (count - reported).min(2);
-        for (id, (last, is_full)) in (count - new..).zip(&latest[2 - new as usize..]) {
-            self.report_collection(env, id, last, *is_full, &statistics);
-        }
+    fn collected(&self, env: &Env, report: &Report) {
+        self.report_collection(env, report);
     }
 
     fn compiled(&self, env: &Env, compilation: &Compilation) {
@@ -160,8 +151,6 @@ impl Listener for Recorder {
 
 /// Has the VM report to the recorder from now on.
 pub(super) fn listen(recorder: &'static Recorder) {
-    let Statistics { young_collections, full_collections, .. } = isolate().heap.statistics();
-    isolate().state::<Totals>().collections.store(young_collections.count + full_collections.count, Relaxed);
     isolate().listeners.add(recorder);
 }
 
@@ -250,8 +239,23 @@ impl Recorder {
         });
     }
 
-    fn report_collection(&self, env: &Env, id: u64, last: &LastCollection, is_full: bool, heap: &Statistics) {
-        let span = Span::between(last.start, last.end);
+    fn report_collection(&self, env: &Env, last: &Report) {
+        let (id, span, heap) = (last.number, Span::between(last.start, last.end), isolate().heap.statistics());
+        let remarks = &isolate().state::<Totals>().remarks;
+        if last.phase != Phase::Cycle {
+            let event = if last.phase.is_pause() { "jdk.GCPhasePause" } else { "jdk.GCPhaseConcurrent" };
+            self.offer(env, event, span, fields! { gcId: id, name: last.phase.name() });
+        }
+        let (name, event, (sum, longest)) = match last.phase {
+            Phase::Mark | Phase::Sweep => return,
+            Phase::Remark => {
+                let (sum, longest) = &mut *remarks.lock().unwrap();
+                return (*sum, *longest) = (*sum + span.duration, span.duration.max(*longest));
+            }
+            Phase::Cycle => (OLD_COLLECTOR, "jdk.OldGarbageCollection", std::mem::take(&mut *remarks.lock().unwrap())),
+            Phase::Full => (FULL_COLLECTOR, "jdk.OldGarbageCollection", (span.duration, span.duration)),
+            _ => (YOUNG_COLLECTOR, "jdk.YoungGarbageCollection", (span.duration, span.duration)),
+        };
         let summary = |when: &str, at: i64, pools: Pools| {
             let (used, committed) =
                 pools.iter().fold((0, 0), |(used, committed), pool| (used + pool.used, committed + pool.committed));
@@ -265,14 +269,9 @@ impl Recorder {
             self.offer(env, "jdk.GCHeapSummary", Span::at(at), values);
         };
         summary("Before GC", span.start, last.before);
-        let (name, event, pause) = match is_full {
-            true => (FULL_COLLECTOR, "jdk.OldGarbageCollection", "Pause Full"),
-            false => (YOUNG_COLLECTOR, "jdk.YoungGarbageCollection", "Pause Young"),
-        };
-        let values = fields! { gcId: id, name: name, cause: last.cause, sumOfPauses: span.duration, longestPause: span.duration };
+        let values = fields! { gcId: id, name: name, cause: last.cause, sumOfPauses: sum, longestPause: longest };
         self.offer(env, "jdk.GarbageCollection", span, values);
         self.offer(env, event, span, fields! { gcId: id });
-        self.offer(env, "jdk.GCPhasePause", span, fields! { gcId: id, name: pause });
         summary("After GC", span.start + span.duration, last.after);
         if last.cause == Cause::Explicit.name() {
             self.offer(env, "jdk.SystemGC", span, &[]);

@@ -11,7 +11,7 @@ use vm::bindings::system;
 use vm::thread::{self, Counts};
 use vm::{Component, Env, Result, isolate, world};
 
-use super::events::{FULL_COLLECTOR, NOT_AVAILABLE, Totals, YOUNG_COLLECTOR};
+use super::events::{NOT_AVAILABLE, OLD_COLLECTOR, Totals, YOUNG_COLLECTOR};
 use super::schema::Type;
 use super::state::{Span, recorder};
 use super::store;
@@ -94,11 +94,13 @@ fn heap_event(env: &Env, name: &str, request: Request) -> bool {
         "GCConfiguration" => {
             let values = fields! {
                 youngCollector: YOUNG_COLLECTOR,
-                oldCollector: FULL_COLLECTOR,
-                parallelGCThreads: config.workers.unwrap_or_else(heap::available_processors),
+                oldCollector: OLD_COLLECTOR,
+                parallelGCThreads: config.threads(),
+                concurrentGCThreads: config.concurrent_threads(),
                 usesDynamicGCThreads: true,
                 isExplicitGCDisabled: !jdk::options().explicit_gc,
-                pauseTarget: NOT_AVAILABLE,
+                isExplicitGCConcurrent: jdk::options().switch("ExplicitGCInvokesConcurrent") == Some(true),
+                pauseTarget: config.pause_goal().as_millis() as i64,
             };
             request.emit(env, values);
         }

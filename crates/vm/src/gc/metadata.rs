@@ -29,18 +29,29 @@ const JDK_ALLOWANCE: usize = 4 * MB;
 /// Classes take little heap, so their growth has to ask for a collection itself.
 const MIN_GROWTH: usize = 8 * MB;
 
+/// A stop of the world sweeps so many symbols, which takes about a millisecond.
+const SYMBOLS_PER_STOP: usize = 16 * 1024;
+
 struct Metaspace {
     /// The bytes of metadata that can be freed, at which to collect.
     collect_at: AtomicUsize,
     /// The bytes of counted symbols at which to free the unused ones. That takes a safepoint, but no collection.
     sweep_at: AtomicUsize,
+    /// Whether a cycle was started for the sake of metadata, and has yet to unload classes.
+    awaits_unloading: AtomicBool,
     has_run_out: AtomicBool,
     reserved: AtomicUsize,
 }
 
 impl Default for Metaspace {
     fn default() -> Self {
-        Self { collect_at: MIN_GROWTH.into(), sweep_at: MB.into(), has_run_out: false.into(), reserved: 0.into() }
+        Self {
+            collect_at: MIN_GROWTH.into(),
+            sweep_at: MB.into(),
+            awaits_unloading: false.into(),
+            has_run_out: false.into(),
+            reserved: 0.into(),
+        }
     }
 }
 
@@ -126,28 +137,42 @@ fn freeable_bytes() -> usize {
 
 fn free_if_due(env: &mut Env) {
     let is_sweep_due = || meta::counted_bytes() > state().sweep_at.load(Relaxed) && !unload::is_held();
-    if is_sweep_due() {
-        stop_the_world(env, |_, _| is_sweep_due().then(sweep));
+    while is_sweep_due() {
+        stop_the_world(env, |_, _| is_sweep_due().then(|| sweep(SYMBOLS_PER_STOP)));
     }
     // The compiler is waited for only once it has put the collection off for long.
     let is_due = || freeable_bytes() > state().collect_at.load(Relaxed);
-    if is_due() && (!unload::is_held() || freeable_bytes() > 2 * state().collect_at.load(Relaxed)) {
-        gc::collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), is_due);
+    let is_overdue = || freeable_bytes() > 2 * state().collect_at.load(Relaxed);
+    if is_due() && (!unload::is_held() || is_overdue()) && start_unloading(env, is_due) {
+        // Another cycle is asked for only if this one takes long.
+        state().collect_at.store(freeable_bytes() + MIN_GROWTH, Relaxed);
     }
 }
 
-#[expect(unsafe_code, reason = "frees metadata")]
-fn sweep() {
-    // SAFETY: both callers have stopped the world, and have checked that no compiler holds the classes.
-    unsafe { meta::free_unused_symbols() };
-    let live = meta::counted_bytes();
-    state().sweep_at.store(live + (live / 2).max(MB), Relaxed);
+/// Unloads classes at once if the heap is small, and else starts a cycle that will. Returns whether the need remains.
+pub(super) fn start_unloading(env: &mut Env, is_needed: impl Fn() -> bool) -> bool {
+    state().awaits_unloading.store(true, Relaxed);
+    gc::collect_to_unload(env, Cause::MetadataGrowth, Duration::from_secs(1), is_needed)
 }
 
-/// A full collection has freed the dead arenas. The world is still stopped.
-pub(crate) fn after_collection() {
+pub(super) fn awaits_unloading() -> bool {
+    state().awaits_unloading.load(Relaxed)
+}
+
+/// Goes on with the sweep of the symbols, for at most so many.
+#[expect(unsafe_code, reason = "frees metadata")]
+fn sweep(most: usize) {
+    // SAFETY: both callers have stopped the world, and have checked that no compiler holds the classes.
+    let is_done = unsafe { meta::free_unused_symbols(most) };
+    let live = meta::counted_bytes();
+    state().sweep_at.store(if is_done { live + (live / 2).max(MB) } else { 0 }, Relaxed);
+}
+
+/// A marking has freed the dead arenas. The world is still stopped.
+pub(crate) fn after_collection(is_brief: bool) {
     if !unload::is_held() {
-        sweep();
+        state().awaits_unloading.store(false, Relaxed);
+        sweep(if is_brief { SYMBOLS_PER_STOP } else { usize::MAX });
     }
     Arena::release_large_gaps();
     let live = freeable_bytes();

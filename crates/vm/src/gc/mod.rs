@@ -1,6 +1,8 @@
-//! The VM's side of the collector: allocation's slow path, the roots and the pending references.
+//! The VM's side of the collector: allocation's slow path, pauses and the pending references.
 
+mod concurrent;
 pub(crate) mod metadata;
+mod roots;
 pub mod unload;
 
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,13 +11,14 @@ use std::time::{Duration, Instant};
 
 use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::REF_SHIFT;
-use heap::{Cause, Collector, ObjRef, Roots, Tlab, Tracer};
+use heap::{Allocation, Cause, Collector, ObjRef, Tlab};
 
-use self::unload::{Census, Exclusion};
+pub use self::concurrent::collect_concurrently;
+use self::roots::AllRoots;
+use self::unload::Exclusion;
 use crate::bindings::{reference, soft_reference};
-use crate::isolate::thread::{Event, Thread, stop_the_world};
-use crate::meta::root_slots;
-use crate::{Component, Env, Global, Handle, Persistent, Result, isolate, strings, world};
+use crate::isolate::thread::{Event, Stopper, Thread, stop_the_world};
+use crate::{Component, Env, Global, Handle, Result, isolate, world};
 
 /// How the collector hands its findings to Java threads.
 #[derive(Default)]
@@ -52,49 +55,83 @@ impl Thread {
     }
 
     #[inline]
-    fn try_allocate(&self, bytes: usize) -> Option<ObjRef> {
+    fn try_allocate(&self, bytes: usize, has_references: bool) -> Allocation {
         let (top, end) = (self.int(AllocationTop), self.int(AllocationEnd));
         let mut buffer = Tlab { top: top.load(Relaxed), end: end.load(Relaxed) };
-        let (before, object) = (self.allocated_bytes(), isolate().heap.allocate(&mut buffer, bytes)?);
-        top.store(buffer.top, Relaxed);
-        end.store(buffer.end, Relaxed);
-        self.claimed_bytes
-            .store(before + bytes.next_multiple_of(1 << REF_SHIFT) as u64 + self.bytes_in_buffer(), Relaxed);
-        Some(object)
+        let (before, answer) = (self.allocated_bytes(), isolate().heap.allocate(&mut buffer, bytes, has_references));
+        if let Allocation::Ready(_) | Allocation::Reserved(_) = answer {
+            top.store(buffer.top, Relaxed);
+            end.store(buffer.end, Relaxed);
+            self.claimed_bytes
+                .store(before + bytes.next_multiple_of(1 << REF_SHIFT) as u64 + self.bytes_in_buffer(), Relaxed);
+        }
+        answer
     }
 }
 
 /// Zeroed memory for an object, whose header the caller writes before the next safepoint. `None` if the heap is full.
 #[inline]
-pub(crate) fn allocate(env: &mut Env, bytes: usize) -> Option<ObjRef> {
-    env.thread().try_allocate(bytes).or_else(|| collect_and_allocate(env, bytes))
+pub(crate) fn allocate(env: &mut Env, bytes: usize, has_references: bool) -> Option<ObjRef> {
+    match env.thread().try_allocate(bytes, has_references) {
+        Allocation::Ready(object) => Some(object),
+        answer => allocate_slowly(env, answer, bytes, has_references),
+    }
 }
 
 #[cold]
-fn collect_and_allocate(env: &mut Env, bytes: usize) -> Option<ObjRef> {
-    let outer = env.thread().needs_room.swap(true, Relaxed);
-    env.isolate().config.library.before_collection(env);
-    // Allocating while the world is stopped keeps other threads from taking the room first. Another thread may also
-    // have collected while this one waited for its turn.
-    let object = stop_the_world(env, |env, threads| {
-        let after = |cause| {
-            collect_now(env, threads, cause);
-            env.thread().try_allocate(bytes)
+fn allocate_slowly(env: &mut Env, mut answer: Allocation, bytes: usize, has_references: bool) -> Option<ObjRef> {
+    let (heap, thread) = (&env.isolate().heap, env.thread());
+    let outer = thread.needs_room.swap(true, Relaxed);
+    let object = loop {
+        answer = match answer {
+            Allocation::Ready(object) => break Some(object),
+            Allocation::Reserved(reservation) => {
+                env.blocking(|| {
+                    heap.trim();
+                    reservation.zero();
+                });
+                break Some(heap.publish(reservation));
+            }
+            Allocation::Delayed(time) => {
+                env.blocking(|| std::thread::sleep(time));
+                thread.try_allocate(bytes, has_references)
+            }
+            Allocation::Refused => match collect_and_allocate(env, bytes, has_references) {
+                Allocation::Refused => break None,
+                answer => answer,
+            },
         };
-        let stressed = isolate().config.heap.collect_always;
-        let early = if stressed { None } else { env.thread().try_allocate(bytes) };
-        early.or_else(|| after(Cause::Allocation(bytes))).or_else(|| after(Cause::LastResort(bytes)))
-    });
-    env.thread().needs_room.store(outer, Relaxed);
+    };
+    thread.needs_room.store(outer, Relaxed);
     object
+}
+
+fn collect_and_allocate(env: &mut Env, bytes: usize, has_references: bool) -> Allocation {
+    env.isolate().config.library.before_collection(env);
+    let thread = env.thread();
+    let granted = || Some(thread.try_allocate(bytes, has_references)).filter(|it| !matches!(it, Allocation::Refused));
+    // Another thread may have collected while this one waited for its turn. Allocating while the world is stopped keeps
+    // other threads from taking the room first.
+    let stopper = Stopper::new(env);
+    let early = if isolate().config.heap.collect_always { None } else { granted() };
+    early.unwrap_or_else(|| {
+        stopper.stop(env, |env, threads| {
+            let after = |cause| {
+                collect_now(env, threads, cause);
+                granted()
+            };
+            after(Cause::Allocation(bytes)).or_else(|| after(Cause::LastResort(bytes))).unwrap_or(Allocation::Refused)
+        })
+    })
 }
 
 /// `System.gc`.
 pub fn collect(env: &mut Env) {
     collect_to_unload(env, Cause::Explicit, Duration::MAX, || true);
+    env.blocking(|| isolate().heap.trim());
 }
 
-/// A full collection, unless one by another thread has made it needless. It waits so long for the compilers. Returns
+/// A pause that may unload classes, unless one by another thread has made it needless. It waits so long for the compilers. Returns
 /// whether the need remains, before other threads can take what was freed.
 pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration, is_needed: impl Fn() -> bool) -> bool {
     let _unloading = Exclusion::new(env, patience);
@@ -110,11 +147,13 @@ pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration,
 #[expect(unsafe_code, reason = "frees handles where no `&mut Env` can open a scope")]
 fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
     threads.iter().for_each(|thread| thread.drop_allocation_buffer());
-    let collection = isolate().heap.collect(cause, &mut AllRoots { threads, census: None });
+    let collection = isolate().heap.collect(cause, &mut AllRoots::new(threads, cause == Cause::Remark));
     let findings = env.isolate().state::<Findings>();
-    findings.has_collected.signal();
+    if collection.has_work {
+        concurrent::wake();
+    }
     if world().globals.get().is_none() {
-        return;
+        return report(env);
     }
     let mark = env.thread().handles().mark();
     soft_reference::CLOCK.set(env, isolate().heap.soft_clock());
@@ -123,9 +162,18 @@ fn collect_now(env: &Env, threads: &[Arc<Thread>], cause: Cause) {
         Global::PendingReferences.set(env, Some(env.handle(head)));
         findings.has_pending.signal();
     }
-    isolate().listeners.each(|listener| listener.collected(env));
+    report(env);
     // SAFETY: no variable holds a handle that was made since the mark.
     unsafe { env.thread().handles().release(mark) };
+}
+
+/// Tells the beans and the tools of the phases that have ended.
+fn report(env: &Env) {
+    let reports = isolate().heap.take_reports();
+    if !reports.is_empty() {
+        env.isolate().state::<Findings>().has_collected.signal();
+    }
+    reports.iter().for_each(|report| isolate().listeners.each(|listener| listener.collected(env, report)));
 }
 
 /// `Reference.getAndClearReferencePendingList`.
@@ -157,46 +205,4 @@ pub fn wait_for_collection(env: &mut Env, deadline: Option<Instant>) -> Result<(
 /// Ends that wait without a collection.
 pub fn wake_collection_waiter(env: &Env) {
     env.isolate().state::<Findings>().has_collected.signal();
-}
-
-struct AllRoots<'a> {
-    threads: &'a [Arc<Thread>],
-    /// While a full collection marks.
-    census: Option<Census>,
-}
-
-impl AllRoots<'_> {
-    fn outside_metadata(&self, visit: &mut dyn FnMut(&mut u32)) {
-        self.threads.iter().for_each(|thread| thread.visit_roots(visit));
-        Persistent::visit_all(false, visit);
-    }
-}
-
-impl Roots for AllRoots<'_> {
-    fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
-        self.outside_metadata(visit);
-        if full {
-            self.census = Some(Census::start(self.threads, visit));
-        } else {
-            root_slots().visit(false, visit);
-        }
-    }
-
-    fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
-        self.census.as_mut().is_some_and(|census| census.mark(tracer))
-    }
-
-    fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
-        strings::visit(full, visit);
-        Persistent::visit_all(true, visit);
-    }
-
-    fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
-        if let Some(census) = self.census.take() {
-            census.finish();
-        }
-        self.outside_metadata(visit);
-        root_slots().visit(true, visit);
-        self.weak(true, visit);
-    }
 }

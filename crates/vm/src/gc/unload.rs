@@ -3,7 +3,7 @@
 //! A custom loader has an arena of its own, and so has a hidden class that is not tied to its loader. Such an arena
 //! lives as long as its *owner*: the `ClassLoader` or the `Class`. An instance keeps its class's mirror alive, a mirror
 //! its loader, and a frame the class of its method. The objects that an arena's metadata holds count as roots only once
-//! its owner is known to be alive, so a full collection finds the dead arenas, and then frees them.
+//! its owner is known to be alive, so a marking finds the dead arenas, and then frees them.
 //!
 //! So a link from one arena into another needs [`Arena::retain`], and a table outside the range is a
 //! [`LinkTable`](crate::LinkTable).
@@ -17,7 +17,6 @@ use heap::{Cause, ObjRef, Tracer};
 use rustc_hash::FxHashMap;
 
 use super::{collect_to_unload, metadata};
-use crate::frame::Frame;
 use crate::isolate::thread::Thread;
 use crate::meta::{Arena, root_slots};
 use crate::{Component, Env, code, meta};
@@ -52,7 +51,11 @@ impl Hold {
     /// Makes room for the code first.
     pub fn new(env: &mut Env) -> Self {
         if code::is_collection_due() {
-            collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), code::is_collection_due);
+            if code::is_nearly_full() {
+                collect_to_unload(env, Cause::Metadata, Duration::from_secs(1), code::is_collection_due);
+            } else if !metadata::awaits_unloading() {
+                metadata::start_unloading(env, code::is_collection_due);
+            }
         }
         env.blocking(|| {
             state().turn_changed.wait_while(state().turn.lock().unwrap(), |turn| turn.exclusions > 0).unwrap().holds +=
@@ -98,7 +101,7 @@ impl Drop for Exclusion {
     }
 }
 
-/// Which arenas a full collection has yet to find alive.
+/// Which arenas a marking has yet to find alive.
 pub(crate) struct Census {
     /// The owner of each, and the objects that it holds.
     doubtful: FxHashMap<Arena, (Option<ObjRef>, Vec<ObjRef>)>,
@@ -107,20 +110,23 @@ pub(crate) struct Census {
 }
 
 impl Census {
-    /// Visits the objects that metadata holds, but for those that depend on an owner.
-    pub(crate) fn start(threads: &[Arc<Thread>], visit: &mut dyn FnMut(&mut u32)) -> Self {
+    /// Marks the objects that metadata holds, but for those that depend on an owner.
+    pub(crate) fn start(threads: &[Arc<Thread>], tracer: &mut dyn Tracer) -> Self {
         let owners = if is_held() { Vec::new() } else { meta::owners() };
         let mut doubtful: FxHashMap<_, _> =
             owners.into_iter().map(|(arena, owner)| (arena, (owner, Vec::new()))).collect();
-        for (object, arena) in root_slots().objects() {
+        // A concurrent marking has reached most of them by now.
+        let unmarked: Vec<_> = root_slots().objects().filter(|&(object, _)| !tracer.is_live(object)).collect();
+        for (object, arena) in unmarked {
             match doubtful.get_mut(&arena) {
                 Some((_, objects)) => objects.push(object),
-                None => visit(&mut object.bits()),
+                None => tracer.mark(object),
             }
         }
         if !doubtful.is_empty() {
-            let owners = threads.iter().flat_map(|thread| thread.frames()).flat_map(Frame::owners);
-            owners.filter_map(|owner| owner.get()).for_each(|owner| visit(&mut owner.bits()));
+            for thread in threads {
+                thread.for_each_owner(|owner| owner.get().into_iter().for_each(|owner| tracer.mark(owner)));
+            }
         }
         Self { doubtful, current_code: code::conditions() }
     }
@@ -139,8 +145,8 @@ impl Census {
         self.doubtful.len() < before
     }
 
-    /// Frees the arenas that are still in doubt once marking is over.
-    pub(crate) fn finish(self) {
+    /// Frees the arenas that are still in doubt once marking is over. A pause that `is_brief` leaves their symbols.
+    pub(crate) fn finish(self, is_brief: bool) {
         if !self.doubtful.is_empty() {
             root_slots().retain(|arena| !self.doubtful.contains_key(&arena));
             let mut ranges: Vec<_> = self.doubtful.keys().flat_map(|arena| arena.chunks()).collect();
@@ -152,7 +158,7 @@ impl Census {
             // SAFETY: nothing reaches these arenas, and every table has forgotten them.
             self.doubtful.into_keys().for_each(|arena| unsafe { arena.free() });
         }
-        metadata::after_collection();
+        metadata::after_collection(is_brief);
         code::after_collection();
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use heap::Collector;
+use heap::{Collector, Report};
 
 use super::thread::Thread;
 use crate::meta::CompiledMethod;
@@ -52,8 +52,8 @@ pub trait Listener: Sync {
     /// The runtime has allocated an object, as it does whenever a thread's buffer is full. It has no header yet.
     fn allocated(&self, _: &Env, _: Link<Class>, _bytes: usize) {}
 
-    /// The collector has returned, and the world is still stopped. The heap's statistics have the figures.
-    fn collected(&self, _: &Env) {}
+    /// A pause or a concurrent phase of the collector has ended. The world may still be stopped.
+    fn collected(&self, _: &Env, _: &Report) {}
 
     fn compiled(&self, _: &Env, _: &Compilation) {}
 }

@@ -4,7 +4,7 @@
 use std::sync::atomic::Ordering;
 
 use abi::object::{ALIGNMENT, ARRAY_LENGTH, array_base};
-use heap::ObjRef;
+use heap::{ObjRef, ShapeKind};
 
 use crate::bindings::finalizer;
 use crate::meta::{Arena, ClassFlags};
@@ -44,7 +44,8 @@ impl<'s> Env<'s> {
     }
 
     fn allocate_bytes(&mut self, class: Link<Class>, bytes: usize) -> Result<ObjRef> {
-        let object = gc::allocate(self, bytes).ok_or_else(|| self.throw_out_of("Java heap space"))?;
+        let object = gc::allocate(self, bytes, class.shape.kind != ShapeKind::PrimitiveArray)
+            .ok_or_else(|| self.throw_out_of("Java heap space"))?;
         self.isolate().listeners.each(|listener| listener.allocated(self, class, bytes));
         // SAFETY: the object is fresh and zeroed, and starts with the link to its class.
         unsafe { object.address().cast::<u32>().write(class.offset()) };

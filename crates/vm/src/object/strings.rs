@@ -14,21 +14,61 @@ use crate::{Component, Env, Handle, InternedString, world};
 pub(crate) const LATIN1: i8 = 0;
 pub(crate) const UTF16: i8 = 1;
 
-/// The strings interned since the start, held weakly.
+/// The table is cut into so many, so that threads seldom meet and no step of growing or sweeping it takes long.
+pub(crate) const SHARDS: usize = 64;
+
+/// Some of the strings interned since the start, held weakly.
 #[derive(Default)]
-struct Interned {
-    /// Indices into `strings`.
+struct Shard {
+    /// Indices into `strings`. Those of dead strings stay until they are many.
     table: HashTable<u32>,
     /// A reference, or zero once it was collected, and its hash.
     strings: Vec<(u32, u32)>,
-    /// No string before this index is young.
-    old: usize,
+    dead: usize,
+    /// The indices of those that [may move](heap::may_move) in the next pause.
+    moving: Vec<u32>,
 }
 
-impl Component for Mutex<Interned> {}
+/// Present once a string has been interned.
+struct Interned([Mutex<Shard>; SHARDS]);
 
-fn interned() -> MutexGuard<'static, Interned> {
-    crate::isolate().state::<Mutex<Interned>>().lock().unwrap()
+impl Default for Interned {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Mutex::default()))
+    }
+}
+
+impl Component for Interned {}
+
+fn shards() -> impl Iterator<Item = MutexGuard<'static, Shard>> {
+    crate::isolate().existing_state::<Interned>().into_iter().flat_map(|all| &all.0).map(|shard| shard.lock().unwrap())
+}
+
+impl Shard {
+    fn visit(&mut self, index: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
+        let string = &mut self.strings[index].0;
+        if *string != 0 {
+            visit(string);
+            self.dead += usize::from(*string == 0);
+        }
+        heap::may_move(*string)
+    }
+
+    /// Drops the entries of dead strings, once they are most.
+    fn purge(&mut self) {
+        if 2 * self.dead <= self.strings.len() {
+            return;
+        }
+        let Self { table, strings, dead, moving } = self;
+        strings.retain(|&(string, _)| string != 0);
+        strings.shrink_to(2 * strings.len());
+        (*table, *dead) = (HashTable::with_capacity(strings.capacity()), 0);
+        moving.clear();
+        for (&(string, hash), index) in strings.iter().zip(0..) {
+            table.insert_unique(spread(hash), index, |&index| spread(strings[index as usize].1));
+            moving.extend(heap::may_move(string).then_some(index));
+        }
+    }
 }
 
 fn spread(hash: u32) -> u64 {
@@ -78,58 +118,55 @@ impl<'s> Env<'s> {
         if let Some(found) = frozen.and_then(|entry| entry.string.get()) {
             return self.handle(found);
         }
-        let Interned { table, strings, .. } = &mut *interned();
+        let mut shard = self.isolate().state::<Interned>().0[hash as usize % SHARDS].lock().unwrap();
+        shard.purge();
+        let Shard { table, strings, moving, .. } = &mut *shard;
         let entry = |index: u32| strings[index as usize];
-        let same = |&index: &u32| entry(index).1 == hash && matches(ObjRef::from_bits(entry(index).0));
-        if let Some(found) = table.find(spread(hash), same).and_then(|&index| heap::load_weak_root(entry(index).0)) {
+        let candidates = table.iter_hash(spread(hash)).map(|&index| entry(index)).filter(|&(_, other)| other == hash);
+        if let Some(found) = candidates.map(|(bits, _)| heap::load_weak_root(bits)).find(|&it| matches(it)).flatten() {
             return self.handle(found);
         }
-        table.insert_unique(spread(hash), strings.len() as u32, |&index| spread(entry(index).1));
+        let index = strings.len() as u32;
+        table.insert_unique(spread(hash), index, |&index| spread(entry(index).1));
         strings.push((string.get().bits(), hash));
+        moving.push(index);
         string
     }
 }
 
 /// Moves the strings interned so far into metadata, for an image to keep.
 pub fn freeze(_: &Env) {
-    let mut interned = interned();
     let lock = lock_tables();
-    for (bits, hash) in std::mem::take(&mut interned.strings) {
-        if let Some(string) = ObjRef::from_bits(bits) {
+    for (bits, hash) in shards().flat_map(|mut shard| std::mem::take(&mut *shard).strings) {
+        if let Some(string) = heap::load_weak_root(bits) {
             let entry = Arena::PERMANENT.add(InternedString { string: Root::default(), hash });
             entry.string.set(Arena::PERMANENT, string);
             world().strings.add(&lock, Arena::PERMANENT, entry);
         }
     }
-    interned.table.clear();
-    interned.old = 0;
 }
 
-/// Visits the weak references to interned strings: all, or only those that may be young.
-pub(crate) fn visit(all: bool, visit: &mut dyn FnMut(&mut u32)) {
-    let Interned { table, strings, old } = &mut *interned();
-    if all {
-        *old = 0;
+/// Visits the weak references to the interned strings that may move.
+pub(crate) fn visit_moving(visit: &mut dyn FnMut(&mut u32)) {
+    for mut shard in shards() {
+        let mut moving = std::mem::take(&mut shard.moving);
+        moving.retain(|&index| shard.visit(index as usize, visit));
+        shard.moving = moving;
     }
-    strings[*old..].iter_mut().for_each(|(string, _)| visit(string));
-    if strings[*old..].iter().any(|&(string, _)| string == 0) {
-        // The survivors move up, so their entries are made anew. If most strings are among them, so is the table.
-        let first = if 2 * *old < strings.len() { 0 } else { *old };
-        for (index, &(_, hash)) in strings.iter().enumerate().skip(first).take_while(|_| first > 0) {
-            table.find_entry(spread(hash), |&other| other == index as u32).expect("each has an entry").remove();
-        }
-        let length = strings.len();
-        strings.extract_if(*old.., |&mut (string, _)| string == 0).for_each(drop);
-        if first == 0 {
-            // What a young collection has freed will be needed again before the next one.
-            *table = HashTable::with_capacity(if all { strings.len() } else { length });
-            strings.shrink_to(table.capacity());
-        }
-        for (index, &(_, hash)) in strings.iter().enumerate().skip(first) {
-            table.insert_unique(spread(hash), index as u32, |&index| spread(strings[index as usize].1));
-        }
+}
+
+/// Visits all those of one shard, and notes anew which may move.
+pub(crate) fn sweep(shard: usize, visit: &mut dyn FnMut(&mut u32)) {
+    if let Some(all) = crate::isolate().existing_state::<Interned>() {
+        let shard = &mut *all.0[shard].lock().unwrap();
+        shard.moving = (0..shard.strings.len() as u32).filter(|&index| shard.visit(index as usize, visit)).collect();
+        shard.purge();
     }
-    *old += strings[*old..].iter().take_while(|&&(string, _)| !heap::is_young(string)).count();
+}
+
+/// Visits all of them for a full collection, after which none may move.
+pub(crate) fn relocate(visit: &mut dyn FnMut(&mut u32)) {
+    shards().for_each(|mut shard| shard.strings.iter_mut().for_each(|(string, _)| visit(string)));
 }
 
 impl Env<'_> {

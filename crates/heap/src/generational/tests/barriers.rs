@@ -2,7 +2,8 @@
 #![expect(unsafe_code, reason = "stores as the VM does")]
 
 use super::world::{Class, World};
-use crate::{Cause, Collector, KB, Load, ObjRef, ReferenceSlot, ReferenceSlots, copy_contents, is_young};
+use crate::generational::is_young;
+use crate::{Cause, KB, Load, ObjRef, ReferenceSlot, ReferenceSlots, copy_contents};
 
 /// Enough to span several cards.
 const COUNT: usize = 300;
@@ -56,12 +57,4 @@ fn a_clone_that_is_born_old_is_remembered() {
     let copy = world.hold(copy);
     world.collect(Cause::Allocation(8));
     assert_eq!(element(world.root(copy), last).load(Load::Strong).unwrap().array_length(), 7);
-}
-
-#[test]
-fn only_an_object_that_never_moves_is_pinned() {
-    let mut world = World::verified();
-    let (young, immortal) = (world.allocate(Class::Bytes, 1), world.image[0]);
-    assert!(world.heap.pin(immortal) && world.heap.unpin(immortal));
-    assert!(!world.heap.pin(young) && !world.heap.unpin(young));
 }

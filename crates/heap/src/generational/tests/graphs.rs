@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::object::{HASH_SHIFT, LOCKED};
 
 use super::world::{Class, World, load, store};
-use crate::{Cause, Collector, Config, KB, MB, ObjRef};
+use crate::{Cause, Collector, Config, KB, MB, ObjRef, Phase, load_weak_root};
 
 const ROOTS: usize = 64;
 
@@ -23,6 +23,7 @@ struct Model {
     nodes: Vec<Node>,
     strong: Vec<u32>,
     weak: Vec<u32>,
+    table: Vec<u32>,
     seed: u64,
 }
 
@@ -46,8 +47,10 @@ impl Model {
         let mut world = World::new(config, max);
         world.slots.strong = vec![0; ROOTS];
         world.slots.weak = vec![0; ROOTS];
+        world.slots.table = vec![0; ROOTS];
         let null = Node { class: Class::Empty, length: 0, edges: HashMap::new() };
-        let mut model = Self { world, nodes: vec![null], strong: vec![0; ROOTS], weak: vec![0; ROOTS], seed };
+        let [strong, weak, table] = [(); 3].map(|()| vec![0; ROOTS]);
+        let mut model = Self { world, nodes: vec![null], strong, weak, table, seed };
         let classes = [Class::Pair, Class::Objects, Class::Wide, Class::Objects];
         for (object, class) in model.world.image.clone().into_iter().zip(classes) {
             model.adopt(object, class, 0);
@@ -70,7 +73,8 @@ impl Model {
 
     fn create(&mut self) -> ObjRef {
         let (class, length) = match self.below(1000) {
-            0 => (Class::Bytes, self.below(200 * KB)),
+            0 if self.below(8) == 0 => (Class::Objects, self.below(200 * KB)),
+            0 => (Class::Bytes, self.below(400 * KB)),
             1..4 => (Class::Objects, self.below(5000)),
             4..20 => (Class::Wide, 0),
             20..100 => (Class::Empty, 0),
@@ -105,9 +109,13 @@ impl Model {
 
     fn link(&mut self, from: ObjRef, to: u32) {
         if let Some(field) = self.any_field(from) {
-            store(from, field, to);
-            self.nodes[number(from.bits()) as usize].edges.insert(field, number(to));
+            self.set_field(from, field, to);
         }
+    }
+
+    fn set_field(&mut self, from: ObjRef, field: u32, to: u32) {
+        store(from, field, to);
+        self.nodes[number(from.bits()) as usize].edges.insert(field, number(to));
     }
 
     fn set_root(&mut self, root: usize, bits: u32) {
@@ -119,7 +127,7 @@ impl Model {
         let new = self.create();
         let (first, second) = (self.any_object(), self.any_object());
         self.link(new, first.bits());
-        match self.below(10) {
+        match self.below(13) {
             0..3 => {
                 self.link(new, self.world.slots.strong[root]);
                 self.set_root(root, new.bits());
@@ -128,6 +136,21 @@ impl Model {
             6 => self.link(first, second.bits()),
             7 => self.link(first, 0),
             8 => (self.world.slots.weak[root], self.weak[root]) = (new.bits(), number(new.bits())),
+            9 => (self.world.slots.table[root], self.table[root]) = (first.bits(), number(first.bits())),
+            10 => {
+                // What only a weak slot still holds becomes strongly reachable again.
+                let bits =
+                    if root.is_multiple_of(2) { self.world.slots.table[root] } else { self.world.slots.weak[root] };
+                self.link(second, load_weak_root(bits).map_or(0, ObjRef::bits));
+            }
+            11 => {
+                // A marking that has passed `second`, but not `first`, can learn of this only from the card.
+                if let Some(field) = self.any_field(first) {
+                    let moved = load(first, field);
+                    self.set_field(first, field, 0);
+                    self.link(second, moved);
+                }
+            }
             _ => (self.world.slots.weak[root], self.weak[root]) = (first.bits(), number(first.bits())),
         }
     }
@@ -150,7 +173,10 @@ impl Model {
             let edge = |field| (load(object, field), node.edges.get(&field).copied().unwrap_or(0));
             stack.extend(fields(object).into_iter().map(edge));
         }
-        for (&bits, expected) in self.world.slots.weak.iter().zip(&self.weak) {
+        for (&bits, expected) in
+            self.world.slots.weak.iter().zip(&self.weak).chain(self.world.slots.table.iter().zip(&self.table))
+        {
+            let bits = load_weak_root(bits).map_or(0, ObjRef::bits);
             match places.get(expected) {
                 Some(&place) => assert_eq!(bits, place),
                 None => assert!(bits == 0 || number(bits) == *expected),
@@ -187,6 +213,30 @@ fn random_graphs_survive() {
         let mut model = Model::new(config, 16 * MB, seed);
         model.run(8, 3000);
         assert!(model.world.heap.statistics().young_collections.count > 5);
+    }
+}
+
+/// The program's steps and the collector's take turns at random.
+#[test]
+fn random_graphs_survive_cycles() {
+    for seed in 0..4 {
+        let young_bytes = Some((128 * KB as u64) << (seed % 2));
+        let config =
+            Config { verify: true, verify_interval: 3, collect_continuously: true, young_bytes, ..Config::default() };
+        let mut model = Model::new(config, 64 * MB, seed);
+        for round in 0..24 {
+            for _ in 0..2000 {
+                model.step();
+                if model.below(2 << (round % 4)) == 0 {
+                    model.world.work();
+                }
+            }
+            model.compare();
+            if round % 10 == 9 {
+                model.compare_exactly();
+            }
+        }
+        assert!(model.world.count(Phase::Remark) > 10 && model.world.count(Phase::Mixed) > 10);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::world::{Class, LAYOUT, LEFT, World, load, store};
+use crate::generational::cycle::Step;
 use crate::{Cause, Collection, ObjRef};
 
 const YOUNG: Cause = Cause::Allocation(8);
@@ -70,6 +71,25 @@ fn finalization_comes_after_weak_and_before_phantom_references() {
         finals.iter().for_each(|&root| store(world.root(root), LAYOUT.referent, 0));
         let collection = world.collect(Cause::Explicit);
         assert_eq!(pending(&world, collection), [phantom]);
+    }
+}
+
+#[test]
+fn a_cycle_keeps_that_order_too() {
+    let mut world = World::restless();
+    let (object, part) = (world.allocate(Class::Pair, 0), world.allocate(Class::Empty, 0));
+    store(object, LEFT, part.bits());
+    let [weak, last, phantom] = [(Class::Weak, part), (Class::Final, object), (Class::Phantom, part)]
+        .map(|(class, referent)| refer(&mut world, class, referent));
+    let held = world.hold(object);
+    world.collect(Cause::Explicit);
+    world.slots.strong[held] = 0;
+    for expected in [vec![weak, last], vec![phantom]] {
+        world.collect(Cause::ExplicitCycle);
+        let pauses = world.work_until(Step::Freeing);
+        assert_eq!(pauses.into_iter().flat_map(|pause| pending(&world, pause)).collect::<Vec<_>>(), expected);
+        world.work_until(Step::Idle);
+        store(world.root(last), LAYOUT.referent, 0);
     }
 }
 

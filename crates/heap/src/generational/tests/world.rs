@@ -1,10 +1,12 @@
 //! A stand-in for the VM: a few classes, an image heap, roots and a mutator.
 
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::object::{ARRAY_LENGTH, CLASS};
 use abi::range::{HEAP_START, METADATA_START};
 
+use crate::generational::cycle::Step;
 use crate::object::slot_at;
 use crate::*;
 
@@ -84,6 +86,10 @@ fn define_classes() {
 pub(super) struct Slots {
     pub(super) strong: Vec<u32>,
     pub(super) weak: Vec<u32>,
+    /// Weak too, but cleared only by the sweep.
+    pub(super) table: Vec<u32>,
+    /// Indices into `strong`.
+    pub(super) pinned: Vec<usize>,
     /// Pairs of a key and a value that lives as long as the key does.
     pub(super) dependents: Vec<[u32; 2]>,
 }
@@ -102,17 +108,32 @@ impl Slots {
     }
 }
 
-impl Roots for Slots {
-    fn strong(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
-        self.strong.iter_mut().for_each(&mut *visit);
-        if !full {
-            self.visit_class_data(visit);
+/// The strong slots come in so many parts.
+const PARTS: usize = 4;
+
+struct Visited<'a>(Mutex<&'a mut Slots>);
+
+impl Roots for Visited<'_> {
+    fn parts(&self) -> usize {
+        PARTS
+    }
+
+    fn strong(&self, part: usize, purpose: Purpose, visit: &mut dyn FnMut(&mut u32)) {
+        let mut slots = self.0.lock().unwrap();
+        slots.strong.iter_mut().skip(part).step_by(PARTS).for_each(&mut *visit);
+        if part == 0 && purpose == Purpose::Evacuation {
+            slots.visit_class_data(visit);
         }
+    }
+
+    fn pinned(&self, visit: &mut dyn FnMut(ObjRef)) {
+        let slots = self.0.lock().unwrap();
+        slots.pinned.iter().filter_map(|&root| ObjRef::from_bits(slots.strong[root])).for_each(visit);
     }
 
     fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
         let mut marked = false;
-        for pair in &self.dependents {
+        for pair in &self.0.get_mut().unwrap().dependents {
             if let [Some(key), Some(value)] = pair.map(ObjRef::from_bits)
                 && tracer.is_live(key)
                 && !tracer.is_live(value)
@@ -124,16 +145,25 @@ impl Roots for Slots {
         marked
     }
 
-    fn weak(&mut self, full: bool, visit: &mut dyn FnMut(&mut u32)) {
-        self.weak.iter_mut().for_each(&mut *visit);
-        if full {
-            self.visit_class_data(visit);
-        }
+    fn weak(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        let Slots { weak, table, .. } = self.0.get_mut().unwrap();
+        weak.iter_mut().chain(table.iter_mut().filter(|bits| may_move(**bits))).for_each(visit);
+    }
+
+    fn unload(&mut self) {
+        let is_dead = |bits| !super::super::marker::has_reached(bits);
+        self.0.get_mut().unwrap().visit_class_data(&mut |slot| *slot = if is_dead(*slot) { 0 } else { *slot });
+    }
+
+    fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
+        self.0.get_mut().unwrap().table.iter_mut().skip(table).step_by(PARTS).for_each(visit);
+        table + 1 < PARTS
     }
 
     fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
-        self.strong.iter_mut().chain(&mut self.weak).for_each(&mut *visit);
-        self.visit_class_data(visit);
+        let slots = self.0.get_mut().unwrap();
+        slots.strong.iter_mut().chain(&mut slots.weak).chain(&mut slots.table).for_each(&mut *visit);
+        slots.visit_class_data(visit);
     }
 }
 
@@ -142,6 +172,10 @@ pub(super) struct World {
     pub(super) tlab: Tlab,
     pub(super) slots: Slots,
     pub(super) image: Vec<ObjRef>,
+    /// The phases that have ended.
+    pub(super) phases: Vec<Phase>,
+    /// How often an allocation was told to wait. The collector works meanwhile.
+    pub(super) delays: usize,
     _entered: range::Entered<'static>,
     /// Declared last, so that it is unmapped once the thread has left it.
     _range: AddressRange,
@@ -169,25 +203,74 @@ impl World {
         let config = Config { image_heap_bytes, image_object_starts: starts.finish(image_heap_bytes).leak(), ..config };
         let heap = Heap::new(&range, config, Default::default());
         heap.set_reference_layout(LAYOUT);
-        Self { heap, tlab: Tlab::default(), slots: Slots::default(), image, _entered: entered, _range: range }
+        Self {
+            heap,
+            tlab: Tlab::default(),
+            slots: Slots::default(),
+            image,
+            phases: Vec::new(),
+            delays: 0,
+            _entered: entered,
+            _range: range,
+        }
     }
 
     pub(super) fn verified() -> Self {
         Self::new(Config { verify: true, ..Config::default() }, 64 * MB)
     }
 
+    /// One whose cycles start on request however small it is, and evacuate every region.
+    pub(super) fn restless() -> Self {
+        Self::new(Config { verify: true, collect_continuously: true, ..Config::default() }, 64 * MB)
+    }
+
     pub(super) fn collect(&mut self, cause: Cause) -> Collection {
         self.tlab = Tlab::default();
-        self.heap.collect(cause, &mut self.slots)
+        let collection = self.heap.collect(cause, &mut Visited(Mutex::new(&mut self.slots)));
+        self.phases.extend(self.heap.take_reports().iter().map(|report| report.phase));
+        collection
+    }
+
+    /// Does the least concurrent work that can be done, and the pause that it asks for.
+    pub(super) fn work(&mut self) -> Option<Collection> {
+        match self.heap.work(&mut Visited(Mutex::new(&mut self.slots)), &|| true) {
+            Next::Collect(cause) => return Some(self.collect(cause)),
+            Next::Trim => self.heap.trim(),
+            Next::Rest(_) if self.step() == Step::Evacuating => return Some(self.collect(Cause::Cycle)),
+            Next::Poll | Next::Rest(_) => {}
+        }
+        None
+    }
+
+    pub(super) fn step(&self) -> Step {
+        self.heap.state().cycle.step
+    }
+
+    /// Works until the present cycle has got to `step`. Returns the pauses.
+    pub(super) fn work_until(&mut self, step: Step) -> Vec<Collection> {
+        std::iter::from_fn(|| (self.step() != step).then(|| self.work())).flatten().collect()
+    }
+
+    pub(super) fn count(&self, phase: Phase) -> usize {
+        self.phases.iter().filter(|&&it| it == phase).count()
     }
 
     pub(super) fn try_allocate(&mut self, class: Class, length: u32) -> Option<ObjRef> {
         let bytes = class.size(length);
         let mut causes = [Cause::Allocation(bytes), Cause::LastResort(bytes)].into_iter();
         let object = loop {
-            match self.heap.allocate(&mut self.tlab, bytes) {
-                Some(object) => break object,
-                None => self.collect(causes.next()?),
+            match self.heap.allocate(&mut self.tlab, bytes, class != Class::Bytes) {
+                Allocation::Ready(object) => break object,
+                Allocation::Reserved(reservation) => {
+                    reservation.zero();
+                    break self.heap.publish(reservation);
+                }
+                Allocation::Delayed(_) => {
+                    self.delays += 1;
+                    self.work();
+                    causes = [Cause::Allocation(bytes), Cause::LastResort(bytes)].into_iter();
+                }
+                Allocation::Refused => _ = self.collect(causes.next()?),
             };
         };
         assert!((0..bytes as u32).step_by(4).all(|offset| load(object, offset) == 0), "new memory is not zero");

@@ -11,17 +11,28 @@ use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
+use heap::ObjRef;
 pub use safepoint::{Counts, all_threads, counts, hold_in_native, reset_peak, stop_the_world};
-pub(crate) use safepoint::{ThreadList, Threads, threads};
+pub(crate) use safepoint::{Stopper, ThreadList, Threads, threads};
 pub use waits::Waits;
 
 use super::handle::Handles;
+use crate::meta::Root;
 use crate::observer::Observer;
 use crate::{Entered, Isolate, Link, Loader, Symbol};
+
+/// What a walk of a thread's stack has found. A thread that sleeps through many collections is walked once.
+#[derive(Default)]
+pub(crate) struct FrameRoots {
+    /// The addresses of the slots.
+    pub(crate) slots: Vec<usize>,
+    /// What keeps the frames' classes and code loaded, once a marking has asked.
+    pub(crate) owners: Option<Vec<Link<Root>>>,
+}
 
 /// The thread register points here, at the fast thread-locals.
 #[repr(C)]
@@ -53,6 +64,10 @@ pub struct Thread {
     pub(crate) claimed_bytes: AtomicU64,
     /// Whether it waits for a collection to make room.
     pub(crate) needs_room: AtomicBool,
+    /// The objects that must not move, since C has their addresses. They are roots.
+    pins: Mutex<Vec<ObjRef>>,
+    /// Where the collector last found the references of its frames.
+    pub(crate) frame_roots: Mutex<FrameRoots>,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     /// Keeps the OS thread in the isolate while it is attached.
@@ -96,6 +111,8 @@ impl Thread {
             waited: Waits::default(),
             claimed_bytes: AtomicU64::new(0),
             needs_room: AtomicBool::new(false),
+            pins: Mutex::default(),
+            frame_roots: Mutex::default(),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),
@@ -188,6 +205,21 @@ impl Thread {
         (state >> abi::object::HASH_SHIFT).max(1)
     }
 
+    /// Keeps an object at its address until [`unpin`](Self::unpin), or until the thread ends. Pins nest.
+    pub fn pin(&self, object: crate::Handle) {
+        self.pins.lock().unwrap().push(object.get());
+    }
+
+    /// Returns whether this thread had pinned the object.
+    pub fn unpin(&self, object: crate::Handle) -> bool {
+        let mut pins = self.pins.lock().unwrap();
+        pins.iter().rposition(|&pinned| pinned == object.get()).map(|index| pins.remove(index)).is_some()
+    }
+
+    pub(crate) fn for_each_pin(&self, visit: impl FnMut(ObjRef)) {
+        self.pins.lock().unwrap().iter().copied().for_each(visit);
+    }
+
     /// Visits the references that the thread holds outside its frames. It is stopped.
     pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         let locals = ThreadLocal::references().map(|local| self.int(local));
@@ -195,5 +227,6 @@ impl Thread {
         locals.chain([&self.blocked_on]).for_each(|slot| visit(unsafe { &mut *slot.as_ptr() }));
         self.handles.visit(visit);
         self.visit_locks(visit);
+        self.for_each_pin(|object| visit(&mut object.bits()));
     }
 }

@@ -18,6 +18,10 @@ use crate::Env;
 /// Bits of `Status`.
 const IN_NATIVE: u32 = 1;
 const STOP: u32 = 2;
+/// The thread sleeps until `STOP` is cleared.
+const WAITING: u32 = 4;
+/// The thread has stayed in native state since [`Thread::note_frames`].
+const UNCHANGED: u32 = 8;
 
 /// The threads of an isolate.
 #[derive(Default)]
@@ -112,9 +116,36 @@ impl Thread {
     /// Undoes [`Thread::enter_native`], once the world is not stopped.
     #[inline]
     pub fn leave_native(&self) {
-        while let Err(status) = self.int(Status).compare_exchange(IN_NATIVE, 0, SeqCst, SeqCst) {
-            futex_wait(self.int(Status), status, None);
+        if self.int(Status).compare_exchange(IN_NATIVE, 0, SeqCst, SeqCst).is_err() {
+            self.wait_to_leave_native();
         }
+    }
+
+    #[cold]
+    fn wait_to_leave_native(&self) {
+        let next = |status| Some(if status & STOP == 0 { 0 } else { status | WAITING });
+        while let Ok(status) = self.int(Status).fetch_update(SeqCst, SeqCst, next)
+            && status & STOP != 0
+        {
+            futex_wait(self.int(Status), status | WAITING, None);
+        }
+    }
+
+    /// Lets a stopped thread go on. Most threads of a large program are asleep anyway, and need no system call.
+    fn release(&self) {
+        if self.int(Status).fetch_and(!(STOP | WAITING), SeqCst) & WAITING != 0 {
+            futex_wake(self.int(Status));
+        }
+    }
+
+    /// Whether another thread waits for this one to reach a safepoint.
+    pub fn is_awaited(&self) -> bool {
+        self.int(Status).load(Relaxed) & STOP != 0
+    }
+
+    /// Returns whether the thread has the same frames as at the last call. It is stopped, or is the current one.
+    pub(crate) fn note_frames(&self) -> bool {
+        !self.is_running() && self.int(Status).fetch_or(UNCHANGED, SeqCst) & UNCHANGED != 0
     }
 
     /// Whether the thread is running Java or the runtime, as opposed to waiting or being in a system call.
@@ -142,38 +173,48 @@ impl Env<'_> {
 
 /// Runs `body` while no other thread touches the heap. It gets every thread, and neither allocates nor calls Java.
 pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Arc<Thread>]) -> T) -> T {
-    let stopper = &env.isolate().threads.stopper;
-    let mut last_end = env.blocking(|| stopper.lock().unwrap());
-    let (isolate, purpose) = (env.isolate(), std::any::type_name_of_val(&body));
-    let start = isolate.config.log.wants(Tags::Safepoint, Level::Info).then(|| isolate.heap.age());
-    let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
-    let running = {
+    Stopper::new(env).stop(env, body)
+}
+
+/// The right to stop the world, which one thread has at a time. That thread reaches no safepoint until it gives it up.
+pub(crate) struct Stopper(MutexGuard<'static, Duration>);
+
+impl Stopper {
+    pub(crate) fn new(env: &mut Env) -> Self {
+        let stopper = &env.isolate().threads.stopper;
+        Self(env.blocking(|| stopper.lock().unwrap()))
+    }
+
+    pub(crate) fn stop<'s, T>(self, env: &Env<'s>, body: impl FnOnce(&Env<'s>, &[Arc<Thread>]) -> T) -> T {
+        let Self(mut last_end) = self;
+        let (isolate, purpose) = (env.isolate(), std::any::type_name_of_val(&body));
+        let start = isolate.config.log.wants(Tags::Safepoint, Level::Info).then(|| isolate.heap.age());
+        let is_other = |thread: &&Arc<Thread>| !std::ptr::eq(&***thread, env.thread());
+        let running = {
+            let mut threads = threads();
+            threads.stopping = true;
+            for thread in threads.all.iter().filter(is_other) {
+                thread.int(Status).fetch_or(STOP, SeqCst);
+                thread.request_poll();
+            }
+            threads.all.clone()
+        };
+        for thread in running.iter().filter(is_other) {
+            while thread.int(Status).load(SeqCst) & IN_NATIVE == 0 {
+                futex_wait(thread.int(Status), STOP, None);
+            }
+        }
+        let times = start.map(|start| [start, isolate.heap.age()]);
+        let result = body(env, &all_threads());
         let mut threads = threads();
-        threads.stopping = true;
-        for thread in threads.all.iter().filter(is_other) {
-            thread.int(Status).fetch_or(STOP, SeqCst);
-            thread.request_poll();
+        threads.stopping = false;
+        threads.all.iter().filter(is_other).for_each(|thread| thread.release());
+        drop(threads);
+        if let Some(times) = times {
+            log_stop(purpose, &mut last_end, times);
         }
-        threads.all.clone()
-    };
-    for thread in running.iter().filter(is_other) {
-        while thread.int(Status).load(SeqCst) & IN_NATIVE == 0 {
-            futex_wait(thread.int(Status), STOP, None);
-        }
+        result
     }
-    let times = start.map(|start| [start, isolate.heap.age()]);
-    let result = body(env, &all_threads());
-    let mut threads = threads();
-    threads.stopping = false;
-    for thread in threads.all.iter().filter(is_other) {
-        thread.int(Status).fetch_and(!STOP, SeqCst);
-        futex_wake(thread.int(Status));
-    }
-    drop(threads);
-    if let Some(times) = times {
-        log_stop(purpose, &mut last_end, times);
-    }
-    result
 }
 
 /// `purpose` is the path of a closure, and the function around that names the stop.
@@ -196,11 +237,12 @@ fn log_stop(purpose: &str, last_end: &mut Duration, [start, reached]: [Duration;
 /// Runs `body` while `thread` stays in native state, so that its stack can be read. `None` if it is not in that state.
 /// `body` neither allocates nor calls Java.
 pub fn hold_in_native<'s, T>(env: &mut Env<'s>, thread: &Thread, body: impl FnOnce(&Env<'s>) -> T) -> Option<T> {
-    let stopper = &env.isolate().threads.stopper;
-    let _only = env.blocking(|| stopper.lock().unwrap());
-    thread.int(Status).compare_exchange(IN_NATIVE, IN_NATIVE | STOP, SeqCst, SeqCst).ok()?;
+    let _only = Stopper::new(env);
+    thread
+        .int(Status)
+        .fetch_update(SeqCst, SeqCst, |status| (status & IN_NATIVE != 0).then_some(status | STOP))
+        .ok()?;
     let result = body(env);
-    thread.int(Status).fetch_and(!STOP, SeqCst);
-    futex_wake(thread.int(Status));
+    thread.release();
     Some(result)
 }

@@ -1,0 +1,77 @@
+//! The references outside the heap, as the collector asks for them.
+
+use std::sync::Arc;
+
+use heap::{ObjRef, Purpose, Roots, Tracer};
+
+use super::unload::Census;
+use crate::isolate::thread::Thread;
+use crate::meta::root_slots;
+use crate::{Persistent, strings};
+
+const THREADS_PER_PART: usize = 16;
+
+pub(super) struct AllRoots<'a> {
+    threads: &'a [Arc<Thread>],
+    /// Whether the pause has a goal to keep, though it may unload classes.
+    is_brief: bool,
+    /// While a pause marks.
+    census: Option<Census>,
+}
+
+impl<'a> AllRoots<'a> {
+    pub(super) fn new(threads: &'a [Arc<Thread>], is_brief: bool) -> Self {
+        Self { threads, is_brief, census: None }
+    }
+}
+
+impl Roots for AllRoots<'_> {
+    /// The threads, and then all else.
+    fn parts(&self) -> usize {
+        self.threads.len().div_ceil(THREADS_PER_PART) + 1
+    }
+
+    fn strong(&self, part: usize, purpose: Purpose, visit: &mut dyn FnMut(&mut u32)) {
+        if let Some(threads) = self.threads.chunks(THREADS_PER_PART).nth(part) {
+            return threads.iter().for_each(|thread| thread.visit_roots_again(visit));
+        }
+        Persistent::visit_all(false, visit);
+        if purpose == Purpose::Evacuation {
+            root_slots().visit(false, visit);
+        }
+    }
+
+    fn pinned(&self, visit: &mut dyn FnMut(ObjRef)) {
+        self.threads.iter().for_each(|thread| thread.for_each_pin(&mut *visit));
+    }
+
+    fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
+        let is_first = self.census.is_none();
+        self.census.get_or_insert_with(|| Census::start(self.threads, tracer)).mark(tracer) || is_first
+    }
+
+    fn weak(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        strings::visit_moving(visit);
+        Persistent::visit_all(true, visit);
+    }
+
+    fn unload(&mut self) {
+        self.census.take().expect("a marking has ended").finish(self.is_brief);
+    }
+
+    /// The shards of the interned strings, and then the roots in metadata.
+    fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
+        match table < strings::SHARDS {
+            true => strings::sweep(table, visit),
+            false => root_slots().sort(),
+        }
+        table < strings::SHARDS
+    }
+
+    fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.threads.iter().for_each(|thread| thread.visit_roots_again(visit));
+        [false, true].into_iter().for_each(|is_weak| Persistent::visit_all(is_weak, visit));
+        root_slots().visit(true, visit);
+        strings::relocate(visit);
+    }
+}
