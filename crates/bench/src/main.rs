@@ -5,6 +5,7 @@
 
 mod closed_world;
 mod measure;
+mod pauses;
 mod peak;
 mod table;
 mod trained;
@@ -39,6 +40,13 @@ enum Part {
         /// The workloads to measure [default: all]
         names: Vec<String>,
     },
+    /// The collector's pauses, memory and throughput beside G1's
+    Pauses,
+    /// The latency and memory of Spring Boot under a steady load, beside G1's. It runs only when it is named
+    Service {
+        #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..10_000))]
+        minutes: u32,
+    },
     /// Warm speed of Truffle languages: Sip beside Java, and GraalJS beside node
     Truffle(truffle::Options),
 }
@@ -49,6 +57,7 @@ const EVERYTHING: &[Part] = &[
     Part::Trained,
     Part::ClosedWorld,
     Part::Peak { names: Vec::new() },
+    Part::Pauses,
     Part::Truffle(truffle::Options::DEFAULT),
 ];
 
@@ -102,6 +111,8 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Trained => bench.trained(),
         Part::ClosedWorld => bench.closed_world(),
         Part::Peak { names } => bench.peak(names),
+        Part::Pauses => bench.pauses(),
+        Part::Service { minutes } => bench.service(*minutes),
         Part::Truffle(options) => bench.truffle(options),
     })
 }

@@ -42,16 +42,21 @@ const MODES: [(&str, Mode); 4] = [
 /// A switch that makes a rare path common.
 struct Stress {
     name: &'static str,
-    option: &'static str,
+    options: &'static str,
     modes: &'static [Mode],
 }
 
 const STRESSES: &[Stress] = &[
-    Stress { name: "collect", option: "-XX:+CollectAlways", modes: &[Mode::Interpreted, Mode::Compiled, Mode::Built] },
-    Stress { name: "deoptimize", option: "-XX:+DeoptimizeALot", modes: &[Mode::Built] },
-    Stress { name: "few-registers", option: "-XX:+FewRegisters", modes: &[Mode::Compiled] },
+    Stress { name: "collect", options: "-XX:+CollectAlways", modes: &[Mode::Interpreted, Mode::Compiled, Mode::Built] },
+    Stress {
+        name: "cycles",
+        options: "-XX:+CollectContinuously -XX:+VerifyHeap -XX:VerifyGCInterval=7",
+        modes: &[Mode::Compiled, Mode::Built],
+    },
+    Stress { name: "deoptimize", options: "-XX:+DeoptimizeALot", modes: &[Mode::Built] },
+    Stress { name: "few-registers", options: "-XX:+FewRegisters", modes: &[Mode::Compiled] },
     // Speculation follows the profile, so that it fails when the program changes its ways and not before.
-    Stress { name: "speculate", option: "-XX:-DeoptimizeALot", modes: &[Mode::Tiered] },
+    Stress { name: "speculate", options: "-XX:-DeoptimizeALot", modes: &[Mode::Tiered] },
 ];
 
 struct Program {
@@ -84,7 +89,7 @@ fn trials(program: Program) -> Vec<Trial> {
             let suffix = stress.map(|stress| format!("+{}", stress.name)).unwrap_or_default();
             let name = format!("{mode_name}{suffix}::{}", program.name);
             let program = Arc::clone(&program);
-            let test = move || program.run(mode, stress.map(|stress| stress.option))?.matches(&program.expected()?);
+            let test = move || program.run(mode, stress.map(|stress| stress.options))?.matches(&program.expected()?);
             trials.push(Trial::test(name, test));
         }
     }
@@ -176,6 +181,7 @@ impl Program {
             Mode::Tiered => &["-Xbatch", "-XX:CompileThreshold=200", "-XX:+DeoptimizeALot", "-XX:+VerifyCompiler"],
             Mode::Built => return self.run_executable(stress),
         };
+        let stress = stress.unwrap_or_default().split_whitespace();
         run(goblet(&self.jdk).arg("run").args(options).args(stress).arg("-cp").arg(&self.classes).arg(&self.name))
     }
 

@@ -1,3 +1,4 @@
+// stress: cycles
 import java.io.InputStream;
 import java.lang.invoke.*;
 import java.lang.ref.*;

@@ -1,3 +1,4 @@
+// stress: cycles
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.ObjectInputStream;

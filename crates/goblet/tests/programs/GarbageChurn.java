@@ -1,4 +1,4 @@
-// stress: few-registers deoptimize
+// stress: cycles few-registers deoptimize
 
 import java.util.Random;
 

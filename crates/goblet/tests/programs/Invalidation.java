@@ -1,4 +1,4 @@
-// stress: speculate
+// stress: cycles speculate
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;

@@ -1,4 +1,4 @@
-// stress: collect
+// stress: cycles collect
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.PhantomReference;

@@ -1,4 +1,4 @@
-// stress: deoptimize
+// stress: cycles deoptimize
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.concurrent.atomic.*;
