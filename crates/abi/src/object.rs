@@ -13,6 +13,7 @@ pub const HEADER_SIZE: u32 = 8;
 pub const ARRAY_LENGTH: u32 = 8;
 
 /// The offset of element 0 in an array whose elements take `1 << shift` bytes.
+#[inline]
 pub const fn array_base(shift: u32) -> u32 {
     if shift == 3 { 16 } else { 12 }
 }

@@ -56,7 +56,12 @@ impl Bench<'_> {
                     rounds[rounds.len() / 2][column][index]
                 });
                 let scale = if index == 2 { arguments[1].parse()? } else { 1.0 };
-                println!("| {name}: {what} | {:.0}{unit} | {:.0}{unit} | {:.2} |", own / scale, java / scale, own / java);
+                println!(
+                    "| {name}: {what} | {:.0}{unit} | {:.0}{unit} | {:.2} |",
+                    own / scale,
+                    java / scale,
+                    own / java
+                );
             }
         }
         Ok(())
@@ -85,7 +90,9 @@ impl Bench<'_> {
         };
         let results = std::thread::scope(|scope| names.map(|it| scope.spawn(move || load(it))).map(|it| it.join()));
 
-        println!("\n| Spring Boot | Median | 99% | 99.9% | Longest | Resident MB, the most in each sixth of the time |");
+        println!(
+            "\n| Spring Boot | Median | 99% | 99.9% | Longest | Resident MB, the most in each sixth of the time |"
+        );
         println!("|---|---|---|---|---|---|");
         for (name, result) in names.into_iter().zip(results) {
             let figures = numbers(&result.map_err(|_| "a client's thread panicked")??);

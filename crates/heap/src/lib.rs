@@ -8,8 +8,8 @@
 //! | [`ReferenceSlot`], [`ReferenceSlots`] | Loads and stores of references, with the barriers of `abi::barrier` |
 //! | [`Roots`], [`Shape`] | What the collector asks of the VM: the references outside the heap, and each class's layout |
 //!
-//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or regions. The VM may only
-//! ask whether an object [`may_move`] or [`is_immortal`], to keep roots out of collections that cannot move them.
+//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or regions. To keep roots out of
+//! the pauses that cannot move them, the VM has [`is_immortal`] and [`Watchlist`].
 //!
 //! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
 //!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.
@@ -36,7 +36,7 @@ pub use abi::barrier::Load;
 pub use access::{ReferenceSlot, ReferenceSlots, copy_contents, load_weak_root};
 pub use collector::{Allocation, Cause, Collection, Collector, Next, ReferenceLayout, Tlab};
 pub use config::{Config, Shares};
-pub use generational::{Heap, ObjectStartsBuilder, Reservation, Watermark, is_immortal, may_move};
+pub use generational::{Heap, ObjectStartsBuilder, Reservation, Watchlist, Watermark, is_immortal};
 pub use machine::{Memory, affinity, available_processors, physical_memory};
 pub use object::{ObjRef, Shape, ShapeKind};
 pub use range::{AddressRange, address, base};

@@ -196,11 +196,15 @@ impl ObjRef {
             let elements = self.elements();
             for_each_slot(elements.start.max(window.start)..elements.end.min(window.end), visit);
         } else {
-            shape.for_each_field(shape.references, |field| {
-                if window.contains(&(self.offset() + field)) {
-                    visit(slot_at(self.offset() + field));
-                }
-            });
+            shape.for_each_field(
+                shape.references,
+                #[inline(always)]
+                |field| {
+                    if window.contains(&(self.offset() + field)) {
+                        visit(slot_at(self.offset() + field));
+                    }
+                },
+            );
         }
     }
 }
@@ -227,10 +231,12 @@ pub(crate) fn offset_of_slot(slot: Slot) -> usize {
 }
 
 #[inline(always)]
-pub(crate) fn for_each_slot(offsets: Range<usize>, visit: impl FnMut(Slot)) {
+pub(crate) fn for_each_slot(offsets: Range<usize>, mut visit: impl FnMut(Slot)) {
     // SAFETY: as in `slot_at`.
     let slots: &[AtomicU32] = unsafe { std::slice::from_raw_parts(at(offsets.start), offsets.len() / SLOT_SIZE) };
-    slots.iter().for_each(visit);
+    for slot in slots {
+        visit(slot);
+    }
 }
 
 /// Starts loading the header of the object that `bits` names.

@@ -26,13 +26,13 @@ pub trait Roots: Sync {
     fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool;
 
     /// Visits the slots that do not keep objects alive. The visit zeroes those of dead objects. Of the tables that
-    /// `sweep` covers, it needs only the slots whose objects [may move](crate::may_move).
+    /// `sweep` covers, it needs only the slots on a [`Watchlist`](crate::Watchlist).
     fn weak(&mut self, visit: &mut dyn FnMut(&mut u32));
 
     /// Frees what `conditional` has left unmarked.
     fn unload(&mut self);
 
-    /// Visits the weak slots of one table, and notes anew which slots may move. Returns whether more tables follow.
+    /// Visits the weak slots of one table, and makes its watchlist anew. Returns whether more tables follow.
     /// The program may be running, and until then reads the table with [`load_weak_root`](crate::load_weak_root).
     fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool;
 
@@ -42,7 +42,7 @@ pub trait Roots: Sync {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// The conditional roots count as strong, and only the slots whose objects [may move](crate::may_move) matter.
+    /// The conditional roots count as strong, and only the slots on a [`Watchlist`](crate::Watchlist) matter.
     Evacuation,
     Marking,
 }

@@ -4,7 +4,7 @@
 use std::sync::MutexGuard;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use heap::{ObjRef, range};
+use heap::{ObjRef, Watchlist, range};
 
 use crate::Arena;
 use crate::link::offset_of;
@@ -33,15 +33,17 @@ impl Root {
     pub fn clear(&self) {
         let slot = offset_of(self);
         let mut slots = root_slots();
-        slots.moving.retain(|&(other, _)| other != slot);
-        slots.settled.retain(|&(other, _)| other != slot);
+        slots.all.retain(|&(other, _)| other != slot);
+        slots.moving.retain(|(other, _)| other != slot);
         self.0.store(0, Ordering::Release);
     }
 
     /// Tells the collector that the `u32` at offset `slot` of the range, aligned or not, holds `object`.
     pub fn register(arena: Arena, slot: u32, object: ObjRef) {
         if !heap::is_immortal(object.bits()) {
-            root_slots().moving.push((slot, arena));
+            let mut slots = root_slots();
+            slots.all.push((slot, arena));
+            slots.moving.push((slot, arena));
         }
     }
 
@@ -53,9 +55,8 @@ impl Root {
 /// The registered slots, with the arenas that keep them alive.
 #[derive(Default)]
 pub struct RootSlots {
-    /// Those whose objects [may move](heap::may_move) in the next pause, and the others.
-    moving: Vec<(u32, Arena)>,
-    settled: Vec<(u32, Arena)>,
+    all: Vec<(u32, Arena)>,
+    moving: Watchlist<(u32, Arena)>,
 }
 
 pub fn root_slots() -> MutexGuard<'static, RootSlots> {
@@ -67,36 +68,39 @@ fn read(slot: u32) -> u32 {
     unsafe { range::address(slot).cast::<u32>().read_unaligned() }
 }
 
+/// Returns what the slot held, and what it holds now. The world is stopped.
+fn update(slot: u32, visit: &mut dyn FnMut(&mut u32)) -> [u32; 2] {
+    let (before, mut bits) = (read(slot), read(slot));
+    visit(&mut bits);
+    if bits != before {
+        // SAFETY: the slot was registered, and no other thread uses it now.
+        unsafe { range::address(slot).cast::<u32>().write_unaligned(bits) };
+    }
+    [before, bits]
+}
+
 impl RootSlots {
     /// What the slots hold, each with its arena.
     pub fn objects(&self) -> impl Iterator<Item = (ObjRef, Arena)> {
-        let all = self.moving.iter().chain(&self.settled);
-        all.filter_map(|&(slot, arena)| Some((ObjRef::from_bits(read(slot))?, arena)))
+        self.all.iter().filter_map(|&(slot, arena)| Some((ObjRef::from_bits(read(slot))?, arena)))
     }
 
     pub fn retain(&mut self, is_alive: impl Fn(Arena) -> bool) {
-        self.moving.retain(|&(_, arena)| is_alive(arena));
-        self.settled.retain(|&(_, arena)| is_alive(arena));
+        self.all.retain(|&(_, arena)| is_alive(arena));
+        self.moving.retain(|(_, arena)| is_alive(arena));
     }
 
     /// Notes anew which objects may move.
-    pub fn sort(&mut self) {
-        self.moving.extend(self.settled.extract_if(.., |&mut (slot, _)| heap::may_move(read(slot))));
+    pub fn watch(&mut self) {
+        self.moving = Watchlist::of(self.all.iter().map(|&entry| (entry, read(entry.0))));
     }
 
-    /// Visits the slots whose objects may move or, for a full collection, `all`. The world is stopped.
-    pub fn visit(&mut self, all: bool, visit: &mut dyn FnMut(&mut u32)) {
-        if all {
-            self.moving.append(&mut self.settled);
-        }
-        self.settled.extend(self.moving.extract_if(.., |&mut (slot, _)| {
-            let mut bits = read(slot);
-            visit(&mut bits);
-            if bits != read(slot) {
-                // SAFETY: the slot was registered, and no other thread uses it now.
-                unsafe { range::address(slot).cast::<u32>().write_unaligned(bits) };
-            }
-            all || !heap::may_move(bits)
-        }));
+    /// The world is stopped for these two.
+    pub fn visit_moving(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.moving.visit(|(slot, _)| update(slot, visit));
+    }
+
+    pub fn visit_all(&mut self, visit: &mut dyn FnMut(&mut u32)) {
+        self.all.iter().for_each(|&(slot, _)| _ = update(slot, visit));
     }
 }

@@ -164,7 +164,7 @@ impl Heap {
         let least = bytes.next_multiple_of(Room::ALIGNMENT);
         let (most, is_budgeted) = state.admit(least)?;
         // The program takes the page faults, a few at a time, and leaves the next pause memory that has none.
-        let spared = state.last_copied.min(state.policy.max.saturating_sub(state.regions.bytes.used()) / 2);
+        let spared = state.copy_reserve.min(state.policy.max.saturating_sub(state.regions.bytes.used()) / 2);
         let mut region = state.regions.claim(least, most.min(REGION), spared, YOUNG).ok_or(Allocation::Refused)?;
         region.top = region.end.min(region.start + most / Room::ALIGNMENT * Room::ALIGNMENT);
         state.count(&region, is_budgeted);

@@ -89,12 +89,6 @@ pub(crate) fn is_young(bits: u32) -> bool {
     ranks().of(bits) >= YOUNG
 }
 
-/// Whether a pause may move the object before the next [`Roots::sweep`](crate::Roots::sweep). False for null.
-#[inline]
-pub fn may_move(bits: u32) -> bool {
-    ranks().of(bits) >= CANDIDATE
-}
-
 /// Whether the reference never changes: it is in the image heap, or null.
 #[inline]
 pub fn is_immortal(bits: u32) -> bool {

@@ -27,6 +27,8 @@ const LOAD_PER_THREAD: usize = MB / 2;
 const HOPELESS_BUDGETS: usize = 4;
 /// When putting a pause off has not helped, it is not tried for this many pauses, and then for twice as many.
 const FIRST_BACK_OFF: u32 = 8;
+/// One pause is put off at most so often.
+const MAX_ROUNDS: u32 = 3;
 
 /// How putting pauses off has fared.
 #[derive(Default)]
@@ -34,6 +36,8 @@ pub(super) struct Deferral {
     back_off: u32,
     /// The pauses that must pass before the next try.
     rest: u32,
+    /// How often the present pause has been put off.
+    rounds: u32,
 }
 
 /// The cards that a pause scans, and the old regions that it evacuates.
@@ -76,7 +80,7 @@ impl Heap {
         let spare = if cause == Cause::Explicit {
             HUGE_PAGE
         } else {
-            state.policy.spare_bytes(bytes, outsize) + state.last_copied
+            state.policy.spare_bytes(bytes, outsize) + state.copy_reserve
         };
         state.footprint = bytes.used() + spare;
         state.resumed = Instant::now();
@@ -150,7 +154,7 @@ impl Heap {
         let team = Team { gang: &mut crew.gang, threads, must_stop: &|| false };
         let outcome = evacuate::collect(&mut state.regions, team, &plan, survey.runs, roots, pending);
 
-        state.last_copied = outcome.survivors + outcome.promoted;
+        state.copy_reserve = (2 * (outcome.survivors + outcome.promoted)).max(state.copy_reserve / 8 * 7);
         let (policy, bytes) = (&mut state.policy, &state.regions.bytes);
         let promoted = outcome.promoted.saturating_sub(survey.old_live);
         let young_load = outcome.survivors + promoted + CARD_LOAD * survey.dirty;
@@ -271,19 +275,29 @@ impl State {
     /// eden, while refinement cleans those that point at nothing young.
     fn defers(&mut self, dirty: usize, cause: Cause) -> bool {
         let is_over = CARD_LOAD * dirty > 2 * self.policy.goal.budget();
-        let Deferral { back_off, rest } = &mut self.deferral;
+        let Deferral { back_off, rest, rounds } = &mut self.deferral;
+        let request = match cause {
+            Cause::Allocation(request) => request,
+            Cause::Cycle | Cause::Remark => 0,
+            _ => return false,
+        };
         if self.policy.extension > 0 {
-            *back_off = if is_over { back_off.saturating_mul(2).max(FIRST_BACK_OFF) } else { 0 };
-            *rest = *back_off;
-            return false;
+            // The program may have dirtied more meanwhile, and has room as long as it is not the one that asks.
+            if is_over && request == 0 && *rounds < MAX_ROUNDS {
+                *rounds += 1;
+            } else {
+                *back_off = if is_over { back_off.saturating_mul(2).max(FIRST_BACK_OFF) } else { 0 };
+                *rest = *back_off;
+                return false;
+            }
+        } else {
+            let must_rest = *rest > 0;
+            (*rest, *rounds) = (rest.saturating_sub(1), 1);
+            if !is_over || must_rest {
+                return false;
+            }
+            self.policy.extension = self.policy.eden_capacity(&self.regions.bytes).max(self.policy.goal.budget());
         }
-        let Cause::Allocation(request) = cause else { return false };
-        let must_rest = *rest > 0;
-        *rest = rest.saturating_sub(1);
-        if !is_over || must_rest {
-            return false;
-        }
-        self.policy.extension = self.policy.eden_capacity(&self.regions.bytes).max(self.policy.goal.budget());
         if !self.has_room(request) {
             return false;
         }

@@ -26,7 +26,7 @@ use super::{Crew, State};
 use crate::{Cause, Heap, Next, ObjRef, Phase, Report, Roots};
 
 /// The marker searches the cards at most so often before a remark. The program may dirty them as fast as it cleans.
-const MAX_PASSES: u32 = 3;
+const MAX_PASSES: u32 = 5;
 /// A remark has time to clear so many references for each millisecond of the goal. The others wait for the next cycle.
 const REFERENCES_PER_MILLI: usize = 16 * 1024;
 /// So many regions are freed under the heap's lock at a time.
@@ -65,12 +65,16 @@ pub(super) struct Cycle {
     /// How often in a row a remark has left references for later and has yet cleared few.
     fruitless_limits: u32,
     has_spared: bool,
+    /// Whether the program is slowed because it dirties cards about as fast as the marker cleans them.
+    is_outrun: bool,
 }
 
 /// How far the preparation of the next remark has got.
 #[derive(Default)]
 struct Attempt {
     passes: u32,
+    /// How many cards the last of them scanned.
+    cards: usize,
     has_revisited_references: bool,
     has_emptied_eden: bool,
 }
@@ -151,7 +155,7 @@ impl Heap {
         pending: &mut Pending,
     ) {
         // Each failure earns the next try more time, so that even a program with many roots gets through.
-        let time = state.policy.goal.time.mul_f64(0.4 * 1.2f64.powi(state.cycle.failed_remarks.min(64) as i32));
+        let time = state.policy.goal.time.mul_f64(0.4 * 1.3f64.powi(state.cycle.failed_remarks.min(64) as i32));
         let (layout, before) = (state.reference_layout, pending.count);
         if !self.mark_in_pause(crew, state, threads, time, roots, |it| references::process(it, layout, pending)) {
             state.cycle.failed_remarks += 1;
@@ -207,7 +211,7 @@ impl Heap {
         }
         (crew.marking, crew.refining, crew.sweeping) = Default::default();
         state.cycle = Cycle { expected: state.cycle.expected, ..Cycle::default() };
-        state.policy.is_mixed = false;
+        (state.policy.is_mixed, state.policy.old_peak) = (false, 0);
     }
 }
 
@@ -291,6 +295,7 @@ impl Heap {
         state.policy.spent_on_old += state.cycle.expected;
         let old_at_remark = state.cycle.phase.before[2].used as usize;
         state.policy.growth = old_at_remark.saturating_sub(state.cycle.old_at_start) * 3 / 2;
+        state.policy.old_peak = state.regions.bytes.old;
         (state.cycle.step, state.policy.is_mixed) = (Step::Evacuating, true);
         if state.regions.groups.is_empty() {
             self.end_cycle(state);
@@ -330,9 +335,12 @@ impl State {
     /// The marker has run out of work. Gives it what would otherwise make the remark long.
     fn prepare_remark(&mut self, marking: &mut Progress) -> Next {
         let (limit, bytes) = (self.reference_limit(), &self.regions.bytes);
-        let has_many_cards = CARD_LOAD * std::mem::take(&mut marking.cards_scanned) > self.policy.goal.budget() / 4;
+        let cards = std::mem::take(&mut marking.cards_scanned);
+        let has_many_cards = CARD_LOAD * cards > self.policy.goal.budget() / 2;
         let (attempt, mut work) = (&mut self.cycle.attempt, marker::Work::default());
         if attempt.passes == 0 || (has_many_cards && attempt.passes < MAX_PASSES) {
+            self.cycle.is_outrun |= attempt.passes > 1 && cards > attempt.cards / 2;
+            attempt.cards = cards;
             attempt.passes += 1;
             work.areas.push(self.regions.extent());
         } else if !std::mem::replace(&mut attempt.has_revisited_references, true) {
@@ -341,7 +349,8 @@ impl State {
             work.spared = marking.discovered.split_off(limit);
             self.cycle.has_spared = true;
         } else if self.policy.goal.young_load(bytes.eden) > self.policy.goal.budget() / 2 && !attempt.has_emptied_eden {
-            (attempt.has_emptied_eden, attempt.passes) = (true, 0);
+            (attempt.has_emptied_eden, attempt.passes) = (true, MAX_PASSES);
+            marking.backlog.push(marker::Work { areas: vec![self.regions.extent()], ..work });
             return Next::Collect(Cause::Cycle);
         } else {
             return Next::Collect(Cause::Remark);
@@ -350,9 +359,12 @@ impl State {
         Next::Poll
     }
 
-    /// The least time between two regions of eden, if the old generation would otherwise fill before the cycle ends.
+    /// The least time between two regions of eden, if the cycle would otherwise not end before the heap is full.
     pub(super) fn pacing_interval(&self) -> Option<Duration> {
         let Self { policy, cycle, .. } = self;
+        if cycle.step == Step::Marking && cycle.is_outrun {
+            return Some(policy.goal.time / 2);
+        }
         let room = policy.old_limit.saturating_sub(self.regions.bytes.old);
         if cycle.step == Step::Idle || room > policy.old_limit.saturating_sub(cycle.old_at_start) / 2 {
             return None;

@@ -269,14 +269,18 @@ impl<'a> Marker<'a> {
             let is_reference = !matches!(shape.kind, ShapeKind::Instance) && !shape.kind.is_array();
             let weak_fields = if is_live && is_reference { shape.references ^ self.strong_fields(object) } else { 0 };
             let referent = (weak_fields != 0).then(|| object.offset() + weak_fields.ilog2() as usize * SLOT_SIZE);
-            object.for_each_slot_in(&run, |slot| {
-                let bits = slot.load(Relaxed);
-                match self.ranks.of(bits) {
-                    TRACED if is_live && referent != Some(offset_of_slot(slot)) => self.reach::<SHARED>(bits),
-                    rank @ CANDIDATE.. => cards::raise(slot, rank),
-                    _ => {}
-                }
-            });
+            object.for_each_slot_in(
+                &run,
+                #[inline(always)]
+                |slot| {
+                    let bits = slot.load(Relaxed);
+                    match self.ranks.of(bits) {
+                        TRACED if is_live && referent != Some(offset_of_slot(slot)) => self.reach::<SHARED>(bits),
+                        rank @ CANDIDATE.. => cards::raise(slot, rank),
+                        _ => {}
+                    }
+                },
+            );
         });
     }
 }

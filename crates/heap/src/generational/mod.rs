@@ -52,6 +52,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod verify;
+mod watchlist;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
@@ -59,8 +60,8 @@ use std::time::{Duration, Instant};
 use allocate::Lanes;
 pub use allocate::{Reservation, Watermark};
 pub(crate) use bitmap::is_dead;
+pub use blocks::is_immortal;
 pub(crate) use blocks::{BLOCK, is_young};
-pub use blocks::{is_immortal, may_move};
 pub(crate) use cards::CARD;
 use collect::Deferral;
 use cycle::{Cycle, Step};
@@ -72,6 +73,7 @@ use regions::{Region, Regions};
 pub(crate) use space::{capacity, room_for};
 use starts::ObjectStarts;
 pub use starts::ObjectStartsBuilder;
+pub use watchlist::Watchlist;
 
 use crate::object::WORD;
 use crate::{
@@ -89,8 +91,8 @@ struct State {
     pace: Option<(Instant, Duration)>,
     /// The memory that is not given back, used and free.
     footprint: usize,
-    /// The bytes that the last young collection copied.
-    last_copied: usize,
+    /// The free memory that is kept warm for the copies of the next pause.
+    copy_reserve: usize,
     reference_layout: Option<ReferenceLayout>,
     suspensions: u32,
     /// How many regions were taken while collection was suspended.
@@ -165,7 +167,7 @@ impl Collector for Heap {
             deferral: Deferral::default(),
             pace: None,
             footprint: usize::MAX,
-            last_copied: 0,
+            copy_reserve: 0,
             reference_layout: None,
             suspensions: 0,
             claims: 0,

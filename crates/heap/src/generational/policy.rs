@@ -74,6 +74,8 @@ pub(crate) struct Policy {
     pub(crate) old_limit: usize,
     /// How much it grew during the last marking and sweep.
     pub(crate) growth: usize,
+    /// Its size at the end of that sweep.
+    pub(crate) old_peak: usize,
     /// What eden may take beyond its size, while a pause is put off.
     pub(crate) extension: usize,
     /// Whether pauses evacuate old regions too.
@@ -156,7 +158,7 @@ impl Policy {
     /// The free memory that the program is about to use, and that is not given back.
     pub(crate) fn spare_bytes(&self, bytes: &Bytes, outsize: usize) -> usize {
         let young = self.eden_capacity(bytes) + 2 * self.survivor_capacity(bytes) + outsize.min(2 * OUTSIZE_ALLOWANCE);
-        young + self.old_target.saturating_sub(bytes.old)
+        young + self.old_target.max(self.old_peak.min(2 * self.old_target)).saturating_sub(bytes.old)
     }
 
     pub(crate) fn soft_lifetime_millis(&self) -> i64 {

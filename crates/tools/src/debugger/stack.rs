@@ -66,7 +66,7 @@ impl Stack {
     /// Runs `body` while the world is stopped. The classes of the frames stay loaded as long as the present handles.
     pub(super) fn of<'s, T>(env: &mut Env<'s>, thread: Handle, body: impl FnOnce(&Env<'s>, &Self) -> T) -> T {
         stop_the_world(env, |env, all| {
-            let stack = match runner(env, all, thread) {
+            let stack = match runner(env, all, thread).inspect(|it| it.forget_roots()) {
                 Some(carrier) if is_virtual(thread) => Self::new(carrier.own_frames(), false),
                 Some(own) => Self::new(own.carrier_frames(), false),
                 None => {

@@ -37,7 +37,7 @@ impl Roots for AllRoots<'_> {
         }
         Persistent::visit_all(false, visit);
         if purpose == Purpose::Evacuation {
-            root_slots().visit(false, visit);
+            root_slots().visit_moving(visit);
         }
     }
 
@@ -63,7 +63,7 @@ impl Roots for AllRoots<'_> {
     fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
         match table < strings::SHARDS {
             true => strings::sweep(table, visit),
-            false => root_slots().sort(),
+            false => root_slots().watch(),
         }
         table < strings::SHARDS
     }
@@ -71,7 +71,7 @@ impl Roots for AllRoots<'_> {
     fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {
         self.threads.iter().for_each(|thread| thread.visit_roots_again(visit));
         [false, true].into_iter().for_each(|is_weak| Persistent::visit_all(is_weak, visit));
-        root_slots().visit(true, visit);
+        root_slots().visit_all(visit);
         strings::relocate(visit);
     }
 }

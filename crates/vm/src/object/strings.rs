@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use classfile::mutf8;
 use hashbrown::HashTable;
-use heap::ObjRef;
+use heap::{ObjRef, Watchlist};
 
 use crate::bindings::{string, thread};
 use crate::meta::{Arena, Root, lock_tables};
@@ -25,8 +25,7 @@ struct Shard {
     /// A reference, or zero once it was collected, and its hash.
     strings: Vec<(u32, u32)>,
     dead: usize,
-    /// The indices of those that [may move](heap::may_move) in the next pause.
-    moving: Vec<u32>,
+    moving: Watchlist<u32>,
 }
 
 /// Present once a string has been interned.
@@ -45,13 +44,18 @@ fn shards() -> impl Iterator<Item = MutexGuard<'static, Shard>> {
 }
 
 impl Shard {
-    fn visit(&mut self, index: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
-        let string = &mut self.strings[index].0;
-        if *string != 0 {
+    /// Returns the reference that the entry held, and the one that it holds now.
+    fn visit(&mut self, index: usize, visit: &mut dyn FnMut(&mut u32)) -> [u32; 2] {
+        let (before, string) = (self.strings[index].0, &mut self.strings[index].0);
+        if before != 0 {
             visit(string);
             self.dead += usize::from(*string == 0);
         }
-        heap::may_move(*string)
+        [before, *string]
+    }
+
+    fn watch(&mut self) {
+        self.moving = Watchlist::of((0..).zip(self.strings.iter().map(|&(string, _)| string)));
     }
 
     /// Drops the entries of dead strings, once they are most.
@@ -59,15 +63,14 @@ impl Shard {
         if 2 * self.dead <= self.strings.len() {
             return;
         }
-        let Self { table, strings, dead, moving } = self;
+        let Self { table, strings, dead, .. } = self;
         strings.retain(|&(string, _)| string != 0);
         strings.shrink_to(2 * strings.len());
         (*table, *dead) = (HashTable::with_capacity(strings.capacity()), 0);
-        moving.clear();
-        for (&(string, hash), index) in strings.iter().zip(0..) {
+        for (&(_, hash), index) in strings.iter().zip(0..) {
             table.insert_unique(spread(hash), index, |&index| spread(strings[index as usize].1));
-            moving.extend(heap::may_move(string).then_some(index));
         }
+        self.watch();
     }
 }
 
@@ -150,7 +153,7 @@ pub fn freeze(_: &Env) {
 pub(crate) fn visit_moving(visit: &mut dyn FnMut(&mut u32)) {
     for mut shard in shards() {
         let mut moving = std::mem::take(&mut shard.moving);
-        moving.retain(|&index| shard.visit(index as usize, visit));
+        moving.visit(|index| shard.visit(index as usize, visit));
         shard.moving = moving;
     }
 }
@@ -159,7 +162,8 @@ pub(crate) fn visit_moving(visit: &mut dyn FnMut(&mut u32)) {
 pub(crate) fn sweep(shard: usize, visit: &mut dyn FnMut(&mut u32)) {
     if let Some(all) = crate::isolate().existing_state::<Interned>() {
         let shard = &mut *all.0[shard].lock().unwrap();
-        shard.moving = (0..shard.strings.len() as u32).filter(|&index| shard.visit(index as usize, visit)).collect();
+        (0..shard.strings.len()).for_each(|index| _ = shard.visit(index, visit));
+        shard.watch();
         shard.purge();
     }
 }

@@ -2,7 +2,6 @@
 #![expect(unsafe_code, reason = "reads frames")]
 
 use std::fmt;
-use std::sync::MutexGuard;
 use std::sync::atomic::Ordering;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
@@ -10,7 +9,7 @@ use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
 use heap::range;
 use target::Target;
 
-use crate::isolate::thread::{FrameRoots, Thread};
+use crate::isolate::thread::{KnownRoots, Thread};
 use crate::meta::{Arena, CompiledMethod, Root, StackMap};
 use crate::stack::interpreted::InterpretedFrame;
 use crate::{Class, Link, Method, code, world};
@@ -206,42 +205,48 @@ impl Frame {
 impl Thread {
     /// Visits every reference that the thread holds. It is stopped.
     pub(crate) fn visit_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
+        self.visit_locals(visit);
+        self.visit_private_roots(visit);
+    }
+
+    fn visit_private_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         self.visit_own_roots(visit);
         self.frames().for_each(|frame| frame.visit_roots(visit));
     }
 
-    /// The same for a collection, which spares a thread that has not run since the last one the walk of its stack.
+    /// The same for a collection. If the thread has not run since the last one, its stack is walked only if `visit`
+    /// changes a copy of one of its references.
     pub(crate) fn visit_roots_again(&self, visit: &mut dyn FnMut(&mut u32)) {
-        self.visit_own_roots(visit);
-        for &slot in &self.known_frame_roots().slots {
-            // SAFETY: the walk found the slot in a frame that is still there, and the thread is stopped.
-            visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(slot) });
+        self.visit_locals(visit);
+        let KnownRoots { objects, owners } = &mut *self.known_roots.lock().unwrap();
+        let stays = |&before: &u32| {
+            let mut copy = before;
+            visit(&mut copy);
+            copy == before
+        };
+        if !self.note_roots() {
+            *owners = None;
+        } else if objects.iter().all(stays) {
+            return;
         }
+        // One deep call must not make a thread large for good.
+        objects.shrink_to(2 * objects.len());
+        objects.clear();
+        self.visit_private_roots(&mut |slot| {
+            if !heap::is_immortal(*slot) {
+                visit(slot);
+                objects.push(*slot);
+            }
+        });
     }
 
     /// Visits the [owners](Frame::owners) of all frames. The thread is stopped.
     pub(crate) fn for_each_owner(&self, visit: impl FnMut(Link<Root>)) {
-        let mut known = self.known_frame_roots();
-        known
-            .owners
-            .get_or_insert_with(|| self.frames().flat_map(Frame::owners).collect())
-            .iter()
-            .copied()
-            .for_each(visit);
-    }
-
-    fn known_frame_roots(&self) -> MutexGuard<'_, FrameRoots> {
-        let mut known = self.frame_roots.lock().unwrap();
-        if !self.note_frames() {
-            let FrameRoots { slots, owners } = &mut *known;
-            // One deep call must not make a thread large for good.
-            slots.shrink_to(2 * slots.len());
-            slots.clear();
+        let owners = &mut self.known_roots.lock().unwrap().owners;
+        if !self.has_noted_roots() {
             *owners = None;
-            let mut note = |slot: &mut u32| slots.push(std::ptr::from_mut(slot).expose_provenance());
-            self.frames().for_each(|frame| frame.visit_roots(&mut note));
         }
-        known
+        owners.get_or_insert_with(|| self.frames().flat_map(Frame::owners).collect()).iter().copied().for_each(visit);
     }
 
     /// The frames, newest first, through every call from Rust into Java.

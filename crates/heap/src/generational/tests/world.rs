@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::object::{ARRAY_LENGTH, CLASS};
 use abi::range::{HEAP_START, METADATA_START};
 
+use crate::generational::blocks::{CANDIDATE, ranks};
 use crate::generational::cycle::Step;
 use crate::object::slot_at;
 use crate::*;
@@ -147,7 +148,7 @@ impl Roots for Visited<'_> {
 
     fn weak(&mut self, visit: &mut dyn FnMut(&mut u32)) {
         let Slots { weak, table, .. } = self.0.get_mut().unwrap();
-        weak.iter_mut().chain(table.iter_mut().filter(|bits| may_move(**bits))).for_each(visit);
+        weak.iter_mut().chain(table.iter_mut().filter(|bits| ranks().of(**bits) >= CANDIDATE)).for_each(visit);
     }
 
     fn unload(&mut self) {

@@ -25,11 +25,11 @@ use crate::meta::Root;
 use crate::observer::Observer;
 use crate::{Entered, Isolate, Link, Loader, Symbol};
 
-/// What a walk of a thread's stack has found. A thread that sleeps through many collections is walked once.
+/// What a thread holds in its frames, handles and locks. One that sleeps through many collections is walked once.
 #[derive(Default)]
-pub(crate) struct FrameRoots {
-    /// The addresses of the slots.
-    pub(crate) slots: Vec<usize>,
+pub(crate) struct KnownRoots {
+    /// Without those that never move.
+    pub(crate) objects: Vec<u32>,
     /// What keeps the frames' classes and code loaded, once a marking has asked.
     pub(crate) owners: Option<Vec<Link<Root>>>,
 }
@@ -66,8 +66,7 @@ pub struct Thread {
     pub(crate) needs_room: AtomicBool,
     /// The objects that must not move, since C has their addresses. They are roots.
     pins: Mutex<Vec<ObjRef>>,
-    /// Where the collector last found the references of its frames.
-    pub(crate) frame_roots: Mutex<FrameRoots>,
+    pub(crate) known_roots: Mutex<KnownRoots>,
 
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     /// Keeps the OS thread in the isolate while it is attached.
@@ -112,7 +111,7 @@ impl Thread {
             claimed_bytes: AtomicU64::new(0),
             needs_room: AtomicBool::new(false),
             pins: Mutex::default(),
-            frame_roots: Mutex::default(),
+            known_roots: Mutex::default(),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),
@@ -220,11 +219,15 @@ impl Thread {
         self.pins.lock().unwrap().iter().copied().for_each(visit);
     }
 
-    /// Visits the references that the thread holds outside its frames. It is stopped.
-    pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
+    /// Visits the references that other threads may set too. It is stopped.
+    pub(crate) fn visit_locals(&self, visit: &mut dyn FnMut(&mut u32)) {
         let locals = ThreadLocal::references().map(|local| self.int(local));
         // SAFETY: nothing else runs.
         locals.chain([&self.blocked_on]).for_each(|slot| visit(unsafe { &mut *slot.as_ptr() }));
+    }
+
+    /// Visits the others that it holds outside its frames. It is stopped.
+    pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         self.handles.visit(visit);
         self.visit_locks(visit);
         self.for_each_pin(|object| visit(&mut object.bits()));

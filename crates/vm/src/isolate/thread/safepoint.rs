@@ -20,7 +20,7 @@ const IN_NATIVE: u32 = 1;
 const STOP: u32 = 2;
 /// The thread sleeps until `STOP` is cleared.
 const WAITING: u32 = 4;
-/// The thread has stayed in native state since [`Thread::note_frames`].
+/// The thread has stayed in native state since [`Thread::note_roots`].
 const UNCHANGED: u32 = 8;
 
 /// The threads of an isolate.
@@ -143,9 +143,18 @@ impl Thread {
         self.int(Status).load(Relaxed) & STOP != 0
     }
 
-    /// Returns whether the thread has the same frames as at the last call. It is stopped, or is the current one.
-    pub(crate) fn note_frames(&self) -> bool {
-        !self.is_running() && self.int(Status).fetch_or(UNCHANGED, SeqCst) & UNCHANGED != 0
+    /// Returns whether the thread has the same roots as at the last call. It is stopped, or is the current one.
+    pub(crate) fn note_roots(&self) -> bool {
+        self.has_noted_roots() || (!self.is_running() && self.int(Status).fetch_or(UNCHANGED, SeqCst) & UNCHANGED != 0)
+    }
+
+    pub(crate) fn has_noted_roots(&self) -> bool {
+        self.int(Status).load(Relaxed) & UNCHANGED != 0
+    }
+
+    /// For whoever may write to the frames of a stopped thread.
+    pub fn forget_roots(&self) {
+        self.int(Status).fetch_and(!UNCHANGED, SeqCst);
     }
 
     /// Whether the thread is running Java or the runtime, as opposed to waiting or being in a system call.
