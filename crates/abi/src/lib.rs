@@ -53,7 +53,7 @@ mod runtime_call;
 mod thread_local;
 
 pub use order::{Fence, Order};
-pub use runtime_call::{Convention, Descriptor, RuntimeCall};
+pub use runtime_call::{Convention, Descriptor, MAX_SCAN_SIZE, PIECE_SIZE, RuntimeCall, SEARCH_UNFINISHED};
 pub use thread_local::{LocalKind, ThreadLocal};
 
 /// How many arguments of a call travel in registers. The rest travel in [`ThreadLocal::Arguments`].

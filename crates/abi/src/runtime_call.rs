@@ -1,5 +1,15 @@
 //! The calls from generated code into the runtime. The VM generates each one's stub from its descriptor.
 
+/// The bytes that a copy, a checksum, a cipher or a digest works on between two safepoints. The slowest of them, or a
+/// copy to untouched pages, takes about half a millisecond for so many. It is a multiple of each element and block.
+pub const PIECE_SIZE: u32 = 256 << 10;
+
+/// The most bytes of one range for the leaves that scan or convert text, which are several times as fast.
+pub const MAX_SCAN_SIZE: u32 = 8 * PIECE_SIZE;
+
+/// The result of a search that has found nothing in [`MAX_SCAN_SIZE`] bytes, and has left the rest.
+pub const SEARCH_UNFINISHED: i32 = -2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Convention {
     /// Arguments and result as in a Java call, and every register is lost.
@@ -157,11 +167,11 @@ runtime_calls! {
     CopyBytes: leaf(3);
     /// `(to address, from address, count)`: the ranges may overlap. It includes the barrier.
     CopyReferences: leaf(3);
-    /// `(address, count, byte) -> index or -1`.
+    /// `(address, count, byte) -> index, -1 or SEARCH_UNFINISHED`.
     FindByte: leaf(3);
-    /// `(address, count, char) -> index or -1`.
+    /// `(address, count, char)`, with the same result.
     FindChar: leaf(3);
-    /// `(address, count, wanted address, wanted count) -> index or -1`.
+    /// `(address, count, wanted address, wanted count)`, with the same result.
     FindBytes: leaf(4);
     /// `(address, other address, bytes as a long) -> long`: the offset of the first byte that differs, or -1.
     Mismatch: leaf(3);
@@ -194,12 +204,19 @@ runtime_calls! {
     AesCount: leaf(6);
     AesEncryptChained: leaf(6);
     AesDecryptChained: leaf(6);
-    /// `(state address, key address, data address, blocks) -> boolean`.
+    /// `(state address, key address, data address, bytes) -> boolean`.
     Ghash: leaf(4);
-    /// `(state address, data address, blocks)`, like the next two.
+    /// `(state address, data address, bytes)`, like the next two.
     Sha1: leaf(3);
     Sha256: leaf(3);
     Sha512: leaf(3);
+    /// `(leaf, state, data, start, bytes) -> end`: does what that leaf would, with safepoints. Like the next two, it
+    /// takes arrays, and the number of a leaf that the processor can run.
+    DigestInPieces: full(5);
+    /// `(leaf, state, data, start, bytes, key)`.
+    GhashInPieces: full(6);
+    /// `(leaf, state, data, start, bytes, schedule, output, its start) -> bytes`.
+    AesInPieces: full(8);
     /// `(address, count, sum) -> int`.
     Crc32c: leaf(3);
     /// `(to address, from address, groups, whether for URLs)`.

@@ -49,6 +49,7 @@
 //!   names is unloaded, and no frame runs it. So a speculation keeps no class loaded.
 //! - Loader constraints are recorded only where a custom loader takes part, since the built-in ones cannot disagree.
 //! - A thread either polls or is in native state (`Env::blocking`). No Rust lock is held across a safepoint.
+//!   Work that grows with an array goes through `Env::in_pieces`.
 //! - The exception handler stub is written against the portable assembler, not as a snippet, since the interpreter
 //!   needs it before any compiler has run. Its search is in `runtime/unwind.rs`, with the trace of `-Xlog:exceptions`.
 
@@ -76,9 +77,9 @@ pub use diagnostics::{crash, heap_dump, stack_dump};
 pub use gc::unload;
 pub use generated::{interpreter, stubs};
 pub use isolate::{
-    Component, Config, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable, LockedLinks,
-    Native, Natives, NewClass, Pager, Persistent, Result, Throw, Tiering, Transformer, Value, isolate, listener,
-    observer,
+    Component, Config, Direction, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable,
+    LockedLinks, Native, Natives, NewClass, Pager, Persistent, Result, Throw, Tiering, Transformer, Value, isolate,
+    listener, observer,
 };
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};

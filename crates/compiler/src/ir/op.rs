@@ -351,7 +351,13 @@ impl Op {
     /// Whether the operation is the last effect of an `invoke`, and yields its result. The interpreter then goes on
     /// after that instruction. At any other safepoint, the instruction has had no effect and is executed again.
     pub const fn completes_instruction(self) -> bool {
-        matches!(self, Self::Call(_) | Self::CallIndirect | Self::CallRuntime(RuntimeCall::RegisterFinalizer))
+        use RuntimeCall::*;
+        matches!(
+            self,
+            Self::Call(_)
+                | Self::CallIndirect
+                | Self::CallRuntime(RegisterFinalizer | DigestInPieces | GhashInPieces | AesInPieces)
+        )
     }
 
     /// Whether objects may have moved by the time the next node runs. Most checks reach a safepoint only if they fail.

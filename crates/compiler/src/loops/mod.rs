@@ -1,4 +1,5 @@
-//! The one analysis of loops. Hoisting, peeling, unrolling, range-check elimination, vectors and polls all ask it.
+//! The one analysis of loops. Hoisting, peeling, unrolling, range-check elimination, vectors, strip mining and polls
+//! all ask it.
 //!
 //! | Question | Answer |
 //! |---|---|
@@ -6,6 +7,7 @@
 //! | Which blocks, entries, latches and exits has a loop? What is invariant in it? | [`Loop`] |
 //! | Which values step by a constant? | [`Basic`] and [`Induction`] in `induction.rs` |
 //! | Which checks and exits bound such a value? What is the constant trip count? | [`Test`] in `trips.rs` |
+//! | How many iterations may run without a poll? | [`Loop::strip_length`] |
 //! | What is the trip count at run time? | [`Preheader`], which writes the code for it |
 //!
 //! - **Iterations are counted, and values may wrap.** In iteration `k` an induction variable is `first + k * stride`,
@@ -33,6 +35,11 @@ use crate::ir::{Access, Block, Graph, Op, Value};
 
 /// The share of the iterations above which a block is on a common path.
 const COMMON: f32 = 0.2;
+
+/// The iterations and the nodes that may run between two polls. That takes about half a millisecond if each iteration
+/// misses the caches, or if each node takes several cycles.
+const MAX_STRIP_LENGTH: usize = 1 << 12;
+const MAX_STRIP_SIZE: usize = 1 << 18;
 
 /// All loops, inner ones first.
 pub(crate) fn all(cfg: &Cfg) -> impl Iterator<Item = Loop<'_>> {
@@ -141,6 +148,26 @@ impl<'a> Loop<'a> {
     pub(crate) fn calls(&self, graph: &Graph) -> bool {
         let mut nodes = self.common_blocks(graph).flat_map(|block| &graph[block].nodes);
         nodes.any(|&node| matches!(graph[node].op, Op::Call(_) | Op::CallIndirect))
+    }
+
+    /// How many iterations of an innermost loop may run without a poll. It is a power of two.
+    ///
+    /// There is none for a loop that calls or allocates on any path, since its size then says nothing of its time. Also,
+    /// a collection can stop a frame at an allocation, where the frame cannot deoptimize. If its code is invalidated
+    /// meanwhile, the frame must reach a poll before it repeats.
+    pub(crate) fn strip_length(&self, graph: &Graph) -> Option<u64> {
+        let is_quick = |op: Op| match op {
+            Op::CallRuntime(_) | Op::VectorLoop(_) => false,
+            _ => matches!(op, Op::Poll | Op::StoreCheck) || !op.passes_safepoint(),
+        };
+        let length = (MAX_STRIP_SIZE / self.size(graph)).clamp(1, MAX_STRIP_LENGTH);
+        self.nodes(graph).all(|node| is_quick(graph[node].op)).then_some(1 << length.ilog2())
+    }
+
+    /// Whether an innermost loop is certain to end within [one strip](Self::strip_length), and so needs no poll.
+    pub(crate) fn is_short(&self, graph: &Graph) -> bool {
+        let trips = self.basics(graph).filter_map(|counter| counter.max_trips(graph)).min();
+        trips.is_some_and(|trips| self.strip_length(graph).is_some_and(|length| trips <= length))
     }
 
     /// Whether a value is defined outside the loop.

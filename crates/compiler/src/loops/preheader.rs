@@ -67,7 +67,7 @@ impl<'a> Preheader<'a> {
         let mut count = None;
         for (step, distance) in distances {
             let steps = self.steps_within(distance, step);
-            let steps = if self.graph.ty(steps) == ty { steps } else { self.saturate_to_int(steps) };
+            let steps = if self.graph.ty(steps) == ty { steps } else { self.at_most(steps, i32::MAX) };
             count = Some(count.map_or(steps, |count| self.unsigned_min(count, steps)));
         }
         count.expect("a counted loop has a test")
@@ -106,9 +106,9 @@ impl<'a> Preheader<'a> {
         self.binary_with(Binary::Div, dividend, step as i64)
     }
 
-    /// An unsigned number as an `int` that is not negative, or else the greatest `int`.
-    pub(crate) fn saturate_to_int(&mut self, value: Value) -> Value {
-        let max = self.integer(self.graph.ty(value), i32::MAX.into());
+    /// An unsigned number as an `int`, or else `max`, which is not negative.
+    pub(crate) fn at_most(&mut self, value: Value, max: i32) -> Value {
+        let max = self.integer(self.graph.ty(value), max.into());
         let least = self.unsigned_min(value, max);
         self.resize(least, Type::Int)
     }

@@ -68,6 +68,8 @@ impl Parser<'_, '_> {
         }
         let indices = Stamp::between(0, i64::from(i32::MAX) - 1);
         let header = self.b.begin_loop(&[(zero, indices)], [Effect::Element(Storage::Ref)]);
+        // A frame that is deoptimized here executes the instruction again, and drops the rows so far.
+        self.b.effect(Op::Poll, &[]);
         let (index, row) = (self.b.graph[header].params[0], self.b.new_array(row_class, columns));
         self.b.store(Access::element(Storage::Ref), &[matrix, index], row);
         let next = self.b.binary_with(Binary::Add, index, 1);

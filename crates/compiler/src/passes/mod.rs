@@ -23,6 +23,7 @@ mod peel;
 mod polls;
 mod sink;
 mod ssa;
+mod strips;
 mod unroll;
 mod vectorize;
 

@@ -10,11 +10,12 @@
 //! ```
 //!
 //! It assumes that the bounds and offsets are values from outside the loop, so no other thread can change them. The
-//! main loop polls if its count is a `long`, or if `polls.rs` says that it must.
+//! main loop is strip-mined where that is possible, and otherwise polls once for all its copies of the body.
 
 use super::iterations::{Iteration, Iterations, is_worth_copying};
+use super::strips::Strips;
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, Condition, Exit, Graph, Range, Stamp, Value, Values};
+use crate::ir::{Binary, Block, Condition, Constant, Exit, Graph, Range, Stamp, Value, Values};
 use crate::loops::{self, Guard, Inductions, Loop, Preheader, Test};
 use crate::vm::Vm;
 
@@ -68,12 +69,16 @@ impl Split {
 
     fn build(&self, graph: &mut Graph, of: &Loop, copies: &mut Iterations) {
         let counter = self.tests[0].induction.basic;
-        let mut before = Preheader::new(graph, of, &self.inductions, self.entry);
+        let length = of.strip_length(graph).filter(|_| !of.is_short(graph));
+        let strips = length.and_then(|length| Some((Strips::begin(graph, of, self.entry)?, length as i32)));
+        let entry = strips.as_ref().map_or(self.entry, |(strips, _)| strips.header);
+        let mut before = Preheader::new(graph, of, &self.inductions, entry);
         let count = before.trip_count(&self.tests);
+        let count = strips.as_ref().map_or(count, |&(_, length)| before.at_most(count, length));
         let count = before.binary_with(Binary::And, count, -(self.factor as i64));
         let (end, zero) = (before.after(counter, count), before.integer(before.graph.ty(count), 0));
 
-        let polls = graph.ty(count).is_wide() || super::polls::is_needed_to_deoptimize(graph, of);
+        let polls = strips.is_none() && !of.is_short(graph);
         let mut iterations = vec![copies.copy_polling_if(polls, graph, &of.blocks)];
         iterations.extend((1..self.factor).map(|_| copies.copy(graph, &of.blocks)));
         for (number, iteration) in iterations.iter().enumerate() {
@@ -93,9 +98,13 @@ impl Split {
         let latch = iterations[self.factor - 1].blocks[&self.latch];
         let position = graph[of.header].params.iter().position(|&it| it == counter).expect("a parameter");
         let next = graph[latch].exit.args()[position];
-        branch_unless_equal(graph, self.entry, [count, zero], loops, 0.9);
+        branch_unless_equal(graph, entry, [count, zero], loops, 0.9);
         // A counter that wraps all the way around ends the main loop early, which costs only speed.
         branch_unless_equal(graph, latch, [next, end], loops, 0.95);
+        if let Some((strips, length)) = strips {
+            let (exit, length) = (graph[latch].exit.successors()[1], graph.constant(Constant::Int(length)));
+            strips.end(graph, exit, [count, length]);
+        }
     }
 }
 

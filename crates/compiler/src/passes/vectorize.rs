@@ -12,12 +12,14 @@
 //! or all fall by one. Vectors always go upwards, so in the second case an element that one iteration stores must be
 //! used by no other.
 //!
-//! It assumes that no safepoint comes between taking the arrays' addresses and the end of the vector loop, and that
-//! arrays whose elements differ in size are different arrays. All other overlaps are tested when the code runs.
+//! The vector loop is strip-mined. It assumes that no safepoint comes between taking the arrays' addresses and the end
+//! of a strip, and that arrays whose elements differ in size are different arrays. All other overlaps are tested when
+//! the code runs.
 
 use rustc_hash::FxHashMap;
 use target::Target;
 
+use super::strips::Strips;
 use crate::cfg::Cfg;
 use crate::ir::{
     Access, Binary, Block, Condition, Exit, Graph, Kernel, Lanewise, Location, Node, Op, OperandId, Step, StepId,
@@ -40,9 +42,19 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
         let Some((entry, latch)) = it.only_entry().zip(it.only_latch()) else { continue };
         let Some(plan) = Analysis::plan(graph, &it, latch, target) else { continue };
         let lanes = vector_size >> plan.kernel.lane.shift();
-        if it.exit_probability(graph) * lanes as f32 <= MAX_CHANCE_IN_A_VECTOR {
-            Prologue { code: Preheader::new(graph, &it, &plan.inductions, entry), plan: &plan, lanes }.build(it.header);
+        if it.exit_probability(graph) * lanes as f32 > MAX_CHANCE_IN_A_VECTOR {
+            continue;
         }
+        // A vector takes about as long as one iteration of the loop.
+        let Some(length) = it.strip_length(graph).map(|vectors| vectors as i32 * lanes as i32) else { continue };
+        let strips = if it.is_short(graph) {
+            None
+        } else {
+            let Some(strips) = Strips::begin(graph, &it, entry) else { continue };
+            Some(strips)
+        };
+        let code = Preheader::new(graph, &it, &plan.inductions, strips.as_ref().map_or(entry, |strips| strips.header));
+        Prologue { code, plan: &plan, lanes, length }.build(it.header, strips);
     }
     if graph.kernels.len() > before {
         crate::cfg::list_blocks(graph);
@@ -241,15 +253,17 @@ struct Prologue<'a> {
     code: Preheader<'a>,
     plan: &'a Plan,
     lanes: u32,
+    /// The most iterations in a strip.
+    length: i32,
 }
 
 impl Prologue<'_> {
-    fn build(mut self, header: Block) {
+    fn build(mut self, header: Block, strips: Option<Strips>) {
         let (entry, zero) = (self.code.block, self.code.int(0));
         let (params, starts) =
             (self.code.graph[header].params.clone(), Values::from(self.code.graph[entry].exit.args()));
         let mut operands = self.operands(None);
-        let count = self.count(&operands);
+        let (count, length) = (self.count(&operands), self.code.int(self.length));
 
         let [skip, run, merge] = [(); 3].map(|()| self.code.graph.add_block());
         let (condition, args, targets) = (Condition::Ne, [count, zero], [run, skip]);
@@ -273,6 +287,9 @@ impl Prologue<'_> {
         graph[skip].exit = Exit::Jump(merge, starts);
         let merged = params.iter().map(|&it| graph.add_param(merge, graph.ty(it), graph[it].stamp)).collect();
         graph[merge].exit = Exit::Jump(header, merged);
+        if let Some(strips) = strips {
+            strips.end(graph, run, [count, length]);
+        }
     }
 
     fn descends(&self) -> bool {
@@ -296,7 +313,7 @@ impl Prologue<'_> {
     /// The iterations that can run on vectors.
     fn count(&mut self, operands: &[Value]) -> Value {
         let count = self.code.trip_count(&self.plan.tests);
-        let count = self.code.saturate_to_int(count);
+        let count = self.code.at_most(count, self.length);
         let (zero, lanes, only_store) =
             (self.code.int(0), self.code.int(self.lanes as i32), self.plan.kernel.only_store());
         let count = match only_store {

@@ -1,11 +1,13 @@
 //! Making, copying and indexing arrays.
 //!
 //! `getChar` and `putChar` assume that their callers have checked the index, as HotSpot does. The copies assume that
-//! `memmove` tears no element that is aligned.
+//! `memmove` tears no element that is aligned. A copy of more than one piece is left to the real method, which reaches
+//! safepoints.
 
-use abi::{RuntimeCall, object};
+use abi::{PIECE_SIZE, RuntimeCall, object};
 
-use super::{Call, Plugins, effect};
+use super::bulk::require_at_most;
+use super::{Call, Plugins, Returns, effect};
 use crate::builder::{ARRAY_CLASS, Builder, Label};
 use crate::cfg::RARELY;
 use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Unary, Value};
@@ -36,6 +38,11 @@ fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
         ClassKind::ReferenceArray(_) => Some(Storage::Ref),
         _ => None,
     }
+}
+
+/// Goes to `slow` if the count is negative, or too great to copy without a safepoint.
+fn require_one_piece(b: &mut Builder, storage: Storage, count: Value, slow: &mut Label) {
+    require_at_most(b, count, PIECE_SIZE >> storage.shift(), slow);
 }
 
 /// Copies elements without any check. `from` and `to` are each an array and an index.
@@ -74,8 +81,9 @@ pub(super) fn copy(b: &mut Builder, call: &Call) -> Option<Value> {
         b.class_of(array)
     });
     b.goto_if(Condition::Ne, source_class, destination_class, RARELY, &mut slow);
+    require_one_piece(b, storage, count, &mut slow);
     let mut signs = b.int(0);
-    for value in [from, to, count] {
+    for value in [from, to] {
         if b.range(value).min < 0 {
             signs = b.binary(Binary::Or, signs, value);
         }
@@ -93,9 +101,13 @@ pub(super) fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
     let array = call.args[0];
     let storage = element_storage(b, array).filter(|_| !b.is_cold())?;
     let (class, length, zero) = (b.class_of(array), b.array_length(array), b.int(0));
+    let mut slow = Label::default();
+    require_one_piece(b, storage, length, &mut slow);
     let copy = b.new_array(class, length);
     copy_elements(b, storage, [array, zero], [copy, zero], length);
-    Some(copy)
+    // The real call yields an array of the same class.
+    let stamp = b.stamp(array);
+    Some(Call { returns: Returns { stamp, ..call.returns }, ..*call }.or_invoke(b, copy, slow))
 }
 
 /// `Arrays.copyOf` to the original's class or to `Object[]`.
@@ -105,7 +117,7 @@ fn copy_of(b: &mut Builder, call: &Call) -> Option<Value> {
     let [mut slow, mut fits] = [Label::default(), Label::default()];
     b.goto_if_constant(Condition::Eq, original, 0, RARELY, &mut slow);
     b.goto_if_constant(Condition::Eq, mirror, 0, RARELY, &mut slow);
-    b.goto_if_constant(Condition::Lt, length, 0, RARELY, &mut slow);
+    require_one_piece(b, Storage::Ref, length, &mut slow);
     let (class, objects, original_class) = (b.mirrored(mirror), b.class(objects), b.class_of(original));
     b.goto_if(Condition::Eq, class, original_class, 0.8, &mut fits);
     b.goto_if(Condition::Ne, class, objects, RARELY, &mut slow);

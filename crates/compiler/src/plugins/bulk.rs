@@ -1,11 +1,12 @@
 //! The class library's loops over whole strings and numbers, which the runtime has faster versions of.
 //!
-//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method.
+//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method. So it does
+//! with one that is too long for a call without a safepoint, since the method's own loop polls.
 //!
 //! Another thread may write to the arrays meanwhile, so the runtime stays within the ranges whatever it reads there.
 //! `equals` assumes that arrays are padded with zeros.
 
-use abi::{RuntimeCall, object};
+use abi::{MAX_SCAN_SIZE, RuntimeCall, SEARCH_UNFINISHED, object};
 
 use super::arrays::CHAR_IN_BYTES;
 use super::{Call, Plugins};
@@ -85,9 +86,21 @@ pub(super) const QUICKSORT: Plugins = &[
 /// Gives the address of a range of chars, as [`span`] does.
 type Span = fn(&mut Builder, [Value; 3], &mut Label) -> Value;
 
-/// The address of `count` elements from `start`. Goes to `slow` unless the array has them.
+/// The address of `count` elements from `start`. Goes to `slow` unless the array has them, and they are few enough for a
+/// leaf.
 pub(super) fn span(b: &mut Builder, storage: Storage, range: [Value; 3], slow: &mut Label) -> Value {
+    require_at_most(b, range[2], MAX_SCAN_SIZE >> storage.shift(), slow);
+    unbounded_span(b, storage, range, slow)
+}
+
+/// The same for a leaf whose work is bounded in another way.
+pub(super) fn unbounded_span(b: &mut Builder, storage: Storage, range: [Value; 3], slow: &mut Label) -> Value {
     span_of(b, Access::element(storage), 0, range, slow)
+}
+
+/// Goes to `slow` if a count is negative or above `max`. That takes one test, as the first alone would.
+pub(super) fn require_at_most(b: &mut Builder, count: Value, max: u32, slow: &mut Label) {
+    b.goto_if_constant(Condition::UGt, count, max.into(), RARELY, slow);
 }
 
 fn chars(b: &mut Builder, range: [Value; 3], slow: &mut Label) -> Value {
@@ -95,6 +108,7 @@ fn chars(b: &mut Builder, range: [Value; 3], slow: &mut Label) -> Value {
 }
 
 fn chars_in_bytes(b: &mut Builder, range: [Value; 3], slow: &mut Label) -> Value {
+    require_at_most(b, range[2], MAX_SCAN_SIZE / 2, slow);
     span_of(b, CHAR_IN_BYTES, 1, range, slow)
 }
 
@@ -123,6 +137,7 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
     let [first, second] = [left, right].map(|array| b.load(WORDS, &[array]));
     b.goto_if(Condition::Ne, first, second, 0.4, &mut differs);
     let length = b.array_length(left);
+    require_at_most(b, length, MAX_SCAN_SIZE, &mut slow);
     let size = b.binary_with(Binary::Add, length, (object::array_base(0) - object::ARRAY_LENGTH - 1).into());
     let last = b.binary_with(Binary::UShr, size, 3);
     b.goto_if_constant(Condition::Eq, last, 0, 0.2, &mut same);
@@ -143,8 +158,10 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, result, slow))
 }
 
-/// The result of a search that started at `from`.
-fn found_at(b: &mut Builder, distance: Value, from: Value) -> Value {
+/// The result of a search that started at `from`. The leaf itself gives up on a long text, so that a search which ends
+/// early is fast however much follows.
+fn found_at(b: &mut Builder, distance: Value, from: Value, slow: &mut Label) -> Value {
+    b.goto_if_constant(Condition::Eq, distance, SEARCH_UNFINISHED.into(), RARELY, slow);
     let (zero, index) = (b.int(0), b.binary(Binary::Add, distance, from));
     b.select(Condition::Lt, distance, zero, distance, index)
 }
@@ -152,9 +169,9 @@ fn found_at(b: &mut Builder, distance: Value, from: Value) -> Value {
 fn index_of_byte(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, byte, from, end], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
-    let text = span(b, Storage::U8, [array, from, count], &mut slow);
+    let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
     let distance = b.call_runtime(RuntimeCall::FindByte, Type::Int, &[text, count, byte]);
-    let index = found_at(b, distance, from);
+    let index = found_at(b, distance, from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -162,9 +179,9 @@ fn index_of_char(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, char, from, end], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
     b.goto_if_constant(Condition::UGt, char, u16::MAX.into(), RARELY, &mut slow);
-    let text = chars_in_bytes(b, [array, from, count], &mut slow);
+    let text = span_of(b, CHAR_IN_BYTES, 1, [array, from, count], &mut slow);
     let distance = b.call_runtime(RuntimeCall::FindChar, Type::Int, &[text, count, char]);
-    let index = found_at(b, distance, from);
+    let index = found_at(b, distance, from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -172,10 +189,10 @@ fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, end, wanted, length, from], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, count, zero) = (Label::default(), b.binary(Binary::Sub, end, from), b.int(0));
     b.goto_if_constant(Condition::Eq, length, 0, RARELY, &mut slow);
-    let text = span(b, Storage::U8, [array, from, count], &mut slow);
+    let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
     let wanted = span(b, Storage::U8, [wanted, zero, length], &mut slow);
     let distance = b.call_runtime(RuntimeCall::FindBytes, Type::Int, &[text, count, wanted, length]);
-    let index = found_at(b, distance, from);
+    let index = found_at(b, distance, from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -223,7 +240,7 @@ fn copy_chars(
 fn to_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[source, from, count], false) = (call.args, b.is_cold()) else { return None };
     let (class, mut slow) = (b.vm.class_named(call.info.holder, b"[B")?, Label::default());
-    b.goto_if_constant(Condition::UGt, count, (i32::MAX / 4).into(), RARELY, &mut slow);
+    require_at_most(b, count, MAX_SCAN_SIZE / 2, &mut slow);
     let (class, length, zero) = (b.class(class), b.binary_with(Binary::Shl, count, 1), b.int(0));
     let bytes = b.new_array(class, length);
     let from = chars(b, [source, from, count], &mut slow);
@@ -275,6 +292,7 @@ fn mismatch(b: &mut Builder, call: &Call) -> Option<Value> {
         b.goto(&mut done, &[complement]);
     }
     b.bind(long);
+    require_at_most(b, bytes, MAX_SCAN_SIZE, &mut slow);
     let [left, right] = [[left, left_offset], [right, right_offset]].map(|address| {
         let (access, address) = b.canonical_address(WORD, &address);
         b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)
@@ -328,12 +346,18 @@ fn sort(b: &mut Builder, call: &Call, storage: Storage, leaf: RuntimeCall) -> Op
 
 /// The runtime's longer digits do not pay for converting a number of fewer `int`s than this.
 const LONG_NUMBER: i64 = 6;
+/// The runtime takes about half a millisecond if the lengths have this product. The library itself bounds the numbers
+/// of Montgomery's product.
+const MAX_DIGIT_PAIRS: u32 = 1 << 21;
 
 fn multiply(b: &mut Builder, call: &Call, [x, x_length, y, y_length, product]: [Value; 5]) -> Option<Value> {
     let (mut slow, zero, length) = (Label::default(), b.int(0), b.binary(Binary::Add, x_length, y_length));
     for length in [x_length, y_length] {
         b.goto_if_constant(Condition::Lt, length, LONG_NUMBER, 0.3, &mut slow);
     }
+    let [rows, columns] = [x_length, y_length].map(|length| b.convert(Type::Long, length));
+    let pairs = b.binary(Binary::Mul, rows, columns);
+    require_at_most(b, pairs, MAX_DIGIT_PAIRS, &mut slow);
     let [x, y, z] = [(x, x_length), (y, y_length), (product, length)]
         .map(|(array, length)| span(b, Storage::I32, [array, zero, length], &mut slow));
     b.call_runtime(RuntimeCall::MultiplyDigits, Type::Void, &[z, x, x_length, y, y_length]);

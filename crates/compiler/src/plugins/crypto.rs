@@ -3,11 +3,13 @@
 //! The code may run on a processor without the instructions for a cipher. The runtime then says so, and the real method
 //! does the work.
 //!
+//! A long input goes to a runtime call that works in pieces. That completes the `invoke`, as a real call would.
+//!
 //! They assume the JDK's private fields, and decline if one is missing.
 
-use abi::RuntimeCall;
+use abi::{MAX_SCAN_SIZE, PIECE_SIZE, RuntimeCall};
 
-use super::bulk::span;
+use super::bulk::{require_at_most, span, unbounded_span};
 use super::{Call, Plugins};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
@@ -56,12 +58,30 @@ fn attempt(b: &mut Builder, leaf: RuntimeCall, args: &[Value], slow: &mut Label)
     b.goto_if_constant(Condition::Eq, succeeded, 0, RARELY, slow);
 }
 
+/// The bytes for a leaf: none of a long input, so that the leaf only says whether the processor can do the work.
+fn unless_long(b: &mut Builder, bytes: Value) -> Value {
+    let (most, zero) = (b.int(PIECE_SIZE as i32), b.int(0));
+    b.select(Condition::Gt, bytes, most, zero, bytes)
+}
+
+/// Yields `result` if the leaf has done the work, and otherwise has `call` do it. The arguments are those after the leaf.
+fn finish_long(b: &mut Builder, [call, leaf]: [RuntimeCall; 2], args: &[Value], result: Option<Value>) -> Value {
+    let (mut long, mut done, zero) = (Label::default(), Label::default(), b.int(0));
+    b.goto_if_constant(Condition::Gt, args[3], PIECE_SIZE.into(), RARELY, &mut long);
+    b.goto(&mut done, &[result.unwrap_or(zero)]);
+    b.bind(long);
+    let args = [&[b.int(leaf as i32)], args].concat();
+    let returned = b.call_runtime(call, result.map_or(Type::Void, |_| Type::Int), &args);
+    b.join_with(done, result.map_or(zero, |_| returned))
+}
+
 /// The arguments that all calls for AES start with. `places` are the source and the destination, each with an index.
 fn aes_arguments(b: &mut Builder, schedule: Value, places: [Value; 4], length: Value, slow: &mut Label) -> [Value; 5] {
     let [source, from, destination, to] = places;
     let (keys, words) = (start(b, Storage::I32, schedule, 0, slow), b.array_length(schedule));
-    let [to, from] = [[destination, to, length], [source, from, length]].map(|it| span(b, Storage::I8, it, slow));
-    [keys, words, to, from, length]
+    let [to, from] =
+        [[destination, to, length], [source, from, length]].map(|it| unbounded_span(b, Storage::I8, it, slow));
+    [keys, words, to, from, unless_long(b, length)]
 }
 
 fn one_block(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
@@ -90,7 +110,8 @@ impl Mode {
     }
 
     /// Takes the arguments of the mode's method: itself, the source with an index and a length, and the destination.
-    fn apply(&self, b: &mut Builder, leaf: RuntimeCall, args: [Value; 6], slow: &mut Label) {
+    /// Yields the length.
+    fn apply(&self, b: &mut Builder, leaf: RuntimeCall, args: [Value; 6], slow: &mut Label) -> Value {
         let [mode, source, from, length, destination, to] = args;
         let cipher = b.load(self.cipher, &[mode]);
         b.goto_if_constant(Condition::Eq, cipher, 0, RARELY, slow);
@@ -98,8 +119,10 @@ impl Mode {
         b.goto_if(Condition::Ne, class, aes, 0.1, slow);
         let [schedule, state] = [(self.schedule, cipher), (self.state, mode)].map(|(it, object)| b.load(it, &[object]));
         let args = aes_arguments(b, schedule, [source, from, destination, to], length, slow);
-        let state = start(b, Storage::I8, state, BLOCK, slow);
-        attempt(b, leaf, &[&args[..], &[state]].concat(), slow);
+        let state_address = start(b, Storage::I8, state, BLOCK, slow);
+        attempt(b, leaf, &[&args[..], &[state_address]].concat(), slow);
+        let args = [state, source, from, length, schedule, destination, to];
+        finish_long(b, [RuntimeCall::AesInPieces, leaf], &args, Some(length))
     }
 }
 
@@ -107,7 +130,7 @@ fn chain(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
     let (mode, args): (_, [Value; 6]) = (Mode::find(b, call.info.holder, "r")?, call.args.try_into().ok()?);
     let (mut slow, length) = (Label::default(), args[3]);
     b.goto_if_constant(Condition::AnyBits, length, (BLOCK - 1).into(), RARELY, &mut slow);
-    mode.apply(b, leaf, args, &mut slow);
+    let length = mode.apply(b, leaf, args, &mut slow);
     Some(call.or_invoke(b, length, slow))
 }
 
@@ -153,9 +176,11 @@ fn ghash(b: &mut Builder, call: &Call) -> Option<Value> {
     let &[data, from, blocks, state, key] = call.args else { return None };
     let (mut slow, length) = (Label::default(), b.binary_with(Binary::Mul, blocks, BLOCK.into()));
     b.goto_if_constant(Condition::UGt, blocks, (i32::MAX / BLOCK).into(), RARELY, &mut slow);
-    let data = span(b, Storage::I8, [data, from, length], &mut slow);
-    let [state, key] = [state, key].map(|array| start(b, Storage::I64, array, 2, &mut slow));
-    attempt(b, RuntimeCall::Ghash, &[state, key, data, blocks], &mut slow);
+    let address = unbounded_span(b, Storage::I8, [data, from, length], &mut slow);
+    let [sum, factor] = [state, key].map(|array| start(b, Storage::I64, array, 2, &mut slow));
+    let bytes = unless_long(b, length);
+    attempt(b, RuntimeCall::Ghash, &[sum, factor, address, bytes], &mut slow);
+    finish_long(b, [RuntimeCall::GhashInPieces, RuntimeCall::Ghash], &[state, data, from, length, key], None);
     Some(call.or_invoke(b, blocks, slow))
 }
 
@@ -181,11 +206,13 @@ fn digest(b: &mut Builder, call: &Call) -> Option<Value> {
         let last = b.binary_with(Binary::UShr, distance, shift);
         let blocks = b.binary_with(Binary::Add, last, 1);
         let (length, state) = (b.binary_with(Binary::Shl, blocks, shift), b.load(state, &[this]));
-        let state = start(b, Storage::of_descriptor(descriptor.as_bytes()[1]), state, words, &mut slow);
+        let sum = start(b, Storage::of_descriptor(descriptor.as_bytes()[1]), state, words, &mut slow);
         // This also refuses a negative start, for which the distance may have overflowed.
-        let data = span(b, Storage::I8, [data, from, length], &mut slow);
-        b.call_runtime(leaf, Type::Void, &[state, data, blocks]);
+        let (address, bytes) =
+            (unbounded_span(b, Storage::I8, [data, from, length], &mut slow), unless_long(b, length));
+        b.call_runtime(leaf, Type::Void, &[sum, address, bytes]);
         let end = b.binary(Binary::Add, from, length);
+        let end = finish_long(b, [RuntimeCall::DigestInPieces, leaf], &[state, data, from, length], Some(end));
         b.goto(&mut done, &[end]);
         b.bind(other);
     }
@@ -205,16 +232,21 @@ fn crc32c(b: &mut Builder, call: &Call) -> Option<Value> {
 fn crc32c_at(b: &mut Builder, call: &Call) -> Option<Value> {
     let &[sum, address, from, end] = call.args else { return None };
     let (count, offset) = (b.binary(Binary::Sub, end, from), b.unary(Unary::Convert, Type::Long, from));
-    let bytes = b.binary(Binary::Add, address, offset);
-    Some(b.call_runtime(RuntimeCall::Crc32c, Type::Int, &[bytes, count, sum]))
+    let (mut slow, bytes) = (Label::default(), b.binary(Binary::Add, address, offset));
+    require_at_most(b, count, MAX_SCAN_SIZE, &mut slow);
+    let sum = b.call_runtime(RuntimeCall::Crc32c, Type::Int, &[bytes, count, sum]);
+    Some(call.or_invoke(b, sum, slow))
 }
+
+/// The most bytes that a leaf encodes or decodes. What it writes is within the bound for a scan too.
+const MAX_BASE64: u32 = MAX_SCAN_SIZE / 2;
 
 /// The arguments for a call that turns groups of `given` bytes into groups of `made`, between two different arrays.
 fn base64_arguments(b: &mut Builder, args: &[Value], [given, made]: [i64; 2], slow: &mut Label) -> [Value; 4] {
     let &[_, source, from, end, destination, to, is_url, ..] = args else { unreachable!("the descriptor says so") };
     b.goto_if(Condition::Eq, source, destination, RARELY, slow);
     let count = b.binary(Binary::Sub, end, from);
-    b.goto_if_constant(Condition::UGt, count, (i32::MAX / 2).into(), RARELY, slow);
+    require_at_most(b, count, MAX_BASE64, slow);
     let groups = b.binary_with(Binary::Div, count, given);
     let room = b.binary_with(Binary::Mul, groups, made);
     let [to, from] = [[destination, to, room], [source, from, count]].map(|it| span(b, Storage::I8, it, slow));
@@ -231,11 +263,14 @@ fn encode_base64(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 /// The method may stop short at any group. The destination has no room for the last one if that is padded, and MIME's
-/// line breaks would stop it all the time.
+/// line breaks would stop it all the time. Its caller comes back for what is left of a long input.
 fn decode_base64(b: &mut Builder, call: &Call) -> Option<Value> {
     let (mut slow, mut args) = (Label::default(), <[Value; 8]>::try_from(call.args).ok()?);
     b.goto_if_constant(Condition::Ne, args[7], 0, 0.1, &mut slow);
-    args[3] = b.binary_with(Binary::Sub, args[3], 4);
+    let (end, most) = (b.binary_with(Binary::Sub, args[3], 4), b.int(MAX_BASE64 as i32));
+    let count = b.binary(Binary::Sub, end, args[2]);
+    let count = b.min(count, most);
+    args[3] = b.binary(Binary::Add, args[2], count);
     let args = base64_arguments(b, &args, [4, 3], &mut slow);
     let written = b.call_runtime(RuntimeCall::DecodeBase64, Type::Int, &args);
     Some(call.or_invoke(b, written, slow))

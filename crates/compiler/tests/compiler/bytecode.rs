@@ -29,7 +29,7 @@ fn check(name: &str, options: Options, expected: Expect) {
 }
 
 #[test]
-fn a_loop_over_an_array_has_no_checks_and_no_poll() {
+fn a_loop_over_an_array_has_no_checks() {
     check(
         "sum",
         Options::default(),
@@ -39,6 +39,7 @@ fn a_loop_over_an_array_has_no_checks_and_no_poll() {
               v2: int[0 2147483647] = load i32 immutable object+8 v1 @30001:9
               jump b1(0, 0)
             b1(v3: int, v4: int[0 2147483647]):
+              poll @30001:4
               branch ge v4, v2, b3, b2 0.125
             b2:
               v5: int = load i32 element object+12*4 v1, v4

@@ -15,9 +15,10 @@ pub(crate) struct Run {
     /// The values stored, in their order.
     pub(crate) stores: Vec<i64>,
     pub(crate) end: End,
-    /// How many branches and bounds checks ran, and how many polls.
+    /// How many branches and bounds checks ran.
     pub(crate) tests: usize,
-    pub(crate) polls: usize,
+    /// At each poll: how many values were stored by then, and the values in its state.
+    pub(crate) polls: Vec<(usize, Vec<i64>)>,
 }
 
 pub(crate) fn wrap(ty: Type, value: i64) -> i64 {
@@ -57,7 +58,7 @@ fn compute(op: Op, ty: Type, args: &[i64]) -> i64 {
 
 /// Panics if a value is outside its stamp.
 pub(crate) fn evaluate(graph: &Graph, arguments: &[i64], max_stores: usize) -> Run {
-    let mut run = Run { stores: Vec::new(), end: End::Stopped, tests: 0, polls: 0 };
+    let mut run = Run { stores: Vec::new(), end: End::Stopped, tests: 0, polls: Vec::new() };
     let mut values = SecondaryMap::<Value, i64>::with_capacity(graph.nodes.len());
     let define = |values: &mut SecondaryMap<Value, i64>, value: Value, bits: i64| {
         let node = &graph[value];
@@ -74,7 +75,12 @@ pub(crate) fn evaluate(graph: &Graph, arguments: &[i64], max_stores: usize) -> R
         for &value in &graph[block].nodes {
             read(&values, &graph[value].args, &mut args);
             match graph[value].op {
-                Op::Poll => run.polls += 1,
+                Op::Poll => {
+                    let mut state = Vec::new();
+                    graph.for_each_input(value, |input| state.push(input));
+                    read(&values, &state, &mut args);
+                    run.polls.push((run.stores.len(), args.clone()));
+                }
                 Op::Store(_) if run.stores.len() == max_stores => return run,
                 Op::Store(_) => run.stores.extend(args.last()),
                 Op::BoundsCheck if holds(Condition::ULt, args[0], args[1]) => run.tests += 1,

@@ -1,7 +1,7 @@
 //! The passes that depend on induction variables and trip counts. Most tests run a loop before and after a pass.
 
 use goblet_compiler::cfg::Cfg;
-use goblet_compiler::ir::{self, Graph, Range, Type};
+use goblet_compiler::ir::{self, Graph, Op, Range, Type};
 use goblet_compiler::run_pass;
 
 use crate::evaluator::{End, evaluate, wrap};
@@ -83,7 +83,9 @@ impl Counting {
 fn after(pass: &str, graph: &Graph) -> Graph {
     let mut graph = graph.clone();
     graph.is_hot = true;
-    assert!(run_pass(pass, &mut graph, &Model::default()));
+    let mut model = Model::default();
+    model.has_vectors = true;
+    assert!(run_pass(pass, &mut graph, &model));
     ir::verify(&graph, false).unwrap_or_else(|fault| panic!("{fault}\n{graph}"));
     graph
 }
@@ -124,9 +126,9 @@ fn the_main_loop_runs_all_but_the_last_few_iterations() {
         ] {
             let unrolled = after("unroll", &ir::parse(&Counting::plain(ty, condition, stride).text()).unwrap());
             let run = evaluate(&unrolled, &[from, to, 0], 200);
-            // One test for the entry, one for each four iterations, and four for the last three.
-            assert_eq!((run.stores.len(), run.tests), (103, 1 + 25 + 4), "{condition} {stride}\n{unrolled}");
-            assert_eq!(run.polls, if ty.is_wide() { 25 + 4 } else { 4 });
+            // One test for the entry, one for each four iterations, one for the strip, and four for the last three.
+            assert_eq!((run.stores.len(), run.tests), (103, 1 + 25 + 1 + 4), "{condition} {stride}\n{unrolled}");
+            assert_eq!(run.polls.len(), 4);
         }
     }
 }
@@ -153,7 +155,7 @@ fn the_checks_of_two_counters_leave_the_main_loop() {
     .unwrap();
     let unrolled = after("unroll", &original);
     let run = evaluate(&unrolled, &[0, 79, i64::MAX, 100], 100);
-    assert_eq!((run.stores.len(), run.end, run.tests, run.polls), (40, End::OutOfBounds(-1), 1 + 10 + 2, 1));
+    assert_eq!((run.stores.len(), run.end, run.tests, run.polls.len()), (40, End::OutOfBounds(-1), 1 + 10 + 1 + 2, 1));
     for i in [-1, 0, 95, (1 << 32) - 2, 1 << 32, i64::MAX - 3] {
         for (j, n) in [(-1, 50), (100, 50), (99, 6), (8, i64::MAX), (99, i64::MAX), (99, i64::MIN)] {
             assert_same(&original, &unrolled, &[i, j, n, 100]);
@@ -201,7 +203,7 @@ fn a_loop_that_only_counts_runs_only_its_last_test() {
     let closed = after("closed-form", &ir::parse(SUM).unwrap());
     for (n, trips) in [(i32::MIN, 0), (0, 0), (1, 1), (7, 4), (i32::MAX - 1, (1 << 30) - 1)] {
         let run = evaluate(&closed, &[n.into(), i64::MAX], 0);
-        assert_eq!((run.end, run.polls), (End::Returned(i64::MAX.wrapping_add(3 * trips)), 1));
+        assert_eq!((run.end, run.polls.len()), (End::Returned(i64::MAX.wrapping_add(3 * trips)), 1));
     }
     for (from, to) in [
         ("add vx, 3L", "add vx, vx0"),
@@ -214,28 +216,93 @@ fn a_loop_that_only_counts_runs_only_its_last_test() {
     }
 }
 
+/// The most iterations of a small loop between two polls.
+const STRIP: usize = 4096;
+
 #[test]
-fn a_loop_that_counts_a_long_keeps_its_poll_unless_it_is_short() {
-    let polls = |to: i64| {
-        let text = Counting::plain(Type::Long, "lt", 1).text();
-        let text = text.replace("b1(vfrom)", "b1(0L)").replace("vi, vto", &format!("vi, {to}L"));
-        let graph = ["optimize", "params", "polls"].iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
-        evaluate(&graph, &[0; 3], 1).polls > 0
-    };
-    assert_eq!([1000, 1 << 30, i64::MAX].map(polls), [false, true, true]);
+fn a_strip_mined_loop_polls_after_each_strip_with_the_state_of_the_next_iteration() {
+    for ty in [Type::Int, Type::Long] {
+        let Range { min, max } = Range::full(ty);
+        for (condition, stride, from) in [("lt", 1, 0), ("ge", -3, 50_000), ("ne", 1, max - 5000), ("lt", 7, min)] {
+            let text = Counting::plain(ty, condition, stride).text().replace("@1:0", "@1:0{vi vk; ; }");
+            let original = ir::parse(&text).unwrap();
+            let mined = ["unroll", "polls"].iter().fold(original.clone(), |it, pass| after(pass, &it));
+            for trips in [STRIP - 1, STRIP, STRIP + 1, STRIP + 4, 2 * STRIP, 3 * STRIP + 7] {
+                let arguments = [from, wrap(ty, from.wrapping_add(stride * trips as i64)), 9];
+                let [expected, actual] = [&original, &mined].map(|graph| evaluate(graph, &arguments, usize::MAX));
+                assert_eq!((&actual.stores, &actual.end), (&expected.stores, &expected.end), "{mined}");
+                assert!(actual.polls.iter().all(|poll| *poll == expected.polls[poll.0]), "{mined}");
+                let places: Vec<_> = [0].into_iter().chain(actual.polls.iter().map(|poll| poll.0)).collect();
+                assert!(places.is_sorted_by(|a, b| b - a <= STRIP) && places.len() <= trips / STRIP + 5, "{places:?}");
+            }
+        }
+    }
 }
 
 #[test]
-fn a_loop_that_allocates_keeps_a_poll_at_which_it_can_deoptimize() {
-    let polls = |can_be_invalidated: bool, body: &str| {
-        let text = Counting::plain(Type::Int, "lt", 1).text().replace("@1:0", "@1:0{vi; ; }").replace("b2:", body);
-        let mut graph = ir::parse(&text).unwrap();
-        graph.can_be_invalidated = can_be_invalidated;
-        let graph = ["optimize", "unroll", "polls"].iter().fold(graph, |it, pass| after(pass, &it));
-        (loops(&graph), graph.to_string().matches("poll").count())
+fn a_vector_loop_takes_its_addresses_anew_for_each_strip() {
+    let text = "
+        b0(va: ref[nonnull], vn: int, vx: int):
+          jump b1(0)
+        b1(vi: int):
+          poll @1:0{va vi; ; }
+          branch lt vi, vn, b2, b3 0.999
+        b2:
+          store i32 element object+12*4 va, vi, vx
+          vj: int = add vi, 1
+          jump b1(vj)
+        b3:
+          return vi";
+    // The verifier refuses an address that lives across the poll.
+    let graph = ["vectorize", "polls"].iter().fold(ir::parse(text).unwrap(), |it, pass| after(pass, &it));
+    let cfg = Cfg::new(&graph);
+    let has = |block: ir::Block, wanted: fn(Op) -> bool| graph[block].nodes.iter().any(|&node| wanted(graph[node].op));
+    let kernel = *graph.layout.iter().find(|&&block| has(block, |op| matches!(op, Op::VectorLoop(_)))).unwrap();
+    let strips = cfg.loops_of(kernel).next().unwrap_or_else(|| panic!("{graph}"));
+    assert!(cfg.back_edges(cfg.loops[strips].header).all(|latch| has(latch, |op| op == Op::Poll)), "{graph}");
+}
+
+#[test]
+fn a_counted_loop_keeps_its_poll_unless_it_is_short() {
+    let polls = |ty: Type, to: i64, body: &str| {
+        let text = Counting::plain(ty, "lt", 1).text().replace("b1(vfrom)", &format!("b1({})", literal(ty, 0)));
+        let text = text.replace("vi, vto", &format!("vi, {}", literal(ty, to))).replace("b2:", &format!("b2:\n{body}"));
+        let graph = ["optimize", "params", "polls"].iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
+        graph.to_string().contains("poll")
     };
-    let allocates = "b2:\n va: ref = new_array vk, 1 @1:1";
-    assert_eq!(polls(true, allocates), (2, 2));
-    assert_eq!(polls(false, allocates), (2, 0));
-    assert_eq!(polls(true, "b2:"), (2, 0));
+    for ty in [Type::Int, Type::Long] {
+        assert_eq!([1000, 1 << 20, i32::MAX.into()].map(|to| polls(ty, to, "")), [false, true, true]);
+        assert!(polls(ty, 1000, "vs: long = runtime Sin 1L"));
+    }
+}
+
+#[test]
+fn a_short_loop_keeps_the_only_poll_of_a_loop_around_it() {
+    let text = "
+        b0:
+          jump b1
+        b1:
+          jump b2(0)
+        b2(vi: int[0 10]):
+          poll @1:0
+          branch lt vi, 10, b3, b4
+        b3:
+          vj: int[1 10] = add vi, 1
+          jump b2(vj)
+        b4:
+          jump b1";
+    for text in [text, &text.replace("b1:", "b1:\n poll @1:0")] {
+        assert_eq!(after("polls", &ir::parse(text).unwrap()).to_string().matches("poll").count(), 1);
+    }
+}
+
+#[test]
+fn a_main_loop_that_calls_or_allocates_polls_each_time_round() {
+    for body in ["va: ref = new_array vk, 1 @1:1", "vs: long = runtime Sin 1L"] {
+        let text = Counting::plain(Type::Int, "lt", 1).text().replace("b2:", &format!("b2:\n{body}"));
+        let graph = ["optimize", "unroll", "polls"].iter().fold(ir::parse(&text).unwrap(), |it, pass| after(pass, &it));
+        let cfg = Cfg::new(&graph);
+        let polls = |header: ir::Block| graph[graph[header].nodes[0]].op == Op::Poll;
+        assert!(cfg.loops.len() == 2 && cfg.loops.values().all(|it| polls(it.header)), "{graph}");
+    }
 }

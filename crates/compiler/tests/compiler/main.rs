@@ -1,6 +1,7 @@
 //! Tests of the compiler that need no running VM. That its code computes what `java` does is tested end to end.
 
 mod bytecode;
+mod cards;
 mod escape;
 mod evaluator;
 mod hoisting;

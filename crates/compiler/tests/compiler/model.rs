@@ -31,6 +31,7 @@ struct Class {
 pub(crate) struct Model {
     /// Makes up a profile, in which some branches were never taken and no call had a second target.
     pub(crate) has_profile: bool,
+    pub(crate) has_vectors: bool,
     classes: RefCell<Vec<&'static Class>>,
     by_name: RefCell<HashMap<Vec<u8>, ClassId>>,
 }
@@ -127,7 +128,8 @@ impl Model {
 
 impl Vm for Model {
     fn target(&self) -> target::Target {
-        target::Target::baseline(target::Architecture::X64)
+        let baseline = target::Target::baseline(target::Architecture::X64);
+        baseline.levels().find(|it| it.processor().vector_size > 0 && self.has_vectors).unwrap_or(baseline)
     }
 
     fn class(&self, class: ClassId) -> ClassInfo<'_> {

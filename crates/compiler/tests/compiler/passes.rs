@@ -533,12 +533,6 @@ fn a_loop_that_never_repeats_loses_its_poll() {
     assert!(!transform("polls", ir::parse("b0():\npoll @1:0\nreturn").unwrap()).contains("poll"));
 }
 
-#[test]
-fn only_a_counted_loop_loses_its_poll() {
-    assert!(!transform("polls", ir::parse(SEARCH).unwrap()).contains("poll"));
-    leaves_alone("polls", &SEARCH.replace("[-2147483647 2147483647]", ""));
-}
-
 const CONSTRUCTOR: &str = "
     b0(v0: ref):
       v1: ref = new class#0 @1:0

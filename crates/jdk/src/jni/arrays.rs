@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use vm::{Env, Handle, Primitive, Result, world};
+use vm::{Direction, Env, Handle, Primitive, Result, world};
 
 use super::{
     CType, Interface, Reference, Word, enter, enter_nullable, enter_object, lend_copy, perform, release_copy, tell,
@@ -20,7 +20,11 @@ pub(super) extern "C" fn new_objects(_: Interface, length: i32, component: Refer
         let (length, component) = (env.array_length(length)?, component.class(env)?);
         let array = env.array_class(component).and_then(|class| env.new_array(class, length))?;
         if let Some(initial) = initial.get(env) {
-            (0..length).for_each(|index| env.set_element(array, index, initial));
+            let size = abi::object::REF_SIZE as usize;
+            env.in_pieces(length * size, Direction::Ascending, |env, piece| {
+                (piece.start / size..piece.end / size).for_each(|index| env.set_element(array, index, initial));
+                Ok(())
+            })?;
         }
         Ok(array)
     })
@@ -66,7 +70,7 @@ pub(super) extern "C" fn elements<T: Primitive + Default>(
     is_copy: Option<&mut u8>,
 ) -> Word {
     tell(is_copy, true);
-    enter(|env| array.require(env).and_then(|array| lend_copy::<T>(env, |env| env.elements(array).into())))
+    enter(|env| array.require(env).and_then(|array| lend_copy(env, array, |env, &array| env.elements::<T>(array))))
 }
 
 pub(super) extern "C" fn release_elements<T: Primitive>(jni: Interface, array: Reference, copy: *mut T, mode: i32) {
@@ -91,22 +95,24 @@ fn region_in(env: &mut Env, array: Handle, start: i32, length: i32) -> Result<Ra
     }
 }
 
-/// Hands the part of an array to `copy`, unless it is empty: then C's buffer may be null.
-fn with_region<T: Primitive>(array: Reference, start: i32, length: i32, copy: impl FnOnce(&mut [T])) {
+/// Hands each piece of a part of an array to `copy`, with its offset in C's buffer. An empty part has no piece, so the
+/// buffer may then be null.
+fn with_region<T: Primitive>(array: Reference, start: i32, length: i32, copy: impl Fn(usize, &mut [T])) {
     perform(|env| {
         let array = array.require(env)?;
         let region = region_in(env, array, start, length)?;
-        if !region.is_empty() {
-            copy(&mut env.elements_mut(array)[region]);
-        }
-        Ok(())
+        env.in_pieces(region.len() * size_of::<T>(), Direction::Ascending, |env, piece| {
+            let elements = piece.start / size_of::<T>()..piece.end / size_of::<T>();
+            copy(piece.start, &mut env.elements_mut(array)[region.start..][elements]);
+            Ok(())
+        })
     });
 }
 
 pub(super) extern "C" fn region<T: Primitive>(_: Interface, array: Reference, start: i32, length: i32, buffer: *mut T) {
     // SAFETY: see the parent module. Bytes are copied, since C does not always align its buffers.
-    with_region(array, start, length, |part: &mut [T]| unsafe {
-        buffer.cast::<u8>().copy_from(part.as_ptr().cast(), size_of_val(part))
+    with_region(array, start, length, |offset, part: &mut [T]| unsafe {
+        buffer.cast::<u8>().add(offset).copy_from(part.as_ptr().cast(), size_of_val(part))
     });
 }
 
@@ -118,8 +124,8 @@ pub(super) extern "C" fn set_region<T: Primitive>(
     buffer: *const T,
 ) {
     // SAFETY: as in `region`.
-    with_region(array, start, length, |part: &mut [T]| unsafe {
-        buffer.cast::<u8>().copy_to(part.as_mut_ptr().cast(), size_of_val(part))
+    with_region(array, start, length, |offset, part: &mut [T]| unsafe {
+        buffer.cast::<u8>().add(offset).copy_to(part.as_mut_ptr().cast(), size_of_val(part))
     });
 }
 

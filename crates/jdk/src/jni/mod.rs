@@ -27,7 +27,7 @@ use std::ptr::NonNull;
 pub use self::binding::set_native_prefixes;
 pub(crate) use binding::{call_foreign, call_in, on_load, on_unload};
 pub(crate) use utilities::utilities;
-use vm::{Env, Handle, Kind, Persistent, Result, Value};
+use vm::{Direction, Env, Handle, Kind, Persistent, Result, Value};
 
 use self::references::Reference;
 use crate::foreign::crossing::{Excursion, call_back};
@@ -149,21 +149,26 @@ fn tell(is_copy: Option<&mut u8>, answer: bool) {
 }
 
 /// Memory that C keeps until it calls [`release_copy`], with a zero after the last element.
-fn lend_copy<T: Copy + Default>(
+fn lend_copy<Source, T: Copy + Default>(
     env: &mut Env,
-    elements: impl for<'a> FnOnce(&'a Env) -> std::borrow::Cow<'a, [T]>,
+    source: Source,
+    elements: impl for<'a> Fn(&'a Env, &'a Source) -> &'a [T],
 ) -> Result<Word> {
-    let elements = elements(env);
-    // SAFETY: the block has room for the elements and one more.
-    unsafe {
-        let copy = libc::malloc(size_of_val(&*elements) + size_of::<T>()).cast::<T>();
-        if copy.is_null() {
-            return Err(env.throw_bare("java/lang/OutOfMemoryError"));
-        }
-        copy.copy_from_nonoverlapping(elements.as_ptr(), elements.len());
-        copy.add(elements.len()).write(T::default());
-        Ok(copy.expose_provenance() as Word)
+    let bytes = size_of_val(elements(env, &source));
+    // SAFETY: any size is allowed.
+    let copy = unsafe { libc::malloc(bytes + size_of::<T>()) }.cast::<u8>();
+    if copy.is_null() {
+        return Err(env.throw_bare("java/lang/OutOfMemoryError"));
     }
+    env.in_pieces(bytes, Direction::Ascending, |env, piece| {
+        let from = elements(env, &source).as_ptr().cast::<u8>();
+        // SAFETY: the piece is within the elements and the block.
+        unsafe { copy.add(piece.start).copy_from(from.add(piece.start), piece.len()) };
+        Ok(())
+    })?;
+    // SAFETY: the block has room for one more element.
+    unsafe { copy.add(bytes).cast::<T>().write(T::default()) };
+    Ok(copy.expose_provenance() as Word)
 }
 
 extern "C" fn release_copy(_: Interface, _: Reference, copy: *mut libc::c_void) {

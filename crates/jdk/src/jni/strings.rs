@@ -36,12 +36,18 @@ pub(super) extern "C" fn long_utf_length(_: Interface, string: Reference) -> i64
 
 pub(super) extern "C" fn chars(_: Interface, string: Reference, is_copy: Option<&mut u8>) -> Word {
     tell(is_copy, true);
-    enter(|env| string.require(env).and_then(|string| lend_copy(env, |env| env.string_utf16(string).into())))
+    enter(|env| {
+        let units = string.require(env).map(|string| env.string_utf16(string))?;
+        lend_copy(env, units, |_, units| units)
+    })
 }
 
 pub(super) extern "C" fn utf_chars(_: Interface, string: Reference, is_copy: Option<&mut u8>) -> Word {
     tell(is_copy, true);
-    enter(|env| string.require(env).and_then(|string| lend_copy(env, |env| env.string_mutf8(string).into())))
+    enter(|env| {
+        let bytes = string.require(env).map(|string| env.string_mutf8(string))?;
+        lend_copy(env, bytes, |_, bytes| bytes)
+    })
 }
 
 fn units_in(env: &mut Env, string: Reference, start: i32, length: i32) -> Result<Vec<u16>> {

@@ -1,9 +1,11 @@
-//! `System.arraycopy`, with `java`'s messages.
+//! `System.arraycopy`, with `java`'s messages, and the cloning of arrays.
+//!
+//! A long copy goes in pieces. Each takes the arrays' addresses anew, and has the whole write barrier.
 #![expect(unsafe_code, reason = "copies between arrays")]
 
 use abi::object::REF_SIZE;
 use heap::{ObjRef, ReferenceSlots};
-use vm::{Class, Env, Handle, Link, Result, Throw};
+use vm::{Class, Direction, Env, Handle, Link, Result, Throw};
 
 pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at: i32, length: i32) -> Result<()> {
     let (source, target) = (from.class(), to.class());
@@ -19,30 +21,55 @@ pub(super) fn array_copy(env: &mut Env, from: Handle, start: i32, to: Handle, at
     if !source.is_subtype_of(target) {
         return copy_checked(env, from, start, to, at, length);
     }
-    let shift = source.shape.element_shift;
-    // SAFETY: both ranges are inside their arrays, and the target accepts the source's elements.
-    unsafe {
-        let (destination, origin) = (to.data().add(at << shift), from.data().add(start << shift));
-        if source.is_reference_array() {
-            ReferenceSlots::at(destination, length).copy_from(ReferenceSlots::at(origin, length));
-        } else {
-            destination.copy_from(origin, length << shift);
+    copy_unchecked(env, from, start, to, at, length)
+}
+
+/// `Object.clone` of an array. The copy is a valid array of zeros before any element is there.
+pub(super) fn clone_array<'s>(env: &mut Env<'s>, array: Handle) -> Result<Handle<'s>> {
+    let copy = env.new_array(array.class(), array.length())?;
+    copy_unchecked(env, array, 0, copy, 0, array.length())?;
+    Ok(copy)
+}
+
+/// Both ranges are inside their arrays, and the target accepts the source's elements.
+fn copy_unchecked(env: &mut Env, from: Handle, start: usize, to: Handle, at: usize, length: usize) -> Result<()> {
+    let (shift, has_references) = (from.class().shape.element_shift, from.class().is_reference_array());
+    let direction = if from == to && at > start { Direction::Descending } else { Direction::Ascending };
+    env.in_pieces(length << shift, direction, |_, piece| {
+        // SAFETY: the caller has checked the ranges and the types, and no safepoint comes within a piece.
+        unsafe {
+            let [origin, destination] =
+                [(from, start), (to, at)].map(|(array, first)| array.data().add((first << shift) + piece.start));
+            if has_references {
+                let count = piece.len() >> shift;
+                ReferenceSlots::at(destination, count).copy_from(ReferenceSlots::at(origin, count));
+            } else {
+                destination.copy_from(origin, piece.len());
+            }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// Copies up to the first element that the target refuses. The arrays differ in type, so they cannot overlap.
 fn copy_checked(env: &mut Env, from: Handle, start: usize, to: Handle, at: usize, length: usize) -> Result<()> {
+    const SIZE: usize = REF_SIZE as usize;
+    /// An element's class may miss the caches, so a piece has fewer elements than its size allows.
+    const COST: usize = 8 * SIZE;
     let (given, wanted) = (component(from.class()), component(to.class()));
-    // SAFETY: the ranges are inside their arrays, and no safepoint comes.
-    let [source, destination] = [(from, start), (to, at)]
-        .map(|(array, first)| unsafe { ReferenceSlots::at(array.data().add(first * REF_SIZE as usize), length) });
     let accepts = |element: &Option<ObjRef>| element.is_none_or(|element| Class::of(element).is_subtype_of(wanted));
-    let copied = destination.fill_from(source.iter().take_while(accepts));
-    if copied == length {
-        return Ok(());
-    }
+    env.in_pieces(length * COST, Direction::Ascending, |env, piece| {
+        let (done, count) = (piece.start / COST, piece.len() / COST);
+        // SAFETY: the ranges are inside their arrays, and no safepoint comes within a piece.
+        let [source, destination] = [(from, start), (to, at)]
+            .map(|(array, first)| unsafe { ReferenceSlots::at(array.data().add((first + done) * SIZE), count) });
+        let copied = destination.fill_from(source.iter().take_while(accepts));
+        if copied == count { Ok(()) } else { Err(refused(env, given, wanted)) }
+    })
+}
+
+#[cold]
+fn refused(env: &mut Env, given: Link<Class>, wanted: Link<Class>) -> Throw {
     let message = if wanted.is_subtype_of(given) {
         format!(
             "arraycopy: element type mismatch: can not cast one of the elements of {given}[] to the type of the \
@@ -51,7 +78,7 @@ fn copy_checked(env: &mut Env, from: Handle, start: usize, to: Handle, at: usize
     } else {
         format!("arraycopy: type mismatch: can not copy {given}[] into {wanted}[]")
     };
-    Err(env.throw("java/lang/ArrayStoreException", message))
+    env.throw("java/lang/ArrayStoreException", message)
 }
 
 fn component(array: Link<Class>) -> Link<Class> {

@@ -21,7 +21,7 @@ fn clone<'s>(env: &mut Env<'s>, this: Handle) -> Result<Handle<'s>> {
     if !this.is_instance_of(Known::Cloneable.class()) {
         return Err(env.throw("java/lang/CloneNotSupportedException", this.class()));
     }
-    env.clone_object(this)
+    if this.class().is_array() { super::array_copy::clone_array(env, this) } else { env.clone_object(this) }
 }
 
 fn get_class(_: &mut Env, this: Handle) -> Link<Class> {

@@ -7,7 +7,8 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 
-use vm::{Env, Handle, JavaType, Natives, Result, natives};
+use abi::PIECE_SIZE;
+use vm::{Direction, Env, Handle, JavaType, Natives, Result, natives};
 
 /// A reference that may be null, such as the base of an access.
 type Object<'s> = Option<Handle<'s>>;
@@ -164,30 +165,52 @@ fn allocate_memory(env: &mut Env, this: Handle, bytes: i64) -> i64 {
     reallocate_memory(env, this, 0, bytes)
 }
 
-fn reallocate_memory(_: &mut Env, _: Handle, block: i64, bytes: i64) -> i64 {
+/// Runs `work` on a block of the C heap, in native state if the block is large. Unmapping one takes time for each page.
+fn on_block<T>(env: &mut Env, block: i64, work: impl FnOnce(*mut libc::c_void) -> T) -> T {
+    let block = address(None, block).cast();
     // SAFETY: the caller vouches for the block.
-    unsafe { libc::realloc(address(None, block).cast(), bytes as usize) }.expose_provenance() as i64
+    let is_large = unsafe { libc::malloc_usable_size(block) } > PIECE_SIZE as usize;
+    if is_large { env.blocking(|| work(block)) } else { work(block) }
 }
 
-fn free_memory(_: &mut Env, _: Handle, block: i64) {
+fn reallocate_memory(env: &mut Env, _: Handle, block: i64, bytes: i64) -> i64 {
     // SAFETY: the caller vouches for the block.
-    unsafe { libc::free(address(None, block).cast()) }
+    on_block(env, block, |block| unsafe { libc::realloc(block, bytes as usize) }).expose_provenance() as i64
+}
+
+fn free_memory(env: &mut Env, _: Handle, block: i64) {
+    // SAFETY: the caller vouches for the block.
+    on_block(env, block, |block| unsafe { libc::free(block) });
 }
 
 fn set_memory(env: &mut Env, _: Handle, base: Object, offset: i64, bytes: i64, value: i8) -> Result<()> {
-    // SAFETY: the caller vouches for the range.
-    env.access_raw(|_| unsafe { address(base, offset).write_bytes(value.cast_unsigned(), bytes as usize) })
+    env.in_pieces(bytes as usize, Direction::Ascending, |env, piece| {
+        // SAFETY: the caller vouches for the range.
+        env.access_raw(|_| unsafe { address(base, offset).add(piece.start).write_bytes(value as u8, piece.len()) })
+    })
+}
+
+/// Copies between a base and an offset and another such pair, and runs `finish` on each piece of the copy.
+fn copy(env: &mut Env, from: (Object, i64), to: (Object, i64), bytes: i64, finish: impl Fn(*mut [u8])) -> Result<()> {
+    let direction = if from.0 == to.0 && to.1 > from.1 { Direction::Descending } else { Direction::Ascending };
+    env.in_pieces(bytes as usize, direction, |env, piece| {
+        let [from, to] = [from, to].map(|(base, offset)| address(base, offset).wrapping_add(piece.start));
+        env.access_raw(|_| {
+            // SAFETY: the caller vouches for both ranges.
+            unsafe { to.copy_from(from, piece.len()) };
+            finish(std::ptr::slice_from_raw_parts_mut(to, piece.len()));
+        })
+    })
 }
 
 fn copy_memory(env: &mut Env, _: Handle, from: Object, start: i64, to: Object, at: i64, bytes: i64) -> Result<()> {
-    // SAFETY: the caller vouches for both ranges.
-    env.access_raw(|_| unsafe { address(to, at).copy_from(address(from, start), bytes as usize) })
+    copy(env, (from, start), (to, at), bytes, |_| {})
 }
 
 #[expect(clippy::too_many_arguments, reason = "the Java signature")]
 fn copy_swap_memory(
     env: &mut Env,
-    this: Handle,
+    _: Handle,
     from: Object,
     start: i64,
     to: Object,
@@ -195,8 +218,7 @@ fn copy_swap_memory(
     bytes: i64,
     size: i64,
 ) -> Result<()> {
-    copy_memory(env, this, from, start, to, at, bytes)?;
     // SAFETY: the caller vouches for the range.
-    let copy = unsafe { std::slice::from_raw_parts_mut(address(to, at), bytes as usize) };
-    env.access_raw(|_| copy.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse))
+    let swap = |piece: *mut [u8]| unsafe { &mut *piece }.chunks_exact_mut(size as usize).for_each(<[u8]>::reverse);
+    copy(env, (from, start), (to, at), bytes, swap)
 }

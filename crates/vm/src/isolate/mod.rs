@@ -13,6 +13,7 @@ pub mod listener;
 mod natives;
 pub mod observer;
 mod pending;
+mod pieces;
 pub(crate) mod thread;
 mod value;
 
@@ -35,6 +36,7 @@ pub use self::link_table::{HoldsLinks, LinkKey, LinkTable, LockedLinks};
 pub(crate) use self::natives::ClassNatives;
 pub use self::natives::{Native, Natives};
 pub use self::pending::{Result, Throw};
+pub use self::pieces::Direction;
 use self::thread::Threads;
 pub use self::value::Value;
 use crate::meta::MetadataSpace;

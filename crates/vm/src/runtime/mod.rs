@@ -193,6 +193,9 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             unwind::deoptimize(env, frame, None).map(|()| 0).inspect_err(|_| env.thread().pop_frames_through(frame))
         }
         RuntimeCall::Observe => observe::show_instruction(env).into_bits(env),
+        RuntimeCall::DigestInPieces | RuntimeCall::GhashInPieces | RuntimeCall::AesInPieces => {
+            bulk::crypto::in_pieces(env, call)
+        }
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 
         _ => unreachable!("{call:?} is a leaf"),

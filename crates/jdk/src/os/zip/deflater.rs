@@ -3,7 +3,7 @@
 use libz_rs_sys::{Z_BUF_ERROR, Z_OK, Z_STREAM_END};
 use vm::{Env, Handle, Natives, Result, natives};
 
-use super::{Bytes, check, pack, throw};
+use super::{Bytes, SHORT_DEFLATION, check, pack, run, throw};
 use crate::sys::zlib::Stream;
 
 pub(in crate::os) const NATIVES: Natives = natives!(
@@ -61,20 +61,21 @@ fn init(env: &mut Env, level: i32, strategy: i32, raw: bool) -> Result<i64> {
 }
 
 fn set_dictionary(env: &mut Env, mut stream: Stream, dictionary: Bytes) -> Result<()> {
-    check(env, dictionary.read(|bytes| stream.set_deflate_dictionary(bytes)))
+    let code = dictionary.read(env, |bytes| stream.set_deflate_dictionary(bytes));
+    check(env, code)
 }
 
 /// Bit 0 of `tuning` asks for a change, to the strategy in the next two bits and the level in the rest.
 fn deflate(env: &mut Env, mut stream: Stream, input: Bytes, output: Bytes, flush: i32, tuning: i32) -> Result<i64> {
     let retunes = tuning & 1 != 0;
-    // SAFETY: no safepoint has passed since the slices were taken.
-    let progress = unsafe {
+    // SAFETY: no safepoint has passed since the slices were taken, and `run` keeps them valid.
+    let progress = run(env, input.0.len() > SHORT_DEFLATION, &[input, output], || unsafe {
         if retunes {
             stream.retune(input.0, output.0, tuning >> 3, tuning >> 1 & 3)
         } else {
             stream.deflate(input.0, output.0, flush)
         }
-    };
+    });
     match progress.code {
         // A change waits until there is room to flush what was compressed the old way.
         code @ (Z_OK | Z_BUF_ERROR | Z_STREAM_END) => {

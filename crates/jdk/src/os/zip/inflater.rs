@@ -4,7 +4,7 @@ use libz_rs_sys::{Z_BUF_ERROR, Z_DATA_ERROR, Z_NEED_DICT, Z_OK, Z_STREAM_END};
 use vm::bindings::inflater;
 use vm::{Env, Handle, Natives, Result, natives, nothing};
 
-use super::{Bytes, check, pack, throw};
+use super::{Bytes, SHORT_INFLATION, check, pack, run, throw};
 use crate::sys::Pointer;
 use crate::sys::zlib::Stream;
 
@@ -50,12 +50,14 @@ fn init(env: &mut Env, raw: bool) -> Result<i64> {
 }
 
 fn set_dictionary(env: &mut Env, mut stream: Stream, dictionary: Bytes) -> Result<()> {
-    check(env, dictionary.read(|bytes| stream.set_inflate_dictionary(bytes)))
+    let code = dictionary.read(env, |bytes| stream.set_inflate_dictionary(bytes));
+    check(env, code)
 }
 
 fn inflate(env: &mut Env, this: Handle, mut stream: Stream, input: Bytes, output: Bytes) -> Result<i64> {
-    // SAFETY: no safepoint has passed since the slices were taken.
-    let progress = unsafe { stream.inflate(input.0, output.0) };
+    let is_long = input.0.len().max(output.0.len()) > SHORT_INFLATION;
+    // SAFETY: no safepoint has passed since the slices were taken, and `run` keeps them valid.
+    let progress = run(env, is_long, &[input, output], || unsafe { stream.inflate(input.0, output.0) });
     match progress.code {
         Z_OK | Z_BUF_ERROR | Z_STREAM_END | Z_NEED_DICT => {
             Ok(pack(&progress, progress.code == Z_STREAM_END, progress.code == Z_NEED_DICT))

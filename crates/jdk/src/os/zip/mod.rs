@@ -1,10 +1,13 @@
-//! `java.util.zip`. zlib works on Java's arrays in place: it never blocks, so nothing moves them meanwhile.
+//! `java.util.zip`. zlib works on Java's arrays in place.
+//!
+//! A long call pins them. It is not cut into pieces, since that could change the bytes that deflating gives.
 #![expect(unsafe_code, reason = "hands zlib parts of arrays that may overlap")]
 
 pub(super) mod checksums;
 pub(super) mod deflater;
 pub(super) mod inflater;
 
+use heap::Collector;
 use libz_rs_sys::{Z_DATA_ERROR, Z_MEM_ERROR, Z_OK, Z_STREAM_ERROR};
 use vm::{Argument, Env, Handle, Kind, Result, Throw};
 
@@ -19,23 +22,40 @@ impl Argument<'_> for Stream {
     }
 }
 
-/// Bytes that stay valid until the next safepoint.
-#[derive(Clone, Copy)]
-struct Bytes(*mut [u8]);
+/// zlib takes up to a millisecond to deflate so many bytes, and as long to inflate so many.
+const SHORT_DEFLATION: usize = 4 << 10;
+const SHORT_INFLATION: usize = 128 << 10;
 
-impl Bytes {
-    fn in_array(env: &mut Env, array: Handle, offset: i32, length: i32) -> Self {
-        Self(&raw mut env.elements_mut(array)[offset as usize..][..length as usize])
+/// Bytes that stay valid until the next safepoint, and the array that they are in, if any.
+#[derive(Clone, Copy)]
+struct Bytes<'s>(*mut [u8], Option<Handle<'s>>);
+
+impl<'s> Bytes<'s> {
+    fn in_array(env: &mut Env, array: Handle<'s>, offset: i32, length: i32) -> Self {
+        Self(&raw mut env.elements_mut(array)[offset as usize..][..length as usize], Some(array))
     }
 
     fn at(mut address: Pointer, length: i32) -> Self {
-        Self(address.slice_mut(length as usize))
+        Self(address.slice_mut(length as usize), None)
     }
 
-    fn read<T>(self, reader: impl FnOnce(&[u8]) -> T) -> T {
-        // SAFETY: see the type.
-        reader(unsafe { &*self.0 })
+    /// Hands a dictionary to zlib, which sums all of it.
+    fn read<T>(self, env: &mut Env, reader: impl FnOnce(&[u8]) -> T) -> T {
+        // SAFETY: see the type and `run`.
+        run(env, self.0.len() > SHORT_INFLATION, &[self], || reader(unsafe { &*self.0 }))
     }
+}
+
+/// Runs `work` while the buffers stay valid. Long work runs in native state, if the collector can pin the arrays.
+fn run<T>(env: &mut Env, is_long: bool, buffers: &[Bytes], work: impl FnOnce() -> T) -> T {
+    if !is_long {
+        return work();
+    }
+    let (heap, arrays) = (&env.isolate().heap, buffers.iter().filter_map(|bytes| bytes.1));
+    let movable = arrays.clone().filter(|array| !heap.pin(array.get())).count();
+    let result = if movable == 0 { env.blocking(work) } else { work() };
+    arrays.for_each(|array| _ = heap.unpin(array.get()));
+    result
 }
 
 /// Both counts and two flags in one `long`, as Java takes them.

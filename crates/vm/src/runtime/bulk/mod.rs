@@ -1,19 +1,20 @@
 //! Loops over whole strings, numbers and messages that compiled code calls. The compiler's plugins have checked the
-//! ranges.
+//! ranges, and have bounded them, since a leaf reaches no safepoint.
 //!
 //! The work goes in blocks without an early exit, which Rust's compiler turns into vector instructions.
 #![expect(unsafe_code, reason = "generated code passes arrays as addresses")]
 
+pub(super) mod crypto;
 mod digits;
 
 use std::cell::Cell;
 use std::convert::identity;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use abi::RuntimeCall;
+use abi::{MAX_SCAN_SIZE, RuntimeCall, SEARCH_UNFINISHED};
 use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use base64::{DecodeError, DecodeSliceError, Engine};
-use target::host::bulk::{Block, Mode};
+use target::host::bulk::Block;
 
 const BLOCK: usize = 16;
 const LANES: usize = 32;
@@ -40,30 +41,34 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         };
     }
     macro_rules! aes {
-        ($mode:ident $(($state:ident))?) => {
-            leaf!((keys: *const u32, words: u32, to: *const Block, from: *const Block, bytes: u32 $(, $state: *const Block)?) => {
-                let [to, from] = [to, from].map(|blocks| view(blocks, bytes / size_of::<Block>() as u32));
-                target::host::bulk::aes(Mode::$mode $((&*$state))?, view(keys, words), to, from)
+        ($leaf:ident) => {
+            leaf!((keys: *const u32, words: u32, to: *const Block, from: *const Block, bytes: u32) => {
+                crypto::aes(RuntimeCall::$leaf, view(keys, words), [to, from, std::ptr::null()], bytes)
+            })
+        };
+        ($leaf:ident with state) => {
+            leaf!((keys: *const u32, words: u32, to: *const Block, from: *const Block, bytes: u32, state: *const Block) => {
+                crypto::aes(RuntimeCall::$leaf, view(keys, words), [to, from, state], bytes)
             })
         };
     }
     macro_rules! digest {
-        ($state:ty, $compress:path) => {
-            leaf!((state: *mut $state, data: *const u8, blocks: u32) => {
-                $compress(&mut *state, view(data.cast(), blocks));
+        ($leaf:ident) => {
+            leaf!((state: *mut u8, data: *const u8, bytes: u32) => {
+                crypto::digest(RuntimeCall::$leaf, state, data, bytes);
                 0u32
             })
         };
     }
     Some(match call {
         RuntimeCall::FindByte => leaf!((text: *const u8, count: u32, byte: u32) => {
-            position(find_byte(view(text, count), byte as u8))
+            search(view(text, count), |text| find_byte(text, byte as u8))
         }),
         RuntimeCall::FindChar => leaf!((text: *const u16, count: u32, char: u32) => {
-            position(find_char(view(text, count), char as u16))
+            search(view(text, count), |text| find_char(text, char as u16))
         }),
         RuntimeCall::FindBytes => leaf!((text: *const u8, count: u32, wanted: *const u8, length: u32) => {
-            position(memchr::memmem::find(view(text, count), view(wanted, length)))
+            search(view(text, count), |text| memchr::memmem::find(text, view(wanted, length)))
         }),
         RuntimeCall::Mismatch => leaf!((left: *const u8, right: *const u8, bytes: usize) => {
             mismatch(from_raw_parts(left, bytes), from_raw_parts(right, bytes)).map_or(u64::MAX, |offset| offset as u64)
@@ -97,22 +102,17 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::SortFloats => sort!(i32, order_float),
         RuntimeCall::SortDoubles => sort!(i64, order_double),
 
-        RuntimeCall::AesEncrypt => aes!(Encrypt),
-        RuntimeCall::AesDecrypt => aes!(Decrypt),
-        RuntimeCall::AesCount => aes!(Count(state)),
-        RuntimeCall::AesEncryptChained => aes!(EncryptChained(state)),
-        RuntimeCall::AesDecryptChained => aes!(DecryptChained(state)),
-        RuntimeCall::Ghash => {
-            leaf!((state: *mut [u64; 2], key: *const [u64; 2], data: *const [u8; 16], blocks: u32) => {
-                let [mut number, key] = [*state, *key].map(|[high, low]| u128::from(high) << 64 | u128::from(low));
-                let succeeded = target::host::bulk::ghash(&mut number, key, view(data, blocks));
-                *state = [(number >> 64) as u64, number as u64];
-                succeeded
-            })
-        }
-        RuntimeCall::Sha1 => digest!([u32; 5], sha1::compress),
-        RuntimeCall::Sha256 => digest!([u32; 8], sha2::compress256),
-        RuntimeCall::Sha512 => digest!([u64; 8], sha2::compress512),
+        RuntimeCall::AesEncrypt => aes!(AesEncrypt),
+        RuntimeCall::AesDecrypt => aes!(AesDecrypt),
+        RuntimeCall::AesCount => aes!(AesCount with state),
+        RuntimeCall::AesEncryptChained => aes!(AesEncryptChained with state),
+        RuntimeCall::AesDecryptChained => aes!(AesDecryptChained with state),
+        RuntimeCall::Ghash => leaf!((state: *mut [u64; 2], key: *const [u64; 2], data: *const u8, bytes: u32) => {
+            crypto::ghash(state, key, data, bytes)
+        }),
+        RuntimeCall::Sha1 => digest!(Sha1),
+        RuntimeCall::Sha256 => digest!(Sha256),
+        RuntimeCall::Sha512 => digest!(Sha512),
         RuntimeCall::Crc32c => {
             leaf!((data: *const u8, count: u32, sum: u32) => target::host::bulk::crc32c(sum, view(data, count)))
         }
@@ -136,8 +136,12 @@ unsafe fn view_mut<'a, T>(data: *mut T, count: u32) -> &'a mut [T] {
     unsafe { from_raw_parts_mut(data, count as usize) }
 }
 
-fn position(found: Option<usize>) -> u32 {
-    found.map_or(u32::MAX, |position| position as u32)
+/// Runs `find` on as much of the text as a leaf may scan.
+#[inline(always)]
+fn search<T>(text: &[T], find: impl FnOnce(&[T]) -> Option<usize>) -> u32 {
+    let scanned = text.len().min(MAX_SCAN_SIZE as usize / size_of::<T>());
+    let missing = if scanned < text.len() { SEARCH_UNFINISHED } else { -1 };
+    find(&text[..scanned]).map_or(missing.cast_unsigned(), |position| position as u32)
 }
 
 /// Most texts are words, for which choosing among vector instructions takes longer than the search.
