@@ -10,7 +10,7 @@ use super::bulk::require_at_most;
 use super::{Call, Plugins, Returns, effect};
 use crate::builder::{ARRAY_CLASS, Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Unary, Value};
+use crate::ir::{Access, Base, Binary, Condition, Location, Op, Range, Stamp, Storage, Type, Unary, Value};
 use crate::types;
 use crate::vm::ClassKind;
 
@@ -38,6 +38,10 @@ fn element_storage(b: &Builder, array: Value) -> Option<Storage> {
         ClassKind::ReferenceArray(_) => Some(Storage::Ref),
         _ => None,
     }
+}
+
+fn is_one_piece(b: &Builder, storage: Storage, count: Value) -> bool {
+    b.range(count).is_within(Range::new(0, (PIECE_SIZE >> storage.shift()).into()))
 }
 
 /// Goes to `slow` if the count is negative, or too great to copy without a safepoint.
@@ -81,14 +85,20 @@ pub(super) fn copy(b: &mut Builder, call: &Call) -> Option<Value> {
         b.class_of(array)
     });
     b.goto_if(Condition::Ne, source_class, destination_class, RARELY, &mut slow);
-    require_one_piece(b, storage, count, &mut slow);
     let mut signs = b.int(0);
     for value in [from, to] {
         if b.range(value).min < 0 {
             signs = b.binary(Binary::Or, signs, value);
         }
     }
-    b.goto_if_constant(Condition::Lt, signs, 0, RARELY, &mut slow);
+    if is_one_piece(b, storage, count) {
+        b.goto_if_constant(Condition::Lt, signs, 0, RARELY, &mut slow);
+    } else {
+        // One test serves all three, since a negative index sets each bit.
+        let spread = b.binary_with(Binary::Shr, signs, 31);
+        let tested = b.binary(Binary::Or, count, spread);
+        require_one_piece(b, storage, tested, &mut slow);
+    }
     for (array, start) in [(source, from), (destination, to)] {
         let (end, length) = (b.binary(Binary::Add, start, count), b.array_length(array));
         b.goto_if(Condition::UGt, end, length, RARELY, &mut slow);
@@ -101,13 +111,17 @@ pub(super) fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
     let array = call.args[0];
     let storage = element_storage(b, array).filter(|_| !b.is_cold())?;
     let (class, length, zero) = (b.class_of(array), b.array_length(array), b.int(0));
-    let mut slow = Label::default();
+    let (mut slow, stamp) = (Label::default(), b.stamp(array));
+    // The real call yields an array of the same class.
+    let call = Call { returns: Returns { stamp, ..call.returns }, ..*call };
+    // Only hot code is worth both paths.
+    if !b.graph.is_hot && !is_one_piece(b, storage, length) {
+        return Some(call.invoke(b));
+    }
     require_one_piece(b, storage, length, &mut slow);
     let copy = b.new_array(class, length);
     copy_elements(b, storage, [array, zero], [copy, zero], length);
-    // The real call yields an array of the same class.
-    let stamp = b.stamp(array);
-    Some(Call { returns: Returns { stamp, ..call.returns }, ..*call }.or_invoke(b, copy, slow))
+    Some(call.or_invoke(b, copy, slow))
 }
 
 /// `Arrays.copyOf` to the original's class or to `Object[]`.

@@ -136,7 +136,8 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
     b.goto_if_constant(Condition::Eq, right, 0, RARELY, &mut slow);
     let [first, second] = [left, right].map(|array| b.load(WORDS, &[array]));
     b.goto_if(Condition::Ne, first, second, 0.4, &mut differs);
-    let length = b.array_length(left);
+    // The lengths are equal, and that of a literal needs no test.
+    let length = b.array_length(if b.graph.as_constant(right).is_some() { right } else { left });
     require_at_most(b, length, MAX_SCAN_SIZE, &mut slow);
     let size = b.binary_with(Binary::Add, length, (object::array_base(0) - object::ARRAY_LENGTH - 1).into());
     let last = b.binary_with(Binary::UShr, size, 3);
