@@ -39,6 +39,7 @@ public class Natives {
     static native String[] calls(Sample sample);
     static native String strings(String text);
     static native void arrays(int[] numbers, double[] reals);
+    static native void shiftLongArray(int[] numbers);
     static native void fail(int how);
     static native Throwable caught();
     static native String references();
@@ -76,6 +77,10 @@ public class Natives {
         double[] reals = {0.5, 1.5};
         arrays(numbers, reals);
         System.out.println(Arrays.toString(numbers) + Arrays.toString(reals));
+        int[] many = new int[200_003];
+        Arrays.setAll(many, index -> index);
+        shiftLongArray(many);
+        System.out.println(Arrays.hashCode(many));
         for (int how = 0; how < 8; how++) {
             int chosen = how;
             show(() -> fail(chosen));

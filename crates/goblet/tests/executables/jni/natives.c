@@ -109,6 +109,15 @@ NATIVE(void, arrays, jintArray numbers, jdoubleArray reals) {
     JNI(ReleasePrimitiveArrayCritical, spare, from, JNI_ABORT);
 }
 
+/* The VM copies an array this long in pieces. */
+NATIVE(void, shiftLongArray, jintArray numbers) {
+    jsize length = JNI(GetArrayLength, numbers);
+    jint *elements = JNI(GetIntArrayElements, numbers, NULL);
+    JNI(SetIntArrayRegion, numbers, 3, length - 3, elements);
+    JNI(GetIntArrayRegion, numbers, 1, length - 1, elements);
+    JNI(ReleaseIntArrayElements, numbers, elements, 0);
+}
+
 NATIVE(void, fail, jint how) {
     jint buffer[9];
     switch (how) {
