@@ -7,7 +7,6 @@ pub(super) mod checksums;
 pub(super) mod deflater;
 pub(super) mod inflater;
 
-use heap::Collector;
 use libz_rs_sys::{Z_DATA_ERROR, Z_MEM_ERROR, Z_OK, Z_STREAM_ERROR};
 use vm::{Argument, Env, Handle, Kind, Result, Throw};
 
@@ -46,15 +45,15 @@ impl<'s> Bytes<'s> {
     }
 }
 
-/// Runs `work` while the buffers stay valid. Long work runs in native state, if the collector can pin the arrays.
+/// Runs `work` while the buffers stay valid. Long work runs in native state, with the arrays pinned.
 fn run<T>(env: &mut Env, is_long: bool, buffers: &[Bytes], work: impl FnOnce() -> T) -> T {
     if !is_long {
         return work();
     }
-    let (heap, arrays) = (&env.isolate().heap, buffers.iter().filter_map(|bytes| bytes.1));
-    let movable = arrays.clone().filter(|array| !heap.pin(array.get())).count();
-    let result = if movable == 0 { env.blocking(work) } else { work() };
-    arrays.for_each(|array| _ = heap.unpin(array.get()));
+    let (thread, arrays) = (env.thread(), buffers.iter().filter_map(|bytes| bytes.1));
+    arrays.clone().for_each(|array| thread.pin(array));
+    let result = env.blocking(work);
+    arrays.for_each(|array| _ = thread.unpin(array));
     result
 }
 
