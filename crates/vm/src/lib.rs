@@ -15,7 +15,7 @@
 //! 2. `object/`: access to objects that exist, the root of the metadata, and the JDK's members.
 //! 3. `code`, `stack/`, `dependencies`: where compiled code is, its frames and the interpreter's, and what it relies
 //!    on.
-//! 4. `gc/`, `sync/`: roots, collections and class unloading; blocking on a monitor.
+//! 4. `gc/`, `sync/`: roots, pauses, the collector's thread and class unloading; blocking on a monitor.
 //! 5. `kernel/`: loading, linking, allocation, calls and exceptions. These are mutually recursive.
 //! 6. `continuation`, `monitor/`, `thread/`: Java's virtual threads, monitors and platform threads.
 //! 7. `diagnostics/`: crash reports, heap dumps and thread dumps.

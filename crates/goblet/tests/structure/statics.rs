@@ -55,7 +55,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         "a thread-local, which holds nothing of an isolate once the thread has detached",
         &[
             "heap/current: BASE",
-            "heap/allocate: REFUSED",
+            "heap/allocate: LANE REFUSED",
             "jdk/crossing: CURRENT",
             "jdk/signal: CURRENT",
             "jdk/stack_walker: WALKS",

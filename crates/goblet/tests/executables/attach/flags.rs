@@ -27,7 +27,7 @@ pub(super) fn log_collections(project: &Project) {
     assert_eq!(files.len(), 3, "{files:?}");
     let newest: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
     let lines =
-        ["+0000][gc,start ] GC(39) Pause Full (System.gc())\n", "GC(39) Tenured: ", "GC(39) User=", "At safepoint: "];
+        ["+0000][gc,start ] GC(39) Pause Full (System.gc())\n", "GC(39) Old: ", "GC(39) User=", "At safepoint: "];
     assert_contains(&newest, &lines);
     assert!(!newest.contains("GC(0)"));
     let plain = fs::read_to_string(project.path("run/plain.log")).unwrap();
