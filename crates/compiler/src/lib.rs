@@ -24,8 +24,8 @@
 //! - **A plugin for a long loop calls a leaf of the runtime** (`vm/src/runtime/bulk/`) with the addresses of ranges
 //!   that it has checked. A cipher's leaf reports a processor that lacks its instructions, so an image needs none of
 //!   them.
-//! - **Code reaches a safepoint within about a millisecond.** A loop polls unless it is short or strip-mined, and a leaf
-//!   gets only a bounded range. A longer one goes to the real method, or to a runtime call that works in pieces.
+//! - **Code reaches a safepoint within about a millisecond.** A loop polls unless it is short or strip-mined, and a
+//!   leaf gets only a bounded range. A longer one goes to the real method, or to a runtime call that works in pieces.
 //! - **A card is marked after its store, each time,** with no safepoint between. The collector may clean it at any
 //!   moment, so no pass moves, merges or removes a mark.
 //! - **Range checks go by splitting a loop,** not by speculation: an unrolled main loop runs while no check can fail,

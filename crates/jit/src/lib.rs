@@ -24,7 +24,7 @@
 //! - Direct calls in the JIT's code are patched when the callee gets new code. Nothing lists the calls in an image, so
 //!   there the old code's first instruction becomes a jump, while the world is stopped. That copies one page.
 //! - A frame of the program that stays in an image's code is deoptimized at the poll of a loop, and the interpreter
-//!   enters new code from there. An innermost loop that counts has no poll, and runs to its end in the old code.
+//!   enters new code from there. Only a loop that is certain to be short has no poll.
 //! - A mutable call site's target is a constant until the site has changed a dozen times
 //!   (`parse/call_sites.rs`).
 //!

@@ -152,9 +152,9 @@ impl<'a> Loop<'a> {
 
     /// How many iterations of an innermost loop may run without a poll. It is a power of two.
     ///
-    /// There is none for a loop that calls or allocates on any path, since its size then says nothing of its time. Also,
-    /// a collection can stop a frame at an allocation, where the frame cannot deoptimize. If its code is invalidated
-    /// meanwhile, the frame must reach a poll before it repeats.
+    /// There is none for a loop that calls or allocates on any path, since its size then says nothing of its time.
+    /// Also, a collection can stop a frame at an allocation, where the frame cannot deoptimize. If its code is
+    /// invalidated meanwhile, the frame must reach a poll before it repeats.
     pub(crate) fn strip_length(&self, graph: &Graph) -> Option<u64> {
         let is_quick = |op: Op| match op {
             Op::CallRuntime(_) | Op::VectorLoop(_) => false,

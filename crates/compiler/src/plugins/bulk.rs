@@ -1,7 +1,7 @@
 //! The class library's loops over whole strings and numbers, which the runtime has faster versions of.
 //!
-//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method. So it does
-//! with one that is too long for a call without a safepoint, since the method's own loop polls.
+//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method. So it
+//! does with one that is too long for a call without a safepoint, since the method's own loop polls.
 //!
 //! Another thread may write to the arrays meanwhile, so the runtime stays within the ranges whatever it reads there.
 //! `equals` assumes that arrays are padded with zeros.
@@ -86,8 +86,8 @@ pub(super) const QUICKSORT: Plugins = &[
 /// Gives the address of a range of chars, as [`span`] does.
 type Span = fn(&mut Builder, [Value; 3], &mut Label) -> Value;
 
-/// The address of `count` elements from `start`. Goes to `slow` unless the array has them, and they are few enough for a
-/// leaf.
+/// The address of `count` elements from `start`. Goes to `slow` unless the array has them, and they are few enough for
+/// a leaf.
 pub(super) fn span(b: &mut Builder, storage: Storage, range: [Value; 3], slow: &mut Label) -> Value {
     require_at_most(b, range[2], MAX_SCAN_SIZE >> storage.shift(), slow);
     unbounded_span(b, storage, range, slow)
@@ -159,10 +159,20 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, result, slow))
 }
 
-/// The result of a search that started at `from`. The leaf itself gives up on a long text, so that a search which ends
-/// early is fast however much follows.
-fn found_at(b: &mut Builder, distance: Value, from: Value, slow: &mut Label) -> Value {
+/// Calls a leaf that searches from the index `from`, and whose second argument is the count. The leaf itself gives up
+/// on a long text, so that a search which ends early is fast however much follows.
+fn search(b: &mut Builder, leaf: RuntimeCall, args: &[Value], from: Value, slow: &mut Label) -> Value {
+    let [mut long, mut done] = [Label::default(), Label::default()];
+    // Hot code has a call of its own for a short text, across which the real call's arguments need not be kept.
+    if b.graph.is_hot {
+        b.goto_if_constant(Condition::Gt, args[1], (MAX_SCAN_SIZE / 2).into(), RARELY, &mut long);
+        let distance = b.call_runtime(leaf, Type::Int, args);
+        b.goto(&mut done, &[distance]);
+        b.bind(long);
+    }
+    let distance = b.call_runtime(leaf, Type::Int, args);
     b.goto_if_constant(Condition::Eq, distance, SEARCH_UNFINISHED.into(), RARELY, slow);
+    let distance = b.join_with(done, distance);
     let (zero, index) = (b.int(0), b.binary(Binary::Add, distance, from));
     b.select(Condition::Lt, distance, zero, distance, index)
 }
@@ -171,8 +181,7 @@ fn index_of_byte(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, byte, from, end], false) = (call.args, b.is_cold()) else { return None };
     let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
     let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
-    let distance = b.call_runtime(RuntimeCall::FindByte, Type::Int, &[text, count, byte]);
-    let index = found_at(b, distance, from, &mut slow);
+    let index = search(b, RuntimeCall::FindByte, &[text, count, byte], from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -181,8 +190,7 @@ fn index_of_char(b: &mut Builder, call: &Call) -> Option<Value> {
     let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
     b.goto_if_constant(Condition::UGt, char, u16::MAX.into(), RARELY, &mut slow);
     let text = span_of(b, CHAR_IN_BYTES, 1, [array, from, count], &mut slow);
-    let distance = b.call_runtime(RuntimeCall::FindChar, Type::Int, &[text, count, char]);
-    let index = found_at(b, distance, from, &mut slow);
+    let index = search(b, RuntimeCall::FindChar, &[text, count, char], from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -192,8 +200,7 @@ fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     b.goto_if_constant(Condition::Eq, length, 0, RARELY, &mut slow);
     let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
     let wanted = span(b, Storage::U8, [wanted, zero, length], &mut slow);
-    let distance = b.call_runtime(RuntimeCall::FindBytes, Type::Int, &[text, count, wanted, length]);
-    let index = found_at(b, distance, from, &mut slow);
+    let index = search(b, RuntimeCall::FindBytes, &[text, count, wanted, length], from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 

@@ -64,7 +64,8 @@ fn unless_long(b: &mut Builder, bytes: Value) -> Value {
     b.select(Condition::Gt, bytes, most, zero, bytes)
 }
 
-/// Yields `result` if the leaf has done the work, and otherwise has `call` do it. The arguments are those after the leaf.
+/// Yields `result` if the leaf has done the work, and otherwise has `call` do it. The arguments are those after the
+/// leaf.
 fn finish_long(b: &mut Builder, [call, leaf]: [RuntimeCall; 2], args: &[Value], result: Option<Value>) -> Value {
     let (mut long, mut done, zero) = (Label::default(), Label::default(), b.int(0));
     b.goto_if_constant(Condition::Gt, args[3], PIECE_SIZE.into(), RARELY, &mut long);

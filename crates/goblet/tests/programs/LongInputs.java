@@ -110,7 +110,8 @@ public class LongInputs {
         } catch (ArrayStoreException e) {
             checked[0] = -1;
         }
-        return (Arrays.hashCode(up) * 31L + Arrays.hashCode(down)) * 31 + Arrays.hashCode(checked) + (int) ZERO.invokeExact();
+        long hash = Arrays.hashCode(up) * 31L + Arrays.hashCode(down);
+        return hash * 31 + Arrays.hashCode(checked) + (int) ZERO.invokeExact();
     }
 
     static long memory(byte[] data) {

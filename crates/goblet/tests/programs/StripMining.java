@@ -90,7 +90,7 @@ public class StripMining {
 
     static long slow;
 
-    /** Returns 0 if the loop ended early, and the sum of odd numbers agrees with the counter after the deoptimization. */
+    /** Returns 0 if the loop ended early, and its sum of odd numbers still agrees with the counter. */
     static long untilChanged(int limit) throws Throwable {
         long squares = 0, x = 1;
         int i = 0;

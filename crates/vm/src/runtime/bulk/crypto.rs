@@ -1,5 +1,5 @@
-//! Ciphers and digests. A leaf takes the addresses of a short input, and a call that reaches safepoints takes the arrays
-//! of a long one.
+//! Ciphers and digests. A leaf takes the addresses of a short input, and a call that reaches safepoints takes the
+//! arrays of a long one.
 
 use abi::RuntimeCall;
 use target::host::bulk::{Block, Mode};
