@@ -42,7 +42,7 @@ impl Freed {
 
 #[derive(Clone, Copy, Default)]
 enum Owner {
-    /// Its loader or class is still being made.
+    /// Its loader or class is still being made, or it is about to be freed.
     #[default]
     Unborn,
     Object(Link<Root>),
@@ -151,6 +151,11 @@ impl Arena {
         });
         space.arenas[name.0 as usize - 1] = Some(Unloadable::default());
         name
+    }
+
+    /// Takes a dead arena out of [`owners`], until it is freed.
+    pub fn disown(self) {
+        space().of(self).owner = Owner::Unborn;
     }
 
     /// A new arena that lives as long as `owner`, and a root that holds it.

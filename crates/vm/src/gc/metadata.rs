@@ -168,12 +168,20 @@ fn sweep(most: usize) {
     state().sweep_at.store(if is_done { live + (live / 2).max(MB) } else { 0 }, Relaxed);
 }
 
-/// A marking has freed the dead arenas. The world is still stopped.
-pub(crate) fn after_collection(is_brief: bool) {
+pub(super) fn end_waiting() {
+    state().awaits_unloading.store(false, Relaxed);
+}
+
+/// The world is stopped.
+pub(super) fn sweep_all_symbols() {
     if !unload::is_held() {
-        state().awaits_unloading.store(false, Relaxed);
-        sweep(if is_brief { SYMBOLS_PER_STOP } else { usize::MAX });
+        sweep(usize::MAX);
     }
+    after_unloading();
+}
+
+/// The arenas that a marking has found dead are freed.
+pub(super) fn after_unloading() {
     Arena::release_large_gaps();
     let live = freeable_bytes();
     state().collect_at.store(live + live.max(MIN_GROWTH), Relaxed);

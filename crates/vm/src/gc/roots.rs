@@ -1,10 +1,11 @@
 //! The references outside the heap, as the collector asks for them.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use heap::{ObjRef, Purpose, Roots, Tracer};
 
-use super::unload::Census;
+use super::unload::{Census, free_doomed};
 use crate::isolate::thread::Thread;
 use crate::meta::root_slots;
 use crate::{Persistent, strings};
@@ -59,13 +60,14 @@ impl Roots for AllRoots<'_> {
         self.census.take().expect("a marking has ended").finish(self.is_brief);
     }
 
-    /// The shards of the interned strings, and then the roots in metadata.
+    /// The shards of the interned strings, the roots in metadata, and then the dead arenas.
     fn sweep(&mut self, table: usize, visit: &mut dyn FnMut(&mut u32)) -> bool {
-        match table < strings::SHARDS {
-            true => strings::sweep(table, visit),
-            false => root_slots().watch(),
+        match table.cmp(&strings::SHARDS) {
+            Ordering::Less => strings::sweep(table, visit),
+            Ordering::Equal => root_slots().watch(),
+            Ordering::Greater => return self.is_brief && free_doomed(),
         }
-        table < strings::SHARDS
+        true
     }
 
     fn relocate(&mut self, visit: &mut dyn FnMut(&mut u32)) {

@@ -23,6 +23,9 @@ use crate::{Component, Env, code, meta};
 
 pub use crate::meta::Freed;
 
+/// So many arenas are freed between two safepoints.
+const FREED_AT_ONCE: usize = 256;
+
 #[derive(Default)]
 struct Unloading {
     /// Changes only on a thread that is not in native state, so a collection sees one value.
@@ -30,6 +33,8 @@ struct Unloading {
     /// Lets a thread wait for the holds to end, and keep new ones out.
     turn: Mutex<Turn>,
     turn_changed: Condvar,
+    /// Dead arenas that are yet to be freed.
+    doomed: Mutex<Vec<Arena>>,
 }
 
 impl Component for Unloading {}
@@ -145,7 +150,8 @@ impl Census {
         self.doubtful.len() < before
     }
 
-    /// Frees the arenas that are still in doubt once marking is over. A pause that `is_brief` leaves their symbols.
+    /// Forgets the arenas that are still in doubt once marking is over. A pause that `is_brief` leaves freeing them to
+    /// [`free_doomed`].
     pub(crate) fn finish(self, is_brief: bool) {
         if !self.doubtful.is_empty() {
             root_slots().retain(|arena| !self.doubtful.contains_key(&arena));
@@ -155,10 +161,28 @@ impl Census {
             // Code lies above all metadata, so the ranges stay sorted.
             freed.ranges.append(&mut code::free_described(&freed));
             crate::isolate::forget_in_all_tables(&freed);
-            // SAFETY: nothing reaches these arenas, and every table has forgotten them.
-            self.doubtful.into_keys().for_each(|arena| unsafe { arena.free() });
+            self.doubtful.keys().for_each(|arena| arena.disown());
+            state().doomed.lock().unwrap().extend(self.doubtful.into_keys());
         }
-        metadata::after_collection(is_brief);
+        if !is_held() {
+            metadata::end_waiting();
+        }
+        if !is_brief {
+            while free_doomed() {}
+            metadata::sweep_all_symbols();
+        }
         code::after_collection();
     }
+}
+
+/// Frees some of the arenas that a marking has found dead, and returns whether more are left. The program may be running.
+pub(crate) fn free_doomed() -> bool {
+    let mut doomed = state().doomed.lock().unwrap();
+    let first = doomed.len().saturating_sub(FREED_AT_ONCE);
+    // SAFETY: nothing reaches these arenas, and every table has forgotten them.
+    doomed.drain(first..).for_each(|arena| unsafe { arena.free() });
+    if doomed.is_empty() {
+        metadata::after_unloading();
+    }
+    !doomed.is_empty()
 }

@@ -80,6 +80,9 @@ impl<'s> Env<'s> {
         let array = self.new_array(class, lengths[0] as usize)?;
         if let (Some(component), true) = (class.component, lengths.len() > 1) {
             for index in 0..array.length() {
+                if self.thread().is_awaited() {
+                    self.blocking(|| ());
+                }
                 self.scope(|env| {
                     let element = env.new_multi_array(component, &lengths[1..])?;
                     env.set_element(array, index, element);
