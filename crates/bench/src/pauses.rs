@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, absolute};
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
 use crate::peak::output;
+use crate::trained::await_port;
 use crate::{Bench, Contender, Result};
 
 const G1: &str = "-XX:+UseG1GC";
@@ -18,7 +18,6 @@ const CACHES: [(&str, &str, &[&str]); 3] = [
 ];
 
 const SERVICE_HEAP: &str = "-Xmx512m";
-const SERVICE_START: Duration = Duration::from_secs(120);
 
 struct Server(Child);
 
@@ -82,7 +81,7 @@ impl Bench<'_> {
         own.command.env("GOBLET_OPTS", SERVICE_HEAP);
         let java = self.command(self.jdk.tool("java")).args([G1, SERVICE_HEAP]).args(program);
         let names = ["goblet", "G1"];
-        let _servers = [self.serve(own, names[0])?, self.serve(java, names[1])?];
+        let _servers = [self.start_shop(own, names[0])?, self.start_shop(java, names[1])?];
         // A client must make no pauses of its own.
         let load = |folder: &str| {
             let arguments = ["-XX:+UseZGC", "-Xmx256m", "-cp", &classes, "Load", folder, &(60 * minutes).to_string()];
@@ -105,18 +104,13 @@ impl Bench<'_> {
     }
 
     /// Starts the shop in a folder of its own, and waits until it listens.
-    fn serve(&self, contender: Contender, folder: &str) -> Result<Server> {
+    fn start_shop(&self, contender: Contender, folder: &str) -> Result<Server> {
         let folder = self.work.join(folder);
         fs::create_dir(&folder)?;
         let mut command = contender.args(["--server.port=0", "--server.address=127.0.0.1"]).command;
         let mut server = Server(command.current_dir(&folder).stdout(Stdio::null()).spawn()?);
-        let deadline = Instant::now() + SERVICE_START;
-        while !fs::metadata(folder.join("application.port")).is_ok_and(|file| file.len() > 0) {
-            if server.0.try_wait()?.is_some() || Instant::now() > deadline {
-                return Err(format!("{command:?} did not start to listen").into());
-            }
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        await_port(&mut server.0, &folder.join("application.port"))
+            .map_err(|error| format!("{command:?} did not serve: {error}"))?;
         Ok(server)
     }
 }

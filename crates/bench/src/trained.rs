@@ -129,7 +129,7 @@ struct Served {
     peak_bytes: u64,
 }
 
-fn await_port(server: &mut Child, file: &Path) -> Result<u16> {
+pub(crate) fn await_port(server: &mut Child, file: &Path) -> Result<u16> {
     let start = Instant::now();
     while server.try_wait()?.is_none() && start.elapsed() < TIME_LIMIT {
         if let Some(port) = fs::read_to_string(file).ok().and_then(|text| text.parse().ok()) {
