@@ -7,6 +7,7 @@ mod awt;
 mod bad_input;
 mod cases;
 mod closed_world;
+mod collector;
 mod crash;
 mod debugger;
 mod embedded_files;

@@ -34,6 +34,7 @@ public class Duties {
     static native long readInPieces(String text);
     static native void churnLocals(int rounds);
     static native boolean dropsOuterLocal();
+    static native void holdCritical(byte[] array);
 
     static volatile double smallest = Double.MIN_NORMAL;
     static MethodHandle downcall;
@@ -77,6 +78,20 @@ public class Duties {
         System.out.println("held " + Thread.holdsLock(lock));
         synchronized (lock) { exit(lock); }
         System.out.println("held " + Thread.holdsLock(lock) + " " + Thread.holdsLock(outer));
+    }
+
+    /** C holds a new array until this thread has written to it, which it does only after collections of each kind. */
+    static void collectBesideCritical() throws Exception {
+        byte[] flags = new byte[3];
+        Thread holder = Thread.ofPlatform().start(() -> holdCritical(flags));
+        var element = MethodHandles.arrayElementVarHandle(byte[].class);
+        while ((byte) element.getVolatile(flags, 0) == 0) Thread.sleep(1);
+        var recent = new byte[8][];
+        for (int round = 0; round < 2000; round++) recent[round % recent.length] = new byte[50_000];
+        System.gc();
+        element.setVolatile(flags, 1, (byte) 1);
+        holder.join();
+        System.out.println("a critical array stays in place: " + Arrays.toString(flags));
     }
 
     public static void main(String[] args) throws Throwable {
@@ -125,6 +140,7 @@ public class Duties {
         }
         System.out.println(fields(new Derived()));
         System.out.println(readInPieces("xy".repeat(2_000_000)) + " " + readInPieces("x\u20ac".repeat(64)));
+        collectBesideCritical();
         churnLocals(10_000);
         long before = residentMegabytes();
         churnLocals(1_000_000);

@@ -1,6 +1,7 @@
 /* The native methods of Duties.java. */
 #include <jni.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <xmmintrin.h>
 
@@ -121,4 +122,12 @@ NATIVE(jboolean, dropsOuterLocal) {
     JNI(PopLocalFrame, NULL);
     JNI(CallStaticVoidMethod, system, JNI(GetStaticMethodID, system, "gc", "()V"));
     return JNI(IsSameObject, weak, NULL);
+}
+
+NATIVE(void, holdCritical, jbyteArray array) {
+    volatile jbyte *flags = JNI(GetPrimitiveArrayCritical, array, NULL);
+    flags[0] = 1;
+    while (!flags[1]) sched_yield();
+    flags[2] = 1;
+    JNI(ReleasePrimitiveArrayCritical, array, (void *)flags, 0);
 }
