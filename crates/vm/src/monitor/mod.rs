@@ -11,7 +11,8 @@ use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
 use crate::continuation::Suspension;
 use crate::listener::Wait;
-use crate::sync::lock::{Sleeper, acquire, block_for, enter_by, join, position_of, queue, release, try_exit};
+use crate::sync::lock::{acquire, block_for, enter_by, release, try_exit};
+use crate::sync::queue::{Line, Sleeper, queue};
 use crate::sync::{Status, is_interrupted, take_interrupt};
 use crate::{Env, Handle, Result};
 
@@ -77,15 +78,13 @@ pub fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Result<
     let since = env.begin_wait();
     thread.blocked_on.store(object.get().bits(), Relaxed);
     thread.show(env, if timeout.is_some() { Status::TimedWaiting } else { Status::Waiting });
-    join(&mut queue(env, object), thread, true);
+    queue(env, object).join(env, Sleeper::Platform(thread.shared()), Line::Waiting);
     release(env, object);
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let is_queued = |env: &Env| position_of(&queue(env, object), thread).is_some();
-    while is_queued(env) && !is_interrupted(env) && env.wait_for(&thread.wakeup, deadline)? {}
+    while thread.is_queued() && !is_interrupted(env) && env.wait_for(&thread.wakeup, deadline)? {}
     let mut waiters = queue(env, object);
-    let left = position_of(&waiters, thread).and_then(|index| waiters.remove(index));
+    let notified = !thread.is_queued() || waiters.leave(env, thread.ticket.load(Relaxed)).1 == Line::Entering;
     drop(waiters);
-    let notified = left.is_none_or(|waiter| !waiter.in_wait);
     if notified {
         block_for(env, object)?;
     } else {
@@ -109,18 +108,18 @@ pub fn notify(env: &mut Env, object: Handle, all: bool) -> Result<()> {
     // Whoever waits has given the object a hash.
     if object.get().status().load(Relaxed) >> abi::object::HASH_SHIFT != 0 {
         let mut waiters = queue(env, object);
-        for waiter in
-            waiters.iter_mut().filter(|waiter| waiter.is_for(object, true)).take(if all { usize::MAX } else { 1 })
-        {
-            waiter.in_wait = false;
-            env.scope(|env| match &waiter.sleeper {
-                Sleeper::Platform(thread) => {
-                    env.isolate().listeners.each(|listener| listener.waking(env, thread, true));
-                    thread.show(env, Status::Blocked);
-                }
-                Sleeper::Unmounted { thread, .. } => unmounted::notify(env, thread),
-            });
+        let show = |env: &mut Env, sleeper: &Sleeper| match sleeper {
+            Sleeper::Platform(thread) => {
+                env.isolate().listeners.each(|listener| listener.waking(env, thread, true));
+                thread.show(env, Status::Blocked);
+            }
+            Sleeper::Unmounted { thread, .. } => unmounted::notify(env, thread),
+        };
+        while env.scope(|env| waiters.notify(env, show)) {
             object.get().status().fetch_or(CONTENDED, Relaxed);
+            if !all {
+                break;
+            }
         }
     }
     Ok(())

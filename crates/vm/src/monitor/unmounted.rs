@@ -11,7 +11,8 @@ use super::{finish_wait, holds_lock};
 use crate::bindings::virtual_thread;
 use crate::continuation::{Freezer, Suspension};
 use crate::sync::is_interrupted;
-use crate::sync::lock::{Monitors, Sleeper, Waiter, acquire, contend, queue, release, spin_for};
+use crate::sync::lock::{Woken, acquire, contend, release, spin_for};
+use crate::sync::queue::{Line, Sleeper, queue};
 use crate::{Env, Handle, Persistent, Result, continuation};
 
 /// The library's values of `state`.
@@ -37,9 +38,8 @@ fn prepare<'s>(env: &mut Env<'s>, suspension: Suspension) -> Option<(Handle<'s>,
     Some((thread, freezer.ok()?.ok()?))
 }
 
-fn waiter(thread: Handle, object: Handle, in_wait: bool) -> Waiter {
-    virtual_thread::IS_QUEUED.set(thread, true);
-    Waiter { sleeper: Sleeper::Unmounted { thread: Persistent::new(thread), object: Persistent::new(object) }, in_wait }
+fn sleeper(thread: Handle, object: Handle) -> Sleeper {
+    Sleeper::Unmounted { thread: Persistent::new(thread), object: Persistent::new(object) }
 }
 
 /// Takes the lock and returns true, or freezes the thread until it may be free.
@@ -53,7 +53,7 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
     };
     loop {
         if let Some(mut waiters) = contend(env, object) {
-            waiters.push_back(waiter(thread, object, false));
+            waiters.join(env, sleeper(thread, object), Line::Entering);
             drop(waiters);
             virtual_thread::STATE.set(thread, BLOCKING);
             freezer.freeze(env, object);
@@ -85,7 +85,7 @@ pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> 
     virtual_thread::IS_IN_WAIT.set(thread, true);
     virtual_thread::TIMEOUT.set(thread, timeout.map_or(0, |timeout| timeout.as_millis() as i64));
     virtual_thread::STATE.set(thread, if timeout.is_some() { TIMED_WAITING } else { WAITING });
-    queue(env, object).push_back(waiter(thread, object, true));
+    queue(env, object).join(env, sleeper(thread, object), Line::Waiting);
     release(env, object);
     freezer.freeze(env, object);
     Some(Ok(()))
@@ -105,9 +105,9 @@ pub(super) fn notify(env: &mut Env, thread: &Persistent) {
 
 /// `VirtualThread.takeVirtualThreadListToUnblock`, which only the unblocker calls.
 pub fn take_woken<'s>(env: &mut Env<'s>) -> Result<Option<Handle<'s>>> {
-    let monitors = env.isolate().state::<Monitors>();
-    env.wait_for(&monitors.has_woken, None)?;
-    let woken = std::mem::take(&mut *monitors.woken.lock().unwrap());
+    let Woken { threads, has_any } = env.isolate().state();
+    env.wait_for(has_any, None)?;
+    let woken = std::mem::take(&mut *threads.lock().unwrap());
     Ok(woken.iter().rev().filter_map(|thread| thread.get(env)).fold(None, |rest, thread| {
         if virtual_thread::ON_WAITING_LIST.get(env, thread) {
             return rest;

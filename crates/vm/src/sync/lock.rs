@@ -1,82 +1,29 @@
 //! Takes and releases monitors. The lock is two bits in the header and the owner's lock stack; threads that wait are in
-//! a side table.
+//! `queue.rs`.
 
-use std::collections::VecDeque;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::{Arc, Mutex, MutexGuard};
 
 use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
 use super::Status;
+use super::queue::{Line, Queue, Sleeper, queue};
 use crate::bindings::virtual_thread;
-use crate::isolate::thread::{Event, Thread};
+use crate::isolate::thread::Event;
 use crate::listener::Wait;
 use crate::{Component, Env, Handle, Persistent, Result};
 
 /// Most critical sections are shorter than a trip through the kernel.
 const SPINS: usize = 200;
 
-pub(crate) enum Sleeper {
-    /// Its `blocked_on` names the object.
-    Platform(Arc<Thread>),
-    Unmounted {
-        thread: Persistent,
-        object: Persistent,
-    },
+/// The virtual threads that have left a queue, for the library's unblocker thread.
+#[derive(Default)]
+pub(crate) struct Woken {
+    pub(crate) threads: Mutex<Vec<Persistent>>,
+    pub(crate) has_any: Event,
 }
 
-pub(crate) struct Waiter {
-    pub(crate) sleeper: Sleeper,
-    /// Whether it is in `Object.wait` and was not notified, rather than waiting for the lock.
-    pub(crate) in_wait: bool,
-}
-
-impl Waiter {
-    pub(crate) fn is_for(&self, object: Handle, in_wait: bool) -> bool {
-        self.in_wait == in_wait
-            && match &self.sleeper {
-                Sleeper::Platform(thread) => thread.blocked_on.load(Relaxed) == object.get().bits(),
-                Sleeper::Unmounted { object: wanted, .. } => wanted.is(object),
-            }
-    }
-
-    fn platform_thread(&self) -> Option<&Thread> {
-        if let Sleeper::Platform(thread) = &self.sleeper { Some(thread) } else { None }
-    }
-}
-
-const QUEUES: usize = 64;
-
-/// The threads of an isolate that wait for a monitor, or in one.
-pub(crate) struct Monitors {
-    queues: [Mutex<VecDeque<Waiter>>; QUEUES],
-    /// The virtual threads that have left a queue, for the library's unblocker thread.
-    pub(crate) woken: Mutex<Vec<Persistent>>,
-    pub(crate) has_woken: Event,
-}
-
-impl Default for Monitors {
-    fn default() -> Self {
-        Self { queues: [const { Mutex::new(VecDeque::new()) }; _], woken: Mutex::default(), has_woken: Event::new() }
-    }
-}
-
-impl Component for Monitors {}
-
-/// The waiters for `object`, among others. No thread reaches a safepoint while it holds a queue.
-pub(crate) fn queue(env: &Env, object: Handle) -> MutexGuard<'static, VecDeque<Waiter>> {
-    env.isolate().state::<Monitors>().queues[env.identity_hash(object) as usize % QUEUES].lock().unwrap()
-}
-
-pub(crate) fn position_of(queue: &VecDeque<Waiter>, thread: &Thread) -> Option<usize> {
-    queue.iter().map_while(Waiter::platform_thread).position(|other| std::ptr::eq(other, thread))
-}
-
-/// Platform threads go before virtual ones. Else a carrier could wait behind a virtual thread that waits for a carrier.
-pub(crate) fn join(queue: &mut VecDeque<Waiter>, thread: &Thread, in_wait: bool) {
-    let position = queue.iter().map_while(Waiter::platform_thread).count();
-    queue.insert(position, Waiter { sleeper: Sleeper::Platform(thread.shared()), in_wait });
-}
+impl Component for Woken {}
 
 pub fn holds_lock(env: &Env, object: Handle) -> bool {
     env.thread().locks().iter().rev().any(|&entry| entry as u32 == object.get().bits())
@@ -120,7 +67,7 @@ pub(crate) fn spin_for(object: Handle) -> bool {
 }
 
 /// Makes the owner look into the queue when it releases the lock, and returns the queue, unless the lock is free.
-pub(crate) fn contend(env: &Env, object: Handle) -> Option<MutexGuard<'static, VecDeque<Waiter>>> {
+pub(crate) fn contend<'a>(env: &Env, object: Handle<'a>) -> Option<Queue<'a>> {
     let waiters = queue(env, object);
     let while_locked = |status: u32| (status & LOCKED != 0).then_some(status | CONTENDED);
     object.get().status().fetch_update(Relaxed, Relaxed, while_locked).ok().map(|_| waiters)
@@ -145,9 +92,9 @@ pub(crate) fn block_for(env: &mut Env, object: Handle) -> Result<()> {
     let thread = env.thread();
     while !spin_for(object) {
         if let Some(mut waiters) = contend(env, object) {
-            join(&mut waiters, thread, false);
+            waiters.join(env, Sleeper::Platform(thread.shared()), Line::Entering);
             drop(waiters);
-            while position_of(&queue(env, object), thread).is_some() {
+            while thread.is_queued() {
                 env.wait_for(&thread.wakeup, None)?;
             }
         }
@@ -164,10 +111,10 @@ pub(crate) fn release(env: &Env, object: Handle) {
         return;
     }
     let mut waiters = queue(env, object);
-    let next = waiters.iter().position(|waiter| waiter.is_for(object, false)).and_then(|index| waiters.remove(index));
-    let more = waiters.iter().any(|waiter| waiter.is_for(object, false));
+    let next = waiters.first(Line::Entering).map(|ticket| waiters.leave(env, ticket).0);
+    let more = waiters.first(Line::Entering).is_some();
     target.status().fetch_and(if more { !LOCKED } else { !(LOCKED | CONTENDED) }, Release);
-    match next.map(|next| next.sleeper) {
+    match next {
         Some(Sleeper::Platform(thread)) => {
             drop(waiters);
             env.isolate().listeners.each(|listener| listener.waking(env, &thread, false));
@@ -180,21 +127,16 @@ pub(crate) fn release(env: &Env, object: Handle) {
 
 /// Hands on a thread that was taken out of a queue, which is still locked.
 fn wake(env: &Env, thread: Persistent) {
-    virtual_thread::IS_QUEUED.set(thread.get(env).expect("a strong root"), false);
-    let monitors = env.isolate().state::<Monitors>();
-    monitors.woken.lock().unwrap().push(thread);
-    monitors.has_woken.signal();
+    let woken = env.isolate().state::<Woken>();
+    woken.threads.lock().unwrap().push(thread);
+    woken.has_any.signal();
 }
 
 /// Takes the current virtual thread out of the queue of `object`, if nobody else has.
 pub(crate) fn withdraw(env: &mut Env, object: Handle) {
     let current = env.current_thread().expect("a virtual thread is mounted");
     let mut waiters = queue(env, object);
-    if virtual_thread::IS_QUEUED.get(env, current) {
-        virtual_thread::IS_QUEUED.set(current, false);
-        let is_current =
-            |waiter: &Waiter| matches!(&waiter.sleeper, Sleeper::Unmounted { thread, .. } if thread.is(current));
-        let position = waiters.iter().position(is_current).expect("the thread is queued");
-        waiters.remove(position);
+    if let ticket @ 1.. = virtual_thread::TICKET.get(env, current) {
+        waiters.leave(env, ticket.cast_unsigned());
     }
 }

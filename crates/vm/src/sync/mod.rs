@@ -2,6 +2,7 @@
 //! allocates or makes an exception.
 
 pub(crate) mod lock;
+pub(crate) mod queue;
 mod status;
 
 pub(crate) use status::take_interrupt;

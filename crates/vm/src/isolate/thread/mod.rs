@@ -48,6 +48,8 @@ pub struct Thread {
     pub(crate) wakeup: Event,
     /// The object whose monitor the thread waits for or on. It is a root.
     pub(crate) blocked_on: AtomicU32,
+    /// Its place in that monitor's queue, or zero. It changes under the queue's lock.
+    pub(crate) ticket: AtomicU32,
     /// The `pthread_t`, once the thread runs.
     pub os_thread: AtomicU64,
     /// The kernel's number for it, from then on.
@@ -101,6 +103,7 @@ impl Thread {
             permit: Event::default(),
             wakeup: Event::default(),
             blocked_on: AtomicU32::new(0),
+            ticket: AtomicU32::new(0),
             os_thread: AtomicU64::new(0),
             os_id: AtomicU32::new(0),
             recorded: OnceLock::new(),

@@ -336,8 +336,8 @@ declare! {
         field TIMEOUT = "timeout" "J";
         /// Whether it has begun an `Object.wait` and lacks the monitor still.
         injected IS_IN_WAIT = "vmwaiting" "Z";
-        /// Whether it is in a monitor's queue, whose lock guards this.
-        injected IS_QUEUED = "vmqueued" "Z";
+        /// Its place in a monitor's queue, whose lock guards this, or zero.
+        injected TICKET = "vmticket" "I";
         method INTERRUPT = "interrupt" "()V";
     }
     class_definition = "java/lang/instrument/ClassDefinition" {
