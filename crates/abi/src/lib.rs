@@ -61,3 +61,6 @@ pub const REGISTER_ARGUMENTS: usize = 6;
 
 /// The most arguments that a call has: 255 (JVMS 4.3.3) and a linker's appendix.
 pub const MAX_ARGUMENTS: usize = 256;
+
+/// How much of its key stream one call of [`RuntimeCall::ChaCha20`] makes: eight blocks.
+pub const CHACHA20_BYTES: u32 = 512;

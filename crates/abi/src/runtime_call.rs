@@ -206,7 +206,8 @@ runtime_calls! {
     AesDecryptChained: leaf(6);
     /// `(state address, key address, data address, bytes) -> boolean`.
     Ghash: leaf(4);
-    /// `(state address, data address, bytes)`, like the next two.
+    /// `(state address, data address, bytes)`, like the next three.
+    Md5: leaf(3);
     Sha1: leaf(3);
     Sha256: leaf(3);
     Sha512: leaf(3);
@@ -217,6 +218,10 @@ runtime_calls! {
     GhashInPieces: full(6);
     /// `(leaf, state, data, start, bytes, schedule, output, its start) -> bytes`.
     AesInPieces: full(8);
+    /// `(state address, address)`: writes [`CHACHA20_BYTES`](crate::CHACHA20_BYTES) of the key stream.
+    ChaCha20: leaf(2);
+    /// `(sum address, key address, data address, bytes)`.
+    Poly1305: leaf(4);
     /// `(address, count, sum) -> int`.
     Crc32c: leaf(3);
     /// `(to address, from address, groups, whether for URLs)`.

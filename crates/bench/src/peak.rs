@@ -1,5 +1,5 @@
-//! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, and on real
-//! programs. `Warm.java` does the repeating and the timing.
+//! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, on the parts
+//! of the JDK in `Services.java`, and on real programs. `Warm.java` does the repeating and the timing.
 //!
 //! Each contender warms up alone, and then they take turns, so that a change in the machine's speed meets all alike.
 
@@ -33,6 +33,8 @@ const EVERYDAY: Program = Program {
     warm_seconds: [2, 2],
     turn_millis: 150,
 };
+
+const SERVICES: Program = Program { name: "services", sources: &["Services.java"], warm_seconds: [3, 3], ..EVERYDAY };
 
 const PROGRAMS: &[Program] = &[
     Program {
@@ -91,9 +93,13 @@ type Ratios = [f64; 2];
 impl Bench<'_> {
     /// Measures the workloads that have these names, or all of them.
     pub(crate) fn peak(&self, names: &[String]) -> Result<()> {
-        let everyday = self.compile(&EVERYDAY)?;
-        let listed = output(&mut self.command(self.jdk.tool("java")).args(&everyday).command)?;
-        let known: Vec<_> = listed.lines().chain(PROGRAMS.iter().map(|program| program.name)).collect();
+        let list = |program| -> Result<_> {
+            let launch = self.compile(program)?;
+            Ok((output(&mut self.command(self.jdk.tool("java")).args(&launch).command)?, launch))
+        };
+        let ((listed, everyday), (listed_services, services)) = (list(&EVERYDAY)?, list(&SERVICES)?);
+        let small_ones = listed.lines().chain(listed_services.lines());
+        let known: Vec<_> = small_ones.chain(PROGRAMS.iter().map(|program| program.name)).collect();
         if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
             return Err(format!("there is no workload `{unknown}`: choose among {}", known.join(" ")).into());
         }
@@ -113,6 +119,9 @@ impl Bench<'_> {
             print_mean("Geometric mean of the real programs", &real);
         }
         print_mean("Geometric mean", &[small, real].concat());
+        let wanted = listed_services.lines().filter(|name| is_wanted(name));
+        let rows = wanted.map(|name| self.compare(name, &SERVICES, &services, Path::new(name)));
+        print_mean("Geometric mean of the JDK's services", &rows.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 
@@ -168,7 +177,9 @@ impl Bench<'_> {
 
 fn print_mean(title: &str, rows: &[Ratios]) {
     let mean = |column: usize| (rows.iter().map(|row| row[column].ln()).sum::<f64>() / rows.len() as f64).exp();
-    println!("| {title} | | {:.2} | {:.2} |", mean(0), mean(1));
+    if !rows.is_empty() {
+        println!("| {title} | | {:.2} | {:.2} |", mean(0), mean(1));
+    }
 }
 
 /// A process that runs `Warm.measure`.

@@ -7,7 +7,7 @@
 //!
 //! They assume the JDK's private fields, and decline if one is missing.
 
-use abi::{MAX_SCAN_SIZE, PIECE_SIZE, RuntimeCall};
+use abi::{CHACHA20_BYTES, MAX_SCAN_SIZE, PIECE_SIZE, RuntimeCall};
 
 use super::bulk::{require_at_most, span, unbounded_span};
 use super::{Call, Plugins};
@@ -29,6 +29,10 @@ pub(super) const CHAINING: Plugins = &[
 ];
 
 pub(super) const GHASH: Plugins = &[("processBlocks", "([BII[J[J)", ghash)];
+
+pub(super) const CHACHA20: Plugins = &[("implChaCha20Block", "([I[B)", chacha20)];
+
+pub(super) const POLY1305: Plugins = &[("processMultipleBlocks", "([BII[J[J)", poly1305)];
 
 pub(super) const DIGEST: Plugins = &[("implCompressMultiBlock0", "([BII)", digest)];
 
@@ -185,11 +189,32 @@ fn ghash(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, blocks, slow))
 }
 
+/// The method returns how much of the key stream it has made, so it may make several blocks.
+fn chacha20(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[state, stream] = call.args else { return None };
+    let (mut slow, length) = (Label::default(), CHACHA20_BYTES as i32);
+    let args = [start(b, Storage::I32, state, 16, &mut slow), start(b, Storage::I8, stream, length, &mut slow)];
+    b.call_runtime(RuntimeCall::ChaCha20, Type::Void, &args);
+    let length = b.int(length);
+    Some(call.or_invoke(b, length, slow))
+}
+
+/// The caller passes the limbs of the accumulator and of the key for an intrinsic's sake.
+fn poly1305(b: &mut Builder, call: &Call) -> Option<Value> {
+    let &[_, data, from, length, sum, key] = call.args else { return None };
+    let mut slow = Label::default();
+    let address = span(b, Storage::I8, [data, from, length], &mut slow);
+    let [sum, key] = [sum, key].map(|limbs| start(b, Storage::I64, limbs, 5, &mut slow));
+    b.call_runtime(RuntimeCall::Poly1305, Type::Void, &[sum, key, address, length]);
+    Some(call.or_invoke(b, length, slow))
+}
+
 /// A family of digests, the type and length of its state, the logarithm of its block size, and its call.
 const DIGESTS: &[(&str, &str, i32, i64, RuntimeCall)] = &[
     ("Lsun/security/provider/SHA2;", "[I", 8, 6, RuntimeCall::Sha256),
     ("Lsun/security/provider/SHA;", "[I", 5, 6, RuntimeCall::Sha1),
     ("Lsun/security/provider/SHA5;", "[J", 8, 7, RuntimeCall::Sha512),
+    ("Lsun/security/provider/MD5;", "[I", 4, 6, RuntimeCall::Md5),
 ];
 
 /// `limit` is the last index at which a block may start. The result is the index after the last block.

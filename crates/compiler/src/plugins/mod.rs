@@ -87,9 +87,11 @@ impl MethodInfo<'_> {
 fn find_named(holder: &[u8], method: Signature) -> Option<Plugin> {
     let plugins = match holder {
         b"com/sun/crypto/provider/AESCrypt" => crypto::AES,
+        b"com/sun/crypto/provider/ChaCha20Cipher" => crypto::CHACHA20,
         b"com/sun/crypto/provider/CipherBlockChaining" => crypto::CHAINING,
         b"com/sun/crypto/provider/CounterMode" => crypto::COUNTER_MODE,
         b"com/sun/crypto/provider/GHASH" => crypto::GHASH,
+        b"com/sun/crypto/provider/Poly1305" => crypto::POLY1305,
         b"java/lang/Class" => lang::CLASS,
         b"java/lang/Double" | b"java/lang/Float" => numbers::FLOATING,
         b"java/lang/Integer" | b"java/lang/Long" => numbers::INTEGER,

@@ -46,6 +46,7 @@ pub(super) unsafe fn digest(leaf: RuntimeCall, state: *mut u8, data: *const u8, 
     // SAFETY: by the contract.
     unsafe {
         match leaf {
+            RuntimeCall::Md5 => super::md5::compress(&mut *state.cast(), blocks(data, bytes)),
             RuntimeCall::Sha1 => sha1::compress(&mut *state.cast(), blocks(data, bytes)),
             RuntimeCall::Sha256 => sha2::compress256(&mut *state.cast(), blocks(data, bytes)),
             RuntimeCall::Sha512 => sha2::compress512(&mut *state.cast(), blocks(data, bytes)),

@@ -6,6 +6,8 @@
 
 pub(super) mod crypto;
 mod digits;
+mod md5;
+mod stream;
 
 use std::cell::Cell;
 use std::convert::identity;
@@ -110,6 +112,19 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::Ghash => leaf!((state: *mut [u64; 2], key: *const [u64; 2], data: *const u8, bytes: u32) => {
             crypto::ghash(state, key, data, bytes)
         }),
+        RuntimeCall::ChaCha20 => leaf!((state: *const [u32; 16], to: *mut u8) => {
+            let (state, to) = (&*state, &mut *to.cast());
+            target::host::bulk::with_wide_vectors(#[inline(always)] || stream::chacha20(state, to));
+            0u32
+        }),
+        RuntimeCall::Poly1305 => {
+            leaf!((sum: *mut [i64; 5], key: *const [i64; 5], data: *const [u8; 16], bytes: u32) => {
+                let key = *key;
+                stream::poly1305(&mut *sum, &key, view(data, bytes / 16));
+                0u32
+            })
+        }
+        RuntimeCall::Md5 => digest!(Md5),
         RuntimeCall::Sha1 => digest!(Sha1),
         RuntimeCall::Sha256 => digest!(Sha256),
         RuntimeCall::Sha512 => digest!(Sha512),
@@ -117,10 +132,10 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
             leaf!((data: *const u8, count: u32, sum: u32) => target::host::bulk::crc32c(sum, view(data, count)))
         }
         RuntimeCall::EncodeBase64 => leaf!((to: *mut u8, from: *const u8, groups: u32, is_url: u32) => {
-            base64(is_url).encode_slice(view(from, 3 * groups), view_mut(to, 4 * groups)).is_ok()
+            encode_base64(is_url != 0, view_mut(to, 4 * groups), view(from, 3 * groups))
         }),
         RuntimeCall::DecodeBase64 => leaf!((to: *mut u8, from: *const u8, groups: u32, is_url: u32) => {
-            decode_base64(base64(is_url), view_mut(to, 3 * groups), view(from, 4 * groups)) as u32
+            decode_base64(is_url != 0, view_mut(to, 3 * groups), view(from, 4 * groups)) as u32
         }),
         _ => return None,
     })
@@ -245,16 +260,26 @@ fn order_double(bits: i64) -> i64 {
     bits ^ (bits >> 63 & i64::MAX)
 }
 
-fn base64(is_url: u32) -> &'static GeneralPurpose {
-    if is_url == 0 { &STANDARD_NO_PAD } else { &URL_SAFE_NO_PAD }
+/// An engine for the groups that the processor's own loop leaves, and the alphabet's last two letters.
+fn base64(is_url: bool) -> (&'static GeneralPurpose, [u8; 2]) {
+    if is_url { (&URL_SAFE_NO_PAD, *b"-_") } else { (&STANDARD_NO_PAD, *b"+/") }
 }
 
-fn decode_base64(engine: &GeneralPurpose, to: &mut [u8], from: &[u8]) -> usize {
-    match engine.decode_slice(from, to) {
-        Ok(written) => written,
-        Err(DecodeSliceError::DecodeError(DecodeError::InvalidByte(index, _))) => {
-            decode_base64(engine, to, &from[..index / 4 * 4])
+fn encode_base64(is_url: bool, to: &mut [u8], from: &[u8]) -> bool {
+    let (engine, last) = base64(is_url);
+    let done = target::host::bulk::encode_base64(to, from, last);
+    engine.encode_slice(&from[3 * done..], &mut to[4 * done..]).is_ok()
+}
+
+fn decode_base64(is_url: bool, to: &mut [u8], from: &[u8]) -> usize {
+    let (engine, last) = base64(is_url);
+    let done = target::host::bulk::decode_base64(to, from, last);
+    let (to, from) = (&mut to[3 * done..], &from[4 * done..]);
+    let written = engine.decode_slice(from, to).or_else(|error| match error {
+        DecodeSliceError::DecodeError(DecodeError::InvalidByte(index, _)) => {
+            engine.decode_slice(&from[..index / 4 * 4], to)
         }
-        Err(_) => 0,
-    }
+        error => Err(error),
+    });
+    3 * done + written.unwrap_or(0)
 }

@@ -1,17 +1,21 @@
-//! Loops for which the processor has instructions of their own: AES, GHASH, CRC-32C and long multiplication.
+//! Loops for which the processor has instructions of their own: AES, GHASH, CRC-32C, Base64 and long multiplication.
 //!
 //! A function that needs an extension returns `false` without it, having done nothing. Asking for extensions is slow in
 //! a virtual machine, so nothing asks before its first use.
 #![expect(unsafe_code, reason = "calls functions that need extensions")]
 
+mod base64;
+
 use std::arch::asm;
 use std::arch::x86_64::{
     __m128i, _mm_aesdec_si128, _mm_aesdeclast_si128, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_clmulepi64_si128,
-    _mm_crc32_u8, _mm_crc32_u64, _mm_set_epi8, _mm_setzero_si128, _mm_shuffle_epi8, _mm_shuffle_epi32, _mm_slli_si128,
-    _mm_srli_si128, _mm_xor_si128,
+    _mm_crc32_u8, _mm_crc32_u64, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_set_epi8, _mm_setzero_si128,
+    _mm_shuffle_epi8, _mm_shuffle_epi32, _mm_slli_si128, _mm_srli_si128, _mm_xor_si128,
 };
 use std::cell::Cell;
 use std::mem::transmute;
+
+pub use base64::{decode_base64, encode_base64};
 
 /// A cell, because a cipher may work in place.
 pub type Block = Cell<[u8; 16]>;
@@ -254,6 +258,45 @@ pub fn crc32c(sum: u32, bytes: &[u8]) -> u32 {
         let sum = words.iter().fold(sum.into(), |sum, &word| _mm_crc32_u64(sum, u64::from_le_bytes(word)));
         rest.iter().fold(sum as u32, |sum, &byte| _mm_crc32_u8(sum, byte))
     }
-    // SAFETY: SSE4.2 is part of x86-64-v2, which all generated code needs.
-    unsafe { update(sum, bytes) }
+    let rounds = bytes.as_chunks().0.as_chunks().0.as_chunks().0;
+    let has_streams = !rounds.is_empty() && is_x86_feature_detected!("pclmulqdq");
+    // SAFETY: SSE4.2 is part of x86-64-v2, which all generated code needs. The processor has the other extension.
+    unsafe {
+        if has_streams { update(in_streams(sum, rounds), &bytes[size_of_val(rounds)..]) } else { update(sum, bytes) }
+    }
+}
+
+/// The words of each of three streams, which together hide the latency of the instruction.
+const CRC_STREAM: usize = 64;
+
+/// What to multiply a sum by, to pass over so many words. The product and its reduction bring x^33 more.
+const fn crc_factor(words: usize) -> u64 {
+    const POLYNOMIAL: u32 = 0x82f6_3b78;
+    let (mut power, mut exponent) = (1 << 31, 64 * words - 33);
+    while exponent > 0 {
+        power = (power >> 1) ^ (POLYNOMIAL * (power & 1));
+        exponent -= 1;
+    }
+    power as u64
+}
+
+#[target_feature(enable = "sse4.2,pclmulqdq")]
+fn in_streams(sum: u32, rounds: &[[[[u8; 8]; CRC_STREAM]; 3]]) -> u32 {
+    let pass = |sum: u64, factor: u64| {
+        let [sum, factor] = [sum, factor].map(|it| _mm_cvtsi64_si128(it.cast_signed()));
+        _mm_crc32_u64(0, _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(sum, factor)).cast_unsigned())
+    };
+    let mut sum = u64::from(sum);
+    for streams in rounds {
+        let mut sums = [sum, 0, 0];
+        for index in 0..CRC_STREAM {
+            for (sum, stream) in sums.iter_mut().zip(streams) {
+                *sum = _mm_crc32_u64(*sum, u64::from_le_bytes(stream[index]));
+            }
+        }
+        sum = pass(sums[0], const { crc_factor(2 * CRC_STREAM) })
+            ^ pass(sums[1], const { crc_factor(CRC_STREAM) })
+            ^ sums[2];
+    }
+    sum as u32
 }
