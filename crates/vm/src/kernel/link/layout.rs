@@ -1,17 +1,30 @@
 //! Gives fields their offsets.
 
+use std::collections::BTreeSet;
+
 use abi::object::{ALIGNMENT, HEADER_SIZE, REF_SIZE, array_base};
-use classfile::ClassFile;
+use classfile::{Annotations, ClassFile, annotation};
 use heap::Shape;
 
 use crate::meta::{Arena, List};
 use crate::{Class, Kind, Link, Symbol, bindings};
+
+/// What keeps `@Contended` fields apart from all others: two cache lines, since processors fetch them in pairs.
+const PADDING: u32 = 128;
+
+/// Fields that share cache lines: the constant that names them or, for one that has no name, its position.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    Named(u16),
+    Alone(usize),
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub(super) offset: u32,
     pub(super) kind: Kind,
     is_static: bool,
+    group: Option<Group>,
     pub(super) injected: Option<&'static str>,
 }
 
@@ -42,18 +55,49 @@ fn pack(fields: &mut [Slot], start: u32, chosen: impl Fn(&Slot) -> bool) -> u32 
     end
 }
 
+/// The group that `@Contended` gives the item at `position`, if it has that annotation.
+fn contended(file: &ClassFile, annotations: Annotations<'_>, position: usize) -> Option<Group> {
+    let text = |index| file.constants.utf8(index).unwrap_or_default();
+    let mut all = annotation::with_constants(annotations.declaration?);
+    let (_, elements) = all.find(|&(name, _)| text(name) == b"Ljdk/internal/vm/annotation/Contended;")?;
+    let name = elements.first().map(|&(_, name)| name).filter(|&name| !text(name).is_empty());
+    Some(name.map_or(Group::Alone(position), Group::Named))
+}
+
+/// Packs the instance fields from `start` on, with padding around each group and around a class that `is_contended`.
+/// Returns the end.
+fn pack_instance(fields: &mut [Slot], start: u32, is_contended: bool) -> u32 {
+    let groups: BTreeSet<_> = fields.iter().filter(|field| !field.is_static).filter_map(|field| field.group).collect();
+    let mut pack_group = |start, group| pack(fields, start, |field| !field.is_static && field.group == group);
+    let end = pack_group(start + PADDING * u32::from(is_contended), None);
+    let end = groups.iter().fold(end, |end, &group| pack_group(end + PADDING, Some(group)));
+    end + PADDING * u32::from(is_contended || !groups.is_empty())
+}
+
 impl Fields {
     /// `boot_name` is the class's name if the boot loader defines it.
     pub(super) fn new(file: &ClassFile, boot_name: Option<Symbol>, superclass: Option<Link<Class>>) -> Self {
-        let slot = |kind, is_static, injected| Slot { offset: 0, kind, is_static, injected };
-        let declared = file.fields.iter().map(|field| slot(Kind::of(field.descriptor), field.is_static(), None));
+        let slot = |kind, is_static, injected| Slot { offset: 0, kind, is_static, group: None, injected };
+        // As on `java`, only the JDK's own classes may ask for padding.
+        let group = |annotations, position| boot_name.and_then(|_| contended(file, annotations, position));
+        let declared = file.fields.iter().enumerate().map(|(position, field)| Slot {
+            group: group(field.annotations, position),
+            ..slot(Kind::of(field.descriptor), field.is_static(), None)
+        });
         let injected = boot_name.into_iter().flat_map(bindings::injected_fields);
         let mut all: Vec<_> = declared.chain(injected.map(|(name, kind)| slot(kind, false, Some(name)))).collect();
         pack(&mut all, array_base(2), |field| field.is_static && field.kind == Kind::Reference);
         pack(&mut all, array_base(3), |field| field.is_static && field.kind != Kind::Reference);
-        let end =
-            pack(&mut all, superclass.map_or(HEADER_SIZE, |class| class.info.fields_end), |field| !field.is_static);
+        let start = superclass.map_or(HEADER_SIZE, |class| class.info.fields_end);
+        let end = pack_instance(&mut all, start, group(file.annotations, 0).is_some());
         Self { all, end }
+    }
+
+    /// The fields of a new version of `class`, which stay where they are whatever their annotations say now.
+    pub(super) fn of_version(file: &ClassFile, class: Link<Class>) -> Self {
+        let mut all = Self::new(file, class.loader.is_boot().then_some(class.name), class.superclass).all;
+        all.iter_mut().zip(class.fields.iter()).for_each(|(slot, field)| slot.offset = field.offset);
+        Self { all, end: class.info.fields_end }
     }
 
     /// Tells the collector the size of an instance and where its references are.
@@ -89,8 +133,18 @@ mod tests {
     #[test]
     fn small_fields_fill_the_gap_before_a_long() {
         let kinds = [Kind::Byte, Kind::Long, Kind::Int, Kind::Reference, Kind::Char];
-        let mut fields = kinds.map(|kind| Slot { offset: 0, kind, is_static: false, injected: None });
+        let mut fields = kinds.map(|kind| Slot { offset: 0, kind, is_static: false, group: None, injected: None });
         assert_eq!(pack(&mut fields, 9, |_| true), 28);
         assert_eq!(fields.map(|field| field.offset), [9, 16, 24, 12, 10]);
+    }
+
+    #[test]
+    fn contended_fields_share_no_cache_line_with_others() {
+        let groups = [Some(Group::Named(7)), None, Some(Group::Alone(2)), Some(Group::Named(7))];
+        let mut fields =
+            groups.map(|group| Slot { offset: 0, kind: Kind::Int, is_static: false, group, injected: None });
+        assert_eq!(pack_instance(&mut fields, 8, false), 408);
+        assert_eq!(fields.map(|field| field.offset), [140, 8, 276, 144]);
+        assert_eq!((pack_instance(&mut fields[1..2], 8, true), fields[1].offset), (268, 136));
     }
 }

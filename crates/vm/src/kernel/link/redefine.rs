@@ -174,7 +174,7 @@ fn create(class: Link<Class>, file: &ClassFile) -> Option<Link<Class>> {
         let converter = Converter { file, pool: &pool, arena, holder: class, constants, privileged, hidden: false };
         let mut methods = converter.methods(&plan, &natives, !loader.is_boot()).to_vec();
         methods.sort_unstable_by_key(|method| method.slot);
-        let layout = layout::Fields::new(file, loader.is_boot().then_some(class.name), class.superclass);
+        let layout = layout::Fields::of_version(file, class);
         let fields = converter.fields(&layout);
         let info = arena.add(converter.class_info(layout.end));
         let pool = pool.store(arena);
