@@ -302,7 +302,7 @@ impl State {
             return false;
         }
         self.cycle.refine(DIRTY);
-        self.pace = Some((Instant::now(), self.policy.goal.time / 2));
+        self.pace = Some((Instant::now(), self.policy.goal.longest_delay()));
         true
     }
 }

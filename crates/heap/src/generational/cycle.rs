@@ -363,7 +363,7 @@ impl State {
     pub(super) fn pacing_interval(&self) -> Option<Duration> {
         let Self { policy, cycle, .. } = self;
         if cycle.step == Step::Marking && cycle.is_outrun {
-            return Some(policy.goal.time / 2);
+            return Some(policy.goal.longest_delay());
         }
         let room = policy.old_limit.saturating_sub(self.regions.bytes.old);
         if cycle.step == Step::Idle || room > policy.old_limit.saturating_sub(cycle.old_at_start) / 2 {
@@ -372,6 +372,6 @@ impl State {
         let elapsed = self.young_collections.last.end.saturating_sub(cycle.report.start);
         let remaining = cycle.expected.saturating_sub(elapsed).max(elapsed / 2);
         let regions_left = room as f64 / policy.goal.promotion.max(0.01) / REGION as f64;
-        Some(remaining.div_f64(regions_left.max(1.0)).min(policy.goal.time / 2))
+        Some(remaining.div_f64(regions_left.max(1.0)).min(policy.goal.longest_delay()))
     }
 }

@@ -14,6 +14,7 @@ const PLANNED_SHARE: f64 = 0.6;
 const LEAST_LOAD_PER_MILLI: usize = 96 * KB;
 /// However little survives, eden is planned as if this share did. That bounds the pause when a program changes its ways.
 const LEAST_SURVIVAL: f64 = 1.0 / 16.0;
+const MAX_DELAY: Duration = Duration::from_millis(8);
 
 #[derive(Default)]
 pub(crate) struct Goal {
@@ -38,6 +39,11 @@ impl Goal {
     pub(crate) fn budget(&self) -> usize {
         let planned = self.time.as_nanos() as f64 * PLANNED_SHARE / self.nanos_per_load;
         (planned as usize).max(self.time.as_millis() as usize * LEAST_LOAD_PER_MILLI)
+    }
+
+    /// The longest time that a program which is being slowed waits for a region of eden.
+    pub(crate) fn longest_delay(&self) -> Duration {
+        (self.time / 2).min(MAX_DELAY)
     }
 
     pub(crate) fn eden_limit(&self) -> usize {
