@@ -236,11 +236,11 @@ impl<'a, 'e> Copier<'a, 'e> {
             return destination(object, winner).expect("only a collector thread writes it");
         }
 
-        // SAFETY: both objects take `bytes`. The buffer allows the overrun, which is never read as data, and mapped
-        // memory follows every region.
+        // SAFETY: both objects take `bytes`. The buffer allows the overrun, which is never read as data. Mapped
+        // memory follows every region, and may be that of the copy.
         unsafe {
             if bytes <= OVERRUN {
-                at::<u8>(start).copy_from_nonoverlapping(object.address(), OVERRUN);
+                at::<u8>(start).copy_from(object.address(), OVERRUN);
             } else {
                 at::<u8>(start).copy_from_nonoverlapping(object.address(), bytes);
             }
