@@ -261,7 +261,8 @@ public class Invalidation {
 
         static int churn() {
             for (int i = 0; ; i++) {
-                sink = new byte[i < WARM ? 8 : 200_000];
+                // The size grows without a branch, whose failed guard would drop the code first.
+                sink = new byte[8 + 200_000 * (WARM - i >>> 31)];
                 rounds = i;
                 Base shape = SHAPES[i & 1];
                 if (shape.value() != shape.kind || shape.kind == 2) {
