@@ -10,7 +10,7 @@ use heap::{Cause, Collector, Next};
 
 use super::roots::AllRoots;
 use super::{collect_now, collect_to_unload, metadata, report};
-use crate::isolate::thread::{Event, stop_the_world};
+use crate::isolate::thread::{Event, membership, stop_the_world};
 use crate::{Component, Env, Result, isolate};
 
 /// How long a remark waits for the compilers, which keep all classes loaded, if metadata has grown much.
@@ -37,9 +37,10 @@ pub(super) fn wake() {
 }
 
 fn run() {
-    let mut env = crate::thread::attach(0, true);
+    // It runs no Java, and so needs no limit for its stack.
+    let mut env = membership::join(isolate(), 0, true);
     while step(&mut env).is_ok() {}
-    crate::thread::detach(env);
+    membership::leave(env, |_| ());
 }
 
 fn step(env: &mut Env) -> Result<()> {

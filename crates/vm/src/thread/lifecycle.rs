@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use abi::ThreadLocal::{CarrierThread, CurrentThread, PollLimit, StackLimit};
+use abi::ThreadLocal::{CarrierThread, CurrentThread};
 
 use super::{Status, Thread, set_status};
 use crate::bindings::{JavaMethod, thread, thread_holder};
+use crate::isolate::thread::membership::{enter, join, leave};
 use crate::isolate::thread::{ThreadList, threads};
 use crate::{Env, Global, Handle, Isolate, Result, isolate, monitor};
 
@@ -64,11 +65,7 @@ fn attach_with_limit(isolate: &'static Isolate, limit: usize, daemon: bool) -> E
         libc::sigaddset(&mut faults, libc::SIGBUS);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
     }
-    let entered = isolate.enter();
-    let thread = Thread::new(daemon);
-    thread.entered.set(Some(entered));
-    threads().add(thread.clone());
-    enter(&thread, limit)
+    join(isolate, limit, daemon)
 }
 
 fn limit_for(java_stack: usize) -> usize {
@@ -89,31 +86,11 @@ fn stack_bounds() -> Option<Range<usize>> {
     Some(lowest.addr()..lowest.addr() + size)
 }
 
-fn enter(thread: &Arc<Thread>, limit: usize) -> Env<'static> {
-    thread.word(StackLimit).store(limit as u64, Relaxed);
-    // SAFETY: `pthread_self` has no requirements.
-    thread.os_thread.store(unsafe { libc::pthread_self() }, Relaxed);
-    // SAFETY: nor has `gettid`.
-    thread.os_id.store(unsafe { libc::syscall(libc::SYS_gettid) } as u32, Relaxed);
-    thread.word(PollLimit).store(u64::MAX, Relaxed);
-    thread.leave_native();
-    // SAFETY: the list keeps the thread alive until `detach`, which takes the `Env`.
-    Env::new(unsafe { &*Arc::as_ptr(thread) })
-}
-
 /// Undoes [`attach`].
 pub fn detach(env: Env) {
-    let thread = env.thread().shared();
     super::alarm::cancel();
-    let mut threads = threads();
     // Its `java.lang.Thread` is still bound if `finish` has not run.
-    env.carrier_thread().inspect(|&object| thread::EETOP.set(object, 0));
-    threads.set_live(&thread, false);
-    threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
-    drop(threads);
-    thread.enter_native();
-    thread.isolate.threads.ended.notify_all();
-    drop(thread.entered.take());
+    leave(env, |env| _ = env.carrier_thread().inspect(|&object| thread::EETOP.set(object, 0)));
 }
 
 fn bind(thread: &Thread, object: Handle) {

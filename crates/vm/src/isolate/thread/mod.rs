@@ -3,6 +3,7 @@
 
 mod event;
 mod lock_stack;
+pub(crate) mod membership;
 mod safepoint;
 mod termination;
 mod waits;

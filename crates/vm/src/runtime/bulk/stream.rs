@@ -9,10 +9,8 @@ type Lanes = [u32; BLOCKS];
 
 #[inline(always)]
 fn mix<const ROTATION: u32>(words: &mut [Lanes; 16], sum: usize, term: usize, rotated: usize) {
-    for lane in 0..BLOCKS {
-        words[sum][lane] = words[sum][lane].wrapping_add(words[term][lane]);
-        words[rotated][lane] = (words[rotated][lane] ^ words[sum][lane]).rotate_left(ROTATION);
-    }
+    words[sum] = std::array::from_fn(|lane| words[sum][lane].wrapping_add(words[term][lane]));
+    words[rotated] = std::array::from_fn(|lane| (words[rotated][lane] ^ words[sum][lane]).rotate_left(ROTATION));
 }
 
 #[inline(always)]
