@@ -1,4 +1,5 @@
-//! Measures goblet beside `java`, GraalVM Native Image and C in one run. `scripts/bench` fetches the inputs and starts it.
+//! Measures goblet beside `java`, GraalVM Native Image and C in one run. `scripts/bench` fetches the inputs and starts
+//! it.
 //!
 //! Every run of a program must print what `java` prints, and a build must give the same bytes with a cold cache as with
 //! a warm one. Executables run after their jar and goblet's cache are deleted.

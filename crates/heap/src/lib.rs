@@ -8,8 +8,8 @@
 //! | [`ReferenceSlot`], [`ReferenceSlots`] | Loads and stores of references, with the barriers of `abi::barrier` |
 //! | [`Roots`], [`Shape`] | What the collector asks of the VM: the references outside the heap, and each class's layout |
 //!
-//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or regions. To keep roots out of
-//! the pauses that cannot move them, the VM has [`is_immortal`] and [`Watchlist`].
+//! `generational/` is the collector. Nothing outside it and `abi::barrier` knows of cards or regions. To keep roots out
+//! of the pauses that cannot move them, the VM has [`is_immortal`] and [`Watchlist`].
 //!
 //! - A process can have several ranges, each with its heap. References are offsets, so they mean the range that the
 //!   thread has entered (`AddressRange::enter`). The only statics here hold facts of the machine.

@@ -8,7 +8,7 @@ use crate::ObjRef;
 /// | Work | Calls |
 /// |---|---|
 /// | An evacuation, which updates slots in place | `pinned`, `strong`, `weak` |
-/// | A pause of a marking, which moves nothing | `strong`, `conditional` |
+/// | A pause of a marking, which moves nothing | `start_marking`, `strong`, `conditional` |
 /// | The end of a marking | `weak`, `unload`, then `sweep` |
 /// | A full collection | Those of a marking, then `pinned` and `relocate` |
 pub trait Roots: Sync {
@@ -20,6 +20,10 @@ pub trait Roots: Sync {
 
     /// Visits the objects whose addresses are in use. They are among the strong roots too.
     fn pinned(&self, visit: &mut dyn FnMut(ObjRef));
+
+    /// Marks the roots that are in no part, and forgets what `conditional` has done for an earlier marking. One pause
+    /// can have two.
+    fn start_marking(&mut self, tracer: &mut dyn Tracer);
 
     /// Marks what is alive only because something else is, such as the classes of a live loader. It is called again
     /// for as long as it returns true, and again after finalizers have revived objects.

@@ -12,8 +12,9 @@
 //! - Optimized code guards a speculation from a profile, and calls `Deoptimize` if the guard fails. A fact of the class
 //!   hierarchy or the target of a call site is a dependency instead, whose change invalidates the code. See
 //!   `deoptimization/`.
-//! - All code lists the methods that it has inlined, and is invalidated if one is redefined. So the JIT's code keeps the
-//!   interpreter's values alive at all its calls and polls, and an image's at those that `builder/src/compile/` chooses.
+//! - All code lists the methods that it has inlined, and is invalidated if one is redefined. So the JIT's code keeps
+//!   the interpreter's values alive at all its calls and polls, and an image's at those that `builder/src/compile/`
+//!   chooses.
 //! - An image's code has no dependency, so nothing that a program loads can break it.
 //! - A call's profile has rows for a few classes, and then for the methods that all other classes select. So a method
 //!   that many classes inherit is inlined behind one comparison.

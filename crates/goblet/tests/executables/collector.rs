@@ -34,7 +34,9 @@ public class Main {
         var names = new TreeSet<String>();
         for (var event : RecordingFile.readAllEvents(Path.of("cycles.jfr"))) names.add(event.getString("name"));
         System.out.println(names);
-        for (var bean : ManagementFactory.getGarbageCollectorMXBeans()) System.out.println(bean.getName() + " " + (bean.getCollectionCount() > 0));
+        var used = new TreeMap<String, Boolean>();
+        ManagementFactory.getGarbageCollectorMXBeans().forEach(it -> used.put(it.getName(), it.getCollectionCount() > 0));
+        System.out.println(used);
     }
 
     static void fills() throws Exception {
@@ -50,9 +52,22 @@ public class Main {
         System.out.println("given back " + (megabytes("VmRSS") - before < limit / 8));
     }
 
+    static void overflows() {
+        for (int length = 10_000; length < 200_000; length += 9000) {
+            try {
+                for (Object[] chain = null; ; ) chain = new Object[] {chain, new int[length]};
+            } catch (OutOfMemoryError e) {
+                System.out.print(Main.class.getName().charAt(0));
+            }
+        }
+    }
+
     public static void main(String[] arguments) throws Exception {
-        if (arguments[0].equals("cycles")) cycles();
-        else fills();
+        switch (arguments[0]) {
+            case "cycles" -> cycles();
+            case "fills" -> fills();
+            default -> overflows();
+        }
     }
 }
 "#;
@@ -72,7 +87,7 @@ fn the_log_the_beans_and_the_recorder_report_a_cycle() {
         assert!(output.contains(phase) && log.contains(phase), "{phase}\n{output}\n{log}");
     }
     assert!(output.starts_with("null\n") && output.contains("G1Old"), "{output}");
-    assert!(output.ends_with("Copy true\nMarkSweepCompact false\nConcurrent Cycles true\n"), "{output}");
+    assert!(output.ends_with("{Concurrent Cycles=true, Copy=true, MarkSweepCompact=false}\n"), "{output}");
     assert!(log.contains("Pause Goal: 1ms") && log.contains("Parallel Workers: 3"), "{log}");
 
     for option in ["-XX:MaxGCPauseMillis=0", "-XX:ParallelGCThreads=-1", "-XX:ConcGCThreads=many"] {
@@ -84,4 +99,13 @@ fn the_log_the_beans_and_the_recorder_report_a_cycle() {
 fn a_full_heap_keeps_the_process_near_its_maximum() {
     let output = succeed(&mut run(&Project::with_main(MAIN), "-Xmx400m", "fills"));
     assert_eq!(output, "live true, resident true\ngiven back true\n");
+}
+
+/// The heap fills in each step of a cycle, and in the very pause that starts one.
+#[test]
+fn a_full_collection_can_cut_a_cycle_short() {
+    let project = Project::with_main(MAIN);
+    for options in ["-Xmx16m -XX:+VerifyHeap", "-Xmx12m -XX:+VerifyHeap -XX:+CollectContinuously"] {
+        assert_eq!(succeed(&mut run(&project, options, "overflows")), "M".repeat(22));
+    }
 }

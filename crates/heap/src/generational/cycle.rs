@@ -3,8 +3,8 @@
 //! 1. A young collection starts it. The old regions that exist then are *traced*. Later ones count as live.
 //! 2. The marker follows the roots, and the cards that the program has dirtied: *incremental update*. What pauses
 //!    promote meanwhile reaches it through the cards too.
-//! 3. A *remark* is a young collection that marks from the roots, the survivors and the cards once more. If that ends in
-//!    time, it clears references, unloads classes and ranks the regions. Otherwise step 2 goes on.
+//! 3. A *remark* is a young collection that marks from the roots, the survivors and the cards once more. If that ends
+//!    in time, it clears references, unloads classes and ranks the regions. Otherwise step 2 goes on.
 //! 4. The weak tables forget dead objects, and the regions without a live one are freed.
 //! 5. The sweep removes the other dead objects, and raises the cards that point at candidates.
 //! 6. Each young collection also evacuates some candidates, until none is left.
@@ -128,7 +128,6 @@ impl Heap {
         finish: impl FnOnce(&mut Marking<'_>) -> bool,
     ) -> bool {
         let work = marker::Work {
-            roots: 0..roots.parts(),
             survivors: state.regions.survivors.iter().map(Region::scanned).collect(),
             areas: vec![state.regions.extent()],
             ..marker::Work::default()
@@ -137,7 +136,7 @@ impl Heap {
         let team = Team { gang: &mut crew.gang, threads, must_stop: &|| Instant::now() > deadline };
         let settings = self.marker_settings(state, TRACED, CLEAN);
         let mut marking = Marking { progress: &mut crew.marking, team, settings, roots };
-        let is_done = marking.trace(work) && finish(&mut marking);
+        let is_done = marking.start(work) && finish(&mut marking);
         // The next pause moves what is young.
         let Progress { backlog, discovered, .. } = &mut crew.marking;
         backlog.iter_mut().for_each(|work| (work.roots, work.survivors) = Default::default());

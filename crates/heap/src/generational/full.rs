@@ -81,11 +81,11 @@ pub(crate) fn collect(
 }
 
 fn mark(image: &Range<usize>, team: Team<'_>, settings: Settings, roots: &mut dyn Roots, pending: &mut Pending) {
-    let mut work = Work { roots: 0..roots.parts(), areas: vec![image.clone()], ..Work::default() };
+    let mut work = Work { areas: vec![image.clone()], ..Work::default() };
     // The references that a young collection has just made pending are in no root yet.
     pending.ends.into_iter().for_each(|(head, _)| work.mark(head));
     let mut marking = Marking { progress: &mut Progress::default(), team, settings, roots };
-    marking.trace(work);
+    marking.start(work);
     references::process(&mut marking, settings.discovery.layout, pending);
     let roots = marking.roots;
     let mut forget = |slot: &mut u32| *slot = if has_reached(*slot) { *slot } else { 0 };

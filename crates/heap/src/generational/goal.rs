@@ -12,7 +12,8 @@ pub(crate) const CARD_LOAD: usize = 192;
 const PLANNED_SHARE: f64 = 0.6;
 /// Any machine copies this much in a millisecond. A slower pause has other causes, which a smaller eden would not cure.
 const LEAST_LOAD_PER_MILLI: usize = 96 * KB;
-/// However little survives, eden is planned as if this share did. That bounds the pause when a program changes its ways.
+/// However little survives, eden is planned as if this share did. That bounds the pause when a program changes its
+/// ways.
 const LEAST_SURVIVAL: f64 = 1.0 / 16.0;
 const MAX_DELAY: Duration = Duration::from_millis(8);
 

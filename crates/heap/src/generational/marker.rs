@@ -306,8 +306,13 @@ impl Tracer for Work {
 }
 
 impl Marking<'_> {
-    /// Marks from `work`, and returns whether it has finished.
-    pub(crate) fn trace(&mut self, mut work: Work) -> bool {
+    /// Marks from the roots and from `work`, and returns whether it has finished.
+    pub(crate) fn start(&mut self, mut work: Work) -> bool {
+        self.roots.start_marking(&mut work);
+        self.trace(Work { roots: 0..self.roots.parts(), ..work })
+    }
+
+    fn trace(&mut self, mut work: Work) -> bool {
         self.roots.conditional(&mut work);
         loop {
             self.progress.backlog.push(std::mem::take(&mut work));

@@ -89,8 +89,8 @@ impl Pending {
     }
 }
 
-/// Clears or updates the referents that `trace` set aside. Returns false if reviving what finalizers need has run out of
-/// time. The phantom references are then set aside again, and the trace must go on.
+/// Clears or updates the referents that `trace` set aside. Returns false if reviving what finalizers need has run out
+/// of time. The phantom references are then set aside again, and the trace must go on.
 pub(crate) fn process(trace: &mut impl Trace, layout: Option<ReferenceLayout>, pending: &mut Pending) -> bool {
     let Some(layout) = layout else { return true };
     let mut phantoms = Vec::new();

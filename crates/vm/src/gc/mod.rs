@@ -131,8 +131,8 @@ pub fn collect(env: &mut Env) {
     env.blocking(|| isolate().heap.trim());
 }
 
-/// A pause that may unload classes, unless one by another thread has made it needless. It waits so long for the compilers. Returns
-/// whether the need remains, before other threads can take what was freed.
+/// A pause that may unload classes, unless one by another thread has made it needless. It waits so long for the
+/// compilers. Returns whether the need remains, before other threads can take what was freed.
 pub(crate) fn collect_to_unload(env: &mut Env, cause: Cause, patience: Duration, is_needed: impl Fn() -> bool) -> bool {
     let _unloading = Exclusion::new(env, patience);
     env.isolate().config.library.before_collection(env);

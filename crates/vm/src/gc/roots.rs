@@ -46,9 +46,12 @@ impl Roots for AllRoots<'_> {
         self.threads.iter().for_each(|thread| thread.for_each_pin(&mut *visit));
     }
 
+    fn start_marking(&mut self, tracer: &mut dyn Tracer) {
+        self.census = Some(Census::start(self.threads, tracer));
+    }
+
     fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
-        let is_first = self.census.is_none();
-        self.census.get_or_insert_with(|| Census::start(self.threads, tracer)).mark(tracer) || is_first
+        self.census.as_mut().expect("a marking has started").mark(tracer)
     }
 
     fn weak(&mut self, visit: &mut dyn FnMut(&mut u32)) {

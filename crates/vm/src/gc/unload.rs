@@ -175,7 +175,8 @@ impl Census {
     }
 }
 
-/// Frees some of the arenas that a marking has found dead, and returns whether more are left. The program may be running.
+/// Frees some of the arenas that a marking has found dead, and returns whether more are left. The program may be
+/// running.
 pub(crate) fn free_doomed() -> bool {
     let mut doomed = state().doomed.lock().unwrap();
     let first = doomed.len().saturating_sub(FREED_AT_ONCE);

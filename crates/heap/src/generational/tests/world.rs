@@ -132,6 +132,8 @@ impl Roots for Visited<'_> {
         slots.pinned.iter().filter_map(|&root| ObjRef::from_bits(slots.strong[root])).for_each(visit);
     }
 
+    fn start_marking(&mut self, _: &mut dyn Tracer) {}
+
     fn conditional(&mut self, tracer: &mut dyn Tracer) -> bool {
         let mut marked = false;
         for pair in &self.0.get_mut().unwrap().dependents {
