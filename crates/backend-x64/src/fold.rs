@@ -10,8 +10,13 @@
 //! write memory or be observed. A load that is also a null check cannot pass other loads either: they may rely on it.
 //! Nor can a load that is not plain.
 
-use compiler::ir::{Binary, Block, Condition, Exit, Fence, Graph, Node, Op, Order, State, Storage, Type, Unary, Value};
+use compiler::ir::{
+    Binary, Block, Condition, Exit, Fence, Graph, Lanewise, Node, Op, Order, State, Storage, Type, Unary, Value,
+    VectorOp,
+};
 use cranelift_entity::EntityRef;
+
+use crate::lir::lanewise_instruction;
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -35,9 +40,12 @@ impl<'a> Folding<'a> {
         let mut this = Self { graph, facts: vec![Facts::default(); graph.nodes.len()], block_start: 1 };
         for &block in &graph.layout {
             let block = &graph[block];
-            for arg in block.nodes.iter().flat_map(|&node| &graph[node].args).chain(block.exit.args()) {
-                this.facts[arg.index()].uses += 1;
+            for node in block.nodes.iter().map(|&node| &graph[node]) {
+                // An operation on vectors makes its constants itself.
+                let is_read = |arg: &&Value| !matches!(node.op, Op::Vector(..)) || !is_literal(graph, **arg);
+                node.args.iter().filter(is_read).for_each(|arg| this.facts[arg.index()].uses += 1);
             }
+            block.exit.args().iter().for_each(|arg| this.facts[arg.index()].uses += 1);
             for state in block.nodes.iter().filter_map(|&node| graph[node].state) {
                 // Twice, since a value in a state is never folded.
                 graph.for_each_in_state(state, |value| this.facts[value.index()].uses |= 2);
@@ -66,7 +74,7 @@ impl<'a> Folding<'a> {
             let is_ordered = matches!(node.op, Op::Load(access) if access.order != Order::Plain);
             facts.reach = if node.state.is_some() || is_ordered { next_access } else { next_effect };
             match node.op {
-                Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma => {}
+                Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma | Op::Vector(..) => {}
                 Op::Fence(Fence::StoreStore) => {}
                 Op::Load(access) if node.state.is_none() && !access.order.acquires() => {
                     next_access = position;
@@ -100,6 +108,29 @@ impl<'a> Folding<'a> {
                 self.fold_load(args[0], position);
             }
             Op::Store(_) => self.plan_update(node, position),
+            Op::Vector(op, lane) => self.plan_vector(op, lane, node, position),
+            _ => {}
+        }
+    }
+
+    /// Folds a load of just the bytes that the instruction reads.
+    fn plan_vector(&mut self, op: VectorOp, lane: Storage, node: &Node, position: u32) {
+        let mut fold = |operand: usize, bytes: u32| {
+            let value = node.args[operand];
+            let folds = self.movable_load(value, position).is_some_and(|storage| 1 << storage.shift() == bytes);
+            self.facts[value.index()].folded |= folds;
+            folds
+        };
+        match op {
+            VectorOp::Broadcast => _ = fold(0, lane.bits() / 8),
+            _ if node.ty.size() < 16 => {}
+            VectorOp::Lanewise(op) if op == Lanewise::Fma || lanewise_instruction(op, lane).is_some() => {
+                _ = fold(1, node.ty.size())
+                    || ((op.is_commutative() || op == Lanewise::Fma) && fold(0, node.ty.size()));
+            }
+            VectorOp::Convert(from) if from.shift() < lane.shift() => {
+                fold(0, node.ty.lanes(lane) << from.shift());
+            }
             _ => {}
         }
     }
@@ -164,6 +195,14 @@ impl<'a> Folding<'a> {
     fn is_private(&self, value: Value) -> bool {
         let facts = self.facts[value.index()];
         facts.uses == 1 && facts.position >= self.block_start
+    }
+}
+
+/// Whether a node is a vector whose lanes are all constants.
+pub(super) fn is_literal(graph: &Graph, value: Value) -> bool {
+    match graph[value].op {
+        Op::Vector(VectorOp::Broadcast, _) => graph.as_constant(graph[value].args[0]).is_some(),
+        op => matches!(op, Op::Vector(VectorOp::Iota, _)),
     }
 }
 

@@ -9,8 +9,7 @@
 //!   loop without one takes it ahead.
 //! - A method whose only calls never return has no aligned frame, often none at all. So the stubs that throw align the
 //!   stack.
-//! - A loop on vectors is one instruction to the allocator, so no stack map or slot holds a vector. They need AVX2, so
-//!   only the JIT and a trained build with `-march=x86-64-v3` make them.
+//! - Vectors need AVX2, so only the JIT and a trained build with `-march=x86-64-v3` make them.
 //! - A record holds no address. Symbols are four-byte immediates or displacements, and its data is addressed relative
 //!   to the code.
 //!
@@ -40,11 +39,8 @@ const MAX_FRAME_SIZE: u32 = 32 << 10;
 
 const ALLOCATABLE: RegisterSet =
     RegisterSet::from_masks(0xffff & !(1 << Gpr::RSP.0 | 1 << Gpr::BASE.0 | 1 << Gpr::THREAD.0), 0xffff);
-/// As many as the most demanding instruction needs, a loop on vectors aside.
-const FEW: RegisterSet = RegisterSet::from_masks(0b110_1111, 0b111);
-
-/// The bytes in a `ymm` register.
-const VECTOR_SIZE: u32 = 32;
+/// As many as the most demanding instruction needs.
+const FEW: RegisterSet = RegisterSet::from_masks(0b110_1111, 0b1111);
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -106,7 +102,7 @@ impl Backend {
             regalloc::validate(&program.function).map_err(Error::Allocation)?;
         }
 
-        let allocatable = if options.few_registers && graph.kernels.is_empty() { FEW } else { ALLOCATABLE };
+        let allocatable = if options.few_registers { FEW } else { ALLOCATABLE };
         let settings =
             regalloc::Options { policy: options.policy, timed: options.timed, ..regalloc::Options::new(allocatable) };
         let allocation = self.allocator.allocate(&program.function, &settings);

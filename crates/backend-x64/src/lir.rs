@@ -3,11 +3,11 @@
 //! An instruction names a register by its [`Index`] among the operands that the allocator knows for it. A comparison
 //! and its consumer are one instruction, so the allocator's moves may clobber the flags.
 
-use compiler::ir::{self, Constant, State, Storage, Type};
+use compiler::ir::{self, Constant, Lanewise, State, Storage, Type};
 use compiler::record::Symbol;
-use regalloc::{Block, Function};
+use regalloc::{Block, Function, Value};
 
-use asm_x64::encoder::{Alu, BitCount, Flags, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
+use asm_x64::encoder::{Alu, BitCount, Flags, Gpr, Length, Packed, Rounding, Scalar, Shift, Unary, Vex, Width};
 
 pub(super) type Index = u8;
 
@@ -19,6 +19,10 @@ pub(super) struct Program {
     pub(super) insts: Vec<Inst>,
     /// By [`regalloc::Value`].
     pub(super) values: Vec<ValueInfo>,
+    /// The constant vectors, with their bytes.
+    pub(super) vectors: Vec<(Value, Vec<u8>)>,
+    /// That of its widest vector.
+    pub(super) vector_length: Option<Length>,
     /// Whether any call returns, and so needs an aligned stack.
     pub(super) calls: bool,
     /// Whether such a call has a state with values, and so may return to the deoptimization entry.
@@ -28,7 +32,14 @@ pub(super) struct Program {
 #[derive(Clone, Copy)]
 pub(super) struct ValueInfo {
     pub(super) ty: Type,
-    pub(super) constant: Option<Constant>,
+    pub(super) constant: Option<Known>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Known {
+    Scalar(Constant),
+    /// Its position among the program's.
+    Vector(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +60,7 @@ impl Immediate {
             Constant::Object(object) => Self::Relocated(Symbol::Object(object)),
             Constant::Class(class) => Self::Relocated(Symbol::Class(class)),
             Constant::Method(method) => Self::Relocated(Symbol::Method(method)),
+            Constant::Mask(..) => return None,
             Constant::Virtual(_) => unreachable!("only states name virtual objects"),
             Constant::ClassHash(class) => Self::Relocated(Symbol::ClassHash(class)),
         })
@@ -101,6 +113,24 @@ pub(super) enum Source<R> {
     Memory(Place<R>),
     /// The bits of a floating-point constant, read from the end of the code.
     Literal(u64),
+}
+
+/// What the last byte of an instruction with a VEX prefix holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Tail<R> {
+    Nothing,
+    Immediate(u8),
+    Register(R),
+}
+
+impl<R> Tail<R> {
+    pub(super) fn map<T>(self, rename: impl FnOnce(R) -> T) -> Tail<T> {
+        match self {
+            Self::Nothing => Tail::Nothing,
+            Self::Immediate(byte) => Tail::Immediate(byte),
+            Self::Register(register) => Tail::Register(rename(register)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,11 +257,29 @@ pub(super) enum Inst {
         src: Index,
         guarded: bool,
     },
-    /// Adds the product of the factors to `dst`.
-    Fma {
-        width: Width,
+    /// The operands are in the order of the encoding.
+    Vex {
+        op: Vex,
+        first: Index,
+        second: Option<Index>,
+        last: Source<Index>,
+        tail: Tail<Index>,
+    },
+    /// Nothing, if both are one register.
+    CopyVector {
+        length: Length,
         dst: Index,
-        factors: [Index; 2],
+        src: Index,
+    },
+    /// `pending` is a temporary.
+    Gather {
+        lane: Storage,
+        length: Length,
+        dst: Index,
+        start: Index,
+        indices: Index,
+        mask: Index,
+        pending: Index,
     },
     Set {
         test: Test,
@@ -266,8 +314,6 @@ pub(super) enum Inst {
         cell: Place<Index>,
         src: Index,
     },
-    /// Runs this kernel of the graph.
-    VectorLoop(u32),
     Fence,
     Pause,
     /// The start of a source line.
@@ -300,6 +346,40 @@ pub(super) const fn width_of(ty: Type) -> Width {
 
 pub(super) const fn storage_width(storage: Storage) -> Width {
     [Width::Byte, Width::Word, Width::Dword, Width::Qword][storage.shift() as usize]
+}
+
+/// The part of a register that holds a vector, or a scalar of floating point.
+pub(super) const fn length_of(ty: Type) -> Length {
+    if ty.size() > 16 { Length::Ymm } else { Length::Xmm }
+}
+
+/// The one instruction for an operation on two vectors, if there is one.
+pub(super) fn lanewise_instruction(op: Lanewise, lane: Storage) -> Option<Vex> {
+    use Lanewise::*;
+    // By the size of a lane, from the smallest of its kind.
+    let forms: &[Vex] = match (op, lane.ty().is_floating()) {
+        (And, _) => return Some(Vex::VPAND),
+        (Or, _) => return Some(Vex::VPOR),
+        (Xor, _) => return Some(Vex::VPXOR),
+        (Add, true) => &[Vex::VADDPS, Vex::VADDPD],
+        (Sub, true) => &[Vex::VSUBPS, Vex::VSUBPD],
+        (Mul, true) => &[Vex::VMULPS, Vex::VMULPD],
+        (Div, true) => &[Vex::VDIVPS, Vex::VDIVPD],
+        (Add, false) => &[Vex::VPADDB, Vex::VPADDW, Vex::VPADDD, Vex::VPADDQ],
+        (Sub, false) => &[Vex::VPSUBB, Vex::VPSUBW, Vex::VPSUBD, Vex::VPSUBQ],
+        (Mul, false) if lane == Storage::I16 => return Some(Vex::VPMULLW),
+        (Mul, false) if lane == Storage::I32 => return Some(Vex::VPMULLD),
+        (Min, false) => &[Vex::VPMINSB, Vex::VPMINSW, Vex::VPMINSD],
+        (Max, false) => &[Vex::VPMAXSB, Vex::VPMAXSW, Vex::VPMAXSD],
+        (UMin, _) => &[Vex::VPMINUB, Vex::VPMINUW, Vex::VPMINUD],
+        (UMax, _) => &[Vex::VPMAXUB, Vex::VPMAXUW, Vex::VPMAXUD],
+        (SaturatingAdd, _) => &[Vex::VPADDSB, Vex::VPADDSW],
+        (SaturatingSub, _) => &[Vex::VPSUBSB, Vex::VPSUBSW],
+        (USaturatingAdd, _) => &[Vex::VPADDUSB, Vex::VPADDUSW],
+        (USaturatingSub, _) => &[Vex::VPSUBUSB, Vex::VPSUBUSW],
+        _ => &[],
+    };
+    forms.get(usize::from(lane.shift()) - if lane.ty().is_floating() { 2 } else { 0 }).copied()
 }
 
 /// The offset in the thread of the word that carries argument `position`.

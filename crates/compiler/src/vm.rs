@@ -176,6 +176,24 @@ impl Counters {
     }
 }
 
+/// A class of the Vector API's vectors, masks or shuffles. Its one field holds an array that never changes, with the
+/// lanes or, for a mask, a `boolean` for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VectorClass {
+    /// An integer for a mask or a shuffle.
+    pub lane: Storage,
+    pub lanes: u32,
+    pub is_mask: bool,
+    pub payload_offset: u32,
+    pub payload_class: ClassId,
+}
+
+impl VectorClass {
+    pub const fn ty(self) -> Type {
+        Type::vector(self.lane, self.lanes)
+    }
+}
+
 pub trait Vm {
     /// Present if the compilation is a partial evaluation.
     fn specialization(&self) -> Option<&dyn Specialization> {
@@ -289,6 +307,10 @@ pub trait Vm {
     /// Whether the class itself declares an instance field that is `final` or `@Stable`, which its constructors
     /// publish.
     fn has_final_fields(&self, class: ClassId) -> bool;
+    /// `None` unless it is such a class, it is initialized, and the target has vectors of its size.
+    fn vector_class(&self, _class: ClassId) -> Option<VectorClass> {
+        None
+    }
     fn class_of(&self, object: ObjectId) -> ClassId;
     /// `None` if the object is no array.
     fn array_length(&self, array: ObjectId) -> Option<i32>;

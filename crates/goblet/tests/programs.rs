@@ -1,11 +1,12 @@
 //! Runs each `programs/NAME.java` under `java` and under goblet in each mode, and compares output and exit status.
 //!
 //! A test is named `MODE::NAME` or `MODE+STRESS::NAME`, so `cargo test --test programs compiled::` picks a mode. A
-//! program is one top-level class. It starts in an empty folder. Its first lines may ask for stress runs, and give the
-//! exit status that it must have on `java` if that is not 0:
+//! program is one top-level class. It starts in an empty folder. Its first lines may ask for stress runs and for a
+//! module, and give the exit status that it must have on `java` if that is not 0:
 //!
 //! ```text
 //! // stress: collect few-registers
+//! // module: jdk.incubator.vector
 //! // status: 42
 //! ```
 //!
@@ -64,6 +65,8 @@ struct Program {
     source: PathBuf,
     stresses: Vec<&'static Stress>,
     status: i32,
+    /// The option that adds its module.
+    module: Option<String>,
     /// Holds this program's class files and no others.
     classes: PathBuf,
     jdk: Jdk,
@@ -119,8 +122,9 @@ fn programs() -> Result<Vec<Program>, Failed> {
 /// One `javac` compiles them all, because it takes longer to start than to compile a program.
 fn compile(programs: &[&Program], jdk: &Jdk, cache: &Path) -> Result<(), Failed> {
     let output = tempfile::tempdir_in(cache)?;
+    let modules = programs.iter().flat_map(|program| &program.module);
     let sources = programs.iter().map(|program| &program.source);
-    run(isolated(jdk.tool("javac")).arg("-d").arg(output.path()).args(sources))?.succeeded()?;
+    run(isolated(jdk.tool("javac")).arg("-d").arg(output.path()).args(modules).args(sources))?.succeeded()?;
     for class in fs::read_dir(output.path())?.collect::<Result<Vec<_>, _>>()? {
         let file = class.file_name().to_string_lossy().into_owned();
         let folder = output.path().join(file.split(['$', '.']).next().unwrap_or_default());
@@ -155,6 +159,7 @@ impl Program {
             source,
             stresses,
             status,
+            module: setting("module: ").map(|module| format!("--add-modules={module}")),
             jdk: jdk.clone(),
             built: OnceLock::new(),
         })
@@ -166,7 +171,8 @@ impl Program {
         if let Ok(transcript) = fs::read_to_string(&path) {
             return Ok(transcript);
         }
-        let outcome = run(isolated(self.jdk.tool("java")).arg("-cp").arg(&self.classes).arg(&self.name))?;
+        let outcome =
+            run(isolated(self.jdk.tool("java")).args(&self.module).arg("-cp").arg(&self.classes).arg(&self.name))?;
         let transcript = outcome.ran_as_intended(self.status)?.transcript();
         let file = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR"))?;
         fs::write(&file, &transcript)?;
@@ -182,7 +188,14 @@ impl Program {
             Mode::Built => return self.run_executable(stress),
         };
         let stress = stress.unwrap_or_default().split_whitespace();
-        run(goblet(&self.jdk).arg("run").args(options).args(stress).arg("-cp").arg(&self.classes).arg(&self.name))
+        run(goblet(&self.jdk)
+            .arg("run")
+            .args(options)
+            .args(stress)
+            .args(&self.module)
+            .arg("-cp")
+            .arg(&self.classes)
+            .arg(&self.name))
     }
 
     fn run_executable(&self, stress: Option<&str>) -> Result<Outcome, Failed> {
@@ -193,7 +206,13 @@ impl Program {
     fn build(&self) -> Result<TempDir, Failed> {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let mut build = goblet(&self.jdk);
-        build.args(["build", "-o"]).arg(folder.path().join(&self.name)).arg("-cp").arg(&self.classes).arg(&self.name);
+        build
+            .args(["build", "-o"])
+            .arg(folder.path().join(&self.name))
+            .args(&self.module)
+            .arg("-cp")
+            .arg(&self.classes)
+            .arg(&self.name);
         run(&mut build)?.succeeded()?;
         Ok(folder)
     }

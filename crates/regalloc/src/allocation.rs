@@ -17,7 +17,7 @@ pub enum Edit {
 /// Every place that holds a live reference during a safepoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReferenceMap<'a> {
-    /// Never includes a clobbered register.
+    /// Never includes a clobbered register. Those for floating point are the ones that hold a live vector.
     pub registers: RegisterSet,
     /// In ascending order.
     pub slots: &'a [Slot],

@@ -34,13 +34,15 @@ pub enum Kind {
     Float,
     /// A general value that the collector may change at a safepoint.
     Reference,
+    /// It takes so many slots in a row. A safepoint keeps its register only if the client saves it.
+    Vector(u8),
 }
 
 impl Kind {
     pub const fn class(self) -> Class {
         match self {
             Self::Int | Self::Reference => Class::General,
-            Self::Float => Class::Float,
+            Self::Float | Self::Vector(_) => Class::Float,
         }
     }
 }
@@ -146,6 +148,7 @@ pub struct Function {
     value_lists: Vec<Value>,
     block_lists: Vec<Block>,
     current: Option<Block>,
+    vector_slots: u8,
 }
 
 impl Function {
@@ -158,18 +161,30 @@ impl Function {
         self.value_lists.clear();
         self.block_lists.clear();
         self.current = None;
+        self.vector_slots = 0;
     }
 
     pub fn add_value(&mut self, kind: Kind) -> Value {
-        self.values.push(ValueData { kind, constant: false });
-        Value::new(self.values.len() - 1)
+        self.add(ValueData { kind, constant: false })
     }
 
     /// Adds a value that no instruction defines and that is never spilled. The allocator asks for it with an
     /// [`Edit::Materialize`](crate::Edit::Materialize) where it is needed, and ahead of loops that use it.
     pub fn add_constant(&mut self, kind: Kind) -> Value {
-        self.values.push(ValueData { kind, constant: true });
+        self.add(ValueData { kind, constant: true })
+    }
+
+    fn add(&mut self, value: ValueData) -> Value {
+        if let Kind::Vector(slots) = value.kind {
+            self.vector_slots = self.vector_slots.max(slots);
+        }
+        self.values.push(value);
         Value::new(self.values.len() - 1)
+    }
+
+    /// The slots that its widest vector takes.
+    pub(crate) fn vector_slots(&self) -> usize {
+        self.vector_slots.into()
     }
 
     /// Adds a block that runs `frequency` times for each time the entry does.

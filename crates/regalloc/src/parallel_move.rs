@@ -24,19 +24,19 @@ pub(crate) struct Sequencer {
     /// By location.
     cells: Vec<Cell>,
     slot_count: usize,
-    needs_spare_slot: bool,
+    spare_slots: usize,
 }
 
 impl Sequencer {
     pub(crate) fn start(&mut self, slot_count: usize) {
         self.slot_count = slot_count;
-        self.needs_spare_slot = false;
+        self.spare_slots = 0;
         reset(&mut self.cells, 1 + Register::COUNT + slot_count + 1, Cell::default());
     }
 
-    /// The slots given to [`start`](Self::start), and one more if a cycle had to be broken in memory.
+    /// The slots given to [`start`](Self::start), and more if a cycle had to be broken in memory.
     pub(crate) fn slot_count(&self) -> usize {
-        self.slot_count + usize::from(self.needs_spare_slot)
+        self.slot_count + self.spare_slots
     }
 
     /// No two moves have the same destination. `idle` registers hold nothing before or after.
@@ -108,7 +108,7 @@ impl Sequencer {
                 }
             }
         } else {
-            self.needs_spare_slot = true;
+            self.spare_slots = out.function.vector_slots().max(1);
             let spare = Location::Slot(Slot::new(self.slot_count));
             out.emit(Move { to: spare, ..first });
             self.cell(first.from).readers -= 1;

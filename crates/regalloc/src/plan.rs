@@ -72,7 +72,7 @@ impl RegisterFile {
     }
 
     pub(crate) fn references(&self, function: &Function) -> RegisterSet {
-        self.matching(|value| function.kind(value) == Kind::Reference)
+        self.matching(|value| matches!(function.kind(value), Kind::Reference | Kind::Vector(_)))
     }
 }
 

@@ -3,6 +3,8 @@
 //! A value's slot is live from a write to the reads that it reaches, which is often far less than the value's own life.
 //! A copy in a slot is therefore either in the reference map or never read again. Values whose slots are never live at
 //! once may share one. A block parameter shares with its arguments where it can, so that its edges need no copy.
+//!
+//! Vectors share only with each other. Their slots come after the rest, each as wide as the widest vector.
 
 use crate::function::Span;
 use crate::plan::{Context, Place, Plan, Point, Time};
@@ -60,6 +62,35 @@ struct Tenant {
     ranges: Span,
 }
 
+/// Slots of one size.
+#[derive(Default)]
+struct Pool {
+    /// By slot. Those from `count` on are spare.
+    timelines: Vec<Timeline>,
+    count: usize,
+    next_probe: usize,
+}
+
+impl Pool {
+    fn place(&mut self, ranges: &[Range]) -> Slot {
+        let low = self.count.min(PROBES);
+        let high = self.count - low;
+        let rotating = (0..high.min(PROBES)).map(|probe| low + (self.next_probe + probe) % high);
+        let found = (0..low).chain(rotating).find(|&slot| self.timelines[slot].has_room_for(ranges));
+        let slot = found.unwrap_or(self.count);
+        if slot >= low {
+            self.next_probe = found.map_or(self.next_probe + PROBES, |_| slot - low + 1);
+        }
+        if slot == self.count {
+            self.count += 1;
+            self.timelines.resize_with(self.count.max(self.timelines.len()), Timeline::default);
+            self.timelines[slot].0.clear();
+        }
+        self.timelines[slot].add(ranges);
+        Slot::new(slot)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct SlotAssigner {
     accesses: Vec<Access>,
@@ -74,10 +105,9 @@ pub(crate) struct SlotAssigner {
     webs: Vec<Value>,
     web: Timeline,
     loners: Vec<Tenant>,
-    /// By slot. Those from `count` on are spare.
-    timelines: Vec<Timeline>,
+    /// For scalars and for vectors.
+    pools: [Pool; 2],
     count: usize,
-    next_probe: usize,
     slots: Vec<Slot>,
     safepoints: Vec<Inst>,
     references: Vec<(Inst, Slot)>,
@@ -87,7 +117,7 @@ impl SlotAssigner {
     /// Also drops the writes that no read needs, and fills in the locations of slot operands.
     pub(crate) fn run(&mut self, cx: Context<'_>, plan: &mut Plan) {
         self.count = 0;
-        self.next_probe = 0;
+        self.pools.iter_mut().for_each(|pool| (pool.count, pool.next_probe) = (0, 0));
         self.references.clear();
         self.collect_accesses(cx, plan);
         if self.accesses.is_empty() {
@@ -186,39 +216,29 @@ impl SlotAssigner {
         reset(&mut self.slots, cx.function.value_count(), Slot::new(0));
         let (tenants, ranges) = (std::mem::take(&mut self.tenants), std::mem::take(&mut self.ranges));
         let (webs, mut web) = (std::mem::take(&mut self.webs), std::mem::take(&mut self.web));
+        let is_vector = |tenant: &Tenant| matches!(cx.function.kind(tenant.value), Kind::Vector(_));
         for members in tenants.chunk_by(|a, b| webs[a.value.index()] == webs[b.value.index()]) {
             web.0.clear();
             for member in members {
                 let own = &ranges[member.ranges.range()];
                 if web.has_room_for(own) { web.add(own) } else { self.loners.push(*member) }
             }
-            let shared = self.place(&web.0);
+            let pool = &mut self.pools[usize::from(is_vector(&members[0]))];
+            let shared = pool.place(&web.0);
             for member in members {
                 self.slots[member.value.index()] = shared;
             }
             while let Some(loner) = self.loners.pop() {
-                self.slots[loner.value.index()] = self.place(&ranges[loner.ranges.range()]);
+                self.slots[loner.value.index()] = pool.place(&ranges[loner.ranges.range()]);
             }
         }
+        let ([scalars, vectors], width) = (self.pools.each_ref().map(|pool| pool.count), cx.function.vector_slots());
+        for tenant in tenants.iter().filter(|tenant| is_vector(tenant)) {
+            let slot = &mut self.slots[tenant.value.index()];
+            *slot = Slot::new(scalars + width * slot.index());
+        }
+        self.count = scalars + width * vectors;
         (self.tenants, self.ranges, self.webs, self.web) = (tenants, ranges, webs, web);
-    }
-
-    fn place(&mut self, ranges: &[Range]) -> Slot {
-        let low = self.count.min(PROBES);
-        let high = self.count - low;
-        let rotating = (0..high.min(PROBES)).map(|probe| low + (self.next_probe + probe) % high);
-        let found = (0..low).chain(rotating).find(|&slot| self.timelines[slot].has_room_for(ranges));
-        let slot = found.unwrap_or(self.count);
-        if slot >= low {
-            self.next_probe = found.map_or(self.next_probe + PROBES, |_| slot - low + 1);
-        }
-        if slot == self.count {
-            self.count += 1;
-            self.timelines.resize_with(self.count.max(self.timelines.len()), Timeline::default);
-            self.timelines[slot].0.clear();
-        }
-        self.timelines[slot].add(ranges);
-        Slot::new(slot)
     }
 
     fn list_references(&mut self, cx: Context<'_>) {

@@ -47,8 +47,10 @@ pub struct Processor {
     pub name: &'static str,
     /// What it has beyond the baseline, for a message that says that one of them is missing.
     pub extensions: &'static str,
-    /// The bytes in a vector, or 0 if compiled loops use none.
+    /// The bytes in its widest vector, or 0 if compiled code uses none.
     pub vector_size: u32,
+    /// Its vector extensions, as the Vector API knows them.
+    pub vector_features: &'static str,
     pub has_fma: bool,
     /// Whether it counts leading and trailing zeros in one instruction, and shifts by any register.
     pub has_bit_manipulation: bool,

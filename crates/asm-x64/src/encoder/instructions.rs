@@ -45,6 +45,7 @@ impl Encoder {
     }
 
     fn instruction(&mut self, opcode: Opcode, reg: u8, rm: Rm) {
+        debug_assert!(!matches!(rm, Rm::Memory(Address { index: Some(Gpr::RSP), .. })));
         let (index, base) = rm.registers();
         if opcode.prefix != 0 {
             self.byte(opcode.prefix);
@@ -63,6 +64,18 @@ impl Encoder {
         self.operands(reg, rm, opcode.immediate_size);
     }
 
+    /// An instruction for floating point. If it `merges`, it also reads its destination.
+    fn sse(&mut self, opcode: Opcode, reg: u8, rm: Rm, merges: bool) {
+        if !self.prefers_vex {
+            return self.instruction(opcode, reg, rm);
+        }
+        let (prefix, map) = (vex::prefix_number(opcode.prefix), vex::map_number((opcode.code >> 8) as u8));
+        let op =
+            Vex { prefix, map, opcode: opcode.code as u8, wide: opcode.wide, length: Length::Xmm, extension: None };
+        self.vex_opcode(op, reg, if merges { reg } else { 0 }, rm);
+        self.operands(reg, rm, opcode.immediate_size);
+    }
+
     pub(super) fn operands(&mut self, reg: u8, rm: Rm, immediate_size: u8) {
         let reg = (reg & 7) << 3;
         match rm {
@@ -78,7 +91,7 @@ impl Encoder {
     fn address(&mut self, reg: u8, address: Address) {
         const SIB: u8 = 4;
         const NO_BASE: u8 = 5;
-        debug_assert!(address.index != Some(Gpr::RSP) && address.shift <= 3);
+        debug_assert!(address.shift <= 3);
         let base = address.base.map_or(NO_BASE, |gpr| gpr.0 & 7);
         let (mode, size) = match address.displacement {
             _ if address.base.is_none() => (0, 4),
@@ -333,43 +346,50 @@ impl Encoder {
     }
 
     pub fn scalar(&mut self, op: Scalar, precision: Width, dst: Xmm, src: impl Into<Rm>) {
-        self.instruction(Opcode::scalar(precision, op as u32), dst.0, src.into());
+        let src = src.into();
+        self.sse(
+            Opcode::scalar(precision, op as u32),
+            dst.0,
+            src,
+            op != Scalar::Load || matches!(src, Rm::Register(_)),
+        );
     }
 
     pub fn store_scalar(&mut self, precision: Width, dst: Address, src: Xmm) {
-        self.instruction(Opcode::scalar(precision, 0x11), src.0, dst.into());
+        self.sse(Opcode::scalar(precision, 0x11), src.0, dst.into(), false);
     }
 
     pub fn packed(&mut self, op: Packed, dst: Xmm, src: impl Into<Rm>) {
-        self.instruction(Opcode::new(Dword, 0x0f00 | op as u32), dst.0, src.into());
+        self.sse(Opcode::new(Dword, 0x0f00 | op as u32), dst.0, src.into(), op != Packed::Move);
     }
 
     /// Sets the flags as an unsigned comparison does. An unordered result sets zero, parity and carry.
     pub fn compare_scalar(&mut self, precision: Width, left: Xmm, right: impl Into<Rm>) {
         let prefix = if precision == Qword { 0x66 } else { 0 };
-        self.instruction(Opcode::new(Dword, 0x0f2e).prefixed(prefix), left.0, right.into());
+        self.sse(Opcode::new(Dword, 0x0f2e).prefixed(prefix), left.0, right.into(), false);
     }
 
     pub fn round(&mut self, mode: Rounding, precision: Width, dst: Xmm, src: impl Into<Rm>) {
         const QUIET: i32 = 8;
         let code = if precision == Qword { 0x0f_3a0b } else { 0x0f_3a0a };
-        self.with_immediate(Opcode::new(Dword, code).prefixed(0x66), dst.0, src.into(), mode as i32 | QUIET, 1);
+        self.sse(Opcode { immediate_size: 1, ..Opcode::new(Dword, code).prefixed(0x66) }, dst.0, src.into(), true);
+        self.immediate(mode as i32 | QUIET, 1);
     }
 
     pub fn int_to_scalar(&mut self, precision: Width, from: Width, dst: Xmm, src: impl Into<Rm>) {
-        self.instruction(Opcode { wide: from == Qword, ..Opcode::scalar(precision, 0x2a) }, dst.0, src.into());
+        self.sse(Opcode { wide: from == Qword, ..Opcode::scalar(precision, 0x2a) }, dst.0, src.into(), true);
     }
 
     /// Gives the least integer for NaN and for values out of range.
     pub fn truncate_scalar(&mut self, to: Width, precision: Width, dst: Gpr, src: impl Into<Rm>) {
-        self.instruction(Opcode { wide: to == Qword, ..Opcode::scalar(precision, 0x2c) }, dst.0, src.into());
+        self.sse(Opcode { wide: to == Qword, ..Opcode::scalar(precision, 0x2c) }, dst.0, src.into(), false);
     }
 
     pub fn bits_to_xmm(&mut self, width: Width, dst: Xmm, src: impl Into<Rm>) {
-        self.instruction(Opcode::new(width, 0x0f6e).prefixed(0x66), dst.0, src.into());
+        self.sse(Opcode::new(width, 0x0f6e).prefixed(0x66), dst.0, src.into(), false);
     }
 
     pub fn bits_from_xmm(&mut self, width: Width, dst: impl Into<Rm>, src: Xmm) {
-        self.instruction(Opcode::new(width, 0x0f7e).prefixed(0x66), src.0, dst.into());
+        self.sse(Opcode::new(width, 0x0f7e).prefixed(0x66), src.0, dst.into(), false);
     }
 }

@@ -10,7 +10,7 @@ mod tests;
 mod vex;
 
 pub use operand::*;
-pub use vex::Vex;
+pub use vex::{Length, Vex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
@@ -58,6 +58,7 @@ pub struct Encoder {
     pieces: Vec<Piece>,
     fixups: Vec<Fixup>,
     last_displacement: Mark,
+    prefers_vex: bool,
 }
 
 /// Finished machine code.

@@ -74,20 +74,13 @@ fn each_form_is_the_instruction_it_names() {
         bit_count(BitCount::Bsr, Dword, r9, rsi) => "bsr r9d,esi";
         bit_count(BitCount::Lzcnt, Dword, r9, rsi) => "lzcnt r9d,esi";
         shift_by(Shift::Sar, Qword, r9, rsi, rax) => "sarx r9,rsi,rax";
-        shift_lanes(Shift::Shr, Dword, 9, 1, 3) => "vpsrld ymm9,ymm1,3";
-        vex(Vex::LOAD, 9, 0, cell) => "vmovdqu ymm9,[r12+8]";
-        vex(Vex::add(Qword), 9, 12, xmm1) => "vpaddq ymm9,ymm12,ymm1";
-        vex(Vex::floating(Scalar::Mul, Dword), 1, 2, xmm9) => "vmulps ymm1,ymm2,ymm9";
-        vex(Vex::extend(false, Word, Qword), 1, 0, cell) => "vpmovzxwq ymm1,[r12+8]";
-        vex(Vex::broadcast(Byte), 1, 0, xmm9) => "vpbroadcastb ymm1,xmm9";
-        vex(Vex::to_bits(Qword), 9, 0, rsi) => "vmovq rsi,xmm9";
-        vex_immediate(Vex::EXTRACT_HALF, 9, 0, 1, 1) => "vextracti128 xmm1,ymm9,1";
-        vex(Vex::add_product(Qword), 9, 12, xmm1) => "vfmadd231sd xmm9,xmm12,xmm1";
-        vex(Vex::EQUAL_DWORDS, 1, 2, xmm9) => "vpcmpeqd ymm1,ymm2,ymm9";
-        vex(Vex::AND_NOT, 1, 2, xmm9) => "vpandn ymm1,ymm2,ymm9";
-        vex(Vex::INTS_TO_FLOATS, 1, 0, xmm9) => "vcvtdq2ps ymm1,ymm9";
-        vex(Vex::FLOATS_TO_INTS, 1, 0, xmm9) => "vcvttps2dq ymm1,ymm9";
-        vex_immediate(Vex::COMPARE_FLOATS, 1, 2, 9, 7) => "vcmpordps ymm1,ymm2,ymm9";
+        vex(Vex::VPSRLD_BY.on(Length::Ymm), 9, 0, xmm1, Some(3)) => "vpsrld ymm9,ymm1,3";
+        vex(Vex::VMOVDQU.on(Length::Ymm), 9, 0, cell, None) => "vmovdqu ymm9,[r12+8]";
+        vex(Vex::VPADDQ, 9, 12, xmm1, None) => "vpaddq xmm9,xmm12,xmm1";
+        vex(Vex::VMOVQ_OUT, 9, 0, rsi, None) => "vmovq rsi,xmm9";
+        vex(Vex::VEXTRACTI128.on(Length::Ymm), 9, 0, xmm1, Some(1)) => "vextracti128 xmm1,ymm9,1";
+        vex(Vex::VPBLENDVB, 1, 2, xmm9, Some(12 << 4)) => "vpblendvb xmm1,xmm2,xmm9,xmm12";
+        vex(Vex::VPGATHERDD, 1, 2, Address::indexed(r9, Gpr(4), 2, 0), None) => "vpgatherdd xmm1,[r9+xmm4*4],xmm2";
         prefetch(cell) => "prefetcht1 [r12+8]";
         bswap(Qword, r9) => "bswap r9";
         cmov(Flags::Lt.negate(), Dword, rax, r9) => "cmovge eax,r9d";
@@ -107,6 +100,52 @@ fn each_form_is_the_instruction_it_names() {
         bits_to_xmm(Qword, xmm9, rsi) => "movq xmm9,rsi";
         bits_from_xmm(Dword, r9, xmm1) => "movd r9d,xmm1";
     }
+}
+
+#[test]
+fn each_instruction_with_a_vex_prefix_has_its_mnemonic() {
+    let operands = [Rm::Register(3), Address::indexed(Gpr::RAX, Gpr::RBX, 0, 0).into()];
+    for &(name, op) in Vex::ALL {
+        let mut forms = [Length::Xmm, Length::Ymm].into_iter().flat_map(|length| operands.map(|last| (length, last)));
+        let decoded = forms.find_map(|(length, last)| {
+            Some(decode(|code| code.vex(op.on(length), 1, 0, last, Some(0)))[0]).filter(|it| !it.is_invalid())
+        });
+        let mut mnemonic = String::new();
+        let mut formatter = IntelFormatter::new();
+        formatter.options_mut().set_use_pseudo_ops(false);
+        formatter.format_mnemonic(&decoded.expect(name), &mut mnemonic);
+        assert_eq!(Some(&*mnemonic.to_uppercase()), name.split('_').next());
+    }
+}
+
+#[test]
+fn scalar_instructions_can_have_a_vex_prefix() {
+    let (xmm1, xmm9, cell) = (Xmm(1), Xmm(9), Address::at(Gpr::R12, 8));
+    let decoded = decode(|code| {
+        code.prefer_vex();
+        code.scalar(Scalar::Load, Qword, xmm9, cell);
+        code.scalar(Scalar::Sub, Dword, xmm9, xmm1);
+        code.store_scalar(Dword, cell, xmm9);
+        code.packed(Packed::Move, xmm9, xmm1);
+        code.packed(Packed::Xor, xmm9, xmm1);
+        code.compare_scalar(Qword, xmm9, xmm1);
+        code.round(Rounding::Down, Qword, xmm9, xmm1);
+        code.int_to_scalar(Dword, Qword, xmm9, Gpr::RSI);
+        code.truncate_scalar(Qword, Dword, Gpr::R9, xmm1);
+        code.bits_to_xmm(Qword, xmm9, Gpr::RSI);
+        code.bits_from_xmm(Dword, Gpr::R9, xmm1);
+    });
+    let mut text = String::new();
+    for instruction in &decoded {
+        IntelFormatter::new().format(instruction, &mut text);
+        text.push_str("; ");
+    }
+    assert_eq!(
+        text,
+        "vmovsd xmm9,[r12+8]; vsubss xmm9,xmm9,xmm1; vmovss [r12+8],xmm9; vmovaps xmm9,xmm1; vxorps xmm9,xmm9,xmm1; \
+         vucomisd xmm9,xmm1; vroundsd xmm9,xmm9,xmm1,9; vcvtsi2ss xmm9,xmm9,rsi; vcvttss2si r9,xmm1; vmovq xmm9,rsi; \
+         vmovd r9d,xmm1; "
+    );
 }
 
 #[test]

@@ -2,133 +2,185 @@
 
 use super::{Encoder, Gpr, Rm, Shift, Width};
 
+/// How much of its registers an instruction works on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Length {
+    Xmm,
+    Ymm,
+}
+
+impl Length {
+    pub const fn bytes(self) -> u32 {
+        16 << self as u32
+    }
+}
+
 /// All of such an instruction but its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Vex {
     /// None, `66`, `f3` or `f2`, by their numbers in the prefix.
-    prefix: u8,
+    pub(super) prefix: u8,
     /// `0f`, `0f 38` or `0f 3a`, numbered from 1.
-    map: u8,
-    opcode: u8,
-    wide: bool,
-    /// Whether it works on 256 bits.
-    long: bool,
+    pub(super) map: u8,
+    pub(super) opcode: u8,
+    pub(super) wide: bool,
+    pub(super) length: Length,
+    /// What takes the first operand's field, which then moves to that of the second.
+    pub(super) extension: Option<u8>,
+}
+
+/// Each is its mnemonic, and then its prefix, map, opcode, `W` bit and opcode extension. A suffix after `_` tells apart
+/// the forms of one mnemonic.
+macro_rules! instructions {
+    ($($name:ident = $prefix:literal $map:literal $opcode:literal $(w $wide:literal)? $(/ $extension:literal)?;)*) => {
+        impl Vex {
+            $(pub const $name: Self = Self {
+                prefix: prefix_number($prefix),
+                map: map_number($map),
+                opcode: $opcode,
+                wide: 0 $(+ $wide)? == 1,
+                length: Length::Xmm,
+                extension: [$(Some($extension),)? None][0],
+            };)*
+
+            #[cfg(test)]
+            pub(super) const ALL: &[(&str, Self)] = &[$((stringify!($name), Self::$name)),*];
+        }
+    };
+}
+
+instructions! {
+    // A store has its destination last, and so has a move to a general register or an extraction.
+    VMOVDQU = 0xf3 0x0f 0x6f; VMOVDQU_STORE = 0xf3 0x0f 0x7f;
+    VMOVQ = 0xf3 0x0f 0x7e; VMOVQ_STORE = 0x66 0x0f 0xd6;
+    VMOVD_IN = 0x66 0x0f 0x6e; VMOVQ_IN = 0x66 0x0f 0x6e w 1; VMOVD_OUT = 0x66 0x0f 0x7e; VMOVQ_OUT = 0x66 0x0f 0x7e w 1;
+    VPEXTRB = 0x66 0x3a 0x14; VPEXTRW = 0x66 0x3a 0x15; VPEXTRD = 0x66 0x3a 0x16; VPEXTRQ = 0x66 0x3a 0x16 w 1;
+    VEXTRACTI128 = 0x66 0x3a 0x39;
+    VPMASKMOVD = 0x66 0x38 0x8c; VPMASKMOVQ = 0x66 0x38 0x8c w 1;
+    VPMASKMOVD_STORE = 0x66 0x38 0x8e; VPMASKMOVQ_STORE = 0x66 0x38 0x8e w 1;
+    VPGATHERDD = 0x66 0x38 0x90; VPGATHERDQ = 0x66 0x38 0x90 w 1;
+    VPMOVMSKB = 0x66 0x0f 0xd7; VMOVMSKPS = 0 0x0f 0x50; VMOVMSKPD = 0x66 0x0f 0x50;
+
+    VPBROADCASTB = 0x66 0x38 0x78; VPBROADCASTW = 0x66 0x38 0x79; VPBROADCASTD = 0x66 0x38 0x58; VPBROADCASTQ = 0x66 0x38 0x59;
+    VPSHUFB = 0x66 0x38 0x00; VPSHUFD = 0x66 0x0f 0x70; VPSRLDQ = 0x66 0x0f 0x73 / 3; VPACKSSWB = 0x66 0x0f 0x63;
+    VPERMILPS = 0x66 0x38 0x0c; VPERMD = 0x66 0x38 0x36; VPERMQ = 0x66 0x3a 0x00 w 1;
+    VPBLENDVB = 0x66 0x3a 0x4c; VBLENDVPS = 0x66 0x3a 0x4a; VBLENDVPD = 0x66 0x3a 0x4b;
+
+    VPMOVSXBW = 0x66 0x38 0x20; VPMOVSXBD = 0x66 0x38 0x21; VPMOVSXBQ = 0x66 0x38 0x22;
+    VPMOVSXWD = 0x66 0x38 0x23; VPMOVSXWQ = 0x66 0x38 0x24; VPMOVSXDQ = 0x66 0x38 0x25;
+    VPMOVZXBW = 0x66 0x38 0x30; VPMOVZXBD = 0x66 0x38 0x31; VPMOVZXBQ = 0x66 0x38 0x32;
+    VPMOVZXWD = 0x66 0x38 0x33; VPMOVZXWQ = 0x66 0x38 0x34;
+    VCVTDQ2PS = 0 0x0f 0x5b; VCVTDQ2PD = 0xf3 0x0f 0xe6; VCVTPS2PD = 0 0x0f 0x5a; VCVTPD2PS = 0x66 0x0f 0x5a;
+    VCVTTPS2DQ = 0xf3 0x0f 0x5b; VCVTTPD2DQ = 0x66 0x0f 0xe6;
+
+    VPAND = 0x66 0x0f 0xdb; VPANDN = 0x66 0x0f 0xdf; VPOR = 0x66 0x0f 0xeb; VPXOR = 0x66 0x0f 0xef;
+    VPADDB = 0x66 0x0f 0xfc; VPADDW = 0x66 0x0f 0xfd; VPADDD = 0x66 0x0f 0xfe; VPADDQ = 0x66 0x0f 0xd4;
+    VPSUBB = 0x66 0x0f 0xf8; VPSUBW = 0x66 0x0f 0xf9; VPSUBD = 0x66 0x0f 0xfa; VPSUBQ = 0x66 0x0f 0xfb;
+    VPADDSB = 0x66 0x0f 0xec; VPADDSW = 0x66 0x0f 0xed; VPADDUSB = 0x66 0x0f 0xdc; VPADDUSW = 0x66 0x0f 0xdd;
+    VPSUBSB = 0x66 0x0f 0xe8; VPSUBSW = 0x66 0x0f 0xe9; VPSUBUSB = 0x66 0x0f 0xd8; VPSUBUSW = 0x66 0x0f 0xd9;
+    VPMULLW = 0x66 0x0f 0xd5; VPMULLD = 0x66 0x38 0x40; VPMULUDQ = 0x66 0x0f 0xf4; VPMULDQ = 0x66 0x38 0x28;
+    VPMADDUBSW = 0x66 0x38 0x04; VPMADDWD = 0x66 0x0f 0xf5; VPSADBW = 0x66 0x0f 0xf6;
+    VPABSB = 0x66 0x38 0x1c; VPABSW = 0x66 0x38 0x1d; VPABSD = 0x66 0x38 0x1e;
+    VPMINSB = 0x66 0x38 0x38; VPMINSW = 0x66 0x0f 0xea; VPMINSD = 0x66 0x38 0x39;
+    VPMAXSB = 0x66 0x38 0x3c; VPMAXSW = 0x66 0x0f 0xee; VPMAXSD = 0x66 0x38 0x3d;
+    VPMINUB = 0x66 0x0f 0xda; VPMINUW = 0x66 0x38 0x3a; VPMINUD = 0x66 0x38 0x3b;
+    VPMAXUB = 0x66 0x0f 0xde; VPMAXUW = 0x66 0x38 0x3e; VPMAXUD = 0x66 0x38 0x3f;
+    VPCMPEQB = 0x66 0x0f 0x74; VPCMPEQW = 0x66 0x0f 0x75; VPCMPEQD = 0x66 0x0f 0x76; VPCMPEQQ = 0x66 0x38 0x29;
+    VPCMPGTB = 0x66 0x0f 0x64; VPCMPGTW = 0x66 0x0f 0x65; VPCMPGTD = 0x66 0x0f 0x66; VPCMPGTQ = 0x66 0x38 0x37;
+
+    // By the low 64 bits of a register, by an immediate, and lane by lane.
+    VPSLLW = 0x66 0x0f 0xf1; VPSLLD = 0x66 0x0f 0xf2; VPSLLQ = 0x66 0x0f 0xf3;
+    VPSRLW = 0x66 0x0f 0xd1; VPSRLD = 0x66 0x0f 0xd2; VPSRLQ = 0x66 0x0f 0xd3;
+    VPSRAW = 0x66 0x0f 0xe1; VPSRAD = 0x66 0x0f 0xe2;
+    VPSLLW_BY = 0x66 0x0f 0x71 / 6; VPSLLD_BY = 0x66 0x0f 0x72 / 6; VPSLLQ_BY = 0x66 0x0f 0x73 / 6;
+    VPSRLW_BY = 0x66 0x0f 0x71 / 2; VPSRLD_BY = 0x66 0x0f 0x72 / 2; VPSRLQ_BY = 0x66 0x0f 0x73 / 2;
+    VPSRAW_BY = 0x66 0x0f 0x71 / 4; VPSRAD_BY = 0x66 0x0f 0x72 / 4;
+    VPSLLVD = 0x66 0x38 0x47; VPSLLVQ = 0x66 0x38 0x47 w 1; VPSRLVD = 0x66 0x38 0x45; VPSRLVQ = 0x66 0x38 0x45 w 1;
+    VPSRAVD = 0x66 0x38 0x46;
+
+    VADDPS = 0 0x0f 0x58; VADDPD = 0x66 0x0f 0x58; VSUBPS = 0 0x0f 0x5c; VSUBPD = 0x66 0x0f 0x5c;
+    VMULPS = 0 0x0f 0x59; VMULPD = 0x66 0x0f 0x59; VDIVPS = 0 0x0f 0x5e; VDIVPD = 0x66 0x0f 0x5e;
+    VMINPS = 0 0x0f 0x5d; VMINPD = 0x66 0x0f 0x5d; VMAXPS = 0 0x0f 0x5f; VMAXPD = 0x66 0x0f 0x5f;
+    VSQRTPS = 0 0x0f 0x51; VSQRTPD = 0x66 0x0f 0x51; VROUNDPS = 0x66 0x3a 0x08; VROUNDPD = 0x66 0x3a 0x09;
+    VCMPPS = 0 0x0f 0xc2; VCMPPD = 0x66 0x0f 0xc2;
+    VFMADD231PS = 0x66 0x38 0xb8; VFMADD231PD = 0x66 0x38 0xb8 w 1;
+    VFMADD231SS = 0x66 0x38 0xb9; VFMADD231SD = 0x66 0x38 0xb9 w 1;
+
+    // On general registers.
+    SHLX = 0x66 0x38 0xf7; SARX = 0xf3 0x38 0xf7; SHRX = 0xf2 0x38 0xf7; PDEP = 0xf2 0x38 0xf5; PEXT = 0xf3 0x38 0xf5;
+}
+
+pub(super) const fn prefix_number(prefix: u8) -> u8 {
+    match prefix {
+        0x66 => 1,
+        0xf3 => 2,
+        0xf2 => 3,
+        _ => 0,
+    }
+}
+
+/// From the last byte of the escape.
+pub(super) const fn map_number(escape: u8) -> u8 {
+    match escape {
+        0x38 => 2,
+        0x3a => 3,
+        _ => 1,
+    }
 }
 
 impl Vex {
-    pub const LOAD: Self = Self::new(2, 1, 0x6f);
-    pub const STORE: Self = Self::new(2, 1, 0x7f);
-    pub const AND: Self = Self::integer(1, 0xdb);
-    pub const OR: Self = Self::integer(1, 0xeb);
-    pub const XOR: Self = Self::integer(1, 0xef);
-    pub const EQUAL_DWORDS: Self = Self::integer(1, 0x76);
-    pub const MIN_DWORDS: Self = Self::integer(2, 0x39);
-    pub const MAX_DWORDS: Self = Self::integer(2, 0x3d);
-    pub const MULTIPLY_WORDS: Self = Self::integer(1, 0xd5);
-    pub const MULTIPLY_DWORDS: Self = Self::integer(2, 0x40);
-    /// Inverts its first source.
-    pub const AND_NOT: Self = Self::integer(1, 0xdf);
-    pub const INTS_TO_FLOATS: Self = Self::new(0, 1, 0x5b);
-    /// Gives the least integer for NaN and for values out of range.
-    pub const FLOATS_TO_INTS: Self = Self::new(2, 1, 0x5b);
-    /// Takes the number of a predicate as an immediate.
-    pub const COMPARE_FLOATS: Self = Self::new(0, 1, 0xc2);
-    /// These two take an immediate. The first has its destination last.
-    pub const EXTRACT_HALF: Self = Self::integer(3, 0x39);
-    pub const SHUFFLE_DWORDS: Self = Self::integer(1, 0x70);
-
-    const fn new(prefix: u8, map: u8, opcode: u8) -> Self {
-        Self { prefix, map, opcode, wide: false, long: true }
+    #[must_use]
+    pub const fn on(self, length: Length) -> Self {
+        Self { length, ..self }
     }
 
-    const fn integer(map: u8, opcode: u8) -> Self {
-        Self::new(1, map, opcode)
-    }
-
-    pub const fn add(lane: Width) -> Self {
-        Self::integer(1, [0xfc, 0xfd, 0xfe, 0xd4][lane as usize])
-    }
-
-    pub const fn subtract(lane: Width) -> Self {
-        Self::integer(1, 0xf8 + lane as u8)
-    }
-
-    /// The vector form of a scalar instruction.
-    pub const fn floating(op: super::Scalar, precision: Width) -> Self {
-        Self::new(matches!(precision, Width::Qword) as u8, 1, op as u8)
-    }
-
-    /// Adds the product of two scalars to a third.
-    pub const fn add_product(precision: Width) -> Self {
-        Self { wide: matches!(precision, Width::Qword), long: false, ..Self::new(1, 2, 0xb9) }
-    }
-
-    pub const fn broadcast(lane: Width) -> Self {
-        Self::integer(2, [0x78, 0x79, 0x58, 0x59][lane as usize])
-    }
-
-    /// Loads narrow elements into wider lanes.
-    pub const fn extend(signed: bool, from: Width, to: Width) -> Self {
-        let first = [0, 3, 5][from as usize] + to as u8 - from as u8 - 1;
-        Self::integer(2, if signed { 0x20 } else { 0x30 } + first)
-    }
-
-    /// From a general register or memory to the low lane.
-    pub const fn from_bits(width: Width) -> Self {
-        Self { wide: matches!(width, Width::Qword), long: false, ..Self::integer(1, 0x6e) }
-    }
-
-    /// The other way, with its destination last.
-    pub const fn to_bits(width: Width) -> Self {
-        Self { opcode: 0x7e, ..Self::from_bits(width) }
+    /// Whether its last operand cannot be in memory.
+    pub fn needs_register(self) -> bool {
+        self.extension.is_some() || [Self::VPMOVMSKB, Self::VMOVMSKPS, Self::VMOVMSKPD].contains(&self.on(Length::Xmm))
     }
 }
 
 impl Encoder {
-    /// The operands are numbers of registers. An instruction with only two takes 0 for `second`.
-    pub fn vex(&mut self, op: Vex, first: u8, second: u8, last: impl Into<Rm>) {
+    /// The operands are numbers of registers. An instruction with only two takes 0 for `second`. A gather names its
+    /// vector of indices as the index of `last`.
+    pub fn vex(&mut self, op: Vex, first: u8, second: u8, last: impl Into<Rm>, immediate: Option<u8>) {
+        let (first, second) = op.extension.map_or((first, second), |extension| (extension, first));
         let last = last.into();
+        self.vex_opcode(op, first, second, last);
+        self.operands(first, last, immediate.is_some().into());
+        self.data(immediate.as_slice());
+    }
+
+    pub(super) fn vex_opcode(&mut self, op: Vex, first: u8, second: u8, last: Rm) {
         let (index, base) = last.registers();
         let extensions = !((first >> 3) << 2 | (index >> 3) << 1 | base >> 3) & 7;
-        let tail = (!second & 15) << 3 | u8::from(op.long) << 2 | op.prefix;
+        let tail = (!second & 15) << 3 | (op.length as u8) << 2 | op.prefix;
         if extensions & 3 == 3 && op.map == 1 && !op.wide {
             self.data(&[0xc5, (extensions >> 2) << 7 | tail, op.opcode]);
         } else {
             self.data(&[0xc4, extensions << 5 | op.map, u8::from(op.wide) << 7 | tail, op.opcode]);
         }
-        self.operands(first, last, 0);
     }
 
-    /// The same for registers, with an immediate.
-    pub fn vex_immediate(&mut self, op: Vex, first: u8, second: u8, last: u8, immediate: u8) {
-        self.vex(op, first, second, Rm::Register(last));
-        self.data(&[immediate]);
+    /// From here on, the instructions for scalar floating point get a VEX prefix. Without one, Intel's processors run
+    /// them slowly while the upper half of any register is in use.
+    pub fn prefer_vex(&mut self) {
+        self.prefers_vex = true;
     }
 
-    /// Shifts each lane. There is no arithmetic shift of 64 bits.
-    pub fn shift_lanes(&mut self, op: Shift, lane: Width, dst: u8, src: u8, count: u8) {
-        let extension = match op {
-            Shift::Shr => 2,
-            Shift::Sar => 4,
-            Shift::Shl => 6,
-            Shift::Rol | Shift::Ror => unreachable!("lanes do not rotate"),
-        };
-        self.vex_immediate(Vex::integer(1, 0x70 + lane as u8), extension, dst, src, count);
-    }
-
-    /// Ends the use of 256 bits, which would slow down the older instructions that follow.
+    /// Ends the use of the upper halves, for the sake of other code.
     pub fn zero_upper_halves(&mut self) {
         self.data(&[0xc5, 0xf8, 0x77]);
     }
 
     /// `shlx` and its kin, which take their count from any register.
     pub fn shift_by(&mut self, op: Shift, width: Width, dst: Gpr, src: impl Into<Rm>, count: Gpr) {
-        let prefix = match op {
-            Shift::Shl => 1,
-            Shift::Sar => 2,
-            Shift::Shr => 3,
+        let op = match op {
+            Shift::Shl => Vex::SHLX,
+            Shift::Sar => Vex::SARX,
+            Shift::Shr => Vex::SHRX,
             Shift::Rol | Shift::Ror => unreachable!("only `cl` counts a rotation"),
         };
-        self.vex(Vex { wide: width == Width::Qword, long: false, ..Vex::new(prefix, 2, 0xf7) }, dst.0, count.0, src);
+        self.vex(Vex { wide: width == Width::Qword, ..op }, dst.0, count.0, src, None);
     }
 }

@@ -3,14 +3,14 @@
 use abi::{RuntimeCall, ThreadLocal, metadata};
 use compiler::ir::{self, Exit, State};
 use compiler::record::{Home, Resumption, Snapshot, Symbol};
-use regalloc::{Block, Location};
+use regalloc::{Block, Location, Register, Slot};
 
 use super::data::needs_parity;
 use super::{Emitter, SlowPoll, flow};
 use crate::fold::frame_values;
 use crate::lir::{Callee, Fetch, Test, argument_offset};
 use asm_x64::encoder::Width::{Dword, Qword};
-use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label, Xmm};
+use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label, Vex, Xmm};
 
 /// Up to this many cases are tried one by one.
 const FEW_CASES: usize = 4;
@@ -136,6 +136,9 @@ impl Emitter<'_> {
     ) {
         let state = self.graph[node].state;
         state.inspect(|&state| self.note_position(state, false));
+        let saved = self.saved_vectors(inst);
+        self.transfer_vectors(Vex::VMOVDQU_STORE, &saved);
+        self.end_wide_vectors(inst);
         match callee {
             Callee::Direct(target) => {
                 self.code.call_relocated();
@@ -149,10 +152,13 @@ impl Emitter<'_> {
             }
         }
         if let Some(state) = state {
-            let snapshot = self.snapshot(state, Resumption::of(&self.graph[node]));
+            let snapshot = self.snapshot(state, Resumption::of(&self.graph[node]), &saved);
             self.stack_maps
                 .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
                 .snapshot = snapshot;
+        }
+        if !self.graph[node].op.never_returns() {
+            self.transfer_vectors(Vex::VMOVDQU, &saved);
         }
         // The result is the last operand. A state may have more values than an `Index` can count.
         let result = || self.locations.last().and_then(|it| it.register()).expect("the result's register").number();
@@ -166,9 +172,13 @@ impl Emitter<'_> {
     }
 
     /// Reads the homes of a state's values off the call's leading operands, if it has such.
-    fn snapshot(&self, state: State, resumption: Resumption) -> Option<Snapshot> {
+    fn snapshot(&self, state: State, resumption: Resumption, saved: &[(Register, Slot)]) -> Option<Snapshot> {
         self.graph.states[state].values.as_ref()?;
         let home = |(value, &location)| match location {
+            Location::Register(register) if self.graph.ty(value).is_vector() => {
+                let (_, slot) = saved.iter().find(|it| it.0 == register).expect("a live vector is saved");
+                (value, Home::Slot(self.graph.ty(value), slot.index() as u16))
+            }
             Location::Register(register) => (value, Home::Register(self.graph.ty(value), register.number())),
             Location::Slot(slot) => (value, Home::Slot(self.graph.ty(value), slot.index() as u16)),
             Location::Constant => unreachable!("{value} is no constant"),

@@ -5,10 +5,13 @@ use regalloc::{Class, Edit, Location};
 
 use super::{Emitter, rm, slot_address};
 use crate::lir::{
-    Atomic, Combine, Compare, Immediate, Index, Inst, Modify, Place, Source, Test, Transform, storage_width, width_of,
+    Atomic, Combine, Compare, Immediate, Index, Inst, Known, Modify, Place, Source, Tail, Test, Transform, length_of,
+    storage_width, width_of,
 };
 use asm_x64::encoder::Width::{Byte, Dword, Qword};
-use asm_x64::encoder::{Address, Alu, BitCount, Encoder, Flags, Gpr, Packed, Rm, Scalar, Unary, Vex, Width, Xmm};
+use asm_x64::encoder::{
+    Address, Alu, BitCount, Encoder, Flags, Gpr, Length, Packed, Rm, Scalar, Unary, Vex, Width, Xmm,
+};
 use asm_x64::sequences;
 
 impl Emitter<'_> {
@@ -33,6 +36,9 @@ impl Emitter<'_> {
                 let dst = self.gpr(dst);
                 self.combine(op, width, dst, if dst == self.gpr(left) { right } else { Source::Value(left) });
             }
+            Inst::Transform { op: Transform::Load(storage), dst, src, .. } if storage.ty().is_vector() => {
+                self.load_vector(storage.ty(), self.xmm(dst).0, src);
+            }
             Inst::Transform { op, width, dst, src } => self.transform(op, width, dst, src),
             Inst::Modify { op, width, dst } => match (op, self.gpr(dst)) {
                 (Modify::Unary(op), dst) => self.code.unary(op, width, dst),
@@ -53,9 +59,20 @@ impl Emitter<'_> {
                 }
                 self.read(Source::Value(src), |code, src| code.unary(op, width, src));
             }
-            Inst::Fma { width, dst, factors: [a, b] } => {
-                let [dst, a, b] = [dst, a, b].map(|operand| self.xmm(operand));
-                self.code.vex(Vex::add_product(width), dst.0, a.0, b);
+            Inst::Vex { op, first, second, last, tail } => {
+                let (first, second) = (self.gpr(first).0, second.map_or(0, |second| self.gpr(second).0));
+                let immediate = match tail {
+                    Tail::Nothing => None,
+                    Tail::Immediate(byte) => Some(byte),
+                    Tail::Register(operand) => Some(self.gpr(operand).0 << 4),
+                };
+                self.read(last, |code, last| code.vex(op, first, second, last, immediate));
+            }
+            Inst::CopyVector { length, dst, src } => {
+                self.move_vector(length, self.locations[usize::from(dst)], self.locations[usize::from(src)]);
+            }
+            Inst::Gather { lane, length, dst, start, indices, mask, pending } => {
+                self.gather(lane, length, [dst, start, indices, mask, pending]);
             }
             Inst::Set { test, dst } => {
                 let dst = self.gpr(dst);
@@ -75,6 +92,9 @@ impl Emitter<'_> {
                     self.code.cmov(Flags::Parity, width, dst, other);
                 }
             }
+            Inst::Store { storage, dst, src: Source::Value(src) } if storage.ty().is_vector() => {
+                self.store_vector(storage.ty(), Source::Memory(dst), self.xmm(src).0);
+            }
             Inst::Store { storage, dst, src } => self.store(storage, dst, src),
             Inst::Update { op, width, dst, src } => self.alu_into(op, width, Source::Memory(dst), src),
             Inst::Touch(place) => self.access(place, |code, address| code.test(Byte, address, Gpr::RAX)),
@@ -90,7 +110,6 @@ impl Emitter<'_> {
                     self.set(Flags::Eq, self.gpr(dst));
                 }
             }
-            Inst::VectorLoop(kernel) => self.vector_loop(&self.graph.kernels[kernel as usize]),
             Inst::Fence => self.code.fence(),
             Inst::Line(state) => {
                 self.note_position(state, true);
@@ -241,6 +260,7 @@ impl Emitter<'_> {
                 let ty = self.program.values[value.index()].ty;
                 let width = width_of(ty);
                 match (to, from) {
+                    _ if ty.is_vector() => self.move_vector(length_of(ty), to, from),
                     (Location::Register(to), _) if ty.is_floating() => {
                         load_float(&mut self.code, width, Xmm(to.number()), rm(from));
                     }
@@ -257,12 +277,20 @@ impl Emitter<'_> {
             }
             Edit::Swap(first, second) if first.class() == Class::Float => {
                 for (dst, src) in [(first, second), (second, first), (first, second)] {
-                    self.code.packed(Packed::Xor, Xmm(dst.number()), Xmm(src.number()));
+                    let (dst, src) = (Xmm(dst.number()), Xmm(src.number()));
+                    match self.vector_length() {
+                        Length::Xmm => self.code.packed(Packed::Xor, dst, src),
+                        length => self.code.vex(Vex::VPXOR.on(length), dst.0, dst.0, src, None),
+                    }
                 }
             }
             Edit::Swap(first, second) => self.code.xchg(Qword, Gpr(first.number()), Gpr(second.number())),
             Edit::Materialize { value, to } => {
-                self.materialize(self.program.values[value.index()].constant.expect("a constant"), to);
+                let info = self.program.values[value.index()];
+                match info.constant.expect("a constant") {
+                    Known::Scalar(constant) => self.materialize(constant, to),
+                    Known::Vector(number) => self.materialize_vector(info.ty, number, to),
+                }
             }
         }
     }

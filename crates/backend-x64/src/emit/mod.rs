@@ -16,16 +16,22 @@ use target::Target;
 use self::debug::Debug;
 use self::flow::Flow;
 use self::stack_maps::StackMaps;
+use self::vector::Vectors;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
-use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Mark, Rm, Width, Xmm};
+use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Length, Mark, Rm, Width, Xmm};
 
 const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;
 
 pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: &Allocation) -> Record {
-    let slots = SLOT_SIZE * (allocation.slot_count() as u32 + u32::from(program.deoptimizes_lazily));
+    let vectors = Vectors::new(program, allocation);
+    let save_slots = vectors.as_ref().map_or(0, |vectors| vectors.save_slots);
+    let slots = SLOT_SIZE * (allocation.slot_count() as u32 + save_slots + u32::from(program.deoptimizes_lazily));
     let frame_size = if program.calls { frame::aligned(slots) } else { slots };
     let mut code = Encoder::with_capacity(6 * program.insts.len());
+    if program.vector_length > Some(Length::Xmm) {
+        code.prefer_vex();
+    }
     let labels = (0..program.function.block_count()).map(|_| code.label()).collect();
     let flow = &Flow::new(program, allocation);
     let emitter = Emitter {
@@ -34,6 +40,7 @@ pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: 
         program,
         allocation,
         flow,
+        vectors,
         frame_size,
         code,
         labels,
@@ -74,6 +81,7 @@ struct Emitter<'a> {
     program: &'a Program,
     allocation: &'a Allocation,
     flow: &'a Flow,
+    vectors: Option<Vectors>,
     frame_size: u32,
     code: Encoder,
     /// By block.
@@ -90,7 +98,7 @@ struct Emitter<'a> {
     polls: Vec<SlowPoll>,
     detours: Vec<Detour>,
     tables: Vec<(Label, Vec<Label>)>,
-    literals: Vec<(u64, Label)>,
+    literals: Vec<(Vec<u8>, Label)>,
 }
 
 impl Emitter<'_> {
@@ -153,7 +161,10 @@ impl Emitter<'_> {
                 Inst::Jump(target) => self.jump_or_copy(target),
                 Inst::Branch { test, targets } => self.branch(test, targets),
                 Inst::Switch(cases) => self.switch(cases, function.successors(block)),
-                Inst::Return => self.leave_frame(),
+                Inst::Return => {
+                    self.end_wide_vectors(id);
+                    self.leave_frame();
+                }
                 ref inst => self.instruction(inst),
             }
             if landing.is_some() {
@@ -192,12 +203,15 @@ impl Emitter<'_> {
     }
 
     fn constants(&mut self) {
-        if !self.literals.is_empty() || !self.tables.is_empty() {
-            self.code.align(8, 7);
+        // With the largest first, each is aligned as far as the code is.
+        self.literals.sort_by_key(|literal| std::cmp::Reverse(literal.0.len()));
+        if let Some(alignment) = self.literals.first().map(|it| it.0.len()).or(self.tables.first().map(|_| 8)) {
+            let alignment = alignment.min(LOOP_ALIGNMENT.into()) as u8;
+            self.code.align(alignment, alignment - 1);
         }
-        for &(bits, label) in &self.literals {
-            self.code.bind(label);
-            self.code.data(&bits.to_le_bytes());
+        for (bytes, label) in &self.literals {
+            self.code.bind(*label);
+            self.code.data(bytes);
         }
         for (table, targets) in &self.tables {
             self.code.bind(*table);
@@ -209,10 +223,10 @@ impl Emitter<'_> {
         self.labels[self.flow.destination(block).index()]
     }
 
-    fn literal(&mut self, bits: u64) -> Label {
-        self.literals.iter().find(|literal| literal.0 == bits).map(|literal| literal.1).unwrap_or_else(|| {
+    fn literal(&mut self, bytes: &[u8]) -> Label {
+        self.literals.iter().find(|literal| literal.0 == bytes).map(|literal| literal.1).unwrap_or_else(|| {
             let label = self.code.label();
-            self.literals.push((bits, label));
+            self.literals.push((bytes.into(), label));
             label
         })
     }
@@ -255,7 +269,7 @@ impl Emitter<'_> {
         let rm = match source {
             Source::Memory(place) => return self.access(place, |code, address| emit(code, address.into())),
             Source::Value(operand) => rm(self.locations[usize::from(operand)]),
-            Source::Literal(bits) => self.literal(bits).into(),
+            Source::Literal(bits) => self.literal(&bits.to_le_bytes()).into(),
             Source::Immediate(_) => unreachable!("the instruction has no immediate form"),
         };
         emit(&mut self.code, rm);

@@ -1,190 +1,155 @@
-//! Loops on vectors, in AVX2. Step `n` of a kernel has register `n`, and the three after the last are for the loop.
+//! What vectors ask of emission beyond single instructions: moves, constants, and care around calls.
+//!
+//! - A call that keeps the registers keeps only what a scalar needs of each. So the frame has room for the vectors that
+//!   are in registers then, and a snapshot finds them there.
+//! - Other code has instructions without a VEX prefix, which Intel's processors run slowly while the upper half of any
+//!   register is in use. So `vzeroupper` precedes each call and return that a wide vector may have come before.
 
-use compiler::ir::{self, Binary, Kernel, Lanewise, OperandId, Step, StepId, Storage};
+use abi::frame::SLOT_SIZE;
+use asm_x64::encoder::Width::Dword;
+use asm_x64::encoder::{Address, Gpr, Length, Rm, Vex};
+use compiler::ir::{Storage, Type};
+use regalloc::{Allocation, Block, Class, Edit, Location, Register, RegisterSet, Slot};
 
-use super::{Emitter, LOOP_ALIGNMENT, rm};
-use crate::VECTOR_SIZE;
-use crate::lir::storage_width;
-use asm_x64::encoder::Width::{Dword, Qword};
-use asm_x64::encoder::{Address, Alu, Flags, Gpr, Rm, Scalar, Shift, Unary, Vex};
+use super::{Emitter, rm, slot_address};
+use crate::lir::{Index, Inst, Program, Source, length_of};
 
-fn lanes(kernel: &Kernel) -> i32 {
-    (VECTOR_SIZE >> kernel.lane.shift()) as i32
+/// What a method's use of vectors means for the rest of it.
+pub(super) struct Vectors {
+    /// Its widest.
+    pub(super) length: Length,
+    /// The slots in which it saves registers, after those of the allocator.
+    pub(super) save_slots: u32,
+    /// By instruction: whether an upper half may be in use when it starts.
+    is_dirty: Vec<bool>,
+}
+
+impl Vectors {
+    pub(super) fn new(program: &Program, allocation: &Allocation) -> Option<Self> {
+        let length = program.vector_length?;
+        let insts = (0..program.insts.len()).map(regalloc::Inst::new);
+        let most = insts.map(|inst| saved(program, allocation, inst).iter().count()).max().unwrap_or(0);
+        let save_slots = most as u32 * length.bytes() / SLOT_SIZE;
+        Some(Self { length, save_slots, is_dirty: find_dirty(program, allocation, length) })
+    }
+}
+
+fn saved(program: &Program, allocation: &Allocation, inst: regalloc::Inst) -> RegisterSet {
+    match program.function.effects(inst).safepoint {
+        true => allocation.references(inst).registers & RegisterSet::of_class(Class::Float),
+        false => RegisterSet::EMPTY,
+    }
+}
+
+fn find_dirty(program: &Program, allocation: &Allocation, length: Length) -> Vec<bool> {
+    let function = &program.function;
+    let is_wide = |value: regalloc::Value| length_of(program.values[value.index()].ty) > Length::Xmm;
+    let mut is_dirty = vec![false; program.insts.len()];
+    let mut reached = vec![false; function.block_count()];
+    let mut pending: Vec<_> = (0..function.block_count()).map(|block| (Block::new(block), false)).collect();
+    while let Some((block, mut state)) = pending.pop() {
+        for inst in function.insts(block) {
+            state |= allocation.edits_before(inst).iter().any(|edit| match *edit {
+                Edit::Move { value, .. } | Edit::Materialize { value, .. } => is_wide(value),
+                Edit::Swap(register, _) => register.class() == Class::Float && length > Length::Xmm,
+            });
+            is_dirty[inst.index()] |= state;
+            state = match program.insts[inst.index()] {
+                Inst::Call { .. } => state && !saved(program, allocation, inst).is_empty(),
+                _ => state || function.operands(inst).iter().filter_map(|it| it.value()).any(is_wide),
+            };
+        }
+        let successors = function.successors(block).iter();
+        pending.extend(
+            successors.filter(|it| state && !std::mem::replace(&mut reached[it.index()], true)).map(|&it| (it, true)),
+        );
+    }
+    is_dirty
 }
 
 impl Emitter<'_> {
-    /// The instruction's operands are the node's, then a temporary, then the result or else another temporary.
-    pub(super) fn vector_loop(&mut self, kernel: &Kernel) {
-        let (lane, total) = (kernel.lane, kernel.steps.len() as u8 + 1);
-        let [index, last] = [2, 1].map(|from_end| self.gpr(self.locations.len() as OperandId - from_end));
-        for (register, &step) in (0..).zip(&kernel.steps) {
-            if let Step::Broadcast(operand) = step {
-                self.broadcast(lane, register, operand);
+    pub(super) fn end_wide_vectors(&mut self, inst: regalloc::Inst) {
+        if self.vectors.as_ref().is_some_and(|vectors| vectors.is_dirty[inst.index()]) {
+            self.code.zero_upper_halves();
+        }
+    }
+
+    /// The registers that hold vectors during a call, with the slots that save them.
+    pub(super) fn saved_vectors(&self, inst: regalloc::Inst) -> Vec<(Register, Slot)> {
+        let Some(vectors) = &self.vectors else { return Vec::new() };
+        let slots = (self.allocation.slot_count()..).step_by((vectors.length.bytes() / SLOT_SIZE) as usize);
+        saved(self.program, self.allocation, inst).iter().zip(slots.map(Slot::new)).collect()
+    }
+
+    /// Stores those registers or loads them, as `op` does.
+    pub(super) fn transfer_vectors(&mut self, op: Vex, saved: &[(Register, Slot)]) {
+        for &(register, slot) in saved {
+            self.code.vex(op.on(self.vector_length()), register.number(), 0, slot_address(slot), None);
+        }
+    }
+
+    pub(super) fn vector_length(&self) -> Length {
+        self.vectors.as_ref().map_or(Length::Xmm, |vectors| vectors.length)
+    }
+
+    pub(super) fn move_vector(&mut self, length: Length, to: Location, from: Location) {
+        match (to, from) {
+            _ if to == from => {}
+            (Location::Register(to), _) => self.code.vex(Vex::VMOVDQU.on(length), to.number(), 0, rm(from), None),
+            (_, Location::Register(from)) => {
+                self.code.vex(Vex::VMOVDQU_STORE.on(length), from.number(), 0, rm(to), None)
             }
-        }
-        match kernel.reduction {
-            // These would count the initial value once for each lane.
-            Some((Lanewise::Add | Lanewise::Xor, _, initial)) => self.load_low_lane(lane, total, initial),
-            Some((_, _, initial)) => self.broadcast(lane, total, initial),
-            None => {}
-        }
-        self.code.zero(index);
-        match kernel.only_store() {
-            Some(store) => self.repeat_aligned(kernel, store, index, last),
-            None => self.repeat(kernel, index, self.gpr(0)),
-        }
-        if let Some((op, ..)) = kernel.reduction {
-            self.fold_lanes(op, lane, total);
-            self.code.vex(Vex::to_bits(storage_width(lane)), total, 0, last);
-        }
-        self.code.zero_upper_halves();
-    }
-
-    /// Runs the kernel from `index` on, once and then while that is below `end`.
-    fn repeat(&mut self, kernel: &Kernel, index: Gpr, end: Gpr) {
-        let next = self.code.label();
-        self.code.align(LOOP_ALIGNMENT, LOOP_ALIGNMENT - 1);
-        self.code.bind(next);
-        self.steps(kernel, &kernel.steps, index);
-        if let Some((op, term, _)) = kernel.reduction {
-            let total = kernel.steps.len() as u8 + 1;
-            self.lanewise(op, kernel.lane, total, total, term);
-        }
-        self.code.alu_immediate(Alu::Add, Dword, index, lanes(kernel));
-        self.code.alu(Alu::Cmp, Dword, index, end);
-        self.code.jump_if(Flags::Below, next);
-    }
-
-    /// A store across two cache lines costs as much as two. So the loop takes the aligned vectors, and a first and a last
-    /// vector overlap it. Those are computed before anything is stored, and stored after everything is loaded.
-    fn repeat_aligned(&mut self, kernel: &Kernel, (operand, value): (OperandId, StepId), index: Gpr, last: Gpr) {
-        let (array, shift, count) = (self.gpr(operand), kernel.lane.shift(), kernel.steps.len());
-        let ends = [count as u8 + 1, count as u8 + 2];
-        self.code.lea(Dword, last, Address::at(self.gpr(0), -lanes(kernel)));
-        for (end, position) in ends.into_iter().zip([index, last]) {
-            self.steps(kernel, &kernel.steps[..count - 1], position);
-            self.code.vex(Vex::LOAD, end, 0, Rm::Register(value));
-        }
-        // The elements up to the next boundary, or a whole vector from one.
-        self.code.lea(Dword, index, Address::at(array, 0));
-        self.code.alu_immediate(Alu::Or, Dword, index, -(VECTOR_SIZE as i32));
-        self.code.unary(Unary::Neg, Dword, index);
-        if shift > 0 {
-            self.code.shift_immediate(Shift::Shr, Dword, index, shift);
-        }
-        let done = self.code.label();
-        self.code.alu(Alu::Cmp, Dword, index, last);
-        self.code.jump_if(Flags::AboveEq, done);
-        self.repeat(kernel, index, last);
-        self.code.bind(done);
-        self.code.vex(Vex::STORE, ends[0], 0, Address::at(array, 0));
-        self.code.vex(Vex::STORE, ends[1], 0, Address::indexed(array, last, shift.into(), 0));
-    }
-
-    fn steps(&mut self, kernel: &Kernel, steps: &[Step], index: Gpr) {
-        let (lane, scratch) = (kernel.lane, kernel.steps.len() as u8);
-        for (register, &step) in (0..).zip(steps) {
-            let element =
-                |storage: Storage, operand| Address::indexed(self.gpr(operand), index, storage.shift().into(), 0);
-            match step {
-                Step::Broadcast(_) => {}
-                Step::Load(storage, operand) => {
-                    let (from, to, address) = (storage_width(storage), storage_width(lane), element(storage, operand));
-                    let signed = !matches!(storage, Storage::U8 | Storage::U16);
-                    let op = if from == to { Vex::LOAD } else { Vex::extend(signed, from, to) };
-                    self.code.vex(op, register, 0, address);
+            (Location::Slot(to), Location::Slot(from)) => {
+                for word in 0..(length.bytes() / SLOT_SIZE) as usize {
+                    let [to, from] = [to, from].map(|slot| slot_address(Slot::new(slot.index() + word)));
+                    self.code.copy_word(to, from);
                 }
-                Step::Store(operand, value) => {
-                    let address = element(lane, operand);
-                    self.code.vex(Vex::STORE, value, 0, address);
-                }
-                Step::Combine(op, lane, left, right) => self.lanewise(op, lane, register, left, right),
-                Step::Convert(Storage::F32, value) => {
-                    self.code.vex(Vex::INTS_TO_FLOATS, register, 0, Rm::Register(value))
-                }
-                Step::Convert(_, value) => self.saturating_truncate(register, value, scratch),
-                Step::Shift(op, value, count) => {
-                    let op = match op {
-                        Binary::Shl => Shift::Shl,
-                        Binary::Shr => Shift::Sar,
-                        _ => Shift::Shr,
-                    };
-                    self.code.shift_lanes(op, storage_width(lane), register, value, count);
-                }
-                Step::Unary(op, lane, value) => self.unary_lanes(op, lane, register, value),
             }
+            _ => unreachable!("a move names no place"),
         }
     }
 
-    fn unary_lanes(&mut self, op: ir::Unary, lane: Storage, dst: u8, src: u8) {
-        let (width, src) = (storage_width(lane), Rm::Register(src));
-        match op {
-            ir::Unary::Sqrt => self.code.vex(Vex::floating(Scalar::Sqrt, width), dst, 0, src),
-            _ if lane.ty().is_integer() => {
-                self.code.vex(Vex::XOR, dst, dst, Rm::Register(dst));
-                self.code.vex(Vex::subtract(width), dst, dst, src);
+    /// Makes one of the program's vectors.
+    pub(super) fn materialize_vector(&mut self, ty: Type, number: usize, to: Location) {
+        let (bytes, length) = (&self.program.vectors[number].1, length_of(ty));
+        match rm(to) {
+            Rm::Register(to) if bytes.iter().all(|&byte| byte == 0) => self.clear_vector(to),
+            Rm::Register(to) if bytes.iter().all(|&byte| byte == u8::MAX) => {
+                self.code.vex(Vex::VPCMPEQD.on(length), to, to, Rm::Register(to), None);
             }
-            _ => {
-                self.code.vex(Vex::EQUAL_DWORDS, dst, dst, Rm::Register(dst));
-                self.code.shift_lanes(Shift::Shl, width, dst, dst, width.bits() - 1);
-                self.code.vex(if op == ir::Unary::Neg { Vex::XOR } else { Vex::AND_NOT }, dst, dst, src);
+            Rm::Register(to) => {
+                let label = self.literal(bytes);
+                self.code.vex(Vex::VMOVDQU.on(length), to, 0, label, None);
             }
+            Rm::Memory(slot) => {
+                for (offset, &word) in (slot.displacement..).step_by(4).zip(bytes.as_chunks().0) {
+                    self.code.store_immediate(Dword, Address::at(Gpr::RSP, offset), i32::from_le_bytes(word));
+                }
+            }
+            Rm::Label(_) => unreachable!("a location is no label"),
         }
     }
 
-    /// `f2i`. A negative result from a positive value means overflow, and is inverted. NaN gives zero.
-    fn saturating_truncate(&mut self, dst: u8, src: u8, scratch: u8) {
-        const IS_ORDERED: u8 = 7;
-        self.code.vex(Vex::FLOATS_TO_INTS, dst, 0, Rm::Register(src));
-        self.code.vex(Vex::AND_NOT, scratch, src, Rm::Register(dst));
-        self.code.shift_lanes(Shift::Sar, Dword, scratch, scratch, 31);
-        self.code.vex(Vex::XOR, dst, dst, Rm::Register(scratch));
-        self.code.vex_immediate(Vex::COMPARE_FLOATS, scratch, src, src, IS_ORDERED);
-        self.code.vex(Vex::AND, dst, dst, Rm::Register(scratch));
+    fn clear_vector(&mut self, register: u8) {
+        self.code.vex(Vex::VPXOR, register, register, Rm::Register(register), None);
     }
 
-    /// The other lanes become zero.
-    fn load_low_lane(&mut self, lane: Storage, register: u8, operand: OperandId) {
-        let source = rm(self.locations[usize::from(operand)]);
-        self.code.vex(Vex::from_bits(storage_width(lane).max(Dword)), register, 0, source);
+    pub(super) fn load_vector(&mut self, ty: Type, dst: u8, src: Source<Index>) {
+        let op = if ty == Type::V64 { Vex::VMOVQ } else { Vex::VMOVDQU.on(length_of(ty)) };
+        self.read(src, |code, src| code.vex(op, dst, 0, src, None));
     }
 
-    fn broadcast(&mut self, lane: Storage, register: u8, operand: OperandId) {
-        self.load_low_lane(lane, register, operand);
-        self.code.vex(Vex::broadcast(storage_width(lane)), register, 0, Rm::Register(register));
+    pub(super) fn store_vector(&mut self, ty: Type, dst: Source<Index>, src: u8) {
+        let op = if ty == Type::V64 { Vex::VMOVQ_STORE } else { Vex::VMOVDQU_STORE.on(length_of(ty)) };
+        self.read(dst, |code, dst| code.vex(op, src, 0, dst, None));
     }
 
-    /// Combines all lanes of `total` into its lowest, by halves.
-    fn fold_lanes(&mut self, op: Lanewise, lane: Storage, total: u8) {
-        const SWAP_PAIRS: u8 = 0b01_00_11_10;
-        const SWAP_NEIGHBOURS: u8 = 0b10_11_00_01;
-        let half = 0;
-        self.code.vex_immediate(Vex::EXTRACT_HALF, total, 0, half, 1);
-        self.lanewise(op, lane, total, total, half);
-        let shuffles: &[u8] = if storage_width(lane) == Qword { &[SWAP_PAIRS] } else { &[SWAP_PAIRS, SWAP_NEIGHBOURS] };
-        for &order in shuffles {
-            self.code.vex_immediate(Vex::SHUFFLE_DWORDS, half, 0, total, order);
-            self.lanewise(op, lane, total, total, half);
-        }
-    }
-
-    fn lanewise(&mut self, op: Lanewise, lane: Storage, dst: u8, left: u8, right: u8) {
-        let width = storage_width(lane);
-        let op = match (op, lane.ty().is_floating()) {
-            (Lanewise::Add, true) => Vex::floating(Scalar::Add, width),
-            (Lanewise::Sub, true) => Vex::floating(Scalar::Sub, width),
-            (Lanewise::Mul, true) => Vex::floating(Scalar::Mul, width),
-            (Lanewise::Div, _) => Vex::floating(Scalar::Div, width),
-            (Lanewise::Add, _) => Vex::add(width),
-            (Lanewise::Sub, _) => Vex::subtract(width),
-            (Lanewise::Mul, _) if width == Dword => Vex::MULTIPLY_DWORDS,
-            (Lanewise::Mul, _) => Vex::MULTIPLY_WORDS,
-            (Lanewise::And, _) => Vex::AND,
-            (Lanewise::Or, _) => Vex::OR,
-            (Lanewise::Xor, _) => Vex::XOR,
-            (Lanewise::Min, _) => Vex::MIN_DWORDS,
-            (Lanewise::Max, _) => Vex::MAX_DWORDS,
-        };
-        self.code.vex(op, dst, left, Rm::Register(right));
+    /// The instruction clears its mask as it goes, and leaves the other lanes of its destination alone.
+    pub(super) fn gather(&mut self, lane: Storage, length: Length, operands: [Index; 5]) {
+        let [dst, start, indices, mask, pending] = operands.map(|operand| self.gpr(operand));
+        self.code.vex(Vex::VMOVDQU.on(length), pending.0, 0, mask, None);
+        self.clear_vector(dst.0);
+        let op = if lane.bits() == 64 { Vex::VPGATHERDQ } else { Vex::VPGATHERDD };
+        self.code.vex(op.on(length), dst.0, pending.0, Address::indexed(start, indices, lane.shift().into(), 0), None);
     }
 }

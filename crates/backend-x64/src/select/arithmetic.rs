@@ -4,8 +4,8 @@ use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector, register};
-use crate::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Transform, width_of};
-use asm_x64::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Width};
+use crate::lir::{Base, Combine, Immediate, Inst, Modify, Place, Source, Tail, Transform, width_of};
+use asm_x64::encoder::{Alu, BitCount, Gpr, Packed, Rounding, Scalar, Shift, Unary, Vex, Width};
 
 pub(super) fn alu(op: Binary) -> Alu {
     match op {
@@ -113,10 +113,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn fma(&mut self, id: ir::Value) {
-        let (node, mut operands) = (&self.graph[id], Operands::default());
-        let [a, b, addend] = [0, 1, 2].map(|index| operands.input(self.value(node.args[index])));
-        let dst = operands.add(Operand::output(self.value(id)).reuse(addend));
-        self.push(Inst::Fma { width: width_of(node.ty), dst, factors: [a, b] }, operands);
+        let node = &self.graph[id];
+        let [dst, a, b, addend] = [id, node.args[0], node.args[1], node.args[2]].map(|it| self.value(it));
+        let op = if node.ty.is_wide() { Vex::VFMADD231SD } else { Vex::VFMADD231SS };
+        self.add_product(op, dst, a, Source::Value(b), addend);
+    }
+
+    pub(super) fn add_product(&mut self, op: Vex, dst: Value, a: Value, b: Source<Value>, addend: Value) {
+        let mut operands = Operands::default();
+        let (second, last, addend) = (Some(operands.input(a)), operands.any(b), operands.input(addend));
+        let first = operands.add(Operand::output(dst).reuse(addend));
+        self.push(Inst::Vex { op, first, second, last, tail: Tail::Nothing }, operands);
     }
 
     /// Addition, subtraction, multiplication, the bitwise operations and floating-point division.

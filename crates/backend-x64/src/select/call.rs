@@ -105,7 +105,8 @@ impl Selector<'_> {
             }
         }
         self.program.calls |= convention == Convention::Preserving || !node.op.never_returns();
-        let effects = Effects { clobbers, safepoint: node.state.is_some() };
+        // Only a safepoint learns which of the kept registers hold vectors.
+        let effects = Effects { clobbers, safepoint: node.state.is_some() || convention == Convention::Preserving };
         self.push_with(Inst::Call { callee, node: id, fetch }, &operands.0, effects);
     }
 

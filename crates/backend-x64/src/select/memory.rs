@@ -6,7 +6,7 @@
 use abi::object;
 use compiler::ir::{self, Access, Constant, Fence, Op, Order, Storage, Type};
 use compiler::record::Symbol;
-use regalloc::{Class, Effects, Operand, RegisterSet, Value};
+use regalloc::{Effects, Operand, RegisterSet, Value};
 
 use super::{Operands, Selector, arithmetic, register};
 use crate::lir::{Atomic, Base, Inst, Modify, Place, Source, Transform, storage_width, width_of};
@@ -156,23 +156,6 @@ impl Selector<'_> {
         let (dst, place) = (self.value(id), self.place(access, id));
         debug_assert!(place.null_check.is_none(), "an address alone does not fault");
         self.sum(dst, place);
-    }
-
-    pub(super) fn vector_loop(&mut self, number: u32, id: ir::Value) {
-        let kernel = &self.graph.kernels[number as usize];
-        let mut operands = Operands::default();
-        for (position, &arg) in (0..).zip(&self.graph[id].args) {
-            let input = Operand::input(self.bits(arg));
-            operands.add(if kernel.steps.contains(&ir::Step::Broadcast(position)) { input.any() } else { input });
-        }
-        operands.add(Operand::temp(Class::General));
-        operands.add(match kernel.reduction {
-            Some(_) => Operand::output(self.value(id)),
-            None => Operand::temp(Class::General),
-        });
-        let vectors =
-            RegisterSet::from_masks(0, 0xffff >> (ir::Kernel::max_steps(self.options.target) - kernel.steps.len()));
-        self.push_with(Inst::VectorLoop(number), &operands.0, Effects::clobbering(vectors));
     }
 
     /// Finds the slot's offset in the largest unit that its parts allow, which takes a single `lea`.

@@ -5,6 +5,7 @@ mod call;
 mod compare;
 mod division;
 mod memory;
+mod vector;
 
 use compiler::ir::{self, Constant, Exit, Graph, Op, Type};
 use cranelift_entity::EntityRef;
@@ -13,14 +14,15 @@ use smallvec::SmallVec;
 
 use super::Options;
 use super::fold::Folding;
-use super::lir::{Immediate, Index, Inst, Place, Program, Source, ValueInfo};
+use super::lir::{Immediate, Index, Inst, Known, Place, Program, Source, Transform, ValueInfo, length_of, width_of};
 use asm_x64::encoder::Gpr;
 
 pub(super) fn run(graph: &Graph, options: &Options<'_>, program: &mut Program) {
     program.function.clear();
     program.insts.clear();
     program.values.clear();
-    (program.calls, program.deoptimizes_lazily) = (false, false);
+    program.vectors.clear();
+    (program.calls, program.deoptimizes_lazily, program.vector_length) = (false, false, None);
     let mut blocks = vec![Block::new(0); graph.blocks.len()];
     for &block in &graph.layout {
         blocks[block.index()] = program.function.add_block(graph[block].frequency);
@@ -137,7 +139,8 @@ impl Selector<'_> {
             Op::AddressOf(access) => self.address_of(access, id),
             Op::OffsetOf(access) => self.offset_of(access, id),
             Op::Prefetch(access) => self.prefetch(access, id),
-            Op::VectorLoop(kernel) => self.vector_loop(kernel, id),
+            Op::Vector(op, lane) => self.vector(op, lane, id),
+            Op::LoadMasked(access) | Op::StoreMasked(access) | Op::Gather(access) => self.masked_access(access, id),
             Op::Fence(fence) => self.fence(fence),
             Op::Pause => self.push_with(Inst::Pause, &[], Effects::NONE),
             Op::Line => self.push_with(Inst::Line(node.state.expect("a line has a state")), &[], Effects::NONE),
@@ -198,11 +201,15 @@ impl Selector<'_> {
         self.program.function.push(operands, effects);
     }
 
-    fn add_value(&mut self, ty: Type, constant: Option<Constant>) -> Value {
+    fn add_value(&mut self, ty: Type, constant: Option<Known>) -> Value {
         let kind = match ty {
             Type::Ref => Kind::Reference,
             Type::Float | Type::Double => Kind::Float,
             Type::Int | Type::Long | Type::Void => Kind::Int,
+            _ => {
+                self.program.vector_length = self.program.vector_length.max(Some(length_of(ty)));
+                Kind::Vector((length_of(ty).bytes() / abi::frame::SLOT_SIZE) as u8)
+            }
         };
         self.program.values.push(ValueInfo { ty, constant });
         let function = &mut self.program.function;
@@ -210,7 +217,21 @@ impl Selector<'_> {
     }
 
     fn constant(&mut self, constant: Constant) -> Value {
-        self.add_value(constant.ty(), Some(constant))
+        match constant {
+            Constant::Mask(ty, is_set) => self.uniform_mask(ty, is_set),
+            _ => self.add_value(constant.ty(), Some(Known::Scalar(constant))),
+        }
+    }
+
+    /// Of vectors that differ in size, it copies what both have.
+    fn copy(&mut self, dst: Value, src: Value) {
+        let (to, from) = (self.ty(dst), self.ty(src));
+        if !to.is_floating_or_vector() {
+            return self.transform(Transform::Copy, width_of(to), dst, Source::Value(src));
+        }
+        let operands = [Operand::input(src), Operand::output(dst).prefer(0)];
+        let length = length_of(to).min(length_of(from));
+        self.push_with(Inst::CopyVector { length, dst: 1, src: 0 }, &operands, Effects::NONE);
     }
 
     /// A new value, which `define` must define.
@@ -228,7 +249,10 @@ impl Selector<'_> {
     fn value(&mut self, node: ir::Value) -> Value {
         debug_assert!(!self.folding.is_folded(node));
         self.values[node.index()].unwrap_or_else(|| {
-            let value = self.add_value(self.graph.ty(node), self.graph.as_constant(node));
+            let value = match self.graph.as_constant(node) {
+                Some(constant) => self.constant(constant),
+                None => self.add_value(self.graph.ty(node), None),
+            };
             *self.values[node.index()].insert(value)
         })
     }

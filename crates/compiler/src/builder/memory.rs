@@ -53,7 +53,7 @@ impl Effect {
                 Location::Any => Self::Everything,
             },
             Op::CallRuntime(CopyBytes | CopyReferences | WidenBytes | NarrowChars) => Self::Elements,
-            Op::CallRuntime(MultiplyDigits | MultiplyModular) | Op::VectorLoop(_) => Self::Elements,
+            Op::CallRuntime(MultiplyDigits | MultiplyModular) | Op::StoreMasked(_) => Self::Elements,
             Op::CallRuntime(FindByte | FindChar | FindBytes | Mismatch | CountAscii) => Self::Nothing,
             Op::CallRuntime(Sin | Cos | Tan | Tanh | Exp | Log | Log10 | Cbrt | Pow | Fma | FloatFma) => Self::Nothing,
             Op::CallRuntime(HashUnsignedBytes | HashBytes | HashChars | HashInts) => Self::Nothing,

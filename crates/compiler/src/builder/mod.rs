@@ -14,6 +14,7 @@ mod facts;
 mod memory;
 mod ranges;
 mod scoped;
+mod vectors;
 
 use abi::RuntimeCall;
 use abi::metadata::class;
@@ -122,6 +123,9 @@ impl<'a> Builder<'a> {
             Op::SelectMethod(_) | Op::Fma => self.numbered(op, ty, args, declared),
             Op::New(class) => self.append(op, ty, args, Stamp::exactly(class)),
             Op::Box(class) => self.boxed(class, args[0]),
+            Op::Vector(op, lane) => self.vector(op, lane, ty, args),
+            Op::BoxVector(class) => self.box_vector(class, args[0]),
+            Op::UnboxVector(class) => self.unbox_vector(class, args[0]),
             Op::Call(_) => {
                 let args: Values = args.iter().map(|&arg| self.settled(arg)).collect();
                 self.append(op, ty, &args, declared)
@@ -203,7 +207,7 @@ impl<'a> Builder<'a> {
     /// Specialized code has no handler for that.
     fn only_runs_out_of_memory(&self, op: Op, args: &[Value]) -> bool {
         self.specialization.is_some()
-            && (matches!(op, Op::New(_)) || (op == Op::NewArray && self.range(args[1]).min >= 0))
+            && (matches!(op, Op::New(_) | Op::BoxVector(_)) || (op == Op::NewArray && self.range(args[1]).min >= 0))
     }
 
     pub(crate) fn boxing(&self, class: ClassId) -> Option<Boxing> {

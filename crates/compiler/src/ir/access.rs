@@ -16,6 +16,10 @@ named_enum! {
         F32 = "f32",
         F64 = "f64",
         Ref = "ref",
+        /// A vector needs no alignment, and only each of its lanes is read or written at once.
+        V64 = "v64",
+        V128 = "v128",
+        V256 = "v256",
     }
 }
 
@@ -27,6 +31,9 @@ impl Storage {
             Self::F32 => Type::Float,
             Self::F64 => Type::Double,
             Self::Ref => Type::Ref,
+            Self::V64 => Type::V64,
+            Self::V128 => Type::V128,
+            Self::V256 => Type::V256,
         }
     }
 
@@ -36,8 +43,15 @@ impl Storage {
             Self::I8 | Self::U8 => 0,
             Self::I16 | Self::U16 => 1,
             Self::I32 | Self::F32 | Self::Ref => 2,
-            Self::I64 | Self::F64 => 3,
+            Self::I64 | Self::F64 | Self::V64 => 3,
+            Self::V128 => 4,
+            Self::V256 => 5,
         }
+    }
+
+    /// The vector of `1 << shift` bytes, or an integer if there is none so small.
+    pub const fn of_bytes(shift: u8) -> Self {
+        [Self::I8, Self::I16, Self::I32, Self::V64, Self::V128, Self::V256][shift as usize]
     }
 
     /// The storage of the type whose descriptor starts with `letter`. A `boolean` is `U8`.

@@ -16,12 +16,12 @@
 
 mod access;
 mod condition;
-mod kernel;
 mod op;
 mod print;
 mod read;
 mod stamp;
 mod state;
+mod vector;
 mod verify;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -33,11 +33,11 @@ use crate::vm::MethodId;
 pub use abi::{Fence, Order};
 pub use access::{Access, Base, Location, Storage};
 pub use condition::Condition;
-pub use kernel::{Kernel, Lanewise, OperandId, Step, StepId};
 pub use op::{Binary, Constant, Op, Unary};
 pub use read::parse;
 pub use stamp::{Range, Reference, Stamp};
 pub use state::{Description, FrameState, FrameValues, Reason, Shape, State, VirtualObject};
+pub use vector::{Lanewise, VectorOp, converts_directly};
 pub use verify::verify;
 
 /// Defines an enum without fields whose variants have names in the text form.
@@ -80,6 +80,10 @@ named_enum! {
         Float = "float",
         Double = "double",
         Ref = "ref",
+        /// Vectors of so many bits. No local, field, argument or result is one.
+        V64 = "v64",
+        V128 = "v128",
+        V256 = "v256",
     }
 }
 
@@ -97,8 +101,23 @@ impl Type {
         matches!(self, Self::Long | Self::Double)
     }
 
+    /// Whether a value lives in the registers for floating point.
+    pub const fn is_floating_or_vector(self) -> bool {
+        self.is_floating() || self.is_vector()
+    }
+
+    /// In bytes.
+    pub const fn size(self) -> u32 {
+        match self {
+            Self::Void | Self::Int | Self::Float | Self::Ref => 4,
+            Self::Long | Self::Double | Self::V64 => 8,
+            Self::V128 => 16,
+            Self::V256 => 32,
+        }
+    }
+
     pub const fn bits(self) -> u32 {
-        if self.is_wide() { 64 } else { 32 }
+        8 * self.size()
     }
 }
 
@@ -211,7 +230,6 @@ pub struct Graph {
     pub descriptions: PrimaryMap<Description, VirtualObject>,
     /// Every `Constant::Virtual` so far has a lower number.
     pub virtual_numbers: u32,
-    pub kernels: Vec<Kernel>,
     /// The reachable blocks, entry first. After the last pass this is the order to emit them in, with cold ones last.
     pub layout: Vec<Block>,
     /// These two are as in [`crate::Options`].
@@ -237,7 +255,7 @@ impl Graph {
 
     /// Takes over what holds of another graph as a whole, to become its copy.
     pub(crate) fn inherit(&mut self, old: &Self) {
-        (self.kernels, self.virtual_numbers) = (old.kernels.clone(), old.virtual_numbers);
+        self.virtual_numbers = old.virtual_numbers;
         (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
         self.is_inspected = old.is_inspected;
         (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);

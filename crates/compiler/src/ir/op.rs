@@ -2,7 +2,7 @@
 
 use abi::RuntimeCall;
 
-use super::{Access, Condition, Fence, Location, Type, named_enum};
+use super::{Access, Condition, Fence, Location, Storage, Type, VectorOp, named_enum};
 use crate::vm::{ClassId, Dispatch, MethodId, ObjectId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +21,8 @@ pub enum Constant {
     Method(MethodId),
     /// The class's `abi::metadata::class::HASH`, which the linker fills in.
     ClassHash(ClassId),
+    /// A vector whose bits are all set, or all clear.
+    Mask(Type, bool),
     /// Only in states: an object that the code has not allocated. Each node's own state describes it.
     Virtual(u32),
 }
@@ -33,6 +35,7 @@ impl Constant {
             Self::Float(_) => Type::Float,
             Self::Double(_) => Type::Double,
             Self::Null | Self::Object(_) | Self::Virtual(_) => Type::Ref,
+            Self::Mask(ty, _) => ty,
         }
     }
 
@@ -44,6 +47,7 @@ impl Constant {
             Type::Float => Self::Float(0),
             Type::Double => Self::Double(0),
             Type::Ref => Self::Null,
+            _ => Self::Mask(ty, false),
         }
     }
 
@@ -160,10 +164,12 @@ pub enum Op {
     Binary(Binary),
     /// `(a, b)`: the `int` 1 if the condition holds, else 0.
     Compare(Condition),
-    /// `(a, b, if true, if false)`. The result is never floating point.
+    /// `(a, b, if true, if false)`. The result is never floating point or a vector.
     Select(Condition),
     /// `(a, b, c)`: `a * b + c`, rounded once. Only where the target's processor has it.
     Fma,
+    /// On lanes of this storage. Only on vectors that the target's processor has.
+    Vector(VectorOp, Storage),
 
     /// `(address)`.
     Load(Access),
@@ -187,9 +193,13 @@ pub enum Op {
     Prefetch(Access),
     /// `()`.
     Fence(Fence),
-    /// `(count, operands)`: runs the graph's kernel of this number for `count` elements. They are a positive number of
-    /// vectors, unless it [only stores](super::Kernel::only_store).
-    VectorLoop(u32),
+    /// `(address, mask)`: a vector with the chosen lanes, and zeros. The memory of the others need not exist. In these
+    /// three, the storage is that of a lane, and has at least 32 bits.
+    LoadMasked(Access),
+    /// `(address, vector, mask)`.
+    StoreMasked(Access),
+    /// `(address, indices, mask)`: as `LoadMasked`, but each lane is the element that an `int` lane names.
+    Gather(Access),
 
     /// `(arguments)`: a direct call.
     Call(MethodId),
@@ -232,6 +242,10 @@ pub enum Op {
     NewArray,
     /// `(primitive)`: `valueOf` of this class. A box has no identity to keep, so this counts as pure.
     Box(ClassId),
+    /// `(vector)`: an object of this class of the Vector API. It has no identity to keep.
+    BoxVector(ClassId),
+    /// `(object)`: the vector in an object of exactly this class.
+    UnboxVector(ClassId),
     /// `(object, length or 0)`: the object, which nothing reaches by another name until a `KeepAlive` of this one. So
     /// what is stored through this name may stay in values until then.
     Borrow,
@@ -264,6 +278,8 @@ impl Op {
                 | Self::New(_)
                 | Self::NewArray
                 | Self::Box(_)
+                | Self::BoxVector(_)
+                | Self::UnboxVector(_)
                 | Self::Borrow
                 | Self::Publish
                 | Self::MonitorEnter
@@ -282,6 +298,9 @@ impl Op {
             | Self::FetchAdd(access)
             | Self::AddressOf(access)
             | Self::Prefetch(access)
+            | Self::LoadMasked(access)
+            | Self::StoreMasked(access)
+            | Self::Gather(access)
             | Self::OffsetOf(access) => Some(access),
             _ => None,
         }
@@ -292,6 +311,7 @@ impl Op {
         match self {
             Self::Const(_) | Self::Unary(_) | Self::Binary(_) | Self::Compare(_) | Self::Select(_) => true,
             Self::Fma | Self::CompareThreeWay(_) | Self::InstanceOf | Self::IsSubtype | Self::Box(_) => true,
+            Self::Vector(..) | Self::UnboxVector(_) => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Virtual { .. }),
             Self::Load(access) => matches!(access.location, Location::Immutable),
             _ => false,
@@ -308,7 +328,7 @@ impl Op {
     pub const fn can_throw(self) -> bool {
         match self {
             Self::Call(_) | Self::CallIndirect | Self::EntryPoll => true,
-            Self::New(_) | Self::NewArray | Self::MonitorEnter => true,
+            Self::New(_) | Self::NewArray | Self::BoxVector(_) | Self::MonitorEnter => true,
             Self::SelectMethod(dispatch) => matches!(dispatch, Dispatch::Interface { .. }),
             // If that fails, it unwinds the whole frame itself.
             Self::CallRuntime(RuntimeCall::Deoptimize) => false,

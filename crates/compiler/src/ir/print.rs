@@ -17,7 +17,9 @@ use std::fmt::{self, Display, Formatter};
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Access, Block, Constant, Exit, Graph, Op, Order, Range, Shape, Stamp, Type, Value, VirtualObject};
+use super::{
+    Access, Block, Constant, Exit, Graph, Op, Order, Range, Shape, Stamp, Type, Value, VectorOp, VirtualObject,
+};
 use crate::vm::Dispatch;
 
 /// The operations that have no fields.
@@ -57,7 +59,34 @@ pub(super) const ACCESS_OPS: &[(AccessOp, &str)] = &[
     (Op::AddressOf, "address_of"),
     (Op::OffsetOf, "offset_of"),
     (Op::Prefetch, "prefetch"),
+    (Op::LoadMasked, "load_masked"),
+    (Op::StoreMasked, "store_masked"),
+    (Op::Gather, "gather"),
 ];
+
+pub(super) const PLAIN_VECTOR_OPS: &[(VectorOp, &str)] = &[
+    (VectorOp::Blend, "blend"),
+    (VectorOp::Broadcast, "broadcast"),
+    (VectorOp::Iota, "iota"),
+    (VectorOp::Permute, "permute"),
+    (VectorOp::Compress, "compress"),
+    (VectorOp::Expand, "expand"),
+    (VectorOp::Resize, "resize"),
+    (VectorOp::MaskBits, "mask_bits"),
+];
+
+impl Display for VectorOp {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Lanewise(op) => f.write_str(op.name()),
+            Self::Compare(condition) => write!(f, "compare {}", condition.name()),
+            Self::Convert(from) => write!(f, "from {}", from.name()),
+            Self::Extract(lane) => write!(f, "extract {lane}"),
+            Self::Reduce(op) => write!(f, "reduce {}", op.name()),
+            op => f.write_str(PLAIN_VECTOR_OPS.iter().find(|entry| entry.0 == op).ok_or(fmt::Error)?.1),
+        }
+    }
+}
 
 impl Display for Constant {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -73,6 +102,7 @@ impl Display for Constant {
             Self::Class(id) => write!(f, "class#{}", id.0),
             Self::Method(id) => write!(f, "method#{}", id.0),
             Self::ClassHash(id) => write!(f, "hash#{}", id.0),
+            Self::Mask(ty, is_set) => write!(f, "{}#{}", if is_set { "ones" } else { "zeros" }, ty.bits()),
             Self::Virtual(number) => write!(f, "virtual#{number}"),
         }
     }
@@ -101,7 +131,9 @@ impl Display for Op {
             Self::Fence(fence) => write!(f, "fence {}", fence.name()),
             Self::Call(method) => write!(f, "call method#{}", method.0),
             Self::CallRuntime(call) => write!(f, "runtime {call:?}"),
-            Self::VectorLoop(kernel) => write!(f, "vector_loop kernel#{kernel}"),
+            Self::Vector(op, lane) => write!(f, "lanes {} {op}", lane.name()),
+            Self::BoxVector(class) => write!(f, "box_vector class#{}", class.0),
+            Self::UnboxVector(class) => write!(f, "unbox_vector class#{}", class.0),
             Self::Box(class) => write!(f, "box class#{}", class.0),
             Self::New(class) => write!(f, "new class#{}", class.0),
             Self::SelectMethod(Dispatch::Virtual { index }) => write!(f, "select_virtual {index}"),
@@ -136,10 +168,6 @@ impl Display for Graph {
         for (number, &value) in defined.filter(|&&value| self.ty(value) != Type::Void).enumerate() {
             printer.values[value] = Some(number);
         }
-        self.kernels
-            .iter()
-            .enumerate()
-            .try_for_each(|(number, kernel)| writeln!(f, "// kernel#{number}: {kernel:?}"))?;
         self.layout.iter().try_for_each(|&block| printer.print_block(f, block))
     }
 }

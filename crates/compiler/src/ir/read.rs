@@ -5,10 +5,10 @@ use std::str::FromStr;
 use abi::RuntimeCall;
 use rustc_hash::FxHashMap;
 
-use super::print::{ACCESS_OPS, PLAIN_OPS};
+use super::print::{ACCESS_OPS, PLAIN_OPS, PLAIN_VECTOR_OPS};
 use super::{
-    Access, Base, Binary, Block, Condition, Constant, Exit, Fence, FrameState, FrameValues, Graph, Location, Node, Op,
-    Order, Reference, Stamp, State, Storage, Switch, Type, Unary, Value, Values,
+    Access, Base, Binary, Block, Condition, Constant, Exit, Fence, FrameState, FrameValues, Graph, Lanewise, Location,
+    Node, Op, Order, Reference, Stamp, State, Storage, Switch, Type, Unary, Value, Values, VectorOp,
 };
 use crate::cfg::Cfg;
 use crate::vm::{ClassId, Dispatch, MethodId, ObjectId};
@@ -101,6 +101,7 @@ impl<'a> Reader<'a> {
                 "hash" => Constant::ClassHash(ClassId(self.number()?)),
                 "float" => Constant::Float(self.number()?),
                 "double" => Constant::Double(self.number()?),
+                "ones" | "zeros" => Constant::Mask(Type::from_name(&format!("v{}", self.next()?))?, token == "ones"),
                 _ => return None,
             }
         } else if token == "null" {
@@ -201,6 +202,12 @@ impl<'a> Reader<'a> {
             "fence" => Op::Fence(Fence::ALL.into_iter().find(|fence| self.eat(fence.name()))?),
             "call" => Op::Call(MethodId(self.id("method")?)),
             "box" => Op::Box(ClassId(self.id("class")?)),
+            "lanes" => {
+                let lane = Storage::from_name(self.next()?)?;
+                Op::Vector(self.vector_op()?, lane)
+            }
+            "box_vector" => Op::BoxVector(ClassId(self.id("class")?)),
+            "unbox_vector" => Op::UnboxVector(ClassId(self.id("class")?)),
             "new" => Op::New(ClassId(self.id("class")?)),
             "select_virtual" => Op::SelectMethod(Dispatch::Virtual { index: self.number()? }),
             "select_interface" => {
@@ -213,6 +220,17 @@ impl<'a> Reader<'a> {
             _ => (PLAIN_OPS.iter().find(|entry| entry.1 == name).map(|entry| entry.0))
                 .or_else(|| Unary::from_name(name).map(Op::Unary))
                 .or_else(|| Binary::from_name(name).map(Op::Binary))?,
+        })
+    }
+
+    fn vector_op(&mut self) -> Option<VectorOp> {
+        Some(match self.next()? {
+            "compare" => VectorOp::Compare(self.condition()?),
+            "from" => VectorOp::Convert(Storage::from_name(self.next()?)?),
+            "extract" => VectorOp::Extract(self.number()?),
+            "reduce" => VectorOp::Reduce(Lanewise::from_name(self.next()?)?),
+            name => (PLAIN_VECTOR_OPS.iter().find(|entry| entry.1 == name).map(|entry| entry.0))
+                .or_else(|| Lanewise::from_name(name).map(VectorOp::Lanewise))?,
         })
     }
 
@@ -312,7 +330,12 @@ b5:
 b6:
   return object#1
 b7(v7: ref):
-  return v7
+  v8: v128 = unbox_vector class#5 v7
+  v9: v128 = lanes i16 compare lt v8, zeros#128
+  v10: v256 = lanes i32 from i16 v9
+  v11: v256 = lanes i32 blend v10, ones#256, v10
+  v12: ref = box_vector class#6 v11 @1:6
+  return v12
 ";
         assert_eq!(parse(text).unwrap().to_string(), text);
     }

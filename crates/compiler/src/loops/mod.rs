@@ -157,7 +157,7 @@ impl<'a> Loop<'a> {
     /// invalidated meanwhile, the frame must reach a poll before it repeats.
     pub(crate) fn strip_length(&self, graph: &Graph) -> Option<u64> {
         let is_quick = |op: Op| match op {
-            Op::CallRuntime(_) | Op::VectorLoop(_) => false,
+            Op::CallRuntime(_) => false,
             _ => matches!(op, Op::Poll | Op::StoreCheck) || !op.passes_safepoint(),
         };
         let length = (MAX_STRIP_SIZE / self.size(graph)).clamp(1, MAX_STRIP_LENGTH);

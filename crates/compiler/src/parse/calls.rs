@@ -56,6 +56,9 @@ impl Parser<'_, '_> {
         let result = match callee {
             Some(Callee::Direct(method)) => {
                 self.check_receiver(&args, interface, opcode == opcode::INVOKESPECIAL);
+                if opcode == opcode::INVOKEVIRTUAL {
+                    self.profile_vector(method, args[0]);
+                }
                 self.call(method, &args, returns)?
             }
             Some(Callee::Dispatched(method, dispatch)) => {
@@ -151,6 +154,9 @@ impl Parser<'_, '_> {
             return Ok(result);
         }
         let call = Call { method, info: &info, args, returns };
+        if let Some(result) = self.call_vector_support(&call) {
+            return Ok(result);
+        }
         if let Some(specialization) = self.b.specialization {
             return self.call_specialized(specialization, &call);
         }

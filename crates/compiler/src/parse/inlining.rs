@@ -7,6 +7,7 @@ use super::blocks::BlockMap;
 use super::explosion::Exploder;
 use super::speculation::Waiting;
 use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
+use crate::plugins::vector;
 use crate::vm::{MethodId, MethodInfo};
 use crate::{Bailout, States};
 
@@ -71,6 +72,8 @@ const LARGE_CODE: u32 = 3000;
 /// Bounds on `@ForceInline`, which method handles nest deeply.
 const FORCED_DEPTH: u32 = 64;
 const FORCED_GRAPH_SIZE: usize = 30_000;
+/// The Vector API builds some of its operations from others, which pass through the same methods.
+const VECTOR_RECURSION: usize = 3;
 
 impl Parser<'_, '_> {
     pub(super) fn should_inline(
@@ -93,7 +96,8 @@ impl Parser<'_, '_> {
         // The adapters of a method handle fold away, so they do not count.
         let depth = || frames().skip(1).filter(|frame| !self.b.vm.method(frame.method).hidden).count() as u32;
         let recursion = frames().filter(|frame| frame.method == method).count();
-        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0) {
+        let may_recur = || recursion <= VECTOR_RECURSION && self.b.graph.is_hot && vector::is_in_api(self.b.vm, info);
+        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0 || may_recur()) {
             u32::MAX
         } else if recursion > policy.recursion {
             return false;

@@ -20,6 +20,7 @@ mod monitors;
 mod profiling;
 mod specialized;
 mod speculation;
+mod vectors;
 
 use std::sync::Arc;
 
@@ -39,6 +40,7 @@ use explosion::Exploder;
 pub use inlining::Inlining;
 pub(crate) use specialized::refuse_forbidden;
 use speculation::Caller;
+use vectors::LoopClasses;
 
 /// What one compilation leaves to the next on its thread: the control flow of the methods that it thought of inlining.
 /// It must not outlive the meaning of their ids.
@@ -55,6 +57,7 @@ impl Cache {
 struct Unit<'a> {
     options: &'a Options,
     cache: &'a mut Cache,
+    loop_classes: &'a mut LoopClasses,
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
     dependencies: Vec<Dependency>,
@@ -82,12 +85,28 @@ pub(crate) fn value_type(kind: Kind) -> Type {
 }
 
 pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
+    let mut loop_classes = LoopClasses::default();
+    loop {
+        let outcome = parse_once(vm, method, options, cache, &mut loop_classes);
+        if !loop_classes.is_outdated() {
+            return outcome;
+        }
+    }
+}
+
+fn parse_once(
+    vm: &dyn Vm,
+    method: MethodId,
+    options: &Options,
+    cache: &mut Cache,
+    loop_classes: &mut LoopClasses,
+) -> Result<Compiled, Bailout> {
     let info = vm.method(method);
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
     let (stable_arrays, dependencies, inlined, probabilities) = Default::default();
-    let mut unit = Unit { options, cache, stable_arrays, dependencies, inlined, probabilities, steps: 0 };
+    let mut unit = Unit { options, cache, loop_classes, stable_arrays, dependencies, inlined, probabilities, steps: 0 };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
     (b.graph.can_be_invalidated, b.graph.is_inspected) = (options.can_depend, options.is_inspected);
@@ -374,7 +393,10 @@ impl<'p, 'a> Parser<'p, 'a> {
         match target.header {
             None => self.b.goto(&mut target.pending, &values),
             Some(header) => {
-                let args = values.iter().zip(self.varying(block)).filter(|it| it.1).map(|it| *it.0).collect();
+                let args: Values = values.iter().zip(self.varying(block)).filter(|it| it.1).map(|it| *it.0).collect();
+                if !self.map.cfg.is_irreducible {
+                    self.check_classes(block, header, &args);
+                }
                 self.b.end(Exit::Jump(header, args));
             }
         }
@@ -397,22 +419,32 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.locks = target.locks.clone().unwrap_or_default();
         self.has_effects = target.has_effects;
         self.b.resume(target.header);
-        let values = match target.header {
+        let header = target.header;
+        let mut values = match header {
             Some(header) => self.b.graph[header].params.clone(),
-            None => {
-                let mut values = self.b.bind(std::mem::take(&mut target.pending)).unwrap_or_default();
-                if self.map.cfg.loop_headed_by(block).is_some() && self.exploder.is_none() {
-                    let mut varying: SmallVec<[_; 8]> =
-                        values.iter_mut().zip(self.varying(block)).filter(|it| it.1).collect();
-                    let entry: SmallVec<[_; 8]> = varying.iter().map(|it| (*it.0, Stamp::Any)).collect();
-                    let header = self.b.begin_loop(&entry, [Effect::Everything]);
-                    varying.iter_mut().zip(&self.b.graph[header].params).for_each(|(it, &param)| *it.0 = param);
-                    self.targets[block.index()].header = Some(header);
-                }
-                values
-            }
+            None => self.b.bind(std::mem::take(&mut target.pending)).unwrap_or_default(),
         };
-        let mut values = values.into_iter();
+        self.set_frame(block, &values);
+        if header.is_none() && self.map.cfg.loop_headed_by(block).is_some() && self.exploder.is_none() {
+            let mut varying: SmallVec<[_; 8]> = values.iter_mut().zip(self.varying(block)).filter(|it| it.1).collect();
+            let entry = self.assume_classes(block, &varying.iter().map(|it| *it.0).collect::<Values>());
+            if !self.b.is_reachable() {
+                return;
+            }
+            let header = self.b.begin_loop(&entry, [Effect::Everything]);
+            varying.iter_mut().zip(&self.b.graph[header].params).for_each(|(it, &param)| *it.0 = param);
+            drop(varying);
+            self.targets[block.index()].header = Some(header);
+            self.set_frame(block, &values);
+        }
+        if self.map.cfg.back_edges(block).next().is_some() && self.exploder.is_none() {
+            self.poll();
+        }
+    }
+
+    /// Takes the live locals and the stack at the start of a block.
+    fn set_frame(&mut self, block: Block, values: &[Value]) {
+        let mut values = values.iter().copied();
         for local in (0..self.locals.len()).filter(|&local| self.map.live.contains(block.index(), local)) {
             self.locals[local] = values.next().expect("each edge brings the live locals");
         }
@@ -422,9 +454,6 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         self.stack = values.collect();
         (self.block, self.bci) = (block, self.map.blocks[block].start);
-        if self.map.cfg.back_edges(block).next().is_some() && self.exploder.is_none() {
-            self.poll();
-        }
     }
 
     fn poll(&mut self) {

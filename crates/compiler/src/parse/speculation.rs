@@ -117,14 +117,21 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// Before a test for `target`: counts the object's class, or speculates that it is the only one seen so far. That
-    /// makes the test one comparison, and decides the later ones.
+    /// Before a test for `target`: profiles the object's class. That makes the test one comparison, and decides the
+    /// later ones.
     pub(super) fn profile_type_test(&mut self, object: Value, target: Value) {
+        let vm = self.b.vm;
+        if let Some(target) = self.b.as_class(target).filter(|&class| !types::is_leaf(vm, class)) {
+            self.profile_class(object, |known| types::is_instance(vm, known, target).is_some());
+        }
+    }
+
+    /// Counts an object's class, or speculates that it is the only one seen so far unless its stamp `is_enough`.
+    pub(super) fn profile_class(&mut self, object: Value, is_enough: impl FnOnce(Reference) -> bool) {
         let (vm, known) = (self.b.vm, self.b.reference(object));
-        let Some(target) = self.b.as_class(target).filter(|&class| !types::is_leaf(vm, class)) else { return };
         let seen = self.may_speculate().then(|| vm.only_class_seen(self.method, self.bci.0)).flatten();
         let seen = seen.filter(|&class| known.class.is_none_or(|bound| vm.is_subtype(class, bound)));
-        if !self.unit.options.instrument && (seen.is_none() || types::is_instance(vm, known, target).is_some()) {
+        if !self.unit.options.instrument && (seen.is_none() || is_enough(known)) {
             return;
         }
         let mut passed = Label::default();

@@ -76,7 +76,11 @@ pub(super) fn form_selects(graph: &mut Graph, _: &dyn Vm) {
         let (merge, mut args) = (*merge, first.clone());
         if let Some(index) = chosen {
             let (ty, choices) = (graph.ty(args[index]), [args[index], second[index]]);
-            if !is_only || ty.is_floating() || !(0.1..=0.9).contains(&probability) || may_be_new(graph, choices) {
+            if !is_only
+                || ty.is_floating_or_vector()
+                || !(0.1..=0.9).contains(&probability)
+                || may_be_new(graph, choices)
+            {
                 continue;
             }
             for node in [&holds.nodes[..], &fails.nodes[..]].concat() {
@@ -101,7 +105,7 @@ fn is_one_instruction(node: &Node) -> bool {
 
 /// Escape analysis follows a new object through a merge, but not through a select.
 fn may_be_new(graph: &Graph, choices: [Value; 2]) -> bool {
-    let is_merged_or_new = |&choice: &Value| matches!(graph[choice].op, Op::Param | Op::New(_));
+    let is_merged_or_new = |&choice: &Value| matches!(graph[choice].op, Op::Param | Op::New(_) | Op::BoxVector(_));
     let is_exact = |&choice: &Value| matches!(graph[choice].stamp.reference(), it if it.exact && it.non_null);
     graph.is_hot && choices.iter().all(is_exact) && choices.iter().any(is_merged_or_new)
 }

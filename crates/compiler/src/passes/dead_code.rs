@@ -11,7 +11,7 @@ use crate::vm::Vm;
 fn is_removable(node: &Node) -> bool {
     match node.op {
         Op::Load(access) => !access.order.acquires() && node.state.is_none(),
-        Op::AddressOf(_) | Op::New(_) => true,
+        Op::AddressOf(_) | Op::New(_) | Op::BoxVector(_) => true,
         op => op.is_pure(),
     }
 }

@@ -114,6 +114,8 @@ fn may_speculate(graph: &Graph, of: &Loop, node: &Node, tested: &EntitySet<Value
     match node.op {
         Op::Binary(op) if op.is_division() => !tested.contains(node.args[1]),
         Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma | Op::CompareThreeWay(_) => true,
+        Op::Vector(..) => true,
+        Op::UnboxVector(_) => !tested.contains(node.args[0]),
         Op::InstanceOf => graph.as_constant(node.args[1]).is_some(),
         Op::Load(CLASS_OF | ARRAY_LENGTH) => !tested.contains(node.args[0]),
         Op::Load(
@@ -183,7 +185,7 @@ impl<'a> Pressure<'a> {
     }
 
     fn class(graph: &Graph, value: Value) -> usize {
-        graph.ty(value).is_floating().into()
+        graph.ty(value).is_floating_or_vector().into()
     }
 
     /// Counts a node as hoisted if that `is_required`, or if its operands are outside the loop and a register is left
@@ -245,6 +247,7 @@ fn is_safe(b: &mut Builder, op: Op, args: &[Value]) -> bool {
             let zero = b.zero(b.graph.ty(args[1]));
             b.decide(Condition::Ne, args[1], zero) == Some(true)
         }
+        Op::UnboxVector(class) => b.stamp(args[0]) == Stamp::exactly(class),
         Op::Load(access) => b.reference(args[0]).non_null && (access == CLASS_OF || has_slot(b, args[0], access)),
         _ => true,
     }

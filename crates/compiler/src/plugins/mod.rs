@@ -16,6 +16,7 @@ mod crypto;
 mod lang;
 mod numbers;
 mod unsafe_access;
+pub(crate) mod vector;
 
 use crate::builder::{Builder, Label};
 use crate::ir::{Exit, Op, Stamp, Type, Value};
@@ -80,7 +81,7 @@ pub(crate) fn find(vm: &dyn Vm, method: &MethodInfo) -> Option<Plugin> {
 impl MethodInfo<'_> {
     /// Whether compiled code may do without the bytecode of this method of the boot loader's.
     pub fn has_plugin(holder: &[u8], name: &[u8], descriptor: &[u8]) -> bool {
-        find_named(holder, (name, descriptor)).is_some()
+        find_named(holder, (name, descriptor)).is_some() || holder == vector::SUPPORT
     }
 }
 

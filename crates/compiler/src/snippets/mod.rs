@@ -6,6 +6,7 @@ mod allocation;
 mod barriers;
 mod monitors;
 mod subtypes;
+mod vectors;
 
 use abi::RuntimeCall;
 use abi::metadata::class;
@@ -19,6 +20,8 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
     match node.op {
         Op::New(class) => return allocation::instance(b, class),
         Op::Box(class) => return allocation::boxed(b, class, args[0]),
+        Op::BoxVector(class) => return vectors::boxed(b, class, args[0]),
+        Op::UnboxVector(class) => return vectors::unboxed(b, class, args[0]),
         Op::Borrow => return args[0],
         Op::NewArray => return allocation::array(b, args[0], args[1], node.stamp),
         Op::InstanceOf => return subtypes::instance_of(b, args[0], args[1]),

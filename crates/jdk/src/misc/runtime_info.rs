@@ -1,9 +1,10 @@
 //! `jdk.internal.misc.VM`, and the small classes that ask what the VM supports.
 #![expect(unsafe_code, reason = "system calls")]
 
+use target::Target;
 use vm::bindings::map;
 use vm::meta::LoaderKind;
-use vm::{Env, Handle, Known, Natives, Result, isolate, natives, nothing};
+use vm::{Class, Env, Handle, Known, Link, Natives, Result, isolate, natives, nothing};
 
 use crate::sys::clock::{self, NANOS_PER_SECOND};
 
@@ -44,12 +45,14 @@ pub(crate) const PREVIEW_FEATURES: Natives = natives!(
     [("isPreviewEnabled", "()Z", |_: &mut Env| isolate().config.enable_preview),]
 );
 
-/// The compiler makes no vector instructions of the Vector API, so the library keeps to its own loops.
 pub(crate) const VECTOR_SUPPORT: Natives = natives!(
     "jdk/internal/vm/vector/VectorSupport",
     [
-        ("getCPUFeatures", "()Ljava/lang/String;", |_: &mut Env| String::new()),
-        ("getMaxLaneCount", "(Ljava/lang/Class;)I", |_: &mut Env| -1),
+        ("getCPUFeatures", "()Ljava/lang/String;", |_: &mut Env| Target::native()
+            .processor()
+            .vector_features
+            .to_owned()),
+        ("getMaxLaneCount", "(Ljava/lang/Class;)I", max_lane_count),
         ("registerNatives", "()I", |_: &mut Env| 0),
     ]
 );
@@ -97,4 +100,10 @@ fn agent_properties<'s>(env: &mut Env<'s>, properties: Handle<'s>) -> Result<Han
         map::PUT.call(env, properties, &pair)?;
     }
     Ok(properties)
+}
+
+/// The lanes of a primitive type in the widest vector that compiled code has, or -1 if it has none.
+fn max_lane_count(_: &mut Env, element: Link<Class>) -> i32 {
+    let size = Target::native().processor().vector_size;
+    element.array_class.get().filter(|_| size > 0).map_or(-1, |array| (size >> array.shape.element_shift) as i32)
 }

@@ -147,6 +147,7 @@ impl Encoder {
             Some(Constant::Double(bits)) => (5, bits),
             Some(Constant::Object(id)) => (6, self.objects.of(id).into()),
             Some(Constant::Virtual(number)) => (7, number.into()),
+            Some(Constant::Mask(ty, is_set)) => (8, u64::from(is_set) << 32 | ty as u64),
             Some(Constant::Class(_) | Constant::Method(_) | Constant::ClassHash(_)) => {
                 unreachable!("Java sees no link")
             }
@@ -255,7 +256,8 @@ impl Decoder {
             4 => Constant::Float(low),
             5 => Constant::Double(bits),
             6 => Constant::Object(ObjectId(low)),
-            _ => Constant::Virtual(low),
+            7 => Constant::Virtual(low),
+            _ => Constant::Mask(Type::ALL[low as usize], bits >> 32 != 0),
         })
     }
 }

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "stores fields by their offsets")]
 
 use compiler::ir::{Shape, Storage, Value};
+use compiler::vm::VectorClass;
 use smallvec::SmallVec;
 use vm::bindings::{
     Object, StaticField, boolean_box, byte_cache, character_cache, integer_cache, long_cache, short_cache,
@@ -10,6 +11,7 @@ use vm::{Class, Env, Handle, Kind, Link, Result};
 
 use super::StoppedFrame;
 use crate::Linked;
+use crate::view::vector_class;
 
 pub struct Materializer<'s, 'a> {
     frame: StoppedFrame<'a>,
@@ -63,6 +65,9 @@ impl<'s, 'a> Materializer<'s, 'a> {
             let (allocated, skipped) = match object.shape {
                 Shape::Instance(class) => (env.allocate(class.link())?, 0),
                 Shape::Array(class, length) => (env.new_array(class.link(), length as usize)?, 0),
+                Shape::Box(class) if let Some(layout) = vector_class(class.link()) => {
+                    (box_vector(env, class.link(), layout, &self.frame.vector(object.values[0]))?, 1)
+                }
                 Shape::Box(class) => (value_of(env, class.link(), self.bits(object.values[0]))?, 1),
                 Shape::Mixed(class) => match env.nullable(self.bits(object.values[0]) as u32) {
                     Some(real) => (real, object.values.len()),
@@ -88,6 +93,19 @@ impl<'s, 'a> Materializer<'s, 'a> {
         }
         Ok(())
     }
+}
+
+fn box_vector<'s>(env: &mut Env<'s>, class: Link<Class>, layout: VectorClass, bytes: &[u8]) -> Result<Handle<'s>> {
+    let (payload, object) = (env.new_array(layout.payload_class.link(), layout.lanes as usize)?, env.allocate(class)?);
+    let booleans: Vec<u8> = bytes.iter().step_by(1 << layout.lane.shift()).map(|byte| byte & 1).collect();
+    let (bytes, shift) = if layout.is_mask { (&booleans[..], 0) } else { (bytes, layout.lane.shift()) };
+    // SAFETY: the array has an element for each lane, and the layout is that of the object's class.
+    unsafe {
+        let elements = payload.get().address().add(abi::object::array_base(shift.into()) as usize);
+        elements.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        heap::ReferenceSlot::at(object.get().address().add(layout.payload_offset as usize)).store(Some(payload.get()));
+    }
+    Ok(object)
 }
 
 /// Needs no room on the stack, unlike the class's own `valueOf`.

@@ -110,17 +110,33 @@ impl<'a> StoppedFrame<'a> {
     }
 
     pub(super) fn typed_bits(self, value: Value, allocated: Allocated) -> (Type, u64) {
-        let homes = &self.snapshot.homes;
-        let (ty, word) = match homes.binary_search_by_key(&value, |home| home.0).map(|index| homes[index].1) {
-            Ok(Home::Register(ty, number)) if ty.is_floating() => (ty, self.frame.saved_float(number)),
-            Ok(Home::Register(ty, number)) => (ty, self.frame.saved_general(number)),
-            Ok(Home::Slot(ty, slot)) => (ty, self.frame.slot(slot)),
-            Err(_) => {
+        let (ty, word) = match self.home(value) {
+            Some(Home::Register(ty, number)) if ty.is_floating() => (ty, self.frame.saved_float(number)),
+            Some(Home::Register(ty, number)) => (ty, self.frame.saved_general(number)),
+            Some(Home::Slot(ty, slot)) => (ty, self.frame.slot(slot)),
+            None => {
                 let constant = self.layouts().constants[&value];
                 (constant.ty(), self.constant(constant, allocated))
             }
         };
         (ty, if ty.is_wide() { word } else { (word as u32).into() })
+    }
+
+    /// The bytes of a vector, which is in slots unless it is a constant.
+    pub(super) fn vector(self, value: Value) -> Vec<u8> {
+        match (self.home(value), self.layouts().constants.get(&value)) {
+            (Some(Home::Slot(ty, first)), _) => {
+                (first..first + ty.size() as u16 / 8).flat_map(|slot| self.frame.slot(slot).to_le_bytes()).collect()
+            }
+            (_, Some(&Constant::Mask(ty, is_set))) => vec![if is_set { u8::MAX } else { 0 }; ty.size() as usize],
+            _ => unreachable!("{value} is no vector"),
+        }
+    }
+
+    /// `None` for a constant.
+    fn home(self, value: Value) -> Option<Home> {
+        let homes = &self.snapshot.homes;
+        Some(homes[homes.binary_search_by_key(&value, |home| home.0).ok()?].1)
     }
 
     fn constant(self, constant: Constant, allocated: Allocated) -> u64 {
@@ -132,6 +148,7 @@ impl<'a> StoppedFrame<'a> {
             Constant::Null => 0,
             Constant::Object(id) => self.all.objects[id.0 as usize].get().map_or(0, |object| object.bits().into()),
             Constant::Virtual(number) => allocated(number).into(),
+            Constant::Mask(..) => unreachable!("a vector is only ever in a box"),
             Constant::Class(_) | Constant::Method(_) | Constant::ClassHash(_) => unreachable!("Java sees no link"),
         }
     }

@@ -17,6 +17,7 @@ const TRUSTED_PACKAGES: &[&str] = &[
     "java/lang",
     "java/lang/invoke",
     "java/util/concurrent/atomic",
+    "jdk/incubator/vector",
     "jdk/internal/foreign",
     "jdk/internal/foreign/layout",
     "jdk/internal/reflect",

@@ -2,12 +2,13 @@
 
 mod constants;
 mod objects;
+mod vectors;
 
 use compiler::ir::{Constant, Storage, Type};
 use compiler::specialization::Specialization;
 use compiler::vm::{
     CallSite, Callee, ClassId, ClassInfo, ClassKind, Counters, Dispatch, FieldId, FieldInfo, Handler, LikelyTarget,
-    Loadable, MethodId, MethodInfo, ObjectId, Vm,
+    Loadable, MethodId, MethodInfo, ObjectId, VectorClass, Vm,
 };
 use heap::ObjRef;
 use smallvec::SmallVec;
@@ -20,6 +21,7 @@ use vm::{Class, Field, Kind, Known, Link, Method, Symbol, world};
 
 pub use self::constants::is_trusted_final;
 pub use self::objects::{Handles, Objects};
+pub(crate) use self::vectors::vector_class;
 use crate::ids::{Identified, Linked};
 
 /// A dispatched call, as the compiler asks about it.
@@ -430,6 +432,11 @@ impl Vm for View<'_> {
             field.access & classfile::access::FINAL != 0 || field.flags.has(vm::meta::FieldFlags::STABLE)
         };
         class.link().fields.iter().any(|field| !field.is_static() && is_frozen(field))
+    }
+
+    fn vector_class(&self, class: ClassId) -> Option<VectorClass> {
+        let fits = |it: &VectorClass| it.lanes << it.lane.shift() <= self.target().processor().vector_size;
+        vector_class(class.link()).filter(|it| fits(it) && self.class(class).is_initialized)
     }
 
     fn class_of(&self, object: ObjectId) -> ClassId {

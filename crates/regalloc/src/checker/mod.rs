@@ -2,7 +2,8 @@
 //!
 //! The checker runs the allocated code symbolically. Each location holds the set of values that it is known to equal on
 //! every path, and each use must find its value there. At a safepoint the collector is assumed to move everything: a
-//! location in the reference map must hold a reference, and a reference anywhere else turns stale.
+//! location in the reference map must hold a reference, and a reference anywhere else turns stale. So does a vector in a
+//! register that the map does not list.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -11,7 +12,8 @@ use smallvec::SmallVec;
 
 use crate::cfg::Cfg;
 use crate::{
-    Allocation, Block, Constraint, Edit, Function, Inst, Kind, Location, Operand, Register, RegisterSet, Role, Value,
+    Allocation, Block, Class, Constraint, Edit, Function, Inst, Kind, Location, Operand, Register, RegisterSet, Role,
+    Value,
 };
 
 macro_rules! ensure {
@@ -234,7 +236,11 @@ impl<'a> Machine<'a> {
         let (function, map) = (self.function, self.allocation.references(inst));
         ensure!(map.slots.is_sorted_by(|a, b| a < b), inst, "the map {:?} is not in ascending order", map.slots);
         let is_reference = |value: &Value| function.kind(*value) == Kind::Reference;
-        let listed = map.registers.iter().map(Location::Register).chain(map.slots.iter().copied().map(Location::Slot));
+        for register in (RegisterSet::of_class(Class::Float) - map.registers).iter() {
+            self.cells[register.index()].retain(|value| !matches!(function.kind(*value), Kind::Vector(_)));
+        }
+        let registers = map.registers & RegisterSet::of_class(Class::General);
+        let listed = registers.iter().map(Location::Register).chain(map.slots.iter().copied().map(Location::Slot));
         let mut updated = Vec::new();
         for location in listed {
             let cell = self.cell(inst, location)?;

@@ -25,7 +25,7 @@ pub(crate) fn generate(seed: u64, blocks: usize) -> Function {
     generator.function
 }
 
-const KINDS: [Kind; 3] = [Kind::Int, Kind::Reference, Kind::Float];
+const KINDS: [Kind; 4] = [Kind::Int, Kind::Reference, Kind::Float, Kind::Vector(4)];
 
 struct Generator {
     rng: Rng,

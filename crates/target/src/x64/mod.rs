@@ -70,11 +70,19 @@ pub(crate) const DESCRIPTION: Description = Description {
     },
     // The levels of the psABI. The baseline has up to SSE4.2 and `popcnt`.
     processors: &[
-        Processor { name: "x86-64-v2", extensions: "", vector_size: 0, has_fma: false, has_bit_manipulation: false },
+        Processor {
+            name: "x86-64-v2",
+            extensions: "",
+            vector_size: 0,
+            vector_features: "",
+            has_fma: false,
+            has_bit_manipulation: false,
+        },
         Processor {
             name: "x86-64-v3",
             extensions: "AVX2, FMA, BMI1, BMI2 or LZCNT",
             vector_size: 32,
+            vector_features: "avx, avx2",
             has_fma: true,
             has_bit_manipulation: true,
         },

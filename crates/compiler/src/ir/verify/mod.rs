@@ -2,6 +2,7 @@
 
 mod addresses;
 mod locks;
+mod vectors;
 
 use cranelift_entity::SecondaryMap;
 
@@ -57,7 +58,7 @@ struct Verifier<'a> {
 
 fn is_comparable(condition: Condition, a: Type, b: Type) -> bool {
     let fits = match condition {
-        Condition::Eq | Condition::Ne => a != Type::Void,
+        Condition::Eq | Condition::Ne => a != Type::Void && !a.is_vector(),
         _ if !condition.is_order() => a.is_integer(),
         _ => a.is_integer() || a.is_floating(),
     };
@@ -89,6 +90,7 @@ fn is_well_typed_access(op: Op, access: Access, ty: Type, args: &[Type]) -> bool
         Op::Exchange(_) | Op::FetchAdd(_) => is_atomic && values == [stored] && ty == stored,
         Op::OffsetOf(_) => access.base == Base::Object && values == [Type::Int] && ty == Type::Int,
         Op::AddressOf(_) => values.is_empty() && ty == Type::Long,
+        Op::LoadMasked(_) | Op::StoreMasked(_) | Op::Gather(_) => vectors::is_well_typed_access(op, access, ty, values),
         _ => values.is_empty() && ty == Type::Void,
     }
 }
@@ -97,6 +99,10 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
     use Type::*;
     match (op, args) {
         _ if let Some(access) = op.access() => is_well_typed_access(op, access, ty, args),
+        (Op::Vector(op, lane), _) => vectors::is_well_typed(op, lane, ty, args),
+        (Op::BoxVector(_), &[a]) => a.is_vector() && ty == Ref,
+        (Op::UnboxVector(_), [Ref]) => ty.is_vector(),
+        _ if ty.is_vector() || args.iter().any(|arg| arg.is_vector()) => false,
         (Op::Unary(Unary::LeadingZeros | Unary::TrailingZeros | Unary::BitCount), &[a]) => a.is_integer() && ty == Int,
         (Op::Unary(Unary::Convert), &[a]) => a != ty && a != Ref && ty != Ref,
         (Op::Unary(Unary::ZeroExtend), &[a]) => a == Int && ty == Long,
@@ -113,7 +119,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         }
         (Op::CompareThreeWay(_), &[a, b]) => a == b && ty == Int,
         (Op::CallRuntime(call), _) => args.len() == usize::from(call.descriptor().arguments),
-        (Op::Call(_), _) | (Op::CallIndirect | Op::VectorLoop(_), [Int, ..]) => true,
+        (Op::Call(_), _) | (Op::CallIndirect, [Int, ..]) => true,
         (Op::CaughtException | Op::New(_), []) | (Op::NewArray, [Int, Int]) | (Op::Borrow, [Ref, Int]) => ty == Ref,
         (Op::Box(_), &[a]) => a != Ref && ty == Ref,
         (Op::KeepAlive, [_]) | (Op::Poll, []) => ty == Void,
@@ -179,8 +185,8 @@ impl Verifier<'_> {
     /// Escape analysis adds allocations. Snippets bring their slow paths.
     fn check_values(&self, block: Block, value: Value) -> Outcome {
         let (graph, Node { op, state, .. }) = (self.graph, &self.graph[value]);
-        let is_exempt =
-            matches!(op, Op::New(_) | Op::NewArray) || (graph.is_lowered && matches!(op, Op::CallRuntime(_)));
+        let is_exempt = matches!(op, Op::New(_) | Op::NewArray | Op::BoxVector(_))
+            || (graph.is_lowered && matches!(op, Op::CallRuntime(_)));
         let is_needed = graph.can_be_invalidated && !is_exempt && op.needs_values(graph.is_caught(block, value));
         let has_values = state.is_some_and(|state| graph.states[state].values.is_some());
         require(has_values || !is_needed, "the frame could not be deoptimized here")

@@ -46,6 +46,8 @@ pub(super) struct Cost {
     places: usize,
     frequency: f32,
     worst_place: Option<Place>,
+    /// A box that is materialized for its monitor would still look like an elided lock in frame states.
+    pub(super) is_locked_box: bool,
 }
 
 impl Cost {
@@ -57,6 +59,11 @@ impl Cost {
 
     pub(super) fn is_allowed(self, required: Place) -> bool {
         self.worst_place.is_none_or(|worst| worst >= required)
+    }
+
+    /// Whether it is more than that of allocating the object in `home`, as in a loop that starts after it.
+    pub(super) fn is_loss(self, graph: &Graph, home: Block) -> bool {
+        self.frequency > 2.0 * graph[home].frequency
     }
 
     /// Whether it is less than that of allocating the object in `home`.
@@ -105,6 +112,7 @@ impl<'a> Materializer<'a> {
         let outer = (std::mem::replace(&mut b.state, position), std::mem::take(&mut b.catching));
         let real = match object.shape {
             // Each use makes its own, unless one dominates it. So a box never has to be merged for its identity.
+            Shape::Box(class) if b.graph.ty(object.whole()).is_vector() => b.box_vector(class, object.whole()),
             Shape::Box(class) => b.emit(Op::Box(class), Type::Ref, &[object.whole()], Stamp::Any),
             Shape::Mixed(class) => self.build_unless_real(b, objects, number, &object, class),
             _ => self.build(b, objects, number, &object),

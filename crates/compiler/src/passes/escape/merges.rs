@@ -248,7 +248,9 @@ impl<'a> Merge<'a> {
         let mut merged_already = SmallVec::<[u32; 4]>::new();
         for (input, value) in self.inputs.iter().zip(&mut edge.values) {
             match (input, objects.get_virtual(&b.graph, *value)) {
-                (Input::Same, _) | (Input::Object(Merged { shape: Shape::Box(_), .. }), _) => {}
+                (Input::Same, _) => {}
+                (Input::Object(Merged { shape: shape @ Shape::Box(_), .. }), ref object)
+                    if object.as_ref().is_none_or(|(_, object)| object.shape == *shape) => {}
                 (Input::Object(merged), Some((number, object)))
                     if !self.shared.contains(&number)
                         && !merged_already.contains(&number)
@@ -295,6 +297,7 @@ impl<'a> Merge<'a> {
 /// What a real object gives a field of the merged one. That is zero if the field is needed only to allocate it.
 fn read_real(b: &mut Builder, merged: &Merged, real: Value, access: Access) -> Value {
     match merged.shape {
+        Shape::Box(class) if b.vm.vector_class(class).is_some() => b.unbox_vector(class, real),
         Shape::Box(class) => {
             let boxing = b.boxing(class).expect("the class of a box");
             b.load(Access::new(boxing.storage, Base::Object, boxing.offset, Location::Final), &[real])

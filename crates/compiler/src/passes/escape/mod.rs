@@ -19,7 +19,7 @@
 //! only after a copy, so nested objects can take a round each.
 //!
 //! - **No program can tell by `==`.** An object is materialized at most once on a path, and objects merge into one
-//!   only if nothing else names them. An `Op::Box` has no identity, and is exempt.
+//!   only if nothing else names them. An `Op::Box` and an `Op::BoxVector` have no identity, and are exempt.
 //! - **A moved allocation has no handler for `OutOfMemoryError`,** so it stays out of `try` blocks: see
 //!   [`materialize::Place`]. Hence nothing is materialized while a monitor is held, an elided lock stays elided until
 //!   it is released, and compiled code never has to reorder the lock stack.

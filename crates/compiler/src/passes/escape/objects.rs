@@ -81,6 +81,7 @@ impl Extent {
     pub(super) fn admits(self, access: Access) -> bool {
         (access.base, access.shift) == (Base::Object, None)
             && !matches!(access.location, Location::Internal | Location::Peek)
+            && !access.storage.ty().is_vector()
             && (self.start..=self.end - (1 << access.storage.shift())).contains(&access.offset)
             && (access.storage == Storage::Ref || !self.holds_only_references)
     }

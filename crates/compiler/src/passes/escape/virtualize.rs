@@ -127,6 +127,11 @@ impl<'a> Virtualizer<'a> {
             (Op::Load(ARRAY_LENGTH), Shape::Array(_, length) | Shape::Borrowed(_, length)) => {
                 Some(b.int(length as i32))
             }
+            (Op::UnboxVector(expected), Shape::Box(class)) if class == expected => Some(object.whole()),
+            (Op::MonitorEnter, Shape::Box(_)) => {
+                self.materializer.costs.entry(value_for(self.old, number)).or_default().is_locked_box = true;
+                None
+            }
             (Op::Load(access), Shape::Box(class)) => {
                 let is_value =
                     b.boxing(class).is_some_and(|it| (it.offset as i32, it.storage) == (access.offset, access.storage));

@@ -137,6 +137,10 @@ impl<'a> Candidates<'a> {
         self.vm.specialization().is_some()
     }
 
+    fn is_vector(&self, shape: Shape) -> bool {
+        matches!(shape, Shape::Box(class) if self.vm.vector_class(class).is_some())
+    }
+
     fn chosen_allocations(&self) -> impl Iterator<Item = &Candidate> {
         self.all.iter().filter(|it| it.value == it.allocation && it.verdict != Verdict::Real)
     }
@@ -178,7 +182,10 @@ impl<'a> Candidates<'a> {
         let cost = |candidate: &Candidate| costs.get(&candidate.value).copied().unwrap_or_default();
         let is_gain = |candidate: &Candidate| cost(candidate).is_gain(self.graph, candidate.home);
         let is_mistake = |it: &&Candidate| {
-            !self.is_specialized() && (!cost(it).is_allowed(it.required) || (cost(it).is_repeated() && !is_gain(it)))
+            let is_vector = self.is_vector(it.shape);
+            (is_vector && (cost(it).is_locked_box || cost(it).is_loss(self.graph, it.home)))
+                || !self.is_specialized()
+                    && (!cost(it).is_allowed(it.required) || (cost(it).is_repeated() && !is_gain(it)))
         };
         (self.all.iter().filter(is_mistake).map(|it| it.value).collect(), self.chosen_allocations().any(is_gain))
     }
@@ -244,6 +251,7 @@ impl<'a> Candidates<'a> {
             let source = self.get(input).filter(|it| it.shape == candidate.shape && it.verdict == Verdict::HandedOver);
             is_mixed |= match (source, candidate.shape) {
                 (Some(source), _) => source.is_mixed,
+                (None, _) if self.is_vector(candidate.shape) && (is_exact(input) || is_exact(candidate.value)) => false,
                 // Any other box would be allocated again where the merged one escapes.
                 (None, Shape::Box(_)) => match graph.as_constant(input)? {
                     Constant::Object(object) if self.vm.class_of(object) == class => false,

@@ -19,7 +19,7 @@ const MAX_SPECIALIZED_ARRAY_LENGTH: i64 = 2048;
 pub(in crate::passes::escape) fn shape_of(graph: &Graph, vm: &dyn Vm, op: Op, args: &[Value]) -> Option<Shape> {
     match op {
         Op::New(class) => Some(Shape::Instance(class)),
-        Op::Box(class) => Some(Shape::Box(class)),
+        Op::Box(class) | Op::BoxVector(class) => Some(Shape::Box(class)),
         Op::NewArray => {
             let limit = if vm.specialization().is_some() { MAX_SPECIALIZED_ARRAY_LENGTH } else { MAX_ARRAY_LENGTH };
             let length = graph.as_integer(args[1]).filter(|length| (0..=limit).contains(length))?;
@@ -195,7 +195,7 @@ impl Candidates<'_> {
 fn classify(graph: &Graph, node: &Node, position: usize, extent: Extent) -> Option<UseKind> {
     match (node.op, position) {
         (Op::NullCheck | Op::CastCheck | Op::InstanceOf | Op::Load(CLASS_OF | ARRAY_LENGTH), _) => None,
-        (Op::KeepAlive | Op::Publish, _) => None,
+        (Op::KeepAlive | Op::Publish | Op::UnboxVector(_), _) => None,
         (Op::Load(access), 0) if extent.admits(access) => Some(UseKind::Read(access)),
         (Op::Store(access), 0) if extent.admits(access) => Some(UseKind::Write(access)),
         (Op::Store(access @ Access { base: Base::Object, shift: None, .. }), 1) => {
