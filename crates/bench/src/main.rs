@@ -5,6 +5,7 @@
 //! a warm one. Executables run after their jar and goblet's cache are deleted.
 
 mod closed_world;
+mod libraries;
 mod measure;
 mod pauses;
 mod peak;
@@ -41,6 +42,11 @@ enum Part {
         /// The workloads to measure [default: all]
         names: Vec<String>,
     },
+    /// Warm speed on widely used libraries
+    Libraries {
+        /// The libraries to measure [default: all]
+        names: Vec<String>,
+    },
     /// The collector's pauses, memory and throughput beside G1's
     Pauses,
     /// The latency and memory of Spring Boot under a steady load, beside G1's. It runs only when it is named
@@ -58,6 +64,7 @@ const EVERYTHING: &[Part] = &[
     Part::Trained,
     Part::ClosedWorld,
     Part::Peak { names: Vec::new() },
+    Part::Libraries { names: Vec::new() },
     Part::Pauses,
     Part::Truffle(truffle::Options::DEFAULT),
 ];
@@ -112,6 +119,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Trained => bench.trained(),
         Part::ClosedWorld => bench.closed_world(),
         Part::Peak { names } => bench.peak(names),
+        Part::Libraries { names } => bench.libraries(names),
         Part::Pauses => bench.pauses(),
         Part::Service { minutes } => bench.service(*minutes),
         Part::Truffle(options) => bench.truffle(options),

@@ -4,7 +4,7 @@
 //! Each contender warms up alone, and then they take turns, so that a change in the machine's speed meets all alike.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, absolute};
+use std::path::{Path, PathBuf, absolute};
 use std::process::{Child, Command, Stdio};
 
 use crate::{Bench, Contender, Result};
@@ -18,9 +18,29 @@ struct Program {
     jars: Option<&'static str>,
     /// The modules that it needs without naming a class of theirs.
     modules: Option<&'static str>,
+    timing: Timing,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
     /// Seconds to warm up for `java`, whose C2 needs this long to work off its queue on two cores, and for goblet.
-    warm_seconds: [u32; 2],
-    turn_millis: u32,
+    pub(crate) warm_seconds: [u32; 2],
+    pub(crate) turn_millis: u32,
+}
+
+/// A program that is compiled.
+pub(crate) struct Compiled<'a> {
+    pub(crate) class_path: String,
+    pub(crate) main: String,
+    pub(crate) modules: Option<&'a str>,
+    pub(crate) timing: Timing,
+}
+
+impl Compiled<'_> {
+    /// The arguments that name it to both `java` and goblet.
+    fn launch(&self) -> [&str; 3] {
+        ["-cp", &self.class_path, &self.main]
+    }
 }
 
 const TURNS: usize = 7;
@@ -30,11 +50,15 @@ const EVERYDAY: Program = Program {
     sources: &["Workloads.java"],
     jars: None,
     modules: None,
-    warm_seconds: [2, 2],
-    turn_millis: 150,
+    timing: Timing { warm_seconds: [2, 2], turn_millis: 150 },
 };
 
-const SERVICES: Program = Program { name: "services", sources: &["Services.java"], warm_seconds: [3, 3], ..EVERYDAY };
+const SERVICES: Program = Program {
+    name: "services",
+    sources: &["Services.java"],
+    timing: Timing { warm_seconds: [3, 3], ..EVERYDAY.timing },
+    ..EVERYDAY
+};
 
 const PROGRAMS: &[Program] = &[
     Program {
@@ -42,77 +66,66 @@ const PROGRAMS: &[Program] = &[
         sources: &["programs/WarmClosure.java"],
         jars: Some("google-closure-compiler-java/compiler.jar"),
         modules: None,
-        warm_seconds: [45, 25],
-        turn_millis: 1000,
+        timing: Timing { warm_seconds: [45, 25], turn_millis: 1000 },
     },
     Program {
         name: "javac",
         sources: &["programs/WarmJavac.java"],
         jars: None,
         modules: Some("jdk.compiler,java.se"),
-        warm_seconds: [120, 40],
-        turn_millis: 1500,
+        timing: Timing { warm_seconds: [120, 40], turn_millis: 1500 },
     },
     Program {
         name: "h2",
         sources: &["programs/WarmH2.java"],
         jars: Some("h2/*"),
         modules: None,
-        warm_seconds: [25, 12],
-        turn_millis: 400,
+        timing: Timing { warm_seconds: [25, 12], turn_millis: 400 },
     },
     Program {
         name: "jackson",
         sources: &["programs/WarmJackson.java", "../compatibility/Orders.java"],
         jars: Some("picocli/*"),
         modules: None,
-        warm_seconds: [10, 6],
-        turn_millis: 300,
+        timing: Timing { warm_seconds: [10, 6], turn_millis: 300 },
     },
     Program {
         name: "lucene",
         sources: &["programs/WarmLucene.java"],
         jars: Some("lucene/*"),
         modules: None,
-        warm_seconds: [30, 15],
-        turn_millis: 400,
+        timing: Timing { warm_seconds: [30, 15], turn_millis: 400 },
     },
     Program {
         name: "spring",
         sources: &["programs/WarmSpring.java", "../compatibility/shop/Shop.java"],
         jars: Some("spring/*"),
         modules: None,
-        warm_seconds: [35, 20],
-        turn_millis: 500,
+        timing: Timing { warm_seconds: [35, 20], turn_millis: 500 },
     },
 ];
 
 /// The times under `goblet run` and of the executable, as ratios to `java`'s.
-type Ratios = [f64; 2];
+pub(crate) type Ratios = [f64; 2];
 
 impl Bench<'_> {
     /// Measures the workloads that have these names, or all of them.
     pub(crate) fn peak(&self, names: &[String]) -> Result<()> {
         let list = |program| -> Result<_> {
-            let launch = self.compile(program)?;
-            Ok((output(&mut self.command(self.jdk.tool("java")).args(&launch).command)?, launch))
+            let compiled = self.compile(program)?;
+            Ok((output(&mut self.command(self.jdk.tool("java")).args(compiled.launch()).command)?, compiled))
         };
         let ((listed, everyday), (listed_services, services)) = (list(&EVERYDAY)?, list(&SERVICES)?);
         let small_ones = listed.lines().chain(listed_services.lines());
         let known: Vec<_> = small_ones.chain(PROGRAMS.iter().map(|program| program.name)).collect();
-        if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
-            return Err(format!("there is no workload `{unknown}`: choose among {}", known.join(" ")).into());
-        }
-        let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
-
-        println!("\n| Workload | `java -XX:+UseSerialGC` | `goblet run` | Executable |\n|---|---|---|---|");
+        let is_wanted = begin_table(names, &known)?;
         let (mut small, mut real) = (Vec::new(), Vec::new());
         for name in listed.lines().filter(|name| is_wanted(name)) {
-            small.push(self.compare(name, &EVERYDAY, &everyday, Path::new(name))?);
+            small.push(self.compare(name, &everyday, &[Path::new(name)])?);
         }
         for program in PROGRAMS.iter().filter(|program| is_wanted(program.name)) {
             let inputs = absolute(&self.arguments.inputs)?;
-            real.push(self.compare(program.name, program, &self.compile(program)?, &inputs)?);
+            real.push(self.compare(program.name, &self.compile(program)?, &[&inputs])?);
         }
         if !small.is_empty() && !real.is_empty() {
             print_mean("Geometric mean of the everyday workloads", &small);
@@ -120,37 +133,46 @@ impl Bench<'_> {
         }
         print_mean("Geometric mean", &[small, real].concat());
         let wanted = listed_services.lines().filter(|name| is_wanted(name));
-        let rows = wanted.map(|name| self.compare(name, &SERVICES, &services, Path::new(name)));
+        let rows = wanted.map(|name| self.compare(name, &services, &[Path::new(name)]));
         print_mean("Geometric mean of the JDK's services", &rows.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 
-    /// Returns the arguments that name the program to both `java` and goblet.
-    fn compile(&self, program: &Program) -> Result<[String; 3]> {
+    fn compile(&self, program: &Program) -> Result<Compiled<'static>> {
+        let class_path = self.javac(program.name, program.jars, program.sources)?;
+        let main = Path::new(program.sources[0]).file_stem().unwrap_or_default().display().to_string();
+        Ok(Compiled { class_path, main, modules: program.modules, timing: program.timing })
+    }
+
+    /// Compiles some of the benchmark's sources along with `Warm.java`, and returns their class path.
+    pub(crate) fn javac(&self, name: &str, jars: Option<&str>, files: &[impl AsRef<Path>]) -> Result<String> {
         let (sources, inputs) = (absolute(&self.arguments.sources)?, absolute(&self.arguments.inputs)?);
-        let classes = format!("{}-classes", program.name);
-        let class_path = match program.jars {
+        let classes = format!("{name}-classes");
+        let class_path = match jars {
             Some(jars) => format!("{classes}:{}", inputs.join(jars).display()),
             None => classes.clone(),
         };
         // Spring reads the names of parameters.
         let options = ["-parameters", "-proc:none", "-cp", &class_path, "-d", &classes];
-        let files = program.sources.iter().chain(&["Warm.java"]).map(|file| sources.join(file));
+        let files = files.iter().map(AsRef::as_ref).chain([Path::new("Warm.java")]).map(|file| sources.join(file));
         self.command(self.jdk.tool("javac")).args(options).args(files).run()?;
-        let main = Path::new(program.sources[0]).file_stem().unwrap_or_default().display().to_string();
-        Ok(["-cp".to_owned(), class_path, main])
+        Ok(class_path)
+    }
+
+    pub(crate) fn executable_of(&self, program: &Compiled) -> PathBuf {
+        self.work.join(format!("warm-{}", program.main))
     }
 
     /// Prints one row.
-    fn compare(&self, name: &str, program: &Program, launch: &[String], argument: &Path) -> Result<Ratios> {
-        let executable = self.work.join(format!("warm-{}", program.name));
+    pub(crate) fn compare(&self, name: &str, program: &Compiled, arguments: &[&Path]) -> Result<Ratios> {
+        let (executable, launch) = (self.executable_of(program), program.launch());
         if !executable.exists() {
             let modules = program.modules.into_iter().flat_map(|modules| ["--add-modules", modules]);
             self.goblet("build")?.args([Path::new("-o"), &executable]).args(modules).args(launch).run()?;
         }
         let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(launch);
-        let [java_seconds, own_seconds] = program.warm_seconds;
-        let start = |contender: Contender, seconds| Warmed::start(contender.args([argument]).command, seconds);
+        let Timing { warm_seconds: [java_seconds, own_seconds], turn_millis } = program.timing;
+        let start = |contender: Contender, seconds| Warmed::start(contender.args(arguments).command, seconds);
         let mut contenders = [
             start(java, java_seconds)?,
             start(self.goblet("run")?.args(launch), own_seconds)?,
@@ -158,7 +180,7 @@ impl Bench<'_> {
         ];
         let mut rounds = Vec::new();
         for _ in 0..TURNS {
-            let [java, run, built] = contenders.each_mut().map(|contender| contender.repeat(program.turn_millis));
+            let [java, run, built] = contenders.each_mut().map(|contender| contender.repeat(turn_millis));
             let ((expected, micros), own) = (java?, [run?, built?]);
             if let Some((result, _)) = own.iter().find(|own| own.0 != expected) {
                 return Err(format!("{name} gives {result} under goblet, and {expected} under `java`").into());
@@ -175,7 +197,16 @@ impl Bench<'_> {
     }
 }
 
-fn print_mean(title: &str, rows: &[Ratios]) {
+/// Prints the heading, and returns the test for the workloads that `names` asks for.
+pub(crate) fn begin_table<'a>(names: &'a [String], known: &[&str]) -> Result<impl Fn(&str) -> bool + use<'a>> {
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(format!("there is no workload `{unknown}`: choose among {}", known.join(" ")).into());
+    }
+    println!("\n| Workload | `java -XX:+UseSerialGC` | `goblet run` | Executable |\n|---|---|---|---|");
+    Ok(|name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name))
+}
+
+pub(crate) fn print_mean(title: &str, rows: &[Ratios]) {
     let mean = |column: usize| (rows.iter().map(|row| row[column].ln()).sum::<f64>() / rows.len() as f64).exp();
     if !rows.is_empty() {
         println!("| {title} | | {:.2} | {:.2} |", mean(0), mean(1));
