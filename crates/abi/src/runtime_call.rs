@@ -144,6 +144,18 @@ runtime_calls! {
     /// the frame returns the first word of `ThreadLocal::Arguments` instead.
     Observe: full(0);
 
+    /// `(thread)`, for the stubs that call C, like the next four. It comes before the thread's first such call.
+    PrepareForC: leaf(1);
+    /// `(thread)`: it has entered native state, for which another may be waiting.
+    EnteredNative: leaf(1);
+    /// `(thread)`: leaves native state once the world is not stopped.
+    LeaveNative: leaf(1);
+    /// `(thread, excursion, jobject or zero) -> object`: frees what the callbacks of a call have made. It may leave an
+    /// exception pending.
+    EndExcursion: leaf(3);
+    /// `()`: throws the pending exception, if there is one. A debugger can hold the thread here.
+    ReturnFromC: full(0);
+
     /// `(float, float) -> float`.
     FloatRemainder: leaf(2);
     /// `(double, double) -> double`.

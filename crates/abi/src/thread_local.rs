@@ -83,6 +83,12 @@ thread_locals! {
     ShownFrom: Word, ANYWHERE;
     /// Whether the thread may touch the heap; the values belong to the VM.
     Status: Int, ANYWHERE;
+    /// Stands for the thread's present call of C, which may call back; the values belong to the VM.
+    Excursion: Word, ANYWHERE;
+    /// The address of C's `errno`, or zero until the thread is prepared for calls of C.
+    ErrnoAddress: Word, ANYWHERE;
+    /// The thread's `JNIEnv *`, from then on.
+    JniEnv: Word, ANYWHERE;
 }
 
 const COUNT: usize = ThreadLocal::ALL.len();

@@ -75,15 +75,17 @@ pub mod thread;
 pub use classfile::Kind;
 pub use diagnostics::{crash, heap_dump, stack_dump};
 pub use gc::unload;
-pub use generated::{interpreter, stubs};
+pub use generated::{c_calls, interpreter, stubs};
 pub use isolate::{
     Component, Config, Direction, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable,
     LockedLinks, Native, Natives, NewClass, Pager, Persistent, Result, Throw, Tiering, Transformer, Value, isolate,
     listener, observer,
 };
+pub use kernel::call::Values;
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};
 pub use object::{Global, InternedString, JavaType, Known, Primitive, World, bindings, strings, world};
+pub use runtime::excursion;
 pub use runtime::native::{Argument, NativeFn, Returned, nothing};
 pub use stack::frame;
 pub use start::{ImageLayout, create, resume};

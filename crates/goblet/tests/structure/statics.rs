@@ -56,12 +56,12 @@ const ALLOWED: &[(&str, &[&str])] = &[
         &[
             "heap/current: BASE",
             "heap/allocate: LANE REFUSED",
-            "jdk/crossing: CURRENT",
             "jdk/signal: CURRENT",
             "jdk/stack_walker: WALKS",
             "jdk/table: JNI_ENV",
             "vm/alarm: ALARM",
             "vm/crash: STACK",
+            "vm/membership: CURRENT",
             "vm/raw_access: IS_ACCESSING HAS_FAULTED",
             "vm/transfer: FRAMES",
         ],

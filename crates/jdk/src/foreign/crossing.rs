@@ -1,27 +1,26 @@
 //! How a thread passes between Java and C.
 //!
-//! C code runs in native state, within an [`Excursion`]. When it calls back, the thread finds its innermost excursion,
-//! and through that its `Env`. A thread that C started gets an excursion by attaching, and keeps it until it detaches.
+//! C code runs in native state, within an [`Excursion`], which has what JNI keeps for it. The thread points to its
+//! innermost one. A stub's call gets its excursion only when C first uses JNI. A thread that C started gets one by
+//! attaching, and keeps it until it detaches.
 #![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
 
-use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
+use abi::ThreadLocal;
 use target::host::c_abi::with_default_float_modes;
+use vm::excursion::{self, CALLBACK_STACK, NONE, UNUSED};
 use vm::{Class, Env, Global, Handle, Isolate, Link, Persistent, Result, monitor, thread};
 
 use crate::process::adopt_into;
 
-/// C code is entered only with this much left for Java frames. An upcall can throw nothing, so the stack must overflow
-/// in the downcall before it, where the program can catch that.
-const CALLBACK_STACK: usize = 16 << 10;
-
 /// One stay of a thread in C code.
 pub(crate) struct Excursion {
-    /// Its scope outlasts the excursion. No type can say so of what C holds, so here handles have `'static`.
-    env: *mut Env<'static>,
+    /// Where its local references begin. No type can say how long C holds those, so here handles have `'static`.
+    mark: usize,
     /// Whether the thread has no Java frames below, because it attached.
     is_attachment: bool,
     /// The class on whose behalf the C code runs.
@@ -34,57 +33,115 @@ pub(crate) struct Excursion {
     pub(crate) spare_locals: Vec<Handle<'static>>,
 }
 
-thread_local! {
-    static CURRENT: Cell<*mut Excursion> = const { Cell::new(ptr::null_mut()) };
+impl Excursion {
+    fn new(env: &Env, class: Option<Link<Class>>, is_attachment: bool) -> Self {
+        let mark = env.thread().handles().mark();
+        Self { mark, is_attachment, class, exception: None, local_frames: Vec::new(), spare_locals: Vec::new() }
+    }
+
+    /// Makes it the innermost, until a caller of [`Self::take`] frees it.
+    fn lend(self, env: &Env) {
+        replace_innermost(env, Box::into_raw(Box::new(self)).expose_provenance() as u64);
+    }
+
+    /// # Safety
+    /// [`Self::lend`] has made `innermost`, which is not used again.
+    unsafe fn take(innermost: u64) -> Box<Self> {
+        // SAFETY: by the contract.
+        unsafe { Box::from_raw(ptr::with_exposed_provenance_mut(innermost as usize)) }
+    }
+
+    fn throw_pending(&self, env: &Env) -> Result<()> {
+        self.exception.as_ref().and_then(|exception| exception.get(env)).map_or(Ok(()), |it| Err(env.throw_object(it)))
+    }
 }
 
-impl Excursion {
-    fn new(env: *mut Env<'static>, class: Option<Link<Class>>, is_attachment: bool) -> Self {
-        Self { env, is_attachment, class, exception: None, local_frames: Vec::new(), spare_locals: Vec::new() }
-    }
+fn innermost(env: &Env) -> u64 {
+    env.thread().word(ThreadLocal::Excursion).load(Relaxed)
+}
+
+fn replace_innermost(env: &Env, excursion: u64) -> u64 {
+    let outer = innermost(env);
+    env.thread().word(ThreadLocal::Excursion).store(excursion, Relaxed);
+    outer
+}
+
+/// The calling thread, if Java has called C on it or if it has attached.
+#[inline]
+pub(crate) fn attached() -> Option<Env<'static>> {
+    // SAFETY: each other `Env` of the thread is lent to the C code, which cannot detach while it is in a callback.
+    unsafe { Env::of_current_thread() }.filter(|env| innermost(env) != NONE)
+}
+
+pub(crate) fn is_attached(isolate: &Isolate) -> bool {
+    attached().is_some_and(|env| ptr::eq(env.isolate(), isolate))
 }
 
 /// Runs C code that may call back, and throws the exception that it leaves pending.
 pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnOnce() -> T) -> Result<T> {
     env.check_stack_for(CALLBACK_STACK)?;
-    vm::crash::prepare_for_native_code();
-    let thread = env.thread();
-    let mut excursion = Excursion::new(ptr::from_mut(env).cast(), class, false);
-    let outer = CURRENT.replace(&mut excursion);
-    thread.enter_native();
-    let result = code();
-    thread.leave_native();
-    CURRENT.set(outer);
-    match excursion.exception.and_then(|exception| exception.get(env)) {
-        Some(exception) => Err(env.throw_object(exception)),
-        None => Ok(result),
-    }
+    excursion::prepare(env.thread());
+    let mut excursion = Excursion::new(env, class, false);
+    let outer = replace_innermost(env, (&raw mut excursion).expose_provenance() as u64);
+    let result = env.blocking(code);
+    replace_innermost(env, outer);
+    excursion.throw_pending(env).map(|()| result)
 }
 
-pub(crate) fn is_attached(isolate: &Isolate) -> bool {
-    !CURRENT.get().is_null() && ptr::eq(vm::isolate(), isolate)
+/// Frees the excursion of a stub's call with its local references. It throws the exception that C has left pending, and
+/// otherwise reads the result before that.
+pub(crate) fn end_excursion<T>(env: &mut Env, excursion: u64, result: impl FnOnce(&mut Env) -> T) -> Result<T> {
+    if excursion == UNUSED {
+        return Ok(env.scope(result));
+    }
+    // SAFETY: in a stub's call only `in_excursion` replaces that value.
+    let excursion = unsafe { Excursion::take(excursion) };
+    let outcome = excursion.throw_pending(env).map(|()| result(env));
+    // SAFETY: JNI forbids C to keep a local reference.
+    unsafe { env.thread().handles().release(excursion.mark) };
+    outcome
+}
+
+#[inline]
+fn in_excursion<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) -> T) -> T {
+    #[cold]
+    fn begin(env: &Env) {
+        let native = env.thread().activations().next().expect("a stub has called C").method;
+        let is_downcall = native.flags.has(vm::meta::MethodFlags::LINKER);
+        Excursion::new(env, (!is_downcall).then_some(native.holder), false).lend(env);
+    }
+    let Some(mut env) = attached() else {
+        vm::fatal("a native library called Java on a thread that it has not attached")
+    };
+    if innermost(&env) == UNUSED {
+        begin(&env);
+    }
+    // SAFETY: an excursion outlives the C code in it, which only gets here one call at a time. Java code that `body`
+    // calls makes excursions of its own.
+    let excursion = unsafe { &mut *ptr::with_exposed_provenance_mut(innermost(&env) as usize) };
+    body(&mut env, excursion)
 }
 
 /// The current excursion, for work that stays in native state.
 pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
-    // SAFETY: an excursion outlives the C code in it, which only gets here one call at a time. Java code that `body`
-    // calls makes excursions of its own.
-    match unsafe { CURRENT.get().as_mut() } {
-        Some(excursion) => body(excursion),
-        None => vm::fatal("a native library called Java on a thread that it has not attached"),
-    }
+    in_excursion(|_, excursion| body(excursion))
 }
 
 /// Comes back from C onto the heap, for as long as `body` runs.
+#[inline]
+pub(crate) fn return_to_heap<T>(env: &mut Env<'static>, body: impl FnOnce(&mut Env<'static>) -> T) -> T {
+    let excursion = replace_innermost(env, NONE);
+    env.thread().leave_native();
+    let result = with_default_float_modes(|| body(env));
+    env.thread().enter_native();
+    replace_innermost(env, excursion);
+    result
+}
+
+/// The same for a function of JNI.
+#[inline]
 pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) -> T) -> T {
-    with_excursion(|excursion| {
-        // SAFETY: the `Env` is lent to the excursion for as long as that lasts.
-        let env = unsafe { &mut *excursion.env };
-        env.thread().leave_native();
-        let result = with_default_float_modes(|| body(env, excursion));
-        env.thread().enter_native();
-        result
-    })
+    in_excursion(|env, excursion| return_to_heap(env, |env| body(env, excursion)))
 }
 
 /// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked. It
@@ -95,7 +152,7 @@ pub(crate) fn attach(
     name: Option<&str>,
     group: impl for<'s> FnOnce(&Env<'s>) -> Option<Handle<'s>>,
 ) -> bool {
-    if !CURRENT.get().is_null() {
+    if attached().is_some() {
         return false;
     }
     let mut env = thread::attach_foreign(isolate, daemon);
@@ -106,7 +163,7 @@ pub(crate) fn attach(
         return false;
     }
     env.thread().enter_native();
-    CURRENT.set(Box::into_raw(Box::new(Excursion::new(Box::into_raw(Box::new(env)), None, true))));
+    Excursion::new(&env, None, true).lend(&env);
     detach_at_exit(SPARED_ROUNDS);
     true
 }
@@ -133,19 +190,15 @@ fn detach_at_exit(spared_rounds: usize) {
 
 /// Releases the monitors that JNI has entered. Fails if the thread is not attached, or has Java frames.
 pub(crate) fn detach() -> bool {
-    if CURRENT.get().is_null() || !with_excursion(|excursion| excursion.is_attachment) {
+    let Some(mut env) = attached().filter(|_| with_excursion(|excursion| excursion.is_attachment)) else {
         return false;
-    }
-    // SAFETY: `attach` made both boxes, and nothing refers to them any longer.
-    let (excursion, mut env) = unsafe {
-        let excursion = Box::from_raw(CURRENT.replace(ptr::null_mut()));
-        let env = *Box::from_raw(excursion.env);
-        (excursion, env)
     };
+    // SAFETY: `attach` has lent it.
+    let excursion = unsafe { Excursion::take(replace_innermost(&env, NONE)) };
     env.thread().leave_native();
     monitor::exit_all(&mut env);
-    let uncaught = excursion.exception.and_then(|exception| exception.get(&env));
-    let outcome = uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception)));
+    let outcome = excursion.throw_pending(&env);
+    drop(excursion);
     with_default_float_modes(|| thread::finish(&mut env, outcome));
     thread::detach(env);
     true

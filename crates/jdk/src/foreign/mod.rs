@@ -1,7 +1,7 @@
 //! The foreign function API, and what it shares with [JNI](crate::jni): leaving Java for C, and coming back.
 //!
-//! The JDK's linker works out where each argument goes. goblet keeps that plan as data and follows it at each call, so
-//! no code is generated for a signature.
+//! The JDK's linker works out where each argument goes. The VM makes a stub from that plan for a downcall
+//! ([`vm::c_calls`]). An upcall follows it as data.
 
 pub(crate) mod crossing;
 mod downcall;
@@ -12,7 +12,6 @@ use vm::{Env, Natives, natives};
 
 pub(crate) const NATIVES: &[Natives] = &[
     natives!("jdk/internal/vm/ForeignLinkerSupport", [("isSupported0", "()Z", |_: &mut Env| true)]),
-    downcall::LINKER,
     downcall::NATIVES,
     upcall::LINKER,
     upcall::STUBS,

@@ -6,10 +6,11 @@ use std::sync::Mutex;
 
 use target::host::c_abi::{Callback, Incoming};
 use vm::bindings::{JavaField, Object, call_regs, lambda_form, member_name, method_handle, resolved_method_name};
-use vm::{Env, Handle, Natives, Persistent, Result, Value, natives, nothing};
+use vm::c_calls::{Plan, Role};
+use vm::{Env, Handle, Natives, Persistent, Result, natives, nothing};
 
-use super::crossing::{attach, call_back, from_c, is_attached};
-use super::plan::{Plan, Role};
+use super::crossing::{attach, attached, from_c, is_attached, return_to_heap};
+use super::plan;
 
 pub(super) const LINKER: Natives = natives!(
     "jdk/internal/foreign/abi/UpcallLinker",
@@ -53,7 +54,7 @@ fn required<'s>(env: &Env<'s>, field: JavaField<Object>, object: Handle) -> Hand
 fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
     let (arguments, results) =
         (required(env, call_regs::ARG_REGS, registers), required(env, call_regs::RET_REGS, registers));
-    let plan = Plan::read(env, required(env, method_handle::TYPE, target), arguments, results);
+    let plan = plan::read(env, required(env, method_handle::TYPE, target), arguments, results);
     let (isolate, target) = (env.isolate(), Persistent::new(target));
     let Ok(callback) = Callback::new(move |incoming| receive(isolate, &target, &plan, incoming)) else { return 0 };
     let address = callback.address() as i64;
@@ -68,7 +69,7 @@ fn receive(isolate: &'static vm::Isolate, target: &Persistent, plan: &Plan, inco
         }
         vm::fatal("cannot attach the thread that made an upcall");
     }
-    call_back(|env, _| {
+    return_to_heap(&mut attached().expect("it has attached"), |env| {
         env.scope(|env| {
             // The JDK's wrapper catches what the program throws. C frames cannot be unwound for anything else.
             if let Err(throw) = invoke(env, target, plan, incoming) {
@@ -82,26 +83,27 @@ fn receive(isolate: &'static vm::Isolate, target: &Persistent, plan: &Plan, inco
 }
 
 fn invoke(env: &mut Env, target: &Persistent, plan: &Plan, incoming: &mut Incoming) -> Result<()> {
-    let target = target.get(env).expect("a strong root");
+    let target = target.get(env).expect("a strong root").get();
     let resolved = [method_handle::FORM, lambda_form::VMENTRY, member_name::METHOD]
         .into_iter()
-        .fold(target, |object, field| required(env, field, object));
-    let method = resolved_method_name::TARGET.get(resolved.get()).expect("a prepared form has a method");
+        .fold(target, |object, field| field.peek(object).expect("a prepared form has a method"));
+    let method = resolved_method_name::TARGET.get(resolved).expect("a prepared form has a method");
 
     // At most two registers hold a result, of sixteen bytes each.
     let mut buffer = [0u64; 4];
-    let mut arguments = vec![target.into()];
-    for &(kind, role) in &plan.parameters {
+    env.thread().set_argument(0, target.bits().into());
+    for (index, &(kind, role)) in plan.parameters.iter().enumerate() {
         let bits = match role {
             // SAFETY: the program vouches for the signature when it calls the restricted `upcallStub`.
             Role::Argument(location) => from_c(kind, unsafe { incoming.argument(location) }),
             _ => buffer.as_mut_ptr().expose_provenance() as u64,
         };
-        arguments.push(Value::from_bits(env, kind, bits));
+        env.thread().set_argument(index + 1, bits);
     }
-    let result = env.call(method, &arguments)?;
+    // SAFETY: the form's method takes the handle and then the parameters of its type, which are all primitive.
+    let result = unsafe { env.call_with_arguments_in_place(method) }?;
     for (register, offset) in plan.buffered_results() {
-        *incoming.registers.at(register) = if plan.results.len() == 1 { result.bits() } else { buffer[offset / 8] };
+        *incoming.registers.at(register) = if plan.results.len() == 1 { result } else { buffer[offset / 8] };
     }
     Ok(())
 }

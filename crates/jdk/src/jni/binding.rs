@@ -10,7 +10,7 @@ use vm::bindings::{class_loader, native_libraries};
 use vm::{Env, Kind, Link, LinkTable, Method, Result, Symbol, Value, isolate, monitor};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
-use crate::foreign::crossing::{from_c, is_float, run_c};
+use crate::foreign::crossing::{end_excursion, from_c, is_float, run_c};
 use crate::sys::library::Library;
 use crate::sys::path::c_string;
 
@@ -41,6 +41,7 @@ fn unwrapped_name(method: &Method) -> Option<&[u8]> {
 
 fn bind(method: Link<Method>, function: Option<usize>) {
     let mut bindings = isolate().state::<Bindings>().0.write().unwrap();
+    vm::c_calls::bind_jni(method, function);
     match function {
         Some(function) => bindings.insert(method, function),
         None => bindings.remove(&method),
@@ -142,7 +143,7 @@ pub(crate) fn call_in<'s>(
 fn call<'s>(env: &mut Env<'s>, function: usize, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
     let class = method.is_static().then(|| Value::from(env.mirror(method.holder)));
     let (mut call, mut assigner) = (Call::default(), Assigner::default());
-    *call.at(assigner.next(false)) = table::jni_env().0.expose_provenance().get() as u64;
+    *call.at(assigner.next(false)) = env_address() as u64;
     for &argument in class.iter().chain(arguments) {
         let location = assigner.next(matches!(argument, Value::Float(_) | Value::Double(_)));
         *call.at(location) = match argument {
@@ -162,6 +163,15 @@ fn call<'s>(env: &mut Env<'s>, function: usize, method: Link<Method>, arguments:
         Kind::Reference => Reference(bits as usize).to_value(env),
         kind => Value::from_bits(env, kind, from_c(kind, bits)),
     })
+}
+
+pub(crate) fn env_address() -> usize {
+    table::jni_env().0.expose_provenance().get()
+}
+
+/// Ends a call that a stub has made. Returns the object that C has returned as `result`.
+pub(crate) fn end_call(env: &mut Env, excursion: u64, result: u64) -> Result<u32> {
+    end_excursion(env, excursion, |env| vm::Handle::bits(Reference(result as usize).get(env)))
 }
 
 /// A `JNINativeMethod`.
@@ -204,7 +214,7 @@ pub(super) extern "C" fn register(
 
 pub(super) extern "C" fn unregister(_: Interface, class: Reference) -> i32 {
     perform(|env| {
-        class.class(env)?.methods.iter().for_each(|&method| bind(method, None));
+        class.class(env)?.methods.values().filter(|it| it.is_native()).for_each(|method| bind(method, None));
         Ok(())
     });
     super::OK

@@ -31,7 +31,7 @@ fn call<'s>(
         Kind::Reference => Reference(next(kind) as usize).to_value(env),
         _ => Value::from_bits(env, kind, from_c(kind, next(kind))),
     });
-    let arguments: Vec<_> = receiver.map(Value::from).into_iter().chain(parameters).collect();
+    let arguments: vm::Values = receiver.map(Value::from).into_iter().chain(parameters).collect();
     let method = match receiver {
         Some(receiver) if how == VIRTUAL => vm::link::select(env, receiver.class(), method)?,
         Some(_) => method,

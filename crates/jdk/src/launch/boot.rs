@@ -69,6 +69,14 @@ impl vm::Library for Library {
         crate::jni::call_foreign(env, method, arguments)
     }
 
+    fn jni_env(&self) -> usize {
+        crate::jni::env_address()
+    }
+
+    fn end_excursion(&self, env: &mut Env, excursion: u64, result: u64) -> Result<u32> {
+        crate::jni::end_call(env, excursion, result)
+    }
+
     fn before_collection(&self, env: &mut Env) {
         vm::thread::start_deferred(env);
         crate::process::signal::start_dispatcher_if_due();

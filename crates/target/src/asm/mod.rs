@@ -90,6 +90,11 @@ pub trait Instructions {
     fn call_c_anchored(&mut self, cell: Mem, anchor: Mem);
     /// At the entry: has the C function return to the caller.
     fn jump_to_c(&mut self, cell: Mem);
+    /// Puts an argument in place for a call of C. It may take the place of any register but [`Reg::TEMP`],
+    /// [`Reg::KEPT`] and the reserved ones. Stack arguments start at the stack pointer.
+    fn pass_to_c(&mut self, dst: Location, src: Reg);
+    /// Takes a result of the C function that has returned. No other result is lost if `dst` is one of those registers.
+    fn take_from_c(&mut self, dst: Reg, src: Location);
 }
 
 impl Assembler {

@@ -32,6 +32,16 @@ impl Reg {
     }
 }
 
+/// Where C passes a value of up to eight bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// By the register's number in instructions.
+    General(u8),
+    Vector(u8),
+    /// By eight-byte slot, from the first stack argument.
+    Stack(usize),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub(crate) u32);
 

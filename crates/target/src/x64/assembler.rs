@@ -11,7 +11,7 @@ use asm_x64::sequences;
 
 use super::{DESCRIPTION, REGISTERS};
 use crate::Target;
-use crate::asm::{Access, Cond, FloatOp, Instructions, IntOp, Label, Mem, Number, Reg, Size, Src};
+use crate::asm::{Access, Cond, FloatOp, Instructions, IntOp, Label, Location, Mem, Number, Reg, Size, Src};
 
 const SCRATCH: Gpr = Gpr::R11;
 const FLOAT_SCRATCH: [Xmm; 2] = [Xmm(0), Xmm(1)];
@@ -273,6 +273,22 @@ impl Instructions for Assembler {
 
     fn jump_to_c(&mut self, cell: Mem) {
         self.jump_at(cell);
+    }
+
+    fn pass_to_c(&mut self, dst: Location, src: Reg) {
+        match dst {
+            Location::General(number) => self.copy(Gpr(number), src.x64()),
+            Location::Vector(number) => self.code.bits_to_xmm(Qword, Xmm(number), src.x64()),
+            Location::Stack(slot) => self.code.store(Qword, Address::at(Gpr::RSP, 8 * slot as i32), src.x64()),
+        }
+    }
+
+    fn take_from_c(&mut self, dst: Reg, src: Location) {
+        match src {
+            Location::General(number) => self.copy(dst.x64(), Gpr(number)),
+            Location::Vector(number) => self.code.bits_from_xmm(Qword, dst.x64(), Xmm(number)),
+            Location::Stack(_) => unreachable!("a result is in a register"),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
-//! The machine code that every VM generates once: the interpreter and the stubs around it.
+//! The machine code that the VM generates: the interpreter, the stubs around it, and calls of C.
 
+pub mod c_calls;
 mod continuation;
 pub mod interpreter;
 pub mod stubs;

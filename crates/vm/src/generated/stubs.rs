@@ -15,7 +15,7 @@ use heap::range;
 use target::Target;
 use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
-use crate::bindings::{lambda_form, member_name, method_handle, resolved_method_name};
+use crate::bindings::{lambda_form, member_name, method_handle, native_entry_point, resolved_method_name};
 use crate::interpreter::barriers::load_reference;
 use crate::interpreter::emit::{
     ARG, BASE, KEPT, RESULT, SMALLEST_FRAME, SP, TEMP, THREAD, argument, at, jump_to_entry, local, object_field, select,
@@ -49,6 +49,22 @@ pub(crate) fn fill_process_page() {
     };
     // SAFETY: the page is mapped, and no generated code has run yet.
     unsafe { range::address(PROCESS_PAGE).cast::<ProcessPage>().write(page) };
+}
+
+/// Calls the function of a leaf, from a frame.
+pub(crate) fn call_leaf(asm: &mut Assembler, call: RuntimeCall) {
+    asm.call_c(leaf_slot(call));
+}
+
+fn leaf_slot(call: RuntimeCall) -> Mem {
+    process_slot(offset_of!(ProcessPage, leaves) + 8 * call as usize)
+}
+
+/// Has the runtime serve any other call, once the thread has its arguments and its newest frame.
+pub(crate) fn call_runtime(asm: &mut Assembler, call: RuntimeCall) {
+    asm.mov(ARG[0], THREAD);
+    asm.constant(ARG[1], call as u64);
+    asm.call_c(process_slot(offset_of!(ProcessPage, call_runtime)));
 }
 
 /// Makes the interpreter call [`crate::Tiering::hot_method`] on entering a method whose counter is at least `count`.
@@ -149,7 +165,7 @@ fn handler_stub(asm: &mut Assembler) -> Label {
     start
 }
 
-fn throw_if_pending(asm: &mut Assembler, handler: Label) {
+pub(crate) fn throw_if_pending(asm: &mut Assembler, handler: Label) {
     asm.load(Access::U32, TEMP, local(ThreadLocal::PendingException));
     asm.branch(Cond::Ne, Size::S32, TEMP, 0, handler);
 }
@@ -207,12 +223,14 @@ fn native_stub(asm: &mut Assembler, stubs: &Stubs, handler: Label) {
     throw_if_pending(asm, handler);
     asm.leave_frame(SMALLEST_FRAME);
     asm.ret();
+    mark(asm, &stubs.jni_return);
+    asm.trap();
 }
 
 fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
     let descriptor = call.descriptor();
     if !descriptor.safepoint {
-        return asm.jump_to_c(process_slot(offset_of!(ProcessPage, leaves) + 8 * call as usize));
+        return asm.jump_to_c(leaf_slot(call));
     }
     let frame_size = match descriptor.convention {
         Convention::Java => {
@@ -230,9 +248,7 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
     // A leaf method has no frame, so its call that throws finds the stack unaligned.
     asm.mov(KEPT[0], SP);
     asm.int(IntOp::And, Size::S64, SP, -(abi::frame::STACK_ALIGNMENT as i32));
-    asm.mov(ARG[0], THREAD);
-    asm.constant(ARG[1], call as u64);
-    asm.call_c(process_slot(offset_of!(ProcessPage, call_runtime)));
+    call_runtime(asm, call);
     asm.mov(SP, KEPT[0]);
     // Even a call that Java sees no exception from unwinds its thread when the isolate is torn down.
     throw_if_pending(asm, handler);
@@ -247,7 +263,7 @@ fn runtime_stub(asm: &mut Assembler, call: RuntimeCall, handler: Label) {
 
 /// Generates the linkers, which read fields of the JDK's classes.
 pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
-    for class in [lambda_form::CLASS, member_name::CLASS, resolved_method_name::CLASS] {
+    for class in [lambda_form::CLASS, member_name::CLASS, native_entry_point::CLASS, resolved_method_name::CLASS] {
         class.load(env)?;
     }
     let start = world().stubs.end();
@@ -275,7 +291,7 @@ fn assemble_linkers(target: Target, stubs: &Stubs) -> Vec<u8> {
     for &linker in Linker::ALL {
         asm.align(code::ALIGNMENT);
         stubs.linkers[linker as usize].store(start + asm.position(), Relaxed);
-        if linker != Linker::Static {
+        if !matches!(linker, Linker::Static | Linker::Native) {
             asm.branch(Cond::Eq, Size::S32, ARG[0], 0, null);
         }
         if linker == Linker::InvokeBasic {
@@ -283,8 +299,15 @@ fn assemble_linkers(target: Target, stubs: &Stubs) -> Vec<u8> {
             follow(asm, RESULT, vmentry);
         } else {
             store_register_arguments(asm, REGISTER_ARGUMENTS);
-            asm.load(Access::U16, RESULT, at(RESULT, offset_of!(Method, argument_count)));
-            asm.load(Access::U32, RESULT, Mem::indexed(THREAD, RESULT, 3, ThreadLocal::Arguments.offset() as i32 - 8));
+            asm.load(Access::U16, TEMP, at(RESULT, offset_of!(Method, argument_count)));
+            let last = Mem::indexed(THREAD, TEMP, 3, ThreadLocal::Arguments.offset() as i32 - 8);
+            if linker == Linker::Native {
+                // The stub finds all arguments in the thread, and the linker's method where it was.
+                asm.load(Access::U32, TEMP, last);
+                asm.jump_at(object_field(TEMP, native_entry_point::DOWNCALL_STUB_ADDRESS.offset()));
+                continue;
+            }
+            asm.load(Access::U32, RESULT, last);
         }
         follow(asm, RESULT, method);
         asm.load(Access::U32, RESULT, object_field(RESULT, vmtarget));

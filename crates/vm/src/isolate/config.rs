@@ -31,6 +31,17 @@ pub trait Library: Any + Send + Sync {
         None
     }
 
+    /// The calling thread's `JNIEnv *`.
+    fn jni_env(&self) -> usize {
+        0
+    }
+
+    /// A stub's call of C has returned. Frees what `ThreadLocal::Excursion` then held, and throws the exception that C
+    /// has left. Returns the object that `result` names, which is a `jobject`. This must reach no safepoint.
+    fn end_excursion(&self, _: &mut Env, _excursion: u64, _result: u64) -> Result<u32> {
+        Ok(0)
+    }
+
     /// A collection is about to run, whose findings the library's threads must then take.
     fn before_collection(&self, _: &mut Env) {}
 

@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "enters generated code")]
 
 use heap::range;
+use smallvec::SmallVec;
 
 use crate::bindings::{Constructor, JavaClass, JavaMethod, StaticMethod};
 use crate::isolate::thread::Thread;
@@ -9,20 +10,31 @@ use crate::link::{find_method, select};
 use crate::meta::note;
 use crate::{Class, Env, Handle, Link, Method, Result, Symbol, Throw, Value, world};
 
+/// The arguments of a call.
+pub type Values<'s> = SmallVec<[Value<'s>; 8]>;
+
 impl<'s> Env<'s> {
     /// Runs exactly `method`, whose class must be initialized if it is static. The receiver is the first argument.
     pub fn call(&mut self, method: Link<Method>, arguments: &[Value]) -> Result<Value<'s>> {
         assert_eq!(arguments.len(), usize::from(method.argument_count), "arguments for {method}");
+        arguments.iter().enumerate().for_each(|(index, value)| self.thread().set_argument(index, value.bits()));
+        // SAFETY: they are.
+        let bits = unsafe { self.call_with_arguments_in_place(method) }?;
+        Ok(Value::from_bits(self, method.result, bits))
+    }
+
+    /// The same, for the bits of the result.
+    ///
+    /// # Safety
+    /// The thread's [arguments](Thread::set_argument) are the method's.
+    #[inline]
+    pub unsafe fn call_with_arguments_in_place(&mut self, method: Link<Method>) -> Result<u64> {
         debug_assert!(!self.has_exception(), "calling {method} with an exception pending");
-        let thread = self.thread();
-        arguments.iter().enumerate().for_each(|(index, value)| thread.set_argument(index, value.bits()));
-        // SAFETY: the entry stub has this signature, and the method's arguments are in place.
-        let bits = unsafe {
-            let enter: extern "C" fn(&Thread, u64, usize) -> u64 =
-                std::mem::transmute(range::address(world().stubs.enter()));
-            enter(thread, method.offset().into(), range::base())
-        };
-        if self.has_exception() { Err(Throw) } else { Ok(Value::from_bits(self, method.result, bits)) }
+        // SAFETY: the entry stub has this signature.
+        let enter: extern "C" fn(&Thread, u64, usize) -> u64 =
+            unsafe { std::mem::transmute(range::address(world().stubs.enter())) };
+        let bits = enter(self.thread(), method.offset().into(), range::base());
+        if self.has_exception() { Err(Throw) } else { Ok(bits) }
     }
 
     /// The method that `class` declares or inherits.
@@ -41,7 +53,7 @@ impl<'s> Env<'s> {
     /// Calls what `receiver` selects for `method`.
     pub fn call_virtual(&mut self, method: Link<Method>, receiver: Handle, rest: &[Value]) -> Result<Value<'s>> {
         let selected = select(self, receiver.class(), method)?;
-        self.call(selected, &[&[receiver.into()], rest].concat())
+        self.call(selected, &std::iter::once(receiver.into()).chain(rest.iter().copied()).collect::<Values>())
     }
 }
 

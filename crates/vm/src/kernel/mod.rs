@@ -7,7 +7,7 @@
 mod allocate;
 pub mod backtrace;
 mod boxes;
-mod call;
+pub(crate) mod call;
 mod exception;
 pub mod link;
 pub mod metaspace;

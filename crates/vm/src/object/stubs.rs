@@ -16,13 +16,14 @@ pub enum Linker {
     Special,
     Virtual,
     Interface,
+    Native,
 }
 
 impl Linker {
-    pub const ALL: &[Self] = &[Self::InvokeBasic, Self::Static, Self::Special, Self::Virtual, Self::Interface];
+    pub const ALL: &[Self] = &[Self::InvokeBasic, Self::Static, Self::Special, Self::Virtual, Self::Interface, Self::Native];
 
     pub fn name(self) -> &'static str {
-        ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface"][self as usize]
+        ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface", "linkToNative"][self as usize]
     }
 }
 
@@ -62,6 +63,8 @@ stubs! {
     native_entry,
     /// The return address in `native_entry`.
     native_return,
+    /// Stands for the return address into a native frame whose references lie below it. Nothing runs here.
+    jni_return,
     /// The entry of every interpreted method, and the start of the interpreter.
     interpreter_entry,
     interpreter_landing_pad,

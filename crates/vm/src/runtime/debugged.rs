@@ -142,7 +142,7 @@ pub(crate) extern "C" fn call_runtime(thread: &'static Thread, call: usize) -> u
             (RuntimeCall::Deoptimize, _) => Pause::None,
             (_, false) => return report(env, Throw, call == RuntimeCall::Throw),
             (RuntimeCall::Poll | RuntimeCall::EntryPoll, _) => Pause::Poll,
-            (RuntimeCall::MonitorEnter, _) if !env.has_exception() => Pause::Call,
+            (RuntimeCall::MonitorEnter | RuntimeCall::ReturnFromC, _) if !env.has_exception() => Pause::Call,
             _ => Pause::None,
         };
         debugger.attend(env, pause);

@@ -3,6 +3,7 @@
 
 mod bulk;
 pub(crate) mod debugged;
+pub mod excursion;
 mod fault;
 pub(crate) mod native;
 mod observe;
@@ -20,7 +21,7 @@ use crate::link::{self, Callee, messages};
 use crate::meta::Use;
 use crate::stack::interpreted::newest_frame;
 use crate::thread::Thread;
-use crate::{Class, Env, Handle, Link, Method, Result, Returned, isolate, math, monitor};
+use crate::{Class, Env, Handle, Link, Method, Result, Returned, Throw, isolate, math, monitor};
 
 /// Runs `body` in a scope of handles. If it throws, this leaves in the thread where the stub must go on.
 #[inline]
@@ -193,6 +194,8 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
             unwind::deoptimize(env, frame, None).map(|()| 0).inspect_err(|_| env.thread().pop_frames_through(frame))
         }
         RuntimeCall::Observe => observe::show_instruction(env).into_bits(env),
+        RuntimeCall::ReturnFromC if env.has_exception() => Err(Throw),
+        RuntimeCall::ReturnFromC => Ok(0),
         RuntimeCall::DigestInPieces | RuntimeCall::GhashInPieces | RuntimeCall::AesInPieces => {
             bulk::crypto::in_pieces(env, call)
         }
@@ -311,6 +314,6 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::FloatFma => float_fma as _,
         RuntimeCall::CopyBytes => libc::memmove as _,
         RuntimeCall::CopyReferences => copy_references as _,
-        _ => return bulk::leaf(call),
+        _ => return bulk::leaf(call).or_else(|| excursion::leaf(call)),
     })
 }

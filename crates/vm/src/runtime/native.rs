@@ -1,7 +1,7 @@
 //! Native methods: how arguments and results cross into Rust.
 
 use crate::meta::MethodFlags;
-use crate::{Class, Env, Handle, Kind, Link, Method, Native, Result, Value};
+use crate::{Class, Env, Handle, Kind, Link, Method, Native, Result, Value, Values};
 
 /// Builds a [`Natives`]: `natives!("java/lang/Object", [("hashCode", "()I", hash_code)])`.
 ///
@@ -204,7 +204,7 @@ pub(crate) fn call(env: &mut Env, method: Link<Method>) -> Result<u64> {
 fn call_unbound(env: &mut Env, method: Link<Method>) -> Result<u64> {
     let values =
         method.arguments().enumerate().map(|(at, kind)| Value::from_bits(env, kind, env.thread().argument(at)));
-    let arguments: Vec<Value> = values.collect();
+    let arguments: Values = values.collect();
     if method.is_abstract() || method.flags.has(MethodFlags::OVERPASS) {
         return crate::link::complete_call(env, method, &arguments).map(Value::bits);
     }

@@ -5,14 +5,14 @@ use std::fmt;
 use std::sync::atomic::Ordering;
 
 use abi::ThreadLocal::{CarrierThread, CurrentThread, LastJavaFrame};
-use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
+use abi::frame::{MIN_SIZE, RETURN_ADDRESS_SIZE, return_slot_into, sp_above};
 use heap::range;
 use target::Target;
 
 use crate::isolate::thread::{KnownRoots, Thread};
 use crate::meta::{Arena, CompiledMethod, Root, StackMap};
 use crate::stack::interpreted::InterpretedFrame;
-use crate::{Class, Link, Method, code, world};
+use crate::{Class, Kind, Link, Method, code, world};
 
 const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
 
@@ -20,7 +20,7 @@ const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
 pub enum FrameKind {
     Interpreted(InterpretedFrame),
     Compiled(Link<CompiledMethod>, Link<StackMap>),
-    /// A method that the runtime implements. The frame is one word, which links to it.
+    /// A method that the runtime or C implements. The frame is one word, which links to it.
     Native(Link<Method>),
     /// Rust called Java here. The frame's first word is the `LastJavaFrame` of that time.
     Entry,
@@ -70,7 +70,7 @@ impl Frame {
         let kind = if stubs.is_in_interpreter(pc) {
             // SAFETY: the interpreter only calls out of a complete frame.
             FrameKind::Interpreted(unsafe { InterpretedFrame::at(sp) })
-        } else if pc == stubs.native_return() || pc == stubs.continuation_return() {
+        } else if pc == stubs.native_return() || pc == stubs.jni_return() || pc == stubs.continuation_return() {
             // SAFETY: the native stub put the method in its frame.
             return Some(unsafe { Self::native_at(sp) });
         } else if pc == stubs.entry_return() {
@@ -94,15 +94,25 @@ impl Frame {
         Self { sp, kind: FrameKind::Native(unsafe { Link::from_offset(word(sp) as u32) }.expect("a method")) }
     }
 
+    /// How far below the frame of a JNI method its stub keeps an argument that is a reference. The class of a static
+    /// method counts as one more argument. C is given these addresses.
+    pub(crate) const fn jni_reference_depth(index: usize) -> usize {
+        RETURN_ADDRESS_SIZE as usize + size_of::<u32>() * (index + 1)
+    }
+
+    fn returns_to(&self, stub: u32) -> bool {
+        word(return_slot_into(self.sp)) == range::address(stub).addr()
+    }
+
     /// Whether the newer frames are those of a continuation.
     pub(crate) fn enters_continuation(&self) -> bool {
-        word(return_slot_into(self.sp)) == range::address(world().stubs.continuation_return()).addr()
+        self.returns_to(world().stubs.continuation_return())
     }
 
     /// Whether the frame is deoptimized when its call returns or throws.
     pub fn is_marked(&self) -> bool {
         matches!(self.kind, FrameKind::Compiled(code, stack_map)
-            if word(return_slot_into(self.sp)) != range::address(code.start + stack_map.return_offset).addr())
+            if !self.returns_to(code.start + stack_map.return_offset))
     }
 
     /// Makes the call of a compiled frame return to `entry`, an offset in its code. The highest word of the frame keeps
@@ -194,6 +204,14 @@ impl Frame {
                         None => self.saved_register(bit),
                     };
                     // SAFETY: the map names this slot, and its thread is stopped.
+                    visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(address) });
+                }
+            }
+            FrameKind::Native(method) if self.returns_to(world().stubs.jni_return()) => {
+                let kinds = method.arguments().chain(method.is_static().then_some(Kind::Reference));
+                for (index, _) in kinds.enumerate().filter(|&(_, kind)| kind == Kind::Reference) {
+                    let address = self.sp - Self::jni_reference_depth(index);
+                    // SAFETY: the stub has filled this slot, and its thread is stopped.
                     visit(unsafe { &mut *std::ptr::with_exposed_provenance_mut(address) });
                 }
             }

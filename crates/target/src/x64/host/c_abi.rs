@@ -10,15 +10,7 @@ use std::mem::offset_of;
 use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
 
-/// Where a value of up to eight bytes is passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Location {
-    /// By the register's number in instructions.
-    General(u8),
-    Vector(u8),
-    /// By eight-byte slot, from the first stack argument.
-    Stack(usize),
-}
+pub use crate::asm::Location;
 
 const RAX: usize = 0;
 /// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.

@@ -194,8 +194,7 @@ fn code_offset(address: usize) -> Option<u32> {
 
 /// Gives this thread a stack for signal handlers, so that C code which overflows the real one is reported too. Java
 /// frames never do, so a thread needs it only once it calls a native library.
-#[inline]
-pub fn prepare_for_native_code() {
+pub(crate) fn prepare_for_native_code() {
     thread_local!(static STACK: SignalStack = SignalStack::install());
     _ = STACK.try_with(|_| ());
 }

@@ -1,5 +1,6 @@
 //! How an OS thread gets onto its isolate's list of threads, and off it.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,6 +8,21 @@ use abi::ThreadLocal::{PollLimit, StackLimit};
 
 use super::{Thread, threads};
 use crate::{Env, Isolate};
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
+}
+
+impl Env<'static> {
+    /// An `Env` for the calling thread, if that is attached. It is for code that C calls.
+    ///
+    /// # Safety
+    /// As for [`Env::alias`], with each other `Env` of the thread. It is not used once the thread has detached.
+    #[inline]
+    pub unsafe fn of_current_thread() -> Option<Self> {
+        CURRENT.get().map(Env::new)
+    }
+}
 
 /// Lists the calling thread. Its Java frames may reach down to `limit`.
 pub(crate) fn join(isolate: &'static Isolate, limit: usize, daemon: bool) -> Env<'static> {
@@ -27,7 +43,9 @@ pub(crate) fn enter(thread: &Arc<Thread>, limit: usize) -> Env<'static> {
     thread.word(PollLimit).store(u64::MAX, Relaxed);
     thread.leave_native();
     // SAFETY: the list keeps the thread alive until `leave`, which takes the `Env`.
-    Env::new(unsafe { &*Arc::as_ptr(thread) })
+    let thread = unsafe { &*Arc::as_ptr(thread) };
+    thread.outer.set(CURRENT.replace(Some(thread)));
+    Env::new(thread)
 }
 
 /// Undoes those. `last` runs while the list is locked.
@@ -38,6 +56,7 @@ pub(crate) fn leave(env: Env, last: impl FnOnce(&Env)) {
     threads.set_live(&thread, false);
     threads.all.retain(|other| !Arc::ptr_eq(other, &thread));
     drop(threads);
+    CURRENT.set(thread.outer.take());
     thread.enter_native();
     thread.isolate.threads.ended.notify_all();
     drop(thread.entered.take());

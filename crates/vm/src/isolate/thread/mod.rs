@@ -18,7 +18,7 @@ use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
 use heap::ObjRef;
 pub use safepoint::{Counts, all_threads, counts, hold_in_native, reset_peak, stop_the_world};
-pub(crate) use safepoint::{Stopper, ThreadList, Threads, threads};
+pub(crate) use safepoint::{IN_NATIVE, Stopper, ThreadList, Threads, threads};
 pub use waits::Waits;
 
 use super::handle::Handles;
@@ -74,6 +74,8 @@ pub struct Thread {
     // Only the thread itself uses the rest, and the collector while the thread is stopped.
     /// Keeps the OS thread in the isolate while it is attached.
     pub(crate) entered: Cell<Option<Entered<'static>>>,
+    /// What the OS thread was in another isolate, before it became this one.
+    outer: Cell<Option<&'static Thread>>,
     handles: Handles,
     lock_stack: UnsafeCell<Vec<u64>>,
     hash_state: Cell<u32>,
@@ -101,6 +103,7 @@ impl Thread {
             isolate,
             awaited: AtomicPtr::default(),
             entered: Cell::new(None),
+            outer: Cell::new(None),
             permit: Event::default(),
             wakeup: Event::default(),
             blocked_on: AtomicU32::new(0),

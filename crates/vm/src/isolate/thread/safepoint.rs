@@ -15,13 +15,17 @@ use super::Thread;
 use super::event::{futex_wait, futex_wake};
 use crate::Env;
 
-/// Bits of `Status`.
-const IN_NATIVE: u32 = 1;
-const STOP: u32 = 2;
+/// Bits of `Status`. The first has the lowest byte to itself, so that generated code can set it with a store.
+pub(crate) const IN_NATIVE: u32 = 1;
+const STOP: u32 = 1 << 8;
 /// The thread sleeps until `STOP` is cleared.
-const WAITING: u32 = 4;
+const WAITING: u32 = 1 << 9;
 /// The thread has stayed in native state since [`Thread::note_roots`].
-const UNCHANGED: u32 = 8;
+const UNCHANGED: u32 = 1 << 10;
+
+/// Generated code enters native state without a fence, so it can miss a request that comes at that very moment. The
+/// thread that waits for it then looks again after this long.
+const RECHECK_INTERVAL: Duration = Duration::from_millis(1);
 
 /// The threads of an isolate.
 #[derive(Default)]
@@ -109,8 +113,13 @@ impl Thread {
     #[inline]
     pub fn enter_native(&self) {
         if self.int(Status).fetch_or(IN_NATIVE, SeqCst) & STOP != 0 {
-            futex_wake(self.int(Status));
+            self.wake_stopper();
         }
+    }
+
+    /// Tells whoever is stopping the world that this thread is in native state.
+    pub(crate) fn wake_stopper(&self) {
+        futex_wake(self.int(Status));
     }
 
     /// Undoes [`Thread::enter_native`], once the world is not stopped.
@@ -210,7 +219,7 @@ impl Stopper {
         };
         for thread in running.iter().filter(is_other) {
             while thread.int(Status).load(SeqCst) & IN_NATIVE == 0 {
-                futex_wait(thread.int(Status), STOP, None);
+                futex_wait(thread.int(Status), STOP, Some(RECHECK_INTERVAL));
             }
         }
         let times = start.map(|start| [start, isolate.heap.age()]);

@@ -26,10 +26,7 @@ pub fn is_signature_polymorphic(class: Link<Class>, name: Symbol) -> bool {
 
 /// The `invokeBasic` or `linkTo…` method for a descriptor. Descriptors that travel alike share one.
 pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
-    let linker = Linker::ALL.iter().copied().find(|linker| name == linker.name());
-    if linker.is_none() && name != "linkToNative" {
-        return None;
-    }
+    let linker = Linker::ALL.iter().copied().find(|linker| name == linker.name())?;
     let erase = |kind: Kind| match kind.on_stack() {
         Kind::Reference => b"Ljava/lang/Object;".to_vec(),
         kind => vec![kind.letter()],
@@ -41,18 +38,11 @@ pub fn linker(name: Symbol, descriptor: Symbol) -> Option<Link<Method>> {
     Some(world().linkers.find(hash, matches).unwrap_or_else(|| {
         let access = access::NATIVE
             | access::SYNTHETIC
-            | if linker == Some(Linker::InvokeBasic) { access::FINAL } else { access::STATIC };
+            | if linker == Linker::InvokeBasic { access::FINAL } else { access::STATIC };
         let info = Arena::PERMANENT.add(MethodInfo::default());
         let mut method = blank_method(Arena::PERMANENT, Known::MethodHandle.class(), name, descriptor, access, info);
-        method.flags = MethodFlags::HIDDEN | MethodFlags::RUNTIME;
-        if let Some(linker) = linker {
-            method.flags |= MethodFlags::LINKER;
-            method.set_entry(world().stubs.linker(linker));
-        } else {
-            // `linkToNative` is no jump but a native, which serves every descriptor.
-            let declared = method.holder.methods.iter().find(|declared| declared.name == name);
-            method.frame_size = declared.map_or(0, |declared| declared.frame_size);
-        }
+        method.flags = MethodFlags::HIDDEN | MethodFlags::RUNTIME | MethodFlags::LINKER;
+        method.set_entry(world().stubs.linker(linker));
         world().linkers.find_or_add(Arena::PERMANENT, hash, matches, || Arena::PERMANENT.add(method))
     }))
 }
