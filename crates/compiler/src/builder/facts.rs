@@ -238,17 +238,17 @@ impl Builder<'_> {
         if ty.is_floating() {
             return Some(compare_floats(condition, constants.0?.as_floating()?, constants.1?.as_floating()?));
         }
+        let is_known = |it: Condition| self.find_equal(Op::Compare(it), Type::Void, &[a.min(b), a.max(b)]).is_some();
+        let learned = || is_known(condition).then_some(true).or(is_known(condition.negated(ty)).then_some(false));
         if condition.is_about_overflow() {
-            let is_known =
-                |it: Condition| self.find_equal(Op::Compare(it), Type::Void, &[a.min(b), a.max(b)]).is_some();
-            let learned = || is_known(condition).then_some(true).or(is_known(condition.negated(ty)).then_some(false));
             return decide_overflow(condition, ty, self.range(a), self.range(b)).or_else(learned);
         }
         if matches!(condition, Condition::NoBits | Condition::AnyBits) {
             let bits = super::ranges::binary(Binary::And, ty, self.range(a), self.range(b));
             return Orders::possible(bits, Range::new(0, 0))
                 .decide(Condition::Eq)
-                .map(|none| none == (condition == Condition::NoBits));
+                .map(|none| none == (condition == Condition::NoBits))
+                .or_else(learned);
         }
         let equal = match constants {
             _ if a == b => Some(true),
@@ -308,7 +308,7 @@ impl Builder<'_> {
     pub(crate) fn learn(&mut self, condition: Condition, a: Value, b: Value) {
         let ty = self.graph.ty(a);
         let Some(block) = self.current else { return };
-        if condition.is_about_overflow() {
+        if !condition.is_order() {
             self.record_equal(Op::Compare(condition), Type::Void, &[a.min(b), a.max(b)], a);
         }
         if ty.is_floating() || !condition.is_order() {

@@ -1,10 +1,11 @@
-//! The one analysis of loops. Hoisting, peeling, unrolling, range-check elimination, vectors, strip mining and polls
-//! all ask it.
+//! The one analysis of loops. Hoisting, peeling, unswitching, unrolling, range-check elimination, vectors, strip mining
+//! and polls all ask it.
 //!
 //! | Question | Answer |
 //! |---|---|
 //! | How do loops nest? | [`Cfg::loops`] |
 //! | Which blocks, entries, latches and exits has a loop? What is invariant in it? | [`Loop`] |
+//! | Which of its own values and branches are the same in each iteration? | [`Invariance`] |
 //! | Which values step by a constant? | [`Basic`] and [`Induction`] in `induction.rs` |
 //! | Which checks and exits bound such a value? What is the constant trip count? | [`Test`] in `trips.rs` |
 //! | How many iterations may run without a poll? | [`Loop::strip_length`] |
@@ -18,6 +19,7 @@
 //! - **An irreducible graph has no loops here.**
 
 mod induction;
+mod invariance;
 mod preheader;
 mod trips;
 
@@ -26,6 +28,7 @@ use std::cell::OnceCell;
 use cranelift_entity::EntitySet;
 
 pub(crate) use induction::{Basic, Induction, Inductions};
+pub(crate) use invariance::Invariance;
 pub(crate) use preheader::Preheader;
 pub(crate) use trips::{Guard, Test};
 
@@ -97,6 +100,12 @@ impl<'a> Loop<'a> {
 
     pub(crate) fn only_latch(&self) -> Option<Block> {
         if let &[latch] = self.latches { Some(latch) } else { None }
+    }
+
+    /// The poll, if it is the first node. Its state then names only the header's parameters and values from outside the
+    /// loop, and so describes the frame between any two iterations.
+    pub(crate) fn leading_poll(&self, graph: &Graph) -> Option<Value> {
+        graph[self.header].nodes.first().copied().filter(|&node| graph[node].op == Op::Poll)
     }
 
     /// The edges out of the loop: each a block, and the position of a successor.

@@ -45,6 +45,21 @@ impl<'a> Preheader<'a> {
         self.binary(Binary::Add, first, distance)
     }
 
+    /// The sum of an invariant or an induction variable over an unsigned number of iterations.
+    pub(crate) fn sum(&mut self, value: Value, iterations: Value) -> Value {
+        let (first, ty) = (self.first(value), self.graph.ty(value));
+        let count = self.resize(iterations, ty);
+        let flat = self.binary(Binary::Mul, count, first);
+        let Some(induction) = self.inductions.get(value) else { return flat };
+        // `n * (n - 1) / 2`, with the even factor halved first, so that the product may wrap.
+        let half = self.binary_with(Binary::UShr, iterations, 1);
+        let (half, below) = (self.resize(half, ty), self.binary_with(Binary::Add, count, -1));
+        let odd = self.binary_with(Binary::Or, below, 1);
+        let steps = self.binary(Binary::Mul, half, odd);
+        let rise = self.binary_with(Binary::Mul, steps, induction.stride);
+        self.binary(Binary::Add, flat, rise)
+    }
+
     /// An unsigned number of iterations from the first on, all of which pass all of the tests. It is a `long` only if
     /// [each test counts in `long`s](Test::count_type). There must be a test.
     ///
@@ -54,7 +69,8 @@ impl<'a> Preheader<'a> {
         let mut distances = SmallVec::<[(u64, Value); 2]>::new();
         for test in tests {
             let no_wrap = test.induction.widened.map(|narrow| (narrow, Condition::Ge, self.int(i32::MIN)));
-            for (value, condition, bound) in std::iter::once((test.value, test.condition, test.bound)).chain(no_wrap) {
+            let own = (!test.is_of_bits()).then_some((test.value, test.condition, test.bound));
+            for (value, condition, bound) in own.into_iter().chain(no_wrap) {
                 let (step, distance) = (self.stride(value).unsigned_abs(), self.distance(value, condition, bound));
                 let ty = self.graph.ty(distance);
                 match distances.iter_mut().find(|it| it.0 == step && self.graph.ty(it.1) == ty) {
@@ -70,7 +86,12 @@ impl<'a> Preheader<'a> {
             let steps = if self.graph.ty(steps) == ty { steps } else { self.at_most(steps, i32::MAX) };
             count = Some(count.map_or(steps, |count| self.unsigned_min(count, steps)));
         }
-        count.expect("a counted loop has a test")
+        let (mut count, zero) = (count.unwrap_or_else(|| self.integer(ty, i32::MAX.into())), self.integer(ty, 0));
+        for test in tests.iter().filter(|test| test.is_of_bits()) {
+            let first = self.first(test.value);
+            count = self.select(test.condition, [first, test.bound, count, zero]);
+        }
+        count
     }
 
     fn stride(&self, value: Value) -> i64 {
@@ -84,13 +105,31 @@ impl<'a> Preheader<'a> {
         if condition == Condition::ULt {
             bound = self.select(Condition::Ge, [bound, zero, bound, zero]);
         }
-        let end = match End::of(condition, ty, stride) {
-            End::Bound(offset) => self.binary_with(Binary::Add, bound, offset),
-            End::Wrapped(end) => self.integer(ty, end),
-        };
+        let end = self.end(condition, bound, stride);
         let (high, low) = if stride > 0 { (end, first) } else { (first, end) };
         let distance = self.binary(Binary::Sub, high, low);
         self.select(condition, [first, bound, distance, zero])
+    }
+
+    /// The first value beyond those that pass a test, in the direction of the stride.
+    fn end(&mut self, condition: Condition, bound: Value, stride: i64) -> Value {
+        let ty = self.graph.ty(bound);
+        let Range { min, max } = Range::full(ty);
+        match (condition, self.graph.as_integer(bound)) {
+            (Condition::ProductFits, Some(factor)) => {
+                self.integer(ty, (if stride > 0 { max } else { min } / factor).wrapping_add(stride.signum()))
+            }
+            (Condition::SumFits, _) => {
+                let (wrapped, ahead) = if stride > 0 { (min, Condition::Gt) } else { (max, Condition::Lt) };
+                let (wrapped, zero) = (self.integer(ty, wrapped), self.integer(ty, 0));
+                let addend = self.select(ahead, [bound, zero, bound, zero]);
+                self.binary(Binary::Sub, wrapped, addend)
+            }
+            _ => match End::of(condition, ty, stride) {
+                End::Bound(offset) => self.binary_with(Binary::Add, bound, offset),
+                End::Wrapped(end) => self.integer(ty, end),
+            },
+        }
     }
 
     /// `ceil(distance / step)`. It may be less for a distance beyond the greatest signed number.

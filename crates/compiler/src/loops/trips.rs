@@ -9,11 +9,14 @@
 //! i >= 0, rising by 2      passes ceil((MAX + 1 - first) / 2) times, and then i wraps
 //! ```
 //!
+//! The values whose sum with an invariant, or product with a constant, does not overflow are such an interval too. A
+//! test of alignment is none, but if the stride keeps the tested bits, it passes in all iterations or in none.
+//!
 //! A variable that jumps over the failing values passes for longer. So a count is a lower bound, unless stated.
 
 use super::induction::wrap;
 use super::{Induction, Inductions, Loop};
-use crate::ir::{Block, Condition, Exit, Graph, Op, Range, Type, Value};
+use crate::ir::{Binary, Block, Condition, Constant, Exit, Graph, Op, Range, Type, Value};
 
 /// What performs a test.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +34,8 @@ pub(crate) struct Test {
     pub(crate) guard: Guard,
     pub(crate) value: Value,
     pub(crate) induction: Induction,
-    /// An order, or `Ne`.
+    /// An order, `Ne`, `SumFits`, or `ProductFits` with a positive constant. Or a test of bits that no iteration changes,
+    /// in a value that may only be made from the induction variable.
     pub(crate) condition: Condition,
     pub(crate) bound: Value,
 }
@@ -64,11 +68,14 @@ impl Inductions {
         let mut tests = Vec::new();
         for &block in &of.blocks {
             let mut consider = |guard, condition: Condition, value: Value, bound: Value| {
-                if let Some(induction) = self.get(value)
-                    && condition.is_order()
-                    && condition != Condition::Eq
-                    && of.is_invariant(graph, bound)
-                {
+                let induction = match (condition, graph.as_integer(bound)) {
+                    (Condition::NoBits | Condition::AnyBits, Some(mask @ 1..)) => {
+                        self.keeping_low_bits(graph, of, value, mask.ilog2() + 1)
+                    }
+                    (Condition::ProductFits, Some(1..)) | (Condition::SumFits, _) => self.get(value),
+                    _ => self.get(value).filter(|_| condition.is_order() && condition != Condition::Eq),
+                };
+                if let Some(induction) = induction.filter(|_| of.is_invariant(graph, bound)) {
                     tests.push(Test { block, guard, value, induction, condition, bound });
                 }
             };
@@ -85,9 +92,33 @@ impl Inductions {
         }
         tests
     }
+
+    /// The induction variable that a value is, or combines bit by bit with an invariant, if its stride leaves so many
+    /// low bits as they are.
+    fn keeping_low_bits(&self, graph: &Graph, of: &Loop, value: Value, bits: u32) -> Option<Induction> {
+        let node = &graph[value];
+        let induction = match (node.op, &node.args[..]) {
+            (Op::Binary(Binary::And | Binary::Or | Binary::Xor), &[a, b]) => {
+                [(a, b), (b, a)].into_iter().find(|pair| of.is_invariant(graph, pair.1)).and_then(|it| self.get(it.0))
+            }
+            _ => self.get(value),
+        };
+        induction.filter(|it| it.stride.trailing_zeros() >= bits)
+    }
 }
 
 impl Test {
+    /// One that no iteration runs, and that passes for as long as an induction variable follows its formula.
+    pub(crate) fn of_formula(graph: &mut Graph, of: &Loop, value: Value, induction: Induction) -> Self {
+        let (bound, guard) = (graph.constant(Constant::zero(graph.ty(value))), Guard::Branch { stays: 0 });
+        Self { block: of.header, guard, value, induction, condition: Condition::NoBits, bound }
+    }
+
+    /// Whether it has the same outcome in each iteration.
+    pub(crate) fn is_of_bits(&self) -> bool {
+        matches!(self.condition, Condition::NoBits | Condition::AnyBits)
+    }
+
     /// The type in which the test counts iterations.
     pub(crate) fn count_type(&self, graph: &Graph) -> Type {
         graph.ty(self.induction.widened.unwrap_or(self.value))
@@ -96,7 +127,7 @@ impl Test {
     /// Exactly how many iterations pass before one fails, if the first value and the bound are constants.
     pub(crate) fn constant_trips(&self, graph: &Graph) -> Option<u64> {
         let Induction { stride, first: Some(first), widened: None, .. } = self.induction else { return None };
-        let (ty, bound) = (graph.ty(self.value), graph.as_integer(self.bound)?);
+        let (ty, bound) = (graph.ty(self.value), graph.as_integer(self.bound).filter(|_| self.condition.is_order())?);
         if !self.holds(first, bound) {
             return Some(0);
         }

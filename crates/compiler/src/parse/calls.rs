@@ -65,7 +65,7 @@ impl Parser<'_, '_> {
                 if self.unit.options.instrument {
                     self.check_receiver(&args, interface, false);
                 }
-                self.count_receiver(args[0], Some(dispatch));
+                self.count_receiver(args[0], |b| b.emit(Op::SelectMethod(dispatch), Type::Int, &args[..1], Stamp::Any));
                 self.dispatch(method, dispatch, interface, &args, returns)?
             }
             Some(Callee::CallSite) => self.call_site(index, args, true, returns)?,
@@ -77,6 +77,10 @@ impl Parser<'_, '_> {
                 let method = self.b.call_runtime(RuntimeCall::ResolveCallee, Type::Int, &query);
                 if has_receiver {
                     self.b.null_check(receiver);
+                }
+                // Profiling code is often made before a later part of its method has run.
+                if matches!(opcode, opcode::INVOKEVIRTUAL | opcode::INVOKEINTERFACE) {
+                    self.count_receiver(receiver, |_| method);
                 }
                 self.call_indirect(method, &args, returns)
             }

@@ -3,10 +3,10 @@
 use abi::RuntimeCall;
 
 use super::Parser;
-use crate::builder::Label;
+use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
-use crate::ir::{Access, Base, Binary, Condition, Location, Op, Stamp, Storage, Type, Value};
-use crate::vm::{Counters, Dispatch};
+use crate::ir::{Access, Base, Binary, Condition, Location, Storage, Type, Value};
+use crate::vm::Counters;
 
 fn cell(index: u32) -> Access {
     Access::new(Storage::I32, Base::Link, 4 * index, Location::Internal)
@@ -57,13 +57,11 @@ impl Parser<'_, '_> {
         self.b.join(done);
     }
 
-    /// Counts the class of an object that is not null. The first class that was seen needs no call.
-    pub(super) fn count_receiver(&mut self, receiver: Value, dispatch: Option<Dispatch>) {
+    /// Counts the class of an object that is not null, with the link of the method that it selects, or 0. The first
+    /// class that was seen needs no call.
+    pub(super) fn count_receiver(&mut self, receiver: Value, selected: impl FnOnce(&mut Builder) -> Value) {
         let Some(counters) = self.counters(Counters::Receivers) else { return };
-        let method = match dispatch {
-            Some(dispatch) => self.b.emit(Op::SelectMethod(dispatch), Type::Int, &[receiver], Stamp::Any),
-            None => self.b.int(0),
-        };
+        let method = selected(self.b);
         let [mut other, mut done] = [Label::default(), Label::default()];
         let (class, first) = (self.b.class_of(receiver), self.b.load(cell(0), &[counters]));
         self.b.goto_if(Condition::Ne, first, class, 0.1, &mut other);

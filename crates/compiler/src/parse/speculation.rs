@@ -136,7 +136,7 @@ impl Parser<'_, '_> {
         }
         let mut passed = Label::default();
         self.b.goto_if_constant(Condition::Eq, object, 0, 0.05, &mut passed);
-        self.count_receiver(object, None);
+        self.count_receiver(object, |b| b.int(0));
         if let Some(class) = seen {
             let (actual, expected) = (self.b.class_of(object), self.b.class(class));
             self.b.goto_if(Condition::Eq, actual, expected, 1.0 - RARELY, &mut passed);

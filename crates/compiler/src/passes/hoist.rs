@@ -30,7 +30,7 @@ use super::iterations::is_worth_copying;
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF};
 use crate::cfg::Cfg;
 use crate::ir::{
-    Access, Base, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, Storage, Unary, Value,
+    Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, Storage, Type, Unary, Value,
 };
 use crate::loops::{self, Loop};
 use crate::vm::{ClassKind, Vm};
@@ -110,7 +110,7 @@ fn can_lead(graph: &Graph, block: Block, value: Value) -> bool {
 }
 
 /// Whether [`is_safe`] has a chance to hold of an invariant node. A copy that hoists nothing is wasted time.
-fn may_speculate(graph: &Graph, of: &Loop, node: &Node, tested: &EntitySet<Value>) -> bool {
+pub(super) fn may_speculate(graph: &Graph, of: &Loop, node: &Node, tested: &EntitySet<Value>) -> bool {
     match node.op {
         Op::Binary(op) if op.is_division() => !tested.contains(node.args[1]),
         Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select(_) | Op::Fma | Op::CompareThreeWay(_) => true,
@@ -232,15 +232,21 @@ impl Rewrite for Hoist {
         if self.anticipated.get(&old) == Some(&header) {
             return Some(b.emit(node.op, node.ty, args, node.stamp));
         }
-        // The node's own stamp may depend on a branch in the loop.
-        is_safe(b, node.op, args).then(|| match node.op {
-            Op::Load(ARRAY_LENGTH) => b.array_length(args[0]),
-            op => b.emit(op, node.ty, args, Stamp::Any),
-        })
+        speculate(b, node, args)
     }
 }
 
-/// Whether an operation that [`may_speculate`] accepts is certain not to fault in the current block.
+/// Adds a node that may not have run before, if the builder can prove that safe.
+pub(super) fn speculate(b: &mut Builder, node: &Node, args: &[Value]) -> Option<Value> {
+    // The node's own stamp may depend on a branch in the loop.
+    is_safe(b, node.op, args).then(|| match node.op {
+        Op::Load(ARRAY_LENGTH) => b.array_length(args[0]),
+        op => b.emit(op, node.ty, args, Stamp::Any),
+    })
+}
+
+/// Whether an operation that [`may_speculate`] accepts, or the load of an element, is certain not to fault in the
+/// current block.
 fn is_safe(b: &mut Builder, op: Op, args: &[Value]) -> bool {
     match op {
         Op::Binary(op) if op.is_division() && b.graph.ty(args[1]).is_integer() => {
@@ -248,9 +254,28 @@ fn is_safe(b: &mut Builder, op: Op, args: &[Value]) -> bool {
             b.decide(Condition::Ne, args[1], zero) == Some(true)
         }
         Op::UnboxVector(class) => b.stamp(args[0]) == Stamp::exactly(class),
+        Op::Load(access) if access.location == Location::Element => has_element(b, access, args),
         Op::Load(access) => b.reference(args[0]).non_null && (access == CLASS_OF || has_slot(b, args[0], access)),
         _ => true,
     }
+}
+
+/// Whether the address is known to be that of an element of an array with this storage.
+fn has_element(b: &mut Builder, access: Access, address: &[Value]) -> bool {
+    let (array, element) = (b.reference(address[0]), Access::element(access.storage));
+    let is_array = array.class.filter(|_| array.non_null).is_some_and(|class| match b.vm.class(class).kind {
+        ClassKind::PrimitiveArray(storage) => Access::element(storage) == element,
+        ClassKind::ReferenceArray(_) => access.storage == Storage::Ref,
+        _ => false,
+    });
+    let index = address.get(1).copied().unwrap_or_else(|| b.int(0));
+    if !is_array || b.graph.ty(index) != Type::Int || access.shift.is_some_and(|it| Some(it) != element.shift) {
+        return false;
+    }
+    // The address mode takes the index as unsigned, and may hold a constant part of it.
+    let constant = (access.offset - element.offset) >> access.storage.shift();
+    let (whole, length) = (b.binary_with(Binary::Add, index, constant.into()), b.array_length(address[0]));
+    b.range(index).min >= 0 && b.decide(Condition::ULt, whole, length) == Some(true)
 }
 
 /// Whether an object is known to have what a load reads. A reference must never be loaded from other bits, because the

@@ -15,7 +15,12 @@ const MAX_SIZE: usize = 150;
 
 /// Whether a loop is small enough to be peeled or unrolled, and its own code matters enough.
 pub(super) fn is_worth_copying(graph: &Graph, it: &Loop) -> bool {
-    it.is_innermost() && !it.is_cold(graph) && it.size(graph) <= MAX_SIZE && !it.calls(graph)
+    is_worth_copying_without(graph, it, 0)
+}
+
+/// The same for a loop that will then be so much smaller.
+pub(super) fn is_worth_copying_without(graph: &Graph, it: &Loop, shed: usize) -> bool {
+    it.is_innermost() && !it.is_cold(graph) && it.size(graph) <= MAX_SIZE + shed && !it.calls(graph)
 }
 
 /// One copy of a body. Nothing leads to it yet, and its back edges lead to the loop's own header.

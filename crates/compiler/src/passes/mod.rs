@@ -6,6 +6,7 @@
 mod array_addresses;
 mod barriers;
 mod branches;
+mod carry;
 mod closed_form;
 mod copy;
 mod dead_code;
@@ -21,10 +22,12 @@ mod param_types;
 mod params;
 mod peel;
 mod polls;
+mod predicate;
 mod sink;
 mod ssa;
 mod strips;
 mod unroll;
+mod unswitch;
 mod vectorize;
 
 use cranelift_entity::SecondaryMap;
@@ -106,6 +109,10 @@ pub(crate) const PASSES: &[Pass] = &[
     unless_debugging("hoist", hoist::run),
     // Last, so that it copies no more than it must.
     unless_debugging("peel", peel::run),
+    // It needs the operands of its branches outside their loops.
+    if_hot("unswitch", unswitch::run),
+    // It speculates, so it gets only the checks that those three have left.
+    if_hot_method("predicate", predicate::run),
     // These three come after hoisting and peeling, which make the lengths of arrays invariant.
     if_hot("closed-form", closed_form::run),
     if_hot("vectorize", vectorize::run),

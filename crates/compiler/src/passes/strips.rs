@@ -12,10 +12,9 @@
 //! Each strip computes its count, its addresses and its tests for overlap anew, so none of them lives across the poll.
 //! A loop that is shorter than a strip never gets to that poll.
 //!
-//! It assumes that the loop's own poll is its first node. That poll's state then names only the header's parameters and
-//! values from outside the loop, and so describes the frame between any two iterations.
+//! It needs a loop that [starts with its poll](Loop::leading_poll).
 
-use crate::ir::{Block, Condition, Exit, Graph, Op, Value, Values};
+use crate::ir::{Block, Condition, Exit, Graph, Value, Values};
 use crate::loops::Loop;
 
 /// How often a strip is taken to be full. That keeps the poll out of line, and the outer loop out of the frequencies.
@@ -33,7 +32,7 @@ pub(super) struct Strips {
 impl Strips {
     /// Puts the outer header between the loop and its only entry, unless the loop does not start with a poll.
     pub(super) fn begin(graph: &mut Graph, of: &Loop, entry: Block) -> Option<Self> {
-        let poll = *graph[of.header].nodes.first().filter(|&&node| graph[node].op == Op::Poll)?;
+        let poll = of.leading_poll(graph)?;
         let (header, params) = (graph.add_block(), graph[of.header].params.clone());
         let args = params.iter().map(|&param| graph.add_param(header, graph.ty(param), graph[param].stamp)).collect();
         graph[header].exit = Exit::Jump(of.header, args);

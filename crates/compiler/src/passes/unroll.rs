@@ -15,7 +15,7 @@
 use super::iterations::{Iteration, Iterations, is_worth_copying};
 use super::strips::Strips;
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, Condition, Constant, Exit, Graph, Range, Stamp, Value, Values};
+use crate::ir::{Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Op, Range, Stamp, Value, Values};
 use crate::loops::{self, Guard, Inductions, Loop, Preheader, Test};
 use crate::vm::Vm;
 
@@ -87,6 +87,7 @@ impl Split {
                 graph[iteration.blocks[&self.latch]].exit.successors_mut()[0] = next.blocks[&of.header];
             }
         }
+        self.share_addresses(graph, of, &iterations);
         // This lets the constant steps of the copies move into their address modes.
         for test in self.tests.iter().filter(|it| it.condition == Condition::ULt && it.value == it.induction.basic) {
             let index = &mut graph[iterations[0].values[&test.value]];
@@ -105,6 +106,41 @@ impl Split {
             let (exit, length) = (graph[latch].exit.successors()[1], graph.constant(Constant::Int(length)));
             strips.end(graph, exit, [count, length]);
         }
+    }
+
+    /// Lets each later copy of an access use the first copy's index or address, with a greater offset.
+    fn share_addresses(&self, graph: &mut Graph, of: &Loop, iterations: &[Iteration]) {
+        let always = of.blocks.iter().filter(|&&block| of.always_runs(block)).flat_map(|&block| &graph[block].nodes);
+        let shared: Vec<_> = always.filter_map(|&node| Some(self.stepping_operand(graph, node)?.1)).collect();
+        for node in of.nodes(graph).collect::<Vec<_>>() {
+            let Some((position, operand, step)) = self.stepping_operand(graph, node) else { continue };
+            for (iteration, number) in iterations.iter().zip(0..).filter(|_| shared.contains(&operand)) {
+                let twin = &mut graph[iteration.values[&node]];
+                if let Op::Load(access) | Op::Store(access) = &mut twin.op
+                    && let Some(offset) = access.offset.checked_add(i32::from(step) * number)
+                {
+                    (access.offset, twin.args[position]) = (offset, iterations[0].values[&operand]);
+                }
+            }
+        }
+    }
+
+    /// The position of the operand that moves an access by a constant in each iteration of the main loop, that operand,
+    /// and the bytes.
+    fn stepping_operand(&self, graph: &Graph, node: Value) -> Option<(usize, Value, i16)> {
+        let (Op::Load(access) | Op::Store(access)) = graph[node].op else { return None };
+        let position =
+            access.operands().checked_sub(1).filter(|_| access.shift.is_some() || access.base == Base::Raw)?;
+        let operand = graph[node].args[position];
+        let induction = self.inductions.get(operand)?;
+        let is_exact = match induction.widened {
+            // The trip count ends before the `int` in a test wraps.
+            Some(narrow) => self.tests.iter().any(|test| test.induction.widened == Some(narrow)),
+            // An element's index is never negative, so it has not wrapped between two accesses.
+            None => graph.ty(operand).is_wide() || access.location == Location::Element,
+        };
+        let step = induction.stride.checked_mul(1 << access.shift.unwrap_or(0)).filter(|_| is_exact)?;
+        Some((position, operand, step.try_into().ok()?))
     }
 }
 

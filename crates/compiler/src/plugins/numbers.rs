@@ -27,7 +27,9 @@ pub(super) const MATH: Plugins = &[
     ("min", "(DD)", |b, call| binary(b, call, Binary::Min)),
     ("min", "(II)", |b, call| extreme(b, call, Condition::Le)),
     ("min", "(JJ)", |b, call| extreme(b, call, Condition::Le)),
-    ("multiplyExact", "(JJ)", multiply_exact),
+    ("addExact", "", |b, call| exact(b, call, Binary::Add, Condition::SumOverflows)),
+    ("multiplyExact", "(II)", |b, call| exact(b, call, Binary::Mul, Condition::ProductOverflows)),
+    ("multiplyExact", "(JJ)", |b, call| exact(b, call, Binary::Mul, Condition::ProductOverflows)),
     ("multiplyHigh", "(JJ)", |b, call| binary(b, call, Binary::MulHigh)),
     ("unsignedMultiplyHigh", "(JJ)", |b, call| binary(b, call, Binary::UMulHigh)),
 ];
@@ -96,13 +98,12 @@ fn power(b: &mut Builder, call: &Call) -> Option<Value> {
     in_runtime(b, call, RuntimeCall::Pow)
 }
 
-/// The method itself divides to find out.
-fn multiply_exact(b: &mut Builder, call: &Call) -> Option<Value> {
-    let [low, high] = [Binary::Mul, Binary::MulHigh].map(|op| b.binary(op, call.args[0], call.args[1]));
-    let (mut overflows, sign) = (Label::default(), b.binary_with(Binary::Shr, low, 63));
-    b.goto_if(Condition::Ne, high, sign, RARELY, &mut overflows);
+/// Unlike the method's own test, this one can be decided by ranges, and taken out of a counted loop.
+fn exact(b: &mut Builder, call: &Call, op: Binary, overflow: Condition) -> Option<Value> {
+    let mut overflows = Label::default();
+    b.goto_if(overflow, call.args[0], call.args[1], RARELY, &mut overflows);
     call.throw_at(b, overflows);
-    Some(low)
+    binary(b, call, op)
 }
 
 fn rotate_right(b: &mut Builder, call: &Call) -> Option<Value> {

@@ -1,7 +1,7 @@
 //! `jdk.internal.misc.Unsafe`, whose accessors are named for an action, a type and an ordering.
 //!
 //! An access may overlap any field or element, unless its base is an array of primitives that cannot hold static
-//! fields, or null.
+//! fields, or null, or it is made for a memory segment or a buffer.
 
 use super::{Call, Plugin, Plugins, Signature, effect};
 use crate::builder::{Builder, Label};
@@ -87,7 +87,8 @@ fn access(b: &mut Builder, call: &Call) -> Option<Value> {
     let in_bytes = in_object.at(Location::Bytes);
     let kind = b.reference(object).class.map(|class| b.vm.class(class).kind);
     // A `long[]` may hold a class's static fields.
-    let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(storage)) if storage != Storage::I64);
+    let is_in_bytes = matches!(kind, Some(ClassKind::PrimitiveArray(storage)) if storage != Storage::I64)
+        || (in_object.storage != Storage::Ref && is_scoped(b));
     let result = emit(b, if is_in_bytes { in_bytes } else { in_object }, &[object, offset]);
     let result = if call.returns.ty == Type::Void { b.int(0) } else { result };
     b.goto(&mut done, &[result]);
@@ -99,6 +100,15 @@ fn access(b: &mut Builder, call: &Call) -> Option<Value> {
         return Some(b.compare(Condition::Ne, result, zero));
     }
     Some(result)
+}
+
+/// Whether `ScopedMemoryAccess` makes the call, perhaps through other accessors. Its bases are the program's own arrays
+/// of primitives.
+fn is_scoped(b: &Builder) -> bool {
+    let methods = b.state.into_iter().flat_map(|state| b.graph.frames(state)).map(|frame| b.vm.method(frame.method));
+    let mut holders = methods.map(|method| method.is_boot.then(|| b.vm.class(method.holder).name));
+    holders.find(|&name| name != Some(b"jdk/internal/misc/Unsafe"))
+        == Some(Some(b"jdk/internal/misc/ScopedMemoryAccess"))
 }
 
 fn allocate_instance(b: &mut Builder, call: &Call) -> Option<Value> {

@@ -257,8 +257,9 @@ fn a_vector_loop_takes_its_addresses_anew_for_each_strip() {
     let graph = ["vectorize", "polls"].iter().fold(ir::parse(text).unwrap(), |it, pass| after(pass, &it));
     let cfg = Cfg::new(&graph);
     let has = |block: ir::Block, wanted: fn(Op) -> bool| graph[block].nodes.iter().any(|&node| wanted(graph[node].op));
-    let kernel = *graph.layout.iter().find(|&&block| has(block, |op| matches!(op, Op::VectorLoop(_)))).unwrap();
-    let strips = cfg.loops_of(kernel).next().unwrap_or_else(|| panic!("{graph}"));
+    let stores_vector = |op: Op| matches!(op, Op::Store(access) if access.storage.ty().is_vector());
+    let kernel = *graph.layout.iter().find(|&&it| has(it, stores_vector) && cfg.loops_of(it).count() == 2).unwrap();
+    let strips = cfg.loops_of(kernel).nth(1).unwrap_or_else(|| panic!("{graph}"));
     assert!(cfg.back_edges(cfg.loops[strips].header).all(|latch| has(latch, |op| op == Op::Poll)), "{graph}");
 }
 

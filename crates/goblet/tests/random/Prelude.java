@@ -1,5 +1,6 @@
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -93,7 +94,9 @@ class Prelude {
     static final Executor OTHER_THREAD = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 
     static Arena arena = Arena.ofShared();
-    static MemorySegment memory = arena.allocate(32);
+    static MemorySegment memory = arena.allocate(160, 8);
+    static final ByteBuffer[] BUFFERS = {ByteBuffer.allocate(160), ByteBuffer.allocateDirect(160)};
+    static ByteBuffer buffer;
 
     /** Truffle's driver puts each program behind a call target. */
     static UnaryOperator<Program> host = program -> program;
@@ -176,6 +179,7 @@ class Prelude {
         counter = shared = turn = identical = 0;
         late = ORIGIN;
         memory.fill((byte) 1);
+        for (ByteBuffer it : BUFFERS) it.clear().put(new byte[160]);
         for (int round = 0; round < rounds; round++) {
             boolean wild = round >= rounds - 150;
             int i0 = wild ? EDGES[round % EDGES.length] : round % 3;
@@ -186,6 +190,7 @@ class Prelude {
             }
             Box box = !wild || round % 5 > 1 ? new Box(i1, new Box(3, null)) : round % 5 == 0 ? new Crate(i0) : null;
             escaped = new Box(1, box);
+            buffer = BUFFERS[wild ? round % 2 : name.length() % 2].clear();
             if (round % 4 == 0) {
                 synchronized (LOCK) {
                     hash += run(program, i0, i1, array, box) + (Thread.holdsLock(LOCK) ? 1 : 0);
@@ -193,10 +198,10 @@ class Prelude {
             } else {
                 hash += run(program, i0, i1, array, box);
             }
-            hash = hash * 31 + Arrays.hashCode(array) + digest(box) + digest(escaped) + counter + shared;
+            hash = hash * 31 + Arrays.hashCode(array) + digest(box) + digest(escaped) + counter + shared + buffer.position();
             if (wild && !arena.scope().isAlive()) {
                 arena = Arena.ofShared();
-                memory = arena.allocate(32);
+                memory = arena.allocate(160, 8);
             }
         }
         hash += Thread.holdsLock(LOCK) ? 1 : 0;
