@@ -73,7 +73,10 @@ enum Protocol {
     /// The function is brief and never calls back, so it runs on the heap and may be given arrays.
     Critical,
     /// With the places of the `JNIEnv *`, and of a static method's class.
-    Jni { env: Location, class: Option<Location> },
+    Jni {
+        env: Location,
+        class: Option<Location>,
+    },
 }
 
 /// Where each stub is, by its code.

@@ -11,7 +11,7 @@ use super::{finish_wait, holds_lock};
 use crate::bindings::virtual_thread;
 use crate::continuation::{Freezer, Suspension};
 use crate::sync::is_interrupted;
-use crate::sync::lock::{Woken, acquire, contend, release, spin_for};
+use crate::sync::lock::{Woken, acquire, contend, release, spin_for, try_acquire};
 use crate::sync::queue::{Line, Sleeper, queue};
 use crate::{Env, Handle, Persistent, Result, continuation};
 
@@ -44,7 +44,7 @@ fn sleeper(thread: Handle, object: Handle) -> Sleeper {
 
 /// Takes the lock and returns true, or freezes the thread until it may be free.
 pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Suspension) -> Result<bool> {
-    if spin_for(object) {
+    if spin_for(env, object) {
         return Ok(true);
     }
     let Some((thread, freezer)) = prepare(env, suspension) else {
@@ -59,7 +59,7 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
             freezer.freeze(env, object);
             return Ok(false);
         }
-        if spin_for(object) {
+        if try_acquire(object) {
             return Ok(true);
         }
     }
@@ -69,7 +69,7 @@ pub(super) fn acquire_or_unmount(env: &mut Env, object: Handle, suspension: Susp
 pub(super) fn wait(env: &mut Env, object: Handle, timeout: Option<Duration>) -> Option<Result<()>> {
     let (thread, _) = running(env)?;
     if virtual_thread::IS_IN_WAIT.get(env, thread) {
-        let acquired = acquire_or_unmount(env, object, Suspension::Wait);
+        let acquired = if try_acquire(object) { Ok(true) } else { acquire_or_unmount(env, object, Suspension::Wait) };
         if !matches!(acquired, Ok(true)) {
             return Some(acquired.map(drop));
         }

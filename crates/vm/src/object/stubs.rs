@@ -20,10 +20,12 @@ pub enum Linker {
 }
 
 impl Linker {
-    pub const ALL: &[Self] = &[Self::InvokeBasic, Self::Static, Self::Special, Self::Virtual, Self::Interface, Self::Native];
+    pub const ALL: &[Self] =
+        &[Self::InvokeBasic, Self::Static, Self::Special, Self::Virtual, Self::Interface, Self::Native];
 
     pub fn name(self) -> &'static str {
-        ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface", "linkToNative"][self as usize]
+        ["invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface", "linkToNative"]
+            [self as usize]
     }
 }
 

@@ -1,8 +1,14 @@
 //! Takes and releases monitors. The lock is two bits in the header and the owner's lock stack; threads that wait are in
 //! `queue.rs`.
+//!
+//! `CONTENDED` makes the owner wake a waiter when it releases the lock. A platform thread that is woken so is the
+//! *successor*. The bit is clear until it has run, so that others lock and unlock at full speed meanwhile and wake nobody
+//! else. The successor sets it again, whether it takes the lock or goes back to sleep. A virtual thread may not get
+//! a carrier for long, so it is no successor.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::{Duration, Instant};
 
 use abi::object::{CONTENDED, LOCK_REENTERED, LOCKED};
 
@@ -14,7 +20,11 @@ use crate::listener::Wait;
 use crate::{Component, Env, Handle, Persistent, Result};
 
 /// Most critical sections are shorter than a trip through the kernel.
-const SPINS: usize = 200;
+const SPIN_TIME: Duration = Duration::from_micros(12);
+/// The least and the most time between a spinning thread's looks at the lock.
+const BACKOFF: [Duration; 2] = [Duration::from_nanos(40), Duration::from_micros(5)];
+/// About what it takes to pass a lock to another processor and back.
+const ROUND_TRIP: Duration = Duration::from_nanos(500);
 
 /// The virtual threads that have left a queue, for the library's unblocker thread.
 #[derive(Default)]
@@ -53,17 +63,35 @@ pub(crate) fn enter_by(env: &mut Env, object: Handle, acquire: impl FnOnce(&mut 
     Ok(())
 }
 
-fn try_acquire(object: Handle) -> bool {
+pub(crate) fn try_acquire(object: Handle) -> bool {
     let object = object.get();
     object.status().load(Relaxed) & LOCKED == 0 && object.status().fetch_or(LOCKED, Acquire) & LOCKED == 0
 }
 
-/// Takes the lock if it comes free soon.
-pub(crate) fn spin_for(object: Handle) -> bool {
-    (0..SPINS).any(|_| {
+/// Takes a lock that was held a moment ago, if it comes free soon.
+///
+/// Each look takes the cache line from the owner. So a thread that collides again and again backs off exponentially,
+/// and the threads then hold the lock in long turns.
+pub(crate) fn spin_for(env: &Env, object: Handle) -> bool {
+    let (start, [least, most], last_spin) = (Instant::now(), BACKOFF, &env.thread().last_spin);
+    let backoff = match last_spin.get() {
+        Some((end, backoff)) if start - end < 2 * backoff + ROUND_TRIP => most.min(2 * backoff),
+        Some((_, backoff)) => least.max(backoff / 4),
+        None => least,
+    };
+    let mut next_look = start + backoff;
+    loop {
         std::hint::spin_loop();
-        try_acquire(object)
-    })
+        let now = Instant::now();
+        if now >= next_look {
+            let is_taken = try_acquire(object);
+            if is_taken || now - start > SPIN_TIME {
+                last_spin.set(Some((now, backoff)));
+                return is_taken;
+            }
+            next_look = now + (backoff / 4).max((now - start) / 8);
+        }
+    }
 }
 
 /// Makes the owner look into the queue when it releases the lock, and returns the queue, unless the lock is free.
@@ -75,7 +103,7 @@ pub(crate) fn contend<'a>(env: &Env, object: Handle<'a>) -> Option<Queue<'a>> {
 
 /// Takes the lock once it is free.
 pub(crate) fn acquire(env: &mut Env, object: Handle) -> Result<()> {
-    if spin_for(object) {
+    if spin_for(env, object) {
         env.thread().blocked_on.store(0, Relaxed);
         return Ok(());
     }
@@ -90,7 +118,7 @@ pub(crate) fn acquire(env: &mut Env, object: Handle) -> Result<()> {
 /// The same, for a thread that shows as blocked on `object`.
 pub(crate) fn block_for(env: &mut Env, object: Handle) -> Result<()> {
     let thread = env.thread();
-    while !spin_for(object) {
+    while !try_acquire(object) && !spin_for(env, object) {
         if let Some(mut waiters) = contend(env, object) {
             waiters.join(env, Sleeper::Platform(thread.shared()), Line::Entering);
             drop(waiters);
@@ -98,6 +126,10 @@ pub(crate) fn block_for(env: &mut Env, object: Handle) -> Result<()> {
                 env.wait_for(&thread.wakeup, None)?;
             }
         }
+    }
+    // The thread may have been the successor.
+    if queue(env, object).first(Line::Entering).is_some() {
+        object.get().status().fetch_or(CONTENDED, Relaxed);
     }
     thread.blocked_on.store(0, Relaxed);
     thread.show(env, Status::Runnable);
@@ -112,8 +144,8 @@ pub(crate) fn release(env: &Env, object: Handle) {
     }
     let mut waiters = queue(env, object);
     let next = waiters.first(Line::Entering).map(|ticket| waiters.leave(env, ticket).0);
-    let more = waiters.first(Line::Entering).is_some();
-    target.status().fetch_and(if more { !LOCKED } else { !(LOCKED | CONTENDED) }, Release);
+    let wakes_more = !matches!(next, Some(Sleeper::Platform(_))) && waiters.first(Line::Entering).is_some();
+    target.status().fetch_and(if wakes_more { !LOCKED } else { !(LOCKED | CONTENDED) }, Release);
     match next {
         Some(Sleeper::Platform(thread)) => {
             drop(waiters);

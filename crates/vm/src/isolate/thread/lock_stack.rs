@@ -32,18 +32,23 @@ impl Thread {
         unsafe { *self.lock_stack.get() = stack };
     }
 
+    /// No other thread changes the word, so this takes no atomic addition.
+    fn move_lock_top(&self, entries: i64) {
+        self.word(LockTop).store(self.word(LockTop).load(Relaxed).wrapping_add_signed(8 * entries), Relaxed);
+    }
+
     pub(crate) fn push_lock(&self, entry: u64) {
         if self.word(LockTop).load(Relaxed) == self.word(LockEnd).load(Relaxed) {
             let entries = self.locks().to_vec();
             self.set_locks(&entries);
         }
-        self.word(LockTop).fetch_add(8, Relaxed);
+        self.move_lock_top(1);
         *self.entries().last_mut().expect("just grown") = entry;
     }
 
     /// Removes the newest entries, and leaves their monitors locked.
     pub(crate) fn drop_locks(&self, count: usize) {
-        self.word(LockTop).fetch_sub(8 * count as u64, Relaxed);
+        self.move_lock_top(-(count as i64));
     }
 
     /// Removes the newest entry for `object` and returns it.
@@ -52,7 +57,7 @@ impl Thread {
         let index = entries.iter().rposition(|&entry| entry as u32 == object)?;
         let entry = entries[index];
         entries.copy_within(index + 1.., index);
-        self.word(LockTop).fetch_sub(8, Relaxed);
+        self.move_lock_top(-1);
         Some(entry)
     }
 

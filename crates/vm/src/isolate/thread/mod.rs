@@ -13,6 +13,7 @@ use std::cell::{Cell, RefCell, UnsafeCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::{Duration, Instant};
 
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
@@ -78,6 +79,8 @@ pub struct Thread {
     outer: Cell<Option<&'static Thread>>,
     handles: Handles,
     lock_stack: UnsafeCell<Vec<u64>>,
+    /// When it last stopped spinning for a monitor, and how long it had backed off.
+    pub(crate) last_spin: Cell<Option<(Instant, Duration)>>,
     hash_state: Cell<u32>,
     pub(crate) exception_nesting: Cell<u32>,
     pub(crate) out_of_memory: Cell<bool>,
@@ -121,6 +124,7 @@ impl Thread {
             known_roots: Mutex::default(),
             handles: Handles::default(),
             lock_stack: UnsafeCell::default(),
+            last_spin: Cell::new(None),
             hash_state: Cell::new((number.wrapping_mul(0x9e37_79b9) ^ salt) | 1),
             exception_nesting: Cell::new(0),
             out_of_memory: Cell::new(false),
