@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, Once};
+use std::thread::ThreadId;
 use std::time::Instant;
 
 use vm::listener::Compilation;
@@ -52,13 +53,18 @@ pub(crate) fn compilation(
     outcome
 }
 
+/// Takes the totals of this thread's compiler.
 fn print_at_exit(statistics: Statistics) {
-    static LATEST: Mutex<Option<Statistics>> = Mutex::new(None);
+    static LATEST: Mutex<Vec<(ThreadId, Statistics)>> = Mutex::new(Vec::new());
     static REGISTERED: Once = Once::new();
     extern "C" fn print() {
-        LATEST.lock().unwrap().iter().for_each(|statistics| eprint!("{statistics}"));
+        let mut totals = Statistics::default();
+        LATEST.lock().unwrap().iter().for_each(|(_, statistics)| totals += statistics);
+        eprint!("{totals}");
     }
-    *LATEST.lock().unwrap() = Some(statistics);
+    let (mut latest, thread) = (LATEST.lock().unwrap(), std::thread::current().id());
+    latest.retain(|it| it.0 != thread);
+    latest.push((thread, statistics));
     REGISTERED.call_once(|| at_exit(print));
 }
 

@@ -1,5 +1,6 @@
 //! The options that steer compilation.
 
+use std::num::NonZero;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -20,6 +21,8 @@ pub struct Settings {
     pub mode: Mode,
     /// `-XX:CompileThreshold=N`: the calls after which a method is optimized. The other thresholds scale with it.
     pub threshold: Option<u32>,
+    /// `-XX:CICompilerCount=N`: the most threads that compile Java at once.
+    pub threads: Option<NonZero<usize>>,
     /// `-Xbatch`: a thread waits for the compilations that it asks for.
     pub batch: bool,
     /// `-XX:+DeoptimizeALot`: bets against the profile at each branch, until that has failed there once.
@@ -73,6 +76,7 @@ impl Settings {
             return Some(());
         };
         match name {
+            "CICompilerCount" => self.threads = Some(value.parse().ok()?),
             "CompileThreshold" => self.threshold = Some(value.parse().ok()?),
             "ImagePageSize" => self.image_target = self.image_target.with_page_size(value.parse().ok()?)?,
             "RecordProfile" => self.record_profile = Some(value.into()),

@@ -42,7 +42,8 @@ fn skip_iterations(graph: &mut Graph, of: &Loop) -> Option<()> {
     let is_harmless = |op: Op| op.is_pure() || matches!(op, Op::Poll | Op::BoundsCheck);
     let entry = of.only_entry().filter(|_| of.nodes(graph).all(|node| is_harmless(graph[node].op)))?;
     let (params, inductions) = (graph[of.header].params.clone(), Inductions::new(graph, of));
-    let changes = (0..params.len()).map(|index| change_of(graph, of, &inductions, index)).collect::<Option<Vec<_>>>()?;
+    let changes =
+        (0..params.len()).map(|index| change_of(graph, of, &inductions, index)).collect::<Option<Vec<_>>>()?;
     let mut tests = inductions.tests(graph, of);
     if tests.is_empty() || !only_tests(graph, of, &tests) {
         return None;

@@ -30,7 +30,8 @@ use super::iterations::is_worth_copying;
 use crate::builder::{ARRAY_LENGTH, Builder, CLASS_OF};
 use crate::cfg::Cfg;
 use crate::ir::{
-    Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, Storage, Type, Unary, Value,
+    Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, Storage, Type, Unary,
+    Value,
 };
 use crate::loops::{self, Loop};
 use crate::vm::{ClassKind, Vm};

@@ -11,12 +11,13 @@
 
 mod code;
 mod profile;
+mod queue;
 pub(crate) mod sampling;
 mod stress;
 pub(crate) mod training;
 mod worker;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Instant;
@@ -32,7 +33,9 @@ use vm::{Env, HoldsLinks, Link, LinkTable, Method};
 use self::code::{Code, Tier, Unit};
 pub use self::profile::Profiled;
 use self::profile::profiles;
+use self::queue::Queue;
 pub use self::training::{Training, stable_name};
+pub use self::worker::max_compiler_threads;
 use crate::code_cache::{code_cache, is_in_image};
 use crate::{Deoptimizable, Failure, Owner, report, settings};
 
@@ -87,9 +90,11 @@ impl Status {
 struct Tiers {
     units: FxHashMap<Unit, Status>,
     /// By tier.
-    queues: [VecDeque<Unit>; 2],
+    queues: [Queue<Unit>; 2],
     /// How many units are queued or being compiled.
     pending: usize,
+    /// The threads that compile beside the first.
+    assistants: usize,
     samples: FxHashMap<Link<Method>, u32>,
     /// When profiling code last replaced an image's.
     last_spread: Option<Instant>,
@@ -174,7 +179,7 @@ impl HoldsLinks for Tiers {
         }
         queues.iter_mut().for_each(|queue| queue.retain(|unit| !freed.has(unit.method)));
         // No class is unloaded during a compilation.
-        *pending = queues.iter().map(VecDeque::len).sum();
+        *pending = queues.iter().map(Queue::len).sum();
         state().finished.notify_all();
     }
 }
@@ -184,14 +189,16 @@ impl Tiers {
         self.units.entry(unit).or_default()
     }
 
-    /// Queues a compilation, unless it is done or the unit is waiting for one.
+    /// Queues a compilation unless it is done, or brings it forward.
     fn request(&mut self, unit: Unit, tier: Tier) {
         let status = self.status(unit);
         // Only the frames that an obsolete method has left can use more code.
         status.has_failed |= unit.entry.is_none() && unit.method.is_obsolete();
-        if !status.is_queued && !unit.method.is_interpreted_only() && !status.is_settled(tier) {
+        if status.is_queued {
+            self.queues[tier as usize].warm(unit);
+        } else if !unit.method.is_interpreted_only() && !status.is_settled(tier) {
             status.is_queued = true;
-            self.queues[tier as usize].push_back(unit);
+            self.queues[tier as usize].push(unit);
             self.pending += 1;
             worker::wake();
         }

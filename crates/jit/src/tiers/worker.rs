@@ -1,6 +1,8 @@
-//! The thread that compiles in the background, and samples the others when it has nothing to compile.
+//! The thread that compiles in the background, and samples the others when it has nothing to compile. On a larger
+//! machine it starts assistants, which last as long as the backlog.
 
 use std::cell::RefCell;
+use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -10,6 +12,7 @@ use vm::{Env, isolate};
 
 use super::code::{Code, Tier, Unit};
 use super::profile::Profiled;
+use super::queue::Queue;
 use super::{sampling, state, tiers};
 use crate::code_cache::{code_cache, forward_image_code, is_in_image};
 use crate::view::Objects;
@@ -24,13 +27,24 @@ const PROFILING_INLINING: Inlining = Inlining { size: 12, usual_size: 12, loop_s
 /// After so long without a job, the memory that the last ones used goes back to the system.
 const IDLE_TIME: Duration = Duration::from_secs(1);
 
-/// Starts the thread, unless that has been tried.
+/// The waiting units for each thread, beyond which another thread pays for its start and its memory.
+const BACKLOG: usize = 8;
+
+/// The program keeps most of the processors.
+pub fn max_compiler_threads() -> usize {
+    settings().threads.map_or_else(|| heap::available_processors().ilog2().max(1) as usize, NonZero::get)
+}
+
+fn spawn(run: fn()) -> std::io::Result<()> {
+    isolate().spawn(std::thread::Builder::new().name("Compiler".to_owned()).stack_size(STACK_SIZE), run)
+}
+
+/// Starts the first thread, unless that has been tried.
 pub(super) fn start() {
-    if !state().has_worker.swap(true, Relaxed) {
-        let thread = std::thread::Builder::new().name("Compiler".to_owned()).stack_size(STACK_SIZE);
-        if let Err(error) = isolate().spawn(thread, run) {
-            eprintln!("warning: cannot start the compiler's thread, so the program will run slowly: {error}");
-        }
+    if !state().has_worker.swap(true, Relaxed)
+        && let Err(error) = spawn(run)
+    {
+        eprintln!("warning: cannot start the compiler's thread, so the program will run slowly: {error}");
     }
 }
 
@@ -50,20 +64,50 @@ pub(super) fn wait_if_batched(env: &mut Env) {
 
 fn run() {
     wait_for_job();
+    work(|| {
+        hire();
+        wait_for_job();
+        true
+    });
+}
+
+fn assist() {
+    work(|| !tiers().queues.iter().all(Queue::is_empty));
+    tiers().assistants -= 1;
+}
+
+/// Does jobs for as long as `goes_on`, which may block.
+fn work(goes_on: fn() -> bool) {
     let mut env = vm::thread::attach(0, true);
     let mut compiler = Compiler::new(settings().clone());
     while !isolate().is_terminating() {
         do_next_job(&mut env, &mut compiler);
         state().finished.notify_all();
-        env.blocking(wait_for_job);
+        if !env.blocking(goes_on) {
+            break;
+        }
     }
     vm::thread::detach(env);
+}
+
+/// Starts an assistant if there is work for one. Without it the work only takes longer.
+fn hire() {
+    let (waiting, threads) = {
+        let tiers = tiers();
+        (tiers.queues.iter().map(Queue::len).sum::<usize>(), 1 + tiers.assistants)
+    };
+    if waiting > BACKLOG * threads && threads < max_compiler_threads() {
+        tiers().assistants += 1;
+        if spawn(assist).is_err() {
+            tiers().assistants -= 1;
+        }
+    }
 }
 
 /// Profiling code goes first: it is quick to make, and optimizing waits for what it finds.
 fn do_next_job(env: &mut Env, compiler: &mut Compiler) {
     let _classes = vm::unload::Hold::new(env);
-    let take = |tier: Tier| Some((tiers().queues[tier as usize].pop_front()?, tier));
+    let take = |tier: Tier| Some((tiers().queues[tier as usize].pop()?, tier));
     let Some((unit, tier)) = take(Tier::Profiling).or_else(|| take(Tier::Optimized)) else { return };
     let code = env.scope(|env| compile(env, compiler, unit, tier));
     let superseded = unit.method.compiled.get().filter(|_| unit.entry.is_none() && code.is_ok());
@@ -85,7 +129,7 @@ fn wait_for_job() {
 fn wait_for_job_until(deadline: Option<Instant>) -> bool {
     let mut sampler = sampling::is_needed().then(sampling::Sampler::default);
     let mut tiers = tiers();
-    while tiers.queues.iter().all(|queue| queue.is_empty()) && !isolate().is_terminating() {
+    while tiers.queues.iter().all(Queue::is_empty) && !isolate().is_terminating() {
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
         if left.is_zero() {
             return false;

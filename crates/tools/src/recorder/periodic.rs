@@ -80,7 +80,9 @@ pub(super) fn emit(env: &mut Env, id: i64, time: i64) -> Result<bool> {
             let [loaded, unloaded] = [&counts.loaded_classes, &counts.unloaded_classes].map(|it| it.load(Relaxed));
             emit(env, fields! { loadedClassCount: loaded, unloadedClassCount: unloaded });
         }
-        "CompilerConfiguration" => emit(env, fields! { threadCount: 1, tieredCompilation: true }),
+        "CompilerConfiguration" => {
+            emit(env, fields! { threadCount: jit::max_compiler_threads() as i32, tieredCompilation: true })
+        }
         "CompilerStatistics" => compilations(env, request),
         name => return Ok(heap_event(env, name, request)),
     }
