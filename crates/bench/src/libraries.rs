@@ -57,7 +57,7 @@ impl Bench<'_> {
         let is_wanted = begin_table(names, &all().map(|library| library.0).collect::<Vec<_>>())?;
         let classes = all().filter(|library| is_wanted(library.0)).map(|library| library.1).chain(["Data"]);
         let sources: Vec<_> = classes.map(|class| format!("libraries/{class}.java")).collect();
-        let class_path = self.javac("libraries", Some("libraries/*"), &sources)?;
+        let class_path = self.javac("libraries", Some("libraries/*"), None, &sources)?;
         let mut every_row = Vec::new();
         for (title, libraries) in [("those that were profiled", PROFILED), ("those set aside", SET_ASIDE)] {
             let mut rows = Vec::new();

@@ -5,6 +5,7 @@
 //! a warm one. Executables run after their jar and goblet's cache are deleted.
 
 mod closed_world;
+mod jdk;
 mod libraries;
 mod measure;
 mod pauses;
@@ -42,6 +43,11 @@ enum Part {
         /// The workloads to measure [default: all]
         names: Vec<String>,
     },
+    /// Warm speed on the parts of the JDK that HotSpot speeds up by hand
+    Jdk {
+        /// The workloads to measure [default: all]
+        names: Vec<String>,
+    },
     /// Warm speed on widely used libraries
     Libraries {
         /// The libraries to measure [default: all]
@@ -64,6 +70,7 @@ const EVERYTHING: &[Part] = &[
     Part::Trained,
     Part::ClosedWorld,
     Part::Peak { names: Vec::new() },
+    Part::Jdk { names: Vec::new() },
     Part::Libraries { names: Vec::new() },
     Part::Pauses,
     Part::Truffle(truffle::Options::DEFAULT),
@@ -119,6 +126,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Trained => bench.trained(),
         Part::ClosedWorld => bench.closed_world(),
         Part::Peak { names } => bench.peak(names),
+        Part::Jdk { names } => bench.jdk_services(names),
         Part::Libraries { names } => bench.libraries(names),
         Part::Pauses => bench.pauses(),
         Part::Service { minutes } => bench.service(*minutes),

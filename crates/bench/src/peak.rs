@@ -1,5 +1,5 @@
-//! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, on the parts
-//! of the JDK in `Services.java`, and on real programs. `Warm.java` does the repeating and the timing.
+//! Warm speed under `goblet run` and as an untrained executable: on the everyday Java of `Workloads.java`, and on real
+//! programs. `Warm.java` does the repeating and the timing.
 //!
 //! Each contender warms up alone, and then they take turns, so that a change in the machine's speed meets all alike.
 
@@ -10,15 +10,15 @@ use std::process::{Child, Command, Stdio};
 use crate::{Bench, Contender, Result};
 
 /// A main class that takes a workload's name or the folder of inputs.
-struct Program {
-    name: &'static str,
+pub(crate) struct Program {
+    pub(crate) name: &'static str,
     /// Among the benchmark's sources. The first holds the main class.
-    sources: &'static [&'static str],
+    pub(crate) sources: &'static [&'static str],
     /// A class path entry among the inputs.
-    jars: Option<&'static str>,
-    /// The modules that it needs without naming a class of theirs.
-    modules: Option<&'static str>,
-    timing: Timing,
+    pub(crate) jars: Option<&'static str>,
+    /// The modules that it needs, and that are not there by default or that it names no class of.
+    pub(crate) modules: Option<&'static str>,
+    pub(crate) timing: Timing,
 }
 
 #[derive(Clone, Copy)]
@@ -38,9 +38,13 @@ pub(crate) struct Compiled<'a> {
 
 impl Compiled<'_> {
     /// The arguments that name it to both `java` and goblet.
-    fn launch(&self) -> [&str; 3] {
-        ["-cp", &self.class_path, &self.main]
+    fn launch(&self) -> Vec<&str> {
+        add_modules(self.modules).chain(["-cp", &self.class_path, &self.main]).collect()
     }
+}
+
+fn add_modules(modules: Option<&str>) -> impl Iterator<Item = &str> {
+    modules.into_iter().flat_map(|modules| ["--add-modules", modules])
 }
 
 const TURNS: usize = 7;
@@ -51,13 +55,6 @@ const EVERYDAY: Program = Program {
     jars: None,
     modules: None,
     timing: Timing { warm_seconds: [2, 2], turn_millis: 150 },
-};
-
-const SERVICES: Program = Program {
-    name: "services",
-    sources: &["Services.java"],
-    timing: Timing { warm_seconds: [3, 3], ..EVERYDAY.timing },
-    ..EVERYDAY
 };
 
 const PROGRAMS: &[Program] = &[
@@ -111,13 +108,8 @@ pub(crate) type Ratios = [f64; 2];
 impl Bench<'_> {
     /// Measures the workloads that have these names, or all of them.
     pub(crate) fn peak(&self, names: &[String]) -> Result<()> {
-        let list = |program| -> Result<_> {
-            let compiled = self.compile(program)?;
-            Ok((output(&mut self.command(self.jdk.tool("java")).args(compiled.launch()).command)?, compiled))
-        };
-        let ((listed, everyday), (listed_services, services)) = (list(&EVERYDAY)?, list(&SERVICES)?);
-        let small_ones = listed.lines().chain(listed_services.lines());
-        let known: Vec<_> = small_ones.chain(PROGRAMS.iter().map(|program| program.name)).collect();
+        let (listed, everyday) = self.list(&EVERYDAY)?;
+        let known: Vec<_> = listed.lines().chain(PROGRAMS.iter().map(|program| program.name)).collect();
         let is_wanted = begin_table(names, &known)?;
         let (mut small, mut real) = (Vec::new(), Vec::new());
         for name in listed.lines().filter(|name| is_wanted(name)) {
@@ -132,20 +124,29 @@ impl Bench<'_> {
             print_mean("Geometric mean of the real programs", &real);
         }
         print_mean("Geometric mean", &[small, real].concat());
-        let wanted = listed_services.lines().filter(|name| is_wanted(name));
-        let rows = wanted.map(|name| self.compare(name, &services, &[Path::new(name)]));
-        print_mean("Geometric mean of the JDK's services", &rows.collect::<Result<Vec<_>>>()?);
         Ok(())
     }
 
+    /// Compiles a program that lists its workloads, and returns the list with it.
+    pub(crate) fn list(&self, program: &Program) -> Result<(String, Compiled<'static>)> {
+        let compiled = self.compile(program)?;
+        Ok((output(&mut self.command(self.jdk.tool("java")).args(compiled.launch()).command)?, compiled))
+    }
+
     fn compile(&self, program: &Program) -> Result<Compiled<'static>> {
-        let class_path = self.javac(program.name, program.jars, program.sources)?;
+        let class_path = self.javac(program.name, program.jars, program.modules, program.sources)?;
         let main = Path::new(program.sources[0]).file_stem().unwrap_or_default().display().to_string();
         Ok(Compiled { class_path, main, modules: program.modules, timing: program.timing })
     }
 
     /// Compiles some of the benchmark's sources along with `Warm.java`, and returns their class path.
-    pub(crate) fn javac(&self, name: &str, jars: Option<&str>, files: &[impl AsRef<Path>]) -> Result<String> {
+    pub(crate) fn javac(
+        &self,
+        name: &str,
+        jars: Option<&str>,
+        modules: Option<&str>,
+        files: &[impl AsRef<Path>],
+    ) -> Result<String> {
         let (sources, inputs) = (absolute(&self.arguments.sources)?, absolute(&self.arguments.inputs)?);
         let classes = format!("{name}-classes");
         let class_path = match jars {
@@ -155,7 +156,11 @@ impl Bench<'_> {
         // Spring reads the names of parameters.
         let options = ["-parameters", "-proc:none", "-cp", &class_path, "-d", &classes];
         let files = files.iter().map(AsRef::as_ref).chain([Path::new("Warm.java")]).map(|file| sources.join(file));
-        self.command(self.jdk.tool("javac")).args(options).args(files).run()?;
+        self.command(self.jdk.tool("javac"))
+            .args(options)
+            .args(add_modules(modules).collect::<Vec<_>>())
+            .args(files)
+            .run()?;
         Ok(class_path)
     }
 
@@ -167,15 +172,14 @@ impl Bench<'_> {
     pub(crate) fn compare(&self, name: &str, program: &Compiled, arguments: &[&Path]) -> Result<Ratios> {
         let (executable, launch) = (self.executable_of(program), program.launch());
         if !executable.exists() {
-            let modules = program.modules.into_iter().flat_map(|modules| ["--add-modules", modules]);
-            self.goblet("build")?.args([Path::new("-o"), &executable]).args(modules).args(launch).run()?;
+            self.goblet("build")?.args([Path::new("-o"), &executable]).args(&launch).run()?;
         }
-        let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(launch);
+        let java = self.command(self.jdk.tool("java")).args(["-XX:+UseSerialGC"]).args(&launch);
         let Timing { warm_seconds: [java_seconds, own_seconds], turn_millis } = program.timing;
         let start = |contender: Contender, seconds| Warmed::start(contender.args(arguments).command, seconds);
         let mut contenders = [
             start(java, java_seconds)?,
-            start(self.goblet("run")?.args(launch), own_seconds)?,
+            start(self.goblet("run")?.args(&launch), own_seconds)?,
             start(self.command(&executable), own_seconds)?,
         ];
         let mut rounds = Vec::new();
