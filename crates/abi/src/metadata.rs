@@ -46,12 +46,13 @@ pub mod class {
     pub const SUPERCLASS: u32 = 104;
     /// `u16`: the flags in the class file's header.
     pub const ACCESS: u32 = 140;
-    /// `u16`: the VM's own flags, among them [`FINALIZABLE`].
+    /// `u16`: the VM's own flags, among them [`HIDDEN`] and [`FINALIZABLE`].
     pub const FLAGS: u32 = 142;
     /// Links: the virtual methods.
     pub const VTABLE: u32 = 168;
 
     pub const INITIALIZED: u8 = 4;
+    pub const HIDDEN: u16 = 1;
     pub const FINALIZABLE: u16 = 2;
     pub const DISPLAY_LENGTH: u32 = 8;
     pub const TABLE_SHIFT: u32 = 12;

@@ -144,11 +144,14 @@ runtime_calls! {
     /// the frame returns the first word of `ThreadLocal::Arguments` instead.
     Observe: full(0);
 
+    /// `(stack pointer)`: for the return barrier of a continuation.
+    ThawSegment: leaf(1);
+
     /// `(thread)`, for the stubs that call C, like the next four. It comes before the thread's first such call.
     PrepareForC: leaf(1);
     /// `(thread)`: it has entered native state, for which another may be waiting.
     EnteredNative: leaf(1);
-    /// `(thread)`: leaves native state once the world is not stopped.
+    /// `(thread)`: it has left native state too early. It goes back, and leaves once the world is not stopped.
     LeaveNative: leaf(1);
     /// `(thread, excursion, jobject or zero) -> object`: frees what the callbacks of a call have made. It may leave an
     /// exception pending.
@@ -175,6 +178,16 @@ runtime_calls! {
     Fma: leaf(3);
     FloatFma: leaf(3);
 
+    /// `(thread, object) -> object`: `Object.clone`, or null unless it is a plain copy that fits in the thread's buffer.
+    CloneInstance: leaf(2);
+    /// `(object or null, offset, object or null, offset, bytes)`: `Unsafe.copyMemory`, from the first to the second. In
+    /// this and the next two, a fault in a mapped file leads to an error at the next call.
+    CopyMemory: leaf(5);
+    /// The same arguments, and the result of `Mismatch`.
+    MismatchMemory: leaf(5);
+    /// `(object or null, offset, bytes, byte)`.
+    SetMemory: leaf(4);
+
     /// `(to address, from address, bytes)`: the ranges may overlap.
     CopyBytes: leaf(3);
     /// `(to address, from address, count)`: the ranges may overlap. It includes the barrier.
@@ -185,6 +198,9 @@ runtime_calls! {
     FindChar: leaf(3);
     /// `(address, count, wanted address, wanted count)`, with the same result.
     FindBytes: leaf(4);
+    /// The same in chars, for a few chars or a few bytes.
+    FindChars: leaf(4);
+    FindBytesInChars: leaf(4);
     /// `(address, other address, bytes as a long) -> long`: the offset of the first byte that differs, or -1.
     Mismatch: leaf(3);
     /// `(address, count) -> int`: how many bytes come before the first negative one.

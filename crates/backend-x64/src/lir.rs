@@ -223,6 +223,8 @@ pub(super) enum Fetch {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Inst {
+    /// Calls the address in `rax`, and leaves vectors as they are.
+    CallC,
     /// Emits nothing: it is there for its operands.
     Marker,
     /// `dst` is the register of `left` or, if the operation commutes, perhaps that of `right`.

@@ -132,6 +132,7 @@ const _: () = {
     assert!(offset_of!(Class, superclass) == layout::SUPERCLASS as usize);
     assert!(offset_of!(Class, access) == layout::ACCESS as usize);
     assert!(offset_of!(Class, flags) == layout::FLAGS as usize && ClassFlags::FINALIZABLE.0 == layout::FINALIZABLE);
+    assert!(ClassFlags::HIDDEN.0 == layout::HIDDEN);
     assert!(offset_of!(Class, array_class) == layout::ARRAY_CLASS as usize);
     assert!(size_of::<Class>() == layout::VTABLE as usize);
 };

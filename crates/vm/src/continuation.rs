@@ -1,9 +1,6 @@
 //! Continuations, which run on their carrier's stack and wait in the heap.
 //!
-//! Frames hold no address of the stack, so freezing them is a copy into a `long[]`. Their references go into an
-//! `Object[]` beside it, and the collector needs to know nothing of this. The words of a frozen continuation are its
-//! frames, then its entries of the lock stack, then one bit for each half of those words that is a reference.
-//!
+//! `stack/segment.rs` has the form of frozen frames.
 //! `monitor/unmounted.rs` freezes a virtual thread that waits for a monitor or in one.
 //!
 //! - The thread's entries of the lock stack are frozen with its frames, so it can unmount inside `synchronized`.
@@ -13,20 +10,26 @@
 //!   change.
 #![expect(unsafe_code, reason = "copies frames")]
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal::StackLimit;
-use abi::frame::{MIN_SIZE, return_slot_into};
-use heap::{ObjRef, ReferenceSlots, range};
+use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
+use heap::range;
 use smallvec::SmallVec;
 use target::Target;
 
 use crate::bindings::{continuation, stack_chunk, thread};
 use crate::dependencies::deoptimizer;
-use crate::frame::{Activation, Frame, FrameKind};
+use crate::frame::{Activation, Frame, FrameKind, OnStack};
 use crate::meta::Root;
+use crate::stack::segment::{self, Gap, Segment, Sizes};
 use crate::sync::lock;
 use crate::{Env, Handle, Kind, Known, Link, Result, world};
+
+/// The least bytes of frames in the newest segment. Walking and copying so many takes about as long as the rest of a
+/// switch. The older ones have twice that.
+const SEGMENT_SIZE: usize = 256;
 
 /// The call in which a continuation is frozen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,9 +67,8 @@ pub(crate) fn current<'s>(env: &Env<'s>) -> Option<Handle<'s>> {
 
 /// How many entries of the lock stack belong to what runs the current continuation.
 pub(crate) fn outer_locks(env: &Env) -> usize {
-    let is_entered = || env.thread().frames().any(|frame| frame.enters_continuation());
     current(env)
-        .filter(|_| is_entered())
+        .filter(|_| env.thread().is_in_continuation())
         .map_or(0, |continuation| continuation::OUTER_LOCKS.get(env, continuation) as usize)
 }
 
@@ -89,24 +91,31 @@ pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()
     Ok(())
 }
 
+fn as_segment(references: Handle) -> Segment {
+    // SAFETY: the callers pass what `Freezer::prepare` has made, and only the continuation's thread changes it.
+    unsafe { Segment::new(references.get()) }
+}
+
+fn newest_segment(env: &Env, chunk: Handle) -> Segment {
+    as_segment(stack_chunk::SEGMENT.get(env, chunk).expect("it was frozen"))
+}
+
 fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
-    let (frame_words, all_words) =
-        (stack_chunk::FRAME_WORDS.get(env, chunk) as usize, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
-    let sp = entry_frame - 8 * frame_words;
+    let sp = return_slot_into(entry_frame) - 8 * stack_chunk::FRAME_WORDS.get(env, chunk) as usize;
     if sp as u64 <= env.thread().word(StackLimit).load(Relaxed) {
         return Err(env.throw_stack_overflow());
     }
-    let (array, references) =
-        stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it was frozen");
-    let subject = env.element(references, 0).expect("it was frozen");
+    let subject = stack_chunk::SUBJECT.get(env, chunk).expect("it was frozen");
     let frozen_at = stack_chunk::FROZEN_AT.get(env, chunk).cast_unsigned();
     if let Some(deoptimizer) = deoptimizer().filter(|it| it.has_marked_since(frozen_at)) {
         frozen_frames(env, chunk).for_each(|frame| deoptimizer.catch_up(frame, frozen_at));
     }
-    restore_references(array, references, all_words).clear();
-    let locks = &env.elements::<i64>(array)[frame_words..all_words];
-    locks.iter().for_each(|&entry| env.thread().push_lock(entry.cast_unsigned()));
+    let segment = newest_segment(env, chunk);
+    let (words, locks) = segment.restore();
+    segment.clear();
+    locks.iter().for_each(|&entry| env.thread().push_lock(entry));
     stack_chunk::FRAME_WORDS.set(chunk, 0);
+    stack_chunk::SUBJECT.set(chunk, None);
 
     let stubs = &world().stubs;
     let suspension = Suspension::of(chunk, env);
@@ -118,61 +127,18 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
         Suspension::MonitorEnter => stubs.repeat_monitor_enter(),
         Suspension::Wait => stubs.repeat_wait(),
     };
-    let operands = [array.data().expose_provenance(), 8 * frame_words, range::address(next).addr()];
+    let operands = [words.as_ptr().expose_provenance(), size_of_val(words), range::address(next).addr(), entry_frame];
     jump(env, sp, stubs.continuation_thaw(), subject, &operands);
     Ok(())
 }
 
-/// Puts the references back among the words, where they are good until the next safepoint. Returns their slots.
-fn restore_references<'a>(array: Handle, references: Handle<'a>, all_words: usize) -> ReferenceSlots<'a> {
-    // SAFETY: these are the elements of two arrays that nobody else uses, and no safepoint follows.
-    let (halves, bitmap, references) = unsafe {
-        let words = array.data().cast::<u64>();
-        (
-            std::slice::from_raw_parts_mut(words.cast::<u32>(), 2 * all_words),
-            std::slice::from_raw_parts(words.add(all_words), bitmap_words(all_words)),
-            ReferenceSlots::at(references.data(), references.length()),
-        )
-    };
-    set_bits(bitmap)
-        .zip(references.iter().skip(1))
-        .for_each(|(half, object)| halves[half] = object.map_or(0, ObjRef::bits));
-    references
-}
-
-type Bitmap = SmallVec<[u64; 6]>;
-
-fn set_bit(bitmap: &mut Bitmap, index: usize) {
-    if index / 64 >= bitmap.len() {
-        bitmap.resize(index / 64 + 1, 0);
-    }
-    bitmap[index / 64] |= 1 << (index % 64);
-}
-
-fn bitmap_words(words: usize) -> usize {
-    (2 * words).div_ceil(64)
-}
-
-fn set_bits(bitmap: &[u64]) -> impl Iterator<Item = usize> {
-    bitmap.iter().enumerate().flat_map(|(index, &word)| {
-        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-        rests.take_while(|&rest| rest != 0).map(move |rest| 64 * index + rest.trailing_zeros() as usize)
-    })
-}
-
-/// The running continuation's part of the stack, when the heap has room for it.
-pub(crate) struct Freezer<'s> {
-    suspension: Suspension,
-    chunk: Handle<'s>,
-    /// The stack from the newest word to the frame of `enterSpecial`.
-    frames: std::ops::Range<usize>,
-    outer_locks: usize,
-    bitmap: Bitmap,
-    owners: SmallVec<[Link<Root>; 4]>,
-}
-
-/// Visits the frames of the running continuation without the calling native's. Returns the address where they end.
-fn walk(env: &Env, continuation: Handle, mut visit: impl FnMut(Frame)) -> std::result::Result<usize, Pinned> {
+/// Visits the running continuation's frames that are on the stack, without the calling native's. Returns the address
+/// where its frames end, and the gap among them.
+fn walk(
+    env: &Env,
+    continuation: Handle,
+    mut visit: impl FnMut(Frame),
+) -> std::result::Result<(usize, Option<Gap>), Pinned> {
     if continuation::PINS.get(env, continuation) > 0 {
         return Err(Pinned::CriticalSection);
     }
@@ -180,15 +146,92 @@ fn walk(env: &Env, continuation: Handle, mut visit: impl FnMut(Frame)) -> std::r
     if has_locks && env.current_thread() == env.carrier_thread() {
         return Err(Pinned::Monitor);
     }
-    for frame in env.thread().frames() {
-        match frame.kind {
-            FrameKind::Entry => break,
-            FrameKind::Native(_) if frame.enters_continuation() => return Ok(frame.sp),
-            FrameKind::Native(_) => {}
-            FrameKind::Interpreted(_) | FrameKind::Compiled(..) => visit(frame),
+    for found in env.thread().on_stack() {
+        match found {
+            OnStack::Gap(gap) => return Ok((gap.room().end, Some(gap))),
+            OnStack::Frame(frame) => match frame.kind {
+                FrameKind::Entry => break,
+                FrameKind::Native(_) if frame.enters_continuation() => return Ok((return_slot_into(frame.sp), None)),
+                FrameKind::Native(_) => {}
+                FrameKind::Interpreted(_) | FrameKind::Compiled(..) => visit(frame),
+            },
         }
     }
     Err(Pinned::Native)
+}
+
+/// Where a new segment starts: on the stack, and in the lists of a [`Survey`].
+#[derive(Clone, Copy)]
+struct Cut {
+    address: usize,
+    references: usize,
+    owners: usize,
+}
+
+/// What the frames on the stack hold, newest first.
+#[derive(Default)]
+struct Survey {
+    /// The last is where the frames end.
+    cuts: SmallVec<[Cut; 4]>,
+    /// The addresses of the references.
+    references: SmallVec<[usize; 32]>,
+    owners: SmallVec<[Link<Root>; 4]>,
+}
+
+impl Survey {
+    fn cut(&mut self, address: usize) {
+        self.cuts.push(Cut { address, references: self.references.len(), owners: self.owners.len() });
+    }
+
+    fn add(&mut self, frame: Frame, suspension: Suspension) {
+        let start = return_slot_into(frame.sp);
+        match self.cuts.last() {
+            None => self.cut(start - suspension.bytes_below()),
+            Some(last) if start - last.address >= SEGMENT_SIZE * self.cuts.len().min(2) => self.cut(start),
+            Some(_) => {}
+        }
+        frame.owners().for_each(|owner| self.owners.push(owner));
+        frame.visit_roots(&mut |slot| {
+            if *slot != 0 {
+                self.references.push(std::ptr::from_mut(slot).addr());
+            }
+        });
+    }
+
+    /// A small rest joins the segment before it, so that a thread which yields at much the same depth makes no new ones.
+    fn finish(&mut self, end: usize) {
+        if matches!(self.cuts[..], [_, .., last] if end - last.address < SEGMENT_SIZE) {
+            self.cuts.pop();
+        }
+        self.cut(end);
+    }
+}
+
+/// The running continuation's part of the stack, when the heap has room for it.
+pub(crate) struct Freezer<'s> {
+    suspension: Suspension,
+    chunk: Handle<'s>,
+    /// From the newest word to the return address into the frame of `enterSpecial`.
+    frames: Range<usize>,
+    outer_locks: usize,
+    survey: Survey,
+    /// One for each part of the survey, and then that of the gap if there is one.
+    segments: SmallVec<[Handle<'s>; 4]>,
+}
+
+/// A segment whose arrays have these lengths or a little more. One deep call must not make a thread large for good.
+fn segment_for<'s>(env: &mut Env<'s>, former: Option<Handle<'s>>, lengths: [usize; 2]) -> Result<Handle<'s>> {
+    let fits = |array: &Handle, length: usize| (length..4 * length).contains(&array.length());
+    let references = match former.filter(|it| fits(it, lengths[1])) {
+        Some(array) => array,
+        None => env.new_array(Known::ObjectArray.class(), lengths[1])?,
+    };
+    if !env.element(references, segment::WORDS).is_some_and(|it| fits(&it, lengths[0])) {
+        let longs = env.array_class(world().primitive(Kind::Long))?;
+        let words = env.new_array(longs, lengths[0])?;
+        env.set_element(references, segment::WORDS, words);
+    }
+    Ok(references)
 }
 
 impl<'s> Freezer<'s> {
@@ -198,76 +241,59 @@ impl<'s> Freezer<'s> {
         continuation: Handle,
         suspension: Suspension,
     ) -> Result<std::result::Result<Self, Pinned>> {
-        let (mut start, mut bitmap, mut owners) = (None, Bitmap::new(), SmallVec::new());
-        let walked = walk(env, continuation, |frame| {
-            let start = *start.get_or_insert(return_slot_into(frame.sp) - suspension.bytes_below());
-            frame.owners().for_each(|owner| owners.push(owner));
-            frame.visit_roots(&mut |slot| {
-                if *slot != 0 {
-                    set_bit(&mut bitmap, (std::ptr::from_mut(slot).addr() - start) / 4);
-                }
-            });
-        });
-        let (start, end) = match walked {
-            Ok(end) => (start.expect("Java code has called"), end),
+        let mut survey = Survey::default();
+        let (end, gap) = match walk(env, continuation, |frame| survey.add(frame, suspension)) {
+            Ok(found) => found,
             Err(pinned) => return Ok(Err(pinned)),
         };
-        let outer_locks = continuation::OUTER_LOCKS.get(env, continuation) as usize;
-        let frame_words = (end - start) / 8;
-        let all_words = frame_words + env.thread().locks().len() - outer_locks;
-        bitmap.resize(bitmap_words(all_words), 0);
-        (frame_words..all_words).for_each(|lock| set_bit(&mut bitmap, 2 * lock));
-
+        survey.finish(gap.map_or(end, |gap| gap.room().start));
+        let in_gap = gap.and_then(|gap| env.nullable(*gap.root()));
         let chunk = match continuation::TAIL.get(env, continuation) {
             Some(chunk) => chunk,
             None => stack_chunk::CLASS.load(env).and_then(|class| env.allocate(class))?,
         };
-        let references = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>() + owners.len();
-        let longs = env.array_class(world().primitive(Kind::Long))?;
-        for (field, class, length) in [
-            (stack_chunk::WORDS, longs, all_words + bitmap.len()),
-            (stack_chunk::REFERENCES, Known::ObjectArray.class(), references),
-        ] {
-            // One deep call must not make a thread large for good.
-            if field.get(env, chunk).is_none_or(|array| !(length..4 * length).contains(&array.length())) {
-                field.set(chunk, env.new_array(class, length)?);
-            }
+        let (frames, outer_locks) =
+            (survey.cuts[0].address..end, continuation::OUTER_LOCKS.get(env, continuation) as usize);
+        let mut this = Self { suspension, chunk, frames, outer_locks, survey, segments: SmallVec::new() };
+        let mut former = stack_chunk::SEGMENT.get(env, chunk);
+        for (index, &[from, to]) in this.survey.cuts.array_windows().enumerate() {
+            let references = to.references - from.references + to.owners - from.owners;
+            let lengths = this.sizes(env, index).lengths(references);
+            this.segments.push(segment_for(env, former.take(), lengths)?);
         }
+        this.segments.extend(in_gap);
+        stack_chunk::SEGMENT.set(chunk, this.segments[0]);
         continuation::TAIL.set(continuation, chunk);
-        Ok(Ok(Self { suspension, chunk, frames: start..end, outer_locks, bitmap, owners }))
+        Ok(Ok(this))
+    }
+
+    /// The newest segment has the locks.
+    fn sizes(&self, env: &Env, segment: usize) -> Sizes {
+        let [start, end] = [segment, segment + 1].map(|index| self.survey.cuts[index].address);
+        let locks = if segment == 0 { env.thread().locks().len() - self.outer_locks } else { 0 };
+        Sizes { frames: (end - start) / 8, locks, older: (self.frames.end - end) / 8 }
     }
 
     /// Makes the running call of the runtime return from `enterSpecial` instead. No safepoint may follow.
-    pub(crate) fn freeze(self, env: &mut Env, subject: Handle) {
-        let Self { suspension, chunk, frames, outer_locks, bitmap, owners } = self;
-        let (array, references) = stack_chunk::WORDS
-            .get(env, chunk)
-            .zip(stack_chunk::REFERENCES.get(env, chunk))
-            .expect("they were prepared");
-        // SAFETY: the frames are on this thread's stack, above those of the runtime.
-        let stack = unsafe {
-            std::slice::from_raw_parts(std::ptr::with_exposed_provenance::<u64>(frames.start), frames.len() / 8)
-        };
-        let thread = env.thread();
-        let locks = &thread.locks()[outer_locks..];
-        let words = env.elements_mut::<i64>(array);
-        let mut rest = &mut words[..];
-        for part in [stack, locks, &bitmap] {
-            let filled = rest.split_off_mut(..part.len()).expect("it was prepared for them");
-            filled.iter_mut().zip(part).for_each(|(to, from)| *to = from.cast_signed());
+    pub(crate) fn freeze(&self, env: &mut Env, subject: Handle) {
+        let (Self { chunk, frames, survey, segments, .. }, thread) = (self, env.thread());
+        let locks = &thread.locks()[self.outer_locks..];
+        for (index, &[from, to]) in survey.cuts.array_windows().enumerate() {
+            let sizes = self.sizes(env, index);
+            let offsets = survey.references[from.references..to.references].iter().map(|it| it - from.address);
+            let owners = survey.owners[from.owners..to.owners].iter().map(|owner| owner.get());
+            let older = segments.get(index + 1).copied().map(as_segment);
+            as_segment(segments[index]).describe(sizes, offsets, &locks[..sizes.locks], older, owners);
         }
-        let found = set_bits(&bitmap).map(|half| ObjRef::from_bits((words[half / 2] >> (32 * (half % 2))) as u32));
-        let found = found.chain(owners.iter().map(|owner| owner.get()));
-        // SAFETY: these are the array's elements, and no safepoint follows.
-        let slots = unsafe { ReferenceSlots::at(references.data(), references.length()) };
-        slots.fill_from(std::iter::once(Some(subject.get())).chain(found));
+        // SAFETY: the frames are on this thread's stack. Those that a walk has thawed since the survey lie as before.
+        unsafe { as_segment(segments[0]).freeze(frames.start) };
 
-        stack_chunk::FRAME_WORDS.set(chunk, stack.len() as i32);
-        stack_chunk::ALL_WORDS.set(chunk, (stack.len() + locks.len()) as i32);
-        stack_chunk::FROZEN_AT.set(chunk, deoptimizer().map_or(0, |it| it.epoch()).cast_signed());
-        stack_chunk::SUSPENSION.set(chunk, suspension as i32);
+        stack_chunk::FRAME_WORDS.set(*chunk, (frames.len() / 8) as i32);
+        stack_chunk::FROZEN_AT.set(*chunk, deoptimizer().map_or(0, |it| it.epoch()).cast_signed());
+        stack_chunk::SUBJECT.set(*chunk, subject);
+        stack_chunk::SUSPENSION.set(*chunk, self.suspension as i32);
         thread.drop_locks(locks.len());
-        jump(env, frames.end, world().stubs.continuation_return(), subject, &[]);
+        jump(env, sp_above(frames.end), world().stubs.continuation_return(), subject, &[]);
     }
 }
 
@@ -296,16 +322,8 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
 /// The lock stack of a continuation and the monitor that it waits for or in, if it is frozen.
 pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u64>, Option<Handle<'s>>)> {
     let chunk = frozen_chunk(env, continuation)?;
-    let (frame_words, all_words) =
-        (stack_chunk::FRAME_WORDS.get(env, chunk) as usize, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
-    let (words, references) = stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk))?;
-    let bitmap = &env.elements::<i64>(words)[all_words..][..bitmap_words(all_words)];
-    // The locks have the last bits.
-    let end = 1 + bitmap.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-    let objects = (end - (all_words - frame_words)..end).map(|index| Handle::bits(env.element(references, index)));
-    let entries = env.elements::<i64>(words)[frame_words..].iter().map(|entry| entry.cast_unsigned());
-    let locks = entries.zip(objects).map(|(entry, object)| entry >> 32 << 32 | u64::from(object));
-    Some((locks.collect(), env.element(references, 0).filter(|_| Suspension::of(chunk, env) != Suspension::Yield)))
+    let awaited = stack_chunk::SUBJECT.get(env, chunk).filter(|_| Suspension::of(chunk, env) != Suspension::Yield);
+    Some((newest_segment(env, chunk).locks(), awaited))
 }
 
 fn frozen_chunk<'s>(env: &Env<'s>, continuation: Handle) -> Option<Handle<'s>> {
@@ -320,9 +338,7 @@ pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
 /// Its frames, with references that can be read until the next safepoint. The world is stopped.
 pub fn readable_frames(env: &Env, continuation: Handle) -> Vec<Frame> {
     if let Some(chunk) = frozen_chunk(env, continuation) {
-        let (array, references) =
-            stack_chunk::WORDS.get(env, chunk).zip(stack_chunk::REFERENCES.get(env, chunk)).expect("it is frozen");
-        restore_references(array, references, stack_chunk::ALL_WORDS.get(env, chunk) as usize);
+        newest_segment(env, chunk).chain().for_each(|segment| _ = segment.restore());
     }
     frames(env, continuation).collect()
 }
@@ -331,19 +347,17 @@ pub fn readable_frames(env: &Env, continuation: Handle) -> Vec<Frame> {
 pub(crate) fn frames(env: &Env, continuation: Handle) -> impl Iterator<Item = Frame> {
     frozen_chunk(env, continuation).into_iter().flat_map(move |chunk| {
         // SAFETY: a native frame is the link to its method.
-        let waiting = || unsafe { Frame::native_at(first_word(env, chunk)) };
+        let waiting = || unsafe { Frame::native_at(newest_segment(env, chunk).frames().start) };
         (Suspension::of(chunk, env) == Suspension::Wait).then(waiting).into_iter().chain(frozen_frames(env, chunk))
     })
 }
 
-fn first_word(env: &Env, chunk: Handle) -> usize {
-    stack_chunk::WORDS.get(env, chunk).expect("it is frozen").data().expose_provenance()
-}
-
 /// The Java frames where they lie in the heap, newest first. They are good until the next safepoint.
 fn frozen_frames(env: &Env, chunk: Handle) -> impl Iterator<Item = Frame> {
-    let start = first_word(env, chunk);
-    let last_word = start + 8 * (stack_chunk::FRAME_WORDS.get(env, chunk) as usize - 1);
-    let newest = Frame::returning_at(start + Suspension::of(chunk, env).bytes_below());
-    std::iter::successors(newest, move |frame| (frame.sp + frame.size() < last_word).then(|| frame.caller())?)
+    let mut below = Suspension::of(chunk, env).bytes_below();
+    newest_segment(env, chunk).chain().flat_map(move |segment| {
+        let Range { start, end } = segment.frames();
+        let newest = Frame::returning_at(start + std::mem::take(&mut below));
+        std::iter::successors(newest, move |frame| (frame.sp + frame.size() < end).then(|| frame.caller())?)
+    })
 }

@@ -129,6 +129,11 @@ pub(super) const fn map_number(escape: u8) -> u8 {
 }
 
 impl Vex {
+    /// An instruction of BMI2, for registers of this width.
+    pub fn on_integers(self, width: Width) -> Self {
+        Self { wide: width == Width::Qword, ..self }
+    }
+
     #[must_use]
     pub const fn on(self, length: Length) -> Self {
         Self { length, ..self }
@@ -181,6 +186,6 @@ impl Encoder {
             Shift::Shr => Vex::SHRX,
             Shift::Rol | Shift::Ror => unreachable!("only `cl` counts a rotation"),
         };
-        self.vex(Vex { wide: width == Width::Qword, ..op }, dst.0, count.0, src, None);
+        self.vex(op.on_integers(width), dst.0, count.0, src, None);
     }
 }

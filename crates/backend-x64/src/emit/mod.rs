@@ -157,6 +157,7 @@ impl Emitter<'_> {
             let landing_pad = landing.map(|landing| self.label(landing));
             match self.program.insts[id.index()] {
                 Inst::Call { callee, node, fetch } => self.call(id, callee, node, fetch, landing_pad),
+                Inst::CallC => self.code.call_indirect(Gpr::RAX),
                 Inst::Poll { call, node } => self.poll(id, call, node, landing_pad),
                 Inst::Jump(target) => self.jump_or_copy(target),
                 Inst::Branch { test, targets } => self.branch(test, targets),

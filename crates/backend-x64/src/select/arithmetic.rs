@@ -72,9 +72,15 @@ impl Selector<'_> {
 
     fn change_sign(&mut self, op: ir::Unary, dst: Value, arg: ir::Value) {
         let (op, flip) = if op == ir::Unary::Neg { (Packed::Xor, 0) } else { (Packed::And, u64::MAX) };
+        let src = self.value(arg);
+        self.with_sign_bit(op, flip, dst, src);
+    }
+
+    /// Combines `src` with a mask that has the sign bit, and then the bits of `flip` inverted.
+    fn with_sign_bit(&mut self, op: Packed, flip: u64, dst: Value, src: Value) {
         let wide = self.ty(dst).is_wide();
         let mask = if wide { Constant::Double(1 << 63 ^ flip) } else { Constant::Float(1 << 31 ^ flip as u32) };
-        let (src, mask) = (self.value(arg), self.constant(mask));
+        let mask = self.constant(mask);
         self.combine(Combine::Packed(op), dst, src, Source::Value(mask));
     }
 
@@ -99,6 +105,19 @@ impl Selector<'_> {
             Binary::Min | Binary::Max => {
                 let (op, right) = (if op == Binary::Min { Scalar::Min } else { Scalar::Max }, self.value(right));
                 self.combine(Combine::Extreme(op), dst, left, Source::Value(right));
+            }
+            Binary::Compress | Binary::Expand => {
+                let op = if op == Binary::Compress { Vex::PEXT } else { Vex::PDEP }.on_integers(width_of(node.ty));
+                let mut operands = Operands::default();
+                let (second, last) = (Some(operands.input(left)), operands.any(Source::Value(self.value(right))));
+                let first = operands.add(Operand::output(dst));
+                self.push(Inst::Vex { op, first, second, last, tail: Tail::Nothing }, operands);
+            }
+            Binary::CopySign => {
+                let (ty, right) = (node.ty, self.value(right));
+                let magnitude = self.temporary(ty, |this, dst| this.with_sign_bit(Packed::And, u64::MAX, dst, left));
+                let sign = self.temporary(ty, |this, dst| this.with_sign_bit(Packed::And, 0, dst, right));
+                self.combine(Combine::Packed(Packed::Or), dst, magnitude, Source::Value(sign));
             }
             Binary::Add if self.folding.is_folded(right) && self.graph[right].op.access().is_none() => {
                 let [scaled, count] = self.graph[right].args[..] else { unreachable!("a folded shift") };

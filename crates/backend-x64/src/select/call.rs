@@ -3,7 +3,7 @@
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall};
 use compiler::ir::{self, Constant, Op, Storage, Type};
 use compiler::record::Symbol;
-use regalloc::{Effects, Operand, RegisterSet, Value};
+use regalloc::{Effects, Operand, Register, RegisterSet, Value};
 use smallvec::SmallVec;
 
 use super::{Operands, Selector, register};
@@ -108,6 +108,18 @@ impl Selector<'_> {
         // Only a safepoint learns which of the kept registers hold vectors.
         let effects = Effects { clobbers, safepoint: node.state.is_some() || convention == Convention::Preserving };
         self.push_with(Inst::Call { callee, node: id, fetch }, &operands.0, effects);
+    }
+
+    /// C takes its vectors in the first registers, and returns one in the very first.
+    pub(super) fn call_vector(&mut self, id: ir::Value) {
+        let (mut operands, args) = (Operands::default(), &self.graph[id].args);
+        operands.add(Operand::input(self.value(args[0])).fixed(register(Gpr::RAX)));
+        for (number, &vector) in (0..).zip(&args[1..]) {
+            operands.add(Operand::input(self.value(vector)).fixed(Register::float(number)));
+        }
+        operands.add(Operand::output(self.value(id)).fixed(Register::float(0)));
+        self.program.calls = true;
+        self.push_with(Inst::CallC, &operands.0, Effects { clobbers: RegisterSet::ALL, safepoint: false });
     }
 
     pub(super) fn poll(&mut self, call: RuntimeCall, id: ir::Value) {

@@ -145,6 +145,7 @@ impl Selector<'_> {
             Op::Pause => self.push_with(Inst::Pause, &[], Effects::NONE),
             Op::Line => self.push_with(Inst::Line(node.state.expect("a line has a state")), &[], Effects::NONE),
             Op::Call(_) | Op::CallIndirect | Op::CallRuntime(_) => self.call(id),
+            Op::CallVector => self.call_vector(id),
             Op::EntryPoll => self.poll(abi::RuntimeCall::EntryPoll, id),
             Op::Poll => self.poll(abi::RuntimeCall::Poll, id),
             op => unreachable!("{op:?} is in a lowered block"),

@@ -75,7 +75,10 @@ fn check_pairs(
     let mut check = |operands: [&str; 2], prelude: &str, lefts: &[Constant], rights: &[Constant]| {
         let [left, right] = types.map(Type::name);
         let text = format!("b0(v0: {left}, v1: {right}):\n{prelude}\n{}", body(operands[0], operands[1]));
-        for entry in machine.compile_for_levels(&text) {
+        let needs_extension = [Binary::Compress, Binary::Expand].iter().any(|op| text.contains(op.name()));
+        let levels = [target::Target::HOST, target::Target::native()];
+        for level in levels.into_iter().filter(|it| !needs_extension || it.processor().has_bit_manipulation) {
+            let entry = machine.compile_for_level(level, &text);
             for (&left, &right) in lefts.iter().flat_map(|left| rights.iter().map(move |right| (left, right))) {
                 if let Some(expected) = oracle(left, right) {
                     assert_same(machine.run(entry, &[bits(left), bits(right)]), expected, || {
@@ -102,6 +105,7 @@ fn evaluate(op: Binary, left: Constant, right: Constant) -> Option<Constant> {
     let ty = left.ty();
     let (a, b) = (i128::from(left.as_integer()?), i128::from(right.as_integer()?));
     let (ua, ub, count) = (u128::from(bits(left)), u128::from(bits(right)), b as u32 % ty.bits());
+    let chosen = || (0..ty.bits()).filter(|bit| ub >> bit & 1 != 0);
     let result = match op {
         Binary::Add => a + b,
         Binary::Sub => a - b,
@@ -119,7 +123,9 @@ fn evaluate(op: Binary, left: Constant, right: Constant) -> Option<Constant> {
         Binary::Shr => a >> count,
         Binary::UShr => (ua >> count) as i128,
         Binary::RotateLeft => (ua << count | ua >> (ty.bits() - count)) as i128,
-        Binary::Min | Binary::Max => unreachable!("{op:?} takes no integers"),
+        Binary::Compress => chosen().rev().fold(0, |all, bit| all << 1 | a >> bit & 1),
+        Binary::Expand => chosen().zip(0..).map(|(bit, low)| (a >> low & 1) << bit).sum(),
+        Binary::Min | Binary::Max | Binary::CopySign => unreachable!("{op:?} takes no integers"),
     };
     Some(Constant::integer(ty, result as i64))
 }
@@ -130,7 +136,7 @@ fn binary(op: Binary, ty: Type) -> impl Fn(&str, &str) -> String {
 
 #[test]
 fn integer_operations() {
-    for &op in Binary::ALL.iter().filter(|op| !matches!(op, Binary::Min | Binary::Max)) {
+    for &op in Binary::ALL.iter().filter(|op| op.takes_integers()) {
         for ty in [Type::Int, Type::Long] {
             let types = [ty, if op.is_shift() { Type::Int } else { ty }];
             check_pairs(types, binary(op, ty), |left, right| evaluate(op, left, right));
@@ -157,6 +163,15 @@ fn extremes_keep_nan_and_order_the_zeros() {
             let (a, b) = (real(ty, bits(left)), real(ty, bits(right)));
             let extreme = if a.total_cmp(&b).is_lt() == (op == Binary::Min) { a } else { b };
             Some(float(ty, if a.is_nan() || b.is_nan() { f64::NAN } else { extreme }))
+        });
+    }
+}
+
+#[test]
+fn a_sign_is_copied() {
+    for ty in [Type::Float, Type::Double] {
+        check_pairs([ty; 2], binary(Binary::CopySign, ty), |left, right| {
+            Some(float(ty, real(ty, bits(left)).copysign(real(ty, bits(right)))))
         });
     }
 }

@@ -105,7 +105,11 @@ impl Machine {
 
     /// The code for each level that this processor has.
     pub(crate) fn compile_for_levels(&mut self, text: &str) -> [Entry; 2] {
-        [Target::HOST, Target::native()].map(|target| self.link(&compile_for(target, text, self.few_registers)))
+        [Target::HOST, Target::native()].map(|target| self.compile_for_level(target, text))
+    }
+
+    pub(crate) fn compile_for_level(&mut self, target: Target, text: &str) -> Entry {
+        self.link(&compile_for(target, text, self.few_registers))
     }
 
     pub(crate) fn link(&mut self, record: &Record) -> Entry {

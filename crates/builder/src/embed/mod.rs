@@ -139,7 +139,7 @@ pub(crate) fn pack_and_mount(
             .add_stored(&format!("{}/{name}", second_vm::FOLDER), &b"The executable serves as this launcher.\n"[..])?;
     }
     if !is_static {
-        add_awt_libraries(&mut writer, options, &modules)?;
+        add_c_libraries(&mut writer, options, &modules)?;
     }
     add_security(&mut writer, options, &given.jdk, progress)?;
     let exports = cache.get_or_make("exports", || modules::exports(classes))?;
@@ -268,12 +268,11 @@ fn add_overlays(
     writer.add_stored(beside::OVERLAYS, beside::list(&in_run)).map(|()| in_build)
 }
 
-/// A vendor may leave any of these out.
-fn add_awt_libraries(writer: &mut ArchiveWriter, options: &BuildOptions, modules: &[String]) -> Result<()> {
-    if !modules.iter().any(|module| module == "java.desktop") {
-        return Ok(());
-    }
-    jdk::AWT_LIBRARIES.iter().map(|name| format!("lib/lib{name}.so")).try_for_each(|file| {
+/// The JDK's own C libraries that goblet uses. A vendor may leave any of these out.
+fn add_c_libraries(writer: &mut ArchiveWriter, options: &BuildOptions, modules: &[String]) -> Result<()> {
+    let by_module = [("java.desktop", &jdk::AWT_LIBRARIES[..]), ("jdk.incubator.vector", &["jsvml"])];
+    let names = by_module.into_iter().filter(|it| modules.iter().any(|module| module == it.0)).flat_map(|it| it.1);
+    names.map(|name| format!("lib/lib{name}.so")).try_for_each(|file| {
         let bytes = classpath::Folder::new(options.jdk.home()).read(&file)?;
         bytes.map_or(Ok(()), |bytes| writer.add_compressed(&format!("{JDK_HOME}/{file}"), &bytes))
     })

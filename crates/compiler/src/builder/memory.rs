@@ -54,7 +54,8 @@ impl Effect {
             },
             Op::CallRuntime(CopyBytes | CopyReferences | WidenBytes | NarrowChars) => Self::Elements,
             Op::CallRuntime(MultiplyDigits | MultiplyModular) | Op::StoreMasked(_) => Self::Elements,
-            Op::CallRuntime(FindByte | FindChar | FindBytes | Mismatch | CountAscii) => Self::Nothing,
+            Op::CallRuntime(FindByte | FindChar | FindBytes | FindChars | FindBytesInChars) => Self::Nothing,
+            Op::CallRuntime(Mismatch | MismatchMemory | CountAscii) => Self::Nothing,
             Op::CallRuntime(Sin | Cos | Tan | Tanh | Exp | Log | Log10 | Cbrt | Pow | Fma | FloatFma) => Self::Nothing,
             Op::CallRuntime(HashUnsignedBytes | HashBytes | HashChars | HashInts) => Self::Nothing,
             Op::CallRuntime(BudgetSpent | CountReceiver | IsSubtype | FloatRemainder | DoubleRemainder) => {

@@ -6,6 +6,7 @@ use crate::ir::{Binary, Condition, Range, Storage, Type};
 pub(super) fn evaluate(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
     let unsigned = |value: i64| if ty.is_wide() { value as u64 } else { u64::from(value as u32) };
     let count = b as u32 & (ty.bits() - 1);
+    let mask_bits = || (0..ty.bits()).filter(|bit| b >> bit & 1 != 0).enumerate();
     let result = match op {
         _ if op.is_division() && b == 0 => return None,
         Binary::Add => a.wrapping_add(b),
@@ -15,7 +16,9 @@ pub(super) fn evaluate(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
         Binary::Rem => a.wrapping_rem(b),
         Binary::UDiv => (unsigned(a) / unsigned(b)) as i64,
         Binary::URem => (unsigned(a) % unsigned(b)) as i64,
-        Binary::Min | Binary::Max => unreachable!("{op:?} takes no integers"),
+        Binary::Compress => mask_bits().fold(0, |all, (low, bit)| all | (a >> bit & 1) << low),
+        Binary::Expand => mask_bits().fold(0, |all, (low, bit)| all | (a >> low & 1) << bit),
+        Binary::Min | Binary::Max | Binary::CopySign => unreachable!("{op:?} takes no integers"),
         Binary::MulHigh => ((i128::from(a) * i128::from(b)) >> 64) as i64,
         Binary::UMulHigh => ((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64,
         Binary::And => a & b,
@@ -105,7 +108,7 @@ mod tests {
             let Range { min, max } = Range::full(ty);
             let points = [min, min + 1, -65, -2, -1, 0, 1, 3, 31, 32, 63, 64, max - 1, max];
             let spans: Vec<_> = (0..points.len()).flat_map(|i| (i..points.len()).map(move |j| (i, j))).collect();
-            for &op in Binary::ALL.iter().filter(|op| !matches!(op, Binary::Min | Binary::Max)) {
+            for &op in Binary::ALL.iter().filter(|op| op.takes_integers()) {
                 for (&(i, j), &(k, l)) in spans.iter().flat_map(|a| spans.iter().map(move |b| (a, b))) {
                     let (a, b) = (Range::new(points[i], points[j]), Range::new(points[k], points[l]));
                     let bounds = binary(op, ty, a, b);

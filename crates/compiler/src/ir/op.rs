@@ -131,9 +131,13 @@ named_enum! {
         Shr = "shr",
         UShr = "ushr",
         RotateLeft = "rotl",
+        /// As in `Integer` and `Long`. Only where the target's processor manipulates bits.
+        Compress = "compress",
+        Expand = "expand",
         /// Floating point only, as in `Math`.
         Min = "min",
         Max = "max",
+        CopySign = "copysign",
     }
 }
 
@@ -144,6 +148,10 @@ impl Binary {
 
     pub const fn is_shift(self) -> bool {
         matches!(self, Self::Shl | Self::Shr | Self::UShr | Self::RotateLeft)
+    }
+
+    pub const fn takes_integers(self) -> bool {
+        !matches!(self, Self::Min | Self::Max | Self::CopySign)
     }
 
     pub const fn is_division(self) -> bool {
@@ -207,6 +215,8 @@ pub enum Op {
     CallIndirect,
     /// `(arguments)`. It has a state if the descriptor says that it can reach a safepoint.
     CallRuntime(RuntimeCall),
+    /// `(address, one or two vectors)`: calls a C function that computes a vector of the same type, and does nothing else.
+    CallVector,
     /// `()`: the stack check and poll at the start of a method. Methods that call nothing may lack it.
     EntryPoll,
     /// `()`: the poll in a loop.

@@ -27,6 +27,7 @@ pub(super) const PLAIN_OPS: &[(Op, &str)] = &[
     (Op::CaughtException, "caught"),
     (Op::Fma, "fma"),
     (Op::CallIndirect, "call_indirect"),
+    (Op::CallVector, "call_vector"),
     (Op::EntryPoll, "entry_poll"),
     (Op::Poll, "poll"),
     (Op::KeepAlive, "keep_alive"),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Parser;
 use super::blocks::BlockMap;
 use super::explosion::Exploder;
+use super::priorities::Candidate;
 use super::speculation::Waiting;
 use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
 use crate::plugins::vector;
@@ -16,7 +17,7 @@ use crate::{Bailout, States};
 pub struct Inlining {
     /// The size up to which the code is no larger than a call, so that it is inlined even where it hardly runs.
     pub trivial_size: u32,
-    /// The limit at a common call once the graph is full. Calls are met in no order of merit, and the small gain most.
+    /// The limit at a common call once the graph is full, or deep down.
     pub late_size: u32,
     /// The limit at a call that runs for some calls of the root, and at one that runs for most.
     pub size: u32,
@@ -97,7 +98,8 @@ impl Parser<'_, '_> {
         let depth = || frames().skip(1).filter(|frame| !self.b.vm.method(frame.method).hidden).count() as u32;
         let recursion = frames().filter(|frame| frame.method == method).count();
         let may_recur = || recursion <= VECTOR_RECURSION && self.b.graph.is_hot && vector::is_in_api(self.b.vm, info);
-        let limit = if info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0 || may_recur()) {
+        let is_forced = info.force_inline && !self.b.is_cold() && (info.hidden || recursion == 0 || may_recur());
+        let limit = if is_forced {
             u32::MAX
         } else if recursion > policy.recursion {
             return false;
@@ -113,15 +115,29 @@ impl Parser<'_, '_> {
         let overhead =
             20 * (u32::from(info.is_synchronized) + u32::from(map.has_handlers) + map.cfg.loops.len() as u32);
         // Speculative code has nothing of what never ran.
-        let fits_as_it_ran =
-            || self.unit.options.speculate && map.reached_size(self.b.vm, method, info.code) + overhead <= limit;
-        !map.cfg.is_irreducible
-            && !map.blocks[Graph::ENTRY].is_doomed
-            && (map.hot_size + overhead <= limit || fits_as_it_ran())
+        let as_it_ran =
+            || self.unit.options.speculate.then(|| map.reached_size(self.b.vm, method, info.code) + overhead);
+        let size = Some(map.hot_size + overhead);
+        let size =
+            size.filter(|&size| size <= policy.late_size).or_else(as_it_ran).or(size).filter(|&size| size <= limit);
+        let Some(size) = size.filter(|_| !map.cfg.is_irreducible && !map.blocks[Graph::ENTRY].is_doomed) else {
+            return false;
+        };
+        is_forced || size <= policy.trivial_size || self.has_room_for(Candidate { frequency, size })
+    }
+
+    fn has_room_for(&mut self, call: Candidate) -> bool {
+        let (policy, nodes) = (self.unit.options.inlining, self.b.graph.nodes.len());
+        let has_room = nodes <= policy.graph_size * if call.frequency >= 2.0 { 2 } else { 1 };
+        let is_small = call.size <= policy.late_size && call.frequency >= 0.15;
+        // Other code has no profile to rank its calls by.
+        let is_ranked = self.unit.options.speculate && self.b.specialization.is_none();
+        nodes <= 3 * policy.graph_size
+            && (is_small || if is_ranked { self.unit.priorities.admit(call, has_room) } else { has_room })
     }
 
     fn size_limit(&self, method: MethodId, args: &[Value], frequency: f32, depth: u32, is_recursive: bool) -> u32 {
-        let (policy, nodes) = (self.unit.options.inlining, self.b.graph.nodes.len());
+        let policy = self.unit.options.inlining;
         let ops = || args.iter().map(|&arg| self.b.graph[arg].op);
         // With a known object, the callee may well shrink to much less than it is alone.
         let knows_object = || ops().any(|op| matches!(op, Op::Const(Constant::Object(_)) | Op::New(_)));
@@ -129,8 +145,8 @@ impl Parser<'_, '_> {
         if frequency < 0.02 || (self.unit.options.speculate && is_large() && !knows_object()) {
             return policy.trivial_size;
         }
-        if nodes > policy.graph_size * if frequency >= 2.0 { 2 } else { 1 } || depth >= policy.depth {
-            let has_room = nodes <= 3 * policy.graph_size && depth < policy.depth * 4 / 3;
+        if depth >= policy.depth {
+            let has_room = depth < policy.depth * 4 / 3;
             return if frequency >= 0.15 && has_room { policy.late_size } else { policy.trivial_size };
         }
         let size = match frequency {

@@ -17,6 +17,7 @@ mod inlining;
 mod instructions;
 mod invalidation;
 mod monitors;
+mod priorities;
 mod profiling;
 mod specialized;
 mod speculation;
@@ -38,6 +39,7 @@ use crate::{Bailout, Compiled, Options, States, types};
 use blocks::{BlockMap, Role};
 use explosion::Exploder;
 pub use inlining::Inlining;
+use priorities::Priorities;
 pub(crate) use specialized::refuse_forbidden;
 use speculation::Caller;
 use vectors::LoopClasses;
@@ -58,6 +60,7 @@ struct Unit<'a> {
     options: &'a Options,
     cache: &'a mut Cache,
     loop_classes: &'a mut LoopClasses,
+    priorities: &'a mut Priorities,
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
     dependencies: Vec<Dependency>,
@@ -85,10 +88,11 @@ pub(crate) fn value_type(kind: Kind) -> Type {
 }
 
 pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
-    let mut loop_classes = LoopClasses::default();
+    let (mut loop_classes, mut priorities) = (LoopClasses::default(), Priorities::default());
     loop {
-        let outcome = parse_once(vm, method, options, cache, &mut loop_classes);
-        if !loop_classes.is_outdated() {
+        let outcome = parse_once(vm, method, options, cache, &mut loop_classes, &mut priorities);
+        // Both must learn from each parse.
+        if !(loop_classes.is_outdated() | priorities.is_outdated()) {
             return outcome;
         }
     }
@@ -100,13 +104,24 @@ fn parse_once(
     options: &Options,
     cache: &mut Cache,
     loop_classes: &mut LoopClasses,
+    priorities: &mut Priorities,
 ) -> Result<Compiled, Bailout> {
     let info = vm.method(method);
     if info.code.is_empty() {
         return Err(Bailout::NoBytecode);
     }
     let (stable_arrays, dependencies, inlined, probabilities) = Default::default();
-    let mut unit = Unit { options, cache, loop_classes, stable_arrays, dependencies, inlined, probabilities, steps: 0 };
+    let mut unit = Unit {
+        options,
+        cache,
+        loop_classes,
+        priorities,
+        stable_arrays,
+        dependencies,
+        inlined,
+        probabilities,
+        steps: 0,
+    };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
     (b.graph.can_be_invalidated, b.graph.is_inspected) = (options.can_depend, options.is_inspected);

@@ -5,12 +5,13 @@
 //! for (i = 0; i < n; i++) x += i;      =>     for (i = count, x += count * (count - 1) / 2; i < n; i++) x += i;
 //! ```
 //!
-//! The loop itself stays, and runs the iteration that ends it. So its exits need no change.
+//! The loop's body stays, and runs the iteration that ends it. So its exits need no change. Where the count is exact, the
+//! back edge goes.
 //!
 //! It assumes that the skipped iterations do nothing that can be observed.
 
 use crate::cfg::Cfg;
-use crate::ir::{Binary, Block, Condition, Exit, Graph, Op, Value, Values};
+use crate::ir::{Binary, Block, Condition, Exit, Graph, Op, Type, Value, Values};
 use crate::loops::{self, Guard, Inductions, Loop, Preheader, Test};
 use crate::vm::Vm;
 
@@ -27,6 +28,7 @@ pub(super) fn run(graph: &mut Graph, vm: &dyn Vm) {
         changed |= skip_iterations(graph, &it).is_some();
     }
     if changed {
+        crate::cfg::list_blocks(graph);
         super::reoptimize(graph, vm);
     }
 }
@@ -72,7 +74,19 @@ fn skip_iterations(graph: &mut Graph, of: &Loop) -> Option<()> {
     };
     let advanced: Values = params.iter().zip(changes).map(advance).collect();
     graph[entry].exit = Exit::Jump(of.header, advanced);
+    if let [test @ Test { guard: Guard::Branch { stays }, block, .. }] = tests[..]
+        && is_exact(graph, of, &test)
+    {
+        graph[block].exit = Exit::Jump(graph[block].exit.successors()[1 - stays], Values::new());
+    }
     Some(())
+}
+
+/// Whether the test fails in the first iteration that its count leaves out.
+fn is_exact(graph: &Graph, of: &Loop, test: &Test) -> bool {
+    (test.block == of.header || Some(test.block) == of.only_latch())
+        && matches!((test.condition, test.induction.stride), (Condition::Lt, 1) | (Condition::Gt, -1))
+        && graph.ty(test.value) == Type::Int
 }
 
 fn change_of(graph: &Graph, of: &Loop, inductions: &Inductions, index: usize) -> Option<Change> {

@@ -35,6 +35,11 @@ pub(super) const STRING_UTF16: Plugins = &[
     }),
     ("toBytes", "([CII)", to_bytes),
     ("indexOfChar", "([BIII)", index_of_char),
+    ("indexOfUnsafe", "([BI[BII)", |b, call| index_of_chars(b, call, chars_in_bytes, RuntimeCall::FindChars)),
+    ("indexOfLatin1Unsafe", "([BI[BII)", |b, call| {
+        index_of_chars(b, call, |b, range, slow| span(b, Storage::U8, range, slow), RuntimeCall::FindBytesInChars)
+    }),
+    ("compareValues", "([B[BII)", compare_chars),
 ];
 
 pub(super) const LATIN1_ENCODER: Plugins =
@@ -131,14 +136,18 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
     if b.is_cold() || !b.is_reachable() {
         return None;
     }
-    let [mut slow, mut differs, mut same, mut done] = [(); 4].map(|()| Label::default());
+    let [mut slow, mut long, mut differs, mut same, mut done] = [(); 5].map(|()| Label::default());
     b.goto_if_constant(Condition::Eq, left, 0, RARELY, &mut slow);
     b.goto_if_constant(Condition::Eq, right, 0, RARELY, &mut slow);
     let [first, second] = [left, right].map(|array| b.load(WORDS, &[array]));
     b.goto_if(Condition::Ne, first, second, 0.4, &mut differs);
     // The lengths are equal, and that of a literal needs no test.
     let length = b.array_length(if b.graph.as_constant(right).is_some() { right } else { left });
-    require_at_most(b, length, MAX_SCAN_SIZE, &mut slow);
+    if b.graph.is_hot {
+        b.goto_if_constant(Condition::Gt, length, SHORT_RANGE, 0.005, &mut long);
+    } else {
+        require_at_most(b, length, MAX_SCAN_SIZE, &mut slow);
+    }
     let size = b.binary_with(Binary::Add, length, (object::array_base(0) - object::ARRAY_LENGTH - 1).into());
     let last = b.binary_with(Binary::UShr, size, 3);
     b.goto_if_constant(Condition::Eq, last, 0, 0.2, &mut same);
@@ -152,10 +161,62 @@ fn equals(b: &mut Builder, call: &Call) -> Option<Value> {
         b.end(Exit::Jump(header, [next][..].into()));
     }
     let [no, yes] = [0, 1].map(|value| b.int(value));
+    b.bind(long);
+    let addresses = [left, right].map(|array| span(b, Storage::U8, [array, no, length], &mut slow));
+    let offset = first_difference(b, addresses, length, 0);
+    b.goto_if_constant(Condition::Ge, offset, 0, 0.5, &mut differs);
+    b.goto(&mut same, &[]);
     b.bind(same);
     b.goto(&mut done, &[yes]);
     b.bind(differs);
     let result = b.join_with(done, no);
+    Some(call.or_invoke(b, result, slow))
+}
+
+/// The index of the first of so many elements that differs between two addresses, or -1.
+fn first_difference(b: &mut Builder, [left, right]: [Value; 2], count: Value, shift: i64) -> Value {
+    let count = b.unary(Unary::ZeroExtend, Type::Long, count);
+    let bytes = b.binary_with(Binary::Shl, count, shift);
+    let offset = b.call_runtime(RuntimeCall::Mismatch, Type::Long, &[left, right, bytes]);
+    let index = b.binary_with(Binary::Shr, offset, shift);
+    b.convert(Type::Int, index)
+}
+
+/// Most texts differ early, so the first chars are compared in line.
+fn compare_chars(b: &mut Builder, call: &Call) -> Option<Value> {
+    const IN_LINE: i32 = 12;
+    let (&[left, right, left_length, right_length], true) = (call.args, b.graph.is_hot && !b.is_cold()) else {
+        return None;
+    };
+    let [mut slow, mut rest, mut same, mut differs, mut done] = [(); 5].map(|()| Label::default());
+    let (frequency, zero, count) = (b.frequency(), b.int(0), b.min(left_length, right_length));
+    let addresses = [left, right].map(|array| chars_in_bytes(b, [array, zero, count], &mut slow));
+    let difference = |b: &mut Builder, index: Value| {
+        let [first, second] = [left, right].map(|array| b.load(CHAR_IN_BYTES, &[array, index]));
+        b.binary(Binary::Sub, first, second)
+    };
+    if b.is_reachable() {
+        let header = b.begin_loop(&[(zero, Stamp::between(0, IN_LINE.into()))], []);
+        let index = b.graph[header].params[0];
+        b.goto_if(Condition::Ge, index, count, 0.05, &mut same);
+        b.goto_if_constant(Condition::Ge, index, IN_LINE.into(), 0.02, &mut rest);
+        let (result, mut equal) = (difference(b, index), Label::default());
+        b.goto_if_constant(Condition::Eq, result, 0, 0.7, &mut equal);
+        b.goto(&mut done, &[result]);
+        b.bind(equal);
+        let next = b.binary_with(Binary::Add, index, 1);
+        b.end(Exit::Jump(header, [next][..].into()));
+    }
+    b.bind(rest);
+    let index = first_difference(b, addresses, count, 1);
+    b.goto_if_constant(Condition::Ge, index, 0, 0.5, &mut differs);
+    b.join(same);
+    let result = b.binary(Binary::Sub, left_length, right_length);
+    b.goto(&mut done, &[result]);
+    b.bind(differs);
+    let result = difference(b, index);
+    let result = b.join_with(done, result);
+    b.set_frequency(frequency);
     Some(call.or_invoke(b, result, slow))
 }
 
@@ -201,6 +262,19 @@ fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
     let wanted = span(b, Storage::U8, [wanted, zero, length], &mut slow);
     let index = search(b, RuntimeCall::FindBytes, &[text, count, wanted, length], from, &mut slow);
+    Some(call.or_invoke(b, index, slow))
+}
+
+/// The leaf may compare all that is wanted at each place, so that must be short.
+fn index_of_chars(b: &mut Builder, call: &Call, of_wanted: Span, leaf: RuntimeCall) -> Option<Value> {
+    const MAX_WANTED: u32 = 32;
+    let (&[array, end, wanted, length, from], false) = (call.args, b.is_cold()) else { return None };
+    let (mut slow, count, zero) = (Label::default(), b.binary(Binary::Sub, end, from), b.int(0));
+    let last = b.binary_with(Binary::Sub, length, 1);
+    b.goto_if_constant(Condition::UGe, last, MAX_WANTED.into(), 0.01, &mut slow);
+    let text = span_of(b, CHAR_IN_BYTES, 1, [array, from, count], &mut slow);
+    let wanted = of_wanted(b, [wanted, zero, length], &mut slow);
+    let index = search(b, leaf, &[text, count, wanted, length], from, &mut slow);
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -260,7 +334,7 @@ fn to_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
 /// Up to so many bytes are compared in line.
 const SHORT_RANGE: i64 = 128;
 
-/// Its callers have checked the ranges. Native memory is left to the method, since reading a mapped file can fault.
+/// Its callers have checked the ranges. Native memory is left to the runtime, since reading a mapped file can fault.
 /// Without a difference, the result is the complement of the number of elements that are left to compare.
 fn mismatch(b: &mut Builder, call: &Call) -> Option<Value> {
     const WORD: Access = Access::new(Storage::I64, Base::Object, 0, Location::Any).indexed(0);
@@ -269,10 +343,10 @@ fn mismatch(b: &mut Builder, call: &Call) -> Option<Value> {
     };
     let [mut slow, mut long, mut rest, mut differs, mut done] = [(); 5].map(|()| Label::default());
     let frequency = b.frequency();
-    b.goto_if_constant(Condition::Eq, left, 0, 0.01, &mut slow);
-    b.goto_if_constant(Condition::Eq, right, 0, 0.01, &mut slow);
     let (count, zero) = (b.unary(Unary::ZeroExtend, Type::Long, count), b.zero(Type::Long));
     let bytes = b.binary(Binary::Shl, count, shift);
+    b.goto_if_constant(Condition::Eq, left, 0, 0.01, &mut long);
+    b.goto_if_constant(Condition::Eq, right, 0, 0.01, &mut long);
     b.goto_if_constant(Condition::Gt, bytes, SHORT_RANGE, 0.05, &mut long);
     if b.is_reachable() {
         let header = b.begin_loop(&[(zero, Stamp::between(0, SHORT_RANGE))], []);
@@ -301,11 +375,8 @@ fn mismatch(b: &mut Builder, call: &Call) -> Option<Value> {
     }
     b.bind(long);
     require_at_most(b, bytes, MAX_SCAN_SIZE, &mut slow);
-    let [left, right] = [[left, left_offset], [right, right_offset]].map(|address| {
-        let (access, address) = b.canonical_address(WORD, &address);
-        b.emit(Op::AddressOf(access), Type::Long, &address, Stamp::Any)
-    });
-    let offset = b.call_runtime(RuntimeCall::Mismatch, Type::Long, &[left, right, bytes]);
+    let offset =
+        b.call_runtime(RuntimeCall::MismatchMemory, Type::Long, &[left, left_offset, right, right_offset, bytes]);
     let offset = b.join_with(done, offset);
     b.set_frequency(frequency);
     let index = b.binary(Binary::Shr, offset, shift);

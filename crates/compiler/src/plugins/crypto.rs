@@ -21,6 +21,11 @@ pub(super) const AES: Plugins = &[
     ("implDecryptBlock", "([BI[BI)", |b, call| one_block(b, call, RuntimeCall::AesDecrypt)),
 ];
 
+pub(super) const CODE_BOOK: Plugins = &[
+    ("implECBEncrypt", "([BII[BI)", |b, call| code_book(b, call, RuntimeCall::AesEncrypt)),
+    ("implECBDecrypt", "([BII[BI)", |b, call| code_book(b, call, RuntimeCall::AesDecrypt)),
+];
+
 pub(super) const COUNTER_MODE: Plugins = &[("implCrypt", "([BII[BI)", count)];
 
 pub(super) const CHAINING: Plugins = &[
@@ -98,31 +103,57 @@ fn one_block(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
     Some(call.or_invoke(b, length, slow))
 }
 
-/// What leads from a mode of operation to its state, and to its cipher's keys if that is AES.
-struct Mode {
+/// What leads from a mode of operation to its cipher's keys, if that is AES.
+struct Keys {
     cipher: Access,
     aes: ClassId,
     schedule: Access,
+}
+
+impl Keys {
+    fn find(b: &Builder, class: ClassId) -> Option<Self> {
+        let aes = b.vm.class_named(class, b"Lcom/sun/crypto/provider/AESCrypt;")?;
+        let feedback = b.vm.class(class).superclass?;
+        let cipher = field(b, feedback, "embeddedCipher", "Lcom/sun/crypto/provider/SymmetricCipher;")?;
+        Some(Self { cipher, aes, schedule: field(b, aes, "K", "[I")? })
+    }
+
+    fn schedule(&self, b: &mut Builder, mode: Value, slow: &mut Label) -> Value {
+        let cipher = b.load(self.cipher, &[mode]);
+        b.goto_if_constant(Condition::Eq, cipher, 0, RARELY, slow);
+        let (class, aes) = (b.class_of(cipher), b.class(self.aes));
+        b.goto_if(Condition::Ne, class, aes, 0.1, slow);
+        b.load(self.schedule, &[cipher])
+    }
+}
+
+/// A long input is left to the method, which goes block by block.
+fn code_book(b: &mut Builder, call: &Call, leaf: RuntimeCall) -> Option<Value> {
+    let &[mode, source, from, length, destination, to] = call.args else { return None };
+    let (keys, mut slow) = (Keys::find(b, call.info.holder)?, Label::default());
+    require_at_most(b, length, PIECE_SIZE, &mut slow);
+    let schedule = keys.schedule(b, mode, &mut slow);
+    let args = aes_arguments(b, schedule, [source, from, destination, to], length, &mut slow);
+    attempt(b, leaf, &args, &mut slow);
+    Some(call.or_invoke(b, length, slow))
+}
+
+/// A mode of operation that has a state.
+struct Mode {
+    keys: Keys,
     state: Access,
 }
 
 impl Mode {
     fn find(b: &Builder, class: ClassId, state: &str) -> Option<Self> {
-        let aes = b.vm.class_named(class, b"Lcom/sun/crypto/provider/AESCrypt;")?;
-        let feedback = b.vm.class(class).superclass?;
-        let cipher = field(b, feedback, "embeddedCipher", "Lcom/sun/crypto/provider/SymmetricCipher;")?;
-        Some(Self { cipher, aes, schedule: field(b, aes, "K", "[I")?, state: field(b, class, state, "[B")? })
+        Some(Self { keys: Keys::find(b, class)?, state: field(b, class, state, "[B")? })
     }
 
     /// Takes the arguments of the mode's method: itself, the source with an index and a length, and the destination.
     /// Yields the length.
     fn apply(&self, b: &mut Builder, leaf: RuntimeCall, args: [Value; 6], slow: &mut Label) -> Value {
         let [mode, source, from, length, destination, to] = args;
-        let cipher = b.load(self.cipher, &[mode]);
-        b.goto_if_constant(Condition::Eq, cipher, 0, RARELY, slow);
-        let (class, aes) = (b.class_of(cipher), b.class(self.aes));
-        b.goto_if(Condition::Ne, class, aes, 0.1, slow);
-        let [schedule, state] = [(self.schedule, cipher), (self.state, mode)].map(|(it, object)| b.load(it, &[object]));
+        let (schedule, state) = (self.keys.schedule(b, mode, slow), b.load(self.state, &[mode]));
         let args = aes_arguments(b, schedule, [source, from, destination, to], length, slow);
         let state_address = start(b, Storage::I8, state, BLOCK, slow);
         attempt(b, leaf, &[&args[..], &[state_address]].concat(), slow);

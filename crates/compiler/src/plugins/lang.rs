@@ -23,6 +23,7 @@ pub(super) const CLASS: Plugins = &[
     ("isAssignableFrom", "", is_assignable_from),
     ("cast", "", cast),
     ("getSuperclass", "", superclass),
+    ("isHidden", "", is_hidden),
 ];
 
 pub(super) const THREAD: Plugins = &[
@@ -81,7 +82,7 @@ fn get_class(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 fn clone(b: &mut Builder, call: &Call) -> Option<Value> {
-    arrays::clone(b, call).or_else(|| clone_instance(b, call))
+    arrays::clone(b, call).or_else(|| clone_instance(b, call)).or_else(|| clone_in_runtime(b, call))
 }
 
 /// A small object of a known class. It is copied field by field, because a reference must never travel as plain bits:
@@ -100,6 +101,28 @@ fn clone_instance(b: &mut Builder, call: &Call) -> Option<Value> {
         b.store(field.access().ordered(Order::Plain), &[copy], value);
     }
     Some(copy)
+}
+
+fn clone_in_runtime(b: &mut Builder, call: &Call) -> Option<Value> {
+    if b.is_cold() {
+        return None;
+    }
+    let thread = b.emit(
+        Op::AddressOf(Access::new(Storage::I8, Base::Thread, 0, Location::Internal)),
+        Type::Long,
+        &[],
+        Stamp::Any,
+    );
+    let (mut slow, copy) =
+        (Label::default(), b.call_runtime(RuntimeCall::CloneInstance, Type::Ref, &[thread, call.args[0]]));
+    b.goto_if_constant(Condition::Eq, copy, 0, 0.01, &mut slow);
+    Some(call.or_invoke(b, copy, slow))
+}
+
+fn is_hidden(b: &mut Builder, call: &Call) -> Option<Value> {
+    let link = b.mirrored(call.args[0]);
+    let (flags, hidden) = (b.load(CLASS_FLAGS, &[link]), b.int(class::HIDDEN.into()));
+    Some(b.compare(Condition::AnyBits, flags, hidden))
 }
 
 fn superclass(b: &mut Builder, call: &Call) -> Option<Value> {

@@ -91,6 +91,7 @@ fn find_named(holder: &[u8], method: Signature) -> Option<Plugin> {
         b"com/sun/crypto/provider/ChaCha20Cipher" => crypto::CHACHA20,
         b"com/sun/crypto/provider/CipherBlockChaining" => crypto::CHAINING,
         b"com/sun/crypto/provider/CounterMode" => crypto::COUNTER_MODE,
+        b"com/sun/crypto/provider/ElectronicCodeBook" => crypto::CODE_BOOK,
         b"com/sun/crypto/provider/GHASH" => crypto::GHASH,
         b"com/sun/crypto/provider/Poly1305" => crypto::POLY1305,
         b"java/lang/Class" => lang::CLASS,

@@ -36,6 +36,8 @@ pub(super) const MATH: Plugins = &[
 
 /// The functions in which `Math` may differ from `StrictMath`.
 pub(super) const ROUNDED_MATH: Plugins = &[
+    ("copySign", "", |b, call| binary(b, call, Binary::CopySign)),
+    ("signum", "", signum),
     ("sin", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Sin)),
     ("cos", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Cos)),
     ("tan", "(D)", |b, call| in_runtime(b, call, RuntimeCall::Tan)),
@@ -56,6 +58,8 @@ pub(super) const INTEGER: Plugins = &[
     ("reverseBytes", "", |b, call| unary(b, call, Unary::ReverseBytes)),
     ("rotateLeft", "", |b, call| binary(b, call, Binary::RotateLeft)),
     ("rotateRight", "", rotate_right),
+    ("compress", "", |b, call| gather_bits(b, call, Binary::Compress)),
+    ("expand", "", |b, call| gather_bits(b, call, Binary::Expand)),
     ("divideUnsigned", "", |b, call| binary(b, call, Binary::UDiv)),
     ("remainderUnsigned", "", |b, call| binary(b, call, Binary::URem)),
 ];
@@ -76,6 +80,10 @@ fn binary(b: &mut Builder, call: &Call, op: Binary) -> Option<Value> {
         b.effect(Op::ZeroCheck, &call.args[1..]);
     }
     Some(b.binary(op, call.args[0], call.args[1]))
+}
+
+fn gather_bits(b: &mut Builder, call: &Call, op: Binary) -> Option<Value> {
+    b.vm.target().processor().has_bit_manipulation.then(|| binary(b, call, op))?
 }
 
 fn in_runtime(b: &mut Builder, call: &Call, function: RuntimeCall) -> Option<Value> {
@@ -104,6 +112,18 @@ fn exact(b: &mut Builder, call: &Call, op: Binary, overflow: Condition) -> Optio
     b.goto_if(overflow, call.args[0], call.args[1], RARELY, &mut overflows);
     call.throw_at(b, overflows);
     binary(b, call, op)
+}
+
+/// One test finds the zeros and NaN, which are their own result.
+fn signum(b: &mut Builder, call: &Call) -> Option<Value> {
+    let (value, ty, [mut signed, mut done]) = (call.args[0], call.returns.ty, [Label::default(), Label::default()]);
+    let (size, zero, one) = (b.unary(Unary::Abs, ty, value), b.zero(ty), b.int(1));
+    b.goto_if(Condition::Gt, size, zero, 0.95, &mut signed);
+    b.goto(&mut done, &[value]);
+    b.bind(signed);
+    let one = b.convert(ty, one);
+    let sign = b.binary(Binary::CopySign, one, value);
+    Some(b.join_with(done, sign))
 }
 
 fn rotate_right(b: &mut Builder, call: &Call) -> Option<Value> {

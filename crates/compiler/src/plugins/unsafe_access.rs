@@ -3,6 +3,9 @@
 //! An access may overlap any field or element, unless its base is an array of primitives that cannot hold static
 //! fields, or null, or it is made for a memory segment or a buffer.
 
+use abi::{PIECE_SIZE, RuntimeCall};
+
+use super::bulk::require_at_most;
 use super::{Call, Plugin, Plugins, Signature, effect};
 use crate::builder::{Builder, Label};
 use crate::ir::{Access, Base, Condition, Fence, Location, Op, Order, Stamp, Storage, Type, Value, Values};
@@ -14,6 +17,8 @@ const OTHERS: Plugins = &[
     ("storeStoreFence", "", |b, _| effect(b, Op::Fence(Fence::StoreStore), &[])),
     ("fullFence", "", |b, _| effect(b, Op::Fence(Fence::Full), &[])),
     ("allocateInstance", "", allocate_instance),
+    ("copyMemory0", "", |b, call| in_one_piece(b, call, RuntimeCall::CopyMemory, call.args[5])),
+    ("setMemory0", "", |b, call| in_one_piece(b, call, RuntimeCall::SetMemory, call.args[3])),
 ];
 
 type Action = fn(Access) -> Op;
@@ -109,6 +114,17 @@ fn is_scoped(b: &Builder) -> bool {
     let mut holders = methods.map(|method| method.is_boot.then(|| b.vm.class(method.holder).name));
     holders.find(|&name| name != Some(b"jdk/internal/misc/Unsafe"))
         == Some(Some(b"jdk/internal/misc/ScopedMemoryAccess"))
+}
+
+/// Passes the arguments to a leaf, unless there are too many bytes for one.
+fn in_one_piece(b: &mut Builder, call: &Call, leaf: RuntimeCall, bytes: Value) -> Option<Value> {
+    if b.is_cold() {
+        return None;
+    }
+    let (mut slow, nothing) = (Label::default(), b.int(0));
+    require_at_most(b, bytes, PIECE_SIZE, &mut slow);
+    b.call_runtime(leaf, Type::Void, &call.args[1..]);
+    Some(call.or_invoke(b, nothing, slow))
 }
 
 fn allocate_instance(b: &mut Builder, call: &Call) -> Option<Value> {

@@ -1,3 +1,5 @@
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -37,6 +39,8 @@ public class Bulk {
         check("max", (from, to, shift) -> { int max = shift; for (int i = from; i < to; i++) max = Math.max(max, shorts[i]); return max; });
         check("min", (from, to, shift) -> { int min = shift; for (int i = from; i < to; i++) if (ints[i] < min) min = ints[i]; return min; });
         strings();
+        wideStrings();
+        memory();
         numbers();
     }
 
@@ -92,6 +96,47 @@ public class Bulk {
             digest = 31 * digest + Arrays.hashCode(results);
         }
         System.out.println("strings " + digest);
+    }
+
+    /** Texts of both kinds that are equal for a while, and needles that almost fit in many places. */
+    static void wideStrings() {
+        Random random = new Random(10);
+        long digest = 0;
+        for (int round = 0; round < 3000; round++) {
+            String letters = round % 3 == 0 ? "ab" : "ab\u0161\u6101\uffff";
+            char[] text = new char[random.nextInt(round % 5 == 0 ? 400 : 40)];
+            for (int i = 0; i < text.length; i++) text[i] = letters.charAt(random.nextInt(i % 50 == 0 ? letters.length() : 2));
+            String plain = new String(text);
+            if (text.length > 0) text[random.nextInt(text.length)] = letters.charAt(random.nextInt(letters.length()));
+            String changed = new String(text);
+            int from = random.nextInt(text.length + 1), to = Math.min(text.length, from + random.nextInt(40));
+            int[] results = {
+                plain.equals(changed) ? 1 : 0, plain.compareTo(changed), plain.compareTo(changed.substring(0, to)),
+                new StringBuilder(changed).append('a').compareTo(new StringBuilder(plain)), plain.indexOf('\u6101', from - 3),
+                plain.indexOf(changed.substring(from, to)), plain.indexOf(changed.substring(from), from - 1), plain.indexOf("abbab", from),
+                Arrays.hashCode(changed.getBytes(StandardCharsets.ISO_8859_1)),
+            };
+            digest = 31 * digest + Arrays.hashCode(results);
+        }
+        System.out.println("wide strings " + digest);
+    }
+
+    /** Copies, fills and compares between arrays and native memory, with overlaps. */
+    static void memory() {
+        Random random = new Random(11);
+        long digest = 0;
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment[] places = {arena.allocate(SIZE), arena.allocate(SIZE), MemorySegment.ofArray(bytes), MemorySegment.ofArray(otherBytes)};
+            for (int round = 0; round < 3000; round++) {
+                MemorySegment source = places[random.nextInt(4)], destination = places[random.nextInt(4)];
+                int count = random.nextInt(200), from = random.nextInt(100), to = random.nextInt(100);
+                source.asSlice(to, count / 2).fill((byte) round);
+                MemorySegment.copy(source, from, destination, to, count);
+                digest = 31 * digest + source.asSlice(from).mismatch(destination.asSlice(to)) + bytes[count] + otherBytes[to];
+                digest = 31 * digest + source.asByteBuffer().position(from).compareTo(destination.asByteBuffer().position(to));
+            }
+        }
+        System.out.println("memory " + digest);
     }
 
     static void numbers() {

@@ -90,6 +90,7 @@ class Prelude {
     /** A class's initializer may leave an instance here, and then fail. */
     static Shape late;
 
+    static final String[] TEXTS = {"\u0161a".repeat(20), "\u0161a".repeat(19) + "b", "ab", "a\u0161"};
     static final Object LOCK = new Object();
     static final Executor OTHER_THREAD = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 

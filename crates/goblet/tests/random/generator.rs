@@ -28,6 +28,7 @@ const GRAMMAR: &[Rule] = &[
         "shape($i).area()", "switch (order($i, $i)) { case -1 -> $i; case 0 -> $i; default -> $i; }",
         "Objects.requireNonNullElse(unless($c, $O), $o).i", "((int) boxed)", "((int) maybe.orElse($k))", "held.first()",
         "((int) Optional.of((int) $i).filter(it -> it > 1).map(it -> it * 100).orElse($k))", "(new int[$x % 5][$x % 5])[$x][$x]",
+        "Integer.compress($i, $i)", "Integer.expand($i, $k)", "TEXTS[$x].compareTo(TEXTS[$x])", "TEXTS[$x].indexOf(TEXTS[$x], $x)",
         "elsewhere($o)", "(i0 > 3 ? $I : $i)", "late.area()", "(flags[$x] ? $i : $i)", "$m",
     ]),
     // An `int` from a class that has an initializer, and one from a memory segment.
@@ -37,12 +38,12 @@ const GRAMMAR: &[Rule] = &[
         "($l $+ $l)", "($l $+ $i)", "($l $< $i)", "($l $< $k)", "($l $/ $l)", "($l $/ $k)", "(- $l)", "((long) $i)",
         "((long) $d)", "($c ? $l : $l)", "longs[$x]", "pair.second()", "Math.max($l, $l)", "Math.abs($l)",
         "Math.multiplyHigh($l, $l)", "Long.remainderUnsigned($l, $l)", "Long.reverseBytes($l)", "Double.doubleToLongBits($d)",
-        "Math.multiplyExact($l, $l)",
+        "Math.multiplyExact($l, $l)", "Long.compress($l, $l)", "Long.expand($l, $l)",
     ]),
     ('d', &["d0", "$o.d", "0.0", "-0.0", "1.5", "1e300", "Double.NaN"], &[
         "($d + $d)", "($d - $f)", "($d * $i)", "($d $/ $d)", "(- $d)", "((double) $l)", "Math.sqrt($d)", "Math.abs($d)",
         "Math.floor($d)", "Math.min($d, $d)", "($c ? $d : $d)", "Math.pow($d, 2)", "Math.fma($d, $d, $d)",
-        "Math.max($d, $d)", "($d / 4)",
+        "Math.max($d, $d)", "($d / 4)", "Math.signum($d)", "Math.copySign($d, (double) $l)",
     ]),
     ('f', &["f0", "0.1f", "-3e9f"], &["($f * $f)", "($f $/ $f)", "((float) $d)", "((float) $l)", "Math.min($f, $f)", "Math.fma($f, $f, $f)"]),
     // A condition.
@@ -141,7 +142,16 @@ const GRAMMAR: &[Rule] = &[
         "for (int $N = 0; $n < 42 + i1 % 5; $n++) { counter += $n; o1.d += 1; many[$n] = counter; $r }$E",
         "for (o1.i = i0 % 4; o1.i < 40 && fuel-- > 0; o1.i++) { many[o1.i] += $o.i; $r }",
         "for (int $N = $v % 4; $n < 50 + i1 % 8; $n++) { i2 += $n * $k + i0; l1 -= $n + i1; i3 += i0; }$E",
+        "for (int $N = i0 % 50; $n > i1 % 7; $n--) { i2 += $k; l1 += $n; }$E", "{ int at = $v % 9; do { i2 -= at; } while (++at < i1 % 70); i3 = at; }",
+        "for (int $N = $v % 2; $n < 42 + i1 % 4; $n += 2) { many[$n] = many[$n] * $k + i0; many[$n + 1] = many[$n + 1] * $k + i0; }$E",
+        "{ byte[] small = new byte[44]; long[] large = new long[44]; $W for (int $N = 0; $n < 44; $n++) { many[$n] ^= small[$n] + (int) (large[$n] >> 7); }$E }",
+        "for (int $N = 0; $n < 40 + i1 % 7; $n++) { i2 = Math.max(i2, many[$n] $+ i0); l1 += many[$n] > i1 ? many[$n] : $k; }$E",
         "for (long at = l0 - 70; at < l0; at += 3) { l1 += at; i2 -= (int) at; }",
+    ], &[]),
+    // Loops that convert between elements of different sizes.
+    ('W', &[
+        "for (int $N = 0; $n < 43 + i1 % 3; $n++) { small[$n] = (byte) (many[$n] + $n * i0 >> 1); large[$n] = (long) small[$n] * $k + l0; }$E",
+        "for (int $N = $v % 2; $n < 44; $n++) { large[$n] = (long) (d0 * $n); small[$n] = (byte) ((small[$n] & 255) + (i0 & 255) + 1 >> 1); }$E",
     ], &[]),
     ('r', &["", "", "", "$o.i++;", "l1 += $o.i + $o.l + counter;", "if ($c) break;", "if ($c) shared++;", "i2 += elsewhere(o1);", "$s"], &[]),
     ('C', &["flag", "i0 > 1", "(i0 & 1) == 0", "o0 == null", "$o.b == 0", "d0 < 0.7", "any instanceof Crate", "$c"], &[]),

@@ -104,7 +104,9 @@ fn get_threads<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
 fn stacks(env: &mut Env, objects: &[Handle]) -> Vec<Option<Vec<Activation>>> {
     thread::stop_the_world(env, |env, threads| {
         let stack = |&object: &Handle| {
-            let carries = |thread: &&Arc<Thread>| thread.reference(CurrentThread) == object.get().bits();
+            // The library asks again for a virtual thread that is on its way on or off the carrier.
+            let carries =
+                |it: &&Arc<Thread>| it.reference(CurrentThread) == object.get().bits() && it.runs_virtual_thread();
             let all: Box<dyn Iterator<Item = Activation>> = match thread::find(env, object) {
                 Some(thread) => Box::new(thread.carrier_activations()),
                 None if bindings::thread::HOLDER.get(env, object).is_none() => {

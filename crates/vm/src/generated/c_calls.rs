@@ -261,11 +261,13 @@ impl<'a> Stub<'a> {
     }
 
     fn leave_native(&mut self) {
-        let is_stopped = self.asm.label();
-        self.asm.constant(RESULT, IN_NATIVE.into());
+        let (has_news, status) = (self.asm.label(), ThreadLocal::Status.offset() as i32);
+        // A locked update of the whole word would have to wait for the store of its first byte.
         self.asm.constant(TEMP, 0);
-        self.asm.compare_and_swap(Order::Volatile, Size::S32, local(ThreadLocal::Status), RESULT, TEMP, is_stopped);
-        self.call_in_detour(is_stopped, RuntimeCall::LeaveNative);
+        self.asm.store_ordered(Order::Volatile, Access::U8, Mem::at(THREAD, status), TEMP);
+        self.asm.load_ordered(Order::Volatile, Access::U8, TEMP, Mem::at(THREAD, status + 1));
+        self.asm.branch(Cond::Ne, Size::S32, TEMP, 0, has_news);
+        self.call_in_detour(has_news, RuntimeCall::LeaveNative);
     }
 
     /// A jump to `entry` calls a leaf with the thread, and comes back here.

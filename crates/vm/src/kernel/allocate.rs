@@ -3,10 +3,12 @@
 
 use std::sync::atomic::Ordering;
 
+use abi::ThreadLocal::{AllocationEnd, AllocationTop};
 use abi::object::{ALIGNMENT, ARRAY_LENGTH, array_base};
 use heap::{ObjRef, ShapeKind};
 
 use crate::bindings::finalizer;
+use crate::isolate::thread::Thread;
 use crate::meta::{Arena, ClassFlags};
 use crate::{Class, Env, Handle, Known, Link, Primitive, Result, gc, world};
 
@@ -17,6 +19,28 @@ const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 #[inline]
 fn publish() {
     std::sync::atomic::fence(Ordering::Release);
+}
+
+impl Thread {
+    /// `Object.clone` of an instance, unless that would throw, run Java or need a new buffer.
+    #[inline]
+    pub(crate) fn clone_in_buffer(&self, object: ObjRef) -> Option<ObjRef> {
+        // SAFETY: an object starts with the link to its class.
+        let class = unsafe { Link::<Class>::from_offset(object.class_offset()) }?;
+        let top = self.int(AllocationTop).load(Ordering::Relaxed);
+        let next = top.checked_add(class.shape.instance_size / ALIGNMENT)?;
+        let fits =
+            !class.is_array() && !class.slow_allocation && next <= self.int(AllocationEnd).load(Ordering::Relaxed);
+        let copy = ObjRef::from_bits(top).filter(|_| fits && class.is_subtype_of(Known::Cloneable.class()))?;
+        self.int(AllocationTop).store(next, Ordering::Relaxed);
+        // SAFETY: the copy is fresh and zeroed, and has the original's size.
+        unsafe {
+            copy.address().cast::<u32>().write(class.offset());
+            heap::copy_contents(object, copy);
+        }
+        publish();
+        Some(copy)
+    }
 }
 
 impl<'s> Env<'s> {

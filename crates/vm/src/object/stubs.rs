@@ -87,6 +87,8 @@ stubs! {
     /// The return address in the frame of `Continuation.enterSpecial`.
     continuation_return,
     continuation_thaw,
+    /// The return address into frames that are still frozen.
+    return_barrier,
     repeat_monitor_enter,
     repeat_wait,
     /// As the entry of a method, calls through the entry cell that its fourth argument links to.

@@ -38,6 +38,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         }
     }
     extern "C" fn leave_native(thread: &Thread) {
+        thread.enter_native();
         thread.leave_native();
     }
     extern "C" fn end_excursion(thread: &'static Thread, excursion: u64, result: u64) -> u64 {

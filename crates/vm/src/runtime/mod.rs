@@ -288,6 +288,9 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     extern "C" fn float_fma(a: u32, b: u32, c: u32) -> u64 {
         math::float_fma(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c)).to_bits().into()
     }
+    extern "C" fn clone_instance(thread: &Thread, object: u32) -> u64 {
+        heap::ObjRef::from_bits(object).and_then(|it| thread.clone_in_buffer(it)).map_or(0, |it| it.bits().into())
+    }
     macro_rules! on_doubles {
         ($function:ident($($name:ident),*)) => {{
             extern "C" fn leaf($($name: u64),*) -> u64 {
@@ -312,8 +315,10 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::Pow => on_doubles!(pow(base, exponent)),
         RuntimeCall::Fma => on_doubles!(fma(a, b, c)),
         RuntimeCall::FloatFma => float_fma as _,
+        RuntimeCall::CloneInstance => clone_instance as _,
+        RuntimeCall::ThawSegment => crate::stack::segment::thaw_segment as _,
         RuntimeCall::CopyBytes => libc::memmove as _,
         RuntimeCall::CopyReferences => copy_references as _,
-        _ => return bulk::leaf(call).or_else(|| excursion::leaf(call)),
+        _ => return bulk::leaf(call).or_else(|| excursion::leaf(call)).or_else(|| raw_access::leaf(call)),
     })
 }

@@ -8,6 +8,8 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
+use abi::RuntimeCall;
+use heap::ObjRef;
 use target::host::signal;
 
 use crate::thread::Thread;
@@ -49,15 +51,57 @@ pub(super) fn throw(env: &mut Env) -> Throw {
     env.throw("java/lang/InternalError", "a fault occurred in an unsafe memory access operation")
 }
 
+/// Runs `access`, which only moves bytes at addresses that Java has given. They may lie in a mapped file.
+#[inline]
+fn guarded<T>(access: impl FnOnce() -> T) -> T {
+    IS_ACCESSING.set(true);
+    compiler_fence(SeqCst);
+    let result = std::hint::black_box(access());
+    compiler_fence(SeqCst);
+    IS_ACCESSING.set(false);
+    result
+}
+
+/// The leaves that work on what `Unsafe` calls a base and an offset.
+pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
+    fn address(base: u32, offset: usize) -> *mut u8 {
+        let in_object = ObjRef::from_bits(base).map(|object| object.address().wrapping_add(offset));
+        in_object.unwrap_or(std::ptr::with_exposed_provenance_mut(offset))
+    }
+    fn in_leaf<T>(access: impl FnOnce() -> T) -> T {
+        let result = guarded(access);
+        if has_faulted() {
+            // A leaf does not know its thread, and a poll does the others no harm.
+            crate::thread::all_threads().iter().for_each(|thread| thread.request_poll());
+        }
+        result
+    }
+    unsafe extern "C" fn copy(from: u32, start: usize, to: u32, at: usize, bytes: usize) {
+        // SAFETY: Java vouches for both ranges.
+        in_leaf(|| unsafe { address(to, at).copy_from(address(from, start), bytes) });
+    }
+    unsafe extern "C" fn mismatch(left: u32, start: usize, right: u32, at: usize, bytes: usize) -> usize {
+        // SAFETY: Java vouches for both ranges.
+        let view = |base, offset| unsafe { std::slice::from_raw_parts(address(base, offset), bytes) };
+        in_leaf(|| super::bulk::mismatch(view(left, start), view(right, at))).unwrap_or(usize::MAX)
+    }
+    unsafe extern "C" fn set(base: u32, offset: usize, bytes: usize, value: u32) {
+        // SAFETY: Java vouches for the range.
+        in_leaf(|| unsafe { address(base, offset).write_bytes(value as u8, bytes) });
+    }
+    Some(match call {
+        RuntimeCall::CopyMemory => copy as _,
+        RuntimeCall::MismatchMemory => mismatch as _,
+        RuntimeCall::SetMemory => set as _,
+        _ => return None,
+    })
+}
+
 impl Env<'_> {
-    /// Runs `access`, which only moves bytes at addresses that Java has given. They may lie in a mapped file.
+    /// Runs `access` as [`guarded`] does, and throws if it has faulted.
     #[inline]
     pub fn access_raw<T>(&mut self, access: impl FnOnce(&Self) -> T) -> Result<T> {
-        IS_ACCESSING.set(true);
-        compiler_fence(SeqCst);
-        let result = std::hint::black_box(access(self));
-        compiler_fence(SeqCst);
-        IS_ACCESSING.set(false);
+        let result = guarded(|| access(self));
         if has_faulted() { Err(throw(self)) } else { Ok(result) }
     }
 }

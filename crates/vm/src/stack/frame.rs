@@ -12,6 +12,7 @@ use target::Target;
 use crate::isolate::thread::{KnownRoots, Thread};
 use crate::meta::{Arena, CompiledMethod, Root, StackMap};
 use crate::stack::interpreted::InterpretedFrame;
+use crate::stack::segment::Gap;
 use crate::{Class, Kind, Link, Method, code, world};
 
 const GENERAL_REGISTERS: usize = Target::HOST.registers().general as usize;
@@ -31,6 +32,32 @@ pub struct Frame {
     /// The frame's lowest address. The return address into it is just below.
     pub sp: usize,
     pub kind: FrameKind,
+}
+
+/// What a walk finds if it leaves frozen frames as they are.
+#[derive(Clone, Copy)]
+pub(crate) enum OnStack {
+    Frame(Frame),
+    Gap(Gap),
+}
+
+impl OnStack {
+    fn returning_at(slot: usize) -> Option<Self> {
+        // SAFETY: the slot is in a stack that is being walked.
+        let gap = (slot != 0).then(|| unsafe { Gap::at(slot) })?;
+        gap.map(Self::Gap).or_else(|| Frame::returning_at(slot).map(Self::Frame))
+    }
+
+    fn caller(self) -> Option<Self> {
+        Self::returning_at(match self {
+            Self::Frame(frame) => frame.caller_slot(),
+            Self::Gap(gap) => gap.room().end,
+        })
+    }
+
+    fn frame(self) -> Option<Frame> {
+        if let Self::Frame(frame) = self { Some(frame) } else { None }
+    }
 }
 
 /// A method that is running, inlined or not, and where.
@@ -60,7 +87,8 @@ fn word(address: usize) -> usize {
 }
 
 impl Frame {
-    /// The frame that the return address at `slot` returns to. A `slot` of zero ends the stack.
+    /// The frame that the return address at `slot` returns to, which is thawed if need be. A `slot` of zero ends the
+    /// stack.
     pub(crate) fn returning_at(slot: usize) -> Option<Self> {
         if slot == 0 {
             return None;
@@ -75,6 +103,10 @@ impl Frame {
             return Some(unsafe { Self::native_at(sp) });
         } else if pc == stubs.entry_return() {
             FrameKind::Entry
+        } else if pc == stubs.return_barrier() {
+            // SAFETY: the slot is in a stack that is being walked.
+            unsafe { Gap::at(slot) }.inspect(|gap| gap.fill_for_walk());
+            return Self::returning_at(slot);
         } else {
             let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
             let before_marking = || code.stack_map(code.start + word(sp + code.frame_size as usize - 8) as u32);
@@ -145,8 +177,12 @@ impl Frame {
         }
     }
 
+    fn caller_slot(&self) -> usize {
+        if let FrameKind::Entry = self.kind { word(self.sp) } else { self.sp + self.size() }
+    }
+
     pub fn caller(&self) -> Option<Self> {
-        Self::returning_at(if let FrameKind::Entry = self.kind { word(self.sp) } else { self.sp + self.size() })
+        Self::returning_at(self.caller_slot())
     }
 
     /// The methods that run in this frame, innermost first.
@@ -229,7 +265,16 @@ impl Thread {
 
     fn visit_private_roots(&self, visit: &mut dyn FnMut(&mut u32)) {
         self.visit_own_roots(visit);
-        self.frames().for_each(|frame| frame.visit_roots(visit));
+        for found in self.on_stack() {
+            match found {
+                OnStack::Frame(frame) => frame.visit_roots(visit),
+                OnStack::Gap(gap) => {
+                    visit(gap.root());
+                    // Another thread may fill it, and so add roots.
+                    self.forget_roots();
+                }
+            }
+        }
     }
 
     /// The same for a collection. If the thread has not run since the last one, its stack is walked only if `visit`
@@ -264,7 +309,8 @@ impl Thread {
         if !self.has_noted_roots() {
             *owners = None;
         }
-        owners.get_or_insert_with(|| self.frames().flat_map(Frame::owners).collect()).iter().copied().for_each(visit);
+        let find = || self.thawed_frames().flat_map(Frame::owners).collect();
+        owners.get_or_insert_with(find).iter().copied().for_each(visit);
     }
 
     /// The frames, newest first, through every call from Rust into Java.
@@ -276,6 +322,20 @@ impl Thread {
             previous = Some(previous.map_or(newest, |frame| frame.caller())?);
             previous
         })
+    }
+
+    /// The same without thawing any.
+    pub(crate) fn on_stack(&self) -> impl Iterator<Item = OnStack> + use<> {
+        let newest = OnStack::returning_at(self.word(LastJavaFrame).load(Ordering::Relaxed) as usize);
+        std::iter::successors(newest, |found| found.caller())
+    }
+
+    fn thawed_frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        self.on_stack().filter_map(OnStack::frame)
+    }
+
+    pub(crate) fn is_in_continuation(&self) -> bool {
+        self.thawed_frames().any(|frame| frame.enters_continuation())
     }
 
     /// Hides `frame` and the newer ones from stack walks, since an exception is about to pass them by.
@@ -306,7 +366,7 @@ impl Thread {
 
     /// Whether one is mounted, and is not on its way into its continuation or out of that.
     pub fn runs_virtual_thread(&self) -> bool {
-        self.carries_virtual_thread() && self.frames().any(|frame| frame.enters_continuation())
+        self.carries_virtual_thread() && self.is_in_continuation()
     }
 
     fn carries_virtual_thread(&self) -> bool {

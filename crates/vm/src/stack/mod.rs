@@ -2,3 +2,4 @@
 
 pub mod frame;
 pub(crate) mod interpreted;
+pub(crate) mod segment;

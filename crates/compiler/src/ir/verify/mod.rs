@@ -102,6 +102,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Vector(op, lane), _) => vectors::is_well_typed(op, lane, ty, args),
         (Op::BoxVector(_), &[a]) => a.is_vector() && ty == Ref,
         (Op::UnboxVector(_), [Ref]) => ty.is_vector(),
+        (Op::CallVector, [Long, vectors @ ..]) => ty.is_vector() && (vectors == [ty] || vectors == [ty; 2]),
         _ if ty.is_vector() || args.iter().any(|arg| arg.is_vector()) => false,
         (Op::Unary(Unary::LeadingZeros | Unary::TrailingZeros | Unary::BitCount), &[a]) => a.is_integer() && ty == Int,
         (Op::Unary(Unary::Convert), &[a]) => a != ty && a != Ref && ty != Ref,
@@ -109,7 +110,7 @@ fn is_well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (Op::Unary(Unary::Bitcast), &[a]) => a != ty && a != Ref && a.is_wide() == ty.is_wide(),
         (Op::Unary(_), &[a]) => a == ty && a != Ref,
         (Op::Binary(op), &[a, b]) if op.is_shift() => a == ty && ty.is_integer() && b == Int,
-        (Op::Binary(Binary::Min | Binary::Max), [_, _]) | (Op::Fma, [_, _, _]) => {
+        (Op::Binary(Binary::Min | Binary::Max | Binary::CopySign), [_, _]) | (Op::Fma, [_, _, _]) => {
             ty.is_floating() && args.iter().all(|&arg| arg == ty)
         }
         (Op::Binary(_), &[a, b]) => a == ty && b == ty && ty != Ref,

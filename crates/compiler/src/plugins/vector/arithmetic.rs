@@ -3,7 +3,7 @@
 
 use super::{Site, Species};
 use crate::builder::Builder;
-use crate::ir::{Binary, Condition, Constant, Lanewise, Storage, Value, VectorOp};
+use crate::ir::{Binary, Condition, Constant, Lanewise, Op, Stamp, Storage, Type, Value, Values, VectorOp};
 
 const ROTATE_LEFT: i64 = 24;
 const ROTATE_RIGHT: i64 = 25;
@@ -46,6 +46,20 @@ pub(super) fn shift(site: &mut Site) -> Option<Value> {
     let species = site.species(1)?;
     let args = [site.operand(species, 5), site.args[6]];
     apply(site, species, &args)
+}
+
+/// `(function, class, element class, length, name, operands)`: a function of the JDK's vector math library. As on `java`,
+/// its last bit may differ from what the interpreter gives.
+pub(super) fn in_library<const OPERANDS: usize>(site: &mut Site) -> Option<Value> {
+    let species @ Species { lane, ty, .. } = site.species(1)?;
+    let args: [Value; OPERANDS] = std::array::from_fn(|index| site.operand(species, 5 + index));
+    // The library has no functions for the smallest vectors.
+    let (b, passed) = (&mut *site.b, if ty == Type::V64 { Type::V128 } else { ty });
+    let vectors = args.map(|arg| b.vector(VectorOp::Resize, lane, passed, &[arg]));
+    let whole =
+        b.emit(Op::CallVector, passed, &site.args[..1].iter().copied().chain(vectors).collect::<Values>(), Stamp::Any);
+    let result = b.vector(VectorOp::Resize, lane, ty, &[whole]);
+    site.result(species, result)
 }
 
 fn apply(site: &mut Site, species: Species, args: &[Value]) -> Option<Value> {

@@ -33,6 +33,8 @@ const PLUGINS: &[(&str, Plugin)] = &[
     ("indexPartiallyInUpperRange", lanes::first_lanes),
     ("indexVector", arithmetic::add_index),
     ("insert", lanes::insert),
+    ("libraryBinaryOp", arithmetic::in_library::<2>),
+    ("libraryUnaryOp", arithmetic::in_library::<1>),
     ("load", memory::load),
     ("loadMasked", memory::load_masked),
     ("loadWithMap", memory::gather),

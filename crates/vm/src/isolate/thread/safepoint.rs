@@ -15,7 +15,9 @@ use super::Thread;
 use super::event::{futex_wait, futex_wake};
 use crate::Env;
 
-/// Bits of `Status`. The first has the lowest byte to itself, so that generated code can set it with a store.
+/// Bits of `Status`. The first has the lowest byte to itself, so that generated code can change it with a store,
+/// and the others share the next byte. That code clears the first before it tests the others. So a stopped thread may
+/// seem to run for a moment, in which it touches nothing.
 pub(crate) const IN_NATIVE: u32 = 1;
 const STOP: u32 = 1 << 8;
 /// The thread sleeps until `STOP` is cleared.

@@ -810,17 +810,15 @@ declare! {
         static_method PRINT_SCHEDULER = "printScheduler" "()[B";
     }
     stack_chunk = "jdk/internal/vm/StackChunk" {
-        /// The words of the frames and the locks.
-        field ALL_WORDS = "size" "I";
         /// The words of the frames, which are none while it runs.
         field FRAME_WORDS = "bottom" "I";
         /// The epoch of deoptimization in which it was frozen.
         field FROZEN_AT = "sp" "I";
-        /// The monitor that it waits for or else the continuation itself, then the references in the order of their
-        /// bits, then the objects that keep its classes and code from being freed.
-        injected REFERENCES = "vmreferences" "Ljava/lang/Object;";
+        /// The newest segment of its frames.
+        injected SEGMENT = "vmsegment" "Ljava/lang/Object;";
+        /// The monitor that it waits for or in, or else the continuation itself.
+        injected SUBJECT = "vmsubject" "Ljava/lang/Object;";
         injected SUSPENSION = "vmsuspension" "I";
-        injected WORDS = "vmwords" "Ljava/lang/Object;";
     }
     thread_dumper = "jdk/internal/vm/ThreadDumper" {
         static_method DUMP_THREADS = "dumpThreads" "(Ljava/lang/String;Z)[B";

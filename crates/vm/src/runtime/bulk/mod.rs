@@ -1,25 +1,24 @@
 //! Loops over whole strings, numbers and messages that compiled code calls. The compiler's plugins have checked the
 //! ranges, and have bounded them, since a leaf reaches no safepoint.
-//!
-//! The work goes in blocks without an early exit, which Rust's compiler turns into vector instructions.
 #![expect(unsafe_code, reason = "generated code passes arrays as addresses")]
 
 pub(super) mod crypto;
 mod digits;
 mod md5;
+mod sort;
 mod stream;
+mod text;
 
 use std::cell::Cell;
 use std::convert::identity;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use abi::{MAX_SCAN_SIZE, RuntimeCall, SEARCH_UNFINISHED};
+use abi::RuntimeCall;
 use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use base64::{DecodeError, DecodeSliceError, Engine};
 use target::host::bulk::Block;
-
-const BLOCK: usize = 16;
-const LANES: usize = 32;
+pub(super) use text::mismatch;
+use text::{count_ascii, find_byte, find_char, find_chars, hash, narrow, search, widen};
 
 pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     /// Wraps a function whose slices are each an address and one of the `int` parameters.
@@ -38,8 +37,11 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         };
     }
     macro_rules! sort {
-        ($type:ty, $key:expr) => {
-            leaf!((data: *const Cell<$type>, count: u32) => sort(view(data, count), $key))
+        ($type:ty, $key:expr, $sort:expr) => {
+            leaf!((data: *const Cell<$type>, count: u32) => {
+                sort::by_key(view(data, count), $key, $sort);
+                0u32
+            })
         };
     }
     macro_rules! aes {
@@ -72,12 +74,18 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::FindBytes => leaf!((text: *const u8, count: u32, wanted: *const u8, length: u32) => {
             search(view(text, count), |text| memchr::memmem::find(text, view(wanted, length)))
         }),
+        RuntimeCall::FindChars => leaf!((text: *const u16, count: u32, wanted: *const u16, length: u32) => {
+            search(view(text, count), |text| find_chars(text, view(wanted, length)))
+        }),
+        RuntimeCall::FindBytesInChars => leaf!((text: *const u16, count: u32, wanted: *const u8, length: u32) => {
+            search(view(text, count), |text| find_chars(text, view(wanted, length)))
+        }),
         RuntimeCall::Mismatch => leaf!((left: *const u8, right: *const u8, bytes: usize) => {
             mismatch(from_raw_parts(left, bytes), from_raw_parts(right, bytes)).map_or(u64::MAX, |offset| offset as u64)
         }),
         RuntimeCall::CountAscii => leaf!((bytes: *const u8, count: u32) => count_ascii(view(bytes, count)) as u32),
         RuntimeCall::WidenBytes => leaf!((to: *mut u16, from: *const u8, count: u32) => {
-            view_mut(to, count).iter_mut().zip(view(from, count)).for_each(|(to, &from)| *to = from.into());
+            widen(view_mut(to, count), view(from, count));
             count
         }),
         RuntimeCall::NarrowChars => leaf!((to: *mut u8, from: *const u16, count: u32, highest: u32) => {
@@ -99,10 +107,10 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
             digits::multiply_modular(view(z, count), view(x, count), view(y, count), view(modulus, count), inverse);
             0u32
         }),
-        RuntimeCall::SortInts => sort!(i32, identity),
-        RuntimeCall::SortLongs => sort!(i64, identity),
-        RuntimeCall::SortFloats => sort!(i32, order_float),
-        RuntimeCall::SortDoubles => sort!(i64, order_double),
+        RuntimeCall::SortInts => sort!(i32, identity, sort::ints),
+        RuntimeCall::SortLongs => sort!(i64, identity, <[i64]>::sort),
+        RuntimeCall::SortFloats => sort!(i32, sort::order_float, sort::ints),
+        RuntimeCall::SortDoubles => sort!(i64, sort::order_double, <[i64]>::sort),
 
         RuntimeCall::AesEncrypt => aes!(AesEncrypt),
         RuntimeCall::AesDecrypt => aes!(AesDecrypt),
@@ -149,115 +157,6 @@ unsafe fn view<'a, T>(data: *const T, count: u32) -> &'a [T] {
 unsafe fn view_mut<'a, T>(data: *mut T, count: u32) -> &'a mut [T] {
     // SAFETY: see `leaf`. The plugins rule out that the same array is read.
     unsafe { from_raw_parts_mut(data, count as usize) }
-}
-
-/// Runs `find` on as much of the text as a leaf may scan.
-#[inline(always)]
-fn search<T>(text: &[T], find: impl FnOnce(&[T]) -> Option<usize>) -> u32 {
-    let scanned = text.len().min(MAX_SCAN_SIZE as usize / size_of::<T>());
-    let missing = if scanned < text.len() { SEARCH_UNFINISHED } else { -1 };
-    find(&text[..scanned]).map_or(missing.cast_unsigned(), |position| position as u32)
-}
-
-/// Most texts are words, for which choosing among vector instructions takes longer than the search.
-fn find_byte(text: &[u8], wanted: u8) -> Option<usize> {
-    if text.len() < BLOCK { text.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, text) }
-}
-
-fn find_char(text: &[u16], wanted: u16) -> Option<usize> {
-    let lacks = |block: &&[u16; BLOCK]| !block.iter().fold(false, |found, &char| found | (char == wanted));
-    let passed = BLOCK * text.as_chunks::<BLOCK>().0.iter().take_while(lacks).count();
-    Some(passed + text[passed..].iter().position(|&char| char == wanted)?)
-}
-
-fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
-    /// The bytes in the equal blocks at the start.
-    #[inline(always)]
-    fn equal_blocks<const N: usize>(left: &[u8], right: &[u8]) -> usize {
-        let is_equal = |(a, b): &(&[u8; N], &[u8; N])| a.iter().zip(*b).fold(0, |all, (a, b)| all | a ^ b) == 0;
-        N * left.as_chunks().0.iter().zip(right.as_chunks().0).take_while(is_equal).count()
-    }
-    let mut passed = 0;
-    if left.len() >= 8 * LANES {
-        passed = target::host::bulk::with_wide_vectors(|| equal_blocks::<{ 4 * LANES }>(left, right));
-    }
-    while let (Some(&a), Some(&b)) = (left[passed..].first_chunk(), right[passed..].first_chunk()) {
-        match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
-            0 => passed += size_of::<u64>(),
-            difference => return Some(passed + difference.trailing_zeros() as usize / 8),
-        }
-    }
-    (passed..left.len()).find(|&index| left[index] != right[index])
-}
-
-fn count_ascii(bytes: &[u8]) -> usize {
-    let blocks = bytes.as_chunks::<BLOCK>().0.iter();
-    let whole =
-        BLOCK * blocks.take_while(|&&block| u128::from_ne_bytes(block) & u128::from_ne_bytes([0x80; _]) == 0).count();
-    whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count()
-}
-
-/// Copies up to the first char above `highest`, which is all ones, and returns how many that were.
-fn narrow(to: &mut [u8], from: &[u16], highest: u16) -> usize {
-    let mut done = 0;
-    for (to, from) in to.as_chunks_mut::<BLOCK>().0.iter_mut().zip(from.as_chunks::<BLOCK>().0) {
-        if from.iter().fold(0, |all, &char| all | char) > highest {
-            break;
-        }
-        *to = from.map(|char| char as u8);
-        done += BLOCK;
-    }
-    let rest = to[done..].iter_mut().zip(&from[done..]).take_while(|&(_, &char)| char <= highest);
-    done + rest.map(|(to, &char)| *to = char as u8).count()
-}
-
-/// `31 * hash + element` for each element. Within a block, no product waits for another.
-fn hash<T: Copy + Into<i32>>(elements: &[T], initial: i32) -> i32 {
-    const STEP: usize = 8;
-    let (mut initial, mut elements) = (initial, elements);
-    if elements.len() >= 4 * LANES {
-        let (rows, rest) = elements.as_chunks();
-        (initial, elements) = (target::host::bulk::with_wide_vectors(|| hash_by_lanes(rows, initial)), rest);
-    }
-    let weight = |distance: usize| 31i32.wrapping_pow(distance as u32);
-    let (blocks, rest) = elements.as_chunks::<STEP>();
-    let hash = blocks.iter().fold(initial, |hash, block| {
-        let terms =
-            std::array::from_fn::<_, STEP, _>(|index| block[index].into().wrapping_mul(weight(STEP - 1 - index)));
-        hash.wrapping_mul(weight(STEP)).wrapping_add(terms.into_iter().fold(0, i32::wrapping_add))
-    });
-    rest.iter().fold(hash, |hash, &element| hash.wrapping_mul(31).wrapping_add(element.into()))
-}
-
-/// Hashes each column on its own, and weighs them at the end.
-#[inline(always)]
-fn hash_by_lanes<T: Copy + Into<i32>>(rows: &[[T; LANES]], initial: i32) -> i32 {
-    let mut lanes = [0; LANES];
-    lanes[LANES - 1] = initial;
-    for row in rows {
-        for (lane, &element) in lanes.iter_mut().zip(row) {
-            *lane = lane.wrapping_mul(31i32.wrapping_pow(LANES as u32)).wrapping_add(element.into());
-        }
-    }
-    lanes.into_iter().fold(0, |hash, lane| hash.wrapping_mul(31).wrapping_add(lane))
-}
-
-/// Sorts a copy, since another thread may write to the array. This sort merges the runs that it finds, as Java's does.
-/// `key` is its own inverse.
-fn sort<T: Copy + Ord>(elements: &[Cell<T>], key: impl Fn(T) -> T) -> u32 {
-    let mut keys: Vec<_> = elements.iter().map(|it| key(it.get())).collect();
-    keys.sort();
-    elements.iter().zip(keys).for_each(|(it, sorted)| it.set(key(sorted)));
-    0
-}
-
-/// Between the bits of a `float` and an integer with the same order, in either direction.
-fn order_float(bits: i32) -> i32 {
-    bits ^ (bits >> 31 & i32::MAX)
-}
-
-fn order_double(bits: i64) -> i64 {
-    bits ^ (bits >> 63 & i64::MAX)
 }
 
 /// An engine for the groups that the processor's own loop leaves, and the alphabet's last two letters.
