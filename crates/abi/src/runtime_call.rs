@@ -178,6 +178,9 @@ runtime_calls! {
     Fma: leaf(3);
     FloatFma: leaf(3);
 
+    /// `() -> long`: as in `System`, like the next.
+    NanoTime: leaf(0);
+    CurrentTimeMillis: leaf(0);
     /// `(thread, object) -> object`: `Object.clone`, or null unless it is a plain copy that fits in the thread's buffer.
     CloneInstance: leaf(2);
     /// `(object or null, offset, object or null, offset, bytes)`: `Unsafe.copyMemory`, from the first to the second. In

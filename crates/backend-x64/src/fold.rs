@@ -101,6 +101,10 @@ impl<'a> Folding<'a> {
                 self.plan_comparison(condition, args[0], args[1], position);
             }
             Op::Binary(Binary::Add) if node.ty.is_integer() && args.iter().any(|&arg| self.fold_scaling(arg)) => {}
+            // The load then extends by zeros.
+            Op::Binary(Binary::And) if node.ty == Type::Int && self.graph.as_integer(args[1]) == Some(0xff) => {
+                self.facts[args[0].index()].folded |= self.movable_load(args[0], position) == Some(Storage::I8);
+            }
             Op::Binary(op) if has_memory_form(op, node.ty) && self.graph.as_constant(args[1]).is_none() => {
                 _ = self.fold_load(args[1], position) || (op.is_commutative() && self.fold_load(args[0], position));
             }

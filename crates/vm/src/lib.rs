@@ -53,6 +53,7 @@
 //! - The exception handler stub is written against the portable assembler, not as a snippet, since the interpreter
 //!   needs it before any compiler has run. Its search is in `runtime/unwind.rs`, with the trace of `-Xlog:exceptions`.
 
+pub mod clock;
 pub mod code;
 pub mod continuation;
 pub mod debug;

@@ -87,6 +87,13 @@ impl Selector<'_> {
     pub(super) fn binary(&mut self, op: Binary, id: ir::Value) {
         let node = &self.graph[id];
         let (mut left, mut right, dst) = (node.args[0], node.args[1], self.value(id));
+        if self.folding.is_folded(left)
+            && self.graph.as_constant(right) == Some(Constant::Int(0xff))
+            && op == Binary::And
+        {
+            let byte = self.value_or_memory(left);
+            return self.transform(Transform::Load(ir::Storage::U8), Width::Dword, dst, byte);
+        }
         if self.folding.is_folded(left) {
             (left, right) = (right, left);
         }

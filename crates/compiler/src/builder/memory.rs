@@ -75,7 +75,9 @@ impl Effect {
             (Self::Nothing, _) | (_, Location::Immutable) => false,
             _ if access.order != Order::Plain => true,
             (Self::Everything, location) => location != Location::Final,
-            (Self::Field(field), Location::Field | Location::Final) => field.overlaps(access),
+            (Self::Field(field), Location::Field | Location::Final) => {
+                field.overlaps(access) && field.owner.zip(access.owner).is_none_or(|(one, other)| one == other)
+            }
             (Self::Element(storage), Location::Element) => storage == access.storage,
             (Self::Elements, Location::Element) => true,
             (_, location) => {
@@ -111,7 +113,9 @@ impl Memory {
     }
 
     fn get(&self, slot: Slot) -> Option<Value> {
-        self.contents().iter().find(|entry| entry.0 == slot).map(|entry| entry.1)
+        // One object has only one field at an offset.
+        let key = |slot: Slot| Slot { access: slot.access.without_owner(), ..slot };
+        self.contents().iter().find(|entry| key(entry.0) == key(slot)).map(|entry| entry.1)
     }
 
     fn insert(&mut self, slot: Slot, value: Value) {

@@ -1,5 +1,7 @@
 //! Memory operands.
 
+use std::num::NonZeroU16;
+
 use abi::{LocalKind, Order, ThreadLocal, object};
 
 use super::{Type, named_enum};
@@ -123,11 +125,14 @@ pub struct Access {
     pub offset: i32,
     pub location: Location,
     pub order: Order,
+    /// For a field: a hash of the class that declares it, if that is known. Fields of different owners never overlap. The
+    /// text form leaves it out.
+    pub owner: Option<NonZeroU16>,
 }
 
 impl Access {
     pub const fn new(storage: Storage, base: Base, offset: u32, location: Location) -> Self {
-        Self { storage, base, shift: None, offset: offset as i32, location, order: Order::Plain }
+        Self { storage, base, shift: None, offset: offset as i32, location, order: Order::Plain, owner: None }
     }
 
     pub const fn indexed(self, shift: u8) -> Self {
@@ -140,6 +145,10 @@ impl Access {
 
     pub const fn ordered(self, order: Order) -> Self {
         Self { order, ..self }
+    }
+
+    pub const fn without_owner(self) -> Self {
+        Self { owner: None, ..self }
     }
 
     /// Whether a load gives what this thread last read or wrote, unless an operation that may write it came between.

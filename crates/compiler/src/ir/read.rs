@@ -242,7 +242,7 @@ impl<'a> Reader<'a> {
         self.expect("+")?;
         let offset = self.number()?;
         let shift = if self.eat("*") { Some(self.number::<u8>()?.checked_ilog2()? as u8) } else { None };
-        Some(Access { storage, base, shift, offset, location, order })
+        Some(Access { storage, base, shift, offset, location, order, owner: None })
     }
 
     fn state(&mut self) -> Option<Option<State>> {

@@ -1,8 +1,12 @@
 //! Field accesses, and the folding of those that are constant.
 
+use std::hash::BuildHasher;
+use std::num::NonZeroU16;
+
 use abi::RuntimeCall;
 use abi::metadata::{class, field};
 use classfile::{descriptor, opcode};
+use rustc_hash::FxBuildHasher;
 
 use super::Parser;
 use crate::ir::{Access, Base, Constant, Fence, Location, Op, Order, Storage, Type, Value, Values};
@@ -43,10 +47,8 @@ impl Parser<'_, '_> {
                 // Specialized code takes an access by `Unsafe` to the arrays that hold statics for one to an element.
                 let may_alias =
                     receiver.is_none() && self.b.specialization.is_some() && field.location == Location::Field;
-                (
-                    field.access().at(if may_alias { Location::Any } else { field.location }),
-                    Values::from_slice(&[object]),
-                )
+                let access = field.access().at(if may_alias { Location::Any } else { field.location });
+                (Access { owner: self.owner(&field), ..access }, Values::from_slice(&[object]))
             }
             None => {
                 self.reached_unresolved();
@@ -72,6 +74,12 @@ impl Parser<'_, '_> {
                 self.stack.push(value);
             }
         }
+    }
+
+    /// The name is hashed, since code must not depend on the order in which classes were loaded.
+    fn owner(&self, field: &FieldInfo) -> Option<NonZeroU16> {
+        let hash = || FxBuildHasher.hash_one(self.b.vm.class(field.holder).name) as u16;
+        self.b.graph.is_hot.then(hash).and_then(NonZeroU16::new)
     }
 
     /// At a return: a constructor publishes the final fields of its class (JLS 17.5.1).

@@ -5,8 +5,9 @@
 use cranelift_entity::EntitySet;
 
 use crate::builder::Builder;
-use crate::cfg::{self, Cfg, RARELY};
+use crate::cfg::{self, Cfg, MAX_LOOP_TRIPS, RARELY, edge_probability};
 use crate::ir::{Binary, Block, BlockData, Exit, Graph, Node, Op, Stamp, Unary, Value, Values};
+use crate::loops;
 use crate::vm::Vm;
 
 /// The parameter and the constant that a block does nothing but compare.
@@ -128,6 +129,30 @@ pub(super) fn mark_rare_paths(graph: &mut Graph, _: &dyn Vm) {
         };
         if is_doomed {
             doomed.insert(block);
+        }
+    }
+    if graph.is_hot && graph.has_cycle() {
+        keep_exits_common(graph, &doomed);
+    }
+}
+
+/// However long a loop runs, what follows it is not rare. The parser sees to that for the branches of the loop's own
+/// method, but after threading the exit may be one of an inlined `hasNext`.
+fn keep_exits_common(graph: &mut Graph, doomed: &EntitySet<Block>) {
+    let cfg = Cfg::new(graph);
+    cfg.estimate_frequencies(graph);
+    for it in loops::all(&cfg) {
+        let is_normal = |&(block, side): &(Block, usize)| matches!(graph[block].exit, Exit::Branch { targets, .. } if !doomed.contains(targets[side]));
+        let exits: Vec<_> = it.exits(graph).filter(is_normal).collect();
+        let share =
+            |&(block, side): &(Block, usize)| it.share(graph, block) * edge_probability(&graph[block].exit, side);
+        let factor = 1.0 / (MAX_LOOP_TRIPS * exits.iter().map(share).sum::<f32>());
+        for (block, side) in exits.into_iter().filter(|_| factor > 1.0) {
+            let before = edge_probability(&graph[block].exit, side);
+            let leaving = (before * factor).min(0.5).max(before);
+            if let Exit::Branch { probability, .. } = &mut graph[block].exit {
+                *probability = [leaving, 1.0 - leaving][side];
+            }
         }
     }
 }

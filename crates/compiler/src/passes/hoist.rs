@@ -286,7 +286,12 @@ fn has_slot(b: &Builder, object: Value, access: Access) -> bool {
     let element = match b.vm.class(class).kind {
         ClassKind::PrimitiveArray(storage) => storage,
         ClassKind::ReferenceArray(_) => Storage::Ref,
-        _ => return b.vm.instance_fields(class).is_some_and(|fields| fields.iter().any(|it| it.access() == access)),
+        _ => {
+            return b
+                .vm
+                .instance_fields(class)
+                .is_some_and(|fields| fields.iter().any(|it| it.access() == access.without_owner()));
+        }
     };
     // Static fields lie in constant arrays.
     let Some(Constant::Object(array)) = b.graph.as_constant(object) else { return access == ARRAY_LENGTH };

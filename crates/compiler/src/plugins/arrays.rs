@@ -75,7 +75,7 @@ fn copy_elements(b: &mut Builder, storage: Storage, from: [Value; 2], to: [Value
     }
 }
 
-/// `System.arraycopy` between arrays of one class.
+/// `System.arraycopy` between arrays of one class, or to an array of a supertype.
 pub(super) fn copy(b: &mut Builder, call: &Call) -> Option<Value> {
     let &[source, from, destination, to, count] = call.args else { return None };
     let storage = element_storage(b, source).or(element_storage(b, destination)).filter(|_| !b.is_cold())?;
@@ -84,7 +84,16 @@ pub(super) fn copy(b: &mut Builder, call: &Call) -> Option<Value> {
         b.goto_if_constant(Condition::Eq, array, 0, RARELY, &mut slow);
         b.class_of(array)
     });
-    b.goto_if(Condition::Ne, source_class, destination_class, RARELY, &mut slow);
+    if storage == Storage::Ref && b.graph.is_hot {
+        let mut fits = Label::default();
+        b.goto_if(Condition::Eq, source_class, destination_class, 0.9, &mut fits);
+        let (component, is_subtype) = (b.component(destination_class), b.is_subtype(source_class, destination_class));
+        b.goto_if_constant(Condition::Eq, component, 0, RARELY, &mut slow);
+        b.goto_if_constant(Condition::Eq, is_subtype, 0, 0.01, &mut slow);
+        b.join(fits);
+    } else {
+        b.goto_if(Condition::Ne, source_class, destination_class, RARELY, &mut slow);
+    }
     let mut signs = b.int(0);
     for value in [from, to] {
         if b.range(value).min < 0 {

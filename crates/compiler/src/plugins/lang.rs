@@ -16,7 +16,12 @@ use crate::vm::ClassKind;
 pub(super) const OBJECT: Plugins =
     &[("<init>", "", construct), ("getClass", "", get_class), ("hashCode", "", identity_hash), ("clone", "", clone)];
 
-pub(super) const SYSTEM: Plugins = &[("identityHashCode", "", identity_hash), ("arraycopy", "", arrays::copy)];
+pub(super) const SYSTEM: Plugins = &[
+    ("identityHashCode", "", identity_hash),
+    ("arraycopy", "", arrays::copy),
+    ("nanoTime", "", |b, _| Some(b.call_runtime(RuntimeCall::NanoTime, Type::Long, &[]))),
+    ("currentTimeMillis", "", |b, _| Some(b.call_runtime(RuntimeCall::CurrentTimeMillis, Type::Long, &[]))),
+];
 
 pub(super) const CLASS: Plugins = &[
     ("isInstance", "", is_instance),

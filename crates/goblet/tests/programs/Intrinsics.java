@@ -30,6 +30,22 @@ public class Intrinsics {
         }
     }
 
+    static class Animal {
+        Object copy() throws CloneNotSupportedException {
+            return clone();
+        }
+    }
+
+    static final class Lamb extends Animal implements Cloneable {
+        final long born = 1996;
+        final String name = "Polly";
+
+        @Override
+        public String toString() {
+            return name + born;
+        }
+    }
+
     static final Random random = new Random(1);
     static final double[] EDGES = {
         0.0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, 1000, -1000, 1e22, 1e300, Double.MIN_VALUE, Double.MAX_VALUE,
@@ -69,6 +85,20 @@ public class Intrinsics {
             sheep.name = null;
             return List.of(copy.age, copy.name, copy.weight, copy == sheep, Thread.holdsLock(copy));
         });
+        Object[] originals = {new java.util.ArrayList<>(List.of(1, 2)), new java.util.ArrayDeque<>(List.of(3)), new Animal(), new Lamb()};
+        check("clone of any class", round -> switch (originals[round % originals.length]) {
+            case java.util.ArrayList<?> list -> list.clone();
+            case java.util.ArrayDeque<?> queue -> queue.clone().toString();
+            case Object animal -> ((Animal) animal).copy().toString();
+        });
+        Object[] arrays = {new String[] {"a"}, new Object[] {1}, new CharSequence[1], new Object(), new int[1], new int[1][1], new Cloneable[1]};
+        check("arraycopy to a supertype", round -> {
+            Object[] source = (Object[]) arrays[new int[] {0, 1, 2, 5}[round % 4]];
+            System.arraycopy(source.clone(), 0, arrays[round % arrays.length], 0, 1);
+            System.arraycopy(arrays[round % arrays.length], 0, new CharSequence[1], 0, 1);
+            return source[0] == null;
+        });
+        check("isHidden", round -> (round % 2 == 0 ? things : (Runnable) () -> {}).getClass().isHidden());
         check("clear", round -> {
             var reference = new WeakReference<>(things);
             if (round % 2 == 0) reference.clear();

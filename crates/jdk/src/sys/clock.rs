@@ -1,32 +1,11 @@
-//! The clocks behind `System.nanoTime` and `System.currentTimeMillis`.
+//! The time of day, and the processor time of threads.
 #![expect(unsafe_code, reason = "a system call")]
 
-pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
-
-fn now(clock: libc::clockid_t) -> libc::timespec {
-    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is writable.
-    unsafe { libc::clock_gettime(clock, &mut now) };
-    now
-}
-
-pub(crate) fn read(clock: libc::clockid_t) -> i128 {
-    let now = now(clock);
-    i128::from(now.tv_sec) * i128::from(NANOS_PER_SECOND) + i128::from(now.tv_nsec)
-}
+pub(crate) use vm::clock::{NANOS_PER_SECOND, monotonic_nanos, read, wall_millis};
 
 /// Since 1970.
 pub(crate) fn wall_nanos() -> i128 {
     read(libc::CLOCK_REALTIME)
-}
-
-pub(crate) fn wall_millis() -> i64 {
-    let now = now(libc::CLOCK_REALTIME);
-    now.tv_sec * 1000 + now.tv_nsec / 1_000_000
-}
-
-pub(crate) fn monotonic_nanos() -> i64 {
-    read(libc::CLOCK_MONOTONIC) as i64
 }
 
 /// The processor time of a thread that cannot end meanwhile. Zero if it has yet to run.

@@ -315,6 +315,8 @@ pub(crate) fn leaf(call: RuntimeCall) -> Option<*const ()> {
         RuntimeCall::Pow => on_doubles!(pow(base, exponent)),
         RuntimeCall::Fma => on_doubles!(fma(a, b, c)),
         RuntimeCall::FloatFma => float_fma as _,
+        RuntimeCall::NanoTime => crate::clock::monotonic_nanos as _,
+        RuntimeCall::CurrentTimeMillis => crate::clock::wall_millis as _,
         RuntimeCall::CloneInstance => clone_instance as _,
         RuntimeCall::ThawSegment => crate::stack::segment::thaw_segment as _,
         RuntimeCall::CopyBytes => libc::memmove as _,
