@@ -217,6 +217,10 @@ runtime_calls! {
     HashBytes: leaf(3);
     HashChars: leaf(3);
     HashInts: leaf(3);
+    /// `(leaf, array, start, count, operand, its length or 0) -> int`: does what a leaf that searches, hashes or sums would,
+    /// with safepoints. The operand is that leaf's third, or the array that it points into. A search yields an index in
+    /// the array.
+    ScanInPieces: full(6);
     /// `(product address, x address, x count, y address, y count)`: on the digits of `BigInteger`.
     MultiplyDigits: leaf(5);
     /// `(product address, x address, y address, modulus address, even count, inverse)`: Montgomery's product.

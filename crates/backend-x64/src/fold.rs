@@ -11,8 +11,8 @@
 //! Nor can a load that is not plain.
 
 use compiler::ir::{
-    Binary, Block, Condition, Exit, Fence, Graph, Lanewise, Node, Op, Order, State, Storage, Type, Unary, Value,
-    VectorOp,
+    Binary, Block, Condition, Constant, Exit, Fence, Graph, Lanewise, Node, Op, Order, State, Storage, Type, Unary,
+    Value, VectorOp,
 };
 use cranelift_entity::EntityRef;
 
@@ -202,10 +202,19 @@ impl<'a> Folding<'a> {
     }
 }
 
+/// The bits of a constant, unless the linker fills them in.
+pub(super) fn known_bits(graph: &Graph, value: Value) -> Option<u64> {
+    match graph.as_constant(value)? {
+        Constant::Float(bits) => Some(bits.into()),
+        Constant::Double(bits) => Some(bits),
+        other => other.as_integer().map(i64::cast_unsigned),
+    }
+}
+
 /// Whether a node is a vector whose lanes are all constants.
 pub(super) fn is_literal(graph: &Graph, value: Value) -> bool {
     match graph[value].op {
-        Op::Vector(VectorOp::Broadcast, _) => graph.as_constant(graph[value].args[0]).is_some(),
+        Op::Vector(VectorOp::Broadcast, _) => known_bits(graph, graph[value].args[0]).is_some(),
         op => matches!(op, Op::Vector(VectorOp::Iota, _)),
     }
 }

@@ -9,7 +9,8 @@
 //!   share it. So each optimization exists once, and it already shapes what is inlined.
 //! - **No node depends on a guard.** What a branch or check proves is kept beside the graph, so no pass may move a node
 //!   up past one. Hoisting computes an invariant anew in front of its loop, where the builder must prove it safe, and
-//!   peeling takes out the checks that hoisting cannot. Neither can make the code deoptimize.
+//!   peeling and unswitching take out the checks that hoisting cannot. Only predication, which gets the rest, can make
+//!   the code deoptimize.
 //! - **There is one analysis of loops,** in `loops/`: invariants, induction variables and trip counts.
 //! - **A check that is caught has an edge; any other just unwinds the frame.** Most code has no handler, so most checks
 //!   do not split their block, and their null checks become faults.
@@ -28,8 +29,8 @@
 //!   leaf gets only a bounded range. A longer one goes to the real method, or to a runtime call that works in pieces.
 //! - **A card is marked after its store, each time,** with no safepoint between. The collector may clean it at any
 //!   moment, so no pass moves, merges or removes a mark.
-//! - **Range checks go by splitting a loop,** not by speculation: an unrolled main loop runs while no check can fail,
-//!   and the original does the rest. So a loop that throws is never recompiled for it.
+//! - **The range checks of a counter go by splitting its loop,** not by speculation: an unrolled main loop runs while no
+//!   check can fail, and the original does the rest. So a loop that throws is never recompiled for it.
 //! - **Each pass and plugin says at its top what it assumes.** The verifier enforces what they share: no raw address
 //!   lives across a safepoint, and monitors nest as the frame states list them.
 //! - **A plain load is reused until the thread synchronizes.** The few fields for which the class library needs more,

@@ -11,7 +11,7 @@
 //!
 //! Each module uses only those before it. `goblet/tests/structure` checks that.
 //!
-//! 1. `math`, `isolate/`: an isolate and its threads, with `Env`, handles and safepoints.
+//! 1. `clock`, `math`, `isolate/`: an isolate and its threads, with `Env`, handles and safepoints.
 //! 2. `object/`: access to objects that exist, the root of the metadata, and the JDK's members.
 //! 3. `code`, `stack/`, `dependencies`: where compiled code is, its frames and the interpreter's, and what it relies
 //!    on.

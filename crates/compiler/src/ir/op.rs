@@ -386,7 +386,7 @@ impl Op {
             self,
             Self::Call(_)
                 | Self::CallIndirect
-                | Self::CallRuntime(RegisterFinalizer | DigestInPieces | GhashInPieces | AesInPieces)
+                | Self::CallRuntime(RegisterFinalizer | DigestInPieces | GhashInPieces | AesInPieces | ScanInPieces)
         )
     }
 

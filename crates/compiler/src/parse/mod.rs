@@ -1,7 +1,8 @@
 //! Bytecode to SSA, by abstract interpretation of each method's blocks in reverse postorder.
 //!
 //! Calls are inlined as they are met, so constants and types flow into the callee, and its dead branches are never
-//! built. That is what folds a method handle down to its target.
+//! built. That is what folds a method handle down to its target. If the graph fills up before the best calls are met,
+//! the method is parsed again (`priorities.rs`).
 
 mod allocation;
 mod blocks;

@@ -1,7 +1,7 @@
-//! The class library's loops over whole strings and numbers, which the runtime has faster versions of.
+//! The class library's loops over whole strings and arrays, which the runtime has faster versions of.
 //!
-//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method. So it
-//! does with one that is too long for a call without a safepoint, since the method's own loop polls.
+//! Each plugin checks the ranges that the runtime will touch, and leaves any that is wrong to the real method. One that
+//! is too long for a call without a safepoint is scanned in pieces, or else left to the method too, whose loop polls.
 //!
 //! Another thread may write to the arrays meanwhile, so the runtime stays within the ranges whatever it reads there.
 //! `equals` assumes that arrays are padded with zeros.
@@ -56,21 +56,8 @@ pub(super) const ARRAYS_SUPPORT: Plugins = &[
     ("unsignedHashCode", "(I[BII)", |b, call| hash(b, call, Storage::U8, RuntimeCall::HashUnsignedBytes)),
     ("hashCode", "(I[BII)", |b, call| hash(b, call, Storage::I8, RuntimeCall::HashBytes)),
     ("hashCode", "(I[CII)", |b, call| hash(b, call, Storage::U16, RuntimeCall::HashChars)),
-    ("utf16hashCode", "(I[BII)", |b, call| hash_with(b, call, chars_in_bytes, RuntimeCall::HashChars)),
+    ("utf16hashCode", "(I[BII)", |b, call| hash_with(b, call, (CHAR_IN_BYTES, 1), RuntimeCall::HashChars)),
     ("hashCode", "(I[III)", |b, call| hash(b, call, Storage::I32, RuntimeCall::HashInts)),
-];
-
-pub(super) const BIG_INTEGER: Plugins = &[
-    ("implMultiplyToLen", "([II[II[I)", |b, call| multiply(b, call, call.args.try_into().ok()?)),
-    ("implSquareToLen", "([II[II)", |b, call| {
-        let &[x, length, product, _] = call.args else { return None };
-        multiply(b, call, [x, length, x, length, product])
-    }),
-    ("implMontgomeryMultiply", "([I[I[IIJ[I)", |b, call| montgomery(b, call, call.args.try_into().ok()?)),
-    ("implMontgomerySquare", "([I[IIJ[I)", |b, call| {
-        let &[a, modulus, length, inverse, product] = call.args else { return None };
-        montgomery(b, call, [a, a, modulus, length, inverse, product])
-    }),
 ];
 
 pub(super) const QUICKSORT: Plugins = &[
@@ -220,48 +207,69 @@ fn compare_chars(b: &mut Builder, call: &Call) -> Option<Value> {
     Some(call.or_invoke(b, result, slow))
 }
 
-/// Calls a leaf that searches from the index `from`, and whose second argument is the count. The leaf itself gives up
-/// on a long text, so that a search which ends early is fast however much follows.
-fn search(b: &mut Builder, leaf: RuntimeCall, args: &[Value], from: Value, slow: &mut Label) -> Value {
-    let [mut long, mut done] = [Label::default(), Label::default()];
-    // Hot code has a call of its own for a short text, across which the real call's arguments need not be kept.
+/// Has the runtime do a leaf's work with safepoints, and so completes the `invoke`.
+fn scan_in_pieces(b: &mut Builder, leaf: RuntimeCall, range: [Value; 3], operands: [Value; 2]) -> Value {
+    let args = [&[b.int(leaf as i32)], &range[..], &operands].concat();
+    b.call_runtime(RuntimeCall::ScanInPieces, Type::Int, &args)
+}
+
+/// Calls a leaf that searches a range at the address `text`, for a number or for the start of an array at the address
+/// `wanted`. The leaf itself gives up on a long text, so that a search which ends early is fast however much follows.
+fn search(b: &mut Builder, leaf: RuntimeCall, (range, text): ([Value; 3], Value), wanted: Wanted) -> Value {
+    let ([_, from, count], zero) = (range, b.int(0));
+    let (args, operands) = match wanted {
+        Wanted::Number(number) => (&[text, count, number][..], [number, zero]),
+        Wanted::Start { array, address, length } => (&[text, count, address, length][..], [array, length]),
+    };
+    let [mut long, mut unfinished, mut searched, mut done] = [(); 4].map(|()| Label::default());
+    // Hot code has a call of its own for a short text, across which the arguments of the other need not be kept.
     if b.graph.is_hot {
-        b.goto_if_constant(Condition::Gt, args[1], (MAX_SCAN_SIZE / 2).into(), RARELY, &mut long);
+        b.goto_if_constant(Condition::Gt, count, (MAX_SCAN_SIZE / 2).into(), RARELY, &mut long);
         let distance = b.call_runtime(leaf, Type::Int, args);
-        b.goto(&mut done, &[distance]);
+        b.goto(&mut searched, &[distance]);
         b.bind(long);
     }
     let distance = b.call_runtime(leaf, Type::Int, args);
-    b.goto_if_constant(Condition::Eq, distance, SEARCH_UNFINISHED.into(), RARELY, slow);
-    let distance = b.join_with(done, distance);
-    let (zero, index) = (b.int(0), b.binary(Binary::Add, distance, from));
-    b.select(Condition::Lt, distance, zero, distance, index)
+    b.goto_if_constant(Condition::Eq, distance, SEARCH_UNFINISHED.into(), RARELY, &mut unfinished);
+    let distance = b.join_with(searched, distance);
+    let index = b.binary(Binary::Add, distance, from);
+    let index = b.select(Condition::Lt, distance, zero, distance, index);
+    b.goto(&mut done, &[index]);
+    b.bind(unfinished);
+    let index = scan_in_pieces(b, leaf, range, operands);
+    b.join_with(done, index)
+}
+
+#[derive(Clone, Copy)]
+enum Wanted {
+    Number(Value),
+    Start { array: Value, address: Value, length: Value },
 }
 
 fn index_of_byte(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, byte, from, end], false) = (call.args, b.is_cold()) else { return None };
-    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
-    let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
-    let index = search(b, RuntimeCall::FindByte, &[text, count, byte], from, &mut slow);
+    let (mut slow, range) = (Label::default(), [array, from, b.binary(Binary::Sub, end, from)]);
+    let text = unbounded_span(b, Storage::U8, range, &mut slow);
+    let index = search(b, RuntimeCall::FindByte, (range, text), Wanted::Number(byte));
     Some(call.or_invoke(b, index, slow))
 }
 
 fn index_of_char(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, char, from, end], false) = (call.args, b.is_cold()) else { return None };
-    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
+    let (mut slow, range) = (Label::default(), [array, from, b.binary(Binary::Sub, end, from)]);
     b.goto_if_constant(Condition::UGt, char, u16::MAX.into(), RARELY, &mut slow);
-    let text = span_of(b, CHAR_IN_BYTES, 1, [array, from, count], &mut slow);
-    let index = search(b, RuntimeCall::FindChar, &[text, count, char], from, &mut slow);
+    let text = span_of(b, CHAR_IN_BYTES, 1, range, &mut slow);
+    let index = search(b, RuntimeCall::FindChar, (range, text), Wanted::Number(char));
     Some(call.or_invoke(b, index, slow))
 }
 
 fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
     let (&[array, end, wanted, length, from], false) = (call.args, b.is_cold()) else { return None };
-    let (mut slow, count, zero) = (Label::default(), b.binary(Binary::Sub, end, from), b.int(0));
+    let (mut slow, range, zero) = (Label::default(), [array, from, b.binary(Binary::Sub, end, from)], b.int(0));
     b.goto_if_constant(Condition::Eq, length, 0, RARELY, &mut slow);
-    let text = unbounded_span(b, Storage::U8, [array, from, count], &mut slow);
-    let wanted = span(b, Storage::U8, [wanted, zero, length], &mut slow);
-    let index = search(b, RuntimeCall::FindBytes, &[text, count, wanted, length], from, &mut slow);
+    let text = unbounded_span(b, Storage::U8, range, &mut slow);
+    let address = span(b, Storage::U8, [wanted, zero, length], &mut slow);
+    let index = search(b, RuntimeCall::FindBytes, (range, text), Wanted::Start { array: wanted, address, length });
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -269,12 +277,12 @@ fn index_of_bytes(b: &mut Builder, call: &Call) -> Option<Value> {
 fn index_of_chars(b: &mut Builder, call: &Call, of_wanted: Span, leaf: RuntimeCall) -> Option<Value> {
     const MAX_WANTED: u32 = 32;
     let (&[array, end, wanted, length, from], false) = (call.args, b.is_cold()) else { return None };
-    let (mut slow, count, zero) = (Label::default(), b.binary(Binary::Sub, end, from), b.int(0));
+    let (mut slow, range, zero) = (Label::default(), [array, from, b.binary(Binary::Sub, end, from)], b.int(0));
     let last = b.binary_with(Binary::Sub, length, 1);
     b.goto_if_constant(Condition::UGe, last, MAX_WANTED.into(), 0.01, &mut slow);
-    let text = span_of(b, CHAR_IN_BYTES, 1, [array, from, count], &mut slow);
-    let wanted = of_wanted(b, [wanted, zero, length], &mut slow);
-    let index = search(b, leaf, &[text, count, wanted, length], from, &mut slow);
+    let text = span_of(b, CHAR_IN_BYTES, 1, range, &mut slow);
+    let address = of_wanted(b, [wanted, zero, length], &mut slow);
+    let index = search(b, leaf, (range, text), Wanted::Start { array: wanted, address, length });
     Some(call.or_invoke(b, index, slow))
 }
 
@@ -393,20 +401,32 @@ fn count_positives(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 fn hash(b: &mut Builder, call: &Call, storage: Storage, leaf: RuntimeCall) -> Option<Value> {
-    hash_with(b, call, |b, range, slow| span(b, storage, range, slow), leaf)
+    hash_with(b, call, (Access::element(storage), 0), leaf)
 }
 
-fn hash_with(
+fn hash_with(b: &mut Builder, call: &Call, unit: (Access, i64), leaf: RuntimeCall) -> Option<Value> {
+    let (&[initial, array, from, count], false) = (call.args, b.is_cold()) else { return None };
+    Some(fold(b, call, leaf, unit, [array, from, count], initial))
+}
+
+/// Calls a leaf that folds a range into an `int`. The units are as for [`span_of`].
+pub(super) fn fold(
     b: &mut Builder,
     call: &Call,
-    span: impl FnOnce(&mut Builder, [Value; 3], &mut Label) -> Value,
     leaf: RuntimeCall,
-) -> Option<Value> {
-    let (&[initial, array, from, count], false) = (call.args, b.is_cold()) else { return None };
-    let mut slow = Label::default();
-    let elements = span(b, [array, from, count], &mut slow);
-    let hash = b.call_runtime(leaf, Type::Int, &[elements, count, initial]);
-    Some(call.or_invoke(b, hash, slow))
+    (unit, shift): (Access, i64),
+    range: [Value; 3],
+    initial: Value,
+) -> Value {
+    let ([mut slow, mut long, mut done], zero) = ([(); 3].map(|()| Label::default()), b.int(0));
+    let elements = span_of(b, unit, shift, range, &mut slow);
+    require_at_most(b, range[2], MAX_SCAN_SIZE >> unit.storage.shift(), &mut long);
+    let result = b.call_runtime(leaf, Type::Int, &[elements, range[2], initial]);
+    b.goto(&mut done, &[result]);
+    b.bind(long);
+    let result = scan_in_pieces(b, leaf, range, [initial, zero]);
+    let result = b.join_with(done, result);
+    call.or_invoke(b, result, slow)
 }
 
 /// The runtime takes a millisecond or so for the most, during which no collection can start. The method splits a longer
@@ -421,34 +441,4 @@ fn sort(b: &mut Builder, call: &Call, storage: Storage, leaf: RuntimeCall) -> Op
     let elements = span(b, storage, [array, from, count], &mut slow);
     b.call_runtime(leaf, Type::Void, &[elements, count]);
     Some(call.or_invoke(b, count, slow))
-}
-
-/// The runtime's longer digits do not pay for converting a number of fewer `int`s than this.
-const LONG_NUMBER: i64 = 6;
-/// The runtime takes about half a millisecond if the lengths have this product. The library itself bounds the numbers
-/// of Montgomery's product.
-const MAX_DIGIT_PAIRS: u32 = 1 << 21;
-
-fn multiply(b: &mut Builder, call: &Call, [x, x_length, y, y_length, product]: [Value; 5]) -> Option<Value> {
-    let (mut slow, zero, length) = (Label::default(), b.int(0), b.binary(Binary::Add, x_length, y_length));
-    for length in [x_length, y_length] {
-        b.goto_if_constant(Condition::Lt, length, LONG_NUMBER, 0.3, &mut slow);
-    }
-    let [rows, columns] = [x_length, y_length].map(|length| b.convert(Type::Long, length));
-    let pairs = b.binary(Binary::Mul, rows, columns);
-    require_at_most(b, pairs, MAX_DIGIT_PAIRS, &mut slow);
-    let [x, y, z] = [(x, x_length), (y, y_length), (product, length)]
-        .map(|(array, length)| span(b, Storage::I32, [array, zero, length], &mut slow));
-    b.call_runtime(RuntimeCall::MultiplyDigits, Type::Void, &[z, x, x_length, y, y_length]);
-    Some(call.or_invoke(b, product, slow))
-}
-
-fn montgomery(b: &mut Builder, call: &Call, [x, y, modulus, length, inverse, product]: [Value; 6]) -> Option<Value> {
-    let (mut slow, zero) = (Label::default(), b.int(0));
-    b.goto_if_constant(Condition::AnyBits, length, 1, RARELY, &mut slow);
-    b.goto_if_constant(Condition::Eq, length, 0, RARELY, &mut slow);
-    let [x, y, modulus, z] =
-        [x, y, modulus, product].map(|array| span(b, Storage::I32, [array, zero, length], &mut slow));
-    b.call_runtime(RuntimeCall::MultiplyModular, Type::Void, &[z, x, y, modulus, length, inverse]);
-    Some(call.or_invoke(b, product, slow))
 }

@@ -9,7 +9,7 @@
 
 use abi::{CHACHA20_BYTES, MAX_SCAN_SIZE, PIECE_SIZE, RuntimeCall};
 
-use super::bulk::{require_at_most, span, unbounded_span};
+use super::bulk::{fold, require_at_most, span, unbounded_span};
 use super::{Call, Plugins};
 use crate::builder::{Builder, Label};
 use crate::cfg::RARELY;
@@ -280,10 +280,8 @@ fn digest(b: &mut Builder, call: &Call) -> Option<Value> {
 
 fn crc32c(b: &mut Builder, call: &Call) -> Option<Value> {
     let &[sum, array, from, end] = call.args else { return None };
-    let (mut slow, count) = (Label::default(), b.binary(Binary::Sub, end, from));
-    let bytes = span(b, Storage::I8, [array, from, count], &mut slow);
-    let sum = b.call_runtime(RuntimeCall::Crc32c, Type::Int, &[bytes, count, sum]);
-    Some(call.or_invoke(b, sum, slow))
+    let count = b.binary(Binary::Sub, end, from);
+    Some(fold(b, call, RuntimeCall::Crc32c, (Access::element(Storage::I8), 0), [array, from, count], sum))
 }
 
 fn crc32c_at(b: &mut Builder, call: &Call) -> Option<Value> {

@@ -11,6 +11,7 @@
 //! it.
 
 mod arrays;
+mod big_numbers;
 mod bulk;
 mod crypto;
 mod lang;
@@ -111,7 +112,7 @@ fn find_named(holder: &[u8], method: Signature) -> Option<Plugin> {
         b"java/lang/invoke/MethodHandleImpl" => lang::METHOD_HANDLE_IMPL,
         b"java/lang/ref/Reference" | b"java/lang/ref/PhantomReference" => lang::REFERENCE,
         b"java/lang/reflect/Array" => arrays::ARRAY,
-        b"java/math/BigInteger" => bulk::BIG_INTEGER,
+        b"java/math/BigInteger" => big_numbers::BIG_INTEGER,
         b"java/util/Arrays" => arrays::ARRAYS,
         b"java/util/Base64$Decoder" => crypto::BASE64_DECODER,
         b"java/util/Base64$Encoder" => crypto::BASE64_ENCODER,

@@ -216,6 +216,18 @@ fn a_loop_that_only_counts_runs_only_its_last_test() {
     }
 }
 
+#[test]
+fn a_loop_with_an_exact_count_is_gone() {
+    for text in
+        [SUM.replace("add vi, 2", "add vi, 1"), SUM.replace("add vi, 2", "add vi, -1").replace("lt vi", "gt vi")]
+    {
+        let original = ir::parse(&text).unwrap();
+        let closed = after("closed-form", &original);
+        assert_eq!(loops(&closed), 0);
+        [-9, -1, 0, 1, 13].into_iter().for_each(|n| assert_same(&original, &closed, &[n, 5]));
+    }
+}
+
 /// The most iterations of a small loop between two polls.
 const STRIP: usize = 4096;
 

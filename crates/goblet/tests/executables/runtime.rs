@@ -14,6 +14,19 @@ fn frees_names_and_code() {
     assert_eq!(succeed(&mut project.goblet(&line)), expected);
 }
 
+#[test]
+fn several_threads_compile_at_once() {
+    for (name, source) in [
+        ("Bulk", include_str!("../programs/Bulk.java")),
+        ("Invalidation", include_str!("../programs/Invalidation.java")),
+    ] {
+        let project = Project::with_main(&source.replace(name, "Main"));
+        let run = |options: &[&str]| succeed(project.goblet(&["run"]).args(options).args(["-jar", "app.jar"]));
+        let eager = ["-Xshare:off", "-XX:CICompilerCount=4", "-XX:CompileThreshold=20", "-XX:+DeoptimizeALot"];
+        assert_eq!(run(&eager), run(&["-XX:CICompilerCount=1"]), "{name}");
+    }
+}
+
 /// `tests/programs.rs` compares what the program prints. This shows that it does meet optimized code.
 #[test]
 fn running_code_is_deoptimized_when_what_it_depends_on_changes() {

@@ -38,6 +38,7 @@ public class FileChannels {
             failsSoon("load", () -> sink += buffer.get(50_000));
             failsSoon("store", () -> buffer.putLong(50_000, 1));
             failsSoon("copy", () -> buffer.get(8000, new byte[9000]));
+            failsSoon("compare", () -> sink += buffer.slice(8192, 9000).mismatch(ByteBuffer.allocate(9000)));
             System.out.println(buffer.get(1));
         }
     }

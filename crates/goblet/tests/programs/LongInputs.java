@@ -129,6 +129,9 @@ public class LongInputs {
     static long text(byte[] data) {
         String plain = "a".repeat(data.length - 2) + "bc", wide = plain + '\u20ac';
         long found = plain.indexOf('c') + 3L * plain.indexOf("bc") + 5L * wide.indexOf('\u20ac') + plain.indexOf('d');
+        // One match lies across the end of a piece.
+        String marked = "a".repeat(data.length - 18) + "xyz\u20acaaaaa";
+        found += marked.indexOf("xyz") + 7L * marked.indexOf("yz\u20ac", 1) + marked.replace('\u20ac', 'a').indexOf("axyz", 1) + wide.hashCode();
         String again = new String(plain.getBytes(UTF_8), UTF_8);
         boolean same = again.equals(plain) && new String(plain.toCharArray()).equals(plain)
                 && new String(wide.toCharArray()).equals(wide) && !again.replace('c', 'd').equals(plain);

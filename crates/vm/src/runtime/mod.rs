@@ -199,6 +199,7 @@ fn serve(env: &mut Env, call: RuntimeCall) -> Result<u64> {
         RuntimeCall::DigestInPieces | RuntimeCall::GhashInPieces | RuntimeCall::AesInPieces => {
             bulk::crypto::in_pieces(env, call)
         }
+        RuntimeCall::ScanInPieces => bulk::long_scan::in_pieces(env),
         RuntimeCall::IllegalBytecode => Err(env.throw("java/lang/VerifyError", "Bad instruction")),
 
         _ => unreachable!("{call:?} is a leaf"),

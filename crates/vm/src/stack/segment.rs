@@ -28,7 +28,7 @@ use abi::frame::{SLOT_SIZE, return_slot_into, sp_above};
 use abi::object::{REF_SIZE, array_base};
 use heap::{ObjRef, ReferenceSlot, ReferenceSlots, range};
 
-use crate::world;
+use crate::{Component, isolate, world};
 
 const WORD: usize = SLOT_SIZE as usize;
 
@@ -208,6 +208,12 @@ pub(crate) struct Gap {
     sp: usize,
 }
 
+/// Held by a stack walk while it fills a gap.
+#[derive(Default)]
+struct Walkers(Mutex<()>);
+
+impl Component for Walkers {}
+
 impl Gap {
     /// The gap that the return address at `slot` leads into.
     ///
@@ -252,8 +258,7 @@ impl Gap {
     /// The same for a stack walk, of which several may look at one stopped thread.
     #[cold]
     pub(super) fn fill_for_walk(self) {
-        static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-        let _only = ONE_AT_A_TIME.lock().unwrap();
+        let _only = isolate().state::<Walkers>().0.lock().unwrap();
         // SAFETY: the slot is the one that this gap was found at.
         unsafe { Self::at(return_slot_into(self.sp)) }.inspect(|gap| gap.fill());
     }

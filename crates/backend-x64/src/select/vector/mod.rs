@@ -15,7 +15,7 @@ use cranelift_entity::EntityRef;
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector};
-use crate::fold::is_literal;
+use crate::fold::{is_literal, known_bits};
 use crate::lir::{Inst, Known, Source, Tail, length_of};
 
 /// A vector's type and its division into lanes.
@@ -99,12 +99,7 @@ impl Selector<'_> {
         let node = &self.graph[id];
         match node.op {
             Op::Vector(VectorOp::Iota, lane) => self.literal(Shape { ty: node.ty, lane }, u64::from),
-            Op::Vector(VectorOp::Broadcast, lane) if let Some(scalar) = self.graph.as_constant(node.args[0]) => {
-                let bits = match scalar {
-                    Constant::Float(bits) => bits.into(),
-                    Constant::Double(bits) => bits,
-                    _ => self.graph.as_integer(node.args[0]).expect("a number") as u64,
-                };
+            Op::Vector(VectorOp::Broadcast, lane) if let Some(bits) = known_bits(self.graph, node.args[0]) => {
                 self.splat(Shape { ty: node.ty, lane }, bits)
             }
             _ => self.value(id),

@@ -4,6 +4,7 @@
 
 pub(super) mod crypto;
 mod digits;
+pub(super) mod long_scan;
 mod md5;
 mod sort;
 mod stream;
