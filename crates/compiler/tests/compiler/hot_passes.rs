@@ -167,7 +167,27 @@ fn a_value_is_sunk_into_the_jumps_to_a_shared_deoptimization() {
         b5(v3: int):
           runtime Deoptimize @1:4{v3; ; }
           unreachable";
-    check("sink", text, expect![[""]]);
+    check(
+        "sink",
+        text,
+        expect![[r#"
+        b0(v0: int):
+          branch eq v0, 7, b1, b2
+        b1:
+          v1: int = and v0, 3
+          jump b4(v1)
+        b2:
+          branch eq v0, 9, b3, b5
+        b3:
+          v2: int = and v0, 5
+          jump b4(v2)
+        b4(v3: int):
+          runtime Deoptimize @1:4{v3; ; }
+          unreachable
+        b5:
+          return v0
+    "#]],
+    );
 }
 
 #[test]
@@ -207,7 +227,30 @@ fn a_loop_on_a_rare_path_is_laid_out_apart_from_its_deoptimization() {
           return 0
         b7:
           return 1";
-    check("layout", text, expect![[""]]);
+    check(
+        "layout",
+        text,
+        expect![[r#"
+        b0(v0: int):
+          branch eq v0, 0, b2, b1 0.002
+        b1:
+          return 0
+        b2:
+          jump b3(0)
+        b3(v1: int):
+          branch eq v1, v0, b7, b4 0.0001
+        b4:
+          v2: int = add v1, 1
+          branch lt v2, 100, b5, b6 0.9
+        b5:
+          jump b3(v2)
+        b6:
+          return 1
+        b7:
+          runtime Deoptimize @1:4{v1; ; }
+          unreachable
+    "#]],
+    );
 }
 
 #[test]
@@ -230,7 +273,36 @@ fn a_loop_gets_a_copy_for_each_side_of_an_invariant_branch() {
           jump b1(v3)
         b6:
           return";
-    check("unswitch", text, expect![[""]]);
+    check(
+        "unswitch",
+        text,
+        expect![[r#"
+        b0(v0: int, v1: int):
+          branch eq v1, 0, b1, b5
+        b1:
+          jump b2(0)
+        b2(v2: int):
+          branch lt v2, v0, b3, b4 0.99
+        b3:
+          store i32 internal thread+8 v2
+          v3: int = add v2, 1
+          jump b2(v3)
+        b4:
+          jump b9
+        b5:
+          jump b6(0)
+        b6(v4: int):
+          branch lt v4, v0, b7, b8 0.99
+        b7:
+          store i32 internal thread+12 v4
+          v5: int = add v4, 1
+          jump b6(v5)
+        b8:
+          jump b9
+        b9:
+          return
+    "#]],
+    );
     leaves_alone("unswitch", &text.replace("eq v1, 0", "eq v2, 7"));
 }
 
@@ -260,7 +332,31 @@ fn a_check_that_some_iterations_run_becomes_a_guard_before_the_loop() {
         graph.can_be_invalidated = true;
         graph
     };
-    expect![[""]].assert_eq(&transform("predicate", speculative(text)));
+    expect![[r#"
+        b0(v0: int, v1: int):
+          branch eq v1, 0, b1, b2 0.0001
+        b1:
+          runtime Deoptimize @1:2{v0, v1, 0; ; }
+          unreachable
+        b2:
+          jump b3(0)
+        b3(v2: int):
+          poll @1:2{v0, v1, v2; ; }
+          branch lt v2, v0, b4, b8 0.99
+        b4:
+          branch nobits v2, 1, b5, b6
+        b5:
+          store i32 internal thread+8 v2
+          jump b7
+        b6:
+          jump b7
+        b7:
+          v3: int = add v2, 1
+          jump b3(v3)
+        b8:
+          return
+    "#]]
+    .assert_eq(&transform("predicate", speculative(text)));
     // The branch may be what keeps the divisor from being zero.
     is_left_alone("predicate", speculative(&text.replace("nobits v2, 1", "gt v0, v1")));
     leaves_alone("predicate", text);
@@ -280,7 +376,31 @@ fn a_field_is_carried_round_a_loop_unless_another_object_may_share_it() {
           jump b1
         b3:
           return";
-    check("peel", text, expect![[""]]);
+    check(
+        "peel",
+        text,
+        expect![[r#"
+        b0(v0: ref[nonnull], v1: ref[nonnull]):
+          v2: int = load i32 field object+12 v0
+          v3: int = add v2, 1
+          store i32 field object+12 v0, v3
+          branch lt v3, 100, b1, b5 0.99
+        b1:
+          jump b2(v3)
+        b2(v4: int):
+          v5: int = add v4, 1
+          store i32 field object+12 v0, v5
+          branch lt v5, 100, b3, b4 0.99
+        b3:
+          jump b2(v5)
+        b4:
+          jump b6
+        b5:
+          jump b6
+        b6:
+          return
+    "#]],
+    );
     leaves_alone("peel", &text.replace("b2:", "b2:\nstore i32 field object+12 v1, 0"));
 }
 

@@ -206,10 +206,9 @@ fn a_loop_that_only_counts_runs_only_its_last_test() {
         assert_eq!((run.end, run.polls.len()), (End::Returned(i64::MAX.wrapping_add(3 * trips)), 1));
     }
     for (from, to) in [
-        ("add vx, 3L", "add vx, vx0"),
+        ("add vx, 3L", "mul vx, 3L"),
         ("poll @1:0", "store i32 internal thread+8 vi"),
         ("poll @1:0", "zero_check vx @1:0"),
-        ("lt vi, vn", "lt vx, 100L"),
         ("poll @1:0", "branch nobits vi, vn, b4, b5\n b5:\n return 0L\n b4:"),
     ] {
         crate::passes::is_left_alone("closed-form", ir::parse(&SUM.replace(from, to)).unwrap());

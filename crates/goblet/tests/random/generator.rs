@@ -126,13 +126,13 @@ const GRAMMAR: &[Rule] = &[
     // Loops over segments and buffers; with invariant branches and checks; that keep a field; that have a closed form.
     ('R', &[
         "for (long at = $v % 2; at < 38 + i1 % 4; at++) { memory.setAtIndex(JAVA_INT, at, (int) at * $k + $v); }",
-        "for (long at = 39 + i0 % 2; at >= i1 % 3; at--) { l1 = l1 * 3 + memory.getAtIndex(JAVA_INT, at); $r }",
+        "for (long $T = 39 + i0 % 2; $t >= i1 % 3; $t--) { l1 = l1 * 3 + memory.getAtIndex(JAVA_INT, $t); $r }$U",
         "for (int $N = 0; $n < 36; $n++) { l1 += memory.get(JAVA_INT, $n * 4L + (i1 & 3) - 2); $r }$E",
         "for (long at = 0; at < 70; at += 2) { memory.set(JAVA_SHORT, at + (i1 - 2), (short) l1++); if (at == i0 + 9 && i0 > 3) closeElsewhere(); }",
         "for (int $N = 0; $n < 40; $n++) { MemorySegment.ofArray(many).setAtIndex(JAVA_INT, $n + $v % 7, $n); l1 += many[$n] + $o.i; }$E",
-        "for (long at = 0; at < 40; at++) { l1 ^= Math.addExact(Math.multiplyExact(at + l0, $K), $K); $r }",
+        "for (long $T = 0; $t < 40; $t++) { l1 ^= Math.addExact(Math.multiplyExact($t + l0, $K), $K); $r }$U",
         "for (int $N = 0; $n < 40; $n++) { l1 += Math.addExact($n - 9, $v) + Math.multiplyExact($n + i0, $k); }$E",
-        "for (buffer.clear().limit(150 + i1 % 9); buffer.remaining() > (i0 & 3) + 1; ) { buffer.putShort((short) l1++); $r }",
+        "for (buffer.clear().limit(150 + i1 % 9); buffer.remaining() > (i0 & 3) + 1 && fuel-- > -20; ) { buffer.putShort((short) l1++); $r }",
         "for (int $N = 0; $n < 37 + $v % 5; $n++) { l1 = l1 * 5 + buffer.getInt($n * 4); $r }$E",
         "for (int $N = 0; $n < 44 + i1 % 2; $n += 8) { many[Objects.checkIndex($n, many.length - $v % 9)] += $n; }$E",
         "for (int $N = 0; $n < 40; $n++) { if ($C) many[$n] += $v; else l1 += $o.l + $n; if ($C) { $r } }$E",
@@ -146,7 +146,7 @@ const GRAMMAR: &[Rule] = &[
         "for (int $N = $v % 2; $n < 42 + i1 % 4; $n += 2) { many[$n] = many[$n] * $k + i0; many[$n + 1] = many[$n + 1] * $k + i0; }$E",
         "{ byte[] small = new byte[44]; long[] large = new long[44]; $W for (int $N = 0; $n < 44; $n++) { many[$n] ^= small[$n] + (int) (large[$n] >> 7); }$E }",
         "for (int $N = 0; $n < 40 + i1 % 7; $n++) { i2 = Math.max(i2, many[$n] $+ i0); l1 += many[$n] > i1 ? many[$n] : $k; }$E",
-        "for (long at = l0 - 70; at < l0; at += 3) { l1 += at; i2 -= (int) at; }",
+        "for (long at = l0 / 2 - 70; at < l0 / 2; at += 3) { l1 += at; i2 -= (int) at; }",
     ], &[]),
     // Loops that convert between elements of different sizes.
     ('W', &[
@@ -209,7 +209,7 @@ struct Generator {
     state: u64,
     /// The counters of the enclosing loops are `n0` and so on.
     loops: usize,
-    /// The tallies and arenas in scope are `t1` and so on.
+    /// The tallies, arenas and `long` counters in scope are `t1` and so on.
     tallies: usize,
     text: String,
 }

@@ -10,7 +10,7 @@ mod lanes;
 mod memory;
 
 use asm_x64::encoder::Vex;
-use compiler::ir::{self, Constant, Lanewise, Op, Storage, Type, VectorOp};
+use compiler::ir::{self, Lanewise, Op, Storage, Type, VectorOp};
 use cranelift_entity::EntityRef;
 use regalloc::{Operand, Value};
 
