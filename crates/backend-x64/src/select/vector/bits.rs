@@ -169,7 +169,7 @@ impl Selector<'_> {
         if of.lane == Storage::I8 {
             return a;
         }
-        let order = self.literal(of.with(Storage::I8), |number| u64::from(number % 16 ^ (of.lane.bits() / 8 - 1)));
+        let order = self.literal(of.with(Storage::I8), |number| u64::from((number % 16) ^ (of.lane.bits() / 8 - 1)));
         self.op2(Vex::VPSHUFB, of, a, order)
     }
 }
