@@ -17,7 +17,8 @@ use rustc_hash::FxHashMap;
 use crate::meta::{Arena, CompiledMethod, Freed, List, Room};
 use crate::{Class, Link, Occupancy, isolate, world};
 
-pub const ALIGNMENT: u32 = 16;
+/// That of each piece of code beyond an image's: a cache line, within which the compiler keeps a short loop.
+pub const ALIGNMENT: u32 = 64;
 /// From this much code on, the processor cannot keep the addresses of all the small pages that run.
 const MUCH_CODE: usize = 1 << 20;
 

@@ -13,14 +13,16 @@ const SHORT_BLOCK: usize = 3;
 const HOT_LOOP: f32 = 4.0;
 /// The share of a header's runs below which a backward jump is only the return from a slow path.
 const COLD_EDGE: f32 = 0.1;
+/// A loop with more is long in any case.
+const MAX_COUNTED_BLOCKS: usize = 16;
 
 pub(super) struct Flow {
     /// The blocks to emit.
     pub(super) order: Vec<Block>,
     /// By block: the first block from there on that has code.
     destinations: Vec<Block>,
-    /// By block.
-    aligned: Vec<bool>,
+    /// By block: the instructions of the hot loop that starts there.
+    loops: Vec<Option<usize>>,
     pub(super) has_backward_jump: bool,
 }
 
@@ -51,7 +53,7 @@ impl Flow {
 
         let order: Vec<Block> = blocks().filter(|&block| destinations[block.index()] == block).collect();
         let mut flow =
-            Self { order, destinations, aligned: vec![false; function.block_count()], has_backward_jump: false };
+            Self { order, destinations, loops: vec![None; function.block_count()], has_backward_jump: false };
         flow.align_loops(program, allocation);
         flow
     }
@@ -66,7 +68,9 @@ impl Flow {
                 if header <= block && frequency >= HOT_LOOP && function.frequency(block) >= COLD_EDGE * frequency {
                     let rotated = function.successors(block).len() == 1 && is_copied(program, allocation, header);
                     let position = self.order.partition_point(|&it| it < header) + usize::from(rotated);
-                    self.aligned[self.order.get(position).unwrap_or(&header).index()] = true;
+                    let body = self.order[position..].iter().take_while(|&&it| it <= block);
+                    let size = body.take(MAX_COUNTED_BLOCKS).map(|&it| function.insts(it).len()).sum();
+                    self.loops[self.order.get(position).unwrap_or(&header).index()] = Some(size);
                 }
             }
         }
@@ -76,8 +80,8 @@ impl Flow {
         self.destinations[block.index()]
     }
 
-    pub(super) fn is_aligned(&self, block: Block) -> bool {
-        self.aligned[block.index()]
+    pub(super) fn loop_size(&self, block: Block) -> Option<usize> {
+        self.loops[block.index()]
     }
 }
 

@@ -22,6 +22,10 @@ use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Length, M
 
 const LOOP_ALIGNMENT: u8 = 16;
 const MAX_LOOP_PADDING: u8 = 10;
+/// A short loop that lies across two of these takes up to twice as long. The JIT's code starts at one.
+const CACHE_LINE: usize = 64;
+/// An estimate, in bytes.
+const INSTRUCTION_SIZE: usize = 6;
 
 pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: &Allocation) -> Record {
     let vectors = Vectors::new(program, allocation);
@@ -111,8 +115,13 @@ impl Emitter<'_> {
                 // A frame that is past the entry must never come back to bytes that may have been replaced.
                 self.code.nops(self.target.code().forwarding_jump.len().saturating_sub(self.code.least_size()));
             }
-            if self.flow.is_aligned(block) {
+            if let Some(instructions) = self.flow.loop_size(block) {
                 self.code.align(LOOP_ALIGNMENT, MAX_LOOP_PADDING);
+                if let size @ 1..CACHE_LINE = INSTRUCTION_SIZE * instructions
+                    && self.graph.is_hot
+                {
+                    self.code.align(CACHE_LINE as u8, size as u8);
+                }
             }
             self.code.bind(self.labels[block.index()]);
             self.note_start(block);

@@ -25,6 +25,8 @@ use crate::{Class, Env, Method, Result, code, interpreter, runtime, world};
 
 pub use crate::object::{Linker, Stubs};
 
+const STUB_ALIGNMENT: u32 = 16;
+
 /// What generated code needs of this process.
 #[repr(C)]
 pub(crate) struct ProcessPage {
@@ -138,7 +140,7 @@ fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
     asm.mov(RESULT, ARG[3]);
     jump_to_entry(asm);
     let labels = RuntimeCall::ALL.iter().map(|&call| {
-        asm.align(code::ALIGNMENT);
+        asm.align(STUB_ALIGNMENT);
         mark(asm, &stubs.runtime_calls[call as usize]);
         let label = asm.here();
         runtime_stub(asm, call, handler);
@@ -147,7 +149,7 @@ fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
     let labels = RuntimeLabels(labels.collect());
     super::continuation::generate(asm, stubs, &labels);
     let tables = interpreter::generate(asm, stubs, &labels);
-    asm.align(code::ALIGNMENT);
+    asm.align(STUB_ALIGNMENT);
     mark(asm, &stubs.dispatch_table);
     let mut code = assembler.finish();
     code.extend(tables.as_flattened().iter().flat_map(|offset| (CODE_START + offset).to_le_bytes()));
@@ -179,7 +181,7 @@ pub(crate) fn load_register_arguments(asm: &mut Assembler) {
 }
 
 fn entry_stub(asm: &mut Assembler, stubs: &Stubs) {
-    asm.align(code::ALIGNMENT);
+    asm.align(STUB_ALIGNMENT);
     mark(asm, &stubs.enter);
     asm.enter_from_c();
     asm.mov(THREAD, ARG[0]);
@@ -203,14 +205,14 @@ fn entry_stub(asm: &mut Assembler, stubs: &Stubs) {
 
 fn native_stub(asm: &mut Assembler, stubs: &Stubs, handler: Label) {
     let native = asm.label();
-    asm.align(code::ALIGNMENT);
+    asm.align(STUB_ALIGNMENT);
     mark(asm, &stubs.object_constructor);
     asm.load(Access::U32, TEMP, object_field(ARG[0], abi::object::CLASS));
     asm.load(Access::U16, TEMP, at(TEMP, class::FLAGS));
     asm.branch_test(Cond::Ne, Size::S32, TEMP, class::FINALIZABLE.into(), native);
     asm.ret();
 
-    asm.align(code::ALIGNMENT);
+    asm.align(STUB_ALIGNMENT);
     asm.bind(native);
     mark(asm, &stubs.native_entry);
     store_register_arguments(asm, REGISTER_ARGUMENTS);
@@ -289,7 +291,7 @@ fn assemble_linkers(target: Target, stubs: &Stubs) -> Vec<u8> {
         load_reference(asm, Load::Strong, Order::Plain, RESULT, object_field(from, offset))
     };
     for &linker in Linker::ALL {
-        asm.align(code::ALIGNMENT);
+        asm.align(STUB_ALIGNMENT);
         stubs.linkers[linker as usize].store(start + asm.position(), Relaxed);
         if !matches!(linker, Linker::Static | Linker::Native) {
             asm.branch(Cond::Eq, Size::S32, ARG[0], 0, null);

@@ -215,11 +215,13 @@ impl Emitter<'_, '_> {
 
         self.accesses(params[0], &plan.order());
         let step = i64::from(self.lanes) * if self.descends { -1 } else { 1 };
-        let mut nexts = Values::from_slice(&[self.code.binary_with(Binary::Add, params[0], step)]);
+        let mut nexts = Values::new();
         for (reduction, &vector) in plan.reductions.iter().zip(&params[1..]) {
             let term = self.value(reduction.term, Some(params[0]));
             nexts.push(self.lanewise(reduction.op, self.lane_of(reduction.param), &[vector, term]));
         }
+        // After the last use of the position, so that both can have one register.
+        nexts.insert(0, self.code.binary_with(Binary::Add, params[0], step));
         let done = self.go_on_if(condition, [nexts[0], end]);
         self.code.graph[self.code.block].exit = Exit::Jump(header, nexts.clone());
         self.code.block = done;

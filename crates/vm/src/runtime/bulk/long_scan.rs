@@ -2,7 +2,7 @@
 
 use abi::RuntimeCall;
 
-use super::text::{find_byte, find_char, find_chars, hash};
+use super::text::{find_byte, find_bytes, find_char, find_chars, hash};
 use super::view;
 use crate::{Direction, Env, Result};
 
@@ -34,7 +34,7 @@ pub(in crate::runtime) fn in_pieces(env: &mut Env) -> Result<u64> {
             match (leaf, wanted) {
                 (FindByte, _) => note(find_byte(view(data, size), operand as u8)),
                 (FindChar, _) => note(find_char(view(data.cast(), size), operand as u16)),
-                (FindBytes, Some(it)) => note(memchr::memmem::find(view(data, reach), view(it, length))),
+                (FindBytes, Some(it)) => note(find_bytes(view(data, reach), view(it, length))),
                 (FindChars, Some(it)) => note(find_chars::<u16>(view(data.cast(), reach), view(it.cast(), length))),
                 (FindBytesInChars, Some(it)) => note(find_chars(view(data.cast(), reach), view(it, length))),
                 (HashUnsignedBytes, _) => sum = hash::<u8>(view(data, size), sum),

@@ -19,7 +19,7 @@ use base64::engine::general_purpose::{GeneralPurpose, STANDARD_NO_PAD, URL_SAFE_
 use base64::{DecodeError, DecodeSliceError, Engine};
 use target::host::bulk::Block;
 pub(super) use text::mismatch;
-use text::{count_ascii, find_byte, find_char, find_chars, hash, narrow, search, widen};
+use text::{count_ascii, find_byte, find_bytes, find_char, find_chars, hash, narrow, search, widen};
 
 pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     /// Wraps a function whose slices are each an address and one of the `int` parameters.
@@ -73,7 +73,7 @@ pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
             search(view(text, count), |text| find_char(text, char as u16))
         }),
         RuntimeCall::FindBytes => leaf!((text: *const u8, count: u32, wanted: *const u8, length: u32) => {
-            search(view(text, count), |text| memchr::memmem::find(text, view(wanted, length)))
+            search(view(text, count), |text| find_bytes(text, view(wanted, length)))
         }),
         RuntimeCall::FindChars => leaf!((text: *const u16, count: u32, wanted: *const u16, length: u32) => {
             search(view(text, count), |text| find_chars(text, view(wanted, length)))

@@ -17,10 +17,22 @@ pub(super) fn search<T>(text: &[T], find: impl FnOnce(&[T]) -> Option<usize>) ->
 }
 
 /// Most texts are words, for which choosing among vector instructions takes longer than the search.
+#[inline(always)]
 pub(super) fn find_byte(text: &[u8], wanted: u8) -> Option<usize> {
     if text.len() < BLOCK { text.iter().position(|&byte| byte == wanted) } else { memchr::memchr(wanted, text) }
 }
 
+/// In a short text, the library's hashing takes longer than trying each place that has the first byte.
+#[inline(always)]
+pub(super) fn find_bytes(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    if text.len() >= 2 * LANES {
+        return memchr::memmem::find(text, wanted);
+    }
+    let (first, rest) = wanted.split_first()?;
+    text.windows(wanted.len()).position(|it| it[0] == *first && it[1..].iter().zip(rest).all(|(a, b)| a == b))
+}
+
+#[inline(always)]
 pub(super) fn find_char(text: &[u16], wanted: u16) -> Option<usize> {
     find_pair(text, text, [wanted; 2])
 }
@@ -33,6 +45,7 @@ fn find_pair(firsts: &[u16], seconds: &[u16], [first, second]: [u16; 2]) -> Opti
 }
 
 /// It takes the product of the lengths at worst, so `wanted` must be short.
+#[inline(always)]
 pub(super) fn find_chars<T: Copy + Into<u16>>(text: &[u16], wanted: &[T]) -> Option<usize> {
     let (ends, mut start) = ([wanted.first()?, wanted.last()?].map(|&it| it.into()), 0);
     loop {
@@ -53,7 +66,10 @@ pub(in crate::runtime) fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
     }
     let mut passed = 0;
     if left.len() >= 8 * LANES {
-        passed = with_wide_vectors(|| equal_blocks::<{ 4 * LANES }>(left, right));
+        passed = with_wide_vectors(
+            #[inline(always)]
+            || equal_blocks::<{ 4 * LANES }>(left, right),
+        );
     }
     while let (Some(&a), Some(&b)) = (left[passed..].first_chunk(), right[passed..].first_chunk()) {
         match u64::from_le_bytes(a) ^ u64::from_le_bytes(b) {
@@ -65,9 +81,23 @@ pub(in crate::runtime) fn mismatch(left: &[u8], right: &[u8]) -> Option<usize> {
 }
 
 pub(super) fn count_ascii(bytes: &[u8]) -> usize {
-    let blocks = bytes.as_chunks::<BLOCK>().0.iter();
-    let whole =
-        BLOCK * blocks.take_while(|&&block| u128::from_ne_bytes(block) & u128::from_ne_bytes([0x80; _]) == 0).count();
+    /// The bytes in the blocks of so many words at the start that are all ASCII.
+    #[inline(always)]
+    fn ascii_blocks<const N: usize>(bytes: &[u8]) -> usize {
+        let is_ascii = |block: &&[[u8; 8]; N]| {
+            block.iter().fold(0, |all, &word| all | u64::from_ne_bytes(word)) & u64::from_ne_bytes([0x80; _]) == 0
+        };
+        8 * N * bytes.as_chunks().0.as_chunks().0.iter().take_while(is_ascii).count()
+    }
+    let long = if bytes.len() >= 8 * LANES {
+        with_wide_vectors(
+            #[inline(always)]
+            || ascii_blocks::<16>(bytes),
+        )
+    } else {
+        0
+    };
+    let whole = long + ascii_blocks::<2>(&bytes[long..]);
     whole + bytes[whole..].iter().take_while(|byte| byte.is_ascii()).count()
 }
 
@@ -76,7 +106,14 @@ pub(super) fn widen(to: &mut [u16], from: &[u8]) {
     fn copy(to: &mut [u16], from: &[u8]) {
         to.iter_mut().zip(from).for_each(|(to, &from)| *to = from.into());
     }
-    if from.len() >= 4 * LANES { with_wide_vectors(|| copy(to, from)) } else { copy(to, from) }
+    if from.len() >= 4 * LANES {
+        with_wide_vectors(
+            #[inline(always)]
+            || copy(to, from),
+        )
+    } else {
+        copy(to, from)
+    }
 }
 
 /// Copies up to the first char above `highest`, which is all ones, and returns how many that were.
@@ -87,12 +124,19 @@ pub(super) fn narrow(to: &mut [u8], from: &[u16], highest: u16) -> usize {
 }
 
 /// `31 * hash + element` for each element. Within a block, no product waits for another.
+#[inline(always)]
 pub(super) fn hash<T: Copy + Into<i32>>(elements: &[T], initial: i32) -> i32 {
     const STEP: usize = 8;
     let (mut initial, mut elements) = (initial, elements);
     if elements.len() >= 4 * LANES {
         let (rows, rest) = elements.as_chunks();
-        (initial, elements) = (with_wide_vectors(|| hash_by_lanes(rows, initial)), rest);
+        (initial, elements) = (
+            with_wide_vectors(
+                #[inline(always)]
+                || hash_by_lanes(rows, initial),
+            ),
+            rest,
+        );
     }
     let weight = |distance: usize| 31i32.wrapping_pow(distance as u32);
     let (blocks, rest) = elements.as_chunks::<STEP>();

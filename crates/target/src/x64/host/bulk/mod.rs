@@ -1,23 +1,24 @@
-//! Loops for which the processor has instructions of their own: AES, GHASH, CRC-32C, Base64 and long multiplication.
+//! Loops for which the processor has instructions of their own: AES, GHASH, CRC-32C, Base64, chars and long
+//! multiplication.
 //!
 //! A function that needs an extension returns `false` without it, having done nothing. Asking for extensions is slow in
 //! a virtual machine, so nothing asks before its first use.
 #![expect(unsafe_code, reason = "calls functions that need extensions")]
 
 mod base64;
+mod chars;
 
 use std::arch::asm;
 use std::arch::x86_64::{
     __m128i, _mm_aesdec_si128, _mm_aesdeclast_si128, _mm_aesenc_si128, _mm_aesenclast_si128, _mm_clmulepi64_si128,
-    _mm_cmpeq_epi8, _mm_crc32_u8, _mm_crc32_u64, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_movemask_epi8, _mm_or_si128,
-    _mm_packus_epi16, _mm_set_epi8, _mm_set1_epi16, _mm_setzero_si128, _mm_shuffle_epi8, _mm_shuffle_epi32,
-    _mm_slli_si128, _mm_srli_si128, _mm_storeu_si128, _mm_subs_epu16, _mm_xor_si128, _mm256_and_si256,
-    _mm256_cmpeq_epi16, _mm256_loadu_si256, _mm256_movemask_epi8, _mm256_set1_epi16,
+    _mm_crc32_u8, _mm_crc32_u64, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_set_epi8, _mm_setzero_si128,
+    _mm_shuffle_epi8, _mm_shuffle_epi32, _mm_slli_si128, _mm_srli_si128, _mm_xor_si128,
 };
 use std::cell::Cell;
 use std::mem::transmute;
 
 pub use base64::{decode_base64, encode_base64};
+pub use chars::{narrow, skip_to_pair};
 
 /// A cell, because a cipher may work in place.
 pub type Block = Cell<[u8; 16]>;
@@ -25,43 +26,6 @@ pub type Block = Cell<[u8; 16]>;
 /// How many independent blocks it takes to hide the latency of a round or a multiplication.
 const BATCH: usize = 8;
 const MAX_ROUND_KEYS: usize = 15;
-
-/// Copies whole blocks of chars to bytes, up to one with a char above `highest`, which is all ones. Returns how many
-/// chars that were.
-#[inline]
-pub fn narrow(to: &mut [u8], from: &[u16], highest: u16) -> usize {
-    let blocks = to.as_chunks_mut::<16>().0.iter_mut().zip(from.as_chunks::<16>().0);
-    // SAFETY: each block has the size of its vectors, and every processor has SSE2.
-    let copy = |(to, from): (&mut [u8; 16], &[u16; 16])| unsafe {
-        let [low, high] = from.as_ptr().cast::<[__m128i; 2]>().read_unaligned();
-        let excess = _mm_subs_epu16(_mm_or_si128(low, high), _mm_set1_epi16(highest.cast_signed()));
-        let fits = _mm_movemask_epi8(_mm_cmpeq_epi8(excess, _mm_setzero_si128())) == 0xffff;
-        fits.then(|| _mm_storeu_si128(to.as_mut_ptr().cast(), _mm_packus_epi16(low, high)))
-    };
-    16 * blocks.map_while(copy).count()
-}
-
-/// An index before which two texts lack a pair: the first char in the one, and the second at the same index in the other.
-#[inline]
-pub fn skip_to_pair(firsts: &[u16], seconds: &[u16], pair: [u16; 2]) -> usize {
-    #[target_feature(enable = "avx2")]
-    fn skip(firsts: &[[u16; 16]], seconds: &[[u16; 16]], pair: [u16; 2]) -> usize {
-        let (first, second) = (_mm256_set1_epi16(pair[0].cast_signed()), _mm256_set1_epi16(pair[1].cast_signed()));
-        for (index, (a, b)) in firsts.iter().zip(seconds).enumerate() {
-            // SAFETY: a block has the size of a vector.
-            let (a, b) = unsafe { (_mm256_loadu_si256(a.as_ptr().cast()), _mm256_loadu_si256(b.as_ptr().cast())) };
-            let found =
-                _mm256_movemask_epi8(_mm256_and_si256(_mm256_cmpeq_epi16(a, first), _mm256_cmpeq_epi16(b, second)));
-            if found != 0 {
-                return 16 * index + found.trailing_zeros() as usize / 2;
-            }
-        }
-        16 * firsts.len().min(seconds.len())
-    }
-    let is_worthwhile = seconds.len() >= 16 && is_x86_feature_detected!("avx2");
-    // SAFETY: the processor has the extension.
-    if is_worthwhile { unsafe { skip(firsts.as_chunks().0, seconds.as_chunks().0, pair) } } else { 0 }
-}
 
 /// Runs `work`, compiled for AVX2 if the processor has it. That reaches only what `work` inlines.
 #[inline]
