@@ -172,9 +172,9 @@ struct Cut {
 #[derive(Default)]
 struct Survey {
     /// The last is where the frames end.
-    cuts: SmallVec<[Cut; 4]>,
+    cuts: SmallVec<[Cut; 2]>,
     /// The addresses of the references.
-    references: SmallVec<[usize; 32]>,
+    references: SmallVec<[usize; 20]>,
     owners: SmallVec<[Link<Root>; 4]>,
 }
 
@@ -216,7 +216,7 @@ pub(crate) struct Freezer<'s> {
     outer_locks: usize,
     survey: Survey,
     /// One for each part of the survey, and then that of the gap if there is one.
-    segments: SmallVec<[Handle<'s>; 4]>,
+    segments: SmallVec<[Handle<'s>; 2]>,
 }
 
 /// A segment whose arrays have these lengths or a little more. One deep call must not make a thread large for good.

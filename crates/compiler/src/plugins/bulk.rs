@@ -169,26 +169,39 @@ fn first_difference(b: &mut Builder, [left, right]: [Value; 2], count: Value, sh
     b.convert(Type::Int, index)
 }
 
-/// Most texts differ early, so the first chars are compared in line.
+/// A short text is compared in line: a word at a time, and then by chars.
 fn compare_chars(b: &mut Builder, call: &Call) -> Option<Value> {
-    const IN_LINE: i32 = 12;
+    const WORD: Access = Access { storage: Storage::I64, ..CHAR_IN_BYTES };
+    const IN_WORD: i64 = 4;
+    const IN_LINE: i64 = SHORT_RANGE / 2;
     let (&[left, right, left_length, right_length], true) = (call.args, b.graph.is_hot && !b.is_cold()) else {
         return None;
     };
-    let [mut slow, mut rest, mut same, mut differs, mut done] = [(); 5].map(|()| Label::default());
+    let [mut slow, mut rest, mut tail, mut same, mut differs, mut done] = [(); 6].map(|()| Label::default());
     let (frequency, zero, count) = (b.frequency(), b.int(0), b.min(left_length, right_length));
     let addresses = [left, right].map(|array| chars_in_bytes(b, [array, zero, count], &mut slow));
     let difference = |b: &mut Builder, index: Value| {
         let [first, second] = [left, right].map(|array| b.load(CHAR_IN_BYTES, &[array, index]));
         b.binary(Binary::Sub, first, second)
     };
+    let mut passed = zero;
     if b.is_reachable() {
-        let header = b.begin_loop(&[(zero, Stamp::between(0, IN_LINE.into()))], []);
+        let header = b.begin_loop(&[(zero, Stamp::between(0, IN_LINE))], []);
+        passed = b.graph[header].params[0];
+        let next = b.binary_with(Binary::Add, passed, IN_WORD);
+        b.goto_if(Condition::Gt, next, count, 0.1, &mut tail);
+        let [first, second] = [left, right].map(|array| b.load(WORD, &[array, passed]));
+        b.goto_if(Condition::Ne, first, second, 0.4, &mut tail);
+        b.goto_if_constant(Condition::Gt, next, IN_LINE, 0.01, &mut rest);
+        b.end(Exit::Jump(header, [next][..].into()));
+    }
+    // If another thread changes the word that differed, this loop runs on to the count, which is bounded.
+    if b.bind(tail).is_some() {
+        let header = b.begin_loop(&[(passed, Stamp::between(0, (MAX_SCAN_SIZE / 2).into()))], []);
         let index = b.graph[header].params[0];
-        b.goto_if(Condition::Ge, index, count, 0.05, &mut same);
-        b.goto_if_constant(Condition::Ge, index, IN_LINE.into(), 0.02, &mut rest);
+        b.goto_if(Condition::Ge, index, count, 0.1, &mut same);
         let (result, mut equal) = (difference(b, index), Label::default());
-        b.goto_if_constant(Condition::Eq, result, 0, 0.7, &mut equal);
+        b.goto_if_constant(Condition::Eq, result, 0, 0.6, &mut equal);
         b.goto(&mut done, &[result]);
         b.bind(equal);
         let next = b.binary_with(Binary::Add, index, 1);

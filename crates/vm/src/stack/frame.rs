@@ -81,6 +81,15 @@ impl fmt::Display for Activation {
     }
 }
 
+/// A caller is decoded only when it is asked for, since most walks end early.
+fn lazily<T: Copy>(newest: Option<T>, caller: impl Fn(T) -> Option<T>) -> impl Iterator<Item = T> {
+    let mut previous = None;
+    std::iter::from_fn(move || {
+        previous = Some(previous.map_or(newest, &caller)?);
+        previous
+    })
+}
+
 fn word(address: usize) -> usize {
     // SAFETY: callers pass an address in a frame of a stack that does not change meanwhile.
     unsafe { std::ptr::with_exposed_provenance::<usize>(address).read() }
@@ -316,18 +325,13 @@ impl Thread {
     /// The frames, newest first, through every call from Rust into Java.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
         let newest = Frame::returning_at(self.word(LastJavaFrame).load(Ordering::Relaxed) as usize);
-        let mut previous: Option<Frame> = None;
-        // A caller is decoded only when it is asked for, since most walks end early.
-        std::iter::from_fn(move || {
-            previous = Some(previous.map_or(newest, |frame| frame.caller())?);
-            previous
-        })
+        lazily(newest, |frame| frame.caller())
     }
 
     /// The same without thawing any.
     pub(crate) fn on_stack(&self) -> impl Iterator<Item = OnStack> + use<> {
         let newest = OnStack::returning_at(self.word(LastJavaFrame).load(Ordering::Relaxed) as usize);
-        std::iter::successors(newest, |found| found.caller())
+        lazily(newest, OnStack::caller)
     }
 
     fn thawed_frames(&self) -> impl Iterator<Item = Frame> + use<> {

@@ -158,5 +158,6 @@ fn hash_by_lanes<T: Copy + Into<i32>>(rows: &[[T; LANES]], initial: i32) -> i32 
             *lane = lane.wrapping_mul(31i32.wrapping_pow(LANES as u32)).wrapping_add(element.into());
         }
     }
-    lanes.into_iter().fold(0, |hash, lane| hash.wrapping_mul(31).wrapping_add(lane))
+    // The sum would otherwise draw some of the lanes out of their vectors.
+    std::hint::black_box(lanes).into_iter().fold(0, |hash, lane| hash.wrapping_mul(31).wrapping_add(lane))
 }
