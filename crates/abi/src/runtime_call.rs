@@ -181,7 +181,8 @@ runtime_calls! {
     /// `() -> long`: as in `System`, like the next.
     NanoTime: leaf(0);
     CurrentTimeMillis: leaf(0);
-    /// `(thread, object) -> object`: `Object.clone`, or null unless it is a plain copy that fits in the thread's buffer.
+    /// `(thread, object) -> object`: `Object.clone`, or null unless it is a plain copy that fits in the thread's
+    /// buffer.
     CloneInstance: leaf(2);
     /// `(object or null, offset, object or null, offset, bytes)`: `Unsafe.copyMemory`, from the first to the second. In
     /// this and the next two, a fault in a mapped file leads to an error at the next call.
@@ -217,9 +218,9 @@ runtime_calls! {
     HashBytes: leaf(3);
     HashChars: leaf(3);
     HashInts: leaf(3);
-    /// `(leaf, array, start, count, operand, its length or 0) -> int`: does what a leaf that searches, hashes or sums would,
-    /// with safepoints. The operand is that leaf's third, or the array that it points into. A search yields an index in
-    /// the array.
+    /// `(leaf, array, start, count, operand, its length or 0) -> int`: does what a leaf that searches, hashes or sums
+    /// would, with safepoints. The operand is that leaf's third, or the array that it points into. A search yields an
+    /// index in the array.
     ScanInPieces: full(6);
     /// `(product address, x address, x count, y address, y count)`: on the digits of `BigInteger`.
     MultiplyDigits: leaf(5);

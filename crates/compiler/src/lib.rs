@@ -29,8 +29,8 @@
 //!   leaf gets only a bounded range. A longer one goes to the real method, or to a runtime call that works in pieces.
 //! - **A card is marked after its store, each time,** with no safepoint between. The collector may clean it at any
 //!   moment, so no pass moves, merges or removes a mark.
-//! - **The range checks of a counter go by splitting its loop,** not by speculation: an unrolled main loop runs while no
-//!   check can fail, and the original does the rest. So a loop that throws is never recompiled for it.
+//! - **The range checks of a counter go by splitting its loop,** not by speculation: an unrolled main loop runs while
+//!   no check can fail, and the original does the rest. So a loop that throws is never recompiled for it.
 //! - **Each pass and plugin says at its top what it assumes.** The verifier enforces what they share: no raw address
 //!   lives across a safepoint, and monitors nest as the frame states list them.
 //! - **A plain load is reused until the thread synchronizes.** The few fields for which the class library needs more,

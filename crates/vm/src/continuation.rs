@@ -198,7 +198,8 @@ impl Survey {
         });
     }
 
-    /// A small rest joins the segment before it, so that a thread which yields at much the same depth makes no new ones.
+    /// A small rest joins the segment before it, so that a thread which yields at much the same depth makes no new
+    /// ones.
     fn finish(&mut self, end: usize) {
         if matches!(self.cuts[..], [_, .., last] if end - last.address < SEGMENT_SIZE) {
             self.cuts.pop();

@@ -125,8 +125,8 @@ pub struct Access {
     pub offset: i32,
     pub location: Location,
     pub order: Order,
-    /// For a field: a hash of the class that declares it, if that is known. Fields of different owners never overlap. The
-    /// text form leaves it out.
+    /// For a field: a hash of the class that declares it, if that is known. Fields of different owners never overlap.
+    /// The text form leaves it out.
     pub owner: Option<NonZeroU16>,
 }
 

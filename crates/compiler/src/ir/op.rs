@@ -215,7 +215,8 @@ pub enum Op {
     CallIndirect,
     /// `(arguments)`. It has a state if the descriptor says that it can reach a safepoint.
     CallRuntime(RuntimeCall),
-    /// `(address, one or two vectors)`: calls a C function that computes a vector of the same type, and does nothing else.
+    /// `(address, one or two vectors)`: calls a C function that computes a vector of the same type, and does nothing
+    /// else.
     CallVector,
     /// `()`: the stack check and poll at the start of a method. Methods that call nothing may lack it.
     EntryPoll,

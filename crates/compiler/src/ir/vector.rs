@@ -7,8 +7,8 @@
 use super::{Binary, Condition, Storage, Type, Unary, named_enum};
 
 named_enum! {
-    /// What is done in each lane. It gives what Java's operator or the method of `Math`, `Integer` or `VectorMath` gives
-    /// for a number of the lane's size.
+    /// What is done in each lane. It gives what Java's operator or the method of `Math`, `Integer` or `VectorMath`
+    /// gives for a number of the lane's size.
     Lanewise {
         /// These take one operand.
         Neg = "neg",

@@ -34,8 +34,8 @@ pub(crate) struct Test {
     pub(crate) guard: Guard,
     pub(crate) value: Value,
     pub(crate) induction: Induction,
-    /// An order, `Ne`, `SumFits`, or `ProductFits` with a positive constant. Or a test of bits that no iteration changes,
-    /// in a value that may only be made from the induction variable.
+    /// An order, `Ne`, `SumFits`, or `ProductFits` with a positive constant. Or a test of bits that no iteration
+    /// changes, in a value that may only be made from the induction variable.
     pub(crate) condition: Condition,
     pub(crate) bound: Value,
 }

@@ -115,14 +115,11 @@ impl Parser<'_, '_> {
         let overhead =
             20 * (u32::from(info.is_synchronized) + u32::from(map.has_handlers) + map.cfg.loops.len() as u32);
         // Speculative code has nothing of what never ran.
-        let as_it_ran =
-            || self.unit.options.speculate.then(|| map.reached_size(self.b.vm, method, info.code) + overhead);
-        let size = Some(map.hot_size + overhead);
-        let size =
-            size.filter(|&size| size <= policy.late_size).or_else(as_it_ran).or(size).filter(|&size| size <= limit);
-        let Some(size) = size.filter(|_| !map.cfg.is_irreducible && !map.blocks[Graph::ENTRY].is_doomed) else {
+        let is_profiled = self.unit.options.speculate && map.hot_size + overhead > policy.late_size;
+        let size = overhead + if is_profiled { map.reached_size(self.b.vm, method, info.code) } else { map.hot_size };
+        if size > limit || map.cfg.is_irreducible || map.blocks[Graph::ENTRY].is_doomed {
             return false;
-        };
+        }
         is_forced || size <= policy.trivial_size || self.has_room_for(Candidate { frequency, size })
     }
 

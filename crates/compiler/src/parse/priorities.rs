@@ -1,8 +1,8 @@
 //! Spends the room in a graph on the calls that gain most, over the whole call tree.
 //!
-//! The parser meets calls in no order of merit. So it lists those that it would inline, and inlines them until the graph
-//! is full. If it then had to pass over much better ones, the method is parsed again. That parse inlines as many bytes
-//! as the first, but only of the calls with the highest priority.
+//! The parser meets calls in no order of merit. So it lists those that it would inline, and inlines them until the
+//! graph is full. If it then had to pass over much better ones, the method is parsed again. That parse inlines as many
+//! bytes as the first, but only of the calls with the highest priority.
 
 /// What a call costs beside its bytecode, in bytes of it.
 const OVERHEAD: f32 = 20.0;

@@ -9,8 +9,9 @@
 //!   jump b1
 //! ```
 //!
-//! The position of a buffer, a scanner or an iterator becomes an induction variable that way. The stores stay, so memory
-//! is right wherever the loop ends. This is the last step of peeling, which makes the load in front of the loop safe.
+//! The position of a buffer, a scanner or an iterator becomes an induction variable that way. The stores stay, so
+//! memory is right wherever the loop ends. This is the last step of peeling, which makes the load in front of the loop
+//! safe.
 //!
 //! It assumes what load elimination does, and that nothing else in the loop may write the field, in any object.
 

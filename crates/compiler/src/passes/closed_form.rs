@@ -5,8 +5,8 @@
 //! for (i = 0; i < n; i++) x += i;      =>     for (i = count, x += count * (count - 1) / 2; i < n; i++) x += i;
 //! ```
 //!
-//! The loop's body stays, and runs the iteration that ends it. So its exits need no change. Where the count is exact, the
-//! back edge goes.
+//! The loop's body stays, and runs the iteration that ends it. So its exits need no change. Where the count is exact,
+//! the back edge goes.
 //!
 //! It assumes that the skipped iterations do nothing that can be observed.
 

@@ -10,8 +10,8 @@
 //! Peeling cannot take such a check out, since the first iteration may pass it by. As in `hoist.rs`, the builder must
 //! prove each load safe in front of the loop, and then finds the nodes in the loop redundant.
 //!
-//! It speculates that a check on a common path would pass even if no iteration gets to it. If not, the interpreter takes
-//! over at the head of the loop. The failure is noted there, so the loop ends up compiled without predicates.
+//! It speculates that a check on a common path would pass even if no iteration gets to it. If not, the interpreter
+//! takes over at the head of the loop. The failure is noted there, so the loop ends up compiled without predicates.
 
 use abi::RuntimeCall;
 use cranelift_entity::EntitySet;
@@ -48,7 +48,8 @@ fn may_deoptimize_before(graph: &Graph, vm: &dyn Vm, of: &Loop) -> bool {
     of.only_entry().is_some() && frame.is_some_and(|it| it.values.is_some() && vm.may_speculate(it.method, it.bci))
 }
 
-/// What goes in front of the loop, in order: its own invariant values, and new nodes for the guards. Those have a state.
+/// What goes in front of the loop, in order: its own invariant values, and new nodes for the guards. Those have a
+/// state.
 fn plan(graph: &mut Graph, cfg: &Cfg, of: &Loop) -> Option<Vec<Value>> {
     let (mut steps, mut moved, mut reached) = (Vec::new(), EntitySet::new(), EntitySet::new());
     let (mut state, mut gains) = (None, false);

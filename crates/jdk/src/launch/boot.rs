@@ -173,8 +173,8 @@ fn initialize(env: &mut Env) -> Result<bool> {
     if system::INIT_PHASE2.call(env, &[to_stderr, with_stack_trace])?.int() != 0 {
         return Ok(false);
     }
-    // The library lists every module of the JDK. A tool's module that is loaded later would bring along the providers of
-    // services that an executable lacks.
+    // The library lists every module of the JDK. A tool's module that is loaded later would bring along the providers
+    // of services that an executable lacks.
     if let Some(embedded) = crate::sys::embedded::archive().and_then(|_| module_bootstrap::LIMITED_FINDER.get(env)) {
         module_bootstrap::UNLIMITED_FINDER.set(env, Some(embedded));
     }

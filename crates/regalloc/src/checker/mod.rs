@@ -2,8 +2,8 @@
 //!
 //! The checker runs the allocated code symbolically. Each location holds the set of values that it is known to equal on
 //! every path, and each use must find its value there. At a safepoint the collector is assumed to move everything: a
-//! location in the reference map must hold a reference, and a reference anywhere else turns stale. So does a vector in a
-//! register that the map does not list.
+//! location in the reference map must hold a reference, and a reference anywhere else turns stale. So does a vector in
+//! a register that the map does not list.
 
 use std::collections::BTreeSet;
 use std::fmt;

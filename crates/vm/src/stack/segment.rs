@@ -37,8 +37,8 @@ pub(crate) const WORDS: usize = 0;
 const OLDER: usize = 1;
 const REFERENCES: usize = 2;
 
-/// The sizes of a segment's parts, in words. Its `long[]` has these sizes, the frames, the start of the gap, the entries
-/// of the lock stack, and then one bit for each half of a word of those three that is a reference.
+/// The sizes of a segment's parts, in words. Its `long[]` has these sizes, the frames, the start of the gap, the
+/// entries of the lock stack, and then one bit for each half of a word of those three that is a reference.
 #[derive(Clone, Copy)]
 pub(crate) struct Sizes {
     /// They start with the return address into the newest, or below that, and end before the oldest one's.

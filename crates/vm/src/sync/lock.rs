@@ -2,9 +2,9 @@
 //! `queue.rs`.
 //!
 //! `CONTENDED` makes the owner wake a waiter when it releases the lock. A platform thread that is woken so is the
-//! *successor*. The bit is clear until it has run, so that others lock and unlock at full speed meanwhile and wake nobody
-//! else. The successor sets it again, whether it takes the lock or goes back to sleep. A virtual thread may not get
-//! a carrier for long, so it is no successor.
+//! *successor*. The bit is clear until it has run, so that others lock and unlock at full speed meanwhile and wake
+//! nobody else. The successor sets it again, whether it takes the lock or goes back to sleep. A virtual thread may not
+//! get a carrier for long, so it is no successor.
 
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -45,7 +45,8 @@ impl Selector<'_> {
         self.instruction(op.on(length_of(of.ty)), to.ty, None, source, Tail::Nothing)
     }
 
-    /// Puts each half of a `long` in the fraction of a `double`, and takes the exponents off in the sum. Only that rounds.
+    /// Puts each half of a `long` in the fraction of a `double`, and takes the exponents off in the sum. Only that
+    /// rounds.
     fn longs_to_doubles(&mut self, of: Shape, vector: Value) -> Value {
         const TWO_TO_52: u64 = 0x4330_0000_0000_0000;
         const TWO_TO_84_AND_63: u64 = 0x4530_0000_8000_0000;

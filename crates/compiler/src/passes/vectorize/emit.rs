@@ -228,8 +228,8 @@ impl Emitter<'_, '_> {
         nexts
     }
 
-    /// A store across two cache lines costs as much as two. So the loop takes the aligned vectors, and a first and a last
-    /// vector overlap it. Those are computed before anything is stored, and stored after everything is loaded.
+    /// A store across two cache lines costs as much as two. So the loop takes the aligned vectors, and a first and a
+    /// last vector overlap it. Those are computed before anything is stored, and stored after everything is loaded.
     fn repeat_aligned(&mut self, store: usize, end: Value) -> Values {
         let ((stream, step), order) = (&self.plan.streams[store], self.plan.order());
         let last = self.code.binary_with(Binary::Sub, end, self.lanes.into());

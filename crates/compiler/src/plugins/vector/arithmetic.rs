@@ -48,8 +48,8 @@ pub(super) fn shift(site: &mut Site) -> Option<Value> {
     apply(site, species, &args)
 }
 
-/// `(function, class, element class, length, name, operands)`: a function of the JDK's vector math library. As on `java`,
-/// its last bit may differ from what the interpreter gives.
+/// `(function, class, element class, length, name, operands)`: a function of the JDK's vector math library. As on
+/// `java`, its last bit may differ from what the interpreter gives.
 pub(super) fn in_library<const OPERANDS: usize>(site: &mut Site) -> Option<Value> {
     let species @ Species { lane, ty, .. } = site.species(1)?;
     let args: [Value; OPERANDS] = std::array::from_fn(|index| site.operand(species, 5 + index));

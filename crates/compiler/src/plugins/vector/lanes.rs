@@ -138,8 +138,8 @@ pub(super) fn compress_or_expand(site: &mut Site) -> Option<Value> {
     site.result(species, result)
 }
 
-/// `(operation, class, element class, length, the same three for the result, vector)`. What the operand does not fill is
-/// zero.
+/// `(operation, class, element class, length, the same three for the result, vector)`. What the operand does not fill
+/// is zero.
 pub(super) fn convert(site: &mut Site) -> Option<Value> {
     const CAST: i64 = 17;
     const UNSIGNED_CAST: i64 = 18;

@@ -90,8 +90,8 @@ pub(super) fn store_masked(site: &mut Site) -> Option<Value> {
     )
 }
 
-/// The class and the indices of `(class, mask class, element class, length, index class, array, offset, indices)`. Narrow
-/// lanes come without a vector of indices.
+/// The class and the indices of `(class, mask class, element class, length, index class, array, offset, indices)`.
+/// Narrow lanes come without a vector of indices.
 fn mapped(site: &mut Site) -> Option<(Species, Value)> {
     let (species, of_indices) = (site.species(0).filter(|it| it.lane.bits() >= 32)?, site.species(4)?);
     (of_indices.lanes >= species.lanes).then(|| (species, site.operand(of_indices, 7)))
