@@ -125,6 +125,12 @@ impl<'a> ReferenceSlots<'a> {
     }
 }
 
+/// What `Unsafe` means by a base and an offset. The result is stale after the next safepoint.
+#[inline]
+pub fn raw_address(base: Option<ObjRef>, offset: usize) -> *mut u8 {
+    base.map_or(std::ptr::with_exposed_provenance_mut(offset), |object| object.address().wrapping_add(offset))
+}
+
 /// The object in a weak root, unless it has died. No other use of the root may come first.
 #[inline]
 pub fn load_weak_root(bits: u32) -> Option<ObjRef> {

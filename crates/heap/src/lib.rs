@@ -33,7 +33,7 @@ mod spare_descriptor;
 mod statistics;
 
 pub use abi::barrier::Load;
-pub use access::{ReferenceSlot, ReferenceSlots, copy_contents, load_weak_root};
+pub use access::{ReferenceSlot, ReferenceSlots, copy_contents, load_weak_root, raw_address};
 pub use collector::{Allocation, Cause, Collection, Collector, Next, ReferenceLayout, Tlab};
 pub use config::{Config, Shares};
 pub use generational::{Heap, ObjectStartsBuilder, Reservation, Watchlist, Watermark, is_immortal};

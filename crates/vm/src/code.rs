@@ -29,6 +29,8 @@ struct CodeSpace {
     survived: AtomicUsize,
     /// The bytes ever written.
     filled: AtomicUsize,
+    /// How often code was freed.
+    epoch: AtomicUsize,
     /// Whether a compilation has failed for lack of room.
     has_run_out: AtomicBool,
     /// The methods installed since the start, sorted by address.
@@ -39,8 +41,9 @@ struct CodeSpace {
 
 impl Default for CodeSpace {
     fn default() -> Self {
-        let (survived, filled, has_run_out, installed, current) = Default::default();
-        Self { room: Mutex::new(Room::new(CODE_START..CODE_END)), survived, filled, has_run_out, installed, current }
+        let (survived, filled, epoch, has_run_out, installed, current) = Default::default();
+        let room = Mutex::new(Room::new(CODE_START..CODE_END));
+        Self { room, survived, filled, epoch, has_run_out, installed, current }
     }
 }
 
@@ -203,11 +206,18 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
     Some(code)
 }
 
+/// While this stays the same, an address in code means what it did.
+#[inline]
+pub(crate) fn epoch() -> usize {
+    state().epoch.load(Relaxed)
+}
+
 /// Frees the code that `freed` describes, and returns where it was.
 pub(crate) fn free_described(freed: &Freed) -> Vec<Range<u32>> {
     state().current.lock().unwrap().retain(|&code, _| !freed.has(code));
     let mut installed = state().installed.write().unwrap();
     recent().iter().for_each(|entry| entry.store(0, Relaxed));
+    state().epoch.fetch_add(1, Relaxed);
     let dead = installed.extract_if(.., |&mut (_, code)| freed.has(code)).map(|(_, code)| code);
     dead.inspect(|code| free(code.start, code.size)).map(|code| code.start..code.start + code.size).collect()
 }

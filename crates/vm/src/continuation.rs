@@ -13,7 +13,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use abi::ThreadLocal::StackLimit;
+use abi::ThreadLocal::{LastJavaFrame, StackLimit};
 use abi::frame::{MIN_SIZE, return_slot_into, sp_above};
 use heap::range;
 use smallvec::SmallVec;
@@ -79,9 +79,14 @@ fn jump(env: &Env, sp: usize, stub: u32, object: Handle, operands: &[usize]) {
     env.throw_object(object);
 }
 
+/// The frame of the native that is running.
+fn native_frame(env: &Env) -> usize {
+    sp_above(env.thread().word(LastJavaFrame).load(Relaxed) as usize)
+}
+
 /// `Continuation.enterSpecial`.
 pub fn enter(env: &mut Env, continuation: Handle, is_started: bool) -> Result<()> {
-    let own_frame = env.thread().frames().next().expect("the native's own frame").sp;
+    let own_frame = native_frame(env);
     continuation::OUTER_LOCKS.set(continuation, env.thread().locks().len() as i32);
     if is_started {
         return thaw(env, continuation::TAIL.get(env, continuation).expect("it was frozen"), own_frame);
@@ -96,8 +101,9 @@ fn as_segment(references: Handle) -> Segment {
     unsafe { Segment::new(references.get()) }
 }
 
-fn newest_segment(env: &Env, chunk: Handle) -> Segment {
-    as_segment(stack_chunk::SEGMENT.get(env, chunk).expect("it was frozen"))
+fn newest_segment(chunk: Handle) -> Segment {
+    // SAFETY: as in `as_segment`.
+    unsafe { Segment::new(stack_chunk::SEGMENT.peek(chunk.get()).expect("it was frozen")) }
 }
 
 fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
@@ -107,10 +113,11 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     }
     let subject = stack_chunk::SUBJECT.get(env, chunk).expect("it was frozen");
     let frozen_at = stack_chunk::FROZEN_AT.get(env, chunk).cast_unsigned();
+    let segment = newest_segment(chunk);
     if let Some(deoptimizer) = deoptimizer().filter(|it| it.has_marked_since(frozen_at)) {
         frozen_frames(env, chunk).for_each(|frame| deoptimizer.catch_up(frame, frozen_at));
+        segment.forget_layout();
     }
-    let segment = newest_segment(env, chunk);
     let (words, locks) = segment.restore();
     segment.clear();
     locks.iter().for_each(|&entry| env.thread().push_lock(entry));
@@ -132,6 +139,16 @@ fn thaw(env: &mut Env, chunk: Handle, entry_frame: usize) -> Result<()> {
     Ok(())
 }
 
+/// The running continuation's entries of the lock stack, unless they or a critical section pin it.
+#[inline]
+fn own_locks<'a>(env: &'a Env, continuation: Handle) -> std::result::Result<&'a [u64], Pinned> {
+    if continuation::PINS.get(env, continuation) > 0 {
+        return Err(Pinned::CriticalSection);
+    }
+    let locks = &env.thread().locks()[continuation::OUTER_LOCKS.get(env, continuation) as usize..];
+    if !locks.is_empty() && env.current_thread() == env.carrier_thread() { Err(Pinned::Monitor) } else { Ok(locks) }
+}
+
 /// Visits the running continuation's frames that are on the stack, without the calling native's. Returns the address
 /// where its frames end, and the gap among them.
 fn walk(
@@ -139,13 +156,7 @@ fn walk(
     continuation: Handle,
     mut visit: impl FnMut(Frame),
 ) -> std::result::Result<(usize, Option<Gap>), Pinned> {
-    if continuation::PINS.get(env, continuation) > 0 {
-        return Err(Pinned::CriticalSection);
-    }
-    let has_locks = env.thread().locks().len() > continuation::OUTER_LOCKS.get(env, continuation) as usize;
-    if has_locks && env.current_thread() == env.carrier_thread() {
-        return Err(Pinned::Monitor);
-    }
+    own_locks(env, continuation)?;
     for found in env.thread().on_stack() {
         match found {
             OnStack::Gap(gap) => return Ok((gap.room().end, Some(gap))),
@@ -176,6 +187,10 @@ struct Survey {
     /// The addresses of the references.
     references: SmallVec<[usize; 20]>,
     owners: SmallVec<[Link<Root>; 4]>,
+    /// The addresses of the newest segment's return addresses.
+    returns: SmallVec<[usize; 8]>,
+    /// The first frame whose return address does not decide its layout.
+    irregular: Option<usize>,
 }
 
 impl Survey {
@@ -190,6 +205,12 @@ impl Survey {
             Some(last) if start - last.address >= SEGMENT_SIZE * self.cuts.len().min(2) => self.cut(start),
             Some(_) => {}
         }
+        if self.cuts.len() <= 2 {
+            self.returns.push(start);
+        }
+        if !matches!(frame.kind, FrameKind::Compiled(..)) || frame.is_marked() {
+            self.irregular.get_or_insert(start);
+        }
         frame.owners().for_each(|owner| self.owners.push(owner));
         frame.visit_roots(&mut |slot| {
             if *slot != 0 {
@@ -200,11 +221,14 @@ impl Survey {
 
     /// A small rest joins the segment before it, so that a thread which yields at much the same depth makes no new
     /// ones.
-    fn finish(&mut self, end: usize) {
+    fn finish(&mut self, end: usize, suspension: Suspension) {
         if matches!(self.cuts[..], [_, .., last] if end - last.address < SEGMENT_SIZE) {
             self.cuts.pop();
         }
         self.cut(end);
+        let newest_end = self.cuts[1].address;
+        let is_regular = suspension == Suspension::Yield && self.irregular.is_none_or(|it| it >= newest_end);
+        self.returns.truncate(if is_regular { self.returns.partition_point(|&it| it < newest_end) } else { 0 });
     }
 }
 
@@ -247,7 +271,7 @@ impl<'s> Freezer<'s> {
             Ok(found) => found,
             Err(pinned) => return Ok(Err(pinned)),
         };
-        survey.finish(gap.map_or(end, |gap| gap.room().start));
+        survey.finish(gap.map_or(end, |gap| gap.room().start), suspension);
         let in_gap = gap.and_then(|gap| env.nullable(*gap.root()));
         let chunk = match continuation::TAIL.get(env, continuation) {
             Some(chunk) => chunk,
@@ -258,8 +282,7 @@ impl<'s> Freezer<'s> {
         let mut this = Self { suspension, chunk, frames, outer_locks, survey, segments: SmallVec::new() };
         let mut former = stack_chunk::SEGMENT.get(env, chunk);
         for (index, &[from, to]) in this.survey.cuts.array_windows().enumerate() {
-            let references = to.references - from.references + to.owners - from.owners;
-            let lengths = this.sizes(env, index).lengths(references);
+            let lengths = this.sizes(env, index).lengths(to.references - from.references);
             this.segments.push(segment_for(env, former.take(), lengths)?);
         }
         this.segments.extend(in_gap);
@@ -270,38 +293,73 @@ impl<'s> Freezer<'s> {
 
     /// The newest segment has the locks.
     fn sizes(&self, env: &Env, segment: usize) -> Sizes {
-        let [start, end] = [segment, segment + 1].map(|index| self.survey.cuts[index].address);
-        let locks = if segment == 0 { env.thread().locks().len() - self.outer_locks } else { 0 };
-        Sizes { frames: (end - start) / 8, locks, older: (self.frames.end - end) / 8 }
+        let [from, to] = [segment, segment + 1].map(|index| self.survey.cuts[index]);
+        let newest = (env.thread().locks().len() - self.outer_locks, self.survey.returns.len());
+        let (locks, returns) = if segment == 0 { newest } else { (0, 0) };
+        Sizes { frames: (to.address - from.address) / 8, locks, owners: to.owners - from.owners, returns }
     }
 
     /// Makes the running call of the runtime return from `enterSpecial` instead. No safepoint may follow.
     pub(crate) fn freeze(&self, env: &mut Env, subject: Handle) {
-        let (Self { chunk, frames, survey, segments, .. }, thread) = (self, env.thread());
-        let locks = &thread.locks()[self.outer_locks..];
+        let Self { chunk, frames, survey, segments, .. } = self;
+        let locks = &env.thread().locks()[self.outer_locks..];
         for (index, &[from, to]) in survey.cuts.array_windows().enumerate() {
-            let sizes = self.sizes(env, index);
-            let offsets = survey.references[from.references..to.references].iter().map(|it| it - from.address);
-            let owners = survey.owners[from.owners..to.owners].iter().map(|owner| owner.get());
+            let (segment, offset) = (as_segment(segments[index]), |address: &usize| address - from.address);
+            let references = survey.references[from.references..to.references].iter().map(offset);
+            let owners = &survey.owners[from.owners..to.owners];
+            segment.describe(self.sizes(env, index), references, owners, survey.returns.iter().map(offset));
             let older = segments.get(index + 1).copied().map(as_segment);
-            as_segment(segments[index]).describe(sizes, offsets, &locks[..sizes.locks], older, owners);
+            // SAFETY: the frames are on this thread's stack.
+            unsafe { segment.freeze(from.address, locks, older, (frames.end - to.address) / 8) };
         }
-        // SAFETY: the frames are on this thread's stack. Those that a walk has thawed since the survey lie as before.
-        unsafe { as_segment(segments[0]).freeze(frames.start) };
-
-        stack_chunk::FRAME_WORDS.set(*chunk, (frames.len() / 8) as i32);
-        stack_chunk::FROZEN_AT.set(*chunk, deoptimizer().map_or(0, |it| it.epoch()).cast_signed());
-        stack_chunk::SUBJECT.set(*chunk, subject);
-        stack_chunk::SUSPENSION.set(*chunk, self.suspension as i32);
-        thread.drop_locks(locks.len());
-        jump(env, sp_above(frames.end), world().stubs.continuation_return(), subject, &[]);
+        if let Some(&in_gap) = segments.get(survey.cuts.len() - 1) {
+            // SAFETY: a walk may have thawed some since the survey. They lie as they did.
+            unsafe { as_segment(in_gap).freeze_again(survey.cuts[survey.cuts.len() - 1].address) };
+        }
+        leave(env, *chunk, frames.clone(), locks.len(), self.suspension, subject);
     }
+}
+
+/// Ends the running call of the runtime as a return from `enterSpecial`, once the `frames` and the locks are frozen.
+#[inline]
+fn leave(env: &Env, chunk: Handle, frames: Range<usize>, locks: usize, suspension: Suspension, subject: Handle) {
+    stack_chunk::FRAME_WORDS.set(chunk, (frames.len() / 8) as i32);
+    stack_chunk::FROZEN_AT.set(chunk, deoptimizer().map_or(0, |it| it.epoch()).cast_signed());
+    stack_chunk::SUBJECT.set(chunk, subject);
+    stack_chunk::SUSPENSION.set(chunk, suspension as i32);
+    env.thread().drop_locks(locks);
+    jump(env, sp_above(frames.end), world().stubs.continuation_return(), subject, &[]);
+}
+
+/// Yields without a stack walk, if the frames on the stack are those of the last yield.
+fn yield_as_before(env: &Env, continuation: Handle) -> Option<()> {
+    let chunk = continuation::TAIL.get(env, continuation)?;
+    let (segment, start, locks) = (newest_segment(chunk), native_frame(env), own_locks(env, continuation).ok()?);
+    // SAFETY: that is the frame of this yield, and a return address follows the frames that fit.
+    let (end, gap) = unsafe { segment.fit(start, locks.len()).map(|end| (end, Gap::at(end)))? };
+    if gap.is_none() && !Frame::enters_continuation_at(end) {
+        return None;
+    }
+    let older = gap.map_or(end..end, Gap::room);
+    // SAFETY: the frames fit.
+    unsafe { segment.freeze(start, locks, gap.map(Gap::segment), older.len() / 8) };
+    leave(env, chunk, start..older.end, locks.len(), Suspension::Yield, continuation);
+    Some(())
 }
 
 /// `Continuation.doYield`. Unless it is pinned, the native returns zero only once the continuation runs again.
 pub fn suspend(env: &mut Env) -> Result<Option<Pinned>> {
     let continuation = current(env).expect("the library has checked the scope");
-    Ok(Freezer::prepare(env, continuation, Suspension::Yield)?.map(|freezer| freezer.freeze(env, continuation)).err())
+    if yield_as_before(env, continuation).is_some() {
+        return Ok(None);
+    }
+    Ok(match &Freezer::prepare(env, continuation, Suspension::Yield)? {
+        Ok(freezer) => {
+            freezer.freeze(env, continuation);
+            None
+        }
+        Err(pinned) => Some(*pinned),
+    })
 }
 
 /// Why the innermost continuation could not yield now.
@@ -324,7 +382,7 @@ pub fn pin(env: &mut Env, change: i32) -> Result<()> {
 pub(crate) fn monitors<'s>(env: &Env<'s>, continuation: Handle) -> Option<(Vec<u64>, Option<Handle<'s>>)> {
     let chunk = frozen_chunk(env, continuation)?;
     let awaited = stack_chunk::SUBJECT.get(env, chunk).filter(|_| Suspension::of(chunk, env) != Suspension::Yield);
-    Some((newest_segment(env, chunk).locks(), awaited))
+    Some((newest_segment(chunk).locks(), awaited))
 }
 
 fn frozen_chunk<'s>(env: &Env<'s>, continuation: Handle) -> Option<Handle<'s>> {
@@ -339,7 +397,7 @@ pub fn activations(env: &Env, continuation: Handle) -> Vec<Activation> {
 /// Its frames, with references that can be read until the next safepoint. The world is stopped.
 pub fn readable_frames(env: &Env, continuation: Handle) -> Vec<Frame> {
     if let Some(chunk) = frozen_chunk(env, continuation) {
-        newest_segment(env, chunk).chain().for_each(|segment| _ = segment.restore());
+        newest_segment(chunk).chain().for_each(|segment| _ = segment.restore());
     }
     frames(env, continuation).collect()
 }
@@ -348,7 +406,7 @@ pub fn readable_frames(env: &Env, continuation: Handle) -> Vec<Frame> {
 pub(crate) fn frames(env: &Env, continuation: Handle) -> impl Iterator<Item = Frame> {
     frozen_chunk(env, continuation).into_iter().flat_map(move |chunk| {
         // SAFETY: a native frame is the link to its method.
-        let waiting = || unsafe { Frame::native_at(newest_segment(env, chunk).frames().start) };
+        let waiting = || unsafe { Frame::native_at(newest_segment(chunk).frames().start) };
         (Suspension::of(chunk, env) == Suspension::Wait).then(waiting).into_iter().chain(frozen_frames(env, chunk))
     })
 }
@@ -356,7 +414,7 @@ pub(crate) fn frames(env: &Env, continuation: Handle) -> impl Iterator<Item = Fr
 /// The Java frames where they lie in the heap, newest first. They are good until the next safepoint.
 fn frozen_frames(env: &Env, chunk: Handle) -> impl Iterator<Item = Frame> {
     let mut below = Suspension::of(chunk, env).bytes_below();
-    newest_segment(env, chunk).chain().flat_map(move |segment| {
+    newest_segment(chunk).chain().flat_map(move |segment| {
         let Range { start, end } = segment.frames();
         let newest = Frame::returning_at(start + std::mem::take(&mut below));
         std::iter::successors(newest, move |frame| (frame.sp + frame.size() < end).then(|| frame.caller())?)

@@ -104,11 +104,8 @@ fn exact(b: &mut Builder, op: Binary, left: Value, right: Value) -> Option<Value
         (_, Some(addend @ 0..)) => (Condition::Le, left, b.integer(ty, limits.max - addend)),
         (_, Some(addend)) => (Condition::Ge, left, b.integer(ty, limits.min - addend)),
         (Binary::Add, None) => (Condition::SumFits, left, right),
-        _ => {
-            let (lowest, negated) = (b.integer(ty, limits.min), b.unary(Unary::Neg, ty, right));
-            b.guard(Condition::Ne, right, lowest);
-            (Condition::SumFits, left, negated)
-        }
+        // `!a + b` is `!(a - b)`.
+        _ => (Condition::SumFits, b.unary(Unary::Not, ty, left), right),
     };
     b.guard(condition, a, c);
     Some(b.binary(op, left, right))

@@ -28,6 +28,7 @@ pub(super) const MATH: Plugins = &[
     ("min", "(II)", |b, call| extreme(b, call, Condition::Le)),
     ("min", "(JJ)", |b, call| extreme(b, call, Condition::Le)),
     ("addExact", "", |b, call| exact(b, call, Binary::Add, Condition::SumOverflows)),
+    ("subtractExact", "", |b, call| exact(b, call, Binary::Sub, Condition::SumOverflows)),
     ("multiplyExact", "(II)", |b, call| exact(b, call, Binary::Mul, Condition::ProductOverflows)),
     ("multiplyExact", "(JJ)", |b, call| exact(b, call, Binary::Mul, Condition::ProductOverflows)),
     ("multiplyHigh", "(JJ)", |b, call| binary(b, call, Binary::MulHigh)),
@@ -107,9 +108,11 @@ fn power(b: &mut Builder, call: &Call) -> Option<Value> {
 }
 
 /// Unlike the method's own test, this one can be decided by ranges, and taken out of a counted loop.
+/// `!a + b` is `!(a - b)`, so one overflows when the other does.
 fn exact(b: &mut Builder, call: &Call, op: Binary, overflow: Condition) -> Option<Value> {
     let mut overflows = Label::default();
-    b.goto_if(overflow, call.args[0], call.args[1], RARELY, &mut overflows);
+    let left = if op == Binary::Sub { b.unary(Unary::Not, call.returns.ty, call.args[0]) } else { call.args[0] };
+    b.goto_if(overflow, left, call.args[1], RARELY, &mut overflows);
     call.throw_at(b, overflows);
     binary(b, call, op)
 }

@@ -37,6 +37,7 @@ public class DeepVirtualThreads {
                 yieldOften();
             }
         }));
+        run("at two places", () -> alternate(0) + descend(30, 0, () -> System.out.println(alternate(1))));
         watched();
         invalidated();
     }
@@ -67,6 +68,34 @@ public class DeepVirtualThreads {
         String below = Long.toString(descend(depth - 1, period, bottom));
         if (period > 0 && depth % period == 1) Thread.yield();
         return (Long.parseLong(below) * 31 + kept[0] + step.of(kept[1]) + (long) half) % 1_000_003;
+    }
+
+    /** Yields again and again from frames of one size, which hold references where the others hold numbers. */
+    static long alternate(long sum) {
+        for (int round = 0; round < 30_000; round++) {
+            sum += round / 3 % 2 == 0 ? withObjects(round) : withNumbers(round);
+        }
+        return sum;
+    }
+
+    static long withObjects(int round) {
+        String first = Integer.toString(round), second = Integer.toHexString(round);
+        pause(round);
+        return first.hashCode() + second.length();
+    }
+
+    static long withNumbers(int round) {
+        long first = Long.reverse(round) + round, second = Long.rotateLeft(first, round);
+        pause(round);
+        return first ^ second;
+    }
+
+    static void pause(int round) {
+        if (round % 9973 == 0) Thread.ofPlatform().start(System::gc);
+        synchronized (round % 7 == 0 ? SHARED : step) {
+            if (round % 5 == 0) Thread.yield();
+        }
+        Thread.yield();
     }
 
     static long catching(int level) {

@@ -52,10 +52,7 @@ pub(crate) const NATIVES: Natives = table! {
 /// The result goes stale at the next safepoint.
 #[inline]
 fn address(base: Object, offset: i64) -> *mut u8 {
-    match base {
-        Some(base) => base.get().address().wrapping_offset(offset as isize),
-        None => std::ptr::with_exposed_provenance_mut(offset as usize),
-    }
+    heap::raw_address(base.map(|it| it.get()), offset as usize)
 }
 
 /// Room for any value that is not aligned where it lies.

@@ -25,8 +25,7 @@ impl Thread {
     /// `Object.clone` of an instance, unless that would throw, run Java or need a new buffer.
     #[inline]
     pub(crate) fn clone_in_buffer(&self, object: ObjRef) -> Option<ObjRef> {
-        // SAFETY: an object starts with the link to its class.
-        let class = unsafe { Link::<Class>::from_offset(object.class_offset()) }?;
+        let class = Class::of(object);
         let top = self.int(AllocationTop).load(Ordering::Relaxed);
         let next = top.checked_add(class.shape.instance_size / ALIGNMENT)?;
         let fits =

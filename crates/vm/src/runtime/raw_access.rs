@@ -65,8 +65,7 @@ fn guarded<T>(access: impl FnOnce() -> T) -> T {
 /// The leaves that work on what `Unsafe` calls a base and an offset.
 pub(super) fn leaf(call: RuntimeCall) -> Option<*const ()> {
     fn address(base: u32, offset: usize) -> *mut u8 {
-        let in_object = ObjRef::from_bits(base).map(|object| object.address().wrapping_add(offset));
-        in_object.unwrap_or(std::ptr::with_exposed_provenance_mut(offset))
+        heap::raw_address(ObjRef::from_bits(base), offset)
     }
     fn in_leaf<T>(access: impl FnOnce() -> T) -> T {
         let result = guarded(access);

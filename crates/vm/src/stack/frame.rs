@@ -42,12 +42,14 @@ pub(crate) enum OnStack {
 }
 
 impl OnStack {
+    #[inline(always)]
     fn returning_at(slot: usize) -> Option<Self> {
         // SAFETY: the slot is in a stack that is being walked.
         let gap = (slot != 0).then(|| unsafe { Gap::at(slot) })?;
         gap.map(Self::Gap).or_else(|| Frame::returning_at(slot).map(Self::Frame))
     }
 
+    #[inline(always)]
     fn caller(self) -> Option<Self> {
         Self::returning_at(match self {
             Self::Frame(frame) => frame.caller_slot(),
@@ -147,7 +149,12 @@ impl Frame {
 
     /// Whether the newer frames are those of a continuation.
     pub(crate) fn enters_continuation(&self) -> bool {
-        self.returns_to(world().stubs.continuation_return())
+        Self::enters_continuation_at(return_slot_into(self.sp))
+    }
+
+    /// The same for the frame that the return address at `slot` returns to.
+    pub(crate) fn enters_continuation_at(slot: usize) -> bool {
+        word(slot) == range::address(world().stubs.continuation_return()).addr()
     }
 
     /// Whether the frame is deoptimized when its call returns or throws.

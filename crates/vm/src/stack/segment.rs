@@ -16,6 +16,10 @@
 //!
 //! A return into the gap fills in the next segment, and so does a stack walk that reaches it. Only the collector and
 //! the next freeze pass over a gap. So a yield copies the frames that have run since the last one, and few others.
+//!
+//! A thread often yields where it did before. So the newest segment keeps its layout while it is thawed, and the next
+//! freeze uses that in place of a stack walk if the return addresses are the same. This assumes that a return address
+//! decides a frame's size, references and owners: the frame is compiled and not marked, and no code was freed since.
 #![expect(unsafe_code, reason = "copies frames")]
 
 use std::ops::Range;
@@ -28,7 +32,8 @@ use abi::frame::{SLOT_SIZE, return_slot_into, sp_above};
 use abi::object::{REF_SIZE, array_base};
 use heap::{ObjRef, ReferenceSlot, ReferenceSlots, range};
 
-use crate::{Component, isolate, world};
+use crate::meta::Root;
+use crate::{Component, Link, code, isolate, world};
 
 const WORD: usize = SLOT_SIZE as usize;
 
@@ -38,17 +43,29 @@ const OLDER: usize = 1;
 const REFERENCES: usize = 2;
 
 /// The sizes of a segment's parts, in words. Its `long[]` has these sizes, the frames, the start of the gap, the
-/// entries of the lock stack, and then one bit for each half of a word of those three that is a reference.
+/// entries of the lock stack, one bit for each half of a word of those three that is a reference, the links to the
+/// owners, and the index of each frame's return address.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub(crate) struct Sizes {
     /// They start with the return address into the newest, or below that, and end before the oldest one's.
     pub(crate) frames: usize,
     pub(crate) locks: usize,
-    /// The frames of all older segments.
-    pub(crate) older: usize,
+    pub(crate) owners: usize,
+    /// Zero if the layout cannot be used again.
+    pub(crate) returns: usize,
 }
 
-const HEADER_WORDS: usize = 3;
+#[repr(C)]
+struct Header {
+    sizes: Sizes,
+    /// The words of the frames of all older segments.
+    older: usize,
+    /// That of [`code::epoch`] when the layout was written.
+    epoch: usize,
+}
+
+const HEADER_WORDS: usize = size_of::<Header>() / WORD;
 const GAP_WORDS: usize = 2;
 
 impl Sizes {
@@ -64,16 +81,33 @@ impl Sizes {
         (2 * self.body()).div_ceil(64)
     }
 
-    /// The lengths of the two arrays, where the frames have so many references and owners.
+    /// The lengths of the two arrays, where the frames have so many references.
     pub(crate) fn lengths(self, references: usize) -> [usize; 2] {
-        [HEADER_WORDS + self.body() + self.bitmap(), REFERENCES + references + self.locks]
+        let words = HEADER_WORDS + self.body() + self.bitmap() + self.owners + self.returns;
+        [words, REFERENCES + references + self.locks + self.owners]
     }
 }
 
+/// A segment's `long[]`, in the order of [`Sizes`].
+struct Parts {
+    header: &'static mut Header,
+    body: &'static mut [u64],
+    bitmap: &'static mut [u64],
+    owners: &'static mut [u64],
+    returns: &'static mut [u64],
+}
+
+#[inline]
 fn set_bits(bitmap: &[u64]) -> impl Iterator<Item = usize> {
-    bitmap.iter().enumerate().flat_map(|(index, &word)| {
-        let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-        rests.take_while(|&rest| rest != 0).map(move |rest| 64 * index + rest.trailing_zeros() as usize)
+    let (mut index, mut rest) = (0, bitmap[0]);
+    std::iter::from_fn(move || {
+        while rest == 0 {
+            index += 1;
+            rest = *bitmap.get(index)?;
+        }
+        let bit = rest.trailing_zeros() as usize;
+        rest &= rest - 1;
+        Some(64 * index + bit)
     })
 }
 
@@ -107,19 +141,25 @@ impl Segment {
         unsafe { ReferenceSlots::at(self.element(first), self.0.array_length() as usize - first) }
     }
 
-    fn words(self) -> &'static mut [u64] {
+    fn header(self) -> *mut Header {
         let array = self.link(WORDS).expect("a segment has its words");
-        let data = array.address().wrapping_add(array_base(SLOT_SIZE.ilog2()) as usize);
-        // SAFETY: these are the array's elements, and nobody else uses them.
-        unsafe { std::slice::from_raw_parts_mut(data.cast(), array.array_length() as usize) }
+        array.address().wrapping_add(array_base(SLOT_SIZE.ilog2()) as usize).cast()
     }
 
-    /// The sizes, the words that they describe, and the bitmap.
-    fn parts(self) -> (Sizes, &'static mut [u64], &'static mut [u64]) {
-        let (&mut [frames, locks, older], rest) = self.words().split_first_chunk_mut().expect("the header");
-        let sizes = Sizes { frames: frames as usize, locks: locks as usize, older: older as usize };
-        let (body, rest) = rest.split_at_mut(sizes.body());
-        (sizes, body, &mut rest[..sizes.bitmap()])
+    #[inline(always)]
+    fn parts(self) -> Parts {
+        let start = self.header();
+        // SAFETY: the array is long enough for its sizes, and nobody else uses it.
+        let (header, mut next) = unsafe { (&mut *start, start.add(1).cast::<u64>()) };
+        let mut take = |length| {
+            let first = next;
+            next = next.wrapping_add(length);
+            // SAFETY: the same.
+            unsafe { std::slice::from_raw_parts_mut(first, length) }
+        };
+        let sizes = header.sizes;
+        let (body, bitmap) = (take(sizes.body()), take(sizes.bitmap()));
+        Parts { header, body, bitmap, owners: take(sizes.owners), returns: take(sizes.returns) }
     }
 
     /// This segment and the older ones.
@@ -129,67 +169,101 @@ impl Segment {
 
     /// The addresses of the frames in the heap.
     pub(crate) fn frames(self) -> Range<usize> {
-        let (sizes, body, _) = self.parts();
+        let Parts { header, body, .. } = self.parts();
         let start = body.as_mut_ptr().expose_provenance();
-        start..start + WORD * sizes.frames
+        start..start + WORD * header.sizes.frames
     }
 
-    /// Writes all but the frames, whose references are at these offsets in bytes.
+    /// Writes the layout. The frames' references and return addresses are at these offsets in bytes.
     pub(crate) fn describe(
         self,
         sizes: Sizes,
-        offsets: impl ExactSizeIterator<Item = usize>,
-        locks: &[u64],
-        older: Option<Self>,
-        owners: impl Iterator<Item = Option<ObjRef>>,
+        references: impl Iterator<Item = usize>,
+        owners: &[Link<Root>],
+        returns: impl Iterator<Item = usize>,
     ) {
-        self.words()[..HEADER_WORDS].copy_from_slice(&[sizes.frames, sizes.locks, sizes.older].map(|it| it as u64));
-        let (_, body, bitmap) = self.parts();
-        body[sizes.first_lock()..].copy_from_slice(locks);
-        // SAFETY: every segment has this element.
-        unsafe { ReferenceSlot::at(self.element(OLDER)) }.store(older.map(|it| it.0));
-        self.slots_from(REFERENCES + offsets.len() + locks.len()).fill_from(owners);
-        bitmap.fill(0);
-        let halves = offsets.map(|offset| offset / 4).chain((sizes.first_lock()..sizes.body()).map(|word| 2 * word));
-        halves.for_each(|half| bitmap[half / 64] |= 1 << (half % 64));
+        // SAFETY: every segment has a header.
+        unsafe { self.header().write(Header { sizes, older: 0, epoch: code::epoch() }) };
+        let parts = self.parts();
+        parts.owners.iter_mut().zip(owners).for_each(|(word, owner)| *word = owner.offset().into());
+        parts.returns.iter_mut().zip(returns).for_each(|(word, offset)| *word = (offset / WORD) as u64);
+        parts.bitmap.fill(0);
+        let mut set = |half: usize| parts.bitmap[half / 64] |= 1 << (half % 64);
+        references.for_each(|offset| set(offset / 4));
+        (sizes.first_lock()..sizes.body()).for_each(|word| set(2 * word));
     }
 
-    /// Copies the frames of this segment and of the older ones from the stack, up to a gap.
+    /// If its layout fits the frames from `start` on and so many locks: the address where those frames end.
     ///
     /// # Safety
-    /// They lie from `start` on, as they were described.
-    pub(crate) unsafe fn freeze(self, mut start: usize) {
-        for (index, segment) in self.chain().enumerate() {
-            // SAFETY: an older segment starts with a return address.
-            if index > 0 && unsafe { Gap::at(start) }.is_some() {
+    /// `start` is the native frame of a yield, on this thread's stack.
+    #[inline]
+    pub(crate) unsafe fn fit(self, start: usize, locks: usize) -> Option<usize> {
+        let Parts { header, body, returns, .. } = self.parts();
+        let stack = std::ptr::with_exposed_provenance::<u64>(start);
+        // SAFETY: each return address that is the same shows that the next is where it was.
+        let is_same = |&index: &u64| unsafe { stack.add(index as usize).read() } == body[index as usize];
+        let is_valid = !returns.is_empty() && header.epoch == code::epoch() && header.sizes.locks == locks;
+        (is_valid && returns.iter().all(is_same)).then(|| start + WORD * header.sizes.frames)
+    }
+
+    pub(crate) fn forget_layout(self) {
+        self.parts().header.sizes.returns = 0;
+    }
+
+    /// Copies the frames and the locks into it. The `older` segment and those behind it have `older_words` of frames.
+    ///
+    /// # Safety
+    /// The frames lie from `start` on, as they were described.
+    #[inline]
+    pub(crate) unsafe fn freeze(self, start: usize, locks: &[u64], older: Option<Self>, older_words: usize) {
+        let Parts { header, body, bitmap, owners, .. } = self.parts();
+        header.older = older_words;
+        // SAFETY: by the contract.
+        unsafe { body.as_mut_ptr().copy_from(std::ptr::with_exposed_provenance(start), header.sizes.frames) };
+        body[header.sizes.first_lock()..].iter_mut().zip(locks).for_each(|(word, &entry)| *word = entry);
+        let halves = halves(body);
+        let references = set_bits(bitmap).map(|half| ObjRef::from_bits(halves[half]));
+        // SAFETY: `describe` wrote these links, and the frames keep their targets.
+        let owners = owners.iter().map(|&owner| unsafe { Link::<Root>::from_offset(owner as u32) }?.get());
+        self.slots_from(OLDER).fill_from([older.map(|it| it.0)].into_iter().chain(references).chain(owners));
+    }
+
+    /// Copies the frames of this segment and of the older ones once more, as far as a stack walk has thawed them.
+    ///
+    /// # Safety
+    /// The gap for this segment was at `start`, and no frame has run since.
+    pub(crate) unsafe fn freeze_again(self, mut start: usize) {
+        for segment in self.chain() {
+            // SAFETY: by the contract.
+            if unsafe { Gap::at(start) }.is_some() {
                 return;
             }
-            let (sizes, body, bitmap) = segment.parts();
-            // SAFETY: by the contract.
-            unsafe { body.as_mut_ptr().copy_from(std::ptr::with_exposed_provenance(start), sizes.frames) };
-            let halves = halves(body);
-            segment.slots_from(REFERENCES).fill_from(set_bits(bitmap).map(|half| ObjRef::from_bits(halves[half])));
+            let &mut Header { sizes, older, .. } = segment.parts().header;
+            // SAFETY: the same.
+            unsafe { segment.freeze(start, &[], segment.link(OLDER).map(Self), older) };
             start += WORD * sizes.frames;
         }
     }
 
     /// Puts the references back among the words. Returns the words that belong on the stack, and the locks.
+    #[inline]
     pub(crate) fn restore(self) -> (&'static [u64], &'static [u64]) {
-        let (sizes, body, bitmap) = self.parts();
-        let places = halves(body);
+        let Parts { header, body, bitmap, .. } = self.parts();
+        let (sizes, places) = (header.sizes, halves(body));
         for (half, object) in set_bits(bitmap).zip(self.slots_from(REFERENCES).iter()) {
             places[half] = object.map_or(0, ObjRef::bits);
         }
         let (stack, locks) = body.split_at_mut(sizes.first_lock());
         let Some(older) = self.link(OLDER) else { return (&stack[..sizes.frames], locks) };
         stack[sizes.frames] = range::address(world().stubs.return_barrier()).addr() as u64;
-        stack[sizes.frames + 1] = (sizes.older as u64) << 32 | u64::from(older.bits());
+        stack[sizes.frames + 1] = (header.older as u64) << 32 | u64::from(older.bits());
         (stack, locks)
     }
 
     /// The entries of the lock stack. It changes nothing, so any thread may ask.
     pub(crate) fn locks(self) -> Vec<u64> {
-        let (sizes, body, bitmap) = self.parts();
+        let Parts { header: &mut Header { sizes, .. }, body, bitmap, .. } = self.parts();
         // The locks have the last bits.
         let objects = self.slots_from(REFERENCES + set_bits(bitmap).count() - sizes.locks).iter();
         let entries = body[sizes.first_lock()..].iter().zip(objects);
@@ -240,6 +314,10 @@ impl Gap {
         &mut self.header()[0]
     }
 
+    pub(crate) fn segment(self) -> Segment {
+        Segment(ObjRef::from_bits(*self.root()).expect("a gap has a segment"))
+    }
+
     /// The addresses that its segments will take. The return address into the frame of `enterSpecial` follows.
     pub(crate) fn room(self) -> Range<usize> {
         let start = return_slot_into(self.sp);
@@ -248,7 +326,7 @@ impl Gap {
 
     /// Thaws the next segment.
     fn fill(self) {
-        let (words, _) = Segment(ObjRef::from_bits(*self.root()).expect("a gap has a segment")).restore();
+        let (words, _) = self.segment().restore();
         let (&return_address, frames) = words.split_first().expect("a segment has frames");
         // SAFETY: the gap has room for them.
         unsafe { std::ptr::with_exposed_provenance_mut::<u64>(self.sp).copy_from(frames.as_ptr(), frames.len()) };

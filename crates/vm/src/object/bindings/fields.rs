@@ -56,7 +56,7 @@ impl<T: FieldType> JavaField<T> {
         object.address().wrapping_add(self.offset() as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get<'s>(self, env: &Env<'s>, object: Handle) -> T::Value<'s> {
         // SAFETY: the object has this field, which was bound by its descriptor.
         unsafe { JavaType::read(env, self.address(object.get())) }
