@@ -139,7 +139,7 @@ impl Heap {
         let is_done = marking.start(work) && finish(&mut marking);
         // The next pause moves what is young.
         let Progress { backlog, discovered, .. } = &mut crew.marking;
-        backlog.iter_mut().for_each(|work| (work.roots, work.survivors) = Default::default());
+        backlog.iter_mut().for_each(marker::Work::forget_young);
         discovered.retain(|reference| !is_young(reference.bits()));
         is_done
     }

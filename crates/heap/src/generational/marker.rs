@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::fence;
 
 use super::bitmap::Bitmap;
-use super::blocks::{self, BLOCK, BlockTable, CANDIDATE, Rank, TRACED, ranks};
+use super::blocks::{self, BLOCK, BlockTable, CANDIDATE, Rank, TRACED, is_young, ranks};
 use super::cards::{self, CARD, CLEAN};
 use super::pool::{self, Team, Worker, pop_piece, split_range, split_ranges, split_stack};
 use super::references::{Discovery, Trace};
@@ -34,7 +34,7 @@ pub(crate) struct Work {
     pub(crate) doubtful: Vec<ObjRef>,
     /// References whose referents are to be marked.
     pub(crate) spared: Vec<ObjRef>,
-    /// The numbers of parts of the roots, and the survivor regions. Both are good for one pause.
+    /// The numbers of parts of the roots, and the survivor regions.
     pub(crate) roots: Range<usize>,
     pub(crate) survivors: Vec<Range<usize>>,
 }
@@ -62,6 +62,14 @@ impl pool::Work for Work {
 }
 
 impl Work {
+    /// Drops what is good for one pause only. The next marks from the roots and the survivors again.
+    pub(crate) fn forget_young(&mut self) {
+        (self.roots, self.survivors) = Default::default();
+        self.elements.retain(|elements| !is_young(bits_of(elements.start)));
+        self.doubtful.retain(|reference| !is_young(reference.bits()));
+        self.spared.retain(|reference| !is_young(reference.bits()));
+    }
+
     fn has_seeds(&self) -> bool {
         !self.roots.is_empty() || !self.survivors.is_empty() || !self.areas.is_empty()
     }
@@ -241,6 +249,7 @@ impl<'a> Marker<'a> {
             cards::find(block, image_end, card_rank, |run| self.scan_cards::<SHARED>(run));
             1 + (self.cards_scanned - before) * PIECE_STEPS
         } else if let Some(elements) = pop_piece(&mut self.work.elements, ARRAY_PIECE) {
+            debug_assert!(self.roots.is_some() || !is_young(bits_of(elements.start)), "a pause may have moved it");
             for_each_slot(elements, |slot| self.reach::<SHARED>(slot.load(Relaxed)));
             2 * PIECE_STEPS
         } else if let Some(reference) = self.work.doubtful.pop() {

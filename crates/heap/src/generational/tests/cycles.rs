@@ -85,6 +85,20 @@ fn an_object_that_only_a_root_holds_at_the_remark_survives() {
 }
 
 #[test]
+fn a_pause_that_runs_out_of_time_leaves_no_part_of_a_survivor_to_the_marker() {
+    let config = Config { pause_millis: Some(1), young_bytes: Some(32 * MB as u64), ..Config::default() };
+    let mut world = World::new(config, 128 * MB);
+    for _ in 0..8 {
+        for _ in 0..40 {
+            let array = world.allocate(Class::Objects, 4000);
+            world.hold(array);
+        }
+        run_cycle(&mut world);
+        world.heap.verify();
+    }
+}
+
+#[test]
 fn a_dirty_card_does_not_keep_a_referent() {
     let mut world = World::restless();
     let reference = doomed(&mut world, Class::Weak);
