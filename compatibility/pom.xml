@@ -120,6 +120,67 @@
       </dependencies>
     </profile>
     <profile>
+      <id>truffleruby</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.ruby</groupId>
+          <artifactId>ruby-language</artifactId>
+          <version>25.0.0</version>
+        </dependency>
+        <dependency>
+          <groupId>org.graalvm.ruby</groupId>
+          <artifactId>ruby-resources</artifactId>
+          <version>25.0.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>espresso</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.espresso</groupId>
+          <artifactId>java</artifactId>
+          <version>25.0.2</version>
+          <type>pom</type>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>graalwasm</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.wasm</groupId>
+          <artifactId>wasm-language</artifactId>
+          <version>25.0.2</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>sulong</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.graalvm.llvm</groupId>
+          <artifactId>llvm-language-native</artifactId>
+          <version>25.0.2</version>
+        </dependency>
+        <dependency>
+          <groupId>org.graalvm.llvm</groupId>
+          <artifactId>llvm-language-native-resources</artifactId>
+          <version>25.0.2</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>pkl</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.pkl-lang</groupId>
+          <artifactId>pkl-core</artifactId>
+          <version>0.30.0</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- Graal's own Truffle runtime and compiler, to compare with. -->
       <id>graal</id>
       <dependencies>

@@ -2,6 +2,7 @@
 # Shared by the other scripts: goes to the top of the checkout, and fetches what is missing.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+release=
 target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 
 fail() {
@@ -58,15 +59,16 @@ need_package() {
 }
 
 # Copies the jars of a profile in compatibility/pom.xml to FOLDER/PROFILE, unless they are newer than that file.
-# Takes the profile, and a folder if it is not target/inputs.
+# Takes the profile, and a folder if it is not target/inputs. With `release` set, it takes that release of Truffle, and
+# copies to FOLDER/PROFILE-RELEASE.
 need_jars() {
-    local folder=${2:-$target/inputs}/$1 pom=compatibility/pom.xml work
+    local folder=${2:-$target/inputs}/$1${release:+-$release} pom=compatibility/pom.xml work
     [[ $folder -nt $pom ]] && return
     command -v mvn >/dev/null || fail "there is no mvn to fetch the $1 jars" "install Maven"
     mkdir -p "${folder%/*}"
     work=$(mktemp -d "$folder.XXXXXX")
     mvn --batch-mode --quiet --strict-checksums --file $pom -P "$1" -Dwork="$work" -DoutputDirectory="$work/jars" \
-        dependency:copy-dependencies >&2
+        ${release:+"-Dtruffle.version=$release"} dependency:copy-dependencies >&2
     rm -rf "$folder"
     mv "$work/jars" "$folder"
     rm -rf "$work"
@@ -80,6 +82,12 @@ need_lodash() {
 need_truffle() {
     need_jars truffle
     need_jars truffle-dsl
+}
+
+# The other releases that goblet is tested with. The first is too old for it.
+need_truffle_releases() {
+    local release
+    for release in 24.1.2 24.2.2 25.0.0 25.0.4 25.1.3 25.5.5.0.3; do need_jars truffle; done
 }
 
 # Truffle loads a native library and uses sun.misc.Unsafe. Without these options JDK 25 warns of both.
@@ -108,11 +116,18 @@ need_sip() {
     rmdir "$work"
 }
 
-# GraalJS, lodash for it to run, and Graal's own runtime and compiler to compare with.
-need_graaljs() {
-    need_jars graaljs
-    need_jars graal
+# What the JavaScript workloads load. Later releases of TypeScript are not written in JavaScript.
+need_js_libraries() {
     need_lodash
+    need_package typescript 5.9.3 10e108c9cf7d5f2879053dff18515fb405abf2ccef63eaaf017d9c571687a1d3
+}
+
+# GraalJS and GraalPy, and Graal's own runtime and compiler to compare with.
+need_languages() {
+    need_jars graaljs
+    need_jars graalpy
+    need_jars graal
+    need_js_libraries
 }
 
 closure_version=20261109.0.0

@@ -1,5 +1,6 @@
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,13 +25,12 @@ public final class GraalJs {
 
     public static void main(String[] args) throws IOException {
         if (args.length != 3 && args.length != 5) {
-            System.err.println("usage: GraalJs harness.mjs lodash.js (all | NAME[,NAME...]) [WARM_MS MEASURE_MS]");
+            System.err.println("usage: GraalJs harness.mjs PACKAGES (all | NAME[,NAME...]) [WARM_MS MEASURE_MS]");
             System.exit(2);
         }
         Source harness = Source.newBuilder("js", new File(args[0])).build();
-        String lodash = Files.readString(Path.of(args[1]));
         ProxyObject host = ProxyObject.fromMap(Map.of(
-                "lodashSource", lodash,
+                "read", (ProxyExecutable) path -> read(Path.of(args[1], path[0].asString())),
                 "clockMicros", (ProxyExecutable) _ -> System.nanoTime() / 1e3,
                 "cpuMicros", (ProxyExecutable) _ -> ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1e3));
         Object[] durations = Arrays.stream(args).skip(3).map(Integer::valueOf).toArray();
@@ -42,6 +42,14 @@ public final class GraalJs {
             Object[] arguments = Stream.concat(Stream.of(host, name), Arrays.stream(durations)).toArray();
             String line = with(harness, exports -> exports.invokeMember("report", arguments).asString());
             System.out.println(line);
+        }
+    }
+
+    private static String read(Path file) {
+        try {
+            return Files.exists(file) ? Files.readString(file) : "";
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
         }
     }
 

@@ -6,11 +6,12 @@ import * as control from "./workloads/control.mjs";
 import * as library from "./workloads/library.mjs";
 import * as numbers from "./workloads/numbers.mjs";
 import * as text from "./workloads/text.mjs";
+import { typescript } from "./workloads/typescript.mjs";
 
 /**
  * What the language itself does not provide.
  * @typedef {object} Host
- * @property {string} lodashSource
+ * @property {(path: string) => string} read The text of a file of an npm package, or "" if there is none.
  * @property {() => number} clockMicros
  * @property {() => number} cpuMicros Of the current thread, or failing that of the process.
  */
@@ -22,6 +23,9 @@ import * as text from "./workloads/text.mjs";
 const workloads = new Map(Object.entries({ ...numbers, ...text, ...collections, ...control, ...library }));
 
 export const names = [...workloads.keys()];
+
+// It takes long to warm up, so it runs only by name.
+workloads.set("typescript", typescript);
 
 /**
  * Returns the name and the checksum. Given durations, it adds the microseconds of one run: by the clock, then in

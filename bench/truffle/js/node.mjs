@@ -1,18 +1,18 @@
 // Runs the harness on Node.js.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { names, report } from "./harness.mjs";
 
-const [lodash, chosen, ...durations] = process.argv.slice(2);
-if (!lodash || !chosen || (durations.length !== 0 && durations.length !== 2)) {
-  console.error("usage: node node.mjs lodash.js (all | NAME[,NAME...]) [WARM_MS MEASURE_MS]");
+const [packages, chosen, ...durations] = process.argv.slice(2);
+if (!packages || !chosen || (durations.length !== 0 && durations.length !== 2)) {
+  console.error("usage: node node.mjs PACKAGES (all | NAME[,NAME...]) [WARM_MS MEASURE_MS]");
   process.exit(2);
 }
 
 /** @type {import("./harness.mjs").Host} */
 const host = {
-  lodashSource: readFileSync(lodash, "utf8"),
+  read: (path) => (existsSync(`${packages}/${path}`) ? readFileSync(`${packages}/${path}`, "utf8") : ""),
   clockMicros: () => performance.now() * 1000,
   cpuMicros() {
     const { user, system } = process.cpuUsage();

@@ -9,7 +9,7 @@ use vm::Env;
 
 use crate::boot::{self, BootClasses};
 use crate::embed::{self, Embedded, Form};
-use crate::hosted::{Hosted, Settled};
+use crate::hosted::{Hosted, Settled, preinitialize_context};
 use crate::initialize::{InitializationPolicy, Initializer};
 use crate::inventory::{self, History};
 use crate::options::{BuildOptions, Program};
@@ -86,10 +86,11 @@ fn build_in_vm(
         progress
             .warn("the manifest's `Launcher-Agent-Class` has no effect with `--closed-world` or GraalVM's features");
     }
-    let settled = match hosted {
+    let mut settled = match hosted {
         Some(hosted) => hosted.run(env, main, sources, &mut requests, progress)?,
         None => Settled::default(),
     };
+    settled.initialized.extend(preinitialize_context(env, main.class.loader, sources, progress)?);
     roots.likely.extend(&settled.called);
     let mut initializer = Initializer::new(initialization);
     initializer.expect(&embedded.reflective_writes);

@@ -7,13 +7,14 @@ use std::{env, fs};
 
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::{Error, Folder, Jdk, Result, Source, write_jar};
+use crate::{Error, Folder, Jdk, Result, write_jar};
 
 /// Files that are compiled together. [`own_sources!`](crate::own_sources) embeds them.
 pub struct OwnSources {
     /// The folder under `java/`. The jar is `goblet-NAME.jar`.
     pub name: &'static str,
-    /// Each file's path in that folder, and its text. One that is not `.java` goes into the jar as it is.
+    /// Each file's path in that folder, and its text. One that is not `.java` goes into the jar as it is. Those under
+    /// `declared/` only declare what the rest use of a library, and stay out.
     pub files: &'static [(&'static str, &'static str)],
 }
 
@@ -48,26 +49,19 @@ pub fn cache_folder() -> Option<PathBuf> {
 }
 
 impl OwnSources {
-    /// Compiles against `class_path`, with more `options` for `javac`, unless the cache has the result. Each call reads
-    /// all of `class_path` for the key, so it should hold only what the sources need.
-    pub fn compile(&self, jdk: &Jdk, class_path: &[&Source], options: &[&str]) -> Result<OwnJar> {
-        self.compile_into(cache_folder().as_deref(), jdk, class_path, options)
+    /// Runs `javac`, unless the cache has the result.
+    pub fn compile(&self, jdk: &Jdk) -> Result<OwnJar> {
+        self.compile_into(cache_folder().as_deref(), jdk)
     }
 
-    fn compile_into(
-        &self,
-        cache: Option<&Path>,
-        jdk: &Jdk,
-        class_path: &[&Source],
-        options: &[&str],
-    ) -> Result<OwnJar> {
-        let (file, key) = (format!("goblet-{}.jar", self.name), self.key(jdk, class_path, options)?);
+    fn compile_into(&self, cache: Option<&Path>, jdk: &Jdk) -> Result<OwnJar> {
+        let (file, key) = (format!("goblet-{}.jar", self.name), self.key(jdk));
         let cached = cache.map(|cache| cache.join("java").join(key).join(&file));
         if let Some(path) = cached.clone().filter(|path| is_whole(path)) {
             return Ok(OwnJar { path, _scratch: None });
         }
         let scratch = TempDir::with_prefix("goblet-").map_err(|error| self.no_scratch(&error))?;
-        let bytes = self.run_javac(scratch.path(), jdk, class_path, options)?;
+        let bytes = self.run_javac(scratch.path(), jdk)?;
         if let Some(path) = cached.filter(|path| {
             store(path, &bytes).and_then(|()| store(&digest_file(path), blake3::hash(&bytes).as_bytes())).is_ok()
         }) {
@@ -78,38 +72,26 @@ impl OwnSources {
         Ok(OwnJar { path, _scratch: Some(scratch) })
     }
 
-    fn key(&self, jdk: &Jdk, class_path: &[&Source], options: &[&str]) -> Result<String> {
+    fn key(&self, jdk: &Jdk) -> String {
         let mut hasher = blake3::Hasher::new();
-        let mut add = |part: &[u8]| _ = hasher.update(&part.len().to_le_bytes()).update(part);
-        let files = self.files.iter().flat_map(|&(path, text)| [path, text]);
-        files.chain(options.iter().copied()).chain([jdk.version()]).for_each(|text| add(text.as_bytes()));
-        for source in class_path {
-            match source {
-                Source::Jar(jar) => add(jar.bytes()),
-                Source::Folder(folder) => {
-                    for name in folder.files()?.iter().filter(|name| name.ends_with(".class")) {
-                        add(&folder.read_listed(name)?);
-                    }
-                }
-            }
+        for text in self.files.iter().flat_map(|&(path, text)| [path, text]).chain([jdk.version()]) {
+            hasher.update(&text.len().to_le_bytes()).update(text.as_bytes());
         }
-        Ok(hasher.finalize().to_hex()[..24].to_owned())
+        hasher.finalize().to_hex()[..24].to_owned()
     }
 
     /// Returns the jar.
-    fn run_javac(&self, scratch: &Path, jdk: &Jdk, class_path: &[&Source], options: &[&str]) -> Result<Vec<u8>> {
+    fn run_javac(&self, scratch: &Path, jdk: &Jdk) -> Result<Vec<u8>> {
         let (sources, classes) = (scratch.join("sources"), scratch.join("classes"));
         let mut javac = jdk.javac();
-        javac.args(["-nowarn", "-implicit:none", "-sourcepath", "", "-d"]).arg(&classes).args(options);
-        let paths = class_path.iter().map(|source| source.path()).chain([classes.as_path()]);
-        let paths = env::join_paths(paths).map_err(|error| self.failure(error.to_string(), "rename that file"))?;
-        javac.arg("-cp").arg(paths);
+        javac.args(["-nowarn", "-implicit:none", "-sourcepath", "sources/declared", "-cp", "classes", "-d", "classes"]);
+        javac.current_dir(scratch);
         for (name, text) in self.files {
             let is_source = name.ends_with(".java");
             let path = if is_source { sources.join(name) } else { classes.join(name) };
             let written = fs::create_dir_all(path.parent().unwrap_or(scratch)).and_then(|()| fs::write(&path, text));
             written.map_err(|error| self.no_scratch(&error))?;
-            javac.args(is_source.then_some(path));
+            javac.args((is_source && !name.starts_with("declared/")).then(|| format!("sources/{name}")));
         }
         let output = javac.output().map_err(|error| {
             self.failure(
@@ -119,7 +101,7 @@ impl OwnSources {
         })?;
         if !output.status.success() {
             let cause = format!("javac says:\n{}", String::from_utf8_lossy(&output.stderr).trim_end());
-            return Err(self.failure(cause, "check that the libraries have versions which goblet supports"));
+            return Err(self.failure(cause, "use a JDK 25 that is whole"));
         }
         let classes = Folder::new(classes);
         let read = |name: String| classes.read_listed(&name).map(|bytes| (name, bytes));
@@ -178,7 +160,7 @@ mod tests {
     fn sources_are_compiled_once_unless_the_jar_is_damaged() {
         let sources = OwnSources { name: "t", files: &[("a/B.java", "package a; class B {}"), ("note.txt", "kept")] };
         let (cache, jdk) = (tempfile::tempdir().unwrap(), Jdk::find(None).unwrap());
-        let compile = || sources.compile_into(Some(cache.path()), &jdk, &[], &[]).unwrap().path;
+        let compile = || sources.compile_into(Some(cache.path()), &jdk).unwrap().path;
         let path = compile();
         assert_eq!(Jar::open(&path).unwrap().files(), ["a/B.class", "note.txt"]);
         let (inode, bytes) = (path.metadata().unwrap().ino(), fs::read(&path).unwrap());

@@ -20,6 +20,8 @@ pub struct Options {
     pub inlining: Inlining,
     /// Whether the method is known to be hot, so that its loops are worth copying for speed.
     pub is_hot: bool,
+    /// Whether the code is soon replaced, so that only the passes run which gain the most for their time.
+    pub is_quick: bool,
     /// Whether what a profile has never seen, or is unresolved, is left to `RuntimeCall::Deoptimize`.
     pub speculate: bool,
     pub states: States,
@@ -63,6 +65,7 @@ impl Default for Options {
         Self {
             inlining: Inlining::AHEAD_OF_TIME,
             is_hot: false,
+            is_quick: false,
             speculate: false,
             states: States::Nowhere,
             can_depend: false,
@@ -167,7 +170,8 @@ pub fn compile(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cac
     for (pass, number) in PASSES.iter().zip(1..) {
         let applies = match pass.when {
             When::UnlessDebugging => !options.for_debugger,
-            When::IfHot => options.is_hot && !options.for_debugger,
+            When::IfHot => options.is_hot && !options.is_quick && !options.for_debugger,
+            When::IfThoroughlySpecialized => vm.specialization().is_some() && !options.is_quick,
             When::IfSpecialized(is_specialized) => is_specialized == vm.specialization().is_some(),
             When::IfHotMethod => options.is_hot && !options.for_debugger && vm.specialization().is_none(),
             When::UnlessInspected => !options.is_inspected && vm.specialization().is_none(),

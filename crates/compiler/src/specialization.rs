@@ -4,10 +4,13 @@
 //! declares constant is folded, until only the work of the guest program is left. The result is *specialized* code.
 //!
 //! - It can always be invalidated, so every call has a state with values. That also lets the frames below be inspected.
-//! - It takes no monitor, and `OutOfMemoryError` at one of its own allocations passes its handlers by.
+//! - Its small allocations have no handler for `OutOfMemoryError`, so that escape analysis can move them anywhere.
 
 use crate::ir::{Binary, Constant, Reason, Storage};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
+
+/// The longest array that can be virtual. Those of a frame must be.
+pub(crate) const MAX_VIRTUAL_LENGTH: i64 = 2048;
 
 /// What becomes of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +62,8 @@ pub enum Directive {
     Consume,
     /// `(value, class, ignored, is not null, is exact)`: yields the value, unchecked.
     Cast,
+    /// `(value, class)`: yields the value, which must be null or of exactly that class.
+    CastExact,
     /// `(arguments, link)`: calls through the entry cell at the link.
     CallCell,
     /// `(a, b)`.

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering;
 
 use backend_x64::{self as backend, Backend};
 use compiler::record::{Layouts, Record};
-use compiler::{Bailout, Inlining, Timings};
+use compiler::{Bailout, Inlining, States, Timings};
+use vm::meta::MethodFlags;
 use vm::{Link, Method};
 
 use crate::ids::Identified;
@@ -115,7 +116,12 @@ impl Compiler {
         if !view.oracle.is_for_image() && (is_stale || self.cache.methods() > limit) {
             self.cache = compiler::Cache::default();
         }
-        let compiled = compiler::compile(view, method.id(), &self.options, &mut self.cache)?;
+        let with_states = method
+            .flags
+            .has(MethodFlags::INSPECTED)
+            .then(|| compiler::Options { states: States::Everywhere, ..self.options.clone() });
+        let options = with_states.as_ref().unwrap_or(&self.options);
+        let compiled = compiler::compile(view, method.id(), options, &mut self.cache)?;
         if compiled.entry_locals.len() > abi::MAX_ARGUMENTS {
             return Err(Failure::TooManyLocals);
         }

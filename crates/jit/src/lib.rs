@@ -49,9 +49,12 @@ mod view;
 pub use code_cache::{install, interpret_calls, trampoline_to};
 pub use compiler::record::Record;
 pub use compiler::vm::{LikelyTarget, ObjectId};
-pub use deoptimization::{Deoptimizable, Materializer, Owner, StoppedFrame, deoptimize_frames, invalidate};
+pub use deoptimization::{
+    Deoptimizable, Materializer, Owner, StoppedFrame, deoptimize_frames, fill_reserve, invalidate,
+};
 pub use driver::{Compiler, Failure};
 pub use ids::{Identified, Linked};
+pub use report::report_statistics;
 pub use resolve::{resolve_ahead, resolve_quietly};
 pub use settings::{Mode, Settings};
 pub use statistics::Statistics;

@@ -47,10 +47,14 @@ pub(crate) fn compilation(
         Err(Failure::Excluded) => {}
         Err(failure) => eprintln!("{number:6} {method}{kind} is not compiled: {failure}"),
     }
+    report_statistics(compiler);
+    outcome
+}
+
+pub fn report_statistics(compiler: &Compiler) {
     if settings().print_statistics {
         print_at_exit(compiler.statistics());
     }
-    outcome
 }
 
 /// Takes the totals of this thread's compiler.

@@ -111,6 +111,7 @@ pub const EXTENSIONS: vm::Extensions = vm::Extensions {
     transformer: Some(&tools::Tools),
     jdk_natives: tools::NATIVES,
     natives: truffle::NATIVES,
+    opened_classes: truffle::OPENED_CLASSES,
 };
 
 /// Turns compilation on, and starts the tools that the options name.

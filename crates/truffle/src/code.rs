@@ -4,21 +4,23 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
+use abi::ThreadLocal::{CarrierThread, CurrentThread};
 use compiler::States;
 use compiler::ir::{Reason, Shape};
 use jit::{Compiler, Deoptimizable, Failure, Identified, Objects, Owner, View};
 use vm::frame::Activation;
 use vm::meta::{Arena, CompiledMethod, Root};
+use vm::thread::Thread;
 use vm::{Class, Env, Field, Handle, Link, Method, Result, Symbol, Value};
 
-use crate::evaluator::{Evaluator, Request, all_failures, place};
+use crate::evaluator::{Evaluator, Knowledge, Request, all_failures, place};
 
 /// A failure names this many of the methods around it.
 const BLAMED_FRAMES: usize = 12;
 
 /// The compilers that no thread is using. Each keeps its memory from one compilation to the next.
 #[derive(Default)]
-struct IdleCompilers(Mutex<Vec<Compiler>>);
+struct IdleCompilers(Mutex<Vec<(Compiler, Knowledge)>>);
 
 impl vm::Component for IdleCompilers {}
 
@@ -47,6 +49,10 @@ impl Owner for Specialized {
         env.set_field(Some(object), field_of(object, "isValid"), false.into());
     }
 
+    fn needs_reserve(&self) -> bool {
+        true
+    }
+
     fn note_deoptimization(&self, env: &mut Env, _: Link<CompiledMethod>, reason: Option<Reason>, at: Activation) {
         // If the stack is too full even for this, the code stays until it fails again.
         report(env, self.object(env), reason, at).unwrap_or_else(|throw| _ = env.catch(throw));
@@ -57,40 +63,56 @@ fn field_of(code: Handle, name: &str) -> Link<Field> {
     code.class().field_named(name).expect("a field of the runtime")
 }
 
-/// A method of one of the runtime's classes, found from another of them.
-fn runtime_method(sibling: Link<Class>, class: &str, name: &str) -> Link<Method> {
-    let class = Symbol::existing(class).and_then(|class| sibling.loader.find(class));
-    class.and_then(|class| class.methods.iter().copied().find(|it| it.name == name)).expect("a method of the runtime")
+/// The runtime overloads none of the methods that it names.
+fn method_named(class: Link<Class>, name: &str) -> Link<Method> {
+    class.ancestry().flat_map(|it| it.methods.values()).find(|it| it.name == name).expect("a method of the runtime")
+}
+
+pub(crate) fn entry_of(env: &mut Env, holder: Link<Class>, name: Handle) -> i32 {
+    method_named(holder, &env.string(name)).offset().cast_signed()
+}
+
+pub(crate) fn compiler_threads(_: &mut Env) -> i32 {
+    jit::settings_for_compiling().map_or(1, |_| jit::max_compiler_threads() as i32)
 }
 
 /// Sets the entry and the size of a `GobletCode`, and with `dumps` its graph. Returns why not, if it fails.
-pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool) -> Result<Option<String>> {
+pub(crate) fn compile(
+    env: &mut Env,
+    code: Handle,
+    root: Handle,
+    failures: Handle,
+    dumps: bool,
+) -> Result<Option<String>> {
     let Some(settings) = jit::settings_for_compiling() else { return Ok(Some("`-Xint` turns compilation off".into())) };
     let field = |name| field_of(code, name);
     let unit = env.field(Some(code), field("unit")).object().expect("the code's unit");
-    let root = runtime_method(code.class(), "com/oracle/truffle/api/impl/GobletUnit", "runRoot");
+    let root = method_named(unit.class(), &env.string(root));
     let name = env.call_method(unit, "toString", "()Ljava/lang/String;", &[])?.object().map(|it| env.string(it));
     let name = format!(" [{}]", name.unwrap_or_default().escape_debug());
     ["java/lang/Integer$IntegerCache", "java/lang/Long$LongCache"]
         .iter()
         .try_for_each(|it| env.initialized_class(it).map(drop))?;
+    jit::fill_reserve(env)?;
 
     let IdleCompilers(idle) = env.isolate().state();
-    let mut compiler =
-        idle.lock().unwrap().pop().unwrap_or_else(|| Compiler::new(jit::Settings { only: None, ..settings.clone() }));
+    let new = || (Compiler::new(jit::Settings { only: None, ..settings.clone() }), Knowledge::default());
+    let (mut compiler, mut knowledge) = idle.lock().unwrap().pop().unwrap_or_else(new);
     compiler.set_hot(true);
+    compiler.options.is_quick = env.field(Some(code), field("isFirstTier")).bits() != 0;
     (compiler.options.speculate, compiler.options.graphs) = (true, dumps.then(Arc::default));
     (compiler.options.states, compiler.options.can_depend) = (States::Everywhere, true);
     let classes = vm::unload::Hold::new(env);
     let handles = RefCell::default();
     let objects = Objects::Moving { env, handles: &handles };
+    let call_target = code.class().loader.find(Symbol::new("com/oracle/truffle/api/impl/GobletCallTarget"));
     let request = Request {
         code: objects.id(code.get()),
         unit: objects.id(unit.get()),
-        frame_method: runtime_method(code.class(), "com/oracle/truffle/api/impl/GobletCallTarget", "execute").id(),
+        frame_method: method_named(call_target.expect("a class of the runtime"), "execute").id(),
         failures: env.elements::<i64>(failures).iter().copied().collect(),
     };
-    let evaluator = Evaluator::new(env, objects, request);
+    let evaluator = Evaluator::new(env, objects, request, knowledge.refreshed());
     env.thread().enter_native();
     let record = compiler.compile(&View::new(&evaluator, objects), root);
     env.thread().leave_native();
@@ -121,7 +143,8 @@ pub(crate) fn compile(env: &mut Env, code: Handle, failures: Handle, dumps: bool
     let places = evaluator.blamed.take().into_iter().take(BLAMED_FRAMES).map(|at| format!("\n    at {at}"));
     let failure = outcome.err().map(|failure| std::iter::once(failure.to_string()).chain(places).collect());
     drop(classes);
-    idle.lock().unwrap().push(compiler);
+    jit::report_statistics(&compiler);
+    idle.lock().unwrap().push((compiler, knowledge));
     if let Some(graph) = graph {
         let graph = env.new_string(&graph)?;
         env.set_field(Some(code), field("graph"), graph.into());
@@ -151,8 +174,11 @@ pub(crate) fn invalidate(env: &mut Env, all: Handle) {
     jit::invalidate(env, &compiled);
 }
 
-pub(crate) fn deoptimize_all(env: &mut Env) {
-    jit::deoptimize_frames(env, |code| code.owner::<Specialized>().is_some());
+pub(crate) fn deoptimize(env: &mut Env, thread: Handle) {
+    // A virtual thread that is not mounted catches up when it is.
+    let runs_it =
+        |it: &Thread| [CurrentThread, CarrierThread].iter().any(|&local| it.reference(local) == thread.get().bits());
+    jit::deoptimize_frames(env, |code| code.owner::<Specialized>().is_some(), &runs_it);
 }
 
 fn report(env: &mut Env, code: Handle, reason: Option<Reason>, at: Activation) -> Result<()> {

@@ -1,6 +1,8 @@
 //! The fields and elements that an interpreter declares constant. Each is read once, since the program goes on running.
 #![expect(unsafe_code, reason = "reads fields and elements by their offsets")]
 
+use std::cell::RefCell;
+
 use compiler::ir::{Constant, Storage};
 use compiler::vm::ObjectId;
 use jit::Objects;
@@ -10,10 +12,12 @@ use vm::{Class, Field, Kind, Link};
 
 use crate::annotations;
 
+/// For a field that is constant: how many dimensions of an array in it are too.
+pub(crate) type ConstantFields = FxHashMap<Link<Field>, Option<usize>>;
+
 pub(crate) struct Constants<'a> {
     objects: Objects<'a>,
-    /// For a field that is constant: how many dimensions of an array in it are too.
-    fields: FxHashMap<Link<Field>, Option<usize>>,
+    fields: &'a RefCell<ConstantFields>,
     stable_arrays: FxHashMap<ObjectId, usize>,
     /// By holder, which a static field lacks.
     values: FxHashMap<(Option<ObjectId>, Link<Field>), Option<Constant>>,
@@ -46,8 +50,8 @@ fn storage_of(kind: Kind) -> Storage {
 }
 
 impl<'a> Constants<'a> {
-    pub(crate) fn new(objects: Objects<'a>) -> Self {
-        let (fields, stable_arrays, values, elements) = Default::default();
+    pub(crate) fn new(objects: Objects<'a>, fields: &'a RefCell<ConstantFields>) -> Self {
+        let (stable_arrays, values, elements) = Default::default();
         Self { objects, fields, stable_arrays, values, elements }
     }
 
@@ -59,7 +63,7 @@ impl<'a> Constants<'a> {
     }
 
     pub(crate) fn field(&mut self, field: Link<Field>, receiver: Option<ObjectId>) -> Option<Constant> {
-        let dimensions = (*self.fields.entry(field).or_insert_with(|| constant_dimensions(field)))?;
+        let dimensions = (*self.fields.borrow_mut().entry(field).or_insert_with(|| constant_dimensions(field)))?;
         let objects = self.objects;
         let read = || {
             let holder = match receiver {

@@ -1,10 +1,11 @@
 //! Answers the compiler's questions during one partial evaluation. The thread is in native state between them.
 
 use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard};
 
 use compiler::ir::{Constant, Storage};
-use compiler::specialization::{BoxCache, Boxing, Specialization, Treatment};
+use compiler::specialization::{BoxCache, Boxing, Directive, Specialization, Treatment};
 use compiler::vm::{ClassId, FieldId, LikelyTarget, MethodId, ObjectId};
 use jit::{Call, Linked, Objects, Oracle};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,8 +15,9 @@ use vm::frame::Activation;
 use vm::meta::Use;
 use vm::{Class, Env, Kind, Link, Method, Value};
 
-use crate::constants::Constants;
-use crate::{hierarchy, treatment};
+use crate::constants::{ConstantFields, Constants};
+use crate::hierarchy::Hierarchy;
+use crate::treatment;
 
 /// An instruction, as the runtime's Java remembers it.
 pub(crate) fn place(at: Activation) -> i64 {
@@ -45,12 +47,33 @@ pub(crate) struct Request {
 
 type Targets = FxHashMap<(Link<Method>, Link<Class>), Option<LikelyTarget>>;
 
+/// What one compilation leaves to the next on its thread. They all read the same interpreter.
+#[derive(Default)]
+pub(crate) struct Knowledge {
+    /// The links of an unloaded class may be given to another.
+    unloaded_classes: u32,
+    treatments: RefCell<FxHashMap<MethodId, Treatment>>,
+    pub(crate) constant_fields: RefCell<ConstantFields>,
+    hierarchy: RefCell<Hierarchy>,
+}
+
+impl Knowledge {
+    /// No class may be unloaded while the result is used.
+    pub(crate) fn refreshed(&mut self) -> &Self {
+        let unloaded_classes = vm::world().meta.unloaded_classes.load(Relaxed);
+        if unloaded_classes != self.unloaded_classes {
+            *self = Self { unloaded_classes, ..Self::default() };
+        }
+        self
+    }
+}
+
 pub(crate) struct Evaluator<'a> {
     env: &'a Env<'a>,
     objects: Objects<'a>,
     request: Request,
     constants: RefCell<Constants<'a>>,
-    treatments: RefCell<FxHashMap<MethodId, Treatment>>,
+    knowledge: &'a Knowledge,
     targets: RefCell<Targets>,
     boxings: RefCell<FxHashMap<ClassId, Option<Boxing>>>,
     /// Where the compilation has failed, innermost first.
@@ -58,9 +81,10 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(crate) fn new(env: &'a Env, objects: Objects<'a>, request: Request) -> Self {
-        let (treatments, targets, boxings, blamed) = Default::default();
-        Self { env, objects, request, constants: Constants::new(objects).into(), treatments, targets, boxings, blamed }
+    pub(crate) fn new(env: &'a Env, objects: Objects<'a>, request: Request, knowledge: &'a Knowledge) -> Self {
+        let (targets, boxings, blamed) = Default::default();
+        let constants = Constants::new(objects, &knowledge.constant_fields).into();
+        Self { env, objects, request, constants, knowledge, targets, boxings, blamed }
     }
 
     /// Leaves native state to run Java. `body` must not give an object its id.
@@ -97,7 +121,7 @@ impl Oracle for Evaluator<'_> {
 
     fn likely_targets(&self, call: Call) -> SmallVec<[LikelyTarget; 2]> {
         let bound = call.bound.filter(|bound| bound.is_subtype_of(call.callee.holder)).unwrap_or(call.callee.holder);
-        let find = || hierarchy::only_target(call.callee, bound);
+        let find = || self.knowledge.hierarchy.borrow_mut().only_target(call.callee, bound);
         self.targets.borrow_mut().entry((call.callee, bound)).or_insert_with(find).iter().copied().collect()
     }
 }
@@ -125,8 +149,10 @@ impl Specialization for Evaluator<'_> {
     }
 
     fn treatment(&self, method: MethodId) -> Treatment {
-        let find = || treatment::of(method.link(), Constant::Object(self.request.code));
-        *self.treatments.borrow_mut().entry(method).or_insert_with(find)
+        match *self.knowledge.treatments.borrow_mut().entry(method).or_insert_with(|| treatment::of(method.link())) {
+            treatment::THE_CODE => Treatment::Directive(Directive::Constant(Constant::Object(self.request.code))),
+            treatment => treatment,
+        }
     }
 
     fn constant_field(&self, field: FieldId, receiver: Option<ObjectId>) -> Option<Constant> {
@@ -145,7 +171,7 @@ impl Specialization for Evaluator<'_> {
         all_failures().contains(&place(Activation { method: method.link(), bci }))
     }
 
-    /// The runtime's methods take objects and `int`s, and answer yes or no.
+    /// The runtime's methods take objects and `int`s, and answer with an `int` or a `boolean`.
     fn evaluate(&self, method: MethodId, args: &[Constant]) -> Option<Constant> {
         self.run(|env| {
             let value = |&constant: &Constant| match constant {

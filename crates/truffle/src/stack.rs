@@ -1,7 +1,7 @@
 //! Finds the guest's frames on the stack, so that a call of a guest function has to record nothing.
 //!
 //! Each is an activation of `GobletCallTarget.execute`, whose locals are the call target, the node that called it and
-//! the frame. That method is either interpreted, or inlined in specialized code, which has a snapshot at each call.
+//! the frame. Its code has a snapshot at each call, and only specialized code inlines it.
 
 use std::sync::Arc;
 
@@ -34,8 +34,9 @@ fn guest_frames_in(frame: Frame) -> Vec<GuestFrame> {
         let is_guest = interpreted.method().flags.has(MethodFlags::INSPECTED);
         return Vec::from_iter(is_guest.then_some(GuestFrame { frame, compiled: None, is_inlined: false }));
     }
+    let FrameKind::Compiled(code, _) = frame.kind else { return Vec::new() };
     let is_candidate = frame.activations().any(|it| it.method.flags.has(MethodFlags::INSPECTED));
-    let Some(installed) = is_candidate.then(|| Deoptimizable::of(frame)).flatten() else { return Vec::new() };
+    let Some(installed) = is_candidate.then(|| Deoptimizable::find_or_adopt(code)).flatten() else { return Vec::new() };
     let frames = installed.at(frame).into_iter().flat_map(StoppedFrame::frames);
     let guests: Vec<_> = frames.filter(|it| it.0.method.flags.has(MethodFlags::INSPECTED)).collect();
     let guest = |(index, (_, values)): (usize, &(_, &compiler::ir::FrameValues))| {
@@ -66,8 +67,8 @@ impl GuestFrame {
 
     fn id(&self) -> i64 {
         let is_virtual = self.compiled_local(FRAME).map(|(_, stopped, value)| stopped.is_virtual(value));
-        let flags =
-            [(self.compiled.is_some(), COMPILED), (self.is_inlined, INLINED), (is_virtual == Some(true), VIRTUAL)];
+        let is_compiled = self.compiled.as_ref().is_some_and(|it| it.0.owner::<Specialized>().is_some());
+        let flags = [(is_compiled, COMPILED), (self.is_inlined, INLINED), (is_virtual == Some(true), VIRTUAL)];
         flags.iter().filter(|flag| flag.0).fold(self.position(), |id, flag| id | flag.1)
     }
 }

@@ -3,7 +3,6 @@
 use compiler::ir::{Binary, Constant, Reason, Storage};
 use compiler::specialization::Directive::{self, *};
 use compiler::specialization::{Explosion, Treatment};
-use jit::Identified;
 use vm::{Link, Method};
 
 use crate::annotations;
@@ -13,9 +12,12 @@ const FALSE: Directive = Constant(Constant::Int(0));
 const TRUE: Directive = Constant(Constant::Int(1));
 const FORBIDDEN: Directive = Deoptimize(Reason::Forbidden);
 
-/// `code` is the `GobletCode` that is being compiled.
-pub(crate) fn of(method: Link<Method>, code: Constant) -> Treatment {
-    if let Some(directive) = directive(method, code) {
+/// Stands for the `GobletCode` that is being compiled.
+const CODE: Directive = Constant(Constant::Virtual(0));
+pub(crate) const THE_CODE: Treatment = Treatment::Directive(CODE);
+
+pub(crate) fn of(method: Link<Method>) -> Treatment {
+    if let Some(directive) = directive(method) {
         return Treatment::Directive(directive);
     }
     let is_library = matches!(method.holder.loader.kind, vm::meta::LoaderKind::Boot | vm::meta::LoaderKind::Platform);
@@ -41,7 +43,7 @@ fn explosion(kind: Option<&[u8]>) -> Explosion {
     }
 }
 
-fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
+fn directive(method: Link<Method>) -> Option<Directive> {
     let (class, name, descriptor) = (method.holder.name.bytes(), method.name.bytes(), method.descriptor.bytes());
     let Some(class) = class.strip_prefix(b"com/oracle/truffle/api/") else {
         return in_library(class, name, descriptor);
@@ -56,6 +58,7 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
         (b"CompilerDirectives", b"interpreterOnly") if descriptor.ends_with(b"V") => NOTHING,
         (b"CompilerDirectives", b"interpreterOnly") => Constant(Constant::Null),
         (b"CompilerDirectives", b"injectBranchProbability") => Probability,
+        (b"CompilerDirectives", b"castExact") => CastExact,
         (b"CompilerDirectives", b"blackhole" | b"materialize") => Consume,
         (b"CompilerDirectives", b"bailout") | (b"CompilerAsserts", b"neverPartOfCompilation") => FORBIDDEN,
         (b"CompilerAsserts", b"partialEvaluationConstant") => RequireConstant,
@@ -72,11 +75,8 @@ fn directive(method: Link<Method>, code: Constant) -> Option<Directive> {
             Cast
         }
         (b"impl/GobletVm", b"cast") => Cast,
-        (b"impl/GobletVm", b"call") => CallCell,
-        (b"impl/GobletVm", b"code") => Constant(code),
-        (b"impl/GobletCallTarget", b"interpreterEntry") => {
-            Constant(Constant::Method(method.holder.methods.iter().find(|it| it.name == "interpret")?.id()))
-        }
+        (b"impl/GobletVm", b"call" | b"callTyped" | b"callForBits") => CallCell,
+        (b"impl/GobletVm", b"code") => CODE,
         (b"impl/GobletVm", b"depth") => Depth,
         (b"impl/GobletVm", b"graphSize") => Size,
         (b"impl/GobletVm", b"reference") => Load(Storage::Ref),

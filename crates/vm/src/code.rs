@@ -14,7 +14,7 @@ use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS
 use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
-use crate::meta::{Arena, CompiledMethod, Freed, List, Room};
+use crate::meta::{Arena, CompiledMethod, Freed, List, Room, StackMap};
 use crate::{Class, Link, Occupancy, isolate, world};
 
 /// That of each piece of code beyond an image's: a cache line, within which the compiler keeps a short loop.
@@ -53,7 +53,7 @@ fn state() -> &'static CodeSpace {
     crate::isolate().state()
 }
 
-/// Return addresses that were found, each above the link to its code. Stack traces meet the same ones again.
+/// The stack maps that were found, each above the link to its code. Stack walks meet the same ones again.
 fn recent() -> &'static [AtomicU64] {
     let (first, length) = (range::address(CODE_LOOKUP_CACHE).cast(), (PROCESS_PAGE - CODE_LOOKUP_CACHE) as usize / 8);
     // SAFETY: that part of the range starts as zeros, and has no other use.
@@ -195,15 +195,25 @@ pub fn find(pc: u32) -> Option<Link<CompiledMethod>> {
         let installed = state().installed.read().unwrap();
         Some(installed[installed.partition_point(|&(start, _)| start < pc).checked_sub(1)?].1)
     };
+    in_image().filter(contains).or_else(|| since_start().filter(contains))
+}
+
+/// The same with the stack map of the return address, unless its frame is marked.
+#[inline]
+pub(crate) fn find_with_map(pc: u32) -> Option<(Link<CompiledMethod>, Option<Link<StackMap>>)> {
     let recent = &recent()[pc as usize % recent().len()];
     let entry = recent.load(Acquire);
-    if (entry >> 32) as u32 == pc {
-        // SAFETY: the entry was made from a link below, and is cleared before that is freed.
-        return unsafe { Link::from_offset(entry as u32) };
+    // SAFETY: the entry was made from links below, and is cleared before those are freed.
+    let known = unsafe { (Link::<CompiledMethod>::from_offset(entry as u32), Link::from_offset((entry >> 32) as u32)) };
+    if let (Some(code), Some::<Link<StackMap>>(map)) = known
+        && code.start + map.return_offset == pc
+    {
+        return Some((code, Some(map)));
     }
-    let code = in_image().filter(contains).or_else(|| since_start().filter(contains))?;
-    recent.store(u64::from(pc) << 32 | u64::from(code.offset()), Release);
-    Some(code)
+    let code = find(pc)?;
+    let remember =
+        |map: &Link<StackMap>| recent.store(u64::from(map.offset()) << 32 | u64::from(code.offset()), Release);
+    Some((code, code.stack_map(pc).inspect(remember)))
 }
 
 /// While this stays the same, an address in code means what it did.

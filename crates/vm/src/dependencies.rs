@@ -46,7 +46,10 @@ pub trait Deoptimizer: Sync {
     fn catch_up(&self, frame: Frame, frozen_at: u32);
 
     /// The thread is at a poll that has fired.
-    fn polled(&self, env: &Env);
+    fn polled(&self, env: &mut Env);
+
+    /// The heap has no room for so many bytes. Returns whether it may have now.
+    fn make_room(&self, env: &Env, bytes: usize) -> bool;
 
     /// Marks the frames that could reuse a test that an arena is open, now that a shared one has been closed.
     fn arena_closed(&self, env: &mut Env);

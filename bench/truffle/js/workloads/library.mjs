@@ -8,7 +8,7 @@ import { mix, mixText, orders } from "../data.mjs";
  */
 export function lodash(host) {
   const module = { exports: {} };
-  new Function("module", "exports", host.lodashSource)(module, module.exports);
+  new Function("module", "exports", host.read("lodash/lodash.js"))(module, module.exports);
   const _ = /** @type {import("lodash").LoDashStatic} */ (module.exports);
   const records = orders(600);
   const row = _.template("<%- city %>: <%= count %> orders, <%= total %>\n");

@@ -1,6 +1,6 @@
-//! Puts goblet's Truffle runtime into an executable that has Truffle, since there is no `javac` once it runs.
+//! Defines goblet's Truffle runtime in an executable that has Truffle, so that it is compiled ahead of time.
 
-use classpath::{Jdk, Result, Source};
+use classpath::Result;
 use vm::bindings::class_loader;
 use vm::link::loader_of;
 use vm::{Env, Link, Method};
@@ -12,19 +12,16 @@ use crate::progress::Progress;
 /// Returns the runtime's methods, which only reflection leads to. There are none if the program has no Truffle.
 pub(super) fn define_truffle_runtime(
     env: &mut Env,
-    jdk: &Jdk,
     sources: &Sources,
     progress: &dyn Progress,
 ) -> Result<Vec<Link<Method>>> {
-    let sources: Vec<&Source> = sources.module_path.sources.iter().chain(sources.on_class_path()).collect();
-    let file = format!("{}.class", truffle::TRUFFLE);
-    if !sources.iter().any(|source| source.read(&file).is_ok_and(|found| found.is_some())) {
+    if !sources.has_truffle() {
         return Ok(Vec::new());
     }
     let defined = env.scope(|env| {
         let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?;
         let loader = loader_of(env, loader.object());
-        let classes = match truffle::define_runtime(env, loader, jdk, &sources)? {
+        let classes = match truffle::define_runtime(env, loader)? {
             Ok(classes) => classes,
             Err(refusal) => {
                 progress.warn(&refusal);

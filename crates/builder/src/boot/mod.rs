@@ -92,7 +92,7 @@ pub(crate) fn load_program(
     let main = main_class::load(env, &embedded.settings.entry, options)?;
     // Not before, or the module system would take the packages of a folder from what it did not give.
     jdk::sys::beside::show_in_build(embedded.overlays_in_build.clone());
-    let likely = languages::define_truffle_runtime(env, &options.jdk, &embedded.sources, progress)?;
+    let likely = languages::define_truffle_runtime(env, &embedded.sources, progress)?;
     Ok(Roots { main: Some(main), startup: rehearsal::start(env)?, likely })
 }
 

@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use classpath::{
-    Archive, ArchiveWriter, ClassPath, Error, JImage, PACK_VERSION, PackedModule, Result, Source, pack_module,
+    Archive, ArchiveWriter, ClassPath, Error, JImage, Jar, PACK_VERSION, PackedModule, Result, Source, pack_module,
 };
 use image_format::JDK_HOME;
 use image_format::elf::holds_a_program;
@@ -41,6 +41,7 @@ use rayon::prelude::*;
 use self::companions::Companions;
 use self::folders::Beside;
 use self::module_path::ModulePath;
+use self::modules::Choice;
 pub(crate) use self::modules::MAX_NESTING;
 use self::patches::Patches;
 use self::places::Places;
@@ -70,6 +71,11 @@ impl Sources {
     /// Those of the program, then the patches and the companions.
     pub(crate) fn all(&self) -> Vec<&Source> {
         self.of_program().chain(&self.patches.sources).chain(self.companion_jars()).collect()
+    }
+
+    pub(crate) fn has_truffle(&self) -> bool {
+        let file = format!("{}.class", truffle::TRUFFLE);
+        self.of_program().any(|source| source.read(&file).is_ok_and(|found| found.is_some()))
     }
 
     fn companion_jars(&self) -> impl Iterator<Item = &Source> {
@@ -122,7 +128,8 @@ pub(crate) fn pack_and_mount(
     launcher::check_options(&given.jdk)?;
     let added = added_modules(&options.program, &given.jdk, classes, &sources.module_path)?;
     let for_tools = if is_closed { &[] } else { modules::FOR_TOOLS };
-    let (module_reasons, reflective_writes) = modules::choose(classes, &sources.all(), &added, for_tools)?;
+    let Choice { reasons: module_reasons, reflective_writes, defines_classes } =
+        modules::choose(classes, &sources.all(), &added, for_tools)?;
     let modules: Vec<String> = module_reasons.keys().cloned().collect();
 
     let cache = Cache::of(&options.jdk);
@@ -140,6 +147,16 @@ pub(crate) fn pack_and_mount(
     }
     if !is_static {
         add_c_libraries(&mut writer, options, &modules)?;
+    }
+    // The executable has no `javac`. Whatever defines classes may load a Truffle, but only needs this if it does.
+    let has_truffle = sources.has_truffle();
+    match (has_truffle || defines_classes && !is_closed).then(|| truffle::SOURCES.compile(&options.jdk)) {
+        Some(Ok(jar)) => {
+            let bytes = Jar::open(jar.path())?.bytes().to_vec();
+            writer.add_stored(&format!("{JDK_HOME}/{}", truffle::EMBEDDED_JAR), bytes)?;
+        }
+        Some(Err(error)) if has_truffle => return Err(error),
+        _ => {}
     }
     add_security(&mut writer, options, &given.jdk, progress)?;
     let exports = cache.get_or_make("exports", || modules::exports(classes))?;

@@ -36,14 +36,16 @@ const SOCKET_OPTIONS: (&[u8], &str) = (b"java/net/SocketOption", "jdk.net");
 /// Spring Boot nests jars one deep, and a web archive inside an enterprise archive two.
 pub(crate) const MAX_NESTING: usize = 3;
 
-/// The modules that the classes in `sources` need, and `added`. Each has its first reason.
+pub(super) struct Choice {
+    /// The modules, each with its first reason.
+    pub(super) reasons: BTreeMap<String, String>,
+    pub(super) reflective_writes: ReflectiveWrites,
+    pub(super) defines_classes: bool,
+}
+
+/// The modules that the classes in `sources` need, and `added`.
 /// This is a build's only pass over all the program's classes, so it looks for their reflective writes too.
-pub(super) fn choose(
-    jdk: &JImage,
-    sources: &[&Source],
-    added: &[String],
-    for_tools: &[&str],
-) -> Result<(BTreeMap<String, String>, ReflectiveWrites)> {
+pub(super) fn choose(jdk: &JImage, sources: &[&Source], added: &[String], for_tools: &[&str]) -> Result<Choice> {
     let (scan, catalog) = (Scan { jdk, writes: Mutex::default() }, Catalog::of(jdk)?);
     let needs: Vec<Needs> = sources.par_iter().map(|source| scan.source(source, 0)).collect::<Result<_>>()?;
     let needs = needs.into_iter().fold(Needs::new(), merge);
@@ -84,7 +86,8 @@ pub(super) fn choose(
             pending.extend(catalog.required_by(module));
         }
     }
-    Ok((chosen, scan.writes.into_inner().unwrap()))
+    let defines_classes = [Need::Libraries, Need::LibrariesAndTools].iter().any(|need| needs.contains_key(need));
+    Ok(Choice { reasons: chosen, reflective_writes: scan.writes.into_inner().unwrap(), defines_classes })
 }
 
 /// Every module of the JDK with what it exports, as [`jdk::sys::omitted`] reads it.

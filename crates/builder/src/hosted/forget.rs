@@ -10,7 +10,7 @@ use vm::bindings::{JavaField, Object, class, reference};
 use vm::meta::{Block, ClassState};
 use vm::{Class, Env, Field, Link, Value, World};
 
-use super::schedule::{Schedule, prerequisites};
+use super::schedule::{Choices, prerequisites};
 use crate::initialize::Choice;
 use crate::java::is_jdk;
 use crate::nodes::{Node, path_from};
@@ -27,17 +27,19 @@ const CACHES: [JavaField<Object>; 6] = [
 ];
 
 /// Returns the program's classes that stay initialized. Of the JDK's, only `of_library` are forgotten.
-/// No Java runs meanwhile.
+/// The [`CACHES`] may be kept if all of the program's classes are asked for. No Java runs meanwhile.
 pub(super) fn unasked_classes(
     env: &Env,
-    schedule: &Schedule,
+    choice: Choices,
     of_library: &FxHashSet<Link<Class>>,
+    keeps_caches: bool,
     progress: &dyn Progress,
 ) -> Result<Vec<Link<Class>>> {
     let mut search = Search {
         env,
-        schedule,
+        choice,
         of_library,
+        keeps_caches,
         pending: vec![Node::Block(Block::of(World::link()))],
         found: Found::default(),
     };
@@ -48,7 +50,7 @@ pub(super) fn unasked_classes(
         let others: Vec<_> = roots.iter().copied().filter(|&root| root != class).collect();
         format!("a `{}` is reachable:{}", Class::of(object), path_from(&others, object).1)
     };
-    if let Some(&(class, object)) = held.iter().find(|&&(class, _)| schedule.choice(class) == Choice::Wait) {
+    if let Some(&(class, object)) = held.iter().find(|&&(class, _)| choice(class) == Choice::Wait) {
         let hint = "initialize it at build time, or initialize the class of that static field at run time too";
         return Err(Error::new(
             format!("cannot leave `{class}` to be initialized at run time"),
@@ -104,8 +106,9 @@ struct Found {
 /// Finds what an image would hold if it had the statics of only those classes that stay.
 struct Search<'a> {
     env: &'a Env<'a>,
-    schedule: &'a Schedule,
+    choice: Choices<'a>,
     of_library: &'a FxHashSet<Link<Class>>,
+    keeps_caches: bool,
     pending: Vec<Node>,
     found: Found,
 }
@@ -140,7 +143,7 @@ impl Search<'_> {
     /// Nothing could initialize a hidden class again, such as one that holds its class data in a static field.
     fn is_asked(&self, class: Link<Class>) -> bool {
         let has_own_state = class.is_hidden() && class.initializer().is_some();
-        class.is_initialized() && (has_own_state || !class.is_hidden() && self.schedule.choice(class) == Choice::Force)
+        class.is_initialized() && (has_own_state || !class.is_hidden() && (self.choice)(class) == Choice::Force)
     }
 
     fn keep(&mut self, class: Link<Class>) {
@@ -155,7 +158,10 @@ impl Search<'_> {
         if self.found.instantiated.insert(class) {
             self.instance(class, object);
         }
-        if class.name == "java/lang/Class" && class::METADATA.get(object).is_some_and(|class| !is_jdk(class)) {
+        if !self.keeps_caches
+            && class.name == "java/lang/Class"
+            && class::METADATA.get(object).is_some_and(|class| !is_jdk(class))
+        {
             let mirror = self.env.handle(object);
             CACHES.into_iter().for_each(|cache| cache.set(mirror, None));
         }

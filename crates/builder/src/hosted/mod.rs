@@ -17,6 +17,7 @@
 //! - A changed class of the JDK goes in as a patch of its module, and the program's classes that it names are entered in
 //!   its loader's table ([`JdkChanges`]). A VM that starts without the image has neither those entries nor the flag.
 
+mod contexts;
 mod forget;
 mod glue;
 mod jdk_changes;
@@ -34,6 +35,7 @@ use jdk::Main;
 use jdk::resume::hosting::{self, Surroundings};
 use vm::{Class, Env, Link, Method};
 
+pub(crate) use self::contexts::preinitialize_context;
 use self::glue::Glue;
 pub use self::jdk_changes::JdkChanges;
 use self::last_hooks::LastHooks;
@@ -133,10 +135,11 @@ impl Hosted {
         // cleaners.
         end(env)?;
         glue.set_building(env, false);
-        let mut unfit = Unfit::new(env, &schedule);
-        unfit.clear_unread(reached.statics_read(), progress);
+        let choice = |class| schedule.choice(class);
+        let mut unfit = Unfit::new(env, &choice);
+        unfit.clear_unread(&schedule.initialized(), reached.statics_read(), progress);
         let of_library = unfit.library_classes(&initialized_before);
-        settled.initialized = forget::unasked_classes(env, &schedule, &of_library, progress)?;
+        settled.initialized = forget::unasked_classes(env, &choice, &of_library, false, progress)?;
         settled.at_run_time = schedule.into_run_time_names();
         end(env).map(|()| settled)
     }

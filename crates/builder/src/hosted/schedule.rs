@@ -25,6 +25,9 @@ pub(super) fn prerequisites(class: Link<Class>) -> impl Iterator<Item = Link<Cla
     class.ancestry().skip(1).chain(with_defaults).filter(move |&it| !class.is_interface() && !is_jdk(it))
 }
 
+/// When each of the program's classes is to be initialized.
+pub(super) type Choices<'a> = &'a dyn Fn(Link<Class>) -> Choice;
+
 impl Schedule {
     pub(super) fn new(policy: InitializationPolicy, glue: Glue) -> Self {
         let at_build_time = glue::KEPT.map(String::from).into_iter().chain(policy.at_build_time).collect();

@@ -4,7 +4,7 @@ use heap::ObjRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Class, Env, Field, Global, Kind, Link, Value};
 
-use super::schedule::Schedule;
+use super::schedule::Choices;
 use super::walk::is_vm_internal;
 use crate::initialize::Choice;
 use crate::java::is_jdk;
@@ -14,22 +14,27 @@ use crate::progress::Progress;
 /// No Java may run while this lives.
 pub(super) struct Unfit<'a> {
     env: &'a Env<'a>,
-    schedule: &'a Schedule,
+    choice: Choices<'a>,
     /// The objects that are known to lead to no culprit.
     sound: FxHashSet<ObjRef>,
     waits: FxHashMap<Link<Class>, bool>,
 }
 
 impl<'a> Unfit<'a> {
-    pub(super) fn new(env: &'a Env, schedule: &'a Schedule) -> Self {
+    pub(super) fn new(env: &'a Env, choice: Choices<'a>) -> Self {
         let sound = Global::MainThread.get(env).map(vm::Handle::get).into_iter().collect();
-        Self { env, schedule, sound, waits: FxHashMap::default() }
+        Self { env, choice, sound, waits: FxHashMap::default() }
     }
 
     /// GraalVM leaves every unread field out of an image, and libraries rely on that: Netty keeps a network interface
     /// in a class that it asks to have initialized at build time. An open world keeps such fields wherever it can.
-    pub(super) fn clear_unread(&mut self, read: &FxHashSet<Link<Field>>, progress: &dyn Progress) {
-        let fields = self.schedule.initialized().into_iter().flat_map(|class| class.fields.values());
+    pub(super) fn clear_unread(
+        &mut self,
+        classes: &[Link<Class>],
+        read: &FxHashSet<Link<Field>>,
+        progress: &dyn Progress,
+    ) {
+        let fields = classes.iter().flat_map(|class| class.fields.values());
         for field in fields.filter(|field| !read.contains(field)) {
             if let Some(culprit) = self.culprit_in(field) {
                 self.env.set_field(None, field, Value::NULL);
@@ -72,7 +77,7 @@ impl<'a> Unfit<'a> {
 
     fn is_culprit(&mut self, object: ObjRef) -> bool {
         let class = Class::of(object);
-        let waits = || !is_jdk(class) && class.initializer().is_some() && self.schedule.choice(class) == Choice::Wait;
+        let waits = || !is_jdk(class) && class.initializer().is_some() && (self.choice)(class) == Choice::Wait;
         *self.waits.entry(class).or_insert_with(waits)
             || jdk::resume::forbidden(class).is_some_and(|rule| rule.applies_to(self.env, object))
     }

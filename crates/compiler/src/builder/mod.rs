@@ -28,7 +28,7 @@ use crate::ir::{
     Access, Base, Binary, Block, Condition, Constant, Exit, Graph, Location, Node, Op, Stamp, State, Storage, Type,
     Unary, Value, Values,
 };
-use crate::specialization::{BoxCache, Boxing, Specialization};
+use crate::specialization::{BoxCache, Boxing, MAX_VIRTUAL_LENGTH, Specialization};
 use crate::vm::{ClassId, Vm};
 use facts::Facts;
 use memory::Memory;
@@ -204,10 +204,11 @@ impl<'a> Builder<'a> {
         value
     }
 
-    /// Specialized code has no handler for that.
+    /// Specialized code has no handler for that, where the object may become virtual.
     fn only_runs_out_of_memory(&self, op: Op, args: &[Value]) -> bool {
+        let is_small = || self.graph.as_integer(args[1]).is_some_and(|it| (0..=MAX_VIRTUAL_LENGTH).contains(&it));
         self.specialization.is_some()
-            && (matches!(op, Op::New(_) | Op::BoxVector(_)) || (op == Op::NewArray && self.range(args[1]).min >= 0))
+            && (matches!(op, Op::New(_) | Op::BoxVector(_)) || op == Op::NewArray && is_small())
     }
 
     pub(crate) fn boxing(&self, class: ClassId) -> Option<Boxing> {

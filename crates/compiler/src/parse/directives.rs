@@ -7,12 +7,10 @@ use crate::ir::{
     Values,
 };
 use crate::plugins::Call;
-use crate::specialization::{Directive, Specialization};
+use crate::specialization::{Directive, MAX_VIRTUAL_LENGTH, Specialization};
 use crate::vm::ClassKind;
 use crate::{Bailout, types};
 
-/// Elements that are filled one by one. A frame's arrays must be, or they would escape.
-const MAX_FILLED: i64 = 2048;
 const MAX_COPIED: i64 = 32;
 
 impl Parser<'_, '_> {
@@ -57,6 +55,7 @@ impl Parser<'_, '_> {
             }
             Directive::Consume => Some(b.emit(Op::KeepAlive, Type::Void, args, Stamp::Any)),
             Directive::Cast => Some(cast(b, &args[args.len() - 5..])),
+            Directive::CastExact => cast_exact(b, args[0], args[1]),
             Directive::CallCell => {
                 let mut args = Values::from_slice(args);
                 args.rotate_right(1);
@@ -124,6 +123,18 @@ fn cast(b: &mut Builder, args: &[Value]) -> Value {
     args[0]
 }
 
+fn cast_exact(b: &mut Builder, value: Value, mirror: Value) -> Option<Value> {
+    let Some(Constant::Object(mirror)) = b.graph.as_constant(mirror).filter(|_| b.guarding) else { return None };
+    let class = b.vm.mirrored_class(mirror).filter(|&class| b.vm.class(class).kind != ClassKind::Primitive)?;
+    let mut is_null = Label::default();
+    b.goto_if_constant(Condition::Eq, value, 0, 0.05, &mut is_null);
+    let (actual, expected) = (b.class_of(value), b.class(class));
+    b.guard(Condition::Eq, actual, expected);
+    b.join(is_null);
+    b.refine(value, Stamp::Reference(Reference { class: Some(class), exact: true, ..Reference::default() }));
+    Some(value)
+}
+
 fn kind_of(b: &Builder, object: Value) -> Option<ClassKind> {
     let info = b.vm.class(b.reference(object).class?);
     // An `Object` may be anything.
@@ -179,7 +190,8 @@ fn constant_length(b: &Builder, array: Value) -> Option<i64> {
 }
 
 fn fill(b: &mut Builder, array: Value, value: Value) -> Option<()> {
-    let (storage, length) = (plain_storage(b, array)?, constant_length(b, array).filter(|&it| it <= MAX_FILLED)?);
+    let (storage, length) =
+        (plain_storage(b, array)?, constant_length(b, array).filter(|&it| it <= MAX_VIRTUAL_LENGTH)?);
     for index in 0..length {
         let index = b.int(index as i32);
         b.store(Access::element(storage), &[array, index], value);
@@ -212,7 +224,7 @@ fn copy_of(b: &mut Builder, original: Value, length: Value) -> Option<Value> {
 
 fn copy(b: &mut Builder, args: &[Value]) -> Option<()> {
     let &[source, from, destination, to, count] = args else { return None };
-    let small = |value| b.graph.as_integer(value).filter(|it| (0..=MAX_FILLED).contains(it));
+    let small = |value| b.graph.as_integer(value).filter(|it| (0..=MAX_VIRTUAL_LENGTH).contains(it));
     let (from, to, count) = (small(from)?, small(to)?, small(count).filter(|&it| it <= MAX_COPIED)?);
     let storage = plain_storage(b, destination)?;
     let is_alike = match kind_of(b, source)? {

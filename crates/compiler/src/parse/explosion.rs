@@ -97,8 +97,11 @@ impl Parser<'_, '_> {
     /// differently, such as the two outcomes of a guest's branch.
     pub(super) fn part_edges(&mut self, block: Block) {
         let Some(Exploder { kind: Explosion::Merge, levels }) = &self.exploder else { return };
-        let Some(outermost) = levels.first().map(|level| self.map.cfg.loops[level.id].header) else { return };
-        let is_key = |local: usize| self.map.live.contains(outermost.index(), local);
+        if levels.is_empty() {
+            return;
+        }
+        let headers = || levels.iter().map(|level| self.map.cfg.loops[level.id].header);
+        let is_key = |local: usize| headers().any(|header| self.map.live.contains(header.index(), local));
         let keys: Vec<_> = self.live_locals(block).enumerate().filter(|it| is_key(it.1)).map(|it| it.0).collect();
         let mut groups: Vec<(Vec<Option<Constant>>, Label)> = Vec::new();
         for (from, values) in std::mem::take(&mut self.targets[block.index()].pending).into_edges() {

@@ -145,7 +145,9 @@ impl Parser<'_, '_> {
             I::ArrayLength => {
                 let array = self.pop();
                 self.b.null_check(array);
-                self.b.array_length(array)
+                let length = self.b.array_length(array);
+                // An interpreter may need the number of its arguments as a constant, once that has been tested.
+                if self.b.specialization.is_some() { self.b.settled(length) } else { length }
             }
             I::ArrayLoad(kind) => self.load_element(kind),
             I::InstanceOf(index) => self.instance_of(index),

@@ -69,6 +69,8 @@ struct Unit<'a> {
     /// In specialized code: the conditions whose probabilities the program has given, and the blocks parsed.
     probabilities: FxHashMap<Value, f32>,
     steps: usize,
+    /// The methods that it is in, outermost first, each with a hash of its constant arguments.
+    specialized_calls: Vec<(MethodId, u64)>,
 }
 
 impl Unit<'_> {
@@ -122,6 +124,7 @@ fn parse_once(
         inlined,
         probabilities,
         steps: 0,
+        specialized_calls: Vec::new(),
     };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
@@ -300,7 +303,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.go_on(self.map.block_at(self.bci))?;
         self.parse_following()?;
         self.parse_due_blocks()?;
-        if self.b.specialization.is_some() && self.caller_catches {
+        if self.b.specialization.is_some() && self.caller_catches && monitor.is_none() {
             // Merging them would lose the classes that decide which handler each one goes to.
             thrown.append(&mut self.unwinds);
         } else if self.caller_catches && monitor.is_none() {

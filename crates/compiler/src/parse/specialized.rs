@@ -1,6 +1,9 @@
 //! How the parser differs in a partial evaluation: what it inlines, and what it speculates on.
 
+use std::hash::{Hash, Hasher};
+
 use classfile::{Instruction, opcode};
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -16,6 +19,8 @@ const MAX_NODES: usize = 150_000;
 /// Blocks of bytecode, most of which add no node.
 const MAX_STEPS: usize = 1_500_000;
 const MAX_DEPTH: u32 = 800;
+/// How often a method is inlined in itself with the same constants. The classes of its other arguments may end that.
+const MAX_REPEATS: usize = 3;
 /// The bytes of a library method on the paths that return.
 const MAX_LIBRARY_SIZE: u32 = 110;
 
@@ -107,7 +112,10 @@ impl Parser<'_, '_> {
             self.stack = SmallVec::from_slice(&exception);
             match self.handler_of(exception[0]) {
                 Some(handler) => self.goto_handler(handler)?,
-                None => self.b.goto(&mut self.unwinds, &exception),
+                None => {
+                    self.check_only_method_is_locked()?;
+                    self.b.goto(&mut self.unwinds, &exception);
+                }
             }
         }
         self.stack = stack;
@@ -141,14 +149,17 @@ impl Parser<'_, '_> {
         if let Some(result) = plugins::find(self.b.vm, call.info).and_then(|plugin| plugin(self.b, call)) {
             return Ok(result);
         }
-        let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty() && !call.info.is_synchronized;
+        let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty();
         let map = can_inline.then(|| self.unit.block_map(self.b.vm, call.method, call.info).ok()).flatten();
-        let Some(map) = map.filter(|map| !map.has_monitors && !map.cfg.is_irreducible) else {
+        let Some(map) = map.filter(|map| !map.cfg.is_irreducible) else {
             return Ok(call.invoke(self.b));
         };
         let is_small =
             map.hot_size <= MAX_LIBRARY_SIZE && map.cfg.loops.is_empty() && !map.blocks[Graph::ENTRY].is_doomed;
+        let locks = call.info.is_synchronized || map.has_monitors;
         match treatment {
+            Treatment::Library if locks => Ok(call.invoke(self.b)),
+            Treatment::Inline(_) if self.recurs_endlessly(of, call) => Ok(call.invoke(self.b)),
             Treatment::Inline(explosion) => self.inline_specialized(call, explosion),
             _ if call.info.hidden && call.info.force_inline => self.inline_specialized(call, None),
             _ if (is_small || call.info.force_inline) && !call.info.dont_inline && !self.is_inside(call) => {
@@ -156,6 +167,21 @@ impl Parser<'_, '_> {
             }
             _ => Ok(call.invoke(self.b)),
         }
+    }
+
+    fn with_constants(&self, call: &Call) -> (MethodId, u64) {
+        let mut hasher = FxHasher::default();
+        call.args.iter().for_each(|&arg| self.b.graph.as_constant(arg).hash(&mut hasher));
+        (call.method, hasher.finish())
+    }
+
+    /// Whether the guest function is in this method with the same constants, and has been before. What is not constant
+    /// then decides where the recursion ends.
+    fn recurs_endlessly(&self, of: &dyn Specialization, call: &Call) -> bool {
+        let frame_method = of.frame_method();
+        let callers = self.unit.specialized_calls.iter().rev().take_while(|it| it.0 != frame_method);
+        let mut same = callers.filter(|it| it.0 == call.method && **it == self.with_constants(call));
+        same.nth(MAX_REPEATS - 1).is_some()
     }
 
     fn is_inside(&self, call: &Call) -> bool {
@@ -168,10 +194,12 @@ impl Parser<'_, '_> {
             return self.bail_out(Bailout::TooDeep);
         }
         let map = self.unit.block_map(self.b.vm, call.method, call.info)?;
+        self.unit.specialized_calls.push(self.with_constants(call));
         let b = &mut *self.b;
         let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
         let guarding = b.guarding;
         let result = self.parse_callee(call.method, map, call.args, explosion.map(Exploder::new))?;
+        self.unit.specialized_calls.pop();
         let b = &mut *self.b;
         self.passing.append(&mut b.thrown);
         (b.thrown, b.failed) = (thrown, failed);

@@ -48,10 +48,12 @@ pub(crate) enum When {
     Optional,
     /// Not in code for a debugger, where each line must have one place.
     UnlessDebugging,
-    /// Only in code that is known to be hot, and not for a debugger.
+    /// Only in code that is known to be hot, and is neither quick nor for a debugger.
     IfHot,
     /// Only in specialized code, or only in the rest.
     IfSpecialized(bool),
+    /// Only in specialized code that is not quick.
+    IfThoroughlySpecialized,
     /// Only in hot code that is not specialized.
     IfHotMethod,
     /// Only in code that is not specialized, and whose objects no debugger looks at.
@@ -95,8 +97,8 @@ pub(crate) const PASSES: &[Pass] = &[
     if_specialized(true, "param-types", param_types::run),
     if_specialized(true, "thread-jumps", branches::thread_jumps),
     // Again, for the boxes that were in the slots of frames and the objects that only a folded branch let escape.
-    if_specialized(true, "escape", escape::run),
-    if_specialized(true, "thread-jumps", branches::thread_jumps),
+    Pass { name: "escape", run: escape::run, when: When::IfThoroughlySpecialized },
+    Pass { name: "thread-jumps", run: branches::thread_jumps, when: When::IfThoroughlySpecialized },
     if_specialized(true, "selects", branches::form_selects),
     if_specialized(true, "rare-paths", branches::mark_rare_paths),
     // The parser had to assume the worst of each loop, and knew nothing across a threaded jump.

@@ -7,7 +7,7 @@ use classpath::{Jdk, OwnJar, OwnSources, Result};
 pub(super) const MODULE: &str = "org.graalvm.nativeimage";
 
 pub(super) fn jar(jdk: &Jdk) -> Result<OwnJar> {
-    API.compile(jdk, &[], &[])
+    API.compile(jdk)
 }
 
 const API: OwnSources = classpath::own_sources!(

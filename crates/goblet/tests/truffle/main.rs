@@ -48,7 +48,8 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     // The lab uses `sun.misc.Unsafe`, as languages do.
     javac.arg("-XDignore.symbol.file");
     javac.arg("-cp").arg(joined(jars("truffle"))).arg("-processorpath").arg(joined(jars("truffle-dsl")));
-    let sources = ["crates/goblet/tests/truffle/lab", "examples/sip/src"].map(|folder| files(&checkout().join(folder)));
+    let folders = ["crates/goblet/tests/truffle/lab", "crates/goblet/tests/truffle/programs", "examples/sip/src"];
+    let sources = folders.map(|folder| files(&checkout().join(folder)));
     succeed(javac.args(sources.concat()));
     classes
 });
@@ -84,7 +85,8 @@ const TRACE: [&str; 2] = ["-Dpolyglot.engine.TraceCompilation=true", "-Dpolyglot
 
 #[test]
 fn the_lab_passes() {
-    let (names, _) = succeed(goblet("run").args(["-XX:+VerifyCompiler", "-cp"]).arg(class_path()).arg("lab.Lab"));
+    let (names, _) =
+        succeed(goblet("run").args(["-XX:+VerifyCompiler", "-Xmx200m", "-cp"]).arg(class_path()).arg("lab.Lab"));
     let sources = files(&checkout().join("crates/goblet/tests/truffle/lab"));
     let tests =
         sources.iter().map(|path| fs::read_to_string(path).unwrap().matches("\n    public static void").count());
@@ -116,29 +118,61 @@ fn truffle_may_be_on_the_module_path() {
     assert!(log.contains("count <OSR>"), "{log}");
 }
 
+const AT_ONCE: &str = "-Dpolyglot.engine.BackgroundCompilation=false";
+
+/// The class path of `Plain` with some jars. The languages' services would need the release that they were made for.
+fn plain_with(folder: &Path, jars: impl IntoIterator<Item = PathBuf>) -> OsString {
+    fs::copy(CLASSES.join("Plain.class"), folder.join("Plain.class")).unwrap();
+    joined([folder.to_owned()].into_iter().chain(jars))
+}
+
 #[test]
-fn an_unknown_version_is_interpreted_with_one_warning() {
+fn every_release_compiles() {
     let folder = tempfile::tempdir().unwrap();
-    let version = "META-INF/graalvm/org.graalvm.truffle/version";
-    let relabel = |jar: PathBuf| {
-        let open = classpath::Jar::open(&jar).unwrap();
-        if open.read(version).unwrap().is_none() {
-            return jar;
-        }
-        let content =
-            |name: &str| if name == version { b"99.1.0".to_vec() } else { open.read(name).unwrap().unwrap().to_vec() };
-        let copy = folder.path().join("truffle-api.jar");
-        fs::write(&copy, classpath::write_jar(open.files().iter().map(|name| (name, content(name))))).unwrap();
-        copy
+    for release in ["24.2.2", "25.0.0", "25.0.4", "25.1.3", "25.5.5.0.3"] {
+        let path = plain_with(folder.path(), jars(&format!("truffle-{release}")));
+        let printed = succeed(goblet("run").args([AT_ONCE, "-cp"]).arg(path).arg("Plain"));
+        assert_eq!(printed, ("goblet true\n".into(), String::new()), "{release}");
+    }
+}
+
+#[test]
+fn a_release_that_does_not_fit_is_interpreted_with_one_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = plain_with(folder.path(), jars("truffle-24.1.2"));
+    let quiet = "-Dpolyglot.engine.WarnInterpreterOnly=false";
+    let (stdout, stderr) = succeed(goblet("run").args([quiet, "-cp"]).arg(path).arg("Plain"));
+    assert_eq!((&*stdout, stderr.lines().count()), ("Interpreted false\n", 1), "{stderr}");
+    assert!(stderr.contains("goblet's runtime does not fit this release (java.lang.NoSuchMethodError"), "{stderr}");
+}
+
+#[test]
+fn truffle_may_be_in_a_loader_of_the_program() {
+    let [folder, host] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    fs::copy(CLASSES.join("Plugins.class"), host.path().join("Plugins.class")).unwrap();
+    // Two loaders cannot share one file of a native library, so they have different releases.
+    let paths = ["truffle", "truffle-25.1.3"].map(|name| plain_with(folder.path(), jars(name)));
+    let expected = "goblet true\n".repeat(2);
+    assert_eq!(succeed(goblet("run").args([AT_ONCE, "-cp"]).arg(host.path()).arg("Plugins").args(&paths)).0, expected);
+
+    let executable = folder.path().join("plugins");
+    succeed(goblet("build").arg("-o").arg(&executable).args([AT_ONCE, "-cp"]).arg(host.path()).arg("Plugins"));
+    assert_eq!(succeed(Command::new(&executable).env_clear().args(&paths)).0, expected);
+}
+
+#[test]
+fn a_build_can_initialize_a_context() {
+    let folder = tempfile::tempdir().unwrap();
+    let executable = folder.path().join("early");
+    let build = |languages: &str| {
+        let mut command = goblet("build");
+        command.arg(format!("-Dpolyglot.image-build-time.PreinitializeContexts={languages}")).env("WHERE", "build");
+        run(command.arg("-o").arg(&executable).args([AT_ONCE, "-cp"]).arg(class_path()).arg("Early"))
     };
-    let path = joined([CLASSES.clone()].into_iter().chain(jars("truffle").into_iter().map(relabel)));
-    let mut command = goblet("run");
-    command
-        .args(["-Dpolyglotimpl.DisableVersionChecks=true", "-cp"])
-        .arg(path)
-        .arg("sip.Main")
-        .arg(program("tour.sip"));
-    let (stdout, stderr) = succeed(&mut command);
-    assert!(stdout.contains("factorial(30) = 265252859812191058636308480000000"), "{stdout}");
-    assert_eq!(stderr.matches("goblet compiles for Truffle 25.0.x, and this one is 99.1.0").count(), 1, "{stderr}");
+    let (status, _, stderr) = build("early,late");
+    assert!(status == Some(1) && stderr.contains("no language has the id `late`"), "{stderr}");
+    let (status, _, stderr) = build("early");
+    assert_eq!(status, Some(0), "{stderr}");
+    let printed = succeed(Command::new(&executable).env_clear().env("WHERE", "run"));
+    assert_eq!(printed, ("true true run\nfalse true run\ntrue\n".into(), String::new()));
 }

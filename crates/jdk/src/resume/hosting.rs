@@ -3,12 +3,14 @@
 //!
 //! That code sees the build's machine. When it is done, what it left with the class library is taken out again.
 
+use std::path::Path;
+
 use heap::Collector;
 use vm::bindings::{
-    Object, StaticField, application_shutdown_hooks, buffer, buffer_cleaner, collection, delete_on_exit_hook,
-    direct_byte_buffer, map, thread,
+    Object, StaticField, application_shutdown_hooks, buffer, buffer_cleaner, class_loader, collection,
+    delete_on_exit_hook, direct_byte_buffer, map, native_libraries, thread,
 };
-use vm::{Class, Env, Global, Handle, Result, gc};
+use vm::{Class, Env, Global, Handle, Link, Loader, Result, gc};
 
 use super::{class_path, forbidden, set_anew, suspend};
 pub use crate::process::Surroundings;
@@ -33,6 +35,26 @@ pub fn end(env: &mut Env) -> Result<()> {
     suspend::reset(env)
 }
 
+/// Takes a library out of those that `loader` has loaded. Nothing may call its functions any more.
+pub fn forget_library(env: &mut Env, loader: Link<Loader>, file_name: &str) -> Result<()> {
+    let libraries = loader.object.get().and_then(|loader| class_loader::LIBRARIES.get(env, env.handle(loader)));
+    let Some(libraries) = libraries.and_then(|it| native_libraries::LIBRARIES.get(env, it)) else { return Ok(()) };
+    let paths = keys(env, libraries)?;
+    for path in (0..paths.length()).filter_map(|index| env.element(paths, index)).collect::<Vec<_>>() {
+        if Path::new(&env.string(path)).ends_with(file_name) {
+            map::REMOVE.call(env, libraries, &[path.into()])?;
+            let names = native_libraries::LOADED_NAMES.get(env).expect("a library was loaded");
+            collection::REMOVE.call(env, names, &[path.into()])?;
+        }
+    }
+    Ok(())
+}
+
+fn keys<'s>(env: &mut Env<'s>, of: Handle) -> Result<Handle<'s>> {
+    let keys = map::KEY_SET.call(env, of, &[])?.object().expect("a map has keys");
+    Ok(collection::TO_ARRAY.call(env, keys, &[])?.object().expect("never null"))
+}
+
 /// A thread that is started in a build never runs. One that the program holds on to fails the build later.
 fn drop_threads(env: &mut Env) -> Result<()> {
     let nodes = std::iter::successors(Global::DeferredThreads.get(env), |&node| env.element(node, 1));
@@ -52,8 +74,7 @@ fn drop_work_at_exit<'s>(env: &mut Env<'s>) -> Result<()> {
         collection::CLEAR.call(env, files, &[])?;
     }
     let Some(hooks) = field(env, application_shutdown_hooks::HOOKS) else { return Ok(()) };
-    let all = map::KEY_SET.call(env, hooks, &[])?.object().expect("a map has keys");
-    let all = collection::TO_ARRAY.call(env, all, &[])?.object().expect("never null");
+    let all = keys(env, hooks)?;
     for index in 0..all.length() {
         let hook = env.element(all, index).filter(|hook| hook.class().name != "java/util/logging/LogManager$Cleaner");
         map::REMOVE.call(env, hooks, &[hook.into()])?;

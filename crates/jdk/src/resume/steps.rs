@@ -154,3 +154,12 @@ pub(super) fn processors(env: &Env, count: StaticField<i32>) -> Result<()> {
     count.set(env, if isolate().config.building { 1 } else { heap::affinity() as i32 });
     Ok(())
 }
+
+/// A build keeps its own pool for as long as Java runs: see [`suspend`](super::suspend()).
+pub(super) fn async_pool(env: &mut Env) -> Result<()> {
+    if !isolate().config.building {
+        let pool = vm::bindings::fork_join_pool::ASYNC_COMMON_POOL.call(env, &[])?.object();
+        vm::bindings::completable_future::ASYNC_POOL.set(env, pool);
+    }
+    Ok(())
+}

@@ -2,8 +2,8 @@
 
 use heap::Collector;
 use vm::bindings::{
-    cleanable, cleanable_resource, cleaner, cleaner_factory, cleaner_impl, collection, map, reference, reference_queue,
-    thread, thread_holder,
+    cleanable, cleanable_resource, cleaner, cleaner_factory, cleaner_impl, collection, completable_future, map,
+    reference, reference_queue, thread, thread_holder,
 };
 use vm::meta::ClassState;
 use vm::{Class, Env, Global, Handle, Link, Result, Value, gc};
@@ -38,6 +38,7 @@ pub(super) fn reset(env: &mut Env) -> Result<()> {
 /// Brings the heap to the state in which an executable will find it. No Java can run afterwards. This comes before
 /// compilation, since classes that the build initialized may no longer be.
 pub fn suspend(env: &mut Env) -> Result<()> {
+    completable_future::CLASS.initialized().inspect(|_| completable_future::ASYNC_POOL.set(env, None));
     reset(env)?;
     thread::EETOP.set(Global::MainThread.get(env).expect("the JDK has booted"), 0);
     Ok(())

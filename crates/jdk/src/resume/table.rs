@@ -75,6 +75,8 @@ pub(super) const TABLE: &[Row] = &[
     row!(bits [] InitializedLater),
     row!(exchanger [] InitializedLater),
     row!(fork_join_pool [] InitializedLater),
+    // It stays initialized only if the program keeps an instance.
+    row!(completable_future [ASYNC_POOL] SetAnew(steps::async_pool)),
     row!(phaser [] InitializedLater),
     // Threads that an initializer starts.
     row!(virtual_thread [] InitializedLater),

@@ -51,21 +51,26 @@ impl Deoptimizable {
 pub fn invalidate(env: &mut Env, code: &[Link<CompiledMethod>]) {
     let found = code.iter().filter_map(|&it| Deoptimizable::find_or_adopt(it));
     let chosen: ByLink = found.filter(|code| code.is_valid.load(Relaxed)).map(|code| (code.compiled, code)).collect();
-    mark(env, chosen.clone(), Extent::AllFrames, |env, code| code.owner.redirect_entries(env, code.compiled));
+    mark(env, chosen.clone(), Extent::AllFrames, &|_| true, |env, code| {
+        code.owner.redirect_entries(env, code.compiled)
+    });
     chosen.values().for_each(|code| code.is_valid.store(false, Relaxed));
 }
 
-/// Has the frames deoptimized that run the chosen code now, which must have been compiled for that. The code stays
-/// valid.
-pub fn deoptimize_frames(env: &mut Env, is_chosen: impl Fn(&Deoptimizable) -> bool) {
-    mark(env, choose(is_chosen), Extent::AllFrames, |_, _| {});
+/// Has the frames deoptimized that run the chosen code now, on the chosen threads and on those that are frozen. The code
+/// must have been compiled for that, and stays valid.
+pub fn deoptimize_frames(env: &mut Env, is_chosen: impl Fn(&Deoptimizable) -> bool, on: Threads) {
+    mark(env, choose(is_chosen), Extent::AllFrames, on, |_, _| {});
 }
 
 pub(super) fn arena_closed(env: &mut Env) {
-    mark(env, choose(|code| code.needs_arenas_open), Extent::OutsideCalls, |_, _| {});
+    mark(env, choose(|code| code.needs_arenas_open), Extent::OutsideCalls, &|_| true, |_, _| {});
 }
 
-fn choose(is_chosen: impl Fn(&Deoptimizable) -> bool) -> ByLink {
+/// It is asked while the world is stopped.
+type Threads<'a> = &'a dyn Fn(&Thread) -> bool;
+
+pub(super) fn choose(is_chosen: impl Fn(&Deoptimizable) -> bool) -> ByLink {
     let registry = registry().read().unwrap();
     registry.values().filter(|code| is_chosen(code)).map(|code| (code.compiled, code.clone())).collect()
 }
@@ -120,14 +125,14 @@ fn is_in_call(stopped: StoppedFrame) -> bool {
 }
 
 /// `first` sees each of the chosen codes when the world is first stopped.
-fn mark(env: &mut Env, code: ByLink, extent: Extent, first: impl Fn(&Env, &Deoptimizable)) {
+fn mark(env: &mut Env, code: ByLink, extent: Extent, on: Threads, first: impl Fn(&Env, &Deoptimizable)) {
     if code.is_empty() {
         return;
     }
     let marking = Arc::new(Marking { code, extent, awaited: Mutex::default() });
     let mut is_waiting = stop_the_world(env, |env, threads| {
         marking.code.values().filter(|code| code.is_installed()).for_each(|code| first(env, code));
-        *marking.awaited.lock().unwrap() = threads.to_vec();
+        *marking.awaited.lock().unwrap() = threads.iter().filter(|thread| on(thread)).cloned().collect();
         markings().begin(&marking);
         markings().advance(&marking)
     });

@@ -12,6 +12,7 @@ pub(crate) mod encoding;
 mod locals;
 mod marking;
 mod materialize;
+mod reserve;
 mod snapshots;
 
 use std::any::Any;
@@ -32,6 +33,7 @@ pub(crate) use self::marking::has_stale_frames;
 use self::marking::markings;
 pub use self::marking::{deoptimize_frames, invalidate};
 pub use self::materialize::Materializer;
+pub use self::reserve::fill_reserve;
 use self::snapshots::Snapshots;
 pub use self::snapshots::StoppedFrame;
 use crate::code_cache::{code_cache, forward_image_code, is_in_image};
@@ -44,6 +46,11 @@ pub trait Owner: Any + Send + Sync {
 
     /// Whether the code is only for frames that run its method already, which may then be obsolete.
     fn is_entered_at_loop(&self) -> bool {
+        false
+    }
+
+    /// Whether the code has allocations without handlers: see `reserve.rs`.
+    fn needs_reserve(&self) -> bool {
         false
     }
 
@@ -169,7 +176,7 @@ impl Deoptimizable {
     }
 
     /// Like [`Self::find`]. An image's code is registered only when it is first asked for here.
-    pub(crate) fn find_or_adopt(code: Link<CompiledMethod>) -> Option<Arc<Self>> {
+    pub fn find_or_adopt(code: Link<CompiledMethod>) -> Option<Arc<Self>> {
         if is_in_image(code) {
             registry().write().unwrap().entry(code).or_insert_with(|| Arc::new(Self::new(code, Image)));
         }
@@ -237,8 +244,16 @@ impl Deoptimizable {
         }
 
         let (mut objects, monitors) = (self.materializer(env, stopped), stopped.monitors());
+        let mut outcome = objects.allocate_all(env);
+        if outcome.is_err() && reserve::release(env, 0) {
+            outcome = outcome.or_else(|throw| {
+                env.catch(throw);
+                objects = self.materializer(env, stopped);
+                objects.allocate_all(env)
+            });
+        }
         let noted = frame.note().checked_sub(1).and_then(|index| self.noted.lock().unwrap()[index as usize].take());
-        if let Err(throw) = objects.allocate_all(env) {
+        if let Err(throw) = outcome {
             monitor::exit_newest(env, monitors.iter().filter(|(_, is_elided)| !is_elided).count());
             return Err(throw);
         }
@@ -286,8 +301,13 @@ impl Deoptimizer for Jit {
         markings().has_marked_since(frozen_at)
     }
 
-    fn polled(&self, env: &Env) {
+    fn polled(&self, env: &mut Env) {
         markings().polled(env.thread());
+        reserve::polled(env);
+    }
+
+    fn make_room(&self, env: &Env, bytes: usize) -> bool {
+        reserve::make_room(env, bytes)
     }
 
     fn catch_up(&self, frame: Frame, frozen_at: u32) {

@@ -15,7 +15,7 @@ pub(super) fn start() {
             // Deep stacks take long to mark, and the program must get on.
             env.blocking(|| std::thread::sleep(INTERVAL.max(4 * pause)));
             let start = Instant::now();
-            crate::deoptimize_frames(&mut env, |_| true);
+            crate::deoptimize_frames(&mut env, |_| true, &|_| true);
             pause = start.elapsed();
         }
         vm::thread::detach(env);

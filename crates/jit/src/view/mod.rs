@@ -224,7 +224,8 @@ impl Vm for View<'_> {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method.link().kept_by(self);
         let is_verified = method.has_bytecode() && method.holder.state() != ClassState::Loaded;
-        let is_withheld = method.flags.has(MethodFlags::INSPECTED) && self.specialization().is_none();
+        // Other code may lack the states that a stack walk reads its locals from.
+        let is_apart = method.flags.has(MethodFlags::INSPECTED) && self.specialization().is_none();
         MethodInfo {
             holder: method.holder.id(),
             constants: method.constants.id(),
@@ -232,11 +233,12 @@ impl Vm for View<'_> {
             descriptor: method.descriptor.bytes(),
             is_static: method.is_static(),
             is_synchronized: method.is_synchronized(),
-            code: if is_verified && !is_withheld { method.code.as_slice() } else { &[] },
+            code: if is_verified { method.code.as_slice() } else { &[] },
             max_locals: method.max_locals,
             force_inline: method.flags.has(MethodFlags::FORCE_INLINE),
             dont_inline: method.flags.has(MethodFlags::DONT_INLINE | MethodFlags::CHANGES_CURRENT_THREAD)
-                || method.is_interpreted_only(),
+                || method.is_interpreted_only()
+                || is_apart,
             caller_sensitive: method.flags.has(MethodFlags::CALLER_SENSITIVE),
             hidden: method.flags.has(MethodFlags::HIDDEN | MethodFlags::LAMBDA_FORM),
             forwards_calls: method.forwards_calls(),

@@ -24,20 +24,21 @@ pub enum Objects<'a> {
 #[derive(Default)]
 pub struct Handles<'s> {
     all: Vec<Handle<'s>>,
-    /// By where each was last seen.
+    /// By where each was after so many stops of the world.
     indices: FxHashMap<u32, usize>,
+    stops: u64,
 }
 
 impl<'s> Handles<'s> {
     fn index(&mut self, env: &Env<'s>, object: ObjRef) -> usize {
-        let holds = |index: &usize| self.all[*index].get() == object;
-        let known = self.indices.get(&object.bits()).copied().filter(holds).or_else(|| (0..self.all.len()).find(holds));
-        let index = known.unwrap_or_else(|| {
+        let stops = vm::thread::stops();
+        if std::mem::replace(&mut self.stops, stops) != stops {
+            self.indices = self.all.iter().map(|handle| handle.get().bits()).zip(0..).collect();
+        }
+        *self.indices.entry(object.bits()).or_insert_with(|| {
             self.all.push(env.handle(object));
             self.all.len() - 1
-        });
-        self.indices.insert(object.bits(), index);
-        index
+        })
     }
 }
 

@@ -42,6 +42,6 @@ pub(super) fn update(env: &mut Env) {
 
 /// Has each frame that is compiled now go on in the interpreter, and each thread that runs look at what is new.
 pub(super) fn leave_compiled_frames(env: &mut Env) {
-    jit::deoptimize_frames(env, |_| true);
+    jit::deoptimize_frames(env, |_| true, &|_| true);
     vm::thread::all_threads().iter().for_each(|thread| thread.request_poll());
 }

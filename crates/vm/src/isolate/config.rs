@@ -78,6 +78,8 @@ pub struct Extensions {
     pub jdk_natives: &'static [&'static [Natives]],
     /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
     pub natives: &'static [Natives],
+    /// The classes that lose their `final`, so that goblet's own can extend them.
+    pub opened_classes: &'static [&'static str],
 }
 
 /// A class that is about to be defined, and is not hidden.

@@ -8,6 +8,7 @@ use abi::object::{ALIGNMENT, ARRAY_LENGTH, array_base};
 use heap::{ObjRef, ShapeKind};
 
 use crate::bindings::finalizer;
+use crate::dependencies::deoptimizer;
 use crate::isolate::thread::Thread;
 use crate::meta::{Arena, ClassFlags};
 use crate::{Class, Env, Handle, Known, Link, Primitive, Result, gc, world};
@@ -67,7 +68,9 @@ impl<'s> Env<'s> {
     }
 
     fn allocate_bytes(&mut self, class: Link<Class>, bytes: usize) -> Result<ObjRef> {
-        let object = gc::allocate(self, bytes, class.shape.kind != ShapeKind::PrimitiveArray)
+        let allocate = |env: &mut Self| gc::allocate(env, bytes, class.shape.kind != ShapeKind::PrimitiveArray);
+        let object = allocate(self)
+            .or_else(|| deoptimizer()?.make_room(self, bytes).then(|| allocate(self))?)
             .ok_or_else(|| self.throw_out_of("Java heap space"))?;
         self.isolate().listeners.each(|listener| listener.allocated(self, class, bytes));
         // SAFETY: the object is fresh and zeroed, and starts with the link to its class.

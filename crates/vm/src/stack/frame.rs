@@ -119,9 +119,9 @@ impl Frame {
             unsafe { Gap::at(slot) }.inspect(|gap| gap.fill_for_walk());
             return Self::returning_at(slot);
         } else {
-            let code = code::find(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
+            let (code, stack_map) = code::find_with_map(pc).unwrap_or_else(|| panic!("no code at {pc:#x}"));
             let before_marking = || code.stack_map(code.start + word(sp + code.frame_size as usize - 8) as u32);
-            let stack_map = code.stack_map(pc).or_else(before_marking);
+            let stack_map = stack_map.or_else(before_marking);
             FrameKind::Compiled(
                 code,
                 stack_map.unwrap_or_else(|| panic!("no stack map at {:#x} in {}", pc - code.start, code.method())),

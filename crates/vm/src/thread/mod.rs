@@ -13,6 +13,6 @@ pub use lifecycle::{
 pub use wait::{interrupt, park, sleep, unpark};
 
 pub use crate::isolate::thread::{
-    Counts, Event, Thread, Waits, all_threads, counts, hold_in_native, reset_peak, stop_the_world,
+    Counts, Event, Thread, Waits, all_threads, counts, hold_in_native, reset_peak, stop_the_world, stops,
 };
 pub use crate::sync::{Status, is_interrupted, set_status};

@@ -275,12 +275,12 @@ final class Graphs {
             @ExplodeLoop
             Object execute(VirtualFrame frame) {
                 int steps = 0;
-                while (steps < frame.getArguments().length) {
+                while (steps < (int) frame.getArguments()[0]) {
                     steps++;
                 }
                 return steps;
             }
-        }), 2, "a", "b");
+        }), 2, 2);
         equal(2, events("failed").size());
         Lab.check(events("failed").get(0).matches("(?s).*forbidden . .*never be compiled\n +at lab.Graphs.*"),
                 "the place");

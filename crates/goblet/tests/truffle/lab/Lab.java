@@ -29,10 +29,16 @@ public final class Lab {
     @TruffleLanguage.Registration(id = "lab", name = "Lab")
     public static final class Language extends TruffleLanguage<Object> {
         static final LanguageReference<Language> CURRENT = LanguageReference.create(Language.class);
+        static final ContextReference<Object> ENV = ContextReference.create(Language.class);
 
         @Override
         protected Object createContext(Env env) {
             return env;
+        }
+
+        @Override
+        protected boolean isThreadAccessAllowed(Thread thread, boolean isSingleThreaded) {
+            return true;
         }
     }
 
@@ -42,7 +48,8 @@ public final class Lab {
 
     public static void main(String[] only) throws ReflectiveOperationException {
         equal("goblet", Truffle.getRuntime().getName());
-        for (Class<?> tests : List.of(Graphs.class, Loops.class, Calls.class, Bytecodes.class, Memory.class)) {
+        for (Class<?> tests : List.of(Graphs.class, Loops.class, Calls.class, Bytecodes.class, Memory.class, Profiles.class,
+                Limits.class)) {
             for (Method test : Arrays.stream(tests.getDeclaredMethods()).sorted(Comparator.comparing(Method::getName)).toList()) {
                 if (Modifier.isPublic(test.getModifiers()) && (only.length == 0 || test.getName().equals(only[0]))) {
                     start();
@@ -96,6 +103,16 @@ public final class Lab {
 
     static CallTarget function(String name, FrameDescriptor slots, Expression body) {
         return new Function(name, slots, body).getCallTarget();
+    }
+
+    /** A function of its arguments alone. */
+    static CallTarget guest(String name, java.util.function.Function<Object[], Object> body) {
+        return function(name, new Expression() {
+            @Override
+            Object execute(VirtualFrame frame) {
+                return body.apply(frame.getArguments());
+            }
+        });
     }
 
     private static final class Function extends RootNode {

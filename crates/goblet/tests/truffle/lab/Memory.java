@@ -4,18 +4,14 @@ import static lab.Lab.count;
 import static lab.Lab.equal;
 import static lab.Lab.events;
 import static lab.Lab.expect;
-import static lab.Lab.function;
 import static lab.Lab.graph;
 import static lab.Lab.warm;
 
-import com.oracle.truffle.api.CallTarget;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
-import com.oracle.truffle.api.frame.VirtualFrame;
 import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.util.Arrays;
 import java.util.function.Function;
-import lab.Lab.Expression;
 import sun.misc.Unsafe;
 
 /** Compiled guest code that meets a collection or another thread, or reaches the same memory in two ways. */
@@ -46,17 +42,8 @@ final class Memory {
     /** The function gives the same once it is compiled, and stays compiled. */
     private static void gives(Object expected, Object argument, Function<Object, Object> body) {
         int before = events("done").size();
-        warm(guest(body), expected, argument);
+        warm(Lab.guest("body", arguments -> body.apply(arguments[0])), expected, argument);
         equal(before + 1, events("done").size());
-    }
-
-    private static CallTarget guest(Function<Object, Object> body) {
-        return function("body", new Expression() {
-            @Override
-            Object execute(VirtualFrame frame) {
-                return body.apply(frame.getArguments()[0]);
-            }
-        });
     }
 
     @TruffleBoundary

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use abi::{LocalKind, ThreadLocal};
 pub use event::Event;
 use heap::ObjRef;
-pub use safepoint::{Counts, all_threads, counts, hold_in_native, reset_peak, stop_the_world};
+pub use safepoint::{Counts, all_threads, counts, hold_in_native, reset_peak, stop_the_world, stops};
 pub(crate) use safepoint::{IN_NATIVE, Stopper, ThreadList, Threads, threads};
 pub use waits::Waits;
 

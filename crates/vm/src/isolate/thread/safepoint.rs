@@ -3,7 +3,7 @@
 //! A thread that may touch the heap polls. One in native state touches no object, and counts as stopped already.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -37,6 +37,7 @@ pub(crate) struct Threads {
     pub(crate) ended: Condvar,
     /// Held by the thread that stops the world. It has the heap's age at the end of the last stop that was logged.
     stopper: Mutex<Duration>,
+    stops: AtomicU64,
     /// How many there have been.
     pub(crate) made: AtomicU32,
     /// The interpreter's plain dispatch table, which each thread starts with.
@@ -196,6 +197,11 @@ pub fn stop_the_world<'s, T>(env: &mut Env<'s>, body: impl FnOnce(&Env<'s>, &[Ar
     Stopper::new(env).stop(env, body)
 }
 
+/// How often the world has been stopped. No object has moved while this stays the same.
+pub fn stops() -> u64 {
+    crate::isolate().threads.stops.load(SeqCst)
+}
+
 /// The right to stop the world, which one thread has at a time. That thread reaches no safepoint until it gives it up.
 pub(crate) struct Stopper(MutexGuard<'static, Duration>);
 
@@ -224,6 +230,7 @@ impl Stopper {
                 futex_wait(thread.int(Status), STOP, Some(RECHECK_INTERVAL));
             }
         }
+        isolate.threads.stops.fetch_add(1, SeqCst);
         let times = start.map(|start| [start, isolate.heap.age()]);
         let result = body(env, &all_threads());
         let mut threads = threads();

@@ -210,10 +210,13 @@ pub(super) fn parse<'a>(env: &mut Env, definition: &Definition<'a>) -> Result<Cl
     } else {
         ClassFile::parse(definition.bytes)
     };
-    let file = parsed.map_err(|error| {
+    let mut file = parsed.map_err(|error| {
         let error = error.in_class(definition.name.as_deref().unwrap_or(b"<Unknown>"));
         env.throw(error.java_class(), error)
     })?;
+    if isolate().config.extensions.opened_classes.iter().any(|name| name.as_bytes() == file.name) {
+        file.access &= !access::FINAL;
+    }
     let name = || classfile::mutf8::to_str(file.name);
     if file.version.is_preview() && !trusted && !isolate().config.enable_preview {
         let message = format!(

@@ -136,6 +136,7 @@ declare! {
         field FLAGS = "flags" "I";
     }
     class_loader = "java/lang/ClassLoader" {
+        field LIBRARIES = "libraries" "Ljdk/internal/loader/NativeLibraries;";
         field NAME = "name" "Ljava/lang/String;";
         field NAME_AND_ID = "nameAndId" "Ljava/lang/String;";
         field PARALLEL_LOCK_MAP = "parallelLockMap" "Ljava/util/concurrent/ConcurrentHashMap;";
@@ -602,7 +603,12 @@ declare! {
         static_field NCPU = "NCPU" "I";
     }
     exchanger = "java/util/concurrent/Exchanger" {}
-    fork_join_pool = "java/util/concurrent/ForkJoinPool" {}
+    completable_future = "java/util/concurrent/CompletableFuture" {
+        static_field ASYNC_POOL = "ASYNC_POOL" "Ljava/util/concurrent/ForkJoinPool;";
+    }
+    fork_join_pool = "java/util/concurrent/ForkJoinPool" {
+        static_method ASYNC_COMMON_POOL = "asyncCommonPool" "()Ljava/util/concurrent/ForkJoinPool;";
+    }
     phaser = "java/util/concurrent/Phaser" {}
     thread_local_random = "java/util/concurrent/ThreadLocalRandom" {}
     striped64 = "java/util/concurrent/atomic/Striped64" {
@@ -672,6 +678,8 @@ declare! {
         static_method BOOT_LOADER = "bootLoader" "()Ljdk/internal/loader/BuiltinClassLoader;";
     }
     native_libraries = "jdk/internal/loader/NativeLibraries" {
+        field LIBRARIES = "libraries" "Ljava/util/Map;";
+        static_field LOADED_NAMES = "loadedLibraryNames" "Ljava/util/Set;";
         static_method GET_FROM_CLASS = "getFromClass" "()Ljava/lang/Class;";
     }
     library_paths = "jdk/internal/loader/NativeLibraries$LibraryPaths" {}
@@ -929,6 +937,9 @@ declare! {
     }
     garbage_collector_impl = "sun/management/GarbageCollectorImpl" {
         constructor NEW = "<init>" "(Ljava/lang/String;)V";
+    }
+    management_factory = "java/lang/management/ManagementFactory" {
+        static_field PLATFORM_M_BEAN_SERVER = "platformMBeanServer" "Ljavax/management/MBeanServer;";
     }
     management_factory_helper = "sun/management/ManagementFactoryHelper" {
         static_field RUNTIME_M_BEAN = "runtimeMBean" "Lsun/management/RuntimeImpl;";

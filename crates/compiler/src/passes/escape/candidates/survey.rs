@@ -9,11 +9,10 @@ use crate::builder::{ARRAY_LENGTH, CLASS_OF};
 use crate::ir::{Access, Base, Block, Constant, Exit, Graph, Location, Node, Op, Shape, Type, Value};
 use crate::passes::escape::materialize::Place;
 use crate::passes::escape::objects::{Extent, is_same_slot};
+use crate::specialization::MAX_VIRTUAL_LENGTH;
 use crate::vm::Vm;
 
 const MAX_ARRAY_LENGTH: i64 = 16;
-/// A Truffle frame keeps its slots in arrays.
-const MAX_SPECIALIZED_ARRAY_LENGTH: i64 = 2048;
 
 /// What a node allocates, if that can be virtual.
 pub(in crate::passes::escape) fn shape_of(graph: &Graph, vm: &dyn Vm, op: Op, args: &[Value]) -> Option<Shape> {
@@ -21,7 +20,7 @@ pub(in crate::passes::escape) fn shape_of(graph: &Graph, vm: &dyn Vm, op: Op, ar
         Op::New(class) => Some(Shape::Instance(class)),
         Op::Box(class) | Op::BoxVector(class) => Some(Shape::Box(class)),
         Op::NewArray => {
-            let limit = if vm.specialization().is_some() { MAX_SPECIALIZED_ARRAY_LENGTH } else { MAX_ARRAY_LENGTH };
+            let limit = if vm.specialization().is_some() { MAX_VIRTUAL_LENGTH } else { MAX_ARRAY_LENGTH };
             let length = graph.as_integer(args[1]).filter(|length| (0..=limit).contains(length))?;
             let Constant::Class(class) = graph.as_constant(args[0])? else { return None };
             Some(Shape::Array(class, length as u32))

@@ -9,7 +9,11 @@ import com.oracle.truffle.api.TruffleSafepoint;
 import com.oracle.truffle.api.nodes.EncapsulatingNodeReference;
 import com.oracle.truffle.api.nodes.Node;
 import com.oracle.truffle.api.nodes.RootNode;
+import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A guest function. */
@@ -17,12 +21,16 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
     private static final AtomicLong IDS = new AtomicLong();
     /** A function that is hot from its loops alone is left to those loops until it has been called this often. */
     private static final int MIN_CALLS = 3;
+    /** Further calls that pass other types pass an array. */
+    private static final int MAX_TYPED_ENTRIES = 4;
 
     final long id = IDS.incrementAndGet();
     private final RootNode root;
     final GobletSplitting splitting;
     /** The calls in the interpreter. */
     int calls;
+    @CompilationFinal(dimensions = 1) Class<?>[] argumentTypes;
+    private final List<GobletTypedEntry> typedEntries = new ArrayList<>(0);
     @CompilationFinal volatile boolean isLoaded;
     private volatile boolean hasStarted;
     /** Holds until a node is replaced. */
@@ -65,23 +73,34 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
             return compiled == null ? interpret(location, arguments) : enter(compiled, location, arguments);
         }
         Object result = GobletVm.call(this, location, arguments, compiled != null
-                ? compiled.entry : interpreterEntry());
+                ? compiled.entry : GobletVm.entryOf(GobletCallTarget.class, "interpret"));
         Reference.reachabilityFence(compiled);
         return result;
     }
 
-    /** The compiler replaces this by the entry of {@link #interpret}, so that a call site needs just one call. */
-    private static int interpreterEntry() {
-        throw new AssertionError("only compiled code gets here");
-    }
-
-    /** The same, inlined if the compiler's policy wants it. {@code site} is null for a call that must be inlined. */
-    Object callOrInline(GobletDirectCall site, Node location, Object[] arguments) {
-        boolean isInlined = CompilerDirectives.inCompiledCode()
+    /** Whether compiled code takes the function in. {@code site} is null for a call that must be inlined. */
+    boolean isInlinedAt(GobletDirectCall site) {
+        return CompilerDirectives.inCompiledCode()
                 && CompilerDirectives.isPartialEvaluationConstant(this)
                 && CompilerDirectives.isPartialEvaluationConstant(site)
                 && GobletVm.code().inlining.accepts(this, site, GobletVm.depth(), GobletVm.graphSize());
-        return isInlined ? run(location, arguments) : call(location, arguments);
+    }
+
+    /** Null if such calls must pass an array. */
+    GobletTypedEntry typedEntry(Class<?>[] types, Class<?> result) {
+        synchronized (typedEntries) {
+            for (GobletTypedEntry entry : typedEntries) {
+                if (entry.result == result && Arrays.equals(entry.types, types)) {
+                    return entry;
+                }
+            }
+            boolean hasRoom = typedEntries.size() < MAX_TYPED_ENTRIES;
+            GobletTypedEntry entry = hasRoom ? GobletTypedEntry.create(this, types, result) : null;
+            if (entry != null) {
+                typedEntries.add(entry);
+            }
+            return entry;
+        }
     }
 
     @TruffleBoundary
@@ -91,11 +110,20 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
         }
         calls += calls < Integer.MAX_VALUE ? 1 : 0;
         warm(1);
+        profile(arguments);
         if (calls >= MIN_CALLS || engine.compilesImmediately) {
-            compileIfHot(engine.threshold);
+            compileIfHot(engine.functionThreshold);
         }
         GobletCode compiled = code;
-        return compiled == null ? run(location, arguments) : enter(compiled, location, arguments);
+        return compiled == null ? invoke(location, arguments) : enter(compiled, location, arguments);
+    }
+
+    private void profile(Object[] arguments) {
+        Class<?>[] widened = GobletTypes.widen(argumentTypes, arguments);
+        if (widened != argumentTypes) {
+            VarHandle.storeStoreFence();
+            argumentTypes = widened;
+        }
     }
 
     private synchronized void start() {
@@ -114,6 +142,18 @@ final class GobletCallTarget extends GobletUnit implements RootCallTarget, Repla
     Object run(Node location, Object argument) {
         GobletCode.countCall();
         Object[] arguments = GobletVm.cast(argument, Object[].class, true, false, false);
+        Class<?>[] types = argumentTypes;
+        if (CompilerDirectives.inCompiledCode() && GobletVm.code().profilesArguments && types != null
+                && types != GobletTypes.VARIED) {
+            GobletTypes.speculate(types, arguments);
+        }
+        if (CompilerDirectives.inInterpreter()) {
+            profile(arguments);
+        }
+        return invoke(location, arguments);
+    }
+
+    Object invoke(Node location, Object[] arguments) {
         return execute(this, location, new FrameWithoutBoxing(root.getFrameDescriptor(), arguments));
     }
 

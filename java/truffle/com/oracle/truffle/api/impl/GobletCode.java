@@ -7,10 +7,8 @@ import java.util.List;
 
 /** One compilation of a unit. Its machine code is freed once this object is. */
 final class GobletCode {
-    /** The calls and loop iterations between two requests for better code. */
-    private static final int FIRST_TIER_BUDGET = 20_000;
-    /** How many of those count as one in the interpreter, when the compiler chooses. */
-    private static final int FIRST_TIER_SPEEDUP = 16;
+    /** How many calls of first-tier code gain as much from better code as one in the interpreter, for its cost. */
+    private static final float FIRST_TIER_SPEEDUP = 50;
     /** Guards which code each unit runs. */
     private static final Object LOCK = new Object();
 
@@ -18,7 +16,12 @@ final class GobletCode {
     final GobletInlining inlining;
     /** Whether it was made in a hurry, with little inlining, and counts towards being made again. */
     final boolean isFirstTier;
-    private int budget = FIRST_TIER_BUDGET;
+    /** Whether it speculates on the types of its arguments, and on those of its calls. */
+    final boolean profilesArguments;
+    final boolean typesCalls;
+    /** The calls and loop iterations until first-tier code asks for better. */
+    private int budget;
+    private long spent;
     /** The VM clears this too, if a class is loaded that the code does not expect. */
     private volatile boolean isValid = true;
 
@@ -30,10 +33,14 @@ final class GobletCode {
     private volatile boolean isGone;
     String graph;
 
-    GobletCode(GobletUnit unit, boolean inlines, boolean isFirstTier) {
+    /** While others wait for the compiler, it has no time for a second compilation of each callee. */
+    GobletCode(GobletUnit unit, boolean inlines, boolean isFirstTier, boolean isBusy) {
         this.unit = unit;
         this.isFirstTier = isFirstTier;
         inlining = new GobletInlining(this, inlines);
+        profilesArguments = unit.engine.profilesArguments && !isFirstTier;
+        typesCalls = profilesArguments && !isBusy;
+        budget = unit.engine.lastTierThreshold;
     }
 
     /** Counts a loop iteration in the code that is being compiled. */
@@ -56,9 +63,16 @@ final class GobletCode {
 
     @TruffleBoundary
     private void promote() {
-        unit.warm((FIRST_TIER_BUDGET - budget) / FIRST_TIER_SPEEDUP);
-        budget = FIRST_TIER_BUDGET;
-        GobletCompiler.request(unit);
+        spent += unit.engine.lastTierThreshold - budget;
+        budget = unit.engine.lastTierThreshold;
+        if (unit.engine.hasLastTier && !unit.isQueued) {
+            GobletCompiler.request(unit);
+        }
+    }
+
+    /** See {@link GobletUnit#work}. */
+    float work() {
+        return (spent + unit.engine.lastTierThreshold - budget) / FIRST_TIER_SPEEDUP;
     }
 
     boolean isValid() {

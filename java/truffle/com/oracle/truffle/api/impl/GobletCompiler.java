@@ -1,27 +1,35 @@
 package com.oracle.truffle.api.impl;
 
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 
-/** The thread that compiles, hottest unit first. */
-final class GobletCompiler implements Runnable {
+/** The threads that compile. They start as the backlog grows, and end when they have been idle for a while. */
+final class GobletCompiler extends Thread {
     /** Languages see both tiers as Truffle's last, so they do no counting of their own. */
     static final int TIER = 2;
     /** While this many units wait, a function gets quick code first. */
     private static final int BACKLOG = 4;
+    private static final int LARGE_BACKLOG = 32;
     /** The parser recurses as deep as the guest's tree is. */
     private static final long STACK_SIZE = 128L << 20;
+    private static final long IDLE_MILLIS = 10_000;
 
     /** Its lock guards the state of the units too. */
-    private static final List<GobletUnit> QUEUE = new ArrayList<>();
-    private static Thread thread;
+    private static final GobletQueue QUEUE = new GobletQueue();
+    private static int threads;
 
-    private GobletCompiler() {}
+    private GobletCompiler() {
+        super(null, null, "Truffle compiler", STACK_SIZE, false);
+        setDaemon(true);
+        setContextClassLoader(null);
+    }
 
     @TruffleBoundary
     static void request(GobletUnit unit) {
+        if (GobletVm.isBuilding()) {
+            unit.heat = 0;
+            return;
+        }
         boolean isWanted = unit.engine.compiles(unit);
         synchronized (QUEUE) {
             unit.isAbandoned |= !isWanted;
@@ -29,16 +37,15 @@ final class GobletCompiler implements Runnable {
             if (unit.isQueued || unit.isAbandoned || present != null && !present.isFirstTier) {
                 return;
             }
-            if (thread == null) {
-                thread = new Thread(null, new GobletCompiler(), "Truffle compiler", STACK_SIZE, false);
-                thread.setDaemon(true);
-                thread.setContextClassLoader(null);
-                thread.start();
+            int most = unit.engine.compilerThreads > 0 ? unit.engine.compilerThreads : GobletVm.compilerThreads();
+            if (threads < most && QUEUE.size() >= BACKLOG * threads) {
+                new GobletCompiler().start();
+                threads++;
             }
             QUEUE.add(unit);
             unit.isQueued = true;
             QUEUE.notifyAll();
-            if (!unit.engine.compilesInBackground && Thread.currentThread() != thread) {
+            if (!unit.engine.compilesInBackground && !(Thread.currentThread() instanceof GobletCompiler)) {
                 await(unit);
             }
         }
@@ -72,19 +79,26 @@ final class GobletCompiler implements Runnable {
 
     @Override
     public void run() {
-        while (true) {
-            compileNext();
+        while (compileNext()) {
+            // It holds nothing of the last unit while it waits.
+            continue;
         }
     }
 
-    private static void compileNext() {
-        GobletUnit unit = takeHottest();
+    private static boolean compileNext() {
+        GobletUnit unit = take();
+        if (unit == null) {
+            return false;
+        }
         try {
             if (unit.engine.compiles(unit) && unit.prepare()) {
                 compile(unit);
             } else {
                 unit.heat = 0;
             }
+        } catch (OutOfMemoryError full) {
+            // The program may yet free some.
+            unit.heat = 0;
         } catch (RuntimeException | Error thrown) {
             fail(unit, thrown.toString());
         } finally {
@@ -93,29 +107,27 @@ final class GobletCompiler implements Runnable {
                 QUEUE.notifyAll();
             }
         }
+        return true;
     }
 
-    private static GobletUnit takeHottest() {
+    /** Null if this thread is to end. */
+    private static GobletUnit take() {
         synchronized (QUEUE) {
-            while (QUEUE.isEmpty()) {
+            long end = System.nanoTime() / 1_000_000 + IDLE_MILLIS;
+            while (QUEUE.size() == 0) {
+                long left = end - System.nanoTime() / 1_000_000;
+                if (left <= 0) {
+                    threads--;
+                    return null;
+                }
                 try {
-                    QUEUE.wait();
+                    QUEUE.wait(left);
                 } catch (InterruptedException interruption) {
-                    // Nothing ends this thread.
+                    // Only idleness ends this thread.
                     continue;
                 }
             }
-            // One whose callers have been compiled meanwhile has stopped growing.
-            GobletUnit hottest = QUEUE.getFirst();
-            for (GobletUnit unit : QUEUE) {
-                hottest = unit.heat - unit.earlierHeat > hottest.heat - hottest.earlierHeat ? unit : hottest;
-            }
-            for (GobletUnit unit : QUEUE) {
-                unit.earlierHeat += (unit.heat - unit.earlierHeat) / 2;
-            }
-            QUEUE.remove(hottest);
-            hottest.earlierHeat = 0;
-            return hottest;
+            return QUEUE.take();
         }
     }
 
@@ -129,12 +141,18 @@ final class GobletCompiler implements Runnable {
             return;
         }
         long start = System.nanoTime();
-        boolean isFirstTier = engine.hasTiers && unit.code == null && unit instanceof GobletCallTarget && isBusy();
-        GobletCode code = new GobletCode(unit, engine.inlines, isFirstTier);
+        boolean isBusy = isBusy();
+        boolean isFirstTier = engine.hasTiers && unit.code == null && unit instanceof GobletCallTarget
+                && (isBusy || engine.startsInFirstTier);
+        GobletCode code = new GobletCode(unit, engine.inlines, isFirstTier, isBusy);
         String failure = evaluate(code);
-        if (failure != null && code.inlining.count() > 0) {
-            // The fault may be a callee's.
-            code = new GobletCode(unit, false, false);
+        if (failure != null && (isFirstTier || code.inlining.count() > 0)) {
+            // The fault may be a callee's, or the interpreter may count on the profile of its arguments.
+            code = new GobletCode(unit, false, false, isBusy);
+            failure = evaluate(code);
+        }
+        if (failure != null && GobletBlock.divideLarge(unit.function())) {
+            code = new GobletCode(unit, false, false, isBusy);
             failure = evaluate(code);
         }
         if (code.graph != null) {
@@ -154,6 +172,11 @@ final class GobletCompiler implements Runnable {
         }
     }
 
+    /** Whether more functions would only wait for their code. It takes no lock, so the answer may be a little old. */
+    static boolean isSwamped() {
+        return QUEUE.size() >= LARGE_BACKLOG;
+    }
+
     private static boolean isBusy() {
         synchronized (QUEUE) {
             return QUEUE.size() >= BACKLOG;
@@ -166,7 +189,7 @@ final class GobletCompiler implements Runnable {
             failedGuards = code.unit.failedGuards;
         }
         code.assume(code.unit.function().unchanged());
-        return GobletVm.compile(code, failedGuards, code.unit.engine.dumps(code.unit));
+        return GobletVm.compile(code, code.unit.root(), failedGuards, code.unit.engine.dumps(code.unit));
     }
 
     private static void fail(GobletUnit unit, String reason) {

@@ -5,6 +5,8 @@ import com.oracle.truffle.api.CompilerDirectives;
 import com.oracle.truffle.api.CompilerDirectives.CompilationFinal;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import com.oracle.truffle.api.nodes.DirectCallNode;
+import com.oracle.truffle.api.nodes.Node;
+import java.lang.invoke.VarHandle;
 
 /** A call of a known function. */
 final class GobletDirectCall extends DirectCallNode {
@@ -13,6 +15,9 @@ final class GobletDirectCall extends DirectCallNode {
     private boolean hasConsideredSplitting;
     /** The calls in the interpreter. */
     int calls;
+    private Class<?>[] argumentTypes;
+    private Class<?> resultType;
+    @CompilationFinal private GobletTypedEntry entry;
 
     GobletDirectCall(CallTarget target) {
         super(target);
@@ -23,8 +28,63 @@ final class GobletDirectCall extends DirectCallNode {
     public Object call(Object... arguments) {
         if (CompilerDirectives.inInterpreter()) {
             count();
+            profile(arguments);
+            return profile(callee.call(this, arguments));
         }
-        return callee.callOrInline(this, this, arguments);
+        if (callee.isInlinedAt(this)) {
+            return callee.invoke(this, arguments);
+        }
+        if (!(CompilerDirectives.inCompiledCode() && CompilerDirectives.isPartialEvaluationConstant(this)
+                && GobletVm.code().typesCalls && chooseEntry())) {
+            return callee.call(this, arguments);
+        }
+        GobletTypedEntry chosen = entry;
+        GobletTypes.speculate(chosen.types, arguments);
+        if (CompilerDirectives.inInterpreter()) {
+            return call(arguments);
+        }
+        try {
+            return chosen.call(this, arguments);
+        } catch (GobletTypedEntry.OtherResult other) {
+            CompilerDirectives.transferToInterpreterAndInvalidate();
+            return profile(other.value);
+        }
+    }
+
+    private void profile(Object[] arguments) {
+        Class<?>[] widened = GobletTypes.widen(argumentTypes, arguments);
+        if (widened != argumentTypes) {
+            VarHandle.storeStoreFence();
+            argumentTypes = widened;
+        }
+    }
+
+    private Object profile(Object result) {
+        if (!GobletTypes.fits(resultType, result)) {
+            resultType = GobletTypes.widen(resultType, result);
+        }
+        return result;
+    }
+
+    /** Returns whether there is an {@link #entry}. It only ever changes to another. */
+    @GobletVm.AtCompileTime
+    private boolean chooseEntry() {
+        Class<?>[] types = argumentTypes;
+        Class<?> result = resultType == null || !callee.engine.profilesResults ? GobletTypes.ANY : resultType;
+        boolean isKnown = types != null && types != GobletTypes.VARIED && !callee.isAbandoned;
+        GobletTypedEntry found = isKnown ? callee.typedEntry(types, result) : null;
+        if (found != null) {
+            entry = found;
+        }
+        return found != null;
+    }
+
+    @Override
+    public Node copy() {
+        GobletDirectCall copy = (GobletDirectCall) super.copy();
+        copy.argumentTypes = null;
+        copy.resultType = null;
+        return copy;
     }
 
     private void count() {
@@ -32,7 +92,7 @@ final class GobletDirectCall extends DirectCallNode {
             callee.splitting.addSite(this);
         }
         calls += calls < Integer.MAX_VALUE ? 1 : 0;
-        if (callee.splitting.isWanted && !hasConsideredSplitting) {
+        if (callee.splitting.isWanted && !hasConsideredSplitting && !GobletCompiler.isSwamped()) {
             hasConsideredSplitting = true;
             if (callee.splitting.isWorthwhileFor(GobletCallTarget.around(this))) {
                 cloneCallTarget();

@@ -11,12 +11,26 @@ import org.graalvm.options.OptionDescriptor;
 import org.graalvm.options.OptionDescriptors;
 import org.graalvm.options.OptionKey;
 import org.graalvm.options.OptionStability;
+import org.graalvm.options.OptionType;
 import org.graalvm.options.OptionValues;
 
 /** The options of one polyglot engine, and its log. */
 final class GobletEngine {
     /** The names are Graal's, which are what users type. */
     enum FailureAction { Silent, Print, Diagnose, Throw, ExitVM }
+
+    private enum Mode {
+        DEFAULT, THROUGHPUT, LATENCY;
+
+        static Mode parse(String name) {
+            for (Mode mode : values()) {
+                if (mode.name().equalsIgnoreCase(name)) {
+                    return mode;
+                }
+            }
+            throw new IllegalArgumentException("engine.Mode is default, throughput or latency, not " + name);
+        }
+    }
 
     private static final List<OptionDescriptor> DESCRIPTORS = new ArrayList<>();
     private static final OptionKey<Boolean> COMPILATION = option("Compilation", true, "Compile hot guest code.");
@@ -34,8 +48,21 @@ final class GobletEngine {
             "What a failed compilation does: Silent, Print, Throw or ExitVM.");
     private static final OptionKey<Integer> THRESHOLD = option("SingleTierCompilationThreshold", 1000,
             "The calls and loop iterations after which a function is compiled.");
-    private static final OptionKey<Integer> LAST_TIER_THRESHOLD =
-            option("LastTierCompilationThreshold", 1000, "The same as SingleTierCompilationThreshold.");
+    private static final OptionKey<Integer> FIRST_TIER_THRESHOLD = option("FirstTierCompilationThreshold", 1000,
+            "The same with MultiTier. If it is set, every function gets first-tier code first.");
+    private static final OptionKey<Integer> LAST_TIER_THRESHOLD = option("LastTierCompilationThreshold", 20_000,
+            "The calls and loop iterations in first-tier code after which a function is compiled again.");
+    private static final OptionKey<Mode> MODE = new OptionKey<>(Mode.DEFAULT, new OptionType<>("Mode", Mode::parse));
+    private static final OptionKey<Integer> THREADS =
+            option("CompilerThreads", -1, "The most threads that compile, or below 1 for as many as the VM's own.");
+    private static final OptionKey<Boolean> ARGUMENTS = option("ArgumentTypeSpeculation", true,
+            "Speculate on the types of arguments, and pass those without an array or boxes.");
+    private static final OptionKey<Boolean> RESULTS =
+            option("ReturnTypeSpeculation", true, "The same for the results of such calls.");
+    private static final OptionKey<Boolean> PARTS =
+            option("PartialBlockCompilation", true, "Compile large blocks in parts if their function is too large.");
+    private static final OptionKey<Integer> PART_SIZE =
+            option("PartialBlockCompilationSize", 3000, "The nodes in such a part.");
     private static final OptionKey<Boolean> TIERS =
             option("MultiTier", true, "While many functions wait, compile each with little inlining first.");
     private static final OptionKey<Boolean> OSR = option("OSR", true, "Compile a loop while it runs.");
@@ -48,10 +75,7 @@ final class GobletEngine {
             option("Splitting", true, "Give a caller its own copy of a function that has become polymorphic.");
 
     static {
-        // Launchers and tests that were written for Graal set these.
-        option("FirstTierCompilationThreshold", 0, "No effect: both tiers start at SingleTierCompilationThreshold.");
-        option("CompilerThreads", 1, "No effect: there is one compiler thread.");
-        option("Mode", "default", "No effect.");
+        describe(MODE, "Mode", "latency compiles only first-tier code, and splits nothing. Or default, or throughput.");
     }
 
     static final OptionDescriptors OPTIONS = OptionDescriptors.create(DESCRIPTORS);
@@ -65,9 +89,19 @@ final class GobletEngine {
     boolean compilesInBackground;
     boolean compilesLoops;
     boolean hasTiers;
+    /** Whether each function gets first-tier code, and whether that is ever replaced. */
+    boolean startsInFirstTier;
+    boolean hasLastTier;
+    boolean profilesArguments;
+    boolean profilesResults;
     boolean inlines;
     boolean splits;
     int threshold;
+    int functionThreshold;
+    int lastTierThreshold;
+    int compilerThreads;
+    /** Zero if no block is divided. */
+    int partSize;
     int loopThreshold;
     int maximumCompilations;
     FailureAction failureAction;
@@ -81,7 +115,10 @@ final class GobletEngine {
     }
 
     private static <T> OptionKey<T> option(String name, T initially, String help) {
-        OptionKey<T> key = new OptionKey<>(initially);
+        return describe(new OptionKey<>(initially), name, help);
+    }
+
+    private static <T> OptionKey<T> describe(OptionKey<T> key, String name, String help) {
         OptionDescriptor.Builder builder = OptionDescriptor.newBuilder(key, "engine." + name).help(help);
         DESCRIPTORS.add(builder.category(OptionCategory.EXPERT).stability(OptionStability.STABLE).build());
         return key;
@@ -99,10 +136,20 @@ final class GobletEngine {
         compilesImmediately = values.get(IMMEDIATELY);
         compilesInBackground = values.get(BACKGROUND);
         compilesLoops = values.get(OSR);
-        hasTiers = values.get(TIERS);
+        hasLastTier = values.get(MODE) != Mode.LATENCY;
+        hasTiers = values.get(TIERS) || !hasLastTier;
+        boolean hasFirstThreshold = hasTiers && values.hasBeenSet(FIRST_TIER_THRESHOLD);
+        startsInFirstTier = hasFirstThreshold || !hasLastTier;
+        profilesArguments = values.get(ARGUMENTS);
+        profilesResults = values.get(RESULTS);
         inlines = values.get(INLINING);
-        splits = values.get(SPLITTING) && values.get(COMPILATION);
+        splits = values.get(SPLITTING) && values.get(COMPILATION) && hasLastTier;
+        // Without a first tier, the last one starts at its own threshold.
         threshold = values.get(values.hasBeenSet(LAST_TIER_THRESHOLD) ? LAST_TIER_THRESHOLD : THRESHOLD);
+        functionThreshold = hasFirstThreshold ? values.get(FIRST_TIER_THRESHOLD) : threshold;
+        lastTierThreshold = Math.max(0, values.get(LAST_TIER_THRESHOLD));
+        compilerThreads = values.get(THREADS);
+        partSize = values.get(PARTS) ? Math.max(1, values.get(PART_SIZE)) : 0;
         loopThreshold = values.get(OSR_THRESHOLD);
         maximumCompilations = values.get(MAXIMUM) < 0 ? Integer.MAX_VALUE : values.get(MAXIMUM);
         failureAction = values.get(ON_FAILURE);

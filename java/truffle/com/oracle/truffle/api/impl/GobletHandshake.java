@@ -1,18 +1,29 @@
 package com.oracle.truffle.api.impl;
 
+import com.oracle.truffle.api.CompilerDirectives;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import com.oracle.truffle.api.nodes.Node;
 
 /**
  * Truffle's safepoints, by which another thread cancels a context or takes a sample. Compiled code has none of its own:
- * its frames are deoptimized when a thread gets one, and new frames at their entry until none is pending.
+ * a thread's frames are deoptimized when it gets one, and its new frames at their entry until it has none pending.
  */
 final class GobletHandshake extends ThreadLocalHandshake {
     private final ThreadLocal<TruffleSafepointImpl> current = new ThreadLocal<>();
-    private static volatile int pendingThreads;
+    /** Threads share a bit if their ids are a multiple of 64 apart. It is set while any of them has one pending. */
+    private static volatile long pending;
+    private final int[] pendingByBit = new int[Long.SIZE];
 
     static boolean isPending() {
-        return pendingThreads > 0;
+        long bits = pending;
+        return CompilerDirectives.injectBranchProbability(CompilerDirectives.SLOWPATH_PROBABILITY, bits != 0)
+                && (bits >>> Thread.currentThread().threadId() & 1) != 0;
+    }
+
+    private synchronized void count(Thread thread, int change) {
+        int bit = (int) thread.threadId() & Long.SIZE - 1;
+        pendingByBit[bit] += change;
+        pending = pending & ~(1L << bit) | (pendingByBit[bit] > 0 ? 1L << bit : 0);
     }
 
     @Override
@@ -34,14 +45,13 @@ final class GobletHandshake extends ThreadLocalHandshake {
     }
 
     @Override
-    protected synchronized void setFastPending(Thread thread) {
-        if (pendingThreads++ == 0) {
-            GobletVm.deoptimizeAll();
-        }
+    protected void setFastPending(Thread thread) {
+        count(thread, 1);
+        GobletVm.deoptimize(thread);
     }
 
     @Override
-    protected synchronized void clearFastPending() {
-        pendingThreads--;
+    protected void clearFastPending() {
+        count(Thread.currentThread(), -1);
     }
 }

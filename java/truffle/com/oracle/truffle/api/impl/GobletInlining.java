@@ -41,14 +41,20 @@ final class GobletInlining {
 
     @GobletVm.AtCompileTime
     boolean accepts(GobletCallTarget callee, GobletDirectCall site, int depth, int graphSize) {
-        // A loop that is compiled on its own has no frame.
-        int levels = code.unit instanceof GobletCallTarget ? depth : depth + 1;
+        // A loop or a part of a block that is compiled on its own has no frame.
+        boolean hasFrame = code.unit instanceof GobletCallTarget || code.unit instanceof GobletTypedEntry;
+        int levels = hasFrame ? depth : depth + 1;
         path.subList(levels, path.size()).clear();
         Level caller = path.getLast();
         if (!isEnabled || !callee.hasStarted() || callee.isAbandoned || levels > MAX_DEPTH) {
             return false;
         }
         RootNode root = callee.getRootNode();
+        // Counting a large callee at each of its calls would take longer than compiling the call.
+        int limit = code.isFirstTier ? FIRST_TIER_COST : (int) (BUDGET * MAX_BONUS);
+        if (NODE_COST * callee.splitting.nodes > 4 * limit) {
+            return false;
+        }
         int cost = NODE_COST * NodeUtil.countNodes(root);
         double share = site == null ? 1 : (double) site.calls / Math.max(1, caller.function.calls);
         int copies = copiesOf(callee);

@@ -35,6 +35,9 @@ abstract class GobletLoopUnit extends GobletUnit {
         this.function = function;
     }
 
+    /** Initializing this class throws a {@link LinkageError} if frames lack one of those fields. */
+    static void checkFrames() {}
+
     /** Runs the loop to its end. */
     abstract Object resume(VirtualFrame frame);
 

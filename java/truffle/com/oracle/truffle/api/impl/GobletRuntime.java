@@ -3,7 +3,6 @@ package com.oracle.truffle.api.impl;
 import com.oracle.truffle.api.Assumption;
 import com.oracle.truffle.api.CompilerDirectives.TruffleBoundary;
 import com.oracle.truffle.api.TruffleRuntime;
-import com.oracle.truffle.api.TruffleRuntimeAccess;
 import com.oracle.truffle.api.frame.FrameDescriptor;
 import com.oracle.truffle.api.frame.FrameInstanceVisitor;
 import com.oracle.truffle.api.frame.MaterializedFrame;
@@ -12,10 +11,10 @@ import com.oracle.truffle.api.nodes.LoopNode;
 import com.oracle.truffle.api.nodes.Node;
 import com.oracle.truffle.api.nodes.RepeatingNode;
 
-/** goblet's Truffle runtime. The VM makes one when Truffle looks for a runtime, before Truffle is initialized. */
-final class GobletRuntime implements TruffleRuntime, TruffleRuntimeAccess {
+/** goblet's Truffle runtime. It is made before Truffle is initialized. */
+final class GobletRuntime implements TruffleRuntime {
     /** Finds the services and the test hooks, which do not depend on the runtime. */
-    private final TruffleRuntime services = new DefaultTruffleRuntime();
+    private final DefaultTruffleRuntime services = new DefaultTruffleRuntime();
 
     private final TVMCI tvmci = new TVMCI() {
         @Override
@@ -23,11 +22,6 @@ final class GobletRuntime implements TruffleRuntime, TruffleRuntimeAccess {
             return new GobletSupport(permission);
         }
     };
-
-    @Override
-    public TruffleRuntime getRuntime() {
-        return this;
-    }
 
     @Override
     public String getName() {

@@ -18,7 +18,8 @@ final class GobletSplitting {
     private final GobletCallTarget function;
     /** The function that this is a copy of, or else the function itself. */
     private final GobletCallTarget original;
-    private final int nodes;
+    /** Those that it had before it ran. */
+    final int nodes;
     private RootNode uninitialized;
     /** The first call site that has run, and whether another has. */
     private WeakReference<GobletDirectCall> firstSite;

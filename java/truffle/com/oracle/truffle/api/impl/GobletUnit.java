@@ -19,8 +19,9 @@ abstract class GobletUnit {
     /** Whether it stays in the interpreter for good. */
     volatile boolean isAbandoned;
     int compilations;
-    /** Trails its heat while it waits for the compiler, so that the difference is how fast that grows. */
-    int earlierHeat;
+    /** While it waits for the compiler: its work when the queue last looked, and how fast that has grown of late. */
+    float lastWork;
+    float urgency;
     /** The instructions at which a guard of its code has failed. */
     long[] failedGuards = {};
     /** What the next call throws, under {@code engine.CompilationFailureAction=Throw}. */
@@ -32,7 +33,11 @@ abstract class GobletUnit {
 
     abstract Object run(Node location, Object argument);
 
-    /** What is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
+    /** The method that is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
+    String root() {
+        return "runRoot";
+    }
+
     final Object runRoot(Node location, Object argument) {
         if (CompilerDirectives.inInterpreter()) {
             dropInvalidCode();
@@ -46,7 +51,7 @@ abstract class GobletUnit {
     private void dropInvalidCode() {
         GobletCode present = code;
         if (present != null && !present.isValid()) {
-            GobletCode.invalidate(List.of(present), "a class was loaded that overrides a method");
+            GobletCode.invalidate(List.of(present), "a class overrides a method, or the heap is full");
         }
     }
 
@@ -60,6 +65,12 @@ abstract class GobletUnit {
         Object result = GobletVm.call(this, location, argument, compiled.entry);
         Reference.reachabilityFence(compiled);
         return result;
+    }
+
+    /** Grows by one for each call or iteration in the interpreter that better code would save. */
+    final float work() {
+        GobletCode present = code;
+        return heat + (present == null ? 0 : present.work());
     }
 
     final void warm(int amount) {

@@ -12,25 +12,46 @@ final class GobletVm {
     @Retention(RetentionPolicy.RUNTIME)
     @interface AtCompileTime {}
 
-    /** Stack walks read the method's locals, so only a partial evaluation compiles it. */
+    /** Stack walks read the method's locals, so its code has a state at each call. */
     @Retention(RetentionPolicy.RUNTIME)
     @interface Inspected {}
 
     /**
-     * Partially evaluates {@link GobletUnit#runRoot} for the code's unit, with no speculation at the given places.
+     * Partially evaluates a method of the code's unit, with no speculation at the given places.
      *
      * @return null, or why it has failed
      */
-    static native String compile(GobletCode code, long[] failedGuards, boolean keepsGraph);
+    static native String compile(GobletCode code, String root, long[] failedGuards, boolean keepsGraph);
 
     /** Runs compiled code. The caller must keep its {@link GobletCode} alive meanwhile. */
     static native Object call(GobletUnit unit, Node location, Object argument, int entry);
 
+    /** The same for a typed entry. Only a frame that is deoptimized just before the call runs the body. */
+    static Object callTyped(GobletTypedEntry unit, Node location, Object r0, Object r1, Object r2, Object r3,
+            Object r4, Object r5, long p0, long p1, long p2, long p3, int entry) {
+        return unit.runTyped(location, r0, r1, r2, r3, r4, r5, p0, p1, p2, p3);
+    }
+
+    static long callForBits(GobletTypedEntry unit, Node location, Object r0, Object r1, Object r2, Object r3,
+            Object r4, Object r5, long p0, long p1, long p2, long p3, int entry) {
+        return unit.runForBits(location, r0, r1, r2, r3, r4, r5, p0, p1, p2, p3);
+    }
+
+    /** What those three take to run a method of the runtime. The compiler folds it. */
+    @AtCompileTime
+    static native int entryOf(Class<?> holder, String method);
+
     /** Keeps new calls out of the code, and has its frames deoptimized before they run on. */
     static native void invalidate(GobletCode[] all);
 
-    /** Has the frames of all code deoptimized, which stays valid. */
-    static native void deoptimizeAll();
+    /** Has a thread's frames deoptimized. Their code stays valid. */
+    static native void deoptimize(Thread thread);
+
+    /** Whether this is the build of an executable, where no guest code is compiled. */
+    static native boolean isBuilding();
+
+    /** How many threads the VM would compile on. */
+    static native int compilerThreads();
 
     static native int listFrames(int first, Object[] targetsAndCallNodes, long[] ids);
 

@@ -1,0 +1,5 @@
+package com.oracle.truffle.api;
+
+public class TruffleLogger {
+    public native void info(String message);
+}

@@ -1,0 +1,5 @@
+package com.oracle.truffle.api;
+
+public interface TruffleRuntimeAccess {
+    TruffleRuntime getRuntime();
+}

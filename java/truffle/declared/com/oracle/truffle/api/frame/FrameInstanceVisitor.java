@@ -1,0 +1,5 @@
+package com.oracle.truffle.api.frame;
+
+public interface FrameInstanceVisitor<T> {
+    T visitFrame(FrameInstance frame);
+}

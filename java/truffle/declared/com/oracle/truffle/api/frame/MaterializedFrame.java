@@ -1,0 +1,3 @@
+package com.oracle.truffle.api.frame;
+
+public interface MaterializedFrame extends VirtualFrame {}

@@ -1,0 +1,3 @@
+package org.graalvm.options;
+
+public enum OptionCategory { EXPERT }

@@ -1,0 +1,3 @@
+package org.graalvm.polyglot;
+
+public enum SandboxPolicy {}
