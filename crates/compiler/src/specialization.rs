@@ -5,6 +5,7 @@
 //!
 //! - It can always be invalidated, so every call has a state with values. That also lets the frames below be inspected.
 //! - Its small allocations have no handler for `OutOfMemoryError`, so that escape analysis can move them anywhere.
+//!   For the same reason it takes no monitor: a method that would is called.
 
 use crate::ir::{Binary, Constant, Reason, Storage};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};

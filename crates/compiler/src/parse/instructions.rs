@@ -89,6 +89,10 @@ impl Parser<'_, '_> {
                 self.b.null_check(exception);
                 self.throw(exception);
             }
+            I::MonitorEnter if self.b.specialization.is_some() => {
+                self.unit.locking.note(self.method);
+                self.b.end(Exit::Unreachable);
+            }
             I::MonitorEnter => {
                 let object = self.pop();
                 self.b.null_check(object);

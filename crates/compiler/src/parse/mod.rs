@@ -41,6 +41,7 @@ use blocks::{BlockMap, Role};
 use explosion::Exploder;
 pub use inlining::Inlining;
 use priorities::Priorities;
+use specialized::Locking;
 pub(crate) use specialized::refuse_forbidden;
 use speculation::Caller;
 use vectors::LoopClasses;
@@ -62,6 +63,7 @@ struct Unit<'a> {
     cache: &'a mut Cache,
     loop_classes: &'a mut LoopClasses,
     priorities: &'a mut Priorities,
+    locking: &'a mut Locking,
     /// The arrays read from `@Stable` fields, each with the number of dimensions that are stable.
     stable_arrays: FxHashMap<ObjectId, usize>,
     dependencies: Vec<Dependency>,
@@ -91,11 +93,11 @@ pub(crate) fn value_type(kind: Kind) -> Type {
 }
 
 pub(crate) fn parse(vm: &dyn Vm, method: MethodId, options: &Options, cache: &mut Cache) -> Result<Compiled, Bailout> {
-    let (mut loop_classes, mut priorities) = (LoopClasses::default(), Priorities::default());
+    let (mut loop_classes, mut priorities, mut locking) = Default::default();
     loop {
-        let outcome = parse_once(vm, method, options, cache, &mut loop_classes, &mut priorities);
-        // Both must learn from each parse.
-        if !(loop_classes.is_outdated() | priorities.is_outdated()) {
+        let outcome = parse_once(vm, method, options, cache, &mut loop_classes, &mut priorities, &mut locking);
+        // All must learn from each parse.
+        if !(loop_classes.is_outdated() | priorities.is_outdated() | locking.is_outdated()) {
             return outcome;
         }
     }
@@ -108,6 +110,7 @@ fn parse_once(
     cache: &mut Cache,
     loop_classes: &mut LoopClasses,
     priorities: &mut Priorities,
+    locking: &mut Locking,
 ) -> Result<Compiled, Bailout> {
     let info = vm.method(method);
     if info.code.is_empty() {
@@ -119,6 +122,7 @@ fn parse_once(
         cache,
         loop_classes,
         priorities,
+        locking,
         stable_arrays,
         dependencies,
         inlined,
@@ -303,7 +307,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         self.go_on(self.map.block_at(self.bci))?;
         self.parse_following()?;
         self.parse_due_blocks()?;
-        if self.b.specialization.is_some() && self.caller_catches && monitor.is_none() {
+        if self.b.specialization.is_some() && self.caller_catches {
             // Merging them would lose the classes that decide which handler each one goes to.
             thrown.append(&mut self.unwinds);
         } else if self.caller_catches && monitor.is_none() {

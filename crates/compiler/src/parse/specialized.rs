@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use classfile::{Instruction, opcode};
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -23,6 +23,30 @@ const MAX_DEPTH: u32 = 800;
 const MAX_REPEATS: usize = 3;
 /// The bytes of a library method on the paths that return.
 const MAX_LIBRARY_SIZE: u32 = 110;
+
+/// The methods whose monitors a parse has reached. The next one calls those, since an allocation that escape analysis
+/// has moved could leave a monitor locked. Most monitors of an interpreter lie behind a deoptimization.
+#[derive(Default)]
+pub(super) struct Locking {
+    known: FxHashSet<MethodId>,
+    found: FxHashSet<MethodId>,
+}
+
+impl Locking {
+    pub(super) fn note(&mut self, method: MethodId) {
+        self.found.insert(method);
+    }
+
+    fn excludes(&self, method: MethodId, treatment: Treatment) -> bool {
+        !matches!(treatment, Treatment::Inline(_)) || self.known.contains(&method)
+    }
+
+    pub(super) fn is_outdated(&mut self) -> bool {
+        let before = self.known.len();
+        self.known.extend(self.found.drain());
+        self.known.len() > before
+    }
+}
 
 fn blame(specialization: &dyn Specialization, graph: &Graph, state: Option<State>) {
     let frames = state.into_iter().flat_map(|state| graph.frames(state));
@@ -112,10 +136,7 @@ impl Parser<'_, '_> {
             self.stack = SmallVec::from_slice(&exception);
             match self.handler_of(exception[0]) {
                 Some(handler) => self.goto_handler(handler)?,
-                None => {
-                    self.check_only_method_is_locked()?;
-                    self.b.goto(&mut self.unwinds, &exception);
-                }
+                None => self.b.goto(&mut self.unwinds, &exception),
             }
         }
         self.stack = stack;
@@ -149,16 +170,15 @@ impl Parser<'_, '_> {
         if let Some(result) = plugins::find(self.b.vm, call.info).and_then(|plugin| plugin(self.b, call)) {
             return Ok(result);
         }
-        let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty();
+        let can_inline = treatment != Treatment::Boundary && !call.info.code.is_empty() && !call.info.is_synchronized;
         let map = can_inline.then(|| self.unit.block_map(self.b.vm, call.method, call.info).ok()).flatten();
         let Some(map) = map.filter(|map| !map.cfg.is_irreducible) else {
             return Ok(call.invoke(self.b));
         };
         let is_small =
             map.hot_size <= MAX_LIBRARY_SIZE && map.cfg.loops.is_empty() && !map.blocks[Graph::ENTRY].is_doomed;
-        let locks = call.info.is_synchronized || map.has_monitors;
         match treatment {
-            Treatment::Library if locks => Ok(call.invoke(self.b)),
+            _ if map.has_monitors && self.unit.locking.excludes(call.method, treatment) => Ok(call.invoke(self.b)),
             Treatment::Inline(_) if self.recurs_endlessly(of, call) => Ok(call.invoke(self.b)),
             Treatment::Inline(explosion) => self.inline_specialized(call, explosion),
             _ if call.info.hidden && call.info.force_inline => self.inline_specialized(call, None),

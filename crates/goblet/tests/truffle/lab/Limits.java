@@ -48,12 +48,8 @@ final class Limits {
             return value;
         }
 
-        synchronized int add(int step) {
-            synchronized (Lazy.class) {
-                if (step < 0) {
-                    CompilerDirectives.transferToInterpreter();
-                    check(Thread.holdsLock(this) && Thread.holdsLock(Lazy.class), "both locks");
-                }
+        int add(int step) {
+            synchronized (this) {
                 return count += step / step;
             }
         }
@@ -68,7 +64,7 @@ final class Limits {
         expect(graph("lazy"), 0, Graphs.CALLS + "|monitor_enter");
     }
 
-    public static void monitorsAreTakenAndReleasedInCompiledCode() {
+    public static void aMethodThatDoesTakeAMonitorIsCalled() {
         Lazy shared = new Lazy();
         CallTarget add = guest("add", it -> {
             try {
@@ -78,15 +74,13 @@ final class Limits {
             }
         });
         warm(add, true, 1);
-        expect(graph("add"), 0, "call method#lab.*|" + Graphs.ALLOCATIONS);
-        expect(graph("add"), 3, "monitor_enter");
-        Runnable work = () -> IntStream.range(0, 30_000).forEach(step -> equal(step % 999 != 0,
-                add.call(step % 999 * (step % 1000 == 1 ? -1 : 1))));
+        expect(graph("add"), 2, "call method#lab.*add");
+        Runnable work = () -> IntStream.range(0, 30_000).forEach(step -> equal(step % 999 != 0, add.call(step % 999)));
         CompletableFuture<Void> other = CompletableFuture.runAsync(() -> inContext(Lab.context, work));
         work.run();
         other.join();
         equal(Lab.HOT + 2 * (30_000 - 31), shared.count);
-        check(!Thread.holdsLock(shared) && !Thread.holdsLock(Lazy.class), "no lock");
+        check(!Thread.holdsLock(shared), "no lock");
     }
 
     private static long divisor(long a, long b) {
