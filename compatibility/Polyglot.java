@@ -11,7 +11,8 @@ public final class Polyglot {
     public static void main(String[] args) throws IOException {
         try (Context context = Context.newBuilder().allowAllAccess(true).build()) {
             if (args[0].equals("java")) {
-                context.getBindings("java").getMember(args[1]).invokeMember("main/([Ljava/lang/String;)V", (Object) null);
+                Value main = context.getBindings("java").getMember(args[1]);
+                main.invokeMember("main/([Ljava/lang/String;)V", (Object) null);
                 return;
             }
             Value result = context.eval(Source.newBuilder(args[0], new File(args[1])).build());

@@ -62,6 +62,8 @@ enum Part {
     },
     /// Warm speed of Truffle languages: Sip beside Java, and GraalJS beside node
     Truffle(truffle::Options),
+    /// The first line of GraalJS and GraalPy, and the warm-up of the TypeScript compiler
+    WarmUp,
 }
 
 const EVERYTHING: &[Part] = &[
@@ -74,6 +76,7 @@ const EVERYTHING: &[Part] = &[
     Part::Libraries { names: Vec::new() },
     Part::Pauses,
     Part::Truffle(truffle::Options::DEFAULT),
+    Part::WarmUp,
 ];
 
 /// Measures goblet beside java, GraalVM Native Image and C. Without a command, it measures everything
@@ -131,6 +134,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Pauses => bench.pauses(),
         Part::Service { minutes } => bench.service(*minutes),
         Part::Truffle(options) => bench.truffle(options),
+        Part::WarmUp => bench.warm_up(),
     })
 }
 

@@ -42,6 +42,7 @@ pub use runtime::{EMBEDDED_JAR, TRUFFLE, define_runtime};
 pub use sources::SOURCES;
 use vm::{Env, Natives, natives};
 
+const RUNTIME_PREFIX: &[u8] = b"com/oracle/truffle/api/impl/Goblet";
 const VM: &str = "com/oracle/truffle/api/impl/GobletVm";
 
 /// The runtime extends this class, to answer whatever it does not know as Truffle's interpreter does.

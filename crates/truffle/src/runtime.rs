@@ -80,7 +80,7 @@ pub fn define_runtime(env: &mut Env, loader: Link<Loader>) -> Result<Result<Vec<
 /// A class comes after those that it extends, which are the abstract ones, and the access comes last.
 fn rank(bytes: &[u8]) -> (bool, bool, bool) {
     let file = ClassFile::parse_trusted(bytes).expect("javac has made it");
-    let extends_own = file.super_name.is_some_and(|name| name.starts_with(b"com/oracle/truffle/api/impl/Goblet"));
+    let extends_own = file.super_name.is_some_and(|name| name.starts_with(crate::RUNTIME_PREFIX));
     (file.name == ACCESS.as_bytes(), file.access & classfile::access::ABSTRACT == 0, extends_own)
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use compiler::ir::Value;
 use jit::{Deoptimizable, StoppedFrame};
 use vm::frame::{Frame, FrameKind};
-use vm::meta::MethodFlags;
-use vm::{Env, Handle, Result};
+use vm::meta::{CompiledMethod, MethodFlags};
+use vm::{Env, Handle, Link, Result};
 
 use crate::code::Specialized;
 
@@ -29,14 +29,20 @@ struct GuestFrame {
     is_inlined: bool,
 }
 
+/// The code of a frame, if it is specialized or is that of `execute`. Most of a deep stack is neither.
+fn runtime_code(frame: Frame) -> Option<Link<CompiledMethod>> {
+    let FrameKind::Compiled(code, _) = frame.kind else { return None };
+    let method = code.method();
+    let is_root = || method.name.starts_with(b"run") && method.holder.name.starts_with(crate::RUNTIME_PREFIX);
+    (method.flags.has(MethodFlags::INSPECTED) || is_root()).then_some(code)
+}
+
 fn guest_frames_in(frame: Frame) -> Vec<GuestFrame> {
     if let FrameKind::Interpreted(interpreted) = frame.kind {
         let is_guest = interpreted.method().flags.has(MethodFlags::INSPECTED);
         return Vec::from_iter(is_guest.then_some(GuestFrame { frame, compiled: None, is_inlined: false }));
     }
-    let FrameKind::Compiled(code, _) = frame.kind else { return Vec::new() };
-    let is_candidate = frame.activations().any(|it| it.method.flags.has(MethodFlags::INSPECTED));
-    let Some(installed) = is_candidate.then(|| Deoptimizable::find_or_adopt(code)).flatten() else { return Vec::new() };
+    let Some(installed) = runtime_code(frame).and_then(Deoptimizable::find_or_adopt) else { return Vec::new() };
     let frames = installed.at(frame).into_iter().flat_map(StoppedFrame::frames);
     let guests: Vec<_> = frames.filter(|it| it.0.method.flags.has(MethodFlags::INSPECTED)).collect();
     let guest = |(index, (_, values)): (usize, &(_, &compiler::ir::FrameValues))| {
@@ -98,7 +104,7 @@ pub(crate) fn frame_at<'s>(env: &mut Env<'s>, id: i64, target: Handle, writable:
         let guests = if frame.sp as i64 == position >> 16 { guest_frames_in(frame) } else { Vec::new() };
         let found = guests.into_iter().find(|guest| guest.position() == position);
         let is_wanted = found.is_some() && writable && id & VIRTUAL != 0;
-        if let Some(code) = Deoptimizable::of(frame)
+        if let Some(code) = runtime_code(frame).and_then(Deoptimizable::find)
             && let Some(owner) = code.owner::<Specialized>().filter(|owner| is_wanted || owner.borrows)
             && let Some(stopped) = code.at(frame)
         {

@@ -33,7 +33,10 @@ abstract class GobletUnit {
 
     abstract Object run(Node location, Object argument);
 
-    /** The method that is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is. */
+    /**
+     * The method that is partially evaluated, with this unit as a constant. A call of invalid code runs it as it is.
+     * Stack walks know it by the {@code run} that its name starts with.
+     */
     String root() {
         return "runRoot";
     }

@@ -4,6 +4,8 @@
 //! One process runs all of a language's workloads, each in a new context. Graal's compiler is Java that must warm up
 //! itself, which would otherwise take most of the time.
 
+mod warm_up;
+
 use std::path::{Path, absolute};
 use std::process::Stdio;
 
@@ -85,7 +87,7 @@ impl Bench<'_> {
         let source = |file| at(&self.arguments.sources, file);
         let input = |file| at(&self.arguments.inputs, file);
         let files = [source("Warm.java")?, source("truffle/Algorithms.java")?, source("truffle/GraalJs.java")?];
-        let (truffle, lodash) = (input("truffle/*")?, input("lodash/lodash.js")?);
+        let (truffle, packages) = (input("truffle/*")?, input("")?);
         self.command(self.jdk.tool("javac")).args(["-cp", &truffle, "-d", "launchers"]).args(files).run()?;
 
         let program = |jars: String, main: &str| vec!["-cp".into(), format!("launchers:{jars}"), main.into()];
@@ -101,8 +103,8 @@ impl Bench<'_> {
         let graal_js = Suite {
             name: "GraalJS",
             program: program(input("graaljs/*")?, "GraalJs"),
-            arguments: vec![source("truffle/js/harness.mjs")?, lodash.clone()],
-            reference: ("`node`", vec!["node".into(), source("truffle/js/node.mjs")?, lodash]),
+            arguments: vec![source("truffle/js/harness.mjs")?, packages.clone()],
+            reference: ("`node`", vec!["node".into(), source("truffle/js/node.mjs")?, packages]),
             warm_millis: 3000,
         };
         Ok([sip, graal_js])
