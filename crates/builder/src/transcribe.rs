@@ -86,7 +86,12 @@ impl Methods<'_> {
                 (Prediction::default(), Initializer::new(InitializationPolicy::default()));
             methods.iter().for_each(|&method| analysis.add_root(method));
             analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
-            let expected = &Expectations { types: analysis.types(), profiles: None, target: target::Target::HOST };
+            let expected = &Expectations {
+                types: analysis.types(),
+                profiles: None,
+                target: target::Target::HOST,
+                is_interpreter: false,
+            };
             let oracle: &dyn Oracle = if self.as_hot { &LongLoops(expected) } else { expected };
             let transcribe = |method| Transcript::of(env, oracle, method, self.as_hot).map_err(|why| why.to_string());
             Ok(methods.into_iter().map(transcribe).collect())

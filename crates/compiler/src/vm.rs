@@ -269,6 +269,10 @@ pub trait Vm {
     fn may_speculate(&self, _method: MethodId, _bci: u16) -> bool {
         true
     }
+    /// Whether the method is not worth inlining, whatever its size.
+    fn is_slow_path(&self, _method: MethodId) -> bool {
+        false
+    }
     /// The bytes of the method's own optimized code, if it has any yet.
     fn optimized_size(&self, _method: MethodId) -> Option<u32> {
         None

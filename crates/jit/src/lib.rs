@@ -58,6 +58,7 @@ pub use report::report_statistics;
 pub use resolve::{resolve_ahead, resolve_quietly};
 pub use settings::{Mode, Settings};
 pub use statistics::Statistics;
+pub use tiers::sampling::compiling_guest;
 pub use tiers::{Profiled, Training, max_compiler_threads, stable_name};
 pub use transcript::{Transcript, with_names};
 pub use view::{Call, Handles, Objects, Oracle, View, is_trusted_final, select};

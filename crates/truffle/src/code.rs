@@ -114,7 +114,7 @@ pub(crate) fn compile(
     };
     let evaluator = Evaluator::new(env, objects, request, knowledge.refreshed());
     env.thread().enter_native();
-    let record = compiler.compile(&View::new(&evaluator, objects), root);
+    let record = jit::compiling_guest(|| compiler.compile(&View::new(&evaluator, objects), root));
     env.thread().leave_native();
     let outcome = record.and_then(|record| {
         let (arena, object) = Arena::owned_by(code.get());

@@ -30,6 +30,7 @@ mod code;
 mod constants;
 mod evaluator;
 mod hierarchy;
+pub mod host;
 mod objects;
 pub mod preinitialization;
 mod runtime;

@@ -18,6 +18,8 @@ pub(crate) struct Expectations<'a> {
     /// None in a build without training.
     pub(crate) profiles: Option<Profiled>,
     pub(crate) target: Target,
+    /// Whether the method belongs to a Truffle interpreter, and has no profile.
+    pub(crate) is_interpreter: bool,
 }
 
 impl Oracle for Expectations<'_> {
@@ -36,7 +38,12 @@ impl Oracle for Expectations<'_> {
     }
 
     fn branch_probability(&self, method: Link<Method>, bci: u16) -> Option<f32> {
-        self.profiles.as_ref()?.branch_probability(method, bci)
+        let seen = self.profiles.as_ref().and_then(|it| it.branch_probability(method, bci));
+        seen.or_else(|| self.is_interpreter.then(|| truffle::host::branch_probability(method, bci))?)
+    }
+
+    fn is_slow_path(&self, method: Link<Method>) -> bool {
+        self.is_interpreter && truffle::host::is_slow_path(method)
     }
 
     fn switch_probabilities(&self, method: Link<Method>, bci: u16) -> Option<Vec<f32>> {

@@ -12,6 +12,7 @@ mod states;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use compiler::Inlining;
 use compiler::record::Record;
 use jit::{Compiler, Profiled, Settings, Statistics, View};
 use rayon::prelude::*;
@@ -89,9 +90,14 @@ fn in_parallel(
     let compile = |&method: &Link<Method>| {
         let _entered = isolate.enter();
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
-        let oracle = Expectations { types, profiles: hot.map(|_| Profiled::default()), target: settings.image_target };
         let is_hot = hot.is_some_and(|hot| hot.contains(&method));
+        let is_interpreter = !is_hot && truffle::host::is_interpreter(method);
+        let profiles = hot.map(|_| Profiled::default());
+        let oracle = Expectations { types, profiles, target: settings.image_target, is_interpreter };
         compiler.set_hot(is_hot);
+        if is_interpreter {
+            compiler.options.inlining = Inlining::INTERPRETER;
+        }
         compiler.options.states = states.of(method);
         let record = compiler.compile(&View::frozen(&oracle), method);
         progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());

@@ -64,6 +64,16 @@ impl Inlining {
         depth: 15,
         recursion: 1,
     };
+    /// For the nodes of a Truffle interpreter, which are made of many small methods.
+    pub const INTERPRETER: Self = Self {
+        size: 60,
+        usual_size: 100,
+        loop_size: 100,
+        late_size: 35,
+        graph_size: 1000,
+        depth: 10,
+        ..Self::AHEAD_OF_TIME
+    };
     /// For speculative code, which leaves out what never ran and knows how large its callees have turned out.
     pub const SPECULATIVE: Self = Self { usual_size: 200, late_size: 35, ..Self::HOT };
 }
@@ -120,7 +130,9 @@ impl Parser<'_, '_> {
         if size > limit || map.cfg.is_irreducible || map.blocks[Graph::ENTRY].is_doomed {
             return false;
         }
-        is_forced || size <= policy.trivial_size || self.has_room_for(Candidate { frequency, size })
+        is_forced
+            || size <= policy.trivial_size
+            || !self.b.vm.is_slow_path(method) && self.has_room_for(Candidate { frequency, size })
     }
 
     fn has_room_for(&mut self, call: Candidate) -> bool {

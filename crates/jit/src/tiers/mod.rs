@@ -18,7 +18,7 @@ pub(crate) mod training;
 mod worker;
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -110,6 +110,7 @@ struct State {
     work: Condvar,
     finished: Condvar,
     has_worker: AtomicBool,
+    guest_compilations: AtomicU32,
     profiles: LinkTable<Mutex<profile::Profiles>>,
     /// While a profile is recorded: the resources that loaders have searched for.
     resources: Mutex<BTreeSet<String>>,

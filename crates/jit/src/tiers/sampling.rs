@@ -12,13 +12,16 @@ use vm::{Env, Link, Method, world};
 
 use super::code::{Tier, Unit};
 use super::profile::profiles;
-use super::{Tiers, tiers, worker};
+use super::{Tiers, state, tiers, worker};
 use crate::code_cache::is_in_image;
 use crate::{Deoptimizable, StoppedFrame, deoptimization, select};
 
 const INTERVAL: Duration = Duration::from_millis(1);
 /// A program that is waiting is looked at ever more seldom.
 const IDLE_INTERVAL: Duration = Duration::from_millis(250);
+/// Samples are this much rarer while guest code is compiled: that needs the processor, and takes the work away from
+/// most of the interpreter.
+const BESIDE_GUEST: u32 = 16;
 /// The samples after which a method has cost about as much as compiling it twice will.
 const HOT_SAMPLES: u32 = 6;
 /// Those after which a frame that runs on has cost as much as interpreting it will, until code for its loop is ready.
@@ -43,6 +46,14 @@ pub(super) fn start_later(env: &Env) {
     }
 }
 
+/// Runs a compilation of guest code.
+pub fn compiling_guest<T>(compile: impl FnOnce() -> T) -> T {
+    state().guest_compilations.fetch_add(1, Relaxed);
+    let result = compile();
+    state().guest_compilations.fetch_sub(1, Relaxed);
+    result
+}
+
 #[derive(Default)]
 pub(super) struct Sampler {
     idle_rounds: u32,
@@ -50,7 +61,8 @@ pub(super) struct Sampler {
 
 impl Sampler {
     pub(super) fn interval(&self) -> Duration {
-        INTERVAL.saturating_mul(1 + self.idle_rounds).min(IDLE_INTERVAL)
+        let slowdown = if state().guest_compilations.load(Relaxed) > 0 { BESIDE_GUEST } else { 1 };
+        INTERVAL.saturating_mul(slowdown + self.idle_rounds).min(IDLE_INTERVAL)
     }
 
     pub(super) fn request_samples(&mut self) {

@@ -74,6 +74,11 @@ pub trait Oracle {
         true
     }
 
+    /// Whether the method is not worth inlining, whatever its size.
+    fn is_slow_path(&self, _method: Link<Method>) -> bool {
+        false
+    }
+
     /// Whether code may hold a reference to the object.
     fn can_embed(&self, _object: ObjRef) -> bool {
         true
@@ -376,6 +381,10 @@ impl Vm for View<'_> {
 
     fn may_speculate(&self, method: MethodId, bci: u16) -> bool {
         self.oracle.may_speculate(method.link(), bci)
+    }
+
+    fn is_slow_path(&self, method: MethodId) -> bool {
+        self.oracle.is_slow_path(method.link())
     }
 
     fn optimized_size(&self, method: MethodId) -> Option<u32> {

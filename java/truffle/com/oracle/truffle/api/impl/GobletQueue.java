@@ -29,6 +29,11 @@ final class GobletQueue {
         units.addFirst(unit);
     }
 
+    /** A call runs only a part of a large function, and code that was dropped is likely to be dropped again. */
+    private static float cost(GobletUnit unit) {
+        return (float) Math.sqrt(unit.function().splitting.nodes + 10) * (1 + unit.compilations);
+    }
+
     GobletUnit take() {
         long now = System.nanoTime();
         if (now - lastLook >= LOOK_NANOS * units.size()) {
@@ -37,7 +42,7 @@ final class GobletQueue {
             lastLook = now;
             for (GobletUnit unit : units) {
                 float work = unit.work();
-                unit.urgency = kept * unit.urgency + Math.max(0, work - unit.lastWork);
+                unit.urgency = kept * unit.urgency + Math.max(0, work - unit.lastWork) / cost(unit);
                 unit.lastWork = work;
             }
             units.sort((one, other) -> Float.compare(one.urgency, other.urgency));
