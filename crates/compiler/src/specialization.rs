@@ -36,6 +36,9 @@ pub enum Explosion {
     /// One copy for each set of constants in the locals. So a bytecode interpreter's loop becomes the guest's control
     /// flow.
     Merge,
+    /// As `Merge` if the call is in such a loop, and that goes on separately for each constant that the method returns.
+    /// Such is the handler of a guest's branch.
+    InCaller,
 }
 
 /// Each variant's comment starts with the arguments.

@@ -18,6 +18,8 @@
 //!   has a snapshot at each call.
 //! - Methods marked `@AtCompileTime` are called by the compiler. So policy stays in Java, and an assumption knows its
 //!   dependent before it is folded.
+//! - A call between compiled functions whose argument types have been stable passes them in registers, to the callee's
+//!   *typed* entry. Any other call passes an array of boxes.
 //! - A loop that is entered on the stack *borrows* its frame: it keeps the slots in registers and writes them back when
 //!   it ends or deoptimizes.
 //! - Code lives in an arena that its `GobletCode` owns, so a closed context's code and trees are collected.

@@ -27,6 +27,9 @@ pub(crate) fn of(method: Link<Method>) -> Treatment {
             Some(b"CompilerDirectives$TruffleBoundary") => return Treatment::Boundary,
             Some(b"impl/GobletVm$AtCompileTime") => return Treatment::Directive(Evaluate),
             Some(b"nodes/ExplodeLoop") => treatment = Treatment::Inline(Some(explosion(annotation.enum_name("kind")))),
+            Some(b"CompilerDirectives$EarlyInline") if treatment == Treatment::Inline(None) => {
+                treatment = Treatment::Inline(Some(Explosion::InCaller));
+            }
             _ => {}
         }
     }

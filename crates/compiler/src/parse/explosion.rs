@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use classfile::Bci;
+use classfile::opcode::{IRETURN, LRETURN};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
@@ -103,16 +105,68 @@ impl Parser<'_, '_> {
         let headers = || levels.iter().map(|level| self.map.cfg.loops[level.id].header);
         let is_key = |local: usize| headers().any(|header| self.map.live.contains(header.index(), local));
         let keys: Vec<_> = self.live_locals(block).enumerate().filter(|it| is_key(it.1)).map(|it| it.0).collect();
+        let edges = std::mem::take(&mut self.targets[block.index()].pending);
+        let mut groups = self.group_by_constants(edges, &keys);
+        self.targets[block.index()].pending = groups.next().unwrap_or_default();
+        self.level().parted.extend(groups.map(|edges| (block, edges)));
+    }
+
+    /// Parses a block that only returns what its edges bring, as after `a ? b : c`, once for each constant. Returns
+    /// whether this is one.
+    pub(super) fn parse_parted_return(&mut self, block: Block) -> Result<bool, Bailout> {
+        let first = self.info.code.get(self.map.blocks[block].start.index());
+        if !(self.parts_returns && self.map.blocks[block].is_code() && matches!(first, Some(&(IRETURN | LRETURN)))) {
+            return Ok(false);
+        }
+        let edges = std::mem::take(&mut self.targets[block.index()].pending);
+        for edges in self.group_by_constants(edges, &[self.live_locals(block).count()]) {
+            self.targets[block.index()].pending = edges;
+            self.parse_block(block)?;
+        }
+        Ok(true)
+    }
+
+    /// Groups the edges whose values at these indexes are the same constants.
+    fn group_by_constants(&self, edges: Label, keys: &[usize]) -> impl Iterator<Item = Label> + use<> {
         let mut groups: Vec<(Vec<Option<Constant>>, Label)> = Vec::new();
-        for (from, values) in std::mem::take(&mut self.targets[block.index()].pending).into_edges() {
+        for (from, values) in edges.into_edges() {
             let key: Vec<_> = keys.iter().map(|&index| self.b.graph.as_constant(values[index])).collect();
             let index = groups.iter().position(|group| group.0 == key).unwrap_or(groups.len());
             groups.resize_with(groups.len().max(index + 1), || (key.clone(), Label::default()));
             groups[index].1.push(from, values);
         }
-        let mut groups = groups.into_iter().map(|group| group.1);
-        self.targets[block.index()].pending = groups.next().unwrap_or_default();
-        self.level().parted.extend(groups.map(|edges| (block, edges)));
+        groups.into_iter().map(|group| group.1)
+    }
+
+    /// Whether the current instruction is in a loop that is copied by its constants, or in a part of one.
+    pub(super) fn is_in_merged_loop(&self) -> bool {
+        self.parts_returns
+            || self.exploder.as_ref().is_some_and(|it| it.kind == Explosion::Merge && !it.levels.is_empty())
+    }
+
+    /// Leaves the returns of one constant, and hands those of the others to the caller.
+    pub(super) fn part_returns(&mut self) {
+        if self.parts_returns && !self.info.descriptor.ends_with(b")V") {
+            let returns = std::mem::take(&mut self.returns);
+            let mut groups = self.group_by_constants(returns, &[0]);
+            self.returns = groups.next().unwrap_or_default();
+            self.unit.parted_returns.extend(groups);
+        }
+    }
+
+    /// After a call: parses the rest of the block, from `next` on, for each group of returns that was kept apart.
+    pub(super) fn follow_parted_returns(&mut self, next: Bci) -> Result<(), Bailout> {
+        for returns in std::mem::take(&mut self.unit.parted_returns) {
+            let open = self.b.suspend();
+            let frame = (self.locals.clone(), self.stack.clone(), self.locks.clone());
+            self.stack.pop();
+            self.stack.extend(self.b.bind(returns).unwrap_or_default());
+            self.bci = next;
+            self.parse_current()?;
+            (self.locals, self.stack, self.locks) = frame;
+            self.b.resume(open);
+        }
+        Ok(())
     }
 
     /// Takes an edge that leaves the current copy. Returns whether this is one.

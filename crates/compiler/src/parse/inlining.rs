@@ -9,6 +9,7 @@ use super::priorities::Candidate;
 use super::speculation::Waiting;
 use crate::ir::{Constant, Exit, Graph, Op, Stamp, Value};
 use crate::plugins::vector;
+use crate::specialization::Explosion;
 use crate::vm::{MethodId, MethodInfo};
 use crate::{Bailout, States};
 
@@ -184,15 +185,20 @@ impl Parser<'_, '_> {
         method: MethodId,
         map: Arc<BlockMap>,
         args: &[Value],
-        exploder: Option<Exploder>,
+        explosion: Option<Explosion>,
     ) -> Result<Option<Value>, Bailout> {
         self.attach_states();
         let (position, code) = ((self.method, self.block, self.bci), (&*self.map, self.info.code));
         let waiting = Waiting::new(position, code, [&self.locals, &self.stack, &self.locks], self.waiting_caller);
         let loops = self.unit.options.states == States::InLoops && self.is_in_loop();
+        let (exploder, parts_returns) = match explosion {
+            Some(Explosion::InCaller) if self.is_in_merged_loop() => (Some(Exploder::new(Explosion::Merge)), true),
+            Some(Explosion::InCaller) | None => (None, false),
+            Some(explosion) => (Some(Exploder::new(explosion)), false),
+        };
         let mut parser = Parser::new(self.b, self.unit, method, map, args, self.depth + 1);
         parser.waiting_caller = Some(&waiting);
-        (parser.exploder, parser.caller_loops) = (exploder, loops);
+        (parser.exploder, parser.parts_returns, parser.caller_loops) = (exploder, parts_returns, loops);
         parser.run()
     }
 

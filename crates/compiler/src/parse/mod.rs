@@ -73,6 +73,8 @@ struct Unit<'a> {
     steps: usize,
     /// The methods that it is in, outermost first, each with a hash of its constant arguments.
     specialized_calls: Vec<(MethodId, u64)>,
+    /// The further returns of the call that was just parsed: see [`Parser::parts_returns`].
+    parted_returns: Vec<Label>,
 }
 
 impl Unit<'_> {
@@ -129,6 +131,7 @@ fn parse_once(
         probabilities,
         steps: 0,
         specialized_calls: Vec::new(),
+        parted_returns: Vec::new(),
     };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
@@ -236,6 +239,8 @@ struct Parser<'p, 'a> {
     /// In specialized code: the exceptions of the current instruction that come from a `throw` in the graph.
     passing: Label,
     exploder: Option<Exploder>,
+    /// Whether the caller goes on separately for each constant that this method returns.
+    parts_returns: bool,
 
     block: Block,
     bci: Bci,
@@ -287,6 +292,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             unwinds: Label::default(),
             passing: Label::default(),
             exploder: None,
+            parts_returns: false,
             block: Graph::ENTRY,
             bci: Bci(0),
             locals,
@@ -335,6 +341,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         (self.b.thrown, self.b.state, self.b.catching) = (thrown, self.caller, self.caller_catches);
         self.b.wants_values = wants_values;
+        self.part_returns();
         Ok(self.b.bind(self.returns).and_then(|result| result.first().copied()))
     }
 
@@ -346,6 +353,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                 self.part_edges(block);
                 match self.map.cfg.loop_headed_by(block).filter(|_| self.exploder.is_some()) {
                     Some(id) => self.explode(id)?,
+                    None if self.parse_parted_return(block)? => {}
                     None => self.parse_block(block)?,
                 }
             }
@@ -537,6 +545,7 @@ impl<'p, 'a> Parser<'p, 'a> {
                     self.parse_instruction(instruction, next)?;
                     self.has_effects |= self.b.effects != effects;
                     self.route_exceptions()?;
+                    self.follow_parted_returns(next)?;
                     self.bci = next;
                 }
                 self.go_on(self.map.block_at(end))

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use super::blocks::Role;
-use super::explosion::Exploder;
 use crate::ir::{Block, Condition, Graph, Reason, State, Value};
 use crate::plugins::{self, Call};
 use crate::specialization::{Directive, Explosion, Specialization, Treatment};
@@ -218,7 +217,7 @@ impl Parser<'_, '_> {
         let b = &mut *self.b;
         let (thrown, failed) = (std::mem::take(&mut b.thrown), std::mem::take(&mut b.failed));
         let guarding = b.guarding;
-        let result = self.parse_callee(call.method, map, call.args, explosion.map(Exploder::new))?;
+        let result = self.parse_callee(call.method, map, call.args, explosion)?;
         self.unit.specialized_calls.pop();
         let b = &mut *self.b;
         self.passing.append(&mut b.thrown);

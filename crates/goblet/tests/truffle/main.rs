@@ -137,6 +137,17 @@ fn every_release_compiles() {
 }
 
 #[test]
+fn handlers_are_part_of_their_interpreters_loop() {
+    let (folder, jars) = (tempfile::tempdir().unwrap(), jars("truffle-25.1.3"));
+    let mut javac = Command::new(JDK.tool("javac"));
+    javac.args(["-Xlint:all", "-Werror", "-d"]).arg(folder.path()).arg("-cp").arg(joined(&jars));
+    succeed(javac.arg(checkout().join("crates/goblet/tests/truffle/newer/Handlers.java")));
+    let path = joined([folder.path().to_owned()].into_iter().chain(jars));
+    let printed = succeed(goblet("run").args([AT_ONCE, "-XX:+VerifyCompiler", "-cp"]).arg(path).arg("Handlers"));
+    assert_eq!(printed, ("846 true\n".into(), String::new()));
+}
+
+#[test]
 fn a_release_that_does_not_fit_is_interpreted_with_one_warning() {
     let folder = tempfile::tempdir().unwrap();
     let path = plain_with(folder.path(), jars("truffle-24.1.2"));
