@@ -32,7 +32,8 @@ public final class GraalJs {
         ProxyObject host = ProxyObject.fromMap(Map.of(
                 "read", (ProxyExecutable) path -> read(Path.of(args[1], path[0].asString())),
                 "clockMicros", (ProxyExecutable) _ -> System.nanoTime() / 1e3,
-                "cpuMicros", (ProxyExecutable) _ -> ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1e3));
+                "cpuMicros", (ProxyExecutable) _ ->
+                        ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() / 1e3));
         Object[] durations = Arrays.stream(args).skip(3).map(Integer::valueOf).toArray();
 
         String[] names = args[2].equals("all")

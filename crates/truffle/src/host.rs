@@ -1,6 +1,6 @@
-//! Host inlining: what Truffle's conventions tell about an interpreter that is compiled as ordinary Java, with no profile.
+//! Host inlining: what Truffle's conventions tell about an interpreter that is compiled as Java, with no profile.
 //!
-//! The code that partial evaluation would keep is the interpreter's fast path. So that is inlined, and the rest is rare.
+//! The code that partial evaluation would keep is the interpreter's fast path. That is inlined, and the rest is rare.
 
 use classfile::bytecode::{self, InvokeKind};
 use classfile::{Bci, Instruction};
@@ -38,8 +38,9 @@ pub fn branch_probability(method: Link<Method>, bci: u16) -> Option<f32> {
             goes_on.then(|| bytecode::decode(&method.code, *next).ok())?
         });
         steps.take(LOOKAHEAD).any(|(instruction, _)| {
-            matches!(instruction, Instruction::Invoke(InvokeKind::Static, index)
-                if matches!(method.constants.constant(index), Constant::Method(it) if it.name.starts_with(b"transferToInterpreter")))
+            let Instruction::Invoke(InvokeKind::Static, index) = instruction else { return false };
+            let callee = method.constants.constant(index);
+            matches!(callee, Constant::Method(it) if it.name.starts_with(b"transferToInterpreter"))
         })
     };
     match (transfers(branch.targets().next()?), transfers(next)) {

@@ -1,4 +1,4 @@
-//! Truffle's part in initializing a context during a build. Its entry points are private, and made for GraalVM's builder.
+//! Truffle's part in initializing a context during a build. Its entry points are private ones for GraalVM's builder.
 
 use std::path::Path;
 

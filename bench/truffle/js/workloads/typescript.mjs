@@ -30,7 +30,7 @@ total([new Circle("2")]);
 export function typescript(host) {
   const module = { exports: {} };
   new Function("module", "exports", host.read("typescript/lib/typescript.js"))(module, module.exports);
-  // biome-ignore lint/suspicious/noExplicitAny: the linter's own release of TypeScript has another API.
+  // The linter's own release of TypeScript has another API.
   const ts = /** @type {any} */ (module.exports);
   const files = new Map([["main.ts", PROGRAM]]);
   /** @param {string} name */

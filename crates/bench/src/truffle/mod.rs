@@ -1,5 +1,5 @@
-//! Warm speed of two Truffle languages: Sip beside the same algorithms in Java, and GraalJS beside `node`. The launchers
-//! in `bench/truffle` do the repeating and the timing.
+//! Warm speed of two Truffle languages: Sip beside the same algorithms in Java, and GraalJS beside `node`. The
+//! launchers in `bench/truffle` do the repeating and the timing.
 //!
 //! One process runs all of a language's workloads, each in a new context. Graal's compiler is Java that must warm up
 //! itself, which would otherwise take most of the time.

@@ -57,8 +57,8 @@ pub fn invalidate(env: &mut Env, code: &[Link<CompiledMethod>]) {
     chosen.values().for_each(|code| code.is_valid.store(false, Relaxed));
 }
 
-/// Has the frames deoptimized that run the chosen code now, on the chosen threads and on those that are frozen. The code
-/// must have been compiled for that, and stays valid.
+/// Has the frames deoptimized that run the chosen code now, on the chosen threads and on those that are frozen. The
+/// code must have been compiled for that, and stays valid.
 pub fn deoptimize_frames(env: &mut Env, is_chosen: impl Fn(&Deoptimizable) -> bool, on: Threads) {
     mark(env, choose(is_chosen), Extent::AllFrames, on, |_, _| {});
 }

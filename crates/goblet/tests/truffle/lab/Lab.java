@@ -48,8 +48,8 @@ public final class Lab {
 
     public static void main(String[] only) throws ReflectiveOperationException {
         equal("goblet", Truffle.getRuntime().getName());
-        for (Class<?> tests : List.of(Graphs.class, Loops.class, Calls.class, Bytecodes.class, Memory.class, Profiles.class,
-                Limits.class)) {
+        for (Class<?> tests : List.of(Graphs.class, Loops.class, Calls.class, Bytecodes.class, Memory.class,
+                Profiles.class, Limits.class)) {
             for (Method test : Arrays.stream(tests.getDeclaredMethods()).sorted(Comparator.comparing(Method::getName)).toList()) {
                 if (Modifier.isPublic(test.getModifiers()) && (only.length == 0 || test.getName().equals(only[0]))) {
                     start();

@@ -140,7 +140,8 @@ final class Limits {
         List<Object> found = new java.util.concurrent.CopyOnWriteArrayList<>();
         List<Context> contexts = List.of(Lab.context, Context.create("lab"));
         contexts.getLast().initialize("lab");
-        List<Thread> threads = IntStream.range(0, 300).mapToObj(index -> new Thread(() -> inContext(contexts.get(index % 3 % 2), () -> {
+        List<Thread> threads = IntStream.range(0, 300)
+                .mapToObj(index -> new Thread(() -> inContext(contexts.get(index % 3 % 2), () -> {
             Object own = Lab.Language.ENV.get(null);
             entered.countDown();
             await(entered);
@@ -194,7 +195,8 @@ final class Limits {
     @TruffleBoundary
     private static void submit(List<Future<Void>> submitted, Thread[] threads) {
         if (threads.length > 0) {
-            submitted.add(((TruffleLanguage.Env) Lab.Language.ENV.get(null)).submitThreadLocal(threads, new ThreadLocalAction(true, false) {
+            TruffleLanguage.Env env = (TruffleLanguage.Env) Lab.Language.ENV.get(null);
+            submitted.add(env.submitThreadLocal(threads, new ThreadLocalAction(true, false) {
                 @Override
                 protected void perform(Access access) {}
             }));
@@ -292,7 +294,8 @@ final class Limits {
         equal(List.of(true), tiers(50_000, "Mode", "latency"));
         equal(List.of(), tiers(99, "FirstTierCompilationThreshold", "100"));
         equal(List.of(true), tiers(250, "FirstTierCompilationThreshold", "100", "LastTierCompilationThreshold", "200"));
-        equal(List.of(true, false), tiers(350, "FirstTierCompilationThreshold", "100", "LastTierCompilationThreshold", "200"));
+        equal(List.of(true, false),
+                tiers(350, "FirstTierCompilationThreshold", "100", "LastTierCompilationThreshold", "200"));
         equal(List.of(false), tiers(50, "FirstTierCompilationThreshold", "100", "MultiTier", "false"));
     }
 }

@@ -77,7 +77,8 @@ final class Profiles {
 
     public static void aCallThatIsNotInlinedPassesNoArrayAndNoBoxes() {
         Lab.start("Inlining", "false");
-        CallTarget callee = guest("callee", it -> (int) it[0] + (long) it[2] * (double) it[3] + ((String) it[1]).length());
+        CallTarget callee = guest("callee",
+                it -> (int) it[0] + (long) it[2] * (double) it[3] + ((String) it[1]).length());
         CallTarget caller = caller(callee, it -> new Object[] {(int) it[0] + 1000, "text", 3000L, (int) it[0] * 0.5});
         warmBoth(caller, true, 1);
         equal(false, caller.call(-1));
@@ -98,7 +99,8 @@ final class Profiles {
             warmBoth(first, value, value, 1);
         }
         warmBoth(first, 'c', 'c');
-        CallTarget chosen = caller(guest("callee", it -> (int) it[0] == 0 ? null : (int) it[0] > 0 ? it[0] : "below"), it -> it);
+        CallTarget chosen = caller(
+                guest("callee", it -> (int) it[0] == 0 ? null : (int) it[0] > 0 ? it[0] : "below"), it -> it);
         warmBoth(chosen, 5000, 5000);
         equal("below", chosen.call(-1));
         warmBoth(chosen, null, 0);

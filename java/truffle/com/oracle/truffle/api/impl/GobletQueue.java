@@ -5,7 +5,7 @@ import java.util.List;
 
 /** The units that wait for a compiler, by how much they have run of late. Its users hold its lock. */
 final class GobletQueue {
-    /** How long work counts. A backlog that has lasted long is that of a large program, whose phases come round again. */
+    /** How long work counts. A long backlog is that of a large program, whose phases come round again. */
     private static final float MIN_MEMORY_NANOS = 20e6f;
     private static final float MEMORY_SHARE = 1f / 4;
     /** The time between two looks at all units is at least this for each, since the units lie all over the heap. */
