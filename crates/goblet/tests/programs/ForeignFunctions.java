@@ -50,6 +50,10 @@ public class ForeignFunctions {
             int closed = (int) c("close", FunctionDescriptor.of(JAVA_INT, JAVA_INT), Linker.Option.captureCallState("errno")).invokeExact(state, -1);
             System.out.println(closed + " " + state.get(JAVA_INT, 0));
 
+            int codeset = 14;
+            var encoding = (MemorySegment) c("nl_langinfo", FunctionDescriptor.of(ADDRESS, JAVA_INT)).invokeExact(codeset);
+            System.out.println("C has the user's locale: " + encoding.reinterpret(64).getString(0));
+
             byte[] array = new byte[6];
             c("memset", FunctionDescriptor.ofVoid(ADDRESS, JAVA_INT, JAVA_LONG), Linker.Option.critical(true)).invokeExact(MemorySegment.ofArray(array).asSlice(2), 7, 3L);
             System.out.println(Arrays.toString(array));

@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use super::embedded::Place;
 use super::fd::Owned;
-use super::{Fd, Pointer, SysResult, call, embedded, forwarding_library, path, static_libc};
+use super::{Fd, Pointer, SysResult, call, embedded, forwarding_library, locale, path, static_libc};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Library(*mut c_void);
@@ -42,6 +42,7 @@ impl Library {
     }
 
     fn open_with(name: &CStr, scope: c_int) -> Result<Self, String> {
+        locale::set_for_c();
         if static_libc::is_in_use() {
             return Err(static_libc::NO_LIBRARIES.to_owned());
         }

@@ -4,7 +4,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 
 pub const ASCII: &str = "ANSI_X3.4-1968";
 pub const UTF_8: &str = "UTF-8";
@@ -55,6 +55,13 @@ pub struct Locales {
     pub encoding: String,
 }
 
+/// Gives the C library the environment's locale. `java` does so at its start, so a program's C code relies on it.
+pub(super) fn set_for_c() {
+    static SET: Once = Once::new();
+    // SAFETY: no C code of the program has run yet, and glibc never frees a locale that another thread may be reading.
+    SET.call_once(|| unsafe { _ = libc::setlocale(libc::LC_ALL, c"".as_ptr()) });
+}
+
 impl Locales {
     pub fn current() -> &'static Self {
         static CURRENT: OnceLock<Locales> = OnceLock::new();
@@ -91,12 +98,12 @@ impl Locales {
 
     /// A locale that is not installed counts as `C`, and only the C library knows which are.
     fn installed() -> Self {
+        set_for_c();
         // SAFETY: runs once, during start-up, before any other thread uses the locale. Each result is a C string that
         // is copied before the next call.
         let (messages, characters, encoding) = unsafe {
             let copy = |string: *mut c_char| CStr::from_ptr(string).to_string_lossy().into_owned();
             let name = |category| copy(libc::setlocale(category, std::ptr::null()));
-            libc::setlocale(libc::LC_ALL, c"".as_ptr());
             (name(libc::LC_MESSAGES), name(libc::LC_CTYPE), copy(libc::nl_langinfo(libc::CODESET)))
         };
         // Java's `EUC-JP` has a character set that glibc's lacks.
