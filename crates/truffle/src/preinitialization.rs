@@ -7,8 +7,6 @@ use vm::{Env, Handle, Link, Loader, Result, Symbol, Value};
 
 /// Truffle reads the ids of the languages from this.
 pub const PROPERTY: &str = "polyglot.image-build-time.PreinitializeContexts";
-/// Truffle loads this at its start. An executable cannot keep it, and has its own natives for what it does later.
-pub const ATTACH_LIBRARY: &str = "libtruffleattach.so";
 
 /// The languages unpack their files into `scratch`. The context keeps their paths relative to that.
 pub fn properties(scratch: &Path) -> Vec<(String, String)> {

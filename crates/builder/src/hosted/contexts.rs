@@ -5,7 +5,7 @@
 
 use classpath::{Error, Result};
 use jdk::resume::hosting::{self, Surroundings};
-use truffle::preinitialization::{self, ATTACH_LIBRARY, PROPERTY};
+use truffle::preinitialization::{self, PROPERTY};
 use vm::bindings::system;
 use vm::{Class, Env, Link, Loader};
 
@@ -48,7 +48,8 @@ pub(crate) fn preinitialize_context(
         return Err(refuse(format!("no language has the id `{unknown}`"), &hint));
     }
     let end = |env: &mut Env| hosting::end(env).map_err(|throw| failure(env, "put the context away", throw));
-    env.scope(|env| hosting::forget_library(env, loader, ATTACH_LIBRARY))
+    // A language loads its own again when it takes the context over. Truffle's is replaced by goblet's natives.
+    env.scope(|env| hosting::forget_libraries(env, loader))
         .map_err(|throw| failure(env, "put the context away", throw))?;
     end(env)?;
     let of_library = Unfit::new(env, &|_| Choice::Force).library_classes(&initialized_before);

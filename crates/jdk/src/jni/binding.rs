@@ -7,7 +7,7 @@ use classfile::mutf8;
 use rustc_hash::FxHashMap;
 use target::host::c_abi::{Assigner, Call, Location};
 use vm::bindings::{class_loader, native_libraries};
-use vm::{Env, Kind, Link, LinkTable, Method, Result, Symbol, Value, isolate, monitor};
+use vm::{Env, Kind, Link, LinkTable, Loader, Method, Result, Symbol, Value, isolate, monitor};
 
 use super::{CType, Interface, Reference, Text, invocation, perform, status, table};
 use crate::foreign::crossing::{end_excursion, from_c, is_float, run_c};
@@ -46,6 +46,12 @@ fn bind(method: Link<Method>, function: Option<usize>) {
         Some(function) => bindings.insert(method, function),
         None => bindings.remove(&method),
     };
+}
+
+pub(crate) fn unbind_natives(loader: Link<Loader>) {
+    let Some(bindings) = isolate().existing_state::<Bindings>() else { return };
+    let methods: Vec<_> = bindings.0.read().unwrap().keys().copied().filter(|it| it.holder.loader == loader).collect();
+    methods.into_iter().for_each(|method| bind(method, None));
 }
 
 fn bound(method: Link<Method>) -> Option<usize> {

@@ -25,7 +25,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 pub use self::binding::set_native_prefixes;
-pub(crate) use binding::{call_foreign, call_in, end_call, env_address, on_load, on_unload};
+pub(crate) use binding::{call_foreign, call_in, end_call, env_address, on_load, on_unload, unbind_natives};
 pub(crate) use utilities::utilities;
 use vm::{Direction, Env, Handle, Kind, Persistent, Result, Value};
 

@@ -3,8 +3,6 @@
 //!
 //! That code sees the build's machine. When it is done, what it left with the class library is taken out again.
 
-use std::path::Path;
-
 use heap::Collector;
 use vm::bindings::{
     Object, StaticField, application_shutdown_hooks, buffer, buffer_cleaner, class_loader, collection,
@@ -35,17 +33,16 @@ pub fn end(env: &mut Env) -> Result<()> {
     suspend::reset(env)
 }
 
-/// Takes a library out of those that `loader` has loaded. Nothing may call its functions any more.
-pub fn forget_library(env: &mut Env, loader: Link<Loader>, file_name: &str) -> Result<()> {
+/// Takes out the C libraries that `loader` has loaded. Their natives work again once the executable loads them anew.
+pub fn forget_libraries(env: &mut Env, loader: Link<Loader>) -> Result<()> {
+    crate::jni::unbind_natives(loader);
     let libraries = loader.object.get().and_then(|loader| class_loader::LIBRARIES.get(env, env.handle(loader)));
     let Some(libraries) = libraries.and_then(|it| native_libraries::LIBRARIES.get(env, it)) else { return Ok(()) };
     let paths = keys(env, libraries)?;
     for path in (0..paths.length()).filter_map(|index| env.element(paths, index)).collect::<Vec<_>>() {
-        if Path::new(&env.string(path)).ends_with(file_name) {
-            map::REMOVE.call(env, libraries, &[path.into()])?;
-            let names = native_libraries::LOADED_NAMES.get(env).expect("a library was loaded");
-            collection::REMOVE.call(env, names, &[path.into()])?;
-        }
+        map::REMOVE.call(env, libraries, &[path.into()])?;
+        let names = native_libraries::LOADED_NAMES.get(env).expect("a library was loaded");
+        collection::REMOVE.call(env, names, &[path.into()])?;
     }
     Ok(())
 }
