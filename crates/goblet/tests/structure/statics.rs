@@ -17,6 +17,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
         &[
             "heap/machine: QUOTA LIMIT",
             "jdk/locale: CURRENT",
+            "jdk/locale: SET",
             "jdk/platform: LOCALES",
             "jdk/procfs: BOOT_TIME",
             "jdk/trust: NAMED USUAL",

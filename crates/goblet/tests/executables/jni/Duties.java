@@ -142,9 +142,14 @@ public class Duties {
         System.out.println(readInPieces("xy".repeat(2_000_000)) + " " + readInPieces("x\u20ac".repeat(64)));
         collectBesideCritical();
         churnLocals(10_000);
-        long before = residentMegabytes();
-        churnLocals(1_000_000);
-        System.out.println("local references are used again: " + (residentMegabytes() - before < 4) + " " + dropsOuterLocal());
+        // A leak shows in every round, and what the VM's own threads take meanwhile only in some.
+        boolean staysFlat = false;
+        for (int round = 0; round < 3 && !staysFlat; round++) {
+            long before = residentMegabytes();
+            churnLocals(1_000_000);
+            staysFlat = residentMegabytes() - before < 4;
+        }
+        System.out.println("local references are used again: " + staysFlat + " " + dropsOuterLocal());
 
         // On java, the stack may overflow on the way into an upcall, which ends the process.
         if (args.length > 1) {
