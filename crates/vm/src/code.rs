@@ -53,7 +53,7 @@ fn state() -> &'static CodeSpace {
     crate::isolate().state()
 }
 
-/// The stack maps that were found, each above the link to its code. Stack walks meet the same ones again.
+/// The stack maps that were found, each above the link to its code. A marked frame's entry has only the code.
 fn recent() -> &'static [AtomicU64] {
     let (first, length) = (range::address(CODE_LOOKUP_CACHE).cast(), (PROCESS_PAGE - CODE_LOOKUP_CACHE) as usize / 8);
     // SAFETY: that part of the range starts as zeros, and has no other use.
@@ -210,10 +210,13 @@ pub(crate) fn find_with_map(pc: u32) -> Option<(Link<CompiledMethod>, Option<Lin
     {
         return Some((code, Some(map)));
     }
-    let code = find(pc)?;
-    let remember =
-        |map: &Link<StackMap>| recent.store(u64::from(map.offset()) << 32 | u64::from(code.offset()), Release);
-    Some((code, code.stack_map(pc).inspect(remember)))
+    let code = known.0.filter(|code| pc.wrapping_sub(code.start + 1) < code.size).or_else(|| find(pc))?;
+    let map = code.stack_map(pc);
+    let found = u64::from(map.map_or(0, Link::offset)) << 32 | u64::from(code.offset());
+    if found != entry {
+        recent.store(found, Release);
+    }
+    Some((code, map))
 }
 
 /// While this stays the same, an address in code means what it did.
