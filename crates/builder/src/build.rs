@@ -12,10 +12,10 @@ use crate::embed::{self, Embedded, Form};
 use crate::hosted::{Hosted, Settled, preinitialize_context};
 use crate::initialize::{InitializationPolicy, Initializer};
 use crate::inventory::{self, History};
-use crate::options::{BuildOptions, Program};
+use crate::options::{BuildOptions, Packing, Program};
 use crate::progress::{Progress, Stage};
 use crate::reach::closed::{self, InImage};
-use crate::reach::{self, Trained};
+use crate::reach::{self, Guide};
 use crate::write::{self, Runtime};
 use crate::{compile, output};
 
@@ -96,22 +96,27 @@ fn build_in_vm(
     initializer.expect(&embedded.reflective_writes);
     initializer.adopt(&settled.initialized, &settled.at_run_time);
     initializer.force_named(env, main.class.loader);
-    let entry_points = reach::entry_points(env, main, sources)?;
-    let mut trained = Trained::open(training, &options.jdk, embedded)?;
-    trained.iter().for_each(|trained| trained.add_requests(&mut requests));
-    let analysis = reach::predict(env, &roots, &entry_points, &mut initializer, trained.as_mut(), progress);
+    let mut guide = Guide::new(env, main, &options.jdk, embedded, training)?;
+    guide.trained.iter().for_each(|trained| trained.add_requests(&mut requests));
+    let analysis = reach::predict(env, &roots, &mut guide, &mut initializer, progress);
     initializer.finish(main.class.loader)?;
 
     progress.stage(Stage::Compiling);
     if closed_world.is_some() {
         closed::close_class_path(env)?;
     }
-    let searched = boot::suspend(env, &roots)?;
-    let code = compile::all(&analysis, &roots, trained.as_mut(), closed_world.is_some(), &compiler, progress);
-    trained.iter().for_each(|trained| trained.finish(env));
+    let searched = boot::suspend(env)?;
+    let packing = match closed_world {
+        _ if options.symbols => Packing::Nothing,
+        None => Packing::Cold,
+        Some(_) => Packing::Most,
+    };
+    let form = compile::Form { is_closed: closed_world.is_some(), packing };
+    let code = compile::all(env, &analysis, &roots, guide.trained.as_mut(), form, &compiler, progress);
+    guide.finish(env);
 
     progress.stage(Stage::Writing);
-    let mut written = write::snapshot(env, &roots, &code, &searched, options.symbols)?;
+    let written = write::snapshot(env, &roots, &code, &searched, options.symbols, packing)?;
     let mut archive = embedded.archive;
     if closed_world.is_some() {
         let classes = options.jdk.open_image()?;
@@ -119,7 +124,6 @@ fn build_in_vm(
             InImage { classes: &written.classes, objects: &written.objects, roots: &roots, trained: &code.trained };
         let kept = closed::find_files(env, &classes, embedded, &image, &requests)?;
         archive = write::repack(&classes, embedded, &kept)?.leak();
-        image_format::packed::pack(&mut written.snapshot);
     }
     let mut settings = Settings { state, ..embedded.settings.clone() };
     settings.vm_options.extend_from_slice(&settled.vm_options);
@@ -140,8 +144,8 @@ fn build_in_vm(
         classes: written.classes.len(),
         compiled_methods: code.methods.len(),
         objects: written.objects.len(),
-        code_size: debug.map_or(size(Part::Code), |debug| debug.code.len()),
-        metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata),
+        code_size: debug.map_or(size(Part::Code) + size(Part::PackedCode), |debug| debug.code.len()),
+        metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata) + size(Part::PackedMetadata),
         heap_size: size(Part::Heap),
         archive_size: size(Part::Archive),
         file_size,

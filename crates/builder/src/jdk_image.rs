@@ -8,6 +8,7 @@ use launcher::JdkImage;
 
 use crate::cache::{self, Cache};
 use crate::initialize::{InitializationPolicy, Initializer};
+use crate::options::Packing;
 use crate::{boot, compile, reach, write};
 
 /// The properties by which the boot reads the user's files, which may change under a cached image.
@@ -86,10 +87,11 @@ fn build(jdk: &Jdk, options: Options) -> Result<Vec<u8>> {
     boot::with_vm(options, jdk.open_image()?, |env| {
         let roots = boot::rehearse_launcher(env, jdk)?;
         let mut initializer = Initializer::new(InitializationPolicy::default());
-        let analysis = reach::predict(env, &roots, &[], &mut initializer, None, &());
-        let searched = boot::suspend(env, &roots)?;
-        let code = compile::all(&analysis, &roots, None, false, &jit::Settings::default(), &());
-        let written = write::snapshot(env, &roots, &code, &searched, false)?;
+        let analysis = reach::predict(env, &roots, &mut reach::Guide::default(), &mut initializer, &());
+        let searched = boot::suspend(env)?;
+        let form = compile::Form { is_closed: false, packing: Packing::Nothing };
+        let code = compile::all(env, &analysis, &roots, None, form, &jit::Settings::default(), &());
+        let written = write::snapshot(env, &roots, &code, &searched, false, Packing::Nothing)?;
         let mut bytes = Vec::new();
         Image::new(&written.snapshot, &[], &[], &[]).write_to(&mut bytes).expect("writing to memory cannot fail");
         Ok(bytes)

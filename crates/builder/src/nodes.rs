@@ -21,6 +21,10 @@ impl Node {
         if let Self::Object(object) = self { Some(object) } else { None }
     }
 
+    pub(crate) fn block(self) -> Option<Block> {
+        if let Self::Block(block) = self { Some(block) } else { None }
+    }
+
     /// Calls `found` with what the node links or refers to.
     pub(crate) fn successors(self, mut found: impl FnMut(Node)) {
         struct Collect<F>(F);

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use classpath::{ClassPath, Include, Jar, Jdk, Result, Source};
+use image_format::packed::Packer;
+use target::Target;
 
 use crate::exclusions::Exclusions;
 use crate::requests::Requests;
@@ -40,6 +42,28 @@ pub struct BuildOptions {
     pub symbols: bool,
     /// Whether TLS trusts the authorities of the machine that the executable runs on, and not those of the JDK.
     pub system_roots: bool,
+}
+
+/// How much of an image is compressed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Packing {
+    /// For a debugger, which would stop at each fault, and for what is only cached.
+    Nothing,
+    /// What a run is not expected to touch.
+    Cold,
+    /// All that is not needed for every start.
+    Most,
+}
+
+impl Packing {
+    /// Larger pieces and higher levels compress better, but take longer to unpack and to build.
+    pub(crate) fn packer(self, target: Target, bytes: usize) -> Packer {
+        // Each piece that a run unpacks is a mapping, and Linux allows a process 65,530.
+        const MOST_PIECES: usize = 20_000;
+        let (piece_size, level) = if self == Self::Most { (32 << 10, 6) } else { (8 << 10, 3) };
+        let least = (bytes / MOST_PIECES).next_power_of_two().max(target.page_size() as usize);
+        Packer { target, piece_size: least.max(piece_size), level }
+    }
 }
 
 /// The resources that GraalVM would embed. They go in even from a folder that gives only its code.

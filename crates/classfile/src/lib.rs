@@ -31,6 +31,7 @@ mod reader;
 mod reference_map;
 pub mod renumber;
 mod stack_effect;
+pub mod streams;
 mod table;
 pub mod verify;
 

@@ -180,16 +180,24 @@ impl Jar {
 
 /// A jar of these files, stored in this order and without times.
 pub fn write_jar(files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>) -> Vec<u8> {
-    let write = || -> std::result::Result<Vec<u8>, rawzip::Error> {
-        let mut archive = ZipArchiveWriter::new(Vec::new());
+    write_stored(files).0
+}
+
+/// The same, with the place where each file's contents start.
+pub(crate) fn write_stored(
+    files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+) -> (Vec<u8>, Vec<usize>) {
+    let write = || -> std::result::Result<_, rawzip::Error> {
+        let (mut archive, mut starts) = (ZipArchiveWriter::new(Vec::new()), Vec::new());
         for (name, bytes) in files {
             let (mut entry, config) = archive.new_file(name.as_ref()).start()?;
+            starts.push(entry.stream_offset() as usize);
             let mut contents = config.wrap(&mut entry);
             contents.write_all(bytes.as_ref())?;
             let (_, descriptor) = contents.finish()?;
             entry.finish(descriptor)?;
         }
-        archive.finish()
+        Ok((archive.finish()?, starts))
     };
     write().expect("a name fits in a zip file, and writing to memory cannot fail")
 }

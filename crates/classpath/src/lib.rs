@@ -7,7 +7,7 @@
 //! - Every error has a failure, a cause and a remedy, because users see them as they are.
 //! - Opening an archive reads four words, so start-up does not grow with the number of files.
 //! - A file in the archive is a list of blocks, each stored or compressed alone. Jars are stored, so they can be
-//!   borrowed.
+//!   borrowed. Class files are split into streams before they are compressed.
 //! - The embedded `lib/modules` is an ordinary uncompressed jimage, in a file whose first block, the index, is stored.
 //!   The class library and the boot loader search that in place, and reading a class unpacks one block.
 //! - `pack_module` depends only on the module, so a build can cache its result. `add_jdk` copies the blocks of the
@@ -18,6 +18,7 @@ pub mod archive;
 mod class_path;
 mod error;
 mod folder;
+pub mod frames;
 mod jar;
 mod jdk;
 mod jimage;
@@ -38,4 +39,4 @@ pub use jimage::{JImage, ModuleDescriptor, Resource};
 pub use manifest::Manifest;
 pub use own_sources::{OwnJar, OwnSources, cache_folder};
 pub use selection::{Include, Selection, Share};
-pub use trimmed_jdk::{PACK_VERSION, PackedModule, pack_module, pack_resources};
+pub use trimmed_jdk::{OLD_RELEASES, PACK_VERSION, PackedModule, pack_module, pack_old_releases, pack_resources};

@@ -6,9 +6,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use crate::archive::{BLOCK_SIZE, Block, LARGE_BLOCK_SIZE};
 use crate::jimage::ImageWriter;
-use crate::{Archive, ArchiveWriter, Folder, JImage, Jdk, Result};
+use crate::{Archive, ArchiveWriter, Folder, JImage, Jar, Jdk, Result};
 
 /// The files of a packed module. The listing has a line `SIZE PATH` for each resource in the contents.
 const NAME: &str = "name";
@@ -22,15 +24,18 @@ const TABLE_MODULES: &[&str] = &["jdk.charsets", "jdk.localedata"];
 const DATA_FILES: &[(&str, &[&str])] = &[
     ("java.base", &["release", "conf", "lib/jrt-fs.jar", "lib/security", "lib/tzdb.dat"]),
     ("java.desktop", &["lib/psfontj2d.properties", "lib/psfont.properties.ja"]),
-    ("jdk.compiler", &["lib/ct.sym"]),
     ("jdk.jfr", &["lib/jfr"]),
 ];
 
+/// The API of earlier releases, which `jdk.compiler` reads for `--release`.
+pub const OLD_RELEASES: &str = "lib/ct.sym";
+/// A run reads far fewer classes of the other modules than of `java.base`. Blocks of this size make them a tenth smaller.
+const MEDIUM_BLOCK_SIZE: usize = 512 << 10;
 /// The build machine's passwords for its management agent.
 const JMX_PASSWORDS: &str = "jmxremote.password";
 
-/// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] returns.
-pub const PACK_VERSION: u32 = 3;
+/// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] or [`pack_old_releases`] returns.
+pub const PACK_VERSION: u32 = 4;
 
 /// Compresses one module, on all cores. The result depends only on the module's contents.
 pub fn pack_module(image: &JImage, module: &str) -> Result<Vec<u8>> {
@@ -46,27 +51,33 @@ pub fn pack_resources(image: &JImage, module: &str, mut wanted: impl FnMut(&str)
     // Neighbours by name are alike, which helps compression, and they tend to be loaded together.
     resources.sort_by(|left, right| left.0.cmp(&right.0));
 
-    let block_size = if TABLE_MODULES.contains(&module) { LARGE_BLOCK_SIZE } else { BLOCK_SIZE };
-    let (mut listing, mut contents) = (String::new(), Vec::new());
-    // Blocks end between resources where they can, so that reading a small one unpacks a single block.
-    let (mut ends, mut block_start) = (Vec::new(), 0);
-    for (path, resource) in resources {
-        let bytes = resource.bytes()?;
-        if contents.len() + bytes.len() - block_start > block_size {
-            block_start = contents.len();
-            ends.push(block_start);
-        }
-        listing += &format!("{} {path}\n", bytes.len());
-        contents.extend_from_slice(&bytes);
-    }
-    ends.push(contents.len());
-    let starts = [0].into_iter().chain(ends.iter().copied());
-    let runs = starts.zip(&ends).flat_map(|(start, &end)| contents[start..end].chunks(block_size));
+    let block_size = match module {
+        "java.base" => BLOCK_SIZE,
+        _ if TABLE_MODULES.contains(&module) => LARGE_BLOCK_SIZE,
+        _ => MEDIUM_BLOCK_SIZE,
+    };
+    let listing: String = resources.iter().map(|(path, resource)| format!("{} {path}\n", resource.size())).collect();
+    let contents = resources.iter().map(|(_, resource)| resource.bytes()).collect::<Result<Vec<_>>>()?;
 
     let mut packed = ArchiveWriter::new();
     packed.add_stored(NAME, name.as_bytes())?;
     packed.add_stored(LISTING, listing.as_bytes())?;
-    packed.add_blocks(CONTENTS, Block::compress_all(&runs.collect::<Vec<_>>()))?;
+    packed.add_blocks(CONTENTS, Block::compress_all(contents.iter().map(|it| &it[..]), block_size))?;
+    Ok(packed.to_bytes())
+}
+
+/// Compresses [`OLD_RELEASES`], as the file of that name in an archive. It has none if the JDK has none.
+pub fn pack_old_releases(jdk: &Jdk) -> Result<Vec<u8>> {
+    let (path, mut packed) = (jdk.home().join(OLD_RELEASES), ArchiveWriter::new());
+    if path.is_file() {
+        let zip = Jar::open(&path)?;
+        let mut names = zip.files();
+        // The first part of a name says which releases have this version of a class. The versions differ little.
+        names.sort_by_key(|name| name.split_once('/').map(|(_, rest)| rest));
+        let files = names.into_par_iter().map(|name| Ok((name, zip.read(name)?.unwrap_or_default())));
+        let files: Vec<_> = files.collect::<Result<_>>()?;
+        packed.add_blocks(OLD_RELEASES, Block::compress_jar(&files, MEDIUM_BLOCK_SIZE))?;
+    }
     Ok(packed.to_bytes())
 }
 

@@ -17,6 +17,10 @@ pub enum Part {
     WritableMetadata,
     /// Empty in an executable with debug information, which has a segment for it.
     Code,
+    /// What follows the writable metadata in the range, [compressed](crate::packed).
+    PackedMetadata,
+    /// The same for the code.
+    PackedCode,
     Heap,
     /// For the collector: see `heap::ObjectStartsBuilder`.
     ObjectStarts,
@@ -26,9 +30,20 @@ pub enum Part {
 }
 
 impl Part {
-    pub const ALL: [Self; 8] = {
+    pub const ALL: [Self; 10] = {
         use Part::*;
-        [Header, ReadOnlyMetadata, WritableMetadata, Code, Heap, ObjectStarts, Archive, Inventory]
+        [
+            Header,
+            ReadOnlyMetadata,
+            WritableMetadata,
+            Code,
+            PackedMetadata,
+            PackedCode,
+            Heap,
+            ObjectStarts,
+            Archive,
+            Inventory,
+        ]
     };
 
     pub fn section_name(self) -> &'static str {
@@ -37,6 +52,8 @@ impl Part {
             Self::ReadOnlyMetadata => ".goblet.rometa",
             Self::WritableMetadata => ".goblet.meta",
             Self::Code => ".goblet.text",
+            Self::PackedMetadata => ".goblet.zmeta",
+            Self::PackedCode => ".goblet.ztext",
             Self::Heap => ".goblet.heap",
             Self::ObjectStarts => ".goblet.starts",
             Self::Archive => ".goblet.archive",
@@ -61,10 +78,13 @@ pub struct Links {
     pub world: u32,
     pub main_class: u32,
     pub main_method: u32,
+    /// The numbers of pieces in [`Part::PackedMetadata`] and [`Part::PackedCode`].
+    pub metadata_pieces: u32,
+    pub code_pieces: u32,
     /// By [`Target::to_bits`].
     pub target: u16,
-    /// 1 if the metadata is [compressed](crate::packed).
-    pub is_packed: u16,
+    /// That of a piece, in KB. It is a multiple of the page size.
+    pub piece_size: u16,
 }
 
 impl Links {
@@ -108,6 +128,8 @@ pub struct Snapshot {
     pub read_only_metadata: Vec<u8>,
     pub writable_metadata: Vec<u8>,
     pub code: Vec<u8>,
+    pub packed_metadata: Vec<u8>,
+    pub packed_code: Vec<u8>,
     pub heap: Vec<u8>,
     pub object_starts: Vec<u8>,
 }
@@ -136,6 +158,8 @@ impl<'a> Image<'a> {
             Part::ReadOnlyMetadata => &self.snapshot.read_only_metadata,
             Part::WritableMetadata => &self.snapshot.writable_metadata,
             Part::Code => &self.snapshot.code,
+            Part::PackedMetadata => &self.snapshot.packed_metadata,
+            Part::PackedCode => &self.snapshot.packed_code,
             Part::Heap => &self.snapshot.heap,
             Part::ObjectStarts => &self.snapshot.object_starts,
             Part::Archive => self.archive,

@@ -55,8 +55,8 @@ impl Executable {
         let sizes = Sizes {
             file: file.len() as u64,
             runtime: code.unwrap_or(last).p_offset(LE),
-            code: code_size.map_or(size(Part::Code), |size| size as u64),
-            metadata: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata),
+            code: code_size.map_or(size(Part::Code) + size(Part::PackedCode), |size| size as u64),
+            metadata: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata) + size(Part::PackedMetadata),
             heap: size(Part::Heap),
             archive: size(Part::Archive),
             inventory: size(Part::Inventory),

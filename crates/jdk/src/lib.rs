@@ -79,4 +79,4 @@ pub use os::heap_dump::{report as report_heap_dump, write as write_heap_dump};
 pub use process::adopt;
 pub use process::signal::{QuitHandler, start_dispatcher as start_signal_dispatcher};
 pub use process::thread_dump::{ThreadDump, module_of, print_threads};
-pub use reflect::{field_of, method_of, new_array_of};
+pub use reflect::{field_of, method_of, new_array_of, new_constructor, new_field, new_method};

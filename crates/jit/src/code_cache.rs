@@ -230,9 +230,11 @@ pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {
 
 /// Makes an image's code jump to its method's current code: nothing lists the calls bound to it. The world is stopped.
 pub(crate) fn forward_image_code(old: Link<CompiledMethod>) {
-    let page = range::address(old.start - old.start % host::page_size() as u32).cast();
+    let page = range::address(old.start - old.start % host::page_size() as u32).cast::<libc::c_void>();
     let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
     let (mut cache, method) = (code_cache(), old.method());
+    // SAFETY: this is code. Reading it unpacks its page, which once it is accessible would never be.
+    unsafe { page.cast::<u8>().read_volatile() };
     // SAFETY: the page is a private mapping of the image. If it stays read-only, the old code serves its callers on.
     if unsafe { libc::mprotect(page, host::page_size(), protection) } != 0 || cache.add_callee(method).is_err() {
         return;

@@ -7,10 +7,13 @@ use std::os::fd::AsRawFd;
 use std::{io, ptr, slice};
 
 use abi::range::{CODE_START, HEAP_START, METADATA_START};
-use image_format::{Header, Links, Part, packed};
-use libc::{PROT_EXEC, PROT_READ, PROT_WRITE};
+use image_format::packed::Contents;
+use image_format::{Header, Links, Part};
+use libc::{PROT_EXEC, PROT_NONE, PROT_READ, PROT_WRITE};
 use target::Target;
 use vm::{ImageLayout, Link};
+
+use crate::packed::{Packed, Region};
 
 /// An image whose pages are mapped, read-only and private, outside the range.
 pub(crate) struct Mapped {
@@ -80,7 +83,7 @@ impl Mapped {
     pub(crate) fn make_way_for_range(&mut self) -> io::Result<()> {
         let (size, flags) = (self.code.len(), libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
         // SAFETY: the kernel picks the addresses.
-        let aside = unsafe { libc::mmap(ptr::null_mut(), size, libc::PROT_NONE, flags, -1, 0) };
+        let aside = unsafe { libc::mmap(ptr::null_mut(), size, PROT_NONE, flags, -1, 0) };
         if aside == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
@@ -119,18 +122,9 @@ impl Mapped {
         let page = self.header.links.page_size();
         let size = |part| self.header.range(part).len().next_multiple_of(page) as u32;
         let start = |part| self.start.wrapping_add(self.header.range(part).start);
-        let (metadata_end, pager) = if self.header.links.is_packed != 0 {
-            let packed = crate::packed::Packed::mount(
-                self.part(Part::ReadOnlyMetadata),
-                packed::piece_size(&self.header.links),
-            )?;
-            (packed.end(), Some(Box::new(packed) as Box<dyn vm::Pager>))
-        } else {
-            let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
-            remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (read_only + writable) as usize)?;
-            protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
-            (METADATA_START + read_only + writable, None)
-        };
+        let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
+        remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (read_only + writable) as usize)?;
+        protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
         let code_size = self.code.len().next_multiple_of(page) as u32;
         remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
         protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
@@ -144,13 +138,25 @@ impl Mapped {
         }
         heap.image_heap_bytes = size(Part::Heap);
         heap.image_object_starts = self.part(Part::ObjectStarts);
-        let Links { world, main_class, main_method, .. } = self.header.links;
+        let Links { world, main_class, main_method, metadata_pieces, code_pieces, .. } = self.header.links;
+        let piece_size = usize::from(self.header.links.piece_size) << 10;
+        let region = |start: u32, pieces: u32, contents, part| {
+            let size = pieces * piece_size as u32;
+            let hidden = if size > 0 { protect(start, size, PROT_NONE) } else { Ok(()) };
+            hidden.map(|()| Region { offsets: start..start + size, contents, packed: self.part(part) })
+        };
+        let metadata_end = METADATA_START + read_only + writable;
+        let metadata = region(metadata_end, metadata_pieces, Contents::Metadata, Part::PackedMetadata)?;
+        let code = region(CODE_START + code_size, code_pieces, Contents::Code, Part::PackedCode)?;
+        let (metadata_end, code_end) = (metadata.offsets.end, code.offsets.end);
+        let pager =
+            (metadata_pieces > 0).then(|| Box::new(Packed::new([metadata, code], piece_size, self.archive())) as _);
         // SAFETY: the writer put metadata of these types there.
         let (world, class, method) =
             unsafe { (Link::from_offset(world), Link::from_offset(main_class), Link::from_offset(main_method)) };
         let world = world.ok_or(io::ErrorKind::InvalidData)?;
         let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
-        Ok((ImageLayout { world, metadata_end, code_end: CODE_START + code_size, pager }, main))
+        Ok((ImageLayout { world, metadata_end, code_end, pager }, main))
     }
 }
 
@@ -173,7 +179,7 @@ fn remap(from: *const u8, to: *mut u8, size: usize) -> io::Result<()> {
 }
 
 fn protect(offset: u32, size: u32, protection: i32) -> io::Result<()> {
-    // SAFETY: the pages are the image's, and they only gain rights.
+    // SAFETY: the pages are the image's, and nothing uses them yet.
     match unsafe { libc::mprotect(heap::address(offset).cast(), size as usize, protection) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),

@@ -1,55 +1,71 @@
-//! Unpacks [compressed metadata](image_format::packed) a piece at a time, as a run first touches it.
+//! Unpacks [compressed metadata and code](image_format::packed) a piece at a time, as a run first touches them.
 //!
-//! Its pages start out inaccessible, and the handler of the fault fills them. So no system call may be given an address
-//! in metadata that nothing has read.
+//! Their pages start out inaccessible, and the handler of the fault fills them. So no system call may be given an
+//! address in them that nothing has read.
+
 #![expect(unsafe_code, reason = "maps memory")]
 
 use std::io;
+use std::ops::Range;
 use std::sync::Mutex;
 
-use abi::range::METADATA_START;
-use classpath::Archive;
-use image_format::packed::FILE;
-use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_POPULATE, MAP_PRIVATE, PROT_NONE, PROT_READ, PROT_WRITE};
+use image_format::packed::{Contents, Unpacker};
+use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_POPULATE, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
+
+/// So many threads never fault on one piece at once. Beyond it, the fault has another cause, and would come for ever.
+const MAX_FAULTS: u32 = 1 << 20;
+
+/// After how many pieces the compressed bytes stop counting as resident.
+const RELEASE_PERIOD: usize = 64;
+
+/// Some pages of the range, and what fills them.
+pub(crate) struct Region {
+    pub(crate) offsets: Range<u32>,
+    pub(crate) contents: Contents,
+    pub(crate) packed: &'static [u8],
+}
 
 pub(crate) struct Packed {
-    archive: Archive<'static>,
+    regions: [Region; 2],
     piece_size: usize,
-    size: usize,
-    /// Nothing touches metadata while it holds this.
-    is_unpacked: Mutex<Vec<bool>>,
+    /// A run that unpacks much also reads much of this, and all that it reads it copies.
+    archive: &'static [u8],
+    /// Nothing touches the regions while it holds this. A run that needs no piece allocates none of it.
+    state: Mutex<Option<State>>,
+}
+
+struct State {
+    unpacker: Unpacker,
+    /// By region and piece.
+    faults: [Vec<u32>; 2],
+    unpacked: usize,
 }
 
 impl Packed {
-    /// Makes the metadata of the current range inaccessible, to be served from `bytes`.
-    pub(crate) fn mount(bytes: &'static [u8], piece_size: usize) -> io::Result<Self> {
-        let archive = Archive::new(bytes).ok_or(io::ErrorKind::InvalidData)?;
-        let size = archive.file(FILE).ok_or(io::ErrorKind::InvalidData)?.size() as usize;
-        // SAFETY: the range is reserved, and holds no metadata yet.
-        if unsafe { libc::mprotect(heap::address(METADATA_START).cast(), size, PROT_NONE) } != 0 {
-            return Err(io::Error::last_os_error());
-        }
-        Ok(Self { archive, piece_size, size, is_unpacked: Mutex::new(vec![false; size / piece_size]) })
-    }
-
-    /// The offset in the range where the metadata ends.
-    pub(crate) fn end(&self) -> u32 {
-        METADATA_START + self.size as u32
+    /// The regions must be inaccessible.
+    pub(crate) fn new(regions: [Region; 2], piece_size: usize, archive: &'static [u8]) -> Self {
+        Self { regions, piece_size, archive, state: Mutex::new(None) }
     }
 
     /// The piece is filled elsewhere and then moved, so that no other thread sees a part of it.
-    fn unpack(&self, offset: usize) -> io::Result<()> {
-        let file = self.archive.file(FILE).ok_or(io::ErrorKind::InvalidData)?;
-        let size = self.piece_size;
-        let (access, flags) = (PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
+    fn unpack(&self, unpacker: &mut Unpacker, region: &Region, index: usize) -> io::Result<()> {
+        let (size, flags) = (self.piece_size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
+        let place = heap::address(region.offsets.start + (index * size) as u32);
         // SAFETY: the new mapping is ours alone, and the one that it replaces was never accessible.
         unsafe {
-            let piece = libc::mmap(std::ptr::null_mut(), size, access, flags, -1, 0);
+            let piece = libc::mmap(std::ptr::null_mut(), size, PROT_READ | PROT_WRITE, flags, -1, 0);
             if piece == MAP_FAILED {
                 return Err(io::Error::last_os_error());
             }
-            file.read_at(offset as u64, std::slice::from_raw_parts_mut(piece.cast(), size))?;
-            let place = heap::address(METADATA_START + offset as u32);
+            let bytes = std::slice::from_raw_parts_mut(piece.cast(), size);
+            let unpacked = unpacker.unpack(region.packed, region.contents, index, bytes);
+            unpacked.ok_or_else(|| io::Error::other("it is damaged; download or build it again"))?;
+            if region.contents == Contents::Code {
+                target::host::flush_instructions(piece.cast(), size);
+                if libc::mprotect(piece, size, PROT_READ | PROT_EXEC) != 0 {
+                    return Err(io::Error::last_os_error());
+                }
+            }
             match libc::mremap(piece, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, place) {
                 MAP_FAILED => Err(io::Error::last_os_error()),
                 _ => Ok(()),
@@ -58,22 +74,36 @@ impl Packed {
     }
 }
 
+/// Unmaps what was read of a part of the image, with the neighbouring pages that the kernel has mapped along.
+fn release(part: &'static [u8]) {
+    // SAFETY: a part starts on a page. These are the file's and read-only, so they come back when they are read.
+    unsafe { libc::madvise(part.as_ptr().cast_mut().cast(), part.len(), libc::MADV_DONTNEED) };
+}
+
 impl vm::Pager for Packed {
     /// It may allocate, since the allocator never touches metadata.
     fn fill(&self, address: usize) -> bool {
-        let index = address.wrapping_sub(heap::address(METADATA_START).addr()) / self.piece_size;
-        let mut is_unpacked = self.is_unpacked.lock().unwrap();
-        match is_unpacked.get_mut(index) {
-            None => false,
-            // Another thread faulted first.
-            Some(true) => true,
-            Some(is_unpacked) => {
-                if let Err(error) = self.unpack(index * self.piece_size) {
-                    vm::fatal(&format!("cannot unpack this executable's classes: {error}"));
-                }
-                *is_unpacked = true;
-                true
+        let Ok(offset) = u32::try_from(address.wrapping_sub(heap::range::base())) else { return false };
+        let Some(number) = self.regions.iter().position(|it| it.offsets.contains(&offset)) else { return false };
+        let region = &self.regions[number];
+        let index = (offset - region.offsets.start) as usize / self.piece_size;
+        let mut state = self.state.lock().unwrap();
+        let State { unpacker, faults, unpacked } = state.get_or_insert_with(|| State {
+            unpacker: Unpacker::default(),
+            unpacked: 0,
+            faults: self.regions.each_ref().map(|region| vec![0; region.offsets.len() / self.piece_size]),
+        });
+        let faults = &mut faults[number][index];
+        *faults += 1;
+        if *faults == 1 {
+            if let Err(error) = self.unpack(unpacker, region, index) {
+                vm::fatal(&format!("cannot unpack a part of this executable: {error}"));
+            }
+            *unpacked += 1;
+            if unpacked.is_multiple_of(RELEASE_PERIOD) {
+                self.regions.iter().map(|region| region.packed).chain([self.archive]).for_each(release);
             }
         }
+        *faults < MAX_FAULTS
     }
 }

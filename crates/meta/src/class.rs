@@ -39,6 +39,8 @@ flags! {
         PRIVILEGED = 3;
         RECORD = 4;
         SEALED = 5;
+        /// A field has a `ConstantValue`.
+        HAS_CONSTANT_FIELDS = 6;
     }
 }
 
@@ -95,8 +97,8 @@ pub struct Class {
     pub number: u32,
     /// Present if a transformer has changed the class, it was redefined, or a debugger needs its file.
     pub newest: LinkCell<Version>,
-    /// Spelled out, since the bytes of an image must not depend on padding.
-    pub unused: u32,
+    /// Its `<clinit>`, so that initializing it need not search its methods.
+    pub initializer: Option<Link<Method>>,
 }
 
 /// What a class is like since it was last redefined.
@@ -386,10 +388,6 @@ impl Class {
         self.fields.iter().copied().find(|field| field.name == name).map(note)
     }
 
-    pub fn initializer(&self) -> Option<Link<Method>> {
-        self.method_named("<clinit>", "()V").filter(|method| method.is_static() || self.version < 51)
-    }
-
     pub fn constant(&self, index: u16) -> Constant {
         let index = usize::from(index);
         let text = || self.info.texts.get(index - self.pool.len()).copied().map_or(Constant::Unused, Constant::Utf8);
@@ -455,7 +453,7 @@ impl Links for Class {
             ($($field:ident)*) => { $(Links::visit(&self.$field, visitor);)* };
         }
         fields!(this component display static_references static_primitives resolved array_class name superclass);
-        fields!(loader package info pool methods fields interfaces nest_host supertypes newest);
+        fields!(loader package info pool methods fields interfaces nest_host supertypes newest initializer);
         self.vtable().iter().for_each(|method| Links::visit(method, visitor));
     }
 }

@@ -30,6 +30,7 @@ mod room;
 mod root;
 mod space;
 mod symbol;
+mod symbol_index;
 mod table;
 mod trace;
 
@@ -50,7 +51,8 @@ pub use root::root_slots;
 pub use root::{Root, RootSlots};
 pub use space::{Globals, MetadataSpace, globals};
 pub use symbol::{Symbol, TemporarySymbol};
-pub use symbol::{counted_bytes, free_unused_symbols, hash_bytes};
+pub use symbol::{all_symbols, counted_bytes, free_unused_symbols, hash_bytes, symbol_table_growth};
+pub use symbol_index::SymbolIndex;
 pub use table::{Entry, Table, lock_tables};
 pub use trace::note;
 pub use trace::trace_searches;

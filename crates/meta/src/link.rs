@@ -273,6 +273,8 @@ pub struct Block {
     pub size: u32,
     /// Whether it may change after it was published.
     pub writable: bool,
+    /// For an array, the size of an element, and whether that holds no links.
+    pub elements: Option<(u8, bool)>,
     visit: fn(u32, &mut dyn Visitor),
     type_id: fn() -> TypeId,
 }
@@ -289,15 +291,20 @@ impl Block {
             offset: link.offset(),
             size: link.size(),
             writable: T::WRITABLE,
+            elements: T::ELEMENTS,
             visit: visit::<T>,
             type_id: TypeId::of::<T>,
         }
     }
 
+    pub fn is<T: Metadata>(self) -> bool {
+        (self.type_id)() == TypeId::of::<T>()
+    }
+
     /// The link that the block was made from, if that was to a `T`.
     pub fn downcast<T: Metadata>(self) -> Option<Link<T>> {
         // SAFETY: the type is checked.
-        ((self.type_id)() == TypeId::of::<T>()).then(|| unsafe { Link::from_offset(self.offset) })?
+        self.is::<T>().then(|| unsafe { Link::from_offset(self.offset) })?
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -331,6 +338,9 @@ pub trait Links: 'static {
 
 /// What a link can point at.
 pub trait Metadata: Links + Sized {
+    /// See [`Block::elements`].
+    const ELEMENTS: Option<(u8, bool)> = None;
+
     /// The size of the allocation, with whatever trails the value.
     fn size(&self) -> u32 {
         size_of::<Self>() as u32
@@ -397,6 +407,8 @@ impl<T: Links> Links for Array<T> {
 }
 
 impl<T: Links> Metadata for Array<T> {
+    const ELEMENTS: Option<(u8, bool)> = Some((size_of::<T>() as u8, T::PLAIN));
+
     fn size(&self) -> u32 {
         abi::metadata::ARRAY_DATA + self.length * size_of::<T>() as u32
     }

@@ -10,19 +10,19 @@ use crate::arena::Arenas;
 use crate::root::RootSlots;
 use crate::symbol::CountedSymbols;
 use crate::trace::Trace;
-use crate::{Array, Link, LinkCell, Table};
+use crate::{Array, Link, LinkCell, SymbolIndex, Table};
 
 /// What this crate keeps for all classes, in the range. It is the start of the VM's root of all metadata.
 #[derive(Default)]
 #[repr(C)]
 pub struct Globals {
-    pub symbols: Table<Array<u8>>,
+    pub image_symbols: LinkCell<SymbolIndex>,
     /// For the management beans. Array classes do not count.
     pub loaded_classes: AtomicU32,
     pub unloaded_classes: AtomicU32,
 }
 
-crate::links!(Globals { symbols } writable: true);
+crate::links!(Globals { image_symbols } writable: true);
 
 /// Owns the metadata part of a range. Drop it while the range is entered, once no other thread is in it.
 pub struct MetadataSpace(Box<State>);
@@ -33,6 +33,8 @@ pub(crate) struct State {
     /// Whether nothing is ever freed, because the metadata is to become an image.
     pub(crate) is_permanent: bool,
     pub(crate) arenas: Arenas,
+    /// Those that the image does not have.
+    pub(crate) symbols: Table<Array<u8>>,
     pub(crate) counted_symbols: CountedSymbols,
     pub(crate) root_slots: Mutex<RootSlots>,
     pub(crate) table_writers: Mutex<()>,

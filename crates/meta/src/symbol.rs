@@ -52,6 +52,16 @@ pub fn counted_bytes() -> usize {
     state().counted_symbols.bytes.load(Relaxed)
 }
 
+/// The symbols that this isolate has made.
+pub fn all_symbols() -> impl Iterator<Item = Symbol> {
+    state().symbols.iter().map(Symbol)
+}
+
+/// What the table of symbols will allocate when it next fills up.
+pub fn symbol_table_growth() -> usize {
+    state().symbols.bytes_to_grow()
+}
+
 fn counted_size(text: &[u8]) -> usize {
     (COUNT_SIZE + ARRAY_DATA) as usize + text.len().next_multiple_of(8)
 }
@@ -84,7 +94,7 @@ pub unsafe fn free_unused_symbols(most: usize) -> bool {
     all.extend(unswept.drain(first..).filter(|&symbol| {
         let (users, size) = (symbol.users().map_or(FOR_GOOD, |users| users.load(Relaxed)), counted_size(&symbol));
         if users == 0 {
-            globals().symbols.remove(symbol.0);
+            state().symbols.remove(symbol.0);
             let start = symbol.offset() - COUNT_SIZE;
             with_room(|room| room.give_back(start..start + size as u32));
         }
@@ -145,19 +155,21 @@ impl Symbol {
 
     fn intern(text: &[u8], make: fn(u32, &[u8]) -> Link<Array<u8>>) -> Self {
         let hash = hash_bytes(text) & !COUNTED;
-        Self(globals().symbols.find_or_add(
-            Arena::PERMANENT,
-            hash,
-            |link| Self(link).is(hash, text),
-            || make(hash, text),
-        ))
+        Self::in_image(hash, text).unwrap_or_else(|| {
+            let matches = |link| Self(link).is(hash, text);
+            Self(state().symbols.find_or_add(Arena::PERMANENT, hash, matches, || make(hash, text)))
+        })
+    }
+
+    fn in_image(hash: u32, text: &[u8]) -> Option<Self> {
+        globals().image_symbols.get()?.find(hash, |symbol| symbol.is(hash, text))
     }
 
     /// The symbol for `text`, unless nothing has that name. It lasts as long as what has the name.
     pub fn existing(text: impl AsRef<[u8]>) -> Option<Self> {
         let bytes = text.as_ref();
         let hash = hash_bytes(bytes) & !COUNTED;
-        globals().symbols.find(hash, |link| Self(link).is(hash, bytes)).map(Self)
+        Self::in_image(hash, bytes).or_else(|| state().symbols.find(hash, |link| Self(link).is(hash, bytes)).map(Self))
     }
 
     fn is(self, hash: u32, bytes: &[u8]) -> bool {
@@ -184,6 +196,10 @@ impl Symbol {
     #[inline]
     pub(crate) fn list(self) -> List<u8> {
         List(Some(self.0))
+    }
+
+    pub fn link(self) -> Link<Array<u8>> {
+        self.0
     }
 
     pub(crate) fn offset(self) -> u32 {

@@ -131,6 +131,8 @@ pub struct CodeFormat {
     pub trampoline_size: usize,
     /// A jump that can replace the start of any method while all threads are at safepoints. It ends in its slot.
     pub forwarding_jump: &'static [u8],
+    /// The first byte of a direct call. The distance to its target follows, in four bytes.
+    pub(crate) call_opcode: u8,
     /// A slot can change under a running thread only if it lies within one aligned block of so many bytes.
     pub atomic_block: u32,
 }
@@ -216,6 +218,18 @@ impl Target {
     pub fn assembler(self) -> Box<Assembler> {
         match self.architecture {
             Architecture::X64 => Box::new(x64::Assembler::new(self)),
+        }
+    }
+
+    /// Replaces the distance in all that looks like a direct call with what `map` makes of its place and of it. What
+    /// looks like one stays the same, so the inverse of `map` gives the code back.
+    pub fn map_calls(self, code: &mut [u8], map: impl Fn(usize, u32) -> u32) {
+        let (opcode, mut at) = (self.code().call_opcode, 0);
+        while let Some(skipped) = code[at..].iter().position(|&byte| byte == opcode)
+            && let Some(distance) = code[at + skipped + 1..].first_chunk_mut()
+        {
+            at += skipped + 5;
+            *distance = map(at, u32::from_le_bytes(*distance)).to_le_bytes();
         }
     }
 

@@ -109,11 +109,8 @@ pub(crate) fn rehearse_launcher(env: &mut Env, jdk: &Jdk) -> Result<Roots> {
 /// Takes the state of the build's process out of the JDK. No Java can run afterwards.
 ///
 /// Returns the metadata that the runtime reads when it looks up classes and members by name at start.
-pub(crate) fn suspend(env: &mut Env, roots: &Roots) -> Result<Vec<Block>> {
-    let (outcome, searched) = vm::meta::trace_searches(|| {
-        roots.main.inspect(|main| _ = main.class.initializer());
-        jdk::resume::rehearse(env)
-    });
+pub(crate) fn suspend(env: &mut Env) -> Result<Vec<Block>> {
+    let (outcome, searched) = vm::meta::trace_searches(|| jdk::resume::rehearse(env));
     outcome.map_err(|throw| failure(env, "rehearse the executable's start", throw))?;
     jdk::resume::suspend(env).map_err(|throw| failure(env, "suspend the JDK", throw))?;
     Ok(searched)

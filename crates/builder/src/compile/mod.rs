@@ -7,23 +7,28 @@
 //!   depends on the program's classes.
 
 mod expectations;
+mod order;
 mod states;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use compiler::Inlining;
 use compiler::record::Record;
+use compiler::{Inlining, States};
 use jit::{Compiler, Profiled, Settings, Statistics, View};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
-use vm::{Link, Method};
+use vm::{Env, Link, Method};
 
 pub(crate) use self::expectations::Expectations;
+pub(crate) use self::order::Outlook;
 use self::states::StatePolicy;
 use crate::boot::Roots;
+use crate::options::Packing;
 use crate::progress::Progress;
 use crate::reach::{Prediction, Trained, Types, is_worth_compiling};
+
+/// The methods beyond so many of the likeliest get small code. With half as many, Closure runs a tenth longer.
+const USUAL_METHODS: usize = 26_000;
 
 /// A method that was compiled for the image. Its record names objects by their references, so nothing may be collected
 /// between compiling and writing.
@@ -43,42 +48,74 @@ pub(crate) struct Compilation {
     pub(crate) target: target::Target,
     /// What training ran, in the order of the first calls.
     pub(crate) trained: Vec<Link<Method>>,
+    pub(crate) outlook: Outlook,
+    /// How many of the first methods an image stores as they are. It compresses the others.
+    pub(crate) stored: usize,
+}
+
+/// What kind of image the code is for.
+#[derive(Clone, Copy)]
+pub(crate) struct Form {
+    pub(crate) is_closed: bool,
+    pub(crate) packing: Packing,
 }
 
 /// With `-Xint` among the settings, nothing is compiled.
 pub(crate) fn all(
+    env: &mut Env,
     analysis: &Prediction,
     roots: &Roots,
     trained: Option<&mut Trained>,
-    is_closed: bool,
+    Form { is_closed, packing }: Form,
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Compilation {
-    if settings.mode == jit::Mode::Interpreted {
-        return Compilation::default();
-    }
-    let mut methods = analysis.in_layout_order(&roots.startup);
-    methods.retain(|&method| is_worth_compiling(method));
-    let states = if is_closed { StatePolicy::Closed } else { StatePolicy::open(analysis.reachable()) };
-    // What runs together shares pages: the start, then the hot code, then the rest that ran.
     let usage = trained.map(|trained| trained.install_profiles(analysis));
     let (hot, trained) = usage.map(|usage| (usage.hot, usage.methods)).unzip();
     let trained = trained.unwrap_or_default();
-    let ranks: FxHashMap<_, _> = trained.iter().zip(0..).collect();
-    let startup = roots.startup.iter().filter(|&&method| is_worth_compiling(method)).count();
-    let is_cold = |method: &_| !hot.as_ref().is_some_and(|hot| hot.contains(method));
-    methods[startup..].sort_by_key(|method| (is_cold(method), ranks.get(method).copied().unwrap_or(u32::MAX)));
-    let methods = in_parallel(&methods, analysis.types(), hot.as_ref(), &states, settings, progress);
-    Compilation { methods, target: settings.image_target, trained }
+    let outlook = Outlook::new(env, analysis, &trained);
+    let states = if is_closed { StatePolicy::Closed } else { StatePolicy::open(analysis.reachable()) };
+    let job = |(rank, &method): (usize, &Link<Method>)| {
+        let is_hot = hot.as_ref().is_some_and(|hot| hot.contains(&method));
+        let effort = match truffle::host::is_interpreter(method) {
+            _ if is_hot => Effort::Hot,
+            true => Effort::Interpreter,
+            false if rank < USUAL_METHODS.max(outlook.near().len()) => Effort::Usual,
+            false => Effort::Small,
+        };
+        Job { method, effort, states: states.of(method), is_trained: hot.is_some() }
+    };
+    let is_wanted = |job: &Job| settings.mode != jit::Mode::Interpreted && is_worth_compiling(job.method);
+    let jobs: Vec<_> = outlook.all().iter().enumerate().map(job).filter(is_wanted).collect();
+    let mut methods = in_parallel(&jobs, analysis.types(), &states, settings, progress);
+    let stored = order::arrange(&mut methods, &roots.startup, &outlook, packing);
+    Compilation { methods, target: settings.image_target, trained, outlook, stored }
+}
+
+/// How much code a method is worth.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Effort {
+    /// Training found it hot.
+    Hot,
+    /// It belongs to a Truffle interpreter.
+    Interpreter,
+    Usual,
+    /// A short run is unlikely to call it, and in a long one the JIT takes it up if it matters.
+    Small,
+}
+
+#[derive(Clone, Copy)]
+struct Job {
+    method: Link<Method>,
+    effort: Effort,
+    states: States,
+    is_trained: bool,
 }
 
 /// The records of the methods that compile, in the order given. The others stay interpreted.
-///
-/// `hot` is there if the build was trained.
 fn in_parallel(
-    methods: &[Link<Method>],
+    jobs: &[Job],
     types: &Types,
-    hot: Option<&FxHashSet<Link<Method>>>,
     states: &StatePolicy,
     settings: &Settings,
     progress: &dyn Progress,
@@ -87,25 +124,26 @@ fn in_parallel(
         (0..rayon::current_num_threads()).map(|_| Mutex::new(Compiler::new(settings.clone()))).collect();
     let done = AtomicUsize::new(0);
     let isolate = vm::isolate();
-    let compile = |&method: &Link<Method>| {
+    let compile = |job: &Job| {
         let _entered = isolate.enter();
         let mut compiler = compilers[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
-        let is_hot = hot.is_some_and(|hot| hot.contains(&method));
-        let is_interpreter = !is_hot && truffle::host::is_interpreter(method);
-        let profiles = hot.map(|_| Profiled::default());
+        let (is_hot, is_interpreter) = (job.effort == Effort::Hot, job.effort == Effort::Interpreter);
+        let profiles = job.is_trained.then(Profiled::default);
         let oracle = Expectations { types, profiles, target: settings.image_target, is_interpreter };
         compiler.set_hot(is_hot);
-        if is_interpreter {
-            compiler.options.inlining = Inlining::INTERPRETER;
+        match job.effort {
+            Effort::Interpreter => compiler.options.inlining = Inlining::INTERPRETER,
+            Effort::Small => compiler.options.inlining = Inlining::SMALL,
+            Effort::Hot | Effort::Usual => {}
         }
-        compiler.options.states = states.of(method);
-        let record = compiler.compile(&View::frozen(&oracle), method);
-        progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, methods.len());
+        compiler.options.states = job.states;
+        let record = compiler.compile(&View::frozen(&oracle), job.method);
+        progress.advance(done.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
         let mut record = record.ok()?;
         record.inlined.retain(|_| states.takes_agents());
-        Some(Compiled { method, record, is_hot })
+        Some(Compiled { method: job.method, record, is_hot })
     };
-    let code = methods.par_iter().with_max_len(64).filter_map(compile).collect();
+    let code = jobs.par_iter().with_max_len(64).filter_map(compile).collect();
     if settings.print_statistics {
         let mut totals = Statistics::default();
         compilers.iter().for_each(|compiler| totals += &compiler.lock().unwrap().statistics());

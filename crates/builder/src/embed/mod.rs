@@ -26,7 +26,8 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use classpath::{
-    Archive, ArchiveWriter, ClassPath, Error, JImage, Jar, PACK_VERSION, PackedModule, Result, Source, pack_module,
+    Archive, ArchiveWriter, ClassPath, Error, JImage, Jar, OLD_RELEASES, PACK_VERSION, PackedModule, Result, Source,
+    pack_module,
 };
 use image_format::JDK_HOME;
 use image_format::elf::holds_a_program;
@@ -139,8 +140,17 @@ pub(crate) fn pack_and_mount(
         Error::new("cannot use goblet's cache", "another goblet of this version wrote it", "delete `~/.cache/goblet`")
     })?;
 
+    let has_compiler = module_reasons.contains_key(services::COMPILER);
+    let old_releases = has_compiler
+        .then(|| cache.get_or_make(&format!("{PACK_VERSION}.releases"), || classpath::pack_old_releases(&options.jdk)));
+    let old_releases = old_releases.transpose()?;
+    let old_releases = old_releases.as_deref().and_then(Archive::new);
+
     let mut writer = ArchiveWriter::new();
     writer.add_jdk(JDK_HOME, &options.jdk, &packed)?;
+    if let Some(file) = old_releases.as_ref().and_then(|archive| archive.lookup(OLD_RELEASES)) {
+        writer.add_copy(&format!("{JDK_HOME}/{OLD_RELEASES}"), file, &mut |_, _| true)?;
+    }
     for (name, _) in second_vm::LAUNCHERS.iter().filter(|_| !is_closed) {
         writer
             .add_stored(&format!("{}/{name}", second_vm::FOLDER), &b"The executable serves as this launcher.\n"[..])?;

@@ -75,7 +75,7 @@ pub(super) fn unasked_classes(
 }
 
 fn forget(env: &Env, class: Link<Class>, kept: &FxHashSet<Link<Class>>, of_library: &FxHashSet<Link<Class>>) {
-    let runs_again = |class: Link<Class>| class.initializer().is_some() && !kept.contains(&class);
+    let runs_again = |class: Link<Class>| class.initializer.is_some() && !kept.contains(&class);
     let starts_over = match class.state() {
         ClassState::Failed => true,
         ClassState::Initialized if of_library.contains(&class) => true,
@@ -142,7 +142,7 @@ impl Search<'_> {
 
     /// Nothing could initialize a hidden class again, such as one that holds its class data in a static field.
     fn is_asked(&self, class: Link<Class>) -> bool {
-        let has_own_state = class.is_hidden() && class.initializer().is_some();
+        let has_own_state = class.is_hidden() && class.initializer.is_some();
         class.is_initialized() && (has_own_state || !class.is_hidden() && (self.choice)(class) == Choice::Force)
     }
 
@@ -178,8 +178,7 @@ impl Search<'_> {
         }
         // One that is asked for, or that such a class needs, may not have been met yet.
         let is_asked = self.is_asked(class);
-        for needed in prerequisites(class).chain([class]).filter(|it| it.initializer().is_some() && it.is_initialized())
-        {
+        for needed in prerequisites(class).chain([class]).filter(|it| it.initializer.is_some() && it.is_initialized()) {
             if !is_asked && !self.is_asked(needed) && !self.found.kept.contains(&needed) {
                 self.found.held.push((needed, object));
             }

@@ -99,7 +99,7 @@ impl Reached {
             // The analysis would pass over the initializer of a class that the build has used, though the executable
             // runs that again.
             if member.is_none() && !is_jdk(class) && !schedule.initialize(env, class)? {
-                class.initializer().into_iter().for_each(|initializer| analysis.add_root(initializer));
+                class.initializer.into_iter().for_each(|initializer| analysis.add_root(initializer));
             }
             if self.reports {
                 env.scope(|env| {

@@ -110,7 +110,7 @@ impl Schedule {
             return Ok(library.try_initialize(env, class));
         }
         // One with nothing to run is a prerequisite of many a lambda, which the analysis could not follow otherwise.
-        let is_trivial = || prerequisites(class).chain([class]).all(|class| class.initializer().is_none());
+        let is_trivial = || prerequisites(class).chain([class]).all(|class| class.initializer.is_none());
         if class.state() == ClassState::Failed || self.choice(class) != Choice::Force && !is_trivial() {
             return Ok(false);
         }

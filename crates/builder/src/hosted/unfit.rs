@@ -77,7 +77,7 @@ impl<'a> Unfit<'a> {
 
     fn is_culprit(&mut self, object: ObjRef) -> bool {
         let class = Class::of(object);
-        let waits = || !is_jdk(class) && class.initializer().is_some() && (self.choice)(class) == Choice::Wait;
+        let waits = || !is_jdk(class) && class.initializer.is_some() && (self.choice)(class) == Choice::Wait;
         *self.waits.entry(class).or_insert_with(waits)
             || jdk::resume::forbidden(class).is_some_and(|rule| rule.applies_to(self.env, object))
     }

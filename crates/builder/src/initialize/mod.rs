@@ -159,7 +159,7 @@ impl Initializer {
             class.is_initialized()
                 && !is_jdk(*class)
                 && !self.adopted.contains(class)
-                && class.initializer().is_some()
+                && class.initializer.is_some()
                 && listed.choice(&class.java_name()) == Choice::Wait
         };
         if let Some(class) = loader.classes.iter().find(is_overruled) {
@@ -183,7 +183,7 @@ impl Initializer {
                 Some(reason) if !class.is_initialized() => {
                     lines.push(format!("{class}: at run time, since {reason}\n"))
                 }
-                _ if class.initializer().is_some() => lines.push(format!("{class}: at build time\n")),
+                _ if class.initializer.is_some() => lines.push(format!("{class}: at build time\n")),
                 _ => {}
             }
         }

@@ -46,7 +46,7 @@ impl Transactions {
             _ if jdk::resume::initializes_at_run_time(class) => Err(Reason::PerProcess),
             Choice::Force => self.force(env, class).map_err(|throw| Reason::Broken(env.describe(env.catch(throw)))),
             // A class with no initializer has nothing to put off.
-            Choice::Wait if class.initializer().is_some() => Err(Reason::Asked),
+            Choice::Wait if class.initializer.is_some() => Err(Reason::Asked),
             _ if audit::has_unchecked_initializer(class) => self.force(env, class).map_err(|throw| thrown(env, throw)),
             _ => {
                 // Supertypes go first, so that a cycle through one is always entered from that end.

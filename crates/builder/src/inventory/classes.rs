@@ -149,7 +149,7 @@ impl Story<'_> {
     fn initialization(&mut self, class: Link<Class>) -> Option<Initialization> {
         let (history, at_build_time) = (self.history, class.is_initialized());
         let verdict = history.verdicts.get(&class);
-        if class.initializer().is_none() && (at_build_time || verdict.is_none()) {
+        if class.initializer.is_none() && (at_build_time || verdict.is_none()) {
             return None;
         }
         let reason = match verdict {
@@ -176,12 +176,13 @@ fn phrase(cause: Cause, method: Link<Method>) -> String {
         (How::Startup, _) => "every start runs",
         (How::Training, _) => "training ran",
         (How::Service, _) => "a file in META-INF/services leads to",
+        (How::Declared, _) => "an index, an annotation or reachability metadata leads to",
         (How::Request, _) => "the build was asked for",
         (_, Some(_)) if method.name == "<clinit>" => "needs the initializer",
         (How::Call, _) => "calls",
         (How::Instance, Some(_)) => "makes or reads an object that has",
         (How::Instance, None) => "an instance that is made by reflection has",
-        (How::Literal, _) => "has a class literal, by which reflection can call",
+        (How::Literal, _) => "names a class, in which reflection can call",
     };
     format!("{words} {name}")
 }

@@ -10,7 +10,6 @@ use super::policy::Policy;
 use super::scan::Scan;
 use super::types::{self, Types};
 use super::worklist::{Distance, Worklist};
-use crate::java::is_jdk;
 
 /// Tries to initialize a class in the build, and says whether it is initialized.
 pub(crate) type Initialize<'a> = dyn FnMut(&mut Env, Link<Class>) -> bool + 'a;
@@ -62,7 +61,16 @@ impl<P: Policy> Analysis<P> {
         self.reach(method, Distance::ZERO);
     }
 
-    /// The same, with the reason that the executable gives for it.
+    /// Adds a root that runs with this `chance`, on an instance of its own class if it needs one.
+    pub(super) fn add_unlikely_root(&mut self, method: Link<Method>, chance: f32) {
+        let distance = P::farther(Distance::ZERO, chance);
+        if !method.is_static() {
+            self.instantiate(method.holder, distance);
+        }
+        self.reach(method, distance);
+    }
+
+    /// Like [`Self::add_root`], with the reason that the executable gives.
     pub(crate) fn add_root_by(&mut self, how: How, method: Link<Method>) {
         let outer = self.causes.reaching_by(how);
         self.add_root(method);
@@ -115,12 +123,22 @@ impl<P: Policy> Analysis<P> {
         &self.reachable
     }
 
+    /// That of the likeliest work which the budget has left undone.
+    pub(super) fn frontier(&self) -> Option<Distance> {
+        self.worklist.nearest()
+    }
+
+    /// Whether a reachable method needs `class` initialized.
+    pub(super) fn uses(&self, class: Link<Class>) -> bool {
+        self.initialized.contains(&class)
+    }
+
     pub(crate) fn types(&self) -> &Types {
         &self.types
     }
 
     pub(super) fn reach(&mut self, method: Link<Method>, distance: Distance) {
-        let distance = if is_jdk(method.holder) { distance } else { Distance::ZERO };
+        let distance = P::distance_of(method, distance);
         if self.policy.covers(method.holder) && self.worklist.add(Work::Scan(method), distance) {
             self.causes.found(method);
         }
@@ -203,7 +221,7 @@ impl<P: Policy> Analysis<P> {
                 self.initialize(supertype, distance, now);
             }
         }
-        if let (false, Some(initializer)) = (!is_per_process && now(class), class.initializer()) {
+        if let (false, Some(initializer)) = (!is_per_process && now(class), class.initializer) {
             self.reach(initializer, distance);
         }
     }

@@ -12,13 +12,14 @@ pub(crate) enum How {
     Startup,
     Training,
     Service,
+    Declared,
     /// Any other root.
     #[default]
     Request,
     Call,
     /// Its class got an instance, and some reachable call can select it.
     Instance,
-    /// It is a constructor of a class that a class literal names.
+    /// It is a constructor of a class that a literal or a string names.
     Literal,
 }
 

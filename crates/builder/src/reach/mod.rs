@@ -26,5 +26,7 @@ mod types;
 mod worklist;
 
 pub(crate) use self::causes::{Cause, Causes, How};
-pub(crate) use self::open::{Prediction, Trained, call_site_prerequisites, entry_points, is_worth_compiling, predict};
+pub(crate) use self::open::{
+    Guide, Prediction, Trained, call_site_prerequisites, entry_points, is_worth_compiling, predict,
+};
 pub(crate) use self::types::Types;

@@ -17,6 +17,14 @@ pub(crate) enum Target {
     Dispatched(Link<Class>, Link<Method>),
 }
 
+impl Target {
+    /// For the call of the constant at `index` of `caller`, which has resolved to `callee`.
+    pub(super) fn of(caller: Link<Class>, index: u16, usage: Use, callee: Link<Method>) -> Self {
+        let bound = caller.named_by(index).filter(|_| matches!(usage, Use::InvokeVirtual | Use::InvokeInterface));
+        bound.map_or(Self::Direct(callee), |bound| Self::Dispatched(bound, callee))
+    }
+}
+
 /// An `index` is that of a constant of the method being scanned. A constant that does not resolve leads nowhere, since
 /// its instruction throws in a run too.
 pub(crate) trait Policy: Sized {
@@ -35,6 +43,11 @@ pub(crate) trait Policy: Sized {
 
     /// The distance of what runs with this `chance` once something at `from` does.
     fn farther(from: Distance, chance: f32) -> Distance;
+
+    /// The distance of `method`, when a call at this one reaches it.
+    fn distance_of(_method: Link<Method>, distance: Distance) -> Distance {
+        distance
+    }
 
     /// Whether to go on with work at this distance.
     fn has_budget(&self, distance: Distance) -> bool;

@@ -63,6 +63,11 @@ impl<T: Copy + Eq + Hash> Worklist<T> {
         self.queue.push(Reverse((distance, position)));
     }
 
+    /// The distance of the next item.
+    pub(super) fn nearest(&self) -> Option<Distance> {
+        self.queue.iter().filter(|entry| !self.items[entry.0.1 as usize].1).map(|entry| entry.0.0).min()
+    }
+
     /// The next item, unless `is_wanted` refuses its distance. Then it stays for a later call.
     pub(super) fn take(&mut self, is_wanted: impl Fn(Distance) -> bool) -> Option<(T, Distance)> {
         loop {

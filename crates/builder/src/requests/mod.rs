@@ -1,5 +1,6 @@
 //! What a program asks for by name, where no bytecode shows it.
 
+pub(crate) mod declarations;
 pub(crate) mod metadata;
 
 use std::collections::BTreeSet;

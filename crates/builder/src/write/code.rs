@@ -29,6 +29,8 @@ pub(super) struct Code<'a> {
     callees: FxHashMap<Link<Method>, u32>,
     /// The callees that are not compiled. The trampoline of each follows its first caller.
     trampolines: Vec<Link<Method>>,
+    /// Where the compressed code starts, if there is any.
+    packed_start: Option<u32>,
     end: u32,
 }
 
@@ -46,12 +48,18 @@ pub(super) fn targets(record: &Record) -> impl Iterator<Item = Node> {
 }
 
 impl<'a> Code<'a> {
-    /// Gives each method its place, and describes it in the build's metadata.
-    pub(super) fn place(compiled: &'a [Compiled], target: Target) -> Result<Self> {
+    /// Gives each method its place, and describes it in the build's metadata. Those after the first `stored` are to be
+    /// compressed.
+    pub(super) fn place(compiled: &'a [Compiled], target: Target, stored: usize) -> Result<Self> {
         let callees = compiled.iter().map(|compiled| (compiled.method, 0)).collect();
-        let mut code = Self { compiled, target, callees, trampolines: Vec::new(), end: world().stubs.end() };
+        let mut code =
+            Self { compiled, target, callees, trampolines: Vec::new(), packed_start: None, end: world().stubs.end() };
         let mut described = Vec::with_capacity(compiled.len());
         for Compiled { method, record, is_hot } in compiled {
+            if described.len() == stored {
+                code.end = code.end.next_multiple_of(target.page_size());
+                code.packed_start = Some(code.end);
+            }
             let start = code.take(*method, record.code.len())?;
             if *is_hot {
                 world().trained_code_end.store(code.end, Relaxed);
@@ -84,6 +92,15 @@ impl<'a> Code<'a> {
         }
         self.callees.insert(method, start);
         Ok(start)
+    }
+
+    /// How many of the linked bytes are not to be compressed.
+    pub(super) fn stored_size(&self) -> u32 {
+        self.packed_start.unwrap_or(self.end) - CODE_START
+    }
+
+    pub(super) fn packed_size(&self) -> u32 {
+        self.end - CODE_START - self.stored_size()
     }
 
     /// Each compiled method, with the value for its entry cell.

@@ -4,7 +4,7 @@
 //! together, followed by what training used in its order, and what may change lies apart from what cannot:
 //!
 //! ```text
-//! metadata: read-only | others | trained, backwards | start-up || start-up | trained | others | writable
+//! metadata: read-only | others | trained, backwards | start-up || start-up | trained | others | writable || compressed
 //! heap:               | start-up | its strings | trained | their strings | other objects | strings |
 //! ```
 
@@ -14,28 +14,37 @@ use abi::object::{ALIGNMENT, REF_SHIFT};
 use abi::range::{HEAP_START, METADATA_END, METADATA_START};
 use classpath::{Error, Result};
 use heap::ObjRef;
+use image_format::packed::Form;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::Block;
 use vm::{Class, Known};
 
-use super::graph::Graph;
+use super::graph::{BlockMap, Graph};
 use super::startup::Touched;
 use crate::nodes::{Node, references};
+use crate::options::Packing;
 
 /// Compiled code reaches objects by 32-bit displacements.
 const MAX_HEAP_SIZE: usize = (i32::MAX as u32 - HEAP_START) as usize;
 
 pub(super) struct Layout {
-    /// The new offset of each block, by the word at which it starts in the build's VM.
-    blocks: Vec<u32>,
+    /// The new offset of each block.
+    blocks: BlockMap<u32>,
     objects: FxHashMap<ObjRef, u32>,
     pub(super) writable_start: u32,
+    pub(super) packed_start: u32,
+    /// Each block from there on: its offset from there, its size and its form.
+    pub(super) packed_blocks: Vec<(u32, u32, Form)>,
     pub(super) metadata_end: u32,
     pub(super) heap_size: u32,
 }
 
-fn word(offset: u32) -> usize {
-    ((offset - METADATA_START) / ALIGNMENT) as usize
+/// The links in an array lead anywhere, but those in records lead to parts that follow one another.
+fn form(block: Block) -> Form {
+    match block.elements {
+        Some((stride, is_plain)) => Form { stride, is_array: true, has_columns: is_plain },
+        None => Form { stride: block.size.try_into().unwrap_or(0), is_array: false, has_columns: !block.is::<Class>() },
+    }
 }
 
 /// When a run first touches something.
@@ -48,7 +57,13 @@ impl Rank {
 }
 
 impl Layout {
-    pub(super) fn new(graph: &Graph, touched: &Touched, page_size: u32) -> Result<Self> {
+    pub(super) fn new(
+        graph: &Graph,
+        touched: &Touched,
+        cold: &[Block],
+        packing: Packing,
+        page_size: u32,
+    ) -> Result<Self> {
         let (mut early_blocks, mut early_objects) = (FxHashMap::default(), FxHashMap::default());
         let at_start = touched.by_every_run.iter().map(|node| (node, Rank::START));
         for (node, rank) in at_start.chain(touched.by_training.iter().zip((1..).map(Rank))) {
@@ -57,15 +72,17 @@ impl Layout {
                 Node::Object(object) => early_objects.entry(object).or_insert(rank),
             };
         }
-        let words = graph.blocks.last().map_or(0, |last| word(last.offset) + 1);
+        let (objects, writable_start, packed_start, packed_blocks, metadata_end, heap_size) = Default::default();
         let mut layout = Self {
-            blocks: vec![0; words],
-            objects: FxHashMap::default(),
-            writable_start: 0,
-            metadata_end: 0,
-            heap_size: 0,
+            blocks: BlockMap::new(graph),
+            objects,
+            writable_start,
+            packed_start,
+            packed_blocks,
+            metadata_end,
+            heap_size,
         };
-        layout.place_blocks(&graph.blocks, &early_blocks, page_size);
+        layout.place_blocks(graph, &early_blocks, cold, packing, page_size);
         let heap_size = layout.place_objects(&graph.objects, &early_objects).next_multiple_of(page_size as usize);
         if heap_size > MAX_HEAP_SIZE || layout.metadata_end > METADATA_END {
             let sizes = (heap_size >> 20, layout.metadata_end >> 20);
@@ -76,31 +93,43 @@ impl Layout {
         Ok(layout)
     }
 
-    fn place_blocks(&mut self, blocks: &[Block], early: &FxHashMap<u32, Rank>, page_size: u32) {
-        let mut groups: [Vec<Block>; 4] = Default::default();
-        for &block in blocks {
-            let group = match (block.writable, early.contains_key(&block.offset)) {
-                (false, false) => 0,
-                (false, true) => 1,
-                (true, true) => 2,
-                (true, false) => 3,
+    fn place_blocks(
+        &mut self,
+        graph: &Graph,
+        early: &FxHashMap<u32, Rank>,
+        cold: &[Block],
+        packing: Packing,
+        page_size: u32,
+    ) {
+        let mut is_cold = BlockMap::<bool>::new(graph);
+        cold.iter().for_each(|&block| is_cold[block] = true);
+        let [mut read_only, mut writable, mut warm] = [const { Vec::new() }; 3];
+        for &block in graph.blocks.iter().filter(|&&block| !is_cold[block]) {
+            let rank = early.get(&block.offset).copied().unwrap_or(Rank::NEVER);
+            match block.writable {
+                _ if packing == Packing::Most && rank != Rank::START => warm.push((rank, block)),
+                false => read_only.push((rank, block)),
+                true => writable.push((rank, block)),
+            }
+        }
+        read_only.sort_by_key(|&(rank, _)| Reverse(rank));
+        [&mut writable, &mut warm].into_iter().for_each(|group| group.sort_by_key(|&(rank, _)| rank));
+
+        let mut place = |start: u32, blocks: &mut dyn Iterator<Item = Block>| {
+            let start = start.next_multiple_of(page_size);
+            let take = |next, block: Block| {
+                self.blocks[block] = next;
+                next + block.size.next_multiple_of(ALIGNMENT)
             };
-            groups[group].push(block);
-        }
-        groups[1].sort_by_cached_key(|block| Reverse(early[&block.offset]));
-        groups[2].sort_by_cached_key(|block| early[&block.offset]);
-        let mut next = METADATA_START;
-        for (index, group) in groups.iter().enumerate() {
-            if index == 2 {
-                next = next.next_multiple_of(page_size);
-                self.writable_start = next;
-            }
-            for block in group {
-                self.blocks[word(block.offset)] = next;
-                next += block.size.next_multiple_of(ALIGNMENT);
-            }
-        }
-        self.metadata_end = next;
+            (start, blocks.fold(start, take))
+        };
+        let [mut read_only, mut writable, warm] = [read_only, writable, warm].map(|it| it.into_iter().map(|it| it.1));
+        let packed = warm.chain(cold.iter().copied());
+        let (_, end) = place(METADATA_START, &mut read_only);
+        let (writable_start, end) = place(end, &mut writable);
+        let (packed_start, metadata_end) = place(end, &mut packed.clone());
+        self.packed_blocks = packed.map(|block| (self.blocks[block] - packed_start, block.size, form(block))).collect();
+        (self.writable_start, self.packed_start, self.metadata_end) = (writable_start, packed_start, metadata_end);
     }
 
     /// Returns the size of the heap.
@@ -126,7 +155,7 @@ impl Layout {
 
     /// The offset in the image of the block at `offset` in the build's VM.
     pub(super) fn block(&self, offset: u32) -> u32 {
-        let placed = self.blocks[word(offset)];
+        let placed = self.blocks.get(offset);
         assert_ne!(placed, 0, "the block at {offset:#x} is not in the image");
         placed
     }

@@ -5,6 +5,7 @@
 //! - Metadata keeps the order of its allocation, and objects that of a search from it. So the bytes depend only on the
 //!   inputs.
 //! - Start-up time is page faults. So what the rehearsed start touched is laid out together (`startup.rs`).
+//! - What a run is not expected to touch is compressed (`shelves.rs`), and the run unpacks what it does touch.
 //! - The image's segment takes the program header of the runtime's notes.
 //! - With `-g`, plain DWARF describes the code (`debug/`).
 
@@ -15,6 +16,7 @@ mod forbidden;
 mod graph;
 mod layout;
 mod repack;
+mod shelves;
 mod snapshot;
 mod startup;
 

@@ -1,7 +1,7 @@
 //! Makes an executable's archive again, of only the files that a closed world keeps.
 
 use classpath::archive::Node;
-use classpath::{Archive, ArchiveWriter, JImage, PackedModule, Result, Source, pack_resources, write_jar};
+use classpath::{Archive, ArchiveWriter, JImage, PackedModule, Result, Source, pack_resources};
 use image_format::{JDK_HOME, MODULES_FILE};
 use jdk::closed_world::{self, LEFT_OUT};
 
@@ -91,6 +91,6 @@ impl Repack<'_> {
         }
         let kept = names.into_iter().filter(|name| self.keeps_own(name));
         let entries = kept.map(|name| Ok((name, jar.read(name)?.unwrap_or_default()))).collect::<Result<Vec<_>>>()?;
-        writer.add_compressed(path, &write_jar(entries)).map(|()| true)
+        writer.add_jar(path, &entries).map(|()| true)
     }
 }

@@ -12,17 +12,18 @@ use classpath::Result;
 use heap::{ObjRef, ObjectStartsBuilder};
 use image_format::{Links, Snapshot};
 use vm::bindings::metadata_link;
-use vm::meta::{Block, Visitor};
+use vm::meta::{Array, Block, Visitor};
 use vm::{Class, Env, Link, Method, World};
 
 use super::code::{self, Code};
 use super::debug::DebugInfo;
 use super::graph::Graph;
 use super::layout::Layout;
-use super::{forbidden, startup};
+use super::{forbidden, shelves, startup};
 use crate::boot::Roots;
 use crate::compile::Compilation;
 use crate::nodes::{Node, references, slot_offset};
+use crate::options::Packing;
 
 pub(crate) struct Written {
     pub(crate) snapshot: Snapshot,
@@ -38,36 +39,52 @@ pub(crate) fn snapshot(
     compilation: &Compilation,
     searched: &[Block],
     symbols: bool,
+    packing: Packing,
 ) -> Result<Written> {
     let (compiled, target) = (&compilation.methods, compilation.target);
     vm::strings::freeze(env);
-    let code = Code::place(compiled, target)?;
+    let code = Code::place(compiled, target, compilation.stored)?;
     let world = Block::of(World::link());
     let named = compiled.iter().flat_map(|compiled| code::targets(&compiled.record));
-    let graph = Graph::reachable_from(std::iter::once(Node::Block(world)).chain(named));
+    let names = searched.iter().copied().filter(|block| block.is::<Array<u8>>());
+    let mut graph = Graph::reachable_from(names.chain([world]).map(Node::Block).chain(named));
     forbidden::check(env, &graph)?;
-    let layout = Layout::new(&graph, &startup::working_set(env, roots, compilation, searched), target.page_size())?;
+    graph.index_symbols();
+    let touched = startup::working_set(env, roots, compilation, searched);
+    let cold = (packing != Packing::Nothing).then(|| shelves::cold_blocks(&graph, &touched, compilation));
+    let layout = Layout::new(&graph, &touched, &cold.unwrap_or_default(), packing, target.page_size())?;
 
     let mut metadata = copy_metadata(&graph, &layout);
     for (method, entry) in code.entries() {
         put(&mut metadata, layout.block(method.offset()) - METADATA_START + offset_of!(Method, entry) as u32, entry);
     }
+    let packer = packing.packer(target, (layout.metadata_end - layout.packed_start + code.packed_size()) as usize);
+    let pieces = |bytes: &[u8]| bytes.len().div_ceil(packer.piece_size) as u32;
+    let cold_metadata = metadata.split_off((layout.packed_start - METADATA_START) as usize);
+    let packed_metadata = packer.pack_metadata(&cold_metadata, &layout.packed_blocks);
     let writable_metadata = metadata.split_off((layout.writable_start - METADATA_START) as usize);
     let (heap, object_starts) = copy_objects(&graph, &layout);
     let mut code_bytes = code.link(&layout);
+    let cold_code = code_bytes.split_off(code.stored_size() as usize);
     let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
     let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
-    let (target, is_packed) = (target.to_bits(), 0);
-    let links = Links { world: layout.block(world.offset), main_class, main_method, target, is_packed };
-    let snapshot =
-        Snapshot { links, read_only_metadata: metadata, writable_metadata, code: code_bytes, heap, object_starts };
-    Ok(Written {
-        snapshot,
-        classes: graph.blocks.iter().filter_map(|block| block.downcast()).collect(),
-        objects: graph.objects,
-        debug,
-    })
+    let (world, target) = (layout.block(world.offset), target.to_bits());
+    let (metadata_pieces, code_pieces) = (pieces(&cold_metadata), pieces(&cold_code));
+    let piece_size = (packer.piece_size >> 10) as u16;
+    let snapshot = Snapshot {
+        links: Links { world, main_class, main_method, metadata_pieces, code_pieces, target, piece_size },
+        read_only_metadata: metadata,
+        writable_metadata,
+        code: code_bytes,
+        packed_metadata,
+        packed_code: packer.pack_code(&cold_code),
+        heap,
+        object_starts,
+    };
+    let mut classes: Vec<Link<Class>> = graph.blocks.iter().filter_map(|block| block.downcast()).collect();
+    classes.sort_unstable_by_key(|class| class.offset());
+    Ok(Written { snapshot, classes, objects: graph.objects, debug })
 }
 
 fn put(bytes: &mut [u8], offset: u32, value: u32) {

@@ -6,7 +6,7 @@ use classfile::bytecode::instructions;
 use heap::ObjRef;
 use jit::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::meta::{Block, Links, Use, Visitor};
+use vm::meta::{Block, Links, SymbolIndex, Use, Visitor};
 use vm::{Class, Env, Field, Global, Known, Link, Method, World};
 
 use super::code::targets;
@@ -24,6 +24,8 @@ pub(super) struct Touched {
     pub(super) by_every_run: Vec<Node>,
     /// In the order of the training runs.
     pub(super) by_training: Vec<Node>,
+    /// The metadata that it takes to run the methods which are expected to. It is in no order.
+    pub(super) by_prediction: Vec<Node>,
 }
 
 #[derive(Default)]
@@ -39,6 +41,9 @@ pub(super) fn working_set(env: &Env, roots: &Roots, compilation: &Compilation, s
         compilation.methods.iter().map(|compiled| (compiled.method, &compiled.record)).collect();
     let mut set = WorkingSet::default();
     set.nodes.extend([Block::of(World::link()), Block::of(vm::world().boot_loader())].map(Node::Block));
+    // Searches by name and for a frame's code pass through these.
+    Node::Block(Block::of(World::link())).successors(|part| set.nodes.extend(part.block().map(Node::Block)));
+    vm::world().meta.image_symbols.get().inspect(|index| SymbolIndex::visit(index, &mut set));
     Global::MainThread.get(env).into_iter().for_each(|thread| set.add_near(thread.get()));
     Global::ThreadIdentifiers.get(env).into_iter().for_each(|counter| set.add_near(counter.get()));
     [Known::Reference, Known::SoftReference].into_iter().for_each(|known| set.add_searched_class(known.class()));
@@ -61,7 +66,15 @@ pub(super) fn working_set(env: &Env, roots: &Roots, compilation: &Compilation, s
     for &method in &compilation.trained {
         set.add_method(env, method, records.get(&method).copied());
     }
-    Touched { by_every_run, by_training: set.nodes }
+    let by_training = std::mem::take(&mut set.nodes);
+
+    for &method in compilation.outlook.likely() {
+        set.nodes.push(Node::Block(Block::of(method)));
+        if !records.contains_key(&method) && !method.is_abstract() {
+            set.add_interpreted(method);
+        }
+    }
+    Touched { by_every_run, by_training, by_prediction: set.nodes }
 }
 
 /// The constants that the instructions of `method` use.
@@ -143,6 +156,7 @@ impl WorkingSet {
     fn add_interpreted(&mut self, method: Link<Method>) {
         Method::visit(&method, self);
         method.holder.resolved.visit(self);
+        self.nodes.extend(method.holder.pool.0.map(|pool| Node::Block(Block::of(pool))));
         constants(method).for_each(|resolved| resolved.visit(self));
     }
 

@@ -5,7 +5,7 @@
 //! nodes    the root first, then breadth first, so that a directory's children are adjacent and sorted by name
 //! blocks   each file's blocks are adjacent and in order
 //! names    UTF-8
-//! data     each block as it is, or as one zstd frame
+//! data     each block as it is, or as `compressed.rs` has it
 //! ```
 
 pub(super) const MAGIC: u64 = u64::from_le_bytes(*b"gobletA1");

@@ -4,6 +4,7 @@
 //! stored or compressed by itself, so any part of it can be read without the rest.
 
 mod cache;
+mod compressed;
 mod format;
 mod writer;
 
@@ -204,16 +205,16 @@ impl<'a> File<'a> {
     /// Copies at least one byte, from the block that holds `offset`.
     fn read_block(&self, offset: u64, buffer: &mut [u8]) -> Option<usize> {
         let (index, block, data) = self.block_at(offset)?;
-        let mut copy = |contents: &[u8]| {
-            let rest = contents.get((offset - block.start) as usize..).filter(|rest| !rest.is_empty())?;
-            let count = rest.len().min(buffer.len());
+        let mut copy = |rest: &[u8]| {
+            let count = Some(rest.len().min(buffer.len())).filter(|&count| count > 0)?;
             buffer[..count].copy_from_slice(&rest[..count]);
             Some(count)
         };
         if block.data_length == block.length {
-            return copy(data);
+            return copy(data.get((offset - block.start) as usize..)?);
         }
-        copy(self.0.archive.cache.lock().unwrap_or_else(PoisonError::into_inner).unpack(index, data)?)
+        let mut cache = self.0.archive.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        copy(cache.unpack(index, data)?.rest_of_member(u32::try_from(offset - block.start).ok()?)?)
     }
 }
 

@@ -5,20 +5,19 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use rayon::prelude::*;
-use zstd::zstd_safe::{CCtx, CParameter, compress_bound};
 
 use super::Node;
-use super::format::{BLOCK_SIZE, BlockRecord, DIRECTORY, Header, MAGIC, NodeRecord, Record};
+use super::compressed;
+use super::format::{BLOCK_SIZE, BlockRecord, DIRECTORY, Header, LARGE_BLOCK_SIZE, MAGIC, NodeRecord, Record};
+use crate::frames::Compressor;
+use crate::jar::write_stored;
 use crate::{Error, Folder, Result};
-
-/// Level 13 makes the JDK only 2% smaller, and takes three times as long.
-const COMPRESSION_LEVEL: i32 = 6;
 
 /// A run of a file's bytes, as it will be stored.
 #[derive(Clone)]
 pub(crate) struct Block<'a> {
     pub(crate) length: u64,
-    /// A zstd frame if shorter than `length`.
+    /// Compressed if shorter than `length`.
     pub(crate) data: Cow<'a, [u8]>,
 }
 
@@ -28,21 +27,37 @@ impl<'a> Block<'a> {
         Block { length: data.len() as u64, data }
     }
 
-    /// Compresses each run, of at most `LARGE_BLOCK_SIZE` bytes, on all cores.
-    pub(crate) fn compress_all(runs: &[&[u8]]) -> Vec<Self> {
-        let context = || {
-            let mut context = CCtx::create();
-            for parameter in [CParameter::CompressionLevel(COMPRESSION_LEVEL), CParameter::ChecksumFlag(true)] {
-                context.set_parameter(parameter).expect("zstd has had these parameters since 1.4");
+    /// Compresses a file that consists of `members` on all cores, in blocks of about `size` bytes.
+    ///
+    /// Blocks end between members where they can, so that reading one unpacks a single block.
+    pub(crate) fn compress_all<'m>(members: impl IntoIterator<Item = &'m [u8]>, size: usize) -> Vec<Self> {
+        let (mut groups, mut room) = (Vec::<Vec<&[u8]>>::new(), 0);
+        for member in members {
+            let is_class = member.starts_with(&[0xca, 0xfe, 0xba, 0xbe]);
+            for piece in member.chunks(if is_class { LARGE_BLOCK_SIZE } else { size }) {
+                match groups.last_mut().filter(|_| piece.len() <= room) {
+                    Some(group) => group.push(piece),
+                    None => {
+                        groups.push(vec![piece]);
+                        room = size;
+                    }
+                }
+                room = room.saturating_sub(piece.len());
             }
-            context
+        }
+        let compress = |compressor: &mut Compressor, group: &Vec<&[u8]>| {
+            let (length, frame) = (group.iter().map(|it| it.len()).sum(), compressed::compress(compressor, group));
+            Block { length: length as u64, data: if frame.len() < length { frame } else { group.concat() }.into() }
         };
-        let compress = |context: &mut CCtx, run: &&[u8]| {
-            let mut frame = Vec::with_capacity(compress_bound(run.len()));
-            let smaller = context.compress2(&mut frame, run).is_ok_and(|size| size < run.len());
-            Block { length: run.len() as u64, data: if smaller { frame.as_slice() } else { run }.to_vec().into() }
-        };
-        runs.par_iter().map_init(context, compress).collect()
+        groups.par_iter().map_init(|| Compressor::new(compressed::LEVEL), compress).collect()
+    }
+
+    /// The same for a jar that stores these files.
+    pub(crate) fn compress_jar(files: &[(&str, Cow<[u8]>)], size: usize) -> Vec<Self> {
+        let (jar, starts) = write_stored(files.iter().map(|(name, bytes)| (name, bytes)));
+        let edges = starts.iter().zip(files).flat_map(|(&start, (_, bytes))| [start, start + bytes.len()]);
+        let edges: Vec<_> = [0].into_iter().chain(edges).chain([jar.len()]).collect();
+        Self::compress_all(edges.windows(2).map(|edges| &jar[edges[0]..edges[1]]), size)
     }
 }
 
@@ -73,12 +88,12 @@ impl<'a> ArchiveWriter<'a> {
     }
 
     pub fn add_compressed(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
-        self.add_in_blocks(path, bytes, BLOCK_SIZE)
+        self.add_blocks(path, Block::compress_all([bytes], BLOCK_SIZE))
     }
 
-    /// Like [`Self::add_compressed`], for a file that is read in pieces of `size` bytes.
-    pub fn add_in_blocks(&mut self, path: &str, bytes: &[u8], size: usize) -> Result<()> {
-        self.add_blocks(path, Block::compress_all(&bytes.chunks(size).collect::<Vec<_>>()))
+    /// Adds a jar of these files. It stores them as they are, and the archive compresses them all together.
+    pub fn add_jar(&mut self, path: &str, files: &[(&str, Cow<[u8]>)]) -> Result<()> {
+        self.add_blocks(path, Block::compress_jar(files, BLOCK_SIZE))
     }
 
     /// Adds a file or directory of another archive as it is stored, without the parts whose new paths are not `wanted`.

@@ -54,6 +54,8 @@ impl Inlining {
         depth: 8,
         recursion: 0,
     };
+    /// For code that is unlikely to run at all. It takes half the room.
+    pub const SMALL: Self = Self { size: 6, usual_size: 6, loop_size: 30, ..Self::AHEAD_OF_TIME };
     /// For code that is known to be hot.
     pub const HOT: Self = Self {
         trivial_size: 6,

@@ -89,7 +89,7 @@ macro_rules! object {
     }};
 }
 
-pub(crate) fn new_field<'s>(env: &mut Env<'s>, field: Link<Field>) -> Result<Handle<'s>> {
+pub fn new_field<'s>(env: &mut Env<'s>, field: Link<Field>) -> Result<Handle<'s>> {
     let (field, version) = current_field(field);
     object!(
         env,
@@ -119,7 +119,7 @@ fn exception_types<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle
     new_class_array(env, &types)
 }
 
-pub(crate) fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
+pub fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     let method = current_method(method);
     object!(
         env,
@@ -149,7 +149,7 @@ pub(crate) fn new_method<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<
     )
 }
 
-pub(crate) fn new_constructor<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
+pub fn new_constructor<'s>(env: &mut Env<'s>, method: Link<Method>) -> Result<Handle<'s>> {
     let method = current_method(method);
     object!(
         env,

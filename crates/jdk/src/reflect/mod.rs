@@ -7,10 +7,8 @@ mod constant_pool;
 mod member;
 mod reflection;
 
-pub use member::{field_of, method_of};
-pub(crate) use member::{
-    is_trusted_final, new_constructor, new_field, new_method, new_record_component, optional_string, visible_fields,
-};
+pub use member::{field_of, method_of, new_constructor, new_field, new_method};
+pub(crate) use member::{is_trusted_final, new_record_component, optional_string, visible_fields};
 use vm::{Class, Env, Handle, Kind, Known, Link, Result, Value};
 
 pub(crate) const NATIVES: &[vm::Natives] = &[

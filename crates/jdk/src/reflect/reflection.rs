@@ -37,5 +37,5 @@ fn class_access_flags(_: &mut Env, class: Link<Class>) -> i32 {
 }
 
 fn has_static_initializer(env: &mut Env, class: Link<Class>) -> Result<bool> {
-    env.initialize(class).map(|()| class.initializer().is_some())
+    env.initialize(class).map(|()| class.initializer.is_some())
 }

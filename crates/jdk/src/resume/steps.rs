@@ -3,7 +3,7 @@
 
 use vm::bindings::{
     StaticField, charset, default_file_system_provider, file, file_descriptor, io_file_system, locale, map, misc_vm,
-    nio_file_system, nio_util, print_stream, static_property, system, system_out, system_props,
+    nio_file_system, nio_util, print_stream, proxy_builder, static_property, system, system_out, system_props,
     unix_file_system_provider, version_props,
 };
 use vm::{Env, Handle, Result, Value, isolate};
@@ -47,6 +47,14 @@ pub(super) fn system_properties(env: &mut Env) -> Result<()> {
     check_file_name_encoding(env)
 }
 
+pub(super) fn proxy_tracing(env: &mut Env) -> Result<()> {
+    if let Some(topic) = crate::options().property("jdk.proxy.debug") {
+        let topic = env.new_string(topic)?;
+        proxy_builder::DEBUG.set(env, topic);
+    }
+    Ok(())
+}
+
 /// File names are in UTF-8 if the library has no charset for the locale's encoding.
 fn check_file_name_encoding(env: &mut Env) -> Result<()> {
     const NAME: &str = "sun.jnu.encoding";
@@ -61,7 +69,7 @@ fn check_file_name_encoding(env: &mut Env) -> Result<()> {
 }
 
 pub(super) fn static_properties(env: &mut Env) -> Result<()> {
-    let initializer = static_property::CLASS.load(env)?.initializer();
+    let initializer = static_property::CLASS.load(env)?.initializer;
     initializer.map_or(Ok(()), |initializer| env.call(initializer, &[]).map(drop))
 }
 

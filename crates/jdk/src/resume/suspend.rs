@@ -2,11 +2,11 @@
 
 use heap::Collector;
 use vm::bindings::{
-    cleanable, cleanable_resource, cleaner, cleaner_factory, cleaner_impl, collection, completable_future, map,
-    reference, reference_queue, thread, thread_holder,
+    class_loader, cleanable, cleanable_resource, cleaner, cleaner_factory, cleaner_impl, collection,
+    completable_future, concurrent_hash_map, map, reference, reference_queue, thread, thread_holder,
 };
 use vm::meta::ClassState;
-use vm::{Class, Env, Global, Handle, Link, Result, Value, gc};
+use vm::{Class, Env, Global, Handle, Known, Link, Result, Value, gc};
 
 use super::table::{Remedy, TABLE};
 use super::{initializes_at_run_time, set_anew};
@@ -66,12 +66,20 @@ fn drop_caches(env: &mut Env) -> Result<()> {
     thread_holder::TERMINATING_THREAD_LOCALS.set(thread::HOLDER.get(env, main).expect("a platform thread"), None);
 
     let (resource, mut caches) = (cleanable_resource::CLASS.load(env)?, Vec::new());
+    let mut loaders = Vec::new();
     gc::collect(env);
     vm::isolate().heap.for_each_object(|object| {
         if Class::of(object) == resource {
             caches.push(cleanable_resource::INFLATER_CACHE.get(env, env.handle(object)));
+        } else if Class::of(object).is_subtype_of(Known::ClassLoader.class()) {
+            loaders.push(env.handle(object));
         }
     });
+    // A loader keeps a lock for each name that it was ever asked for, and no thread holds one now.
+    loaders.retain(|&loader| class_loader::PARALLEL_LOCK_MAP.get(env, loader).is_some());
+    for loader in loaders {
+        class_loader::PARALLEL_LOCK_MAP.set(loader, concurrent_hash_map::NEW.construct(env, &[])?);
+    }
     caches.into_iter().try_for_each(|cache| empty(env, cache))
 }
 

@@ -57,6 +57,8 @@ pub(super) const TABLE: &[Row] = &[
     row!(library_paths [] InitializedLater),
     row!(security [] InitializedLater),
     row!(legacy_merge_sort [] InitializedLater),
+    row!(proxy_builder [DEBUG] SetAnew(steps::proxy_tracing)),
+    row!(proxy_generator [] InitializedLater),
     row!(security_debug [] InitializedLater),
     // The environment and the process.
     row!(process_environment [] InitializedLater),

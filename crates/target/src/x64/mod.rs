@@ -65,6 +65,7 @@ pub(crate) const DESCRIPTION: Description = Description {
         filler: 0xcc,
         trampoline_size: TRAMPOLINE_SIZE,
         forwarding_jump: &[0xe9, 0, 0, 0, 0],
+        call_opcode: 0xe8,
         // A cache line.
         atomic_block: 64,
     },

@@ -98,7 +98,7 @@ fn try_reserve(purpose: Purpose, bytes: usize) -> Option<Reservation> {
         Purpose::Jdk => grace + JDK_ALLOWANCE,
         Purpose::Linking => 2 * GRACE + JDK_ALLOWANCE,
     };
-    let needed = others + bytes + meta::globals().symbols.bytes_to_grow() + MARGIN - allowance;
+    let needed = others + bytes + meta::symbol_table_growth() + MARGIN - allowance;
     let fits = with_room(|room| {
         let is_within = matches!(purpose, Purpose::Linking) || room.used() <= limit(room) + allowance;
         is_within && room.largest() >= needed

@@ -24,11 +24,23 @@ const ADOPTER: &str = "org/springframework/boot/loader/launch/LaunchedClassLoade
 /// The exception: it defines its own copies of what these tools are built on.
 const TOOLS: &str = "org/springframework/boot/jarmode/";
 
+const OWN_FOLDER: &str = "Spring-Boot-Classes";
+
+fn attribute<'a>(jar: &'a Jar, name: &str) -> &'a str {
+    jar.manifest().and_then(|manifest| manifest.get(name)).unwrap_or_default()
+}
+
+/// The files in the folder of the application's own classes.
+fn own_files(jar: &Jar) -> Vec<String> {
+    let folder = attribute(jar, OWN_FOLDER);
+    jar.files().into_iter().filter_map(|file| file.strip_prefix(folder)).map(str::to_owned).collect()
+}
+
 /// A folder or jar inside the fat jar.
 struct Location {
     entry: String,
     /// None for a folder.
-    jar: Option<Jar>,
+    jar: Option<Source>,
 }
 
 pub(crate) struct FatJar {
@@ -45,26 +57,25 @@ impl FatJar {
         let Some(Source::Jar(jar)) = sources.on_class_path().next() else {
             return Ok(None);
         };
-        let attribute = |name| jar.manifest()?.get(name);
-        let Some((own, libraries)) = attribute("Spring-Boot-Classes").zip(attribute("Spring-Boot-Lib")) else {
+        let (own, libraries) = (attribute(jar, OWN_FOLDER), attribute(jar, "Spring-Boot-Lib"));
+        if own.is_empty() || libraries.is_empty() {
             return Ok(None);
-        };
+        }
         let mut locations = Vec::new();
         for entry in jar.entries_in_order() {
             // A web archive has `lib-provided` beside `lib`.
             if entry.starts_with(libraries.trim_end_matches('/')) && !entry.ends_with('/') {
                 let bytes = jar.read(&entry)?.unwrap_or_default().into_owned();
                 let Ok(nested) = Jar::from_bytes(Path::new(&entry), bytes) else { return Ok(None) };
-                locations.push(Location { entry, jar: Some(nested) });
+                locations.push(Location { entry, jar: Some(Source::Jar(Box::new(nested))) });
             } else if entry == own {
                 locations.push(Location { entry, jar: None });
             }
         }
         let (jdk, mut classes) = (jdk.open_image()?, FxHashMap::default());
         for (position, location) in (0..).zip(&locations) {
-            let in_folder = || jar.files().into_iter().filter_map(|file| file.strip_prefix(own)).collect();
-            let files = location.jar.as_ref().map_or_else(in_folder, Jar::files);
-            for name in files.into_iter().filter_map(|file| file.strip_suffix(".class")) {
+            let files = location.jar.as_ref().map_or_else(|| Ok(own_files(jar)), Source::files)?;
+            for name in files.iter().filter_map(|file| file.strip_suffix(".class")) {
                 let module = jdk.find_class(name.as_bytes()).map(|class| class.module());
                 let is_in_jdk = module.is_some_and(|module| modules.iter().any(|known| known == module));
                 if !is_in_jdk && !name.starts_with(TOOLS) && sources.class_path.class_bytes(name.as_bytes())?.is_none()
@@ -74,6 +85,19 @@ impl FatJar {
             }
         }
         Ok(Some(Self { outer: Jar::open(jar.path())?, locations, classes }))
+    }
+
+    /// The internal name of the class whose `main` the launcher calls.
+    pub(super) fn start_class(&self) -> String {
+        attribute(&self.outer, "Start-Class").replace('.', "/")
+    }
+
+    pub(super) fn own_files(&self) -> Vec<String> {
+        own_files(&self.outer)
+    }
+
+    pub(super) fn libraries(&self) -> impl Iterator<Item = &Source> {
+        self.locations.iter().filter_map(|location| location.jar.as_ref())
     }
 
     fn class_bytes(&self, name: &[u8]) -> Option<Vec<u8>> {

@@ -1,8 +1,9 @@
 //! The policy of a prediction.
 
 use std::convert::Infallible;
+use std::sync::atomic::Ordering::Relaxed;
 
-use classfile::{Bci, Instruction};
+use classfile::{Bci, Instruction, access};
 use rustc_hash::FxHashSet;
 use vm::bindings::class_loader;
 use vm::link::prepared::is_prepared;
@@ -10,6 +11,7 @@ use vm::link::{self, Callee};
 use vm::meta::{Constant, Dispatch, Use};
 use vm::{Class, Field, Kind, Link, Method};
 
+use super::accessors::Member;
 use super::{call_sites, flow, reflective};
 use crate::java::{attempt, is_jdk};
 use crate::reach::analysis::Analysis;
@@ -17,12 +19,16 @@ use crate::reach::causes::How;
 use crate::reach::policy::{Policy, Target};
 use crate::reach::scan::Scan;
 use crate::reach::worklist::Distance;
+use crate::requests::declarations::is_class_name;
 
 /// The JDK methods that every program gets, and how many more for each one that the program calls itself. Hello world
 /// then stays small, and a program that uses a few hundred gets all that they reach.
 const BASE_BUDGET: usize = 100;
 const BUDGET_PER_ENTRY: usize = 250;
 
+/// In a program of so few methods, the chance below which one is not expected to run.
+const FEW_METHODS: usize = 1000;
+const REMOTE: f32 = 1.0 / 32.0;
 /// The chance of a call that a rehearsal did not make, in a method that it ran.
 const NOT_REHEARSED: f32 = 1.0 / 16.0;
 
@@ -30,12 +36,50 @@ const NOT_REHEARSED: f32 = 1.0 / 16.0;
 pub(crate) struct OpenWorld {
     /// The methods that a rehearsal ran, as it did their callees. What else they could call is unlikely to matter.
     pub(super) rehearsed: FxHashSet<Link<Method>>,
-    /// The classes that a training run loaded.
-    pub(super) trained: FxHashSet<Link<Class>>,
+    /// The classes that a training run loaded, if there was one.
+    pub(super) trained: Option<FxHashSet<Link<Class>>>,
+    /// Those that the program names, other than by using them.
+    pub(super) annotation_types: FxHashSet<Link<Class>>,
+    /// The members that reflection is expected to use, and the classes whose members it is expected to list.
+    pub(super) reflected: Vec<Member>,
+    pub(super) listed: Vec<Link<Class>>,
     /// How much of the budget is spent.
     jdk_methods: usize,
     /// The JDK's methods that the program calls.
-    jdk_entries: FxHashSet<Link<Method>>,
+    pub(super) jdk_entries: FxHashSet<Link<Method>>,
+}
+
+/// Whether the build itself has run a method of the JDK. It loads classes, links call sites and reads annotations, and
+/// a run does the same for what the build has missed.
+pub(super) fn is_exercised(method: Link<Method>) -> bool {
+    is_jdk(method.holder) && method.has_bytecode() && method.counter.load(Relaxed) != 0 && method.name != "<clinit>"
+}
+
+impl Analysis<OpenWorld> {
+    /// The classes whose members reflection is expected to list, with repeats.
+    pub(crate) fn reflected_classes(&self) -> Vec<Link<Class>> {
+        self.policy.listed.clone()
+    }
+
+    /// Whether a run is unlikely to call a method that the budget has left out. The chances of many add up.
+    pub(crate) fn is_complete(&self) -> bool {
+        let is_remote = |frontier| frontier >= Distance::ZERO.times(REMOTE) && self.reachable().len() <= FEW_METHODS;
+        self.frontier().is_none_or(is_remote)
+    }
+
+    /// Takes the methods that [the build has run](is_exercised), if the budget has room for them.
+    pub(super) fn add_exercised(&mut self) {
+        let mut methods: Vec<_> = vm::world().boot_loader().classes.iter().flat_map(|it| it.methods.values()).collect();
+        methods.retain(|&method| is_exercised(method));
+        methods.sort_unstable_by_key(|method| method.offset());
+        methods.into_iter().for_each(|method| self.add_unlikely_root(method, NOT_REHEARSED));
+    }
+}
+
+impl OpenWorld {
+    pub(super) fn note_annotation_type(&mut self, class: Link<Class>) {
+        self.annotation_types.extend((class.access & access::ANNOTATION != 0).then_some(class));
+    }
 }
 
 impl Policy for OpenWorld {
@@ -48,13 +92,17 @@ impl Policy for OpenWorld {
     /// A prediction sees only some of the objects that exist.
     const AWAITS_RECEIVER: bool = false;
 
-    /// A fat jar holds whole frameworks, of which a program uses little. So there only what training loaded counts.
+    /// A fat jar holds whole frameworks, of which a program uses little. Training shows how little.
     fn covers(&self, class: Link<Class>) -> bool {
-        !is_prepared(class.loader) || class.is_hidden() || self.trained.contains(&class)
+        !is_prepared(class.loader) || class.is_hidden() || self.trained.as_ref().is_none_or(|it| it.contains(&class))
     }
 
     fn farther(from: Distance, chance: f32) -> Distance {
         from.times(chance)
+    }
+
+    fn distance_of(method: Link<Method>, distance: Distance) -> Distance {
+        if is_jdk(method.holder) { distance } else { Distance::ZERO }
     }
 
     fn has_budget(&self, distance: Distance) -> bool {
@@ -115,20 +163,26 @@ impl Policy for OpenWorld {
         if !is_jdk(holder) && is_jdk(callee.holder) {
             scan.analysis.policy.jdk_entries.insert(callee);
         }
-        Some(match holder.named_by(index).filter(|_| matches!(usage, Use::InvokeVirtual | Use::InvokeInterface)) {
-            Some(bound) => Target::Dispatched(bound, callee),
-            None => Target::Direct(callee),
-        })
+        Some(Target::of(holder, index, usage, callee))
     }
 
     fn follow_constant(scan: &mut Scan<Self>, index: u16) {
         let holder = scan.method.holder;
         match holder.constant(index) {
-            Constant::String(_) => _ = attempt(scan.env, |env| link::load_constant(env, holder, index).map(drop)),
+            Constant::String(text) => {
+                attempt(scan.env, |env| link::load_constant(env, holder, index).map(drop));
+                // Training shows which of the classes that strings name are used.
+                let is_wanted = !is_jdk(holder) && scan.analysis.policy.trained.is_none();
+                if let Some(name) = str::from_utf8(&text).ok().filter(|text| is_wanted && is_class_name(text)) {
+                    let name = vm::Symbol::new(name.replace('.', "/"));
+                    let class = attempt(scan.env, |env| env.load_class(holder.loader, name));
+                    scan.construct_by_name(class);
+                }
+            }
             Constant::Class(_) => {
-                // A program that names one of its classes often makes instances of it by reflection.
-                let class = Self::resolve_class(scan, index).filter(|&class| !is_jdk(class) && !class.is_abstract());
-                class.into_iter().flat_map(constructors).for_each(|it| scan.analysis.add_root_by(How::Literal, it));
+                let class = Self::resolve_class(scan, index);
+                class.filter(|_| !is_jdk(holder)).inspect(|&class| scan.analysis.policy.note_annotation_type(class));
+                scan.construct_by_name(class);
             }
             _ => {}
         }
@@ -164,6 +218,15 @@ fn constructors(class: Link<Class>) -> impl Iterator<Item = Link<Method>> {
 }
 
 impl Scan<'_, '_, '_, OpenWorld> {
+    /// A program that names one of its classes often makes instances of it by reflection.
+    fn construct_by_name(&mut self, class: Option<Link<Class>>) {
+        let class = class.filter(|&class| !is_jdk(class) && !class.is_abstract());
+        for constructor in class.into_iter().flat_map(constructors) {
+            self.analysis.add_root_by(How::Literal, constructor);
+            self.analysis.policy.reflected.push(Member::Method(constructor));
+        }
+    }
+
     fn instance_by_name(&mut self, name: &str) -> Option<()> {
         let class = attempt(self.env, |env| {
             let platform = class_loader::GET_PLATFORM_CLASS_LOADER.call(env, &[])?;

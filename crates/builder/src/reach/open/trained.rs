@@ -3,16 +3,11 @@
 //! Its classes and methods are roots of the analysis. Their order of first use orders the code, and the metadata and
 //! objects that it names.
 
-use std::sync::Arc;
-
-use classpath::{Jdk, Result};
 use jit::Training;
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::{Class, Env, Link, Loader, Method, Symbol};
 
 use super::Prediction;
-use super::fat_jar::FatJar;
-use crate::embed::Embedded;
 use crate::initialize::Initializer;
 use crate::java::attempt;
 use crate::reach::causes::How;
@@ -20,7 +15,6 @@ use crate::requests::Requests;
 
 pub(crate) struct Trained {
     training: Training,
-    fat_jar: Option<Arc<FatJar>>,
     /// By [`jit::stable_name`]. Those that the build cannot load are here too, so that it tries once.
     classes: FxHashMap<String, Option<Link<Class>>>,
 }
@@ -34,11 +28,8 @@ pub(crate) struct Usage {
 
 impl Trained {
     /// `None` for a build without training.
-    pub(crate) fn open(training: Training, jdk: &Jdk, embedded: &Embedded) -> Result<Option<Self>> {
-        if training.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(Self { training, fat_jar: FatJar::open(jdk, embedded)?.map(Arc::new), classes: FxHashMap::default() }))
+    pub(super) fn new(training: Training) -> Option<Self> {
+        (!training.is_empty()).then(|| Self { training, classes: FxHashMap::default() })
     }
 
     /// Asks for the resources that training read.
@@ -55,14 +46,13 @@ impl Trained {
         analysis: &mut Prediction,
         initializer: &mut Initializer,
     ) {
-        let loader = self.fat_jar.as_ref().and_then(|jar| jar.stand_in(env, loader)).unwrap_or(loader);
         let mut find = |name: &str| *self.classes.entry(name.to_owned()).or_insert_with(|| load(env, loader, name));
         let loaded: Vec<_> = self.training.classes().filter_map(&mut find).collect();
         let executed = self.training.executed(find);
-        for class in loaded {
-            attempt(env, |env| env.link_class(class));
-            analysis.policy.trained.insert(class);
-        }
+        loaded.iter().for_each(|&class| _ = attempt(env, |env| env.link_class(class)));
+        // Only reading an annotation loads its type.
+        loaded.iter().for_each(|&class| analysis.policy.note_annotation_type(class));
+        analysis.policy.trained = Some(loaded.into_iter().collect());
         for method in executed {
             if method.name != "<clinit>" || !initializer.try_initialize(env, method.holder) {
                 analysis.add_root_by(How::Training, method);
@@ -83,11 +73,6 @@ impl Trained {
         let (mut methods, mut seen) = (self.training.executed(find), FxHashSet::default());
         methods.retain(|&method| seen.insert(method) && !(method.name == "<clinit>" && method.holder.is_initialized()));
         Usage { methods, hot: self.training.install(find) }
-    }
-
-    /// Detaches a fat jar's classes from their stand-in loader. Compilation must have ended.
-    pub(crate) fn finish(&self, env: &mut Env) {
-        self.fat_jar.iter().for_each(|jar| jar.detach(env));
     }
 }
 

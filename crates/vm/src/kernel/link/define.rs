@@ -15,7 +15,7 @@ use crate::meta::{
     TemporarySymbol, Version,
 };
 use crate::metaspace::{self, Purpose, temporary_symbol};
-use crate::{Class, Env, Handle, Kind, Link, Loader, NewClass, Result, Symbol, Throw, isolate, world};
+use crate::{Class, Env, Handle, Kind, Link, Loader, Method, NewClass, Result, Symbol, Throw, isolate, world};
 
 /// What `Lookup.defineHiddenClass` adds.
 #[derive(Clone, Copy, Default)]
@@ -333,7 +333,7 @@ pub(super) fn blank(this: Link<Class>, identity: Identity, loader: Link<Loader>,
         concrete_subtypes: AtomicU8::new(0),
         number,
         newest: LinkCell::default(),
-        unused: 0,
+        initializer: None,
     }
 }
 
@@ -376,6 +376,10 @@ fn create(
         class.interfaces = arena.copy(interfaces);
         class.access = file.access & access::CLASS_FLAGS | file.implied_access;
         class.version = file.version.major.try_into().unwrap_or(u8::MAX);
+        let is_initializer = |method: &Link<Method>| {
+            method.name == "<clinit>" && method.descriptor == "()V" && (method.is_static() || class.version < 51)
+        };
+        class.initializer = methods.values().find(is_initializer);
         class.flags = flags(&class, file, hidden.is_some(), privileged);
         class.slow_allocation = class.is_abstract()
             || class.is_interface()
@@ -417,6 +421,7 @@ fn flags(class: &Class, file: &ClassFile, hidden: bool, privileged: bool) -> Cla
         (hidden, ClassFlags::HIDDEN),
         (privileged, ClassFlags::PRIVILEGED),
         (finalizable, ClassFlags::FINALIZABLE),
+        (class.fields.iter().any(|field| field.constant_value != 0), ClassFlags::HAS_CONSTANT_FIELDS),
         (has_defaults, ClassFlags::DECLARES_DEFAULTS),
         (file.record_components.is_some() && extends_record && class.is_final(), ClassFlags::RECORD),
         (file.permitted_subclasses.is_some(), ClassFlags::SEALED),

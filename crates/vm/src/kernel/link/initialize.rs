@@ -98,7 +98,8 @@ impl<'s> Env<'s> {
 
     /// Sets the constant fields, initializes the supertypes and runs `<clinit>`. The caller keeps the class's state.
     pub fn run_initializers(&mut self, class: Link<Class>) -> Result<()> {
-        for &field in class.fields.iter().filter(|field| field.constant_value != 0) {
+        let fields = if class.flags.has(ClassFlags::HAS_CONSTANT_FIELDS) { class.fields } else { Default::default() };
+        for field in fields.values().filter(|field| field.constant_value != 0) {
             let value = load_constant(self, class, field.constant_value as u16)?;
             self.set_field(None, field, value);
         }
@@ -107,7 +108,7 @@ impl<'s> Env<'s> {
             self.initialize_interfaces(class)?;
         }
         self.isolate().listeners.each(|listener| listener.class_initializing(self, class));
-        class.initializer().map_or(Ok(()), |initializer| self.call(initializer, &[]).map(drop))
+        class.initializer.map_or(Ok(()), |initializer| self.call(initializer, &[]).map(drop))
     }
 
     /// Initializes the superinterfaces that declare default methods, depth first.

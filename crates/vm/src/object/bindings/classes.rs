@@ -111,6 +111,9 @@ declare! {
         static_field CACHE = "cache" "[Ljava/lang/Character;";
     }
     class = "java/lang/Class" {
+        method GET_DECLARED_CONSTRUCTORS = "getDeclaredConstructors" "()[Ljava/lang/reflect/Constructor;";
+        method GET_DECLARED_FIELDS = "getDeclaredFields" "()[Ljava/lang/reflect/Field;";
+        method GET_DECLARED_METHODS = "getDeclaredMethods" "()[Ljava/lang/reflect/Method;";
         field ANNOTATION_DATA = "annotationData" "Ljava/lang/Class$AnnotationData;";
         field ANNOTATION_TYPE = "annotationType" "Lsun/reflect/annotation/AnnotationType;";
         field CLASS_DATA = "classData" "Ljava/lang/Object;";
@@ -431,7 +434,11 @@ declare! {
         field TIMESTAMP = "timestamp" "J";
         static_field CLOCK = "clock" "J";
     }
+    annotated_element = "java/lang/reflect/AnnotatedElement" {
+        method GET_DECLARED_ANNOTATIONS = "getDeclaredAnnotations" "()[Ljava/lang/annotation/Annotation;";
+    }
     constructor = "java/lang/reflect/Constructor" {
+        method ACQUIRE = "acquireConstructorAccessor" "()Ljdk/internal/reflect/ConstructorAccessor;";
         field ANNOTATIONS = "annotations" "[B";
         field CLAZZ = "clazz" "Ljava/lang/Class;";
         field EXCEPTION_TYPES = "exceptionTypes" "[Ljava/lang/Class;";
@@ -442,6 +449,7 @@ declare! {
         field SLOT = "slot" "I";
     }
     field = "java/lang/reflect/Field" {
+        method ACQUIRE = "acquireOverrideFieldAccessor" "()Ljdk/internal/reflect/FieldAccessor;";
         field ANNOTATIONS = "annotations" "[B";
         field CLAZZ = "clazz" "Ljava/lang/Class;";
         field MODIFIERS = "modifiers" "I";
@@ -455,6 +463,7 @@ declare! {
         field TARGET = "target" "Ljava/lang/Throwable;";
     }
     method = "java/lang/reflect/Method" {
+        method ACQUIRE = "acquireMethodAccessor" "()Ljdk/internal/reflect/MethodAccessor;";
         field ANNOTATIONS = "annotations" "[B";
         field ANNOTATION_DEFAULT = "annotationDefault" "[B";
         field CLAZZ = "clazz" "Ljava/lang/Class;";
@@ -473,6 +482,10 @@ declare! {
         field MODIFIERS = "modifiers" "I";
         field NAME = "name" "Ljava/lang/String;";
     }
+    proxy_builder = "java/lang/reflect/Proxy$ProxyBuilder" {
+        static_field DEBUG = "DEBUG" "Ljava/lang/String;";
+    }
+    proxy_generator = "java/lang/reflect/ProxyGenerator" {}
     record_component = "java/lang/reflect/RecordComponent" {
         field ACCESSOR = "accessor" "Ljava/lang/reflect/Method;";
         field ANNOTATIONS = "annotations" "[B";
@@ -600,6 +613,7 @@ declare! {
     }
     uuid_holder = "java/util/UUID$Holder" {}
     concurrent_hash_map = "java/util/concurrent/ConcurrentHashMap" {
+        constructor NEW = "<init>" "()V";
         static_field NCPU = "NCPU" "I";
     }
     exchanger = "java/util/concurrent/Exchanger" {}
