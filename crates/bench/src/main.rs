@@ -5,6 +5,7 @@
 //! a warm one. Executables run after their jar and goblet's cache are deleted.
 
 mod closed_world;
+mod framework;
 mod jdk;
 mod libraries;
 mod measure;
@@ -38,6 +39,8 @@ enum Part {
     Trained,
     /// Hello world and Closure Compiler, built with `--closed-world`
     ClosedWorld,
+    /// The start of a Spring Boot application with a database, untrained
+    Framework,
     /// Warm speed on everyday Java and on real programs
     Peak {
         /// The workloads to measure [default: all]
@@ -66,11 +69,23 @@ enum Part {
     WarmUp,
 }
 
+/// Stands in for a class of Closure that much of it inlines. It also has a lambda, whose class the original lacks.
+const CHANGED_CLASS: &str = "package com.google.javascript.jscomp;
+    public enum CheckLevel {
+        ERROR, WARNING, OFF;
+        boolean isOn() {
+            Runnable complain = () -> System.err.println(this);
+            if (ordinal() > ROUND) complain.run();
+            return this != OFF;
+        }
+    }";
+
 const EVERYTHING: &[Part] = &[
     Part::Hello,
     Part::Closure,
     Part::Trained,
     Part::ClosedWorld,
+    Part::Framework,
     Part::Peak { names: Vec::new() },
     Part::Jdk { names: Vec::new() },
     Part::Libraries { names: Vec::new() },
@@ -120,7 +135,7 @@ fn run(arguments: Arguments) -> Result<()> {
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
     let parts = arguments.part.as_ref().map_or(EVERYTHING, std::slice::from_ref);
-    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained | Part::ClosedWorld) {
+    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained | Part::ClosedWorld | Part::Framework) {
         table::heading();
     }
     parts.iter().try_for_each(|part| match part {
@@ -128,6 +143,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Closure => bench.closure(),
         Part::Trained => bench.trained(),
         Part::ClosedWorld => bench.closed_world(),
+        Part::Framework => bench.framework(),
         Part::Peak { names } => bench.peak(names),
         Part::Jdk { names } => bench.jdk_services(names),
         Part::Libraries { names } => bench.libraries(names),
@@ -179,6 +195,26 @@ impl Bench<'_> {
         Ok(())
     }
 
+    /// Builds Closure after each of several changes to one class. The last result must equal a first build's.
+    fn rebuild_closure(&self) -> Result<Contender> {
+        let (cache, build) =
+            (self.work.join("cache"), |output| self.goblet("build").map(|it| it.args(["-o", output, "compiler.jar"])));
+        let (mut first, mut rebuild) = (build("first")?, build("rebuilt")?);
+        first.run()?;
+        for round in 0..self.arguments.rounds {
+            fs::write(self.work.join("CheckLevel.java"), CHANGED_CLASS.replace("ROUND", &(round + 5).to_string()))?;
+            self.command(self.jdk.tool("javac")).args(["-d", "changed", "CheckLevel.java"]).run()?;
+            self.command(self.jdk.tool("jar")).args(["-u", "-f", "compiler.jar", "-C", "changed", "com"]).run()?;
+            rebuild.run()?;
+        }
+        first.with_cold_cache(&cache).run()?;
+        fs::remove_dir_all(cache)?;
+        if digest(File::open(self.work.join("first"))?)? != digest(File::open(self.work.join("rebuilt"))?)? {
+            return Err("a rebuild of Closure differs from a first build".into());
+        }
+        Ok(rebuild)
+    }
+
     fn closure(&self) -> Result<()> {
         let inputs = &self.arguments.inputs;
         let jar = std::path::absolute(inputs.join("google-closure-compiler-java/compiler.jar"))?;
@@ -186,6 +222,7 @@ impl Bench<'_> {
         self.copy(&inputs.join("lodash/lodash.js"))?;
         self.copy(&jar)?;
         let builds = self.build("closure", &["-jar", "compiler.jar"], None)?;
+        let rebuild = self.rebuild_closure()?;
         fs::remove_file(self.work.join("compiler.jar"))?;
 
         let job = ["--js", "lodash.js", "--warning_level", "QUIET"];
@@ -200,6 +237,7 @@ impl Bench<'_> {
         row("Closure, file", size(&builds.executable)?, &[("Native Image", size(&native_image)?)]);
         row("Building Closure", time(&builds.warm), &[("its lodash run on `java`", time(&java))]);
         row("Building Closure, cold cache", time(&builds.cold), &[("its lodash run on `java`", time(&java))]);
+        row("Rebuilding Closure after a change", time(&rebuild), &[("a full build", time(&builds.warm))]);
         row("Building Closure, memory", Figure::Bytes(builds.cold.peak_bytes().max(builds.warm.peak_bytes())), &[]);
         Ok(())
     }
@@ -208,7 +246,8 @@ impl Bench<'_> {
         let cache = self.work.join("cache");
         let build = |output: &Path| self.goblet("build").map(|it| it.args([Path::new("-o"), output]).args(program));
         let (executable, twin) = (self.work.join(name), self.work.join(format!("{name}-cold")));
-        let (mut cold, mut warm) = (build(&twin)?.with_cold_cache(&cache), build(&executable)?);
+        let (mut cold, mut warm) =
+            (build(&twin)?.with_cold_cache(&cache), build(&executable)?.without_kept_code(&cache));
         race(self.arguments.rounds, &mut [&mut cold, &mut warm].into_iter().chain(peer).collect::<Vec<_>>())?;
         if digest(File::open(&executable)?)? != digest(File::open(&twin)?)? {
             return Err(format!("two builds of {name} differ").into());

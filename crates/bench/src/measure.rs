@@ -16,6 +16,8 @@ pub(crate) struct Contender {
     pub(crate) command: Command,
     /// A folder to delete ahead of each run.
     cold_cache: Option<PathBuf>,
+    /// A cache from which to delete the code of earlier builds ahead of each run.
+    kept_code: Option<PathBuf>,
     seconds: Vec<f64>,
     peak_bytes: u64,
     output: Option<blake3::Hash>,
@@ -26,7 +28,7 @@ impl Contender {
     pub(crate) fn new(program: impl AsRef<Path>, folder: &Path) -> Self {
         let mut command = Command::new(program.as_ref());
         command.env_clear().env("LANG", "C.UTF-8").current_dir(folder).stdin(Stdio::null());
-        Self { command, cold_cache: None, seconds: Vec::new(), peak_bytes: 0, output: None }
+        Self { command, cold_cache: None, kept_code: None, seconds: Vec::new(), peak_bytes: 0, output: None }
     }
 
     #[must_use]
@@ -40,6 +42,11 @@ impl Contender {
     #[must_use]
     pub(crate) fn with_cold_cache(self, folder: &Path) -> Self {
         Self { cold_cache: Some(folder.to_owned()), ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn without_kept_code(self, cache: &Path) -> Self {
+        Self { kept_code: Some(cache.to_owned()), ..self }
     }
 
     /// The wall time of each run.
@@ -57,6 +64,9 @@ impl Contender {
         if let Some(folder) = self.cold_cache.as_ref().filter(|folder| folder.exists()) {
             fs::remove_dir_all(folder)?;
         }
+        let folders = self.kept_code.iter().flat_map(|cache| fs::read_dir(cache.join("goblet"))).flatten().flatten();
+        let files = folders.flat_map(|folder| fs::read_dir(folder.path())).flatten().flatten().map(|file| file.path());
+        files.filter(|file| file.extension().is_some_and(|it| it == "code")).try_for_each(fs::remove_file)?;
         let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let command = self.command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let start = Instant::now();

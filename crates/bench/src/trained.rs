@@ -78,8 +78,7 @@ impl Bench<'_> {
             java.push(self.serve(self.command(self.jdk.tool("java")).args(["-jar", "shop.jar"]))?);
             own.push(self.serve(self.command(self.work.join("shop")))?);
         }
-        let time = |runs: &[Served]| Figure::of_seconds(runs.iter().map(|run| run.seconds).collect());
-        let memory = |runs: &[Served]| Figure::Bytes(runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0));
+        let (time, memory) = (Served::time, Served::memory);
         row("Spring Boot, trained, to the first response", time(&own), &[("`java`", time(&java))]);
         row("Spring Boot, trained, memory until then", memory(&own), &[("`java`", memory(&java))]);
         row("Spring Boot, trained, file", size(&self.work.join("shop"))?, &[]);
@@ -106,7 +105,7 @@ impl Bench<'_> {
     }
 
     /// Starts the server, has it answer one request, and ends it with SIGTERM.
-    fn serve(&self, server: Contender) -> Result<Served> {
+    pub(crate) fn serve(&self, server: Contender) -> Result<Served> {
         let port_file = self.work.join("application.port");
         _ = fs::remove_file(&port_file);
         let mut command: Command = server.args(["--server.address=127.0.0.1", "--server.port=0"]).command;
@@ -124,9 +123,19 @@ impl Bench<'_> {
     }
 }
 
-struct Served {
+pub(crate) struct Served {
     seconds: f64,
     peak_bytes: u64,
+}
+
+impl Served {
+    pub(crate) fn time(runs: &[Self]) -> Figure {
+        Figure::of_seconds(runs.iter().map(|run| run.seconds).collect())
+    }
+
+    pub(crate) fn memory(runs: &[Self]) -> Figure {
+        Figure::Bytes(runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0))
+    }
 }
 
 pub(crate) fn await_port(server: &mut Child, file: &Path) -> Result<u16> {

@@ -37,6 +37,8 @@ pub struct Summary {
     pub modules: Vec<String>,
     pub classes: usize,
     pub compiled_methods: usize,
+    /// Those of them that have the code of the last build.
+    pub reused_methods: usize,
     pub objects: usize,
     pub code_size: usize,
     pub metadata_size: usize,
@@ -98,6 +100,7 @@ fn build_in_vm(
     initializer.force_named(env, main.class.loader);
     let mut guide = Guide::new(env, main, &options.jdk, embedded, training)?;
     guide.trained.iter().for_each(|trained| trained.add_requests(&mut requests));
+    let reuse = compile::Reuse::start(&options.jdk, &guide.program_name(main), &compiler);
     let analysis = reach::predict(env, &roots, &mut guide, &mut initializer, progress);
     initializer.finish(main.class.loader)?;
 
@@ -111,7 +114,7 @@ fn build_in_vm(
         None => Packing::Cold,
         Some(_) => Packing::Most,
     };
-    let form = compile::Form { is_closed: closed_world.is_some(), packing };
+    let form = compile::Form { is_closed: closed_world.is_some(), packing, reuse };
     let code = compile::all(env, &analysis, &roots, guide.trained.as_mut(), form, &compiler, progress);
     guide.finish(env);
 
@@ -143,6 +146,7 @@ fn build_in_vm(
         modules: embedded.modules.clone(),
         classes: written.classes.len(),
         compiled_methods: code.methods.len(),
+        reused_methods: code.reused,
         objects: written.objects.len(),
         code_size: debug.map_or(size(Part::Code) + size(Part::PackedCode), |debug| debug.code.len()),
         metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata) + size(Part::PackedMetadata),

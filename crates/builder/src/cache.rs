@@ -1,4 +1,4 @@
-//! What depends only on goblet and a JDK, kept under `$XDG_CACHE_HOME/goblet`.
+//! What depends only on goblet and a JDK, and the code of the latest builds. It is kept under `$XDG_CACHE_HOME/goblet`.
 //!
 //! An entry is written atomically and never changed, so the folder is safe to delete and to share between builds. A
 //! cache that cannot be read or written costs only time. So does a damaged entry: each ends with its digest, and one
@@ -19,6 +19,7 @@ const DIGEST_SIZE: usize = blake3::OUT_LEN;
 const SEAL: &str = "sealed";
 
 /// The entries for one JDK and one version of goblet.
+#[derive(Clone)]
 pub(crate) struct Cache {
     folder: Option<PathBuf>,
 }
@@ -56,7 +57,7 @@ impl Cache {
         Ok(bytes)
     }
 
-    fn read(&self, name: &str) -> Option<Vec<u8>> {
+    pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
         whole(name, &fs::File::open(self.folder.as_ref()?.join(name)).ok()?)
     }
 

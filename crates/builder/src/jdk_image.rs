@@ -89,7 +89,7 @@ fn build(jdk: &Jdk, options: Options) -> Result<Vec<u8>> {
         let mut initializer = Initializer::new(InitializationPolicy::default());
         let analysis = reach::predict(env, &roots, &mut reach::Guide::default(), &mut initializer, &());
         let searched = boot::suspend(env)?;
-        let form = compile::Form { is_closed: false, packing: Packing::Nothing };
+        let form = compile::Form { is_closed: false, packing: Packing::Nothing, reuse: None };
         let code = compile::all(env, &analysis, &roots, None, form, &jit::Settings::default(), &());
         let written = write::snapshot(env, &roots, &code, &searched, false, Packing::Nothing)?;
         let mut bytes = Vec::new();

@@ -60,7 +60,9 @@ impl Packing {
     pub(crate) fn packer(self, target: Target, bytes: usize) -> Packer {
         // Each piece that a run unpacks is a mapping, and Linux allows a process 65,530.
         const MOST_PIECES: usize = 20_000;
-        let (piece_size, level) = if self == Self::Most { (32 << 10, 6) } else { (8 << 10, 3) };
+        // So little is compressed only in a small program, which hardly touches it.
+        const LITTLE: usize = 6 << 20;
+        let (piece_size, level) = if self == Self::Most || bytes < LITTLE { (32 << 10, 6) } else { (8 << 10, 3) };
         let least = (bytes / MOST_PIECES).next_power_of_two().max(target.page_size() as usize);
         Packer { target, piece_size: least.max(piece_size), level }
     }

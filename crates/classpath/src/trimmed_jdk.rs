@@ -29,13 +29,13 @@ const DATA_FILES: &[(&str, &[&str])] = &[
 
 /// The API of earlier releases, which `jdk.compiler` reads for `--release`.
 pub const OLD_RELEASES: &str = "lib/ct.sym";
-/// A run reads far fewer classes of the other modules than of `java.base`. Blocks of this size make them a tenth smaller.
-const MEDIUM_BLOCK_SIZE: usize = 512 << 10;
+/// A run reads far fewer classes of the other modules than of `java.base`. Blocks of this size make them a seventh smaller.
+const MEDIUM_BLOCK_SIZE: usize = 1 << 20;
 /// The build machine's passwords for its management agent.
 const JMX_PASSWORDS: &str = "jmxremote.password";
 
 /// Part of a cache's key. Raise it with any change to the bytes that [`pack_module`] or [`pack_old_releases`] returns.
-pub const PACK_VERSION: u32 = 4;
+pub const PACK_VERSION: u32 = 5;
 
 /// Compresses one module, on all cores. The result depends only on the module's contents.
 pub fn pack_module(image: &JImage, module: &str) -> Result<Vec<u8>> {

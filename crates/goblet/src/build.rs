@@ -41,7 +41,7 @@ pub(crate) struct Arguments {
     /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
     #[arg(long, value_name = "FOLDER")]
     jdk: Option<PathBuf>,
-    /// The goblet binary to use as the runtime [default: goblet-runtime in goblet's folder]
+    /// The goblet binary to use as the runtime [default: the goblet-runtime that came with goblet]
     #[arg(long, value_name = "FILE")]
     runtime: Option<PathBuf>,
     /// Link the C library in, so that the executable needs no other file; it cannot load native libraries

@@ -74,13 +74,15 @@ impl Display {
         }
         let count = |count: usize| HumanCount(count as u64);
         let size = |bytes: usize| megabytes(bytes as u64);
+        let reused = (summary.reused_methods > 0).then(|| format!(" ({} reused)", count(summary.reused_methods)));
         eprintln!(
-            "Built {} in {:.2} s: {}, {} classes, {} methods compiled",
+            "Built {} in {:.2} s: {}, {} classes, {} methods compiled{}",
             output.display(),
             self.elapsed().as_secs_f64(),
             megabytes(summary.file_size),
             count(summary.classes),
             count(summary.compiled_methods),
+            reused.unwrap_or_default(),
         );
         eprintln!(
             "  code {}, metadata {}, heap {}, jars and {} JDK modules {}",

@@ -10,9 +10,22 @@ const STATIC_RUNTIME: &str = "goblet-static-runtime";
 const HOW_TO_GET: &str = "copy it from the folder that goblet came from, or install goblet with its runtimes: \
                           `cargo install --locked --path crates/goblet`";
 
-/// Cargo and the release script both put the runtimes there.
-fn beside_goblet(name: &str) -> PathBuf {
-    std::env::current_exe().unwrap_or_default().with_file_name(name)
+/// The places to look in. Cargo and the release script put the runtimes beside goblet, a system's package among its
+/// private files, and a copy of goblet alone may have left them on the `PATH`.
+fn candidates(name: &str) -> Vec<PathBuf> {
+    let folder = std::env::current_exe().unwrap_or_default().with_file_name("");
+    let private = ["../libexec/goblet", "../lib/goblet"].map(|it| folder.join(it));
+    let on_path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&on_path).filter(|folder| folder.is_absolute());
+    [folder.clone()].into_iter().chain(private).chain(on_path).map(|folder| folder.join(name)).collect()
+}
+
+/// The first that was built with this goblet, or else the place beside it.
+fn find(name: &str) -> (PathBuf, Result<Runtime>) {
+    let open = |path: PathBuf| (path.clone(), Runtime::open(&path, target::host::ARCHITECTURE));
+    let mut found = candidates(name).into_iter().map(open);
+    let first = found.next().expect("there is a place beside goblet");
+    if first.1.is_ok() { first } else { found.find(|(_, runtime)| runtime.is_ok()).unwrap_or(first) }
 }
 
 /// `given` is the value of `--runtime`. By default it is the runtime without the builder. Goblet holds the same
@@ -21,8 +34,8 @@ pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) ->
     if let Some(given) = given {
         return Runtime::open(&given, target::host::ARCHITECTURE);
     }
-    let small = beside_goblet(SMALL_RUNTIME);
-    Runtime::open(&small, target::host::ARCHITECTURE).or_else(|error| {
+    let (small, runtime) = find(SMALL_RUNTIME);
+    runtime.or_else(|error| {
         let problem = match small.exists() {
             true => format!("{} ({})", error.failure, error.cause),
             false => format!("there is no `{}`", small.display()),
@@ -34,11 +47,12 @@ pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) ->
 
 pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<Runtime> {
     let failure = |cause: String, hint: &str| Error::new("cannot build a static executable", cause, hint);
-    let path = given.clone().unwrap_or_else(|| beside_goblet(STATIC_RUNTIME));
+    let open = |path: &PathBuf| (path.clone(), Runtime::open(path, target::host::ARCHITECTURE));
+    let (path, runtime) = given.as_ref().map_or_else(|| find(STATIC_RUNTIME), open);
     if given.is_none() && !path.exists() {
         return Err(failure(format!("there is no `{}`", path.display()), HOW_TO_GET));
     }
-    let runtime = Runtime::open(&path, target::host::ARCHITECTURE)?;
+    let runtime = runtime?;
     if !runtime.is_static() {
         let hint = match given {
             Some(_) => "leave out `--runtime`",

@@ -127,7 +127,7 @@ impl CodeCache {
         let mut bytes = vec![0; record.code.len()];
         link::relocate(record, &mut bytes, start, &mut Installation { cache: self, objects, arena });
         space.fill(&bytes);
-        let compiled = link::describe(record, method, start, objects, arena);
+        let compiled = link::Tables::of(record, method).describe(start, record.code.len(), objects, arena);
         unloadable_classes(record, compiled).into_iter().for_each(|class| arena.retain(class));
         if arena != method.holder.arena {
             code::keep_while_running(compiled, arena);

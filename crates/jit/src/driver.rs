@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 
 use backend_x64::{self as backend, Backend};
 use compiler::record::{Layouts, Record};
+use compiler::vm::Vm;
 use compiler::{Bailout, Inlining, States, Timings};
 use vm::meta::MethodFlags;
 use vm::{Link, Method};
@@ -82,7 +83,12 @@ impl Compiler {
     /// # Panics
     /// If a checker finds a fault, since that is a bug in goblet.
     pub fn compile(&mut self, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
-        let result = self.generate(view, method);
+        self.compile_through(view, view, method)
+    }
+
+    /// The same, asking `vm`, which must answer as `view` does.
+    pub fn compile_through(&mut self, vm: &dyn Vm, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
+        let result = self.generate(vm, view, method);
         match &result {
             Ok(record) => {
                 self.totals.compiled += 1;
@@ -98,7 +104,7 @@ impl Compiler {
         result
     }
 
-    fn generate(&mut self, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
+    fn generate(&mut self, vm: &dyn Vm, view: &View<'_>, method: Link<Method>) -> Result<Record, Failure> {
         if self.settings.only.as_ref().is_some_and(|text| !qualified_name(method).contains(text)) {
             return Err(Failure::Excluded);
         }
@@ -121,7 +127,7 @@ impl Compiler {
             .has(MethodFlags::INSPECTED)
             .then(|| compiler::Options { states: States::Everywhere, ..self.options.clone() });
         let options = with_states.as_ref().unwrap_or(&self.options);
-        let compiled = compiler::compile(view, method.id(), options, &mut self.cache)?;
+        let compiled = compiler::compile(vm, method.id(), options, &mut self.cache)?;
         if compiled.entry_locals.len() > abi::MAX_ARGUMENTS {
             return Err(Failure::TooManyLocals);
         }

@@ -2,9 +2,9 @@
 
 use abi::RuntimeCall;
 use compiler::record::{self, Record, Symbol};
-use compiler::vm::ObjectId;
+use compiler::vm::{ClassId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
-use vm::meta::{Arena, CompiledMethod, Scope, StackMap};
+use vm::meta::{Arena, CompiledMethod, Root, Scope, Snapshots, StackMap};
 use vm::{Class, Link, Method};
 
 use crate::deoptimization::encoding;
@@ -35,7 +35,7 @@ pub enum Reference {
     Object(ObjectId),
 }
 
-/// What the code names, in its order and with repeats. The tables from [`describe`] list their own links.
+/// What the code names, in its order and with repeats. Its [`Tables`] list their own links.
 pub fn references(record: &Record) -> impl Iterator<Item = Reference> {
     record.relocations.iter().filter_map(|relocation| match relocation.symbol {
         Symbol::Call(method) => Some(Reference::Callee(method.link())),
@@ -68,50 +68,75 @@ pub fn relocate(record: &Record, code: &mut [u8], start: u32, symbols: &mut impl
     }
 }
 
-/// Makes the tables by which the VM walks the frames of code that starts at offset `start` of the range.
-pub fn describe(
-    record: &Record,
-    method: Link<Method>,
-    start: u32,
-    objects: &Objects<'_>,
-    arena: Arena,
-) -> Link<CompiledMethod> {
-    // A record's scope is a position. The VM's is an inlined method, which all its positions share.
-    let mut scopes = vec![Scope { method, caller: 0, caller_bci: 0 }];
-    let mut known = FxHashMap::default();
-    let mut scope_of = Vec::<u16>::with_capacity(record.scopes.len());
-    for position in &record.scopes {
-        let scope = position.caller.map_or(0, |caller| {
-            let (caller, caller_bci) = (scope_of[caller as usize], record.scopes[caller as usize].bci);
-            *known.entry((position.method, caller, caller_bci)).or_insert_with(|| {
-                scopes.push(Scope { method: position.method.link(), caller, caller_bci });
-                u16::try_from(scopes.len() - 1).expect("inlining has a budget")
-            })
-        });
-        scope_of.push(scope);
+/// What the VM needs in order to walk the frames of some code, before that has a place.
+pub struct Tables {
+    pub frame_size: u32,
+    pub stack_maps: Vec<StackMap>,
+    pub scopes: Vec<Scope>,
+    pub large_maps: Vec<u32>,
+    pub inlined: Vec<Link<Method>>,
+    pub snapshots: Option<EncodedSnapshots>,
+}
+
+/// As [`vm::meta::Snapshots`].
+pub struct EncodedSnapshots {
+    pub bytes: Vec<u8>,
+    pub classes: Vec<ClassId>,
+    pub objects: Vec<ObjectId>,
+}
+
+impl Tables {
+    pub fn of(record: &Record, method: Link<Method>) -> Self {
+        // A record's scope is a position. The VM's is an inlined method, which all its positions share.
+        let mut scopes = vec![Scope { method, caller: 0, caller_bci: 0 }];
+        let mut known = FxHashMap::default();
+        let mut scope_of = Vec::<u16>::with_capacity(record.scopes.len());
+        for position in &record.scopes {
+            let scope = position.caller.map_or(0, |caller| {
+                let (caller, caller_bci) = (scope_of[caller as usize], record.scopes[caller as usize].bci);
+                *known.entry((position.method, caller, caller_bci)).or_insert_with(|| {
+                    scopes.push(Scope { method: position.method.link(), caller, caller_bci });
+                    u16::try_from(scopes.len() - 1).expect("inlining has a budget")
+                })
+            });
+            scope_of.push(scope);
+        }
+
+        let scoped: FxHashSet<_> = scopes.iter().map(|scope| scope.method).collect();
+        let inlined: Vec<_> = record.inlined.iter().map(|it| it.link()).filter(|it| !scoped.contains(it)).collect();
+        let mut maps = Maps::default();
+        let stack_maps = Vec::from_iter(record.stack_maps.iter().map(|stack_map| StackMap {
+            return_offset: stack_map.return_offset,
+            landing_pad: stack_map.landing_pad.unwrap_or(0),
+            map: maps.encode(stack_map, record.target.registers().general.into()),
+            scope: scope_of[stack_map.scope as usize],
+            bci: record.scopes[stack_map.scope as usize].bci,
+        }));
+        let snapshots = encoding::encode(record, &scopes);
+        Self { frame_size: record.frame_size, stack_maps, scopes, large_maps: maps.words, inlined, snapshots }
     }
 
-    let scoped: FxHashSet<_> = scopes.iter().map(|scope| scope.method).collect();
-    let inlined: Vec<_> = record.inlined.iter().map(|it| it.link()).filter(|it| !scoped.contains(it)).collect();
-    let mut maps = Maps::default();
-    let stack_maps = arena.list(record.stack_maps.iter().map(|stack_map| StackMap {
-        return_offset: stack_map.return_offset,
-        landing_pad: stack_map.landing_pad.unwrap_or(0),
-        map: maps.encode(stack_map, record.target.registers().general.into()),
-        scope: scope_of[stack_map.scope as usize],
-        bci: record.scopes[stack_map.scope as usize].bci,
-    }));
-    arena.add(CompiledMethod {
-        start,
-        size: record.code.len() as u32,
-        frame_size: record.frame_size,
-        stack_maps,
-        scopes: arena.copy(&scopes),
-        large_maps: arena.copy(&maps.words),
-        keeper: Default::default(),
-        inlined: arena.copy(&inlined),
-        snapshots: encoding::encode(record, &scopes, objects, arena),
-    })
+    /// Describes `size` bytes of code at offset `start` of the range. The thread is not in native state, and `arena`
+    /// keeps the snapshots' objects alive.
+    pub fn describe(&self, start: u32, size: usize, objects: &Objects<'_>, arena: Arena) -> Link<CompiledMethod> {
+        let snapshots = self.snapshots.as_ref().map(|snapshots| {
+            let roots = arena.list(snapshots.objects.iter().map(|_| Root::default()));
+            roots.iter().zip(&snapshots.objects).for_each(|(root, &id)| _ = root.set(arena, objects.get(id)));
+            let classes = arena.list(snapshots.classes.iter().map(|class| class.link()));
+            arena.add(Snapshots { encoded: arena.copy(&snapshots.bytes), classes, objects: roots })
+        });
+        arena.add(CompiledMethod {
+            start,
+            size: size as u32,
+            frame_size: self.frame_size,
+            stack_maps: arena.copy(&self.stack_maps),
+            scopes: arena.copy(&self.scopes),
+            large_maps: arena.copy(&self.large_maps),
+            keeper: Default::default(),
+            inlined: arena.copy(&self.inlined),
+            snapshots,
+        })
+    }
 }
 
 /// The reference maps that do not fit in a stack map, each stored once.

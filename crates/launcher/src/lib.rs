@@ -10,7 +10,7 @@
 //! - Those two are more links of the same compiled crates (`goblet/build.rs`), so code asks at run time whether it is
 //!   static.
 //! - The image is one read-only segment. At start, `mremap` moves its metadata, code and heap into the range, so no
-//!   file is opened.
+//!   file is opened. The compressed parts stay inaccessible until a fault asks for them.
 //! - Start-up time is page faults, at about 5 µs each. So the binary groups its start-up functions (`goblet/start.ld`),
 //!   is not position-independent, loads no library but libc, and starts no thread until one has work: the library's
 //!   helpers at the first collection, the signal dispatcher with the first hook or thread, and the JIT's sampler after

@@ -42,7 +42,8 @@ impl Outlook {
         let methods: Vec<_> = trained.iter().copied().chain(others).collect();
         let near = methods.len().min(if trained.is_empty() { NEAR } else { trained.len() + NEAR / 2 });
         let likely = if trained.is_empty() { methods.len() } else { near };
-        let (is_complete, reflected) = (analysis.is_complete() || !trained.is_empty(), analysis.reflected_classes());
+        let (is_complete, reflected) =
+            (analysis.is_complete() || !trained.is_empty(), analysis.reflected_classes(&methods[..near]));
         Self { methods, is_complete, reflected, trained: trained.len(), near, likely }
     }
 

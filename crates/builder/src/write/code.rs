@@ -55,7 +55,7 @@ impl<'a> Code<'a> {
         let mut code =
             Self { compiled, target, callees, trampolines: Vec::new(), packed_start: None, end: world().stubs.end() };
         let mut described = Vec::with_capacity(compiled.len());
-        for Compiled { method, record, is_hot } in compiled {
+        for Compiled { method, record, tables, is_hot } in compiled {
             if described.len() == stored {
                 code.end = code.end.next_multiple_of(target.page_size());
                 code.packed_start = Some(code.end);
@@ -64,7 +64,7 @@ impl<'a> Code<'a> {
             if *is_hot {
                 world().trained_code_end.store(code.end, Relaxed);
             }
-            described.push(link::describe(record, *method, start, &jit::Objects::Frozen, Arena::PERMANENT));
+            described.push(tables.describe(start, record.code.len(), &jit::Objects::Frozen, Arena::PERMANENT));
             for reference in link::references(record) {
                 if let Reference::Callee(callee) = reference
                     && !code.callees.contains_key(&callee)

@@ -8,6 +8,7 @@ use std::ops::{Index, IndexMut};
 use abi::object::{ALIGNMENT, REF_SHIFT};
 use abi::range::METADATA_START;
 use heap::ObjRef;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use vm::meta::{Arena, Block, Building, SymbolIndex, all_symbols};
 use vm::{Class, Symbol};
@@ -29,7 +30,7 @@ impl Graph {
     pub(super) fn reachable_from(roots: impl Iterator<Item = Node>) -> Self {
         let roots: Vec<Node> = roots.collect();
         let mut blocks = reachable_blocks(&roots);
-        blocks.sort_unstable_by_key(|block| block.offset);
+        blocks.par_sort_unstable_by_key(|block| block.offset);
         let end = blocks.last().map_or(METADATA_START, |last| last.offset + last.size);
         let blocks = by_package(&blocks);
         let (mut objects, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), Vec::new());

@@ -58,6 +58,14 @@ pub(super) fn working_set(env: &Env, roots: &Roots, compilation: &Compilation, s
     for method in roots.startup.iter().copied().chain(roots.main.map(|main| main.method)) {
         set.add_method(env, method, records.get(&method).copied());
     }
+    if let Some(main) = roots.main {
+        // The launch looks at the method's descriptor, and for an instance method searches the constructor.
+        main.method.descriptor.visit(&mut set);
+        if !main.method.is_static() {
+            set.add_searched_class(main.class);
+            set.nodes.extend(main.class.methods.values().map(|method| Node::Block(Block::of(method))));
+        }
+    }
     let by_every_run = std::mem::take(&mut set.nodes);
 
     // Adoption writes to each of these.

@@ -11,8 +11,8 @@ use classfile::streams::{self, put_number, take_number};
 use super::format::LARGE_BLOCK_SIZE;
 use crate::frames::{Compressor, Decompressor};
 
-/// Level 12 makes the JDK 6% smaller, and takes six times as long.
-pub(super) const LEVEL: i32 = 6;
+/// Level 12 makes the JDK 3% smaller, and takes three times as long.
+pub(super) const LEVEL: i32 = 9;
 /// A class file's streams may be longer than it is, but not by this much.
 const MAX_CONTENT_SIZE: usize = 4 * LARGE_BLOCK_SIZE;
 

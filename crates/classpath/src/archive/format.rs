@@ -73,6 +73,6 @@ record! {
 }
 
 /// How much a compressed block usually holds. Larger blocks compress better, but reading one class unpacks a whole one.
-pub(crate) const BLOCK_SIZE: usize = 128 << 10;
+pub(crate) const BLOCK_SIZE: usize = 192 << 10;
 /// The most that a compressed block holds.
-pub(crate) const LARGE_BLOCK_SIZE: usize = 2 << 20;
+pub(crate) const LARGE_BLOCK_SIZE: usize = 3 << 20;

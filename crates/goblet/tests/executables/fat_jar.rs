@@ -1,4 +1,4 @@
-//! A trained build prepares the classes inside a Spring Boot fat jar, and the program cannot tell.
+//! A build prepares the classes inside a Spring Boot fat jar, and the program cannot tell.
 
 use std::fs;
 use std::path::Path;
@@ -70,8 +70,17 @@ fn fat_jar() -> Project {
 
 #[test]
 fn the_launchers_loader_adopts_prepared_classes_unless_it_searches_elsewhere() {
+    check_adoption(&["--train", "shop.Main"]);
+}
+
+#[test]
+fn it_does_so_without_training_too() {
+    check_adoption(&[]);
+}
+
+fn check_adoption(options: &[&str]) {
     let project = fat_jar();
-    succeed(&mut project.build(&["-XX:CompileOnly=shop/", "--train", "shop.Main", "app.jar"]));
+    succeed(&mut project.build(&[&["-XX:CompileOnly=shop/", "app.jar"], options].concat()));
     let run = |command: &mut Command| succeed(command.arg("shop.Other"));
     assert_eq!(run(&mut project.app()), run(&mut project.java()));
     let loaded = run(project.app().env("GOBLET_OPTS", "-Xlog:class+load -XX:+VerifyHeap -Xmn256k"));

@@ -73,23 +73,32 @@ fn a_missing_or_unfit_runtime_is_named() {
     assert!(message.contains("is linked dynamically"), "{message}");
 
     succeed(Command::new("cp").arg(goblet).arg(project.path("alone")));
-    let message = fail(project.in_run_folder(project.path("alone")).args(["build", "--static", "Main"]));
+    let alone = || {
+        let mut goblet = project.in_run_folder(project.path("alone"));
+        goblet.env_remove("PATH");
+        goblet
+    };
+    let message = fail(alone().args(["build", "--static", "Main"]));
     assert!(message.contains("there is no `") && message.contains("cargo install"), "{message}");
 
     let mut other = fs::read(env!("CARGO_BIN_EXE_goblet-static-runtime")).unwrap();
     let digests: Vec<_> = memchr::memmem::find_iter(&other, b" (sources ").collect();
     digests.into_iter().for_each(|digest| other[digest + 10] ^= 1);
     fs::write(project.path("goblet-static-runtime"), other).unwrap();
-    let message = fail(project.in_run_folder(project.path("alone")).args(["build", "--static", "Main"]));
+    let message = fail(alone().args(["build", "--static", "Main"]));
     assert!(message.contains("another version"), "{message}");
 
     // Goblet itself serves for the dynamic runtime, and says so. The build then stops early, at the output's folder.
-    let build = || fail(project.in_run_folder(project.path("alone")).args(["build", "-o", "absent/app", "Main"]));
+    let build = || fail(alone().args(["build", "-o", "absent/app", "Main"]));
     for cause in ["there is no `", "another version"] {
         let message = build();
         assert!(message.contains(cause) && message.contains("so the executable holds all of goblet"), "{message}");
         fs::copy(project.path("goblet-static-runtime"), project.path("goblet-runtime")).unwrap();
     }
+
+    let path = std::path::Path::new(env!("CARGO_BIN_EXE_goblet-runtime")).parent().unwrap();
+    let message = fail(alone().args(["build", "-o", "absent/app", "Main"]).env("PATH", path));
+    assert!(!message.contains("all of goblet"), "{message}");
 }
 
 #[test]

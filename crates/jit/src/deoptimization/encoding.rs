@@ -13,10 +13,11 @@ use compiler::record::{Home, Layouts, Record, Resumption, Snapshot};
 use compiler::vm::{ClassId, MethodId, ObjectId};
 use rustc_hash::FxHashMap;
 use vm::Link;
-use vm::meta::{self, Arena, CompiledMethod, Root, Scope};
+use vm::meta::{CompiledMethod, Scope};
 
 use super::snapshots::Snapshots;
-use crate::{Identified, Linked, Objects};
+use crate::Identified;
+use crate::link::EncodedSnapshots;
 
 /// The deoptimization entry, and the four lists.
 type Encoded = (Option<u32>, [Vec<u32>; 4]);
@@ -57,13 +58,8 @@ struct Encoder {
     objects: Numbering<ObjectId>,
 }
 
-/// `None` if the record has no snapshot. The thread is not in native state, and `arena` keeps the constants alive.
-pub(crate) fn encode(
-    record: &Record,
-    scopes: &[Scope],
-    objects: &Objects<'_>,
-    arena: Arena,
-) -> Option<Link<meta::Snapshots>> {
+/// `None` if the record has no snapshot.
+pub(crate) fn encode(record: &Record, scopes: &[Scope]) -> Option<EncodedSnapshots> {
     let (layouts, mut encoder) = (record.layouts.as_ref()?, Encoder::default());
     let scope_of: FxHashMap<MethodId, u32> = scopes.iter().map(|scope| scope.method.id()).zip(0..).collect();
     let mut previous = 0;
@@ -78,13 +74,8 @@ pub(crate) fn encode(
     let descriptions = std::mem::take(&mut encoder.words);
     Numbering::each(&mut encoder, |it| &it.values, |it, value| it.constant(layouts.constants.get(&value).copied()));
     let encoded: Encoded = (record.deoptimization_entry, [snapshots, states, descriptions, encoder.words]);
-    let roots = arena.list(encoder.objects.1.iter().map(|_| Root::default()));
-    roots.iter().zip(encoder.objects.1).for_each(|(root, id)| _ = root.set(arena, objects.get(id)));
-    Some(arena.add(meta::Snapshots {
-        encoded: arena.copy(&postcard::to_allocvec(&encoded).expect("numbers can be written")),
-        classes: arena.list(encoder.classes.1.iter().map(|class| class.link())),
-        objects: roots,
-    }))
+    let bytes = postcard::to_allocvec(&encoded).expect("numbers can be written");
+    Some(EncodedSnapshots { bytes, classes: encoder.classes.1, objects: encoder.objects.1 })
 }
 
 const TYPES: u32 = Type::ALL.len() as u32;
@@ -228,7 +219,7 @@ impl Decoder {
         FrameState { method, bci, caller, values: Some(Box::new(values)) }
     }
 
-    fn object(&mut self, packed: &meta::Snapshots) -> VirtualObject {
+    fn object(&mut self, packed: &vm::meta::Snapshots) -> VirtualObject {
         let [number, shape, class, length] = [(); 4].map(|()| self.word());
         let class = || packed.classes[class as usize].id();
         let shape = match shape {

@@ -124,6 +124,7 @@ pub trait Tiering: Sync {
     fn resource_wanted(&self, path: &str);
 }
 
+/// Fills the parts of an image that are stored compressed.
 pub trait Pager: Send + Sync {
     /// Runs in the handler of each fault, and returns whether it has made `address` accessible.
     fn fill(&self, address: usize) -> bool;

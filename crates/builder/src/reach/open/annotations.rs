@@ -74,9 +74,11 @@ impl Prediction {
             used.retain(|&class| annotations_in(class).fold(false, |any, all| has_new_type(class, all) | any));
         }
         let mut reader = Reader { env, initialize, verdicts: FxHashMap::default() };
+        let mut done = FxHashSet::default();
         for class in used {
             if reader.is_safe(class) {
-                reader.read(class);
+                // Whoever reads a class's annotations mostly goes on to those of its superclasses.
+                class.ancestry().filter(|&it| done.insert(it)).for_each(|it| reader.read(it));
                 let fields = class.fields.values().filter(|it| !it.annotations.declaration.is_empty());
                 let methods = class.methods.values().filter(|it| !it.info.annotations.declaration.is_empty());
                 self.policy.reflected.extend(fields.map(Member::Field).chain(methods.map(Member::Method)));
@@ -100,7 +102,7 @@ impl Reader<'_, '_, '_> {
         let defaults = class.methods.values().map(|it| (Contents::AnnotationDefault, it.info.annotation_default));
         let named: Vec<_> = declared.chain(defaults).flat_map(|(kind, it)| texts(class, kind, it)).collect();
         let verdict = named.iter().all(|text| self.is_safe_value(class, text))
-            && class.superclass.is_none_or(|parent| parent.loader.is_boot() || self.is_safe(parent));
+            && class.superclass.is_none_or(|parent| self.is_safe(parent));
         self.verdicts.insert(class, verdict);
         verdict
     }

@@ -20,7 +20,9 @@ pub(super) fn chances(
     handlers: impl Iterator<Item = Bci>,
     mut flag: impl FnMut(u16) -> Option<bool>,
 ) -> Vec<(Instruction<'_>, f32)> {
-    let all: Vec<_> = instructions(code).flatten().collect();
+    let mut all = Vec::with_capacity(code.len() / 2);
+    all.extend(instructions(code).flatten());
+    let is_plain: Vec<_> = all.iter().map(|(_, it)| it.falls_through() && it.targets().next().is_none()).collect();
     let position = |bci: Bci| all.partition_point(|&(other, _)| other < bci);
     let successors = |at: usize| {
         let instruction = &all[at].1;
@@ -31,6 +33,10 @@ pub(super) fn chances(
     // A backward branch finds its target not yet doomed, so loops never are.
     let mut doomed = vec![false; all.len()];
     for at in (0..all.len()).rev() {
+        if is_plain[at] {
+            doomed[at] = doomed.get(at + 1) == Some(&true);
+            continue;
+        }
         let mut next = successors(at).peekable();
         doomed[at] = all[at].1 == Instruction::Throw || (next.peek().is_some() && next.all(|next| doomed[next]));
     }
@@ -48,6 +54,8 @@ pub(super) fn chances(
             && let Some(value) = flag(field)
         {
             chance[if value == (test == Condition::NotEqual) { position(target) } else { at + 2 }] += here;
+        } else if here > 0.0 && is_plain[at] {
+            chance.get_mut(at + 1).into_iter().for_each(|next| *next += here.max(f32::EPSILON));
         } else if here > 0.0 {
             let share = match successors(at).filter(|&next| !doomed[next]).count() {
                 0 | 1 => 1.0,

@@ -2,6 +2,7 @@
 //! call sites, and initializes the classes whose initializers no run could observe.
 //!
 //! - Whatever fails here is dropped, and the executable meets that failure itself if it gets there.
+//! - What reflection calls is known from training (`trained.rs`), or else guessed (`declared.rs`).
 //! - Every reachable method of the program is taken, and the JDK's in order of a static estimate of their chance to run
 //!   (`flow.rs`). The budget for those grows with the number of JDK methods that the program calls, so a small program
 //!   builds quickly.

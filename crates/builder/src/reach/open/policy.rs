@@ -26,9 +26,11 @@ use crate::requests::declarations::is_class_name;
 const BASE_BUDGET: usize = 100;
 const BUDGET_PER_ENTRY: usize = 250;
 
-/// In a program of so few methods, the chance below which one is not expected to run.
-const FEW_METHODS: usize = 1000;
+/// The chance below which a method is not expected to run in a program of few.
 const REMOTE: f32 = 1.0 / 32.0;
+const FEW_METHODS: usize = 1000;
+/// One call can lead to much, as that of `String.format` does. So likelier methods have at least this budget.
+const LIKELY_BUDGET: usize = 5000;
 /// The chance of a call that a rehearsal did not make, in a method that it ran.
 const NOT_REHEARSED: f32 = 1.0 / 16.0;
 
@@ -56,9 +58,15 @@ pub(super) fn is_exercised(method: Link<Method>) -> bool {
 }
 
 impl Analysis<OpenWorld> {
-    /// The classes whose members reflection is expected to list, with repeats.
-    pub(crate) fn reflected_classes(&self) -> Vec<Link<Class>> {
-        self.policy.listed.clone()
+    /// The classes whose members reflection is expected to list, with repeats. Of those that only a literal or a string
+    /// names, it takes the ones with a constructor among the `near` methods.
+    pub(crate) fn reflected_classes(&self, near: &[Link<Method>]) -> Vec<Link<Class>> {
+        let near: FxHashSet<_> = near.iter().collect();
+        let named = self.policy.reflected.iter().filter_map(|member| match member {
+            Member::Method(method) if near.contains(method) => Some(method.holder),
+            _ => None,
+        });
+        self.policy.listed.iter().copied().chain(named).collect()
     }
 
     /// Whether a run is unlikely to call a method that the budget has left out. The chances of many add up.
@@ -72,7 +80,7 @@ impl Analysis<OpenWorld> {
         let mut methods: Vec<_> = vm::world().boot_loader().classes.iter().flat_map(|it| it.methods.values()).collect();
         methods.retain(|&method| is_exercised(method));
         methods.sort_unstable_by_key(|method| method.offset());
-        methods.into_iter().for_each(|method| self.add_unlikely_root(method, NOT_REHEARSED));
+        methods.into_iter().for_each(|method| self.add_unlikely_root(method, REMOTE));
     }
 }
 
@@ -106,7 +114,9 @@ impl Policy for OpenWorld {
     }
 
     fn has_budget(&self, distance: Distance) -> bool {
-        distance == Distance::ZERO || self.jdk_methods < BASE_BUDGET + BUDGET_PER_ENTRY * self.jdk_entries.len()
+        let least = if distance < Distance::ZERO.times(REMOTE) { LIKELY_BUDGET } else { 0 };
+        let budget = least.max(BASE_BUDGET + BUDGET_PER_ENTRY * self.jdk_entries.len());
+        distance == Distance::ZERO || self.jdk_methods < budget
     }
 
     fn enter(scan: &mut Scan<Self>) -> bool {

@@ -63,6 +63,11 @@ impl Guide {
         Ok(Self { entry_points: entry_points(env, main, sources)?, fat_jar, trained, declared })
     }
 
+    /// That of its main class or, in a fat jar, of the application's.
+    pub(crate) fn program_name(&self, main: Main) -> String {
+        self.fat_jar.as_ref().map_or_else(|| main.class.name.to_string(), |jar| jar.start_class())
+    }
+
     /// Detaches a fat jar's classes from their stand-in loader. Compilation must have ended.
     pub(crate) fn finish(&self, env: &mut Env) {
         self.fat_jar.iter().for_each(|jar| jar.detach(env));
