@@ -51,7 +51,7 @@ pub(crate) enum Packing {
     Nothing,
     /// What a run is not expected to touch.
     Cold,
-    /// All that is not needed for every start.
+    /// All but what every start needs, and the code that training found hot.
     Most,
 }
 
@@ -62,7 +62,11 @@ impl Packing {
         const MOST_PIECES: usize = 20_000;
         // So little is compressed only in a small program, which hardly touches it.
         const LITTLE: usize = 6 << 20;
-        let (piece_size, level) = if self == Self::Most || bytes < LITTLE { (32 << 10, 6) } else { (8 << 10, 3) };
+        let (piece_size, level) = match self {
+            Self::Most => (32 << 10, 6),
+            _ if bytes < LITTLE => (32 << 10, 3),
+            _ => (8 << 10, 3),
+        };
         let least = (bytes / MOST_PIECES).next_power_of_two().max(target.page_size() as usize);
         Packer { target, piece_size: least.max(piece_size), level }
     }

@@ -23,6 +23,20 @@ pub(crate) const DATA: u32 = 0o666;
 
 const BUFFER_SIZE: usize = 1 << 16;
 
+/// Linux caches a file in pieces as large as its writes, and a fault maps a whole piece. Those of 2 MB would add a
+/// tenth to an executable's resident memory, and nothing to its speed.
+struct InPieces<'a>(&'a File);
+
+impl Write for InPieces<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(&bytes[..bytes.len().min(BUFFER_SIZE)])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -40,7 +54,7 @@ fn check(path: &Path) -> io::Result<()> {
 /// Replaces `path` with what `contents` writes.
 pub(crate) fn write(path: &Path, mode: u32, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let fill = |file: &File| {
-        let mut out = BufWriter::with_capacity(BUFFER_SIZE, file);
+        let mut out = BufWriter::with_capacity(BUFFER_SIZE, InPieces(file));
         contents(&mut out).and_then(|()| out.flush())
     };
     let folder = folder_of(path);

@@ -16,7 +16,7 @@ use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_POPULATE, MAP_PRIVATE, PROT_EXEC, PROT
 const MAX_FAULTS: u32 = 1 << 20;
 
 /// After how many pieces the compressed bytes stop counting as resident.
-const RELEASE_PERIOD: usize = 64;
+const RELEASE_PERIOD: usize = 32;
 
 /// Some pages of the range, and what fills them.
 pub(crate) struct Region {

@@ -92,12 +92,15 @@ pub(crate) fn all(
     let trained = trained.unwrap_or_default();
     let outlook = Outlook::new(env, analysis, &trained);
     let states = if is_closed { StatePolicy::Closed } else { StatePolicy::open(analysis.reachable()) };
+    // The more a program reaches, the less of it runs.
+    let is_vast = outlook.all().len() > 6 * USUAL_METHODS;
+    let usual = outlook.near().len().max(if is_vast { 0 } else { USUAL_METHODS });
     let job = |(rank, &method): (usize, &Link<Method>)| {
         let is_hot = hot.as_ref().is_some_and(|hot| hot.contains(&method));
         let effort = match truffle::host::is_interpreter(method) {
             _ if is_hot => Effort::Hot,
             true => Effort::Interpreter,
-            false if rank < USUAL_METHODS.max(outlook.near().len()) => Effort::Usual,
+            false if rank < usual => Effort::Usual,
             false => Effort::Small,
         };
         Job { method, effort, states: states.of(method), is_trained: hot.is_some() }

@@ -1,12 +1,11 @@
 //! Orders the code of an image, so that what runs together shares pages.
 //!
 //! ```text
-//! start-up | hot in training | the rest that training ran | near || the others
+//! start-up | hot in training | the rest that training ran | near | likely || unlikely
 //! ```
 //!
-//! The last two parts are in the order of their packages, since a run uses some of those much and others not at all.
-//! After training the last part is compressed. Without it, no estimate keeps a start out of that part well enough: the
-//! unpacking would double the time of a short run.
+//! The last three parts are in the order of their packages, since a run uses some of those much and others not at all.
+//! The last one is compressed. Without training it is empty, since no estimate keeps a short run out of it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use vm::meta::Building;
@@ -41,9 +40,11 @@ impl Outlook {
         let others = analysis.ranked(env).into_iter().filter(|method| !known.contains(method));
         let methods: Vec<_> = trained.iter().copied().chain(others).collect();
         let near = methods.len().min(if trained.is_empty() { NEAR } else { trained.len() + NEAR / 2 });
-        let likely = if trained.is_empty() { methods.len() } else { near };
-        let (is_complete, reflected) =
-            (analysis.is_complete() || !trained.is_empty(), analysis.reflected_classes(&methods[..near]));
+        let reflected = analysis.reflected_classes(&methods[..near]);
+        // A guest program decides what of a language runs, and partial evaluation reads its bytecode.
+        let is_language = methods.iter().any(|&method| truffle::host::is_interpreter(method));
+        let is_complete = !is_language && (analysis.is_complete() || !trained.is_empty());
+        let likely = if trained.is_empty() || is_language { methods.len() } else { near };
         Self { methods, is_complete, reflected, trained: trained.len(), near, likely }
     }
 
@@ -68,7 +69,8 @@ enum Part {
     Hot,
     Trained,
     Near,
-    Other,
+    Likely,
+    Unlikely,
 }
 
 /// Sorts `compiled`, and returns how many of them stay uncompressed.
@@ -86,7 +88,9 @@ pub(super) fn arrange(
             .zip(0..)
             .for_each(|(&method, rank)| _ = places.entry(method).or_insert((part, &[][..], rank, rank)));
     }
-    for (part, methods) in [(Part::Near, &methods[trained..near]), (Part::Other, &methods[near..])] {
+    let estimated =
+        [(Part::Near, trained..near), (Part::Likely, near..likely), (Part::Unlikely, likely..methods.len())];
+    for (part, methods) in estimated.map(|(part, range)| (part, &methods[range])) {
         let mut classes = FxHashMap::default();
         for (&method, rank) in methods.iter().zip(0..) {
             let package = method.holder.package.name.kept_by(Building::get());
@@ -101,9 +105,9 @@ pub(super) fn arrange(
     };
     compiled.sort_by_cached_key(place);
     let last_stored = match packing {
-        Packing::Cold if likely < methods.len() => Part::Near,
-        Packing::Most if compiled.len() > FEW => Part::Startup,
-        _ => return compiled.len(),
+        Packing::Cold => Part::Likely,
+        Packing::Most if compiled.len() > FEW => Part::Hot,
+        Packing::Most | Packing::Nothing => Part::Unlikely,
     };
     compiled.partition_point(|compiled| place(compiled).0 <= last_stored)
 }
