@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A Spring Boot project with Spring Data JPA, Hibernate and H2, set up for GraalVM. Nothing in it knows of goblet. -->
+<!-- A Spring Boot project with Spring Data JPA and H2, set up for GraalVM. Nothing in it knows of goblet. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <parent>

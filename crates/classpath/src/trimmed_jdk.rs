@@ -29,7 +29,8 @@ const DATA_FILES: &[(&str, &[&str])] = &[
 
 /// The API of earlier releases, which `jdk.compiler` reads for `--release`.
 pub const OLD_RELEASES: &str = "lib/ct.sym";
-/// A run reads far fewer classes of the other modules than of `java.base`. Blocks of this size make them a seventh smaller.
+/// A run reads far fewer classes of the other modules than of `java.base`. Blocks of this size make them a seventh
+/// smaller.
 const MEDIUM_BLOCK_SIZE: usize = 1 << 20;
 /// The build machine's passwords for its management agent.
 const JMX_PASSWORDS: &str = "jmxremote.password";

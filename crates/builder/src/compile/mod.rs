@@ -32,7 +32,7 @@ use crate::options::Packing;
 use crate::progress::Progress;
 use crate::reach::{Prediction, Trained, Types, is_worth_compiling};
 
-/// The methods beyond so many of the likeliest get small code. With half as many, Closure runs a tenth longer.
+/// The methods beyond so many of the likeliest get small code. With half as many, Closure takes a tenth longer.
 const USUAL_METHODS: usize = 26_000;
 
 /// A method that was compiled for the image. Its record names objects by their references, so nothing may be collected

@@ -106,7 +106,8 @@ mod tests {
     fn metadata_gives_conditions_and_methods() {
         let new = r#"{"reflection": [
             {"type": {"proxy": ["a.I"]}},
-            {"type": "a.A", "condition": {"typeReached": "a.C"}, "methods": [{"name": "run"}], "allPublicConstructors": true}
+            {"type": "a.A", "condition": {"typeReached": "a.C"}, "methods": [{"name": "run"}],
+             "allPublicConstructors": true}
         ]}"#;
         let calls = Calls::Named(vec!["run".into(), "<init>".into()]);
         let expected = Declaration { class: "a/A".into(), condition: Some("a/C".into()), calls };

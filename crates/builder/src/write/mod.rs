@@ -2,7 +2,8 @@
 //!
 //! `snapshot.rs` makes the copy, and `elf.rs` the executable. `repack.rs` makes the archive of a closed world.
 //!
-//! - Metadata keeps the order of its allocation within a package, and objects that of a search from it. So the bytes depend only on the
+//! - Metadata keeps the order of its allocation within a package, and objects that of a search from it. So the bytes
+//!   depend only on the
 //!   inputs.
 //! - Start-up time is page faults. So what the rehearsed start touched is laid out together (`startup.rs`).
 //! - What a run is not expected to touch is compressed (`shelves.rs`), and the run unpacks what it does touch.

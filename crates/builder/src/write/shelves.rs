@@ -15,10 +15,9 @@ use super::startup::Touched;
 use crate::compile::{Compilation, Outlook};
 use crate::nodes::Node;
 
-/// In the order of the image. Something that several want goes on the first.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Shelf {
-    #[default]
+/// In the order of the image.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Shelf {
     Stored,
     /// For reflection, and for linking a class that the build has not.
     Members,

@@ -8,7 +8,10 @@ const MAIN: &str = r#"package app;
         enum Quiet { LOW, HIGH }
         enum Loud { ON; static { System.out.println("Loud is initialized"); } }
         @Retention(RetentionPolicy.RUNTIME) @interface Component { Class<?>[] value() default {}; }
-        @Retention(RetentionPolicy.RUNTIME) @interface Option { Quiet level() default Quiet.LOW; }
+        @Retention(RetentionPolicy.RUNTIME) @interface Option {
+            Object NOISE = System.out.printf("Option is initialized%n");
+            Quiet level() default Quiet.LOW;
+        }
         @Retention(RetentionPolicy.RUNTIME) @interface Switch { Loud value(); }
         static class Flags { @Option(level = Quiet.HIGH) int size; @Option void run() {} }
         static class Switches { @Option @Switch(Loud.ON) int size; }

@@ -24,7 +24,8 @@ const MAIN: &str = r#"import java.util.*;
             }
             for (int round = 0; round < 3000; round++) {
                 var text = "%05d,%s".formatted(round, java.time.LocalDate.ofEpochDay(round));
-                sum += Stream.of(text.split(",")).map(String::length).collect(Collectors.toCollection(TreeSet::new)).last();
+                var lengths = Stream.of(text.split(",")).map(String::length);
+                sum += lengths.collect(Collectors.toCollection(TreeSet::new)).last();
             }
             try {
                 return new java.math.BigDecimal("1.x").toString();

@@ -162,7 +162,8 @@ impl<'a> Session<'a> {
     /// Asks the recorded questions, and returns them in a form that any build can ask.
     pub(super) fn transcribe(&mut self, recorder: Recorder) -> Option<Vec<u8>> {
         let (Notes { questions, texts, .. }, mut written) = (recorder.notes.into_inner(), Vec::new());
-        // The compiler keeps a method's blocks from one compilation to the next, and then does not ask for its handlers.
+        // The compiler keeps a method's blocks from one compilation to the next, and then does not ask for its
+        // handlers.
         let with_handlers = |question @ (kind, words): Question| {
             [Some(question), (kind == Kind::method).then_some((Kind::handlers, words))].into_iter().flatten()
         };
@@ -269,7 +270,8 @@ questions! {
     array_class(component: ClassId) -> Option<ClassId>;
     descriptor_at(holder: ClassId, index: u16) -> &[u8], if has_descriptor(holder, index);
     class_at(holder: ClassId, index: u16) -> Option<ClassId>, if has(holder, index);
-    field_at(method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo>, if has(method.link().constants.id(), index);
+    field_at(method: MethodId, index: u16, opcode: u8) -> Option<FieldInfo>,
+        if has(method.link().constants.id(), index);
     callee_at(holder: ClassId, index: u16, opcode: u8) -> Option<Callee>, if has(holder, index);
     receiver_interface(holder: ClassId, index: u16, opcode: u8) -> Option<ClassId>, if has(holder, index);
     call_site(holder: ClassId, entry: u16) -> Option<CallSite>, if has(holder, entry);

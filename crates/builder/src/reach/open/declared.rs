@@ -1,8 +1,8 @@
 //! Stands in for training: finds what a framework will call by reflection, from what the program itself declares.
 //!
 //! A class is *managed* if an index lists it, if it is annotated and in or below the package of an annotated main
-//! class, or if a managed class has it as an annotated member or names it in an annotation. Its constructors and annotated methods
-//! are roots. An annotation that names an absent class is taken for a condition that does not hold.
+//! class, or if a managed class has it as an annotated member or names it in an annotation. Its constructors and
+//! annotated methods are roots. An annotation that names an absent class is taken for a condition that does not hold.
 
 use classfile::renumber::Contents;
 use classpath::Source;
