@@ -28,12 +28,17 @@ fn main() {
         // Relocating the tables of natives would copy a hundred pages at every start. The range, which holds the heap
         // and all generated code, still gets a random address.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
         println!("cargo::rustc-link-arg-bins=-T{}/{ORDER}", env!("CARGO_MANIFEST_DIR"));
         // Without the archive that runtime stays dynamic, and `goblet build --static` says what to install.
         if has_static_libc() {
             link_statically(STATIC_RUNTIME);
         }
     }
+    // Cargo builds that dependency before it generates this package's code, but does not say where it puts it.
+    let library =
+        PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("../../../deps/libgoblet_library.so");
+    println!("cargo::rustc-env=LIBRARY_RUNTIME={}", library.display());
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed={ORDER}");
 }

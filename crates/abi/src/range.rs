@@ -10,7 +10,7 @@ pub const CODE_LOOKUP_CACHE: u32 = PROCESS_PAGE - 16 * KB;
 /// 4 KB of process addresses (the Rust functions that stubs call). It is never part of an image.
 pub const PROCESS_PAGE: u32 = METADATA_START - 4 * KB;
 /// The end of that page describes the range, and leads to the isolate that owns it.
-pub const RANGE_HEADER: u32 = METADATA_START - 64;
+pub const RANGE_HEADER: u32 = METADATA_START - 128;
 /// Classes, methods, constant pools and code tables.
 pub const METADATA_START: u32 = NULL_GUARD_END + MAX_PAGE_SIZE;
 pub const METADATA_END: u32 = 448 * MB;

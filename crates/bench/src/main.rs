@@ -6,6 +6,7 @@
 
 mod closed_world;
 mod framework;
+mod isolates;
 mod jdk;
 mod libraries;
 mod measure;
@@ -41,6 +42,8 @@ enum Part {
     ClosedWorld,
     /// The start of a Spring Boot application with a database, untrained
     Framework,
+    /// A shared library and its isolates, and hello world with `--pie`
+    Isolates,
     /// Warm speed on everyday Java and on real programs
     Peak {
         /// The workloads to measure [default: all]
@@ -86,6 +89,7 @@ const EVERYTHING: &[Part] = &[
     Part::Trained,
     Part::ClosedWorld,
     Part::Framework,
+    Part::Isolates,
     Part::Peak { names: Vec::new() },
     Part::Jdk { names: Vec::new() },
     Part::Libraries { names: Vec::new() },
@@ -135,7 +139,10 @@ fn run(arguments: Arguments) -> Result<()> {
     println!("{cores} cores of {}, JDK {}.", model.unwrap_or("an unnamed processor"), bench.jdk.version());
     println!("Times are medians of wall time, with the shortest and the longest. Memory is the peak resident size.\n");
     let parts = arguments.part.as_ref().map_or(EVERYTHING, std::slice::from_ref);
-    if matches!(parts[0], Part::Hello | Part::Closure | Part::Trained | Part::ClosedWorld | Part::Framework) {
+    if matches!(
+        parts[0],
+        Part::Hello | Part::Closure | Part::Trained | Part::ClosedWorld | Part::Framework | Part::Isolates
+    ) {
         table::heading();
     }
     parts.iter().try_for_each(|part| match part {
@@ -144,6 +151,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Part::Trained => bench.trained(),
         Part::ClosedWorld => bench.closed_world(),
         Part::Framework => bench.framework(),
+        Part::Isolates => bench.isolates(),
         Part::Peak { names } => bench.peak(names),
         Part::Jdk { names } => bench.jdk_services(names),
         Part::Libraries { names } => bench.libraries(names),

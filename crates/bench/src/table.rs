@@ -38,7 +38,11 @@ impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Time(seconds) => {
-                let (scale, unit) = if self.amount() < 0.2 { (1e3, "ms") } else { (1.0, "s") };
+                let (scale, unit) = match self.amount() {
+                    ..1e-6 => (1e9, "ns"),
+                    ..0.2 => (1e3, "ms"),
+                    _ => (1.0, "s"),
+                };
                 let [shortest, median, longest] = seconds.map(|time| time * scale);
                 write!(f, "{median:.2} {unit} ({shortest:.2}–{longest:.2})")
             }

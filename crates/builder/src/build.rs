@@ -16,7 +16,7 @@ use crate::options::{BuildOptions, Packing, Program};
 use crate::progress::{Progress, Stage};
 use crate::reach::closed::{self, InImage};
 use crate::reach::{self, Guide};
-use crate::write::{self, Runtime};
+use crate::write::{self, Contents, Product, Runtime};
 use crate::{compile, output};
 
 /// How to build the program that [`BuildOptions`] name.
@@ -70,6 +70,8 @@ fn build_in_vm(
     let (boot, sources) = (BootClasses::now(), &embedded.sources);
     let mut roots = boot::load_program(env, options, embedded, progress)?;
     let main = roots.main.expect("a program has a main method");
+    let entry_points = options.entry_points.as_deref().unwrap_or_default();
+    let called_by_c = boot::load_entry_points(env, main, entry_points)?;
     let metadata = closed_world.as_ref().map(|folders| closed::read_metadata(sources, folders));
     let mut requests = metadata.transpose()?.unwrap_or_default();
 
@@ -89,11 +91,11 @@ fn build_in_vm(
             .warn("the manifest's `Launcher-Agent-Class` has no effect with `--closed-world` or GraalVM's features");
     }
     let mut settled = match hosted {
-        Some(hosted) => hosted.run(env, main, sources, &mut requests, progress)?,
+        Some(hosted) => hosted.run(env, main, &called_by_c, sources, &mut requests, progress)?,
         None => Settled::default(),
     };
     settled.initialized.extend(preinitialize_context(env, main.class.loader, sources, progress)?);
-    roots.likely.extend(&settled.called);
+    roots.likely.extend(called_by_c.iter().chain(&settled.called));
     let mut initializer = Initializer::new(initialization);
     initializer.expect(&embedded.reflective_writes);
     initializer.adopt(&settled.initialized, &settled.at_run_time);
@@ -110,7 +112,7 @@ fn build_in_vm(
     }
     let searched = boot::suspend(env)?;
     let packing = match closed_world {
-        _ if options.symbols => Packing::Nothing,
+        _ if options.symbols || matches!(runtime.product, Product::Library { .. }) => Packing::Nothing,
         None => Packing::Cold,
         Some(_) => Packing::Most,
     };
@@ -119,7 +121,8 @@ fn build_in_vm(
     guide.finish(env);
 
     progress.stage(Stage::Writing);
-    let written = write::snapshot(env, &roots, &code, &searched, options.symbols, packing)?;
+    let mut written = write::snapshot(env, &roots, &code, &searched, options.symbols, packing)?;
+    let stored_code = std::mem::take(&mut written.snapshot.code);
     let mut archive = embedded.archive;
     if closed_world.is_some() {
         let classes = options.jdk.open_image()?;
@@ -128,7 +131,7 @@ fn build_in_vm(
         let kept = closed::find_files(env, &classes, embedded, &image, &requests)?;
         archive = write::repack(&classes, embedded, &kept)?.leak();
     }
-    let mut settings = Settings { state, ..embedded.settings.clone() };
+    let mut settings = Settings { state, entry_points: options.entry_points.clone(), ..embedded.settings.clone() };
     settings.vm_options.extend_from_slice(&settled.vm_options);
     let words = [vec![jdk::sys::embedded::open_files()], settings.to_words()].concat();
 
@@ -138,8 +141,9 @@ fn build_in_vm(
     inventory::record_classes(&mut inventory, &history, &written, &origins);
     let inventory = inventory.to_bytes();
 
-    let (image, debug) = (Image::new(&written.snapshot, &words, archive, &inventory), written.debug.as_ref());
-    let file_size = output::write_executable(&options.output, |out| runtime.write(&image, debug, out))?;
+    let image = Image::new(&written.snapshot, &words, archive, &inventory);
+    let contents = Contents { image: &image, code: &stored_code, debug: written.debug.as_ref(), entry_points };
+    let file_size = output::write_executable(&options.output, |out| runtime.write(&contents, out))?;
     settled.after_writing()?;
     let size = |part| image.part(part).len();
     Ok(Summary {
@@ -148,7 +152,7 @@ fn build_in_vm(
         compiled_methods: code.methods.len(),
         reused_methods: code.reused,
         objects: written.objects.len(),
-        code_size: debug.map_or(size(Part::Code) + size(Part::PackedCode), |debug| debug.code.len()),
+        code_size: stored_code.len() + size(Part::PackedCode),
         metadata_size: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata) + size(Part::PackedMetadata),
         heap_size: size(Part::Heap),
         archive_size: size(Part::Archive),

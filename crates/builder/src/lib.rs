@@ -59,4 +59,4 @@ pub use output::{check_file, write_file};
 pub use progress::{Progress, Stage};
 pub use requests::Requests;
 pub use transcribe::Methods;
-pub use write::Runtime;
+pub use write::{Product, Runtime};

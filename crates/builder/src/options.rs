@@ -37,6 +37,8 @@ pub struct BuildOptions {
     /// The options of `java` to bake in, without those that name the paths above. `--add-modules` also adds JDK modules
     /// to the executable.
     pub vm_options: Vec<String>,
+    /// See [`launcher::Settings::entry_points`].
+    pub entry_points: Option<String>,
     pub output: PathBuf,
     /// Whether to add debug information. Its lines come from code that is compiled with `jit::Settings::for_debugger`.
     pub symbols: bool,
@@ -47,7 +49,7 @@ pub struct BuildOptions {
 /// How much of an image is compressed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Packing {
-    /// For a debugger, which would stop at each fault, and for what is only cached.
+    /// For a debugger, which would stop at each fault, for a library, which handles none, and for what is only cached.
     Nothing,
     /// What a run is not expected to touch.
     Cold,

@@ -85,7 +85,7 @@ impl OwnSources {
         let (sources, classes) = (scratch.join("sources"), scratch.join("classes"));
         let mut javac = jdk.javac();
         javac.args(["-nowarn", "-implicit:none", "-sourcepath", "sources/declared", "-cp", "classes", "-d", "classes"]);
-        javac.current_dir(scratch);
+        javac.arg("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED").current_dir(scratch);
         for (name, text) in self.files {
             let is_source = name.ends_with(".java");
             let path = if is_source { sources.join(name) } else { classes.join(name) };

@@ -31,9 +31,11 @@ pub struct Options {
     pub instrument: bool,
     /// For on-stack replacement: the target of a jump at which to start, with an empty stack and no monitor.
     pub entry: Option<u16>,
-    /// Whether the code is for a debugger, which stops at every fault and sets one breakpoint for a line. So null
-    /// checks are explicit, no loop is copied, and the lines that [`Vm::starts_line`] names are marked.
+    /// Whether the code is for a debugger, which sets one breakpoint for a line. So no loop is copied, and the lines
+    /// that [`Vm::starts_line`] names are marked.
     pub for_debugger: bool,
+    /// Whether no null check is left to a fault: a debugger would stop there, and a library's host owns the handler.
+    pub explicit_null_checks: bool,
     /// With states everywhere: whether a Java debugger may look into the frames, and must hear of each exception. So a
     /// state has every local that holds a value, no object is virtual, a failed check has a state and makes its
     /// exception in the runtime, and `athrow` is left to the interpreter.
@@ -72,6 +74,7 @@ impl Default for Options {
             instrument: false,
             entry: None,
             for_debugger: false,
+            explicit_null_checks: false,
             is_inspected: false,
             verify: cfg!(debug_assertions),
             dump: None,

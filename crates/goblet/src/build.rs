@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use builder::{BuildOptions, InitializationPolicy, Plan, Program, Progress};
-use classpath::{Error, Include, Jdk, Result};
+use builder::{BuildOptions, InitializationPolicy, Plan, Product, Program, Progress};
+use classpath::{Error, Include, Jar, Jdk, Result};
 use jdk::Entry;
 use launcher::is_source;
 use launcher::java_line::{JavaLine, SEE_HELP};
 
-use crate::native_image::{Built, Conventions};
+use crate::native_image::{Built, Conventions, library};
 use crate::progress::Display;
 use crate::{inspect, runtimes, source, train};
 
@@ -16,7 +16,8 @@ pub(crate) const USAGE: &str = "\
 goblet build [OPTIONS] [-jar] APP.jar
        goblet build [OPTIONS] -cp PATH MAIN
        goblet build [OPTIONS] -p PATH -m MODULE[/MAIN]
-       goblet build [OPTIONS] Main.java";
+       goblet build [OPTIONS] Main.java
+       goblet build [OPTIONS] --shared [-cp PATH | LIBRARY.jar | Library.java] -o NAME";
 
 pub(crate) const HELP: &str = "\
 The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
@@ -29,7 +30,8 @@ Examples:
   goblet build -o tool -Xmx1g -jar tool.jar
   goblet build --train 'check sample.txt' -jar tool.jar
   goblet build --report tool.html -jar tool.jar
-  goblet build -o server -cp 'classes:lib/*' com.example.Server";
+  goblet build -o server -cp 'classes:lib/*' com.example.Server
+  goblet build --shared -o libcalc -cp classes";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -47,6 +49,12 @@ pub(crate) struct Arguments {
     /// Link the C library in, so that the executable needs no other file; it cannot load native libraries
     #[arg(long = "static")]
     is_static: bool,
+    /// Build a shared library with C headers, which exports the methods that have @CEntryPoint
+    #[arg(long, conflicts_with_all = ["is_static", "pie"])]
+    shared: bool,
+    /// Make the executable position-independent, so that all of it gets random addresses; it starts more slowly
+    #[arg(long, conflicts_with_all = ["is_static", "symbols"])]
+    pie: bool,
     /// Also embed the files of class-path folders that match, such as 'static/**' or '*.properties' (repeatable)
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
@@ -97,6 +105,8 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         (Some(_), Some(extra)) => {
             return Err(usage(&format!("`{extra}` is a second program; arguments belong to the executable")));
         }
+        (None, None) if arguments.shared && arguments.output.is_some() => Program::Class(library::NO_MAIN.into()),
+        (None, None) if arguments.shared => return Err(usage("a library needs a name: give one with `-o`")),
         (None, None) => return Err(usage("the command names no jar, class, module or source file")),
         (Some(Entry::Jar(path)), None) => Program::Jar(path.into()),
         (Some(Entry::Module(name)), None) => Program::Module(name),
@@ -105,31 +115,54 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         (None, Some(name)) => Program::Class(name),
     };
     let display = Display::new(arguments.quiet);
-    let output = arguments.output.unwrap_or_else(|| default_output(&program));
+    let mut output = arguments.output.unwrap_or_else(|| default_output(&program));
+    if arguments.shared {
+        output = library::file_for(&output, conventions.is_none());
+    }
     check_output(&output)?;
     arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
-    let runtime = match arguments.is_static {
-        true => runtimes::choose_static(arguments.runtime)?,
-        false => runtimes::choose_dynamic(arguments.runtime, |message| display.warn(message))?,
-    };
     let includes = arguments.include.iter().map(|glob| Include::new(glob)).collect::<Result<_>>()?;
     let jdk = Jdk::find(arguments.jdk.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
-        Program::Class(name) if is_source(name) => Some(source::compile(&jdk, Path::new(name), &java)?),
+        Program::Class(name) if is_source(name) => {
+            Some(source::compile_with_api(&jdk, Path::new(name), &java, arguments.shared)?)
+        }
         _ => None,
     };
     if let Some(compiled) = &compiled {
         class_path.push(compiled.folder().to_owned());
         program = Program::Class(compiled.main_class.clone());
     }
-    let needs_default = compiled.is_none() && matches!(program, Program::Class(_));
+    if let Program::Jar(path) = &program
+        && arguments.shared
+        && Jar::open(path)?.main_class().is_err()
+    {
+        (java.options.class_path, program) =
+            (Some(path.display().to_string()), Program::Class(library::NO_MAIN.into()));
+    }
+    let has_main = !matches!(&program, Program::Class(name) if name == library::NO_MAIN);
+    let runtime = match (arguments.shared, arguments.pie, arguments.is_static) {
+        (true, ..) => runtimes::choose_shared(arguments.runtime, Product::Library { has_main })?,
+        (_, true, _) => runtimes::choose_shared(arguments.runtime, Product::PositionIndependent)?,
+        (.., true) => runtimes::choose_static(arguments.runtime)?,
+        _ => runtimes::choose_dynamic(arguments.runtime, |message| display.warn(message))?,
+    };
+    let needs_default =
+        compiled.is_none() && matches!(program, Program::Class(_)) && (has_main || java.module_path().is_empty());
     let default = || needs_default.then(|| std::env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
     let given = java.options.class_path.clone().map(Into::into).or_else(default);
     class_path.extend(given.iter().flat_map(|path| classpath::expand_class_path(path)));
 
-    let (symbols, module_path) = (arguments.symbols, java.module_path());
-    java.compiler.for_debugger = symbols;
+    let (symbols, module_path) = (arguments.symbols && !arguments.shared, java.module_path());
+    if arguments.symbols && arguments.shared {
+        display
+            .warn("`-g` adds nothing to a library, whose code has no fixed address; `-XX:+PerfMap` names it for perf");
+    }
+    if !has_main && !module_path.is_empty() {
+        java.vm_options.push("--add-modules=ALL-MODULE-PATH".into());
+    }
+    (java.compiler.for_debugger, java.compiler.for_library) = (symbols, arguments.shared);
     let mut options = BuildOptions {
         jdk,
         program,
@@ -140,6 +173,7 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         includes,
         named_resources: None,
         vm_options: java.vm_options,
+        entry_points: None,
         output,
         symbols,
         system_roots: arguments.system_roots,
@@ -150,13 +184,25 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
         at_run_time: arguments.initialize_at_run_time,
         report: arguments.initialization_report,
     };
-    let conventions = conventions.or_else(|| (!arguments.features.is_empty()).then(Conventions::default));
-    let applied = conventions.map(|it| it.apply(arguments.features, &mut options, &mut policy, &display));
+    let conventions = match conventions {
+        None if arguments.shared || !arguments.features.is_empty() => Some(Conventions::default()),
+        None => Conventions::for_c_interface(&options)?,
+        given => given,
+    };
+    let applied =
+        conventions.map(|it| it.apply(arguments.features, arguments.shared, &mut options, &mut policy, &display));
     let (hosted, pending) = applied.transpose()?.unzip();
     let training = train::gather(&options, &arguments.profile, &arguments.train)?;
     let closed_world = arguments.closed_world.then_some(arguments.metadata);
     let processor = java.compiler.image_target.processor().name;
-    let plan = Plan { hosted, initialization: policy, training, closed_world, compiler: java.compiler, runtime };
+    let plan = Plan {
+        hosted: hosted.flatten(),
+        initialization: policy,
+        training,
+        closed_world,
+        compiler: java.compiler,
+        runtime,
+    };
     let summary = builder::build(&options, plan, &display).inspect_err(|_| display.abandon())?;
     let built = Built { options: &options, processor, summary: &summary, display: &display };
     pending.map_or(Ok(()), |pending| pending.finish(&built)).inspect_err(|_| display.abandon())?;

@@ -54,7 +54,7 @@ enum Command {
 
 fn main_status() -> i32 {
     // In a built executable, this runs the program and does not return.
-    launcher::start();
+    launcher::start(|| std::env::args_os().collect());
     let Err(error) = dispatch(std::env::args_os().collect()) else { return 0 };
     eprintln!("error: {error}");
     1

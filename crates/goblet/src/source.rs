@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use classfile::ClassFile;
-use classpath::{ClassPath, Error, Jdk, Result};
+use classpath::{ClassPath, Error, Jdk, OwnJar, Result};
 use launcher::java_line::JavaLine;
 use tempfile::TempDir;
+
+use crate::native_image::{api, library, lowering};
 
 pub(crate) struct Compiled {
     classes: TempDir,
@@ -37,13 +39,33 @@ impl Compiled {
 const SHARED_OPTIONS: [&str; 3] = ["--add-modules=", "--add-exports=", "--add-reads="];
 
 pub(crate) fn compile(jdk: &Jdk, file: &Path, java: &JavaLine) -> Result<Compiled> {
+    compile_against(jdk, file, java, None, None)
+}
+
+/// For a build, in which a program may use GraalVM's API. A library needs no main class.
+pub(crate) fn compile_with_api(jdk: &Jdk, file: &Path, java: &JavaLine, is_library: bool) -> Result<Compiled> {
+    let imports_api =
+        || std::fs::read(file).is_ok_and(|text| lowering::is_imported_by(&String::from_utf8_lossy(&text)));
+    let api = (is_library || imports_api()).then(|| api::jar(jdk)).transpose()?;
+    compile_against(jdk, file, java, api.as_ref().map(OwnJar::path), is_library.then_some(library::NO_MAIN))
+}
+
+fn compile_against(
+    jdk: &Jdk,
+    file: &Path,
+    java: &JavaLine,
+    api: Option<&Path>,
+    default_main: Option<&str>,
+) -> Result<Compiled> {
     let fail = |cause: String, hint: &str| Error::new(format!("cannot compile `{}`", file.display()), cause, hint);
     let text = std::fs::read(file).map_err(|error| fail(error.to_string(), "check the path"))?;
     let classes =
         TempDir::with_prefix("goblet-").map_err(|error| fail(error.to_string(), "set TMPDIR to a writable folder"))?;
     let mut javac = jdk.javac();
     javac.arg("-d").arg(classes.path()).arg("-sourcepath").arg(source_root(file, &text));
-    javac.arg("-cp").arg(java.options.class_path.as_deref().map_or(classes.path(), Path::new));
+    let given = java.options.class_path.as_deref().map_or(classes.path(), Path::new);
+    let class_path: Vec<_> = [given].into_iter().chain(api).map(Path::as_os_str).collect();
+    javac.arg("-cp").arg(class_path.join(":".as_ref()));
     javac.args(java.options.property("jdk.module.path").into_iter().flat_map(|path| ["-p", path]));
     javac.args(java.vm_options.iter().filter(|option| SHARED_OPTIONS.iter().any(|name| option.starts_with(name))));
     if java.options.enable_preview {
@@ -56,7 +78,7 @@ pub(crate) fn compile(jdk: &Jdk, file: &Path, java: &JavaLine) -> Result<Compile
     if !javac.status().map_err(no_javac)?.success() {
         return Err(fail("javac reported the errors above".into(), "correct the source"));
     }
-    let main_class = main_class(classes.path(), file)?;
+    let main_class = main_class(classes.path(), file)?.or(default_main.map(str::to_owned));
     let main_class = main_class
         .ok_or_else(|| fail("it declares no `main` method".into(), "add `void main()` to its first class"))?;
     Ok(Compiled { classes, main_class })

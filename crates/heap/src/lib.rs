@@ -21,6 +21,7 @@
 //! This crate is internal to goblet: its API changes without notice.
 
 mod access;
+pub mod code;
 mod collector;
 mod config;
 mod current;

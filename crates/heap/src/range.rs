@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicPtr, AtomicU32};
 use std::{io, ptr};
 
-use abi::range::{CODE_END, CODE_START, HEAP_START, METADATA_START, NULL_GUARD_END, RANGE_HEADER};
+use abi::range::{HEAP_START, METADATA_START, NULL_GUARD_END, RANGE_HEADER};
 
 pub use crate::current::base;
 use crate::current::set_base;
@@ -32,6 +32,7 @@ pub struct Header {
     span: usize,
     /// The first reference beyond the image heap.
     pub(crate) first_mortal: AtomicU32,
+    pub(crate) code: crate::code::Writer,
     /// The state of the two layers that share the range with the heap. Each sets and reads its own.
     pub metadata_space: AtomicPtr<()>,
     pub isolate: AtomicPtr<()>,
@@ -69,10 +70,26 @@ impl AddressRange {
         Self::reserve_at(None, max_heap)
     }
 
+    /// The same in a process whose `malloc` is another's to tune.
+    pub fn reserve_as_guest(max_heap: Option<u64>) -> Result<Self, ReserveError> {
+        Self::reserve_within(None, max_heap, free_address_space())
+    }
+
     /// Puts the range at `preferred_base`, a multiple of 2 MB, if nothing is in the way.
     pub fn reserve_at(preferred_base: Option<usize>, max_heap: Option<u64>) -> Result<Self, ReserveError> {
+        let free = free_address_space();
+        // Each further arena of `malloc` would take 64 MB.
+        #[cfg(target_env = "gnu")]
+        if free != usize::MAX {
+            // SAFETY: this only sets a parameter.
+            unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+        }
+        Self::reserve_within(preferred_base, max_heap, free)
+    }
+
+    fn reserve_within(preferred_base: Option<usize>, max_heap: Option<u64>, free: usize) -> Result<Self, ReserveError> {
         let max_heap = max_heap.map(|bytes| (bytes as usize).min(largest_max()));
-        let (least, mut span) = choose_span(max_heap, free_address_space())?;
+        let (least, mut span) = choose_span(max_heap, free)?;
         let start = loop {
             match map(preferred_base, mapping_size(span)) {
                 Ok(start) => break start,
@@ -84,19 +101,13 @@ impl AddressRange {
         let base = start.next_multiple_of(HUGE_PAGE);
         let range =
             Self { base, mapping: start..start + mapping_size(span), max_heap: max_heap.filter(|&max| max != 0) };
-        protect(base, NULL_GUARD_END, libc::PROT_NONE)?;
-        protect(
-            base + CODE_START as usize,
-            CODE_END - CODE_START,
-            libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC,
-        )?;
         let entered = range.enter();
         // Where huge pages are the default, each part that start-up touches would otherwise cost 2 MB.
         advise(0, mapping_size(span) - HUGE_PAGE, libc::MADV_NOHUGEPAGE);
         // SAFETY: the page is in the new mapping, which nothing uses yet.
         unsafe { at::<Header>(RANGE_HEADER as usize).write(Header { span, ..Header::default() }) };
         drop(entered);
-        Ok(range)
+        protect(base, NULL_GUARD_END, libc::PROT_NONE).map(|()| range)
     }
 
     pub fn base(&self) -> usize {
@@ -104,6 +115,7 @@ impl AddressRange {
     }
 
     /// Makes this the calling thread's current range, until the result is dropped.
+    #[inline]
     pub fn enter(&self) -> Entered<'_> {
         Entered::at(self.base)
     }
@@ -111,6 +123,9 @@ impl AddressRange {
 
 impl Drop for AddressRange {
     fn drop(&mut self) {
+        let entered = self.enter();
+        header().code.close();
+        drop(entered);
         // SAFETY: the mapping is this value's, and no `Entered` borrows it.
         unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.mapping.start), self.mapping.len()) };
     }
@@ -125,6 +140,7 @@ pub struct Entered<'a> {
 
 impl Entered<'_> {
     /// The range at `new_base` outlives the result.
+    #[inline]
     pub(crate) fn at(new_base: usize) -> Self {
         let previous = base();
         set_base(new_base);
@@ -133,6 +149,7 @@ impl Entered<'_> {
 }
 
 impl Drop for Entered<'_> {
+    #[inline]
     fn drop(&mut self) {
         set_base(self.previous);
     }
@@ -232,12 +249,6 @@ fn free_address_space() -> usize {
     if limit.rlim_cur as usize >= 2 * MAX_SPAN {
         return usize::MAX;
     }
-    // Each further arena of `malloc` would take 64 MB.
-    #[cfg(target_env = "gnu")]
-    // SAFETY: this only sets a parameter.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1)
-    };
     let (mut fits, mut too_much) = (0, limit.rlim_cur as usize);
     while too_much - fits > HUGE_PAGE {
         let middle = fits.midpoint(too_much);
@@ -269,13 +280,13 @@ fn protect(start: usize, bytes: u32, protection: i32) -> Result<(), ReserveError
     }
 }
 
-fn advise(start: usize, end: usize, advice: i32) -> bool {
+pub(crate) fn advise(start: usize, end: usize, advice: i32) -> bool {
     // SAFETY: the pages are in the range, and the callers that change them are given dead memory.
     unsafe { libc::madvise(at(start), end - start, advice) == 0 }
 }
 
 /// A hint, which a kernel without transparent huge pages refuses.
-pub fn prefer_huge_pages(start: usize, end: usize) {
+pub(crate) fn prefer_huge_pages(start: usize, end: usize) {
     if start < end {
         advise(start, end, libc::MADV_HUGEPAGE);
     }

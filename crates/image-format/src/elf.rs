@@ -1,7 +1,8 @@
-//! Where an executable keeps its image: in its last loaded segment, which is read-only.
+//! Where an executable or a library keeps its image: in its last loaded segment, which is read-only. The code is in
+//! the segment before that, which is executable from the start, since a kernel may never let it become so.
 //!
 //! Debuggers and profilers expect code to run at the address that the file gives it. So an executable with debug
-//! information asks for its range at [`RANGE_BASE`], and has its code in one more segment, at its place in that range.
+//! information asks for its range at [`RANGE_BASE`], and has its code's segment at its place in that range.
 
 use abi::range::CODE_START;
 use object::LittleEndian as LE;
@@ -9,6 +10,10 @@ use object::elf::FileHeader64;
 use object::read::elf::FileHeader;
 
 use crate::Part;
+
+/// The section of a runtime whose room a build gives to more program headers. It is a note, so that every linker puts
+/// it right behind those.
+pub const PADDING_SECTION: &str = ".note.goblet";
 
 pub const RANGE_BASE: u64 = 4 << 30;
 pub const CODE_ADDRESS: u64 = RANGE_BASE + CODE_START as u64;

@@ -15,7 +15,7 @@ pub enum Part {
     Header,
     ReadOnlyMetadata,
     WritableMetadata,
-    /// Empty in an executable with debug information, which has a segment for it.
+    /// Empty in an ELF file, which has a segment for it.
     Code,
     /// What follows the writable metadata in the range, [compressed](crate::packed).
     PackedMetadata,

@@ -11,6 +11,7 @@
 //! - The crate knows no VM and does no I/O of its own, so a file can be read without running any of it.
 
 pub mod elf;
+pub mod entry_points;
 pub mod inventory;
 mod layout;
 pub mod packed;

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use classpath::archive::Node;
 use classpath::{Archive, Error, JImage, Jar, Result};
-use image_format::elf::CODE_ADDRESS;
 use image_format::inventory::{Inventory, Library};
 use image_format::{Header, JDK_HOME, MODULES_FILE, Part};
 use jdk::sys::beside::{self, Overlay};
@@ -44,18 +43,16 @@ impl Executable {
         let elf = FileHeader64::<LE>::parse(file).map_err(|_| foreign())?;
         // As in a run, the program headers lead to the image, since sections can be stripped.
         let segments = elf.program_headers(LE, file).map_err(|_| damaged())?;
-        let last = segments.iter().rfind(|segment| segment.p_type(LE) == PT_LOAD).ok_or_else(foreign)?;
+        let mut loaded = segments.iter().rev().filter(|segment| segment.p_type(LE) == PT_LOAD);
+        let (last, code) = loaded.next().zip(loaded.next()).ok_or_else(foreign)?;
         let image = last.data(LE, file).map_err(|()| damaged())?;
         let header = Header::of(image).ok_or_else(foreign)?;
-        // With debug information, the code has a segment of its own, between the runtime and the image.
-        let code = segments.iter().find(|segment| segment.p_vaddr(LE) == CODE_ADDRESS);
-        let code_size =
-            code.map(|segment| segment.data(LE, file).map_err(|()| damaged())).transpose()?.map(<[u8]>::len);
+        let code_size = code.data(LE, file).map_err(|()| damaged())?.len() as u64;
         let size = |part| header.range(part).len() as u64;
         let sizes = Sizes {
             file: file.len() as u64,
-            runtime: code.unwrap_or(last).p_offset(LE),
-            code: code_size.map_or(size(Part::Code) + size(Part::PackedCode), |size| size as u64),
+            runtime: code.p_offset(LE),
+            code: code_size + size(Part::PackedCode),
             metadata: size(Part::ReadOnlyMetadata) + size(Part::WritableMetadata) + size(Part::PackedMetadata),
             heap: size(Part::Heap),
             archive: size(Part::Archive),

@@ -64,10 +64,14 @@ mod reflect;
 pub mod resume;
 pub mod sys;
 
-pub use jni::set_native_prefixes;
+pub use foreign::attachment;
+pub use foreign::c_interface::refuse_in_build;
+pub use foreign::crossing::{call_in, from_c};
+pub use jni::{is_jni_version, jni_interfaces, set_native_prefixes};
 pub use lang::system::exit;
 pub use launch::{
     BootError, Entry, Main, append_to_boot_class_path, boot, configure, dry_run, end, load_main, run, run_main,
+    run_main_as_guest,
 };
 pub use management::{POOL_NAMES, is_containerized};
 pub use options::{
@@ -76,6 +80,7 @@ pub use options::{
 };
 pub use os::awt::libraries::AWT_LIBRARIES;
 pub use os::heap_dump::{report as report_heap_dump, write as write_heap_dump};
+pub use os::native_image::NATIVES as NATIVE_IMAGE_NATIVES;
 pub use process::adopt;
 pub use process::signal::{QuitHandler, start_dispatcher as start_signal_dispatcher};
 pub use process::thread_dump::{ThreadDump, module_of, print_threads};

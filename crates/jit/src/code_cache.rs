@@ -173,11 +173,12 @@ impl CodeCache {
     fn aim_calls(&self, method: Link<Method>, destination: u32) {
         for &slot in self.callees.get(&method).map_or(&[][..], |callee| &callee.calls) {
             // SAFETY: the slot is that of an installed call, within one atomic block, and either destination is good.
-            unsafe {
+            let aimed = unsafe {
                 let mut bytes = range::address(slot).cast::<[u8; 4]>().read();
                 Target::HOST.aim(&mut bytes, slot, destination);
-                host::replace_slot(range::address(slot), bytes);
-            }
+                heap::code::edit(slot, bytes.len(), |slot| host::replace_slot(slot, bytes))
+            };
+            aimed.expect("a call must not lead to code that is about to be freed");
         }
     }
 }
@@ -230,23 +231,19 @@ pub(crate) fn is_in_image(code: Link<CompiledMethod>) -> bool {
 
 /// Makes an image's code jump to its method's current code: nothing lists the calls bound to it. The world is stopped.
 pub(crate) fn forward_image_code(old: Link<CompiledMethod>) {
-    let page = range::address(old.start - old.start % host::page_size() as u32).cast::<libc::c_void>();
-    let protection = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
     let (mut cache, method) = (code_cache(), old.method());
-    // SAFETY: this is code. Reading it unpacks its page, which once it is accessible would never be.
-    unsafe { page.cast::<u8>().read_volatile() };
-    // SAFETY: the page is a private mapping of the image. If it stays read-only, the old code serves its callers on.
-    if unsafe { libc::mprotect(page, host::page_size(), protection) } != 0 || cache.add_callee(method).is_err() {
+    let mut jump = Target::HOST.code().forwarding_jump.to_vec();
+    let slot = old.start + jump.len() as u32 - 4;
+    if cache.add_callee(method).is_err() || cache.callees[&method].calls.contains(&slot) {
         return;
     }
-    let (jump, callee) = (Target::HOST.code().forwarding_jump, cache.callees.get_mut(&method).expect("just added"));
-    let (slot, trampoline) = (old.start + jump.len() as u32 - 4, callee.trampoline);
-    if !callee.calls.contains(&slot) {
-        callee.calls.push(slot);
-        // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
-        unsafe { range::address(old.start).copy_from_nonoverlapping(jump.as_ptr(), jump.len()) };
-        cache.aim_calls(method, method.compiled.get().map_or(trampoline, |code| code.start));
-    }
+    let callee = cache.callees.get_mut(&method).expect("just added");
+    let destination = method.compiled.get().map_or(callee.trampoline, |code| code.start);
+    Target::HOST.aim(jump.last_chunk_mut().expect("it ends in its slot"), slot, destination);
+    // SAFETY: every thread is at a safepoint, and no safepoint or jump leads into the first bytes of a method.
+    let changed = unsafe { heap::code::edit(old.start, jump.len(), |to| to.copy_from(jump.as_ptr(), jump.len())) };
+    // Otherwise the old code serves its callers on.
+    callee.calls.extend(changed.ok().map(|()| slot));
 }
 
 struct Installation<'a, 'o> {

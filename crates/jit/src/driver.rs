@@ -57,6 +57,7 @@ impl Compiler {
     pub fn new(settings: Settings) -> Self {
         let options = compiler::Options {
             for_debugger: settings.for_debugger,
+            explicit_null_checks: settings.for_debugger || settings.for_library,
             verify: settings.verify,
             dump: settings.print_graph.clone(),
             skip: settings.skip.clone(),

@@ -44,6 +44,8 @@ pub struct Settings {
     pub perf_map: bool,
     /// `goblet build -g`.
     pub for_debugger: bool,
+    /// Whether the code is for a library, which handles no fault.
+    pub for_library: bool,
     /// `-XX:PrintGraph=TEXT`: the graph after each pass, for methods with `TEXT` in `package/Class.name`.
     pub print_graph: Option<String>,
     /// `-XX:PrintAssembly=TEXT`: the same for their machine code.

@@ -53,6 +53,7 @@ fn every_method_compiles() {
             max_metadata: usize::MAX,
             max_code: usize::MAX,
             building: true,
+            is_guest: false,
             log: Default::default(),
             enable_preview: false,
         },

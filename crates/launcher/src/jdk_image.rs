@@ -11,7 +11,8 @@ use classpath::{Jdk, Result};
 use jdk::{Entry, Options};
 
 use crate::map::Mapped;
-use crate::start::{no_memory, prepare, resume};
+use crate::program::{no_memory, resume};
+use crate::start::prepare;
 
 /// An image of the JDK that is mapped, and not yet running.
 pub struct JdkImage(Mapped);

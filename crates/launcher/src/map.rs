@@ -1,60 +1,69 @@
-//! Finds the image in a running executable, and moves its pages into the reserved range.
+//! Finds the image in a running executable or library, and puts its pages into a reserved range.
 #![expect(unsafe_code, reason = "remaps memory")]
 
-use std::ffi::c_void;
+use std::ffi::{CStr, OsStr, c_void};
 use std::fs::File;
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::{io, ptr, slice};
 
 use abi::range::{CODE_START, HEAP_START, METADATA_START};
+use image_format::elf::CODE_ADDRESS;
 use image_format::packed::Contents;
 use image_format::{Header, Links, Part};
 use libc::{PROT_EXEC, PROT_NONE, PROT_READ, PROT_WRITE};
-use target::Target;
+use target::{Pages, Target};
 use vm::{ImageLayout, Link};
 
 use crate::packed::{Packed, Region};
 
 /// An image whose pages are mapped, read-only and private, outside the range.
+#[derive(Clone)]
 pub(crate) struct Mapped {
     header: Header,
     /// Not a slice, since [`Mapped::move_into_range`] takes pages from its middle.
     start: *const u8,
     code: *const [u8],
-    /// Whether the code has a segment of its own.
     has_debug_info: bool,
+    /// Whether the pages stay here too, for further isolates.
+    pub(crate) is_shared: bool,
+    /// The name by which the dynamic linker has loaded it. Empty for an executable.
+    pub(crate) file: &'static Path,
 }
+
+// SAFETY: the pages are read-only, and stay as long as the process.
+unsafe impl Send for Mapped {}
+// SAFETY: as above.
+unsafe impl Sync for Mapped {}
+
+/// A note of zeros, whose room a build gives to the program headers that it adds.
+#[used]
+#[unsafe(link_section = ".note.goblet")]
+static PADDING: [u32; 72] = {
+    let mut note = [0; _];
+    note[1] = 4 * (note.len() as u32 - 3);
+    note
+};
 
 /// The executable ends before its image does.
 pub(crate) struct CutShort;
 
 impl Mapped {
-    /// The image in the last segment of this executable. The program headers lead there, so no file is opened.
+    /// The image in the last segments of this runtime's file. The program headers lead there, so no file is opened.
     pub(crate) fn own() -> Option<Result<Self, CutShort>> {
-        unsafe extern "C" fn first(info: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> i32 {
-            // SAFETY: the C library describes the executable, whose segments are mapped, and `found` is the caller's.
-            unsafe {
-                let segments = slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
-                let loaded = segments.iter().rev().filter(|segment| segment.p_type == libc::PT_LOAD);
-                let mut added = loaded.take_while(|segment| segment.p_flags == libc::PF_R).map(|segment| {
-                    let start = ptr::with_exposed_provenance::<u8>(((*info).dlpi_addr + segment.p_vaddr) as usize);
-                    slice::from_raw_parts(start, segment.p_filesz as usize)
-                });
-                *found.cast() = [added.next(), added.next()];
-            }
-            1
-        }
-        let mut segments: [Option<&'static [u8]>; 2] = [None; 2];
-        // SAFETY: `first` writes a value of this type.
-        unsafe { libc::dl_iterate_phdr(Some(first), (&raw mut segments).cast()) };
-        if !is_in_file(segments[0]?) {
+        let mut own: Option<libc::dl_phdr_info> = None;
+        // SAFETY: `find_own` writes a value of this type.
+        unsafe { libc::dl_iterate_phdr(Some(find_own), (&raw mut own).cast()) };
+        let own = own?;
+        // SAFETY: the C library has described the file that this code is in.
+        let (mut loaded, name) = unsafe { (loaded_segments(&own).rev(), CStr::from_ptr(own.dlpi_name)) };
+        let (image, code) = (loaded.next().filter(|(header, _)| header.p_flags == libc::PF_R)?.1, loaded.next()?);
+        if !is_in_file(image) {
             return Some(Err(CutShort));
         }
-        let image = Self::new(segments[0]?)?;
-        Some(Ok(match segments[1] {
-            Some(code) => Self { code, has_debug_info: true, ..image },
-            None => image,
-        }))
+        let (has_debug_info, file) = (code.0.p_vaddr == CODE_ADDRESS, Path::new(OsStr::from_bytes(name.to_bytes())));
+        Some(Ok(Self { code: code.1, has_debug_info, file, ..Self::new(image)? }))
     }
 
     /// The image that is all of `file`, which nothing changes in place.
@@ -62,16 +71,28 @@ impl Mapped {
         let size = usize::try_from(file.metadata().ok()?.len()).ok()?;
         // SAFETY: the kernel picks the addresses, and the mapping stays for good.
         unsafe {
-            let start = libc::mmap(ptr::null_mut(), size, PROT_READ, libc::MAP_PRIVATE, file.as_raw_fd(), 0);
+            let map = |size, protection, offset: usize| {
+                let start =
+                    libc::mmap(ptr::null_mut(), size, protection, libc::MAP_PRIVATE, file.as_raw_fd(), offset as _);
+                (start != libc::MAP_FAILED).then(|| slice::from_raw_parts(start.cast::<u8>(), size))
+            };
+            let image = Self::new(map(size, PROT_READ, 0)?)?;
+            let code = image.header.range(Part::Code);
             // A file system may forbid running code from it.
-            let runs = start != libc::MAP_FAILED && libc::mprotect(start, size, PROT_READ | PROT_EXEC) == 0;
-            runs.then(|| Self::new(slice::from_raw_parts(start.cast(), size)))?
+            Some(Self { code: map(code.len(), PROT_READ | PROT_EXEC, code.start)?, ..image })
         }
     }
 
     fn new(image: &'static [u8]) -> Option<Self> {
         let header = *Header::of(image)?;
-        Some(Self { header, start: image.as_ptr(), code: &image[header.range(Part::Code)], has_debug_info: false })
+        Some(Self {
+            header,
+            start: image.as_ptr(),
+            code: &[],
+            has_debug_info: false,
+            is_shared: false,
+            file: Path::new(""),
+        })
     }
 
     pub(crate) fn has_debug_info(&self) -> bool {
@@ -87,7 +108,7 @@ impl Mapped {
         if aside == libc::MAP_FAILED {
             return Err(io::Error::last_os_error());
         }
-        remap(self.code.cast(), aside.cast(), size)?;
+        remap(self.code.cast(), aside.cast(), size, 0)?;
         self.code = ptr::slice_from_raw_parts(aside.cast(), size);
         Ok(())
     }
@@ -113,7 +134,7 @@ impl Mapped {
 
     /// Puts metadata, code and heap at their offsets in `range`, which is unused.
     pub(crate) fn move_into_range(
-        self,
+        &self,
         range: &heap::AddressRange,
         heap: &mut heap::Config,
         compiler: &jit::Settings,
@@ -123,18 +144,17 @@ impl Mapped {
         let size = |part| self.header.range(part).len().next_multiple_of(page) as u32;
         let start = |part| self.start.wrapping_add(self.header.range(part).start);
         let (read_only, writable) = (size(Part::ReadOnlyMetadata), size(Part::WritableMetadata));
-        remap(start(Part::ReadOnlyMetadata), heap::address(METADATA_START), (read_only + writable) as usize)?;
+        self.place(start(Part::ReadOnlyMetadata), METADATA_START, read_only + writable)?;
         protect(METADATA_START + read_only, writable, PROT_READ | PROT_WRITE)?;
         let code_size = self.code.len().next_multiple_of(page) as u32;
-        remap(start(Part::Heap), heap::address(HEAP_START), size(Part::Heap) as usize)?;
+        self.place(start(Part::Heap), HEAP_START, size(Part::Heap))?;
         protect(HEAP_START, size(Part::Heap), PROT_READ | PROT_WRITE)?;
         if compiler.perf_map && !self.has_debug_info {
             // `perf` looks into a process's map only for code that belongs to no file.
-            // SAFETY: the code part of the range is writable and unused.
-            unsafe { heap::address(CODE_START).copy_from_nonoverlapping(self.code.cast(), self.code.len()) };
+            // SAFETY: the code part of the range is unused.
+            unsafe { Pages::of_code(&*self.code)?.move_to(heap::address(CODE_START))? };
         } else {
-            remap(self.code.cast(), heap::address(CODE_START), code_size as usize)?;
-            protect(CODE_START, code_size, PROT_READ | PROT_EXEC)?;
+            self.place(self.code.cast(), CODE_START, code_size)?;
         }
         heap.image_heap_bytes = size(Part::Heap);
         heap.image_object_starts = self.part(Part::ObjectStarts);
@@ -158,6 +178,51 @@ impl Mapped {
         let main = class.zip(method).map(|(class, method)| jdk::Main { class, method });
         Ok((ImageLayout { world, metadata_end, code_end, pager }, main))
     }
+
+    /// Puts some of the image's pages at `offset` in the range, with the protection that they have.
+    fn place(&self, from: *const u8, offset: u32, size: u32) -> io::Result<()> {
+        let (to, size) = (heap::address(offset), size as usize);
+        match remap(from, to, size, if self.is_shared { libc::MREMAP_DONTUNMAP } else { 0 }) {
+            // Before Linux 5.13, only a copy can leave the pages of a file in place.
+            // SAFETY: they are readable, and the range is unused.
+            Err(error) if self.is_shared && error.raw_os_error() == Some(libc::EINVAL) => unsafe {
+                match offset {
+                    CODE_START => Pages::of_code(slice::from_raw_parts(from, size))?.move_to(to),
+                    _ => {
+                        to.copy_from_nonoverlapping(from, size);
+                        Ok(())
+                    }
+                }
+            },
+            moved => moved,
+        }
+    }
+}
+
+/// Each with its bytes.
+///
+/// # Safety
+/// `file` describes a file that stays loaded.
+unsafe fn loaded_segments(
+    file: &libc::dl_phdr_info,
+) -> impl DoubleEndedIterator<Item = (&'static libc::Elf64_Phdr, &'static [u8])> {
+    // SAFETY: by the contract.
+    let headers = unsafe { slice::from_raw_parts(file.dlpi_phdr, file.dlpi_phnum.into()) };
+    headers.iter().filter(|header| header.p_type == libc::PT_LOAD).map(|header| {
+        let start = ptr::with_exposed_provenance(file.dlpi_addr.wrapping_add(header.p_vaddr) as usize);
+        // SAFETY: by the contract.
+        (header, unsafe { slice::from_raw_parts(start, header.p_filesz as usize) })
+    })
+}
+
+/// Copies the description of the file that holds this runtime to `found`.
+unsafe extern "C" fn find_own(file: *mut libc::dl_phdr_info, _: usize, found: *mut c_void) -> i32 {
+    // SAFETY: the C library keeps the file loaded meanwhile, and `found` is the caller's.
+    unsafe {
+        let is_own = loaded_segments(&*file).any(|(_, bytes)| bytes.as_ptr_range().contains(&(find_own as *const u8)));
+        *found.cast() = is_own.then(|| *file);
+        is_own.into()
+    }
 }
 
 /// Whether the file reaches the last page of a segment. Touching a page beyond its end would raise `SIGBUS`, but a
@@ -170,9 +235,10 @@ fn is_in_file(segment: &[u8]) -> bool {
     io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
 }
 
-fn remap(from: *const u8, to: *mut u8, size: usize) -> io::Result<()> {
+fn remap(from: *const u8, to: *mut u8, size: usize, flags: i32) -> io::Result<()> {
+    let flags = flags | libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
     // SAFETY: nothing refers to the pages at either place.
-    match unsafe { libc::mremap(from.cast_mut().cast(), size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, to) } {
+    match unsafe { libc::mremap(from.cast_mut().cast(), size, size, flags, to) } {
         libc::MAP_FAILED => Err(io::Error::last_os_error()),
         _ => Ok(()),
     }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use image_format::packed::{Contents, Unpacker};
-use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_POPULATE, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
+use target::Pages;
 
 /// So many threads never fault on one piece at once. Beyond it, the fault has another cause, and would come for ever.
 const MAX_FAULTS: u32 = 1 << 20;
@@ -49,28 +49,14 @@ impl Packed {
 
     /// The piece is filled elsewhere and then moved, so that no other thread sees a part of it.
     fn unpack(&self, unpacker: &mut Unpacker, region: &Region, index: usize) -> io::Result<()> {
-        let (size, flags) = (self.piece_size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
-        let place = heap::address(region.offsets.start + (index * size) as u32);
-        // SAFETY: the new mapping is ours alone, and the one that it replaces was never accessible.
-        unsafe {
-            let piece = libc::mmap(std::ptr::null_mut(), size, PROT_READ | PROT_WRITE, flags, -1, 0);
-            if piece == MAP_FAILED {
-                return Err(io::Error::last_os_error());
-            }
-            let bytes = std::slice::from_raw_parts_mut(piece.cast(), size);
-            let unpacked = unpacker.unpack(region.packed, region.contents, index, bytes);
-            unpacked.ok_or_else(|| io::Error::other("it is damaged; download or build it again"))?;
-            if region.contents == Contents::Code {
-                target::host::flush_instructions(piece.cast(), size);
-                if libc::mprotect(piece, size, PROT_READ | PROT_EXEC) != 0 {
-                    return Err(io::Error::last_os_error());
-                }
-            }
-            match libc::mremap(piece, size, size, libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED, place) {
-                MAP_FAILED => Err(io::Error::last_os_error()),
-                _ => Ok(()),
-            }
-        }
+        let piece = Pages::writable(self.piece_size)?;
+        // SAFETY: the new mapping is ours alone.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(piece.start(), piece.size()) };
+        let unpacked = unpacker.unpack(region.packed, region.contents, index, bytes);
+        unpacked.ok_or_else(|| io::Error::other("it is damaged; download or build it again"))?;
+        let piece = if region.contents == Contents::Code { piece.into_code()? } else { piece };
+        // SAFETY: the pages that it replaces were never accessible.
+        unsafe { piece.move_to(heap::address(region.offsets.start + (index * self.piece_size) as u32)) }
     }
 }
 

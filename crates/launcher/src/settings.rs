@@ -29,6 +29,9 @@ pub struct Settings {
     /// Where the program's files show at run time, as [`installed::install`] takes it.
     pub places: String,
     pub state: State,
+    /// The [table of entry points](image_format::entry_points), if the program uses GraalVM's C interface. Only then
+    /// can it make isolates.
+    pub entry_points: Option<String>,
     pub vm_options: Vec<String>,
 }
 
@@ -63,7 +66,9 @@ impl Settings {
             Entry::Module(name) => ("module", name),
         };
         let state = STATES[self.state as usize].1;
-        let fixed = [kind, name, &self.class_path, &self.module_path, &self.modules, &self.places, state];
+        let entry_points = self.entry_points.as_ref().map_or(String::new(), |table| format!("+{table}"));
+        let fixed =
+            [kind, name, &self.class_path, &self.module_path, &self.modules, &self.places, state, &entry_points];
         fixed.into_iter().map(str::to_owned).chain(self.vm_options.iter().cloned()).collect()
     }
 
@@ -76,7 +81,8 @@ impl Settings {
         };
         let (class_path, module_path, modules, places) = (words.next()?, words.next()?, words.next()?, words.next()?);
         let (state, _) = words.next().and_then(|word| STATES.into_iter().find(|(_, name)| word == *name))?;
-        Some(Self { entry, class_path, module_path, modules, places, state, vm_options: words.collect() })
+        let entry_points = words.next()?.strip_prefix('+').map(str::to_owned);
+        Some(Self { entry, class_path, module_path, modules, places, state, entry_points, vm_options: words.collect() })
     }
 
     /// Shows the program's files in the executable's folder, and names them by their paths there.
@@ -122,7 +128,7 @@ impl Settings {
     }
 
     /// Takes the VM options out of `arguments`, wherever they stand, if the build asked for that.
-    fn take_options(&self, arguments: &mut Vec<OsString>) -> Vec<String> {
+    pub(crate) fn take_options(&self, arguments: &mut Vec<OsString>) -> Vec<String> {
         const PREFIXES: [&str; 5] = ["-Xmx", "-Xms", "-Xmn", "-Xss", "-XX:"];
         let is_option = |word: &str| {
             word.starts_with("-D") && word.contains('=') || PREFIXES.iter().any(|prefix| word.starts_with(prefix))
@@ -147,6 +153,21 @@ impl Settings {
         options = self.with_options(options, arguments)?;
         stronger.into_iter().try_for_each(|(origin, words)| options.apply_at_start(words, origin, &baked))?;
         options.jdk.find_late_grants(&baked.jdk);
+        check_options(&options.jdk).map(|()| options)
+    }
+
+    /// The same for a guest isolate. `java`'s variables are meant for its host, and so is `GOBLET_OPTS` if that is an
+    /// executable.
+    pub(crate) fn options_of_guest(&self, given: Vec<String>, is_library: bool) -> Result<VmOptions> {
+        let mut options = self.options(&[])?;
+        let inherited = if is_library { Variable::Goblet.options()? } else { Vec::new() };
+        if !inherited.is_empty() || !given.is_empty() {
+            let baked = self.options(&[])?;
+            options.apply_at_start(inherited, Some(Variable::Goblet), &baked)?;
+            options.apply_at_start(given, None, &baked)?;
+            options.jdk.find_late_grants(&baked.jdk);
+        }
+        (options.jdk.is_guest, options.compiler.for_library) = (true, is_library);
         check_options(&options.jdk).map(|()| options)
     }
 }
@@ -283,6 +304,7 @@ mod tests {
             modules,
             places,
             state: State::Hosted,
+            entry_points: Some(String::new()),
             vm_options: words(vm_options),
         }
     }

@@ -3,53 +3,39 @@
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 
-use classpath::{Archive, Error, JImage, Result};
-use image_format::MODULES_FILE;
-use target::{Processor, Target};
+use classpath::{Error, JImage, Result};
 
+use crate::isolates::{self, EXTENSIONS};
 use crate::java_command::boot_failure;
 use crate::map::Mapped;
+use crate::program::{Program, damaged, no_memory, resume};
 use crate::second_vm;
-use crate::settings::{Settings, State, VmOptions};
+use crate::settings::{State, VmOptions};
 
 /// Makes sure of the standard streams, and has panics reported as crashes. Then, if this executable holds a program,
-/// runs it with the process's arguments and never returns.
-pub fn start() {
+/// runs it with the process's command `line` and never returns.
+pub fn start(line: impl FnOnce() -> Vec<OsString>) {
     if let Err(error) = jdk::sys::fill_standard_streams() {
         let cause = format!("a standard stream is closed, and nothing can take its place: {error}");
         vm::fatal(&Error::new("cannot start", cause, "redirect it to `/dev/null` instead").to_string())
     }
     vm::crash::report_panics(crate::RUNTIME_MARK);
     let Some(image) = Mapped::own() else { return };
-    let cut_short = |_| Error::new("cannot start", "this executable is truncated: its file is cut short", GET_IT_AGAIN);
-    let mut words = std::env::args_os();
+    let mut words = line().into_iter();
     let name = words.next().unwrap_or_default();
-    let Err(error) = image.map_err(cut_short).and_then(|image| run(image, &name, words.collect()));
+    let Err(error) = Program::open(image).and_then(|program| run(program, &name, words.collect()));
     vm::fatal(&error.to_string())
 }
 
-const GET_IT_AGAIN: &str = "download or build it again";
-
-fn damaged() -> Error {
-    Error::new("cannot start", "this executable is damaged", GET_IT_AGAIN)
-}
-
-pub(crate) fn no_memory(error: impl ToString) -> Error {
-    Error::new("cannot start", error.to_string(), "allow the process more memory, or ask for less with `-Xmx`")
-}
-
-fn run(mut image: Mapped, name: &OsStr, mut arguments: Vec<OsString>) -> Result<Infallible> {
-    if !image.target().runs_here() {
-        let (Processor { name, extensions, .. }, oldest) = (image.target().processor(), Target::HOST.processor().name);
-        let cause = format!("this executable is for {name}, and this processor lacks {extensions}");
-        return Err(Error::new("cannot start", cause, format!("build it again with `-march={oldest}`")));
+fn run(mut program: Program, name: &OsStr, mut arguments: Vec<OsString>) -> Result<Infallible> {
+    let classes = program.classes()?;
+    if program.image.has_debug_info() {
+        program.image.make_way_for_range().map_err(no_memory)?;
     }
-    let mut words = image.words();
-    let open_files = words.next().ok_or_else(damaged)?;
-    let mut settings = Settings::from_words(words).ok_or_else(damaged)?;
-    settings.install();
-    let archive = jdk::sys::embedded::mount(Archive::new(image.archive()).ok_or_else(damaged)?);
-    let classes = JImage::embedded(archive.file(MODULES_FILE).ok_or_else(damaged)?);
+    if program.image.is_shared {
+        isolates::allow(program.clone());
+    }
+    let Program { image, settings, archive, open_files } = program;
     if jdk::sys::second_vm::is_named_by(name) {
         return second_vm::run(archive, classes, arguments, boot_and_run);
     }
@@ -69,12 +55,9 @@ fn run(mut image: Mapped, name: &OsStr, mut arguments: Vec<OsString>) -> Result<
         }
     }
     jdk::sys::embedded::inherit(open_files);
-    if image.has_debug_info() {
-        image.make_way_for_range().map_err(no_memory)?;
-        // The JIT would replace the code that has the breakpoints, with code that the debugger knows nothing of.
-        if is_traced() {
-            compiler.mode = jit::Mode::Interpreted;
-        }
+    // The JIT would replace the code that has the breakpoints, with code that the debugger knows nothing of.
+    if image.has_debug_info() && is_traced() {
+        compiler.mode = jit::Mode::Interpreted;
     }
     let base = image.has_debug_info().then_some(image_format::elf::RANGE_BASE as usize);
     let range = heap::AddressRange::reserve_at(base, options.max_heap).map_err(no_memory)?;
@@ -105,15 +88,6 @@ fn is_traced() -> bool {
     status.lines().filter_map(|line| line.strip_prefix("TracerPid:")).any(|tracer| tracer.trim() != "0")
 }
 
-/// What a VM that runs a program has besides the class library.
-pub const EXTENSIONS: vm::Extensions = vm::Extensions {
-    tiering: Some(&jit::Jit),
-    transformer: Some(&tools::Tools),
-    jdk_natives: tools::NATIVES,
-    natives: truffle::NATIVES,
-    opened_classes: truffle::OPENED_CLASSES,
-};
-
 /// Turns compilation on, and starts the tools that the options name.
 pub(crate) fn prepare(env: &mut vm::Env, settings: jit::Settings) {
     // A profile is written at exit, which a signal would bypass without the dispatcher.
@@ -122,19 +96,4 @@ pub(crate) fn prepare(env: &mut vm::Env, settings: jit::Settings) {
     }
     jit::start(env, settings);
     tools::start(env);
-}
-
-pub(crate) fn resume(
-    range: heap::AddressRange,
-    config: vm::Config,
-    layout: vm::ImageLayout,
-) -> Result<vm::Env<'static>> {
-    let mut env = vm::resume(range, config, layout);
-    match jdk::resume::resume(&mut env) {
-        Ok(()) => Ok(env),
-        Err(throw) => {
-            let hint = "check the working directory, the locale and the VM options";
-            Err(Error::new("cannot start", env.describe(env.catch(throw)), hint))
-        }
-    }
 }

@@ -73,8 +73,13 @@ fn update(slot: u32, visit: &mut dyn FnMut(&mut u32)) -> [u32; 2] {
     let (before, mut bits) = (read(slot), read(slot));
     visit(&mut bits);
     if bits != before {
-        // SAFETY: the slot was registered, and no other thread uses it now.
-        unsafe { range::address(slot).cast::<u32>().write_unaligned(bits) };
+        // SAFETY: the slot was registered, and no other thread uses it now. An image's code has no such slot.
+        unsafe {
+            match slot < abi::range::CODE_START {
+                true => range::address(slot).cast::<u32>().write_unaligned(bits),
+                false => heap::code::write(slot, &bits.to_ne_bytes()),
+            }
+        }
     }
     [before, bits]
 }

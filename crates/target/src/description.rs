@@ -14,6 +14,7 @@ pub enum Architecture {
 pub(crate) struct Description {
     pub(crate) name: &'static str,
     pub(crate) elf_machine: u16,
+    pub(crate) interpreter: &'static str,
     /// The largest that its kernels use.
     pub(crate) page_size: u32,
     pub(crate) registers: Registers,
@@ -32,6 +33,11 @@ impl Architecture {
 
     pub const fn name(self) -> &'static str {
         self.description().name
+    }
+
+    /// The path of glibc's dynamic linker.
+    pub const fn interpreter(self) -> &'static str {
+        self.description().interpreter
     }
 
     /// `e_machine` in an ELF header.
@@ -237,6 +243,14 @@ impl Target {
     pub fn trampoline(self, method: u32) -> Vec<u8> {
         match self.architecture {
             Architecture::X64 => x64::trampoline(method),
+        }
+    }
+
+    /// Writes a function for C that passes `number` to a [`receive_with`](crate::receive_with). That lies `distance`
+    /// bytes from its start. All thunks have one size.
+    pub fn entry_thunk(self, number: u32, distance: i32) -> Vec<u8> {
+        match self.architecture {
+            Architecture::X64 => x64::entry_thunk(number, distance),
         }
     }
 

@@ -18,8 +18,10 @@
 
 pub mod asm;
 mod description;
+mod pages;
 mod x64;
 
 pub use description::{Architecture, CodeFormat, FrameLayout, Processor, Registers, ReturnAddress, Target};
+pub use pages::Pages;
 #[cfg(target_arch = "x86_64")]
 pub use x64::host;

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 
-use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, MAX_PAGE_SIZE, PROCESS_PAGE};
+use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, PROCESS_PAGE};
 use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
@@ -19,16 +19,11 @@ use crate::{Class, Link, Occupancy, isolate, world};
 
 /// That of each piece of code beyond an image's: a cache line, within which the compiler keeps a short loop.
 pub const ALIGNMENT: u32 = 64;
-/// From this much code on, the processor cannot keep the addresses of all the small pages that run.
-const MUCH_CODE: usize = 1 << 20;
-
 /// An isolate's code part.
 struct CodeSpace {
     room: Mutex<Room>,
     /// What the last full collection left in it.
     survived: AtomicUsize,
-    /// The bytes ever written.
-    filled: AtomicUsize,
     /// How often code was freed.
     epoch: AtomicUsize,
     /// Whether a compilation has failed for lack of room.
@@ -41,9 +36,9 @@ struct CodeSpace {
 
 impl Default for CodeSpace {
     fn default() -> Self {
-        let (survived, filled, epoch, has_run_out, installed, current) = Default::default();
+        let (survived, epoch, has_run_out, installed, current) = Default::default();
         let room = Mutex::new(Room::new(CODE_START..CODE_END));
-        Self { room, survived, filled, epoch, has_run_out, installed, current }
+        Self { room, survived, epoch, has_run_out, installed, current }
     }
 }
 
@@ -68,7 +63,7 @@ struct Current {
 
 /// Leaves the code below `end` to an image.
 pub(crate) fn start_after(end: u32) {
-    state().room.lock().unwrap().start_after(end.next_multiple_of(ALIGNMENT));
+    state().room.lock().unwrap().start_after(heap::code::start_after(end));
 }
 
 /// Room for code that nothing runs yet.
@@ -78,12 +73,15 @@ pub struct Space {
     size: usize,
 }
 
-/// `None` once the code part is full.
+/// `None` once the code part is full, and where the kernel forbids new code.
 pub fn allocate(size: usize) -> Option<Space> {
     let (taken, mut room) = (size.next_multiple_of(ALIGNMENT as usize), state().room.lock().unwrap());
     let start = (room.used() + taken <= limit(&room)).then(|| room.take(taken as u32)).flatten();
     state().has_run_out.fetch_or(start.is_none(), Relaxed);
-    Some(Space { start: start?, size })
+    let start = start?;
+    let prepared =
+        heap::code::prepare(start + taken as u32).inspect_err(|_| room.give_back(start..start + taken as u32));
+    prepared.ok().map(|()| Space { start, size })
 }
 
 /// Notes that a compilation has failed for lack of room for its metadata.
@@ -160,13 +158,8 @@ pub(crate) fn conditions() -> FxHashMap<Arena, Vec<ObjRef>> {
 impl Space {
     pub fn fill(self, code: &[u8]) {
         assert!(code.len() <= self.size);
-        let before = state().filled.fetch_add(code.len(), Relaxed);
-        if (before..before + code.len()).contains(&MUCH_CODE) {
-            range::prefer_huge_pages(self.start.next_multiple_of(MAX_PAGE_SIZE) as usize, CODE_END as usize);
-        }
-        // SAFETY: the space is ours alone, and the code part is writable.
-        unsafe { range::address(self.start).copy_from_nonoverlapping(code.as_ptr(), code.len()) };
-        target::host::flush_instructions(range::address(self.start), code.len());
+        // SAFETY: the space is ours alone.
+        unsafe { heap::code::write(self.start, code) };
     }
 }
 

@@ -74,20 +74,23 @@ impl Routes {
                 marks[range::address(method.code.data_offset() + u32::from(bci)).addr() % FILTER_SIZE] = true;
             }
         }
-        // SAFETY: `new` has made the three parts, which are never freed. The interpreter reads an entry at a time.
-        let ([plain, table], filter) = unsafe {
-            let tables = range::address(self.start).cast::<[[AtomicU32; 256]; 2]>();
-            (&*tables, &*tables.add(1).cast::<[AtomicU8; FILTER_SIZE]>())
+        let change = |tables: *mut u8| {
+            let tables = tables.cast::<[[AtomicU32; 256]; 2]>();
+            // SAFETY: `new` has made the three parts.
+            let ([plain, table], filter) = unsafe { (&*tables, &*tables.add(1).cast::<[AtomicU8; FILTER_SIZE]>()) };
+            filter.iter().zip(marks).for_each(|(byte, is_marked)| byte.store(is_marked.into(), Relaxed));
+            for (opcode, entry) in table.iter().enumerate() {
+                let handler = match opcode as u8 {
+                    opcode::IRETURN..=opcode::RETURN if shown.returns => world().stubs.interpreter_show(),
+                    _ if opcodes[opcode] => world().stubs.interpreter_show_if_marked(),
+                    _ => plain[opcode].load(Relaxed),
+                };
+                entry.store(handler, Relaxed);
+            }
         };
-        filter.iter().zip(marks).for_each(|(byte, is_marked)| byte.store(is_marked.into(), Relaxed));
-        for (opcode, entry) in table.iter().enumerate() {
-            let handler = match opcode as u8 {
-                opcode::IRETURN..=opcode::RETURN if shown.returns => world().stubs.interpreter_show(),
-                _ if opcodes[opcode] => world().stubs.interpreter_show_if_marked(),
-                _ => plain[opcode].load(Relaxed),
-            };
-            entry.store(handler, Relaxed);
-        }
+        // SAFETY: they are never freed, and the interpreter reads an entry at a time.
+        let changed = unsafe { heap::code::edit(self.start, 2 * TABLE_SIZE as usize + FILTER_SIZE, change) };
+        changed.expect("only a change to an image can fail");
         debugged().shows_monitors.store(shown.monitors, Relaxed);
         // With a threshold of zero, each call asks the runtime whether it is hot. The JIT must not hear of that.
         if shown.calls {

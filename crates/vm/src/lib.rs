@@ -80,14 +80,14 @@ pub use generated::{c_calls, interpreter, stubs};
 pub use isolate::{
     Component, Config, Direction, Entered, Env, Extensions, Handle, HoldsLinks, Isolate, Library, LinkKey, LinkTable,
     LockedLinks, Native, Natives, NewClass, Pager, Persistent, Result, Throw, Tiering, Transformer, Value, isolate,
-    listener, observer,
+    listener, observer, waking_signals,
 };
 pub use kernel::call::Values;
 pub use kernel::{backtrace, link, metaspace};
 pub use meta::{self, Class, Field, Link, Loader, Method, Occupancy, Symbol};
 pub use object::{Global, InternedString, JavaType, Known, Primitive, World, bindings, strings, world};
-pub use runtime::excursion;
 pub use runtime::native::{Argument, NativeFn, Returned, nothing};
+pub use runtime::{excursion, watch_mapped_files};
 pub use stack::frame;
 pub use start::{ImageLayout, create, resume};
 pub use tear_down::{Terminating, tear_down};

@@ -16,8 +16,10 @@ fn start(isolate: &'static Isolate, set_up: impl FnOnce()) -> Env<'static> {
     {
         let _entered = isolate.enter();
         stubs::fill_process_page();
-        crate::runtime::install_fault_handler();
-        crate::crash::report_signals();
+        if !isolate.config.is_guest {
+            crate::runtime::install_fault_handler();
+            crate::crash::report_signals();
+        }
         set_up();
         isolate.threads.dispatch_table.store(world().stubs.dispatch_table(), Relaxed);
     }

@@ -4,11 +4,9 @@
 //! catches, so Java frames are discarded without running `finally`, and Rust frames unwind as for any other exception.
 //! Monitors are not released, so a thread that waits for one gives up too.
 //!
-//! What it cannot do:
-//! - Stop a thread that is blocked in foreign code or in a system call, such as a `read` or an `accept`. That thread
-//!   unwinds when the call returns. A thread that C has attached must detach itself.
-//! - Take back what Java code has got from the process: open descriptors, memory from `Unsafe` or an `Arena`, mapped
-//!   files, child processes and loaded C libraries.
+//! It cannot stop a thread that is in foreign code. That thread unwinds when the call returns, and one that C has
+//! attached must be detached. Ending system calls, and giving back what Java code has got from the process, is up to
+//! the class library's components.
 //!
 //! `System.exit` and `Runtime.halt` still end the whole process.
 #![expect(unsafe_code, reason = "frees the isolate")]
@@ -17,8 +15,8 @@ use std::time::{Duration, Instant};
 
 use crate::{Env, Isolate, thread};
 
-/// A thread can miss a wake-up that comes just before its wait, so they are repeated.
-const WAKE_INTERVAL: Duration = Duration::from_millis(1);
+/// A thread can miss a wake-up that comes just before its wait, so they are repeated, ever more seldom.
+const WAKE_INTERVALS: [Duration; 2] = [Duration::from_micros(10), Duration::from_millis(1)];
 
 /// An isolate whose threads have been told to end. Dropping this leaves its memory in place.
 #[must_use]
@@ -53,7 +51,7 @@ impl Terminating {
                 isolate.threads.wake_all();
                 isolate.components().for_each(|component| component.wake());
             }
-            std::thread::sleep(WAKE_INTERVAL);
+            std::thread::sleep(start.elapsed().clamp(WAKE_INTERVALS[0], WAKE_INTERVALS[1]));
         }
         // SAFETY: by the contract, and since no thread is left.
         unsafe { Isolate::free(isolate) };

@@ -10,10 +10,11 @@ mod rehearsal;
 use std::sync::atomic::Ordering::Relaxed;
 
 use classpath::{Error, JImage, Jdk, Result};
+use image_format::entry_points::EntryPoint;
 use jdk::Main;
 use rustc_hash::FxHashSet;
 use vm::meta::Block;
-use vm::{Class, Env, Link, Method, world};
+use vm::{Class, Env, Link, Method, Symbol, world};
 
 use crate::embed::Embedded;
 use crate::java::failure;
@@ -94,6 +95,17 @@ pub(crate) fn load_program(
     jdk::sys::beside::show_in_build(embedded.overlays_in_build.clone());
     let likely = languages::define_truffle_runtime(env, &embedded.sources, progress)?;
     Ok(Roots { main: Some(main), startup: rehearsal::start(env)?, likely })
+}
+
+/// The bridges of the entry points in `table`, and the initializers of their classes.
+pub(crate) fn load_entry_points(env: &mut Env, main: Main, table: &str) -> Result<Vec<Link<Method>>> {
+    let mut methods = Vec::new();
+    for entry in EntryPoint::all(table) {
+        let loaded = env.scope(|env| env.load_class(main.class.loader, Symbol::new(entry.class)));
+        let class = loaded.map_err(|throw| failure(env, &format!("load `{}`", entry.class), throw))?;
+        methods.extend(class.method_named(entry.method, entry.descriptor).into_iter().chain(class.initializer));
+    }
+    Ok(methods)
 }
 
 /// Stands in for the program in an image of the JDK alone, where the library's launcher runs at every start.

@@ -245,6 +245,7 @@ fn settings(
         modules,
         places,
         state: State::Ordinary,
+        entry_points: None,
         vm_options,
     }
 }

@@ -103,6 +103,7 @@ impl Hosted {
         self,
         env: &mut Env,
         main: Main,
+        called_by_c: &[Link<Method>],
         sources: &Sources,
         requests: &mut Requests,
         progress: &dyn Progress,
@@ -125,6 +126,7 @@ impl Hosted {
             requests,
             settled: Settled::default(),
         };
+        called_by_c.iter().for_each(|&method| session.analysis.add_root(method));
         env.scope(|env| self.host(env, &mut session))?;
         let Session { schedule, reached, mut settled, .. } = session;
 

@@ -126,14 +126,13 @@ impl<'a> Code<'a> {
         bytes
     }
 
-    /// `linked` is what [`Code::link`] returned.
-    pub(super) fn describe(&self, linked: Vec<u8>) -> DebugInfo {
+    pub(super) fn describe(&self) -> DebugInfo {
         let place =
             |Compiled { method, record, .. }: &'a _| Placed { method: *method, record, start: self.callees[method] };
         let size = self.target.code().trampoline_size as u32;
         let name = |to| CodeSymbol { name: format!("{to}@trampoline"), start: self.callees[to], size };
         let methods: Vec<_> = self.compiled.iter().map(place).collect();
-        DebugInfo::new(self.target, linked, &methods, self.trampolines.iter().map(name).collect())
+        DebugInfo::new(self.target, &methods, self.trampolines.iter().map(name).collect())
     }
 }
 

@@ -66,7 +66,7 @@ pub(crate) fn snapshot(
     let (heap, object_starts) = copy_objects(&graph, &layout);
     let mut code_bytes = code.link(&layout);
     let cold_code = code_bytes.split_off(code.stored_size() as usize);
-    let debug = symbols.then(|| code.describe(std::mem::take(&mut code_bytes)));
+    let debug = symbols.then(|| code.describe());
     let main = roots.main.map(|main| [main.class.offset(), main.method.offset()].map(|offset| layout.block(offset)));
     let [main_class, main_method] = main.unwrap_or_default();
     let (world, target) = (layout.block(world.offset), target.to_bits());

@@ -235,6 +235,7 @@ pub struct Graph {
     /// These two are as in [`crate::Options`].
     pub is_hot: bool,
     pub for_debugger: bool,
+    pub explicit_null_checks: bool,
     /// See [`crate::Options::is_inspected`].
     pub is_inspected: bool,
     /// Whether some of its bytecode has a handler or holds a monitor, even if nothing there throws any more.
@@ -257,6 +258,7 @@ impl Graph {
     pub(crate) fn inherit(&mut self, old: &Self) {
         self.virtual_numbers = old.virtual_numbers;
         (self.is_hot, self.for_debugger, self.is_lowered) = (old.is_hot, old.for_debugger, old.is_lowered);
+        self.explicit_null_checks = old.explicit_null_checks;
         self.is_inspected = old.is_inspected;
         (self.has_try_blocks, self.entry_locks) = (old.has_try_blocks, old.entry_locks);
         (self.can_be_invalidated, self.consulted) = (old.can_be_invalidated, old.consulted.clone());

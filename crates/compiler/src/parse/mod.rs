@@ -135,6 +135,7 @@ fn parse_once(
     };
     let mut b = Builder::new(vm, 64 + 2 * info.code.len());
     (b.graph.is_hot, b.graph.for_debugger) = (options.is_hot, options.for_debugger);
+    b.graph.explicit_null_checks = options.explicit_null_checks;
     (b.graph.can_be_invalidated, b.graph.is_inspected) = (options.can_depend, options.is_inspected);
     let map =
         Arc::new(BlockMap::new(&info, &vm.handlers(method), Bci(options.entry.unwrap_or(0)), options.is_inspected)?);

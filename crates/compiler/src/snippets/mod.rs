@@ -32,7 +32,9 @@ pub(crate) fn lower(b: &mut Builder, node: &Node, args: &[Value]) -> Value {
             let call = if node.ty.is_wide() { RuntimeCall::DoubleRemainder } else { RuntimeCall::FloatRemainder };
             return b.call_runtime(call, node.ty, args);
         }
-        Op::NullCheck if b.catching || b.graph.for_debugger => throw_if_zero(b, args[0], RuntimeCall::ThrowNullPointer),
+        Op::NullCheck if b.catching || b.graph.explicit_null_checks => {
+            throw_if_zero(b, args[0], RuntimeCall::ThrowNullPointer)
+        }
         Op::ZeroCheck => throw_if_zero(b, args[0], RuntimeCall::ThrowDivisionByZero),
         Op::BoundsCheck => {
             let mut failed = Label::default();

@@ -12,7 +12,7 @@ use target::Target;
 
 use super::conventions::{Conventions, manifest_options};
 use super::jar_settings::Exclusion;
-use super::options;
+use super::{lowering, options};
 
 /// These mean the same to `goblet build`. Those of the first list may have their value in the next word.
 const MODULE_OPTIONS: [&str; 6] =
@@ -28,6 +28,7 @@ const SAME: &[&str] = &[
     "--no-early-initialization",
     "--profile",
     "--report",
+    "--shared",
     "--static",
     "--sun-misc-unsafe-memory-access",
     "--system-roots",
@@ -161,7 +162,18 @@ impl Line {
             ("-H:TempDirectory", Some(folder)) => self.conventions.scratch_folder = Some(folder.into()),
             ("-H:DefaultCharset", Some(charset)) => self.property(&format!("file.encoding={charset}")),
             ("-H:NativeLinkerOption", Some("-static")) => self.pass("--static"),
-            ("-H:NativeLinkerOption", Some(option)) => return Ok(options::is_as_linked(option)),
+            ("-H:NativeLinkerOption", Some("-pie")) => self.pass("--pie"),
+            ("-H:NativeLinkerOption", Some(option)) if options::is_as_linked(option) => {}
+            ("-H:NativeLinkerOption", Some(option)) if let Some(name) = option.strip_prefix("-l") => {
+                self.for_c("libraries", name)
+            }
+            ("-H:NativeLinkerOption", Some(option)) if let Some(path) = option.strip_prefix("-L") => {
+                self.for_c("folders", path)
+            }
+            ("-H:CLibraryPath", Some(list)) => list.split(',').for_each(|path| self.for_c("folders", path)),
+            ("--native-compiler-path" | "-H:CCompilerPath", _) => self.for_c("compiler", &value()?),
+            ("--native-compiler-options" | "-H:CCompilerOption", _) => self.for_c("options", &value()?),
+            ("-H:SharedLibrary", None) if is_on => self.pass("--shared"),
             ("-R:ExitOnOutOfMemoryError" | "-R:HeapDumpOnOutOfMemoryError", None) if word != name => {
                 self.pass(&word.replacen("-R:", "-XX:", 1));
             }
@@ -247,6 +259,15 @@ impl Line {
         self.translated.push(option.to_owned());
     }
 
+    /// Adds a line to a setting that `Query.java` reads.
+    fn for_c(&mut self, setting: &str, value: &str) {
+        let (name, properties) = (format!("goblet.c.{setting}"), &mut self.conventions.surroundings.properties);
+        match properties.iter_mut().find(|(other, _)| *other == name) {
+            Some((_, lines)) => lines.extend(["\n", value]),
+            None => properties.push((name, value.to_owned())),
+        }
+    }
+
     fn processor(&mut self, name: &str) {
         let nearest = match name {
             "x86-64" | "x86-64-v1" => "x86-64-v2",
@@ -302,24 +323,16 @@ impl Line {
 
     fn full_class_path(&self) -> Vec<PathBuf> {
         let given: Vec<_> = self.jar.iter().chain(&self.class_path).cloned().collect();
-        if given.is_empty() && self.module.is_none() {
+        let has_class = self.class.is_some() || !self.plain_words.is_empty();
+        if given.is_empty() && self.module.is_none() && (has_class || self.module_path.is_empty()) {
             return classpath::expand_class_path(&env::var_os("CLASSPATH").unwrap_or_else(|| ".".into()));
         }
         given
     }
 
-    /// Every jar and folder of classes. A folder on a module path may hold modules instead of being one.
+    /// Every jar and folder of classes.
     pub(super) fn paths(&self) -> Vec<PathBuf> {
-        let modules = self.module_path.iter().flat_map(|path| match path.read_dir() {
-            Ok(children) if !path.join("module-info.class").exists() => {
-                let mut children: Vec<_> = children.flatten().map(|child| child.path()).collect();
-                children.retain(|child| child.is_dir() || child.extension().is_some_and(|it| it == "jar"));
-                children.sort();
-                children
-            }
-            _ => vec![path.clone()],
-        });
-        self.full_class_path().into_iter().chain(modules).collect()
+        [self.full_class_path(), lowering::modules(&self.module_path)].concat()
     }
 
     /// The arguments for `goblet build`.
@@ -327,11 +340,15 @@ impl Line {
         let unclear = |cause: String| Error::new("cannot tell what to build", cause, "see `native-image --help`");
         let class_path = self.full_class_path();
         let mut plain_words = std::mem::take(&mut self.plain_words).into_iter();
+        let is_library = self.translated.iter().any(|option| option == "--shared");
         let (program, default_name) = if let Some(path) = &self.jar {
             let jar = Jar::open(path)?;
             self.translated.extend(manifest_options(&jar));
-            let class = jar.main_class().or_else(|error| self.class.take().ok_or(error))?;
-            (vec![class], path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+            let class = jar.main_class().or_else(|error| self.class.take().ok_or(error));
+            let class = if is_library { class.ok() } else { Some(class?) };
+            (Vec::from_iter(class), path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+        } else if is_library && self.module.is_none() && self.class.is_none() && plain_words.len() == 0 {
+            (Vec::new(), self.name.clone().ok_or_else(|| unclear("a library needs a name: give one with `-o`".into()))?)
         } else if let Some(module) = self.module.take() {
             (vec!["-m".into(), module.clone()], module.rsplit('/').next().unwrap_or_default().to_lowercase())
         } else {
@@ -396,8 +413,8 @@ mod tests {
 
     #[test]
     fn what_cannot_be_honoured_is_refused() {
-        let options = "--shared --gc --pgo=a.iprof -H:+Unheard -J-javaagent:a.jar --parallelism=x -H:PageSize=5000 \
-                       -H:NativeLinkerOption=-lsqlite3 -H:NativeLinkerOption=-pie -H:NativeLinkerOption=-Wl,-z,execstack";
+        let options = "--gc --pgo=a.iprof -H:+Unheard -J-javaagent:a.jar --parallelism=x -H:PageSize=5000 \
+                       -H:NativeLinkerOption=-Wl,-z,execstack";
         for option in options.split(' ') {
             let error = translate(&format!("{option} Main")).unwrap_err();
             assert_eq!(error.failure, format!("cannot honour `{option}` in the test"));

@@ -1,12 +1,15 @@
 //! goblet under the name `native-image`. GraalVM's command line is translated into that of `goblet build`.
 
-mod api;
+pub(crate) mod api;
 mod conventions;
 pub(crate) mod home;
 mod jar_settings;
+pub(crate) mod library;
 mod line;
+pub(crate) mod lowering;
 mod options;
 mod reports;
+mod rewriting;
 mod substitutions;
 mod version;
 
@@ -23,7 +26,7 @@ pub(crate) const NAME: &str = "native-image";
 const VARIABLE: &str = "NATIVE_IMAGE_OPTIONS";
 
 const HELP: &str = "\
-Builds a Java program into an executable. This is goblet, taking the options of GraalVM's native-image.
+Builds a Java program into an executable or a library. This is goblet, taking the options of GraalVM's native-image.
 
 Usage: native-image [OPTIONS] CLASS [NAME]
        native-image [OPTIONS] -jar APP.jar [NAME]
@@ -42,7 +45,8 @@ Options, also from @argfiles, NATIVE_IMAGE_OPTIONS and each jar's META-INF/nativ
   -R:MaxHeapSize=<SIZE>                 The executable's default for -Xmx, in place of 80% of the memory
   -H:BuildOutputJSONFile=<FILE>         Write the build's figures
   -Werror                               Fail if the build warns
-      --static, -march=<NAME>           Need no C library; name the oldest processor to run on
+      --shared                              Build NAME.so and its headers
+  --static, -march=<NAME>           Need no C library; name the oldest processor to run on
   -g                                    Keep what debuggers and profilers need
       --verbose, --dry-run              Print the same build as a goblet command; do only that
       --silent, --version, --help

@@ -57,8 +57,6 @@ const FOR_GRAALVM: &[&str] = &[
     "--color",
     "--future-defaults",
     "--install-exit-handlers",
-    "--native-compiler-options",
-    "--native-compiler-path",
     "--native-image-info",
     "--no-server",
     "--static-nolibc",
@@ -102,7 +100,6 @@ const TAKE_IT_OUT: &str = "take the option out";
 
 /// Beginnings of options, each with why goblet cannot honour it and what to do.
 const REFUSED: &[(&[&str], &str, &str)] = &[
-    (&["--shared"], "goblet builds executables, not libraries", "build this library with GraalVM"),
     (&["--force-fallback"], "goblet's executables never need a JDK", TAKE_IT_OUT),
     (&["--gc"], "it names no collector", TAKE_IT_OUT),
     (&["--libc"], "goblet's runtime is linked with glibc", "use `--static`, which needs no C library"),
@@ -113,11 +110,7 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["--bundle-"], "goblet makes and reads no bundles", "keep the jars and the command line instead"),
     (&["--enable-monitoring"], "goblet has every kind of monitoring but `nmt`", "leave that out"),
     (&["-H:PageSize"], "it is not a size that pages can have", "give a power of two from 4096 to 65536"),
-    (
-        &["-H:NativeLinkerOption", "-H:CLibraryPath"],
-        "goblet runs no linker",
-        "take the option out, and load any library at run time",
-    ),
+    (&["-H:NativeLinkerOption"], "goblet runs no linker", TAKE_IT_OUT),
 ];
 
 /// Values of otherwise refused options that say what goblet does anyway.

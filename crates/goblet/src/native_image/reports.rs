@@ -45,13 +45,23 @@ impl Reports {
         self.build_output.iter().try_for_each(|file| make_room(file, BUILD_OUTPUT))
     }
 
-    pub(super) fn write(&self, built: &Built) -> Result<()> {
+    /// `headers` are those of a library, which go beside it.
+    pub(super) fn write(&self, built: &Built, headers: &[PathBuf]) -> Result<()> {
         let executable = &built.options.output;
         if self.fails_on_warnings && built.display.has_warned() {
             // What is left of a failed build must not pass for its result.
             let _ = fs::remove_file(executable);
             let failure = format!("cannot build `{}`", executable.display());
             return Err(Error::new(failure, "`-Werror` makes the warnings above errors", "mend them, or take it out"));
+        }
+        for header in headers {
+            let unreadable =
+                |error: std::io::Error| Error::new("cannot read a header", error.to_string(), "build again");
+            builder::write_file(
+                &executable.with_file_name(name(header)),
+                &fs::read(header).map_err(unreadable)?,
+                "-o",
+            )?;
         }
         let write =
             |file: &Path, value: Value, option| builder::write_file(file, format!("{value:#}\n").as_bytes(), option);
@@ -60,7 +70,10 @@ impl Reports {
         }
         if self.lists_artifacts {
             let list = executable.with_file_name("build-artifacts.json");
-            let mut artifacts = json!({ "executables": [name(executable)] });
+            let mut artifacts = match headers.iter().map(|header| name(header)).collect::<Vec<_>>() {
+                none if none.is_empty() => json!({ "executables": [name(executable)] }),
+                headers => json!({ "shared_libraries": [name(executable)], "c_headers": headers }),
+            };
             if let Some(file) = &self.build_output {
                 artifacts["build_info"] = json!([relative(file, &list).to_string_lossy()]);
             }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, fail, succeed};
 
-const API: &str = "home/lib/svm/nativeimage.jar";
+pub(crate) const API: &str = "home/lib/svm/nativeimage.jar";
 
 fn source(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/executables/native_image").join(path)
@@ -26,7 +26,7 @@ fn project(sources: &[&str]) -> Project {
 }
 
 /// Only the home leads to the JDK.
-fn native_image(project: &Project, arguments: &str) -> Command {
+pub(crate) fn native_image(project: &Project, arguments: &str) -> Command {
     let goblet = project.goblet(&[]);
     let mut command = Command::new(project.path("home/bin/native-image"));
     command.envs(goblet.get_envs().filter_map(|(name, value)| Some((name, value?)))).env_remove("JAVA_HOME");
@@ -154,10 +154,10 @@ fn failures_name_their_cause() {
     fails_with("--initialize-at-build-time=Holders$Waiter", &["`Holders$Waiter`", "would wait forever"]);
     fails_with("--features=Holders", &["cannot use the feature `Holders`", "does not implement"]);
 
-    project.write("classes/META-INF/native-image/g/a/native-image.properties", "Args = --shared");
+    project.write("classes/META-INF/native-image/g/a/native-image.properties", "Args = --force-fallback");
     fails_with(
         "-Ob",
-        &["cannot honour `--shared` in `META-INF/native-image/g/a/native-image.properties` of `classes`"],
+        &["cannot honour `--force-fallback` in `META-INF/native-image/g/a/native-image.properties` of `classes`"],
     );
     let excluded = "--dry-run -cp classes --exclude-config \\Qclasses\\E$ ^/META-INF/native-image/g/ Holders";
     assert!(succeed(&mut native_image(&project, excluded)).starts_with("goblet build -o holders -cp classes"));

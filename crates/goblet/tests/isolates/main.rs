@@ -72,7 +72,7 @@ impl Tenant {
         let code = self.env.isolate().base() + abi::range::CODE_START as usize;
         let is_mapped = || {
             let maps = fs::read_to_string("/proc/self/maps").unwrap();
-            maps.lines().any(|line| line.starts_with(&format!("{code:x}-")) && line.contains(" rwx"))
+            maps.lines().any(|line| line.starts_with(&format!("{code:x}-")) && line.contains(" r-xs"))
         };
         assert!(is_mapped());
         // SAFETY: the tenant is gone, and C has no pointer into the isolate.

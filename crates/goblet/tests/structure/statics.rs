@@ -12,10 +12,13 @@ const ALLOWED: &[(&str, &[&str])] = &[
         "a constant with one address",
         &["classfile/names: SEPARATORS", "jdk/forbidden: OF_LATER_CLASS", "jdk/table: FUNCTIONS"],
     ),
+    ("a section of the runtime's file", &["launcher/map: PADDING", "library/lib: INTERPRETER"]),
+    ("a list of isolates, or of threads in several", &["jdk/attachment: ALL", "launcher/c_api: CREATED"]),
     (
         "a fact of the machine, or of the process's environment",
         &[
             "heap/machine: QUOTA LIMIT",
+            "jdk/process: LIBRARY",
             "jdk/locale: CURRENT",
             "jdk/locale: SET",
             "jdk/platform: LOCALES",
@@ -32,20 +35,22 @@ const ALLOWED: &[(&str, &[&str])] = &[
             "jdk/omitted: LISTING",
             "jdk/second_vm: REAL_HOME",
             "jdk/closed_world: HASHES",
+            "launcher/isolates: PROGRAM",
+            "launcher/entry_points: ENTRIES",
         ],
     ),
     (
         "signal handlers",
         &[
             "builder/output: NOTED",
-            "jdk/signal: PENDING ARRIVAL DISPATCHING MAIN_THREAD HANDLER",
+            "jdk/signal: PENDING ARRIVAL DISPATCHING MAIN_THREAD SIGNAL",
             "vm/crash: VERSION REPORTER SIGNAL FILE_NAME FILE",
-            "vm/fault: ANY_HAS_PAGER",
+            "vm/fault: ANY_HAS_PAGER HOSTS",
         ],
     ),
     (
         "what the C library or the kernel gives once",
-        &["jdk/crossing: KEY", "jdk/libraries: CLAIMED", "jdk/native_thread: DEAD_END", "jdk/static_libc: CONFINED"],
+        &["jdk/attachment: KEY", "jdk/libraries: CLAIMED", "jdk/native_image: OPENED", "jdk/static_libc: CONFINED"],
     ),
     (
         "work at the process's exit",

@@ -5,24 +5,19 @@
 //! attaching, and keeps it until it detaches.
 #![expect(unsafe_code, reason = "C code stands between an excursion and its callbacks")]
 
-use std::ffi::c_void;
 use std::ptr;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal;
 use target::host::c_abi::with_default_float_modes;
 use vm::excursion::{self, CALLBACK_STACK, NONE, UNUSED};
-use vm::{Class, Env, Global, Handle, Isolate, Link, Persistent, Result, monitor, thread};
-
-use crate::process::adopt_into;
+use vm::thread::Thread;
+use vm::{Class, Env, Handle, Isolate, Link, Persistent, Result};
 
 /// One stay of a thread in C code.
 pub(crate) struct Excursion {
     /// Where its local references begin. No type can say how long C holds those, so here handles have `'static`.
     mark: usize,
-    /// Whether the thread has no Java frames below, because it attached.
-    is_attachment: bool,
     /// The class on whose behalf the C code runs.
     pub(crate) class: Option<Link<Class>>,
     /// The exception that JNI holds pending. Kept out of the thread, so that the runtime never runs with one.
@@ -34,9 +29,9 @@ pub(crate) struct Excursion {
 }
 
 impl Excursion {
-    fn new(env: &Env, class: Option<Link<Class>>, is_attachment: bool) -> Self {
+    fn new(env: &Env, class: Option<Link<Class>>) -> Self {
         let mark = env.thread().handles().mark();
-        Self { mark, is_attachment, class, exception: None, local_frames: Vec::new(), spare_locals: Vec::new() }
+        Self { mark, class, exception: None, local_frames: Vec::new(), spare_locals: Vec::new() }
     }
 
     /// Makes it the innermost, until a caller of [`Self::take`] frees it.
@@ -81,7 +76,7 @@ pub(crate) fn is_attached(isolate: &Isolate) -> bool {
 pub(crate) fn run_c<T>(env: &mut Env, class: Option<Link<Class>>, code: impl FnOnce() -> T) -> Result<T> {
     env.check_stack_for(CALLBACK_STACK)?;
     excursion::prepare(env.thread());
-    let mut excursion = Excursion::new(env, class, false);
+    let mut excursion = Excursion::new(env, class);
     let outer = replace_innermost(env, (&raw mut excursion).expose_provenance() as u64);
     let result = env.blocking(code);
     replace_innermost(env, outer);
@@ -108,7 +103,7 @@ fn in_excursion<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) -> T) ->
     fn begin(env: &Env) {
         let native = env.thread().activations().next().expect("a stub has called C").method;
         let is_downcall = native.flags.has(vm::meta::MethodFlags::LINKER);
-        Excursion::new(env, (!is_downcall).then_some(native.holder), false).lend(env);
+        Excursion::new(env, (!is_downcall).then_some(native.holder)).lend(env);
     }
     let Some(mut env) = attached() else {
         vm::fatal("a native library called Java on a thread that it has not attached")
@@ -129,7 +124,7 @@ pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
 
 /// Comes back from C onto the heap, for as long as `body` runs.
 #[inline]
-pub(crate) fn return_to_heap<T>(env: &mut Env<'static>, body: impl FnOnce(&mut Env<'static>) -> T) -> T {
+fn return_to_heap<T>(env: &mut Env<'static>, body: impl FnOnce(&mut Env<'static>) -> T) -> T {
     let excursion = replace_innermost(env, NONE);
     env.thread().leave_native();
     let result = with_default_float_modes(|| body(env));
@@ -144,68 +139,37 @@ pub(crate) fn call_back<T>(body: impl FnOnce(&mut Env<'static>, &mut Excursion) 
     in_excursion(|env, excursion| return_to_heap(env, |env| body(env, excursion)))
 }
 
-/// Makes a thread that C started a Java thread, until [`detach`] or its end. Says whether that worked. It
-/// does not for a thread that another isolate has.
-pub(crate) fn attach(
-    isolate: &'static Isolate,
-    daemon: bool,
-    name: Option<&str>,
-    group: impl for<'s> FnOnce(&Env<'s>) -> Option<Handle<'s>>,
-) -> bool {
-    if attached().is_some() {
-        return false;
-    }
-    let mut env = thread::attach_foreign(isolate, daemon);
-    let adopt =
-        |env: &mut Env| adopt_into(env, group(env).or_else(|| Global::MainThreadGroup.get(env)), name).map(drop);
-    if with_default_float_modes(|| env.scope(adopt)).is_err() {
-        thread::detach(env);
-        return false;
-    }
+/// Runs `body` on the heap of `thread`, from C code that any isolate or none has called.
+///
+/// # Safety
+/// `thread` is the calling OS thread's, and is in native state.
+#[inline]
+pub unsafe fn call_in<T>(thread: &'static Thread, body: impl FnOnce(&mut Env) -> T) -> T {
+    // SAFETY: by the contract.
+    unsafe { thread.visit(|env| return_to_heap(env, |env| env.scope(body))) }
+}
+
+/// Takes a thread that has attached, and has no Java frames, to C. Returns its innermost excursion while it is there.
+pub(super) fn begin_attachment(env: &Env) -> u64 {
     env.thread().enter_native();
-    Excursion::new(&env, None, true).lend(&env);
-    detach_at_exit(SPARED_ROUNDS);
-    true
+    Excursion::new(env, None).lend(env);
+    innermost(env)
 }
 
-/// As a thread ends, the C library calls the destructors of its keys in up to four rounds. A library may use JNI in its
-/// own, so the thread stays attached for the first ones.
-const SPARED_ROUNDS: usize = 2;
-
-fn detach_at_exit(spared_rounds: usize) {
-    extern "C" fn destructor(value: *mut c_void) {
-        match value.addr() - 1 {
-            0 => _ = detach(),
-            spared_rounds => detach_at_exit(spared_rounds - 1),
-        }
-    }
-    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
-    // SAFETY: the key is writable, and its value is only a number.
-    unsafe {
-        let mut key = 0;
-        let key = KEY.get_or_init(|| (libc::pthread_key_create(&mut key, Some(destructor)) == 0).then_some(key));
-        key.inspect(|&key| _ = libc::pthread_setspecific(key, ptr::without_provenance(spared_rounds + 1)));
-    }
-}
-
-/// Releases the monitors that JNI has entered. Fails if the thread is not attached, or has Java frames.
-pub(crate) fn detach() -> bool {
-    let Some(mut env) = attached().filter(|_| with_excursion(|excursion| excursion.is_attachment)) else {
-        return false;
-    };
-    // SAFETY: `attach` has lent it.
-    let excursion = unsafe { Excursion::take(replace_innermost(&env, NONE)) };
+/// Undoes that, and throws what JNI holds pending.
+///
+/// # Safety
+/// The excursion of the attachment is the innermost.
+pub(super) unsafe fn end_attachment(env: &Env) -> Result<()> {
+    // SAFETY: by the contract.
+    let excursion = unsafe { Excursion::take(replace_innermost(env, NONE)) };
     env.thread().leave_native();
-    monitor::exit_all(&mut env);
-    let outcome = excursion.throw_pending(&env);
-    drop(excursion);
-    with_default_float_modes(|| thread::finish(&mut env, outcome));
-    thread::detach(env);
-    true
+    excursion.throw_pending(env)
 }
 
 /// Turns the bits that C left in a register into those of a Java value. C says nothing of those beyond the type's size.
-pub(crate) fn from_c(kind: vm::Kind, bits: u64) -> u64 {
+#[inline]
+pub fn from_c(kind: vm::Kind, bits: u64) -> u64 {
     use vm::Kind::*;
     match kind {
         Void => 0,

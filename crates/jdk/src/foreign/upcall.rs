@@ -9,7 +9,8 @@ use vm::bindings::{JavaField, Object, call_regs, lambda_form, member_name, metho
 use vm::c_calls::{Plan, Role};
 use vm::{Env, Handle, Natives, Persistent, Result, natives, nothing};
 
-use super::crossing::{attach, attached, from_c, is_attached, return_to_heap};
+use super::attachment::{self, Stay};
+use super::crossing::{call_in, from_c};
 use super::plan;
 
 pub(super) const LINKER: Natives = natives!(
@@ -63,23 +64,24 @@ fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
 }
 
 fn receive(isolate: &'static vm::Isolate, target: &Persistent, plan: &Plan, incoming: &mut Incoming) {
-    if !is_attached(isolate) && !attach(isolate, true, None, |_| None) {
-        if isolate.is_terminating() {
-            return;
-        }
-        vm::fatal("cannot attach the thread that made an upcall");
-    }
-    return_to_heap(&mut attached().expect("it has attached"), |env| {
-        env.scope(|env| {
-            // The JDK's wrapper catches what the program throws. C frames cannot be unwound for anything else.
-            if let Err(throw) = invoke(env, target, plan, incoming) {
-                let exception = env.catch(throw);
-                if !isolate.is_terminating() {
-                    vm::fatal(&format!("an upcall failed: {}", env.describe(exception)));
-                }
+    // A thread that has settled is found faster, but only it can detach itself.
+    let stay = if !isolate.config.is_guest && attachment::can_settle() { Stay::Settled } else { Stay::Implicit };
+    let Some(thread) = attachment::attach(isolate, stay) else {
+        return if !isolate.is_terminating() {
+            vm::fatal("cannot attach the thread that made an upcall")
+        };
+    };
+    let call = |env: &mut Env| {
+        // The JDK's wrapper catches what the program throws. C frames cannot be unwound for anything else.
+        if let Err(throw) = invoke(env, target, plan, incoming) {
+            let exception = env.catch(throw);
+            if !isolate.is_terminating() {
+                vm::fatal(&format!("an upcall failed: {}", env.describe(exception)));
             }
-        });
-    });
+        }
+    };
+    // SAFETY: it is this OS thread's, which runs C.
+    unsafe { call_in(thread, call) }
 }
 
 fn invoke(env: &mut Env, target: &Persistent, plan: &Plan, incoming: &mut Incoming) -> Result<()> {

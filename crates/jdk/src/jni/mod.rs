@@ -25,6 +25,7 @@ use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 pub use self::binding::set_native_prefixes;
+pub use self::invocation::{interfaces as jni_interfaces, is_supported as is_jni_version};
 pub(crate) use binding::{call_foreign, call_in, end_call, env_address, on_load, on_unload, unbind_natives};
 pub(crate) use utilities::utilities;
 use vm::{Direction, Env, Handle, Kind, Persistent, Result, Value};

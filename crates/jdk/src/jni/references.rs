@@ -6,6 +6,7 @@ use vm::{Class, Env, Global, Handle, Kind, Link, Persistent, Result, Value};
 
 use super::{CType, FAILED, Interface, OK, Word, enter, enter_nullable};
 use crate::foreign::crossing::{Excursion, call_back};
+use crate::sys::Pointer;
 
 /// A `jobject`: null, a [`Handle`], or the address of a boxed [`Persistent`] with a tag in its lowest bits.
 #[derive(Clone, Copy)]
@@ -84,9 +85,7 @@ pub(super) extern "C" fn delete_local(_: Interface, object: Reference) {
 }
 
 fn new_root(object: Reference, tag: usize, make: fn(Handle) -> Persistent) -> Word {
-    enter(|env| {
-        Ok(object.get(env).map_or(0, |object| Box::into_raw(Box::new(make(object))).expose_provenance() | tag) as Word)
-    })
+    enter(|env| Ok(object.get(env).map_or(0, |object| Pointer::lend(make(object)) | tag as Word)))
 }
 
 pub(super) extern "C" fn new_global(_: Interface, object: Reference) -> Word {
@@ -99,7 +98,7 @@ pub(super) extern "C" fn new_weak(_: Interface, object: Reference) -> Word {
 
 pub(super) extern "C" fn delete_root(_: Interface, object: Reference) {
     // SAFETY: `new_root` made the box, and C forgets it.
-    drop(object.as_root().map(|root| unsafe { Box::from_raw(root) }));
+    drop(object.as_root().map(|root| unsafe { Pointer::new(root.addr() as u64) }.take::<Persistent>()));
 }
 
 /// The specification numbers the kinds from 1, in the order of the tags.

@@ -66,7 +66,8 @@ impl vm::Library for Library {
         method: Link<Method>,
         arguments: &[Value],
     ) -> Option<Result<Value<'s>>> {
-        crate::jni::call_foreign(env, method, arguments)
+        crate::foreign::c_interface::call(env, method, arguments)
+            .or_else(|| crate::jni::call_foreign(env, method, arguments))
     }
 
     fn jni_env(&self) -> usize {
@@ -105,10 +106,10 @@ pub fn append_to_boot_class_path(path: &str) {
 
 /// The configuration of an isolate, which is then made by [`boot`] or taken up from an image.
 pub fn configure(options: Options, classes: JImage, extensions: vm::Extensions) -> vm::Config {
-    if options.raises_file_limit {
+    if options.raises_file_limit && !options.is_guest {
         crate::sys::fd::raise_limit();
     }
-    if !options.building && options.switch("ErrorFileToStderr") != Some(true) {
+    if !options.building && !options.is_guest && options.switch("ErrorFileToStderr") != Some(true) {
         vm::crash::keep_report(options.values("ErrorFile").next_back().map(crate::options::with_process_id));
     }
     vm::Config {
@@ -119,6 +120,7 @@ pub fn configure(options: Options, classes: JImage, extensions: vm::Extensions) 
         max_metadata: if options.building { usize::MAX } else { options.max_metadata },
         max_code: if options.building { usize::MAX } else { options.max_code },
         building: options.building,
+        is_guest: options.is_guest,
         log: options.open_log().unwrap_or_else(|error| refuse_log(&error)).into(),
         enable_preview: options.enable_preview,
         library: Box::new(Library { classes: BootClasses::new(classes, &options), options }),

@@ -12,12 +12,14 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
 use classpath::JImage;
-use vm::bindings::{launcher_helper, shutdown};
-use vm::{Class, Env, Global, Handle, Known, Link, Method, Result, Value, thread};
+use vm::bindings::launcher_helper;
+use vm::{Class, Env, Handle, Known, Link, Method, Result, Value, thread};
 
 pub use self::boot::{BootError, append_to_boot_class_path, boot, configure};
 pub use self::query::dry_run;
 use crate::lang::system::exit;
+use crate::process::shut_down;
+use crate::resume::missing_module;
 use crate::sys::directory::Directory;
 use crate::sys::path;
 use crate::{Options, reflect};
@@ -142,21 +144,14 @@ fn decode<'s>(env: &mut Env<'s>, argument: &OsStr) -> Result<Handle<'s>> {
     Ok(string.object().expect("the launcher exits rather than return null"))
 }
 
-/// The main thread ends like any other, since others may join it. Its OS thread then shuts down under a new name.
+/// Runs the program in a guest isolate, up to the end of its shutdown hooks, and returns its status.
+pub fn run_main_as_guest(env: &mut Env, main: Main, arguments: &[OsString]) -> i32 {
+    let outcome = env.scope(|env| call_main(env, main, arguments));
+    shut_down(env, outcome, missing_module::hint)
+}
+
+/// Ends the process once the main thread has had this outcome.
 pub fn end(env: &mut Env, outcome: Result<()>) -> ! {
-    let status = i32::from(outcome.is_err());
-    let uncaught = outcome.err().map(|throw| env.catch(throw));
-    thread::finish(env, uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception))));
-    if let Some(hint) = uncaught.and_then(|exception| crate::resume::missing_module::hint(env, exception)) {
-        eprintln!("{hint}");
-    }
-    let shut_down = crate::process::adopt(env, Global::MainThreadGroup, "DestroyJavaVM").map(drop);
-    let failure = shut_down.err().map(|throw| env.catch(throw));
-    thread::wait_for_non_daemons(env);
-    if failure.is_none()
-        && let Err(throw) = shutdown::SHUTDOWN.call(env, &[])
-    {
-        env.catch(throw);
-    }
+    let status = shut_down(env, outcome, missing_module::hint);
     exit(env, status)
 }

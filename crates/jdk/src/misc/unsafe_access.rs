@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicI32, AtomicI64, fence};
 use abi::PIECE_SIZE;
 use vm::{Direction, Env, Handle, JavaType, Natives, Result, natives};
 
+use crate::sys::holdings;
+
 /// A reference that may be null, such as the base of an access.
 type Object<'s> = Option<Handle<'s>>;
 
@@ -171,11 +173,16 @@ fn on_block<T>(env: &mut Env, block: i64, work: impl FnOnce(*mut libc::c_void) -
 }
 
 fn reallocate_memory(env: &mut Env, _: Handle, block: i64, bytes: i64) -> i64 {
+    holdings::forget(block as usize);
     // SAFETY: the caller vouches for the block.
-    on_block(env, block, |block| unsafe { libc::realloc(block, bytes as usize) }).expose_provenance() as i64
+    let new = on_block(env, block, |block| unsafe { libc::realloc(block, bytes as usize) }).expose_provenance();
+    // SAFETY: it is given this block.
+    holdings::hold(if new == 0 { block as usize } else { new }, 0, |block, _| unsafe { libc::free(block as _) });
+    new as i64
 }
 
 fn free_memory(env: &mut Env, _: Handle, block: i64) {
+    holdings::forget(block as usize);
     // SAFETY: the caller vouches for the block.
     on_block(env, block, |block| unsafe { libc::free(block) });
 }

@@ -62,6 +62,8 @@ pub struct Options {
     pub preludes: Vec<Query>,
     /// Whether the VM is to become an image.
     pub building: bool,
+    /// See [`vm::Config::is_guest`].
+    pub is_guest: bool,
     /// The options that were applied, for `RuntimeMXBean.getInputArguments`.
     pub vm_arguments: Vec<String>,
     /// What [`Options::warn`] has yet to say.
@@ -140,6 +142,7 @@ impl Default for Options {
             enable_preview: false,
             preludes: Vec::new(),
             building: false,
+            is_guest: false,
             vm_arguments: Vec::new(),
             warnings: Vec::new(),
         }

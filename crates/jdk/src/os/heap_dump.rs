@@ -15,10 +15,14 @@ use super::errors::throw_io;
 use crate::options::{Flag, FlagValue, with_process_id};
 use crate::sys::Errno;
 
-pub(super) const NATIVES: Natives =
-    natives!("com/sun/management/internal/HotSpotDiagnostic", [("dumpHeap0", "(Ljava/lang/String;Z)V", dump_heap),]);
+pub(super) const NATIVES: Natives = natives!(
+    "com/sun/management/internal/HotSpotDiagnostic",
+    [("dumpHeap0", "(Ljava/lang/String;Z)V", |env: &mut Env, _: Handle, path, only_live| dump_for_java(
+        env, path, only_live
+    ))]
+);
 
-fn dump_heap(env: &mut Env, _: Handle, path: Handle, only_live: bool) -> Result<()> {
+pub(super) fn dump_for_java(env: &mut Env, path: Handle, only_live: bool) -> Result<()> {
     let path = encode(env, path)?;
     if only_live {
         vm::gc::collect(env);

@@ -11,6 +11,7 @@ mod fs;
 pub(crate) mod heap_dump;
 mod io;
 mod loader;
+pub(crate) mod native_image;
 mod net;
 mod preferences;
 mod process;

@@ -1,4 +1,4 @@
-//! Gives a thread that the VM has attached its `java.lang.Thread`.
+//! Gives a thread that the VM has attached its `java.lang.Thread`, and shuts the VM down on such a thread.
 
 use vm::bindings::{self, thread_holder};
 use vm::thread::{self, Status};
@@ -23,4 +23,22 @@ pub(crate) fn adopt_into<'s>(env: &mut Env<'s>, group: Option<Handle>, name: Opt
     thread::set_status(env, object, Status::Runnable);
     thread::set_thread_object(env, object);
     Ok(object)
+}
+
+/// Ends the current thread like any other, since others may join it. Under a new name, its OS thread then waits for the
+/// program's threads and runs the shutdown hooks. Returns the exit status. `hint` may explain an uncaught exception.
+pub(crate) fn shut_down(env: &mut Env, outcome: Result<()>, hint: fn(&Env, Handle) -> Option<String>) -> i32 {
+    let uncaught = outcome.err().map(|throw| env.catch(throw));
+    thread::finish(env, uncaught.map_or(Ok(()), |exception| Err(env.throw_object(exception))));
+    if let Some(hint) = uncaught.and_then(|exception| hint(env, exception)) {
+        eprintln!("{hint}");
+    }
+    let failure = adopt(env, Global::MainThreadGroup, "DestroyJavaVM").err().map(|throw| env.catch(throw));
+    thread::wait_for_non_daemons(env);
+    if failure.is_none()
+        && let Err(throw) = bindings::shutdown::SHUTDOWN.call(env, &[])
+    {
+        env.catch(throw);
+    }
+    uncaught.is_some().into()
 }

@@ -9,6 +9,6 @@ pub(crate) mod thread_dump;
 pub(crate) mod waiting;
 
 pub use attach::adopt;
-pub(crate) use attach::adopt_into;
+pub(crate) use attach::{adopt_into, shut_down};
 pub use surroundings::Surroundings;
 pub(crate) use surroundings::{check_endless_wait, surroundings};

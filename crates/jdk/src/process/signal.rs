@@ -1,7 +1,7 @@
 //! `jdk.internal.misc.Signal`, and the thread that turns signals into calls of Java.
 //!
-//! Signals belong to the process. The first isolate to boot handles them until it is torn down, and any other behaves
-//! as under `java -Xrs`.
+//! Signals belong to the process. The first isolate to boot handles them until it is torn down. Any other, and each
+//! guest, behaves as under `java -Xrs`.
 //!
 //! That thread also shows the VM to tools (`perf_data.rs`). So whatever can make a program last starts it: another
 //! thread, a wait, a socket, input that has yet to come, and a poll or a collection after [`SHORT_LIFE`].
@@ -142,6 +142,9 @@ fn swap_handler(signal: c_int, new: Option<sighandler_t>) -> Option<sighandler_t
 
 /// Handles the signals that the boot handles: in a new VM before it does, and in an executable instead.
 pub(crate) fn start(env: &Env) {
+    if env.isolate().config.is_guest {
+        return;
+    }
     match &mut *MAIN_THREAD.write().unwrap() {
         Some(_) => return,
         main => *main = Some(env.thread().shared()),

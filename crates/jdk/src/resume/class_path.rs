@@ -1,6 +1,8 @@
 //! The system class loader's search, which an image holds.
 
-use vm::bindings::{builtin_class_loader, class_loaders, closeable, collection, map, url_class_path, url_util};
+use vm::bindings::{
+    builtin_class_loader, class_loader, class_loaders, closeable, collection, map, url_class_path, url_util,
+};
 use vm::{Env, Handle, Result, Value};
 
 use super::steps::some;
@@ -68,4 +70,16 @@ pub(super) fn search<'s>(env: &mut Env<'s>, class_path: &str) -> Result<Handle<'
 
 pub(super) fn system_loader<'s>(env: &mut Env<'s>) -> Result<Handle<'s>> {
     class_loaders::APP_CLASS_LOADER.call(env, &[]).map(some)
+}
+
+/// Has the system class loader search a jar or folder last. One of the program's own may have this method too, as the
+/// specification of agents says.
+pub fn append_to_class_path(env: &mut Env, jar: &str) -> Result<()> {
+    let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?.object().expect("the JDK has booted");
+    let mut ancestry = loader.class().ancestry();
+    let method =
+        ancestry.find_map(|it| it.method_named("appendToClassPathForInstrumentation", "(Ljava/lang/String;)V"));
+    let method = method.ok_or_else(|| env.throw("java/lang/UnsupportedOperationException", "Not supported"))?;
+    let jar = env.new_string(jar)?;
+    env.call(method, &[loader.into(), jar.into()]).map(drop)
 }

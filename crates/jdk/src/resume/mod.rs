@@ -25,7 +25,7 @@ mod table;
 use vm::bindings::shutdown;
 use vm::{Env, Global, Result, thread};
 
-pub use self::class_path::{close_class_path, drop_manifest_entries, set_class_path};
+pub use self::class_path::{append_to_class_path, close_class_path, drop_manifest_entries, set_class_path};
 pub use self::forbidden::{Forbidden, forbidden};
 pub use self::modules::limit_system_modules;
 pub use self::rehearsal::{rehearse, rehearse_launch, rehearse_linking};
@@ -39,6 +39,9 @@ pub fn resume(env: &mut Env) -> Result<()> {
     env.scope(|env| {
         thread::set_thread_object(env, Global::MainThread.get(env).expect("the JDK has booted"));
         crate::process::signal::start(env);
+        if env.isolate().config.is_guest {
+            crate::sys::holdings::start();
+        }
         if has_shutdown_hooks(env) {
             crate::process::signal::start_dispatcher();
         }

@@ -62,7 +62,7 @@ fn overlays() -> &'static [Overlay] {
         None if LISTED.is_empty() || vm::Isolate::current().is_none_or(|isolate| isolate.config.building) => &[],
         None => ACTIVE.get_or_init(|| {
             // Whoever can link to a set-user-ID executable chooses its folder.
-            let home = process::executable_folder().filter(|_| !process::is_privileged());
+            let home = process::image_folder().filter(|_| !process::is_privileged());
             let placed = |overlay: &Overlay| {
                 let real =
                     if overlay.real.is_absolute() { overlay.real.clone() } else { home.as_ref()?.join(&overlay.real) };

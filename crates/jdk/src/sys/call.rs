@@ -7,7 +7,8 @@ use std::mem;
 
 use libc::{epoll_event, flock, pollfd, rlimit, siginfo_t, statvfs as Statvfs, termios, timespec, utsname};
 
-use super::{Errno, Fd, Pointer, SysResult};
+use super::signal::without_broken_pipe;
+use super::{Errno, Fd, Pointer, SysResult, holdings};
 
 /// A Rust value that stands for the C argument `C`.
 trait Argument<C> {
@@ -93,7 +94,6 @@ calls! {
     fn mkdir(path: &CStr, mode: u32) -> i32;
     fn mknod(path: &CStr, mode: u32, device: u64) -> i32;
     fn msync(start: Pointer, size: usize, flags: i32) -> i32;
-    fn munmap(start: Pointer, size: usize) -> i32;
     fn pathconf(path: &CStr, name: i32) -> i64;
     fn pipe2(ends: &mut [i32; 2], flags: i32) -> i32;
     fn posix_fadvise(fd: Fd, offset: i64, size: i64, advice: i32) -> i32;
@@ -188,7 +188,7 @@ pub(crate) fn text(field: &[c_char]) -> Vec<u8> {
 
 pub(crate) fn openat(directory: Fd, path: &CStr, flags: i32, mode: u32) -> SysResult<Fd> {
     // SAFETY: `path` is a C string.
-    checked(unsafe { libc::openat(directory.0, path.as_ptr(), flags | libc::O_CLOEXEC, mode) }).map(Fd)
+    checked(unsafe { libc::openat(directory.0, path.as_ptr(), flags | libc::O_CLOEXEC, mode) }).map(Fd::held)
 }
 
 /// The `fcntl` commands whose argument is an integer.
@@ -229,9 +229,9 @@ pub(crate) fn read(fd: Fd, buffer: &mut [u8], offset: Option<i64>) -> SysResult<
 pub(crate) fn write(fd: Fd, bytes: &[u8], offset: Option<i64>) -> SysResult<usize> {
     let (start, size) = (bytes.as_ptr().cast(), bytes.len());
     // SAFETY: the pointer and the size are those of one slice.
-    let count =
-        unsafe { offset.map_or_else(|| libc::write(fd.0, start, size), |at| libc::pwrite(fd.0, start, size, at)) };
-    checked(count).map(|count| count as usize)
+    let write =
+        || unsafe { offset.map_or_else(|| libc::write(fd.0, start, size), |at| libc::pwrite(fd.0, start, size, at)) };
+    without_broken_pipe(|| checked(write())).map(|count| count as usize)
 }
 
 pub(crate) fn poll(fds: &mut [pollfd], millis: i32) -> SysResult<i32> {
@@ -241,9 +241,21 @@ pub(crate) fn poll(fds: &mut [pollfd], millis: i32) -> SysResult<i32> {
 
 /// Maps part of a file at an address of the kernel's choice.
 pub(crate) fn mmap(fd: Fd, offset: i64, size: usize, protection: i32, flags: i32) -> SysResult<*mut c_void> {
+    vm::watch_mapped_files();
     // SAFETY: without `MAP_FIXED` no existing memory is affected.
     let start = unsafe { libc::mmap(std::ptr::null_mut(), size, protection, flags & !libc::MAP_FIXED, fd.0, offset) };
-    if start == libc::MAP_FAILED { Err(Errno::last()) } else { Ok(start) }
+    if start == libc::MAP_FAILED {
+        return Err(Errno::last());
+    }
+    // SAFETY: it is given this mapping.
+    holdings::hold(start.addr(), size, |start, size| unsafe { _ = libc::munmap(start as _, size) });
+    Ok(start)
+}
+
+pub(crate) fn munmap(start: Pointer, size: usize) -> SysResult<i32> {
+    holdings::forget(start.raw::<u8>().addr());
+    // SAFETY: the class library forgets the mapping.
+    checked(unsafe { libc::munmap(start.raw(), size) })
 }
 
 /// Whether all the pages of a mapping are in memory.

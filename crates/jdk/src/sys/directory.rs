@@ -32,7 +32,7 @@ impl Directory {
             None => {
                 // SAFETY: takes only an integer.
                 let stream = NonNull::new(unsafe { libc::fdopendir(fd.0) }).ok_or_else(Errno::last)?;
-                Ok(Self::Real(stream, installed::children_of_open(fd)))
+                Ok(Self::Real(stream, installed::children_of_open(fd.disown())))
             }
         }
     }

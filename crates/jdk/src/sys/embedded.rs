@@ -9,14 +9,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, OnceLock, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 use classpath::archive::{self, Archive};
 
 use super::fd::Owned;
 use super::installed::{self, Found};
 use super::status::{Status, Time};
-use super::{Errno, Fd, SysResult, beside, call, path, second_vm, trust};
+use super::{Errno, Fd, SysResult, beside, call, holdings, path, second_vm, trust};
 
 /// The path under which Java code finds the archive's files.
 pub const ROOT: &str = "/.goblet";
@@ -30,9 +30,16 @@ const FIRST_DESCRIPTOR: i32 = 1 << 30;
 
 static ARCHIVE: OnceLock<Archive<'static>> = OnceLock::new();
 static INHERITED: OnceLock<&'static str> = OnceLock::new();
-static OPEN: LazyLock<RwLock<BTreeMap<Fd, Arc<OpenFile>>>> = LazyLock::new(|| {
-    RwLock::new(INHERITED.get().into_iter().flat_map(|list| list.lines()).filter_map(reopen).collect())
-});
+/// Those of all isolates but guests, which have their own.
+static OPEN: OpenFiles = OpenFiles(OnceLock::new());
+
+#[derive(Default)]
+pub(super) struct OpenFiles(OnceLock<RwLock<BTreeMap<Fd, Arc<OpenFile>>>>);
+
+fn table() -> &'static RwLock<BTreeMap<Fd, Arc<OpenFile>>> {
+    let inherited = || INHERITED.get().into_iter().flat_map(|list| list.lines()).filter_map(reopen).collect();
+    holdings::current().map_or(&OPEN, |holdings| &holdings.embedded).0.get_or_init(|| RwLock::new(inherited()))
+}
 
 /// Serves `archive` from now on. A process has one.
 pub fn mount(archive: Archive<'static>) -> &'static Archive<'static> {
@@ -47,7 +54,7 @@ pub(crate) fn archive() -> Option<&'static Archive<'static>> {
 pub fn open_files() -> String {
     let line =
         |(fd, file): (&Fd, &Arc<OpenFile>)| format!("{} {} {}\n", fd.0, file.position.load(Relaxed), file.node.path);
-    OPEN.read().unwrap().iter().map(line).collect()
+    table().read().unwrap().iter().map(line).collect()
 }
 
 /// Takes over the [`open_files`] of a build, before any file is opened. The list is read when the first one is used.
@@ -241,7 +248,7 @@ impl Node {
 
     /// A real file, in memory and positioned at its start, that holds up to `size` bytes from `offset`.
     pub(crate) fn copy_out(&self, mut offset: u64, size: u64) -> SysResult<Owned> {
-        let copy = Owned(Fd(call::memfd_create(c"goblet", libc::MFD_CLOEXEC)?));
+        let copy = Owned(Fd::held(call::memfd_create(c"goblet", libc::MFD_CLOEXEC)?));
         let (end, mut buffer) = (offset.saturating_add(size).min(self.size()), vec![0; 1 << 16]);
         while offset < end {
             let wanted = buffer.len().min((end - offset) as usize);
@@ -284,12 +291,12 @@ impl OpenFile {
 
 /// The embedded file that a descriptor stands for.
 pub(crate) fn opened(fd: Fd) -> Option<Arc<OpenFile>> {
-    (fd.0 >= FIRST_DESCRIPTOR).then(|| OPEN.read().unwrap().get(&fd).cloned())?
+    (fd.0 >= FIRST_DESCRIPTOR).then(|| table().read().unwrap().get(&fd).cloned())?
 }
 
 /// Gives the file the lowest descriptor that is free.
 pub(super) fn register(file: Arc<OpenFile>) -> Fd {
-    let mut open = OPEN.write().unwrap();
+    let mut open = table().write().unwrap();
     let fd = (FIRST_DESCRIPTOR..).map(Fd).find(|fd| !open.contains_key(fd)).expect("memory runs out first");
     open.insert(fd, file);
     fd
@@ -297,5 +304,5 @@ pub(super) fn register(file: Arc<OpenFile>) -> Fd {
 
 /// Says whether the descriptor was that of an embedded file.
 pub(super) fn unregister(fd: Fd) -> bool {
-    fd.0 >= FIRST_DESCRIPTOR && OPEN.write().unwrap().remove(&fd).is_some()
+    fd.0 >= FIRST_DESCRIPTOR && table().write().unwrap().remove(&fd).is_some()
 }

@@ -39,11 +39,11 @@ impl fmt::Display for Errno {
     }
 }
 
-/// Repeats a call for as long as signals interrupt it.
+/// Repeats a call for as long as signals interrupt it, unless the isolate is being torn down.
 pub(crate) fn retry<T>(mut call: impl FnMut() -> SysResult<T>) -> SysResult<T> {
     loop {
         match call() {
-            Err(Errno(libc::EINTR)) => {}
+            Err(Errno(libc::EINTR)) if !vm::Isolate::current().is_some_and(vm::Isolate::is_terminating) => {}
             result => return result,
         }
     }

@@ -7,7 +7,7 @@ use super::status::Status;
 use super::{Errno, Pointer, SysResult, embedded, retry};
 
 /// A file descriptor. Java code decides when it is closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Fd(pub(crate) i32);
 
 /// A descriptor that Rust code closes.
@@ -41,7 +41,7 @@ impl Fd {
     pub(crate) fn pipe(flags: i32) -> SysResult<[Fd; 2]> {
         let mut ends = [0; 2];
         call::pipe2(&mut ends, flags | libc::O_CLOEXEC)?;
-        Ok(ends.map(Fd))
+        Ok(ends.map(Fd::held))
     }
 
     pub(crate) fn is_embedded(self) -> bool {
@@ -166,7 +166,7 @@ impl Fd {
     pub(crate) fn duplicate(self) -> SysResult<Fd> {
         match embedded::opened(self) {
             Some(file) => Ok(embedded::register(file)),
-            None => call::fcntl(self, Control::DuplicateAbove, 3).map(Fd),
+            None => call::fcntl(self, Control::DuplicateAbove, 3).map(Fd::held),
         }
     }
 
@@ -174,7 +174,7 @@ impl Fd {
         if embedded::unregister(self) {
             return Ok(());
         }
-        match call::close(self) {
+        match call::close(self.disown()) {
             // Linux has released the descriptor all the same.
             Ok(_) | Err(Errno(libc::EINTR)) => Ok(()),
             Err(errno) => Err(errno),

@@ -90,7 +90,7 @@ fn can_be_spelled(path: &str) -> bool {
 static LIST: OnceLock<&'static str> = OnceLock::new();
 static FOLDER: LazyLock<String> = LazyLock::new(|| {
     // Whoever can link to a set-user-ID executable chooses its folder.
-    let folder = process::executable_folder().filter(|_| !process::is_privileged());
+    let folder = process::image_folder().filter(|_| !process::is_privileged());
     let folder = folder.as_deref().and_then(Path::to_str).filter(|folder| can_be_spelled(folder));
     folder.unwrap_or(NOWHERE).trim_end_matches('/').to_owned()
 });

@@ -18,10 +18,13 @@ unsafe impl Send for Library {}
 /// The path of a library in memory. The dynamic linker knows libraries by path, so the descriptor stays open to keep
 /// this one unique.
 fn path_of(copy: SysResult<Owned>) -> Result<CString, String> {
-    Ok(path::c_string(format!("/proc/self/fd/{}", copy.map_err(|errno| errno.to_string())?.release().0)))
+    Ok(path::c_string(format!("/proc/self/fd/{}", copy.map_err(|errno| errno.to_string())?.release().disown().0)))
 }
 
 impl Library {
+    /// Stands for the program and all that it has loaded for others to use.
+    pub(crate) const ALL: Self = Self(libc::RTLD_DEFAULT);
+
     /// Loads a library and runs its initializers. The error is the dynamic linker's message.
     pub(crate) fn open(name: &CStr) -> Result<Self, String> {
         Self::open_with(name, libc::RTLD_LOCAL)

@@ -2,7 +2,7 @@
 
 #![expect(unsafe_code, reason = "calls the C library's locale functions")]
 
-use std::ffi::{CStr, c_char};
+use std::ffi::CStr;
 use std::os::unix::ffi::OsStrExt;
 use std::sync::{Once, OnceLock};
 
@@ -56,8 +56,12 @@ pub struct Locales {
 }
 
 /// Gives the C library the environment's locale. `java` does so at its start, so a program's C code relies on it.
-pub(super) fn set_for_c() {
+/// A library leaves that to its host.
+pub(crate) fn set_for_c() {
     static SET: Once = Once::new();
+    if super::process::is_library() {
+        return;
+    }
     // SAFETY: no C code of the program has run yet, and glibc never frees a locale that another thread may be reading.
     SET.call_once(|| unsafe { _ = libc::setlocale(libc::LC_ALL, c"".as_ptr()) });
 }
@@ -99,12 +103,16 @@ impl Locales {
     /// A locale that is not installed counts as `C`, and only the C library knows which are.
     fn installed() -> Self {
         set_for_c();
-        // SAFETY: runs once, during start-up, before any other thread uses the locale. Each result is a C string that
-        // is copied before the next call.
+        // SAFETY: the locale is this function's own, and each result is a C string that is copied before it is freed.
         let (messages, characters, encoding) = unsafe {
-            let copy = |string: *mut c_char| CStr::from_ptr(string).to_string_lossy().into_owned();
-            let name = |category| copy(libc::setlocale(category, std::ptr::null()));
-            (name(libc::LC_MESSAGES), name(libc::LC_CTYPE), copy(libc::nl_langinfo(libc::CODESET)))
+            let new = |name: &CStr| libc::newlocale(libc::LC_ALL_MASK, name.as_ptr(), std::ptr::null_mut());
+            let locale = Some(new(c"")).filter(|locale| !locale.is_null()).unwrap_or_else(|| new(c"C"));
+            let item = |item| CStr::from_ptr(libc::nl_langinfo_l(item, locale)).to_string_lossy().into_owned();
+            // glibc's `_NL_LOCALE_NAME`.
+            let name = |category: i32| item(category << 16 | 0xffff);
+            let items = (name(libc::LC_MESSAGES), name(libc::LC_CTYPE), item(libc::CODESET));
+            libc::freelocale(locale);
+            items
         };
         // Java's `EUC-JP` has a character set that glibc's lacks.
         let encoding = if encoding == "EUC-JP" { "EUC-JP-LINUX".to_owned() } else { encoding };

@@ -2,7 +2,8 @@
 //!
 //! [`call`] lists the C library's functions. [`fd`], [`path`] and [`directory`] put the [`embedded`] files in front of
 //! the real ones, so that no native has to tell them apart. An embedded folder can have a real one [`beside`] the
-//! executable behind it, and the program's files also show as [`installed`] in the executable's folder.
+//! executable behind it, and the program's files also show as [`installed`] in the executable's folder. A
+//! guest isolate's descriptors and memory are among its [`holdings`].
 
 pub mod beside;
 pub(crate) mod call;
@@ -13,6 +14,7 @@ mod errno;
 mod exec;
 pub(crate) mod fd;
 mod forwarding_library;
+pub(crate) mod holdings;
 pub mod installed;
 pub(crate) mod interfaces;
 pub mod leftovers;

@@ -5,6 +5,8 @@
 use std::ffi::{CStr, c_void};
 use std::{ptr, slice};
 
+use super::holdings;
+
 /// Native memory that the class library keeps allocated, and at the size it states, until the native returns.
 ///
 /// The class library is trusted in this as it is in its uses of `Unsafe`.
@@ -44,7 +46,9 @@ impl Pointer {
 
     /// Gives `value` to Java to keep. Java passes the result back only to natives that expect a `T`.
     pub(crate) fn lend<T>(value: T) -> i64 {
-        Box::into_raw(Box::new(value)).expose_provenance() as i64
+        let address = Box::into_raw(Box::new(value)).expose_provenance();
+        holdings::hold(address, size_of::<T>(), |address, _| drop(Self(address).take::<T>()));
+        address as i64
     }
 
     /// The value that was lent to Java.
@@ -55,6 +59,7 @@ impl Pointer {
 
     /// Takes back for good the value that was lent to Java.
     pub(crate) fn take<T>(self) -> T {
+        holdings::forget(self.0);
         // SAFETY: `lend` made the box, and the class library forgets the address.
         *unsafe { Box::from_raw(self.raw()) }
     }

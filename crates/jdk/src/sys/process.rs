@@ -3,6 +3,7 @@
 
 use std::ffi::{CStr, c_ulong};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use super::path::as_path;
 
@@ -27,8 +28,25 @@ pub(super) fn executable() -> Option<PathBuf> {
     std::env::current_exe().or_else(as_started).ok()
 }
 
-pub(super) fn executable_folder() -> Option<PathBuf> {
-    Some(executable()?.parent()?.to_owned())
+/// The file of the library that this runtime is, unless it is an executable.
+static LIBRARY: OnceLock<PathBuf> = OnceLock::new();
+
+/// Says that the process is another program's, which has loaded this runtime from `file`.
+pub fn become_library(file: PathBuf) {
+    LIBRARY.get_or_init(|| file.canonicalize().unwrap_or(file));
+}
+
+pub(crate) fn is_library() -> bool {
+    LIBRARY.get().is_some()
+}
+
+/// The executable or the library that holds the image.
+pub(crate) fn image_file() -> Option<PathBuf> {
+    LIBRARY.get().cloned().or_else(executable)
+}
+
+pub(super) fn image_folder() -> Option<PathBuf> {
+    Some(image_file()?.parent()?.to_owned())
 }
 
 /// The user and the group whose rights the process has.

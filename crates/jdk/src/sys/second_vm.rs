@@ -52,7 +52,7 @@ pub fn is_named_by(name: &OsStr) -> bool {
 }
 
 pub fn is_available() -> bool {
-    embedded::archive().is_some_and(|archive| archive.lookup(FOLDER).is_some())
+    !process::is_library() && embedded::archive().is_some_and(|archive| archive.lookup(FOLDER).is_some())
 }
 
 /// `None` if the file was deleted or replaced.
@@ -70,6 +70,9 @@ pub(super) struct Replacement {
 
 /// What to run in place of this command, if it is meant for a launcher of this JDK.
 pub(super) fn in_place_of(program: &CStr, arguments: &[&CStr]) -> Option<Replacement> {
+    if process::is_library() {
+        return None;
+    }
     let owned = |word: &&CStr| CString::from(*word);
     let main = match embedded::path_under_root(program.to_str().ok()?) {
         Some(path) => LAUNCHERS.iter().find(|(name, _)| path == format!("{HOME}/bin/{name}"))?.1,

@@ -128,7 +128,7 @@ impl From<SocketAddr> for Address {
 }
 
 pub(crate) fn open(family: i32, kind: i32, protocol: i32) -> SysResult<Owned> {
-    call::socket(family, kind | libc::SOCK_CLOEXEC, protocol).map(|socket| Owned(Fd(socket)))
+    call::socket(family, kind | libc::SOCK_CLOEXEC, protocol).map(|socket| Owned(Fd::held(socket)))
 }
 
 pub(crate) fn bind(socket: Fd, address: &Address) -> SysResult<()> {
@@ -145,7 +145,7 @@ pub(crate) fn connect(socket: Fd, address: &Address) -> SysResult<()> {
 pub(crate) fn accept(listener: Fd) -> SysResult<(Fd, Address)> {
     // SAFETY: `receive` provides room for the address.
     let accept =
-        |address, size| checked(unsafe { libc::accept4(listener.0, address, size, libc::SOCK_CLOEXEC) }).map(Fd);
+        |address, size| checked(unsafe { libc::accept4(listener.0, address, size, libc::SOCK_CLOEXEC) }).map(Fd::held);
     loop {
         match Address::receive(accept) {
             Err(Errno(libc::ECONNABORTED)) => {}
@@ -175,7 +175,9 @@ pub(crate) fn receive(socket: Fd, buffer: &mut [u8], flags: i32) -> SysResult<(u
 pub(crate) fn send(socket: Fd, bytes: &[u8], flags: i32, to: Option<&Address>) -> SysResult<usize> {
     let (address, size) = to.map_or((ptr::null(), 0), |to| (to.raw(), to.size));
     // SAFETY: each pointer goes with its size.
-    let count = unsafe { libc::sendto(socket.0, bytes.as_ptr().cast(), bytes.len(), flags, address, size) };
+    let count = unsafe {
+        libc::sendto(socket.0, bytes.as_ptr().cast(), bytes.len(), flags | libc::MSG_NOSIGNAL, address, size)
+    };
     checked(count).map(|count| count as usize)
 }
 

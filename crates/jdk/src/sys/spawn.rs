@@ -96,6 +96,8 @@ pub(crate) fn wait(child: i32, reap: bool) -> SysResult<i32> {
 
 /// Undoes an inherited disregard of `SIGCHLD`, under which the kernel discards exit statuses.
 pub(crate) fn keep_exit_statuses() {
-    // SAFETY: installs no handler.
-    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    if !super::process::is_library() {
+        // SAFETY: installs no handler.
+        unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+    }
 }

@@ -9,7 +9,7 @@ use std::ffi::{CStr, c_int};
 
 use libz_rs_sys::{self as z, z_stream};
 
-use super::Pointer;
+use super::{Pointer, holdings};
 
 /// One of zlib's `Z_` results.
 pub(crate) type Code = c_int;
@@ -34,6 +34,7 @@ impl Stream {
     pub(crate) fn inflating(raw: bool) -> Result<Self, Code> {
         // SAFETY: the stream is new.
         Self::new(|stream| unsafe { z::inflateInit2_(stream, window_bits(raw), z::zlibVersion(), STREAM_SIZE) })
+            .inspect(|it| holdings::hold(it.0.expose_provenance(), 0, |address, _| Self(address as _).end_inflating()))
     }
 
     pub(crate) fn deflating(level: i32, strategy: i32, raw: bool) -> Result<Self, Code> {
@@ -46,6 +47,7 @@ impl Stream {
             let (stream, version) = (std::ptr::from_mut(stream).cast(), libz_sys::zlibVersion());
             libz_sys::deflateInit2_(stream, level, z::Z_DEFLATED, bits, MEMORY_LEVEL, strategy, version, STREAM_SIZE)
         })
+        .inspect(|it| holdings::hold(it.0.expose_provenance(), 0, |address, _| Self(address as _).end_deflating()))
     }
 
     fn new(initialize: impl FnOnce(&mut z_stream) -> Code) -> Result<Self, Code> {
@@ -140,11 +142,13 @@ impl Stream {
     }
 
     pub(crate) fn end_inflating(self) {
+        holdings::forget(self.0.addr());
         // SAFETY: `new` made the box, and Java forgets the handle.
         unsafe { z::inflateEnd(&mut *Box::from_raw(self.0)) };
     }
 
     pub(crate) fn end_deflating(self) {
+        holdings::forget(self.0.addr());
         // SAFETY: `new` made the box, and Java forgets the handle.
         unsafe {
             libz_sys::deflateEnd(self.0.cast());

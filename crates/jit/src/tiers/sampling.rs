@@ -39,9 +39,9 @@ pub(crate) fn is_needed() -> bool {
 }
 
 /// Starting the sampler's thread would add a tenth to the life of the shortest programs. So it waits for the first
-/// poll: a new thread's, or the main thread's when its alarm rings.
+/// poll: a new thread's, or the main thread's when its alarm rings. A guest has no signal for that.
 pub(super) fn start_later(env: &Env) {
-    if !vm::thread::poll_after(env, 2 * INTERVAL) {
+    if env.isolate().config.is_guest || !vm::thread::poll_after(env, 2 * INTERVAL) {
         worker::start();
     }
 }

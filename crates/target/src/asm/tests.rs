@@ -21,13 +21,10 @@ fn function(body: impl FnOnce(&mut Assembler)) -> impl Fn(State) -> State {
     body(&mut *asm);
     cells().for_each(|(register, cell)| asm.store(Access::U64, cell, register));
     asm.return_to_c();
-    let code = asm.finish();
-    let mut memory = memmap2::MmapMut::map_anon(code.len()).unwrap();
-    memory.copy_from_slice(&code);
-    let memory = memory.make_exec().unwrap();
+    let memory = crate::Pages::of_code(&asm.finish()).unwrap();
     move |mut state| {
         // SAFETY: the code follows the C convention and touches only `state` and what the test points it to.
-        unsafe { std::mem::transmute::<*const u8, extern "C" fn(&mut State)>(memory.as_ptr())(&mut state) };
+        unsafe { std::mem::transmute::<*const u8, extern "C" fn(&mut State)>(memory.start())(&mut state) };
         state
     }
 }

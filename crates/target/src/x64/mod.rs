@@ -57,6 +57,7 @@ const TRAMPOLINE_SIZE: usize = 16;
 pub(crate) const DESCRIPTION: Description = Description {
     name: "x86-64",
     elf_machine: 62,
+    interpreter: "/lib64/ld-linux-x86-64.so.2",
     page_size: 4 << 10,
     registers: REGISTERS,
     frame: FrameLayout::of(ReturnAddress::Pushed, &REGISTERS),
@@ -100,4 +101,12 @@ pub(crate) fn trampoline(method: u32) -> Vec<u8> {
     let bytes = code.finish().bytes;
     assert_eq!(bytes.len(), TRAMPOLINE_SIZE);
     bytes
+}
+
+pub(crate) fn entry_thunk(number: u32, distance: i32) -> Vec<u8> {
+    const MOV_R10D: &[u8] = &[0x41, 0xba];
+    const JMP: &[u8] = &[0xe9];
+    const END_OF_JUMP: i32 = 11;
+    let traps = [DESCRIPTION.code.filler; 5];
+    [MOV_R10D, &number.to_le_bytes(), JMP, &(distance - END_OF_JUMP).to_le_bytes(), &traps].concat()
 }

@@ -15,7 +15,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock, RwLock};
 
 use classpath::{Error, Jar, Manifest};
-use vm::bindings::{class_loader, instrumentation_impl};
+use jdk::resume::append_to_class_path;
+use vm::bindings::instrumentation_impl;
 use vm::{Component, Env, Handle, Persistent, Result, Throw, isolate};
 
 pub(crate) use self::natives::NATIVES;
@@ -197,15 +198,4 @@ fn unwrapped(env: &mut Env, throw: Throw) -> Throw {
         Ok(wrapper) => env.throw_object(env.cause_of(wrapper).unwrap_or(wrapper)),
         Err(throw) => throw,
     }
-}
-
-/// A system class loader of the program's own may have this method too, as the specification of agents says.
-fn append_to_class_path(env: &mut Env, jar: &str) -> Result<()> {
-    let loader = class_loader::GET_SYSTEM_CLASS_LOADER.call(env, &[])?.object().expect("the JDK has booted");
-    let mut ancestry = loader.class().ancestry();
-    let method =
-        ancestry.find_map(|it| it.method_named("appendToClassPathForInstrumentation", "(Ljava/lang/String;)V"));
-    let method = method.ok_or_else(|| env.throw("java/lang/UnsupportedOperationException", "Not supported"))?;
-    let jar = env.new_string(jar)?;
-    env.call(method, &[loader.into(), jar.into()]).map(drop)
 }

@@ -44,6 +44,7 @@ impl Roots for AllRoots<'_> {
 
     fn pinned(&self, visit: &mut dyn FnMut(ObjRef)) {
         self.threads.iter().for_each(|thread| thread.for_each_pin(&mut *visit));
+        Persistent::for_each_pin(visit);
     }
 
     fn start_marking(&mut self, tracer: &mut dyn Tracer) {

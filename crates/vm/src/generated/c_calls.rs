@@ -91,7 +91,13 @@ fn is_debugged() -> bool {
 
 /// The offset in the range of the stub that `linkToNative` is to jump to. `None` if there is no room for it.
 pub fn downcall_stub(plan: &Plan, is_critical: bool) -> Option<u32> {
-    install(plan, if is_critical { Protocol::Critical } else { Protocol::Foreign })
+    install(plan, if is_critical { Protocol::Critical } else { Protocol::Foreign }, false)
+}
+
+/// Has calls of a static native method go straight to C, if there is room for a stub. `plan` describes its parameters.
+pub fn bind_downcall(method: Link<Method>, plan: &Plan, is_critical: bool) {
+    let protocol = if is_critical { Protocol::Critical } else { Protocol::Foreign };
+    install(plan, protocol, true).inspect(|&stub| method.set_entry(stub));
 }
 
 /// Has calls of a native method go straight to a JNI function, or else through the runtime. They always do the latter
@@ -115,12 +121,13 @@ fn jni_stub(method: Link<Method>) -> Option<u32> {
     let protocol = Protocol::Jni { env: assigner.next(false), class: method.is_static().then(|| assigner.next(false)) };
     let parameters = method.arguments().map(|kind| (kind, Role::Argument(assigner.next(is_float(kind))))).collect();
     let results = (method.result != Kind::Void).then(|| Location::of_result(is_float(method.result)));
-    install(&Plan { parameters, result: method.result, results: results.into_iter().collect() }, protocol)
+    install(&Plan { parameters, result: method.result, results: results.into_iter().collect() }, protocol, true)
 }
 
-fn install(plan: &Plan, protocol: Protocol) -> Option<u32> {
+/// The entry of a method finds its first arguments in registers. A linker has stored them in the thread.
+fn install(plan: &Plan, protocol: Protocol, is_entry: bool) -> Option<u32> {
     let mut assembler = Target::HOST.assembler();
-    Stub::new(&mut *assembler, plan, protocol).generate();
+    Stub::new(&mut *assembler, plan, protocol).generate(is_entry);
     let (code, mut installed) = (assembler.finish(), isolate().state::<Installed>().0.lock().unwrap());
     if let Some(&start) = installed.get(&code) {
         return Some(start);
@@ -165,9 +172,9 @@ impl<'a> Stub<'a> {
     }
 
     /// It is entered with the method in `RESULT`.
-    fn generate(mut self) {
+    fn generate(mut self, is_entry: bool) {
         let (size, leaves_heap) = (Src::Imm(self.frame_size as i32), self.protocol != Protocol::Critical);
-        if let Protocol::Jni { .. } = self.protocol {
+        if is_entry {
             store_register_arguments(self.asm, self.plan.parameters.len().min(REGISTER_ARGUMENTS));
         }
         self.check_thread();

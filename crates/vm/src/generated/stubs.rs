@@ -104,7 +104,11 @@ fn note_end(stubs: &Stubs, start: u32, code: &[u8]) {
 }
 
 fn install(code: &[u8], expected_start: u32) {
-    let space = code::allocate(code.len()).expect("the code part is empty");
+    let space = code::allocate(code.len()).unwrap_or_else(|| {
+        crate::fatal(
+            "cannot start the VM: the kernel forbids new executable memory; run a built executable with `-Xint`",
+        )
+    });
     assert_eq!(space.start, expected_start);
     space.fill(code);
 }

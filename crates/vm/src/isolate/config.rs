@@ -65,6 +65,9 @@ pub struct Config {
     pub max_code: usize,
     /// Whether this VM is to become an image. If so, only the main thread runs.
     pub building: bool,
+    /// Whether the process is another's: a library's host, or the first isolate of an executable. A guest leaves the
+    /// signals, limits and standard streams alone, runs on the stack that it is called on, and can be torn down.
+    pub is_guest: bool,
     pub log: Arc<logging::Log>,
     pub enable_preview: bool,
 }
@@ -76,8 +79,8 @@ pub struct Extensions {
     pub transformer: Option<&'static dyn Transformer>,
     /// More groups of tables for the JDK's classes.
     pub jdk_natives: &'static [&'static [Natives]],
-    /// Natives for classes that are not the JDK's. An image is only good for the ones that it was made with.
-    pub natives: &'static [Natives],
+    /// The same for classes that are not the JDK's. An image is only good for the ones that it was made with.
+    pub natives: &'static [&'static [Natives]],
     /// The classes that lose their `final`, so that goblet's own can extend them.
     pub opened_classes: &'static [&'static str],
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard};
 
 use heap::ObjRef;
+use rustc_hash::FxHashMap;
 
 use crate::{Class, Env, Link};
 
@@ -159,12 +160,16 @@ struct Slots {
     free: Vec<usize>,
 }
 
-/// The strong slots, then the weak ones.
 #[derive(Default)]
-pub(crate) struct PersistentRoots([Mutex<Slots>; 2]);
+pub(crate) struct PersistentRoots {
+    /// The strong ones, then the weak ones.
+    slots: [Mutex<Slots>; 2],
+    /// How often each object is pinned.
+    pins: Mutex<FxHashMap<ObjRef, usize>>,
+}
 
 fn slots(weak: bool) -> MutexGuard<'static, Slots> {
-    crate::isolate().persistent_roots.0[usize::from(weak)].lock().unwrap()
+    crate::isolate().persistent_roots.slots[usize::from(weak)].lock().unwrap()
 }
 
 impl Persistent {
@@ -198,7 +203,26 @@ impl Persistent {
     }
 
     pub(crate) fn visit_all(weak: bool, visit: &mut dyn FnMut(&mut u32)) {
+        if !weak {
+            Self::for_each_pin(|object| visit(&mut object.bits()));
+        }
         slots(weak).objects.iter_mut().for_each(visit);
+    }
+
+    /// Like [`Thread::pin`](crate::thread::Thread::pin), but any thread can undo it.
+    pub fn pin(object: Handle) {
+        *crate::isolate().persistent_roots.pins.lock().unwrap().entry(object.get()).or_default() += 1;
+    }
+
+    pub fn unpin(object: Handle) {
+        let mut pins = crate::isolate().persistent_roots.pins.lock().unwrap();
+        if let Some(count @ 2..) = pins.remove(&object.get()) {
+            pins.insert(object.get(), count - 1);
+        }
+    }
+
+    pub(crate) fn for_each_pin(visit: impl FnMut(ObjRef)) {
+        crate::isolate().persistent_roots.pins.lock().unwrap().keys().copied().for_each(visit);
     }
 }
 

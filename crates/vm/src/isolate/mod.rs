@@ -19,9 +19,10 @@ mod value;
 
 use std::io;
 use std::mem::ManuallyDrop;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
+use std::thread::JoinHandle;
 
 use heap::{AddressRange, Collector, Heap, range};
 
@@ -63,6 +64,8 @@ pub struct Isolate {
     components: Components,
     /// How many [`Entered`] guards there are, counting those of threads that are about to start.
     entries: AtomicUsize,
+    /// The OS threads that a guest has started, so that none outlasts it.
+    spawned: Mutex<Vec<JoinHandle<()>>>,
     /// The exception that unwinds its threads, once it is being torn down. Its slot goes with `persistent_roots`.
     termination: OnceLock<ManuallyDrop<Persistent>>,
     pub(crate) metadata: MetadataSpace,
@@ -98,6 +101,7 @@ impl Isolate {
             persistent_roots: PersistentRoots::default(),
             components: Components::new(),
             entries: AtomicUsize::new(0),
+            spawned: Mutex::default(),
             termination: OnceLock::new(),
             config,
             metadata,
@@ -137,9 +141,20 @@ impl Isolate {
         let entry = self.reserve_entry();
         let run = move || {
             let _entered = entry.enter();
+            if self.config.is_guest {
+                leave_signals_to_host();
+            }
             body();
         };
-        builder.spawn(run).map(drop)
+        let thread = builder.spawn(run)?;
+        if self.config.is_guest {
+            let mut spawned = self.spawned.lock().unwrap();
+            if spawned.len().is_multiple_of(64) {
+                spawned.retain(|thread| !thread.is_finished());
+            }
+            spawned.push(thread);
+        }
+        Ok(())
     }
 
     /// The isolate's `T`, which is made on first use.
@@ -191,6 +206,7 @@ impl Isolate {
     pub(crate) unsafe fn free(this: *const Self) {
         // SAFETY: by the contract. `new` leaked the box, and nothing else drops the range.
         unsafe {
+            (*this).spawned.lock().unwrap().drain(..).for_each(|thread| _ = thread.join());
             let range = std::ptr::read(&*(*this).range);
             let _entered = range.enter();
             (*this).components.clear();
@@ -200,12 +216,32 @@ impl Isolate {
     }
 }
 
+/// Blocks the signals that are sent to a process, so that its host's threads get them. It unblocks the highest
+/// real-time signals, of which the class library takes one to wake a thread.
+fn leave_signals_to_host() {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP};
+    let own = [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP];
+    // SAFETY: an all-zero set is valid, and the last call only reads it.
+    unsafe {
+        let mut blocked = std::mem::zeroed();
+        libc::sigfillset(&mut blocked);
+        own.into_iter().chain(waking_signals()).for_each(|signal| _ = libc::sigdelset(&mut blocked, signal));
+        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, std::ptr::null_mut());
+    }
+}
+
+/// The signals that may serve to end another thread's system call. The first is the one that `java` takes, and each
+/// further library in a process takes the next that is free.
+pub fn waking_signals() -> impl Iterator<Item = i32> {
+    [2].into_iter().chain(4..12).map(|below| libc::SIGRTMAX() - below)
+}
+
 /// Keeps an isolate from being freed.
 struct Entry<'a>(&'a Isolate);
 
 impl<'a> Entry<'a> {
     fn enter(self) -> Entered<'a> {
-        Entered { _range: self.0.range.enter(), _entry: self }
+        Entered { _range: Some(self.0.range.enter()), _entry: self }
     }
 }
 
@@ -218,6 +254,7 @@ impl Drop for Entry<'_> {
 /// A thread's stay in an isolate. Stays nest: dropping one returns to the isolate before it.
 #[must_use]
 pub struct Entered<'a> {
-    _range: range::Entered<'a>,
+    /// Absent while an attached thread [rests](Env::rest).
+    _range: Option<range::Entered<'a>>,
     _entry: Entry<'a>,
 }

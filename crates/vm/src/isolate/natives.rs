@@ -1,6 +1,6 @@
 //! The tables of native methods that an isolate is given, and how a method names its entry in them.
 
-use crate::{Env, Link, Method, Result, Symbol, isolate};
+use crate::{Config, Env, Link, Method, Result, Symbol, isolate};
 
 /// The implementation of one method. It may also replace a method that has bytecode.
 pub struct Native {
@@ -16,12 +16,15 @@ pub struct Natives {
     pub methods: &'static [Native],
 }
 
-/// The JDK's groups of tables are followed by that of other libraries.
+/// The JDK's groups of tables are followed by those of other libraries.
 #[inline]
 fn group(number: usize) -> &'static [Natives] {
-    let config = &isolate().config;
-    let added = || config.extensions.jdk_natives.get(number - config.natives.len());
-    config.natives.get(number).or_else(added).copied().unwrap_or(config.extensions.natives)
+    let Config { natives, extensions, .. } = &isolate().config;
+    match number.checked_sub(natives.len()) {
+        None => natives[number],
+        Some(added) if added < extensions.jdk_natives.len() => extensions.jdk_natives[added],
+        Some(added) => extensions.natives[added - extensions.jdk_natives.len()],
+    }
 }
 
 /// The tables for one class. A method keeps the position of its native, since an image can hold no address.
@@ -31,7 +34,7 @@ pub(crate) struct ClassNatives(Vec<(u32, &'static Natives)>);
 impl ClassNatives {
     pub(crate) fn of(class: Symbol, is_jdk: bool) -> Self {
         let count = isolate().config.natives.len() + isolate().config.extensions.jdk_natives.len();
-        let groups = if is_jdk { 0..count } else { count..count + 1 };
+        let groups = if is_jdk { 0..count } else { count..count + isolate().config.extensions.natives.len() };
         let groups = groups.map(|number| (group(number), number as u32));
         let tables =
             groups.flat_map(|(tables, group)| (0u32..).map(move |table| group << 24 | table << 12).zip(tables));

@@ -21,7 +21,9 @@ pub const UNUSED: u64 = 1;
 #[inline]
 pub fn prepare(thread: &Thread) {
     if thread.word(ErrnoAddress).load(Relaxed) == 0 {
-        crash::prepare_for_native_code();
+        if !thread.isolate.config.is_guest {
+            crash::prepare_for_native_code();
+        }
         thread.word(JniEnv).store(thread.isolate.config.library.jni_env() as u64, Relaxed);
         // SAFETY: it has no requirements.
         thread.word(ErrnoAddress).store(unsafe { libc::__errno_location() }.expose_provenance() as u64, Relaxed);

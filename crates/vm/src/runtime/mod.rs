@@ -15,6 +15,7 @@ use std::sync::atomic::Ordering;
 
 use abi::{RuntimeCall, ThreadLocal};
 pub(crate) use fault::install_fault_handler;
+pub use fault::watch_mapped_files;
 
 use crate::frame::FrameKind;
 use crate::link::{self, Callee, messages};

@@ -16,8 +16,14 @@ extern "C" fn ring(_: i32) {
     ALARM.get().inspect(|(thread, _)| thread.request_poll());
 }
 
-/// Deletes the calling thread's alarm, if it has one.
-pub(super) fn cancel() {
+/// Deletes the calling OS thread's alarm, if it is for `thread`.
+pub(super) fn cancel_for(thread: &Thread) {
+    if ALARM.get().is_some_and(|(own, _)| std::ptr::eq(own, thread)) {
+        cancel();
+    }
+}
+
+fn cancel() {
     // SAFETY: `poll_after` made the timer, and nothing else deletes it.
     ALARM.take().inspect(|&(_, timer)| _ = unsafe { libc::timer_delete(timer) });
 }

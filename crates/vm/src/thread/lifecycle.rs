@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::ThreadLocal::{CarrierThread, CurrentThread};
 
 use super::{Status, Thread, set_status};
-use crate::bindings::{JavaMethod, thread, thread_holder};
+use crate::bindings::{thread, thread_holder};
 use crate::isolate::thread::membership::{enter, join, leave};
 use crate::isolate::thread::{ThreadList, threads};
 use crate::{Env, Global, Handle, Isolate, Result, isolate, monitor};
@@ -46,7 +46,10 @@ pub fn attach(java_stack: usize, daemon: bool) -> Env<'static> {
 }
 
 pub(crate) fn attach_main(isolate: &'static Isolate) -> Env<'static> {
-    attach_with_limit(isolate, limit_for(isolate.config.stack_size), false)
+    match isolate.config.is_guest {
+        true => attach_foreign(isolate, false),
+        false => attach_with_limit(isolate, limit_for(isolate.config.stack_size), false),
+    }
 }
 
 /// Like [`attach`], for a thread that a library has started, with a stack of any size. Java frames may fill it.
@@ -73,6 +76,23 @@ fn limit_for(java_stack: usize) -> usize {
 }
 
 fn stack_bounds() -> Option<Range<usize>> {
+    first_stack().or_else(pthread_stack)
+}
+
+/// The stack that the process started on, if this is on it. For that one, the C library would read `/proc/self/maps`.
+fn first_stack() -> Option<Range<usize>> {
+    /// The kernel leaves at least this much below a stack that has no limit.
+    const LARGEST: usize = 128 << 20;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is writable.
+    unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+    // SAFETY: it takes only an integer. The name of the executable is the topmost thing on that stack.
+    let top = unsafe { libc::getauxval(libc::AT_EXECFN) } as usize + libc::PATH_MAX as usize;
+    let stack = top.saturating_sub(LARGEST.min(limit.rlim_cur as usize))..top;
+    Some(stack).filter(|stack| stack.contains(&(&raw const limit).addr()))
+}
+
+fn pthread_stack() -> Option<Range<usize>> {
     let mut attributes = std::mem::MaybeUninit::uninit();
     let (mut lowest, mut size) = (std::ptr::null_mut(), 0);
     // SAFETY: the attributes are read and destroyed only once they are initialized.
@@ -88,7 +108,7 @@ fn stack_bounds() -> Option<Range<usize>> {
 
 /// Undoes [`attach`].
 pub fn detach(env: Env) {
-    super::alarm::cancel();
+    super::alarm::cancel_for(env.thread());
     // Its `java.lang.Thread` is still bound if `finish` has not run.
     leave(env, |env| _ = env.carrier_thread().inspect(|&object| thread::EETOP.set(object, 0)));
 }
@@ -133,7 +153,7 @@ pub fn start(env: &mut Env, object: Handle, stack_size: usize) -> Result<()> {
     }
     let java_stack = if stack_size == 0 { isolate().config.stack_size } else { stack_size };
     let thread =
-        Thread::new(thread::HOLDER.get(env, object).is_some_and(|holder| thread_holder::DAEMON.get(env, holder)));
+        Thread::new(thread::HOLDER.get(env, object).is_some_and(|holder| thread_holder::DAEMON.get(env, holder)), true);
     bind(&thread, object);
     {
         let mut threads = threads();
@@ -184,21 +204,24 @@ fn run(mut env: Env) {
     detach(env);
 }
 
-/// Ends the current `java.lang.Thread`: reports an uncaught exception, and wakes those who join it.
-pub fn finish<'s>(env: &mut Env<'s>, outcome: Result<()>) {
-    let uncaught = outcome.err().map(|throw| env.catch(throw));
-    let Some(object) = env.current_thread() else { return };
-    let call = |env: &mut Env<'s>, method: JavaMethod, rest: &[_]| {
-        method.call(env, object, rest).err().map(|throw| env.catch(throw))
-    };
-    if let Some(exception) = uncaught
-        && let Some(second) = call(env, thread::DISPATCH_UNCAUGHT_EXCEPTION, &[exception.into()])
+/// Gives an exception to the current thread's handler of uncaught ones.
+pub fn report_uncaught(env: &mut Env, exception: Handle) {
+    if let Some(object) = env.current_thread()
+        && let Err(throw) = thread::DISPATCH_UNCAUGHT_EXCEPTION.call(env, object, &[exception.into()])
+        && let second = env.catch(throw)
         && !env.isolate().is_terminating()
     {
         let (class, name) = (second.class(), env.thread_name(object));
         eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
     }
-    call(env, thread::EXIT, &[]);
+}
+
+/// Ends the current `java.lang.Thread`: reports an uncaught exception, and wakes those who join it.
+pub fn finish(env: &mut Env, outcome: Result<()>) {
+    let uncaught = outcome.err().map(|throw| env.catch(throw));
+    let Some(object) = env.current_thread() else { return };
+    uncaught.inspect(|&exception| report_uncaught(env, exception));
+    _ = thread::EXIT.call(env, object, &[]).map_err(|throw| env.catch(throw));
     env.isolate().listeners.each(|listener| listener.thread_ending(env));
     let is_locked = monitor::enter(env, object).map_err(|termination| env.catch(termination)).is_ok();
     set_status(env, object, Status::Terminated);

@@ -7,8 +7,8 @@ mod wait;
 pub use alarm::poll_after;
 pub(crate) use lifecycle::attach_main;
 pub use lifecycle::{
-    attach, attach_foreign, detach, find, finish, os_thread, set_thread_object, set_unfinished_thread_object, start,
-    start_deferred, wait_for_non_daemons, with_stack,
+    attach, attach_foreign, detach, find, finish, os_thread, report_uncaught, set_thread_object,
+    set_unfinished_thread_object, start, start_deferred, wait_for_non_daemons, with_stack,
 };
 pub use wait::{interrupt, park, sleep, unpark};
 

@@ -8,6 +8,9 @@ public final class Phase {
 
     public static final boolean IN_IMAGE = CODE != null;
 
+    public static final boolean IS_LIBRARY = ImageInfo.PROPERTY_IMAGE_KIND_VALUE_SHARED_LIBRARY
+            .equals(System.getProperty(ImageInfo.PROPERTY_IMAGE_KIND_KEY));
+
     /** The builder makes this false while it analyzes, and for good once the program's part in the build is over. */
     public static final boolean BUILDING = ImageInfo.PROPERTY_IMAGE_CODE_VALUE_BUILDTIME.equals(CODE);
 

@@ -38,6 +38,9 @@ const NOT_REHEARSED: f32 = 1.0 / 16.0;
 pub(crate) struct OpenWorld {
     /// The methods that a rehearsal ran, as it did their callees. What else they could call is unlikely to matter.
     pub(super) rehearsed: FxHashSet<Link<Method>>,
+    /// Whether a string that spells the name of a class counts as a use of it. Not where reaching a class runs its
+    /// initializer whatever that does, nor where training shows which are used.
+    pub(super) follows_strings: bool,
     /// The classes that a training run loaded, if there was one.
     pub(super) trained: Option<FxHashSet<Link<Class>>>,
     /// Those that the program names, other than by using them.
@@ -181,8 +184,7 @@ impl Policy for OpenWorld {
         match holder.constant(index) {
             Constant::String(text) => {
                 attempt(scan.env, |env| link::load_constant(env, holder, index).map(drop));
-                // Training shows which of the classes that strings name are used.
-                let is_wanted = !is_jdk(holder) && scan.analysis.policy.trained.is_none();
+                let is_wanted = !is_jdk(holder) && scan.analysis.policy.follows_strings;
                 if let Some(name) = str::from_utf8(&text).ok().filter(|text| is_wanted && is_class_name(text)) {
                     let name = vm::Symbol::new(name.replace('.', "/"));
                     let class = attempt(scan.env, |env| env.load_class(holder.loader, name));

@@ -84,6 +84,7 @@ pub(crate) fn predict(
 ) -> Prediction {
     let mut analysis = Prediction::default();
     analysis.policy.rehearsed.extend(&roots.startup);
+    analysis.policy.follows_strings = guide.trained.is_none();
     roots.startup.iter().for_each(|&method| analysis.add_root_by(How::Startup, method));
     roots.likely.iter().for_each(|&method| analysis.add_root(method));
     guide.entry_points.iter().for_each(|&(how, method)| analysis.add_root_by(how, method));

@@ -29,8 +29,6 @@ pub(crate) struct CodeSymbol {
 }
 
 pub(crate) struct DebugInfo {
-    /// The image's code, which its snapshot then lacks.
-    pub(crate) code: Vec<u8>,
     pub(crate) symbols: Vec<CodeSymbol>,
     /// DWARF, by the names of its sections.
     pub(crate) sections: Vec<(&'static str, Vec<u8>)>,
@@ -38,7 +36,7 @@ pub(crate) struct DebugInfo {
 
 impl DebugInfo {
     /// `methods` are in the order of their addresses.
-    pub(crate) fn new(target: target::Target, code: Vec<u8>, methods: &[Placed], trampolines: Vec<CodeSymbol>) -> Self {
+    pub(crate) fn new(target: target::Target, methods: &[Placed], trampolines: Vec<CodeSymbol>) -> Self {
         let mut stubs = stubs::all(target);
         stubs.extend(trampolines.into_iter().map(stubs::Stub::frameless));
 
@@ -58,7 +56,7 @@ impl DebugInfo {
             start: *start,
             size: record.code.len() as u32,
         });
-        Self { code, symbols: stubs.into_iter().map(|stub| stub.symbol).chain(named).collect(), sections }
+        Self { symbols: stubs.into_iter().map(|stub| stub.symbol).chain(named).collect(), sections }
     }
 }
 

@@ -6,7 +6,7 @@
 
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {
-    launcher::start();
+    launcher::start(|| std::env::args_os().collect());
     eprintln!("error: this runtime holds no program\n  hint: `goblet build` makes executables from it");
     1
 }

@@ -7,6 +7,7 @@ use crate::os::convert::Descriptor;
 use crate::os::errors::{channel_call, count_or_end, io_call, status, throw_io};
 use crate::os::io::file_descriptor::close_number;
 use crate::sys::fd::Lock;
+use crate::sys::signal::without_broken_pipe;
 use crate::sys::{Errno, Pointer, SysResult, call};
 
 const CLASS: &str = "sun/nio/ch/UnixFileDispatcherImpl";
@@ -151,7 +152,9 @@ fn transfer_to(
     Descriptor(to): Descriptor,
 ) -> Result<i64> {
     transfer(env, || match call::copy_file_range(from, Some(&mut offset), to, None, size as usize, 0) {
-        Err(errno) if errno.rules_out_direct_copy() => call::sendfile(to, from, Some(&mut offset), size as usize),
+        Err(errno) if errno.rules_out_direct_copy() => {
+            without_broken_pipe(|| call::sendfile(to, from, Some(&mut offset), size as usize))
+        }
         count => count,
     })
 }

@@ -8,7 +8,7 @@ use crate::os::convert::Descriptor;
 use crate::os::errors::io_call;
 use crate::os::io::file_descriptor::close_number;
 use crate::sys::signal::ThreadId;
-use crate::sys::{Fd, SysResult, call};
+use crate::sys::{Fd, call};
 
 pub(in crate::os) const NATIVES: Natives = natives!(
     "sun/nio/ch/NativeThread",
@@ -30,17 +30,21 @@ pub(in crate::os) const DISPATCHER: Natives = natives!(
     ]
 );
 
+#[derive(Default)]
+struct DeadEnd(OnceLock<Fd>);
+
+impl vm::Component for DeadEnd {}
+
 /// Puts a socket without a peer in the descriptor's place: no call on it blocks, and its number stays taken.
 fn pre_close(env: &mut Env, Descriptor(fd): Descriptor) -> Result<()> {
-    static DEAD_END: OnceLock<Fd> = OnceLock::new();
-    fn dead_end() -> SysResult<Fd> {
-        if DEAD_END.get().is_none() {
+    let DeadEnd(dead_end) = env.isolate().state();
+    io_call(env, || {
+        if dead_end.get().is_none() {
             let mut ends = [0; 2];
             call::socketpair(libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0, &mut ends)?;
             Fd(ends[1]).close()?;
-            DEAD_END.set(Fd(ends[0])).or_else(Fd::close)?;
+            dead_end.set(Fd::held(ends[0])).or_else(Fd::close)?;
         }
-        Ok(*DEAD_END.wait())
-    }
-    io_call(env, || call::dup2(dead_end()?, fd).map(drop))
+        call::dup2(*dead_end.wait(), fd).map(|number| _ = Fd::held(number))
+    })
 }

@@ -26,11 +26,11 @@ pub(in crate::os) const EVENT_FD: Natives =
 pub(in crate::os) const POLL: Natives = natives!("sun/nio/ch/PollSelectorImpl", [("poll", "(JII)I", poll)]);
 
 fn new_epoll(env: &mut Env) -> Result<i32> {
-    io_call(env, || call::epoll_create1(libc::EPOLL_CLOEXEC))
+    io_call(env, || Ok(Fd::held(call::epoll_create1(libc::EPOLL_CLOEXEC)?).0))
 }
 
 fn new_event(env: &mut Env) -> Result<i32> {
-    io_call(env, || call::eventfd(0, libc::EFD_CLOEXEC))
+    io_call(env, || Ok(Fd::held(call::eventfd(0, libc::EFD_CLOEXEC)?).0))
 }
 
 /// Returns the `errno`, or 0.

@@ -7,6 +7,7 @@ macro_rules! transfers {
 
         use crate::os::convert::Descriptor;
         use crate::os::errors::{channel_call, count_or_end};
+        use crate::sys::signal::without_broken_pipe;
         use crate::sys::{Pointer, call};
 
         vm::natives!(
@@ -37,7 +38,9 @@ macro_rules! transfers {
                     "writev0",
                     "(Ljava/io/FileDescriptor;JI)J",
                     |env: &mut Env, Descriptor(fd), from: Pointer, count: i32| {
-                        channel_call(env, $on_write, || Ok(call::writev(fd, from, count)? as i64))
+                        channel_call(env, $on_write, || {
+                            Ok(without_broken_pipe(|| call::writev(fd, from, count))? as i64)
+                        })
                     }
                 ),
             ]

@@ -15,7 +15,9 @@ pub(in crate::os) const NATIVES: Natives = natives!(
         ("eventOffsets", "()[I", event_offsets),
         ("eventSize", "()I", |_: &mut Env| size_of::<Event>() as i32),
         ("inotifyAddWatch", "(IJI)I", add_watch),
-        ("inotifyInit", "()I", |env: &mut Env| unix_call(env, || call::inotify_init1(libc::IN_CLOEXEC))),
+        ("inotifyInit", "()I", |env: &mut Env| unix_call(env, || Ok(
+            Fd::held(call::inotify_init1(libc::IN_CLOEXEC)?).0
+        ))),
         ("inotifyRmWatch", "(II)V", remove_watch),
         ("poll", "(II)I", poll),
         ("socketpair", "([I)V", socket_pair),
@@ -54,6 +56,7 @@ fn poll(env: &mut Env, first: Fd, second: Fd) -> Result<i32> {
 fn socket_pair(env: &mut Env, result: Handle) -> Result<()> {
     let mut ends = [0; 2];
     unix_call(env, || call::socketpair(libc::AF_UNIX, libc::SOCK_STREAM | libc::SOCK_CLOEXEC, 0, &mut ends))?;
+    let ends = ends.map(|end| Fd::held(end).0);
     env.elements_mut(result).copy_from_slice(&ends);
     Ok(())
 }

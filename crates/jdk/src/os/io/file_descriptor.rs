@@ -26,7 +26,11 @@ fn close(env: &mut Env, this: Handle) -> Result<()> {
     let fd = Fd(file_descriptor::FD.get(env, this));
     // Cleared first, so that no other thread uses the number once it can name another file.
     file_descriptor::FD.set(this, Fd::CLOSED.0);
-    if (0..3).contains(&fd.0) { io_call(env, || fd.redirect_to_null()) } else { close_number(env, fd) }
+    match fd.0 {
+        0..3 if env.isolate().config.is_guest => Ok(()),
+        0..3 => io_call(env, || fd.redirect_to_null()),
+        _ => close_number(env, fd),
+    }
 }
 
 pub(in crate::os) fn close_number(env: &mut Env, fd: Fd) -> Result<()> {

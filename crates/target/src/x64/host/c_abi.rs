@@ -7,8 +7,9 @@ use std::arch::{asm, naked_asm};
 use std::io;
 use std::mem::offset_of;
 
-use memmap2::{Mmap, MmapMut};
 use smallvec::SmallVec;
+
+use crate::Pages;
 
 pub use crate::asm::Location;
 
@@ -18,6 +19,9 @@ const INTEGER_ARGUMENTS: [u8; 6] = [7, 6, 2, 1, 8, 9];
 const VECTOR_ARGUMENTS: u8 = 8;
 
 impl Location {
+    /// Where a variadic function wants an upper bound on the vector registers in use.
+    pub const OF_VECTOR_COUNT: Self = Self::General(RAX as u8);
+
     pub fn of_result(is_float: bool) -> Self {
         if is_float { Self::Vector(0) } else { Self::General(RAX as u8) }
     }
@@ -139,6 +143,10 @@ pub struct Incoming {
 }
 
 impl Incoming {
+    /// Offsets, for [`receive_with`](crate::receive_with).
+    pub const VECTORS: usize = offset_of!(Registers, vectors);
+    pub const STACK: usize = offset_of!(Self, stack);
+
     /// # Safety
     ///
     /// The caller passed an argument there.
@@ -155,7 +163,7 @@ type Handler = Box<dyn Fn(&mut Incoming) + Send + Sync>;
 
 /// A closure that C can call as a function of any signature, until it is dropped.
 pub struct Callback {
-    code: Mmap,
+    code: Pages,
     _handler: Box<Handler>,
 }
 
@@ -167,39 +175,62 @@ impl Callback {
         let handler: Box<Handler> = Box::new(Box::new(handler));
         let (data, entry) = ((&raw const *handler).expose_provenance(), receive as *const () as usize);
         let stub = [MOV_R10, &data.to_le_bytes(), MOV_R11, &entry.to_le_bytes(), JMP_R11].concat();
-        let mut code = MmapMut::map_anon(stub.len())?;
-        code.copy_from_slice(&stub);
-        Ok(Self { code: code.make_exec()?, _handler: handler })
+        Ok(Self { code: Pages::of_code(&stub)?, _handler: handler })
     }
 
     pub fn address(&self) -> usize {
-        self.code.as_ptr().expose_provenance()
+        self.code.start().expose_provenance()
     }
 }
 
-/// Entered from a [`Callback`]'s stub, with its handler in `r10`.
+/// The body of a naked function that hands a call from C to `extern "C" fn(usize, &mut Incoming)`. The word is what a
+/// [`Callback`]'s stub or an [entry thunk](crate::Target::entry_thunk) has put in `r10`.
+#[macro_export]
+macro_rules! receive_with {
+    ($dispatch:path) => {
+        std::arch::naked_asm!(
+            "push rbp; mov rbp, rsp; sub rsp, {size}",
+            "mov [rsp + 8], rcx; mov [rsp + 16], rdx; mov [rsp + 48], rsi",
+            "mov [rsp + 56], rdi; mov [rsp + 64], r8; mov [rsp + 72], r9",
+            ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
+            r"movq qword ptr [rsp + {vectors} + \n * 8], xmm\n",
+            ".endr",
+            "lea rax, [rbp + 16]; mov [rsp + {stack}], rax",
+            "mov rdi, r10; mov rsi, rsp; call {dispatch}",
+            "mov rax, [rsp]; mov rdx, [rsp + 16]",
+            "movq xmm0, qword ptr [rsp + {vectors}]; movq xmm1, qword ptr [rsp + {vectors} + 8]",
+            "leave; ret",
+            size = const size_of::<$crate::host::c_abi::Incoming>().next_multiple_of(16),
+            vectors = const $crate::host::c_abi::Incoming::VECTORS,
+            stack = const $crate::host::c_abi::Incoming::STACK,
+            dispatch = sym $dispatch,
+        )
+    };
+}
+
+/// Entered from a [`Callback`]'s stub, with its handler.
 #[unsafe(naked)]
 unsafe extern "C" fn receive() {
     extern "C" fn dispatch(handler: &Handler, incoming: &mut Incoming) {
         handler(incoming);
     }
-    naked_asm!(
-        "push rbp; mov rbp, rsp; sub rsp, {size}",
-        "mov [rsp], rax; mov [rsp + 8], rcx; mov [rsp + 16], rdx; mov [rsp + 24], rbx; mov [rsp + 32], rsp",
-        "mov [rsp + 40], rbp; mov [rsp + 48], rsi; mov [rsp + 56], rdi; mov [rsp + 64], r8; mov [rsp + 72], r9",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        r"movq qword ptr [rsp + {vectors} + \n * 8], xmm\n",
-        ".endr",
-        "lea rax, [rbp + 16]; mov [rsp + {stack}], rax",
-        "mov rdi, r10; mov rsi, rsp; call {dispatch}",
-        "mov rax, [rsp]; mov rdx, [rsp + 16]",
-        "movq xmm0, qword ptr [rsp + {vectors}]; movq xmm1, qword ptr [rsp + {vectors} + 8]",
-        "leave; ret",
-        size = const size_of::<Incoming>().next_multiple_of(16),
-        vectors = const offset_of!(Registers, vectors),
-        stack = const offset_of!(Incoming, stack),
-        dispatch = sym dispatch,
-    )
+    receive_with!(dispatch)
+}
+
+/// The body of the naked function at which the kernel starts a program, which has the C library call `main`.
+#[macro_export]
+macro_rules! start_with {
+    ($main:path) => {
+        std::arch::naked_asm!(
+            // The dynamic linker has left its own handler for the exit in `rdx`.
+            "xor ebp, ebp; mov r9, rdx; pop rsi; mov rdx, rsp",
+            "and rsp, -16; push rax; push rsp",
+            "xor ecx, ecx; xor r8d, r8d; lea rdi, [rip + {main}]",
+            "call qword ptr [rip + __libc_start_main@GOTPCREL]",
+            "ud2",
+            main = sym $main,
+        )
+    };
 }
 
 /// Runs `body` with IEEE 754's default arithmetic, as Java needs it, and then gives the thread its modes back. C code

@@ -29,7 +29,7 @@ pub fn flush_instructions(_start: *const u8, _size: usize) {}
 /// Replaces the slot of a call or jump that other threads may be running. Each sees the old bytes or the new.
 ///
 /// # Safety
-/// `slot` is in writable code, within one [`atomic_block`](crate::CodeFormat::atomic_block), and either destination
+/// `slot` is in a writable view of code, within one [`atomic_block`](crate::CodeFormat::atomic_block), and either destination
 /// is good.
 #[inline]
 #[expect(unsafe_code, reason = "changes running code")]

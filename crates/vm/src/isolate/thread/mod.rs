@@ -59,6 +59,8 @@ pub struct Thread {
     /// What Flight Recorder keeps for it.
     pub recorded: OnceLock<Box<dyn Any + Send + Sync>>,
     pub daemon: bool,
+    /// Whether `Thread.start` has made it, and neither the VM nor C.
+    pub is_started_by_java: bool,
     /// Whether it has a `java.lang.Thread` that is alive. Programs see and count no other, such as the compiler's.
     is_live: AtomicBool,
     /// Its waits to enter a monitor, and for anything else.
@@ -95,7 +97,7 @@ unsafe impl Sync for Thread {}
 unsafe impl Send for Thread {}
 
 impl Thread {
-    pub(crate) fn new(daemon: bool) -> Arc<Self> {
+    pub(crate) fn new(daemon: bool, is_started_by_java: bool) -> Arc<Self> {
         let isolate = crate::isolate();
         let number = isolate.threads.made.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
         // Objects in an image have drawn their hashes from the sequences of the build.
@@ -115,6 +117,7 @@ impl Thread {
             os_id: AtomicU32::new(0),
             recorded: OnceLock::new(),
             daemon,
+            is_started_by_java,
             is_live: AtomicBool::new(false),
             blocked: Waits::default(),
             waited: Waits::default(),

@@ -291,6 +291,7 @@ declare! {
         method DISPATCH_UNCAUGHT_EXCEPTION = "dispatchUncaughtException" "(Ljava/lang/Throwable;)V";
         method EXIT = "exit" "()V";
         method GET_NAME = "getName" "()Ljava/lang/String;";
+        method INTERRUPT = "interrupt" "()V";
         method RUN = "run" "()V";
         method THREAD_STATE = "threadState" "()Ljava/lang/Thread$State;";
         static_method GET_ALL_THREADS = "getAllThreads" "()[Ljava/lang/Thread;";

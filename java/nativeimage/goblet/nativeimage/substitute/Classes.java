@@ -18,6 +18,7 @@ import java.lang.constant.ConstantDescs;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +33,7 @@ import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 
 /** The class files on the class path and in the JDK, with the changes made to them so far. */
-final class Classes {
+public final class Classes {
     static final String SUFFIX = ".class";
 
     /** Code may merge types of an absent library on a path that never runs. */
@@ -49,7 +50,7 @@ final class Classes {
     private final Map<String, byte[]> changed = new TreeMap<>();
     private final Map<ClassDesc, ClassModel> models = new HashMap<>();
 
-    Classes(String classPath) throws IOException {
+    public Classes(String classPath) throws IOException {
         for (String name : classPath.split(File.pathSeparator)) {
             Path entry = Path.of(name);
             int position = entries.size();
@@ -73,7 +74,7 @@ final class Classes {
         }
     }
 
-    static String internalName(ClassDesc type) {
+    public static String internalName(ClassDesc type) {
         String descriptor = type.descriptorString();
         return type.isClassOrInterface() ? descriptor.substring(1, descriptor.length() - 1) : descriptor;
     }
@@ -83,21 +84,28 @@ final class Classes {
     }
 
     /** The internal names of the class path's classes, sorted. */
-    Set<String> names() {
+    public Set<String> names() {
         return origins.keySet();
     }
 
-    boolean has(ClassDesc type) {
+    public boolean has(ClassDesc type) {
         return origins.containsKey(internalName(type));
     }
 
     /** Whether the class is in goblet's own jar, which comes first. */
-    boolean isOfApi(ClassDesc type) {
+    public boolean isOfApi(ClassDesc type) {
         return has(type) && origins.get(internalName(type)).position == 0;
     }
 
+    /** Whether the class with this internal name is a part of GraalVM's C interface, or of goblet's code for that. */
+    public static boolean isOfCInterface(String name) {
+        return name.startsWith("goblet/nativeimage/c/") || name.startsWith("org/graalvm/word/") || Stream
+                .of("c/", "CurrentIsolate", "Isolate", "ObjectHandle", "PinnedObject", "StackValue", "UnmanagedMemory")
+                .anyMatch(part -> name.startsWith("org/graalvm/nativeimage/" + part));
+    }
+
     /** Whether a class of the class path is the program's, and not a library's: in a folder, or beside {@code main}. */
-    boolean isOwn(ClassDesc type, String main) {
+    public boolean isOwn(ClassDesc type, String main) {
         Origin origin = origins.get(internalName(type));
         return origin.jar == null || origins.containsKey(main) && origins.get(main).jar == origin.jar;
     }
@@ -107,7 +115,7 @@ final class Classes {
     }
 
     /** Of a class on the class path or in the JDK. Null if it is in neither. */
-    byte[] bytes(String name) {
+    public byte[] bytes(String name) {
         Origin origin = origins.get(name);
         if (changed.containsKey(name)) {
             return changed.get(name);
@@ -122,7 +130,7 @@ final class Classes {
     }
 
     /** Null if there is no such class. */
-    ClassModel model(ClassDesc type) {
+    public ClassModel model(ClassDesc type) {
         return models.computeIfAbsent(type, _ -> {
             byte[] bytes = bytes(internalName(type));
             return bytes == null ? null : FORMAT.parse(bytes);
@@ -139,9 +147,14 @@ final class Classes {
         changed.put(internalName(type), bytes);
     }
 
-    void transform(ClassDesc type, ClassTransform transform) {
+    public void transform(ClassDesc type, ClassTransform transform) {
         changed.put(internalName(type), FORMAT.transformClass(model(type), transform));
         models.remove(type);
+    }
+
+    /** Runs a transformation for what it does on the way. */
+    public void rehearse(ClassDesc type, ClassTransform transform) {
+        ClassFile.of(ClassFile.StackMapsOption.DROP_STACK_MAPS).transformClass(model(type), transform);
     }
 
     /** Null unless the owner itself declares the member. */
@@ -154,7 +167,7 @@ final class Classes {
     }
 
     /** The declaration that a reference leads to (JVMS 5.4.3), or null if there is none. */
-    Ref resolve(Ref member) {
+    public Ref resolve(Ref member) {
         ClassModel model = member.owner().isArray() ? null : model(member.owner());
         if (model == null) {
             return null;
@@ -176,17 +189,19 @@ final class Classes {
     }
 
     /**
-     * Writes a copy of each changed jar to {@code jars/POSITION/}, so that its classes keep their manifest, the
-     * changed classes of folders to {@code loose}, and those of the JDK to {@code modules/MODULE/}.
+     * Writes a copy of each changed jar to {@code jars/POSITION/}, so that its classes keep their manifest, and of each
+     * changed folder from the position {@code firstModule} on. The changed classes of other folders go to
+     * {@code loose}, and those of the JDK to {@code modules/MODULE/} beside that.
      */
-    void write(Path jars, Path loose, Path modules) throws IOException {
+    public void write(Path jars, Path loose, int firstModule) throws IOException {
+        Path modules = loose.resolveSibling("modules");
         var byJar = new TreeMap<Integer, Map<String, byte[]>>();
         for (var change : changed.entrySet()) {
             Origin origin = origins.get(change.getKey());
             if (origin == null) {
                 Path module = modules.resolve(Jdk.moduleOf(ClassDesc.ofInternalName(change.getKey())).getName());
                 Files.write(withFolders(module.resolve(change.getKey() + SUFFIX)), change.getValue());
-            } else if (origin.jar == null) {
+            } else if (origin.jar == null && origin.position < firstModule) {
                 Files.write(withFolders(loose.resolve(origin.file)), change.getValue());
             } else {
                 byJar.computeIfAbsent(origin.position, _ -> new HashMap<>()).put(origin.file, change.getValue());
@@ -194,7 +209,12 @@ final class Classes {
         }
         for (var changes : byJar.entrySet()) {
             Path jar = entries.get(changes.getKey());
-            copy(jar, changes.getValue(), jars.resolve(changes.getKey().toString()).resolve(jar.getFileName()));
+            Path copy = jars.resolve(changes.getKey().toString()).resolve(jar.getFileName());
+            if (Files.isDirectory(jar)) {
+                copyFolder(jar, changes.getValue(), copy);
+            } else {
+                copy(jar, changes.getValue(), copy);
+            }
         }
     }
 
@@ -203,12 +223,23 @@ final class Classes {
         return file;
     }
 
+    private static void copyFolder(Path folder, Map<String, byte[]> changes, Path copy) throws IOException {
+        try (var files = Files.walk(folder, FileVisitOption.FOLLOW_LINKS)) {
+            for (Path file : files.filter(Files::isRegularFile).map(folder::relativize).toList()) {
+                byte[] change = changes.get(file.toString());
+                Path written = withFolders(copy.resolve(file));
+                Files.write(written, change != null ? change : Files.readAllBytes(folder.resolve(file)));
+            }
+        }
+    }
+
     private static void copy(Path jar, Map<String, byte[]> changes, Path copy) throws IOException {
         try (var in = new ZipFile(jar.toFile());
                 var out = new ZipOutputStream(Files.newOutputStream(withFolders(copy)))) {
             for (String name : in.stream().map(ZipEntry::getName).distinct().filter(it -> !isSignature(it)).toList()) {
                 var entry = new ZipEntry(name);
-                entry.setTimeLocal(in.getEntry(name).getTimeLocal());
+                // Some jars have dates that do not exist.
+                entry.setTimeLocal(LocalDateTime.of(1980, 2, 1, 0, 0));
                 out.putNextEntry(entry);
                 try (var contents = in.getInputStream(in.getEntry(name))) {
                     out.write(changes.containsKey(name) ? changes.get(name) : contents.readAllBytes());

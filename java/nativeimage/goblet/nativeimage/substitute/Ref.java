@@ -6,8 +6,8 @@ import java.lang.classfile.constantpool.MemberRefEntry;
 import java.lang.constant.ClassDesc;
 
 /** A field or a method, as code names it. */
-record Ref(ClassDesc owner, String name, String descriptor) {
-    static Ref of(MemberRefEntry entry) {
+public record Ref(ClassDesc owner, String name, String descriptor) {
+    public static Ref of(MemberRefEntry entry) {
         return new Ref(entry.owner().asSymbol(), entry.name().stringValue(), entry.type().stringValue());
     }
 
@@ -27,7 +27,7 @@ record Ref(ClassDesc owner, String name, String descriptor) {
         return new Ref(other, name, descriptor);
     }
 
-    Ref named(String other) {
+    public Ref named(String other) {
         return new Ref(owner, other, descriptor);
     }
 

@@ -1,16 +1,40 @@
 package goblet.nativeimage.substitute;
 
-/** What the substituter tells the build, on its standard output. {@code native_image/substitutions.rs} reads it. */
-final class Report {
+import goblet.nativeimage.BuildError;
+
+/** What a process that rewrites classes tells the build, on its standard output. {@code rewriting.rs} reads it. */
+public final class Report {
     private Report() {}
+
+    public interface Work {
+        void run() throws Exception;
+    }
+
+    /** Ends the process after {@code work}. It prints a failure as its three parts, each after a zero byte. */
+    public static void run(String failure, Work work) {
+        try {
+            work.run();
+        } catch (Throwable thrown) {
+            var error = BuildError.of(failure, thrown, "check the class path");
+            System.out.println(String.join("\0", "", error.getMessage(), error.reason, error.hint));
+            System.exit(1);
+        }
+        // The program's code may have started a thread.
+        System.exit(0);
+    }
 
     /** A condition may print too, so each line starts with the byte 1. */
     private static void line(String... words) {
         System.out.println("\n\1" + String.join(" ", words));
     }
 
-    static void warn(String message) {
+    public static void warn(String message) {
         line("warning", message);
+    }
+
+    /** A line of the table of entry points. */
+    public static void entryPoint(String fields) {
+        line("entry", fields);
     }
 
     /** A library's change that goblet has no need of. */

@@ -9,7 +9,6 @@ import com.oracle.svm.core.annotate.Delete;
 import com.oracle.svm.core.annotate.InjectAccessors;
 import com.oracle.svm.core.annotate.RecomputeFieldValue;
 import com.oracle.svm.core.annotate.Substitute;
-import goblet.nativeimage.BuildError;
 import goblet.nativeimage.RecomputedFields;
 import goblet.nativeimage.substitute.Substitution.Part;
 import goblet.nativeimage.substitute.Substitution.Role;
@@ -48,21 +47,15 @@ final class Substituter {
 
     /**
      * Takes the folder to write to, the main class or an empty word, and the names of the classes that mention the
-     * annotation. It prints a {@link Report}, or a failure as its three parts, each after a zero byte.
+     * annotation. It prints a {@link Report}.
      */
     public static void main(String[] arguments) {
-        try {
+        Report.run("cannot apply the substitutions", () -> {
             var classes = new Classes(System.getProperty("java.class.path"));
             var substituter = new Substituter(classes, arguments[1].replace('.', '/'));
             substituter.apply(List.of(arguments).subList(2, arguments.length));
             substituter.write(Path.of(arguments[0]));
-        } catch (Throwable thrown) {
-            var error = BuildError.of("cannot apply the substitutions", thrown, "check the class path");
-            System.out.println(String.join("\0", "", error.getMessage(), error.reason, error.hint));
-            System.exit(1);
-        }
-        // A condition may have started a thread.
-        System.exit(0);
+        });
     }
 
     private void apply(List<String> names) throws ReflectiveOperationException {
@@ -229,7 +222,7 @@ final class Substituter {
 
     private void write(Path folder) throws IOException {
         Path loose = folder.resolve("goblet-substituted");
-        classes.write(folder.resolve("jars"), loose, folder.resolve("modules"));
+        classes.write(folder.resolve("jars"), loose, Integer.MAX_VALUE);
         if (!recomputed.isEmpty()) {
             Files.write(Classes.withFolders(loose.resolve(RecomputedFields.LIST)), recomputed);
         }

@@ -51,7 +51,7 @@ final class Triage {
         MethodModel code = part.role() == Role.SUBSTITUTE ? classes.method(part.ref()) : null;
         boolean inJdk = Jdk.has(original.owner());
         boolean isOwn = classes.isOwn(Substitution.describe(substitution.source()), main);
-        String obstacle = code == null ? null : missingApi(code);
+        String obstacle = code == null ? null : missingApi(code, isOwn && !inJdk);
         if (obstacle == null && inJdk) {
             obstacle = obstacleInJdk(substitution, part, original);
         }
@@ -91,8 +91,8 @@ final class Triage {
         return null;
     }
 
-    /** Names a class of GraalVM's that the method uses and goblet lacks, such as those of the C interface. Or null. */
-    private String missingApi(MethodModel method) {
+    /** Names a class of GraalVM's that the method uses and cannot have, or returns null. */
+    private String missingApi(MethodModel method, boolean mayUseC) {
         return method.code().orElseThrow().elementStream()
                 .flatMap(element -> switch (element) {
                     case InvokeInstruction call -> Stream.of(call.owner());
@@ -100,7 +100,8 @@ final class Triage {
                     default -> Stream.<ClassEntry>empty();
                 })
                 .filter(type -> GRAALVM_PACKAGES.stream().anyMatch(type.asInternalName()::startsWith))
-                .filter(type -> !classes.isOfApi(type.asSymbol()))
+                .filter(type -> !classes.isOfApi(type.asSymbol())
+                        || !mayUseC && Classes.isOfCInterface(type.asInternalName()))
                 .map(type -> "the substitute uses GraalVM's `" + type.asInternalName().replace('/', '.') + "`")
                 .findFirst()
                 .orElse(null);

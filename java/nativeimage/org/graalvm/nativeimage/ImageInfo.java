@@ -27,11 +27,10 @@ public final class ImageInfo {
     }
 
     public static boolean isExecutable() {
-        return Phase.IN_IMAGE;
+        return Phase.IN_IMAGE && !Phase.IS_LIBRARY;
     }
 
-    /** goblet builds no libraries. */
     public static boolean isSharedLibrary() {
-        return false;
+        return Phase.IS_LIBRARY;
     }
 }
