@@ -9,7 +9,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::ThreadLocal;
-use target::host::c_abi::with_default_float_modes;
+use target::host::c_abi::DefaultFloatModes;
 use vm::excursion::{self, CALLBACK_STACK, NONE, UNUSED};
 use vm::thread::Thread;
 use vm::{Class, Env, Handle, Isolate, Link, Persistent, Result};
@@ -127,7 +127,9 @@ pub(crate) fn with_excursion<T>(body: impl FnOnce(&mut Excursion) -> T) -> T {
 fn return_to_heap<T>(env: &mut Env<'static>, body: impl FnOnce(&mut Env<'static>) -> T) -> T {
     let excursion = replace_innermost(env, NONE);
     env.thread().leave_native();
-    let result = with_default_float_modes(|| body(env));
+    let modes = DefaultFloatModes::enter();
+    let result = body(env);
+    drop(modes);
     env.thread().enter_native();
     replace_innermost(env, excursion);
     result

@@ -150,6 +150,7 @@ impl Incoming {
     /// # Safety
     ///
     /// The caller passed an argument there.
+    #[inline]
     pub unsafe fn argument(&mut self, location: Location) -> u64 {
         match location {
             // SAFETY: the caller's promise.
@@ -233,28 +234,50 @@ macro_rules! start_with {
     };
 }
 
-/// Runs `body` with IEEE 754's default arithmetic, as Java needs it, and then gives the thread its modes back. C code
-/// may change the rounding, or have subnormal numbers flushed to zero.
-#[inline]
-pub fn with_default_float_modes<T>(body: impl FnOnce() -> T) -> T {
+/// Gives the thread IEEE 754's default arithmetic, as Java needs it, until this is dropped. C code may change the
+/// rounding, or have subnormal numbers flushed to zero.
+pub struct DefaultFloatModes {
+    /// MXCSR as it was, if that had to change.
+    outer: Option<u32>,
+}
+
+impl DefaultFloatModes {
     const DEFAULT: u32 = 0x1f80;
     /// The other bits of MXCSR record exceptions.
     const MODES: u32 = 0xffc0;
-    let switch_to = |wanted: u32| {
+
+    #[inline]
+    pub fn enter() -> Self {
         let mut found = 0u32;
-        // SAFETY: the operands are valid, and Rust code runs with the default modes or returns to the C that set
-        // others.
-        unsafe {
-            asm!("stmxcsr [{}]", in(reg) &mut found, options(nostack, preserves_flags));
-            if (found ^ wanted) & MODES != 0 {
-                asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack));
-            }
-        }
-        found
-    };
-    let outer = switch_to(DEFAULT);
+        // SAFETY: the operand is writable.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &mut found, options(nostack, preserves_flags)) };
+        Self { outer: (found & Self::MODES != Self::DEFAULT).then_some(found).inspect(|_| Self::set(Self::DEFAULT)) }
+    }
+
+    /// Also undoes what C code has changed since the start.
+    fn restore(self) {
+        Self::set(Self::DEFAULT);
+    }
+
+    #[inline]
+    fn set(modes: u32) {
+        // SAFETY: Rust code runs with the default modes, or returns to the C that set others.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &modes, options(nostack)) };
+    }
+}
+
+impl Drop for DefaultFloatModes {
+    #[inline]
+    fn drop(&mut self) {
+        self.outer.into_iter().for_each(Self::set);
+    }
+}
+
+/// Runs `body` with the [default modes](DefaultFloatModes), and leaves the thread those that it had before.
+pub fn with_default_float_modes<T>(body: impl FnOnce() -> T) -> T {
+    let modes = DefaultFloatModes::enter();
     let result = body();
-    switch_to(outer);
+    modes.restore();
     result
 }
 
