@@ -45,7 +45,9 @@ fn main() {
 
 fn has_static_libc() -> bool {
     // For a file that it does not find, the driver prints the bare name.
-    let answer = Command::new("cc").arg("-print-file-name=libc.a").output();
+    let answer = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()))
+        .arg("-print-file-name=libc.a")
+        .output();
     answer.is_ok_and(|answer| answer.stdout.starts_with(b"/"))
 }
 

@@ -10,9 +10,9 @@
 //! write memory or be observed. A load that is also a null check cannot pass other loads either: they may rely on it.
 //! Nor can a load that is not plain.
 
+use backend::nodes::count_uses;
 use compiler::ir::{
-    Binary, Block, Condition, Constant, Exit, Fence, Graph, Lanewise, Node, Op, Order, State, Storage, Type, Unary,
-    Value, VectorOp,
+    Binary, Block, Condition, Exit, Fence, Graph, Lanewise, Node, Op, Order, Storage, Type, Unary, Value, VectorOp,
 };
 use cranelift_entity::EntityRef;
 
@@ -37,20 +37,8 @@ pub(super) struct Folding<'a> {
 
 impl<'a> Folding<'a> {
     pub(super) fn plan(graph: &'a Graph) -> Self {
-        let mut this = Self { graph, facts: vec![Facts::default(); graph.nodes.len()], block_start: 1 };
-        for &block in &graph.layout {
-            let block = &graph[block];
-            for node in block.nodes.iter().map(|&node| &graph[node]) {
-                // An operation on vectors makes its constants itself.
-                let is_read = |arg: &&Value| !matches!(node.op, Op::Vector(..)) || !is_literal(graph, **arg);
-                node.args.iter().filter(is_read).for_each(|arg| this.facts[arg.index()].uses += 1);
-            }
-            block.exit.args().iter().for_each(|arg| this.facts[arg.index()].uses += 1);
-            for state in block.nodes.iter().filter_map(|&node| graph[node].state) {
-                // Twice, since a value in a state is never folded.
-                graph.for_each_in_state(state, |value| this.facts[value.index()].uses |= 2);
-            }
-        }
+        let facts = count_uses(graph).into_iter().map(|uses| Facts { uses, ..Facts::default() }).collect();
+        let mut this = Self { graph, facts, block_start: 1 };
         graph.layout.iter().for_each(|&block| this.plan_block(block));
         this
     }
@@ -200,35 +188,6 @@ impl<'a> Folding<'a> {
         let facts = self.facts[value.index()];
         facts.uses == 1 && facts.position >= self.block_start
     }
-}
-
-/// The bits of a constant, unless the linker fills them in.
-pub(super) fn known_bits(graph: &Graph, value: Value) -> Option<u64> {
-    match graph.as_constant(value)? {
-        Constant::Float(bits) => Some(bits.into()),
-        Constant::Double(bits) => Some(bits),
-        other => other.as_integer().map(i64::cast_unsigned),
-    }
-}
-
-/// Whether a node is a vector whose lanes are all constants.
-pub(super) fn is_literal(graph: &Graph, value: Value) -> bool {
-    match graph[value].op {
-        Op::Vector(VectorOp::Broadcast, _) => known_bits(graph, graph[value].args[0]).is_some(),
-        op => matches!(op, Op::Vector(VectorOp::Iota, _)),
-    }
-}
-
-/// What a call's state holds besides constants, in ascending order.
-pub(super) fn frame_values(graph: &Graph, state: Option<State>) -> Vec<Value> {
-    let mut values = Vec::new();
-    if let Some(state) = state {
-        graph
-            .for_each_in_state(state, |value| values.extend(Some(value).filter(|&it| graph.as_constant(it).is_none())));
-    }
-    values.sort_unstable();
-    values.dedup();
-    values
 }
 
 fn has_memory_form(op: Binary, ty: Type) -> bool {

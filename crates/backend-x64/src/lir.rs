@@ -1,46 +1,13 @@
-//! Machine instructions before register allocation.
-//!
-//! An instruction names a register by its [`Index`] among the operands that the allocator knows for it. A comparison
-//! and its consumer are one instruction, so the allocator's moves may clobber the flags.
+//! The instructions of x86-64 before register allocation.
 
+use asm_x64::encoder::{Alu, BitCount, Flags, Length, Packed, Rounding, Scalar, Shift, Unary, Vex, Width};
+use backend::Role;
+pub(super) use backend::{Base, Index, Known, Place, argument_offset};
 use compiler::ir::{self, Constant, Lanewise, State, Storage, Type};
 use compiler::record::Symbol;
-use regalloc::{Block, Function, Value};
+use regalloc::Block;
 
-use asm_x64::encoder::{Alu, BitCount, Flags, Gpr, Length, Packed, Rounding, Scalar, Shift, Unary, Vex, Width};
-
-pub(super) type Index = u8;
-
-#[derive(Default)]
-pub(super) struct Program {
-    /// Its blocks are in the order of the graph's layout.
-    pub(super) function: Function,
-    /// By [`regalloc::Inst`].
-    pub(super) insts: Vec<Inst>,
-    /// By [`regalloc::Value`].
-    pub(super) values: Vec<ValueInfo>,
-    /// The constant vectors, with their bytes.
-    pub(super) vectors: Vec<(Value, Vec<u8>)>,
-    /// That of its widest vector.
-    pub(super) vector_length: Option<Length>,
-    /// Whether any call returns, and so needs an aligned stack.
-    pub(super) calls: bool,
-    /// Whether such a call has a state with values, and so may return to the deoptimization entry.
-    pub(super) deoptimizes_lazily: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct ValueInfo {
-    pub(super) ty: Type,
-    pub(super) constant: Option<Known>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Known {
-    Scalar(Constant),
-    /// Its position among the program's.
-    Vector(usize),
-}
+pub(super) type Program = backend::Program<Inst>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Immediate {
@@ -64,44 +31,6 @@ impl Immediate {
             Constant::Virtual(_) => unreachable!("only states name virtual objects"),
             Constant::ClassHash(class) => Self::Relocated(Symbol::ClassHash(class)),
         })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Base<R> {
-    Reserved(Gpr),
-    Register(R),
-}
-
-/// An address. `R` names a register: a value during selection, and an [`Index`] afterwards.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Place<R> {
-    pub(super) base: Base<R>,
-    pub(super) index: Option<R>,
-    pub(super) shift: u8,
-    pub(super) displacement: i32,
-    /// What the linker adds to the displacement.
-    pub(super) relocation: Option<Symbol>,
-    /// Where a fault at this address throws `NullPointerException`.
-    pub(super) null_check: Option<State>,
-}
-
-impl<R> Place<R> {
-    pub(super) fn at(base: Base<R>, displacement: i32) -> Self {
-        Self { base, index: None, shift: 0, displacement, relocation: None, null_check: None }
-    }
-
-    pub(super) fn indexed(self, index: R, shift: u8) -> Self {
-        Self { index: Some(index), shift, ..self }
-    }
-
-    pub(super) fn map<T>(self, mut rename: impl FnMut(R) -> T) -> Place<T> {
-        let Self { base, index, shift, displacement, relocation, null_check } = self;
-        let base = match base {
-            Base::Reserved(gpr) => Base::Reserved(gpr),
-            Base::Register(register) => Base::Register(rename(register)),
-        };
-        Place { base, index: index.map(rename), shift, displacement, relocation, null_check }
     }
 }
 
@@ -204,13 +133,6 @@ pub(super) enum Atomic {
     CompareAndSet(Index),
     Exchange,
     FetchAdd,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Callee {
-    Direct(Symbol),
-    /// The method in `rax`, through its entry cell.
-    EntryCell,
 }
 
 /// What is left to do with a call's result.
@@ -321,8 +243,9 @@ pub(super) enum Inst {
     /// The start of a source line.
     Line(State),
 
+    /// Without a symbol, it calls the method in `rax` through its entry cell.
     Call {
-        callee: Callee,
+        callee: Option<Symbol>,
         node: ir::Value,
         fetch: Fetch,
     },
@@ -340,6 +263,26 @@ pub(super) enum Inst {
     Switch(ir::Block),
     Return,
     Trap,
+}
+
+impl backend::Instruction for Inst {
+    fn role(&self) -> Role {
+        match self {
+            Self::Marker | Self::Jump(_) => Role::Passage,
+            Self::Branch { .. } | Self::Return => Role::Exit,
+            Self::Call { .. } | Self::Line(_) => Role::Unique,
+            _ => Role::Other,
+        }
+    }
+
+    fn name(&self) -> Option<String> {
+        match self {
+            Self::Combine { op, .. } => Some(format!("{op:?}")),
+            Self::Transform { op, .. } => Some(format!("{op:?}")),
+            Self::Modify { op, .. } => Some(format!("{op:?}")),
+            _ => None,
+        }
+    }
 }
 
 pub(super) const fn width_of(ty: Type) -> Width {
@@ -382,9 +325,4 @@ pub(super) fn lanewise_instruction(op: Lanewise, lane: Storage) -> Option<Vex> {
         _ => &[],
     };
     forms.get(usize::from(lane.shift()) - if lane.ty().is_floating() { 2 } else { 0 }).copied()
-}
-
-/// The offset in the thread of the word that carries argument `position`.
-pub(super) const fn argument_offset(position: usize) -> i32 {
-    abi::ThreadLocal::Arguments.offset() as i32 + 8 * position as i32
 }

@@ -2,11 +2,10 @@
 
 use std::fmt::Write;
 
-use compiler::record::{Record, Symbol};
+use compiler::record::Record;
 use iced_x86::{Decoder, Formatter, IntelFormatter};
 
-/// One line for each instruction, with its relocations and its stack map. `name` describes a symbol.
-pub fn listing(record: &Record, name: &dyn Fn(Symbol) -> String) -> String {
+pub(super) fn listing(record: &Record, name: backend::Namer<'_>) -> String {
     let mut formatter = IntelFormatter::new();
     let style = formatter.options_mut();
     style.set_space_after_operand_separator(true);
@@ -28,22 +27,7 @@ pub fn listing(record: &Record, name: &dyn Fn(Symbol) -> String) -> String {
         let (start, end) = (instruction.ip() as u32, instruction.next_ip() as u32);
         let mut line = format!("{start:04x}  ");
         formatter.format(&instruction, &mut line);
-        for relocation in record.relocations.iter().filter(|it| (start..end).contains(&it.offset)) {
-            _ = write!(line, " ; {}", name(relocation.symbol));
-            if relocation.addend != 0 {
-                _ = write!(line, " + {}", relocation.addend);
-            }
-        }
-        for stack_map in record.stack_maps.iter().filter(|it| (start + 1..=end).contains(&it.return_offset)) {
-            let scope = record.scopes[stack_map.scope as usize];
-            _ = write!(line, " ; at {} {}", name(Symbol::Method(scope.method)), scope.bci);
-            if stack_map.reference_registers != 0 || !stack_map.reference_slots.is_empty() {
-                _ = write!(line, ", references {:#x} {:?}", stack_map.reference_registers, stack_map.reference_slots);
-            }
-            if let Some(pad) = stack_map.landing_pad {
-                _ = write!(line, ", lands at {pad:#x}");
-            }
-        }
+        backend::annotate(&mut line, record, start..end, name);
         _ = writeln!(text, "{line}");
     }
     text

@@ -57,7 +57,8 @@ pub fn build(options: &BuildOptions, plan: Plan, progress: &dyn Progress) -> Res
     let embedded = embed::pack_and_mount(options, &classes, form, progress)?;
 
     progress.stage(Stage::Booting);
-    boot::with_vm(boot::options_for(&embedded)?, classes, |env| build_in_vm(env, options, plan, &embedded, progress))
+    let vm_options = jdk::Options { architecture: options.architecture, ..boot::options_for(&embedded)? };
+    boot::with_vm(vm_options, classes, |env| build_in_vm(env, options, plan, &embedded, progress))
 }
 
 fn build_in_vm(

@@ -22,7 +22,11 @@ pub enum Program {
 
 #[derive(Clone, Debug)]
 pub struct BuildOptions {
+    /// The one whose class library goes in, which is for the target.
     pub jdk: Jdk,
+    /// The one that runs here: `javac`, training runs and goblet's own tools.
+    pub host_jdk: Jdk,
+    pub architecture: target::Architecture,
     pub program: Program,
     /// Folders and jars, with wildcards expanded.
     pub class_path: Vec<PathBuf>,

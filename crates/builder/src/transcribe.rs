@@ -26,6 +26,7 @@ pub struct Methods<'a> {
     pub members: &'a [(&'a [u8], &'a [u8])],
     /// Whether to compile as for code that is known to be hot, and for this processor.
     pub as_hot: bool,
+    pub target: target::Target,
 }
 
 /// Stands in for the profile of hot code, without which no loop is worth unrolling: every loop runs long.
@@ -46,6 +47,11 @@ impl Oracle for LongLoops<'_> {
         let jumps = instructions(&method.code).flatten().filter_map(|(from, it)| Some((it.targets().min()?, from)));
         let (_, end) = jumps.filter(|&(header, from)| (header..=from).contains(&branch)).max()?;
         (target > end).then_some(LEAVING)
+    }
+
+    fn target(&self) -> target::Target {
+        let target = self.0.target;
+        if target.runs_here() { target::Target::native() } else { target.levels().last().unwrap_or(target) }
     }
 
     fn is_constant(&self, field: Link<Field>) -> bool {
@@ -86,12 +92,8 @@ impl Methods<'_> {
                 (Prediction::default(), Initializer::new(InitializationPolicy::default()));
             methods.iter().for_each(|&method| analysis.add_root(method));
             analysis.run(env, &mut |env, class| initializer.try_initialize(env, class), |_, _| {});
-            let expected = &Expectations {
-                types: analysis.types(),
-                profiles: None,
-                target: target::Target::HOST,
-                is_interpreter: false,
-            };
+            let expected =
+                &Expectations { types: analysis.types(), profiles: None, target: self.target, is_interpreter: false };
             let oracle: &dyn Oracle = if self.as_hot { &LongLoops(expected) } else { expected };
             let transcribe = |method| Transcript::of(env, oracle, method, self.as_hot).map_err(|why| why.to_string());
             Ok(methods.into_iter().map(transcribe).collect())

@@ -35,15 +35,24 @@ impl Jdk {
     }
 
     pub fn at(folder: &Path) -> Result<Jdk> {
-        Jdk::inspect(folder)
+        Jdk::inspect(folder, env::consts::ARCH)
             .map_err(|cause| Error::new(format!("cannot use the JDK in `{}`", folder.display()), cause, HOW_TO_GET_ONE))
+    }
+
+    /// The JDK whose class library goes into an executable for another machine. None of its programs can run here.
+    pub fn for_target(folder: &Path, architecture: &str) -> Result<Jdk> {
+        let hint = format!(
+            "unpack a JDK 25 for Linux on {architecture} (https://adoptium.net), and pass its folder to `--target-jdk`"
+        );
+        let unusable = |cause| Error::new(format!("cannot use the JDK in `{}`", folder.display()), cause, hint);
+        Jdk::inspect(folder, architecture).map_err(unusable)
     }
 
     fn first_of(candidates: impl Iterator<Item = PathBuf>) -> Result<Jdk> {
         let mut passed_over = Vec::new();
         for folder in candidates {
             let Ok(jdk) = Jdk::read(&folder) else { continue };
-            let Some(objection) = jdk.objection() else { return Ok(jdk) };
+            let Some(objection) = jdk.objection(env::consts::ARCH) else { return Ok(jdk) };
             let note = format!("; passed over `{}`: {objection}", jdk.home.display());
             if !passed_over.contains(&note) {
                 passed_over.push(note);
@@ -53,9 +62,9 @@ impl Jdk {
         Err(Error::new(format!("cannot find a JDK {FEATURE_RELEASE}"), cause, HOW_TO_GET_ONE))
     }
 
-    fn inspect(folder: &Path) -> std::result::Result<Jdk, String> {
+    fn inspect(folder: &Path, architecture: &str) -> std::result::Result<Jdk, String> {
         let jdk = Jdk::read(folder)?;
-        jdk.objection().map_or(Ok(jdk), Err)
+        jdk.objection(architecture).map_or(Ok(jdk), Err)
     }
 
     fn read(folder: &Path) -> std::result::Result<Jdk, String> {
@@ -68,13 +77,21 @@ impl Jdk {
         found.ok_or_else(|| "it has no `release` file, so it is not the top folder of a JDK".to_owned())
     }
 
-    fn objection(&self) -> Option<String> {
+    /// The class library differs by system and by architecture, whose name is as `uname -m` prints it.
+    fn objection(&self, architecture: &str) -> Option<String> {
+        let own = match self.release_property("OS_ARCH").unwrap_or(env::consts::ARCH) {
+            "amd64" => "x86_64",
+            other => other,
+        };
+        let system = self.release_property("OS_NAME").unwrap_or("Linux");
         let version = self.version();
         let feature = version.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
         if version.is_empty() {
             Some("its `release` file names no version".to_owned())
         } else if feature != Some(FEATURE_RELEASE) {
             Some(format!("its version is {version}, and goblet needs {FEATURE_RELEASE}"))
+        } else if (system, own) != ("Linux", architecture) {
+            Some(format!("it is for {system} on {own}, and not for Linux on {architecture}"))
         } else if !self.modules_file().is_file() {
             Some("it has no `lib/modules` file".to_owned())
         } else {
@@ -161,6 +178,27 @@ mod tests {
         let error = Jdk::first_of([old.clone(), old.clone()].into_iter()).unwrap_err();
         assert_eq!(error.cause.matches("its version is 17.0.2, and goblet needs 25").count(), 1);
         assert_eq!(Jdk::find(Some(&old)).unwrap_err().cause, "its version is 17.0.2, and goblet needs 25");
+    }
+
+    #[test]
+    fn refuses_a_jdk_for_another_machine() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = install(folder.path(), "25");
+        let cause = |system: &str, own: &str, wanted| {
+            fs::write(home.join("release"), format!("JAVA_VERSION=\"25\"\nOS_NAME=\"{system}\"\nOS_ARCH=\"{own}\"\n"))
+                .unwrap();
+            Jdk::for_target(&home, wanted).err().map(|error| error.cause)
+        };
+        assert_eq!(cause("Linux", "amd64", "x86_64"), None);
+        assert_eq!(
+            cause("Linux", "x86_64", "aarch64").unwrap(),
+            "it is for Linux on x86_64, and not for Linux on aarch64"
+        );
+        assert_eq!(
+            cause("Darwin", "aarch64", "aarch64").unwrap(),
+            "it is for Darwin on aarch64, and not for Linux on aarch64"
+        );
+        assert!(Jdk::at(&home).is_err());
     }
 
     #[test]

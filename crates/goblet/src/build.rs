@@ -7,10 +7,11 @@ use classpath::{Error, Include, Jar, Jdk, Result};
 use jdk::Entry;
 use launcher::is_source;
 use launcher::java_line::{JavaLine, SEE_HELP};
+use target::Architecture;
 
 use crate::native_image::{Built, Conventions, library};
 use crate::progress::Display;
-use crate::{inspect, runtimes, source, train};
+use crate::{inspect, machine, runtimes, source, train};
 
 pub(crate) const USAGE: &str = "\
 goblet build [OPTIONS] [-jar] APP.jar
@@ -23,7 +24,8 @@ pub(crate) const HELP: &str = "\
 The options of `java` (-D, -Xmx, -Xss, -ea, --add-modules, --add-opens and so on) are built into the executable.
 At run time, GOBLET_OPTS and `java`'s variables add to them, but cannot change the class path or the set of modules.
 Every argument goes to the program.
--march=x86-64-v2 (the default), -march=x86-64-v3 or -march=native names the oldest processor to run on.
+-march=NAME names the oldest processor to run on: x86-64-v2 (the default) or x86-64-v3, armv8-a (the default) or
+armv8.1-a, or native.
 
 Examples:
   goblet build Hello.java
@@ -31,6 +33,7 @@ Examples:
   goblet build --train 'check sample.txt' -jar tool.jar
   goblet build --report tool.html -jar tool.jar
   goblet build -o server -cp 'classes:lib/*' com.example.Server
+  goblet build --target aarch64-linux --target-jdk jdk-25-aarch64 -jar tool.jar
   goblet build --shared -o libcalc -cp classes";
 
 #[derive(clap::Args)]
@@ -43,6 +46,15 @@ pub(crate) struct Arguments {
     /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
     #[arg(long, value_name = "FOLDER")]
     jdk: Option<PathBuf>,
+    /// The machine to build for: aarch64-linux or x86_64-linux [default: this one]
+    #[arg(long, value_name = "MACHINE", value_parser = machine::parse)]
+    target: Option<Architecture>,
+    /// A JDK 25 for that machine, whose class library goes into the executable
+    #[arg(long, value_name = "FOLDER")]
+    target_jdk: Option<PathBuf>,
+    /// Users write `-march=`.
+    #[arg(long, hide = true, overrides_with = "march")]
+    march: Option<String>,
     /// The goblet binary to use as the runtime [default: the goblet-runtime that came with goblet]
     #[arg(long, value_name = "FILE")]
     runtime: Option<PathBuf>,
@@ -122,11 +134,14 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     check_output(&output)?;
     arguments.report.iter().try_for_each(|path| inspect::check_page(path, "--report"))?;
     let includes = arguments.include.iter().map(|glob| Include::new(glob)).collect::<Result<_>>()?;
-    let jdk = Jdk::find(arguments.jdk.as_deref())?;
+    let (architecture, host_jdk) =
+        (arguments.target.unwrap_or(target::host::ARCHITECTURE), Jdk::find(arguments.jdk.as_deref())?);
+    let jdk = machine::jdk(architecture, arguments.target_jdk.as_deref(), &host_jdk)?;
+    java.compiler.image_target = machine::target(architecture, java.compiler.image_target, arguments.march.as_deref())?;
     let mut class_path = Vec::new();
     let compiled = match &program {
         Program::Class(name) if is_source(name) => {
-            Some(source::compile_with_api(&jdk, Path::new(name), &java, arguments.shared)?)
+            Some(source::compile_with_api(&host_jdk, Path::new(name), &java, arguments.shared)?)
         }
         _ => None,
     };
@@ -143,10 +158,10 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     }
     let has_main = !matches!(&program, Program::Class(name) if name == library::NO_MAIN);
     let runtime = match (arguments.shared, arguments.pie, arguments.is_static) {
-        (true, ..) => runtimes::choose_shared(arguments.runtime, Product::Library { has_main })?,
-        (_, true, _) => runtimes::choose_shared(arguments.runtime, Product::PositionIndependent)?,
-        (.., true) => runtimes::choose_static(arguments.runtime)?,
-        _ => runtimes::choose_dynamic(arguments.runtime, |message| display.warn(message))?,
+        (true, ..) => runtimes::choose_shared(architecture, arguments.runtime, Product::Library { has_main })?,
+        (_, true, _) => runtimes::choose_shared(architecture, arguments.runtime, Product::PositionIndependent)?,
+        (.., true) => runtimes::choose_static(architecture, arguments.runtime)?,
+        _ => runtimes::choose_dynamic(architecture, arguments.runtime, |message| display.warn(message))?,
     };
     let needs_default =
         compiled.is_none() && matches!(program, Program::Class(_)) && (has_main || java.module_path().is_empty());
@@ -165,6 +180,8 @@ pub(crate) fn build(arguments: Arguments, mut java: JavaLine, conventions: Optio
     (java.compiler.for_debugger, java.compiler.for_library) = (symbols, arguments.shared);
     let mut options = BuildOptions {
         jdk,
+        host_jdk,
+        architecture,
         program,
         class_path,
         replaced_jars: Vec::new(),

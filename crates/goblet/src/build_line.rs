@@ -2,24 +2,8 @@
 
 use std::ffi::OsString;
 
-use classpath::{Error, Result};
+use classpath::Result;
 use launcher::java_line::{JavaLine, Words};
-use target::Target;
-
-/// `target` with the processor that `-march` names.
-fn with_processor(target: Target, name: &str) -> Result<Target> {
-    let wanted = match name {
-        "compatibility" => Target::baseline(target.architecture).processor().name,
-        "native" => Target::native().processor().name,
-        name => name,
-    };
-    target.levels().find(|level| level.processor().name == wanted).ok_or_else(|| {
-        let mut names: Vec<_> = target.levels().map(|level| format!("`{}`", level.processor().name)).collect();
-        names[0] += " (the default)";
-        let hint = format!("choose {} or `native`", names.join(", "));
-        Error::new(format!("cannot use `-march={name}`"), "goblet does not compile for that processor", hint)
-    })
-}
 
 /// Takes `java`'s options from anywhere in the line, and returns the other words.
 pub(crate) fn take_build_options(java: &mut JavaLine, line: Vec<OsString>) -> Result<Vec<OsString>> {
@@ -30,7 +14,7 @@ pub(crate) fn take_build_options(java: &mut JavaLine, line: Vec<OsString>) -> Re
         });
         match word.to_str() {
             Some(option) if !is_value && let Some(name) = option.strip_prefix("-march=") => {
-                java.compiler.image_target = with_processor(java.compiler.image_target, name)?;
+                others.push(format!("--march={name}").into());
             }
             Some(option) if !is_value && java.take(option, &mut words)? => {}
             _ => others.push(word),

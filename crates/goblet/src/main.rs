@@ -5,6 +5,7 @@ mod build;
 mod build_line;
 mod completions;
 mod inspect;
+mod machine;
 mod native_image;
 mod process;
 mod progress;

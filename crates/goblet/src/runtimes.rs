@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use builder::{Product, Runtime};
 use classpath::{Error, Result};
+use target::{Architecture, host};
 
 const SMALL_RUNTIME: &str = "goblet-runtime";
 const STATIC_RUNTIME: &str = "goblet-static-runtime";
+/// A file of its own only for another machine.
+const LIBRARY_RUNTIME: &str = "goblet-library-runtime";
 const HOW_TO_GET: &str = "copy it from the folder that goblet came from, or install goblet with its runtimes: \
                           `cargo install --locked --path crates/goblet`";
 
@@ -34,53 +37,81 @@ mod carried {
 }
 
 /// For a library, or an executable that is position-independent.
-pub(crate) fn choose_shared(given: Option<PathBuf>, product: Product) -> Result<Runtime> {
-    Runtime::open(given.as_deref().unwrap_or(Path::new(OWN_FILE)), target::host::ARCHITECTURE, product)
+pub(crate) fn choose_shared(architecture: Architecture, given: Option<PathBuf>, product: Product) -> Result<Runtime> {
+    match given.or_else(|| (architecture == host::ARCHITECTURE).then(|| OWN_FILE.into())) {
+        Some(path) => Runtime::open(&path, architecture, product),
+        None => find(LIBRARY_RUNTIME, architecture, product).map(|(_, runtime)| runtime),
+    }
 }
 
 /// The places to look in. Cargo and the release script put the runtimes beside goblet, a system's package among its
-/// private files, and a copy of goblet alone may have left them on the `PATH`.
-fn candidates(name: &str) -> Vec<PathBuf> {
+/// private files, and a copy of goblet alone may have left them on the `PATH`. Those for another machine end in its name,
+/// unless they are still where Cargo has built them.
+fn candidates(name: &str, architecture: Architecture) -> Vec<PathBuf> {
     let folder = std::env::current_exe().unwrap_or_default().with_file_name("");
     let private = ["../libexec/goblet", "../lib/goblet"].map(|it| folder.join(it));
     let on_path = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&on_path).filter(|folder| folder.is_absolute());
-    [folder.clone()].into_iter().chain(private).chain(on_path).map(|folder| folder.join(name)).collect()
+    let folders = [folder.clone()].into_iter().chain(private).chain(on_path);
+    if architecture == host::ARCHITECTURE {
+        return folders.map(|folder| folder.join(name)).collect();
+    }
+    let (machine, binary) = (architecture.linux_name(), if name == LIBRARY_RUNTIME { "goblet" } else { name });
+    let built =
+        |up| ["release", "debug"].map(|it| folder.join(format!("{up}/{machine}-unknown-linux-gnu/{it}/{binary}")));
+    folders
+        .map(|folder| folder.join(format!("{name}-{machine}")))
+        .chain(["..", "../.."].into_iter().flat_map(built))
+        .collect()
 }
 
-/// The first that was built with this goblet, or else the place beside it.
-fn find(name: &str) -> (PathBuf, Result<Runtime>) {
-    let open = |path: PathBuf| (path.clone(), Runtime::open(&path, target::host::ARCHITECTURE, Product::Executable));
-    let mut found = candidates(name).into_iter().map(open);
-    let first = found.next().expect("there is a place beside goblet");
-    if first.1.is_ok() { first } else { found.find(|(_, runtime)| runtime.is_ok()).unwrap_or(first) }
+/// The first that was built with this goblet.
+fn find(name: &str, architecture: Architecture, product: Product) -> Result<(PathBuf, Runtime)> {
+    let (places, mut unfit) = (candidates(name, architecture), None);
+    for path in places.iter().filter(|path| path.exists()) {
+        match Runtime::open(path, architecture, product) {
+            Ok(runtime) => return Ok((path.clone(), runtime)),
+            Err(error) => _ = unfit.get_or_insert(format!("{} ({})", error.failure, error.cause)),
+        }
+    }
+    let machine = architecture.linux_name();
+    let hint = match architecture == host::ARCHITECTURE {
+        true => HOW_TO_GET.to_owned(),
+        false => format!(
+            "copy `{name}-{machine}` from goblet's release, or build it in goblet's checkout with \
+             `cargo build --release --target {machine}-unknown-linux-gnu`; `--runtime` names one in another place"
+        ),
+    };
+    let cause = unfit.unwrap_or_else(|| format!("there is no `{}`", places[0].display()));
+    Err(Error::new(format!("cannot find the runtime for {machine}-linux"), cause, hint))
 }
 
 /// `given` is the value of `--runtime`. By default it is the runtime without the builder. Goblet holds the same
-/// runtime, so it serves instead if it was copied or upgraded alone.
-pub(crate) fn choose_dynamic(given: Option<PathBuf>, warn: impl FnOnce(&str)) -> Result<Runtime> {
+/// runtime for its own machine, so it serves instead if it was copied or upgraded alone.
+pub(crate) fn choose_dynamic(
+    architecture: Architecture,
+    given: Option<PathBuf>,
+    warn: impl FnOnce(&str),
+) -> Result<Runtime> {
     if let Some(given) = given {
-        return Runtime::open(&given, target::host::ARCHITECTURE, Product::Executable);
+        return Runtime::open(&given, architecture, Product::Executable);
     }
-    let (small, runtime) = find(SMALL_RUNTIME);
-    runtime.or_else(|error| {
-        let problem = match small.exists() {
-            true => format!("{} ({})", error.failure, error.cause),
-            false => format!("there is no `{}`", small.display()),
-        };
-        warn(&format!("{problem}, so the executable holds all of goblet; {HOW_TO_GET}"));
-        Runtime::open(Path::new(OWN_FILE), target::host::ARCHITECTURE, Product::Executable)
-    })
+    match find(SMALL_RUNTIME, architecture, Product::Executable) {
+        Err(error) if architecture == host::ARCHITECTURE => {
+            warn(&format!("{}, so the executable holds all of goblet; {HOW_TO_GET}", error.cause));
+            Runtime::open(Path::new(OWN_FILE), architecture, Product::Executable)
+        }
+        found => found.map(|(_, runtime)| runtime),
+    }
 }
 
-pub(crate) fn choose_static(given: Option<PathBuf>) -> Result<Runtime> {
+pub(crate) fn choose_static(architecture: Architecture, given: Option<PathBuf>) -> Result<Runtime> {
     let failure = |cause: String, hint: &str| Error::new("cannot build a static executable", cause, hint);
-    let open = |path: &PathBuf| (path.clone(), Runtime::open(path, target::host::ARCHITECTURE, Product::Executable));
-    let (path, runtime) = given.as_ref().map_or_else(|| find(STATIC_RUNTIME), open);
-    if given.is_none() && !path.exists() {
-        return Err(failure(format!("there is no `{}`", path.display()), HOW_TO_GET));
-    }
-    let runtime = runtime?;
+    let (path, runtime) = match &given {
+        Some(path) => (path.clone(), Runtime::open(path, architecture, Product::Executable)?),
+        None => find(STATIC_RUNTIME, architecture, Product::Executable).map_err(|it| failure(it.cause, &it.hint))?,
+    };
+
     if !runtime.is_static() {
         let hint = match given {
             Some(_) => "leave out `--runtime`",

@@ -54,7 +54,7 @@ fn command(options: &BuildOptions, profile: &Path) -> Result<Command, String> {
     let mut record = OsString::from("-XX:RecordProfile=");
     record.push(profile);
     let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
-    command.args(["run", "--jdk"]).arg(options.jdk.home()).args(&options.vm_options);
+    command.args(["run", "--jdk"]).arg(options.host_jdk.home()).args(&options.vm_options);
     command.args(["-Xmixed", "-Xbatch"]).arg(record);
     let mut class_path = options.class_path.clone();
     if !options.replaced_jars.is_empty() {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use classpath::Jdk;
 use libtest_mimic::{Arguments, Failed, Trial};
-use support::{Outcome, goblet, isolated, run};
+use support::{Outcome, built, goblet, isolated, run};
 
 const JAR: &str = "google-closure-compiler-java/compiler.jar";
 
@@ -24,18 +24,20 @@ fn main() -> ExitCode {
 }
 
 fn runs() -> Result<(), Failed> {
-    minify(goblet(&Jdk::find(None)?).args(["run", "-jar"]).arg(input(JAR)?))?.matches(&EXPECTED.clone()?)
+    minify(goblet(&Jdk::find(None)?, "run").arg("-jar").arg(input(JAR)?))?.matches(&EXPECTED.clone()?)
 }
 
 fn builds() -> Result<(), Failed> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let (jar, executable) = (folder.path().join("compiler.jar"), folder.path().join("closure"));
     fs::copy(input(JAR)?, &jar)?;
-    run(goblet(&Jdk::find(None)?).args(["build", "-o"]).arg(&executable).arg("-jar").arg(&jar))?.succeeded()?;
+    run(goblet(&Jdk::find(None)?, "build").arg("-o").arg(&executable).arg("-jar").arg(&jar))?.succeeded()?;
     fs::remove_file(jar)?;
     // It maps a large image and asks for a large stack, so it is the hardest to fit.
-    minify(isolated("/bin/sh").args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#]).arg(executable))?
-        .matches(&EXPECTED.clone()?)
+    let command = built(executable);
+    let mut limited = isolated("/bin/sh");
+    limited.args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
+    minify(&mut limited)?.matches(&EXPECTED.clone()?)
 }
 
 fn minify(compiler: &mut Command) -> Result<Outcome, Failed> {

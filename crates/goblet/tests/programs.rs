@@ -2,12 +2,14 @@
 //!
 //! A test is named `MODE::NAME` or `MODE+STRESS::NAME`, so `cargo test --test programs compiled::` picks a mode. A
 //! program is one top-level class. It starts in an empty folder. Its first lines may ask for stress runs and for a
-//! module, and give the exit status that it must have on `java` if that is not 0:
+//! module, give the exit status that it must have on `java` if that is not 0, and name an option without which `java`
+//! is no good judge:
 //!
 //! ```text
 //! // stress: collect few-registers
 //! // module: jdk.incubator.vector
 //! // status: 42
+//! // java: -XX:TieredStopAtLevel=1
 //! ```
 //!
 //! Class files and `java`'s results are kept under the target folder, keyed by the source and the JDK.
@@ -21,7 +23,7 @@ use std::sync::{Arc, OnceLock};
 
 use classpath::Jdk;
 use libtest_mimic::{Arguments, Failed, Trial};
-use support::{Outcome, goblet, isolated, run};
+use support::{Outcome, built, goblet, isolated, run};
 use tempfile::TempDir;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +67,7 @@ struct Program {
     source: PathBuf,
     stresses: Vec<&'static Stress>,
     status: i32,
+    java_option: Option<String>,
     /// The option that adds its module.
     module: Option<String>,
     /// Holds this program's class files and no others.
@@ -159,6 +162,7 @@ impl Program {
             source,
             stresses,
             status,
+            java_option: setting("java: ").map(str::to_owned),
             module: setting("module: ").map(|module| format!("--add-modules={module}")),
             jdk: jdk.clone(),
             built: OnceLock::new(),
@@ -171,8 +175,12 @@ impl Program {
         if let Ok(transcript) = fs::read_to_string(&path) {
             return Ok(transcript);
         }
-        let outcome =
-            run(isolated(self.jdk.tool("java")).args(&self.module).arg("-cp").arg(&self.classes).arg(&self.name))?;
+        let outcome = run(isolated(self.jdk.tool("java"))
+            .args(&self.java_option)
+            .args(&self.module)
+            .arg("-cp")
+            .arg(&self.classes)
+            .arg(&self.name))?;
         let transcript = outcome.ran_as_intended(self.status)?.transcript();
         let file = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR"))?;
         fs::write(&file, &transcript)?;
@@ -188,8 +196,7 @@ impl Program {
             Mode::Built => return self.run_executable(stress),
         };
         let stress = stress.unwrap_or_default().split_whitespace();
-        run(goblet(&self.jdk)
-            .arg("run")
+        run(goblet(&self.jdk, "run")
             .args(options)
             .args(stress)
             .args(&self.module)
@@ -200,14 +207,14 @@ impl Program {
 
     fn run_executable(&self, stress: Option<&str>) -> Result<Outcome, Failed> {
         let folder = self.built.get_or_init(|| self.build()).as_ref().map_err(Failed::clone)?;
-        run(isolated(folder.path().join(&self.name)).envs(stress.map(|option| ("GOBLET_OPTS", option))))
+        run(built(folder.path().join(&self.name)).envs(stress.map(|option| ("GOBLET_OPTS", option))))
     }
 
     fn build(&self) -> Result<TempDir, Failed> {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let mut build = goblet(&self.jdk);
+        let mut build = goblet(&self.jdk, "build");
         build
-            .args(["build", "-o"])
+            .arg("-o")
             .arg(folder.path().join(&self.name))
             .args(&self.module)
             .arg("-cp")

@@ -57,13 +57,15 @@ pub fn prepare(end: u32) -> io::Result<()> {
     let start = CODE_START + state.image_size;
     let (needed, most) = ((end - start) as usize, (CODE_END - start) as usize);
     if state.view.as_ref().is_none_or(|view| view.size() < needed) {
+        let viewed = needed.next_power_of_two().max(SMALLEST_VIEW).min(most);
         // SAFETY: no code lies there until there is a view, and the view is within the shared memory.
-        unsafe {
+        state.view = Some(unsafe {
             if state.view.is_none() {
-                Pages::share_code(address(start), most)?;
+                Pages::share_code(address(start), most, viewed)
+            } else {
+                Pages::view(address(start), viewed)
             }
-            state.view = Some(Pages::view(address(start), needed.next_power_of_two().max(SMALLEST_VIEW).min(most))?);
-        }
+        }?);
     }
     Ok(())
 }
@@ -73,6 +75,12 @@ pub fn prepare(end: u32) -> io::Result<()> {
 /// # Safety
 /// The bytes are an image's, or [prepared](prepare). Each thread that may run them can cope with the change.
 pub unsafe fn edit(offset: u32, size: usize, change: impl FnOnce(*mut u8)) -> io::Result<()> {
+    // SAFETY: by the contract.
+    unsafe { edit_as_data(offset, size, change) }.inspect(|()| host::flush_instructions(address(offset), size))
+}
+
+/// The same, without telling the processors.
+unsafe fn edit_as_data(offset: u32, size: usize, change: impl FnOnce(*mut u8)) -> io::Result<()> {
     let mut state = state();
     let Some(inside) = offset.checked_sub(CODE_START + state.image_size).map(|inside| inside as usize) else {
         let (first, skipped) = (offset - offset % host::page_size() as u32, offset as usize % host::page_size());
@@ -85,7 +93,6 @@ pub unsafe fn edit(offset: u32, size: usize, change: impl FnOnce(*mut u8)) -> io
         };
     };
     change(state.view.as_ref().expect("the code was prepared").start().wrapping_add(inside));
-    host::flush_instructions(address(offset), size);
     state.note_write(inside + size, size);
     Ok(())
 }
@@ -97,6 +104,16 @@ pub unsafe fn edit(offset: u32, size: usize, change: impl FnOnce(*mut u8)) -> io
 pub unsafe fn write(offset: u32, bytes: &[u8]) {
     // SAFETY: by the contract.
     let written = unsafe { edit(offset, bytes.len(), |to| to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())) };
+    written.expect("only a change to an image can fail");
+}
+
+/// Changes the four bytes of a symbol. Where instructions have a cache that needs a flush, those are data.
+///
+/// # Safety
+/// As for [`write`].
+pub unsafe fn write_symbol(offset: u32, value: u32) {
+    // SAFETY: by the contract.
+    let written = unsafe { edit_as_data(offset, size_of::<u32>(), |to| to.cast::<u32>().write_unaligned(value)) };
     written.expect("only a change to an image can fail");
 }
 

@@ -247,11 +247,7 @@ pub(crate) fn prefetch(bits: u32) {
 
 #[inline(always)]
 pub(crate) fn prefetch_at(offset: usize) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(at(offset));
-    }
+    target::host::prefetch(at(offset));
 }
 
 /// Makes `gap` something that [`walk`] steps over: a header with no class, whose status counts its words.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use backend_x64::{self as backend, Backend};
+use backend::Backend;
 use compiler::record::{Layouts, Record};
 use compiler::vm::Vm;
 use compiler::{Bailout, Inlining, States, Timings};
+use target::Architecture;
 use vm::meta::MethodFlags;
 use vm::{Link, Method};
 
@@ -44,7 +45,7 @@ pub struct Compiler {
     cache: compiler::Cache,
     /// How many there were when the cache was last used.
     unloaded_classes: u32,
-    pub(crate) backend: Backend,
+    pub(crate) backend: Box<dyn Backend>,
     totals: Statistics,
 }
 
@@ -53,8 +54,27 @@ fn qualified_name(method: Link<Method>) -> String {
     format!("{}.{}{}", method.holder.name, method.name, method.descriptor)
 }
 
+/// Inlined, so that a runtime holds only the host's.
+#[inline(always)]
+fn backend_for(architecture: Architecture) -> Box<dyn Backend> {
+    match architecture {
+        Architecture::X64 => backend_x64::new(),
+        Architecture::A64 => backend_a64::new(),
+    }
+}
+
 impl Compiler {
     pub fn new(settings: Settings) -> Self {
+        Self::with_backend(settings, backend_for(target::host::ARCHITECTURE))
+    }
+
+    /// One for [`Settings::image_target`], which may be another machine.
+    pub fn for_image(settings: Settings) -> Self {
+        let backend = backend_for(settings.image_target.architecture);
+        Self::with_backend(settings, backend)
+    }
+
+    fn with_backend(settings: Settings, backend: Box<dyn Backend>) -> Self {
         let options = compiler::Options {
             for_debugger: settings.for_debugger,
             explicit_null_checks: settings.for_debugger || settings.for_library,
@@ -70,7 +90,7 @@ impl Compiler {
             policy: Default::default(),
             cache: compiler::Cache::default(),
             unloaded_classes: 0,
-            backend: Backend::default(),
+            backend,
             totals: Statistics::default(),
         }
     }
@@ -96,7 +116,7 @@ impl Compiler {
                 self.totals.code_bytes += record.code.len() as u64;
                 self.totals.stack_maps += record.stack_maps.len() as u64;
                 if self.settings.print_assembly.as_ref().is_some_and(|text| qualified_name(method).contains(text)) {
-                    eprintln!("// {}\n{}", qualified_name(method), listing(record));
+                    eprintln!("// {}\n{}", qualified_name(method), listing(&*self.backend, record));
                 }
             }
             Err(Failure::Back(error @ backend::Error::Allocation(_))) => panic!("in {method}, {error}"),
@@ -140,9 +160,7 @@ impl Compiler {
             timed: self.settings.print_statistics,
             is_fixed: &|object| view.is_fixed(object),
         };
-        let record = match options.target.architecture {
-            target::Architecture::X64 => self.backend.generate(&compiled.graph, &options)?,
-        };
+        let record = self.backend.generate(&compiled.graph, &options)?;
         if record.scopes.len() > usize::from(u16::MAX) {
             return Err(Bailout::TooLarge.into());
         }

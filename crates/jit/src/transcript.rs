@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use backend_x64::{self as backend, Trace};
+use backend::{Backend, Trace};
 use classfile::printable;
 use compiler::record::{Record, Symbol};
 use compiler::vm::{ClassId, MethodId, ObjectId};
@@ -36,7 +36,8 @@ impl Transcript {
     /// Compiles `method` and throws the code away. Nothing may be collected meanwhile.
     pub fn of(env: &Env, oracle: &dyn Oracle, method: Link<Method>, is_hot: bool) -> Result<Self, Failure> {
         let new_compiler = || {
-            let mut compiler = Compiler::new(Settings { print_statistics: true, ..Settings::default() });
+            let settings = Settings { print_statistics: true, image_target: oracle.target(), ..Settings::default() };
+            let mut compiler = Compiler::for_image(settings);
             compiler.set_hot(is_hot);
             compiler
         };
@@ -59,7 +60,7 @@ impl Transcript {
             graphs: graphs.iter().map(|(pass, graph)| (*pass, with_names(env, Objects::Frozen, graph))).collect(),
             traces: compiler.backend.traces(),
             edits: statistics.allocator.edits,
-            assembly: listing(&record),
+            assembly: listing(&*compiler.backend, &record),
             code_size: record.code.len(),
             frame_size: record.frame_size,
             inlined: inlined.collect(),
@@ -69,8 +70,8 @@ impl Transcript {
 }
 
 /// The machine code, with the names that it refers to.
-pub(crate) fn listing(record: &Record) -> String {
-    backend::listing(record, &|target| match target {
+pub(crate) fn listing(backend: &dyn Backend, record: &Record) -> String {
+    backend.listing(record, &|target| match target {
         Symbol::Call(method) | Symbol::Method(method) => method_name(method),
         Symbol::Runtime(call) => format!("{call:?}"),
         Symbol::Class(class) => class_name(class.link()),

@@ -77,7 +77,7 @@ fn update(slot: u32, visit: &mut dyn FnMut(&mut u32)) -> [u32; 2] {
         unsafe {
             match slot < abi::range::CODE_START {
                 true => range::address(slot).cast::<u32>().write_unaligned(bits),
-                false => heap::code::write(slot, &bits.to_ne_bytes()),
+                false => heap::code::write_symbol(slot, bits),
             }
         }
     }

@@ -3,18 +3,23 @@
 use abi::frame::{RETURN_ADDRESS_SIZE, SLOT_SIZE};
 
 use crate::asm::{Assembler, Reg};
-use crate::{host, x64};
+use crate::{a64, host, x64};
 
 /// An instruction set, with the conventions of Linux on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
     X64,
+    A64,
 }
 
 pub(crate) struct Description {
     pub(crate) name: &'static str,
+    pub(crate) linux_name: &'static str,
+    pub(crate) java_name: &'static str,
     pub(crate) elf_machine: u16,
     pub(crate) interpreter: &'static str,
+    /// The flags of `open` that differ: `O_DIRECTORY`, `O_NOFOLLOW` and `O_DIRECT`.
+    pub(crate) open_flags: [i32; 3],
     /// The largest that its kernels use.
     pub(crate) page_size: u32,
     pub(crate) registers: Registers,
@@ -25,9 +30,12 @@ pub(crate) struct Description {
 }
 
 impl Architecture {
+    pub const ALL: [Self; 2] = [Self::X64, Self::A64];
+
     const fn description(self) -> &'static Description {
         match self {
             Self::X64 => &x64::DESCRIPTION,
+            Self::A64 => &a64::DESCRIPTION,
         }
     }
 
@@ -35,9 +43,33 @@ impl Architecture {
         self.description().name
     }
 
+    /// As `uname -m` prints it, and as Rust's targets and a JDK's `release` file have it.
+    pub const fn linux_name(self) -> &'static str {
+        self.description().linux_name
+    }
+
+    /// The value of `os.arch`.
+    pub const fn java_name(self) -> &'static str {
+        self.description().java_name
+    }
+
     /// The path of glibc's dynamic linker.
     pub const fn interpreter(self) -> &'static str {
         self.description().interpreter
+    }
+
+    /// By any of its usual names.
+    pub fn named(name: &str) -> Option<Self> {
+        let has_name =
+            |it: &Self| [it.name(), it.linux_name(), it.java_name()].iter().any(|it| it.eq_ignore_ascii_case(name));
+        if name == "arm64" { Some(Self::A64) } else { Self::ALL.into_iter().find(has_name) }
+    }
+
+    /// What its flags of `open` are on the host.
+    pub fn open_flags_on_host(self, flags: i32) -> i32 {
+        let (own, hosts) = (self.description().open_flags, host::ARCHITECTURE.description().open_flags);
+        let common = own.into_iter().fold(flags, |flags, flag| flags & !flag);
+        own.into_iter().zip(hosts).filter(|it| flags & it.0 != 0).fold(common, |flags, it| flags | it.1)
     }
 
     /// `e_machine` in an ELF header.
@@ -58,13 +90,15 @@ pub struct Processor {
     /// Its vector extensions, as the Vector API knows them.
     pub vector_features: &'static str,
     pub has_fma: bool,
+    /// Whether an atomic update is one instruction, and not a loop.
+    pub has_atomics: bool,
     /// Whether it counts leading and trailing zeros in one instruction, and shifts by any register.
     pub has_bit_manipulation: bool,
 }
 
 /// Registers go by their numbers in the instruction set, as they do in stack maps.
 pub struct Registers {
-    /// How many there are of each class. At most 32.
+    /// Those of each class that can hold values are below this. At most 32.
     pub general: u8,
     pub float: u8,
     /// The general register that plays each role of the calling convention, in the order of [`Reg::ALL`].
@@ -114,6 +148,11 @@ impl FrameLayout {
         }
     }
 
+    /// The size of a compiled frame during a call. Code that has no frame makes the smallest before it throws.
+    pub const fn size_in_call(&self, size: u32) -> u32 {
+        if size == 0 && matches!(self.return_address, ReturnAddress::InRegister) { abi::frame::MIN_SIZE } else { size }
+    }
+
     /// The bytes from the start of the save area to the frame whose registers it holds.
     pub const fn save_area_depth(&self) -> u32 {
         self.save_area_size + RETURN_ADDRESS_SIZE
@@ -137,8 +176,8 @@ pub struct CodeFormat {
     pub trampoline_size: usize,
     /// A jump that can replace the start of any method while all threads are at safepoints. It ends in its slot.
     pub forwarding_jump: &'static [u8],
-    /// The first byte of a direct call. The distance to its target follows, in four bytes.
-    pub(crate) call_opcode: u8,
+    /// Where code ends in the range, so that a direct call reaches all of it.
+    pub end: u32,
     /// A slot can change under a running thread only if it lies within one aligned block of so many bytes.
     pub atomic_block: u32,
 }
@@ -216,33 +255,35 @@ impl Target {
     }
 
     pub fn from_bits(bits: u16) -> Option<Self> {
-        let architecture = [Architecture::X64].into_iter().find(|&it| it as u16 == bits >> 8)?;
+        let architecture = Architecture::ALL.into_iter().find(|&it| it as u16 == bits >> 8)?;
         let target = Self::baseline(architecture).levels().nth((bits & 0xf).into())?;
         target.with_page_size(target.page_size << (bits >> 4 & 0xf))
     }
 
+    /// Inlined, so that a runtime holds only the host's.
+    #[inline(always)]
     pub fn assembler(self) -> Box<Assembler> {
         match self.architecture {
             Architecture::X64 => Box::new(x64::Assembler::new(self)),
+            Architecture::A64 => Box::new(a64::Assembler::new(self)),
         }
     }
 
     /// Replaces the distance in all that looks like a direct call with what `map` makes of its place and of it. What
     /// looks like one stays the same, so the inverse of `map` gives the code back.
     pub fn map_calls(self, code: &mut [u8], map: impl Fn(usize, u32) -> u32) {
-        let (opcode, mut at) = (self.code().call_opcode, 0);
-        while let Some(skipped) = code[at..].iter().position(|&byte| byte == opcode)
-            && let Some(distance) = code[at + skipped + 1..].first_chunk_mut()
-        {
-            at += skipped + 5;
-            *distance = map(at, u32::from_le_bytes(*distance)).to_le_bytes();
+        match self.architecture {
+            Architecture::X64 => x64::map_calls(code, map),
+            Architecture::A64 => a64::map_calls(code, map),
         }
     }
 
     /// Writes the code that names `method` as the callee and jumps through its entry cell.
+    #[inline]
     pub fn trampoline(self, method: u32) -> Vec<u8> {
         match self.architecture {
             Architecture::X64 => x64::trampoline(method),
+            Architecture::A64 => a64::trampoline(method),
         }
     }
 
@@ -251,6 +292,7 @@ impl Target {
     pub fn entry_thunk(self, number: u32, distance: i32) -> Vec<u8> {
         match self.architecture {
             Architecture::X64 => x64::entry_thunk(number, distance),
+            Architecture::A64 => a64::entry_thunk(number, distance),
         }
     }
 
@@ -260,6 +302,7 @@ impl Target {
     pub fn aim(self, bytes: &mut [u8; 4], slot: u32, destination: u32) {
         match self.architecture {
             Architecture::X64 => *bytes = destination.wrapping_sub(slot + 4).to_le_bytes(),
+            Architecture::A64 => a64::set_distance(bytes, destination.wrapping_sub(slot)),
         }
     }
 
@@ -267,6 +310,7 @@ impl Target {
     pub fn destination(self, bytes: [u8; 4], slot: u32) -> u32 {
         match self.architecture {
             Architecture::X64 => u32::from_le_bytes(bytes).wrapping_add(slot + 4),
+            Architecture::A64 => a64::distance(bytes).wrapping_add(slot),
         }
     }
 }
@@ -277,13 +321,47 @@ mod tests {
 
     #[test]
     fn a_target_survives_an_image_header() {
-        for target in Target::HOST.levels() {
+        for target in Architecture::ALL.into_iter().flat_map(|it| Target::baseline(it).levels()) {
             for target in [target, target.with_page_size(64 << 10).unwrap()] {
                 assert_eq!(Target::from_bits(target.to_bits()), Some(target));
             }
         }
         for bits in [u16::MAX, Target::HOST.to_bits() | 0xf, Target::HOST.to_bits() | 0xf0] {
             assert_eq!(Target::from_bits(bits), None, "{bits:#x}");
+        }
+    }
+
+    #[test]
+    fn a_call_reaches_from_one_end_of_the_code_to_the_other() {
+        for target in Architecture::ALL.map(Target::baseline) {
+            let (first, last) = (abi::range::CODE_START, target.code().end - 4);
+            for (slot, destination) in [(first, last), (last, first)] {
+                let mut bytes = *target.code().forwarding_jump.last_chunk().unwrap();
+                target.aim(&mut bytes, slot, destination);
+                assert_eq!(target.destination(bytes, slot), destination);
+            }
+        }
+    }
+
+    #[test]
+    fn flags_of_open_become_those_of_the_host() {
+        let own = [libc::O_DIRECTORY, libc::O_NOFOLLOW, libc::O_DIRECT];
+        for architecture in Architecture::ALL {
+            let flags =
+                architecture.description().open_flags.map(|flag| architecture.open_flags_on_host(flag | libc::O_RDWR));
+            assert_eq!(flags, own.map(|flag| flag | libc::O_RDWR));
+        }
+    }
+
+    #[test]
+    fn mapping_calls_can_be_undone() {
+        let code: Vec<u8> = (0..4096u32).flat_map(|it| it.wrapping_mul(0x9e37_79b9).to_le_bytes()).collect();
+        for target in Architecture::ALL.map(Target::baseline) {
+            let mut mapped = code.clone();
+            target.map_calls(&mut mapped, |at, distance| distance.wrapping_add(at as u32));
+            assert_ne!(mapped, code);
+            target.map_calls(&mut mapped, |at, place| place.wrapping_sub(at as u32));
+            assert_eq!(mapped, code);
         }
     }
 

@@ -1,8 +1,8 @@
 //! The machine that code is generated for. Start at [`Target`].
 //!
 //! `asm` is the portable assembler, in which the VM writes its interpreter and stubs. `host` has what only the running
-//! machine can do: calls of C, signal contexts, changes to running code, and loops on special instructions. The folder
-//! `x64` implements both, and describes the architecture.
+//! machine can do: calls of C, signal contexts, changes to running code, and loops on special instructions. The folders
+//! `x64` and `a64` implement both, and describe their architectures.
 //!
 //! - **Whatever generates or lays out code is handed a `Target`,** and never asks the host. So a build can be for a
 //!   machine that it does not run on. Only code that acts on its own process uses [`Target::HOST`] or `host`.
@@ -16,12 +16,12 @@
 //!
 //! This crate is internal to goblet: its API changes without notice.
 
+mod a64;
 pub mod asm;
 mod description;
+pub mod host;
 mod pages;
 mod x64;
 
 pub use description::{Architecture, CodeFormat, FrameLayout, Processor, Registers, ReturnAddress, Target};
 pub use pages::Pages;
-#[cfg(target_arch = "x86_64")]
-pub use x64::host;

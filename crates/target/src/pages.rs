@@ -7,9 +7,11 @@
 #![expect(unsafe_code, reason = "maps memory")]
 
 use std::ffi::c_void;
+use std::fs::File;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::{io, ptr};
 
-use libc::{MAP_ANONYMOUS, MAP_PRIVATE, MAP_SHARED, MREMAP_MAYMOVE, PROT_EXEC, PROT_READ, PROT_WRITE};
+use libc::{MAP_ANONYMOUS, MAP_PRIVATE, MAP_SHARED, MREMAP_MAYMOVE, PROT_EXEC, PROT_NONE, PROT_READ, PROT_WRITE};
 
 /// A mapping, which ends when this is dropped.
 pub struct Pages {
@@ -51,9 +53,13 @@ impl Pages {
         let code = match self.protect(PROT_READ | PROT_EXEC) {
             Ok(()) => self,
             Err(_) => {
-                let code = Self::new(self.size, PROT_READ | PROT_EXEC, MAP_SHARED)?;
-                // SAFETY: the mapping is shared, and all three have one size.
-                unsafe { Self::view(code.start, self.size)?.start.copy_from_nonoverlapping(self.start, self.size) };
+                let code = Self::new(self.size, PROT_NONE, MAP_PRIVATE)?;
+                // SAFETY: the addresses are those of `code`, and all three have one size.
+                unsafe {
+                    Self::share_code(code.start, self.size, self.size)?
+                        .start
+                        .copy_from_nonoverlapping(self.start, self.size)
+                };
                 code
             }
         };
@@ -61,14 +67,28 @@ impl Pages {
         Ok(code)
     }
 
-    /// Maps executable zeros that a [`Self::view`] can write.
+    /// Maps executable zeros, and returns a [`Self::view`] of at least the first `viewed` bytes.
     ///
     /// # Safety
     /// Nothing uses the pages at `start`, which stay the caller's.
-    pub unsafe fn share_code(start: *mut u8, size: usize) -> io::Result<()> {
-        let flags = MAP_SHARED | MAP_ANONYMOUS | libc::MAP_FIXED | libc::MAP_NORESERVE;
-        // SAFETY: by the contract.
-        mapped(unsafe { libc::mmap(start.cast(), size, PROT_READ | PROT_EXEC, flags, -1, 0) }).map(drop)
+    pub unsafe fn share_code(start: *mut u8, size: usize, viewed: usize) -> io::Result<Self> {
+        // SAFETY: by the contract, or the kernel picks the addresses.
+        let map = |at: *mut u8, access, flags, file| unsafe {
+            mapped(libc::mmap(at.cast(), size, PROT_READ | access, flags | MAP_SHARED | libc::MAP_NORESERVE, file, 0))
+        };
+        map(start, PROT_EXEC, MAP_ANONYMOUS | libc::MAP_FIXED, -1)?;
+        // SAFETY: it is shared now.
+        unsafe { Self::view(start, viewed) }.or_else(|_| {
+            // Emulators make no second view. A file has one, but also limits of its own: on descriptors and on sizes.
+            // SAFETY: the name is a C string, and the descriptor is new.
+            let file = unsafe {
+                let number = libc::syscall(libc::SYS_memfd_create, c"code".as_ptr(), libc::MFD_CLOEXEC);
+                (number >= 0).then(|| File::from_raw_fd(number as i32)).ok_or_else(io::Error::last_os_error)?
+            };
+            file.set_len(size as u64)?;
+            map(start, PROT_EXEC, libc::MAP_FIXED, file.as_raw_fd())?;
+            map(ptr::null_mut(), PROT_WRITE, 0, file.as_raw_fd()).map(|start| Self { start, size })
+        })
     }
 
     /// The same memory once more, writable and not executable.

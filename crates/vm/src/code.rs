@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, RwLock};
 
-use abi::range::{CODE_END, CODE_LOOKUP_CACHE, CODE_START, PROCESS_PAGE};
+use abi::range::{CODE_LOOKUP_CACHE, CODE_START, PROCESS_PAGE};
 use heap::{ObjRef, range};
 use rustc_hash::FxHashMap;
 
@@ -37,7 +37,7 @@ struct CodeSpace {
 impl Default for CodeSpace {
     fn default() -> Self {
         let (survived, epoch, has_run_out, installed, current) = Default::default();
-        let room = Mutex::new(Room::new(CODE_START..CODE_END));
+        let room = Mutex::new(Room::new(CODE_START..target::Target::HOST.code().end));
         Self { room, survived, epoch, has_run_out, installed, current }
     }
 }

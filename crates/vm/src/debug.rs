@@ -56,8 +56,10 @@ pub struct Routes {
 impl Routes {
     /// `None` if there is no room for code.
     pub fn new() -> Option<Self> {
-        let stubs = &world().stubs;
-        let plain = &stubs.bytes()[(stubs.dispatch_table() - abi::range::CODE_START) as usize..][..TABLE_SIZE as usize];
+        // SAFETY: the table lies among the stubs, which never change.
+        let plain = unsafe {
+            std::slice::from_raw_parts(heap::range::address(world().stubs.dispatch_table()), TABLE_SIZE as usize)
+        };
         let contents = [plain, plain, &[0; FILTER_SIZE]].concat();
         let space = code::allocate(contents.len())?;
         let routes = Self { start: space.start, hot_threshold: None };

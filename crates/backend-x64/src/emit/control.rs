@@ -1,39 +1,17 @@
 //! Jumps, branches, switches, calls and polls.
 
 use abi::{RuntimeCall, ThreadLocal, metadata};
-use compiler::ir::{self, Exit, State};
-use compiler::record::{Home, Resumption, Snapshot, Symbol};
-use regalloc::{Block, Location, Register, Slot};
+use backend::switch::{self, Jumps};
+use backend::{Flow, Safepoint};
+use compiler::ir::{self, Exit};
+use compiler::record::Symbol;
+use regalloc::Block;
 
 use super::data::needs_parity;
-use super::{Emitter, SlowPoll, flow};
-use crate::fold::frame_values;
-use crate::lir::{Callee, Fetch, Test, argument_offset};
+use super::{Emitter, SlowPoll};
+use crate::lir::{Fetch, Test, argument_offset};
 use asm_x64::encoder::Width::{Dword, Qword};
 use asm_x64::encoder::{Address, Alu, Flags, Gpr, Label, Vex, Xmm};
-
-/// Up to this many cases are tried one by one.
-const FEW_CASES: usize = 4;
-/// Processors predict a few comparisons better than one indirect jump, so a table needs this many cases.
-const TABLE_CASES: usize = 10;
-/// A jump table may have this many entries for each case.
-const TABLE_SPARSENESS: i64 = 4;
-/// A case is tried ahead of the others if it takes more than this share of what comes to it.
-const LIKELY_CASE: f32 = 0.5;
-
-/// The cases to try first, in order. Each is the only one for its target.
-fn likely_cases(switch: &ir::Switch) -> Vec<(i32, u32)> {
-    let (mut likely, mut remaining) = (Vec::new(), 1.0);
-    let share = |case: &(i32, u32)| switch.probabilities[case.1 as usize];
-    while likely.len() < FEW_CASES
-        && let Some(case) = switch.cases.iter().find(|it| share(it) > LIKELY_CASE * remaining && !likely.contains(*it))
-        && switch.cases.iter().filter(|other| other.1 == case.1).count() == 1
-    {
-        likely.push(*case);
-        remaining -= share(case);
-    }
-    likely
-}
 
 impl Emitter<'_> {
     pub(super) fn jump(&mut self, target: Block) {
@@ -44,10 +22,7 @@ impl Emitter<'_> {
 
     pub(super) fn jump_or_copy(&mut self, target: Block) {
         let target = self.flow.destination(target);
-        let function = &self.program.function;
-        // A copy costs more bytes than a jump, so it must save a jump often: in a loop, or on a common way out.
-        let is_hot = self.frequency >= 0.25 * function.frequency(target).max(1.0);
-        if self.next != Some(target) && is_hot && flow::is_copied(self.program, self.allocation, target) {
+        if self.next != Some(target) && Flow::copies(self.program, self.allocation, self.current, target) {
             self.block(target);
         } else {
             self.jump(target);
@@ -60,9 +35,7 @@ impl Emitter<'_> {
         if needs_parity(test) {
             self.code.jump_if(Flags::Parity, self.label(if test.holds == Flags::Ne { if_true } else { if_false }));
         }
-        let frequency = |block| self.program.function.frequency(block);
-        let swap = self.next == Some(if_true)
-            || (self.next != Some(if_false) && frequency(targets[1]) > frequency(targets[0]));
+        let swap = self.flow.negates(&self.program.function, targets, self.next);
         let (condition, taken, other) =
             if swap { (test.holds.negate(), if_false, if_true) } else { (test.holds, if_true, if_false) };
         self.code.jump_if(condition, self.label(taken));
@@ -71,91 +44,39 @@ impl Emitter<'_> {
 
     pub(super) fn switch(&mut self, block: ir::Block, targets: &[Block]) {
         let Exit::Switch(switch) = &self.graph[block].exit else { unreachable!("{block} ends in a switch") };
-        let likely = likely_cases(switch);
-        let labelled = |&(key, index): &(i32, u32)| (key, self.label(targets[index as usize]));
-        let first: Vec<_> = likely.iter().map(labelled).collect();
-        let cases: Vec<_> = switch.cases.iter().filter(|case| !likely.contains(case)).map(labelled).collect();
-        self.try_each(&first);
-        self.search(&cases, self.label(targets[0]));
-    }
-
-    fn try_each(&mut self, cases: &[(i32, Label)]) {
-        for &(case, target) in cases {
-            self.code.alu_immediate(Alu::Cmp, Dword, self.gpr(0), case);
-            self.code.jump_if(Flags::Eq, target);
-        }
-    }
-
-    /// Halves the cases until they are few or dense.
-    fn search(&mut self, cases: &[(i32, Label)], default: Label) {
-        let key = self.gpr(0);
-        if cases.len() <= FEW_CASES {
-            self.try_each(cases);
-            return self.code.jump(default);
-        }
-        let span = i64::from(cases[cases.len() - 1].0) - i64::from(cases[0].0) + 1;
-        if cases.len() >= TABLE_CASES && span <= TABLE_SPARSENESS * cases.len() as i64 {
-            return self.jump_table(cases, span as usize, default);
-        }
-        let (below, rest) = cases.split_at(cases.len() / 2);
-        let upper_half = self.code.label();
-        self.code.alu_immediate(Alu::Cmp, Dword, key, rest[0].0);
-        self.code.jump_if(Flags::Ge, upper_half);
-        self.search(below, default);
-        self.code.bind(upper_half);
-        self.search(rest, default);
-    }
-
-    fn jump_table(&mut self, cases: &[(i32, Label)], span: usize, default: Label) {
-        let (mut index, offset, start) = (self.gpr(0), self.gpr(1), self.gpr(2));
-        let first = cases[0].0;
-        let mut entries = vec![default; span];
-        cases.iter().for_each(|&(key, target)| entries[key.abs_diff(first) as usize] = target);
-        let table = self.code.label();
-        self.tables.push((table, entries));
-
-        if first != 0 {
-            self.code.lea(Dword, offset, Address::at(index, first.wrapping_neg()));
-            index = offset;
-        }
-        self.code.alu_immediate(Alu::Cmp, Dword, index, span as i32);
-        self.code.jump_if(Flags::AboveEq, default);
-        self.code.lea(Qword, start, table);
-        self.code.sign_extend(Qword, Dword, offset, Address::indexed(start, index, 2, 0));
-        self.code.alu(Alu::Add, Qword, offset, start);
-        self.code.jump_indirect(offset);
+        let targets: Vec<_> = targets.iter().map(|&target| self.label(target)).collect();
+        switch::dispatch(self, switch, &targets);
     }
 
     pub(super) fn call(
         &mut self,
         inst: regalloc::Inst,
-        callee: Callee,
+        callee: Option<Symbol>,
         node: ir::Value,
         fetch: Fetch,
         landing_pad: Option<Label>,
     ) {
         let state = self.graph[node].state;
-        state.inspect(|&state| self.note_position(state, false));
-        let saved = self.saved_vectors(inst);
+        state.inspect(|&state| self.recorder.position(self.code.mark(), state, false));
+        let saved = self.program.saved_vectors(self.allocation, inst);
         self.transfer_vectors(Vex::VMOVDQU_STORE, &saved);
         self.end_wide_vectors(inst);
         match callee {
-            Callee::Direct(target) => {
+            Some(target) => {
                 self.code.call_relocated();
                 self.relocate(target);
             }
-            Callee::EntryCell => {
+            None => {
                 let cell = Address::indexed(Gpr::BASE, Gpr::RAX, 0, metadata::method::ENTRY as i32);
                 self.code.mov(Dword, Gpr::R10, cell);
                 self.code.alu(Alu::Add, Qword, Gpr::R10, Gpr::BASE);
                 self.code.call_indirect(Gpr::R10);
             }
         }
-        if let Some(state) = state {
-            let snapshot = self.snapshot(state, Resumption::of(&self.graph[node]), &saved);
-            self.stack_maps
-                .call(self.graph, self.code.mark(), state, self.allocation.references(inst), landing_pad)
-                .snapshot = snapshot;
+        if state.is_some() {
+            let (locations, references) = (self.locations, self.allocation.references(inst));
+            self.recorder
+                .call(self.code.mark(), Safepoint { node, locations, references, saved_vectors: &saved, landing_pad });
         }
         if !self.graph[node].op.never_returns() {
             self.transfer_vectors(Vex::VMOVDQU, &saved);
@@ -169,22 +90,6 @@ impl Emitter<'_> {
                 self.code.mov(width, Gpr(result()), Address::at(Gpr::THREAD, argument_offset(0)));
             }
         }
-    }
-
-    /// Reads the homes of a state's values off the call's leading operands, if it has such.
-    fn snapshot(&self, state: State, resumption: Resumption, saved: &[(Register, Slot)]) -> Option<Snapshot> {
-        self.graph.states[state].values.as_ref()?;
-        let home = |(value, &location)| match location {
-            Location::Register(register) if self.graph.ty(value).is_vector() => {
-                let (_, slot) = saved.iter().find(|it| it.0 == register).expect("a live vector is saved");
-                (value, Home::Slot(self.graph.ty(value), slot.index() as u16))
-            }
-            Location::Register(register) => (value, Home::Register(self.graph.ty(value), register.number())),
-            Location::Slot(slot) => (value, Home::Slot(self.graph.ty(value), slot.index() as u16)),
-            Location::Constant => unreachable!("{value} is no constant"),
-        };
-        let homes = frame_values(self.graph, Some(state)).into_iter().zip(self.locations.iter()).map(home).collect();
-        Some(Snapshot { state, homes, resumption })
     }
 
     pub(super) fn poll(
@@ -205,7 +110,7 @@ impl Emitter<'_> {
         for SlowPoll { entry, resume, call, node, inst, landing_pad } in std::mem::take(&mut self.polls) {
             self.code.bind(entry);
             self.locations = self.allocation.locations(&self.program.function, inst);
-            self.call(inst, Callee::Direct(Symbol::Runtime(call)), node, Fetch::Nothing, landing_pad);
+            self.call(inst, Some(Symbol::Runtime(call)), node, Fetch::Nothing, landing_pad);
             self.code.jump(resume);
         }
     }
@@ -222,20 +127,44 @@ impl Emitter<'_> {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use cranelift_entity::EntityRef;
+/// The operands are the key and two temporaries.
+impl Jumps for Emitter<'_> {
+    type Label = Label;
 
-    use super::*;
+    fn new_label(&mut self) -> Label {
+        self.code.label()
+    }
 
-    #[test]
-    fn tries_first_the_cases_that_take_most_of_what_is_left() {
-        let likely = |probabilities: [f32; 4]| {
-            let (value, cases) = (ir::Value::new(0), vec![(10, 1), (20, 2), (30, 3), (40, 3)]);
-            likely_cases(&ir::Switch { value, cases, targets: Vec::new(), probabilities: probabilities.into() })
-        };
-        assert_eq!(likely([0.05, 0.2, 0.7, 0.05]), [(20, 2), (10, 1)]);
-        assert_eq!(likely([0.25; 4]), []);
-        assert_eq!(likely([0.0, 0.1, 0.1, 0.8]), []);
+    fn bind(&mut self, label: Label) {
+        self.code.bind(label);
+    }
+
+    fn always(&mut self, target: Label) {
+        self.code.jump(target);
+    }
+
+    fn if_equal(&mut self, case: i32, target: Label) {
+        self.code.alu_immediate(Alu::Cmp, Dword, self.gpr(0), case);
+        self.code.jump_if(Flags::Eq, target);
+    }
+
+    fn if_at_least(&mut self, case: i32, target: Label) {
+        self.code.alu_immediate(Alu::Cmp, Dword, self.gpr(0), case);
+        self.code.jump_if(Flags::Ge, target);
+    }
+
+    fn through_table(&mut self, first: i32, entries: Vec<Label>, default: Label) {
+        let (mut index, offset, start, table) = (self.gpr(0), self.gpr(1), self.gpr(2), self.code.label());
+        if first != 0 {
+            self.code.lea(Dword, offset, Address::at(index, first.wrapping_neg()));
+            index = offset;
+        }
+        self.code.alu_immediate(Alu::Cmp, Dword, index, entries.len() as i32);
+        self.code.jump_if(Flags::AboveEq, default);
+        self.code.lea(Qword, start, table);
+        self.code.sign_extend(Qword, Dword, offset, Address::indexed(start, index, 2, 0));
+        self.code.alu(Alu::Add, Qword, offset, start);
+        self.code.jump_indirect(offset);
+        self.tables.push((table, entries));
     }
 }

@@ -112,7 +112,7 @@ impl Emitter<'_> {
             }
             Inst::Fence => self.code.fence(),
             Inst::Line(state) => {
-                self.note_position(state, true);
+                self.recorder.position(self.code.mark(), state, true);
                 // Even a line without code needs an address of its own.
                 self.code.nops(1);
             }

@@ -2,20 +2,16 @@
 
 mod control;
 mod data;
-mod debug;
-mod flow;
-mod stack_maps;
+
 mod vector;
 
 use abi::frame::{self, SLOT_SIZE};
+use backend::{Flow, Recorder};
 use compiler::ir::{self, Graph};
-use compiler::record::{Record, Relocation, Symbol};
+use compiler::record::{Record, Symbol};
 use regalloc::{Allocation, Block, Location};
 use target::Target;
 
-use self::debug::Debug;
-use self::flow::Flow;
-use self::stack_maps::StackMaps;
 use self::vector::Vectors;
 use super::lir::{Base, Immediate, Index, Inst, Place, Program, Source};
 use asm_x64::encoder::{self, Address, Alu, Encoder, Flags, Gpr, Label, Length, Mark, Rm, Width, Xmm};
@@ -29,11 +25,10 @@ const INSTRUCTION_SIZE: usize = 6;
 
 pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: &Allocation) -> Record {
     let vectors = Vectors::new(program, allocation);
-    let save_slots = vectors.as_ref().map_or(0, |vectors| vectors.save_slots);
-    let slots = SLOT_SIZE * (allocation.slot_count() as u32 + save_slots + u32::from(program.deoptimizes_lazily));
+    let slots = program.slot_bytes(allocation);
     let frame_size = if program.calls { frame::aligned(slots) } else { slots };
     let mut code = Encoder::with_capacity(6 * program.insts.len());
-    if program.vector_length > Some(Length::Xmm) {
+    if vectors.as_ref().is_some_and(|vectors| vectors.length > Length::Xmm) {
         code.prefer_vex();
     }
     let labels = (0..program.function.block_count()).map(|_| code.label()).collect();
@@ -49,11 +44,9 @@ pub(super) fn run(graph: &Graph, target: Target, program: &Program, allocation: 
         code,
         labels,
         next: None,
-        frequency: 1.0,
+        current: Block::ENTRY,
         locations: &[],
-        stack_maps: StackMaps::default(),
-        debug: graph.for_debugger.then(|| Debug::new(program.function.block_count())),
-        relocations: Vec::new(),
+        recorder: Recorder::new(graph, program.function.block_count()),
         polls: Vec::new(),
         detours: Vec::new(),
         tables: Vec::new(),
@@ -92,13 +85,10 @@ struct Emitter<'a> {
     labels: Vec<Label>,
     /// The block that the current one falls into.
     next: Option<Block>,
-    /// That of the current block.
-    frequency: f32,
+    current: Block,
     /// Those of the current instruction's operands.
     locations: &'a [Location],
-    stack_maps: StackMaps,
-    debug: Option<Debug>,
-    relocations: Vec<(Mark, Symbol, i32)>,
+    recorder: Recorder<'a, Mark, Label>,
     polls: Vec<SlowPoll>,
     detours: Vec<Detour>,
     tables: Vec<(Label, Vec<Label>)>,
@@ -110,7 +100,7 @@ impl Emitter<'_> {
         self.enter_frame();
         for (position, &block) in self.flow.order.iter().enumerate() {
             self.next = self.flow.order.get(position + 1).copied();
-            self.frequency = self.program.function.frequency(block);
+            self.current = block;
             if position == 1 && self.flow.has_backward_jump {
                 // A frame that is past the entry must never come back to bytes that may have been replaced.
                 self.code.nops(self.target.code().forwarding_jump.len().saturating_sub(self.code.least_size()));
@@ -124,7 +114,7 @@ impl Emitter<'_> {
                 }
             }
             self.code.bind(self.labels[block.index()]);
-            self.note_start(block);
+            self.recorder.start_block(self.code.mark(), block);
             self.block(block);
         }
         // If the last call never returns, its return address must still lie within the method.
@@ -139,21 +129,9 @@ impl Emitter<'_> {
         self.constants();
 
         let code = self.code.finish();
-        let (stack_maps, scopes) = self.stack_maps.finish(&code);
-        let relocate = |&(mark, symbol, addend)| Relocation { offset: code.offset(mark), symbol, addend };
-        let relocations = self.relocations.iter().map(relocate).collect();
-        let debug = self.debug.map(|debug| Box::new(debug.finish(&code)));
-        Record {
-            target: self.target,
-            frame_size: self.frame_size,
-            relocations,
-            stack_maps,
-            scopes,
-            deoptimization_entry: entry.map(|entry| code.offset_of(entry)),
-            debug,
-            code: code.bytes,
-            ..Record::default()
-        }
+        let record = self.recorder.finish(|mark| code.offset(mark), |label| code.offset_of(label));
+        let deoptimization_entry = entry.map(|entry| code.offset_of(entry));
+        Record { target: self.target, frame_size: self.frame_size, deoptimization_entry, code: code.bytes, ..record }
     }
 
     fn block(&mut self, block: Block) {
@@ -181,7 +159,7 @@ impl Emitter<'_> {
                 self.jump(function.successors(block)[0]);
             }
         }
-        self.note_end(block);
+        self.recorder.end_block(function.successors(block).iter().map(|&it| self.flow.destination(it)));
     }
 
     /// Runs what `emit` writes if the condition holds. Returns the label at which that goes on, to be bound.
@@ -198,7 +176,7 @@ impl Emitter<'_> {
             SLOT_SIZE => self.code.push(Gpr::RAX),
             size => self.code.alu_immediate(Alu::Sub, Width::Qword, Gpr::RSP, size as i32),
         }
-        self.note_frame_size(self.frame_size);
+        self.recorder.frame_size(self.code.mark(), self.frame_size);
     }
 
     fn leave_frame(&mut self) {
@@ -207,9 +185,9 @@ impl Emitter<'_> {
             SLOT_SIZE => self.code.pop(Gpr::RCX),
             size => self.code.alu_immediate(Alu::Add, Width::Qword, Gpr::RSP, size as i32),
         }
-        self.note_frame_size(0);
+        self.recorder.frame_size(self.code.mark(), 0);
         self.code.ret();
-        self.note_frame_size(self.frame_size);
+        self.recorder.frame_size(self.code.mark(), self.frame_size);
     }
 
     fn constants(&mut self) {
@@ -257,7 +235,11 @@ impl Emitter<'_> {
 
     fn address(&self, place: Place<Index>) -> Address {
         let Place { base, index, shift, displacement, relocation, .. } = place.map(|operand| self.gpr(operand));
-        let (Base::Reserved(base) | Base::Register(base)) = base;
+        let base = match base {
+            Base::Range => Gpr::BASE,
+            Base::Thread => Gpr::THREAD,
+            Base::Register(base) => base,
+        };
         let relocated = relocation.is_some();
         Address { base: Some(base), index, shift, displacement: if relocated { 0 } else { displacement }, relocated }
     }
@@ -265,12 +247,12 @@ impl Emitter<'_> {
     /// Has `emit` write the one instruction that accesses `place`, and notes its fault and its relocation.
     fn access(&mut self, place: Place<Index>, emit: impl FnOnce(&mut Encoder, Address)) {
         if let Some(state) = place.null_check {
-            self.stack_maps.null_check(self.graph, self.code.mark(), state);
+            self.recorder.null_check(self.code.mark(), state);
         }
         let address = self.address(place);
         emit(&mut self.code, address);
         if let Some(target) = place.relocation {
-            self.relocations.push((self.code.last_displacement(), target, place.displacement));
+            self.recorder.relocate(self.code.last_displacement(), target, place.displacement);
         }
     }
 
@@ -298,7 +280,7 @@ impl Emitter<'_> {
 
     /// Has the linker fill the last four bytes.
     fn relocate(&mut self, target: Symbol) {
-        self.relocations.push((self.code.last_immediate(), target, 0));
+        self.recorder.relocate(self.code.last_immediate(), target, 0);
     }
 }
 

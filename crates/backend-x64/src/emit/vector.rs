@@ -1,15 +1,13 @@
 //! What vectors ask of emission beyond single instructions: moves, constants, and care around calls.
 //!
-//! - A call that keeps the registers keeps only what a scalar needs of each. So the frame has room for the vectors that
-//!   are in registers then, and a snapshot finds them there.
-//! - Other code has instructions without a VEX prefix, which Intel's processors run slowly while the upper half of any
-//!   register is in use. So `vzeroupper` precedes each call and return that a wide vector may have come before.
+//! Other code has instructions without a VEX prefix, which Intel's processors run slowly while the upper half of any
+//! register is in use. So `vzeroupper` precedes each call and return that a wide vector may have come before.
 
 use abi::frame::SLOT_SIZE;
 use asm_x64::encoder::Width::Dword;
 use asm_x64::encoder::{Address, Gpr, Length, Rm, Vex};
 use compiler::ir::{Storage, Type};
-use regalloc::{Allocation, Block, Class, Edit, Location, Register, RegisterSet, Slot};
+use regalloc::{Allocation, Block, Class, Edit, Location, Register, Slot};
 
 use super::{Emitter, rm, slot_address};
 use crate::lir::{Index, Inst, Program, Source, length_of};
@@ -18,26 +16,14 @@ use crate::lir::{Index, Inst, Program, Source, length_of};
 pub(super) struct Vectors {
     /// Its widest.
     pub(super) length: Length,
-    /// The slots in which it saves registers, after those of the allocator.
-    pub(super) save_slots: u32,
     /// By instruction: whether an upper half may be in use when it starts.
     is_dirty: Vec<bool>,
 }
 
 impl Vectors {
     pub(super) fn new(program: &Program, allocation: &Allocation) -> Option<Self> {
-        let length = program.vector_length?;
-        let insts = (0..program.insts.len()).map(regalloc::Inst::new);
-        let most = insts.map(|inst| saved(program, allocation, inst).iter().count()).max().unwrap_or(0);
-        let save_slots = most as u32 * length.bytes() / SLOT_SIZE;
-        Some(Self { length, save_slots, is_dirty: find_dirty(program, allocation, length) })
-    }
-}
-
-fn saved(program: &Program, allocation: &Allocation, inst: regalloc::Inst) -> RegisterSet {
-    match program.function.effects(inst).safepoint {
-        true => allocation.references(inst).registers & RegisterSet::of_class(Class::Float),
-        false => RegisterSet::EMPTY,
+        let length = if program.vector_slots as u32 * SLOT_SIZE > 16 { Length::Ymm } else { Length::Xmm };
+        (program.vector_slots > 0).then(|| Self { length, is_dirty: find_dirty(program, allocation, length) })
     }
 }
 
@@ -55,7 +41,7 @@ fn find_dirty(program: &Program, allocation: &Allocation, length: Length) -> Vec
             });
             is_dirty[inst.index()] |= state;
             state = match program.insts[inst.index()] {
-                Inst::Call { .. } => state && !saved(program, allocation, inst).is_empty(),
+                Inst::Call { .. } => state && !program.saved_vectors(allocation, inst).is_empty(),
                 _ => state || function.operands(inst).iter().filter_map(|it| it.value()).any(is_wide),
             };
         }
@@ -74,14 +60,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// The registers that hold vectors during a call, with the slots that save them.
-    pub(super) fn saved_vectors(&self, inst: regalloc::Inst) -> Vec<(Register, Slot)> {
-        let Some(vectors) = &self.vectors else { return Vec::new() };
-        let slots = (self.allocation.slot_count()..).step_by((vectors.length.bytes() / SLOT_SIZE) as usize);
-        saved(self.program, self.allocation, inst).iter().zip(slots.map(Slot::new)).collect()
-    }
-
-    /// Stores those registers or loads them, as `op` does.
+    /// Stores the vectors that a call must not lose, or loads them, as `op` does.
     pub(super) fn transfer_vectors(&mut self, op: Vex, saved: &[(Register, Slot)]) {
         for &(register, slot) in saved {
             self.code.vex(op.on(self.vector_length()), register.number(), 0, slot_address(slot), None);

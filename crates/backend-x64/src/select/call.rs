@@ -1,18 +1,18 @@
 //! Both ends of the calling convention, and polls.
 
 use abi::{Convention, REGISTER_ARGUMENTS, RuntimeCall};
-use compiler::ir::{self, Constant, Op, Storage, Type};
+use compiler::ir::{self, Constant, Storage, Type};
 use compiler::record::Symbol;
 use regalloc::{Effects, Operand, Register, RegisterSet, Value};
 use smallvec::SmallVec;
 
 use super::{Operands, Selector, register};
-use crate::fold::frame_values;
-use crate::lir::{Base, Callee, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
+
+use crate::lir::{Base, Fetch, Immediate, Inst, Place, Source, Transform, argument_offset, width_of};
 use asm_x64::encoder::Gpr;
 
 fn argument_word(position: usize) -> Place<Value> {
-    Place::at(Base::Reserved(Gpr::THREAD), argument_offset(position))
+    Place::at(Base::Thread, argument_offset(position))
 }
 
 fn bits_type(ty: Type) -> Type {
@@ -62,21 +62,11 @@ impl Selector<'_> {
 
     pub(super) fn call(&mut self, id: ir::Value) {
         let node = &self.graph[id];
-        let mut operands = self.keep_state_alive(id);
-        let (callee, convention, args) = match node.op {
-            Op::Call(method) => (Callee::Direct(Symbol::Call(method)), Convention::Java, &node.args[..]),
-            Op::CallRuntime(call) => {
-                (Callee::Direct(Symbol::Runtime(call)), call.descriptor().convention, &node.args[..])
-            }
-            _ => {
-                operands.add(Operand::input(self.value(node.args[0])).fixed(register(Gpr::RAX)));
-                (Callee::EntryCell, Convention::Java, &node.args[1..])
-            }
-        };
-        let (registers, clobbers) = match convention {
-            Convention::Java => (&Gpr::ARGUMENTS[..], RegisterSet::ALL),
-            Convention::Preserving => (&[][..], RegisterSet::EMPTY),
-        };
+        let (mut operands, (callee, convention, args)) = (Operands(self.keep_state_alive(id)), self.callee(id));
+        if callee.is_none() {
+            operands.add(Operand::input(self.value(node.args[0])).fixed(register(Gpr::RAX)));
+        }
+        let registers = if convention == Convention::Java { &Gpr::ARGUMENTS[..] } else { &[] };
         for (position, &arg) in args.iter().enumerate().skip(registers.len()) {
             let src = match self.immediate(arg) {
                 // The store would extend the sign of a 32-bit value. Links are never negative.
@@ -104,10 +94,7 @@ impl Selector<'_> {
                 operands.add(output.fixed(register(Gpr::RAX)));
             }
         }
-        self.program.calls |= convention == Convention::Preserving || !node.op.never_returns();
-        // Only a safepoint learns which of the kept registers hold vectors.
-        let effects = Effects { clobbers, safepoint: node.state.is_some() || convention == Convention::Preserving };
-        self.push_with(Inst::Call { callee, node: id, fetch }, &operands.0, effects);
+        self.push_call(Inst::Call { callee, node: id, fetch }, id, &operands.0);
     }
 
     /// C takes its vectors in the first registers, and returns one in the very first.
@@ -125,15 +112,6 @@ impl Selector<'_> {
     pub(super) fn poll(&mut self, call: RuntimeCall, id: ir::Value) {
         self.program.calls = true;
         let operands = self.keep_state_alive(id);
-        self.push_with(Inst::Poll { call, node: id }, &operands.0, Effects::SAFEPOINT);
-    }
-
-    /// The first operands of a safepoint, which emission finds by counting.
-    fn keep_state_alive(&mut self, id: ir::Value) -> Operands {
-        let node = &self.graph[id];
-        let has_values = node.state.is_some_and(|state| self.graph.states[state].values.is_some());
-        self.program.deoptimizes_lazily |= has_values && node.op != Op::CallRuntime(RuntimeCall::Deoptimize);
-        let values = frame_values(self.graph, node.state).into_iter();
-        Operands(values.map(|value| Operand::keep_alive(self.value(value))).collect())
+        self.push_with(Inst::Poll { call, node: id }, &operands, Effects::SAFEPOINT);
     }
 }

@@ -1,5 +1,4 @@
-//! Integer division. A constant divisor becomes shifts or a multiplication by its reciprocal, after Granlund and
-//! Montgomery, "Division by Invariant Integers using Multiplication" (1994).
+//! Integer division. A constant divisor becomes shifts or a multiplication by its reciprocal.
 
 use compiler::ir::{self, Binary, Constant, Type};
 use regalloc::{Effects, Operand, RegisterSet, Value};
@@ -50,7 +49,7 @@ impl Selector<'_> {
     /// `dividend / divisor`, rounded towards zero. The divisor is at least 2.
     fn quotient(&mut self, dividend: Value, divisor: u64, may_be_negative: bool) -> Value {
         let ty = self.ty(dividend);
-        let (bits, log) = (ty.bits(), (divisor - 1).ilog2() + 1);
+        let (bits, (reciprocal, log)) = (ty.bits(), backend::nodes::reciprocal(ty.bits(), divisor));
         let sign = may_be_negative.then(|| self.shifted(Shift::Sar, dividend, bits - 1));
         if divisor.is_power_of_two() {
             let biased = sign.map_or(dividend, |sign| {
@@ -60,7 +59,6 @@ impl Selector<'_> {
             return self.shifted(Shift::Sar, biased, log);
         }
 
-        let reciprocal = ((1u128 << (bits - 1 + log)) / u128::from(divisor) + 1) as i64;
         let floor = if ty.is_wide() {
             // The reciprocal's top bit is set, so the signed product lacks one dividend.
             let reciprocal = self.constant(Constant::Long(reciprocal));

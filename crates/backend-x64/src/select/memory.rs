@@ -4,73 +4,39 @@
 //! a full fence cost an instruction.
 
 use abi::object;
-use compiler::ir::{self, Access, Constant, Fence, Op, Order, Storage, Type};
-use compiler::record::Symbol;
+use compiler::ir::{self, Access, Fence, Op, Order, Storage, Type};
+
 use regalloc::{Effects, Operand, RegisterSet, Value};
 
 use super::{Operands, Selector, arithmetic, register};
 use crate::lir::{Atomic, Base, Inst, Modify, Place, Source, Transform, storage_width, width_of};
-use asm_x64::encoder::{Gpr, Shift};
+use asm_x64::encoder::{Gpr, Shift, Width};
 
 const REF_SHIFT: u8 = object::REF_SHIFT as u8;
-const RANGE: Base<Value> = Base::Reserved(Gpr::BASE);
+/// How many objects' addresses stay in registers.
+const KEPT_ADDRESSES: usize = 4;
 
 impl Selector<'_> {
     /// The address that node `id` accesses.
     pub(super) fn place(&mut self, access: Access, id: ir::Value) -> Place<Value> {
         let node = &self.graph[id];
         let (index, displacement) = self.index_and_displacement(access, id);
-        let start = match access.base {
-            ir::Base::Thread => Place::at(Base::Reserved(Gpr::THREAD), 0),
-            ir::Base::Raw => Place::at(Base::Register(self.value(node.args[0])), 0),
-            ir::Base::Link => self.in_range(node.args[0], 0),
-            ir::Base::Object => self.in_range(node.args[0], REF_SHIFT),
-        };
+        let start = self.start_of(access, id);
         let place = match index {
             None => start,
             Some((index, shift)) if start.index.is_none() => start.indexed(index, shift),
-            Some((index, shift)) => Place::at(Base::Register(self.address(start)), 0).indexed(index, shift),
+            Some((index, shift)) => Place::at(Base::Register(self.compute(start)), 0).indexed(index, shift),
         };
         Place { displacement: start.displacement + displacement, null_check: node.state, ..place }
     }
 
-    fn index_and_displacement(&mut self, access: Access, id: ir::Value) -> (Option<(Value, u8)>, i32) {
-        let Some(shift) = access.shift else { return (None, access.offset) };
-        let index = self.graph[id].args[access.operands() - 1];
-        match self.graph.as_integer(index) {
-            // Small enough that no sum with an offset or a relocation overflows.
-            Some(known @ 0..0x10_0000) => (None, access.offset + ((known as i32) << shift)),
-            _ => (Some((self.value(index), shift)), access.offset),
-        }
-    }
-
-    fn in_range(&mut self, offset: ir::Value, shift: u8) -> Place<Value> {
-        let relocation = match self.graph.as_constant(offset) {
-            Some(Constant::Int(link @ 0..0x4000_0000)) if shift == 0 => return Place::at(RANGE, link),
-            Some(Constant::Class(class)) if shift == 0 => Symbol::Class(class),
-            Some(Constant::Method(method)) if shift == 0 => Symbol::Method(method),
-            Some(Constant::Object(object)) if (self.options.is_fixed)(object) => Symbol::ObjectOffset(object),
-            _ => return Place::at(RANGE, 0).indexed(self.value(offset), shift),
-        };
-        Place { relocation: Some(relocation), ..Place::at(RANGE, 0) }
-    }
-
     /// Computes the start of an object or of metadata, to leave the address mode's index free.
-    fn address(&mut self, start: Place<Value>) -> Value {
-        let offset = start.index.expect("an offset in the range");
-        let is_object = start.shift == REF_SHIFT;
-        if let Some(&(_, address)) = self.addresses.iter().find(|known| is_object && known.0 == offset) {
-            return address;
-        }
-        let address = self.temporary(Type::Long, |this, dst| this.sum(dst, start));
-        if is_object {
-            // Computing an address again is cheaper than spilling it, so few are kept.
-            if self.addresses.len() == self.addresses.inline_size() {
-                self.addresses.remove(0);
-            }
-            self.addresses.push((offset, address));
-        }
-        address
+    fn compute(&mut self, start: Place<Value>) -> Value {
+        self.address(start, KEPT_ADDRESSES, |selection, dst| {
+            let mut operands = Operands::default();
+            let (terms, dst) = (operands.place(start), operands.add(Operand::output(dst)));
+            selection.push_with(Inst::Sum { width: Width::Qword, dst, terms }, &operands.0, Effects::NONE);
+        })
     }
 
     pub(super) fn load(&mut self, access: Access, id: ir::Value) {
@@ -161,7 +127,8 @@ impl Selector<'_> {
     /// Finds the slot's offset in the largest unit that its parts allow, which takes a single `lea`.
     pub(super) fn offset_of(&mut self, access: Access, id: ir::Value) {
         debug_assert_eq!(access.base, ir::Base::Object);
-        let object = self.value(self.graph[id].args[0]);
+        let args = &self.graph[id].args;
+        let object = self.value(args[0]);
         let (ty, unit, terms) = match self.index_and_displacement(access, id) {
             (None, offset) => (Type::Int, REF_SHIFT, Place::at(Base::Register(object), offset >> REF_SHIFT)),
             (Some((index, shift)), offset) => {
@@ -170,7 +137,7 @@ impl Selector<'_> {
             }
         };
         let slot = self.temporary(ty, |this, dst| this.sum(dst, terms));
-        let count = self.graph.as_integer(self.graph[id].args[access.operands()]).expect("a constant count") as u8;
+        let count = self.graph.as_integer(args[access.operands()]).expect("a constant count") as u8;
         // The result fits an `int`, but the shift has the width of the sum.
         let mut operands = Operands::default();
         let input = operands.input(slot);

@@ -1,4 +1,4 @@
-//! Instruction selection. This file walks the graph and keeps the allocator's view of it.
+//! Instruction selection. This file walks the graph, and has the forms of operands.
 
 mod arithmetic;
 mod call;
@@ -7,51 +7,40 @@ mod division;
 mod memory;
 mod vector;
 
+use std::ops::{Deref, DerefMut};
+
+use asm_x64::encoder::Gpr;
+use backend::Selection;
 use compiler::ir::{self, Constant, Exit, Graph, Op, Type};
-use cranelift_entity::EntityRef;
-use regalloc::{Block, Class, Effects, Kind, Operand, Register, Value};
+use regalloc::{Class, Effects, Operand, Register, Value};
 use smallvec::SmallVec;
 
-use super::Options;
 use super::fold::Folding;
-use super::lir::{Immediate, Index, Inst, Known, Place, Program, Source, Transform, ValueInfo, length_of, width_of};
-use asm_x64::encoder::Gpr;
+use super::lir::{Immediate, Index, Inst, Place, Source, Transform, length_of, width_of};
 
-pub(super) fn run(graph: &Graph, options: &Options<'_>, program: &mut Program) {
-    program.function.clear();
-    program.insts.clear();
-    program.values.clear();
-    program.vectors.clear();
-    (program.calls, program.deoptimizes_lazily, program.vector_length) = (false, false, None);
-    let mut blocks = vec![Block::new(0); graph.blocks.len()];
-    for &block in &graph.layout {
-        blocks[block.index()] = program.function.add_block(graph[block].frequency);
-    }
-    let values = vec![None; graph.nodes.len()];
-    let folding = Folding::plan(graph);
-    let mut selector = Selector { graph, options, program, folding, blocks, values, addresses: SmallVec::new() };
-    let mut previous = &Exit::Unreachable;
-    for &block in &graph.layout {
-        // Only a branch's target is sure to have no other way in.
-        if !matches!(previous, Exit::Branch { targets, .. } if targets.contains(&block)) {
-            selector.addresses.clear();
-        }
-        selector.block(block);
-        previous = &graph[block].exit;
-    }
+pub(super) fn run(selection: Selection<'_, Inst>) {
+    let graph = selection.graph;
+    let mut selector = Selector { selection, folding: Folding::plan(graph) };
+    graph.layout.iter().for_each(|&block| selector.block(block));
 }
 
 struct Selector<'a> {
-    graph: &'a Graph,
-    options: &'a Options<'a>,
-    program: &'a mut Program,
+    selection: Selection<'a, Inst>,
     folding: Folding<'a>,
-    /// By block of the graph.
-    blocks: Vec<Block>,
-    /// By node of the graph.
-    values: Vec<Option<Value>>,
-    /// The references that were turned into addresses since the last safepoint, with those addresses.
-    addresses: SmallVec<[(Value, Value); 4]>,
+}
+
+impl<'a> Deref for Selector<'a> {
+    type Target = Selection<'a, Inst>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.selection
+    }
+}
+
+impl DerefMut for Selector<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.selection
+    }
 }
 
 /// The operands of the instruction being built.
@@ -101,12 +90,9 @@ const fn immediate(value: i32) -> Source<Value> {
 impl Selector<'_> {
     fn block(&mut self, id: ir::Block) {
         let block = &self.graph[id];
+        self.start_block(id);
         if id == Graph::ENTRY {
-            self.program.function.start_block(self.blocks[id.index()], &[]);
             self.receive_arguments(&block.params);
-        } else {
-            let params = self.values_of(&block.params);
-            self.program.function.start_block(self.blocks[id.index()], &params);
         }
         for &node in &block.nodes {
             if !self.folding.is_folded(node) {
@@ -153,75 +139,33 @@ impl Selector<'_> {
     }
 
     fn exit(&mut self, id: ir::Block) {
-        let block = &self.graph[id];
-        let targets: SmallVec<[Block; 2]> = block.exit.successors().iter().map(|it| self.blocks[it.index()]).collect();
-        let arguments;
-        let exit = match &block.exit {
-            Exit::Jump(_, args) => {
-                arguments = self.values_of(args);
-                self.push_with(Inst::Jump(targets[0]), &[], Effects::NONE);
-                regalloc::Exit::Jump(targets[0], &arguments)
-            }
-            &Exit::Branch { condition, args: [left, right], .. } => {
-                let mut operands = Operands::default();
+        let (targets, mut operands) = (self.successors(id), Operands::default());
+        let inst = match self.graph[id].exit {
+            Exit::Jump(..) => Some(Inst::Jump(targets[0])),
+            Exit::Branch { condition, args: [left, right], .. } => {
                 let test = self.test(condition, left, right, &mut operands);
-                self.push(Inst::Branch { test, targets: [targets[0], targets[1]] }, operands);
-                regalloc::Exit::Branch(&targets)
+                Some(Inst::Branch { test, targets: [targets[0], targets[1]] })
             }
-            Exit::Switch(switch) => {
-                let temp = Operand::temp(Class::General);
-                let key = Operand::input(self.value(switch.value));
-                self.push_with(Inst::Switch(id), &[key, temp, temp], Effects::NONE);
-                regalloc::Exit::Branch(&targets)
+            Exit::Switch(ref switch) => {
+                operands.input(self.value(switch.value));
+                operands.0.extend([Operand::temp(Class::General); 2]);
+                Some(Inst::Switch(id))
             }
-            Exit::Catch(_) => regalloc::Exit::Invoke { normal: Some(targets[0]), landing: targets[1] },
+            Exit::Catch(_) => None,
             Exit::Return(result) => {
-                let result = result.map(|result| Operand::input(self.bits(result)).fixed(register(Gpr::RAX)));
-                self.push_with(Inst::Return, result.as_slice(), Effects::NONE);
-                regalloc::Exit::Leave
+                operands.0.extend(result.map(|result| Operand::input(self.bits(result)).fixed(register(Gpr::RAX))));
+                Some(Inst::Return)
             }
-            Exit::Unreachable => {
-                if !block.nodes.last().is_some_and(|&last| self.graph[last].op.never_returns()) {
-                    self.push_with(Inst::Trap, &[], Effects::NONE);
-                }
-                regalloc::Exit::Leave
-            }
+            Exit::Unreachable => (!self.ends_in_call_without_return(id)).then_some(Inst::Trap),
         };
-        self.program.function.end_block(exit);
+        if let Some(inst) = inst {
+            self.push(inst, operands);
+        }
+        self.end_block(id);
     }
 
     fn push(&mut self, inst: Inst, operands: Operands) {
         self.push_with(inst, &operands.0, Effects::NONE);
-    }
-
-    fn push_with(&mut self, inst: Inst, operands: &[Operand], effects: Effects) {
-        if effects != Effects::NONE {
-            self.addresses.clear();
-        }
-        self.program.insts.push(inst);
-        self.program.function.push(operands, effects);
-    }
-
-    fn add_value(&mut self, ty: Type, constant: Option<Known>) -> Value {
-        let kind = match ty {
-            Type::Ref => Kind::Reference,
-            Type::Float | Type::Double => Kind::Float,
-            Type::Int | Type::Long | Type::Void => Kind::Int,
-            _ => {
-                self.program.vector_length = self.program.vector_length.max(Some(length_of(ty)));
-                Kind::Vector((length_of(ty).bytes() / abi::frame::SLOT_SIZE) as u8)
-            }
-        };
-        self.program.values.push(ValueInfo { ty, constant });
-        let function = &mut self.program.function;
-        if constant.is_some() { function.add_constant(kind) } else { function.add_value(kind) }
-    }
-
-    fn constant(&mut self, constant: Constant) -> Value {
-        match constant {
-            Constant::Mask(ty, is_set) => self.uniform_mask(ty, is_set),
-            _ => self.add_value(constant.ty(), Some(Known::Scalar(constant))),
-        }
     }
 
     /// Of vectors that differ in size, it copies what both have.
@@ -240,26 +184,6 @@ impl Selector<'_> {
         let value = self.add_value(ty, None);
         define(self, value);
         value
-    }
-
-    fn ty(&self, value: Value) -> Type {
-        self.program.values[value.index()].ty
-    }
-
-    /// The value of a node that is not folded.
-    fn value(&mut self, node: ir::Value) -> Value {
-        debug_assert!(!self.folding.is_folded(node));
-        self.values[node.index()].unwrap_or_else(|| {
-            let value = match self.graph.as_constant(node) {
-                Some(constant) => self.constant(constant),
-                None => self.add_value(self.graph.ty(node), None),
-            };
-            *self.values[node.index()].insert(value)
-        })
-    }
-
-    fn values_of(&mut self, nodes: &[ir::Value]) -> SmallVec<[Value; 8]> {
-        nodes.iter().map(|&node| self.value(node)).collect()
     }
 
     /// The node as memory if it is a folded load, and otherwise as a value.
@@ -281,9 +205,5 @@ impl Selector<'_> {
 
     fn immediate(&self, node: ir::Value) -> Option<Immediate> {
         Immediate::of(self.graph.as_constant(node)?)
-    }
-
-    fn range(&self, node: ir::Value) -> ir::Range {
-        self.graph[node].stamp.range(self.graph.ty(node))
     }
 }

@@ -156,7 +156,7 @@ fn in_parallel(
     progress: &dyn Progress,
 ) -> Vec<Outcome> {
     let compilers: Vec<_> =
-        (0..rayon::current_num_threads()).map(|_| Mutex::new(Compiler::new(settings.clone()))).collect();
+        (0..rayon::current_num_threads()).map(|_| Mutex::new(Compiler::for_image(settings.clone()))).collect();
     let done = AtomicUsize::new(0);
     let isolate = vm::isolate();
     let compile = |job: &Job| {

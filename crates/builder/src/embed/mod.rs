@@ -160,7 +160,7 @@ pub(crate) fn pack_and_mount(
     }
     // The executable has no `javac`. Whatever defines classes may load a Truffle, but only needs this if it does.
     let has_truffle = sources.has_truffle();
-    match (has_truffle || defines_classes && !is_closed).then(|| truffle::SOURCES.compile(&options.jdk)) {
+    match (has_truffle || defines_classes && !is_closed).then(|| truffle::SOURCES.compile(&options.host_jdk)) {
         Some(Ok(jar)) => {
             let bytes = Jar::open(jar.path())?.bytes().to_vec();
             writer.add_stored(&format!("{JDK_HOME}/{}", truffle::EMBEDDED_JAR), bytes)?;
@@ -298,7 +298,7 @@ fn add_overlays(
 
 /// The JDK's own C libraries that goblet uses. A vendor may leave any of these out.
 fn add_c_libraries(writer: &mut ArchiveWriter, options: &BuildOptions, modules: &[String]) -> Result<()> {
-    let by_module = [("java.desktop", &jdk::AWT_LIBRARIES[..]), ("jdk.incubator.vector", &["jsvml"])];
+    let by_module = [("java.desktop", &jdk::AWT_LIBRARIES[..]), ("jdk.incubator.vector", &["jsvml", "sleef"])];
     let names = by_module.into_iter().filter(|it| modules.iter().any(|module| module == it.0)).flat_map(|it| it.1);
     names.map(|name| format!("lib/lib{name}.so")).try_for_each(|file| {
         let bytes = classpath::Folder::new(options.jdk.home()).read(&file)?;

@@ -1,9 +1,9 @@
-//! Lays out the code of an image: the VM's stubs and interpreter as they are, then the compiled methods.
+//! Lays out the code of an image: the stubs and the interpreter, then the compiled methods.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::RuntimeCall;
-use abi::range::{CODE_END, CODE_START};
+use abi::range::CODE_START;
 use classpath::{Error, Result};
 use compiler::record::Record;
 use compiler::vm::ObjectId;
@@ -12,6 +12,7 @@ use jit::link::{self, CODE_ALIGNMENT, Reference};
 use rustc_hash::FxHashMap;
 use target::Target;
 use vm::meta::{Arena, Block};
+use vm::stubs::ImageStubs;
 use vm::{Class, Link, Method, world};
 
 use super::debug::{CodeSymbol, DebugInfo, Placed};
@@ -19,12 +20,13 @@ use super::layout::Layout;
 use crate::compile::Compiled;
 use crate::nodes::Node;
 
-/// The JIT keeps the rest of the range's code.
-const CODE_LIMIT: u32 = CODE_END - (32 << 20);
+/// The JIT keeps this much of the range's code.
+const LEFT_TO_JIT: u32 = 32 << 20;
 
 pub(super) struct Code<'a> {
     compiled: &'a [Compiled],
     target: Target,
+    stubs: ImageStubs,
     /// Where a direct call of each method goes, as an offset in the range.
     callees: FxHashMap<Link<Method>, u32>,
     /// The callees that are not compiled. The trampoline of each follows its first caller.
@@ -52,8 +54,16 @@ impl<'a> Code<'a> {
     /// compressed.
     pub(super) fn place(compiled: &'a [Compiled], target: Target, stored: usize) -> Result<Self> {
         let callees = compiled.iter().map(|compiled| (compiled.method, 0)).collect();
-        let mut code =
-            Self { compiled, target, callees, trampolines: Vec::new(), packed_start: None, end: world().stubs.end() };
+        let stubs = vm::stubs::for_image(target);
+        let mut code = Self {
+            compiled,
+            target,
+            stubs,
+            callees,
+            trampolines: Vec::new(),
+            packed_start: None,
+            end: world().stubs.end(),
+        };
         let mut described = Vec::with_capacity(compiled.len());
         for Compiled { method, record, tables, is_hot } in compiled {
             if described.len() == stored {
@@ -86,8 +96,9 @@ impl<'a> Code<'a> {
     fn take(&mut self, method: Link<Method>, size: usize) -> Result<u32> {
         let start = self.end.next_multiple_of(CODE_ALIGNMENT);
         self.end = start + size as u32;
-        if self.end > CODE_LIMIT {
-            let cause = format!("its compiled code exceeds {} MB", (CODE_LIMIT - CODE_START) >> 20);
+        let limit = self.target.code().end - LEFT_TO_JIT;
+        if self.end > limit {
+            let cause = format!("its compiled code exceeds {} MB", (limit - CODE_START) >> 20);
             return Err(Error::new("the image is too large", cause, "compile fewer methods ahead"));
         }
         self.callees.insert(method, start);
@@ -103,13 +114,14 @@ impl<'a> Code<'a> {
         self.end - CODE_START - self.stored_size()
     }
 
-    /// Each compiled method, with the value for its entry cell.
-    pub(super) fn entries(&self) -> impl Iterator<Item = (Link<Method>, u32)> {
-        self.compiled.iter().map(|compiled| (compiled.method, self.callees[&compiled.method]))
+    /// The value for the method's entry cell.
+    pub(super) fn entry(&self, method: Link<Method>) -> u32 {
+        let stub = || *self.stubs.moved.get(&method.entry.load(Relaxed)).expect("a build runs no code but the stubs");
+        method.compiled.get().map_or_else(stub, |code| code.start)
     }
 
     pub(super) fn link(&self, layout: &Layout) -> Vec<u8> {
-        let mut bytes = world().stubs.bytes().to_vec();
+        let mut bytes = self.stubs.code.clone();
         bytes.resize((self.end - CODE_START) as usize, self.target.code().filler);
         let place = |method, size| {
             let start = (self.callees[&method] - CODE_START) as usize;

@@ -54,10 +54,7 @@ pub(crate) fn snapshot(
     let cold = (packing != Packing::Nothing).then(|| shelves::cold_blocks(&graph, &touched, compilation));
     let layout = Layout::new(&graph, &touched, &cold.unwrap_or_default(), packing, target.page_size())?;
 
-    let mut metadata = copy_metadata(&graph, &layout);
-    for (method, entry) in code.entries() {
-        put(&mut metadata, layout.block(method.offset()) - METADATA_START + offset_of!(Method, entry) as u32, entry);
-    }
+    let mut metadata = copy_metadata(&graph, &layout, &code);
     let packer = packing.packer(target, (layout.metadata_end - layout.packed_start + code.packed_size()) as usize);
     let pieces = |bytes: &[u8]| bytes.len().div_ceil(packer.piece_size) as u32;
     let cold_metadata = metadata.split_off((layout.packed_start - METADATA_START) as usize);
@@ -108,12 +105,13 @@ impl Visitor for Rewriter<'_> {
     }
 }
 
-fn copy_metadata(graph: &Graph, layout: &Layout) -> Vec<u8> {
+fn copy_metadata(graph: &Graph, layout: &Layout, code: &Code) -> Vec<u8> {
     let mut metadata = vec![0; (layout.metadata_end - METADATA_START) as usize];
     for &block in &graph.blocks {
         let copy = &mut metadata[(layout.block(block.offset) - METADATA_START) as usize..][..block.size as usize];
         copy.copy_from_slice(block.bytes());
-        if block.downcast::<Method>().is_some() {
+        if let Some(method) = block.downcast::<Method>() {
+            put(copy, offset_of!(Method, entry) as u32, code.entry(method));
             put(copy, offset_of!(Method, counter) as u32, 0);
         }
         block.visit(&mut Rewriter { copy, original: block.offset, layout });

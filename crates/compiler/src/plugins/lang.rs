@@ -50,7 +50,8 @@ pub(super) const VIRTUAL_THREAD: Plugins = &[
 
 pub(super) const REFERENCE: Plugins = &[
     ("reachabilityFence", "", |b, call| effect(b, Op::KeepAlive, call.args)),
-    ("refersTo0", "", refers_to),
+    ("get0", "", |b, call| Some(b.load(referent(b), call.args))),
+("refersTo0", "", refers_to),
     ("clear0", "", clear),
 ];
 

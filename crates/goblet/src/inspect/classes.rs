@@ -188,8 +188,15 @@ fn compile(found: &Found, wanted: &str, class_path: &[PathBuf], arguments: &Argu
     }
     let members: Vec<_> = methods.iter().map(|method| (method.name, method.descriptor)).collect();
     let jdk = &Jdk::find(arguments.jdk.as_deref())?;
-    let transcripts =
-        Methods { jdk, class_path, class: class.name, members: &members, as_hot: arguments.hot }.transcribe()?;
+    let transcripts = Methods {
+        jdk,
+        class_path,
+        class: class.name,
+        members: &members,
+        as_hot: arguments.hot,
+        target: arguments.target_machine.map_or(target::Target::HOST, target::Target::baseline),
+    }
+    .transcribe()?;
     let compilation = |(method, transcript)| Compilation {
         name: printable(&format!("{class_name}.{}", signature(method))).into_owned(),
         bytecode: Listing::of_method(&class, method).text,

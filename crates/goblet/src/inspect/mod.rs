@@ -55,6 +55,9 @@ pub(crate) struct Arguments {
     /// Compile as for hot code on this processor, with deeper inlining and unrolled or vector loops
     #[arg(long, help_heading = OF_CLASSES)]
     hot: bool,
+    /// Compile for this machine: aarch64-linux or x86_64-linux [default: this one]
+    #[arg(long = "target", value_name = "MACHINE", value_parser = crate::machine::parse, help_heading = OF_CLASSES)]
+    target_machine: Option<target::Architecture>,
     /// The JDK 25 to use, before JAVA_HOME, PATH and the usual folders
     #[arg(long, value_name = "FOLDER", help_heading = OF_CLASSES)]
     jdk: Option<PathBuf>,

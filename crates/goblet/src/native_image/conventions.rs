@@ -94,7 +94,7 @@ impl Conventions {
         let surroundings = Surroundings { environment: shown_variables().chain(environment).collect(), properties };
         let mut hosted = Hosted::new(options, features, policy.clone(), surroundings.clone());
 
-        let (api, scratch) = (api::jar(&options.jdk)?, self.scratch_folder.unwrap_or_else(std::env::temp_dir));
+        let (api, scratch) = (api::jar(&options.host_jdk)?, self.scratch_folder.unwrap_or_else(std::env::temp_dir));
         let rewriter = Rewriter { surroundings: &surroundings, scratch: &scratch, progress };
         let substituted = if self.substitutes { substitutions::find(&rewriter, options, api.path())? } else { None };
         if let Some(done) = &substituted {

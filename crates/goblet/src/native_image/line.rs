@@ -178,6 +178,7 @@ impl Line {
                 self.pass(&word.replacen("-R:", "-XX:", 1));
             }
             ("-H:StripDebugInfo", None) => self.strips = is_on,
+            ("--target" | "--target-jdk", Some(_)) => self.pass(word),
             ("-march", Some(processor)) => self.processor(processor),
             ("--gc", Some("serial")) => _ = self.notes.remove("--gc"),
             ("--gc", Some(_)) => {
@@ -271,6 +272,7 @@ impl Line {
     fn processor(&mut self, name: &str) {
         let nearest = match name {
             "x86-64" | "x86-64-v1" => "x86-64-v2",
+            "armv8.2-a" | "armv8.3-a" | "armv8.4-a" | "armv8.5-a" | "armv9-a" => "armv8.1-a",
             "haswell" | "skylake" | "skylake-avx512" | "x86-64-v4" => "x86-64-v3",
             name => name,
         };

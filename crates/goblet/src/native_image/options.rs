@@ -103,7 +103,6 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
     (&["--force-fallback"], "goblet's executables never need a JDK", TAKE_IT_OUT),
     (&["--gc"], "it names no collector", TAKE_IT_OUT),
     (&["--libc"], "goblet's runtime is linked with glibc", "use `--static`, which needs no C library"),
-    (&["--target"], "goblet builds only for Linux on x86-64", TAKE_IT_OUT),
     (&["--pgo"], "goblet has profiles of its own", "use `--train='ARGS'` or `--profile=FILE`"),
     (&["--language:", "--tool:", "--macro:"], "goblet has no macros", "build a Truffle language with `goblet build`"),
     (&["--enable-sbom"], "goblet writes no such file during a build", "run `goblet inspect --sbom` on the executable"),
@@ -114,8 +113,7 @@ const REFUSED: &[(&[&str], &str, &str)] = &[
 ];
 
 /// Values of otherwise refused options that say what goblet does anyway.
-const AS_IT_IS: &[&str] =
-    &["--enable-sbom", "--enable-sbom=embed", "--enable-sbom=false", "--libc=glibc", "--target=linux-amd64"];
+const AS_IT_IS: &[&str] = &["--enable-sbom", "--enable-sbom=embed", "--enable-sbom=false", "--libc=glibc"];
 
 /// The options for a linker that say how goblet's runtime is linked anyway, or name a library that only GraalVM's needs.
 const AS_LINKED: &str = "-no-pie -nopie -pthread -ldl -lm -lpthread -lrt -lz -lstdc++ -static-libgcc -static-libstdc++";

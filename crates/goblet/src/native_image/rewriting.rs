@@ -82,7 +82,10 @@ impl Rewriter<'_> {
             .envs(self.surroundings.environment.iter().cloned())
             .stdin(Stdio::null())
             .stderr(Stdio::inherit());
-        run.args(["run", "-Xshare:off", "--jdk"]).arg(options.jdk.home());
+        run.args(["run", "-Xshare:off", "--jdk"]).arg(options.host_jdk.home());
+        if options.architecture != target::host::ARCHITECTURE {
+            run.arg(format!("-Dgoblet.c.target={}", options.architecture.java_name()));
+        }
         run.args(options.vm_options.iter().filter(|option| *option == "--enable-preview"));
         run.args(self.surroundings.properties.iter().map(|(name, value)| format!("-D{name}={value}")));
         run.args([OsStr::new("-cp"), &joined, job.main.as_ref(), folder.path().as_ref()]).args(job.arguments);

@@ -54,7 +54,7 @@ fn substitutions_change_the_executable_but_not_the_build() {
     let project = project(&[
         "substitutions/lib/Engine.java",
         "substitutions/patch/Substitutions.java",
-        "substitutions/StackValue.java",
+        "substitutions/Threading.java",
     ]);
     succeed(project.tool("jar").args(["-c", "-f", "lib.jar", "-C", "classes", "lib"]));
     let line =

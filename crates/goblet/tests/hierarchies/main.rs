@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use classpath::Jdk;
 use libtest_mimic::Failed;
 use seeds::{THRIFTY, seeds};
-use support::{goblet, isolated, run};
+use support::{built, goblet, isolated, run};
 
 const DEFAULT_SEEDS: u64 = 300;
 /// The seeds that share one VM in each mode.
@@ -68,8 +68,8 @@ fn hierarchies_link_as_on_java() -> Result<(), Failed> {
     for seeds in chunks(seeds(DEFAULT_SEEDS), PER_PROCESS) {
         let batch = Batch::new(&jdk, seeds, false)?;
         let check = |options: &[&str]| {
-            let mut command = goblet(&jdk);
-            command.arg("run").args(options).arg("-cp").arg(&batch.folder).arg("Runner").args(&batch.arguments);
+            let mut command = goblet(&jdk, "run");
+            command.args(options).arg("-cp").arg(&batch.folder).arg("Runner").args(&batch.arguments);
             run(&mut command)?.matches(&batch.expected)
         };
         check(&["-Xint"])?;
@@ -87,9 +87,9 @@ fn hierarchies_in_an_executable_link_as_on_java() -> Result<(), Failed> {
         let batch = Batch::new(&jdk, seeds.start..seeds.end.min(seeds.start + PER_EXECUTABLE), true)?;
         let output = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
         let executable = output.path().join("hierarchies");
-        run(goblet(&jdk).args(["build", "-o"]).arg(&executable).arg("-cp").arg(&batch.folder).arg("Launcher"))?
+        run(goblet(&jdk, "build").arg("-o").arg(&executable).arg("-cp").arg(&batch.folder).arg("Launcher"))?
             .succeeded()?;
-        run(isolated(&executable).args(&batch.arguments))?.matches(&batch.expected)?;
+        run(built(&executable).args(&batch.arguments))?.matches(&batch.expected)?;
     }
     Ok(())
 }

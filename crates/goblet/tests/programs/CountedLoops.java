@@ -1,3 +1,4 @@
+// java: -XX:TieredStopAtLevel=1
 // stress: speculate few-registers deoptimize
 
 import java.util.Arrays;

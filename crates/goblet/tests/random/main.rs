@@ -18,7 +18,7 @@ use std::process::Command;
 use classpath::Jdk;
 use libtest_mimic::Failed;
 use seeds::{THRIFTY, seeds};
-use support::{goblet, isolated, run};
+use support::{built, goblet, isolated, run};
 
 /// The seeds that one class holds.
 const PER_CLASS: u64 = 150;
@@ -79,8 +79,8 @@ fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
     let check = |command: &mut Command| run(command.arg("-cp").arg(folder).arg("Main"));
     let expected = check(isolated(jdk.tool("java")).args(ORACLE))?.ran_as_intended(0)?.transcript();
     let verified = |verb| {
-        let mut command = goblet(jdk);
-        command.args([verb, "-XX:+VerifyCompiler"]);
+        let mut command = goblet(jdk, verb);
+        command.arg("-XX:+VerifyCompiler");
         command
     };
     for options in MODES {
@@ -90,7 +90,7 @@ fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
     run(verified("run").args(TRUFFLE).args(["-cp", &with_truffle(folder), "Guest"]))?.matches(&of_guest)?;
     let executable = folder.join("executable");
     check(verified("build").arg("-o").arg(&executable))?.succeeded()?;
-    run(&mut isolated(executable))?.matches(&expected)
+    run(&mut built(executable))?.matches(&expected)
 }
 
 #[test]

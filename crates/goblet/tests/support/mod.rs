@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -23,10 +23,38 @@ pub(crate) fn isolated(program: impl AsRef<Path>) -> Command {
     command
 }
 
-/// The goblet under test, with a cache of the tests' own. `GOBLET` names another one, such as a release build.
-pub(crate) fn goblet(jdk: &Jdk) -> Command {
-    let mut command = isolated(std::env::var_os("GOBLET").unwrap_or_else(|| env!("CARGO_BIN_EXE_goblet").into()));
-    command.env("JAVA_HOME", jdk.home()).env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+/// `scripts/aarch64 test` sets this to the folder that has its JDK, its system root and qemu.
+fn emulation() -> Option<PathBuf> {
+    std::env::var_os("GOBLET_TEST_AARCH64").map(PathBuf::from)
+}
+
+/// A command for an executable that goblet has built.
+pub(crate) fn built(executable: impl AsRef<Path>) -> Command {
+    let Some(folder) = emulation() else { return isolated(executable) };
+    let mut command = isolated(folder.join("qemu-aarch64"));
+    command.arg("-L").arg(folder.join("sysroot")).arg(executable.as_ref());
+    command
+}
+
+/// A verb of the goblet under test, with a cache of the tests' own. `GOBLET` names another one, such as a release build.
+/// Under emulation, it builds here for AArch64, and the goblet for that machine does all else.
+pub(crate) fn goblet(jdk: &Jdk, verb: &str) -> Command {
+    let (mut command, home) = match emulation() {
+        Some(folder) if verb != "build" => {
+            (built(folder.join("../aarch64-unknown-linux-gnu/release/goblet")), folder.join("jdk"))
+        }
+        _ => (
+            isolated(std::env::var_os("GOBLET").unwrap_or_else(|| env!("CARGO_BIN_EXE_goblet").into())),
+            jdk.home().into(),
+        ),
+    };
+    command
+        .env("JAVA_HOME", home)
+        .env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+        .arg(verb);
+    if let Some(folder) = emulation().filter(|_| verb == "build") {
+        command.args(["--target", "aarch64-linux", "--target-jdk"]).arg(folder.join("jdk"));
+    }
     command
 }
 

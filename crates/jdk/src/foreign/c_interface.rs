@@ -34,7 +34,8 @@ pub(crate) fn call<'s>(env: &mut Env<'s>, method: Link<Method>, arguments: &[Val
 fn plan(method: Link<Method>) -> Plan {
     let mut assigner = Assigner::default();
     let own = method.arguments().skip(2).map(|kind| (kind, Role::Argument(assigner.next(is_float(kind)))));
-    let fixed = [(Kind::Long, Role::Function), (Kind::Int, Role::Argument(Location::OF_VECTOR_COUNT))];
+    let fixed =
+        [(Kind::Long, Role::Function), (Kind::Int, Location::OF_VECTOR_COUNT.map_or(Role::Unused, Role::Argument))];
     let results = (method.result != Kind::Void).then(|| Location::of_result(is_float(method.result)));
     Plan { parameters: fixed.into_iter().chain(own).collect(), result: method.result, results: Vec::from_iter(results) }
 }

@@ -1,6 +1,6 @@
 //! Calls from Java to C: `NativeEntryPoint`, whose stub `MethodHandle.linkToNative` jumps to.
 
-use vm::{Env, Handle, Natives, natives, nothing};
+use vm::{Env, Handle, Natives, Result, natives, nothing};
 
 use super::plan;
 
@@ -30,7 +30,8 @@ fn make(
     _: bool,
     _: i32,
     leaves: bool,
-) -> i64 {
+) -> Result<i64> {
+    plan::refuse_in_cross_build(env)?;
     let stub = vm::c_calls::downcall_stub(&plan::read(env, method_type, arguments, results), !leaves);
-    stub.map_or(0, |start| heap::range::address(start).expose_provenance() as i64)
+    Ok(stub.map_or(0, |start| heap::range::address(start).expose_provenance() as i64))
 }

@@ -3,7 +3,17 @@
 use target::host::c_abi::Location;
 use vm::bindings::{method_type, vm_storage};
 use vm::c_calls::{Plan, Role};
-use vm::{Env, Handle};
+use vm::{Env, Handle, Result};
+
+/// The JDK's linker follows the convention of the machine that its class library is for.
+pub(super) fn refuse_in_cross_build(env: &mut Env) -> Result<()> {
+    match crate::options().architecture == target::host::ARCHITECTURE {
+        true => Ok(()),
+        false => {
+            Err(env.throw("java/lang/IllegalStateException", "C cannot be called during a build for another machine"))
+        }
+    }
+}
 
 /// Reads a `MethodType` and two `VMStorage[]`s.
 pub(super) fn read(env: &Env, method_type: Handle, arguments: Handle, results: Handle) -> Plan {

@@ -52,15 +52,16 @@ fn required<'s>(env: &Env<'s>, field: JavaField<Object>, object: Handle) -> Hand
 }
 
 /// Returns the address for C to call, or 0 if there is no memory for it.
-fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> i64 {
+fn make(env: &mut Env, target: Handle, _: Handle, registers: Handle) -> Result<i64> {
+    plan::refuse_in_cross_build(env)?;
     let (arguments, results) =
         (required(env, call_regs::ARG_REGS, registers), required(env, call_regs::RET_REGS, registers));
     let plan = plan::read(env, required(env, method_handle::TYPE, target), arguments, results);
     let (isolate, target) = (env.isolate(), Persistent::new(target));
-    let Ok(callback) = Callback::new(move |incoming| receive(isolate, &target, &plan, incoming)) else { return 0 };
+    let Ok(callback) = Callback::new(move |incoming| receive(isolate, &target, &plan, incoming)) else { return Ok(0) };
     let address = callback.address() as i64;
     env.isolate().state::<Callbacks>().0.lock().unwrap().insert(address, callback);
-    address
+    Ok(address)
 }
 
 fn receive(isolate: &'static vm::Isolate, target: &Persistent, plan: &Plan, incoming: &mut Incoming) {

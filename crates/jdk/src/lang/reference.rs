@@ -7,7 +7,9 @@ pub(crate) const REFERENCE: Natives = natives!(
     "java/lang/ref/Reference",
     [
         ("clear0", "()V", clear),
-        ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env<'s>| {
+        // Only later updates of JDK 25 have this one.
+("get0", "()Ljava/lang/Object;", |env: &mut Env<'s>, this: Handle| reference::REFERENT.get(env, this)),
+("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env<'s>| {
             gc::take_pending_references(env)
         }),
         ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),

@@ -192,7 +192,10 @@ fn initialize_all(env: &mut Env, classes: &[&str]) -> Result<()> {
 fn describe_machine(env: &mut Env) -> Result<()> {
     unsafe_constants::CLASS.initialize(env)?;
     unsafe_constants::ADDRESS_SIZE0.set(env, size_of::<usize>() as i32);
-    unsafe_constants::PAGE_SIZE.set(env, target::host::page_size() as i32);
+    unsafe_constants::PAGE_SIZE.set(
+        env,
+        if options().building { crate::resume::PAGE_SIZE_IN_IMAGE } else { target::host::page_size() as i32 },
+    );
     unsafe_constants::BIG_ENDIAN.set(env, cfg!(target_endian = "big"));
     unsafe_constants::UNALIGNED_ACCESS.set(env, true);
     Ok(())

@@ -62,6 +62,8 @@ pub struct Options {
     pub preludes: Vec<Query>,
     /// Whether the VM is to become an image.
     pub building: bool,
+    /// The one that the class library is for. Only in a build can that be another than the host's.
+    pub architecture: target::Architecture,
     /// See [`vm::Config::is_guest`].
     pub is_guest: bool,
     /// The options that were applied, for `RuntimeMXBean.getInputArguments`.
@@ -142,6 +144,7 @@ impl Default for Options {
             enable_preview: false,
             preludes: Vec::new(),
             building: false,
+            architecture: target::host::ARCHITECTURE,
             is_guest: false,
             vm_arguments: Vec::new(),
             warnings: Vec::new(),

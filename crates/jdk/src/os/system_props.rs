@@ -38,7 +38,7 @@ fn slots(platform: &Platform) -> impl Iterator<Item = (StaticField<i32>, &str)> 
         (raw_properties::JAVA_IO_TMPDIR_NDX, "/tmp"),
         (raw_properties::LINE_SEPARATOR_NDX, "\n"),
         (raw_properties::NATIVE_ENCODING_NDX, encoding),
-        (raw_properties::OS_ARCH_NDX, if cfg!(target_arch = "x86_64") { "amd64" } else { std::env::consts::ARCH }),
+        (raw_properties::OS_ARCH_NDX, crate::options().architecture.java_name()),
         (raw_properties::OS_NAME_NDX, &platform.os_name),
         (raw_properties::OS_VERSION_NDX, &platform.os_version),
         (raw_properties::PATH_SEPARATOR_NDX, ":"),

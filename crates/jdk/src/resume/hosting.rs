@@ -94,7 +94,7 @@ fn release_empty_buffers(env: &mut Env) -> Result<()> {
             buffer_cleaner::CLEAN.call(env, cleaner, &[])?;
             direct_byte_buffer::CLEANER.set(buffer, None);
             // Zero would mean that it has no address, and the real one differs from build to build.
-            buffer::ADDRESS.set(buffer, target::host::page_size() as i64);
+            buffer::ADDRESS.set(buffer, i64::from(super::PAGE_SIZE_IN_IMAGE));
         }
     }
     Ok(())

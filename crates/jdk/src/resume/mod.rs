@@ -34,6 +34,9 @@ pub use self::suspend::suspend;
 use self::table::{Remedy, TABLE};
 pub use self::table::{initializes_at_run_time, is_build_option, is_fixed_by_build, is_process_state};
 
+/// What a build takes for the size of a page, on any machine.
+pub(crate) const PAGE_SIZE_IN_IMAGE: i32 = 4 << 10;
+
 /// Makes the calling thread the main thread of the JDK in an image, as if that had just booted in this process.
 pub fn resume(env: &mut Env) -> Result<()> {
     env.scope(|env| {

@@ -109,6 +109,15 @@ pub(super) fn standard_descriptors(env: &mut Env) -> Result<()> {
     Ok(())
 }
 
+/// The image has the usual size already, and its page stays clean then.
+pub(super) fn page_size(env: &mut Env) -> Result<()> {
+    let size = target::host::page_size() as i32;
+    if size != super::PAGE_SIZE_IN_IMAGE && !isolate().config.building {
+        vm::bindings::unsafe_constants::PAGE_SIZE.set(env, size);
+    }
+    Ok(())
+}
+
 pub(super) fn default_locale(env: &mut Env) -> Result<()> {
     let locale = locale::INIT_DEFAULT.call(env, &[])?;
     locale::DEFAULT_LOCALE.set(env, locale.object());

@@ -73,6 +73,7 @@ pub(super) const TABLE: &[Row] = &[
     // Processors and memory. `VM.maxDirectMemory` is a native here, so that start-up need not size the heap.
     row!(concurrent_hash_map [NCPU] SetAnew(|env| steps::processors(env, bindings::concurrent_hash_map::NCPU))),
     row!(striped64 [NCPU] SetAnew(|env| steps::processors(env, bindings::striped64::NCPU))),
+    row!(unsafe_constants [PAGE_SIZE] SetAnew(steps::page_size)),
     row!(misc_vm [DIRECT_MEMORY] Cleared),
     row!(bits [] InitializedLater),
     row!(exchanger [] InitializedLater),

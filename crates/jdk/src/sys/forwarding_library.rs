@@ -2,9 +2,11 @@
 //!
 //! That is how goblet stands in for a library that another names as a dependency, with no linker at hand.
 
-use libc::{EM_X86_64, ET_DYN, PF_R, PF_W, PF_X, PT_DYNAMIC, PT_GNU_STACK, PT_LOAD};
+use libc::{ET_DYN, PF_R, PF_W, PF_X, PT_DYNAMIC, PT_GNU_STACK, PT_LOAD};
 
-const PAGE: usize = 4096;
+use target::{Target, host};
+
+const PAGE: usize = Target::HOST.page_size() as usize;
 const FILE_HEADER_SIZE: usize = size_of::<libc::Elf64_Ehdr>();
 const SEGMENT_HEADER_SIZE: usize = size_of::<libc::Elf64_Phdr>();
 const SYMBOL_SIZE: usize = size_of::<libc::Elf64_Sym>();
@@ -28,11 +30,6 @@ fn put(bytes: &mut Vec<u8>, fields: &[(usize, usize)]) {
     fields.iter().for_each(|&(value, width)| bytes.extend(&value.to_le_bytes()[..width]));
 }
 
-/// `mov r11, address; jmp r11`. No argument travels in that register.
-fn jump(address: usize) -> Vec<u8> {
-    [&[0x49, 0xbb][..], &address.to_le_bytes(), &[0x41, 0xff, 0xe3]].concat()
-}
-
 /// The file of the library `name`. Each address in it equals its offset.
 pub(super) fn write(name: &str, functions: &[(&str, usize)]) -> Vec<u8> {
     let code_start = FILE_HEADER_SIZE + SEGMENTS * SEGMENT_HEADER_SIZE;
@@ -41,7 +38,7 @@ pub(super) fn write(name: &str, functions: &[(&str, usize)]) -> Vec<u8> {
         put(&mut symbols, &[(strings.len(), 4), (GLOBAL_FUNCTION, 1), (0, 1), (SOME_SECTION, 2)]);
         put(&mut symbols, &[(code_start + code.len(), 8), (0, 8)]);
         strings.extend(name.bytes().chain([0]));
-        code.extend(jump(address));
+        code.extend(host::c_abi::forwarder(address));
     }
     // One bucket, whose chain leads from the last symbol to the first.
     let mut hash = Vec::new();
@@ -75,7 +72,17 @@ pub(super) fn write(name: &str, functions: &[(&str, usize)]) -> Vec<u8> {
 fn headers(dynamic_start: usize, dynamic_size: usize) -> Vec<u8> {
     // 64 bits, little-endian, version 1.
     let mut bytes = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec();
-    put(&mut bytes, &[(ET_DYN.into(), 2), (EM_X86_64.into(), 2), (1, 4), (0, 8), (FILE_HEADER_SIZE, 8), (0, 8)]);
+    put(
+        &mut bytes,
+        &[
+            (ET_DYN.into(), 2),
+            (host::ARCHITECTURE.elf_machine().into(), 2),
+            (1, 4),
+            (0, 8),
+            (FILE_HEADER_SIZE, 8),
+            (0, 8),
+        ],
+    );
     put(&mut bytes, &[(0, 4), (FILE_HEADER_SIZE, 2), (SEGMENT_HEADER_SIZE, 2), (SEGMENTS, 2), (0, 6)]);
     let segments: [_; SEGMENTS] = [
         (PT_LOAD, PF_R | PF_X, 0, dynamic_start),

@@ -12,7 +12,7 @@
 
 mod assembler;
 #[cfg(target_arch = "x86_64")]
-pub mod host;
+pub(crate) mod host;
 mod operand;
 
 use asm_x64::encoder::Width::{Dword, Qword};
@@ -56,8 +56,11 @@ const TRAMPOLINE_SIZE: usize = 16;
 
 pub(crate) const DESCRIPTION: Description = Description {
     name: "x86-64",
+    linux_name: "x86_64",
+    java_name: "amd64",
     elf_machine: 62,
     interpreter: "/lib64/ld-linux-x86-64.so.2",
+    open_flags: [0o200_000, 0o400_000, 0o40_000],
     page_size: 4 << 10,
     registers: REGISTERS,
     frame: FrameLayout::of(ReturnAddress::Pushed, &REGISTERS),
@@ -66,7 +69,7 @@ pub(crate) const DESCRIPTION: Description = Description {
         filler: 0xcc,
         trampoline_size: TRAMPOLINE_SIZE,
         forwarding_jump: &[0xe9, 0, 0, 0, 0],
-        call_opcode: 0xe8,
+        end: abi::range::CODE_END,
         // A cache line.
         atomic_block: 64,
     },
@@ -78,6 +81,7 @@ pub(crate) const DESCRIPTION: Description = Description {
             vector_size: 0,
             vector_features: "",
             has_fma: false,
+            has_atomics: true,
             has_bit_manipulation: false,
         },
         Processor {
@@ -86,6 +90,7 @@ pub(crate) const DESCRIPTION: Description = Description {
             vector_size: 32,
             vector_features: "avx, avx2",
             has_fma: true,
+            has_atomics: true,
             has_bit_manipulation: true,
         },
     ],
@@ -109,4 +114,15 @@ pub(crate) fn entry_thunk(number: u32, distance: i32) -> Vec<u8> {
     const END_OF_JUMP: i32 = 11;
     let traps = [DESCRIPTION.code.filler; 5];
     [MOV_R10D, &number.to_le_bytes(), JMP, &(distance - END_OF_JUMP).to_le_bytes(), &traps].concat()
+}
+
+pub(crate) fn map_calls(code: &mut [u8], map: impl Fn(usize, u32) -> u32) {
+    const CALL: u8 = 0xe8;
+    let mut at = 0;
+    while let Some(skipped) = code[at..].iter().position(|&byte| byte == CALL)
+        && let Some(distance) = code[at + skipped + 1..].first_chunk_mut()
+    {
+        at += skipped + 5;
+        *distance = map(at, u32::from_le_bytes(*distance)).to_le_bytes();
+    }
 }

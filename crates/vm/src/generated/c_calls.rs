@@ -44,6 +44,7 @@ pub enum Role {
     Argument(Location),
     /// Added to the address of the array in the parameter before.
     Offset,
+    Unused,
     Function,
     /// Room for a struct that is returned in several registers.
     ReturnBuffer,
@@ -300,7 +301,7 @@ impl<'a> Stub<'a> {
         for (index, &(kind, role)) in self.plan.parameters.iter().enumerate() {
             let register = match role {
                 Role::Argument(_) => TEMP,
-                Role::Offset => continue,
+                Role::Offset | Role::Unused => continue,
                 Role::Function => VALUE,
                 Role::ReturnBuffer => RETURN_BUFFER,
                 Role::CapturedState => CAPTURED_STATE,

@@ -12,6 +12,7 @@ use abi::metadata::{ARRAY_DATA, class};
 use abi::range::{CODE_START, PROCESS_PAGE};
 use abi::{Convention, Order, REGISTER_ARGUMENTS, RuntimeCall, ThreadLocal};
 use heap::range;
+use rustc_hash::FxHashMap;
 use target::Target;
 use target::asm::{Access, Assembler, Cond, IntOp, Label, Mem, Reg, Size};
 
@@ -114,7 +115,24 @@ fn install(code: &[u8], expected_start: u32) {
 }
 
 pub(crate) fn generate() {
-    install(&assemble(Target::HOST, &world().stubs), CODE_START);
+    install(&assemble(Target::HOST.assembler(), &world().stubs), CODE_START);
+}
+
+/// The stubs of an image, and what has become of this VM's.
+pub struct ImageStubs {
+    pub code: Vec<u8>,
+    /// By a stub's offset in this VM.
+    pub moved: FxHashMap<u32, u32>,
+}
+
+/// Makes the stubs anew for `target`, and has the world describe those. No Java can run afterwards.
+pub fn for_image(target: Target) -> ImageStubs {
+    let (stubs, entries) = (&world().stubs, || world().stubs.entries());
+    let before: Vec<_> = entries().collect();
+    let mut code = assemble(target.assembler(), stubs);
+    code.resize((stubs.end() - CODE_START) as usize, target.code().filler);
+    code.extend(assemble_linkers(target.assembler(), stubs));
+    ImageStubs { code, moved: before.into_iter().zip(entries()).collect() }
 }
 
 /// Goes on in the current version of the method. Until that is published, this comes back here.
@@ -133,8 +151,7 @@ fn redefined_stub(asm: &mut Assembler, stubs: &Stubs) {
 }
 
 /// The code for `CODE_START`, up to the linkers. It notes in `stubs` where each part is, and reads nothing of this VM.
-fn assemble(target: Target, stubs: &Stubs) -> Vec<u8> {
-    let mut assembler = target.assembler();
+fn assemble(mut assembler: Box<Assembler>, stubs: &Stubs) -> Vec<u8> {
     let asm = &mut *assembler;
     let handler = handler_stub(asm);
     entry_stub(asm, stubs);
@@ -273,16 +290,16 @@ pub(crate) fn generate_linkers(env: &mut Env) -> Result<()> {
         class.load(env)?;
     }
     let start = world().stubs.end();
-    install(&assemble_linkers(Target::HOST, &world().stubs), start);
+    install(&assemble_linkers(Target::HOST.assembler(), &world().stubs), start);
     Ok(())
 }
 
 /// The code that follows that of [`assemble`]. Each linker is a jump with the caller's arguments.
-fn assemble_linkers(target: Target, stubs: &Stubs) -> Vec<u8> {
+fn assemble_linkers(mut assembler: Box<Assembler>, stubs: &Stubs) -> Vec<u8> {
     let (form, vmentry) = (method_handle::FORM.offset(), lambda_form::VMENTRY.offset());
     let (method, vmtarget) = (member_name::METHOD.offset(), resolved_method_name::TARGET.offset());
     let start = stubs.end();
-    let mut assembler = target.assembler();
+
     let asm = &mut *assembler;
     let mut throw = |call| {
         let label = asm.here();

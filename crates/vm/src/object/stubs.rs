@@ -1,12 +1,9 @@
 //! Where the generated stubs are. `generated/` fills this table, and an image keeps it.
-#![expect(unsafe_code, reason = "reads the generated code")]
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::RuntimeCall;
-use abi::range::CODE_START;
-use heap::range;
 
 /// The signature-polymorphic methods that the VM implements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,10 +95,16 @@ stubs! {
 }
 
 impl Stubs {
-    /// The whole block, which holds no address of this process.
-    pub fn bytes(&self) -> &'static [u8] {
-        // SAFETY: the block was written when the VM started, and never changes.
-        unsafe { std::slice::from_raw_parts(range::address(CODE_START), (self.end() - CODE_START) as usize) }
+    /// Those that a method's entry cell can lead to.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = u32> {
+        let fixed = [
+            self.object_constructor(),
+            self.redefined_entry(),
+            self.native_entry(),
+            self.interpreter_entry(),
+            self.call_cell(),
+        ];
+        fixed.into_iter().chain(self.linkers.iter().chain(&self.runtime_calls).map(|stub| stub.load(Relaxed)))
     }
 
     pub fn runtime_call(&self, call: RuntimeCall) -> u32 {

@@ -47,8 +47,9 @@ unsafe extern "C" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
     }
     if is_compiled(pc) && address.wrapping_sub(range::base()) < NULL_GUARD_END as usize {
         let stub = range::address(world().stubs.runtime_call(RuntimeCall::ThrowNullPointer));
+        let has_frame = || crate::code::find((pc + 1 - range::base()) as u32).is_none_or(|code| code.frame_size > 0);
         // SAFETY: compiled code keeps nothing below its stack pointer.
-        return unsafe { signal::simulate_call(context, pc + 1, stub.addr()) };
+        return unsafe { signal::simulate_call(context, pc + 1, stub.addr(), has_frame) };
     }
     // SAFETY: these are the handler's own.
     unsafe {

@@ -188,7 +188,7 @@ impl Frame {
     pub fn size(&self) -> usize {
         match self.kind {
             FrameKind::Interpreted(frame) => frame.method().frame_size as usize,
-            FrameKind::Compiled(code, _) => code.frame_size as usize,
+            FrameKind::Compiled(code, _) => Target::HOST.frame().size_in_call(code.frame_size) as usize,
             FrameKind::Native(_) | FrameKind::Entry => MIN_SIZE as usize,
         }
     }

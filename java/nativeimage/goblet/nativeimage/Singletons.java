@@ -10,7 +10,10 @@ import org.graalvm.nativeimage.hosted.Feature;
 
 /** The image singletons. This class keeps its state in the executable. */
 public final class Singletons {
-    private static final Map<Class<?>, Object> KEPT = new HashMap<>(Map.of(Platform.class, new Platform.LINUX_AMD64()));
+    private static final Map<Class<?>, Object> KEPT = new HashMap<>(Map.of(Platform.class,
+            "aarch64".equals(System.getProperty("goblet.c.target", System.getProperty("os.arch")))
+                    ? new Platform.LINUX_AARCH64()
+                    : new Platform.LINUX_AMD64()));
 
     /** A class of its own, which the executable forgets. */
     private static final class OfTheBuild {

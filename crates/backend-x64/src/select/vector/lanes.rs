@@ -61,7 +61,11 @@ impl Selector<'_> {
         let (op, mask) = match of.lane.bits() {
             8 => (Vex::VPMOVMSKB.on(length_of(of.ty)), mask),
             16 => {
-                let upper = if of.ty == Type::V256 { self.part(mask, 1) } else { self.uniform_mask(Type::V128, false) };
+                let upper = if of.ty == Type::V256 {
+                    self.part(mask, 1)
+                } else {
+                    self.constant(Constant::Mask(Type::V128, false))
+                };
                 (Vex::VPMOVMSKB, self.op2(Vex::VPACKSSWB, Shape { ty: Type::V128, ..of }, mask, upper))
             }
             _ => (of.either(Vex::VMOVMSKPS, Vex::VMOVMSKPD).on(length_of(of.ty)), mask),

@@ -11,12 +11,12 @@ mod memory;
 
 use asm_x64::encoder::Vex;
 use compiler::ir::{self, Lanewise, Op, Storage, Type, VectorOp};
-use cranelift_entity::EntityRef;
+
 use regalloc::{Operand, Value};
 
 use super::{Operands, Selector};
-use crate::fold::{is_literal, known_bits};
-use crate::lir::{Inst, Known, Source, Tail, length_of};
+use crate::lir::{Inst, Source, Tail, length_of};
+use backend::nodes::is_literal;
 
 /// A vector's type and its division into lanes.
 #[derive(Clone, Copy)]
@@ -85,24 +85,9 @@ impl Selector<'_> {
 
     /// Makes a value the node's. It may have another type of vector, of which the node takes the low part.
     fn define(&mut self, id: ir::Value, result: Value) {
-        let info = self.program.values[result.index()];
-        if self.values[id.index()].is_none() && info.ty == self.graph.ty(id) && info.constant.is_none() {
-            self.values[id.index()] = Some(result);
-        } else {
+        if !self.adopt(id, result) {
             let dst = self.value(id);
             self.copy(dst, result);
-        }
-    }
-
-    /// A node as the operand of an operation on vectors.
-    fn lanes(&mut self, id: ir::Value) -> Value {
-        let node = &self.graph[id];
-        match node.op {
-            Op::Vector(VectorOp::Iota, lane) => self.literal(Shape { ty: node.ty, lane }, u64::from),
-            Op::Vector(VectorOp::Broadcast, lane) if let Some(bits) = known_bits(self.graph, node.args[0]) => {
-                self.splat(Shape { ty: node.ty, lane }, bits)
-            }
-            _ => self.value(id),
         }
     }
 
@@ -112,23 +97,11 @@ impl Selector<'_> {
 
     /// The constant with these bits in the lane of each number.
     fn literal(&mut self, of: Shape, bits: impl Fn(u32) -> u64) -> Value {
-        let size = 1 << of.lane.shift();
-        let lanes = 0..length_of(of.ty).bytes() >> of.lane.shift();
-        let bytes: Vec<u8> = lanes.flat_map(|number| bits(number).to_le_bytes().into_iter().take(size)).collect();
-        let known = self.program.vectors.iter().find(|it| it.1 == bytes && self.ty(it.0) == of.ty);
-        known.map(|it| it.0).unwrap_or_else(|| {
-            let value = self.add_value(of.ty, Some(Known::Vector(self.program.vectors.len())));
-            self.program.vectors.push((value, bytes));
-            value
-        })
+        self.constant_lanes(of.ty, of.lane, bits)
     }
 
     fn splat(&mut self, of: Shape, bits: u64) -> Value {
         self.literal(of, |_| bits)
-    }
-
-    pub(super) fn uniform_mask(&mut self, ty: Type, is_set: bool) -> Value {
-        self.splat(Shape { ty, lane: Storage::I64 }, if is_set { u64::MAX } else { 0 })
     }
 
     /// An instruction whose destination comes first. `op` has its length already.

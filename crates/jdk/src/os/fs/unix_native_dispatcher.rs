@@ -76,6 +76,7 @@ fn make_node(env: &mut Env, path: Pointer, mode: i32, device: i64) -> Result<()>
 }
 
 fn open(env: &mut Env, directory: Fd, path: Pointer, flags: i32, mode: i32) -> Result<Fd> {
+    let flags = crate::options().architecture.open_flags_on_host(flags);
     unix_call(env, || path::open_at(directory, path.c_str(), flags, mode as u32))
 }
 

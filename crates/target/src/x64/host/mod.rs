@@ -1,7 +1,7 @@
-//! What only the machine that runs this process can do. Every architecture has this module, with the same items.
+//! What only a process on x86-64 can do.
 
-pub mod bulk;
-pub mod c_abi;
+pub(crate) mod bulk;
+pub(crate) mod c_abi;
 pub mod signal;
 
 use crate::Architecture;
@@ -38,4 +38,12 @@ pub unsafe fn replace_slot(slot: *mut u8, bytes: [u8; 4]) {
     unsafe {
         std::arch::asm!("mov [{}], {:e}", in(reg) slot, in(reg) u32::from_le_bytes(bytes), options(nostack, preserves_flags));
     }
+}
+
+/// A hint that the memory will be read.
+#[inline(always)]
+#[expect(unsafe_code, reason = "an intrinsic")]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: it never faults.
+    unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast()) }
 }

@@ -33,11 +33,17 @@ pub unsafe fn thread_register(context: *mut c_void) -> usize {
     unsafe { *register(context, libc::REG_R15) }
 }
 
-/// Makes the thread resume as if it had called `target` from just before `return_address`.
+/// Makes the thread resume as if it had called `target` from just before `return_address`. Whether the
+/// code has a frame makes no difference here.
 ///
 /// # Safety
 /// `context` is that of the running signal handler, and the word below its stack pointer is free and writable.
-pub unsafe fn simulate_call(context: *mut c_void, return_address: usize, target: usize) {
+pub unsafe fn simulate_call(
+    context: *mut c_void,
+    return_address: usize,
+    target: usize,
+    _has_frame: impl FnOnce() -> bool,
+) {
     // SAFETY: by this function's contract.
     unsafe {
         let stack_pointer = register(context, libc::REG_RSP);
@@ -84,26 +90,11 @@ pub unsafe fn was_waiting(context: *mut c_void) -> bool {
     use libc::*;
 
     const SYSCALL: [u8; 2] = [0x0f, 0x05];
-    /// The kernel repeats these after the handler, so it has put the thread back before the instruction.
-    const REPEATED: [c_long; 13] = [
-        SYS_accept,
-        SYS_accept4,
-        SYS_connect,
-        SYS_fcntl,
-        SYS_futex,
-        SYS_openat,
-        SYS_read,
-        SYS_readv,
-        SYS_recvfrom,
-        SYS_wait4,
-        SYS_waitid,
-        SYS_write,
-        SYS_writev,
-    ];
     // SAFETY: by the contract. Code is readable, and no mapping of it starts or ends with the running instruction.
     unsafe {
         let (pc, result) = (program_counter(context), *register(context, REG_RAX) as c_long);
         let is_syscall = |address| std::ptr::with_exposed_provenance::<[u8; 2]>(address).read() == SYSCALL;
-        result == -c_long::from(EINTR) && is_syscall(pc - SYSCALL.len()) || REPEATED.contains(&result) && is_syscall(pc)
+        result == -c_long::from(EINTR) && is_syscall(pc - SYSCALL.len())
+            || crate::host::REPEATED_CALLS.contains(&result) && is_syscall(pc)
     }
 }

@@ -83,6 +83,9 @@ final class Query {
         Path source = Files.write(folder.resolve("query.c"), lines), program = folder.resolve("query");
         var options = new ArrayList<>(List.of("-w", "-I.", source.toString(), "-o", program.toString()));
         options.addAll(directives.getOptions());
+        if (!setting("target").isEmpty()) {
+            return "only a program that runs on " + setting("target").getLast() + " can read C's declarations; build there";
+        }
         String failure = compile(options);
         if (failure != null) {
             return failure;

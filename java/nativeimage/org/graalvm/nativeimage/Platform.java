@@ -5,7 +5,7 @@ public interface Platform {
     String PLATFORM_PROPERTY_NAME = "svm.platform";
 
     static boolean includedIn(Class<? extends Platform> group) {
-        return group.isAssignableFrom(LINUX_AMD64.class);
+        return group.isInstance(ImageSingletons.lookup(Platform.class));
     }
 
     default String getOS() {

@@ -1,8 +1,5 @@
-//! Loops for which the processor has instructions of their own: AES, GHASH, CRC-32C, Base64, chars and long
-//! multiplication.
-//!
-//! A function that needs an extension returns `false` without it, having done nothing. Asking for extensions is slow in
-//! a virtual machine, so nothing asks before its first use.
+//! The loops of [`crate::host::bulk`]. Asking for extensions is slow in a virtual machine, so nothing asks before its
+//! first use.
 #![expect(unsafe_code, reason = "calls functions that need extensions")]
 
 mod base64;
@@ -14,14 +11,13 @@ use std::arch::x86_64::{
     _mm_crc32_u8, _mm_crc32_u64, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_set_epi8, _mm_setzero_si128,
     _mm_shuffle_epi8, _mm_shuffle_epi32, _mm_slli_si128, _mm_srli_si128, _mm_xor_si128,
 };
-use std::cell::Cell;
+
 use std::mem::transmute;
 
 pub use base64::{decode_base64, encode_base64};
 pub use chars::{narrow, skip_to_pair};
 
-/// A cell, because a cipher may work in place.
-pub type Block = Cell<[u8; 16]>;
+use crate::host::bulk::{Block, Mode};
 
 /// How many independent blocks it takes to hide the latency of a round or a multiplication.
 const BATCH: usize = 8;
@@ -46,16 +42,6 @@ fn vector(bytes: [u8; 16]) -> __m128i {
 fn bytes(vector: __m128i) -> [u8; 16] {
     // SAFETY: both types are 16 plain bytes.
     unsafe { transmute(vector) }
-}
-
-/// How a block cipher is applied. The block is the state that the next call goes on from.
-#[derive(Clone, Copy)]
-pub enum Mode<'a> {
-    Encrypt,
-    Decrypt,
-    Count(&'a Block),
-    EncryptChained(&'a Block),
-    DecryptChained(&'a Block),
 }
 
 /// `schedule` has the round keys as big-endian words. One for decryption is that of the equivalent inverse cipher

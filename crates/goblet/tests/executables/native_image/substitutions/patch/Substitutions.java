@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import lib.Engine;
-import org.graalvm.nativeimage.StackValue;
+import org.graalvm.nativeimage.Threading;
 
 public class Substitutions {
     public static void main(String[] arguments) {
@@ -74,7 +74,7 @@ final class Target_Engine {
 
     @Substitute
     static String platform() {
-        return StackValue.get(8);
+        return Threading.get(8);
     }
 
     @Delete("no debugger here")

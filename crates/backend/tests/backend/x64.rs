@@ -1,11 +1,13 @@
-//! What the code looks like, where that is the point.
+//! What the code for x86-64 looks like, where that is the point.
 
 use expect_test::{Expect, expect};
 
-use crate::machine::compile;
+use target::{Architecture, Target};
+
+use crate::machine::listing;
 
 fn check(text: &str, expected: Expect) {
-    expected.assert_eq(&goblet_backend_x64::listing(&compile(text, false), &|target| format!("{target:?}")));
+    expected.assert_eq(&listing(Target::baseline(Architecture::X64), text));
 }
 
 #[test]

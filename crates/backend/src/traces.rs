@@ -8,9 +8,9 @@
 
 use std::fmt::Write;
 
-use regalloc::{Allocation, Block, Class, Edit, Location, Register, Strategy};
+use regalloc::{Allocation, Block, Edit, Location, Strategy};
 
-use super::lir::{Inst, Program};
+use crate::{Instruction, Machine, Program};
 
 /// A run of blocks that one strategy allocated. They are numbered as in the graph's text after the last pass.
 #[derive(Clone, Debug)]
@@ -20,24 +20,24 @@ pub struct Trace {
     pub text: String,
 }
 
-pub(super) fn traces(program: &Program, allocation: &Allocation) -> Vec<Trace> {
+pub(crate) fn traces<M: Machine>(program: &Program<M::Inst>, allocation: &Allocation) -> Vec<Trace> {
     let trace = |(blocks, strategy): (&[Block], Strategy)| Trace {
         strategy,
         blocks: blocks.iter().map(|block| block.index()).collect(),
-        text: blocks.iter().map(|&block| block_text(program, allocation, block)).collect(),
+        text: blocks.iter().map(|&block| block_text::<M>(program, allocation, block)).collect(),
     };
     allocation.traces().map(trace).collect()
 }
 
-fn block_text(program: &Program, allocation: &Allocation, block: Block) -> String {
+fn block_text<M: Machine>(program: &Program<M::Inst>, allocation: &Allocation, block: Block) -> String {
     let function = &program.function;
     let mut text = format!("b{}, weight {:.3}\n", block.index(), function.frequency(block));
     for inst in function.insts(block) {
-        allocation.edits_before(inst).iter().for_each(|edit| _ = writeln!(text, "    {}", edit_text(edit)));
+        allocation.edits_before(inst).iter().for_each(|edit| _ = writeln!(text, "    {}", edit_text::<M>(edit)));
         let (mut results, mut inputs) = (Vec::new(), Vec::new());
         for (operand, &location) in function.operands(inst).iter().zip(allocation.locations(function, inst)) {
             let value = operand.value().map_or_else(|| "temp".to_owned(), |value| format!("{value:?}"));
-            if operand.is_def() { &mut results } else { &mut inputs }.push(format!("{value}:{}", place(location)));
+            if operand.is_def() { &mut results } else { &mut inputs }.push(format!("{value}:{}", place::<M>(location)));
         }
         if inst == function.insts(block).next_back().unwrap_or(inst) {
             inputs.extend(function.successors(block).iter().map(|successor| format!("b{}", successor.index())));
@@ -49,16 +49,11 @@ fn block_text(program: &Program, allocation: &Allocation, block: Block) -> Strin
     text
 }
 
-fn operation(inst: &Inst) -> String {
-    match inst {
-        Inst::Combine { op, .. } => format!("{op:?}"),
-        Inst::Transform { op, .. } => format!("{op:?}"),
-        Inst::Modify { op, .. } => format!("{op:?}"),
-        _ => format!("{inst:?}").chars().take_while(char::is_ascii_alphanumeric).collect(),
-    }
+fn operation(inst: &impl Instruction) -> String {
+    inst.name().unwrap_or_else(|| format!("{inst:?}").chars().take_while(char::is_ascii_alphanumeric).collect())
 }
 
-fn edit_text(edit: &Edit) -> String {
+fn edit_text<M: Machine>(edit: &Edit) -> String {
     match *edit {
         Edit::Move { value, from, to } => {
             let verb = match (from, to) {
@@ -66,22 +61,13 @@ fn edit_text(edit: &Edit) -> String {
                 (Location::Slot(_), _) => "reload",
                 _ => "move",
             };
-            format!("{verb} {} <- {} ({value:?})", place(to), place(from))
+            format!("{verb} {} <- {} ({value:?})", place::<M>(to), place::<M>(from))
         }
-        Edit::Swap(first, second) => format!("swap {}, {}", register(first), register(second)),
-        Edit::Materialize { value, to } => format!("constant {} ({value:?})", place(to)),
+        Edit::Swap(first, second) => format!("swap {}, {}", M::register_name(first), M::register_name(second)),
+        Edit::Materialize { value, to } => format!("constant {} ({value:?})", place::<M>(to)),
     }
 }
 
-fn place(location: Location) -> String {
-    location.register().map_or_else(|| format!("{location:?}"), register)
-}
-
-fn register(register: Register) -> String {
-    const NAMED: [&str; 8] = ["rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi"];
-    match (register.class(), register.number()) {
-        (Class::General, number @ 0..8) => NAMED[usize::from(number)].to_owned(),
-        (Class::General, number) => format!("r{number}"),
-        (Class::Float, number) => format!("xmm{number}"),
-    }
+fn place<M: Machine>(location: Location) -> String {
+    location.register().map_or_else(|| format!("{location:?}"), M::register_name)
 }

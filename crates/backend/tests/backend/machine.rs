@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use abi::{RuntimeCall, ThreadLocal, range};
 use compiler::record::{Record, Symbol};
 use compiler::vm::MethodId;
-use goblet_backend_x64::{Backend, Options};
+use goblet_backend::{Backend, Options};
 use memmap2::{MmapMut, MmapOptions};
-use target::Target;
 use target::asm::{Access, Assembler, Mem, Reg};
+use target::{Architecture, Target};
 
 const CODE_SIZE: usize = 1 << 20;
 
@@ -18,11 +18,22 @@ pub(crate) fn compile(text: &str, few_registers: bool) -> Record {
     compile_for(Target::HOST, text, few_registers)
 }
 
+fn backend(target: Target) -> Box<dyn Backend> {
+    match target.architecture {
+        Architecture::X64 => backend_x64::new(),
+        Architecture::A64 => backend_a64::new(),
+    }
+}
+
+pub(crate) fn listing(target: Target, text: &str) -> String {
+    backend(target).listing(&compile_for(target, text, false), &|symbol| format!("{symbol:?}"))
+}
+
 fn compile_for(target: Target, text: &str, few_registers: bool) -> Record {
     let graph = compiler::ir::parse(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     let options =
         Options { target, verify: true, few_registers, is_fixed: &|object| object.0 % 2 == 0, ..Options::default() };
-    Backend::default().generate(&graph, &options).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    backend(target).generate(&graph, &options).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
 /// The thread-locals of one thread.
@@ -78,6 +89,7 @@ impl Machine {
         let start = self.end;
         self.range[start as usize..][..code.len()].copy_from_slice(code);
         self.end += code.len().next_multiple_of(16) as u32;
+        target::host::flush_instructions(&self.range[start as usize], code.len());
         Entry(start)
     }
 
@@ -117,7 +129,11 @@ impl Machine {
         for relocation in &record.relocations {
             let field = entry.0 + relocation.offset;
             let value = match relocation.symbol {
-                Symbol::Call(_) | Symbol::Runtime(_) => self.callees[&relocation.symbol].0.wrapping_sub(field + 4),
+                Symbol::Call(_) | Symbol::Runtime(_) => {
+                    let mut slot = self.read(field).to_le_bytes();
+                    record.target.aim(&mut slot, field, self.callees[&relocation.symbol].0);
+                    u32::from_le_bytes(slot)
+                }
                 Symbol::Class(class) | Symbol::ClassHash(class) => class.0,
                 Symbol::Method(method) => method.0,
                 Symbol::Object(object) => object.0,
@@ -125,6 +141,7 @@ impl Machine {
             };
             self.write(field, value.wrapping_add_signed(relocation.addend));
         }
+        target::host::flush_instructions(&self.range[entry.0 as usize], record.code.len());
         entry
     }
 
@@ -143,6 +160,7 @@ impl Machine {
     pub(crate) fn run_on(&self, thread: &mut Thread, entry: Entry, args: &[u64]) -> u64 {
         thread.0[ThreadLocal::Arguments.offset() as usize / 8..][..args.len()].copy_from_slice(args);
         let base = self.range.as_ptr();
+
         // SAFETY: the code starts with `enter`, and the tests' methods stay within the range and the threads.
         unsafe {
             let enter: extern "C" fn(*const u8, u64, *const u8) -> u64 =
