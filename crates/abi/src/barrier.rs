@@ -35,7 +35,8 @@ pub trait Mutator {
     /// A reference, or where the generated code has one.
     type Reference: Copy;
 
-    /// Sets each byte of `table` that covers the slot.
+    /// Sets each byte of `table` that covers the slot. A collector that runs meanwhile must see the store to the slot
+    /// no later than that.
     fn mark(&mut self, slot: Self::Slot, table: Table, value: u8);
 }
 

@@ -19,11 +19,14 @@ pub struct Selection<'a, I> {
     blocks: Vec<Block>,
     /// By node of the graph.
     values: Vec<Option<Value>>,
-    /// The references that were turned into addresses since the last safepoint, with those addresses.
-    addresses: SmallVec<[(Value, Value); 8]>,
+    /// The addresses that were computed since the last safepoint.
+    addresses: SmallVec<[(Terms, Value); 8]>,
     /// That of the block before.
     previous_exit: &'a Exit,
 }
+
+/// A base unless that is the range, an index and its shift.
+type Terms = (Option<Value>, Value, u8);
 
 /// The bytes that a vector takes in a register or in slots. The upper half of the smallest is unspecified.
 fn vector_size(ty: Type) -> u32 {
@@ -221,16 +224,19 @@ impl<'a, I> Selection<'a, I> {
         }
     }
 
-    /// The address of a [start](Self::start_of) with an index, which `define` computes unless it is an object's that
-    /// is still at hand. Computing one again is cheaper than spilling it, so only the last `kept` are.
+    /// The sum of a base and an index, which `define` computes unless it is that of an object or an element and is
+    /// still at hand. Computing one again is cheaper than spilling it, so only the last `kept` are.
     pub fn address(&mut self, start: Place<Value>, kept: usize, define: impl FnOnce(&mut Self, Value)) -> Value {
-        let object = start.index.filter(|_| u32::from(start.shift) == object::REF_SHIFT);
-        if let Some(&(_, address)) = self.addresses.iter().find(|known| Some(known.0) == object) {
+        let terms = start.index.and_then(|index| match start.base {
+            Base::Register(base) => Some((Some(base), index, start.shift)),
+            _ => (u32::from(start.shift) == object::REF_SHIFT).then_some((None, index, start.shift)),
+        });
+        if let Some(&(_, address)) = self.addresses.iter().find(|known| Some(known.0) == terms) {
             return address;
         }
         let address = self.add_value(Type::Long, None);
         define(self, address);
-        self.addresses.extend(object.map(|object| (object, address)));
+        self.addresses.extend(terms.map(|terms| (terms, address)));
         if self.addresses.len() > kept {
             self.addresses.remove(0);
         }

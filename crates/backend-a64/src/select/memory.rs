@@ -11,7 +11,7 @@ use super::Selector;
 use crate::fold::Fate;
 use crate::lir::{Atomic, Inst, Masked, width_of};
 
-/// How many objects' addresses stay in registers.
+/// How many addresses stay in registers.
 const KEPT_ADDRESSES: usize = 8;
 
 fn is_signed(storage: Storage) -> bool {
@@ -23,15 +23,27 @@ impl Selector<'_> {
     fn place(&mut self, access: Access, id: ir::Value) -> Place<Value> {
         let ((index, offset), mut start) = (self.to.index_and_displacement(access, id), self.to.start_of(access, id));
         // An object's address serves its other fields too, and a link is an index only if nothing else is added.
-        if let Some(reference) = start.index.filter(|_| start.shift != 0 || index.is_some()) {
-            let sum = Inst::Sum { dst: 1, terms: start.map(|_| 0) };
-            let address = self.to.address(start, KEPT_ADDRESSES, |to, dst| {
-                to.push_with(sum, &[Operand::input(reference), Operand::output(dst)], Effects::NONE);
-            });
-            start = Place::at(Base::Register(address), 0);
+        if start.index.is_some() && (start.shift != 0 || index.is_some()) {
+            start = self.computed(start);
         }
-        let place = index.map_or(start, |(index, shift)| start.indexed(index, shift));
+        let mut place = index.map_or(start, |(index, shift)| start.indexed(index, shift));
+        // No instruction takes both an index and an offset. The sum serves the element's neighbours too.
+        if matches!(place.base, Base::Register(_)) && index.is_some() && offset != 0 {
+            place = self.computed(place);
+        }
         Place { displacement: start.displacement + offset, null_check: self.graph[id].state, ..place }
+    }
+
+    fn computed(&mut self, sum: Place<Value>) -> Place<Value> {
+        let address = self.to.address(sum, KEPT_ADDRESSES, |to, dst| {
+            let mut operands = smallvec::SmallVec::<[_; 3]>::from_elem(Operand::output(dst), 1);
+            let terms = sum.map(|value| {
+                operands.push(Operand::input(value));
+                operands.len() as u8 - 1
+            });
+            to.push_with(Inst::Sum { dst: 0, terms }, &operands, Effects::NONE);
+        });
+        Place::at(Base::Register(address), 0)
     }
 
     pub(super) fn load(&mut self, access: Access, id: ir::Value) {

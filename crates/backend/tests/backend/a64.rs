@@ -96,7 +96,13 @@ fn a_pair_of_fields_is_one_load_and_its_own_null_check() {
             v3: int = shl v2, 3
             v4: int = add v1, v3
             return v4",
-        expect![[r#""#]],
+        expect![[r#"
+            0000  add x1, x27, x1, lsl #3
+            0004  ldp w2, w1, [x1, #0xc] ; at Method(MethodId(1)) 1
+            0008  add w0, w2, w1, lsl #3
+            000c  ret
+            0010  brk #0x0
+        "#]],
     );
 }
 
@@ -122,7 +128,31 @@ fn a_loop_needs_no_frame_until_it_throws() {
         b5:
             runtime ThrowArrayIndex v2, 0 @1:5
             unreachable",
-        expect![[r#""#]],
+        expect![[r#"
+            0000  mov w0, #0x0
+            0004  mov w3, #0x0
+            0008  mov w4, #0x1f
+            000c  cmp w0, w2
+            0010  b.ge 0x3c
+            0014  add x5, x27, x1, lsl #3
+            0018  ldr w6, [x5, #0x8] ; at Method(MethodId(1)) 5
+            001c  cmp w0, w6
+            0020  b.hs 0x44
+            0024  add x5, x5, x0
+            0028  ldrb w5, [x5, #0xc]
+            002c  madd w3, w3, w4, w5
+            0030  add w0, w0, #0x1
+            0034  cmp w0, w2
+            0038  b.lt 0x14
+            003c  mov w0, w3
+            0040  ret
+            0044  mov w1, w0
+            0048  mov w2, #0x0
+            004c  sub sp, sp, #0x10
+            0050  str x30, [sp, #0x8]
+            0054  bl 0x54 ; Runtime(ThrowArrayIndex) ; at Method(MethodId(1)) 5
+            0058  brk #0x0
+        "#]],
     );
 }
 
@@ -134,6 +164,17 @@ fn symbols_are_words_behind_the_code() {
             v1: int = load i32 immutable object+0 v0
             v2: ref = select eq v1, class#4, v0, null
             return v2",
-        expect![[r#""#]],
+        expect![[r#"
+            0000  ldr w2, 0x28 ; Object(ObjectId(3))
+            0004  ldr w17, 0x2c ; ObjectOffset(ObjectId(2)) + 16
+            0008  str w2, [x27, x17]
+            000c  add x2, x27, x1, lsl #3
+            0010  ldr w2, [x2]
+            0014  ldr w3, 0x30 ; Class(ClassId(4))
+            0018  cmp w2, w3
+            001c  csel w0, w1, wzr, eq
+            0020  ret
+            0024  brk #0x0
+        "#]],
     );
 }

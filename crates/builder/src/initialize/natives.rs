@@ -30,10 +30,13 @@ impl NativeCall<'_> {
             // Whether the trace is kept shows when the initializer ends.
             (b"java/lang/Throwable", b"fillInStackTrace") => self.write(0),
             (b"java/lang/ref/Reference", b"clear0" | b"refersTo0") => self.write(0),
-            (b"java/lang/ref/Reference", b"get0") => {
-self.memory.get(self.env, self.actor, self.object(0), vm::bindings::reference::REFERENT.member().field())
-}
-(b"java/lang/reflect/Array", b"newArray") => Ok(()),
+            (b"java/lang/ref/Reference", b"get0") => self.memory.get(
+                self.env,
+                self.actor,
+                self.object(0),
+                vm::bindings::reference::REFERENT.member().field(),
+            ),
+            (b"java/lang/reflect/Array", b"newArray") => Ok(()),
             (b"java/lang/reflect/Array", _) if begins("get") => self.read(0),
             (b"java/lang/reflect/Array", _) if begins("set") => self.write(0),
             (_, b"invoke0" | b"newInstance0") if class.starts_with(b"jdk/internal/reflect/") => {

@@ -44,7 +44,8 @@ impl Effect {
         use RuntimeCall::*;
         match op {
             Op::Load(access) if access.order.acquires() => Self::Everything,
-            Op::Store(access) if access.order.releases() => Self::Everything,
+            // A link leads to no variable of the program. Such a store marks a card, for the collector alone.
+            Op::Store(access) if access.order.releases() && access.base != Base::Link => Self::Everything,
             Op::Store(access) => match access.location {
                 Location::Field | Location::Final | Location::New => Self::Field(access),
                 Location::Element => Self::Element(access.storage),

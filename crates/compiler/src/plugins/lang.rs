@@ -51,7 +51,7 @@ pub(super) const VIRTUAL_THREAD: Plugins = &[
 pub(super) const REFERENCE: Plugins = &[
     ("reachabilityFence", "", |b, call| effect(b, Op::KeepAlive, call.args)),
     ("get0", "", |b, call| Some(b.load(referent(b), call.args))),
-("refersTo0", "", refers_to),
+    ("refersTo0", "", refers_to),
     ("clear0", "", clear),
 ];
 

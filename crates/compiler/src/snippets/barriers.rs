@@ -17,7 +17,11 @@ impl<'b> Mutator for Lowering<'b, '_> {
         let (access, mut args) = b.canonical_address(access.at(Location::Internal).ordered(Order::Plain), address);
         args.push(b.int(table.shift as i32));
         let (index, value) = (b.emit(Op::OffsetOf(access), Type::Int, &args, Stamp::Any), b.int(value.into()));
-        b.store(Access::new(Storage::U8, Base::Link, table.start, Location::Internal), &[index], value);
+        b.store(
+            Access::new(Storage::U8, Base::Link, table.start, Location::Internal).ordered(Order::Release),
+            &[index],
+            value,
+        );
     }
 }
 

@@ -75,7 +75,7 @@ fn compile(jdk: &Jdk, seeds: Range<u64>, folder: &Path) -> Result<(), Failed> {
     run(&mut javac)?.succeeded().map(drop)
 }
 
-fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
+fn check(jdk: &Jdk, folder: &Path, with_jit: bool) -> Result<(), Failed> {
     let check = |command: &mut Command| run(command.arg("-cp").arg(folder).arg("Main"));
     let expected = check(isolated(jdk.tool("java")).args(ORACLE))?.ran_as_intended(0)?.transcript();
     let verified = |verb| {
@@ -83,14 +83,17 @@ fn check(jdk: &Jdk, folder: &Path) -> Result<(), Failed> {
         command.arg("-XX:+VerifyCompiler");
         command
     };
+    let executable = folder.join("executable");
+    check(verified("build").arg("-o").arg(&executable))?.succeeded()?;
+    run(&mut built(executable))?.matches(&expected)?;
+    if !with_jit {
+        return Ok(());
+    }
     for options in MODES {
         check(verified("run").arg("-XX:CompileOnly=Random").args(*options))?.matches(&expected)?;
     }
     let of_guest: String = expected.split_inclusive('\n').filter(|line| !line.starts_with("identical boxes")).collect();
-    run(verified("run").args(TRUFFLE).args(["-cp", &with_truffle(folder), "Guest"]))?.matches(&of_guest)?;
-    let executable = folder.join("executable");
-    check(verified("build").arg("-o").arg(&executable))?.succeeded()?;
-    run(&mut built(executable))?.matches(&expected)
+    run(verified("run").args(TRUFFLE).args(["-cp", &with_truffle(folder), "Guest"]))?.matches(&of_guest)
 }
 
 #[test]
@@ -101,7 +104,8 @@ fn random_methods_compute_what_java_does() -> Result<(), Failed> {
         _ = fs::remove_dir_all(&folder);
         fs::create_dir_all(&folder)?;
         compile(&jdk, start..seeds.end.min(start + PER_PROCESS), &folder)?;
-        check(&jdk, &folder)?;
+        // An emulated compiler is too slow for many.
+        check(&jdk, &folder, support::emulation().is_none() || seeds.end - seeds.start <= PER_CLASS)?;
         fs::remove_dir_all(folder)?;
     }
     Ok(())

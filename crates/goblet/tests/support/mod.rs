@@ -24,7 +24,7 @@ pub(crate) fn isolated(program: impl AsRef<Path>) -> Command {
 }
 
 /// `scripts/aarch64 test` sets this to the folder that has its JDK, its system root and qemu.
-fn emulation() -> Option<PathBuf> {
+pub(crate) fn emulation() -> Option<PathBuf> {
     std::env::var_os("GOBLET_TEST_AARCH64").map(PathBuf::from)
 }
 

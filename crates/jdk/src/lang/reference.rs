@@ -8,8 +8,8 @@ pub(crate) const REFERENCE: Natives = natives!(
     [
         ("clear0", "()V", clear),
         // Only later updates of JDK 25 have this one.
-("get0", "()Ljava/lang/Object;", |env: &mut Env<'s>, this: Handle| reference::REFERENT.get(env, this)),
-("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env<'s>| {
+        ("get0", "()Ljava/lang/Object;", |env: &mut Env<'s>, this: Handle| reference::REFERENT.get(env, this)),
+        ("getAndClearReferencePendingList", "()Ljava/lang/ref/Reference;", |env: &mut Env<'s>| {
             gc::take_pending_references(env)
         }),
         ("hasReferencePendingList", "()Z", |env: &mut Env| gc::has_pending_references(env)),

@@ -16,8 +16,8 @@ pub(super) const NATIVES: Natives = natives!(
     CLASS,
     [
         // Only later updates of JDK 25 have this one. No cache of HotSpot's is ever being recorded.
-("endAOTRecording", "()Z", |_: &mut Env| false),
-("getAvailableProcessors", "()I", crate::lang::system::available_processors),
+        ("endAOTRecording", "()Z", |_: &mut Env| false),
+        ("getAvailableProcessors", "()I", crate::lang::system::available_processors),
         ("getDaemonThreadCount", "()I", |env: &mut Env| thread_counts(env).daemons as i32),
         ("getLiveThreadCount", "()I", |env: &mut Env| thread_counts(env).live as i32),
         ("getPeakThreadCount", "()I", |env: &mut Env| thread_counts(env).peak as i32),

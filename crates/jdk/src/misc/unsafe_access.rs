@@ -92,7 +92,7 @@ fn put<'s, T: JavaType<'s>>(env: &mut Env<'s>, _: Handle, base: Object, offset: 
 }
 
 fn get_volatile<'s, T: JavaType<'s>>(env: &mut Env<'s>, this: Handle, base: Object, offset: i64) -> Result<T> {
-    get(env, this, base, offset).inspect(|_| fence(std::sync::atomic::Ordering::Acquire))
+    target::host::load_volatile(|| get(env, this, base, offset))
 }
 
 fn put_volatile<'s, T: JavaType<'s>>(

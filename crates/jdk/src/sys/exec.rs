@@ -9,10 +9,12 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
 
 use super::call::{self, Plain, checked};
+use super::fd::Owned;
 use super::{Errno, Fd, SysResult, procfs};
 
 const CHILD_STACK: usize = 64 << 10;
-const FIRST_OTHER_DESCRIPTOR: i32 = 3;
+/// Where the child keeps its pipe, after the standard streams.
+const REPORT: i32 = 3;
 
 pub(super) struct Exec<'a> {
     pub(super) file: &'a CStr,
@@ -29,7 +31,8 @@ struct Child<'a> {
     environment: Vec<*const c_char>,
     /// The highest descriptor to close, on a kernel that cannot close them all at once.
     last_descriptor: Option<i32>,
-    failure: Option<Errno>,
+    /// The pipe for its failure, which a successful start closes. Emulators do not let it share memory.
+    report: Fd,
 }
 
 impl Exec<'_> {
@@ -38,7 +41,8 @@ impl Exec<'_> {
         let pointers = |strings: &[&CStr]| strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();
         let (arguments, environment) = (pointers(self.arguments), pointers(self.environment));
         let last_descriptor = close_from(i32::MAX).is_err().then(last_descriptor).transpose()?;
-        let mut child = Child { exec: self, arguments, environment, last_descriptor, failure: None };
+        let [failures, report] = Fd::pipe(0)?.map(Owned);
+        let mut child = Child { exec: self, arguments, environment, last_descriptor, report: report.0 };
         let mut stack = Vec::<u128>::with_capacity(CHILD_STACK / size_of::<u128>());
         let (mut all, mut before) = (libc::sigset_t::zeroed(), libc::sigset_t::zeroed());
         // SAFETY: this thread waits until the child has left its memory, so the child has the stack and `child` to
@@ -52,7 +56,10 @@ impl Exec<'_> {
             libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
             id?
         };
-        child.failure.map_or(Ok(id), |failure| {
+        drop(report);
+        let mut bytes = [0; 4];
+        let failure = (failures.0.read(&mut bytes, None) == Ok(bytes.len())).then(|| Errno(i32::from_ne_bytes(bytes)));
+        failure.map_or(Ok(id), |failure| {
             _ = super::spawn::wait(id, true);
             Err(failure)
         })
@@ -62,19 +69,30 @@ impl Exec<'_> {
 extern "C" fn run_child(child: *mut c_void) -> c_int {
     // SAFETY: the parent lends it until this process runs its file or ends.
     let child = unsafe { &mut *child.cast::<Child>() };
-    child.failure = child.run().err();
+    let bytes = child.run().err().map_or(0, |failure| failure.0).to_ne_bytes();
+    // SAFETY: the bytes are readable.
+    unsafe { libc::write(child.report.0, bytes.as_ptr().cast(), bytes.len()) };
     127
 }
 
 impl Child<'_> {
     /// Returns only if it fails.
-    fn run(&self) -> SysResult<i32> {
+    fn run(&mut self) -> SysResult<i32> {
+        // SAFETY: the call takes no address.
+        let copy = |from: Fd, least: i32| checked(unsafe { libc::fcntl(from.0, libc::F_DUPFD_CLOEXEC, least) }).map(Fd);
+        if self.report.0 < REPORT {
+            self.report = copy(self.report, REPORT)?;
+        }
         for (number, stream) in (0..).map(Fd).zip(self.exec.streams).filter(|(number, stream)| stream != number) {
             call::dup2(stream, number)?;
         }
+        if self.report.0 != REPORT {
+            // SAFETY: the call takes no address.
+            self.report = checked(unsafe { libc::dup3(self.report.0, REPORT, libc::O_CLOEXEC) }).map(Fd)?;
+        }
         match self.last_descriptor {
-            Some(last) => (FIRST_OTHER_DESCRIPTOR..=last).for_each(|fd| _ = call::close(Fd(fd))),
-            None => close_from(FIRST_OTHER_DESCRIPTOR)?,
+            Some(last) => (REPORT + 1..=last).for_each(|fd| _ = call::close(Fd(fd))),
+            None => close_from(REPORT + 1)?,
         }
         self.exec.directory.map(call::chdir).transpose()?;
         reset_signals();

@@ -40,7 +40,9 @@ fn take_signal() -> i32 {
         let action_of = |signal| call::output(|action| call::checked(libc::sigaction(signal, ptr::null(), action)));
         let is_free = |&signal: &i32| action_of(signal).is_ok_and(|it| it.sa_sigaction <= libc::SIG_IGN);
         let action = libc::sigaction { sa_sigaction: ignore as extern "C" fn(i32) as usize, ..Plain::zeroed() };
-        let taken = vm::waking_signals().find(is_free).inspect(|&it| _ = libc::sigaction(it, &action, ptr::null_mut()));
+        // An emulator takes a handler for the highest ones, and yet cannot send them.
+        let takes = |&signal: &i32| libc::sigaction(signal, &action, ptr::null_mut()) == 0 && libc::raise(signal) == 0;
+        let taken = vm::waking_signals().filter(is_free).find(takes);
         taken.or_else(|| vm::waking_signals().next()).expect("there are several")
     }
 }

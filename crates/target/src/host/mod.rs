@@ -2,6 +2,9 @@
 
 pub mod c_abi;
 
+use std::sync::atomic::Ordering::{Acquire, SeqCst};
+use std::sync::atomic::fence;
+
 pub(crate) use own::level;
 pub use own::{ARCHITECTURE, flush_instructions, page_size, prefetch, replace_slot, signal};
 
@@ -9,6 +12,18 @@ pub use own::{ARCHITECTURE, flush_instructions, page_size, prefetch, replace_slo
 use crate::a64::host as own;
 #[cfg(target_arch = "x86_64")]
 use crate::x64::host as own;
+
+/// Makes the plain load in `read` a volatile one.
+#[inline]
+pub fn load_volatile<T>(read: impl FnOnce() -> T) -> T {
+    // There a volatile store is followed by no fence, and holds back only a load that acquires.
+    if ARCHITECTURE == crate::Architecture::A64 {
+        fence(SeqCst);
+    }
+    let value = read();
+    fence(Acquire);
+    value
+}
 
 /// The kernel repeats these system calls after a handler, so it has put the thread back before the instruction.
 pub(crate) const REPEATED_CALLS: [std::ffi::c_long; 13] = {

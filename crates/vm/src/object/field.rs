@@ -85,11 +85,8 @@ impl<'s> Env<'s> {
     /// Reads any field. `object` is ignored for a static one, whose class this does not initialize.
     pub fn field(&self, object: Option<Handle>, field: Link<Field>) -> Value<'s> {
         // SAFETY: the address is that of the field.
-        let value = unsafe { self.read(field.kind, Self::field_address(object, field)) };
-        if field.is_volatile() {
-            fence(Ordering::Acquire);
-        }
-        value
+        let read = || unsafe { self.read(field.kind, Self::field_address(object, field)) };
+        if field.is_volatile() { target::host::load_volatile(read) } else { read() }
     }
 
     /// Writes any field, final or not.

@@ -72,6 +72,12 @@ pub unsafe fn skip_access(context: *mut c_void) {
     // SAFETY: by the contract.
     let (machine, word) = unsafe { (machine(context), instruction(program_counter(context) as u64)) };
     machine.pc += 4;
+    // The C library may copy or fill with three instructions in a row, none of which can run without those before.
+    if word & 0xfb20_0c00 == 0x1900_0400 {
+        let stage = if word >> 22 & 3 == 3 { word >> 14 & 3 } else { word >> 22 & 3 };
+        machine.pc += 4 * u64::from(2u32.saturating_sub(stage));
+        return;
+    }
     let (is_general, loads) = (word >> 26 & 1 == 0, word >> 22 & 1 != 0);
     let (is_single, is_pair) = (word >> 27 & 7 == 0b111, word >> 27 & 7 == 0b101);
     // Rust's loops end when an access has moved its base far enough.

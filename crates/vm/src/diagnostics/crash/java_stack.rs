@@ -37,7 +37,9 @@ fn unrecorded_frame(thread: &Thread, registers: Option<Registers>) -> Option<(Li
         let method = unsafe { InterpretedFrame::at(sp) }.method();
         return Some((method, sp + method.frame_size as usize));
     }
-    code::find(pc).map(|code| (code.method(), sp + code.frame_size as usize))
+    // Code without a frame may have its return address only in a register.
+    let has_slot = |size| target::Target::HOST.frame().size_in_call(size) == size;
+    code::find(pc).filter(|code| has_slot(code.frame_size)).map(|code| (code.method(), sp + code.frame_size as usize))
 }
 
 fn print_frames(frames: impl Iterator<Item = Frame>) {

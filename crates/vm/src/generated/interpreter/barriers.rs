@@ -18,6 +18,7 @@ impl Mutator for Assembling<'_> {
         self.0.mov(TEMP, slot);
         self.0.int(IntOp::Sub, Size::S64, TEMP, BASE);
         self.0.int(IntOp::Shr, Size::S64, TEMP, table.shift as i32);
+        self.0.fence(abi::Fence::StoreStore);
         self.0.store_constant(Access::U8, at(TEMP, table.start), value.into());
     }
 }
