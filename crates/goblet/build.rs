@@ -45,7 +45,8 @@ fn main() {
 
 fn has_static_libc() -> bool {
     // For a file that it does not find, the driver prints the bare name.
-    let answer = Command::new(env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into()))
+    let cross_driver = || format!("{}-linux-gnu-gcc", env::var("CARGO_CFG_TARGET_ARCH").unwrap_or_default());
+    let answer = Command::new(if env::var("TARGET") == env::var("HOST") { "cc".into() } else { cross_driver() })
         .arg("-print-file-name=libc.a")
         .output();
     answer.is_ok_and(|answer| answer.stdout.starts_with(b"/"))

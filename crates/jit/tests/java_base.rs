@@ -1,9 +1,11 @@
-//! Every method of `java.base` compiles, and passes the IR verifier and the allocation checker.
+//! Every method of `java.base` compiles, and passes the IR verifier and the allocation checker. A sample does so for each
+//! other machine.
 
 use std::borrow::Cow;
 
 use classpath::{JImage, Jdk};
-use goblet_jit::{Compiler, Settings, View, resolve_ahead};
+use goblet_jit::{Compiler, Oracle, Settings, View, resolve_ahead};
+use target::{Architecture, Target};
 use vm::{Env, Link, Method};
 
 struct Classes(JImage);
@@ -27,11 +29,24 @@ fn load(env: &mut Env, image: &JImage) -> Vec<Link<Method>> {
     methods
 }
 
-fn compile_all(methods: impl Iterator<Item = Link<Method>>, few_registers: bool) {
-    let mut compiler =
-        Compiler::new(Settings { verify: true, few_registers, print_statistics: true, ..Settings::default() });
+struct For(Target);
+
+impl Oracle for For {
+    fn target(&self) -> Target {
+        self.0
+    }
+}
+
+fn compile_all(image_target: Target, methods: impl Iterator<Item = Link<Method>>, few_registers: bool) {
+    let mut compiler = Compiler::for_image(Settings {
+        image_target,
+        verify: true,
+        few_registers,
+        print_statistics: true,
+        ..Settings::default()
+    });
     for method in methods {
-        if let Err(failure) = compiler.compile(&View::frozen(&()), method) {
+        if let Err(failure) = compiler.compile(&View::frozen(&For(image_target)), method) {
             panic!("{method} does not compile: {failure}");
         }
     }
@@ -62,8 +77,13 @@ fn every_method_compiles() {
     assert!(methods.len() > 50_000);
 
     // A sample first, while nothing is resolved: that is the code that links as it runs.
-    compile_all(methods.iter().copied().step_by(16), false);
+    compile_all(Target::native(), methods.iter().copied().step_by(16), false);
     methods.iter().for_each(|&method| resolve_ahead(&mut env, method));
-    compile_all(methods.iter().copied(), false);
-    compile_all(methods.iter().copied().step_by(16), true);
+    compile_all(Target::native(), methods.iter().copied(), false);
+    for target in Architecture::ALL.map(Target::baseline) {
+        compile_all(target, methods.iter().copied().step_by(16), true);
+        if !target.runs_here() {
+            compile_all(target, methods.iter().copied().step_by(5), false);
+        }
+    }
 }

@@ -79,7 +79,9 @@ impl Mapped {
             let image = Self::new(map(size, PROT_READ, 0)?)?;
             let code = image.header.range(Part::Code);
             // A file system may forbid running code from it.
-            Some(Self { code: map(code.len(), PROT_READ | PROT_EXEC, code.start)?, ..image })
+            // The image's pages may be larger than the kernel's, and it moves in whole ones.
+            let size = code.len().next_multiple_of(image.header.links.page_size());
+            Some(Self { code: map(size, PROT_READ | PROT_EXEC, code.start)?, ..image })
         }
     }
 

@@ -118,6 +118,10 @@ impl Selector<'_> {
                 return self.form(Op::BSL, ty, [Some(b), Some(a), None], Some(sign));
             }
             (Binary::Mul, _) => Op::mul(width),
+            (Binary::MulHigh | Binary::UMulHigh, _) if !ty.is_wide() => {
+                let product = self.op(if op == Binary::MulHigh { Op::SMULL } else { Op::mul(X) }, Type::Long, &[a, b]);
+                return self.op(Op::shift(Shift::Lsr, X, 32), ty, &[product]);
+            }
             (Binary::MulHigh, _) => Op::SMULH,
             (Binary::UMulHigh, _) => Op::UMULH,
             (Binary::Div | Binary::UDiv, _) => Op::divide(op == Binary::Div, width),

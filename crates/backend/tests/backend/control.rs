@@ -108,7 +108,7 @@ fn a_poll_shows_the_collector_every_reference() {
         machine.stub(RuntimeCall::EntryPoll, |asm| {
             asm.save_registers();
             let registers =
-                (0..16).filter(|number| stack_map.reference_registers >> number & 1 == 1).map(|number| 8 * number);
+                (0..32).filter(|number| stack_map.reference_registers >> number & 1 == 1).map(|number| 8 * number);
             let slots = stack_map
                 .reference_slots
                 .iter()
@@ -152,8 +152,11 @@ fn a_landing_pad_finds_its_values_in_the_frame() {
     machine.stub(RuntimeCall::ResolveClass, |asm| {
         Reg::ARG.into_iter().chain(Reg::KEPT).for_each(|register| asm.constant(register, 0));
         asm.constant(Reg::RESULT, 9);
-        asm.load(Access::U64, Reg::TEMP, Mem::at(Reg::SP, 0));
-        asm.int(IntOp::Add, Size::S64, Reg::SP, 8);
+        let size = abi::frame::MIN_SIZE as i32;
+        asm.enter_frame(size.into());
+        asm.load(Access::U64, Reg::TEMP, Mem::at(Reg::SP, size));
+        asm.leave_frame(size.into());
+        asm.int(IntOp::Add, Size::S64, Reg::SP, record.target.frame().size_at_entry() as i32);
         asm.int(IntOp::Add, Size::S64, Reg::TEMP, (stack_map.landing_pad.unwrap() - stack_map.return_offset) as i32);
         asm.jump_to(Reg::TEMP);
     });

@@ -9,6 +9,7 @@ mod cases;
 mod closed_world;
 mod collector;
 mod crash;
+mod cross;
 mod debugger;
 mod declared;
 mod embedded_files;

@@ -21,7 +21,7 @@ mod tests {
     use classfile::ClassFile;
 
     /// The natives that only some updates of JDK 25 have.
-    const IN_SOME_UPDATES: [&str; 3] = ["istty", "supportPendingSignals0", "ttyStatus"];
+    const IN_SOME_UPDATES: [&str; 5] = ["endAOTRecording", "get0", "istty", "supportPendingSignals0", "ttyStatus"];
 
     /// A mistyped name or descriptor would otherwise show only when a program first calls that method.
     #[test]
