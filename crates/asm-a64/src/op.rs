@@ -172,7 +172,7 @@ impl Op {
         Self::alu(Alu::Orr, width).n(ZR)
     }
 
-    /// These put 16 bits at `16 * part`. The others become zeros, become ones along with an inversion of these, or stay.
+    /// These put 16 bits at `16 * part`. `movz` clears the others, `movn` then inverts all, and `movk` keeps them.
     pub const fn movz(width: Width, bits: u16, part: u32) -> Self {
         Self::sized(0x5280_0000 | part << 21 | (bits as u32) << 5, width)
     }

@@ -1,5 +1,5 @@
-//! Collects all of a record but its code, while offsets are not yet known: relocations, stack maps and their scopes, and
-//! what a debugger needs. `M` is the encoder's mark of a place in the code, and `L` its label.
+//! Collects all of a record but its code, while offsets are not yet known: relocations, stack maps and their scopes,
+//! and what a debugger needs. `M` is the encoder's mark of a place in the code, and `L` its label.
 
 use std::fmt::Write;
 use std::ops::Range;

@@ -45,8 +45,8 @@ pub(crate) fn choose_shared(architecture: Architecture, given: Option<PathBuf>, 
 }
 
 /// The places to look in. Cargo and the release script put the runtimes beside goblet, a system's package among its
-/// private files, and a copy of goblet alone may have left them on the `PATH`. Those for another machine end in its name,
-/// unless they are still where Cargo has built them.
+/// private files, and a copy of goblet alone may have left them on the `PATH`. Those for another machine end in its
+/// name, unless they are still where Cargo has built them.
 fn candidates(name: &str, architecture: Architecture) -> Vec<PathBuf> {
     let folder = std::env::current_exe().unwrap_or_default().with_file_name("");
     let private = ["../libexec/goblet", "../lib/goblet"].map(|it| folder.join(it));
@@ -57,12 +57,11 @@ fn candidates(name: &str, architecture: Architecture) -> Vec<PathBuf> {
         return folders.map(|folder| folder.join(name)).collect();
     }
     let (machine, binary) = (architecture.linux_name(), if name == LIBRARY_RUNTIME { "goblet" } else { name });
-    let built =
-        |up| ["release", "debug"].map(|it| folder.join(format!("{up}/{machine}-unknown-linux-gnu/{it}/{binary}")));
-    folders
-        .map(|folder| folder.join(format!("{name}-{machine}")))
-        .chain(["..", "../.."].into_iter().flat_map(built))
-        .collect()
+    // A goblet that Cargo has built for another machine lies one folder deeper than one for Cargo's own.
+    let triple = format!("{machine}-unknown-linux-gnu");
+    let built = [format!("../{triple}"), format!("../../{triple}"), "../..".to_owned()].map(|it| folder.join(it));
+    let built = built.into_iter().flat_map(|it| ["release", "debug"].map(|profile| it.join(profile).join(binary)));
+    folders.map(|folder| folder.join(format!("{name}-{machine}"))).chain(built).collect()
 }
 
 /// The first that was built with this goblet.

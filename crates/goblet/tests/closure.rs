@@ -33,11 +33,10 @@ fn builds() -> Result<(), Failed> {
     fs::copy(input(JAR)?, &jar)?;
     run(goblet(&Jdk::find(None)?, "build").arg("-o").arg(&executable).arg("-jar").arg(&jar))?.succeeded()?;
     fs::remove_file(jar)?;
-    // It maps a large image and asks for a large stack, so it is the hardest to fit.
-    let command = built(executable);
+    // It maps a large image and asks for a large stack, so it is the hardest to fit. An emulator would share the limit.
     let mut limited = isolated("/bin/sh");
-    limited.args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#]).arg(command.get_program()).args(command.get_args());
-    minify(&mut limited)?.matches(&EXPECTED.clone()?)
+    limited.args(["-c", r#"ulimit -v 2000000 && exec "$0" "$@""#]).arg(&executable);
+    minify(&mut if support::emulation().is_some() { built(executable) } else { limited })?.matches(&EXPECTED.clone()?)
 }
 
 fn minify(compiler: &mut Command) -> Result<Outcome, Failed> {

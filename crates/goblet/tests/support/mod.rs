@@ -36,8 +36,8 @@ pub(crate) fn built(executable: impl AsRef<Path>) -> Command {
     command
 }
 
-/// A verb of the goblet under test, with a cache of the tests' own. `GOBLET` names another one, such as a release build.
-/// Under emulation, it builds here for AArch64, and the goblet for that machine does all else.
+/// A verb of the goblet under test, with a cache of the tests' own. `GOBLET` names another one, such as a release
+/// build. Under emulation, it builds here for AArch64, and the goblet for that machine does all else.
 pub(crate) fn goblet(jdk: &Jdk, verb: &str) -> Command {
     let (mut command, home) = match emulation() {
         Some(folder) if verb != "build" => {

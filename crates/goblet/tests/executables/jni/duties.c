@@ -3,18 +3,25 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <xmmintrin.h>
 
 #define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 #define NATIVE(type, name, ...) JNIEXPORT type JNICALL Java_Duties_##name(JNIEnv *env, jclass self, ##__VA_ARGS__)
+#ifdef __aarch64__
+#define FLUSH_TO_ZERO (1u << 24)
+#define get_modes __builtin_aarch64_get_fpcr
+#define set_modes __builtin_aarch64_set_fpcr
+#else
 #define FLUSH_TO_ZERO 0x8040
+#define get_modes __builtin_ia32_stmxcsr
+#define set_modes __builtin_ia32_ldmxcsr
+#endif
 
 static JavaVM *vm;
 static jobject task;
 static pthread_key_t key;
 
 /* What older compilers link into a library that is built with -ffast-math. */
-__attribute__((constructor)) static void flush(void) { _mm_setcsr(_mm_getcsr() | FLUSH_TO_ZERO); }
+__attribute__((constructor)) static void flush(void) { set_modes(get_modes() | FLUSH_TO_ZERO); }
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *loaded_by, void *reserved) {
     vm = loaded_by;
@@ -67,8 +74,8 @@ NATIVE(jlong, environment) { return (jlong)env; }
 NATIVE(void, flushing, jobject runnable, jbooleanArray result) {
     flush();
     run(env, runnable);
-    jboolean flushes = (_mm_getcsr() & FLUSH_TO_ZERO) != 0;
-    _mm_setcsr(_mm_getcsr() & ~FLUSH_TO_ZERO);
+    jboolean flushes = (get_modes() & FLUSH_TO_ZERO) != 0;
+    set_modes(get_modes() & ~FLUSH_TO_ZERO);
     JNI(SetBooleanArrayRegion, result, 0, 1, &flushes);
 }
 
