@@ -30,6 +30,8 @@ pub mod reg {
     pub const IP1: u8 = 17;
     pub const BASE: u8 = 27;
     pub const THREAD: u8 = 28;
+    /// The address of `abi::range::BARRIER_TABLE`, which no instruction could reach from the base.
+    pub const TABLE: u8 = 29;
     pub const LR: u8 = 30;
     pub const ZR: u8 = 31;
     /// An instruction has the same bits for this as for [`ZR`], and its form says which it means.

@@ -1,7 +1,7 @@
 //! The instructions that compute, load and store.
 
 use asm_a64::Width::{W, X};
-use asm_a64::reg::{BASE, IP0, IP1, THREAD};
+use asm_a64::reg::{BASE, IP0, IP1, TABLE, THREAD};
 use asm_a64::{Address, Cond, Op, Transfer, Update};
 use backend::{Base, Index, Place};
 use compiler::ir::Storage;
@@ -93,6 +93,9 @@ impl Emitter<'_> {
     /// A symbol goes to `IP1`, which is free again once the address is in a register.
     fn address(&mut self, place: Place<Index>) -> Address {
         let Place { base, index, shift, displacement, relocation, .. } = place.map(|operand| self.register(operand));
+        if matches!(base, Base::Range) && relocation.is_none() && displacement == abi::range::BARRIER_TABLE as i32 {
+            return Address { base: TABLE, index: index.map(|it| (it, shift)), displacement: 0 };
+        }
         let base = match base {
             Base::Range => BASE,
             Base::Thread => THREAD,

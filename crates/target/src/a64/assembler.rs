@@ -82,6 +82,9 @@ impl Instructions for Assembler {
 
     fn mov(&mut self, dst: Reg, src: Reg) {
         self.copy(number(dst), number(src));
+        if dst == Reg::BASE {
+            self.code.lea(reg::TABLE, Address::at(reg::BASE, abi::range::BARRIER_TABLE as i32));
+        }
     }
 
     fn constant(&mut self, dst: Reg, value: u64) {

@@ -3,11 +3,12 @@
 //! | Role | Registers |
 //! |---|---|
 //! | Base of the range, current thread | `x27`, `x28` |
+//! | Address of the card table, which is set along with the base | `x29` |
 //! | Arguments | `x1` to `x6` |
 //! | Result, callee of an entry cell, exception | `x0` |
 //! | Lost in a trampoline, and in any sequence of the encoder | `x16`, `x17` |
 //! | The portable assembler's own | `v30`, `v31` |
-//! | Never changed | `x29`, `v8` to `v15` |
+//! | Never changed | `v8` to `v15` |
 //!
 //! A direct call is a `bl`, which is its own slot: it is among the few instructions that may change while they run.
 
@@ -28,7 +29,7 @@ const REGISTERS: Registers = {
         general: BASE,
         float: 32,
         roles: [RESULT, a, b, c, d, e, f, 9, 19, 20, 21, 22, BASE, THREAD, SP % 32],
-        saved_for_c: &[28, 27, 26, 25, 24, 23, 22, 21, 20, 19],
+        saved_for_c: &[29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19],
         dwarf: &[
             0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
             29, 30, 31,

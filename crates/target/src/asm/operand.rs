@@ -11,7 +11,7 @@ impl Reg {
     pub const TEMP: Self = Self(7);
     /// These survive C calls.
     pub const KEPT: [Self; 4] = [Self(8), Self(9), Self(10), Self(11)];
-    /// The base of the address range.
+    /// The base of the address range. Only `mov` may set it.
     pub const BASE: Self = Self(12);
     /// The current VM thread.
     pub const THREAD: Self = Self(13);

@@ -100,7 +100,7 @@ NATIVE(jlong, readInPieces, jstring text) {
         char bytes[49];
         JNI(GetStringRegion, text, at, 16, units);
         JNI(GetStringUTFRegion, text, at, 16, bytes);
-        sum += units[15] + bytes[1];
+        sum += units[15] + (jbyte) bytes[1];
     }
     return sum;
 }
