@@ -567,7 +567,7 @@ fn a_store_has_a_barrier_unless_the_object_is_new_or_the_value_null() {
               poll @1:1
               store ref field object+12 v6, v0
               v7: int = offset_of ref internal object+12 v6, 9
-              store u8 internal link+671088640 v7, 254
+              store release u8 internal link+671088640 v7, 254
               store ref field object+16 v6, null
               return v6
         "#]],

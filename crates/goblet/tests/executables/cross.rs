@@ -31,7 +31,9 @@ fn each_missing_part_is_named_with_the_way_to_get_it() {
     let failure = |options: &[&str]| fail(&mut project.build(&[options, &["app.jar"]].concat()));
     let assert_has = |text: String, parts: &[&str]| assert!(parts.iter().all(|it| text.contains(it)), "{text}");
 
-    assert_has(failure(&["--target=riscv64-linux"]), &["`aarch64-linux` and `x86_64-linux`"]);
+    let unknown = project.build(&["--target=riscv64-linux", "app.jar"]).output().unwrap();
+    assert_eq!(unknown.status.code(), Some(2));
+    assert_has(String::from_utf8(unknown.stderr).unwrap(), &["`aarch64-linux` and `x86_64-linux`"]);
     assert_has(failure(&[&target]), &[&format!("JDK 25 for Linux on {machine}"), "`--target-jdk FOLDER`"]);
     let own = classpath::Jdk::find(None).unwrap().home().display().to_string();
     assert_has(failure(&[&target, "--target-jdk", &own]), &[&format!("and not for Linux on {machine}")]);

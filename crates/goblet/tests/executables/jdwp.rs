@@ -38,7 +38,10 @@ fn a_session_goes_as_on_java() {
         let output = driver.env("XDG_CACHE_HOME", project.path("cache")).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(output.status.success(), "{debuggee:?}\n{stdout}\n{stderr}");
-        (stdout, stderr)
+        // A thread shows as blocked before its event is sent, so that event may follow those of other threads.
+        let mut lines: Vec<_> = stdout.lines().collect();
+        lines.sort_by_key(|line| line.starts_with("contending "));
+        (lines.join("\n"), stderr)
     };
     // HotSpot's compiled loops do not notice a field that a debugger has set.
     let (expected, _) = session(&[project.jdk.tool("java").to_str().unwrap(), "-Xint", "{}", "-cp", "classes", "Main"]);

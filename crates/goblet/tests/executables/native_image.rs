@@ -73,6 +73,21 @@ fn substitutions_change_the_executable_but_not_the_build() {
 }
 
 #[test]
+fn a_class_that_only_a_string_names_is_not_initialized_by_the_build() {
+    let project = Project::with_main(
+        r#"public class Main { public static void main(String[] arguments) { System.out.println("optional.Codec"); } }"#,
+    );
+    project.write(
+        "optional/Codec.java",
+        "package optional; public class Codec { static { if (true) throw new Error(); } }",
+    );
+    succeed(project.tool("javac").args(["-d", "classes", "optional/Codec.java"]));
+    succeed(&mut project.goblet(&["home", "home"]));
+    succeed(&mut native_image(&project, "-cp classes --initialize-at-build-time=optional -o app Main"));
+    assert_eq!(succeed(&mut project.app()), "optional.Codec\n");
+}
+
+#[test]
 fn substitutions_change_the_jdk() {
     let project = project(&["jdk/Main.java", "jdk/Library.java"]);
     succeed(project.tool("jar").args(["-c", "-f", "library.jar", "-C", "classes", "library"]));
