@@ -40,7 +40,8 @@ pub fn cached_jdk_image(jdk: &Jdk, options: &Options, entry: &Entry) -> Option<J
     let goblet = cache::stamp(&std::fs::metadata("/proc/self/exe").ok()?);
     let boot_key =
         format!("{} {:?} {} {}", boot.java_home, boot.properties, boot.system_assertions, boot.enable_preview);
-    let name = cache::key(&[goblet.as_bytes(), boot_key.as_bytes()]) + SUFFIX;
+    // Under an emulator, the stamp is the emulator's.
+    let name = cache::key(&[launcher::RUNTIME_MARK, &goblet, &boot_key].map(str::as_bytes)) + SUFFIX;
     let open = || JdkImage::map(&cache.open(&name)?);
     open().or_else(|| {
         cache.is_writable().then_some(())?;
