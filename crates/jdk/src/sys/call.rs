@@ -183,7 +183,7 @@ pub(crate) fn output<T: Plain, R>(call: impl FnOnce(&mut T) -> SysResult<R>) -> 
 
 /// The bytes of a fixed-size C string, up to its terminator.
 pub(crate) fn text(field: &[c_char]) -> Vec<u8> {
-    field.iter().map(|&byte| byte as u8).take_while(|&byte| byte != 0).collect()
+    field.iter().map(|byte| byte.to_ne_bytes()[0]).take_while(|&byte| byte != 0).collect()
 }
 
 pub(crate) fn openat(directory: Fd, path: &CStr, flags: i32, mode: u32) -> SysResult<Fd> {
